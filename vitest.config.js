@@ -1,0 +1,23 @@
+import { defineConfig } from 'vitest/config';
+
+const project = (name, test) => ({ test: { name, testTimeout: 60_000, hookTimeout: 60_000, ...test } });
+
+export default defineConfig({
+  test: {
+    projects: [
+      // Needs Node alone, and no privilege.
+      project('unit', {
+        include: ['test/**/*.test.ts'],
+        exclude: ['test/cluster/**', 'test/**/*.tools.test.ts'],
+      }),
+      // Needs helm, promtool, Chromium or root.
+      project('tools', { include: ['test/**/*.tools.test.ts'] }),
+      project('cluster', {
+        include: ['test/cluster/**/*.test.ts'],
+        fileParallelism: false,
+        testTimeout: 400_000,
+        hookTimeout: 1_200_000,
+      }),
+    ],
+  },
+});

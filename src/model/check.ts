@@ -1,0 +1,93 @@
+import type { Discard, Family, Path, Protocol, Reason, Variant } from './terms.ts';
+
+export interface Identity {
+  node: string;
+  variant: Variant;
+}
+
+export type Probe =
+  | { kind: 'connect' }
+  /** Over the check's protocol, TCP or UDP. */
+  | { kind: 'echo'; expect: Identity }
+  | { kind: 'mtu'; expect: Identity }
+  | { kind: 'icmp' }
+  | { kind: 'readyz' }
+  /** Over the check's protocol. With `expect` empty, any address will do; else one of them must be in the answer. */
+  | { kind: 'dns'; name: string; type: 'A' | 'AAAA'; expect: string[] }
+  /** With `expectStatus` empty, any 2xx will do. */
+  | { kind: 'http'; url: string; expectStatus: number[]; caFile: string | undefined };
+
+/** All that a probe needs to know. */
+export interface ProbeTarget {
+  /** A host name only where the user gave one. */
+  address: string;
+  /** 0 for ICMP. */
+  port: number;
+  protocol: Protocol;
+  family: Family;
+  probe: Probe;
+  /** Passes when the target cannot be reached. */
+  mustFail?: boolean;
+}
+
+/** What a check is, where its path alone does not say. */
+export const ROLES = ['in_service', 'off_service', 'balancer', 'redirect', 'kubelet', 'user'] as const;
+export type Role = (typeof ROLES)[number];
+
+/** Shared targets, each with a limit for the whole cluster. */
+export type Budget = 'apiTls' | 'apiConnect' | 'dns';
+
+export interface Check extends ProbeTarget {
+  /** Stays the same for as long as results may be carried over. */
+  id: string;
+  path: Path;
+  target: string;
+  /** The node that the target is on. */
+  node?: string;
+  role?: Role;
+  /** The agent that must answer, by its `instance`. */
+  instance?: string;
+  intervalMs: number;
+  cron?: string;
+  budget?: Budget;
+  /**
+   * `ratio` counts in the ratios. `evidence` feeds diagnosis alone. `scout` looks for something that may
+   * well not exist, so its failure is no news.
+   */
+  use: 'ratio' | 'evidence' | 'scout';
+  /** Failures are excused until the first success, or for this long. */
+  graceMs?: number;
+}
+
+/** What a responder says of itself, besides who it is. */
+export interface EchoNews {
+  leaving: boolean;
+  /** Opaque to the echo; at most `MAX_NOTE_BYTES`. */
+  note: Uint8Array;
+}
+
+export const MAX_NOTE_BYTES = 96;
+
+export interface Success {
+  ok: true;
+  durationMs: number;
+  echo?: EchoNews;
+  /** Epoch milliseconds, from `readyz`. */
+  certificateExpiry?: number;
+}
+
+export interface Failure {
+  ok: false;
+  reason: Reason;
+  /** In words for an operator, at most 200 characters, with no control characters and no secrets. */
+  message: string;
+  /**
+   * For rules, by reason. `not_ready`: the failed checks, comma-separated. `dns_rcode`: the code, as `NXDOMAIN`.
+   * `too_big`: the size of the largest IP packet that passed.
+   */
+  detail?: string;
+  /** The failure may be, or is, no fault of the network. */
+  discard?: Discard;
+}
+
+export type Outcome = Success | Failure;

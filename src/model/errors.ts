@@ -1,0 +1,7 @@
+/** Something that the operator must put right. It is printed as one message, with no stack, and the exit code is 2. */
+export class OperatorError extends Error {}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export const codeOf = (error: unknown): string | undefined =>
+  error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;

@@ -1,0 +1,119 @@
+import type { SecureContext } from 'node:tls';
+import type { Endpoint } from './address.ts';
+import type { ServiceName } from './settings.ts';
+import type { Variant } from './terms.ts';
+
+/** What there is to probe. Plain JSON: the host agent hands it to its pod agent. */
+export interface Inventory {
+  node: string;
+  /** Empty when the node has none. */
+  zone: string;
+  nodeAddresses: string[];
+  /** Every known agent, this node's two included. In a large cluster, a part of them. */
+  agents: AgentInfo[];
+  /**
+   * Only in a large cluster: `own` holds the nodes whose agents all see this same list, and `next`
+   * the following group.
+   */
+  groups?: { own: string[]; next: string[] };
+  /** Of the whole cluster, also when `agents` is a part. */
+  nodeCount: number;
+  api: { vip?: Endpoint; endpoints: ApiEndpoint[] };
+  controlPlane: { name: string; addresses: string[] }[];
+  dns: { nameservers: Endpoint[]; clusterDomain: string; replicas: DnsReplica[] };
+  ownService?: ServiceInfo;
+  /** The Services that the user named. One that does not exist has no `clusterIps`. */
+  services: ServiceInfo[];
+  /** This node, and the suspects of the last `Interest`. */
+  nodes: NodeStatus[];
+  /** Set while this node's pod agent is scheduled but has no sandbox, and so no address. */
+  podAgentWaiting?: { pod: string; since: string };
+  /** Only while `Interest.podNetwork`: host-network DaemonSets that do not tolerate this node's taints. */
+  untoleratingDaemonSets?: string[];
+}
+
+export interface AgentInfo {
+  node: string;
+  zone: string;
+  variant: Variant;
+  /** Changes when the pod is replaced. */
+  instance: string;
+  addresses: string[];
+  echoPort: number;
+  httpPort: number;
+  ready: boolean;
+  terminating: boolean;
+}
+
+export interface ApiEndpoint extends Endpoint {
+  /** The control-plane node that has this address, if any. */
+  node?: string;
+}
+
+export interface DnsReplica extends Endpoint {
+  pod: string;
+  node?: string;
+  ready: boolean;
+  terminating: boolean;
+}
+
+export interface ServiceInfo extends ServiceName {
+  clusterIps: string[];
+  nodePort?: number;
+}
+
+export interface NodeStatus {
+  name: string;
+  /** The API said 404. The other fields are then empty. */
+  deleted: boolean;
+  createdAt?: string;
+  ready?: boolean;
+  /** The kubelet's words, when a condition says that the pod network is not there. */
+  networkProblem?: string;
+  /** Cordoned, being deleted, or tainted for removal by an autoscaler. */
+  leaving: boolean;
+  /** As `key=value:Effect`. */
+  taints: string[];
+  kubeletPort?: number;
+}
+
+export interface Freshness {
+  source: 'api' | 'file' | 'host-agent' | 'environment';
+  /** Since the inventory was last known to be current; 0 while the watches are live. */
+  ageSeconds: number;
+  stale: boolean;
+  /** What is stale or missing, why, and what to do. */
+  problems: string[];
+}
+
+/** What the agent needs beyond the basics, so that discovery asks the API for no more than that. */
+export interface Interest {
+  /** Nodes being probed: both of their agents are wanted. */
+  peers: string[];
+  /** Nodes that fail: their `NodeStatus` is wanted, and kept current. */
+  suspects: string[];
+  /** This node lacks its pod network: `untoleratingDaemonSets` is wanted. */
+  podNetwork: boolean;
+  /** An API server is sick, or an address answers as somebody else: the watches may be behind. */
+  doubt: boolean;
+}
+
+export interface InventorySource {
+  /** The same object until something in it changes. Never empty-handed, never waits. */
+  current(): Inventory;
+  freshness(): Freshness;
+  /** Cheap, and safe to call every second. */
+  want(interest: Interest): void;
+  /** Resolves when the first attempt at a whole inventory has ended, well or badly. */
+  readonly firstAttempt: Promise<void>;
+  credentials: ApiCredentials;
+  stop(): void;
+}
+
+/** Both follow their files as they rotate. */
+export interface ApiCredentials {
+  /** The name that an API server's certificate must carry. */
+  serverName: string;
+  secureContext(): SecureContext;
+  token(): string | undefined;
+}

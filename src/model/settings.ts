@@ -1,0 +1,82 @@
+import type { Endpoint } from './address.ts';
+import type { Family, Severity, Variant } from './terms.ts';
+
+/** Durations are milliseconds. The names are the keys of the settings file. */
+export interface Settings {
+  variant: Variant;
+  nodeName: string | undefined;
+  /** The node's addresses, and this agent's own, from the downward API. */
+  nodeIps: string[];
+  podIps: string[];
+  podName: string | undefined;
+  namespace: string;
+  /** Prefix of the DaemonSets and headless Services (`NAME-host`, `NAME-pod`), and name of the ClusterIP Service. */
+  name: string;
+  inventory: string | undefined;
+  serviceAccountDir: string;
+  resolvConf: string;
+
+  httpPort: number;
+  echoPort: number;
+  /** File with the bearer token that guards the HTTP routes. */
+  tokenFile: string | undefined;
+  /** `uid:gid` to become once the raw sockets are open, when started as root. */
+  runAs: { uid: number; gid: number } | undefined;
+
+  interval: number;
+  window: number;
+  connectTimeout: number;
+  replyTimeout: number;
+  /** For HTTP(S), where a sick API server takes seconds to say so. */
+  httpTimeout: number;
+  peers: number;
+  icmp: boolean;
+
+  hairpin: 'auto' | 'on' | 'off';
+  hairpinPort: number;
+  /** The API port on control-plane nodes, where the `kubernetes` Service does not reveal it. */
+  apiPort: number | undefined;
+  /** Its address may be a host name. */
+  apiLoadBalancer: Endpoint | undefined;
+
+  clusterDomain: string | undefined;
+  dnsNamespace: string;
+  dnsSelector: string;
+  dnsNames: string[];
+
+  ownService: boolean;
+  services: ServiceName[];
+  custom: CustomCheck[];
+
+  /** Per second, for the whole cluster. */
+  apiTlsBudget: number;
+  apiConnectBudget: number;
+  dnsBudget: number;
+  /** Most nodes that `/cluster` asks. */
+  fanOut: number;
+  /** Above this many nodes an agent watches only a few EndpointSlices. */
+  watchAllUpTo: number;
+}
+
+/** Written `namespace/name:port`. */
+export interface ServiceName {
+  namespace: string;
+  name: string;
+  port: number;
+}
+
+export type CustomCheck = {
+  name: string;
+  interval: number | undefined;
+  cron: string | undefined;
+  variant: Variant | undefined;
+  /** For a host name. The default is the agent's first family. */
+  family: Family | undefined;
+  mustFail: boolean;
+  severity: Severity;
+} & (
+  | { type: 'tcp'; host: string; port: number }
+  | { type: 'icmp'; host: string }
+  | { type: 'http'; url: string; expectStatus: number[]; caFile: string | undefined }
+  | { type: 'dns'; query: string; recordType: 'A' | 'AAAA'; server: Endpoint | undefined; expect: string[] }
+);

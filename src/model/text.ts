@@ -1,0 +1,17 @@
+const CONTROL_OR_INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}]/gu;
+
+/** Makes foreign text safe for a terminal or a log: one line, no escapes, bounded. */
+export function plain(text: string, limit = 200): string {
+  const clipped = text.length > limit ? `${text.slice(0, limit - 3)}...` : text;
+  return clipped.replace(/[\t\r\n]+/g, ' ').replace(CONTROL_OR_INVISIBLE, '?');
+}
+
+/** Makes foreign text one word of a shell command that an operator will paste. */
+export const shellWord = (text: string): string =>
+  /^[\w@%+=:,./-]+$/.test(text) ? text : `'${plain(text, 300).replaceAll("'", `'\\''`)}'`;
+
+/** `a, b, c and 4 more`. */
+export function listOf(items: readonly string[], most = 4): string {
+  if (items.length > most) return `${items.slice(0, most).join(', ')} and ${items.length - most} more`;
+  return items.length > 1 ? `${items.slice(0, -1).join(', ')} and ${items.at(-1)}` : items.join('');
+}

@@ -1,0 +1,46 @@
+import { readFileSync } from 'node:fs';
+import { createSecureContext, type SecureContext } from 'node:tls';
+import type { ApiCredentials } from '../model/inventory.ts';
+
+const REREAD_MS = 1000;
+// A handshake costs several times more on any curve but X25519.
+const ecdhCurve = 'X25519:prime256v1:secp384r1:secp521r1';
+
+/** The last usable text of a file. One that is missing or half written, as in mid-rotation, changes nothing. */
+function followFile(path: string | undefined, usable: RegExp): () => string | undefined {
+  let text: string | undefined;
+  let readAt = -Infinity;
+  return () => {
+    if (path === undefined || performance.now() - readAt < REREAD_MS) return text;
+    readAt = performance.now();
+    try {
+      const read = readFileSync(path, 'utf8').trim();
+      if (usable.test(read)) text = read;
+    } catch {
+      // The API's refusal, or the failed handshake, reports it.
+    }
+    return text;
+  };
+}
+
+/** With no `caFile`, Node's own roots are trusted. With one that cannot be read, nobody is. */
+export function fileCredentials(options: {
+  caFile: string | undefined;
+  tokenFile: string | undefined;
+  serverName?: string;
+}): ApiCredentials {
+  const readCa = followFile(options.caFile, /-----END CERTIFICATE-----/);
+  let built: { ca: string | undefined; context: SecureContext } | undefined;
+  return {
+    serverName: options.serverName ?? 'kubernetes.default.svc',
+    token: followFile(options.tokenFile, /^[!-~]+$/),
+    secureContext() {
+      const ca = readCa();
+      if (!built || built.ca !== ca) {
+        const trust = options.caFile === undefined ? {} : { ca: ca ?? [] };
+        built = { ca, context: createSecureContext({ ecdhCurve, ...trust }) };
+      }
+      return built.context;
+    },
+  };
+}

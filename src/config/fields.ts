@@ -1,0 +1,140 @@
+// The building blocks of the schemas. Every scalar arrives as text, so that a flag, a variable and a line of YAML,
+// quoted or not, are read by the same code.
+import * as v from 'valibot';
+import type { Endpoint } from '../model/address.ts';
+import { OperatorError } from '../model/errors.ts';
+import type { ServiceName } from '../model/settings.ts';
+import { canonicalHost, canonicalIp, canonicalName, parseEndpoint, parsePort } from './addresses.ts';
+import { formatDuration, parseDuration } from './duration.ts';
+import { alternatives, closest, show } from './wording.ts';
+
+export type Field<T> = v.GenericSchema<unknown, T>;
+export type KeyPath = (string | number)[];
+
+/** Gives the start of a message: the source, the line and the key. */
+export type Locate = (path: KeyPath) => string;
+
+export function read<T>(field: Field<T>, input: unknown, locate: Locate): T {
+  const result = v.safeParse(field, input, { abortEarly: true });
+  if (result.success) return result.output;
+  const [{ path = [], message }] = result.issues;
+  throw new OperatorError(`${locate(path.map(({ key }) => key as string | number))}: ${message}`);
+}
+
+export const isBlock = (input: unknown): input is Record<string, unknown> =>
+  typeof input === 'object' && input !== null && !Array.isArray(input);
+
+/** YAML reads a bare `[fd00::1]` as a list of one. */
+function textOf(input: unknown): string | undefined {
+  const only: unknown = Array.isArray(input) && input.length === 1 ? input[0] : undefined;
+  if (typeof only === 'string' && only.includes(':') && canonicalIp(only)) return only;
+  return typeof input === 'string' ? input.trim() : undefined;
+}
+
+/** `explain` may give a better message than the general one. */
+export function scalar<T>(
+  allowed: string,
+  parse: (text: string) => T | undefined,
+  explain?: (text: string) => string | undefined,
+): Field<T> {
+  return v.pipe(v.unknown(), v.rawTransform(({ dataset, addIssue, NEVER }) => {
+    const text = textOf(dataset.value);
+    const value = text ? parse(text) : undefined;
+    if (value !== undefined) return value;
+    addIssue({ message: (text ? explain?.(text) : undefined) ?? `${show(dataset.value)} is not allowed; use ${allowed}` });
+    return NEVER;
+  }));
+}
+
+/** A YAML list, one value, or values with commas between them. Repeated values count once. */
+export function list<T>(item: Field<T>): Field<T[]> {
+  const items = (input: unknown): unknown[] => {
+    if (Array.isArray(input)) return input;
+    // Splitting a URL at a comma in its password would defeat the redaction.
+    if (typeof input !== 'string' || input.includes('@')) return [input];
+    return input.split(',').filter((part) => part.trim());
+  };
+  const distinct = (values: T[]): T[] => [...new Map(values.map((value) => [JSON.stringify(value), value])).values()];
+  return v.pipe(v.unknown(), v.transform(items), v.array(item), v.transform(distinct));
+}
+
+/** A list of blocks that keeps every entry, so that an index still leads to its line. */
+export const blocks = <T>(item: Field<T>): Field<T[]> =>
+  v.pipe(v.unknown(), v.transform((input): unknown[] => (Array.isArray(input) ? input : [input])), v.array(item));
+
+/** Refuses unknown keys. A key with no value counts as absent. */
+export function block<E extends v.ObjectEntries>(entries: E): Field<v.InferOutput<v.ObjectSchema<E, undefined>>> {
+  const known = Object.keys(entries);
+  const keys = known.length > 16 ? 'see pathprobe run --help' : `the keys here are ${known.join(', ')}`;
+  return v.pipe(
+    v.custom<Record<string, unknown>>(isBlock, ({ input }) => `${show(input)} is not allowed; use "key: value" lines (${keys})`),
+    v.rawTransform(({ dataset: { value: input }, addIssue, NEVER }): object => {
+      const key = Object.keys(input).find((name) => !known.includes(name));
+      if (key === undefined) return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null && value !== ''));
+      const meant = closest(key, known);
+      addIssue({
+        message: `unknown key; ${meant ? `did you mean ${meant}?` : keys}`,
+        path: [{ type: 'object', origin: 'key', input, key, value: input[key] }],
+      });
+      return NEVER;
+    }),
+    v.object(entries, 'this key is required') as v.GenericSchema<object, v.InferOutput<v.ObjectSchema<E, undefined>>>,
+  );
+}
+
+export function choice<const T extends string>(words: readonly T[]): Field<T> {
+  return scalar(alternatives(words), (text) => words.find((word) => word.toLowerCase() === text.toLowerCase()));
+}
+
+export function parseSwitch(text: string): boolean | undefined {
+  if (/^(true|on|yes|y|1|enabled?)$/i.test(text)) return true;
+  return /^(false|off|no|n|0|disabled?)$/i.test(text) ? false : undefined;
+}
+
+export function integer(least: number, most: number): Field<number> {
+  // `5.0` is what some JSON writers make of 5. `1.000` and `010` mean different things to different readers.
+  return scalar(`a whole number from ${least} to ${most}, in plain digits`, (text) =>
+    /^\+?(0|[1-9]\d*)(\.0)?$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined);
+}
+
+export function duration(least: number, most: number): Field<number> {
+  return scalar(
+    `a duration from ${formatDuration(least)} to ${formatDuration(most)}, written like 500ms, 5s or 1m30s`,
+    (text) => {
+      const ms = parseDuration(text);
+      return ms !== undefined && ms >= least && ms <= most ? ms : undefined;
+    },
+    (text) => (/^[1-9]\d{0,9}(\.\d{1,9})?$|^0\.\d{1,9}$/.test(text) ? `"${text}" has no unit; write ${text}s or ${text}ms` : undefined),
+  );
+}
+
+export function matching(allowed: string, pattern: RegExp): Field<string> {
+  return scalar(allowed, (text) => (pattern.test(text) ? text : undefined));
+}
+
+export function endpoint(defaultPort: number): Field<Endpoint> {
+  return scalar(`an IP address with an optional port, as 10.0.0.1:${defaultPort} or [fd00::1]:${defaultPort}`,
+    (text) => parseEndpoint(text, defaultPort));
+}
+
+export const onOff = scalar('true or false', parseSwitch);
+export const port = integer(1, 65_535);
+export const ip = scalar('an IPv4 or IPv6 address, with no port', canonicalIp);
+export const host = scalar('a host name or an IP address, with no port', canonicalHost);
+export const domain = scalar('a DNS name, as example.com', (text) => canonicalName(text)?.replace(/\.$/, ''));
+export const filePath = matching('a path', /^\P{Cc}+$/u);
+export const objectName = matching('a name of letters, digits, ".", "_" and "-"', /^\w[\w.-]{0,252}$/);
+export const dnsLabel = matching('at most 63 lower-case letters, digits and "-"', /^(?!-)[a-z0-9-]{1,63}(?<!-)$/);
+export const formatVersion = scalar('1, the only version that this release reads', (text) => (/^v?1(\.0)?$/.test(text) ? 1 : undefined));
+
+export const serviceName = scalar('namespace/name:port with a numeric port, as shop/cart:8080', (text): ServiceName | undefined => {
+  const [, namespace, name, digits = ''] = /^([a-z0-9-]{1,63})\/([a-z0-9-]{1,63}):(\d+)$/.exec(text) ?? [];
+  const number = parsePort(digits);
+  return namespace && name && number ? { namespace, name, port: number } : undefined;
+});
+
+/** The index of the first entry whose name an earlier one has, or -1. */
+export function firstRepeat(names: string[]): number {
+  const seen = new Set<string>();
+  return names.findIndex((name) => seen.size === seen.add(name).size);
+}

@@ -1,0 +1,41 @@
+import { OperatorError } from '../model/errors.ts';
+import type { Settings } from '../model/settings.ts';
+import { verifyCustomChecks } from './custom-checks.ts';
+import { formatDuration } from './duration.ts';
+import { filePath, read } from './fields.ts';
+import { type Key, KEYS, SETTINGS } from './schema.ts';
+import { fromFile, fromFlags, fromVariables, type Source } from './sources.ts';
+
+function valueOf(key: Key, source: Source): unknown {
+  const { field, fallback, takes } = SETTINGS[key];
+  const given = source.get(key);
+  if (given) return read<unknown>(field, given.value, given.locate);
+  return fallback === undefined ? undefined : read<unknown>(field, takes === 'YAML' ? [] : fallback, () => key);
+}
+
+function verify(settings: Settings, source: Source): void {
+  // The defaults agree with each other, so the user gave one of the two.
+  const conflict = (first: Key, second: Key, why: string): OperatorError =>
+    new OperatorError(`${(source.get(first) ?? source.get(second))?.locate([])}: ${why}`);
+
+  if (settings.httpPort === settings.echoPort) {
+    throw conflict('echoPort', 'httpPort', `httpPort and echoPort are both ${settings.httpPort}; use two different ports`);
+  }
+  if (settings.window < settings.interval) {
+    const [window, interval] = [settings.window, settings.interval].map(formatDuration);
+    throw conflict('window', 'interval', `the window (${window}) is shorter than the interval (${interval}); use a window of several intervals`);
+  }
+  const custom = source.get('custom');
+  if (custom) verifyCustomChecks(settings.custom, custom.locate);
+}
+
+/** Flags, over variables, over the file, over the defaults. `args` holds only flags: no command. */
+export function loadSettings(args: string[], env: Record<string, string | undefined>): Settings {
+  const overrides: Source = new Map([...fromVariables(env), ...fromFlags(args)]);
+  const config = overrides.get('config');
+  const source: Source = new Map([...(config ? fromFile(read(filePath, config.value, config.locate)) : []), ...overrides]);
+  // The type of SETTINGS ties each key to its field.
+  const settings = Object.fromEntries(KEYS.map((key) => [key, valueOf(key, source)])) as unknown as Settings;
+  verify(settings, source);
+  return settings;
+}

@@ -1,0 +1,91 @@
+import type { Settings } from '../model/settings.ts';
+import { VARIANTS } from '../model/terms.ts';
+import { canonicalHost, parseEndpoint } from './addresses.ts';
+import { customChecks } from './custom-checks.ts';
+import {
+  choice, dnsLabel, domain, duration, type Field, filePath, integer, ip, list, matching, objectName, onOff,
+  parseSwitch, port, scalar, serviceName,
+} from './fields.ts';
+
+export interface Setting<T> {
+  field: Field<T>;
+  /** The default, as a user would write it. */
+  fallback?: string;
+  /** What `--help` shows after the flag. A `BOOL` flag may stand alone, and a `LIST` flag may be repeated. */
+  takes: string;
+  about: string;
+}
+
+const hairpinMode = scalar('auto, on or off', (text): Settings['hairpin'] | undefined => {
+  const on = parseSwitch(text);
+  if (on !== undefined) return on ? 'on' : 'off';
+  return text.toLowerCase() === 'auto' ? 'auto' : undefined;
+});
+
+const account = scalar('uid:gid with neither being 0, as 65532:65532', (text) => {
+  const ids = /^([1-9]\d{0,8}):([1-9]\d{0,8})$/.exec(text);
+  return ids ? { uid: Number(ids[1]), gid: Number(ids[2]) } : undefined;
+});
+
+// The URL form is what a kubeconfig holds.
+const balancer = scalar('a host name or address with an optional port, as api.example.com:6443', (text) =>
+  parseEndpoint(text.replace(/^https:\/\/([^/]*)\/?$/i, '$1'), 443, canonicalHost));
+
+const selector = matching('a label selector, as k8s-app=kube-dns', /^[\w!][\w./=!,() -]*$/);
+const timeout = duration(10, 60_000);
+const rate = integer(1, 1_000_000);
+
+/** Each setting, once. Its flag and its variable are derived from its key. */
+export const SETTINGS: { [K in keyof Settings]: Setting<Settings[K]> } = {
+  variant: { field: choice(VARIANTS), fallback: 'host', takes: 'host|pod', about: 'The network that this agent is on' },
+  nodeName: { field: objectName, takes: 'NAME', about: 'The node that this agent is on' },
+  nodeIps: { field: list(ip), fallback: '', takes: 'LIST', about: "The node's addresses" },
+  podIps: { field: list(ip), fallback: '', takes: 'LIST', about: "This agent's own addresses" },
+  podName: { field: objectName, takes: 'NAME', about: "This agent's pod" },
+  namespace: { field: dnsLabel, fallback: 'pathprobe', takes: 'NAME', about: 'The namespace of the agents' },
+  name: { field: dnsLabel, fallback: 'pathprobe', takes: 'NAME', about: 'Prefix of the DaemonSets and Services' },
+  inventory: { field: filePath, takes: 'FILE', about: 'Probe what this file lists, instead of asking Kubernetes' },
+  serviceAccountDir: {
+    field: filePath, fallback: '/var/run/secrets/kubernetes.io/serviceaccount', takes: 'DIR', about: "Holds the API's ca.crt and token",
+  },
+  resolvConf: { field: filePath, fallback: '/etc/resolv.conf', takes: 'FILE', about: 'Names the nameservers, in a cluster' },
+
+  httpPort: { field: port, fallback: '9473', takes: 'PORT', about: 'Port of the reports and metrics' },
+  echoPort: { field: port, fallback: '9474', takes: 'PORT', about: 'Port of the echo responder, TCP and UDP' },
+  tokenFile: { field: filePath, takes: 'FILE', about: 'Holds a bearer token that guards the HTTP routes' },
+  runAs: { field: account, takes: 'UID:GID', about: 'Who to become once the raw sockets are open' },
+
+  interval: { field: duration(100, 3_600_000), fallback: '5s', takes: 'TIME', about: 'Time between probes of one check' },
+  window: { field: duration(100, 86_400_000), fallback: '60s', takes: 'TIME', about: 'Time that a success ratio covers' },
+  connectTimeout: { field: timeout, fallback: '900ms', takes: 'TIME', about: 'Deadline to connect; under 1s, a lost SYN shows' },
+  replyTimeout: { field: timeout, fallback: '1s', takes: 'TIME', about: 'Deadline for an echo, ICMP or DNS reply' },
+  httpTimeout: { field: timeout, fallback: '6s', takes: 'TIME', about: 'Deadline for an HTTP(S) reply' },
+  peers: { field: integer(1, 256), fallback: '8', takes: 'N', about: 'Nodes that each agent probes all the time' },
+  icmp: { field: onOff, fallback: 'true', takes: 'BOOL', about: 'Also probe with ICMP, which needs NET_RAW' },
+
+  hairpin: { field: hairpinMode, fallback: 'auto', takes: 'auto|on|off', about: "Probe a control-plane node's own redirect port" },
+  hairpinPort: { field: port, fallback: '4443', takes: 'PORT', about: 'The port that is redirected to the API server' },
+  apiPort: { field: port, takes: 'PORT', about: 'API port on control-plane nodes, if the Service hides it' },
+  apiLoadBalancer: { field: balancer, takes: 'HOST:PORT', about: "The API's load balancer, to probe as well" },
+
+  clusterDomain: { field: domain, takes: 'NAME', about: 'The cluster domain, if resolv.conf does not reveal it' },
+  dnsNamespace: { field: dnsLabel, fallback: 'kube-system', takes: 'NAME', about: 'The namespace of the cluster DNS' },
+  dnsSelector: { field: selector, fallback: 'k8s-app=kube-dns', takes: 'LABELS', about: 'Selects its EndpointSlices' },
+  dnsNames: { field: list(domain), fallback: '', takes: 'LIST', about: 'More names that must resolve' },
+
+  ownService: { field: onOff, fallback: 'true', takes: 'BOOL', about: "Probe pathprobe's own ClusterIP Service" },
+  services: { field: list(serviceName), fallback: '', takes: 'LIST', about: 'More Services to probe, as namespace/name:port' },
+  custom: { field: customChecks, fallback: '', takes: 'YAML', about: 'Your own TCP, HTTP(S), DNS and ICMP checks' },
+
+  apiTlsBudget: { field: rate, fallback: '50', takes: 'N', about: 'TLS requests a second to the API, from all agents' },
+  apiConnectBudget: { field: rate, fallback: '500', takes: 'N', about: 'Connects a second to the API, from all agents' },
+  dnsBudget: { field: rate, fallback: '500', takes: 'N', about: 'DNS queries a second, from all agents' },
+  fanOut: { field: integer(1, 10_000), fallback: '256', takes: 'N', about: 'Most nodes that /cluster asks' },
+  watchAllUpTo: { field: integer(0, 100_000), fallback: '300', takes: 'N', about: 'Above this many nodes, watch only a few EndpointSlices' },
+};
+
+export type Key = keyof Settings;
+export const KEYS = Object.keys(SETTINGS) as Key[];
+
+export const flagOf = (key: string): string => `--${key.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+export const variableOf = (key: string): string => `PATHPROBE_${key.replace(/[A-Z]/g, '_$&').toUpperCase()}`;

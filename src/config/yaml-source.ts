@@ -1,0 +1,101 @@
+import { readFileSync } from 'node:fs';
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit, type YAMLError } from 'yaml';
+import { codeOf, messageOf, OperatorError } from '../model/errors.ts';
+import { plain } from '../model/text.ts';
+import type { KeyPath, Locate } from './fields.ts';
+import { redact } from './wording.ts';
+
+export interface YamlSource {
+  /** Blocks, lists, text and null. Numbers and booleans stay as they were written. */
+  data: unknown;
+  locate: Locate;
+}
+
+const UNREADABLE: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a directory',
+  EACCES: 'permission denied',
+};
+
+const SYNTAX: Partial<Record<YAMLError['code'], string>> = {
+  TAB_AS_INDENT: 'it is indented with a tab; use spaces',
+  DUPLICATE_KEY: 'this key is given twice; keep one',
+  BAD_ALIAS: 'a value that starts with "*" or "&" needs quotes',
+  BLOCK_AS_IMPLICIT_KEY: 'check the indentation here and on the next line, and quote a value that contains ": "',
+  MULTILINE_IMPLICIT_KEY: 'expected "key: value", with a space after the colon',
+};
+
+/** Windows tools write UTF-16 or a byte-order mark. */
+export function readText(path: string): string {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path);
+  } catch (error) {
+    throw new OperatorError(`cannot read ${plain(redact(path))}: ${UNREADABLE[codeOf(error) ?? ''] ?? codeOf(error) ?? 'bad path'}`);
+  }
+  const mark = bytes.toString('hex', 0, 2);
+  return new TextDecoder(mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8').decode(bytes);
+}
+
+/** A bare `[fd00::1]:53` is how people write an endpoint, and is not valid YAML. */
+function quoteEndpoints(line: string): string {
+  return line.replace(/\[[\da-f]*:[\w:.%-]+\]:\d+(?=\s*(?:$|[,\]}#]))/gi, (found: string, offset: number) => {
+    const before = line.slice(0, offset).replace(/"[^"]*"|'[^']*'/g, '');
+    const startsValue = /(^\s*-|:)\s+$/.test(before) || /(^|[:-]\s+)\[(.*,)?\s*$/.test(before);
+    return startsValue && !/["']/.test(before) ? `"${found}"` : found;
+  });
+}
+
+/** Where the deepest part of the path that exists begins. */
+function offsetOf(document: Document | undefined, path: KeyPath): number {
+  let node: unknown = document?.contents;
+  let marker = node;
+  for (const step of path) {
+    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+    marker = pair?.key ?? node ?? marker;
+  }
+  return isNode(marker) ? (marker.range?.[0] ?? 0) : 0;
+}
+
+/** `custom[0].port`. */
+export const keyName = (path: KeyPath): string =>
+  path.map((step, i) => (typeof step === 'number' ? `[${step}]` : `${i ? '.' : ''}${plain(redact(step), 60)}`)).join('');
+
+/** Reads YAML or JSON. `name` stands for it in messages. */
+export function parseYaml(text: string, name: string): YamlSource {
+  const lineCounter = new LineCounter();
+  const at = (offset: number): string => `${name}, line ${Math.max(1, lineCounter.linePos(offset).line)}`;
+  // No-break spaces come with text that was copied from a web page.
+  const tidy = text.replace(/^\uFEFF/, '').replaceAll('\u00A0', ' ').split(/\r\n?|\n/).map(quoteEndpoints).join('\n');
+  // Pretty errors quote the source, which may hold a password.
+  const documents = parseAllDocuments(tidy, { lineCounter, prettyErrors: false, merge: true, logLevel: 'silent' });
+
+  const [error] = documents.flatMap(({ errors }) => errors);
+  if (error) {
+    const cause = SYNTAX[error.code] ?? plain(redact(error.message.replace(/: .*/s, '')));
+    throw new OperatorError(`${at(error.pos[0])}: not valid YAML: ${cause}`);
+  }
+  const [document, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && contents.value === null));
+  if (second) throw new OperatorError(`${at(second.range[0])}: a second YAML document starts here; remove the "---"`);
+
+  if (document) {
+    visit(document, {
+      Scalar(_, node) {
+        // The merge key `<<` is a symbol.
+        if (node.value !== null && typeof node.value !== 'symbol') node.value = node.source;
+      },
+      Alias(_, node) {
+        if (!node.resolve(document)) throw new OperatorError(`${at(node.range?.[0] ?? 0)}: not valid YAML: ${SYNTAX.BAD_ALIAS}`);
+      },
+    });
+  }
+  try {
+    return {
+      data: document ? document.toJS({ maxAliasCount: 10_000 }) : null,
+      locate: (path) => `${at(offsetOf(document, path))}${path.length ? `: ${keyName(path)}` : ''}`,
+    };
+  } catch (cause) {
+    throw new OperatorError(`${name}: not valid YAML: ${plain(redact(messageOf(cause)))}`);
+  }
+}

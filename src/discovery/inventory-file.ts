@@ -1,0 +1,93 @@
+import { statSync } from 'node:fs';
+import { readText } from '../config/yaml-source.ts';
+import { messageOf, OperatorError } from '../model/errors.ts';
+import type { Inventory, InventorySource } from '../model/inventory.ts';
+import type { Log } from '../model/log.ts';
+import type { Settings } from '../model/settings.ts';
+import { fileCredentials } from './credentials.ts';
+import { type InventoryFile, parseInventory } from './inventory-format.ts';
+
+// Polled, because a watch is lost when an editor or the kubelet replaces the file.
+const POLL_MS = 1000;
+
+function stampOf(path: string): string {
+  try {
+    const { ino, size, mtimeMs, ctimeMs } = statSync(path);
+    return [ino, size, mtimeMs, ctimeMs].join();
+  } catch {
+    return 'unreadable';
+  }
+}
+
+/** A suspect that has been taken out of the file counts as a deleted node, which ends its findings. */
+function withStatuses({ inventory, nodeNames }: InventoryFile, suspects: string[]): Inventory {
+  const names = [...new Set([inventory.node, ...suspects])].sort();
+  return { ...inventory, nodes: names.map((name) => ({ name, deleted: !nodeNames.includes(name), leaving: false, taints: [] })) };
+}
+
+/** Follows `settings.inventory`. A bad file is fatal at the start; later, the last good one stays in force. */
+export function startFileSource({ settings, log }: { settings: Settings; log: Log }): InventorySource {
+  const path = settings.inventory;
+  if (path === undefined) throw new OperatorError('outside a cluster, say what to probe with --inventory FILE');
+  const load = (): InventoryFile => {
+    const loaded = parseInventory(readText(path), path, settings);
+    // Better said now than as a TLS failure in every probe.
+    for (const named of [loaded.credentials.caFile, loaded.credentials.tokenFile]) if (named) readText(named);
+    return loaded;
+  };
+
+  let stamp = stampOf(path);
+  let file = load();
+  let credentials = fileCredentials(file.credentials);
+  let suspects: string[] = [];
+  let inventory = withStatuses(file, suspects);
+  let trouble: { message: string; since: number } | undefined;
+
+  const poll = (): void => {
+    const latest = stampOf(path);
+    // While in trouble, the mend may be in another file, or no more than a free descriptor.
+    if (latest === stamp && !trouble) return;
+    stamp = latest;
+    try {
+      const next = load();
+      const changed = JSON.stringify(next) !== JSON.stringify(file);
+      if (changed) {
+        credentials = fileCredentials(next.credentials);
+        file = next;
+        inventory = withStatuses(file, suspects);
+      }
+      if (changed || trouble) log('info', 'inventory_file_read', { file: path, nodes: inventory.nodeCount });
+      trouble = undefined;
+    } catch (error) {
+      const message = messageOf(error);
+      if (message !== trouble?.message) log('warn', 'inventory_file_rejected', { problem: message });
+      trouble = { message, since: trouble?.since ?? performance.now() };
+    }
+  };
+  const timer = setInterval(poll, POLL_MS).unref();
+
+  return {
+    current: () => inventory,
+    freshness: () => ({
+      source: 'file',
+      ageSeconds: trouble ? Math.round((performance.now() - trouble.since) / 1000) : 0,
+      stale: trouble !== undefined,
+      problems: trouble ? [`The last good inventory stays in force until this is mended: ${trouble.message}`] : [],
+    }),
+    want(interest) {
+      const wanted = [...interest.suspects].sort();
+      if (wanted.join() === suspects.join()) return;
+      suspects = wanted;
+      inventory = withStatuses(file, suspects);
+    },
+    firstAttempt: Promise.resolve(),
+    credentials: {
+      get serverName() {
+        return credentials.serverName;
+      },
+      secureContext: () => credentials.secureContext(),
+      token: () => credentials.token(),
+    },
+    stop: () => clearInterval(timer),
+  };
+}

@@ -1,0 +1,146 @@
+// The format of `--inventory FILE`, which docs/configuration.md describes.
+import { dirname, resolve } from 'node:path';
+import * as v from 'valibot';
+import {
+  block, blocks, domain, endpoint, type Field, filePath, firstRepeat, formatVersion, host, ip, isBlock, type KeyPath, list,
+  objectName, onOff, port, read, serviceName,
+} from '../config/fields.ts';
+import { alternatives, closest } from '../config/wording.ts';
+import { parseYaml } from '../config/yaml-source.ts';
+import { type Endpoint, hostPort } from '../model/address.ts';
+import { OperatorError } from '../model/errors.ts';
+import type { AgentInfo, Inventory, ServiceInfo } from '../model/inventory.ts';
+import type { Settings } from '../model/settings.ts';
+import { VARIANTS } from '../model/terms.ts';
+import { listOf } from '../model/text.ts';
+
+export interface InventoryFile {
+  inventory: Inventory;
+  nodeNames: string[];
+  credentials: { caFile: string | undefined; tokenFile: string | undefined; serverName: string | undefined };
+}
+
+/** `10.0.0.1:53`, or a block with `address`, `port` and the `extra` keys. */
+function place<E extends v.ObjectEntries>(defaultPort: number, extra: E): Field<Endpoint & Partial<v.InferOutput<v.ObjectSchema<E, undefined>>>> {
+  const long = v.pipe(
+    block({ address: endpoint(defaultPort), port: v.optional(port), ...extra }) as Field<{ address: Endpoint; port?: number }>,
+    v.transform(({ address, ...rest }) => ({ ...address, ...rest })),
+  );
+  return v.lazy((input) => (isBlock(input) ? long : endpoint(defaultPort))) as ReturnType<typeof place<E>>;
+}
+
+const addresses = v.pipe(list(ip), v.minLength(1, 'give at least one address'));
+const agentBlock = block({ addresses, echoPort: v.optional(port), httpPort: v.optional(port) });
+const agent: typeof agentBlock = v.lazy((input) =>
+  isBlock(input) ? agentBlock : v.pipe(addresses, v.transform((given) => ({ addresses: given }))));
+
+const service = v.pipe(
+  block({ name: serviceName, clusterIps: addresses, nodePort: v.optional(port) }),
+  v.transform(({ name, ...rest }): ServiceInfo => ({ ...name, ...rest })),
+);
+
+const schema = block({
+  version: v.optional(formatVersion),
+  nodes: blocks(block({
+    name: objectName,
+    zone: v.optional(objectName),
+    controlPlane: v.optional(onOff),
+    addresses: v.optional(addresses),
+    host: v.optional(agent),
+    pod: v.optional(agent),
+  })),
+  api: v.optional(block({
+    vip: v.optional(place(443, {})),
+    endpoints: v.optional(list(place(443, { node: v.optional(objectName) })), []),
+    caFile: v.optional(filePath),
+    tokenFile: v.optional(filePath),
+    serverName: v.optional(host),
+  }), {}),
+  dns: v.optional(block({
+    nameservers: v.optional(list(place(53, {})), []),
+    clusterDomain: v.optional(domain),
+    replicas: v.optional(list(place(53, { pod: v.optional(objectName), node: v.optional(objectName) })), []),
+  }), {}),
+  ownService: v.optional(service),
+  services: v.optional(blocks(service), []),
+});
+
+type Written = v.InferOutput<typeof schema>;
+type WrittenNode = Written['nodes'][number];
+type Fail = (path: KeyPath, why: string) => never;
+
+const addressesOf = (node: WrittenNode): string[] => node.addresses ?? node.host?.addresses ?? [];
+
+function agentsOf({ nodes }: Written, settings: Settings, fail: Fail): AgentInfo[] {
+  const owners = new Map<string, string>();
+  return nodes.flatMap((node, index) => VARIANTS.flatMap((variant) => {
+    if (!node[variant]) return [];
+    const { addresses, echoPort = settings.echoPort, httpPort = settings.httpPort } = node[variant];
+    for (const socket of addresses.flatMap((address) => [echoPort, httpPort].map((port) => hostPort({ address, port })))) {
+      const owner = owners.get(socket);
+      if (owner) fail(['nodes', index, variant], `${socket} is already used by ${owner}; agents on one address need their own echoPort and httpPort`);
+      owners.set(socket, `the ${variant} agent of ${node.name}`);
+    }
+    const instance = `${node.name}-${variant}`;
+    return { node: node.name, zone: node.zone ?? '', variant, instance, addresses, echoPort, httpPort, ready: true, terminating: false };
+  }));
+}
+
+/** Checks what refers to a node, and returns this agent's own. */
+function verifyNodes({ nodes, api, dns }: Written, { nodeName, variant }: Settings, fail: Fail): WrittenNode {
+  const names = nodes.map(({ name }) => name);
+  const unknown = (name: string): string => {
+    const meant = closest(name, names);
+    return `no node is named "${name}"; ${meant ? `did you mean ${meant}?` : `the file has ${listOf(names)}`}`;
+  };
+  if (names.length === 0) fail(['nodes'], 'give at least one node');
+  const repeat = firstRepeat(names);
+  if (repeat >= 0) fail(['nodes', repeat, 'name'], `"${names[repeat]}" is used twice; each node needs its own name`);
+  api.endpoints.forEach(({ node }, i) => node && !names.includes(node) && fail(['api', 'endpoints', i, 'node'], unknown(node)));
+  dns.replicas.forEach(({ node }, i) => node && !names.includes(node) && fail(['dns', 'replicas', i, 'node'], unknown(node)));
+
+  if (!nodeName) return fail(['nodes'], `say which node this is: --node-name ${alternatives(names.slice(0, 4))}`);
+  const own = nodes.find(({ name }) => name === nodeName) ?? fail(['nodes'], `--node-name must be in this list, but ${unknown(nodeName)}`);
+  if (!own[variant]) fail(['nodes', nodes.indexOf(own)], `${nodeName} has no ${variant} agent; add "${variant}: ADDRESS", or change --variant`);
+  return own;
+}
+
+export function parseInventory(text: string, path: string, settings: Settings): InventoryFile {
+  const { data, locate } = parseYaml(text, path);
+  if (data === null) throw new OperatorError(`${path}: the inventory is empty; it needs a list of nodes`);
+  const fail: Fail = (keys, why) => {
+    throw new OperatorError(`${locate(keys)}: ${why}`);
+  };
+  const written = read(schema, data, locate);
+  const { nodes, api, dns, ownService, services } = written;
+  const own = verifyNodes(written, settings, fail);
+
+  const controlPlane = nodes.filter((node) => node.controlPlane).map((node) => ({ name: node.name, addresses: addressesOf(node) }));
+  const ownerOf = (address: string): string | undefined => {
+    const owners = controlPlane.filter((node) => node.addresses.includes(address));
+    return owners.length === 1 ? owners[0]?.name : undefined;
+  };
+  const beside = (file: string | undefined): string | undefined => file && resolve(dirname(path), file);
+
+  return {
+    nodeNames: nodes.map(({ name }) => name),
+    credentials: { caFile: beside(api.caFile), tokenFile: beside(api.tokenFile), serverName: api.serverName },
+    inventory: {
+      node: own.name,
+      zone: own.zone ?? '',
+      nodeAddresses: addressesOf(own),
+      agents: agentsOf(written, settings, fail),
+      nodeCount: nodes.length,
+      api: { vip: api.vip, endpoints: api.endpoints.map((server) => ({ ...server, node: server.node ?? ownerOf(server.address) })) },
+      controlPlane,
+      dns: {
+        nameservers: dns.nameservers,
+        clusterDomain: settings.clusterDomain ?? dns.clusterDomain ?? 'cluster.local',
+        replicas: dns.replicas.map((replica) => ({ ...replica, pod: replica.pod ?? hostPort(replica), ready: true, terminating: false })),
+      },
+      ownService: settings.ownService ? ownService : undefined,
+      services,
+      nodes: [],
+    },
+  };
+}

@@ -1,0 +1,7 @@
+apiVersion: v2
+name: pathprobe
+description: A network probe agent for Kubernetes that says which layer is broken, and on which node
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+keywords: [network, monitoring, prometheus]

@@ -1,0 +1,77 @@
+{{- if .Values.serviceAccount.create }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "pathprobe.metadata" (list . (include "pathprobe.serviceAccount" .)) | nindent 2 }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+{{- end }}
+{{- if .Values.rbac.create }}
+{{- /* Cluster-wide names must not collide with a release in another namespace. */}}
+{{- $clusterName := list .Values.name .Release.Namespace | uniq | join "-" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $clusterName }}
+  labels:
+    {{- include "pathprobe.labels" (list .) | nindent 4 }}
+rules:
+  # Control-plane nodes, and the conditions and taints of its own node and of one that fails.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch]
+  # The other agents, the API servers and the DNS replicas.
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [get, list, watch]
+  # The ClusterIPs to probe.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get]
+  # To name the network plugin that does not tolerate a node's taint.
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [get, list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $clusterName }}
+  labels:
+    {{- include "pathprobe.labels" (list .) | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ $clusterName }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "pathprobe.serviceAccount" . }}
+    namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "pathprobe.metadata" (list . .Values.name) | nindent 2 }}
+rules:
+  # To see a pod agent that never got an address, and so is in no EndpointSlice.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "pathprobe.metadata" (list . .Values.name) | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: {{ .Values.name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "pathprobe.serviceAccount" . }}
+    namespace: {{ .Release.Namespace | quote }}
+{{- end }}

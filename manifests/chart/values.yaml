@@ -1,0 +1,131 @@
+# Names the DaemonSets and headless Services (NAME-host, NAME-pod) and all else.
+name: pathprobe
+
+# Emit the Namespace with its Pod Security label. For `helm template` only: `helm install` needs the
+# namespace to exist first.
+createNamespace: false
+
+image:
+  repository: pathprobe
+  # Empty means the chart's appVersion.
+  tag: ""
+  # sha256:...; wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# The agent's settings file: any key of docs/configuration.md, except those that the chart sets for each pod.
+# The chart itself also follows the four below.
+settings:
+  httpPort: 9473
+  echoPort: 9474
+  # On: the container starts as root with NET_RAW, SETUID and SETGID, opens its raw sockets, and becomes
+  # uid 65532 with no capability. Off: it starts as 65532, and the pod variant meets `restricted`.
+  icmp: true
+  # pathprobe's own ClusterIP Service, which tests the Service proxy. Every node's proxy receives all of its
+  # endpoints, so turn it off above about 500 nodes. It is off whenever the pod variant is.
+  ownService: true
+
+# The two variants. `resources` here is merged over the common value.
+host:
+  enabled: true
+  resources: {}
+pod:
+  enabled: true
+  resources: {}
+
+# An existing Secret with a bearer token that guards every HTTP route but /healthz and /readyz.
+token:
+  secretName: ""
+  key: token
+
+# CA certificates for custom checks, by file name. They appear in /etc/pathprobe, beside the settings, so a
+# check says `caFile: NAME`.
+caFiles: {}
+
+# No CPU limit: a throttled agent would measure its own delays.
+resources:
+  requests:
+    cpu: 20m
+    memory: 64Mi
+  limits:
+    memory: 160Mi
+
+# A dead node's pod never becomes available, and holds one of these places for good. A percentage is rounded
+# up, and 34% is the least that leaves a second place in every cluster of three nodes or more. Above a few
+# hundred nodes, 10% is gentler on the API servers.
+maxUnavailable: 34%
+# A release that crashes soon after its start stops the rollout.
+minReadySeconds: 5
+
+priorityClassName: ""
+# Every taint: a tainted node is a likely place for trouble.
+tolerations:
+  - operator: Exists
+nodeSelector:
+  kubernetes.io/os: linux
+# Virtual nodes have no network of their own to probe.
+affinity:
+  nodeAffinity:
+    requiredDuringSchedulingIgnoredDuringExecution:
+      nodeSelectorTerms:
+        - matchExpressions:
+            - {key: type, operator: NotIn, values: [virtual-kubelet]}
+            - {key: eks.amazonaws.com/compute-type, operator: NotIn, values: [fargate]}
+
+# On every object.
+labels: {}
+podLabels: {}
+podAnnotations: {}
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+serviceAccount:
+  create: true
+  # Empty means NAME.
+  name: ""
+  annotations: {}
+rbac:
+  create: true
+
+# prometheus.io/* annotations on the pods.
+scrapeAnnotations: false
+
+# These two need the Prometheus Operator. Use `labels` to meet its selectors.
+podMonitor:
+  enabled: false
+  interval: 15s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+  # Where your copy of the repository can be browsed. Alerts link to docs/runbook.md under it.
+  runbookBaseUrl: ""
+
+# A ConfigMap for Grafana's dashboard sidecar.
+dashboard:
+  enabled: false
+  # Empty means the release's namespace.
+  namespace: ""
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}
+
+# Lets the pod variant and the test pod work under a default deny.
+networkPolicy:
+  enabled: false
+  # Who may reach the agents' two ports; empty means anyone. It must cover the nodes' own addresses, which
+  # no pod selector matches, and Prometheus. pathprobe's own pods are always let in.
+  from: []
+  # Ports as the destination sees them, after a Service's translation.
+  apiPorts: [443, 6443, 8443]
+  dnsPorts: [53, 1053, 5353]
+  # Egress rules for your `services` and `custom` checks.
+  extraEgress: []
+
+# The pod of `helm test`.
+test:
+  wait: 2m
+  # Not the agents' tolerations, with which it could be scheduled to a dead node.
+  tolerations: []

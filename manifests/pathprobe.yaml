@@ -1,0 +1,470 @@
+# Written by `npm run manifests` from manifests/chart. Make changes there.
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: "pathprobe"
+  labels:
+    # Both the host's network and NET_RAW are beyond the `baseline` level.
+    app.kubernetes.io/instance: pathprobe
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/version: 0.1.0
+    pod-security.kubernetes.io/audit: privileged
+    pod-security.kubernetes.io/enforce: privileged
+    pod-security.kubernetes.io/warn: privileged
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: pathprobe
+  namespace: "pathprobe"
+  labels:
+    app.kubernetes.io/instance: pathprobe
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/version: 0.1.0
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: pathprobe
+  namespace: "pathprobe"
+  labels:
+    app.kubernetes.io/instance: pathprobe
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/version: 0.1.0
+data:
+  settings.yaml: |
+    version: 1
+    echoPort: 9474
+    httpPort: 9473
+    icmp: true
+    ownService: true
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: pathprobe
+  labels:
+    app.kubernetes.io/instance: pathprobe
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/version: 0.1.0
+rules:
+  # Control-plane nodes, and the conditions and taints of its own node and of one that fails.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch]
+  # The other agents, the API servers and the DNS replicas.
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [get, list, watch]
+  # The ClusterIPs to probe.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get]
+  # To name the network plugin that does not tolerate a node's taint.
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [get, list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: pathprobe
+  labels:
+    app.kubernetes.io/instance: pathprobe
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: pathprobe
+subjects:
+  - kind: ServiceAccount
+    name: pathprobe
+    namespace: "pathprobe"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: pathprobe
+  namespace: "pathprobe"
+  labels:
+    app.kubernetes.io/instance: pathprobe
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/version: 0.1.0
+rules:
+  # To see a pod agent that never got an address, and so is in no EndpointSlice.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: pathprobe
+  namespace: "pathprobe"
+  labels:
+    app.kubernetes.io/instance: pathprobe
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: pathprobe
+subjects:
+  - kind: ServiceAccount
+    name: pathprobe
+    namespace: "pathprobe"
+---
+# The agents find each other in this Service's EndpointSlices. It is headless, so Service proxies ignore it.
+apiVersion: v1
+kind: Service
+metadata:
+  name: pathprobe-host
+  namespace: "pathprobe"
+  labels:
+    app.kubernetes.io/component: host
+    app.kubernetes.io/instance: pathprobe
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/version: 0.1.0
+spec:
+  clusterIP: None
+  ipFamilyPolicy: PreferDualStack
+  selector:
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/instance: "pathprobe"
+    app.kubernetes.io/component: host
+  ports:
+    - name: http
+      port: 9473
+    - name: echo
+      port: 9474
+---
+# The agents find each other in this Service's EndpointSlices. It is headless, so Service proxies ignore it.
+apiVersion: v1
+kind: Service
+metadata:
+  name: pathprobe-pod
+  namespace: "pathprobe"
+  labels:
+    app.kubernetes.io/component: pod
+    app.kubernetes.io/instance: pathprobe
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/version: 0.1.0
+spec:
+  clusterIP: None
+  ipFamilyPolicy: PreferDualStack
+  selector:
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/instance: "pathprobe"
+    app.kubernetes.io/component: pod
+  ports:
+    - name: http
+      port: 9473
+    - name: echo
+      port: 9474
+---
+# Leads each node to its own pod agent, which tests the Service proxy and the pod's hairpin.
+apiVersion: v1
+kind: Service
+metadata:
+  name: pathprobe
+  namespace: "pathprobe"
+  labels:
+    app.kubernetes.io/instance: pathprobe
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/version: 0.1.0
+spec:
+  ipFamilyPolicy: PreferDualStack
+  internalTrafficPolicy: Local
+  selector:
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/instance: "pathprobe"
+    app.kubernetes.io/component: pod
+  ports:
+    - name: echo
+      port: 9474
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: pathprobe-host
+  namespace: "pathprobe"
+  labels:
+    app.kubernetes.io/component: host
+    app.kubernetes.io/instance: pathprobe
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/version: 0.1.0
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: pathprobe
+      app.kubernetes.io/instance: "pathprobe"
+      app.kubernetes.io/component: host
+  minReadySeconds: 5
+  updateStrategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: 34%
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: host
+        app.kubernetes.io/instance: pathprobe
+        app.kubernetes.io/name: pathprobe
+        app.kubernetes.io/version: 0.1.0
+        istio.io/dataplane-mode: none
+        kuma.io/sidecar-injection: disabled
+        sidecar.istio.io/inject: "false"
+      annotations:
+        checksum/settings: 93c263b3b6a8f03a32399db226be6d51f9d0a2fe59111d65569c70f75eda0aad
+        consul.hashicorp.com/connect-inject: "false"
+        linkerd.io/inject: disabled
+    spec:
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      # After SIGTERM the agent tells its peers for about 6 s that it is leaving.
+      terminationGracePeriodSeconds: 20
+      tolerations:
+        - operator: Exists
+      serviceAccountName: pathprobe
+      automountServiceAccountToken: true
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: false
+        runAsUser: 0
+        runAsGroup: 65532
+        fsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      nodeSelector:
+        kubernetes.io/os: linux
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchExpressions:
+              - key: type
+                operator: NotIn
+                values:
+                - virtual-kubelet
+              - key: eks.amazonaws.com/compute-type
+                operator: NotIn
+                values:
+                - fargate
+      volumes:
+        - name: settings
+          configMap:
+            name: pathprobe
+      containers:
+        - name: pathprobe
+          image: "pathprobe:0.1.0"
+          imagePullPolicy: IfNotPresent
+          terminationMessagePolicy: FallbackToLogsOnError
+          env:
+            - name: PATHPROBE_CONFIG
+              value: /etc/pathprobe/settings.yaml
+            - name: PATHPROBE_VARIANT
+              value: host
+            - name: PATHPROBE_NAME
+              value: "pathprobe"
+            - name: PATHPROBE_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
+            - name: PATHPROBE_NODE_IPS
+              valueFrom:
+                fieldRef:
+                  fieldPath: status.hostIPs
+            - name: PATHPROBE_NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+            - name: PATHPROBE_POD_IPS
+              valueFrom:
+                fieldRef:
+                  fieldPath: status.podIPs
+            - name: PATHPROBE_POD_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.name
+            - name: PATHPROBE_RUN_AS
+              value: "65532:65532"
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+              # Only to open the ICMP sockets and become uid 65532, which clears all three.
+              add: [NET_RAW, SETUID, SETGID]
+          resources:
+            limits:
+              memory: 160Mi
+            requests:
+              cpu: 20m
+              memory: 64Mi
+          volumeMounts:
+            - name: settings
+              mountPath: /etc/pathprobe
+              readOnly: true
+          ports:
+            - name: http
+              containerPort: 9473
+            - name: echo
+              containerPort: 9474
+          # Both are patient: a starved agent should not drop out of its Service, or lose its history.
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            periodSeconds: 3
+            timeoutSeconds: 3
+            failureThreshold: 10
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            periodSeconds: 15
+            timeoutSeconds: 5
+            failureThreshold: 7
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: pathprobe-pod
+  namespace: "pathprobe"
+  labels:
+    app.kubernetes.io/component: pod
+    app.kubernetes.io/instance: pathprobe
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/version: 0.1.0
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: pathprobe
+      app.kubernetes.io/instance: "pathprobe"
+      app.kubernetes.io/component: pod
+  minReadySeconds: 5
+  updateStrategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: 34%
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: pod
+        app.kubernetes.io/instance: pathprobe
+        app.kubernetes.io/name: pathprobe
+        app.kubernetes.io/version: 0.1.0
+        istio.io/dataplane-mode: none
+        kuma.io/sidecar-injection: disabled
+        sidecar.istio.io/inject: "false"
+      annotations:
+        checksum/settings: 93c263b3b6a8f03a32399db226be6d51f9d0a2fe59111d65569c70f75eda0aad
+        consul.hashicorp.com/connect-inject: "false"
+        linkerd.io/inject: disabled
+    spec:
+      # After SIGTERM the agent tells its peers for about 6 s that it is leaving.
+      terminationGracePeriodSeconds: 20
+      tolerations:
+        - operator: Exists
+      serviceAccountName: pathprobe
+      automountServiceAccountToken: true
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: false
+        runAsUser: 0
+        runAsGroup: 65532
+        fsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      nodeSelector:
+        kubernetes.io/os: linux
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchExpressions:
+              - key: type
+                operator: NotIn
+                values:
+                - virtual-kubelet
+              - key: eks.amazonaws.com/compute-type
+                operator: NotIn
+                values:
+                - fargate
+      volumes:
+        - name: settings
+          configMap:
+            name: pathprobe
+      containers:
+        - name: pathprobe
+          image: "pathprobe:0.1.0"
+          imagePullPolicy: IfNotPresent
+          terminationMessagePolicy: FallbackToLogsOnError
+          env:
+            - name: PATHPROBE_CONFIG
+              value: /etc/pathprobe/settings.yaml
+            - name: PATHPROBE_VARIANT
+              value: pod
+            - name: PATHPROBE_NAME
+              value: "pathprobe"
+            - name: PATHPROBE_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
+            - name: PATHPROBE_NODE_IPS
+              valueFrom:
+                fieldRef:
+                  fieldPath: status.hostIPs
+            - name: PATHPROBE_NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+            - name: PATHPROBE_POD_IPS
+              valueFrom:
+                fieldRef:
+                  fieldPath: status.podIPs
+            - name: PATHPROBE_POD_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.name
+            - name: PATHPROBE_RUN_AS
+              value: "65532:65532"
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+              # Only to open the ICMP sockets and become uid 65532, which clears all three.
+              add: [NET_RAW, SETUID, SETGID]
+          resources:
+            limits:
+              memory: 160Mi
+            requests:
+              cpu: 20m
+              memory: 64Mi
+          volumeMounts:
+            - name: settings
+              mountPath: /etc/pathprobe
+              readOnly: true
+          ports:
+            - name: http
+              containerPort: 9473
+            - name: echo
+              containerPort: 9474
+          # Both are patient: a starved agent should not drop out of its Service, or lose its history.
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            periodSeconds: 3
+            timeoutSeconds: 3
+            failureThreshold: 10
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            periodSeconds: 15
+            timeoutSeconds: 5
+            failureThreshold: 7

@@ -1,0 +1,129 @@
+import { join } from 'node:path';
+import { familyOf } from '../model/address.ts';
+import type { Facts, InterfaceFacts, RouteFacts } from '../model/facts.ts';
+import type { Family } from '../model/terms.ts';
+import { addressBytes } from '../probes/ip.ts';
+import { eachLine, fields, readNumber } from './files.ts';
+import { type Counters, readCounters, readMtu, readTunnelKind, readTunnelPorts } from './interfaces.ts';
+import { RouteTable } from './route-table.ts';
+
+/** How old the routes and the list of tunnels may be when they are given as evidence. */
+const EVIDENCE_AGE_MS = 5000;
+/** For `mtuFor` they may be older: a stale route gives a packet that is smaller than it could be, or is fragmented. */
+const MTU_ROUTE_AGE_MS = 60_000;
+/** Counters grow over up to this long, which spans two rounds of probes. */
+const RECENT_MS = 12_000;
+const ATF_COMPLETE = 0x2;
+
+/** Reads /proc and /sys under `root`, with no privilege. It never throws: what cannot be read is left out. */
+export class FactsReader {
+  private readonly root: string;
+  private readonly tables: Partial<Record<Family, { at: number; table: RouteTable | undefined }>> = {};
+  private tunnels: { at: number; kinds: Map<string, string>; ports: number[] } | undefined;
+  /** Oldest first, at most one a second. */
+  private samples: { at: number; counters: Map<string, Counters> }[] = [];
+  /** The interface for each address asked about since the routes were last read. */
+  private readonly exits = new Map<string, string | undefined>();
+
+  constructor(root = '/') {
+    this.root = root;
+  }
+
+  read(addresses: string[]): Facts {
+    const routes = [...new Set(addresses)].flatMap((address) => this.route(address, EVIDENCE_AGE_MS) ?? []);
+    this.markFailedNeighbours(routes);
+    const counters = readCounters(this.root);
+    const { kinds, ports } = this.findTunnels(counters.keys());
+    const names = new Set([...routes.flatMap((route) => route.interface ?? []), ...kinds.keys()]);
+    const count = this.sysctl('netfilter/nf_conntrack_count');
+    const max = this.sysctl('netfilter/nf_conntrack_max');
+    return {
+      forwarding: this.switches('ipv4/ip_forward', 'ipv6/conf/all/forwarding'),
+      bridgeNetfilter: this.switches('bridge/bridge-nf-call-iptables', 'bridge/bridge-nf-call-ip6tables'),
+      ...(count !== undefined && max ? { conntrack: { count, max } } : {}),
+      interfaces: this.describe(names, kinds, counters),
+      routes,
+      tunnelPorts: ports,
+    };
+  }
+
+  mtuFor(address: string): number | undefined {
+    if (!this.table(familyOf(address), MTU_ROUTE_AGE_MS)) return undefined;
+    if (!this.exits.has(address)) this.exits.set(address, this.route(address, MTU_ROUTE_AGE_MS)?.interface);
+    const name = this.exits.get(address);
+    return name === undefined ? undefined : readMtu(this.root, name);
+  }
+
+  private table(family: Family, maxAgeMs: number): RouteTable | undefined {
+    const now = performance.now();
+    let cached = this.tables[family];
+    if (!cached || now - cached.at > (cached.table ? maxAgeMs : EVIDENCE_AGE_MS)) {
+      cached = this.tables[family] = { at: now, table: RouteTable.read(this.root, family) };
+      this.exits.clear();
+    }
+    return cached.table;
+  }
+
+  private route(address: string, maxAgeMs: number): RouteFacts | undefined {
+    const bytes = addressBytes(address);
+    const found = bytes && this.table(familyOf(address), maxAgeMs)?.lookup(bytes);
+    return found && { address, ...found };
+  }
+
+  /** IPv4 alone: no file lists IPv6 neighbours. */
+  private markFailedNeighbours(routes: RouteFacts[]): void {
+    if (routes.length === 0) return;
+    eachLine(join(this.root, 'proc/net/arp'), (line) => {
+      const [neighbour, , flags, , , device] = fields(line);
+      if (device === undefined || Number(flags) & ATF_COMPLETE) return;
+      for (const route of routes) {
+        if (route.interface === device && (route.gateway ?? route.address) === neighbour) route.neighbourFailed = true;
+      }
+    });
+  }
+
+  private findTunnels(names: Iterable<string>): { kinds: Map<string, string>; ports: number[] } {
+    const now = performance.now();
+    if (this.tunnels && now - this.tunnels.at <= EVIDENCE_AGE_MS) return this.tunnels;
+    const kinds = new Map<string, string>();
+    for (const name of names) {
+      const kind = readTunnelKind(this.root, name);
+      if (kind) kinds.set(name, kind);
+    }
+    return (this.tunnels = { at: now, kinds, ports: readTunnelPorts(this.root, kinds.values()) });
+  }
+
+  private describe(names: Set<string>, kinds: Map<string, string>, counters: Map<string, Counters>): InterfaceFacts[] {
+    const now = performance.now();
+    this.samples = this.samples.filter(({ at }) => now - at <= RECENT_MS);
+    const [oldest] = this.samples;
+    if (now - (this.samples.at(-1)?.at ?? -Infinity) >= 1000) this.samples.push({ at: now, counters });
+    return [...names].map((name) => {
+      const [mtu, tunnel] = [readMtu(this.root, name), kinds.get(name)];
+      const recent = oldest && growth(oldest.counters.get(name), counters.get(name), now - oldest.at);
+      return { name, ...(mtu !== undefined && { mtu }), ...(tunnel !== undefined && { tunnel }), ...(recent && { recent }) };
+    });
+  }
+
+  private sysctl(name: string): number | undefined {
+    return readNumber(join(this.root, 'proc/sys/net', name));
+  }
+
+  private switches(ipv4Name: string, ipv6Name: string): Partial<Record<Family, boolean>> {
+    const [ipv4, ipv6] = [this.sysctl(ipv4Name), this.sysctl(ipv6Name)];
+    return { ...(ipv4 !== undefined && { ipv4: ipv4 !== 0 }), ...(ipv6 !== undefined && { ipv6: ipv6 !== 0 }) };
+  }
+}
+
+function growth(before: Counters | undefined, after: Counters | undefined, ms: number): InterfaceFacts['recent'] {
+  if (!before || !after || ms < 1000) return undefined;
+  const recent = {
+    seconds: Math.round(ms / 1000),
+    sent: after.sent - before.sent,
+    received: after.received - before.received,
+    errors: after.errors - before.errors,
+    dropped: after.dropped - before.dropped,
+  };
+  // Counters go back when an interface is made anew.
+  return Object.values(recent).every((value) => value >= 0) ? recent : undefined;
+}

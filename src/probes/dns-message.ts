@@ -1,0 +1,71 @@
+import { type Answer, decode, type DecodedPacket, encode, RECURSION_DESIRED } from 'dns-packet';
+import type { Failure, Probe } from '../model/check.ts';
+import { listOf } from '../model/text.ts';
+import { failure } from './failure.ts';
+import { sameAddress } from './ip.ts';
+
+export type Question = Omit<Extract<Probe, { kind: 'dns' }>, 'kind'>;
+
+const HEADER_BYTES = 12;
+const MAX_ALIASES = 16;
+const RCODES = ['NOERROR', 'FORMERR', 'SERVFAIL', 'NXDOMAIN', 'NOTIMP', 'REFUSED'];
+/** Lifts the limit of 512 bytes over UDP to what passes unfragmented on any IPv6 path. */
+const EDNS = [{ type: 'OPT', name: '.', udpPayloadSize: 1232 } as Answer];
+
+const bare = (name: string): string => (name.endsWith('.') ? name.slice(0, -1) : name).toLowerCase();
+
+export const encodeQuery = (id: number, { name, type }: Question): Buffer =>
+  encode({ type: 'query', id, flags: RECURSION_DESIRED, questions: [{ name, type }], additionals: EDNS });
+
+/** The addresses of the name asked for, or of the end of its chain of aliases. Records for other names prove nothing. */
+function addressesOf(answers: Answer[], question: Question): string[] {
+  let name = bare(question.name);
+  for (let hops = 0; hops <= MAX_ALIASES; hops++) {
+    const addresses: string[] = [];
+    let alias: string | undefined;
+    for (const answer of answers) {
+      if (bare(answer.name) !== name) continue;
+      if (answer.type === question.type) addresses.push(answer.data);
+      else if (answer.type === 'CNAME') alias = answer.data;
+    }
+    if (addresses.length > 0 || alias === undefined) return addresses;
+    name = bare(alias);
+  }
+  return [];
+}
+
+/** `unrelated` is no reply to this query, and so no news either way. */
+export function judgeReply(message: Buffer, id: number, question: Question): 'ok' | 'unrelated' | Failure {
+  if (message.length < HEADER_BYTES || message.readUInt16BE(0) !== id) return 'unrelated';
+  const flags = message.readUInt16BE(2);
+  if ((flags & 0x8000) === 0) return 'unrelated';
+  const truncated = (flags & 0x0200) !== 0;
+  const rcode = flags & 0xf;
+  const incomplete = 'the answer was truncated';
+
+  let reply: DecodedPacket;
+  try {
+    reply = decode(message);
+  } catch {
+    return failure('malformed', truncated ? incomplete : 'the answer is not a valid DNS message');
+  }
+
+  const { questions = [], answers = [] } = reply;
+  const [asked] = questions;
+  // A server that turns a query down may leave the question out.
+  const matches = asked
+    ? questions.length === 1 && asked.type === question.type && asked.class === 'IN' && bare(asked.name) === bare(question.name)
+    : rcode !== 0;
+  if (!matches) return 'unrelated';
+  if (rcode !== 0) {
+    const code = RCODES[rcode] ?? `RCODE_${rcode}`;
+    return failure('dns_rcode', `the server answered ${code}`, code);
+  }
+
+  const found = addressesOf(answers, question);
+  const { expect } = question;
+  if (found.some((address) => expect.length === 0 || expect.some((wanted) => sameAddress(address, wanted)))) return 'ok';
+  if (truncated) return failure('malformed', incomplete);
+  if (found.length === 0) return failure('wrong_answer', `the answer has no ${question.type} record`);
+  return failure('wrong_answer', `the answer is ${listOf(found, 2)}, not ${expect.slice(0, 2).join(' or ')}`);
+}

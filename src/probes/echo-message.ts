@@ -1,0 +1,103 @@
+// The echo on the wire, the same over TCP and UDP. Numbers are big-endian.
+//
+//    0  magic "PPRB"      4  version      5  kind: 1 request, 2 reply      6  flags (2)
+//    8  length of the whole message (2)  10  nonce (6)
+//   16  in a reply: variant (1), node (a length byte, then UTF-8), note (a length byte, then bytes)
+//       then zeros up to the length
+//
+// A later version may add flags, and fields after these in which zero means "absent". It never moves one.
+import { randomInt } from 'node:crypto';
+import { type EchoNews, type Identity, MAX_NOTE_BYTES } from '../model/check.ts';
+
+const MAGIC = Buffer.from('PPRB');
+const VERSION = 1;
+const KIND = { request: 1, reply: 2 } as const;
+const VARIANT = { host: 1, pod: 2 } as const;
+/** In a request: answer at this same size. */
+const FLAG_SAME_SIZE = 1;
+/** In a reply. */
+const FLAG_LEAVING = 2;
+const HEADER_BYTES = 16;
+const MAX_NODE_BYTES = 253;
+
+/** Requests are padded to this, which holds the longest reply: a responder never sends more than it got. */
+export const REQUEST_BYTES = 400;
+/** The largest jumbo frame in common use. */
+export const MAX_MESSAGE_BYTES = 9216;
+
+export interface EchoRequest {
+  nonce: number;
+  size: number;
+  sameSize: boolean;
+}
+
+export interface EchoReply {
+  nonce: number;
+  size: number;
+  node: string;
+  variant: Identity['variant'] | 'unknown';
+  news: EchoNews;
+}
+
+export const newNonce = (): number => randomInt(2 ** 48 - 1);
+
+function blank(kind: number, flags: number, size: number, nonce: number): Buffer {
+  const message = Buffer.allocUnsafe(size).fill(0);
+  message.set(MAGIC);
+  message[4] = VERSION;
+  message[5] = kind;
+  message.writeUInt16BE(flags, 6);
+  message.writeUInt16BE(size, 8);
+  message.writeUIntBE(nonce, 10, 6);
+  return message;
+}
+
+/** The length of the message that `bytes` begin with. Garbage shows from its first byte. */
+export function messageLength(bytes: Buffer, kind: keyof typeof KIND): number | 'incomplete' | 'garbage' {
+  for (let i = 0; i < MAGIC.length && i < bytes.length; i++) if (bytes[i] !== MAGIC[i]) return 'garbage';
+  if (bytes.length < HEADER_BYTES) return 'incomplete';
+  const length = bytes.readUInt16BE(8);
+  if (bytes[4] === 0 || bytes[5] !== KIND[kind] || length < HEADER_BYTES || length > MAX_MESSAGE_BYTES) return 'garbage';
+  return bytes.length < length ? 'incomplete' : length;
+}
+
+export const encodeRequest = ({ nonce, size, sameSize }: EchoRequest): Buffer =>
+  blank(KIND.request, sameSize ? FLAG_SAME_SIZE : 0, size, nonce);
+
+export function decodeRequest(message: Buffer): EchoRequest | undefined {
+  if (messageLength(message, 'request') !== message.length || message.length < REQUEST_BYTES) return undefined;
+  return { nonce: message.readUIntBE(10, 6), size: message.length, sameSize: (message.readUInt16BE(6) & FLAG_SAME_SIZE) !== 0 };
+}
+
+export function encodeReply(request: EchoRequest, { node, variant }: Identity, news: EchoNews): Buffer {
+  const nodeBytes = Math.min(Buffer.byteLength(node), MAX_NODE_BYTES);
+  // Half a note would mean something else, so one that is too long is left out.
+  const noteBytes = news.note.length > MAX_NOTE_BYTES ? 0 : news.note.length;
+  const noteAt = HEADER_BYTES + 3 + nodeBytes;
+  const message = blank(KIND.reply, news.leaving ? FLAG_LEAVING : 0, request.sameSize ? request.size : noteAt + noteBytes, request.nonce);
+  message[HEADER_BYTES] = VARIANT[variant];
+  message[HEADER_BYTES + 1] = nodeBytes;
+  message.write(node, HEADER_BYTES + 2, nodeBytes);
+  message[noteAt - 1] = noteBytes;
+  if (noteBytes > 0) message.set(news.note, noteAt);
+  return message;
+}
+
+/** The result shares no memory with `message`. */
+export function decodeReply(message: Buffer): EchoReply | undefined {
+  if (messageLength(message, 'reply') !== message.length) return undefined;
+  const noteAt = HEADER_BYTES + 3 + (message[HEADER_BYTES + 1] ?? 0);
+  const noteBytes = message[noteAt - 1];
+  if (noteBytes === undefined || noteAt + noteBytes > message.length) return undefined;
+  const variant = message[HEADER_BYTES];
+  return {
+    nonce: message.readUIntBE(10, 6),
+    size: message.length,
+    node: message.toString('utf8', HEADER_BYTES + 2, noteAt - 1),
+    variant: variant === VARIANT.host ? 'host' : variant === VARIANT.pod ? 'pod' : 'unknown',
+    news: {
+      leaving: (message.readUInt16BE(6) & FLAG_LEAVING) !== 0,
+      note: noteBytes > MAX_NOTE_BYTES ? new Uint8Array() : new Uint8Array(message.subarray(noteAt, noteAt + noteBytes)),
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import { networkInterfaces } from 'node:os';
+import type { Failure } from '../model/check.ts';
+import { codeOf, messageOf } from '../model/errors.ts';
+import type { Reason } from '../model/terms.ts';
+import { plain } from '../model/text.ts';
+
+export function failure(reason: Reason, message: string, detail?: string): Failure {
+  const result: Failure = { ok: false, reason, message: plain(message) };
+  if (detail !== undefined) result.detail = plain(detail);
+  return result;
+}
+
+const NETWORK = new Map<string, [Reason, string]>([
+  ['ECONNREFUSED', ['refused', 'connection refused']],
+  ['ECONNRESET', ['reset', 'connection reset']],
+  ['ECONNABORTED', ['reset', 'connection aborted']],
+  ['EPIPE', ['reset', 'connection reset']],
+  ['ETIMEDOUT', ['timeout', 'connection timed out']],
+  ['EHOSTUNREACH', ['unreachable', 'no route to host']],
+  ['EHOSTDOWN', ['unreachable', 'host is down']],
+  ['ENETUNREACH', ['unreachable', 'network is unreachable']],
+  ['ENETDOWN', ['unreachable', 'network is down']],
+  ['ENONET', ['unreachable', 'host is isolated']],
+  ['ENOPROTOOPT', ['unreachable', 'protocol is unreachable']],
+  ['EAFNOSUPPORT', ['unreachable', 'this address family is turned off here']],
+  ['EINVAL', ['unreachable', 'no usable route (a blackhole route, or a link-local address with no scope)']],
+  ['EPERM', ['blocked', 'blocked by the local kernel (a firewall rule, or a full conntrack table)']],
+  ['EACCES', ['blocked', 'prohibited by a route or a firewall rule']],
+  ['EMSGSIZE', ['timeout', 'a router dropped the packet as too large']],
+]);
+
+const RESOURCES = new Map([
+  ['EMFILE', 'this agent has run out of file descriptors'],
+  ['ENFILE', 'this node has run out of file descriptors'],
+  ['ENOBUFS', 'the kernel has run out of buffer space'],
+  ['ENOMEM', 'the kernel has run out of memory'],
+  ['EAGAIN', 'no local port or socket buffer is free'],
+  ['EADDRINUSE', 'no local port is free'],
+  ['EADDRNOTAVAIL', 'no local port is free'],
+]);
+
+/** The kernel says EADDRNOTAVAIL both when ports run out and when it has no IPv6 address to send from. */
+function lacksSourceAddress(error: unknown): boolean {
+  const { address } = error as { address?: unknown };
+  if (typeof address !== 'string' || !address.includes(':')) return false;
+  try {
+    return !Object.values(networkInterfaces()).flat()
+      .some((own) => own?.family === 'IPv6' && !own.scopeid && own.internal === (address === '::1'));
+  } catch {
+    return false;
+  }
+}
+
+export const isSystemError = (code: string): boolean => NETWORK.has(code) || RESOURCES.has(code);
+
+export function failureOfCode(code: string, otherwise: string): Failure {
+  const known = NETWORK.get(code);
+  if (known) return failure(...known);
+  const shortage = RESOURCES.get(code);
+  return shortage ? { ...failure('other', shortage), discard: 'resources' } : failure('other', otherwise);
+}
+
+export function failureOf(error: unknown): Failure {
+  const code = codeOf(error) ?? '';
+  if (code === 'EADDRNOTAVAIL' && lacksSourceAddress(error)) return failure('unreachable', 'no local IPv6 address to send from');
+  return failureOfCode(code, messageOf(error));
+}

@@ -1,0 +1,81 @@
+import { randomBytes, randomInt } from 'node:crypto';
+import { familyOf, familyName } from '../model/address.ts';
+import type { Outcome } from '../model/check.ts';
+import { codeOf, messageOf } from '../model/errors.ts';
+import { FAMILIES, type Family } from '../model/terms.ts';
+import { attempt, type Attempt } from './attempt.ts';
+import { failure } from './failure.ts';
+import { decodeIcmp, encodePing } from './icmp-message.ts';
+import { type IcmpSocket, loadRawSocket, openIcmpSocket } from './icmp-socket.ts';
+import { addressBytes, sameAddress } from './ip.ts';
+
+export interface Pinger {
+  supports(family: Family): boolean;
+  ping(address: string, timeoutMs: number): Promise<Outcome>;
+  /** Until then its sockets keep the process alive. */
+  close(): void;
+}
+
+const NO_MODULE = 'the optional raw-socket module is missing, or was built for another Node version; '
+  + 'use the container image, or install again with python3, make and a C++ compiler present';
+const NO_PRIVILEGE = 'raw sockets need the NET_RAW capability; grant it, or set icmp to false';
+
+/** Opens the raw sockets now, so that the privilege can be dropped. A string says why ICMP is unavailable, and what to do. */
+export function openPinger(): Pinger | string {
+  const raw = loadRawSocket();
+  if (!raw) return NO_MODULE;
+
+  const sockets = new Map<Family, IcmpSocket>();
+  const waiting = new Map<number, { current: Attempt; address: string }>();
+  /** Tells this process's replies from those of another that chose the same identifier. */
+  const payload = randomBytes(16);
+
+  const read = (family: Family, packet: Buffer, source: string): void => {
+    const news = decodeIcmp(family, packet);
+    const ping = news && waiting.get(news.tag);
+    if (!ping) return;
+    if (news.kind === 'reply') {
+      if (!news.payload.equals(payload) || !sameAddress(source, ping.address)) return;
+      ping.current.succeed();
+    } else {
+      if (!addressBytes(ping.address)?.equals(news.destination)) return;
+      const words = news.kind === 'unreachable' ? 'destination unreachable' : 'hop limit exceeded (a routing loop)';
+      ping.current.fail(failure('unreachable', `${words}, says ${source}`));
+    }
+    // The addon calls in behind Node's back, so promises would wait for some other event. This is one.
+    setImmediate(() => undefined);
+  };
+
+  const errors: unknown[] = [];
+  for (const family of FAMILIES) {
+    try {
+      sockets.set(family, openIcmpSocket(raw, family, (packet, source) => read(family, packet, source)));
+    } catch (error) {
+      errors.push(error);
+    }
+  }
+  if (sockets.size === 0) {
+    const denied = errors.some((error) => codeOf(error) === 'EPERM' || codeOf(error) === 'EACCES');
+    return denied ? NO_PRIVILEGE : `cannot open a raw socket (${messageOf(errors[0])}); set icmp to false`;
+  }
+
+  return {
+    supports: (family) => sockets.has(family),
+    ping: (address, timeoutMs) => attempt((current) => {
+      const family = familyOf(address);
+      const socket = sockets.get(family);
+      if (!socket) return current.fail(failure('other', `ICMP over ${familyName(family)} is unavailable in this agent`));
+      // A new identifier is a new flow to conntrack.
+      let tag = randomInt(2 ** 32);
+      while (waiting.has(tag)) tag = randomInt(2 ** 32);
+      waiting.set(tag, { current, address });
+      current.holds(() => waiting.delete(tag));
+      current.after(timeoutMs, () => current.fail(failure('timeout', `no reply to the ping within ${timeoutMs} ms`)));
+      socket.send(encodePing(family, tag, payload), address);
+    }),
+    close() {
+      for (const socket of sockets.values()) socket.close();
+      sockets.clear();
+    },
+  };
+}

@@ -1,0 +1,47 @@
+import { type Endpoint, hostPort } from '../model/address.ts';
+import type { Failure, Outcome } from '../model/check.ts';
+import { listOf } from '../model/text.ts';
+import { attempt } from './attempt.ts';
+import type { ProbeContext } from './context.ts';
+import { failure } from './failure.ts';
+import { exchangeHttp } from './http-exchange.ts';
+
+const HINTS: Partial<Record<number, string>> = {
+  401: ': the token was not accepted',
+  403: ': this service account may not read it',
+  429: ': the API server is shedding load',
+};
+
+/** Whole names only, and no more of them than a failure's `detail` holds. */
+export function failedChecks(body: string): string[] {
+  const names: string[] = [];
+  let room = 200;
+  for (const [, name = ''] of body.matchAll(/^\[-\]([\w./:-]{1,100}) failed/gm)) {
+    room -= name.length + 1;
+    if (room < 0) break;
+    names.push(name);
+  }
+  return names;
+}
+
+function refusal(status: number, body: Buffer[]): Failure {
+  const failed = status >= 500 ? failedChecks(Buffer.concat(body).toString('latin1')) : [];
+  if (failed.length > 0) return failure('not_ready', `not ready: ${listOf(failed)} failed`, failed.join(','));
+  return failure('http_status', `/readyz answered ${status}${HINTS[status] ?? ''}`, String(status));
+}
+
+export function probeReadyz(server: Endpoint, context: ProbeContext): Promise<Outcome> {
+  const { credentials } = context;
+  return attempt((current) => exchangeHttp(current, server, context, {
+    host: hostPort(server),
+    path: '/readyz',
+    tls: { name: credentials.serverName, context: credentials.secureContext() },
+    authorization: () => {
+      const token = credentials.token();
+      return token ? `Bearer ${token}` : undefined;
+    },
+  }, ({ status, body, certificateExpiry }) => {
+    if (status === 200) current.succeed({ certificateExpiry });
+    else current.fail(refusal(status, body));
+  }));
+}

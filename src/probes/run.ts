@@ -1,0 +1,49 @@
+import { isIP } from 'node:net';
+import type { Endpoint } from '../model/address.ts';
+import type { Outcome, ProbeTarget } from '../model/check.ts';
+import type { Reason } from '../model/terms.ts';
+import type { ProbeContext } from './context.ts';
+import { probeDnsTcp, probeDnsUdp } from './dns.ts';
+import { probeEchoTcp, probeEchoUdp } from './echo.ts';
+import { failure, failureOf } from './failure.ts';
+import { probeHttp } from './http.ts';
+import { probeMtu } from './mtu.ts';
+import { probeReadyz } from './readyz.ts';
+import { resolveName } from './resolve.ts';
+import { probeConnect } from './tcp.ts';
+
+/** The network kept the probe out. Every other reason but `other` takes a connection or an answer. */
+const KEPT_OUT = new Set<Reason>(['timeout', 'refused', 'unreachable', 'blocked']);
+const REACHED = 'the target was reached, and must not be';
+
+function send({ probe, protocol }: ProbeTarget, to: Endpoint, context: ProbeContext): Promise<Outcome> | Outcome {
+  switch (probe.kind) {
+    case 'connect': return probeConnect(to, context);
+    case 'echo': return (protocol === 'udp' ? probeEchoUdp : probeEchoTcp)(to, probe.expect, context);
+    case 'mtu': return probeMtu(to, probe.expect, context);
+    case 'icmp': return context.pinger?.ping(to.address, context.replyTimeout) ?? failure('other', 'ICMP is unavailable in this agent');
+    case 'readyz': return probeReadyz(to, context);
+    case 'dns': return (protocol === 'udp' ? probeDnsUdp : probeDnsTcp)(to, probe, context);
+    case 'http': return probeHttp(to, probe, context);
+  }
+}
+
+function inverted(outcome: Outcome): Outcome {
+  if (outcome.ok) return failure('unexpected_success', REACHED);
+  if (outcome.discard || outcome.reason === 'other') return outcome;
+  if (KEPT_OUT.has(outcome.reason)) return { ok: true, durationMs: 0, untimed: true };
+  return failure('unexpected_success', `${REACHED} (${outcome.message})`);
+}
+
+/** Never rejects, ends within its deadlines, and leaves no socket or timer behind. */
+export async function runProbe(target: ProbeTarget, context: ProbeContext): Promise<Outcome> {
+  try {
+    const address = isIP(target.address) ? target.address : await resolveName(target.address, target.family, context.httpTimeout);
+    // Not inverted: a name that does not resolve says nothing of whether its host can be reached.
+    if (typeof address !== 'string') return address;
+    const outcome = await send(target, { address, port: target.port }, context);
+    return target.mustFail ? inverted(outcome) : outcome;
+  } catch (error) {
+    return failureOf(error);
+  }
+}

@@ -1,0 +1,113 @@
+import { once } from 'node:events';
+import { createServer, type Socket } from 'node:net';
+import { hostPort } from '../model/address.ts';
+import type { EchoNews, Identity } from '../model/check.ts';
+import { codeOf, messageOf, OperatorError } from '../model/errors.ts';
+import { decodeRequest, type EchoRequest, encodeReply, messageLength } from '../probes/echo-message.ts';
+import { sameAddress } from '../probes/ip.ts';
+import { udpSocketFor } from '../probes/udp.ts';
+import { Connections, ECHO_LIMITS, SourceRates } from './echo-limits.ts';
+
+export interface EchoResponderOptions {
+  addresses: string[];
+  port: number;
+  identity: Identity;
+  news(): EchoNews;
+  /** Called for each request that is answered. */
+  onProbed(): void;
+}
+
+type Answer = (request: EchoRequest) => Buffer;
+type Close = () => Promise<unknown>;
+
+/** Errors on a listening socket (a failed accept, a failed send) concern one request, and pass. */
+const ignore = (): void => undefined;
+
+function serveConnection(socket: Socket, answer: Answer, drop: () => void): void {
+  let received: Buffer | undefined;
+  const read = (chunk: Buffer): void => {
+    received = received ? Buffer.concat([received, chunk]) : chunk;
+    const length = messageLength(received, 'request');
+    if (length === 'incomplete') return;
+    const request = length === 'garbage' ? undefined : decodeRequest(received.subarray(0, length));
+    if (!request) return drop();
+    socket.off('data', read);
+    // Closing now saves waking for the peer's reset, which then clears this side's TIME_WAIT too.
+    socket.write(answer(request), drop);
+  };
+  socket.on('data', read).on('end', drop).on('error', drop);
+}
+
+async function listenTcp(address: string, port: number, answer: Answer, rates: SourceRates, connections: Connections): Promise<Close> {
+  const server = createServer({ allowHalfOpen: true }, (socket) => {
+    // Absent when the peer has already reset the connection.
+    const source = socket.remoteAddress;
+    if (source && rates.admit(source) && connections.admit(socket, source)) serveConnection(socket, answer, () => connections.drop(socket));
+    else socket.destroy();
+  });
+  server.on('error', ignore).listen({ host: address, port, backlog: ECHO_LIMITS.backlog, ipv6Only: address.includes(':') });
+  await once(server, 'listening');
+  return () => new Promise((resolve) => server.close(resolve));
+}
+
+async function listenUdp(address: string, port: number, answer: Answer, rates: SourceRates): Promise<Close> {
+  const socket = udpSocketFor(address);
+  const close = (): Promise<void> => new Promise((resolve) => socket.close(resolve));
+  socket.on('error', ignore).on('message', (packet, from) => {
+    const request = decodeRequest(packet);
+    // Node throws on a send to port 0, which a forged packet can name. A full queue would only grow.
+    if (!request || from.port === 0 || socket.getSendQueueCount() > 0 || !rates.admit(from.address)) return;
+    socket.send(answer(request), from.port, from.address);
+  });
+  try {
+    const listening = once(socket, 'listening');
+    socket.bind(port, address);
+    await listening;
+    socket.setRecvBufferSize(ECHO_LIMITS.receiveBufferBytes);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return close;
+}
+
+function cannotListen(error: unknown, address: string, port: number): OperatorError {
+  const start = `The echo responder cannot listen on ${hostPort({ address, port })}`;
+  switch (codeOf(error)) {
+    case 'EADDRINUSE': return new OperatorError(`${start}: the port is in use. Find its owner with "ss -tulpn sport = :${port}" and stop it, or set echoPort to a free port.`);
+    case 'EACCES': return new OperatorError(`${start}: permission denied. Set echoPort to 1024 or above.`);
+    default: return new OperatorError(`${start}: ${messageOf(error)}.`);
+  }
+}
+
+/** Answers echoes over TCP and UDP on exactly these addresses, leaving out those that this host does not have. */
+export async function startEchoResponder(options: EchoResponderOptions): Promise<{ close(): Promise<void> }> {
+  const { addresses, port, identity } = options;
+  const answer: Answer = (request) => {
+    options.onProbed();
+    return encodeReply(request, identity, options.news());
+  };
+  const [tcpRates, udpRates, connections] = [new SourceRates(), new SourceRates(), new Connections()];
+  const listeners: Close[] = [];
+  const close = async (): Promise<void> => {
+    const closed = listeners.splice(0).map((closeListener) => closeListener());
+    connections.dropAll();
+    await Promise.all(closed);
+  };
+
+  for (const [index, address] of addresses.entries()) {
+    if (addresses.findIndex((other) => sameAddress(other, address)) < index) continue;
+    try {
+      listeners.push(await listenTcp(address, port, answer, tcpRates, connections));
+      listeners.push(await listenUdp(address, port, answer, udpRates));
+    } catch (error) {
+      if (codeOf(error) === 'EADDRNOTAVAIL' || codeOf(error) === 'EAFNOSUPPORT') continue;
+      await close();
+      throw cannotListen(error, address, port);
+    }
+  }
+  if (listeners.length === 0) {
+    throw new OperatorError(`The echo responder has no address to listen on: this host has none of [${addresses.join(', ')}]. Check nodeIps and podIps.`);
+  }
+  return { close };
+}

@@ -1,0 +1,101 @@
+import { hostPort } from '../model/address.ts';
+import type { CheckReport, Report } from '../model/report.ts';
+import { PATHS, type Variant, VARIANTS } from '../model/terms.ts';
+import { distinct, groupBy, sortByName } from './group.ts';
+import { between, safe } from './words.ts';
+
+// Lays the two variants' checks side by side, for the text and the page alike.
+
+/** `uncounted` rows have failures, but none that counts in a ratio. */
+export type Standing = 'failing' | 'passing' | 'uncounted';
+
+/** One target over one protocol and family or, once folded, several that fare alike. */
+export interface Row extends Record<Variant, CheckReport[]> {
+  standing: Standing;
+  path: string;
+  targets: string[];
+}
+
+export const failed = (check: CheckReport): boolean => check.ok < check.sent;
+
+const checksOf = (row: Row): CheckReport[] => [...row.host, ...row.pod];
+
+const pathOrder = (path: string): number => (PATHS as readonly string[]).indexOf(path) + 1 || PATHS.length + 1;
+
+export function rowsOf(report: Report): Row[] {
+  const all = report.agents.flatMap(({ variant, checks }) => checks.map((check) => ({ variant, check })));
+  const keyOf = ({ check }: { check: CheckReport }): string =>
+    `${pathOrder(check.path)} ${check.path} ${check.target} ${check.family} ${check.protocol}`;
+  return sortByName(groupBy(all, keyOf), ([first]) => keyOf(first)).map((group) => {
+    const from = (variant: Variant): CheckReport[] => group.filter((entry) => entry.variant === variant).map((entry) => entry.check);
+    const failures = group.map((entry) => entry.check).filter(failed);
+    const standing = failures.length === 0 ? 'passing' : failures.some((check) => check.counted) ? 'failing' : 'uncounted';
+    const { path, target } = group[0].check;
+    return { standing, path: safe(path), targets: [safe(target)], host: from('host'), pod: from('pod') };
+  });
+}
+
+export interface Tally {
+  sent: number;
+  ratio: number;
+  /** The median of the checks' medians. */
+  latencyMs: number | undefined;
+}
+
+export function tally(checks: CheckReport[]): Tally | undefined {
+  const sent = checks.reduce((sum, check) => sum + check.sent, 0);
+  if (sent === 0) return undefined;
+  const latencies = checks.flatMap((check) => check.latencyMs ?? []).sort((a, b) => a - b);
+  const ok = checks.reduce((sum, check) => sum + check.ok, 0);
+  return { sent, ratio: Math.min(1, ok / sent), latencyMs: latencies[latencies.length >> 1] };
+}
+
+/** As `tcp udp v4 v6`. */
+export function transport(row: Row): string {
+  const checks = checksOf(row);
+  const families = distinct(checks.map((check) => check.family)).sort().map((family) => family.slice(2));
+  return [...distinct(checks.map((check) => safe(check.protocol))).sort(), ...families].join(' ');
+}
+
+/** In one step of a fold, rows with the same key become one. */
+const merge = (rows: Row[], keyOf: (row: Row) => string): Row[] =>
+  groupBy(rows, (row) => `${row.standing} ${row.path} ${keyOf(row)}`).map((group) => ({
+    ...group[0],
+    targets: distinct(group.flatMap((row) => row.targets)),
+    host: group.flatMap((row) => row.host),
+    pod: group.flatMap((row) => row.pod),
+  }));
+
+/** Early in an outage the ratio is still high, so "down" goes by the latest probes. */
+function fate(checks: CheckReport[]): string {
+  if (!checks.some(failed)) return checks.length > 0 ? 'up' : 'none';
+  return checks.every((check) => check.ok === 0 || check.recent.endsWith('xx')) ? 'down' : 'patchy';
+}
+
+/** One row a path, except for failures: those fold only where every target fails in every way that the row names. */
+export function fold(rows: Row[]): Row[] {
+  const fates = (row: Row): string => VARIANTS.map((variant) => fate(row[variant])).join();
+  const families = (row: Row): string => distinct(checksOf(row).map((check) => check.family)).join();
+  const protocols = (row: Row): string => distinct(checksOf(row).map((check) => check.protocol)).join();
+  let failing = rows.filter((row) => row.standing === 'failing');
+  failing = merge(failing, (row) => `${fates(row)} ${row.targets.join()} ${families(row)}`);
+  failing = merge(failing, (row) => `${fates(row)} ${row.targets.join()} ${protocols(row)}`);
+  failing = merge(failing, (row) => `${fates(row)} ${transport(row)}`);
+  return [...failing, ...merge(rows.filter((row) => row.standing !== 'failing'), () => '')];
+}
+
+/** Each variant's latest failure in words; said once where both have the same. */
+export function lastErrors(row: Row, now: string): string[] {
+  const latest = VARIANTS.flatMap((variant) => {
+    const failures = row[variant].filter(failed).flatMap((check) => (check.lastFailure ? [{ variant, check, ...check.lastFailure }] : []));
+    return failures.sort((a, b) => Number(a.time < b.time) - Number(a.time > b.time)).slice(0, 1);
+  });
+  return groupBy(latest, ({ reason, message }) => `${reason} ${message}`).map((group) => {
+    const { check, time, reason, message } = group[0];
+    const where = message.includes(check.address) ? '' : `${check.port > 0 ? hostPort(check) : check.address}, `;
+    const when = between(time, now);
+    const mended = group.every(({ variant }) => row[variant].every(({ recent }) => recent.endsWith('...')));
+    return `${group.map(({ variant }) => variant).join(' and ')}: ${safe(message || reason)} `
+      + `(${safe(where)}${when ? `${when} ago` : safe(reason)}${mended ? '; passing since' : ''})`;
+  });
+}

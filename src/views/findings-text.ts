@@ -1,0 +1,32 @@
+import type { ClusterReport, Finding, Report } from '../model/report.ts';
+import { listOf } from '../model/text.ts';
+import { commandLines } from './command-text.ts';
+import { type Paint, TONES, wrap } from './terminal.ts';
+import { between, clock, headline, safe, subjectOf } from './words.ts';
+
+/** Past these, a finding gets its title alone, so that the first stay on the screen. */
+const MOST_IN_FULL = 6;
+
+function title(finding: Finding, now: string, paint: Paint): string[] {
+  const age = between(finding.since, now);
+  return wrap(`${safe(finding.cause)}: ${subjectOf(finding)}${age ? `, for ${age}` : ''}`, finding.severity.toUpperCase().padEnd(10))
+    .map((line) => paint(TONES[finding.severity], line));
+}
+
+const details = ({ summary, evidence, seenBy = [], next }: Finding): string[] => [
+  ...wrap(safe(summary), '  '),
+  ...evidence.flatMap((line) => wrap(safe(line), '  - ')),
+  ...(seenBy.length > 0 ? wrap(`Seen by ${listOf(seenBy.map(safe), 6)}.`, '  - ') : []),
+  ...(next.length > 0 ? ['  Next:', ...next.flatMap((command) => commandLines(safe(command), '    '))] : []),
+];
+
+/** The opening of a report on `what`: its status, then a block for each finding. */
+export function verdictBlocks(what: string, verdict: Report | ClusterReport, paint: Paint): string[][] {
+  const { status, findings, time } = verdict;
+  const opening = wrap(`${what}: ${headline(verdict)}`, status.toUpperCase().padEnd(10));
+  return [
+    [...opening.map((line) => paint(TONES[status], line)), paint('dim', `${' '.repeat(10)}${clock(time)}`)],
+    ...findings.slice(0, MOST_IN_FULL).map((finding) => [...title(finding, time, paint), ...details(finding)]),
+    findings.slice(MOST_IN_FULL).flatMap((finding) => title(finding, time, paint)),
+  ];
+}

@@ -1,0 +1,138 @@
+import { readdirSync } from 'node:fs';
+import type { MetricsState } from '../model/report.ts';
+import { plain } from '../model/text.ts';
+import { VERSION } from '../model/version.ts';
+
+/** A value of `undefined` gives no series. */
+type Add = (value: number | undefined, labels?: Record<string, string>) => void;
+
+/** A name that ends in `_total` is a counter, and any other a gauge. */
+export interface MetricDefinition {
+  name: string;
+  help: string;
+  labels?: string[];
+  read(state: MetricsState, add: Add): void;
+}
+
+export const labelText = (text: string): string => plain(text, 600);
+
+/** Reading /proc takes a descriptor, and there may be none left. */
+function ifReadable(read: () => number): number | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+export const METRIC_LIST: MetricDefinition[] = [
+  {
+    name: 'pathprobe_success_ratio',
+    help: 'Share of the probes of a path that succeeded in the window.',
+    labels: ['path', 'family'],
+    read: (state, add) => state.paths.forEach(({ path, family, ratio }) => add(ratio, { path, family })),
+  },
+  {
+    name: 'pathprobe_target_success_ratio',
+    help: 'Share of the probes of one target that succeeded in the window.',
+    labels: ['path', 'family', 'target', 'protocol'],
+    read: (state, add) => state.targets.forEach(({ path, family, target, protocol, ratio }) =>
+      add(ratio, { path, family, target: labelText(target), protocol })),
+  },
+  {
+    name: 'pathprobe_probes_total',
+    help: 'Scheduled probes that count in the ratio.',
+    labels: ['path', 'family'],
+    read: (state, add) => state.paths.forEach(({ path, family, sent }) => add(sent, { path, family })),
+  },
+  {
+    name: 'pathprobe_probes_failed_total',
+    help: 'Scheduled probes that count in the ratio and failed.',
+    labels: ['path', 'family'],
+    read: (state, add) => state.paths.forEach(({ path, family, failed }) => add(failed, { path, family })),
+  },
+  {
+    name: 'pathprobe_probe_errors_total',
+    help: 'Failed probes, by reason.',
+    labels: ['path', 'reason'],
+    read: (state, add) => state.errors.forEach(({ path, reason, count }) => add(count, { path, reason })),
+  },
+  {
+    name: 'pathprobe_finding',
+    help: '1 while a finding stands, as this node sees it.',
+    labels: ['cause', 'subject', 'severity'],
+    read: (state, add) => state.findings.forEach(({ cause, subject, severity }) =>
+      add(1, { cause: labelText(cause), subject: labelText(subject), severity })),
+  },
+  {
+    name: 'pathprobe_extra_probes_total',
+    help: 'Probes sent for diagnosis alone, which count in no ratio.',
+    read: (state, add) => add(state.extraProbes),
+  },
+  {
+    name: 'pathprobe_discarded_samples_total',
+    help: 'Samples kept out of the results because the network was not at fault.',
+    labels: ['cause'],
+    read: (state, add) => Object.entries(state.discarded).forEach(([cause, count]) => add(count, { cause })),
+  },
+  {
+    name: 'pathprobe_inventory_age_seconds',
+    help: 'Time since the inventory was last known to be current.',
+    read: (state, add) => add(state.inventory.ageSeconds),
+  },
+  {
+    name: 'pathprobe_inventory_stale',
+    help: '1 while the inventory may be out of date.',
+    read: (state, add) => add(Number(state.inventory.stale)),
+  },
+  {
+    name: 'pathprobe_cluster_nodes',
+    help: 'Nodes in the cluster, as this agent knows it.',
+    read: (state, add) => add(state.clusterNodes),
+  },
+  {
+    name: 'pathprobe_window_seconds',
+    help: 'The longest window in force for the ratios.',
+    read: (state, add) => add(state.windowSeconds),
+  },
+  {
+    name: 'pathprobe_api_certificate_expiry_timestamp_seconds',
+    help: 'When the first of the API servers\' certificates expires.',
+    read: (state, add) => add(state.certificateExpiry),
+  },
+  {
+    name: 'pathprobe_icmp_available',
+    help: '1 if this agent can send ICMP.',
+    read: (state, add) => add(Number(state.icmpAvailable)),
+  },
+  {
+    name: 'pathprobe_last_probed_seconds',
+    help: 'Time since another agent last probed this one, or since the start.',
+    read: (state, add) => add(state.lastProbedSeconds),
+  },
+  {
+    name: 'pathprobe_build_info',
+    help: 'Always 1; the label has the version.',
+    labels: ['version'],
+    read: (_, add) => add(1, { version: VERSION }),
+  },
+  {
+    name: 'process_cpu_seconds_total',
+    help: 'User and system CPU time of the agent.',
+    read(_, add) {
+      const { user, system } = process.cpuUsage();
+      add((user + system) / 1e6);
+    },
+  },
+  {
+    name: 'process_resident_memory_bytes',
+    help: 'Resident memory of the agent.',
+    read: (_, add) => add(ifReadable(() => process.memoryUsage.rss())),
+  },
+  {
+    name: 'process_open_fds',
+    help: 'Open file descriptors of the agent.',
+    // The listing includes its own descriptor.
+    read: (_, add) => add(ifReadable(() => readdirSync('/proc/self/fd').length - 1)),
+  },
+];

@@ -1,0 +1,68 @@
+import type { CheckReport, Report } from '../model/report.ts';
+import { listOf } from '../model/text.ts';
+import { fold, lastErrors, type Row, rowsOf, type Standing, tally, transport } from './check-rows.ts';
+import { verdictBlocks } from './findings-text.ts';
+import { type Column, type Paint, painter, paragraphs, tableRow, type TextOptions, type Tone, wrap } from './terminal.ts';
+import { caveats, count, latency, nodeTitle, pathMeaning, percent, UNCOUNTED_NOTE, windowOf } from './words.ts';
+
+const WIDTHS = { path: 16, target: 27, transport: 19, result: 19 };
+
+function result(checks: CheckReport[], standing: Standing): Column {
+  const total = tally(checks);
+  if (!total) return { text: '   -', width: WIDTHS.result };
+  const whole = total.ratio === 1;
+  const tone: Tone = whole ? 'green' : standing === 'uncounted' ? 'dim' : 'red';
+  const text = `${percent(total.ratio).padStart(4)} ${whole ? '' : `of ${total.sent} `}${latency(total.latencyMs)}`;
+  return { text: text.trimEnd(), width: WIDTHS.result, tone };
+}
+
+function rowLines(row: Row, summarise: boolean, now: string, paint: Paint): string[] {
+  const { path, targets, standing } = row;
+  const meaning = `${pathMeaning(path)}${targets.length > 1 ? ` (${targets.length})` : ''}`;
+  const line = tableRow([
+    { text: path, width: WIDTHS.path },
+    { text: summarise || (standing === 'uncounted' && targets.length > 3) ? meaning : listOf(targets), width: WIDTHS.target },
+    { text: transport(row), width: WIDTHS.transport },
+    result(row.host, standing),
+    result(row.pod, standing),
+  ], paint);
+  return [...line, ...(standing === 'failing' ? lastErrors(row, now).flatMap((error) => wrap(error, '    ')) : [])];
+}
+
+export interface ReportOptions extends TextOptions {
+  /** A row for every check, where otherwise those that fare alike share one. */
+  all?: boolean;
+  /** Where the reader can find more. */
+  footer?: string;
+}
+
+export function reportText(report: Report, options: ReportOptions = {}): string {
+  const paint = painter(options);
+  const every = rowsOf(report);
+  const rows = options.all ? every : fold(every);
+
+  const section = (standing: Standing, title: string): string[] => {
+    const lines = rows.filter((row) => row.standing === standing)
+      .flatMap((row) => rowLines(row, standing === 'passing' && !options.all, report.time, paint));
+    const heading = tableRow([
+      { text: title, width: WIDTHS.path },
+      { text: 'TARGET', width: WIDTHS.target },
+      { text: 'OVER', width: WIDTHS.transport },
+      { text: 'PASSED FROM HOST', width: WIDTHS.result },
+      { text: 'PASSED FROM POD', width: WIDTHS.result },
+    ], paint).map((line) => paint('bold', line));
+    return lines.length === 0 ? [] : [...heading, ...lines, ...(standing === 'uncounted' ? [`    ${UNCOUNTED_NOTE}`] : [])];
+  };
+
+  const checks = report.agents.reduce((sum, agent) => sum + agent.checks.length, 0);
+  const legend = checks === 0 ? 'There are no probe results to show.' : `${count(checks, 'check')}: share of probes that passed in the last ${windowOf(report)}, and median latency; - is not probed.`;
+
+  return paragraphs([
+    ...verdictBlocks(nodeTitle(report), report, paint),
+    caveats(report).flatMap((note) => wrap(note, 'NOTE      ')).map((line) => paint('yellow', line)),
+    section('failing', 'FAILURES'),
+    section('passing', 'PASSING'),
+    section('uncounted', 'NOT COUNTED'),
+    [...wrap(legend), ...(options.footer ? wrap(options.footer) : [])].map((line) => paint('dim', line)),
+  ]);
+}

@@ -1,0 +1,85 @@
+import type { Finding, Report } from '../model/report.ts';
+import type { Path, Status } from '../model/terms.ts';
+import { plain } from '../model/text.ts';
+
+// The phrases that the text and the pages share.
+
+/** Foreign text, with room for the longest that an agent writes. */
+export const safe = (text: string): string => plain(text, 2000);
+
+export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? '' : 's'}`;
+
+/** Only a whole success is 100%, and only a whole failure 0%. */
+export const percent = (ratio: number): string =>
+  `${ratio > 0 && ratio < 1 ? Math.min(99, Math.max(1, Math.round(ratio * 100))) : ratio * 100}%`;
+
+export function latency(ms: number | undefined): string {
+  if (ms === undefined) return '';
+  return ms >= 999.5 ? `${(ms / 1000).toFixed(1)} s` : `${ms.toFixed(ms < 9.95 ? 1 : 0)} ms`;
+}
+
+export function span(seconds: number): string {
+  const whole = Math.max(0, Math.round(seconds));
+  if (whole < 120) return `${whole} s`;
+  if (whole < 7200) return `${Math.floor(whole / 60)} min`;
+  return whole < 172_800 ? `${Math.floor(whole / 3600)} h` : `${Math.floor(whole / 86_400)} days`;
+}
+
+export function between(start: string, end: string): string | undefined {
+  const ms = Date.parse(end) - Date.parse(start);
+  return Number.isNaN(ms) ? undefined : span(ms / 1000);
+}
+
+export function clock(time: string): string {
+  const date = new Date(time);
+  return Number.isNaN(date.getTime()) ? plain(time, 40) : date.toISOString().replace('T', ' ').replace(/\.\d+Z$/, ' UTC');
+}
+
+const PATH_MEANINGS = new Map<string, string>(Object.entries({
+  service_vip: 'the API, by its ClusterIP',
+  api_endpoint: 'API servers, directly',
+  hairpin: 'own API redirect port',
+  node_ip: 'node addresses',
+  pod: 'pod addresses',
+  dns: 'name lookups',
+  dns_endpoint: 'DNS replicas, directly',
+  service: 'Services',
+  service_hairpin: 'itself, by its Service',
+  mtu: 'full-size packets',
+  custom: 'your own checks',
+} satisfies Record<Path, string>));
+
+export const pathMeaning = (path: string): string => PATH_MEANINGS.get(path) ?? 'targets';
+
+export const subjectOf = ({ subject, subjectKind }: Finding): string =>
+  subjectKind === 'cluster' ? 'the whole cluster' : `${subjectKind} ${safe(subject)}`;
+
+export function headline({ status, settled, findings }: { status: Status; settled: boolean; findings: Finding[] }): string {
+  const critical = findings.filter((finding) => finding.severity === 'critical').length;
+  const warnings = findings.length - critical;
+  const parts = [critical > 0 && count(critical, 'critical finding'), warnings > 0 && count(warnings, 'warning')];
+  if (findings.length > 0) return parts.filter(Boolean).join(' and ');
+  if (status === 'unknown') return 'too few results to tell';
+  return settled ? 'no findings' : 'no findings yet; recent failures are being looked into';
+}
+
+export const nodeTitle = ({ node, zone }: Report): string => `node ${safe(node)}${zone ? ` in zone ${safe(zone)}` : ''}`;
+
+export const windowOf = ({ agents }: Report): string => span(Math.max(0, ...agents.map((agent) => agent.windowSeconds)));
+
+export const UNCOUNTED_NOTE = 'Many healthy networks drop ICMP, and some UDP, so these alone are no outage.';
+
+/** What limits a report: a variant that is missing, an inventory that is stale, an agent's own trouble. */
+export function caveats(report: Report): string[] {
+  const sayers = new Map<string, string[]>();
+  for (const { variant, inventory, notices } of report.agents) {
+    const stale = `The inventory is stale (${span(inventory.ageSeconds)} old); the last known targets are still probed.`;
+    for (const note of new Set([...(inventory.stale ? [stale] : []), ...inventory.problems, ...notices])) {
+      sayers.set(note, [...(sayers.get(note) ?? []), variant]);
+    }
+  }
+  return [
+    ...report.missing.map(({ variant, why }) => `No results from the ${variant} agent: ${safe(why)}`),
+    ...[...sayers].map(([note, variants]) => `${variants.join(' and ')}: ${safe(note)}`),
+  ];
+}

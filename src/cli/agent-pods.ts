@@ -1,0 +1,129 @@
+import { posix } from 'node:path';
+import { messageOf } from '../model/errors.ts';
+import { type Variant, VARIANTS } from '../model/terms.ts';
+import type { Kubectl } from './kubectl.ts';
+
+/** Of each variant: enough to find live ones, however large the cluster. */
+const MOST_PODS = 30;
+const MOST_PAGES = 5;
+
+interface SecretSource {
+  secretName?: string;
+  name?: string;
+  items?: { key: string; path: string }[];
+}
+
+interface Container {
+  ports?: { name?: string; containerPort: number }[];
+  env?: { name: string; value?: string }[];
+  volumeMounts?: { name: string; mountPath: string; subPath?: string }[];
+}
+
+interface Pod {
+  metadata: { name: string; deletionTimestamp?: string };
+  spec: {
+    nodeName?: string;
+    containers: Container[];
+    volumes?: { name: string; secret?: SecretSource; projected?: { sources?: { secret?: SecretSource }[] } }[];
+  };
+  status?: { conditions?: { type: string; status: string }[] };
+}
+
+export interface AgentPod {
+  name: string;
+  node: string;
+  variant: Variant;
+  port: number;
+  ready: boolean;
+  /** Where its token is kept, if it has one. */
+  secret: { name: string; key: string } | undefined;
+}
+
+function tokenSecret(pod: Pod, container: Container): AgentPod['secret'] {
+  const file = container.env?.find(({ name }) => name === 'PATHPROBE_TOKEN_FILE')?.value;
+  if (!file) return undefined;
+  for (const mount of container.volumeMounts ?? []) {
+    const within = posix.relative(mount.mountPath, file);
+    if (within.startsWith('../')) continue;
+    const path = posix.join(mount.subPath ?? '', within);
+    const volume = pod.spec.volumes?.find(({ name }) => name === mount.name);
+    for (const source of [volume?.secret, ...(volume?.projected?.sources ?? []).map(({ secret }) => secret)]) {
+      const name = source?.secretName ?? source?.name;
+      const key = source?.items ? source.items.find((item) => item.path === path)?.key : path;
+      if (name && key) return { name, key };
+    }
+  }
+  return undefined;
+}
+
+function agentOf(pod: Pod, variant: Variant): AgentPod[] {
+  return pod.spec.containers.flatMap((container) => {
+    const port = container.ports?.find(({ name }) => name === 'http')?.containerPort;
+    if (port === undefined) return [];
+    const ready = !pod.metadata.deletionTimestamp && (pod.status?.conditions ?? []).some(({ type, status }) => type === 'Ready' && status === 'True');
+    return [{ name: pod.metadata.name, node: pod.spec.nodeName ?? '', variant, port, ready, secret: tokenSecret(pod, container) }];
+  }).slice(0, 1);
+}
+
+/** The agents of one namespace, through the API server. */
+export class AgentPods {
+  readonly namespace: string;
+  readonly #kubectl: Kubectl;
+  readonly #token: string | undefined;
+  /** Read once for each listing, so that a long wait follows a rotation. */
+  readonly #secrets = new Map<string, Promise<unknown>>();
+
+  constructor(kubectl: Kubectl, namespace: string, token: string | undefined) {
+    this.#kubectl = kubectl;
+    this.namespace = namespace;
+    this.#token = token;
+  }
+
+  /** Some of the running agents, or those on one node. */
+  async list(node?: string): Promise<AgentPod[]> {
+    this.#secrets.clear();
+    const agents: AgentPod[] = [];
+    // One after the other, so that a credential plugin asks for a login only once.
+    for (const variant of VARIANTS) {
+      const query = new URLSearchParams({
+        labelSelector: `app.kubernetes.io/name=pathprobe,app.kubernetes.io/component=${variant}`,
+        fieldSelector: `status.phase=Running${node ? `,spec.nodeName=${node}` : ''}`,
+        limit: String(MOST_PODS),
+      });
+      for (let page = 0; page < MOST_PAGES; page++) {
+        const list = await this.#kubectl.get(`${this.#base}/pods?${query.toString()}`) as { items?: Pod[]; metadata?: { continue?: string } };
+        const found = (list.items ?? []).flatMap((pod) => agentOf(pod, variant));
+        agents.push(...found);
+        if (!list.metadata?.continue || found.some(({ ready }) => ready)) break;
+        query.set('continue', list.metadata.continue);
+      }
+    }
+    return agents;
+  }
+
+  async ask(agent: AgentPod, route: '/v1/cluster' | '/v1/report', signal: AbortSignal): Promise<unknown> {
+    const path = `${this.#base}/pods/${encodeURIComponent(agent.name)}:${agent.port}/proxy${route}`;
+    const token = this.#token ?? (agent.secret && await this.#readToken(agent.secret));
+    if (token !== undefined) return this.#kubectl.getWithToken(path, token, signal);
+    return this.#kubectl.get(path, signal).catch((error: unknown) => {
+      // kubectl takes the agent's 401 for the API server's.
+      throw /must be logged in/.test(messageOf(error)) ? new Error('it wants a token; give that with --token-file FILE') : error;
+    });
+  }
+
+  get #base(): string {
+    return `/api/v1/namespaces/${this.namespace}`;
+  }
+
+  async #readToken({ name, key }: { name: string; key: string }): Promise<string> {
+    const reading = this.#secrets.get(name) ?? this.#kubectl.get(`${this.#base}/secrets/${encodeURIComponent(name)}`);
+    this.#secrets.set(name, reading);
+    try {
+      const encoded = (await reading as { data?: Record<string, string> }).data?.[key];
+      if (!encoded) throw new Error(`it has no key ${key}`);
+      return Buffer.from(encoded, 'base64').toString().trim();
+    } catch (error) {
+      throw new Error(`cannot read its token from the Secret ${name}, so give that with --token-file FILE: ${messageOf(error)}`, { cause: error });
+    }
+  }
+}

@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseDuration } from '../config/duration.ts';
+import { messageOf, OperatorError } from '../model/errors.ts';
+import type { Finding } from '../model/report.ts';
+import type { Status } from '../model/terms.ts';
+import { plain } from '../model/text.ts';
+import { verdictLine } from '../views/verdict.ts';
+
+export const EXIT = { healthy: 0, critical: 1, cannotTell: 2 } as const;
+
+/** Without `--wait`, how long failures that have no finding yet may take to get one, or to pass. */
+const SETTLE_MS = 30_000;
+const PAUSE_MS = 1000;
+/** Progress is said when it changes, and this often when it does not. */
+const REMIND_MS = 15_000;
+
+interface Verdict {
+  status: Status;
+  settled: boolean;
+  findings: Finding[];
+}
+
+export interface GateOptions<T> {
+  /** With `waitMs`, a look that throws is tried again, unless it is an `OperatorError`. */
+  look(): Promise<T>;
+  text(result: T, colour: boolean): string;
+  waitMs: number | undefined;
+  json: boolean;
+}
+
+export function parseWait(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new OperatorError(`--wait is "${plain(text)}"; it must be a duration with a unit, such as 90s or 5m`);
+  return ms;
+}
+
+export const wantsColour = (): boolean => process.stdout.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+
+function exitCode({ status, settled }: Verdict): number {
+  if (status === 'failing') return EXIT.critical;
+  return status !== 'unknown' && settled ? EXIT.healthy : EXIT.cannotTell;
+}
+
+/** Resolves once it is written, since the caller may exit, and a pipe takes its time. */
+const print = (text: string): Promise<void> => new Promise((resolve) => {
+  // A reader such as `head` may have left; the exit code still counts.
+  process.stdout.once('error', () => {}).write(text, () => resolve());
+});
+
+/** Looks until there is an answer or, with `waitMs`, a healthy one. Prints the last, and returns the exit code. */
+export async function runGate<T extends Verdict>(options: GateOptions<T>): Promise<number> {
+  const { waitMs, json } = options;
+  const start = performance.now();
+  const limit = waitMs ?? SETTLE_MS;
+  let said = { line: '', at: start };
+
+  for (;;) {
+    const { result, problem, hopeless } = await options.look().then(
+      (seen) => ({ result: seen, problem: '', hopeless: false }),
+      (error: unknown) => ({ result: undefined, problem: plain(messageOf(error), 1500), hopeless: error instanceof OperatorError }),
+    );
+    const code = result ? exitCode(result) : EXIT.cannotTell;
+    const now = performance.now();
+    const left = start + limit - now;
+    const final = code === EXIT.healthy || hopeless || (waitMs === undefined && (code === EXIT.critical || !result));
+
+    if (final || left <= 0) {
+      const complaint = problem || (result?.status === 'unknown' ? 'there are too few results' : 'recent failures have neither passed nor been explained');
+      const withoutResult = json ? `${JSON.stringify({ status: 'unknown', settled: false, findings: [], error: problem }, null, 2)}\n` : '';
+      await print(!result ? withoutResult : json ? `${JSON.stringify(result, null, 2)}\n` : options.text(result, wantsColour()));
+      if (code === EXIT.cannotTell) process.stderr.write(`pathprobe: cannot tell: ${complaint}\n`);
+      else if (!final) process.stderr.write(`pathprobe: still failing after ${Math.round((now - start) / 1000)} s\n`);
+      return code;
+    }
+
+    const line = result ? verdictLine(result) : problem;
+    if (line !== said.line || now - said.at >= REMIND_MS) {
+      process.stderr.write(`waiting, ${Math.ceil(left / 1000)} s left: ${line}\n`);
+      said = { line, at: now };
+    }
+    await sleep(Math.min(PAUSE_MS, left));
+  }
+}

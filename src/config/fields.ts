@@ -112,9 +112,9 @@ export function matching(allowed: string, pattern: RegExp): Field<string> {
   return scalar(allowed, (text) => (pattern.test(text) ? text : undefined));
 }
 
-export function endpoint(defaultPort: number): Field<Endpoint> {
-  return scalar(`an IP address with an optional port, as 10.0.0.1:${defaultPort} or [fd00::1]:${defaultPort}`,
-    (text) => parseEndpoint(text, defaultPort));
+export function endpoint(usualPort: number, whenAbsent = usualPort): Field<Endpoint> {
+  return scalar(`an IP address with an optional port, as 10.0.0.1:${usualPort} or [fd00::1]:${usualPort}`,
+    (text) => parseEndpoint(text, whenAbsent));
 }
 
 export const onOff = scalar('true or false', parseSwitch);

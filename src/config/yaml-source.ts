@@ -17,10 +17,13 @@ const UNREADABLE: Record<string, string> = {
   EACCES: 'permission denied',
 };
 
+// As in a cron expression.
+const STAR = 'a value that starts with "*" or "&" needs quotes';
+
 const SYNTAX: Partial<Record<YAMLError['code'], string>> = {
   TAB_AS_INDENT: 'it is indented with a tab; use spaces',
   DUPLICATE_KEY: 'this key is given twice; keep one',
-  BAD_ALIAS: 'a value that starts with "*" or "&" needs quotes',
+  BAD_ALIAS: STAR,
   BLOCK_AS_IMPLICIT_KEY: 'check the indentation here and on the next line, and quote a value that contains ": "',
   MULTILINE_IMPLICIT_KEY: 'expected "key: value", with a space after the colon',
 };
@@ -44,6 +47,13 @@ function quoteEndpoints(line: string): string {
     const startsValue = /(^\s*-|:)\s+$/.test(before) || /(^|[:-]\s+)\[(.*,)?\s*$/.test(before);
     return startsValue && !/["']/.test(before) ? `"${found}"` : found;
   });
+}
+
+function causeOf(error: YAMLError, text: string): string {
+  if (text.startsWith('```', error.pos[0])) return 'remove the ``` lines that came with a copied example';
+  if (text.startsWith('*', error.pos[0])) return STAR;
+  // What follows a colon in the parser's message is source text.
+  return SYNTAX[error.code] ?? plain(redact(error.message.replace(/: .*/s, '')));
 }
 
 /** Where the deepest part of the path that exists begins. */
@@ -72,21 +82,23 @@ export function parseYaml(text: string, name: string): YamlSource {
   const documents = parseAllDocuments(tidy, { lineCounter, prettyErrors: false, merge: true, logLevel: 'silent' });
 
   const [error] = documents.flatMap(({ errors }) => errors);
-  if (error) {
-    const cause = SYNTAX[error.code] ?? plain(redact(error.message.replace(/: .*/s, '')));
-    throw new OperatorError(`${at(error.pos[0])}: not valid YAML: ${cause}`);
-  }
+  if (error) throw new OperatorError(`${at(error.pos[0])}: not valid YAML: ${causeOf(error, tidy)}`);
   const [document, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && contents.value === null));
   if (second) throw new OperatorError(`${at(second.range[0])}: a second YAML document starts here; remove the "---"`);
 
   if (document) {
     visit(document, {
       Scalar(_, node) {
+        const end = node.range?.[1] ?? 0;
+        // Inside brackets, a comma in a password cuts the URL in two, and the first half would be shown as a bad value.
+        if (node.type === 'PLAIN' && /^[^\s"']*@/.test(tidy.slice(end, end + 1000))) {
+          throw new OperatorError(`${at(end)}: a value with "@" in it needs quotes here`);
+        }
         // The merge key `<<` is a symbol.
         if (node.value !== null && typeof node.value !== 'symbol') node.value = node.source;
       },
       Alias(_, node) {
-        if (!node.resolve(document)) throw new OperatorError(`${at(node.range?.[0] ?? 0)}: not valid YAML: ${SYNTAX.BAD_ALIAS}`);
+        if (!node.resolve(document)) throw new OperatorError(`${at(node.range?.[0] ?? 0)}: not valid YAML: ${STAR}`);
       },
     });
   }

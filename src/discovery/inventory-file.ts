@@ -29,12 +29,7 @@ function withStatuses({ inventory, nodeNames }: InventoryFile, suspects: string[
 export function startFileSource({ settings, log }: { settings: Settings; log: Log }): InventorySource {
   const path = settings.inventory;
   if (path === undefined) throw new OperatorError('outside a cluster, say what to probe with --inventory FILE');
-  const load = (): InventoryFile => {
-    const loaded = parseInventory(readText(path), path, settings);
-    // Better said now than as a TLS failure in every probe.
-    for (const named of [loaded.credentials.caFile, loaded.credentials.tokenFile]) if (named) readText(named);
-    return loaded;
-  };
+  const load = (): InventoryFile => parseInventory(readText(path), path, settings);
 
   let stamp = stampOf(path);
   let file = load();

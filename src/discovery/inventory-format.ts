@@ -6,9 +6,9 @@ import {
   objectName, onOff, port, read, serviceName,
 } from '../config/fields.ts';
 import { alternatives, closest } from '../config/wording.ts';
-import { parseYaml } from '../config/yaml-source.ts';
+import { parseYaml, readText } from '../config/yaml-source.ts';
 import { type Endpoint, hostPort } from '../model/address.ts';
-import { OperatorError } from '../model/errors.ts';
+import { messageOf, OperatorError } from '../model/errors.ts';
 import type { AgentInfo, Inventory, ServiceInfo } from '../model/inventory.ts';
 import type { Settings } from '../model/settings.ts';
 import { VARIANTS } from '../model/terms.ts';
@@ -23,8 +23,9 @@ export interface InventoryFile {
 /** `10.0.0.1:53`, or a block with `address`, `port` and the `extra` keys. */
 function place<E extends v.ObjectEntries>(defaultPort: number, extra: E): Field<Endpoint & Partial<v.InferOutput<v.ObjectSchema<E, undefined>>>> {
   const long = v.pipe(
-    block({ address: endpoint(defaultPort), port: v.optional(port), ...extra }) as Field<{ address: Endpoint; port?: number }>,
-    v.transform(({ address, ...rest }) => ({ ...address, ...rest })),
+    block({ address: endpoint(defaultPort, 0), port: v.optional(port), ...extra }) as Field<{ address: Endpoint; port?: number }>,
+    v.check((given) => !given.port || !given.address.port || given.port === given.address.port, 'the port is given twice; keep one'),
+    v.transform(({ address, ...rest }) => ({ address: address.address, port: address.port || defaultPort, ...rest })),
   );
   return v.lazy((input) => (isBlock(input) ? long : endpoint(defaultPort))) as ReturnType<typeof place<E>>;
 }
@@ -120,11 +121,20 @@ export function parseInventory(text: string, path: string, settings: Settings): 
     const owners = controlPlane.filter((node) => node.addresses.includes(address));
     return owners.length === 1 ? owners[0]?.name : undefined;
   };
-  const beside = (file: string | undefined): string | undefined => file && resolve(dirname(path), file);
+  // Better said now than as a TLS failure in every probe.
+  const readable = (key: 'caFile' | 'tokenFile'): string | undefined => {
+    const file = api[key] && resolve(dirname(path), api[key]);
+    try {
+      if (file) readText(file);
+      return file;
+    } catch (error) {
+      return fail(['api', key], messageOf(error));
+    }
+  };
 
   return {
     nodeNames: nodes.map(({ name }) => name),
-    credentials: { caFile: beside(api.caFile), tokenFile: beside(api.tokenFile), serverName: api.serverName },
+    credentials: { caFile: readable('caFile'), tokenFile: readable('tokenFile'), serverName: api.serverName },
     inventory: {
       node: own.name,
       zone: own.zone ?? '',

@@ -5,7 +5,6 @@ kind: Namespace
 metadata:
   name: "pathprobe"
   labels:
-    # Both the host's network and NET_RAW are beyond the `baseline` level.
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
     app.kubernetes.io/version: 0.1.0

@@ -4,7 +4,7 @@ kind: Namespace
 metadata:
   name: {{ .Release.Namespace | quote }}
   labels:
-    # Both the host's network and NET_RAW are beyond the `baseline` level.
+    {{- /* Both the host's network and NET_RAW are beyond the `baseline` level. */}}
     {{- $level := ternary "privileged" "restricted" (or .Values.host.enabled .Values.settings.icmp) }}
     {{- $labels := dict }}
     {{- range list "enforce" "warn" "audit" }}

@@ -90,7 +90,8 @@ export class FactsReader {
       const kind = readTunnelKind(this.root, name);
       if (kind) kinds.set(name, kind);
     }
-    return (this.tunnels = { at: now, kinds, ports: readTunnelPorts(this.root, kinds.values()) });
+    this.tunnels = { at: now, kinds, ports: readTunnelPorts(this.root, kinds.values()) };
+    return this.tunnels;
   }
 
   private describe(names: Set<string>, kinds: Map<string, string>, counters: Map<string, Counters>): InterfaceFacts[] {

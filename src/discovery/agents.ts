@@ -1,0 +1,107 @@
+import type { AgentInfo, Interest, Inventory } from '../model/inventory.ts';
+import { type AgentView, watchAllAgents } from './all-agents.ts';
+import { ClusterSize } from './cluster-size.ts';
+import type { Context } from './context.ts';
+import { GroupedAgents } from './grouped-agents.ts';
+import { Mirror } from './mirror.ts';
+import { agentPodsOn, agentsInPods, isAgent, type Pod, podRights, readPod } from './objects/pod.ts';
+
+/** A cluster counts as small again only well under the limit, so that one node coming and going changes nothing. */
+const SHRUNK = 0.9;
+
+/** The agents of the cluster, learnt in the way that suits its size. */
+export class Agents {
+  readonly #context: Context;
+  readonly #size: ClusterSize;
+  readonly #startedAt = performance.now();
+  #view: AgentView | undefined;
+  /** Outlives a change of view, until the new one has an answer. */
+  #known: ReturnType<AgentView['read']>;
+  #ownPods: Mirror<Pod> | undefined;
+
+  constructor(context: Context) {
+    this.#context = context;
+    this.#size = new ClusterSize(context);
+  }
+
+  async firstAttempt(): Promise<void> {
+    await this.#size.task.firstAttempt;
+    await this.#view?.firstAttempt;
+    await this.#ownPods?.firstAttempt;
+  }
+
+  get loaded(): boolean {
+    return this.#known !== undefined;
+  }
+
+  get nodeCount(): number {
+    const listed = new Set(this.#known?.sightings.map(({ node }) => node)).size;
+    return Math.max(1, listed, this.#known && !this.#known.groups ? 0 : (this.#size.nodes ?? 0));
+  }
+
+  ageMs(): number {
+    return this.#view && this.#known ? this.#view.ageMs() : performance.now() - this.#startedAt;
+  }
+
+  read(): { sightings: AgentInfo[] } & Pick<Inventory, 'groups' | 'podAgentWaiting'> {
+    const { settings } = this.#context;
+    const pods = (this.#ownPods?.items ?? []).filter((pod) => isAgent(pod, settings));
+    const podAgents = settings.variant === 'host' ? pods.filter((pod) => pod.variant === 'pod' && !pod.terminating) : [];
+    const waiting = podAgents.every((pod) => pod.waitingSince) ? podAgents[0] : undefined;
+    return {
+      sightings: [...(this.#known?.sightings ?? []), ...agentsInPods(pods, settings)],
+      groups: this.#known?.groups,
+      podAgentWaiting: waiting?.waitingSince ? { pod: waiting.name, since: waiting.waitingSince } : undefined,
+    };
+  }
+
+  update(interest: Interest): void {
+    this.#view?.update?.(interest);
+    this.#known = this.#view?.read() ?? this.#known;
+    this.#chooseView();
+    this.#followOwnPods();
+  }
+
+  refresh(): void {
+    this.#size.task.soon();
+    this.#view?.refresh?.();
+  }
+
+  resync(): void {
+    this.#view?.resync();
+    this.#ownPods?.resync();
+  }
+
+  stop(): void {
+    this.#size.task.stop();
+    this.#view?.stop();
+    this.#ownPods?.stop();
+  }
+
+  #chooseView(): void {
+    if (this.#size.nodes === undefined) return;
+    const limit = this.#context.settings.watchAllUpTo;
+    const wasLarge = this.#view instanceof GroupedAgents;
+    // While every slice is watched, they tell the size sooner than the DaemonSets are asked again.
+    if (!wasLarge && this.#known && !this.#known.groups) this.#size.nodes = this.nodeCount;
+    const large = this.#size.nodes > (wasLarge ? limit * SHRUNK : limit);
+    if (this.#view && large === wasLarge) return;
+    this.#view?.stop();
+    this.#view = large ? new GroupedAgents(this.#context, () => this.#size.variants) : watchAllAgents(this.#context);
+    this.#context.log('info', 'discovery_mode', { watching: large ? 'two slices' : 'all slices', nodes: this.#size.nodes });
+  }
+
+  /** Two slices do not show this node's other agent, and no slice shows one that has no address. */
+  #followOwnPods(): void {
+    const { node, settings } = this.#context;
+    const lacksPodAgent = this.#known?.sightings.every((agent) => agent.node !== node || agent.variant !== 'pod' || agent.terminating);
+    if (this.#view instanceof GroupedAgents || this.#known?.groups || (settings.variant === 'host' && lacksPodAgent)) {
+      this.#ownPods ??= new Mirror(this.#context, {
+        what: "this node's agent Pods", needs: podRights(settings), query: agentPodsOn(node, settings), read: readPod,
+      });
+    } else {
+      this.#ownPods?.stop();
+      this.#ownPods = undefined;
+    }
+  }
+}

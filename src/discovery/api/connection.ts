@@ -1,0 +1,129 @@
+import { connect, type TLSSocket } from 'node:tls';
+import type { buildConnector } from 'undici';
+import Client from 'undici/lib/dispatcher/client.js';
+import { type Endpoint, hostPort } from '../../model/address.ts';
+import { codeOf } from '../../model/errors.ts';
+import type { ApiCredentials } from '../../model/inventory.ts';
+import { ConnectError } from './errors.ts';
+
+/** Node then probes once a second, ten times, so a peer that vanished is noticed after 25 s. */
+const KEEPALIVE_MS = 15_000;
+const HANDSHAKE_MS = 4000;
+const IDLE_MS = 15_000;
+
+export type Headers = Record<string, string | string[] | undefined>;
+
+export interface Exchange {
+  path: string;
+  headers: Record<string, string>;
+  signal: AbortSignal;
+  connectMs: number;
+  /** From the sending of the request to the head of the response, and to its end. */
+  headMs: number;
+  endMs: number;
+  /** Returns what takes the body. Either may throw, which ends the exchange. */
+  onHead(status: number, headers: Headers): (chunk: Buffer) => void;
+}
+
+/** One verified HTTP/1.1 connection to an API server, for one request at a time. It dials when it needs to. */
+export class Connection {
+  readonly server: Endpoint;
+  readonly #credentials: ApiCredentials;
+  readonly #client: Client;
+  #socket: TLSSocket | undefined;
+  #connectMs = 0;
+
+  constructor(server: Endpoint, credentials: ApiCredentials) {
+    this.server = server;
+    this.#credentials = credentials;
+    this.#client = new Client(`https://${hostPort(server)}`, {
+      connect: (_options, done) => this.#dial(done),
+      headersTimeout: 0,
+      bodyTimeout: 0,
+      keepAliveTimeout: IDLE_MS,
+    });
+  }
+
+  #dial(done: buildConnector.Callback): void {
+    const socket = connect({
+      host: this.server.address,
+      port: this.server.port,
+      servername: this.#credentials.serverName,
+      secureContext: this.#credentials.secureContext(),
+      rejectUnauthorized: true,
+      ALPNProtocols: ['http/1.1'],
+    });
+    this.#socket = socket;
+    let settled = false;
+    const giveUpAfter = (ms: number, why: string): NodeJS.Timeout => setTimeout(() => socket.destroy(new Error(why)), ms);
+    let timer = giveUpAfter(this.#connectMs, 'no answer to the connect');
+    const settle = (error?: Error): void => {
+      if (settled) return;
+      settled = true;
+      clearTimeout(timer);
+      if (error) done(new ConnectError(`${hostPort(this.server)}: ${codeOf(error) ?? error.message}`), null);
+      else done(null, socket);
+    };
+    socket
+      .once('connect', () => {
+        socket.setKeepAlive(true, KEEPALIVE_MS).setNoDelay(true);
+        clearTimeout(timer);
+        timer = giveUpAfter(HANDSHAKE_MS, 'no answer to the TLS handshake');
+      })
+      .once('secureConnect', () => settle())
+      .on('error', settle)
+      .once('close', () => settle(new Error('closed during the handshake')));
+  }
+
+  /** After a rejection the connection is closed for good. */
+  async get(exchange: Exchange): Promise<void> {
+    const { signal } = exchange;
+    let timer: NodeJS.Timeout | undefined;
+    let onAbort = (): void => {};
+    this.#connectMs = exchange.connectMs;
+    try {
+      signal.throwIfAborted();
+      await new Promise<void>((resolve, reject: (error: Error) => void) => {
+        let take: ((chunk: Buffer) => void) | undefined;
+        const allow = (ms: number, why: string): void => {
+          clearTimeout(timer);
+          timer = setTimeout(() => reject(new Error(`${hostPort(this.server)}: ${why}`)), ms);
+        };
+        // What a handler throws would unwind through undici's WebAssembly parser.
+        const guarded = (step: () => void): void => {
+          try {
+            step();
+          } catch (error) {
+            take = undefined;
+            reject(error as Error);
+          }
+        };
+        onAbort = () => reject(new Error('cancelled'));
+        signal.addEventListener('abort', onAbort);
+        this.#client.dispatch({ method: 'GET', path: exchange.path, headers: exchange.headers }, {
+          onRequestStart: () => allow(exchange.headMs, 'no answer to the request'),
+          onResponseStart: (_controller, status, headers) => guarded(() => {
+            allow(exchange.endMs, 'the answer went silent');
+            take = exchange.onHead(status, headers);
+          }),
+          onResponseData: (_controller, chunk) => guarded(() => take?.(chunk)),
+          onResponseEnd: () => resolve(),
+          onResponseError: (_controller, error) =>
+            reject(error instanceof ConnectError ? error : new Error(`${hostPort(this.server)}: ${error.message}`)),
+        });
+      });
+    } catch (error) {
+      this.close();
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', onAbort);
+    }
+  }
+
+  close(): void {
+    this.#client.destroy().catch(() => {});
+    // undici does not know of a socket that is still connecting.
+    this.#socket?.destroy();
+  }
+}

@@ -1,0 +1,29 @@
+import { plain } from '../../model/text.ts';
+
+/** The API server answered, but not with what was asked for. */
+export class StatusError extends Error {
+  readonly status: number;
+
+  constructor(status: number, reason = '') {
+    super(`the API server answered ${status}${reason ? ` (${plain(reason, 120)})` : ''}`);
+    this.status = status;
+  }
+}
+
+/** No request was sent: the connect or the handshake failed. */
+export class ConnectError extends Error {}
+
+/** The answer cannot be used: it is cut short, too large or of the wrong shape. */
+export class MalformedError extends Error {}
+
+export const statusOf = (error: unknown): number | undefined => (error instanceof StatusError ? error.status : undefined);
+
+/** Turns a 404 into `undefined`. */
+export async function unlessAbsent<T>(request: Promise<T>): Promise<T | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (statusOf(error) === 404) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,129 @@
+import { isIP } from 'node:net';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { Endpoint } from '../model/address.ts';
+import type { Freshness, Interest, Inventory, InventorySource } from '../model/inventory.ts';
+import type { Log } from '../model/log.ts';
+import type { Settings } from '../model/settings.ts';
+import { mergeAgents, ownAgent } from './agent-list.ts';
+import { ApiClient } from './api/client.ts';
+import { Servers } from './api/servers.ts';
+import { Cluster } from './cluster.ts';
+import { stretchFor } from './context.ts';
+import { fileCredentials } from './credentials.ts';
+import { onDoubt } from './doubt.ts';
+import { HostAgent } from './host-agent.ts';
+import type { Shared } from './inventory-schema.ts';
+import { ipsOf } from './objects/fields.ts';
+import { Problems } from './problems.ts';
+import { readResolvConf } from './resolv-conf.ts';
+
+/** Longer than a watch takes to reconnect. */
+const STALE_MS = 10_000;
+const FIRST_ATTEMPT_MS = 10_000;
+
+export interface ClusterSourceOptions {
+  settings: Settings;
+  /** From `KUBERNETES_SERVICE_HOST` and `_PORT`, which may name a balancer instead of the VIP. */
+  apiServer: Endpoint;
+  log: Log;
+  /** Fetches `{ version, inventory, freshness }` from this node's host agent. */
+  fromHostAgent?: () => Promise<unknown>;
+}
+
+/** Returns what completes an inventory with what this agent's own environment gives. */
+function environment(node: string, { settings, apiServer }: ClusterSourceOptions): (known: Shared) => Inventory {
+  const { nameservers, clusterDomain } = readResolvConf(settings.resolvConf);
+  const nodeIps = ipsOf(settings.nodeIps.length > 0 || settings.variant === 'pod' ? settings.nodeIps : settings.podIps);
+  return (known) => ({
+    ...known,
+    zone: known.zone || (known.agents.find((agent) => agent.node === node)?.zone ?? ''),
+    nodeAddresses: known.nodeAddresses.length > 0 ? known.nodeAddresses : nodeIps,
+    agents: mergeAgents([...known.agents, ...ownAgent(node, settings)], known.zone ? [[node, known.zone]] : []),
+    api: { ...known.api, vip: known.api.vip ?? (isIP(apiServer.address) === 0 ? undefined : apiServer) },
+    dns: { ...known.dns, nameservers, clusterDomain: settings.clusterDomain ?? clusterDomain ?? 'cluster.local' },
+  });
+}
+
+/** The inventory from the Kubernetes API; failing that, from this node's host agent; failing that, from the environment. */
+export function startClusterSource(options: ClusterSourceOptions): InventorySource {
+  const { settings, apiServer, log, fromHostAgent } = options;
+  const node = settings.nodeName ?? hostname();
+  const complete = environment(node, options);
+  const credentials = fileCredentials({ caFile: join(settings.serviceAccountDir, 'ca.crt'), tokenFile: join(settings.serviceAccountDir, 'token') });
+  const problems = new Problems(log);
+  let interest: Interest = { peers: [], suspects: [], podNetwork: false, doubt: false };
+  let built: { inventory: Inventory; borrowed: Shared | undefined } | undefined;
+  let dirty = true;
+  let stopped = false;
+
+  const stretch = (): number => stretchFor(cluster.nodeCount);
+  const client = new ApiClient(new Servers(apiServer, otherServers), credentials);
+  const cluster = new Cluster({ settings, node, client, problems, log, stretch, changed });
+  const doubts = onDoubt(stretch, () => cluster.resync());
+  const hostAgent = fromHostAgent && new HostAgent({
+    node,
+    fetch: fromHostAgent,
+    ownAgeMs: () => (cluster.loaded === 'all' ? cluster.ageMs() : Infinity),
+  });
+
+  function otherServers(): Endpoint[] {
+    const { vip, endpoints } = current().api;
+    return [...endpoints, ...(vip ? [vip] : [])];
+  }
+
+  function changed(): void {
+    dirty = true;
+    if (!stopped) cluster.update(interest);
+  }
+
+  function current(): Inventory {
+    const borrowed = hostAgent?.borrowed()?.inventory;
+    if (built && !dirty && borrowed === built.borrowed) return built.inventory;
+    if (Boolean(borrowed) !== Boolean(built?.borrowed)) log('info', 'inventory_source', { source: borrowed ? 'host-agent' : 'api' });
+    const inventory = complete(borrowed ?? cluster.read());
+    built = { inventory: built && isDeepStrictEqual(inventory, built.inventory) ? built.inventory : inventory, borrowed };
+    dirty = false;
+    return built.inventory;
+  }
+
+  function freshness(): Freshness {
+    const borrowed = hostAgent?.borrowed();
+    const ageMs = borrowed?.ageMs ?? cluster.ageMs();
+    const stale = borrowed?.stale ?? (cluster.loaded !== 'all' || ageMs > STALE_MS);
+    const lines = problems.lines();
+    return {
+      source: borrowed ? 'host-agent' : cluster.loaded === 'none' ? 'environment' : 'api',
+      ageSeconds: Math.round(ageMs / 1000),
+      stale,
+      problems: stale && lines.length === 0 ? ['Waiting for the API server to answer.'] : lines,
+    };
+  }
+
+  let patience: NodeJS.Timeout | undefined;
+  const firstAttempt = new Promise<void>((resolve) => {
+    patience = setTimeout(resolve, FIRST_ATTEMPT_MS);
+    void cluster.firstAttempt().then(() => (cluster.loaded === 'all' ? undefined : hostAgent?.ask())).then(resolve);
+  }).finally(() => clearTimeout(patience));
+
+  return {
+    current,
+    freshness,
+    firstAttempt,
+    credentials,
+    want(wanted) {
+      if (stopped) return;
+      if (wanted.doubt) doubts.doubt();
+      if (isDeepStrictEqual(wanted, interest)) return;
+      interest = { ...wanted, peers: [...wanted.peers], suspects: [...wanted.suspects] };
+      changed();
+    },
+    stop() {
+      stopped = true;
+      doubts.stop();
+      hostAgent?.stop();
+      cluster.stop();
+    },
+  };
+}

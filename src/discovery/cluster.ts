@@ -1,0 +1,117 @@
+import { onCron } from '../model/cron.ts';
+import type { Interest } from '../model/inventory.ts';
+import { Agents } from './agents.ts';
+import type { Context } from './context.ts';
+import { ControlPlane } from './control-plane.ts';
+import { dnsReplicas, watchDnsSlices } from './dns-replicas.ts';
+import type { Shared } from './inventory-schema.ts';
+import type { Mirror } from './mirror.ts';
+import { NodeStatuses } from './node-statuses.ts';
+import type { Slice } from './objects/slice.ts';
+import { Service } from './services.ts';
+
+const REFRESH_MINUTES = 5;
+
+const randomBelow = (limit: number): number => Math.floor(Math.random() * limit);
+
+/** All that the API has told this agent, and the reads that keep it current. */
+export class Cluster {
+  readonly #context: Context;
+  readonly #agents: Agents;
+  readonly #controlPlane: ControlPlane;
+  readonly #dns: Mirror<Slice>;
+  readonly #nodes: NodeStatuses;
+  readonly #apiService: Service;
+  readonly #ownService: Service | undefined;
+  readonly #userServices: Service[];
+  readonly #cron: { stop(): void };
+  /** Starts anywhere, so that agents skip different refreshes. */
+  #refreshes = randomBelow(1000);
+
+  constructor(context: Context) {
+    const { namespace, name, echoPort, ownService, services } = context.settings;
+    this.#context = context;
+    this.#agents = new Agents(context);
+    this.#controlPlane = new ControlPlane(context);
+    this.#dns = watchDnsSlices(context);
+    this.#nodes = new NodeStatuses(context);
+    this.#apiService = new Service(context, { namespace: 'default', name: 'kubernetes', port: 443 });
+    this.#ownService = ownService ? new Service(context, { namespace, name, port: echoPort }) : undefined;
+    this.#userServices = services.map((service) => new Service(context, service));
+    this.#cron = onCron(`${randomBelow(60)} ${randomBelow(REFRESH_MINUTES)}-59/${REFRESH_MINUTES} * * * *`, () => this.#refresh());
+  }
+
+  async firstAttempt(): Promise<void> {
+    const parts = [this.#controlPlane.slices, this.#controlPlane.task, this.#dns, this.#nodes.mirror, ...this.#services().map(({ task }) => task)];
+    await Promise.all([this.#agents.firstAttempt(), ...parts.map((part) => part.firstAttempt)]);
+  }
+
+  /** How many of the three kinds of slice have ever been read. */
+  get loaded(): 'none' | 'some' | 'all' {
+    const loaded = [this.#agents.loaded, this.#controlPlane.slices.items, this.#dns.items];
+    return loaded.every(Boolean) ? 'all' : loaded.some(Boolean) ? 'some' : 'none';
+  }
+
+  get nodeCount(): number {
+    return this.#agents.nodeCount;
+  }
+
+  ageMs(): number {
+    return Math.max(this.#agents.ageMs(), this.#controlPlane.slices.ageMs(), this.#dns.ageMs());
+  }
+
+  /** An agent may come more than once in `agents`. */
+  read(): Shared {
+    const { sightings, groups, podAgentWaiting } = this.#agents.read();
+    const ownService = this.#ownService?.info();
+    return {
+      node: this.#context.node,
+      zone: this.#nodes.own?.zone ?? '',
+      nodeAddresses: this.#nodes.own?.addresses ?? [],
+      agents: sightings,
+      groups,
+      nodeCount: this.nodeCount,
+      api: { vip: this.#apiService.vip(), endpoints: this.#controlPlane.endpoints() },
+      controlPlane: this.#controlPlane.nodes,
+      dns: { replicas: dnsReplicas(this.#dns.items ?? []) },
+      ownService: ownService?.clusterIps.length ? ownService : undefined,
+      services: this.#userServices.flatMap((service) => service.info() ?? []),
+      nodes: this.#nodes.statuses(),
+      podAgentWaiting,
+      untoleratingDaemonSets: this.#nodes.untoleratingDaemonSets(),
+    };
+  }
+
+  /** Lets each part act on what the others have learnt. */
+  update(interest: Interest): void {
+    this.#agents.update(interest);
+    this.#nodes.update(interest);
+    this.#controlPlane.update();
+    for (const { name, deleted } of this.#nodes.statuses()) if (deleted) this.#controlPlane.forget(name);
+  }
+
+  resync(): void {
+    this.#context.client.closeIdle();
+    for (const part of [this.#agents, this.#controlPlane.slices, this.#dns, this.#nodes.mirror]) part.resync();
+    for (const { task } of this.#services()) task.soon();
+  }
+
+  stop(): void {
+    const parts = [this.#cron, this.#agents, this.#controlPlane, this.#dns, this.#nodes, ...this.#services().map(({ task }) => task)];
+    for (const part of parts) part.stop();
+    this.#context.client.closeIdle();
+  }
+
+  #services(): Service[] {
+    return [this.#apiService, ...(this.#ownService ? [this.#ownService] : []), ...this.#userServices];
+  }
+
+  #refresh(): void {
+    const count = ++this.#refreshes;
+    const stretch = Math.round(this.#context.stretch());
+    if (count % Math.min(stretch, 2) === 0) this.#agents.refresh();
+    if (count % stretch === 0) for (const { task } of this.#services()) task.soon();
+    // For each of these lists the API server goes through all Nodes.
+    if (count % (2 * stretch) === 0) this.#controlPlane.task.soon();
+  }
+}

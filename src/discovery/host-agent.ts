@@ -1,0 +1,71 @@
+import * as v from 'valibot';
+import { jittered } from './context.ts';
+import { type Shared, SharedSchema } from './inventory-schema.ts';
+
+const LOOK_MS = 1000;
+const POLL_MS = 3000;
+/** A fetch that never ends must not end the polling. */
+const PATIENCE_MS = 10_000;
+/** A watch that is only reconnecting is no reason to ask, or to switch. */
+const BEHIND_MS = 3000;
+const STALE_MS = 15_000;
+
+export interface Borrowed {
+  inventory: Shared;
+  ageMs: number;
+  stale: boolean;
+}
+
+/** The inventory of this node's host agent, for while it is fresher than this agent's own. */
+export class HostAgent {
+  readonly #node: string;
+  readonly #fetch: () => Promise<unknown>;
+  readonly #ownAgeMs: () => number;
+  #held: (Borrowed & { at: number }) | undefined;
+  readonly #timer: NodeJS.Timeout;
+  #askAt = 0;
+  #stopped = false;
+
+  /** `ownAgeMs` is infinite while this agent has no whole inventory. */
+  constructor(options: { node: string; fetch: () => Promise<unknown>; ownAgeMs: () => number }) {
+    this.#node = options.node;
+    this.#fetch = options.fetch;
+    this.#ownAgeMs = options.ownAgeMs;
+    this.#timer = setInterval(() => this.#look(), LOOK_MS);
+  }
+
+  borrowed(): Borrowed | undefined {
+    if (!this.#held) return undefined;
+    const { inventory, ageMs, stale, at } = this.#held;
+    const since = performance.now() - at;
+    return ageMs + since < this.#ownAgeMs() ? { inventory, ageMs: ageMs + since, stale: stale || since > STALE_MS } : undefined;
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    clearInterval(this.#timer);
+  }
+
+  #look(): void {
+    if (this.#ownAgeMs() < BEHIND_MS) this.#held = undefined;
+    else if (performance.now() >= this.#askAt) void this.ask();
+  }
+
+  /** Never rejects. */
+  async ask(): Promise<void> {
+    if (this.#stopped) return;
+    const at = performance.now();
+    this.#askAt = at + PATIENCE_MS;
+    try {
+      const { inventory, freshness } = v.parse(SharedSchema, await this.#fetch(), { abortEarly: true });
+      const ageMs = freshness.ageSeconds * 1000;
+      const knowsMore = freshness.source !== 'environment' && (this.borrowed() !== undefined || ageMs + BEHIND_MS < this.#ownAgeMs());
+      if (this.#stopped || inventory.node !== this.#node || !knowsMore || at < (this.#held?.at ?? 0)) return;
+      this.#held = { inventory, ageMs, stale: freshness.stale, at };
+    } catch {
+      // There may be no host agent. Why this agent needs one is already among its problems.
+    } finally {
+      this.#askAt = performance.now() + jittered(POLL_MS) - LOOK_MS;
+    }
+  }
+}

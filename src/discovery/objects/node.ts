@@ -1,0 +1,80 @@
+import * as v from 'valibot';
+import type { NodeStatus } from '../../model/inventory.ts';
+import { plain } from '../../model/text.ts';
+import { reader } from '../api/lists.ts';
+import { conditions, flag, ipsOf, many, port, text } from './fields.ts';
+
+export const NODES = '/api/v1/nodes';
+
+const REMOVAL_TAINTS = new Set([
+  'ToBeDeletedByClusterAutoscaler',
+  'karpenter.sh/disrupted',
+  'karpenter.sh/disruption',
+  'node.kubernetes.io/unschedulable',
+  'node.kubernetes.io/out-of-service',
+  'cloud.google.com/impending-node-termination',
+]);
+
+export interface Taint {
+  key: string;
+  value: string;
+  effect: string;
+}
+
+export interface Node {
+  name: string;
+  zone: string;
+  addresses: string[];
+  taints: Taint[];
+  status: NodeStatus;
+}
+
+export const deletedNode = (name: string): NodeStatus => ({ name, deleted: true, leaving: false, taints: [] });
+
+function networkProblem(all: v.InferOutput<typeof conditions>): string | undefined {
+  const found =
+    all.find(({ type, status, reason, message }) =>
+      type === 'Ready' && status === 'False' && /NetworkPluginNotReady|NetworkReady=false/.test(`${reason} ${message}`)) ??
+    all.find(({ type, status }) => type === 'NetworkUnavailable' && status === 'True');
+  return found && plain(found.message || found.reason || found.type, 300);
+}
+
+export const readNode = reader(
+  'a Node',
+  v.object({
+    metadata: v.object({
+      name: v.string(),
+      creationTimestamp: text,
+      deletionTimestamp: text,
+      labels: v.nullish(v.object({ 'topology.kubernetes.io/zone': text })),
+    }),
+    spec: v.nullish(v.object({ unschedulable: flag, taints: many(v.object({ key: v.string(), value: text, effect: v.string() })) }), {}),
+    status: v.nullish(v.object({
+      conditions,
+      addresses: many(v.object({ type: v.string(), address: v.string() })),
+      daemonEndpoints: v.nullish(v.object({ kubeletEndpoint: v.nullish(v.object({ Port: v.nullish(port) })) })),
+    }), {}),
+  }),
+  ({ metadata, spec, status }): Node => {
+    const ofType = (wanted: string): string[] => ipsOf(status.addresses.filter(({ type }) => type === wanted).map(({ address }) => address));
+    const internal = ofType('InternalIP');
+    const taints = spec.taints.map(({ key, value, effect }) => ({ key, value: value ?? '', effect }));
+    const ready = status.conditions.find(({ type }) => type === 'Ready');
+    return {
+      name: metadata.name,
+      zone: metadata.labels?.['topology.kubernetes.io/zone'] ?? '',
+      addresses: internal.length > 0 ? internal : ofType('ExternalIP'),
+      taints,
+      status: {
+        name: metadata.name,
+        deleted: false,
+        createdAt: metadata.creationTimestamp ?? undefined,
+        ready: ready && ready.status === 'True',
+        networkProblem: networkProblem(status.conditions),
+        leaving: Boolean(spec.unschedulable || metadata.deletionTimestamp) || taints.some(({ key }) => REMOVAL_TAINTS.has(key)),
+        taints: taints.map(({ key, value, effect }) => `${key}${value && `=${value}`}:${effect}`),
+        kubeletPort: status.daemonEndpoints?.kubeletEndpoint?.Port || undefined,
+      },
+    };
+  },
+);

@@ -1,0 +1,90 @@
+import * as v from 'valibot';
+import type { AgentInfo } from '../../model/inventory.ts';
+import type { Settings } from '../../model/settings.ts';
+import { VARIANTS, type Variant } from '../../model/terms.ts';
+import type { Query } from '../api/client.ts';
+import { reader } from '../api/lists.ts';
+import { conditions, inNamespace, ipsOf, many, port, text } from './fields.ts';
+
+export interface Pod {
+  name: string;
+  node: string;
+  variant: Variant | undefined;
+  daemonSet: string | undefined;
+  addresses: string[];
+  echoPort: number | undefined;
+  httpPort: number | undefined;
+  ready: boolean;
+  terminating: boolean;
+  finished: boolean;
+  /** Set while it has no sandbox. */
+  waitingSince: string | undefined;
+}
+
+/** The API server keeps an index of pods by node, so this is cheap at any size. */
+export const agentPodsOn = (node: string, { namespace }: Settings): Query => ({
+  path: inNamespace('/api/v1', namespace, 'pods'),
+  params: { fieldSelector: `spec.nodeName=${node}`, labelSelector: 'app.kubernetes.io/name=pathprobe' },
+});
+
+export const podRights = ({ namespace }: Settings): string => `list and watch on pods in namespace ${namespace}`;
+
+/** Another installation in the same namespace has the same labels. */
+export const isAgent = (pod: Pod, { name }: Settings): pod is Pod & { variant: Variant } =>
+  pod.variant !== undefined && !pod.finished && (pod.daemonSet === undefined || pod.daemonSet === `${name}-${pod.variant}`);
+
+export function agentsInPods(pods: readonly Pod[], settings: Settings): AgentInfo[] {
+  return pods.flatMap((pod) => !isAgent(pod, settings) || pod.addresses.length === 0 ? [] : {
+    node: pod.node,
+    zone: '',
+    variant: pod.variant,
+    instance: pod.name,
+    addresses: pod.addresses,
+    echoPort: pod.echoPort ?? settings.echoPort,
+    httpPort: pod.httpPort ?? settings.httpPort,
+    ready: pod.ready && !pod.terminating,
+    terminating: pod.terminating,
+  });
+}
+
+export const readPod = reader(
+  'a Pod',
+  v.object({
+    metadata: v.object({
+      name: v.string(),
+      creationTimestamp: text,
+      deletionTimestamp: text,
+      labels: v.nullish(v.object({ 'app.kubernetes.io/component': text })),
+      ownerReferences: many(v.object({ kind: v.string(), name: v.string() })),
+    }),
+    spec: v.object({ nodeName: text, containers: many(v.object({ ports: many(v.object({ name: text, containerPort: port })) })) }),
+    status: v.nullish(v.object({
+      phase: text,
+      podIP: text,
+      podIPs: many(v.object({ ip: text })),
+      conditions,
+      containerStatuses: many(v.object({ state: v.nullish(v.object({ waiting: v.nullish(v.object({ reason: text })) })) })),
+    }), {}),
+  }),
+  ({ metadata, spec, status }): Pod => {
+    const ports = spec.containers.flatMap((container) => container.ports);
+    const addresses = ipsOf([status.podIP, ...status.podIPs.map(({ ip }) => ip)]);
+    const sandbox = status.conditions.find(({ type }) => type === 'PodReadyToStartContainers');
+    // The image is pulled only once there is a sandbox, which tells where a kubelet is too old to have that condition.
+    const hasSandbox = addresses.length > 0 || sandbox?.status === 'True' ||
+      status.containerStatuses.some(({ state }) => state?.waiting?.reason?.includes('Image'));
+    return {
+      name: metadata.name,
+      node: spec.nodeName ?? '',
+      variant: VARIANTS.find((variant) => variant === metadata.labels?.['app.kubernetes.io/component']),
+      daemonSet: metadata.ownerReferences.find(({ kind }) => kind === 'DaemonSet')?.name,
+      addresses,
+      echoPort: ports.find(({ name }) => name === 'echo')?.containerPort,
+      httpPort: ports.find(({ name }) => name === 'http')?.containerPort,
+      ready: status.conditions.some((condition) => condition.type === 'Ready' && condition.status === 'True'),
+      terminating: Boolean(metadata.deletionTimestamp),
+      finished: status.phase === 'Succeeded' || status.phase === 'Failed',
+      waitingSince: hasSandbox ? undefined : (sandbox?.lastTransitionTime ?? metadata.creationTimestamp ?? undefined),
+    };
+  },
+);

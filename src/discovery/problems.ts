@@ -1,0 +1,76 @@
+import { messageOf } from '../model/errors.ts';
+import type { Log } from '../model/log.ts';
+import { listOf, plain } from '../model/text.ts';
+import { MalformedError, statusOf } from './api/errors.ts';
+
+/** What is being read, for an operator, and the permission that it takes. */
+export interface Subject {
+  what: string;
+  needs: string;
+}
+
+/** Failures of one `kind` are one problem. The `text` may vary, as with the address that was tried last. */
+interface Cause {
+  kind: string;
+  text: string;
+}
+
+function causeOf(error: unknown, { needs }: Subject): Cause {
+  const message = plain(messageOf(error));
+  switch (statusOf(error)) {
+    case 401:
+      return { kind: 'unauthorized', text: 'the API server refuses the token (401). Check that the service account exists and its token is mounted' };
+    case 403:
+      return { kind: `forbidden: ${needs}`, text: `forbidden (403). Grant the service account ${needs}` };
+    case 429:
+      return { kind: 'throttled', text: 'the API server is shedding load (429). Waiting as long as it asks' };
+    case undefined:
+      return error instanceof MalformedError
+        ? { kind: 'malformed', text: `${message}. Trying again` }
+        : { kind: 'unreachable', text: `no working connection to an API server (${message}). Trying again` };
+    default:
+      return { kind: 'status', text: `${message}. Trying again` };
+  }
+}
+
+/** What cannot be read now, and why. An outage is one line here and two in the log, however many reads it fails. */
+export class Problems {
+  readonly #log: Log;
+  readonly #standing = new Map<Subject, Cause>();
+
+  constructor(log: Log) {
+    this.#log = log;
+  }
+
+  failed(subject: Subject, error: unknown): void {
+    this.set(subject, causeOf(error, subject));
+  }
+
+  set(subject: Subject, cause: Cause): void {
+    const known = this.#stands(cause.kind);
+    this.#standing.set(subject, cause);
+    if (!known) this.#log('warn', 'discovery_problem', { reading: subject.what, problem: cause.text });
+  }
+
+  solved(subject: Subject): void {
+    const cause = this.#standing.get(subject);
+    this.forget(subject);
+    if (cause && !this.#stands(cause.kind)) this.#log('info', 'discovery_recovered', { from: cause.kind });
+  }
+
+  forget(subject: Subject): void {
+    this.#standing.delete(subject);
+  }
+
+  lines(): string[] {
+    const byKind = new Map<string, { whats: Set<string>; text: string }>();
+    for (const [{ what }, { kind, text }] of this.#standing) {
+      byKind.set(kind, { whats: (byKind.get(kind)?.whats ?? new Set<string>()).add(what), text });
+    }
+    return [...byKind.values()].map(({ whats, text }) => `Cannot read ${listOf([...whats].sort(), 3)}: ${text}.`);
+  }
+
+  #stands(kind: string): boolean {
+    return [...this.#standing.values()].some((cause) => cause.kind === kind);
+  }
+}

@@ -1,0 +1,57 @@
+import { isIP } from 'node:net';
+import * as v from 'valibot';
+import type { Endpoint } from '../model/address.ts';
+import type { ServiceInfo } from '../model/inventory.ts';
+import type { ServiceName } from '../model/settings.ts';
+import { unlessAbsent } from './api/errors.ts';
+import { cached, reader } from './api/lists.ts';
+import { type Context, jittered } from './context.ts';
+import { inNamespace, many, port, text } from './objects/fields.ts';
+import { Task } from './task.ts';
+
+const FIRST_RETRY_MS = 2000;
+const MOST_RETRY_MS = 15_000;
+
+const readService = reader(
+  'a Service',
+  v.object({ spec: v.object({ clusterIP: text, clusterIPs: many(v.string()), ports: many(v.object({ name: text, port, nodePort: v.nullish(port) })) }) }),
+  // The primary family comes first. A headless Service says "None".
+  ({ spec }) => ({ ips: [...new Set([spec.clusterIP ?? '', ...spec.clusterIPs])].filter((ip) => isIP(ip) !== 0), ports: spec.ports }),
+);
+
+/** One Service, read now and then: its addresses change only if it is made anew. */
+export class Service {
+  readonly task: Task;
+  readonly #wanted: ServiceName;
+  /** Undefined until the API has answered. */
+  #found: ReturnType<typeof readService> | undefined;
+
+  constructor(context: Context, wanted: ServiceName) {
+    const { namespace, name } = wanted;
+    const path = inNamespace('/api/v1', namespace, `services/${encodeURIComponent(name)}`);
+    let misses = 0;
+    this.#wanted = wanted;
+    this.task = new Task(context, {
+      what: `Service ${namespace}/${name}`,
+      needs: `get on services in namespace ${namespace}`,
+      run: async (signal) => {
+        const raw = await unlessAbsent(context.client.get(cached({ path }), signal));
+        this.#found = raw === undefined ? { ips: [], ports: [] } : readService(raw);
+        misses = raw === undefined ? misses + 1 : 0;
+        return misses === 0 ? undefined : jittered(Math.min(FIRST_RETRY_MS * misses, MOST_RETRY_MS) * context.stretch());
+      },
+    });
+  }
+
+  info(): ServiceInfo | undefined {
+    if (!this.#found) return undefined;
+    const nodePort = this.#found.ports.find((entry) => entry.port === this.#wanted.port)?.nodePort || undefined;
+    return { ...this.#wanted, clusterIps: this.#found.ips, nodePort };
+  }
+
+  /** Its first address and port. */
+  vip(): Endpoint | undefined {
+    const address = this.#found?.ips[0];
+    return address === undefined ? undefined : { address, port: this.#found?.ports[0]?.port ?? this.#wanted.port };
+  }
+}

@@ -3,7 +3,7 @@ import { VARIANTS } from '../model/terms.ts';
 import { agentsInSlices } from './agent-list.ts';
 import type { Context } from './context.ts';
 import { Mirror } from './mirror.ts';
-import { hasEndpoints, readSlice, SERVICE_LABEL, sliceRights, slicesIn } from './objects/slice.ts';
+import { hasEndpoints, readSlice, SERVICE_LABEL, type Slice, sliceRights, slicesIn } from './objects/slice.ts';
 
 /** One way to learn of the other agents. */
 export interface AgentView {
@@ -33,9 +33,13 @@ export function watchAllAgents(context: Context): AgentView {
     whenEmpty: `Check the Services ${services.join(' and ')} in namespace ${settings.namespace}`,
     counts: hasEndpoints,
   });
+  let last: { slices: Slice[]; sightings: AgentInfo[] } | undefined;
   return {
     firstAttempt: mirror.firstAttempt,
-    read: () => mirror.items && { sightings: agentsInSlices(mirror.items, settings) },
+    read() {
+      if (mirror.items && mirror.items !== last?.slices) last = { slices: mirror.items, sightings: agentsInSlices(mirror.items, settings) };
+      return last;
+    },
     ageMs: () => mirror.ageMs(),
     resync: () => mirror.resync(),
     stop: () => mirror.stop(),

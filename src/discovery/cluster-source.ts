@@ -58,7 +58,7 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
   let dirty = true;
   let stopped = false;
 
-  const stretch = (): number => stretchFor(cluster.nodeCount);
+  const stretch = (): number => stretchFor(built?.borrowed?.nodeCount ?? cluster.nodeCount);
   const client = new ApiClient(new Servers(apiServer, otherServers), credentials);
   const cluster = new Cluster({ settings, node, client, problems, log, stretch, changed });
   const doubts = onDoubt(stretch, () => cluster.resync());

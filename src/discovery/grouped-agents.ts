@@ -2,6 +2,7 @@ import type { AgentInfo, Interest } from '../model/inventory.ts';
 import type { Variant } from '../model/terms.ts';
 import { agentsInSlices } from './agent-list.ts';
 import { AGENT_SLICES, type AgentView } from './all-agents.ts';
+import { MalformedError } from './api/errors.ts';
 import { type Context, jittered } from './context.ts';
 import { findSlices, holdsNode } from './find-slices.ts';
 import { Mirror } from './mirror.ts';
@@ -108,7 +109,7 @@ export class GroupedAgents implements AgentView {
     const { own, next } = await findSlices(this.#context, known && holdsNode(known, node) ? known : undefined, signal);
     signal.throwIfAborted();
     if (!own && !next && this.#view?.sightings.length) {
-      throw new Error(`the API lists none, so the last known are kept. Check the Service ${settings.name}-${settings.variant}`);
+      throw new MalformedError(`the API lists none, so the last known are kept. Check the Service ${settings.name}-${settings.variant}`);
     }
     this.#own = this.#watch(this.#own, own, own === known);
     this.#next = this.#watch(this.#next, next, Boolean(latest(this.#next)?.endpoints.length));

@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { connect, type TLSSocket } from 'node:tls';
 import type { buildConnector } from 'undici';
 import Client from 'undici/lib/dispatcher/client.js';
@@ -5,9 +6,11 @@ import { type Endpoint, hostPort } from '../../model/address.ts';
 import { codeOf } from '../../model/errors.ts';
 import type { ApiCredentials } from '../../model/inventory.ts';
 import { ConnectError } from './errors.ts';
+import { sharedLookup } from './lookup.ts';
 
 /** Node then probes once a second, ten times, so a peer that vanished is noticed after 25 s. */
 const KEEPALIVE_MS = 15_000;
+const LOOKUP_MS = 8000;
 const HANDSHAKE_MS = 4000;
 const IDLE_MS = 15_000;
 
@@ -52,11 +55,17 @@ export class Connection {
       secureContext: this.#credentials.secureContext(),
       rejectUnauthorized: true,
       ALPNProtocols: ['http/1.1'],
+      lookup: sharedLookup,
     });
     this.#socket = socket;
     let settled = false;
-    const giveUpAfter = (ms: number, why: string): NodeJS.Timeout => setTimeout(() => socket.destroy(new Error(why)), ms);
-    let timer = giveUpAfter(this.#connectMs, 'no answer to the connect');
+    let timer: NodeJS.Timeout | undefined;
+    const allow = (ms: number, step: string): void => {
+      clearTimeout(timer);
+      if (!settled) timer = setTimeout(() => socket.destroy(new Error(`no answer to the ${step}`)), ms);
+    };
+    if (isIP(this.server.address) === 0) allow(LOOKUP_MS, 'name lookup');
+    else allow(this.#connectMs, 'connect');
     const settle = (error?: Error): void => {
       if (settled) return;
       settled = true;
@@ -65,10 +74,10 @@ export class Connection {
       else done(null, socket);
     };
     socket
+      .once('lookup', () => allow(this.#connectMs, 'connect'))
       .once('connect', () => {
         socket.setKeepAlive(true, KEEPALIVE_MS).setNoDelay(true);
-        clearTimeout(timer);
-        timer = giveUpAfter(HANDSHAKE_MS, 'no answer to the TLS handshake');
+        allow(HANDSHAKE_MS, 'TLS handshake');
       })
       .once('secureConnect', () => settle())
       .on('error', settle)

@@ -13,7 +13,7 @@ export class StatusError extends Error {
 /** No request was sent: the connect or the handshake failed. */
 export class ConnectError extends Error {}
 
-/** The answer cannot be used: it is cut short, too large or of the wrong shape. */
+/** The answer cannot be used: it is cut short, too large, of the wrong shape or empty when it cannot be. */
 export class MalformedError extends Error {}
 
 export const statusOf = (error: unknown): number | undefined => (error instanceof StatusError ? error.status : undefined);

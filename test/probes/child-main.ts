@@ -1,0 +1,52 @@
+// A prober and responder in a process of its own, which a test can stop, starve, or put into a namespace.
+import { execSync } from 'node:child_process';
+import { closeSync, openSync, readdirSync } from 'node:fs';
+import { FactsReader } from '../../src/facts/reader.ts';
+import type { Identity, ProbeTarget } from '../../src/model/check.ts';
+import type { ProbeContext } from '../../src/probes/context.ts';
+import { openPinger, type Pinger } from '../../src/probes/icmp.ts';
+import { runProbe } from '../../src/probes/run.ts';
+import { startEchoResponder } from '../../src/server/echo-responder.ts';
+import { contextWith } from './probing.ts';
+
+const reader = new FactsReader();
+const hoard: number[] = [];
+let pinger: Pinger | undefined;
+
+const commands = {
+  probe: (target: ProbeTarget, changes?: Partial<ProbeContext>) =>
+    runProbe(target, contextWith({ pinger, mtuFor: (address) => reader.mtuFor(address), ...changes })),
+  respond: async (addresses: string[], port: number, identity: Identity) => {
+    await startEchoResponder({ addresses, port, identity, news: () => ({ leaving: false, note: new Uint8Array() }), onProbed: () => undefined });
+  },
+  facts: (addresses: string[]) => reader.read(addresses),
+  shell: (script: string) => execSync(`set -e\n${script}`, { encoding: 'utf8' }),
+  openPinger: () => {
+    const opened = openPinger();
+    if (typeof opened === 'string') return opened;
+    pinger = opened;
+    return { ipv4: opened.supports('ipv4'), ipv6: opened.supports('ipv6') };
+  },
+  dropPrivileges: () => process.getuid?.() === 0 && process.setuid?.(65532),
+  useUpDescriptors: () => {
+    try {
+      while (hoard.length < 1000) hoard.push(openSync('/dev/null', 'r'));
+    } catch {
+      // That was the aim.
+    }
+  },
+  freeDescriptors: () => hoard.splice(0).forEach((fd) => closeSync(fd)),
+  held: () => ({ descriptors: readdirSync('/dev/fd').length, timers: process.getActiveResourcesInfo().filter((kind) => kind === 'Timeout').length }),
+};
+
+export type Commands = typeof commands;
+
+process.on('message', async ({ id, name, args }: { id: number; name: keyof Commands; args: unknown[] }) => {
+  try {
+    process.send?.({ id, result: await (commands[name] as (...args: unknown[]) => unknown)(...args) });
+  } catch (error) {
+    process.send?.({ id, error: String(error) });
+  }
+});
+process.on('disconnect', () => process.exit());
+process.send?.('ready');

@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, test } from 'vitest';
+import type { Endpoint } from '../../src/model/address.ts';
+import { decodeRequest, encodeReply } from '../../src/probes/echo-message.ts';
+import {
+  blackHole, closedPort, isLinux, LOOPBACKS, NO_NEWS, PEER, responder, tcpListener, tcpReplier, udpListener,
+} from '../support/listeners.ts';
+import { IMPATIENT, probe, targetAt } from './probing.ts';
+
+const echo = (to: Endpoint, protocol: 'tcp' | 'udp') => targetAt(to, protocol, { kind: 'echo', expect: PEER });
+const connect = (to: Endpoint) => targetAt(to, 'tcp', { kind: 'connect' });
+const replyTo = (request: Buffer) => encodeReply(decodeRequest(request)!, PEER, NO_NEWS);
+const replyToAnother = () => encodeReply({ nonce: 1, size: 400, sameSize: false }, PEER, NO_NEWS);
+
+describe('connect', () => {
+  test.each(LOOPBACKS)('passes when %s accepts, and fails when it refuses', async (address) => {
+    expect(await probe(connect(await tcpListener(undefined, address)))).toMatchObject({ ok: true, durationMs: expect.any(Number) });
+    expect(await probe(connect(closedPort(address)))).toEqual({ ok: false, reason: 'refused', message: 'connection refused' });
+  });
+
+  test.runIf(isLinux)('a lost SYN is a timeout, for an echo too', async () => {
+    const hole = await blackHole();
+    for (const target of [connect(hole), echo(hole, 'tcp')]) {
+      expect(await probe(target, { connectTimeout: 100 })).toEqual({ ok: false, reason: 'timeout', message: 'no answer to the connect within 100 ms' });
+    }
+  });
+
+  test('an impossible port is a failure, not an exception', async () => {
+    const nowhere = { address: '127.0.0.1', port: 70_000 };
+    for (const target of [connect(nowhere), echo(nowhere, 'udp')]) expect(await probe(target)).toMatchObject({ ok: false, reason: 'other' });
+  });
+});
+
+describe.each(['tcp', 'udp'] as const)('echo over %s', (protocol) => {
+  test.each(LOOPBACKS)('brings the news from %s', async (address) => {
+    const news = { leaving: true, note: Uint8Array.of(1, 2, 3) };
+    expect(await probe(echo(await responder({ addresses: [address], news: () => news }), protocol))).toMatchObject({ ok: true, echo: news });
+  });
+
+  test('names who answered instead, as plain text', async () => {
+    const stranger = await responder({ identity: { node: 'other\x1b[2J', variant: 'pod' } });
+    expect(await probe(echo(stranger, protocol))).toMatchObject({ reason: 'wrong_peer', message: 'answered by the pod agent of other?[2J' });
+    const sibling = await responder({ identity: { ...PEER, variant: 'host' } });
+    expect(await probe(echo(sibling, protocol))).toMatchObject({ reason: 'wrong_peer' });
+  });
+
+  test('a closed port is refused', async () => {
+    expect(await probe(echo(closedPort(), protocol))).toMatchObject({ reason: 'refused' });
+  });
+
+  test.each([['garbage', () => Buffer.from('SSH-2.0\r\n')], ['its own request', (request: Buffer) => request]])('%s is malformed', async (_, lie) => {
+    const liar = protocol === 'tcp' ? await tcpReplier((request, socket) => socket.write(lie(request))) : await udpListener((request) => [lie(request)]);
+    expect(await probe(echo(liar, protocol))).toMatchObject({ reason: 'malformed' });
+  });
+});
+
+describe('echo over tcp', () => {
+  test('silence after the connect is no_reply', async () => {
+    expect(await probe(echo(await tcpListener(), 'tcp'), IMPATIENT)).toMatchObject({ reason: 'no_reply' });
+  });
+
+  test('a reset, a close and half a reply are all reset', async () => {
+    const listeners = [
+      await tcpReplier((_, socket) => socket.resetAndDestroy()),
+      await tcpReplier((_, socket) => socket.end()),
+      await tcpReplier((request, socket) => socket.end(replyTo(request).subarray(0, 18))),
+    ];
+    for (const listener of listeners) expect(await probe(echo(listener, 'tcp'))).toMatchObject({ reason: 'reset' });
+  });
+
+  test('replies that come a byte at a time are kept apart', async () => {
+    const dripping = await tcpReplier(async (request, socket) => {
+      for (const byte of replyTo(request)) await sleep(2, socket.write(Buffer.of(byte)));
+    });
+    const outcomes = await Promise.all([1, 2, 3].map(() => probe(echo(dripping, 'tcp'))));
+    expect(outcomes.map(({ ok }) => ok)).toEqual([true, true, true]);
+  });
+
+  test('a recorded reply is malformed', async () => {
+    expect(await probe(echo(await tcpReplier((_, socket) => socket.write(replyToAnother())), 'tcp'))).toMatchObject({ reason: 'malformed' });
+  });
+});
+
+describe('echo over udp', () => {
+  test('silence is a timeout', async () => {
+    expect(await probe(echo(await udpListener(), 'udp'), IMPATIENT)).toEqual({ ok: false, reason: 'timeout', message: 'no reply within 400 ms' });
+  });
+
+  test('a reply to another request is passed over', async () => {
+    expect(await probe(echo(await udpListener((request) => [replyToAnother(), replyTo(request)]), 'udp'))).toMatchObject({ ok: true });
+    expect(await probe(echo(await udpListener(() => [replyToAnother()]), 'udp'), IMPATIENT)).toMatchObject({ reason: 'timeout' });
+  });
+
+  test('each probe is one packet on a flow of its own', async () => {
+    const ports: number[] = [];
+    const peer = await udpListener((request, from) => (ports.push(from.port), [replyTo(request)]));
+    await Promise.all([1, 2, 3].map(() => probe(echo(peer, 'udp'))));
+    expect([ports.length, new Set(ports).size]).toEqual([3, 3]);
+  });
+});

@@ -1,0 +1,87 @@
+import { mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer, type RequestListener } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { selfSignedCertificate } from '../../src/demo/certificate.ts';
+import type { Endpoint } from '../../src/model/address.ts';
+import { trustFor } from '../../src/probes/trust.ts';
+import { listen, tcpListener, tcpReplier } from '../support/listeners.ts';
+import { probe, targetAt } from './probing.ts';
+
+const web = (serve: RequestListener) => listen(createServer(serve));
+const get = (server: Endpoint, url = 'http://web.test/', expectStatus: number[] = [], caFile?: string) =>
+  probe(targetAt(server, url.startsWith('https') ? 'https' : 'http', { kind: 'http', url, expectStatus, caFile }));
+
+function caPath(): string {
+  const directory = mkdtempSync(join(tmpdir(), 'pathprobe-ca-'));
+  onTestFinished(() => rmSync(directory, { recursive: true }));
+  return join(directory, 'ca.pem');
+}
+
+test('sends the host, the path and the userinfo of the URL, and never quotes the password', async () => {
+  const seen: unknown[] = [];
+  const server = await web(({ url, headers }, response) => {
+    seen.push(url, headers.host, headers.authorization);
+    response.writeHead(401).end();
+  });
+  expect(await get(server, 'http://me:p%40ss%@web.test:81/a?b=c#d'))
+    .toEqual({ ok: false, reason: 'http_status', message: 'answered 401, not 2xx', detail: '401' });
+  expect(seen).toEqual(['/a?b=c', 'web.test:81', `Basic ${btoa('me:p@ss%')}`]);
+  expect(await get(server, 'http://me:hunter2@/')).toMatchObject({ reason: 'other', message: expect.not.stringContaining('hunter2') });
+});
+
+test('holds the status to what is expected, and follows no redirect', async () => {
+  const serve = vi.fn<RequestListener>(({ url }, response) => void response.writeHead(Number(url!.slice(1)), { location: '/200' }).end());
+  const server = await web(serve);
+  expect(await get(server, 'http://web.test/204')).toMatchObject({ ok: true });
+  expect(await get(server, 'http://web.test/302')).toMatchObject({ reason: 'http_status', detail: '302' });
+  expect(await get(server, 'http://web.test/302', [301, 302])).toMatchObject({ ok: true });
+  expect(await get(server, 'http://web.test/200', [404])).toMatchObject({ reason: 'http_status', detail: '200' });
+  expect(serve).toHaveBeenCalledTimes(4);
+});
+
+test('stops reading a body that has no end', async () => {
+  let closed = false;
+  const server = await web((_, response) => response.on('close', () => (closed = true)).write(Buffer.alloc(4 << 20)));
+  expect(await get(server)).toMatchObject({ ok: true });
+  await expect.poll(() => closed, { timeout: 20_000 }).toBe(true);
+});
+
+test.each([
+  ['early hints', 'HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n', { ok: true }],
+  ['a body that ends with the connection', 'HTTP/1.0 200 OK\r\n\r\nhello', { ok: true }],
+  ['another protocol', 'SSH-2.0-x\r\n', { reason: 'malformed' }],
+  ['huge headers', `HTTP/1.1 200 OK\r\nx: ${'y'.repeat(40_000)}\r\n\r\n`, { reason: 'malformed' }],
+  ['half a body', 'HTTP/1.1 200 OK\r\ncontent-length: 9\r\n\r\nhalf', { reason: 'reset' }],
+  ['an upgrade', 'HTTP/1.1 101 Switching\r\nconnection: upgrade\r\nupgrade: x\r\n\r\n', { ok: false }],
+])('copes with %s', async (_, answer, expected) => {
+  expect(await get(await tcpReplier((_request, socket) => socket.end(answer)))).toMatchObject(expected);
+});
+
+test('does not retry a connection that is closed at once', async () => {
+  const serve = vi.fn((socket) => socket.end());
+  expect(await get(await tcpListener(serve))).toMatchObject({ reason: 'reset' });
+  expect(serve).toHaveBeenCalledTimes(1);
+});
+
+test('trusts the CA file as it is now, for names and addresses', async () => {
+  const keys = selfSignedCertificate({ names: ['web.test'], addresses: ['127.0.0.1', '::1'] });
+  const server = await listen(createTlsServer(keys, (_, response) => response.end()));
+  const caFile = caPath();
+  const fetch = (host: string) => get(server, `https://${host}/`, [], caFile);
+
+  expect(await get(server, 'https://web.test/')).toMatchObject({ reason: 'tls' });
+  expect(await fetch('web.test')).toMatchObject({ reason: 'other', message: expect.stringContaining('cannot read the CA file') });
+  writeFileSync(caFile, '');
+  expect(await fetch('web.test')).toMatchObject({ reason: 'other', message: expect.stringContaining('no PEM certificate') });
+  writeFileSync(caFile, selfSignedCertificate({ names: ['web.test'] }).cert);
+  expect(await fetch('web.test')).toMatchObject({ reason: 'tls' });
+
+  writeFileSync(`${caFile}.new`, keys.cert);
+  renameSync(`${caFile}.new`, caFile);
+  for (const host of ['web.test', 'web.test.', '127.0.0.1', '[::1]']) expect(await fetch(host), host).toMatchObject({ ok: true });
+  for (const host of ['other.test', '127.0.0.9', '[::9]']) expect(await fetch(host), host).toMatchObject({ reason: 'tls' });
+  expect(trustFor(caFile)).toBe(trustFor(caFile));
+});

@@ -1,20 +1,41 @@
-import { createTask } from 'node-cron';
+import { createTask, parse } from 'node-cron';
 
 /** How long a step of the wall clock can go unnoticed. */
 const LOOK_MS = 10_000;
 /** More than this between the wall clock and the monotonic one is a step, not drift. */
 const STEP_MS = 2000;
+const HOUR_MS = 3_600_000;
+
+/** The next time of an expression, as a function of now. */
+function timetable(expression: string): () => number {
+  const { second, minute, hour, dayOfMonth, month, dayOfWeek } = parse(expression);
+  const hourly = hour.length === 24 && dayOfMonth.length === 31 && month.length === 12 && new Set(dayOfWeek).size === 7;
+  if (!hourly) {
+    return () => {
+      const task = createTask(expression, () => {});
+      const [next] = task.getNextRuns(1);
+      void task.destroy();
+      return next?.getTime() ?? Infinity;
+    };
+  }
+  // node-cron's calendar loads Intl, which is 9 MiB of RSS. What is the same in every hour needs no calendar.
+  const slots = minute.flatMap((m) => second.map((s) => (m * 60 + s) * 1000)).sort((a, b) => a - b);
+  return () => {
+    const now = new Date();
+    const intoHour = (now.getMinutes() * 60 + now.getSeconds()) * 1000 + now.getMilliseconds();
+    return now.getTime() - intoHour + (slots.find((slot) => slot > intoHour) ?? slots[0]! + HOUR_MS);
+  };
+}
 
 /**
  * Runs `job`, which must not throw, at the times of a cron expression. Times that pass during a stall give one run;
  * times that a step of the clock jumps over give none.
  *
- * node-cron works out the times, but its runner is never started: that falls silent after a backward step,
+ * node-cron reads the expression, but its runner is never started: that falls silent after a backward step,
  * and after a forward one blocks the process while it walks through every slot in between.
  */
 export function onCron(expression: string, job: () => void): { stop(): void } {
-  const task = createTask(expression, job);
-  const nextTime = (): number => task.getNextRuns(1)[0]?.getTime() ?? Infinity;
+  const nextTime = timetable(expression);
   const clockOffset = (): number => Date.now() - performance.now();
   let due = nextTime();
   let offset = clockOffset();
@@ -34,10 +55,5 @@ export function onCron(expression: string, job: () => void): { stop(): void } {
   }
 
   arm();
-  return {
-    stop() {
-      clearTimeout(timer);
-      void task.destroy();
-    },
-  };
+  return { stop: () => clearTimeout(timer) };
 }

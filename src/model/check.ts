@@ -55,8 +55,8 @@ export interface Check extends ProbeTarget {
    * well not exist, so its failure is no news.
    */
   use: 'ratio' | 'evidence' | 'scout';
-  /** Failures are excused until the first success, or for this long. */
-  graceMs?: number;
+  /** Failures are excused until the first success, or this time on the monotonic clock. */
+  graceUntil?: number;
 }
 
 /** What a responder says of itself, besides who it is. */
@@ -71,6 +71,8 @@ export const MAX_NOTE_BYTES = 96;
 export interface Success {
   ok: true;
   durationMs: number;
+  /** `durationMs` is no latency: the agent stalled meanwhile, or a `mustFail` check failed as it should. */
+  untimed?: true;
   echo?: EchoNews;
   /** Epoch milliseconds, from `readyz`. */
   certificateExpiry?: number;

@@ -1,0 +1,49 @@
+import type { Budget, Check } from '../model/check.ts';
+import { isControlPlane, type PlanInput } from './input.ts';
+
+/** What extra probes of a shared target may use. */
+export interface Allowance {
+  perSecond: number;
+  burst: number;
+}
+
+/** The part of each budget that scheduled probes get. TLS requests are connects too, so those get less. */
+const SCHEDULED_SHARE: Record<Budget, number> = { apiTls: 0.9, apiConnect: 0.8, dns: 0.9 };
+/** Extra probes: with their burst and the scheduled ones, a fleet stays within three times its budget. */
+const EXTRA_SHARE = 1.1;
+const LEAST_BURST: Record<Budget, number> = { apiTls: 2, apiConnect: 3, dns: 3 };
+const MOST_EXTRAS_PER_SECOND: Record<Budget, number> = { apiTls: 3, apiConnect: 10, dns: 12 };
+/** When the budget is tight the VIP's cheap probe gets this much of it, since it sets the time to detect. */
+const VIP_SHARE = 2 / 3;
+
+const rateOf = (checks: Check[]): number => checks.reduce((sum, check) => sum + 1000 / check.intervalMs, 0);
+const isSentinel = ({ path, protocol, role }: Check): boolean => path === 'service_vip' || (path === 'dns' && protocol === 'udp' && !role);
+
+/** Stretches intervals until the whole fleet, doing the same, keeps to each budget. */
+export function withinBudgets(checks: Check[], input: PlanInput): { checks: Check[]; allowances: Record<Budget, Allowance> } {
+  const { settings, inventory, resident } = input;
+  const limits: Record<Budget, number> = { apiTls: settings.apiTlsBudget, apiConnect: settings.apiConnectBudget, dns: settings.dnsBudget };
+  const fleet = 2 * Math.max(inventory.nodeCount, 1);
+  const exempt = 2 * inventory.controlPlane.length;
+  const fullRate = isControlPlane(inventory) || !resident;
+  const stretched = new Map<Check, Check>();
+
+  const settle = (budget: Budget): Allowance => {
+    const most = MOST_EXTRAS_PER_SECOND[budget];
+    if (fullRate) return { perSecond: most, burst: 2 * most };
+    const users = checks.filter((check) => check.budget === budget);
+    const scheduled = limits[budget] * SCHEDULED_SHARE[budget];
+    const allowed = Math.max(scheduled - exempt * rateOf(users), scheduled / 4) / Math.max(fleet - exempt, 1);
+    const [sentinels, rest] = [users.filter(isSentinel), users.filter((check) => !isSentinel(check))];
+    const forSentinels = Math.min(rateOf(sentinels), Math.max(allowed * VIP_SHARE, allowed - rateOf(rest)));
+    for (const [group, rate] of [[sentinels, forSentinels], [rest, allowed - forSentinels]] as const) {
+      const factor = rateOf(group) / rate;
+      if (factor > 1) for (const check of group) stretched.set(check, { ...check, intervalMs: Math.ceil(check.intervalMs * factor) });
+    }
+    const perSecond = Math.min((limits[budget] * EXTRA_SHARE) / fleet, most);
+    return { perSecond, burst: Math.max(LEAST_BURST[budget], 2 * perSecond) };
+  };
+
+  const allowances = { apiTls: settle('apiTls'), apiConnect: settle('apiConnect'), dns: settle('dns') };
+  return { checks: checks.map((check) => stretched.get(check) ?? check), allowances };
+}

@@ -1,0 +1,54 @@
+import { familyOf } from '../model/address.ts';
+import type { Check } from '../model/check.ts';
+import type { AgentInfo, Inventory } from '../model/inventory.ts';
+import type { Settings } from '../model/settings.ts';
+import type { Family, Variant } from '../model/terms.ts';
+
+/** An agent that is to be probed. Times are on the monotonic clock. */
+export interface Peer extends AgentInfo {
+  graceUntil: number;
+  /** When it was first seen, or last became ready. */
+  since: number;
+}
+
+/** What the results so far ask of the plan. */
+export interface Focus {
+  hairpin: boolean;
+  /** Nodes outside the ring to keep an eye on. */
+  watched: string[];
+  /** Silent node addresses, where one connect tells a firewall from a dead node. */
+  kubelets: { node: string; address: string }[];
+  /** DNS fails and the sampled replicas do not: look at more of them. */
+  moreReplicas: boolean;
+}
+
+export const NO_FOCUS: Focus = { hairpin: false, watched: [], kubelets: [], moreReplicas: false };
+
+export interface PlanInput {
+  settings: Settings;
+  inventory: Inventory;
+  agents: Peer[];
+  focus: Focus;
+  families: Family[];
+  icmpFamilies: Family[];
+  /** False for a single look, which is nobody's peer and stands behind no Service. */
+  resident: boolean;
+}
+
+export const agentOn = <T extends AgentInfo>(agents: T[], node: string, variant: Variant): T | undefined =>
+  agents.find((agent) => agent.node === node && agent.variant === variant);
+
+export const isControlPlane = (inventory: Inventory): boolean =>
+  inventory.controlPlane.some(({ name }) => name === inventory.node);
+
+/** Fills in what follows from the other fields. A host name needs its `family` given. */
+export function makeCheck(fields: Omit<Check, 'id' | 'family' | 'use'> & Partial<Pick<Check, 'family' | 'use'>>): Check {
+  const family = fields.family ?? familyOf(fields.address);
+  const id = [fields.path, fields.target, fields.protocol, fields.address, fields.port, fields.instance ?? ''].join('|');
+  return { use: 'ratio', ...fields, family, id };
+}
+
+/** Cheap probes of a VIP run this much more often, to see one bad backend in three. */
+export const VIP_SPEEDUP = 5;
+/** TLS and full-size packets cost more, and run this much less often. */
+export const COSTLY_SLOWDOWN = 2;

@@ -1,0 +1,53 @@
+import { familyOf } from '../model/address.ts';
+import type { Check } from '../model/check.ts';
+import { agentOn, COSTLY_SLOWDOWN, makeCheck, type Peer, type PlanInput } from './input.ts';
+
+const DEFAULT_KUBELET_PORT = 10250;
+
+/** `node_ip`, `pod` and `mtu`. */
+export function meshChecks(input: PlanInput, peers: string[]): Check[] {
+  const { agents, focus, inventory, settings } = input;
+  const local = [agentOn(agents, inventory.node, 'host'), settings.variant === 'host' ? agentOn(agents, inventory.node, 'pod') : undefined];
+  const remote = (nodes: string[]): Check[] =>
+    agents.filter((agent) => nodes.includes(agent.node)).flatMap((agent) => [...reachChecks(input, agent), ...mtuChecks(input, agent)]);
+  return [
+    ...local.flatMap((agent) => (agent ? reachChecks(input, agent) : [])),
+    ...remote(peers),
+    ...remote(focus.watched.filter((node) => node !== inventory.node && !peers.includes(node))).map((check): Check => ({ ...check, use: 'evidence' })),
+    ...focus.kubelets.map(({ node, address }) =>
+      makeCheck({
+        path: 'node_ip', target: node, node, role: 'kubelet', address, protocol: 'tcp', probe: { kind: 'connect' },
+        port: inventory.nodes.find(({ name }) => name === node)?.kubeletPort ?? DEFAULT_KUBELET_PORT,
+        intervalMs: settings.interval, use: 'evidence',
+      })),
+  ];
+}
+
+const usableAddresses = ({ families }: Pick<PlanInput, 'families'>, agent: Peer): string[] =>
+  families.flatMap((family) => agent.addresses.find((address) => familyOf(address) === family) ?? []);
+
+export function echoChecks(input: Pick<PlanInput, 'families' | 'settings'>, agent: Peer, protocol: 'tcp' | 'udp'): Check[] {
+  const { node, variant, instance, graceUntil } = agent;
+  return usableAddresses(input, agent).map((address) =>
+    makeCheck({
+      path: variant === 'host' ? 'node_ip' : 'pod', target: node, node, instance, graceUntil, address, protocol,
+      port: agent.echoPort, probe: { kind: 'echo', expect: { node, variant } }, intervalMs: input.settings.interval,
+    }));
+}
+
+function reachChecks(input: PlanInput, agent: Peer): Check[] {
+  const tcp = echoChecks(input, agent, 'tcp');
+  const icmp = tcp
+    .filter(({ family }) => input.icmpFamilies.includes(family))
+    .map((check) => makeCheck({ ...check, protocol: 'icmp', port: 0, probe: { kind: 'icmp' } }));
+  return [...tcp, ...echoChecks(input, agent, 'udp'), ...icmp];
+}
+
+function mtuChecks(input: PlanInput, agent: Peer): Check[] {
+  const { node, variant } = agent;
+  return echoChecks(input, agent, 'udp').map((check) =>
+    makeCheck({
+      ...check, path: 'mtu', target: `${variant === 'host' ? 'node' : 'pod'}/${node}`,
+      probe: { kind: 'mtu', expect: { node, variant } }, intervalMs: check.intervalMs * COSTLY_SLOWDOWN,
+    }));
+}

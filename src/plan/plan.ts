@@ -1,0 +1,24 @@
+import type { Budget, Check } from '../model/check.ts';
+import { apiChecks } from './api-checks.ts';
+import { withinBudgets, type Allowance } from './budget.ts';
+import { customChecks } from './custom-checks.ts';
+import { dnsChecks } from './dns-checks.ts';
+import type { PlanInput } from './input.ts';
+import { meshChecks } from './mesh-checks.ts';
+import { choosePeers } from './ring.ts';
+import { serviceChecks } from './service-checks.ts';
+
+export interface Plan {
+  checks: Check[];
+  peers: string[];
+  allowances: Record<Budget, Allowance>;
+}
+
+export function makePlan(input: PlanInput): Plan {
+  const peers = choosePeers(input.inventory, input.agents, input.settings.peers);
+  const all = [...meshChecks(input, peers), ...apiChecks(input), ...dnsChecks(input), ...serviceChecks(input), ...customChecks(input)];
+  // Two settings can name the same target; the first keeps it.
+  const unique = new Map<string, Check>();
+  for (const check of all) if (!unique.has(check.id)) unique.set(check.id, check);
+  return { peers, ...withinBudgets([...unique.values()], input) };
+}

@@ -1,0 +1,59 @@
+import { NEVER, type Health } from '../model/observation.ts';
+
+export interface Attempt {
+  /** When it started, on the monotonic clock. */
+  at: number;
+  ok: boolean;
+  /** The target itself answered, and the answer was bad: chance does not do that. */
+  definite?: boolean;
+}
+
+/** Scattered failures are forgotten after this long. */
+export const HORIZON_MS = 30_000;
+const OUTAGE = { failures: 3, spanMs: 2400 };
+const DEFINITE_OUTAGE = { failures: 2, spanMs: 900 };
+/** On a lossy path a streak is an outage only if the loss would so rarely explain it. */
+const CHANCE = 0.002;
+/** This many outages within the horizon are one flapping path, and count as loss. */
+const FLAPS = 3;
+
+function isOutage(run: Attempt[]): boolean {
+  const { failures, spanMs } = run.every(({ definite }) => definite) ? DEFINITE_OUTAGE : OUTAGE;
+  return run.length >= failures && (run.at(-1)?.at ?? 0) - (run[0]?.at ?? 0) >= spanMs;
+}
+
+function failureRuns(attempts: readonly Attempt[]): Attempt[][] {
+  const runs: Attempt[][] = [];
+  attempts.forEach((attempt, index) => {
+    if (attempt.ok) return;
+    if (attempts[index - 1]?.ok === false) runs.at(-1)?.push(attempt);
+    else runs.push([attempt]);
+  });
+  return runs;
+}
+
+/** Tells an outage from loss. `attempts` is in order of start, and not empty. */
+export function healthOf(attempts: readonly Attempt[], now: number): Health {
+  const age = (attempt: Attempt | undefined): number => (attempt ? Math.round(now - attempt.at) : NEVER);
+  const isRecent = (attempt: Attempt | undefined): boolean => age(attempt) <= HORIZON_MS;
+  const runs = failureRuns(attempts);
+  const streak = attempts.at(-1)?.ok ? [] : (runs.pop() ?? []);
+  const flapping = runs.filter((run) => isOutage(run) && isRecent(run.at(-1))).length >= FLAPS;
+  const scattered = runs.filter((run) => flapping || !isOutage(run)).flat().filter(isRecent);
+  const passed = attempts.filter((attempt) => attempt.ok && isRecent(attempt)).length;
+
+  const lossRate = scattered.length >= 2 ? scattered.length / (scattered.length + passed) : 0;
+  const down = isOutage(streak) && lossRate ** streak.length < CHANCE;
+  const lost = down ? scattered : [...scattered, ...streak.filter(isRecent)];
+  return {
+    state: down ? 'down' : streak.length > 0 ? 'suspect' : 'up',
+    streak: streak.length,
+    okAge: age(attempts.findLast(({ ok }) => ok)),
+    failureAge: age(attempts.findLast(({ ok }) => !ok)),
+    troubleAge: age(down ? streak[0] : (lost[0] ?? streak[0])),
+    tried: passed + lost.length,
+    lost: lost.length,
+    firstLossAge: age(lost[0]),
+    lastLossAge: age(lost.at(-1)),
+  };
+}

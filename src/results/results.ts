@@ -1,0 +1,140 @@
+import type { Check, Failure } from '../model/check.ts';
+import type { Observation } from '../model/observation.ts';
+import type { Discard, Family, Path, Reason, Variant } from '../model/terms.ts';
+import type { Sample } from '../schedule/scheduler.ts';
+import { HORIZON_MS } from './health.ts';
+import { Series } from './series.ts';
+
+/** About as long as the kernel remembers a path MTU: one probe may be lost to learning it anew. */
+const PATH_MTU_MEMORY_MS = 300_000;
+
+export interface PathTotals {
+  path: Path;
+  family: Family;
+  sent: number;
+  failed: number;
+  reasons: Map<Reason, number>;
+}
+
+/** What the agent knows that excuses a failure. */
+export interface Circumstances {
+  /** For every check: the agent has only just started. */
+  graceUntil: number;
+  /** For checks that cross this node's pod network: the node is new. */
+  podNetworkGraceUntil: number;
+  /** An address may have passed to another pod without our hearing of it. */
+  inventoryStale: boolean;
+}
+
+const pathKey = ({ path, family }: Pick<Check, 'path' | 'family'>): string => `${path}|${family}`;
+const matters = ({ protocol, path, role }: Check): boolean => (protocol !== 'icmp' || path === 'custom') && role !== 'kubelet';
+
+/** Decides what each sample counts for, and keeps it. */
+export class Results {
+  readonly discarded: Record<Discard, number> = { stall: 0, resources: 0, path_mtu: 0 };
+  readonly series = new Map<string, Series>();
+  readonly totals = new Map<string, PathTotals>();
+  circumstances: Circumstances = { graceUntil: 0, podNetworkGraceUntil: 0, inventoryStale: false };
+  /** Networks, as variant and family of the responder, over which UDP has reached another node. */
+  private readonly udpPasses = new Set<string>();
+  private readonly self: { node: string; variant: Variant; windowMs: number };
+
+  constructor(self: Results['self']) {
+    this.self = self;
+  }
+
+  apply(checks: Check[]): void {
+    const previous = new Map(this.series);
+    this.series.clear();
+    for (const check of checks) {
+      const known = previous.get(check.id);
+      const retired = known?.check.use === 'ratio' && check.use !== 'ratio';
+      const series = known && !retired ? Object.assign(known, { check }) : new Series(check, this.self.windowMs);
+      this.series.set(check.id, series);
+    }
+    const paths = new Set(checks.filter(({ use }) => use === 'ratio').map(pathKey));
+    for (const key of this.totals.keys()) if (!paths.has(key)) this.totals.delete(key);
+  }
+
+  /** Returns whether the sample counted in its path's ratio. */
+  record({ check, outcome, startedAt, scheduled }: Sample, now: number): boolean {
+    const series = this.series.get(check.id);
+    if (!series || (!outcome.ok && this.discards(series, outcome, now))) return false;
+    // An API server that says "not ready" has shown that it is there.
+    series.proven ||= outcome.ok || outcome.reason === 'not_ready';
+    series.excused = !outcome.ok && this.excuses(series, outcome, startedAt);
+    if (series.excused) return false;
+
+    series.addAttempt(outcome, startedAt);
+    const network = this.udpNetwork(check);
+    if (network && outcome.ok) this.udpPasses.add(network);
+    if (!scheduled || check.use !== 'ratio') return false;
+    series.addToWindow(outcome, now);
+    if (!this.counts(check)) return false;
+
+    const totals = this.totals.get(pathKey(check)) ?? { path: check.path, family: check.family, sent: 0, failed: 0, reasons: new Map<Reason, number>() };
+    this.totals.set(pathKey(check), totals);
+    totals.sent++;
+    if (!outcome.ok) {
+      totals.failed++;
+      totals.reasons.set(outcome.reason, (totals.reasons.get(outcome.reason) ?? 0) + 1);
+    }
+    return true;
+  }
+
+  counts(check: Check): boolean {
+    return check.use === 'ratio' && matters(check) && !this.isFiltered(check);
+  }
+
+  /** UDP that has never reached any other node: some firewalls pass TCP alone. */
+  isFiltered(check: Check): boolean {
+    const network = this.udpNetwork(check);
+    return network !== undefined && !this.udpPasses.has(network);
+  }
+
+  /** Whether there is anything to diagnose. Cheap, since it is asked every second. */
+  hasTrouble(now: number): boolean {
+    for (const series of this.series.values()) {
+      if (series.check.use !== 'scout' && matters(series.check) && (series.failing || now - series.lastFailedAt < HORIZON_MS)) return true;
+    }
+    return false;
+  }
+
+  observations(now: number): Observation[] {
+    const { variant } = this.self;
+    return [...this.series.values()]
+      .filter(({ check, tried }) => tried && check.use !== 'scout')
+      .map((series) => {
+        const { id, path, target, node, role, address, port, protocol, family } = series.check;
+        const { reason, message, detail } = series.lastFailure ?? {};
+        return {
+          key: `${variant}|${id}`, variant, path, target, node, role, address, port, protocol, family,
+          matters: matters(series.check), reason, message, detail, ...series.health(now),
+        };
+      });
+  }
+
+  private udpNetwork({ probe, protocol, node, family }: Check): string | undefined {
+    const echoes = probe.kind === 'echo' || probe.kind === 'mtu';
+    return echoes && protocol === 'udp' && node !== this.self.node ? `${probe.expect.variant}|${family}` : undefined;
+  }
+
+  private discards(series: Series, { discard }: Failure, now: number): boolean {
+    if (!discard) return false;
+    if (discard === 'path_mtu') {
+      if (now - series.lastPathMtuDiscardAt < PATH_MTU_MEMORY_MS) return false;
+      series.lastPathMtuDiscardAt = now;
+    }
+    this.discarded[discard]++;
+    return true;
+  }
+
+  private excuses({ check, proven }: Series, failure: Failure, at: number): boolean {
+    const { graceUntil, podNetworkGraceUntil, inventoryStale } = this.circumstances;
+    if (inventoryStale && failure.reason === 'wrong_peer' && check.instance) return true;
+    if (proven) return false;
+    const onNodeNetwork = this.self.variant === 'host' && (check.budget?.startsWith('api') || check.path === 'node_ip' || check.path === 'custom');
+    // A cron check would have to wait for its next turn.
+    return !check.cron && at < Math.max(graceUntil, check.graceUntil ?? 0, onNodeNetwork ? 0 : podNetworkGraceUntil);
+  }
+}

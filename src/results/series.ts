@@ -1,0 +1,90 @@
+import type { Check, Failure, Outcome } from '../model/check.ts';
+import type { Health } from '../model/observation.ts';
+import type { Reason } from '../model/terms.ts';
+import { healthOf, HORIZON_MS, type Attempt } from './health.ts';
+
+const MOST_ATTEMPTS = 80;
+/** Kept however old, so that a check on a long interval can still show a streak. */
+const LEAST_ATTEMPTS = 6;
+const STRIP_LENGTH = 60;
+/** The window holds at least this many intervals. */
+const LEAST_INTERVALS = 3;
+const DEFINITE: Reason[] = ['not_ready', 'too_big', 'tls', 'wrong_answer'];
+const FAILED = -1;
+
+/** The results of one check: a window of scheduled probes for its ratio, and all recent ones for diagnosis. */
+export class Series {
+  check: Check;
+  /** It has worked once, so its grace is over. */
+  proven = false;
+  /** The last failure was excused. */
+  excused = false;
+  lastFailure: (Failure & { time: number }) | undefined;
+  lastFailedAt = -Infinity;
+  lastPathMtuDiscardAt = -Infinity;
+  certificateExpiry: number | undefined;
+  private attempts: Attempt[] = [];
+  // Parallel arrays of plain numbers: a fraction of the memory of objects.
+  private times: number[] = [];
+  private durations: number[] = [];
+  private readonly baseWindowMs: number;
+
+  constructor(check: Check, windowMs: number) {
+    this.check = check;
+    this.baseWindowMs = windowMs;
+  }
+
+  get windowMs(): number {
+    return Math.max(this.baseWindowMs, LEAST_INTERVALS * this.check.intervalMs);
+  }
+
+  get failing(): boolean {
+    return this.attempts.at(-1)?.ok === false;
+  }
+
+  get tried(): boolean {
+    return this.attempts.length > 0;
+  }
+
+  get lastOkAt(): number {
+    return this.attempts.findLast(({ ok }) => ok)?.at ?? -Infinity;
+  }
+
+  addAttempt(outcome: Outcome, at: number): void {
+    // A timeout ends after probes that started later.
+    const index = this.attempts.findLastIndex((earlier) => earlier.at <= at) + 1;
+    this.attempts.splice(index, 0, { at, ok: outcome.ok, definite: !outcome.ok && DEFINITE.includes(outcome.reason) });
+    const expired = (): boolean => at - (this.attempts[0]?.at ?? at) > HORIZON_MS && this.attempts.length > LEAST_ATTEMPTS;
+    while (this.attempts.length > MOST_ATTEMPTS || expired()) this.attempts.shift();
+    if (outcome.ok) this.certificateExpiry = outcome.certificateExpiry;
+    else {
+      this.lastFailure = { ...outcome, time: Date.now() };
+      this.lastFailedAt = Math.max(this.lastFailedAt, at);
+    }
+  }
+
+  addToWindow(outcome: Outcome, now: number): void {
+    this.times.push(now);
+    this.durations.push(outcome.ok ? outcome.durationMs : FAILED);
+    while (this.times.length > STRIP_LENGTH && now - (this.times[0] ?? now) > this.windowMs) {
+      this.times.shift();
+      this.durations.shift();
+    }
+  }
+
+  health(now: number): Health {
+    return healthOf(this.attempts, now);
+  }
+
+  /** A check by cron expression keeps its last result until the next. */
+  window(now: number): { sent: number; ok: number; latencies: number[] } {
+    const first = this.times.findIndex((time) => now - time <= this.windowMs);
+    const durations = first >= 0 ? this.durations.slice(first) : this.check.cron ? this.durations.slice(-1) : [];
+    const latencies = durations.filter((duration) => duration !== FAILED);
+    return { sent: durations.length, ok: latencies.length, latencies };
+  }
+
+  strip(): string {
+    return this.durations.slice(-STRIP_LENGTH).map((duration) => (duration === FAILED ? 'x' : '.')).join('');
+  }
+}

@@ -1,0 +1,57 @@
+import type { CheckReport, Link, MetricsState } from '../model/report.ts';
+import type { Variant } from '../model/terms.ts';
+import type { Results } from './results.ts';
+
+const median = (values: number[]): number | undefined => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+export function checkReports(results: Results, now: number): CheckReport[] {
+  return [...results.series.values()].flatMap((series) => {
+    const { sent, ok, latencies } = series.window(now);
+    if (sent === 0) return [];
+    const { path, target, address, port, protocol, family } = series.check;
+    const latency = median(latencies);
+    const failure = series.lastFailure;
+    return [{
+      path, target, address, port, protocol, family, sent, ok, ratio: ok / sent, counted: results.counts(series.check),
+      latencyMs: latency === undefined ? undefined : Math.round(latency * 100) / 100,
+      recent: series.strip(),
+      lastFailure: failure && { time: new Date(failure.time).toISOString(), reason: failure.reason, message: failure.message },
+    }];
+  });
+}
+
+/** Adds up the rows that share a key. */
+function pooled<T extends { sent: number; ok: number }>(rows: T[], keyOf: (row: T) => string): Map<string, T> {
+  const pools = new Map<string, T>();
+  for (const row of rows) {
+    const pool = pools.get(keyOf(row));
+    pools.set(keyOf(row), pool ? { ...pool, sent: pool.sent + row.sent, ok: pool.ok + row.ok } : row);
+  }
+  return pools;
+}
+
+export function ratioMetrics(results: Results, now: number): Pick<MetricsState, 'paths' | 'targets' | 'errors'> {
+  const rows = [...results.series.values()]
+    .filter(({ check }) => !results.isFiltered(check))
+    .map((series) => ({ check: series.check, ...series.window(now) }))
+    .filter(({ sent }) => sent > 0);
+  const byPath = pooled(rows.filter(({ check }) => results.counts(check)), ({ check }) => `${check.path}|${check.family}`);
+  const byTarget = pooled(rows, ({ check }) => `${check.path}|${check.family}|${check.target}|${check.protocol}`);
+  const failures = [...results.totals.values()].flatMap(({ path, reasons }) => [...reasons].map(([reason, sent]) => ({ path, reason, sent, ok: 0 })));
+  return {
+    paths: [...results.totals].map(([key, { path, family, sent, failed }]) => {
+      const window = byPath.get(key);
+      return { path, family, sent, failed, ratio: window && window.ok / window.sent };
+    }),
+    targets: [...byTarget.values()].map(({ check: { path, family, target, protocol }, sent, ok }) => ({ path, family, target, protocol, ratio: ok / sent })),
+    errors: [...pooled(failures, ({ path, reason }) => `${path}|${reason}`).values()].map(({ path, reason, sent }) => ({ path, reason, count: sent })),
+  };
+}
+
+export function linksOf(variant: Variant, checks: CheckReport[]): Link[] {
+  const rows = checks
+    .filter(({ path, counted }) => counted && ['node_ip', 'pod', 'mtu'].includes(path))
+    .map(({ path, target, sent, ok }) => ({ path, target: target.replace(/^(pod|node)\//, ''), sent, ok }));
+  return [...pooled(rows, ({ path, target }) => `${path}|${target}`).values()]
+    .map(({ path, target, sent, ok }) => ({ variant, path, target, ratio: Math.round((ok / sent) * 1000) / 1000 }));
+}

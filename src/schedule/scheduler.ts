@@ -1,0 +1,160 @@
+import type { Budget, Check, Outcome } from '../model/check.ts';
+import { onCron } from '../model/cron.ts';
+import { hash32 } from '../model/hash.ts';
+import type { Plan } from '../plan/plan.ts';
+import { TokenBucket } from './token-bucket.ts';
+
+export interface Sample {
+  check: Check;
+  outcome: Outcome;
+  /** On the monotonic clock. */
+  startedAt: number;
+  scheduled: boolean;
+}
+
+/** A wish for extra probes of one check. */
+export interface Urge {
+  gapMs: number;
+  /** The check itself is in doubt, so it goes before those that only serve as a contrast. */
+  first: boolean;
+}
+
+export interface SchedulerOptions {
+  intervalMs: number;
+  probe(check: Check): Promise<Outcome>;
+  onSample(sample: Sample): void;
+}
+
+interface Slot {
+  check: Check;
+  due: number;
+  lastStart: number;
+  inFlight: number;
+  cron?: { stop(): void };
+}
+
+const EXTRAS = { perSecond: 48, burst: 24 };
+const MOST_IN_FLIGHT = 3;
+/** Probes start together on a few beats an interval: waking the process costs more than a probe does. */
+const BEATS = 5;
+/** With so few tokens, a streak must be spread out to show that a failure lasts. */
+const SCARCE = { perSecond: 1, gapMs: 1300 };
+/** A `/readyz` that takes this long will probably fail; the next need not wait to hear so. */
+const SLOW_READYZ: Urge = { gapMs: 1200, first: true };
+
+/** Runs each check on its interval, and extra probes within their limits. */
+export class Scheduler {
+  extraProbes = 0;
+  private readonly slots = new Map<string, Slot>();
+  private readonly extras = new TokenBucket(EXTRAS);
+  private readonly budgets = new Map<Budget, TokenBucket>();
+  private readonly options: SchedulerOptions;
+  private readonly seed = Math.random();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(options: SchedulerOptions) {
+    this.options = options;
+  }
+
+  /** A check that stays keeps its beat. The result of one that goes in mid-probe is dropped. */
+  apply({ checks, allowances }: Pick<Plan, 'checks' | 'allowances'>): void {
+    const now = performance.now();
+    const wanted = new Set(checks.map(({ id }) => id));
+    for (const id of this.slots.keys()) if (!wanted.has(id)) this.remove(id);
+    for (const check of checks) {
+      const slot = this.slots.get(check.id);
+      if (!slot) this.add(check, now);
+      else {
+        if (slot.check.intervalMs !== check.intervalMs && !slot.cron) slot.due = this.firstDue(check, now);
+        slot.check = check;
+      }
+    }
+    for (const [budget, limit] of Object.entries(allowances) as [Budget, TokenBucket['limit']][]) {
+      const bucket = this.budgets.get(budget) ?? new TokenBucket(limit);
+      this.budgets.set(budget, Object.assign(bucket, { limit }));
+    }
+    this.beat();
+  }
+
+  /** Starts the extra probes that are wished for and can be afforded, the most overdue first. */
+  runExtras(urgeOf: (check: Check) => Urge | undefined): void {
+    const now = performance.now();
+    const reserved = new Set<TokenBucket>();
+    const wishes: { slot: Slot; first: boolean; overdue: number; bucket: TokenBucket | undefined }[] = [];
+    for (const slot of this.slots.values()) {
+      const urge = urgeOf(slot.check) ?? (this.awaitsReadyz(slot) ? SLOW_READYZ : undefined);
+      if (!urge || slot.inFlight >= MOST_IN_FLIGHT) continue;
+      const bucket = slot.check.budget && this.budgets.get(slot.check.budget);
+      const scarce = bucket !== undefined && bucket.limit.perSecond < SCARCE.perSecond;
+      if (scarce && urge.first) reserved.add(bucket);
+      const overdue = (now - slot.lastStart) / (scarce ? Math.max(urge.gapMs, SCARCE.gapMs) : urge.gapMs);
+      if (overdue >= 1) wishes.push({ slot, first: urge.first, overdue, bucket });
+    }
+    wishes.sort((a, b) => Number(b.first) - Number(a.first) || b.overdue - a.overdue);
+    for (const { slot, first, bucket } of wishes) {
+      if (!this.extras.has(now)) return;
+      if (bucket && (!bucket.has(now) || (!first && reserved.has(bucket)))) continue;
+      bucket?.take();
+      this.extras.take();
+      this.extraProbes++;
+      this.start(slot, false);
+    }
+  }
+
+  stop(): void {
+    clearTimeout(this.timer);
+    for (const id of this.slots.keys()) this.remove(id);
+  }
+
+  private awaitsReadyz({ check, inFlight }: Slot): boolean {
+    return inFlight > 0 && check.probe.kind === 'readyz' && check.use === 'ratio';
+  }
+
+  private add(check: Check, now: number): void {
+    const slot: Slot = { check, due: check.cron ? Infinity : this.firstDue(check, now), lastStart: now - check.intervalMs, inFlight: 0 };
+    if (check.cron) slot.cron = onCron(check.cron, () => { if (slot.inFlight < MOST_IN_FLIGHT) this.start(slot, true); });
+    this.slots.set(check.id, slot);
+  }
+
+  private remove(id: string): void {
+    this.slots.get(id)?.cron?.stop();
+    this.slots.delete(id);
+  }
+
+  /** Each agent has its own random offset. The checks of one node share a beat, so that they can be compared. */
+  private firstDue(check: Check, now: number): number {
+    const beatMs = this.options.intervalMs / BEATS;
+    const beats = Math.max(1, Math.floor(check.intervalMs / beatMs));
+    // TLS has a beat of its own, or its milliseconds of CPU would show in the others' latency.
+    const offset = (this.seed + (check.protocol === 'https' ? 0.5 : 0)) * beatMs;
+    const phase = offset + (hash32(`${this.seed}${check.node ?? check.id}`) % beats) * beatMs;
+    // A user's rare check should not leave its first result for an hour.
+    const period = check.budget ? check.intervalMs : Math.min(check.intervalMs, 2 * this.options.intervalMs);
+    return now + ((((phase - now) % period) + period) % period);
+  }
+
+  private readonly beat = (): void => {
+    clearTimeout(this.timer);
+    const now = performance.now();
+    let next = Infinity;
+    for (const slot of this.slots.values()) {
+      if (slot.due <= now + 2) {
+        // Beats missed in a stall are skipped, not made up for.
+        slot.due += slot.check.intervalMs * (Math.floor(Math.max(0, now - slot.due) / slot.check.intervalMs) + 1);
+        this.start(slot, true);
+      }
+      next = Math.min(next, slot.due);
+    }
+    // Whole milliseconds: Node keeps a list for each distinct delay. The cap keeps far-off times within a timer's range.
+    if (next < Infinity) this.timer = setTimeout(this.beat, Math.min(Math.ceil(next - now), 60_000));
+  };
+
+  private start(slot: Slot, scheduled: boolean): void {
+    const startedAt = (slot.lastStart = performance.now());
+    slot.inFlight++;
+    void this.options.probe(slot.check).then((outcome) => {
+      slot.inFlight--;
+      if (this.slots.get(slot.check.id) === slot) this.options.onSample({ check: slot.check, outcome, startedAt, scheduled });
+    });
+  }
+}

@@ -7,7 +7,9 @@ await build({
   platform: 'node',
   target: 'node20',
   format: 'cjs',
-  banner: { js: '#!/usr/bin/env node' },
+  // node-cron reads import.meta.url, which CommonJS lacks.
+  banner: { js: "#!/usr/bin/env node\n'use strict';\nconst __bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
+  define: { 'import.meta.url': '__bundleUrl' },
   // A native addon, and optional.
   external: ['raw-socket'],
   // V8 keeps the source text in memory. Names stay, for stack traces and profiles.

@@ -1,0 +1,72 @@
+import { get } from 'node:http';
+import { hostPort, type Endpoint } from '../model/address.ts';
+import { messageOf } from '../model/errors.ts';
+import { plain } from '../model/text.ts';
+
+/** The next address is tried this soon, without giving up on the earlier ones. */
+const HEDGE_MS = 300;
+
+export interface Question<T> {
+  route: string;
+  timeoutMs: number;
+  maxBytes: number;
+  /** Undefined when the answer is not what was asked for. */
+  read(json: unknown): T | undefined;
+}
+
+/** Asks another agent at each of its addresses in turn, and takes the first good answer. */
+export type AskAgent = <T>(endpoints: Endpoint[], question: Question<T>) => Promise<T>;
+
+export const agentClient = (token: () => string | undefined): AskAgent => (endpoints, question) => new Promise((resolve, reject) => {
+  const ended = new AbortController();
+  const waiting = [...endpoints];
+  let running = 0;
+  let problem = endpoints.length === 0 ? 'it has no address' : `no answer within ${question.timeoutMs} ms`;
+  let hedge: NodeJS.Timeout | undefined;
+
+  const end = (settle: () => void): void => {
+    clearTimeout(hedge);
+    clearTimeout(deadline);
+    settle();
+    ended.abort();
+  };
+  const giveUp = (): void => end(() => reject(new Error(problem)));
+  const deadline = setTimeout(giveUp, question.timeoutMs);
+
+  const tryNext = (): void => {
+    clearTimeout(hedge);
+    if (ended.signal.aborted) return;
+    const endpoint = waiting.shift();
+    if (!endpoint) return running === 0 ? giveUp() : undefined;
+    running++;
+    hedge = setTimeout(tryNext, HEDGE_MS);
+    getJson(endpoint, question, token(), ended.signal).then((json) => {
+      const answer = question.read(json);
+      if (answer === undefined) throw new Error('the answer is not that of the expected agent');
+      end(() => resolve(answer));
+    }).catch((error: unknown) => {
+      running--;
+      problem = `${hostPort(endpoint)}: ${plain(messageOf(error), 120)}`;
+      tryNext();
+    });
+  };
+  tryNext();
+});
+
+function getJson({ address, port }: Endpoint, { route, maxBytes }: Question<unknown>, token: string | undefined, signal: AbortSignal): Promise<unknown> {
+  return new Promise<Buffer>((resolve, reject) => {
+    const headers = token ? { authorization: `Bearer ${token}` } : {};
+    const request = get({ host: address, port, path: route, headers, agent: false, signal }, (response) => {
+      const chunks: Buffer[] = [];
+      let bytes = 0;
+      if (response.statusCode !== 200) request.destroy(new Error(`HTTP ${response.statusCode}`));
+      response.on('error', reject).on('end', () => resolve(Buffer.concat(chunks))).on('data', (chunk: Buffer) => {
+        chunks.push(chunk);
+        if ((bytes += chunk.length) > maxBytes) request.destroy(new Error(`the answer is larger than ${maxBytes} bytes`));
+      });
+    }).on('error', reject);
+  }).then((body) => JSON.parse(body.toString()) as unknown);
+}
+
+export const endpointsOf = (agent: { addresses: string[]; httpPort: number } | undefined): Endpoint[] =>
+  agent?.addresses.map((address) => ({ address, port: agent.httpPort })) ?? [];

@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { mergeFindings } from '../diagnosis/merge.ts';
+import { statusOf } from '../diagnosis/order.ts';
+import type { Endpoint } from '../model/address.ts';
+import type { AgentInfo, Inventory } from '../model/inventory.ts';
+import { readSummary } from '../model/report-schema.ts';
+import { REPORT_VERSION, type ClusterReport, type NodeSummary } from '../model/report.ts';
+import { successors } from '../plan/ring.ts';
+import { endpointsOf, type AskAgent } from './agent-client.ts';
+
+/** With the spread, the whole stays within 5 s however many nodes are dead. */
+const TIMEOUT_MS = 2800;
+const SPREAD_MS = 3;
+const MOST_SPREAD_MS = 800;
+const MAX_BYTES = 128 << 10;
+
+export interface FanOutInput {
+  inventory: Inventory;
+  agents: AgentInfo[];
+  own: NodeSummary;
+  cap: number;
+  ask: AskAgent;
+}
+
+/** Asks every node, or past the cap a sample, for its summary, and merges the answers. */
+export async function askCluster({ inventory, agents, own, cap, ask }: FanOutInput): Promise<ClusterReport> {
+  const zones = new Map(agents.map(({ node, zone }) => [node, zone]));
+  const known = successors(own.node, zones.keys());
+  // A sample starts with those who know most: the suspects, and the control plane.
+  const preferred = [...own.findings.map(({ node, subject }) => node ?? subject), ...inventory.controlPlane.map(({ name }) => name)];
+  const asked = [...new Set([...preferred.filter((node) => known.includes(node)), ...known])].slice(0, cap - 1);
+
+  const answers = await Promise.all(asked.map(async (node, index) => {
+    await sleep(index * Math.min(SPREAD_MS, MOST_SPREAD_MS / asked.length));
+    const read = (json: unknown): NodeSummary | undefined => [readSummary(json)].find((summary) => summary?.node === node);
+    return ask(waysTo(agents.filter((agent) => agent.node === node)), { route: '/v1/summary', timeoutMs: TIMEOUT_MS, maxBytes: MAX_BYTES, read }).catch(() => undefined);
+  }));
+
+  const speakers = [own, ...answers.filter((answer) => answer !== undefined)];
+  const silent = asked.filter((_, index) => !answers[index]);
+  const findings = mergeFindings(speakers, own.zone);
+  const total = Math.max(inventory.groups ? inventory.nodeCount : 0, known.length + 1);
+  return {
+    version: REPORT_VERSION, time: new Date().toISOString(), answeredBy: own.node, findings,
+    status: statusOf(findings, speakers.some(({ status }) => status !== 'unknown') ? 'ok' : 'unknown'),
+    settled: speakers.every(({ settled }) => settled) && (silent.length === 0 || findings.length > 0),
+    asked: asked.length + 1, total, complete: asked.length + 1 >= total,
+    nodes: [
+      ...speakers.map(({ node, zone, status, links }) => ({ node, zone, status, links })),
+      ...silent.map((node) => ({ node, zone: zones.get(node) ?? '', status: 'silent' as const, links: [] })),
+    ].sort((a, b) => (a.node < b.node ? -1 : 1)),
+  };
+}
+
+/** Both networks in the first family, then both in the second. */
+function waysTo(agents: AgentInfo[]): Endpoint[] {
+  const [host = [], pod = []] = (['host', 'pod'] as const).map((variant) => endpointsOf(agents.find((agent) => agent.variant === variant)));
+  return [host[0], pod[0], host[1], pod[1]].filter((endpoint) => endpoint !== undefined);
+}

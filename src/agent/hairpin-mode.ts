@@ -1,0 +1,21 @@
+import type { Series } from '../results/series.ts';
+
+const LINGER_MS = 60_000;
+
+/** `hairpin: auto`: whether this control-plane node is meant to have the redirect. */
+export class HairpinMode {
+  private confirmedAt = -Infinity;
+
+  /** `podReaches` is what this node's pod agent says; undefined when there is none. */
+  applies(series: Iterable<Series>, variant: 'host' | 'pod', podReaches: boolean | undefined, now: number): boolean {
+    const hasApplied = now - this.confirmedAt < LINGER_MS;
+    if (podReaches) this.confirmedAt = now;
+    for (const { check, lastOkAt } of series) {
+      const fromOutside = check.path === 'hairpin' && variant === 'pod';
+      // While the others keep theirs, a redirect that has vanished here is a fault, and not a change of design.
+      const onOthers = check.role === 'redirect' && (hasApplied || podReaches === undefined);
+      if (fromOutside || onOthers) this.confirmedAt = Math.max(this.confirmedAt, lastOkAt);
+    }
+    return now - this.confirmedAt < LINGER_MS;
+  }
+}

@@ -1,0 +1,78 @@
+import { identityOf } from '../diagnosis/diagnose.ts';
+import { groupBy } from '../diagnosis/select.ts';
+import type { Log } from '../model/log.ts';
+import type { Observation } from '../model/observation.ts';
+import type { Finding, History } from '../model/report.ts';
+import type { Reason } from '../model/terms.ts';
+
+const MOST_ENTRIES = 200;
+const MOST_TARGETS = 8;
+
+type FindingEntry = History['findings'][number];
+type OutageEntry = History['outages'][number];
+
+/** A bounded list of things with a start and an end, newest first. */
+class Episodes<T extends { end?: string }> {
+  readonly entries: T[] = [];
+  private readonly open = new Map<string, T>();
+
+  sync(current: Map<string, T>, on: { start(entry: T): void; go(entry: T, latest: T): void; end(entry: T): void }): void {
+    for (const [key, entry] of this.open) {
+      if (current.has(key)) continue;
+      entry.end = new Date().toISOString();
+      this.open.delete(key);
+      on.end(entry);
+    }
+    for (const [key, latest] of current) {
+      const entry = this.open.get(key);
+      if (entry) on.go(entry, latest);
+      else {
+        this.open.set(key, latest);
+        this.entries.unshift(latest);
+        // What still stands is never pushed out by what came and went.
+        if (this.entries.length > MOST_ENTRIES) this.entries.splice(this.entries.findLastIndex(({ end }) => end), 1);
+        on.start(latest);
+      }
+    }
+  }
+}
+
+/** Remembers findings and outages, and logs each change once. */
+export class Journal {
+  private readonly since = new Date().toISOString();
+  private readonly findings = new Episodes<FindingEntry>();
+  private readonly outages = new Episodes<OutageEntry>();
+  private readonly log: Log;
+
+  constructor(log: Log) {
+    this.log = log;
+  }
+
+  update(findings: Finding[], down: Observation[]): void {
+    const { log } = this;
+    this.findings.sync(new Map(findings.map(({ cause, subject, severity, summary, since }) => [identityOf({ cause, subject }), { cause, subject, severity, summary, start: since }])), {
+      start: ({ cause, subject, severity, summary }) => log('warn', 'finding_raised', { cause, subject, severity, summary }),
+      go: (entry, { cause, subject, severity }) => {
+        if (severity !== 'critical' || entry.severity === 'critical') return;
+        entry.severity = severity;
+        log('warn', 'finding_escalated', { cause, subject });
+      },
+      end: ({ cause, subject }) => log('info', 'finding_cleared', { cause, subject }),
+    });
+    this.outages.sync(new Map([...groupBy(down, (o) => `${o.path}|${o.family}`)].map(([key, checks]) => [key, outageOf(checks)])), {
+      start: ({ path, family, targets, reason, message }) => log('warn', 'outage_started', { path, family, targets, reason, message }),
+      go: (entry, { targets }) => { entry.targets = [...new Set([...entry.targets, ...targets])].slice(0, MOST_TARGETS); },
+      end: ({ path, family, targets }) => log('info', 'outage_ended', { path, family, targets }),
+    });
+  }
+
+  history(): Pick<History, 'since' | 'findings' | 'outages'> {
+    return { since: this.since, findings: this.findings.entries, outages: this.outages.entries };
+  }
+}
+
+function outageOf(checks: Observation[]): OutageEntry {
+  const { path, family, reason = 'other', message = '', troubleAge } = checks[0] as Observation;
+  const targets = [...new Set(checks.map(({ target }) => target))].slice(0, MOST_TARGETS);
+  return { path, family, targets, reason: reason as Reason, message, start: new Date(Date.now() - troubleAge).toISOString() };
+}

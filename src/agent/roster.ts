@@ -1,0 +1,141 @@
+import { NEW_NODE_GRACE_MS } from '../diagnosis/evidence.ts';
+import type { AgentInfo, Inventory } from '../model/inventory.ts';
+import type { Peer } from '../plan/input.ts';
+
+/** For an agent that is seen starting, and one that was already not ready when we first looked. */
+const GRACE_MS = { starting: 60_000, found: 20_000 };
+/** Having said goodbye, an agent is left alone this long; a restarted container then comes back under its old name. */
+const AWAY_MS = 10_000;
+/** A pod that terminates for longer is stuck, most likely on a dead node. */
+const STUCK_MS = 60_000;
+
+interface Member {
+  peer: Peer;
+  firstSeen: number;
+  /** When its node joined; long ago for those that were there from the start. */
+  nodeSeen: number;
+  everReady: boolean;
+  terminatingSince?: number;
+  awayUntil?: number;
+  /** No longer in the inventory. */
+  vanished?: boolean;
+  nodeDeleted?: boolean;
+}
+
+const seatOf = ({ node, variant }: AgentInfo): string => `${node}|${variant}`;
+
+/** Who is to be probed. Leaving is not failing, and failing is not leaving. */
+export class Roster {
+  private members = new Map<string, Member>();
+  /** Instances that have gone silent. */
+  private silent = new Set<string>();
+  private readonly deletedControlPlane = new Set<string>();
+  private inventory: Inventory | undefined;
+  private acquainted = false;
+  private reviewAt = 0;
+  private peers: Peer[] = [];
+
+  /** Returns the same array for as long as nothing has changed. */
+  update(inventory: Inventory, stale: boolean, now: number): Peer[] {
+    if (inventory === this.inventory && now < this.reviewAt) return this.peers;
+    if (inventory !== this.inventory) this.follow(inventory, now);
+    this.reviewAt = Infinity;
+    for (const [seat, member] of this.members) {
+      const variantInstalled = (): boolean => inventory.agents.some(({ variant }) => variant === member.peer.variant);
+      if (member.vanished && (member.nodeDeleted || !this.silent.has(member.peer.instance) || !variantInstalled())) this.members.delete(seat);
+    }
+    this.peers = [...this.members.values()].filter((member) => this.isPresent(member, stale, now)).map(({ peer }) => peer);
+    return this.peers;
+  }
+
+  /** The list of control-plane nodes is refreshed rarely, and would keep a deleted one for minutes. */
+  withoutDeletedNodes(inventory: Inventory): Inventory {
+    if (this.deletedControlPlane.size === 0) return inventory;
+    return { ...inventory, controlPlane: inventory.controlPlane.filter(({ name }) => !this.deletedControlPlane.has(name)) };
+  }
+
+  /** Nodes whose agents are kept only because they were failing: their deletion must be looked for. */
+  retained(): string[] {
+    return [...this.members.values()].filter(({ vanished }) => vanished).map(({ peer }) => peer.node);
+  }
+
+  isDeleted(node: string): boolean {
+    return this.members.get(`${node}|host`)?.nodeDeleted ?? this.members.get(`${node}|pod`)?.nodeDeleted ?? false;
+  }
+
+  setSilent(instances: Set<string>): void {
+    if (instances.size === this.silent.size && [...instances].every((instance) => this.silent.has(instance))) return;
+    this.silent = instances;
+    this.reviewAt = 0;
+  }
+
+  saidLeaving(instance: string, now: number): void {
+    const member = this.find(instance);
+    if (!member || member.awayUntil) return;
+    member.awayUntil = now + AWAY_MS;
+    this.reviewAt = 0;
+  }
+
+  /** A kernel that refuses for an agent that has never been ready: its image is still being pulled. */
+  refused(instance: string): void {
+    const member = this.find(instance);
+    if (!member || member.everReady || member.peer.graceUntil >= member.firstSeen + NEW_NODE_GRACE_MS) return;
+    member.peer = { ...member.peer, graceUntil: member.firstSeen + NEW_NODE_GRACE_MS };
+    this.reviewAt = 0;
+  }
+
+  private find(instance: string): Member | undefined {
+    return [...this.members.values()].find(({ peer }) => peer.instance === instance);
+  }
+
+  private follow(inventory: Inventory, now: number): void {
+    const previous = this.members;
+    const nodesSeen = new Map([...previous.values()].map(({ peer, nodeSeen }) => [peer.node, nodeSeen]));
+    this.members = new Map([...previous].map(([seat, member]) => [seat, { ...member, vanished: true }]));
+    for (const agent of inventory.agents) {
+      const before = previous.get(seatOf(agent));
+      const nodeSeen = nodesSeen.get(agent.node) ?? (this.acquainted ? now : -Infinity);
+      const member: Member = before?.peer.instance === agent.instance
+        ? { ...before, vanished: false, peer: { ...before.peer, ...agent, since: agent.ready && !before.peer.ready ? now : before.peer.since } }
+        : { firstSeen: now, nodeSeen, everReady: false, peer: { ...agent, since: now, graceUntil: this.graceEnd(agent, before, nodeSeen, now) } };
+      member.everReady ||= agent.ready;
+      member.terminatingSince = agent.terminating ? (member.terminatingSince ?? now) : undefined;
+      this.members.set(seatOf(agent), member);
+    }
+    for (const { name, deleted } of inventory.nodes) {
+      for (const member of this.members.values()) if (member.peer.node === name && name !== inventory.node) member.nodeDeleted = deleted;
+      if (deleted) this.deletedControlPlane.add(name);
+    }
+    for (const name of this.deletedControlPlane) {
+      const isBack = inventory.api.endpoints.some(({ node }) => node === name) && !inventory.nodes.some((node) => node.name === name && node.deleted);
+      if (isBack || !inventory.controlPlane.some((node) => node.name === name)) this.deletedControlPlane.delete(name);
+    }
+    this.acquainted ||= inventory.agents.some(({ node }) => node !== inventory.node);
+    this.inventory = inventory;
+  }
+
+  private graceEnd(agent: AgentInfo, predecessor: Member | undefined, nodeSeen: number, now: number): number {
+    // A new pod must not clear the alarm of the old one.
+    if (predecessor && this.silent.has(predecessor.peer.instance)) return 0;
+    // In a large cluster, agents that have long been running come into view all the time.
+    if (!this.acquainted || (agent.ready && this.inventory?.groups)) return agent.ready ? 0 : now + GRACE_MS.found;
+    return Math.max(now + GRACE_MS.starting, nodeSeen + NEW_NODE_GRACE_MS);
+  }
+
+  private isPresent(member: Member, stale: boolean, now: number): boolean {
+    if (member.nodeDeleted) return false;
+    if (this.silent.has(member.peer.instance)) return true;
+    const away = Math.max(member.awayUntil ?? 0, (member.terminatingSince ?? -Infinity) + STUCK_MS);
+    if (now < away) {
+      this.reviewAt = Math.min(this.reviewAt, away);
+      return false;
+    }
+    if (member.awayUntil) {
+      // With no news from the API, a pod that said goodbye may be gone for good.
+      member.peer = { ...member.peer, since: now, graceUntil: stale ? Infinity : now + GRACE_MS.starting };
+      member.awayUntil = undefined;
+    } else if (!stale && member.peer.graceUntil === Infinity) member.peer = { ...member.peer, graceUntil: now + GRACE_MS.starting };
+    if (member.peer.graceUntil === Infinity) this.reviewAt = Math.min(this.reviewAt, now + AWAY_MS);
+    return true;
+  }
+}

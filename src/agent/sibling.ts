@@ -1,0 +1,53 @@
+import { messageOf } from '../model/errors.ts';
+import type { AgentInfo } from '../model/inventory.ts';
+import type { Variant } from '../model/terms.ts';
+import { endpointsOf, type AskAgent } from './agent-client.ts';
+import { readSnapshot, type Snapshot } from './snapshot.ts';
+
+const TIMEOUT_MS = 900;
+const MAX_BYTES = 1 << 20;
+/** An older snapshot is no evidence. */
+const USABLE_MS = 5000;
+
+/** The other agent on this node. It is asked only while there is trouble, or somebody is looking. */
+export class Sibling {
+  readonly variant: Variant;
+  /** Why there is no snapshot. */
+  problem = 'it has not been asked yet';
+  private held: { snapshot: Snapshot; at: number } | undefined;
+  private askedAt = -Infinity;
+  private asking: Promise<void> | undefined;
+  private readonly ask: AskAgent;
+  private readonly locate: () => AgentInfo | undefined;
+
+  constructor(variant: Variant, ask: AskAgent, locate: () => AgentInfo | undefined) {
+    this.variant = variant;
+    this.ask = ask;
+    this.locate = locate;
+  }
+
+  latest(now: number): { snapshot: Snapshot; ageMs: number } | undefined {
+    if (this.held && now - this.held.at > USABLE_MS) this.held = undefined;
+    return this.held && { snapshot: this.held.snapshot, ageMs: Math.round(now - this.held.at) };
+  }
+
+  /** Asks, unless it did within `maxAgeMs`. Never rejects. */
+  refresh(maxAgeMs: number): Promise<void> {
+    const at = performance.now();
+    if (this.asking || at - this.askedAt < maxAgeMs) return this.asking ?? Promise.resolve();
+    this.askedAt = at;
+    const agent = this.locate();
+    if (!agent) {
+      this.held = undefined;
+      this.problem = `this node has no ${this.variant} agent with an address`;
+      return Promise.resolve();
+    }
+    const read = (json: unknown): Snapshot | undefined => {
+      const snapshot = readSnapshot(json);
+      return snapshot?.node === agent.node && snapshot.report.variant === this.variant ? snapshot : undefined;
+    };
+    return (this.asking = this.ask(endpointsOf(agent), { route: '/v1/snapshot', timeoutMs: TIMEOUT_MS, maxBytes: MAX_BYTES, read })
+      .then((snapshot) => { this.held = { snapshot, at }; }, (error: unknown) => { this.problem = messageOf(error); })
+      .finally(() => { this.asking = undefined; }));
+  }
+}

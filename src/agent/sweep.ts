@@ -1,0 +1,70 @@
+import type { Check, Outcome } from '../model/check.ts';
+import { isTroubled, type Observation } from '../model/observation.ts';
+import type { Peer, PlanInput } from '../plan/input.ts';
+import { echoChecks } from '../plan/mesh-checks.ts';
+
+/** A lap takes at most this long, until the fastest pace is reached. */
+const LAP_INTERVALS = 20;
+const FASTEST_PER_INTERVAL = 5;
+const MOST_WATCHED = 3;
+/** Long enough for the checks of a watched node to have run. */
+const LEAST_WATCH_INTERVALS = 3;
+
+/** One slot that visits the nodes outside the ring in turn, and keeps an eye on a few that failed. It exports nothing. */
+export class Sweep {
+  private readonly watchedSince = new Map<string, number>();
+  private nodes: string[] = [];
+  private input: PlanInput | undefined;
+  private step = 0;
+  private lap = 0;
+  private timer: NodeJS.Timeout | undefined;
+  private readonly probe: (check: Check) => Promise<Outcome>;
+
+  constructor(probe: Sweep['probe']) {
+    this.probe = probe;
+  }
+
+  cover(nodes: string[], input: PlanInput): void {
+    this.nodes = nodes;
+    this.input = input;
+    if (!this.timer) this.wait();
+  }
+
+  /** Lets go of the nodes that are well again, or gone. */
+  watched(observations: Observation[], now: number): string[] {
+    for (const [node, since] of this.watchedSince) {
+      const settled = now - since > LEAST_WATCH_INTERVALS * (this.input?.settings.interval ?? 0);
+      if (settled && !observations.some((o) => o.node === node && o.matters && o.protocol === 'tcp' && isTroubled(o))) this.watchedSince.delete(node);
+    }
+    return [...this.watchedSince.keys()];
+  }
+
+  stop(): void {
+    clearTimeout(this.timer);
+    this.nodes = [];
+  }
+
+  private wait(): void {
+    this.timer = undefined;
+    if (!this.input || this.nodes.length === 0) return;
+    const perInterval = Math.min(FASTEST_PER_INTERVAL, Math.max(1, this.nodes.length / LAP_INTERVALS));
+    const input = this.input;
+    this.timer = setTimeout(() => {
+      this.visit(this.input ?? input);
+      this.wait();
+    }, Math.round(input.settings.interval / perInterval));
+  }
+
+  /** Each lap takes another of a node's addresses, its pod's first: that one crosses both networks. */
+  private visit(input: PlanInput): void {
+    if (this.step >= this.nodes.length) [this.step, this.lap] = [0, this.lap + 1];
+    const node = this.nodes[this.step++];
+    const settledIn = (agent: Peer): boolean => agent.node === node && agent.graceUntil <= performance.now();
+    const checks = input.agents.filter(settledIn).sort((a, b) => b.variant.localeCompare(a.variant)).flatMap((agent) => echoChecks(input, agent, 'tcp'));
+    const check = checks[this.lap % checks.length];
+    if (!check || !node) return;
+    void this.probe(check).then((outcome) => {
+      if (!outcome.ok && !outcome.discard && this.watchedSince.size < MOST_WATCHED && !this.watchedSince.has(node)) this.watchedSince.set(node, performance.now());
+    });
+  }
+}

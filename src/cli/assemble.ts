@@ -1,0 +1,77 @@
+import { networkInterfaces } from 'node:os';
+import { agentClient, type AskAgent } from '../agent/agent-client.ts';
+import { Agent } from '../agent/agent.ts';
+import { agentApi, metricsState } from '../agent/api.ts';
+import { startClusterSource } from '../discovery/cluster-source.ts';
+import { startFileSource } from '../discovery/inventory-file.ts';
+import { FactsReader } from '../facts/reader.ts';
+import { familyOf } from '../model/address.ts';
+import { OperatorError } from '../model/errors.ts';
+import type { InventorySource } from '../model/inventory.ts';
+import type { Log } from '../model/log.ts';
+import type { AgentApi } from '../model/report.ts';
+import type { Settings } from '../model/settings.ts';
+import { agentOn } from '../plan/input.ts';
+import { runProbe } from '../probes/run.ts';
+import { Metrics } from '../views/metrics.ts';
+import { openIcmpAndDropRoot } from './privileges.ts';
+import { tokenFrom } from './token.ts';
+
+const INVENTORY_QUESTION = { route: '/v1/inventory', timeoutMs: 1500, maxBytes: 4 << 20, read: (json: unknown): unknown => json };
+
+export interface Assembly {
+  agent: Agent;
+  api: AgentApi;
+  source: InventorySource;
+  token: () => string | undefined;
+  /** This agent's own addresses and ports. */
+  self: { addresses: string[]; echoPort: number; httpPort: number };
+  onProbed: () => void;
+}
+
+function startSource(settings: Settings, log: Log, ask: AskAgent): InventorySource {
+  if (settings.inventory !== undefined) return startFileSource({ settings, log });
+  const { KUBERNETES_SERVICE_HOST: address, KUBERNETES_SERVICE_PORT: port } = process.env;
+  if (!address) throw new OperatorError('this is not a Kubernetes pod (KUBERNETES_SERVICE_HOST is not set); say what to probe with --inventory FILE, or try `pathprobe demo`');
+  const hostAgent = settings.nodeIps.map((ip) => ({ address: ip, port: settings.httpPort }));
+  return startClusterSource({
+    settings, log, apiServer: { address, port: Number(port) || 443 },
+    fromHostAgent: settings.variant === 'pod' && hostAgent.length > 0 ? () => ask(hostAgent, INVENTORY_QUESTION) : undefined,
+  });
+}
+
+/** For a pod that was not told its addresses. */
+const interfaceAddresses = (): string[] =>
+  Object.values(networkInterfaces()).flatMap((entries) => entries ?? []).filter(({ internal, scopeid }) => !internal && !scopeid).map(({ address }) => address);
+
+/** Builds an agent, not yet started. `resident` is false for a single look. */
+export function assemble(settings: Settings, log: Log, resident: boolean): Assembly {
+  const { pinger, notices } = openIcmpAndDropRoot(settings);
+  const token = tokenFrom(settings.tokenFile);
+  const ask = agentClient(token);
+  const source = startSource(settings, log, ask);
+  for (const notice of notices) log('warn', 'icmp_unavailable', { notice });
+
+  const { agents, node } = source.current();
+  const listed = agentOn(agents, node, settings.variant);
+  const self = listed ?? { ...settings, addresses: settings.podIps.length > 0 || resident ? settings.podIps : interfaceAddresses() };
+  if (self.addresses.length === 0) {
+    throw new OperatorError(settings.inventory
+      ? `${settings.inventory} lists no ${settings.variant} agent for node ${node}; add it, or change variant`
+      : 'podIps is empty; set PATHPROBE_POD_IPS from status.podIPs, as the chart does');
+  }
+
+  const families = [...new Set(self.addresses.map(familyOf))];
+  const factsReader = new FactsReader();
+  const context = { ...settings, credentials: source.credentials, pinger, mtuFor: (address: string) => factsReader.mtuFor(address) };
+  let lastProbedAt = performance.now();
+  const surroundings = { notices, lastProbedAt: () => lastProbedAt, renderMetrics: () => metrics.render() };
+  const metrics: Metrics = new Metrics(() => metricsState(agent, surroundings));
+  const agent = new Agent({
+    settings, source, log, ask, factsReader, families, resident,
+    icmpFamilies: families.filter((family) => pinger?.supports(family)),
+    probe: (check) => runProbe(check, context),
+    onLatency: (path, seconds) => metrics.observe(path, seconds),
+  });
+  return { agent, api: agentApi(agent, surroundings), source, token, self, onProbed: () => { lastProbedAt = performance.now(); } };
+}

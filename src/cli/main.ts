@@ -1,0 +1,44 @@
+import { basename } from 'node:path';
+import { OperatorError } from '../model/errors.ts';
+import { plain } from '../model/text.ts';
+import { VERSION } from '../model/version.ts';
+
+const EXIT_CANNOT_TELL = 2;
+
+// Loaded on demand: the agent should not carry the other commands in memory.
+const COMMANDS = new Map<string, (args: string[]) => Promise<number>>([
+  ['run', async (args) => (await import('./run.ts')).runCommand(args)],
+  ['check', async (args) => (await import('./check.ts')).checkCommand(args)],
+  ['status', async (args) => (await import('./status.ts')).statusCommand(args)],
+]);
+
+const NAME = basename(process.argv[1] ?? '').startsWith('kubectl-') ? 'kubectl pathprobe' : 'pathprobe';
+
+const HELP = `Usage: ${NAME} COMMAND [flags]
+
+Says which layer of a Kubernetes cluster's network is broken, and on which node.
+
+  status [NODE]   the cluster's verdict, or one node's, through kubectl
+  check           one look from where it runs: a Job, an init container, helm test
+  run             the agent
+  demo            real agents and stand-ins on 127.0.0.1, with a staged fault
+
+\`${NAME} COMMAND --help\` says more, and \`${NAME} --version\` prints the version.
+`;
+
+async function main([name, ...args]: string[]): Promise<number> {
+  const command = COMMANDS.get(name ?? '');
+  if (command) return command(args);
+  if (name === '--version' || name === 'version') process.stdout.write(`${VERSION}\n`);
+  else if (name === undefined || ['--help', '-h', 'help'].includes(name)) process.stdout.write(HELP);
+  else throw new OperatorError(`"${plain(name)}" is not a command; the commands are ${[...COMMANDS.keys()].join(', ')}, and flags come after them`);
+  return name === undefined ? EXIT_CANNOT_TELL : 0;
+}
+
+main(process.argv.slice(2))
+  .catch((error: unknown) => {
+    process.stderr.write(`pathprobe: ${error instanceof OperatorError ? error.message : error instanceof Error ? error.stack : String(error)}\n`);
+    return EXIT_CANNOT_TELL;
+  })
+  // Once what was written has left: raw sockets and watches would keep the process alive.
+  .then((code) => process.stdout.write('', () => process.stderr.write('', () => process.exit(code))), () => {});

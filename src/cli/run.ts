@@ -1,0 +1,54 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { settingsHelp } from '../config/help.ts';
+import { loadSettings } from '../config/load.ts';
+import { familyOf } from '../model/address.ts';
+import { VERSION } from '../model/version.ts';
+import { startEchoResponder } from '../server/echo-responder.ts';
+import { startHttpServer } from '../server/http-server.ts';
+import { assemble } from './assemble.ts';
+import { jsonLog } from './log.ts';
+
+/** Every peer probes once an interval, and so hears the goodbye. The cap keeps it within the pod's grace period. */
+const FAREWELL = { intervals: 1.25, mostMs: 15_000 };
+
+const help = (): string => `Usage: pathprobe run [flags]
+
+Runs the agent. In a cluster it needs no flags; elsewhere it needs --inventory FILE and --node-name.
+
+${settingsHelp()}`;
+
+/** For kubectl port-forward, and curl on the node. */
+function withLoopback(addresses: string[]): string[] {
+  if (addresses.some((address) => address.startsWith('127.') || address === '::1')) return addresses;
+  return [...addresses, '127.0.0.1', ...(addresses.some((address) => familyOf(address) === 'ipv6') ? ['::1'] : [])];
+}
+
+export async function runCommand(args: string[]): Promise<number> {
+  if (args.includes('--help') || args.includes('-h')) {
+    process.stdout.write(help());
+    return 0;
+  }
+  const settings = loadSettings(args, process.env);
+  const log = jsonLog(process.stdout);
+  const terminated = once(process, 'SIGTERM').then(() => 'SIGTERM');
+  const interrupted = once(process, 'SIGINT').then(() => 'SIGINT');
+
+  const { agent, api, source, token, self, onProbed } = assemble(settings, log, true);
+  const identity = { node: source.current().node, variant: settings.variant };
+  const echo = await startEchoResponder({ addresses: self.addresses, port: self.echoPort, identity, news: () => agent.news(), onProbed });
+  const http = await startHttpServer({ addresses: withLoopback(self.addresses), port: self.httpPort, api, token });
+  agent.start();
+  log('info', 'started', { version: VERSION, ...identity, addresses: self.addresses, httpPort: self.httpPort, echoPort: self.echoPort });
+
+  const signal = await Promise.race([terminated, interrupted]);
+  log('info', 'leaving', { signal });
+  agent.leave();
+  source.stop();
+  // A second SIGTERM must not cut the goodbye short; Ctrl-C may.
+  process.on('SIGTERM', () => {});
+  await Promise.race([sleep(Math.min(settings.interval * FAREWELL.intervals, FAREWELL.mostMs)), interrupted]);
+  await Promise.all([echo.close(), http.close()]);
+  log('info', 'stopped');
+  return 0;
+}

@@ -45,7 +45,11 @@ function exitCode({ status, settled }: Verdict): number {
 /** Resolves once it is written, since the caller may exit, and a pipe takes its time. */
 const print = (text: string): Promise<void> => new Promise((resolve) => {
   // A reader such as `head` may have left; the exit code still counts.
-  process.stdout.once('error', () => {}).write(text, () => resolve());
+  const left = (): void => resolve();
+  process.stdout.once('error', left).write(text, (error) => {
+    if (!error) process.stdout.off('error', left);
+    resolve();
+  });
 });
 
 /** Looks until there is an answer or, with `waitMs`, a healthy one. Prints the last, and returns the exit code. */

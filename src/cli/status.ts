@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { parseArgs } from 'node:util';
-import { codeOf, messageOf, OperatorError } from '../model/errors.ts';
+import { codeOf, OperatorError } from '../model/errors.ts';
 import { plain } from '../model/text.ts';
 import { clusterText } from '../views/cluster-text.ts';
 import { reportText } from '../views/report-text.ts';
 import { AgentPods } from './agent-pods.ts';
+import { parseFlags } from './command-flags.ts';
 import { parseWait, runGate } from './gate.ts';
 import { Kubectl } from './kubectl.ts';
 import { lookAtCluster, lookAtNode } from './status-look.ts';
@@ -45,15 +45,6 @@ const FLAGS = {
   help: { type: 'boolean', short: 'h' },
 } as const;
 
-function parse(args: string[]): ReturnType<typeof parseArgs<{ options: typeof FLAGS; allowPositionals: true }>> {
-  try {
-    // kubectl takes -n=NAME too.
-    return parseArgs({ args: args.map((arg) => arg.replace(/^-n=/, '--namespace=')), options: FLAGS, allowPositionals: true });
-  } catch (error) {
-    throw new OperatorError(`${plain(messageOf(error).split(/\.\s/)[0] ?? '')}. See pathprobe status --help`);
-  }
-}
-
 /** Both go into URLs and selectors. */
 function objectName(what: string, name: string): string {
   if (/^[a-z0-9][a-z0-9.-]{0,252}$/.test(name)) return name;
@@ -72,7 +63,9 @@ function readToken(file: string): string {
 }
 
 export async function statusCommand(args: string[]): Promise<number> {
-  const { values, positionals } = parse(args);
+  // kubectl takes -n=NAME too.
+  const spelt = args.map((arg) => arg.replace(/^-n=/, '--namespace='));
+  const { values, positionals } = parseFlags('status', { args: spelt, options: FLAGS, allowPositionals: true });
   if (values.help) {
     process.stdout.write(HELP);
     return 0;

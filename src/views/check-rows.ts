@@ -96,6 +96,6 @@ export function lastErrors(row: Row, now: string): string[] {
     const when = between(time, now);
     const mended = group.every(({ variant }) => row[variant].every(({ recent }) => recent.endsWith('...')));
     return `${group.map(({ variant }) => variant).join(' and ')}: ${safe(message || reason)} `
-      + `(${safe(where)}${when ? `${when} ago` : safe(reason)}${mended ? '; passing since' : ''})`;
+      + `(${safe(where)}${when ? `${when} ago` : safe(reason)}${mended ? '; now passing' : ''})`;
   });
 }

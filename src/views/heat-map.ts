@@ -4,7 +4,7 @@ import { type Content, html, Markup } from './html.ts';
 import { type ClusterNode, linkKinds, type Pair } from './reach.ts';
 import { percent } from './words.ts';
 
-const MOST_PIXELS = 1000;
+const MOST_PIXELS = 860;
 const LINE = 12;
 const LABEL_LENGTH = 26;
 
@@ -55,8 +55,11 @@ function labelled(names: string[], suspects: Set<string>, size: number): { name:
   });
 }
 
-/** The ends of node names differ more than their beginnings. */
-const short = (name: string): string => (name.length > LABEL_LENGTH ? `${name.slice(0, 8)}...${name.slice(11 - LABEL_LENGTH)}` : name);
+/** Long node names share their domain, and within the first label differ most at the end. */
+function short(name: string): string {
+  const host = name.length > LABEL_LENGTH ? name.replace(/\..*/, '') : name;
+  return host.length > LABEL_LENGTH ? `${host.slice(0, 8)}...${host.slice(11 - LABEL_LENGTH)}` : host;
+}
 
 /** Rows probe columns. `nodes` come sorted by zone; `others` are further targets, which were not asked. */
 export function heatMap(nodes: ClusterNode[], others: string[], pairs: Pair[]): Markup {

@@ -2,11 +2,11 @@ export const PAGE_STYLE = `
 :root {
   color-scheme: light dark;
   --page: #f6f7f9; --card: #fff; --ink: #1a1f27; --soft: #5b6573; --line: #d9dee5; --link: #0b5cad;
-  --good: #1b7a4b; --calm: #a5d9bc; --warn: #9a5b00; --patchy: #e08a00; --bad: #c01c28; --wash: #c01c281c;
+  --good: #1b7a4b; --calm: #8fd0ac; --warn: #9a5b00; --patchy: #e08a00; --bad: #c01c28; --wash: #c01c2830;
 }
 @media (prefers-color-scheme: dark) { :root {
   --page: #11151a; --card: #1a2028; --ink: #e6eaef; --soft: #9aa5b3; --line: #323b47; --link: #7db8f5;
-  --good: #5fd39a; --calm: #28604a; --warn: #f0b44c; --patchy: #f0b44c; --bad: #ff7b80; --wash: #ff7b8029;
+  --good: #5fd39a; --calm: #35805f; --warn: #f0b44c; --patchy: #f0b44c; --bad: #ff7b80; --wash: #ff7b8040;
 } }
 * { box-sizing: border-box; }
 body { margin: 0; background: var(--page); color: var(--ink); font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere; }
@@ -63,6 +63,6 @@ td b.bad { color: var(--bad); font-weight: 700; }
 .silent { stroke: var(--soft); stroke-dasharray: 2 3; }
 .key { display: flex; flex-wrap: wrap; gap: 4px 18px; color: var(--soft); font-size: 13px; }
 .key svg { margin-right: 5px; vertical-align: -3px; }
-.beside { display: flex; flex-wrap: wrap; gap: 6px 36px; }
+.beside { display: flex; flex-wrap: wrap-reverse; align-items: flex-end; gap: 6px 36px; }
 .beside > div:last-child { flex: 1 1 320px; margin-top: 10px; }
 `;

@@ -1,0 +1,36 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
+import { createServer } from 'node:net';
+import { startHttpServer } from '../../src/server/http-server.ts';
+import { Metrics } from '../../src/views/metrics.ts';
+import { history, metricsState, outageCluster, outageReport } from '../views/samples.ts';
+
+export function sampleApi(overrides = {}) {
+  const metrics = new Metrics(metricsState);
+  return {
+    report: async () => outageReport(), cluster: async () => outageCluster(), history, metrics: () => metrics.render(), ready: () => true,
+    summary: async () => ({ node: 'cp1' }), snapshot: () => ({ snapshot: 1 }), inventory: () => ({ inventory: 1 }), ...overrides,
+  };
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await new Promise((resolve) => server.close(resolve));
+  return port;
+}
+
+export async function serve(api = {}, options = {}) {
+  const port = await freePort();
+  const server = await startHttpServer({ addresses: ['127.0.0.1'], port, api: sampleApi(api), token: () => undefined, ...options });
+  return { port, close: () => server.close() };
+}
+
+export const ask = (port, path, options = {}) => new Promise((resolve, reject) => {
+  request({ host: '127.0.0.1', port, path, agent: false, ...options }, (response) => {
+    let body = '';
+    response.setEncoding('utf8').on('error', reject).on('data', (chunk) => (body += chunk))
+      .on('end', () => resolve({ status: response.statusCode, headers: response.headers, body }));
+  }).on('error', reject).end();
+});

@@ -1,0 +1,64 @@
+import { createSocket } from 'node:dgram';
+import { createServer as createHttpsServer } from 'node:https';
+import { connect, createServer } from 'node:net';
+import { AUTHORITATIVE_ANSWER, decode, encode, RECURSION_AVAILABLE } from 'dns-packet';
+import { type Close, listenTcp, listenUdp, LOOPBACK } from './sockets.ts';
+
+// Just enough of an API server, a balancer and a DNS server for the agents' probes to be real.
+
+const API_NAME = 'kubernetes.default.svc.cluster.local';
+const NXDOMAIN = 3;
+
+export const anyOf = <T>(choices: T[]): T | undefined => choices[Math.floor(Math.random() * choices.length)];
+
+export const startApiServer = (port: number, certificate: { cert: string; key: string }): Promise<Close> =>
+  listenTcp(createHttpsServer(certificate, ({ url = '' }, response) => {
+    if (url.startsWith('/readyz')) response.end('ok');
+    else response.writeHead(404).end();
+  }), port);
+
+/** Passes each connection on to one of `backends`: a VIP or, with one backend, a redirect. */
+export const startForwarder = (port: number, backends: number[]): Promise<Close> =>
+  listenTcp(createServer({ noDelay: true }, (client) => {
+    const backend = connect({ host: LOOPBACK, port: anyOf(backends) ?? 0, noDelay: true });
+    client.on('close', () => backend.destroy()).pipe(backend.on('error', () => client.destroy())).pipe(client);
+  }), port);
+
+function answer(query: Buffer): Buffer | undefined {
+  try {
+    const { id, type, questions = [] } = decode(query);
+    if (type !== 'query') return undefined;
+    const known = questions.filter(({ name }) => name.toLowerCase() === API_NAME);
+    return encode({
+      id, questions, type: 'response', flags: AUTHORITATIVE_ANSWER | RECURSION_AVAILABLE | (known.length > 0 ? 0 : NXDOMAIN),
+      answers: known.filter((question) => question.type === 'A').map(({ name }) => ({ type: 'A', name, ttl: 5, data: LOOPBACK })),
+    });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Over UDP and TCP. A query for which `answers` says no gets silence. */
+export async function startDnsServer(port: number, answers: () => boolean): Promise<Close> {
+  const udp = createSocket('udp4').on('message', (query, from) => {
+    const reply = answers() && answer(query);
+    if (reply) udp.send(reply, from.port, from.address);
+  });
+  const tcp = createServer((socket) => {
+    let received = Buffer.alloc(0);
+    const read = (chunk: Buffer): void => {
+      received = Buffer.concat([received, chunk]);
+      if (received.length < 2 || received.length < 2 + received.readUInt16BE()) return;
+      socket.off('data', read);
+      const reply = answers() && answer(received.subarray(2));
+      if (reply) socket.end(Buffer.concat([Buffer.of(reply.length >> 8, reply.length & 0xff), reply]));
+    };
+    socket.on('data', read);
+  });
+  const closeUdp = await listenUdp(udp, port);
+  const closeTcp = await listenTcp(tcp, port).catch(async (error: unknown) => {
+    await closeUdp();
+    throw error;
+  });
+  return () => closeTcp().then(closeUdp);
+}

@@ -1,0 +1,107 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type Variant, VARIANTS } from '../model/terms.ts';
+import { selfSignedCertificate } from './certificate.ts';
+import { type Close, LOOPBACK, portFinder } from './sockets.ts';
+import { anyOf, startApiServer, startDnsServer, startForwarder } from './stand-ins.ts';
+
+/** One control-plane node only: on a single address, two could not each have a redirect port of the same number. */
+const NODES = [{ name: 'cp1', zone: 'a', controlPlane: true }, { name: 'w1', zone: 'a' }, { name: 'w2', zone: 'b' }];
+const SERVER_NAME = 'kubernetes.default.svc';
+
+export interface DemoAgent {
+  node: string;
+  variant: Variant;
+  httpPort: number;
+  echoPort: number;
+  hairpinPort: number;
+}
+
+export interface Fault {
+  story: string;
+  /** Resolves with what mends it. */
+  stage(): Promise<() => Promise<void> | void>;
+}
+
+/** All that the demo's agents find around them. */
+export interface World {
+  folder: string;
+  inventoryFile: string;
+  agents: DemoAgent[];
+  faults: Fault[];
+}
+
+const at = (port: number): { address: string; port: number } => ({ address: LOOPBACK, port });
+
+/** `keep` is given everything that must be undone at the end, as soon as it exists. */
+export async function buildWorld(firstPort: number, keep: (undo: () => Promise<void> | void) => void): Promise<World> {
+  const freePort = portFinder(firstPort);
+  const start = async (open: (port: number) => Promise<Close>): Promise<number> => {
+    const port = await freePort();
+    keep(await open(port));
+    return port;
+  };
+
+  const certificate = selfSignedCertificate({ names: [SERVER_NAME], addresses: [LOOPBACK] });
+  const apiServer = (port: number): Promise<Close> => startApiServer(port, certificate);
+  const apiPorts = [await start(apiServer), await start(apiServer)];
+  const apiVip = await start((port) => startForwarder(port, apiPorts));
+
+  // Each variant has its own redirect port, so that one of them can lose it.
+  const redirect = (port: number): Promise<Close> => startForwarder(port, apiPorts.slice(0, 1));
+  const redirectPorts = { host: await freePort(), pod: await start(redirect) };
+  let closeHostRedirect = await redirect(redirectPorts.host);
+  keep(() => closeHostRedirect());
+
+  let mute: string | undefined;
+  const replicas: { pod: string; node: string; address: string; port: number }[] = [];
+  for (const [pod, node] of [['coredns-1', 'w1'], ['coredns-2', 'w2']] as const) {
+    replicas.push({ pod, node, ...at(await start((port) => startDnsServer(port, () => mute !== pod))) });
+  }
+  const dnsVip = await start((port) => startDnsServer(port, () => mute !== anyOf(replicas)?.pod));
+
+  const agents: DemoAgent[] = [];
+  for (const { name: node } of NODES) {
+    for (const variant of VARIANTS) {
+      const httpPort = agents.length === 0 ? firstPort : await freePort();
+      agents.push({ node, variant, httpPort, echoPort: await freePort(), hairpinPort: redirectPorts[variant] });
+    }
+  }
+
+  const folder = mkdtempSync(join(tmpdir(), 'pathprobe-demo-'));
+  keep(() => rmSync(folder, { recursive: true, force: true }));
+  const inventoryFile = join(folder, 'inventory.json');
+  writeFileSync(join(folder, 'ca.crt'), certificate.cert);
+  writeFileSync(inventoryFile, JSON.stringify({
+    nodes: NODES.map((node) => ({
+      ...node,
+      ...Object.fromEntries(agents.filter((agent) => agent.node === node.name)
+        .map(({ variant, echoPort, httpPort }) => [variant, { addresses: [LOOPBACK], echoPort, httpPort }])),
+    })),
+    api: { vip: at(apiVip), endpoints: apiPorts.map(at), caFile: 'ca.crt', serverName: SERVER_NAME },
+    dns: { nameservers: [at(dnsVip)], replicas },
+  }, null, 2));
+
+  const faults: Fault[] = [
+    {
+      story: 'The API redirect port of cp1 now refuses the node itself, and still works from its pods.',
+      async stage() {
+        await closeHostRedirect();
+        return async () => {
+          closeHostRedirect = await redirect(redirectPorts.host);
+        };
+      },
+    },
+    {
+      story: 'One of the two DNS replicas goes mute, and the DNS Service goes on sending it queries.',
+      stage() {
+        mute = 'coredns-2';
+        return Promise.resolve(() => {
+          mute = undefined;
+        });
+      },
+    },
+  ];
+  return { folder, inventoryFile, agents, faults };
+}

@@ -14,7 +14,9 @@ const MAIN = fileURLToPath(new URL('child-main.ts', import.meta.url));
 /** `wrapper` is a command that ends by executing its arguments. */
 export async function startChild(...wrapper: string[]): Promise<Child> {
   const [command, ...args] = [...wrapper, process.execPath, '--import', 'tsx', MAIN];
-  const child = spawn(command!, args, { stdio: ['ignore', 'inherit', 'inherit', 'ipc'], serialization: 'advanced' });
+  // The loader would write its cache in the background, opening and closing descriptors that tests count on.
+  const env = { ...process.env, TSX_DISABLE_CACHE: '1' };
+  const child = spawn(command!, args, { env, stdio: ['ignore', 'inherit', 'inherit', 'ipc'], serialization: 'advanced' });
   onTestFinished(() => void child.kill('SIGKILL'));
   const died = once(child, 'exit').then(([code]) => Promise.reject(new Error(`the child exited with ${code}`)));
   await Promise.race([once(child, 'message'), died]);

@@ -95,7 +95,10 @@ export function lastErrors(row: Row, now: string): string[] {
     const where = message.includes(check.address) ? '' : `${check.port > 0 ? hostPort(check) : check.address}, `;
     const when = between(time, now);
     const mended = group.every(({ variant }) => row[variant].every(({ recent }) => recent.endsWith('...')));
+    // Early in an outage the ratio alone would pass for mere loss.
+    const streak = check.recent.length - 1 - check.recent.lastIndexOf('.');
+    const trend = mended ? '; now passing' : streak > 2 && check.ok > 0 ? `; the last ${streak} failed` : '';
     return `${group.map(({ variant }) => variant).join(' and ')}: ${safe(message || reason)} `
-      + `(${safe(where)}${when ? `${when} ago` : safe(reason)}${mended ? '; now passing' : ''})`;
+      + `(${safe(where)}${when ? `${when} ago` : safe(reason)}${trend})`;
   });
 }

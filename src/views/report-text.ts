@@ -2,7 +2,7 @@ import type { CheckReport, Report } from '../model/report.ts';
 import { listOf } from '../model/text.ts';
 import { fold, lastErrors, type Row, rowsOf, type Standing, tally, transport } from './check-rows.ts';
 import { verdictBlocks } from './findings-text.ts';
-import { type Column, type Paint, painter, paragraphs, tableRow, type TextOptions, type Tone, wrap } from './terminal.ts';
+import { type Column, type Paint, painter, paragraphs, tableRow, type TextOptions, type Tone, WIDTH, wrap } from './terminal.ts';
 import { caveats, count, latency, nodeTitle, pathMeaning, percent, UNCOUNTED_NOTE, windowOf } from './words.ts';
 
 const WIDTHS = { path: 16, target: 27, transport: 19, result: 19 };
@@ -19,14 +19,15 @@ function result(checks: CheckReport[], standing: Standing): Column {
 function rowLines(row: Row, summarise: boolean, now: string, paint: Paint): string[] {
   const { path, targets, standing } = row;
   const meaning = `${pathMeaning(path)}${targets.length > 1 ? ` (${targets.length})` : ''}`;
-  const line = tableRow([
-    { text: path, width: WIDTHS.path },
-    { text: summarise || (standing === 'uncounted' && targets.length > 3) ? meaning : listOf(targets), width: WIDTHS.target },
-    { text: transport(row), width: WIDTHS.transport },
-    result(row.host, standing),
-    result(row.pod, standing),
-  ], paint);
-  return [...line, ...(standing === 'failing' ? lastErrors(row, now).flatMap((error) => wrap(error, '    ')) : [])];
+  const named = !summarise && (standing !== 'uncounted' || targets.length <= 3);
+  const what = { text: named ? listOf(targets) : meaning, width: WIDTHS.target };
+  const first = { text: path, width: WIDTHS.path };
+  const results = [{ text: transport(row), width: WIDTHS.transport }, result(row.host, standing), result(row.pod, standing)];
+  // A name that would be cut in two gets the whole line, and its results the next.
+  const table = named && targets.some((target) => target.length >= WIDTHS.target - 1)
+    ? [[first, { ...what, width: WIDTH - WIDTHS.path }], [{ text: '', width: WIDTHS.path + WIDTHS.target }, ...results]]
+    : [[first, what, ...results]];
+  return [...table.flatMap((columns) => tableRow(columns, paint)), ...(standing === 'failing' ? lastErrors(row, now).flatMap((error) => wrap(error, '    ')) : [])];
 }
 
 export interface ReportOptions extends TextOptions {

@@ -47,6 +47,13 @@ describe('a node', () => {
     expect(text).toMatch(/99% of 900.*now\s+passing/s);
   });
 
+  test('keeps a long name whole, and tells a fresh outage from loss', () => {
+    const target = 'kubernetes.default.svc.cluster.local.@10.96.0.10';
+    const text = reportText(only({ ...down(check({ path: 'dns', target }), 'silence'), ok: 8, recent: '........xxxx' }));
+    expect(section(text, 'FAILURES').map((line) => line.trim().replace(/ +/g, ' ')))
+      .toEqual([`dns ${target}`, 'tcp v4 67% of 12 -', 'host: silence (10.240.0.14:9474, 3 s ago; the last 4 failed)']);
+  });
+
   test('says what limits it', () => {
     const inventory = { source: 'api', ageSeconds: 400, stale: true, problems: ['the API server does not answer'] };
     const text = reportText(report({ settled: false, agents: [agent('host', { inventory, notices: ['ICMP is unavailable'] })], missing: [{ variant: 'pod', why: 'refused' }] }));

@@ -74,7 +74,7 @@ export async function demoCommand(args: string[]): Promise<number> {
       });
     }
     process.stdout.write(welcome(world, port));
-    return await tellStory(world.faults, port, wantsColour(), over.signal);
+    return await tellStory(world, port, wantsColour(), over.signal);
   } catch (error) {
     if (!over.signal.aborted) throw error;
     if (over.signal.reason instanceof OperatorError) throw over.signal.reason;

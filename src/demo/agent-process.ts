@@ -20,10 +20,11 @@ export interface AgentProcess {
 }
 
 /** Runs this same program as an agent. */
-export function startAgent({ node, variant, httpPort, echoPort, hairpinPort }: DemoAgent, world: World): AgentProcess {
+export function startAgent(agent: DemoAgent, world: World): AgentProcess {
+  const { node, variant, httpPort, echoPort, hairpinPort } = agent;
   const child = spawn(process.execPath, [
     ...process.execArgv.filter((flag) => !flag.startsWith('--inspect')), '--import', lifeline(world.folder), realpathSync(process.argv[1] ?? ''),
-    'run', `--inventory=${world.inventoryFile}`, `--node-name=${node}`, `--variant=${variant}`,
+    'run', `--inventory=${world.inventoryOf(agent)}`, `--node-name=${node}`, `--variant=${variant}`,
     `--http-port=${httpPort}`, `--echo-port=${echoPort}`, '--hairpin=on', `--hairpin-port=${hairpinPort}`,
     `--icmp=${process.getuid?.() === 0 ? 'on' : 'off'}`, ...PACE,
   ], {

@@ -7,7 +7,7 @@ import { reportText } from '../views/report-text.ts';
 import { wrap } from '../views/terminal.ts';
 import { verdictLine } from '../views/verdict.ts';
 import { LOOPBACK } from './sockets.ts';
-import type { Fault } from './world.ts';
+import type { World } from './world.ts';
 
 const POLL_MS = 500;
 /** How long each state is left standing, to be looked at. */
@@ -28,10 +28,10 @@ const fetchReport = (port: number): Promise<Report | undefined> =>
 const isHealthy = ({ status, settled }: Report): boolean => status === 'ok' && settled;
 
 const isWhole = ({ missing, agents }: Report): boolean =>
-  missing.length === 0 && agents.every(({ checks }) => SHOWN_PATHS.every((path) => checks.some((check) => check.path === path)));
+  missing.length === 0 && agents.every(({ checks }) => SHOWN_PATHS.every((path) => checks.some((check) => check.path === path && check.sent >= 2)));
 
 /** Breaks and mends in turn until `signal` aborts. All that it says of the agents is read from the one at `port`. */
-export async function tellStory(faults: Fault[], port: number, colour: boolean, signal: AbortSignal): Promise<never> {
+export async function tellStory(world: World, port: number, colour: boolean, signal: AbortSignal): Promise<never> {
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal });
 
   const watch = async (expected: (report: Report) => boolean): Promise<Report | undefined> => {
@@ -49,9 +49,14 @@ export async function tellStory(faults: Fault[], port: number, colour: boolean, 
     if (report) process.stdout.write(`\n$ curl ${LOOPBACK}:${port}\n${reportText(report, { colour })}\n`);
   };
 
+  const giveUpAt = performance.now() + PATIENCE_MS;
+  for (const { httpPort } of world.agents) {
+    while (!await fetchReport(httpPort) && performance.now() < giveUpAt) await pause(POLL_MS);
+  }
+  world.introduce();
   show(await watch((report) => isHealthy(report) && isWhole(report)));
   for (let quiet = SHOW_MS.start; ;) {
-    for (const fault of faults) {
+    for (const fault of world.faults) {
       say(`Nothing is broken. The next fault comes in ${quiet / 1000} s.`);
       await pause(quiet);
       const mend = await fault.stage();

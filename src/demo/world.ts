@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Variant, VARIANTS } from '../model/terms.ts';
@@ -27,12 +27,20 @@ export interface Fault {
 /** All that the demo's agents find around them. */
 export interface World {
   folder: string;
-  inventoryFile: string;
+  inventoryOf(agent: DemoAgent): string;
+  /** Until this is called each agent knows only itself, or the first to start would find the others down. */
+  introduce(): void;
   agents: DemoAgent[];
   faults: Fault[];
 }
 
 const at = (port: number): { address: string; port: number } => ({ address: LOOPBACK, port });
+
+const nodesWith = (agents: DemoAgent[]): object[] => NODES.flatMap((node) => {
+  const own = agents.filter((agent) => agent.node === node.name)
+    .map(({ variant, echoPort, httpPort }) => [variant, { addresses: [LOOPBACK], echoPort, httpPort }] as const);
+  return own.length > 0 ? [{ ...node, ...Object.fromEntries(own) }] : [];
+});
 
 /** `keep` is given everything that must be undone at the end, as soon as it exists. */
 export async function buildWorld(firstPort: number, keep: (undo: () => Promise<void> | void) => void): Promise<World> {
@@ -71,17 +79,19 @@ export async function buildWorld(firstPort: number, keep: (undo: () => Promise<v
 
   const folder = mkdtempSync(join(tmpdir(), 'pathprobe-demo-'));
   keep(() => rmSync(folder, { recursive: true, force: true }));
-  const inventoryFile = join(folder, 'inventory.json');
   writeFileSync(join(folder, 'ca.crt'), certificate.cert);
-  writeFileSync(inventoryFile, JSON.stringify({
-    nodes: NODES.map((node) => ({
-      ...node,
-      ...Object.fromEntries(agents.filter((agent) => agent.node === node.name)
-        .map(({ variant, echoPort, httpPort }) => [variant, { addresses: [LOOPBACK], echoPort, httpPort }])),
-    })),
-    api: { vip: at(apiVip), endpoints: apiPorts.map(at), caFile: 'ca.crt', serverName: SERVER_NAME },
+  const inventoryOf = ({ node, variant }: DemoAgent): string => join(folder, `${node}-${variant}.json`);
+  const tell = (agent: DemoAgent, inventory: object): void => {
+    writeFileSync(join(folder, 'draft'), JSON.stringify(inventory, null, 2));
+    renameSync(join(folder, 'draft'), inventoryOf(agent));
+  };
+  const trust = { caFile: 'ca.crt', serverName: SERVER_NAME };
+  for (const agent of agents) tell(agent, { nodes: nodesWith([agent]), api: trust });
+  const introduce = (): void => agents.forEach((agent) => tell(agent, {
+    nodes: nodesWith(agents),
+    api: { ...trust, vip: at(apiVip), endpoints: apiPorts.map(at) },
     dns: { nameservers: [at(dnsVip)], replicas },
-  }, null, 2));
+  }));
 
   const faults: Fault[] = [
     {
@@ -103,5 +113,5 @@ export async function buildWorld(firstPort: number, keep: (undo: () => Promise<v
       },
     },
   ];
-  return { folder, inventoryFile, agents, faults };
+  return { folder, inventoryOf, introduce, agents, faults };
 }

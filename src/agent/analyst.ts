@@ -83,8 +83,10 @@ export class Analyst {
     const further = furtherChecks({ variant: settings.variant, inventory, observations, zones }, prober.peers, prober.others);
     this.focus = { ...further, watched: [...further.watched, ...prober.sweep.watched(own, now)] };
     const named = conclusions.flatMap(({ subjectKind, subject, node }) => (subjectKind === 'node' ? subject : (node ?? [])));
+    // In a large cluster no watch tells of a peer's new pod.
+    const awaited = inventory.groups ? prober.roster.awaited(now) : [];
     this.interest = {
-      suspects: [...new Set([...named, ...prober.roster.retained()])].filter((node) => node !== inventory.node).slice(0, MOST_SUSPECTS),
+      suspects: [...new Set([...named, ...prober.roster.retained(), ...awaited])].filter((node) => node !== inventory.node).slice(0, MOST_SUSPECTS),
       podNetwork: conclusions.some(({ cause, subject }) => cause === 'pod_network_missing' && subject === inventory.node),
       doubt: this.tracker.changing && conclusions.some(({ cause }) => cause === 'api_server_not_ready' || cause === 'address_conflict'),
     };

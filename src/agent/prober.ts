@@ -105,7 +105,7 @@ export class Prober {
     const now = performance.now();
     const series = this.results.series.get(check.id);
     const wasFailing = series?.failing;
-    if (this.results.record(sample, now) && outcome.ok) this.options.onLatency(check.path, outcome.durationMs / 1000);
+    if (this.results.record(sample, now) && outcome.ok && !outcome.untimed) this.options.onLatency(check.path, outcome.durationMs / 1000);
 
     if (outcome.ok && outcome.echo && check.probe.kind === 'echo') {
       const { node, variant } = check.probe.expect;

@@ -16,6 +16,7 @@ interface Member {
   nodeSeen: number;
   everReady: boolean;
   terminatingSince?: number;
+  leftAt?: number;
   awayUntil?: number;
   /** No longer in the inventory. */
   vanished?: boolean;
@@ -59,6 +60,11 @@ export class Roster {
     return [...this.members.values()].filter(({ vanished }) => vanished).map(({ peer }) => peer.node);
   }
 
+  /** Nodes where an agent has said goodbye and no other has taken its place. */
+  awaited(now: number): string[] {
+    return [...this.members.values()].filter(({ leftAt = -Infinity }) => now - leftAt < STUCK_MS).map(({ peer }) => peer.node);
+  }
+
   isDeleted(node: string): boolean {
     return this.members.get(`${node}|host`)?.nodeDeleted ?? this.members.get(`${node}|pod`)?.nodeDeleted ?? false;
   }
@@ -72,7 +78,7 @@ export class Roster {
   saidLeaving(instance: string, now: number): void {
     const member = this.find(instance);
     if (!member || member.awayUntil) return;
-    member.awayUntil = now + AWAY_MS;
+    [member.leftAt, member.awayUntil] = [now, now + AWAY_MS];
     this.reviewAt = 0;
   }
 

@@ -10,7 +10,9 @@ const STRIP_LENGTH = 60;
 /** The window holds at least this many intervals. */
 const LEAST_INTERVALS = 3;
 const DEFINITE: Reason[] = ['not_ready', 'too_big', 'tls', 'wrong_answer'];
+// In place of a duration.
 const FAILED = -1;
+const UNTIMED = -2;
 
 /** The results of one check: a window of scheduled probes for its ratio, and all recent ones for diagnosis. */
 export class Series {
@@ -65,7 +67,7 @@ export class Series {
 
   addToWindow(outcome: Outcome, now: number): void {
     this.times.push(now);
-    this.durations.push(outcome.ok ? outcome.durationMs : FAILED);
+    this.durations.push(!outcome.ok ? FAILED : outcome.untimed ? UNTIMED : outcome.durationMs);
     while (this.times.length > STRIP_LENGTH && now - (this.times[0] ?? now) > this.windowMs) {
       this.times.shift();
       this.durations.shift();
@@ -80,8 +82,8 @@ export class Series {
   window(now: number): { sent: number; ok: number; latencies: number[] } {
     const first = this.times.findIndex((time) => now - time <= this.windowMs);
     const durations = first >= 0 ? this.durations.slice(first) : this.check.cron ? this.durations.slice(-1) : [];
-    const latencies = durations.filter((duration) => duration !== FAILED);
-    return { sent: durations.length, ok: latencies.length, latencies };
+    const passed = durations.filter((duration) => duration !== FAILED);
+    return { sent: durations.length, ok: passed.length, latencies: passed.filter((duration) => duration !== UNTIMED) };
   }
 
   strip(): string {

@@ -76,9 +76,9 @@ const onServers = (ailment: Ailment): Rule => (evidence, open): (Verdict | Reser
   const alone = ailment === UNREACHABLE && others.every((checks) => checks[0]?.node === evidence.inventory.node) && failsOnlyHere(evidence, failing);
   if (alone || (others.length === 0 && sick.length > 1)) {
     const who = `The API server on each of ${listOf((alone ? remote : sick).map(([node]) => node))}`;
-    return [{ ...verdict(evidence, ailment, failing, who), ...(alone ? cutOffFromApi(evidence) : WHOLE_CLUSTER), severity: 'critical' }];
+    return [{ ...verdict(evidence, ailment, failing, who), ...(alone ? cutOffFromApi(evidence) : WHOLE_CLUSTER), severity: 'critical' as const }];
   }
-  return sick.map(([node, checks]) => ({ ...verdict(evidence, ailment, ails(checks), `The API server on ${node}`), subject: node, subjectKind: 'node' }));
+  return sick.map(([node, checks]): Verdict => ({ ...verdict(evidence, ailment, ails(checks), `The API server on ${node}`), subject: node, subjectKind: 'node' }));
 };
 
 /** What is left when no node can be named: a balancer, a managed control plane, or a VIP whose backends are not known. */

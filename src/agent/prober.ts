@@ -80,6 +80,8 @@ export class Prober {
     const nodeAge = Date.now() - Date.parse(inventory.nodes.find(({ name }) => name === inventory.node)?.createdAt ?? '');
     this.results.circumstances.graceUntil = this.startedAt + START_GRACE_MS;
     this.results.circumstances.podNetworkGraceUntil = resident && nodeAge >= 0 ? now + NEW_NODE_GRACE_MS - nodeAge : 0;
+    // While all is well nobody reads the notes, and those of departed nodes would pile up.
+    this.forgetOldNotes(now);
     this.results.apply(plan.checks);
     this.scheduler.apply(plan);
     if (resident) this.sweep.cover(this.others.filter((node) => !plan.peers.includes(node)), input);
@@ -87,8 +89,7 @@ export class Prober {
 
   /** The latest note from each node; or from its agent of one variant. */
   notes(now: number, only?: { node: string; variant: string }): Map<string, Note> {
-    const lifetime = Math.max(NOTE_INTERVALS * this.options.settings.interval, LEAST_NOTE_MS);
-    for (const [key, { at }] of this.heard) if (now - at > lifetime) this.heard.delete(key);
+    this.forgetOldNotes(now);
     return new Map([...this.heard.values()]
       .filter(({ node, variant }) => !only || (node === only.node && variant === only.variant))
       .sort((a, b) => a.at - b.at)
@@ -98,6 +99,11 @@ export class Prober {
   stop(): void {
     this.scheduler.stop();
     this.sweep.stop();
+  }
+
+  private forgetOldNotes(now: number): void {
+    const lifetime = Math.max(NOTE_INTERVALS * this.options.settings.interval, LEAST_NOTE_MS);
+    for (const [key, { at }] of this.heard) if (now - at > lifetime) this.heard.delete(key);
   }
 
   private file(sample: Sample): void {

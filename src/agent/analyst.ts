@@ -71,7 +71,8 @@ export class Analyst {
       facts: { [sibling.variant]: other?.snapshot.facts, [settings.variant]: this.facts(observations, now) },
     });
     const { conclusions, undecided } = troubled ? diagnose(evidence()) : NOTHING;
-    this.tracker.update(conclusions, now, Date.now());
+    const mendedAt = this.tracker.update(conclusions, now, Date.now());
+    if (mendedAt !== undefined) this.forgetBefore(mendedAt);
     this.undecided = this.tracker.changing || needsVerdict(undecided);
 
     this.own = new Map(own.map((o) => [o.key.slice(o.variant.length + 1), o]));
@@ -95,6 +96,13 @@ export class Analyst {
       ownCause: this.tracker.current().find(({ subject, subjectKind, cause }) => subject === inventory.node || (subjectKind === 'cluster' && cause === 'packet_loss'))?.cause,
       reach: reachOf(inventory.node, observations),
     });
+  }
+
+  /** The failures of a fault that is over would make the next one look older, and like another. */
+  private forgetBefore(time: number): void {
+    const { settings, prober } = this.parts;
+    const needed = new Set(this.tracker.current().flatMap(({ symptoms }) => symptoms.map(({ key }) => key)));
+    for (const [id, series] of prober.results.series) if (!needed.has(`${settings.variant}|${id}`)) series.forgetBefore(time);
   }
 
   /** Only the host agent's facts are the node's. */

@@ -70,8 +70,11 @@ export function symptomsOf(evidence: Evidence, blame: Blame, family: Family): (o
   const { inventory, observations, zones } = evidence;
   const blamed = (node: string | undefined): boolean =>
     node !== undefined && (blame.peers.includes(node) || (blame.subjectKind === 'zone' && zones.get(node) === blame.subject));
-  const behind = (backends: { node?: string }[], o: Observation): boolean =>
-    backends.some(({ node }) => blamed(node)) && (!isDown(o) || !backends.some(({ node }) => !blamed(node)));
+  // With most of its backends lost, a VIP can look down for a while by chance.
+  const behind = (backends: { node?: string }[], o: Observation): boolean => {
+    const lost = backends.filter(({ node }) => blamed(node)).length;
+    return lost > 0 && (!isDown(o) || lost > backends.length / 2);
+  };
   const apiServers = observations.filter((o) => isApiServer(o) && o.node);
   const replicas = inventory.dns.replicas.filter(({ ready }) => ready);
 

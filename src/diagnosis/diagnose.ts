@@ -27,8 +27,6 @@ const RULES: Rule[] = [
   userChecks,
 ];
 
-const MOST_EVIDENCE = 10;
-
 export interface Conclusion extends Omit<Verdict, 'explains'> {
   symptoms: Observation[];
 }
@@ -71,7 +69,7 @@ function joined(first: Conclusion, second: Conclusion): Conclusion {
   return {
     ...first,
     summary: inBoth ? first.summary.replace(' over IPv4', '') : first.summary,
-    evidence: [...new Set([...first.evidence, ...second.evidence])].slice(0, MOST_EVIDENCE),
+    evidence: [...new Set([...first.evidence, ...second.evidence.slice(0, 2)])],
     symptoms: [...first.symptoms, ...second.symptoms],
   };
 }

@@ -2,6 +2,7 @@ import type { Finding } from '../model/report.ts';
 import type { Severity } from '../model/terms.ts';
 import { plain } from '../model/text.ts';
 import { identityOf, type Conclusion } from './diagnose.ts';
+import { PARTIAL_HOLD_MS } from './evidence.ts';
 import { inOrder, rankOf } from './order.ts';
 
 /** A conclusion becomes a finding after this long, and stops being one after this long without it. */
@@ -24,8 +25,10 @@ export class Tracker {
   private readonly entries = new Map<string, Entry>();
   private updatedAt = 0;
 
-  update(conclusions: Conclusion[], now: number, wallClock: number): void {
+  /** When a finding clears, returns the time at which its fault was last seen. */
+  update(conclusions: Conclusion[], now: number, wallClock: number): number | undefined {
     this.updatedAt = now;
+    const ended = this.fading().find(({ conclusion, lastSeen }) => now - lastSeen > CLEAR_MS && !conclusions.some((latest) => identityOf(latest) === identityOf(conclusion)));
     for (const conclusion of conclusions) {
       const entry = this.entries.get(identityOf(conclusion)) ?? { firstSeen: now };
       this.entries.set(identityOf(conclusion), { ...entry, conclusion, lastSeen: now });
@@ -34,9 +37,11 @@ export class Tracker {
       if (now - entry.lastSeen > (entry.finding ? CLEAR_MS : GAP_MS)) this.entries.delete(key);
       else if (entry.lastSeen === now) {
         if (entry.finding) this.adjustSeverity(entry, entry.finding, now);
+        else if (this.isAftermath(entry.conclusion)) entry.firstSeen = now;
         else if (this.isDue(entry, now)) this.raise(entry, wallClock);
       }
     }
+    return ended?.lastSeen;
   }
 
   findings(): Finding[] {
@@ -70,9 +75,13 @@ export class Tracker {
     if (held < (conclusion.holdMs ?? HOLD_MS)) return false;
     // Failures from before it was first concluded may be the remains of a fault that is over.
     const { symptoms } = conclusion;
-    if (symptoms.length > 0 && !symptoms.some(({ state, failureAge }) => state === 'down' || failureAge < held / 2)) return false;
-    // Paths recover one by one, and the last of them would look like a fault of their own.
-    return !this.fading().some((old) => rankOf(old.conclusion.cause) <= rankOf(conclusion.cause) && overlap(conclusion, old.conclusion) > 0.5);
+    return symptoms.length === 0 || symptoms.some(({ state, failureAge }) => state === 'down' || failureAge < held / 2);
+  }
+
+  /** Paths recover one by one, and scattered failures are remembered for a while: neither is a fault of its own. */
+  private isAftermath(conclusion: Conclusion): boolean {
+    const enough = (conclusion.holdMs ?? HOLD_MS) >= PARTIAL_HOLD_MS ? 0 : 0.5;
+    return this.fading().some((old) => rankOf(old.conclusion.cause) <= rankOf(conclusion.cause) && overlap(conclusion, old.conclusion) > enough);
   }
 
   private raise(entry: Entry, wallClock: number): void {

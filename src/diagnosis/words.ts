@@ -5,7 +5,7 @@ import type { Evidence } from './evidence.ts';
 import { groupBy, isDown } from './select.ts';
 import { tally } from './statistics.ts';
 
-const MOST_LINES = 3;
+const MOST_LINES = 2;
 
 export const percent = (share: number): string => `${Math.round(share * 100)}%`;
 

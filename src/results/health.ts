@@ -42,7 +42,9 @@ export function healthOf(attempts: readonly Attempt[], now: number): Health {
   const scattered = runs.filter((run) => flapping || !isOutage(run)).flat().filter(isRecent);
   const passed = attempts.filter((attempt) => attempt.ok && isRecent(attempt)).length;
 
-  const lossRate = scattered.length >= 2 ? scattered.length / (scattered.length + passed) : 0;
+  // Under heavy loss the long runs are loss too.
+  const failed = runs.flat().filter(isRecent).length;
+  const lossRate = scattered.length >= 2 ? failed / (failed + passed) : 0;
   const down = isOutage(streak) && lossRate ** streak.length < CHANCE;
   const lost = down ? scattered : [...scattered, ...streak.filter(isRecent)];
   return {

@@ -65,6 +65,12 @@ export class Series {
     }
   }
 
+  /** Diagnosis forgets what came before, unless it is still going on. */
+  forgetBefore(time: number): void {
+    const lastOkAt = this.lastOkAt;
+    this.attempts = this.attempts.filter(({ at }) => at >= Math.min(time, lastOkAt));
+  }
+
   addToWindow(outcome: Outcome, now: number): void {
     this.times.push(now);
     this.durations.push(!outcome.ok ? FAILED : outcome.untimed ? UNTIMED : outcome.durationMs);

@@ -44,7 +44,7 @@ const NOT_READY: Ailment = {
   spreads: answersBadly,
   isRestart: (failing) => failing.some(({ reason, detail }) => reason === 'not_ready' && RESTART_CHECKS.test(detail ?? '')),
   says: (o) => (o.reason === 'not_ready' && o.detail
-    ? `accepts connections but is not ready (failed: ${plain(o.detail, 80)}), and a balancer that checks only TCP still feeds it`
+    ? `accepts connections but is not ready (failed: ${plain(o.detail.replaceAll(',', ', '), 80)}), so a balancer that checks only TCP would still feed it`
     : 'accepts connections but does not answer that it is ready'),
   next: (o) => [readyz(o), ...serverLogs(o)],
 };

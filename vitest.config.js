@@ -1,6 +1,8 @@
 import { defineConfig } from 'vitest/config';
 
 const project = (name, test) => ({ test: { name, testTimeout: 60_000, hookTimeout: 60_000, ...test } });
+// A machine holds one lab, and the first run installs it.
+const inTheLab = { fileParallelism: false, testTimeout: 500_000, hookTimeout: 1_200_000 };
 
 export default defineConfig({
   test: {
@@ -12,12 +14,8 @@ export default defineConfig({
       }),
       // Needs helm, promtool, Chromium or root.
       project('tools', { include: ['test/**/*.tools.test.ts'] }),
-      project('cluster', {
-        include: ['test/cluster/**/*.test.ts'],
-        fileParallelism: false,
-        testTimeout: 400_000,
-        hookTimeout: 1_200_000,
-      }),
+      project('cluster', { include: ['test/cluster/*.test.ts'], ...inTheLab }),
+      project('matrix', { include: ['test/cluster/*.long.ts'], ...inTheLab }),
     ],
   },
 });

@@ -1,0 +1,53 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { attempt, CLUSTER, clusterVerdict, CONTROL_PLANE, eventually, fault, inLab, kubectl, scrapeAll, startLab, stopLab, where } from './lab.ts';
+import { diagnosed, healthy, named, raisedSince, replay } from './replay.ts';
+import { OVERLAY_BLOCKED } from './scenarios.ts';
+import { pathIs } from './seen.ts';
+
+// The API behind a balancer, a VXLAN overlay and the nftables proxy, installed with Helm. It starts broken.
+
+const helmTest = () => attempt(CLUSTER, ['exec', 'helm', 'test', 'pathprobe', '-n', 'pathprobe', '--logs']);
+const onEach = (cause) => CONTROL_PLANE.map((node) => `${cause} ${node}`);
+
+beforeAll(async () => {
+  await startLab({ LAB_LB: '1', LAB_OVERLAY: 'vxlan', LAB_PROXY: 'nftables' });
+  await kubectl('create', 'namespace', 'pathprobe');
+  await kubectl('label', 'namespace', 'pathprobe', 'pod-security.kubernetes.io/enforce=privileged');
+  await inLab('helm', 'install', 'pathprobe', 'manifests/chart', '-n', 'pathprobe', '--wait', '--set', 'test.wait=20s');
+});
+afterAll(stopLab);
+
+test('both halves of the hairpin incident are named, on each control-plane node', async () => {
+  await eventually(async () => expect(named((await clusterVerdict()).findings)).toEqual([...onEach('hairpin_redirect_missing'), ...onEach('load_balancer_hairpin')]));
+  const series = await scrapeAll();
+  pathIs(series, 0, { source_node: 'cp1', variant: 'host', path: 'hairpin' });
+  pathIs(series, 1, { source_node: 'cp1', variant: 'pod', path: 'hairpin' });
+});
+
+test('the OUTPUT rule mends one half; a third of the VIP still fails from cp1, and none from the workers', async () => {
+  await fault('redirect-4443-output', 'on');
+  await diagnosed({ cause: 'load_balancer_hairpin' }, CONTROL_PLANE);
+  const { series, sent } = await eventually(async () => {
+    const series = await scrapeAll();
+    const sent = total(series, 'pathprobe_probes_total');
+    expect(sent).toBeGreaterThanOrEqual(150);
+    return { series, sent };
+  }, 180_000, 3000);
+  // Four standard deviations at 150 samples.
+  expect(Math.abs(1 - total(series, 'pathprobe_probes_failed_total') / sent - 2 / 3)).toBeLessThan(0.155);
+  pathIs(series, 1, { source_node: ['w1', 'w2'], path: 'service_vip' });
+  expect((await raisedSince('')).filter(({ subject }) => !CONTROL_PLANE.includes(subject))).toEqual([]);
+});
+
+const total = (series, name) => where(series, { name, source_node: 'cp1', path: 'service_vip' }).reduce((sum, { value }) => sum + value, 0);
+
+test('SNAT at the balancer mends the other half, and helm test passes', async () => {
+  await fault('balancer-snat', 'on');
+  await healthy();
+  expect(await helmTest()).toMatchObject({ code: 0, stdout: expect.stringMatching(/^OK /m) });
+});
+
+test('a blocked overlay port is named, and helm test fails', () => replay(OVERLAY_BLOCKED, async () => {
+  expect((await helmTest()).code).toBe(1);
+  expect(await kubectl('-n', 'pathprobe', 'logs', 'pathprobe-test')).toContain('pod_routing_broken');
+}));

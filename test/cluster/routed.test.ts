@@ -1,0 +1,194 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { checkOn, plugin } from './gates.ts';
+import {
+  agentPods, applyManifest, attempt, clusterVerdict, curlOn, eventually, fault, getJson, inLab, kubectl, NODES, scrape, scrapeAll, scrapeText,
+  startLab, stopLab, where,
+} from './lab.ts';
+import { dashboardQueries, firing, query, startPrometheus } from './prometheus.ts';
+import { diagnosed, healthy, named, putSettings, raisedSince, replay, restartAgents } from './replay.ts';
+import { CUSTOM_CHECKS, FROM_THE_FIELD, INCIDENTS, OUR_OWN } from './scenarios.ts';
+import { allRatiosAreOne, SEEN } from './seen.ts';
+
+// One lab, in the order written: each test leaves it healthy for the next.
+
+beforeAll(async () => {
+  await startLab();
+  await applyManifest();
+  await startPrometheus();
+  await healthy();
+});
+afterAll(stopLab);
+
+/** Runs `action` while scraping every agent that is there, and requires that no probe fails and nothing is found. */
+async function staysQuiet(action) {
+  const since = new Date().toISOString();
+  const failedBy = async (pod) => where(await scrape(pod).catch(() => []), { name: 'pathprobe_probes_failed_total' })
+    .map((series) => [`${pod.name} ${series.path} ${series.family}`, series.value]);
+  const failures = async () => (await Promise.all((await agentPods()).map(failedBy))).flat();
+  const before = new Map(await failures());
+  const grown = new Map();
+  let done = false;
+  const watching = (async () => {
+    for (let last = false; !last; await sleep(last ? 0 : 1500)) {
+      last = done;
+      for (const [key, count] of await failures()) if (count > (before.get(key) ?? 0)) grown.set(key, count);
+    }
+  })();
+  try {
+    await action();
+    await healthy();
+  } finally {
+    done = true;
+    await watching;
+  }
+  expect([...grown]).toEqual([]);
+  expect(await raisedSince(since)).toEqual([]);
+}
+
+describe('healthy', () => {
+  test('every ratio is 1 on all ten agents, in both families, with ICMP and no hairpin series', async () => {
+    const series = await eventually(allRatiosAreOne);
+    for (const { node, variant } of await agentPods()) {
+      const own = where(series, { source_node: node, variant });
+      expect(where(own, { name: 'pathprobe_success_ratio', family: 'ipv4' }).map(({ path }) => path).sort()).toEqual(
+        ['api_endpoint', 'dns', 'dns_endpoint', 'mtu', 'node_ip', 'pod', variant === 'host' ? 'service' : 'service_hairpin', 'service_vip']);
+      expect(where(own, { protocol: 'icmp', path: 'node_ip', value: 1 })).toHaveLength(10);
+    }
+    expect(where(series, { name: 'pathprobe_target_success_ratio' }).filter(({ value }) => value !== 1)).toEqual([]);
+    expect(where(series, { path: 'hairpin' })).toEqual([]);
+  });
+
+  test('a live scrape passes promtool, and curl shows both variants within 100 columns', async () => {
+    const [pod] = await agentPods();
+    expect(await attempt('promtool', ['check', 'metrics'], { input: await scrapeText(pod) })).toMatchObject({ code: 0, stderr: '' });
+    const text = await inLab('curl', '-sS', '10.240.0.14:9473');
+    expect(text).toMatch(/^OK .*w1[^]*HOST .*POD/);
+    expect(text.split('\n').filter((line) => line.length > 100)).toEqual([]);
+  });
+
+  test('the agents have given up root and every capability, and listen on their own addresses', async () => {
+    const statuses = await inLab('sh', '-c', 'for pid in $(pgrep -f "^node .*pathprobe.cjs run"); do grep -E "^(Uid|CapEff|CapPrm)" /proc/$pid/status | xargs; done');
+    expect(statuses.trim().split('\n')).toEqual(Array(10).fill('Uid: 65532 65532 65532 65532 CapPrm: 0000000000000000 CapEff: 0000000000000000'));
+    const listeners = await inLab('nsenter', '--net=/run/netns/w1', 'ss', '-Hltn', 'sport = :9473');
+    expect(listeners.match(/\S+(?=:9473)/g).sort()).toEqual(['10.240.0.14', '127.0.0.1', '[::1]', '[fd00:240::14]']);
+  });
+
+  test('the gates pass', async () => {
+    const [status, node, check] = await Promise.all([plugin('status', '--json'), plugin('status', 'w2'), checkOn('w1', '--wait', '1m')]);
+    expect([status.code, JSON.parse(status.stdout).total]).toEqual([0, 5]);
+    expect(node).toMatchObject({ code: 0, stdout: expect.stringMatching(/^OK .*w2/) });
+    expect(check).toMatchObject({ code: 0, stdout: expect.stringMatching(/^OK .*w1/) });
+  });
+});
+
+describe('no incident', () => {
+  test('a rolling restart of both DaemonSets and of CoreDNS leaves no failure, no alert and no stale series', async () => {
+    // From here on the window is short, so that ratios follow a fault and its mend sooner. Diagnosis does not use it.
+    await putSettings({ window: '15s', custom: CUSTOM_CHECKS });
+    await staysQuiet(async () => {
+      await kubectl('-n', 'kube-system', 'rollout', 'restart', 'deployment/coredns');
+      await restartAgents();
+      await kubectl('-n', 'kube-system', 'rollout', 'status', 'deployment/coredns');
+    });
+    const replicas = (await kubectl('-n', 'kube-system', 'get', 'pods', '-l', 'k8s-app=kube-dns', '-o', 'jsonpath={.items[*].metadata.name}')).split(' ');
+    const series = await eventually(allRatiosAreOne);
+    const targets = (path) => [...new Set(where(series, { name: 'pathprobe_target_success_ratio', path }).map(({ target }) => target))].sort();
+    expect(replicas).toEqual(expect.arrayContaining(targets('dns_endpoint')));
+    expect(targets('pod')).toEqual(NODES);
+    expect(await query('count_over_time(ALERTS{alertname="PathprobeFinding"}[1h]) or count_over_time(ALERTS{alertstate="firing"}[1h])')).toEqual([]);
+  });
+
+  test('blocked ICMP, and bridge netfilter off where nothing needs it', async () => {
+    const faults = ['icmp-blocked', 'bridge-netfilter-off-unused'];
+    await staysQuiet(async () => {
+      for (const name of faults) await fault(name, 'on');
+      await eventually(async () => expect((await getJson('w1', '/v1/report')).agents[0].checks).toContainEqual(expect.objectContaining({ protocol: 'icmp', ratio: 0 })));
+      for (const name of faults) await fault(name, 'off');
+    });
+  });
+});
+
+describe('the five incidents', () => {
+  const alsoDuring = {
+    async 'pods-cannot-reach-api'() {
+      const [status, check] = await Promise.all([plugin('status'), checkOn('w1', '--json')]);
+      expect(status).toMatchObject({ code: 1, stdout: expect.stringContaining('api_unreachable_from_pods') });
+      expect([check.code, named(JSON.parse(check.stdout).findings)]).toEqual([1, ['api_unreachable_from_pods w1']]);
+
+      const isIt = ({ node, variant }) => node === 'w1' && variant === 'pod';
+      await kubectl('-n', 'pathprobe', 'delete', 'pod', (await agentPods()).find(isIt).name);
+      await eventually(async () => {
+        const report = JSON.parse(await curlOn('w1', `http://${(await agentPods()).find(isIt).address}:9473/v1/report`));
+        expect(named(report.findings), 'from an agent that started during the fault').toEqual(['api_unreachable_from_pods w1']);
+      });
+    },
+  };
+
+  test.each(INCIDENTS)('$fault: the ratios show it, it is named $cause, and it pages once', async (scenario) => {
+    const paging = new Set((await firing()).map(({ labels }) => labels.cause));
+    await replay(scenario, async () => {
+      await eventually(async () => SEEN[scenario.fault](await scrapeAll()));
+      const subjects = (await scenario.subjects()).join(', ');
+      await eventually(async () => expect((await firing()).filter(({ labels }) => !paging.has(labels.cause))).toMatchObject([{
+        labels: { alertname: 'PathprobeFinding', cause: scenario.cause },
+        annotations: { subjects, runbook_url: `docs/runbook.md#${scenario.cause}` },
+      }]));
+      await alsoDuring[scenario.fault]?.();
+      // The whole mend, which `auto` must go on counting, before the redirect is taken away.
+      if (scenario.fault !== 'redirect-4443') return;
+      await fault('redirect-4443-output', 'on');
+      await eventually(allRatiosAreOne);
+      await fault('redirect-4443-output', 'off');
+    });
+    // With the redirect gone, `auto` counts the hairpin for another minute; the next incident's wait covers that.
+    if (scenario.fault !== 'redirect-4443') await eventually(allRatiosAreOne);
+  });
+
+  test('every query of the dashboard has data', async () => {
+    const queries = dashboardQueries();
+    expect(queries.length).toBeGreaterThan(10);
+    for (const expression of queries) expect(await query(expression), expression).not.toEqual([]);
+  });
+});
+
+describe('more faults', () => {
+  test.each([...FROM_THE_FIELD, ...OUR_OWN])('$fault is named $cause', (scenario) => replay(scenario));
+
+  test('the pages of the five incidents have resolved', async () => {
+    const stillFiring = async () => (await firing()).filter(({ labels }) => INCIDENTS.some(({ cause }) => cause === labels.cause));
+    await eventually(async () => expect(await stillFiring()).toEqual([]));
+  });
+});
+
+describe('no reason to wake anyone', () => {
+  test('an agent paused for 10 s while one API server restarts cleanly', async () => {
+    const since = new Date().toISOString();
+    const faults = ['api-server-stopped', 'agent-paused'];
+    for (const name of faults) await fault(name, 'on');
+    await sleep(10_000);
+    for (const name of faults) await fault(name, 'off');
+    await eventually(() => inLab('kubectl', '--server=https://10.240.0.13', '--tls-server-name=kubernetes', 'get', '--raw', '/readyz'));
+    await healthy();
+    const expected = ({ cause, subject, severity }) =>
+      severity === 'warning' && (cause === 'agent_unresponsive' ? subject === 'w2' : cause.startsWith('api_server_') && subject === 'cp3');
+    expect((await raisedSince(since)).filter((finding) => !expected(finding))).toEqual([]);
+    const paused = (await agentPods()).find(({ node, variant }) => node === 'w2' && variant === 'pod');
+    const { findings } = JSON.parse(await curlOn('w2', `http://${paused.address}:9473/v1/history`));
+    expect(findings.filter((finding) => finding.start >= since && !expected(finding))).toEqual([]);
+  });
+
+  test('a node that is drained, switched off and deleted', async () => {
+    const rest = NODES.filter((node) => node !== 'w2');
+    await staysQuiet(() => kubectl('drain', 'w2', '--ignore-daemonsets'));
+    const since = new Date().toISOString();
+    await fault('kubelet-stopped', 'on');
+    await fault('node-cut-off', 'on');
+    await diagnosed({ cause: 'node_unreachable', severity: 'warning' }, ['w2']);
+    await kubectl('delete', 'node', 'w2');
+    await healthy(rest);
+    expect((await raisedSince(since, rest)).filter(({ severity }) => severity === 'critical')).toEqual([]);
+    expect((await clusterVerdict()).total).toBe(4);
+    expect(where(await scrapeAll((await agentPods()).filter(({ node }) => node !== 'w2')), { target: 'w2' })).toEqual([]);
+  });
+});

@@ -1,0 +1,49 @@
+import { CONTROL_PLANE, kubectl } from './lab.ts';
+
+const replicaOn = (node) => async () => [await kubectl('-n', 'kube-system', 'get', 'pods', '-l', 'k8s-app=kube-dns', '--field-selector', `spec.nodeName=${node}`, '-o', 'jsonpath={.items[0].metadata.name}')];
+
+/**
+ * Each fault of test/lab/fault, and what must be said of it. `says` is matched against the finding's JSON.
+ * `partial` marks faults that let some probes through.
+ */
+const scenario = (fault, cause, subjects, more = {}) => ({ fault, cause, subjects: typeof subjects === 'function' ? subjects : async () => [subjects].flat(), ...more });
+
+export const INCIDENTS = [
+  scenario('pods-cannot-reach-api', 'api_unreachable_from_pods', 'w1'),
+  scenario('apiserver-loses-etcd', 'api_server_not_ready', 'cp3', { says: /failed: etcd/ }),
+  scenario('cloud-routes-missing', 'pod_routing_broken', 'cluster'),
+  scenario('redirect-4443', 'hairpin_redirect_missing', CONTROL_PLANE, { says: /-A OUTPUT -d 10\.240\.0\.11 -p tcp --dport 4443/ }),
+  scenario('tainted-node-without-cni', 'pod_network_missing', 'w2', { says: /dedicated=ingress.*kube-system\/kube-router/ }),
+];
+
+export const FROM_THE_FIELD = [
+  scenario('mtu-black-hole', 'mtu_black_hole', 'w2', { says: /1400 bytes/ }),
+  scenario('forwarding-off', 'forwarding_off', 'w1', { says: /ip_forward is 0/ }),
+  scenario('bridge-netfilter-off', 'bridge_netfilter_off', 'w1', { partial: true }),
+  scenario('bridge-hairpin-off', 'service_hairpin_broken', 'w1'),
+  scenario('one-dns-replica-mute', 'dns_replica_failing', replicaOn('w2')),
+  scenario('lossy-node', 'packet_loss', 'w2', { partial: true }),
+  scenario('node-cut-off', 'node_unreachable', 'w2'),
+  scenario('zone-partition', 'zone_partition', 'b', { otherSide: 'a' }),
+  scenario('ipv6-pod-route-missing', 'pod_routing_broken', 'w2', { says: /IPv6/ }),
+  scenario('firewall-allows-few-ports', 'port_filtered', 'cluster', { severity: 'warning' }),
+  scenario('kube-proxy-frozen', 'service_proxy_broken', 'cp2'),
+];
+
+export const OVERLAY_BLOCKED = scenario('overlay-port-blocked', 'pod_routing_broken', 'cluster', { says: /udp port 8472/ });
+
+/** For the causes that no incident has shown. */
+export const OUR_OWN = [
+  scenario('api-port-blocked', 'api_server_unreachable', 'cp2'),
+  scenario('api-certificate-foreign', 'api_certificate_invalid', 'cp2'),
+  scenario('all-dns-replicas-mute', 'dns_down', 'cluster'),
+  scenario('one-dns-replica-lies', 'dns_wrong_answer', replicaOn('w1'), { says: /10\.96\.9\.9/ }),
+  scenario('pod-address-taken', 'address_conflict', 'w2'),
+  scenario('agent-paused', 'agent_unresponsive', 'w2', { severity: 'warning' }),
+  scenario('database-blocked', 'custom_check_failing', 'database'),
+  scenario('pods-miss-one-node-port', 'unexplained', 'w1'),
+  scenario('conntrack-full', 'conntrack_full', 'w2', { partial: true }),
+];
+
+/** The custom check that `database-blocked` breaks. */
+export const CUSTOM_CHECKS = [{ name: 'database', type: 'tcp', host: '10.240.0.1', port: 2379, variant: 'pod' }];

@@ -48,6 +48,7 @@ describe.each(NODES)('with the Node in %s', (bin) => {
       ...(compiler === 'without' && { CC: '/nonexistent/cc', CXX: '/nonexistent/c++' }),
     };
     await run('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', sources[source]], { cwd, env });
+    // With one it may be missing too: on Node 24 it builds only with this package's overrides, which an install ignores.
     if (compiler === 'without') expect(existsSync(join(cwd, 'node_modules/raw-socket/build/Release/raw.node'))).toBe(false);
 
     expect(await run(join(cwd, 'node_modules/.bin/kubectl-pathprobe'), ['status', '--help'], { cwd, env })).toContain('kubectl pathprobe status');

@@ -32,11 +32,6 @@ export class RateLimit {
     return true;
   }
 
-  /** Takes as much as a second brings. */
-  penalise(key: string): void {
-    this.#refilled(key).tokens -= this.#rate.perSecond;
-  }
-
   #refilled(key: string): { tokens: number } {
     const { perSecond, burst } = this.#rate;
     const now = performance.now();
@@ -50,9 +45,9 @@ export class RateLimit {
   }
 }
 
-export interface Connection {
+interface Connection {
   source: string;
-  requests: number;
+  answering: boolean;
   deadline: NodeJS.Timeout;
 }
 
@@ -73,21 +68,16 @@ export class Connections {
     else if (this.#open.size >= HTTP_LIMITS.connections) this.#evict([...this.#bySource.values()].reduce((a, b) => (b.size > a.size ? b : a)));
 
     this.#bySource.set(source, own.add(socket));
-    this.#open.set(socket, { source, requests: 0, deadline: this.#dropAfter(socket, HTTP_LIMITS.requestMs) });
+    this.#open.set(socket, { source, answering: false, deadline: this.#dropAfter(socket, HTTP_LIMITS.requestMs) });
     socket.once('close', () => this.#drop(socket));
     return true;
   }
 
-  /** The source of a request that is to be answered. A connection carries only one. */
+  /** Notes that its request has come. Gives its source, unless it has been dropped. */
   request(socket: Socket): string | undefined {
     const connection = this.#open.get(socket);
     if (!connection) return undefined;
-    if (++connection.requests > 1) {
-      // One read can hold thousands of pipelined requests, and the parser goes through them all.
-      this.#connects.penalise(connection.source);
-      this.#drop(socket);
-      return undefined;
-    }
+    connection.answering = true;
     clearTimeout(connection.deadline);
     connection.deadline = this.#dropAfter(socket, HTTP_LIMITS.answerMs);
     return connection.source;
@@ -107,7 +97,7 @@ export class Connections {
 
   #evict(sockets: Set<Socket>): void {
     const oldestFirst = [...sockets];
-    const victim = oldestFirst.find((socket) => this.#open.get(socket)?.requests === 0) ?? oldestFirst[0];
+    const victim = oldestFirst.find((socket) => !this.#open.get(socket)?.answering) ?? oldestFirst[0];
     if (victim) this.#drop(victim);
   }
 

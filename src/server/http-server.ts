@@ -5,6 +5,7 @@ import { messageOf } from '../model/errors.ts';
 import type { AgentApi } from '../model/report.ts';
 import { plain } from '../model/text.ts';
 import { Connections, HTTP_LIMITS, RateLimit } from './http-limits.ts';
+import { OneRequest } from './http-one-request.ts';
 import { type Answer, formatFor, ROUTES, text } from './http-routes.ts';
 import { carriesToken } from './http-token.ts';
 import { listenOnEach } from './listen.ts';
@@ -51,7 +52,7 @@ export async function startHttpServer(options: HttpOptions): Promise<{ close(): 
   const requests = new RateLimit(HTTP_LIMITS.requests);
 
   const serve = (request: IncomingMessage, response: ServerResponse): void => {
-    const source = connections.request(request.socket);
+    const source = request.socket instanceof OneRequest ? connections.request(request.socket.connection) : undefined;
     if (source === undefined) return;
     void answer(request, source, requests, options)
       .catch((error: unknown) => text(`The agent could not answer: ${plain(messageOf(error))}\n`, 500))
@@ -59,14 +60,14 @@ export async function startHttpServer(options: HttpOptions): Promise<{ close(): 
         response.writeHead(status, { ...COMMON_HEADERS, ...headers, 'content-length': Buffer.byteLength(body) }).end(body);
       });
   };
-  // It only parses: the listeners below hand it the connections that the limits admit. Every request must pass
-  // through `serve` to be counted, so Node is kept from answering any by itself.
-  const http = createHttpServer({ maxHeaderSize: HTTP_LIMITS.headerBytes, requireHostHeader: false }, serve).on('checkExpectation', serve);
+  // It only parses: the listeners below hand it the connections that the limits admit.
+  const http = createHttpServer({ maxHeaderSize: HTTP_LIMITS.headerBytes, requireHostHeader: false }, serve);
 
   return listenOnEach({ addresses, port, setting: 'httpPort' }, async (host) => {
     const listener = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
-      if (connections.admit(socket)) http.emit('connection', socket);
-      else socket.on('error', () => {}).resetAndDestroy();
+      socket.on('error', () => {});
+      if (connections.admit(socket)) http.emit('connection', new OneRequest(socket));
+      else socket.resetAndDestroy();
     });
     await once(listener.listen({ host, port }), 'listening');
     // An accept fails when descriptors run out. That costs one caller its answer, and the listener goes on.

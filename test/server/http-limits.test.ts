@@ -37,10 +37,16 @@ test.each([
   ['a body', 'GET / HTTP/1.1\r\ncontent-length: 999999999\r\n\r\nabc', /^HTTP\/1.1 413/],
   ['an endless body', 'GET / HTTP/1.1\r\ntransfer-encoding: chunked\r\n\r\n', /^HTTP\/1.1 413/],
   ['a tunnel', 'CONNECT 127.0.0.1:1 HTTP/1.1\r\n\r\n', /^$/],
-  ['pipelined requests', 'GET /healthz HTTP/1.1\r\n\r\n'.repeat(3), /^$/],
 ])('%s is refused, and the server goes on', async (_, bytes, expected) => {
   expect(await (await open(bytes)).answer).toMatch(expected);
   expect((await ask(server.port, '/healthz')).status).toBe(200);
+});
+
+test('of pipelined requests only the first is answered, however it is cut up', async () => {
+  const { socket, answer } = await open('GET /healthz HTTP/1.1\r\n\r');
+  await ask(server.port, '/healthz');
+  socket.end(`\n${'GET /healthz HTTP/1.1\r\n\r\n'.repeat(100)}`);
+  expect((await answer).match(/HTTP\/1.1 \d+/g)).toEqual(['HTTP/1.1 200']);
 });
 
 test('a request that trickles in is cut off', async () => {
@@ -76,9 +82,9 @@ onLinux('a flood of requests costs only its own source, and only those routes', 
   expect((await ask(server.port, '/', { localAddress: '127.0.0.2' })).status).toBe(200);
 });
 
-onLinux('a source that keeps pipelining is reset unread, until it has waited', async () => {
+onLinux('a source that keeps connecting is reset unread, until it has waited', async () => {
   stopTheClock();
-  for (let n = 0; n < 5; n++) await (await open('GET / HTTP/1.1\r\n\r\n'.repeat(1000))).answer;
+  for (let n = 0; n < HTTP_LIMITS.connects.burst; n++) await (await open('\0')).answer;
   await expect(ask(server.port, '/healthz')).rejects.toThrow();
   expect((await ask(server.port, '/healthz', { localAddress: '127.0.0.2' })).status).toBe(200);
   vi.restoreAllMocks();

@@ -35,7 +35,7 @@ export interface Observation extends Health {
   family: Family;
   /** False for what only supports or refutes a finding: ICMP, and the kubelet's port. */
   matters: boolean;
-  /** Of the last failure. */
+  /** Of a typical recent failure. */
   reason?: string;
   message?: string;
   detail?: string;

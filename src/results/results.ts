@@ -106,7 +106,7 @@ export class Results {
       .filter(({ check, tried }) => tried && check.use !== 'scout')
       .map((series) => {
         const { id, path, target, node, role, address, port, protocol, family } = series.check;
-        const { reason, message, detail } = series.lastFailure ?? {};
+        const { reason, message, detail } = series.typicalFailure ?? {};
         return {
           key: `${variant}|${id}`, variant, path, target, node, role, address, port, protocol, family,
           matters: matters(series.check), reason, message, detail, ...series.health(now),

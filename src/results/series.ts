@@ -10,6 +10,7 @@ const STRIP_LENGTH = 60;
 /** The window holds at least this many intervals. */
 const LEAST_INTERVALS = 3;
 const DEFINITE: Reason[] = ['not_ready', 'too_big', 'tls', 'wrong_answer'];
+const VOTE = { most: 3, lapsesMs: 12_000 };
 // In place of a duration.
 const FAILED = -1;
 const UNTIMED = -2;
@@ -22,6 +23,9 @@ export class Series {
   /** The last failure was excused. */
   excused = false;
   lastFailure: (Failure & { time: number }) | undefined;
+  /** The latest failure of the kind that most recent ones were: one stray timeout must not change a diagnosis. */
+  typicalFailure: Failure | undefined;
+  private typicalVotes = 0;
   lastFailedAt = -Infinity;
   lastPathMtuDiscardAt = -Infinity;
   certificateExpiry: number | undefined;
@@ -61,8 +65,16 @@ export class Series {
     if (outcome.ok) this.certificateExpiry = outcome.certificateExpiry;
     else {
       this.lastFailure = { ...outcome, time: Date.now() };
+      this.vote(outcome, at);
       this.lastFailedAt = Math.max(this.lastFailedAt, at);
     }
+  }
+
+  private vote(failure: Failure, at: number): void {
+    if (at - this.lastFailedAt > VOTE.lapsesMs) this.typicalVotes = 0;
+    const agrees = this.typicalVotes === 0 || failure.reason === this.typicalFailure?.reason;
+    this.typicalVotes = agrees ? Math.min(this.typicalVotes + 1, VOTE.most) : this.typicalVotes - 1;
+    if (agrees || this.typicalVotes === 0) this.typicalFailure = failure;
   }
 
   /** Diagnosis forgets what came before, unless it is still going on. */

@@ -102,7 +102,7 @@ export class Roster {
       const before = previous.get(seatOf(agent));
       const nodeSeen = nodesSeen.get(agent.node) ?? (this.acquainted ? now : -Infinity);
       const member: Member = before?.peer.instance === agent.instance
-        ? { ...before, vanished: false, peer: { ...before.peer, ...agent, since: agent.ready && !before.peer.ready ? now : before.peer.since } }
+        ? { ...before, vanished: false, peer: { ...agent, graceUntil: before.peer.graceUntil, since: agent.ready && !before.peer.ready ? now : before.peer.since } }
         : { firstSeen: now, nodeSeen, everReady: false, peer: { ...agent, since: now, graceUntil: this.graceEnd(agent, before, nodeSeen, now) } };
       member.everReady ||= agent.ready;
       member.terminatingSince = agent.terminating ? (member.terminatingSince ?? now) : undefined;

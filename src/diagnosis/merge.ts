@@ -29,7 +29,8 @@ const MOST_SEEN_BY = 20;
 /** Turns what each node says into one verdict, as seen from `homeZone`. */
 export function mergeFindings(speakers: Speaker[], homeZone: string): Finding[] {
   const zones = new Map(speakers.map(({ node, zone }) => [node, zone]));
-  const findings = oneSideOfPartition(everywhere(grouped(speakers).map((finding) => localised(finding, speakers)), speakers.length), homeZone);
+  const said = speakers.map((speaker) => ({ ...speaker, findings: speaker.findings.map((finding) => localised(finding, speaker.node, speakers)) }));
+  const findings = oneSideOfPartition(everywhere(grouped(said), speakers.length), homeZone);
   const kept = findings.filter((finding) => !findings.some((other) => other !== finding && absorbs(other, finding, zones)));
   return inOrder(kept.map((finding) => ({ ...finding, seenBy: finding.seenBy.toSorted().slice(0, MOST_SEEN_BY) })));
 }
@@ -49,15 +50,12 @@ function grouped(speakers: Speaker[]): Merged[] {
 }
 
 /** One node cannot tell "nothing works from here" from "nothing works". When it alone says the second, it is the first. */
-function localised(finding: Merged, speakers: Speaker[]): Merged {
-  const [witness, ...others] = finding.seenBy;
-  const dissenters = speakers.filter((speaker) => speaker.node !== witness && isQuietAbout(speaker, finding, witness));
-  if (finding.subjectKind !== 'cluster' || !witness || others.length > 0 || dissenters.length < 2 || dissenters.length < speakers.length - 1) return finding;
+function localised(finding: Finding, witness: string, speakers: Speaker[]): Finding {
+  if (finding.subjectKind !== 'cluster' || speakers.length < 3) return finding;
+  const disagrees = ({ settled, findings }: Speaker): boolean => settled && !findings.some(({ cause, subject }) => cause === finding.cause && subject !== witness);
+  if (!speakers.every((speaker) => speaker.node === witness || disagrees(speaker))) return finding;
   return { ...finding, subject: witness, subjectKind: 'node', summary: `Seen from ${witness} alone: ${finding.summary}` };
 }
-
-const isQuietAbout = (speaker: Speaker, finding: Finding, witness: string | undefined): boolean =>
-  speaker.settled && !speaker.findings.some(({ cause, subject }) => cause === finding.cause && subject !== witness);
 
 function everywhere(findings: Merged[], speakers: number): Merged[] {
   const byNode = (cause: string): Merged[] => findings.filter((finding) => finding.cause === cause && finding.subjectKind === 'node' && !staysPerNode(finding));
@@ -92,8 +90,6 @@ function absorbs(cause: Merged, symptom: Merged, zones: Map<string, string>): bo
   if (place === undefined) return false;
   if (cause.subjectKind === 'zone') return zones.get(place) === cause.subject && (sameCause || (cause.cause === 'zone_partition' && symptom.cause !== 'conntrack_full'));
   if (cause.subjectKind !== 'node' || cause.subject !== place) return false;
-  // A finding that was localised can meet its twin from the peers.
-  if (sameCause) return symptom.subjectKind === 'node' && cause.seenBy.length > symptom.seenBy.length;
   return (swallowsNode(cause) && rankOf(cause.cause) < rankOf(symptom.cause)) ||
     (isInsideView(cause) && isOutsideView(symptom)) ||
     (symptom.cause === 'dns_replica_failing' && takesPodsWithIt(cause));

@@ -1,0 +1,54 @@
+import { expect, test } from 'vitest';
+import { Roster } from '../../src/agent/roster.ts';
+import { agentsOf, inventoryOf } from '../support/plan-input.ts';
+
+function setUp() {
+  const roster = new Roster();
+  const see = (change, now, more = {}) => {
+    const agents = agentsOf(4).flatMap((agent) => (agent.instance !== 'pod-1' ? [agent] : change ? [{ ...agent, ...change }] : []));
+    return roster.update(inventoryOf(4, 'n3', { agents, ...more }), more.stale ?? false, now).find(({ node, variant }) => node === 'n1' && variant === 'pod');
+  };
+  see({}, 0);
+  return { roster, see };
+}
+
+test('a peer that terminates is dropped, until it turns out to be stuck', () => {
+  const { see } = setUp();
+  expect(see({ terminating: true }, 1000)).toBeUndefined();
+  expect(see({ terminating: true }, 62_000)).toMatchObject({ graceUntil: 0 });
+});
+
+test('a peer that is merely not ready stays, with no grace', () => {
+  expect(setUp().see({ ready: false }, 1000)).toMatchObject({ graceUntil: 0 });
+});
+
+test('a peer that says goodbye is dropped, and gets a grace if it is still listed later; an endless one while the API is away', () => {
+  const { roster, see } = setUp();
+  roster.saidLeaving('pod-1', 1000);
+  expect(see({}, 2000)).toBeUndefined();
+  expect(see({}, 12_000, { stale: true })).toMatchObject({ graceUntil: Infinity });
+  expect(see({}, 50_000)).toMatchObject({ graceUntil: 110_000 });
+});
+
+test('a silent peer stays through its termination and its disappearance, until its node is deleted', () => {
+  const { roster, see } = setUp();
+  roster.setSilent(new Set(['pod-1']));
+  expect(see({ terminating: true }, 1000)).toBeDefined();
+  expect(see(undefined, 500_000)).toBeDefined();
+  expect(roster.retained()).toEqual(['n1']);
+  const nodes = [{ name: 'n1', deleted: true, leaving: false, taints: [] }];
+  expect(see(undefined, 501_000, { nodes })).toBeUndefined();
+  expect(roster.withoutDeletedNodes(inventoryOf(4, 'n3')).controlPlane.map(({ name }) => name)).toEqual(['n0', 'n2']);
+});
+
+test('a new pod has a grace, unless the one that it replaces was silent', () => {
+  expect(setUp().see({ instance: 'new', ready: false }, 1000)).toMatchObject({ graceUntil: 61_000 });
+  const { roster, see } = setUp();
+  roster.setSilent(new Set(['pod-1']));
+  expect(see({ instance: 'new', ready: false }, 1000)).toMatchObject({ graceUntil: 0 });
+});
+
+test('a node that joins has two minutes', () => {
+  const { roster } = setUp();
+  expect(roster.update(inventoryOf(5, 'n3'), false, 1000).filter(({ node }) => node === 'n4')).toMatchObject([{ graceUntil: 121_000 }, { graceUntil: 121_000 }]);
+});

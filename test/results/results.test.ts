@@ -1,0 +1,83 @@
+import { expect, test } from 'vitest';
+import { makePlan } from '../../src/plan/plan.ts';
+import { Results } from '../../src/results/results.ts';
+import { checkReports, ratioMetrics } from '../../src/results/tables.ts';
+import { inventoryOf, planInput } from '../support/plan-input.ts';
+
+function setUp() {
+  const { checks } = makePlan(planInput(inventoryOf(4, 'n3')));
+  const results = new Results({ node: 'n3', variant: 'host', windowMs: 60_000 });
+  results.apply(checks);
+  const record = (wanted, failure, at = 1000, scheduled = true) => {
+    const check = [...results.series.values()].map((series) => series.check).find((each) => Object.entries(wanted).every(([key, value]) => each[key] === value));
+    results.record({ check, scheduled, startedAt: at, outcome: failure ? { ok: false, reason: 'timeout', message: 'lost', ...failure } : { ok: true, durationMs: 2 } }, at);
+  };
+  const ratio = (path, now = 2000) => ratioMetrics(results, now).paths.find((row) => row.path === path)?.ratio;
+  return { checks, results, record, ratio };
+}
+const tcp = { path: 'node_ip', target: 'n0', protocol: 'tcp' };
+
+test('extra probes and ICMP stay out of the path ratio', () => {
+  const { record, ratio, results } = setUp();
+  record(tcp);
+  record(tcp, {});
+  record(tcp, {}, 1000, false);
+  record({ ...tcp, protocol: 'icmp' }, {});
+  expect(ratio('node_ip')).toBe(0.5);
+  expect(ratioMetrics(results, 2000).targets).toContainEqual({ ...tcp, protocol: 'icmp', family: 'ipv4', ratio: 0 });
+  expect(ratioMetrics(results, 2000).errors).toEqual([{ path: 'node_ip', reason: 'timeout', count: 1 }]);
+});
+
+test('a failure leaves the ratio with the window, and stays in the report', () => {
+  const { record, ratio, results } = setUp();
+  record(tcp, {});
+  record(tcp, undefined, 70_000);
+  expect(ratio('node_ip', 70_000)).toBe(1);
+  expect(checkReports(results, 70_000)).toMatchObject([{ sent: 1, recent: 'x.', lastFailure: { message: 'lost' } }]);
+});
+
+test('UDP and mtu count only once UDP has reached another node', () => {
+  const { record, ratio } = setUp();
+  record(tcp);
+  record({ ...tcp, protocol: 'udp', target: 'n3' });
+  record({ ...tcp, protocol: 'udp' }, {});
+  record({ target: 'node/n0' }, {});
+  expect([ratio('node_ip'), ratio('mtu')]).toEqual([1, undefined]);
+  record({ ...tcp, protocol: 'udp', target: 'n1' });
+  record({ target: 'node/n0' }, {});
+  expect(ratio('mtu')).toBe(0);
+});
+
+test('a grace ends at the first success, or when its time is up', () => {
+  const [early, late] = [setUp(), setUp()];
+  early.record({ path: 'service' }, {});
+  expect(early.ratio('service')).toBeUndefined();
+  early.record({ path: 'service' });
+  early.record({ path: 'service' }, {});
+  expect(early.ratio('service')).toBe(0.5);
+  late.record({ path: 'service' }, {}, 61_000);
+  expect(late.ratio('service', 61_000)).toBe(0);
+});
+
+test('stalls are discarded and counted; path-MTU discovery is forgiven once', () => {
+  const { record, ratio, results } = setUp();
+  record({ ...tcp, protocol: 'udp' });
+  record(tcp, { discard: 'stall' });
+  record({ target: 'node/n0' }, { discard: 'path_mtu' });
+  expect([ratio('node_ip'), ratio('mtu')]).toEqual([1, undefined]);
+  record({ target: 'node/n0' }, { discard: 'path_mtu' });
+  expect([ratio('mtu'), results.discarded]).toEqual([0, { stall: 1, resources: 0, path_mtu: 1 }]);
+});
+
+test('a check that leaves the plan leaves no series', () => {
+  const { checks, record, results } = setUp();
+  record({ path: 'dns' }, {});
+  results.apply(checks.filter(({ path }) => path !== 'dns'));
+  expect(ratioMetrics(results, 2000)).toEqual({ paths: [], targets: [], errors: [] });
+});
+
+test('one stray timeout does not change what a check is failing of', () => {
+  const { record, results } = setUp();
+  for (const reason of ['wrong_answer', 'wrong_answer', 'wrong_answer', 'timeout']) record({ path: 'dns' }, { reason });
+  expect(results.observations(2000)).toMatchObject([{ reason: 'wrong_answer' }]);
+});

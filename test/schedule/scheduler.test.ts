@@ -1,0 +1,49 @@
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { makePlan } from '../../src/plan/plan.ts';
+import { Scheduler } from '../../src/schedule/scheduler.ts';
+import { inventoryOf, planInput } from '../support/plan-input.ts';
+
+beforeEach(() => { vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'setImmediate', 'clearImmediate', 'performance'] }); });
+afterEach(() => { vi.useRealTimers(); });
+
+function start(nodeCount, takesMs = 1) {
+  const plan = makePlan(planInput(inventoryOf(12, 'n5', { nodeCount })));
+  const samples = [];
+  const probe = () => new Promise((resolve) => setTimeout(() => resolve({ ok: true, durationMs: takesMs }), takesMs));
+  const scheduler = new Scheduler({ intervalMs: 5000, probe, onSample: (sample) => samples.push(sample) });
+  scheduler.apply(plan);
+  return { plan, samples, scheduler };
+}
+
+test('each check runs on its own interval, however often the plan is applied again', async () => {
+  const { plan, samples, scheduler } = start(12);
+  for (let second = 0; second < 60; second++) {
+    await vi.advanceTimersByTimeAsync(1000);
+    scheduler.apply(plan);
+  }
+  for (const check of plan.checks) {
+    expect(Math.abs(samples.filter((sample) => sample.check.id === check.id).length - 60_000 / check.intervalMs), check.id).toBeLessThanOrEqual(1);
+  }
+});
+
+test('the result of a check that is removed in mid-probe is dropped', async () => {
+  const { plan, samples, scheduler } = start(12, 20_000);
+  await vi.advanceTimersByTimeAsync(10_000);
+  scheduler.apply({ ...plan, checks: plan.checks.filter(({ path }) => path === 'dns') });
+  await vi.advanceTimersByTimeAsync(30_000);
+  expect([...new Set(samples.map(({ check }) => check.path))]).toEqual(['dns']);
+});
+
+test('however many are wished for, extra probes keep a fleet of 5,000 within three times its budgets', async () => {
+  const { samples, scheduler } = start(5000);
+  const seconds = 600;
+  for (let tick = 0; tick < seconds * 2; tick++) {
+    scheduler.runExtras(({ budget }) => budget && { gapMs: 1, first: true });
+    await vi.advanceTimersByTimeAsync(500);
+  }
+  const fleetRate = (...budgets) => (10_000 * samples.filter(({ check }) => budgets.includes(check.budget)).length) / seconds;
+  expect(fleetRate('dns')).toBeGreaterThan(500);
+  expect(fleetRate('dns')).toBeLessThanOrEqual(1500);
+  expect(fleetRate('apiConnect', 'apiTls')).toBeLessThanOrEqual(1500);
+  expect(fleetRate('apiTls')).toBeLessThanOrEqual(150);
+});

@@ -7,10 +7,13 @@ groups:
     rules:
       # The labels hold only the cause, so an incident stays one alert while its subjects and witnesses change.
       - alert: PathprobeFinding
-        expr: count by (cause) (max by (cause, subject) (pathprobe_finding{severity="critical"}))
+        # The second half keeps it firing for a minute, since an agent that restarts needs a moment to find the
+        # fault again. `keep_firing_for` would do that, and make a Prometheus before 2.42 reject the whole file.
+        expr: |
+          count by (cause) (max by (cause, subject) (pathprobe_finding{severity="critical"}))
+          or max by (cause) (ALERTS{alertname="PathprobeFinding", alertstate="firing"})
+            and on (cause) max_over_time(pathprobe_finding{severity="critical"}[1m])
         for: 15s
-        # An agent that restarts during an incident needs a moment to find it again.
-        keep_firing_for: 1m
         labels:
           severity: critical
         annotations:

@@ -1,8 +1,9 @@
+import { chmodSync } from 'node:fs';
 import { build } from 'esbuild';
 
 await build({
   entryPoints: ['src/cli/main.ts'],
-  outfile: 'dist/pathprobe.cjs',
+  outfile: process.argv[2] ?? 'dist/pathprobe.cjs',
   bundle: true,
   platform: 'node',
   target: 'node20',
@@ -18,3 +19,4 @@ await build({
   lineLimit: 200,
   logLevel: 'warning',
 });
+chmodSync('dist/pathprobe.cjs', 0o755);

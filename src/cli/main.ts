@@ -10,6 +10,7 @@ const COMMANDS = new Map<string, (args: string[]) => Promise<number>>([
   ['run', async (args) => (await import('./run.ts')).runCommand(args)],
   ['check', async (args) => (await import('./check.ts')).checkCommand(args)],
   ['status', async (args) => (await import('./status.ts')).statusCommand(args)],
+  ['demo', async (args) => (await import('./demo.ts')).demoCommand(args)],
 ]);
 
 const NAME = basename(process.argv[1] ?? '').startsWith('kubectl-') ? 'kubectl pathprobe' : 'pathprobe';

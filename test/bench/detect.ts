@@ -1,19 +1,19 @@
 // Time from a fault to the right finding, at default settings in the lab. Needs root.
 //   npm run bench:detect [-- FAULT...]
+import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { applyManifest, clusterVerdict, eventually, fault, kubectl, startLab, stopLab } from '../cluster/lab.ts';
+import { firing, startPrometheus } from '../cluster/prometheus.ts';
 import { diagnosed, healthy, putSettings, restartAgents } from '../cluster/replay.ts';
 import { CUSTOM_CHECKS, FROM_THE_FIELD, INCIDENTS, OUR_OWN } from '../cluster/scenarios.ts';
 
-const TARGETS = { median: 10, total: 20, partial: 60 };
+const TARGETS = { median: 10, total: 20, partial: 60, page: 90 };
 
 /** Where the fault shows later than the command that stages it ends, or sooner. */
 const ONSET = {
   async 'tainted-node-without-cni'(staging) {
     await staging;
-    await eventually(async () => {
-      if (!(await kubectl('get', 'node', 'w2', '-o', 'jsonpath={.status.conditions}')).includes('NetworkPluginNotReady')) throw new Error('not yet');
-    }, 60_000, 200);
+    await eventually(async () => assert.match(await kubectl('get', 'node', 'w2', '-o', 'jsonpath={.status.conditions}'), /NetworkPluginNotReady/), 60_000, 200);
   },
   // The first old replica stops answering when it exits, half way through the rollout.
   async 'kube-proxy-frozen'() {
@@ -21,10 +21,12 @@ const ONSET = {
     const old = await replicas();
     await eventually(async () => {
       const now = await replicas();
-      if (old.every((name) => now.includes(name))) throw new Error('not yet');
+      assert.ok(old.some((name) => !now.includes(name)));
     }, 60_000, 200);
   },
 };
+
+const paged = (cause) => eventually(async () => assert.ok((await firing()).some(({ labels }) => labels.cause === cause)));
 
 async function measure(scenario) {
   await healthy();
@@ -38,27 +40,27 @@ async function measure(scenario) {
   const findings = await diagnosed(scenario, await scenario.subjects());
   const detect = (Math.min(...findings.map(({ since }) => Date.parse(since))) - brokenAt) / 1000;
   const verdict = (Date.now() - brokenAt) / 1000;
+  const page = INCIDENTS.includes(scenario) ? await paged(scenario.cause).then(() => (Date.now() - brokenAt) / 1000) : undefined;
   await fault(scenario.fault, 'off');
   const mendedAt = Date.now();
-  await eventually(async () => {
-    if ((await clusterVerdict()).findings.length > 0) throw new Error('not yet');
-  }, 180_000, 300);
-  return { ...scenario, detect, verdict, clear: (Date.now() - mendedAt) / 1000 };
+  await eventually(async () => assert.deepEqual((await clusterVerdict()).findings, []), 180_000, 300);
+  return { ...scenario, detect, verdict, page, clear: (Date.now() - mendedAt) / 1000 };
 }
 
 const wanted = process.argv.slice(2);
-const scenarios = [...FROM_THE_FIELD, ...OUR_OWN, ...INCIDENTS].filter(({ fault }) => wanted.length === 0 || wanted.includes(fault));
+const scenarios = [...INCIDENTS, ...FROM_THE_FIELD, ...OUR_OWN].filter(({ fault }) => wanted.length === 0 || wanted.includes(fault));
 const rows = [];
 try {
   await startLab();
   await applyManifest();
   await putSettings({ custom: CUSTOM_CHECKS });
   await restartAgents();
-  console.log('| Fault | Cause | Kind | First finding, s | In `/v1/cluster`, s | Cleared, s |\n|---|---|---|--:|--:|--:|');
+  await startPrometheus();
+  console.log('| Fault | Cause | Kind | First finding, s | In `/v1/cluster`, s | Cleared, s | Alert firing, s |\n|---|---|---|--:|--:|--:|--:|');
   for (const scenario of scenarios) {
     const row = await measure(scenario);
     rows.push(row);
-    console.log(`| ${row.fault} | \`${row.cause}\` | ${row.partial ? 'partial' : 'total'} | ${row.detect.toFixed(1)} | ${row.verdict.toFixed(1)} | ${row.clear.toFixed(1)} |`);
+    console.log(`| ${row.fault} | \`${row.cause}\` | ${row.partial ? 'partial' : 'total'} | ${row.detect.toFixed(1)} | ${row.verdict.toFixed(1)} | ${row.clear.toFixed(1)} | ${row.page?.toFixed(0) ?? ''} |`);
   }
 } finally {
   await stopLab();
@@ -66,8 +68,8 @@ try {
 
 const times = (partial) => rows.filter((row) => Boolean(row.partial) === partial).map(({ detect }) => detect).sort((a, b) => a - b);
 const [total, partial] = [times(false), times(true)];
-const figures = { median: total[total.length >> 1], total: total.at(-1), partial: partial.at(-1) };
-const labels = { median: 'total failures, median', total: 'total failures, slowest', partial: 'partial failures, slowest' };
+const figures = { median: total[total.length >> 1], total: total.at(-1), partial: partial.at(-1), page: rows.flatMap(({ page }) => page ?? []).sort((a, b) => a - b).at(-1) };
+const labels = { median: 'total failures, median', total: 'total failures, slowest', partial: 'partial failures, slowest', page: 'alert firing, slowest' };
 console.log();
 for (const [name, seconds] of Object.entries(figures).filter(([, seconds]) => seconds !== undefined)) {
   console.log(`${labels[name]}: ${seconds.toFixed(1)} s (target ${TARGETS[name]} s${seconds > TARGETS[name] ? ', MISSED' : ''})`);

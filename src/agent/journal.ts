@@ -1,5 +1,5 @@
 import { identityOf } from '../diagnosis/diagnose.ts';
-import { groupBy } from '../diagnosis/select.ts';
+import { groupsOf } from '../model/groups.ts';
 import type { Log } from '../model/log.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Finding, History } from '../model/report.ts';
@@ -59,7 +59,7 @@ export class Journal {
       },
       end: ({ cause, subject }) => log('info', 'finding_cleared', { cause, subject }),
     });
-    this.outages.sync(new Map([...groupBy(down, (o) => `${o.path}|${o.family}`)].map(([key, checks]) => [key, outageOf(checks)])), {
+    this.outages.sync(new Map([...groupsOf(down, (o) => `${o.path}|${o.family}`)].map(([key, checks]) => [key, outageOf(checks)])), {
       start: ({ path, family, targets, reason, message }) => log('warn', 'outage_started', { path, family, targets, reason, message }),
       go: (entry, { targets }) => { entry.targets = [...new Set([...entry.targets, ...targets])].slice(0, MOST_TARGETS); },
       end: ({ path, family, targets }) => log('info', 'outage_ended', { path, family, targets }),

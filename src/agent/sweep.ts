@@ -60,7 +60,7 @@ export class Sweep {
     if (this.step >= this.nodes.length) [this.step, this.lap] = [0, this.lap + 1];
     const node = this.nodes[this.step++];
     const settledIn = (agent: Peer): boolean => agent.node === node && agent.graceUntil <= performance.now();
-    const checks = input.agents.filter(settledIn).sort((a, b) => b.variant.localeCompare(a.variant)).flatMap((agent) => echoChecks(input, agent, 'tcp'));
+    const checks = input.agents.filter(settledIn).sort((a, b) => Number(b.variant === 'pod') - Number(a.variant === 'pod')).flatMap((agent) => echoChecks(input, agent, 'tcp'));
     const check = checks[this.lap % checks.length];
     if (!check || !node) return;
     void this.probe(check).then((outcome) => {

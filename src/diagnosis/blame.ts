@@ -1,9 +1,10 @@
+import { groupsOf } from '../model/groups.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Family, SubjectKind } from '../model/terms.ts';
 import { listOf } from '../model/text.ts';
 import type { Evidence } from './evidence.ts';
 import type { Layer } from './note.ts';
-import { groupBy, isApiServer, isDown, wasLost } from './select.ts';
+import { isApiServer, isDown, wasLost } from './select.ts';
 import { testimony } from './witnesses.ts';
 
 export interface Blame {
@@ -24,7 +25,7 @@ export const nameOf = ({ subject, subjectKind }: Pick<Blame, 'subject' | 'subjec
 
 /** The checks of other nodes, by node. */
 export const byPeer = ({ inventory }: Evidence, observations: Observation[]): Map<string, Observation[]> =>
-  groupBy(observations.filter(({ node }) => node && node !== inventory.node), ({ node }) => node ?? '');
+  groupsOf(observations.filter(({ node }) => node && node !== inventory.node), ({ node }) => node ?? '');
 
 /** One peer against all, and zone against zone. When no peer is good, `whenAll` says who is at fault. */
 export function assignBlame(evidence: Evidence, bad: string[], good: string[], whenAll: () => Pick<Blame, 'subject' | 'subjectKind'>): Blame[] {

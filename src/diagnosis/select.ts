@@ -1,3 +1,4 @@
+import { groupBy } from '../model/groups.ts';
 import { isTroubled, type Observation } from '../model/observation.ts';
 import type { Variant } from '../model/terms.ts';
 import { isLossy, leastLossRate, lossRate, tally } from './statistics.ts';
@@ -30,17 +31,6 @@ export function viewFrom(preferred: Variant, all: Observation[], some: Observati
   return all.some((o) => o.variant === preferred) ? from(preferred, some) : some;
 }
 
-export function groupBy<K>(observations: Observation[], keyOf: (observation: Observation) => K): Map<K, Observation[]> {
-  const groups = new Map<K, Observation[]>();
-  for (const observation of observations) {
-    const key = keyOf(observation);
-    const group = groups.get(key);
-    if (group) group.push(observation);
-    else groups.set(key, [observation]);
-  }
-  return groups;
-}
-
 /** Since the latest of these began to fail. */
 export const onsetAge = (failing: Observation[]): number => Math.min(...failing.filter(isTroubled).map(({ troubleAge }) => troubleAge));
 
@@ -60,6 +50,6 @@ export function failOnTheirOwn(checks: Observation[], open: Observation[]): bool
   if (checks.some(isDown)) return true;
   const counts = tally(checks);
   if (!isLossy(counts)) return false;
-  const peers = [...groupBy(open.filter(isEcho), (o) => `${o.node}|${o.family}`).values()].map(tally);
+  const peers = groupBy(open.filter(isEcho), (o) => `${o.node}|${o.family}`).map(tally);
   return leastLossRate(counts) > 2 * Math.max(0.02, ...peers.filter(({ lost }) => lost >= 2).map(lossRate));
 }

@@ -1,8 +1,9 @@
+import { groupsOf } from '../model/groups.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Family } from '../model/terms.ts';
 import type { Evidence } from './evidence.ts';
 import { layerBit, nameCode, type Layer, type Reach } from './note.ts';
-import { groupBy, isApiServer, isEcho, wentUnanswered } from './select.ts';
+import { isApiServer, isEcho, wentUnanswered } from './select.ts';
 import { leastLossRate, tally } from './statistics.ts';
 
 function layerOf(o: Observation): Layer | undefined {
@@ -13,7 +14,7 @@ function layerOf(o: Observation): Layer | undefined {
 /** "Whom I reach", for this node's note. One failure is enough: a witness had better be early than sure. */
 export function reachOf(self: string, observations: Observation[]): Reach[] {
   const told = observations.filter((o) => layerOf(o) && (o.node !== self || isApiServer(o)));
-  return [...groupBy(told, (o) => (isApiServer(o) ? o.target : (o.node ?? '')))].map(([name, checks]) => {
+  return [...groupsOf(told, (o) => (isApiServer(o) ? o.target : (o.node ?? '')))].map(([name, checks]) => {
     const reach = { target: nameCode(name), works: 0, fails: 0 };
     for (const o of checks) {
       const bit = layerBit(layerOf(o) ?? 'node', o.family);

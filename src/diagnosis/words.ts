@@ -1,8 +1,9 @@
 import { familyName, hostPort } from '../model/address.ts';
+import { groupBy } from '../model/groups.ts';
 import type { Observation } from '../model/observation.ts';
 import { shellWord } from '../model/text.ts';
 import type { Evidence } from './evidence.ts';
-import { groupBy, isDown } from './select.ts';
+import { isDown } from './select.ts';
 import { tally } from './statistics.ts';
 
 const MOST_LINES = 2;
@@ -13,7 +14,7 @@ export const addressOf = (o: Observation): string => (o.port ? hostPort(o) : o.a
 
 /** One line of evidence for each target, up to a few. */
 export function measurements(observations: Observation[]): string[] {
-  const targets = [...groupBy(observations, (o) => `${o.variant}|${o.path}|${o.target}|${o.family}`).values()];
+  const targets = groupBy(observations, (o) => `${o.variant}|${o.path}|${o.target}|${o.family}`);
   const lines = targets.slice(0, MOST_LINES).flatMap((checks) => {
     const sample = checks.find(isDown) ?? checks.find(({ lost }) => lost > 0) ?? checks[0];
     if (!sample) return [];

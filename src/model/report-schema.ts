@@ -1,40 +1,14 @@
 import * as v from 'valibot';
 import type { AgentReport, ClusterReport, Finding, NodeSummary, Report } from './report.ts';
+import { amount, list, maybe, name, or, read, text, word, type Reader } from './schema-parts.ts';
 import { FAMILIES, SEVERITIES, STATUSES, SUBJECT_KINDS, VARIANTS } from './terms.ts';
-import { plain } from './text.ts';
 
 // Readers for JSON from other agents, which may be newer, older or hostile. Whatever they return is bounded and plain.
 
-type Reader<T> = v.GenericSchema<unknown, T>;
+export const MOST = { findings: 200, lines: 20, checks: 1000, links: 400, nodes: 5000, textLength: 2000 };
 
-export const MOST = { findings: 200, lines: 20, checks: 1000, links: 400, nodes: 5000, nameLength: 600, textLength: 2000 };
-
-function read<T>(schema: Reader<T>, json: unknown): T | undefined {
-  const result = v.safeParse(schema, json, { abortEarly: true });
-  return result.success ? result.output : undefined;
-}
-
-const text = (limit: number): Reader<string> => v.pipe(v.string(), v.transform((value) => plain(value, limit)));
-
-/** The readable ones among the first `most` entries. */
-const list = <T>(entry: Reader<T>, most: number): Reader<T[]> =>
-  v.pipe(
-    v.custom<unknown[]>(Array.isArray),
-    v.transform((entries) => entries.slice(0, most).map((json) => read(entry, json)).filter((item) => item !== undefined)),
-  );
-
-/** For a field that the rest can do without, when it is absent or unreadable. */
-const or = <T>(schema: Reader<T>, otherwise: T): Reader<T> =>
-  v.pipe(v.optional(v.unknown(), null), v.transform((json) => read(schema, json) ?? structuredClone(otherwise)));
-
-const maybe = <T>(schema: Reader<T>): v.OptionalSchema<Reader<T | undefined>, undefined> =>
-  v.optional(v.pipe(v.unknown(), v.transform((json) => read(schema, json))));
-
-const word = text(64);
-const name = text(MOST.nameLength);
 const sentence = text(MOST.textLength);
 const lines = or(list(sentence, MOST.lines), []);
-const amount = v.pipe(v.number(), v.finite(), v.minValue(0));
 const ratio = v.pipe(amount, v.maxValue(1));
 const variant = v.picklist(VARIANTS);
 const status = v.pipe(v.string(), v.transform((given) => STATUSES.find((known) => known === given) ?? 'unknown'));

@@ -26,7 +26,6 @@ export const or = <T>(schema: Reader<T>, otherwise: T): Reader<T> =>
 export const maybe = <T>(schema: Reader<T>): v.OptionalSchema<Reader<T | undefined>, undefined> =>
   v.optional(v.pipe(v.unknown(), v.transform((json) => read(schema, json))));
 
-export const NAME_LENGTH = 600;
 export const word = text(64);
-export const name = text(NAME_LENGTH);
+export const name = text(600);
 export const amount = v.pipe(v.number(), v.finite(), v.minValue(0));

@@ -1,12 +1,10 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
-import { hostPort } from '../model/address.ts';
 import type { EchoNews, Identity } from '../model/check.ts';
-import { codeOf, messageOf, OperatorError } from '../model/errors.ts';
 import { decodeRequest, type EchoRequest, encodeReply, messageLength } from '../probes/echo-message.ts';
-import { sameAddress } from '../probes/ip.ts';
 import { udpSocketFor } from '../probes/udp.ts';
 import { Connections, ECHO_LIMITS, SourceRates } from './echo-limits.ts';
+import { listenOnEach, type Listener } from './listen.ts';
 
 export interface EchoResponderOptions {
   addresses: string[];
@@ -71,43 +69,29 @@ async function listenUdp(address: string, port: number, answer: Answer, rates: S
   return close;
 }
 
-function cannotListen(error: unknown, address: string, port: number): OperatorError {
-  const start = `The echo responder cannot listen on ${hostPort({ address, port })}`;
-  switch (codeOf(error)) {
-    case 'EADDRINUSE': return new OperatorError(`${start}: the port is in use. Find its owner with "ss -tulpn sport = :${port}" and stop it, or set echoPort to a free port.`);
-    case 'EACCES': return new OperatorError(`${start}: permission denied. Set echoPort to 1024 or above.`);
-    default: return new OperatorError(`${start}: ${messageOf(error)}.`);
-  }
-}
-
 /** Answers echoes over TCP and UDP on exactly these addresses, leaving out those that this host does not have. */
-export async function startEchoResponder(options: EchoResponderOptions): Promise<{ close(): Promise<void> }> {
+export async function startEchoResponder(options: EchoResponderOptions): Promise<Listener> {
   const { addresses, port, identity } = options;
   const answer: Answer = (request) => {
     options.onProbed();
     return encodeReply(request, identity, options.news());
   };
   const [tcpRates, udpRates, connections] = [new SourceRates(), new SourceRates(), new Connections()];
-  const listeners: Close[] = [];
-  const close = async (): Promise<void> => {
-    const closed = listeners.splice(0).map((closeListener) => closeListener());
-    connections.dropAll();
-    await Promise.all(closed);
-  };
-
-  for (const [index, address] of addresses.entries()) {
-    if (addresses.findIndex((other) => sameAddress(other, address)) < index) continue;
+  const listeners = await listenOnEach({ addresses, port, setting: 'echoPort' }, async (address) => {
+    const closeTcp = await listenTcp(address, port, answer, tcpRates, connections);
     try {
-      listeners.push(await listenTcp(address, port, answer, tcpRates, connections));
-      listeners.push(await listenUdp(address, port, answer, udpRates));
+      const closeUdp = await listenUdp(address, port, answer, udpRates);
+      return { close: async () => void (await Promise.all([closeTcp(), closeUdp()])) };
     } catch (error) {
-      if (codeOf(error) === 'EADDRNOTAVAIL' || codeOf(error) === 'EAFNOSUPPORT') continue;
-      await close();
-      throw cannotListen(error, address, port);
+      await closeTcp();
+      throw error;
     }
-  }
-  if (listeners.length === 0) {
-    throw new OperatorError(`The echo responder has no address to listen on: this host has none of [${addresses.join(', ')}]. Check nodeIps and podIps.`);
-  }
-  return { close };
+  });
+  return {
+    close() {
+      const closed = listeners.close();
+      connections.dropAll();
+      return closed;
+    },
+  };
 }

@@ -1,5 +1,6 @@
 import { hostPort } from '../model/address.ts';
 import { codeOf, messageOf, OperatorError } from '../model/errors.ts';
+import { sameAddress } from '../probes/ip.ts';
 
 export interface Listener {
   close(): Promise<void>;
@@ -25,7 +26,7 @@ export async function listenOnEach(
   const close = async (): Promise<void> => {
     await Promise.all(listeners.splice(0).map((listener) => listener.close()));
   };
-  for (const address of new Set(addresses)) {
+  for (const address of addresses.filter((one, index) => addresses.findIndex((other) => sameAddress(other, one)) === index)) {
     try {
       listeners.push(await open(address));
     } catch (error) {

@@ -1,7 +1,8 @@
 import { hostPort } from '../model/address.ts';
+import { distinct, groupBy } from '../model/groups.ts';
 import type { CheckReport, Report } from '../model/report.ts';
 import { PATHS, type Variant, VARIANTS } from '../model/terms.ts';
-import { distinct, groupBy, sortByName } from './group.ts';
+import { sortByName } from './sort-by-name.ts';
 import { between, safe } from './words.ts';
 
 // Lays the two variants' checks side by side, for the text and the page alike.

@@ -1,6 +1,6 @@
+import { distinct } from '../model/groups.ts';
 import type { ClusterReport } from '../model/report.ts';
 import { VARIANTS } from '../model/terms.ts';
-import { distinct } from './group.ts';
 import { heatMap, heatMapKey } from './heat-map.ts';
 import { type Content, html } from './html.ts';
 import { link, page } from './page.ts';

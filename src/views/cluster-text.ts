@@ -1,7 +1,7 @@
+import { groupBy } from '../model/groups.ts';
 import type { ClusterReport, Link } from '../model/report.ts';
 import { plain } from '../model/text.ts';
 import { verdictBlocks } from './findings-text.ts';
-import { groupBy } from './group.ts';
 import { byZone, census, type ClusterNode, failingPairs, linkKinds, type Pair, pairsOf } from './reach.ts';
 import { type Column, type Paint, painter, paragraphs, tableRow, type TextOptions, WIDTH, wrap } from './terminal.ts';
 import { count, percent, safe } from './words.ts';

@@ -1,6 +1,7 @@
+import { distinct, groupBy } from '../model/groups.ts';
 import type { ClusterReport, Link } from '../model/report.ts';
 import { listOf } from '../model/text.ts';
-import { distinct, groupBy, sortByName } from './group.ts';
+import { sortByName } from './sort-by-name.ts';
 import { count, percent, safe } from './words.ts';
 
 // Who reaches whom, for the text and the page alike.

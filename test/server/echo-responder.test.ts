@@ -42,7 +42,7 @@ describe('listening', () => {
     const absent = '203.0.113.77';
     const { port } = await responder({ addresses: [absent, '127.0.0.1'] });
     expect(await echo({ address: '127.0.0.1', port }, 'udp')).toMatchObject({ ok: true });
-    await expect(start([absent], await freePort())).rejects.toThrow(/no address to listen on/);
+    await expect(start([absent], await freePort())).rejects.toThrow(/has none of the addresses/);
   });
 
   test('a busy port says what to do, and leaves nothing open', async () => {

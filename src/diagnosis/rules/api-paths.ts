@@ -1,8 +1,9 @@
+import { groupsOf } from '../../model/groups.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import { listOf } from '../../model/text.ts';
 import { ownNode } from '../blame.ts';
 import { PARTIAL_HOLD_MS, type Reservation, type Rule, type Verdict } from '../evidence.ts';
-import { areSound, failOnTheirOwn, from, groupBy, isApiServer, isDown, wasLost, wentUnanswered, workedSince } from '../select.ts';
+import { areSound, failOnTheirOwn, from, isApiServer, isDown, wasLost, wentUnanswered, workedSince } from '../select.ts';
 import { lossRate, tally } from '../statistics.ts';
 import { testimony } from '../witnesses.ts';
 import { addressOf, command, iptablesFor, measurements, onNode, percent } from '../words.ts';
@@ -43,7 +44,7 @@ export const hairpinRedirectMissing: Rule = (evidence, open) => {
   const isRedirect = (o: Observation): boolean => o.path === 'hairpin' || o.role === 'redirect';
   const redirects = open.filter(isRedirect);
   const down = redirects.filter((o) => isDown(o) && isBarred(o));
-  return [...groupBy(down, ({ node }) => node ?? '')].map(([node, failing]): Verdict | Reservation => {
+  return [...groupsOf(down, ({ node }) => node ?? '')].map(([node, failing]): Verdict | Reservation => {
     const sample = failing[0] as Observation;
     const explains = (o: Observation): boolean => isRedirect(o) && o.node === node && isBarred(o);
     const working = redirects.filter((o) => o.state === 'up' && workedSince(o, failing));

@@ -1,9 +1,10 @@
+import { groupBy, groupsOf } from '../../model/groups.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import type { Cause } from '../../model/terms.ts';
 import { listOf, plain } from '../../model/text.ts';
 import { ownNode, WHOLE_CLUSTER } from '../blame.ts';
 import { PARTIAL_HOLD_MS, type Evidence, type Reservation, type Rule, type Verdict } from '../evidence.ts';
-import { failOnTheirOwn, groupBy, isApiServer, isDown, viewFrom, wasTurnedAway, wentUnanswered, workedSince } from '../select.ts';
+import { failOnTheirOwn, isApiServer, isDown, viewFrom, wasTurnedAway, wentUnanswered, workedSince } from '../select.ts';
 import { isLossy, tally } from '../statistics.ts';
 import { testimony } from '../witnesses.ts';
 import { addressOf, command, measurements, onNode } from '../words.ts';
@@ -63,7 +64,7 @@ const isFront = (o: Observation): boolean => o.path === 'service_vip' || (isApiS
 /** One server against the others. */
 const onServers = (ailment: Ailment): Rule => (evidence, open): (Verdict | Reservation)[] => {
   const all = viewFrom('host', evidence.observations, open).filter((o) => isApiServer(o) && o.node);
-  const servers = [...groupBy(all, ({ node }) => node ?? '')];
+  const servers = [...groupsOf(all, ({ node }) => node ?? '')];
   const ails = (checks: Observation[]): Observation[] => checks.filter((o) => isTroubled(o) && ailment.shows(o));
   const sick = servers.filter(([, checks]) => failOnTheirOwn(ails(checks), open));
   const failing = sick.flatMap(([, checks]) => ails(checks));
@@ -86,7 +87,7 @@ const onFronts = (ailment: Ailment): Rule => (evidence, open): (Verdict | Reserv
   const view = viewFrom('host', evidence.observations, open);
   const servers = evidence.observations.filter(isApiServer);
   const failing = view.filter((o) => isFront(o) && (isApiServer(o) || servers.length === 0) && isTroubled(o) && ailment.shows(o));
-  const sick = [...groupBy(failing, ({ target }) => target).values()].filter((checks) => failOnTheirOwn(checks, open)).flat();
+  const sick = groupBy(failing, ({ target }) => target).filter((checks) => failOnTheirOwn(checks, open)).flat();
   const sample = sick[0];
   if (!sample) return [];
   const behind = view.filter((o) => isApiServer(o) && o.node && o.protocol === sample.protocol);

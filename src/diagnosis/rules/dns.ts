@@ -1,7 +1,8 @@
+import { groupBy, groupsOf } from '../../model/groups.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import { ownNode, WHOLE_CLUSTER } from '../blame.ts';
 import { PARTIAL_HOLD_MS, type Evidence, type Reservation, type Rule, type Verdict } from '../evidence.ts';
-import { areSound, failOnTheirOwn, from, groupBy, isClusterDns, isDown, isEcho, workedSince } from '../select.ts';
+import { areSound, failOnTheirOwn, from, isClusterDns, isDown, isEcho, workedSince } from '../select.ts';
 import { command, dnsPods, measurements } from '../words.ts';
 import { isNodeLocal } from './service-proxy.ts';
 
@@ -42,7 +43,7 @@ export const dnsDown: Rule = (evidence, open) => {
 
 /** One replica against the others. */
 export const dnsReplicas: Rule = (evidence, open) => {
-  const replicas = [...groupBy(open.filter(isReplica), ({ target }) => target)];
+  const replicas = [...groupsOf(open.filter(isReplica), ({ target }) => target)];
   const sick = replicas.filter(([, checks]) => failOnTheirOwn(checks, open));
   const failing = sick.flatMap(([, checks]) => checks.filter(isTroubled));
   if (sick.length === 0) return [];
@@ -75,7 +76,7 @@ export const dnsReplicas: Rule = (evidence, open) => {
 export const dnsWrongAnswer: Rule = (evidence, open) => {
   const clusterDns = open.filter(isClusterDns);
   const wrong = open.filter((o) => isDns(o) && isTroubled(o) && (isWrong(o) || (o.role === 'user' && areSound(clusterDns, [o]))));
-  const failing = [...groupBy(wrong, ({ target }) => target).values()].filter((checks) => failOnTheirOwn(checks, open)).flat();
+  const failing = groupBy(wrong, ({ target }) => target).filter((checks) => failOnTheirOwn(checks, open)).flat();
   const sample = failing.find(({ path }) => path === 'dns') ?? failing[0];
   if (!sample) return [];
   const replicas = open.filter(isReplica);

@@ -1,8 +1,9 @@
+import { groupBy, groupsOf } from '../../model/groups.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import { listOf } from '../../model/text.ts';
 import { ownNode } from '../blame.ts';
 import { PARTIAL_HOLD_MS, type Rule, type Verdict } from '../evidence.ts';
-import { failOnTheirOwn, groupBy, isDown, isEcho, isMesh, wasLost } from '../select.ts';
+import { failOnTheirOwn, isDown, isEcho, isMesh, wasLost } from '../select.ts';
 import { isLossy, tally } from '../statistics.ts';
 import { command, measurements, onNode, podsOn } from '../words.ts';
 
@@ -16,7 +17,7 @@ export const networkInDoubt: Rule = (_evidence, open) =>
 /** The user's own checks, and the Services that the user named. */
 export const userChecks: Rule = ({ inventory, settings }, open) => {
   const checks = open.filter((o) => (o.path === 'custom' || o.path === 'service') && o.role === 'user' && isTroubled(o));
-  return [...groupBy(checks, ({ target }) => target)].filter(([, own]) => failOnTheirOwn(own, open)).map(([name, failing]): Verdict => {
+  return [...groupsOf(checks, ({ target }) => target)].filter(([, own]) => failOnTheirOwn(own, open)).map(([name, failing]): Verdict => {
     const sample = failing.find(isDown) ?? (failing[0] as Observation);
     const [namespace = '', service = ''] = name.split(/[/:]/);
     const how = isDown(sample) ? 'fails' : 'fails now and then';
@@ -39,7 +40,7 @@ export const userChecks: Rule = ({ inventory, settings }, open) => {
 /** A lasting failure is never left without a finding. */
 export const unexplained: Rule = (evidence, open) => {
   const troubled = open.filter((o) => o.matters && isTroubled(o));
-  const failing = [...groupBy(troubled, (o) => `${o.path}|${o.target}`).values()].filter((checks) => checks.some(isDown) || isLossy(tally(checks))).flat();
+  const failing = groupBy(troubled, (o) => `${o.path}|${o.target}`).filter((checks) => checks.some(isDown) || isLossy(tally(checks))).flat();
   if (failing.length === 0) return [];
   const { node } = evidence.inventory;
   return [{

@@ -1,9 +1,10 @@
 import { hostPort } from '../../model/address.ts';
+import { groupBy } from '../../model/groups.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import type { Cause } from '../../model/terms.ts';
 import { symptomsOf } from '../blame.ts';
 import type { Evidence, Rule, Verdict } from '../evidence.ts';
-import { groupBy, isDown, isEcho, targetsPod, wasLost } from '../select.ts';
+import { isDown, isEcho, targetsPod, wasLost } from '../select.ts';
 import { LOSS_ENDS_MS } from '../statistics.ts';
 import { command, describeNode, measurements } from '../words.ts';
 
@@ -37,7 +38,7 @@ const believing = (reports: Partial<Record<Cause, Report>>, mostClaims: number):
   return claims.length > mostClaims ? [] : claims.flatMap(({ node, cause, report }) => {
     const failing = open.filter((o) => o.node === node && o.matters && isTroubled(o) && o.failureAge < LOSS_ENDS_MS && wasLost(o) && report.looksLike(o));
     // A peer's word only ever supports probes that fail from here.
-    const confirmed = [...groupBy(failing, ({ family }) => family).values()].filter((own) => own.some(isDown) || own.length > 1);
+    const confirmed = groupBy(failing, ({ family }) => family).filter((own) => own.some(isDown) || own.length > 1);
     return confirmed.map((own) => believed(evidence, node, cause, report, own));
   });
 };

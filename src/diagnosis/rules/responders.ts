@@ -1,6 +1,7 @@
+import { groupBy } from '../../model/groups.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import type { Rule, Verdict } from '../evidence.ts';
-import { failOnTheirOwn, groupBy, isDown, isEcho, isMesh, targetsPod, wasTurnedAway } from '../select.ts';
+import { failOnTheirOwn, isDown, isEcho, isMesh, targetsPod, wasTurnedAway } from '../select.ts';
 import { addressOf, command, measurements, onNode } from '../words.ts';
 
 const isImpostor = ({ reason }: Observation): boolean => reason === 'wrong_peer' || reason === 'malformed';
@@ -9,7 +10,7 @@ const isImpostor = ({ reason }: Observation): boolean => reason === 'wrong_peer'
 const endsInSameAgent = (sample: Observation) => (o: Observation): boolean =>
   o.node === sample.node && (isMesh(o) ? targetsPod(o) === targetsPod(sample) : targetsPod(sample) && o.path.startsWith('service'));
 
-const byAgent = (observations: Observation[]): Observation[][] => [...groupBy(observations, (o) => `${o.node}|${o.path}`).values()];
+const byAgent = (observations: Observation[]): Observation[][] => groupBy(observations, (o) => `${o.node}|${o.path}`);
 
 /** Somebody else answers. With a stale inventory that is excused before it gets here. */
 export const addressConflict: Rule = (evidence, open) =>

@@ -1,9 +1,10 @@
+import { groupBy } from '../../model/groups.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import { FAMILIES } from '../../model/terms.ts';
 import { listOf } from '../../model/text.ts';
 import { ownNode } from '../blame.ts';
 import { PARTIAL_HOLD_MS, type Evidence, type Rule, type Verdict } from '../evidence.ts';
-import { areSound, failOnTheirOwn, from, groupBy, isClusterDns, isDown, isEcho, wasLost, workedSince } from '../select.ts';
+import { areSound, failOnTheirOwn, from, isClusterDns, isDown, isEcho, wasLost, workedSince } from '../select.ts';
 import { losesMore, tally } from '../statistics.ts';
 import { command, iptablesFor, measurements, onNode, podsOn } from '../words.ts';
 
@@ -56,7 +57,7 @@ export const bridgeNetfilterOff: Rule = (evidence, open) => FAMILIES.flatMap((fa
 
 export const serviceProxyBroken: Rule = (evidence, open) => {
   const vips = open.filter((o) => (o.path === 'service_vip' || (isClusterDns(o) && !isNodeLocal(o)) || isOwnService(o)) && isTroubled(o) && wentAstray(o));
-  const failing = [...groupBy(vips, (o) => `${o.variant}|${o.target}|${o.family}`).values()].filter((vip) => failsBeforeItsBackends(evidence, vip, open)).flat();
+  const failing = groupBy(vips, (o) => `${o.variant}|${o.target}|${o.family}`).filter((vip) => failsBeforeItsBackends(evidence, vip, open)).flat();
   const sample = failing[0];
   if (!sample) return [];
   const { node } = evidence.inventory;

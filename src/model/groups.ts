@@ -1,0 +1,18 @@
+export type Group<T> = [T, ...T[]];
+
+/** `Map.groupBy`, which Node 20 lacks. */
+export function groupsOf<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, Group<T>> {
+  const groups = new Map<K, Group<T>>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** The groups alone, in the order of their first items. */
+export const groupBy = <T>(items: Iterable<T>, keyOf: (item: T) => string): Group<T>[] => [...groupsOf(items, keyOf).values()];
+
+export const distinct = <T>(items: Iterable<T>): T[] => [...new Set(items)];

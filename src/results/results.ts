@@ -61,7 +61,7 @@ export class Results {
     const series = this.series.get(check.id);
     if (!series || (!outcome.ok && this.discards(series, outcome, now))) return false;
     // An API server that says "not ready" has shown that it is there.
-    series.proven ||= outcome.ok || outcome.reason === 'not_ready';
+    if (outcome.ok || outcome.reason === 'not_ready') series.provenAt = Math.min(series.provenAt, startedAt);
     series.excused = !outcome.ok && this.excuses(series, outcome, startedAt);
     if (series.excused) return false;
 
@@ -129,10 +129,10 @@ export class Results {
     return true;
   }
 
-  private excuses({ check, proven }: Series, failure: Failure, at: number): boolean {
+  private excuses({ check, provenAt }: Series, failure: Failure, at: number): boolean {
     const { graceUntil, podNetworkGraceUntil, inventoryStale } = this.circumstances;
     if (inventoryStale && failure.reason === 'wrong_peer' && check.instance) return true;
-    if (proven) return false;
+    if (at >= provenAt) return false;
     const onNodeNetwork = this.self.variant === 'host' && (check.budget?.startsWith('api') || check.path === 'node_ip' || check.path === 'custom');
     // A cron check would have to wait for its next turn.
     return !check.cron && at < Math.max(graceUntil, check.graceUntil ?? 0, onNodeNetwork ? 0 : podNetworkGraceUntil);

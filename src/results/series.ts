@@ -18,8 +18,8 @@ const UNTIMED = -2;
 /** The results of one check: a window of scheduled probes for its ratio, and all recent ones for diagnosis. */
 export class Series {
   check: Check;
-  /** It has worked once, so its grace is over. */
-  proven = false;
+  /** When the first probe that worked began: its grace is over for those that began later. */
+  provenAt = Infinity;
   /** The last failure was excused. */
   excused = false;
   lastFailure: (Failure & { time: number }) | undefined;

@@ -18,6 +18,8 @@ const START_GRACE_MS = 2000;
 /** A note is forgotten after this many intervals without an echo. */
 const NOTE_INTERVALS = 2.5;
 const LEAST_NOTE_MS = 5000;
+/** For so long after a probe found no descriptor, the responder may find none to accept with. */
+const STARVED_MS = 5000;
 
 export interface ProberOptions {
   settings: Settings;
@@ -106,9 +108,21 @@ export class Prober {
     for (const [key, { at }] of this.heard) if (now - at > lifetime) this.heard.delete(key);
   }
 
-  private file(sample: Sample): void {
+  /** When its own kernel takes the connection and its own responder does not answer, the network had no part in it. */
+  private withOwnFault(sample: Sample, now: number): Sample {
     const { check, outcome } = sample;
+    if (outcome.ok || outcome.discard || check.probe.kind !== 'echo' || (outcome.reason !== 'no_reply' && outcome.reason !== 'reset')) return sample;
+    const { node, variant } = check.probe.expect;
+    const starved = now - this.starvedAt < STARVED_MS;
+    if (node !== this.inventory.node || variant !== this.options.settings.variant || (check.path !== 'node_ip' && !starved)) return sample;
+    return { ...sample, outcome: { ...outcome, discard: starved ? 'resources' : 'stall' } };
+  }
+
+  private file(taken: Sample): void {
     const now = performance.now();
+    const sample = this.withOwnFault(taken, now);
+    const { check, outcome } = sample;
+    if (!outcome.ok && outcome.reason === 'wrong_peer') this.results.circumstances.inventoryStale = this.options.source.freshness().stale;
     const series = this.results.series.get(check.id);
     const wasFailing = series?.failing;
     if (this.results.record(sample, now) && outcome.ok && !outcome.untimed) this.options.onLatency(check.path, outcome.durationMs / 1000);
@@ -120,7 +134,7 @@ export class Prober {
       if (outcome.echo.leaving && check.instance) this.roster.saidLeaving(check.instance, now);
     }
     if (!outcome.ok && outcome.reason === 'refused' && check.instance) this.roster.refused(check.instance);
-    if (!outcome.ok && outcome.discard === 'resources') this.starvedAt = now;
+    if (!outcome.ok && outcome.discard === 'resources' && sample === taken) this.starvedAt = now;
     if (series?.failing !== wasFailing && check.use !== 'scout') this.onTurn();
   }
 }

@@ -59,13 +59,27 @@ function getJson({ address, port }: Endpoint, { route, maxBytes }: Question<unkn
     const request = get({ host: address, port, path: route, headers, agent: false, signal }, (response) => {
       const chunks: Buffer[] = [];
       let bytes = 0;
-      if (response.statusCode !== 200) request.destroy(new Error(`HTTP ${response.statusCode}`));
+      // An answer that came in one read would end before the error of a destroyed request arrived.
+      const refuse = (why: string): void => {
+        reject(new Error(why));
+        request.destroy();
+      };
+      if (response.statusCode !== 200) refuse(response.statusCode === 401 ? 'HTTP 401: it wants another token' : `HTTP ${response.statusCode}`);
       response.on('error', reject).on('end', () => resolve(Buffer.concat(chunks))).on('data', (chunk: Buffer) => {
         chunks.push(chunk);
-        if ((bytes += chunk.length) > maxBytes) request.destroy(new Error(`the answer is larger than ${maxBytes} bytes`));
+        if ((bytes += chunk.length) > maxBytes) refuse(`the answer is larger than ${maxBytes} bytes`);
       });
     }).on('error', reject);
-  }).then((body) => JSON.parse(body.toString()) as unknown);
+  }).then(parse);
+}
+
+function parse(body: Buffer): unknown {
+  try {
+    return JSON.parse(body.toString());
+  } catch {
+    // The parser's message quotes the body, which could be our own token sent back.
+    throw new Error('the answer is not JSON');
+  }
 }
 
 export const endpointsOf = (agent: { addresses: string[]; httpPort: number } | undefined): Endpoint[] =>

@@ -45,13 +45,13 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
   });
 
   async function report(): Promise<Report> {
-    await sibling.refresh(SIBLING_CACHE_MS);
+    await sibling.consult(SIBLING_CACHE_MS);
     const now = performance.now();
     const other = sibling.latest(now)?.snapshot.report;
     const { node, zone } = source.current();
     return {
       version: REPORT_VERSION, node, zone, time: new Date().toISOString(), ...agent.verdict(),
-      agents: [ownReport(now), ...(other ? [other] : [])].sort((a, b) => a.variant.localeCompare(b.variant)),
+      agents: [ownReport(now), ...(other ? [other] : [])].sort((a, b) => Number(a.variant === 'pod') - Number(b.variant === 'pod')),
       missing: other ? [] : [{ variant: sibling.variant, why: sibling.problem }],
     };
   }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { identityOf } from '../diagnosis/diagnose.ts';
 import { mergeFindings } from '../diagnosis/merge.ts';
 import { statusOf } from '../diagnosis/order.ts';
 import type { Endpoint } from '../model/address.ts';
@@ -13,6 +14,8 @@ const TIMEOUT_MS = 2800;
 const SPREAD_MS = 3;
 const MOST_SPREAD_MS = 800;
 const MAX_BYTES = 128 << 10;
+/** Merging compares each finding with every other. */
+const MOST_FINDINGS = 500;
 
 export interface FanOutInput {
   inventory: Inventory;
@@ -38,7 +41,7 @@ export async function askCluster({ inventory, agents, own, cap, ask }: FanOutInp
 
   const speakers = [own, ...answers.filter((answer) => answer !== undefined)];
   const silent = asked.filter((_, index) => !answers[index]);
-  const findings = mergeFindings(speakers, own.zone);
+  const findings = mergeFindings(withinLimit(speakers), own.zone);
   const total = Math.max(inventory.groups ? inventory.nodeCount : 0, known.length + 1);
   return {
     version: REPORT_VERSION, time: new Date().toISOString(), answeredBy: own.node, findings,
@@ -50,6 +53,14 @@ export async function askCluster({ inventory, agents, own, cap, ask }: FanOutInp
       ...silent.map((node) => ({ node, zone: zones.get(node) ?? '', status: 'silent' as const, links: [] })),
     ].sort((a, b) => (a.node < b.node ? -1 : 1)),
   };
+}
+
+/** Each node's first finding, then each one's second, and so on: one that says too much crowds nobody out. */
+function withinLimit(speakers: NodeSummary[]): NodeSummary[] {
+  const ranked = speakers.flatMap(({ findings }) => findings.map((finding, rank) => ({ finding, rank }))).sort((a, b) => a.rank - b.rank);
+  const kept = new Set<string>();
+  for (const { finding } of ranked) if (kept.add(identityOf(finding)).size === MOST_FINDINGS) break;
+  return speakers.map((speaker) => ({ ...speaker, findings: speaker.findings.filter((finding) => kept.has(identityOf(finding))) }));
 }
 
 /** Both networks in the first family, then both in the second. */

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../model/errors.ts';
 import type { AgentInfo } from '../model/inventory.ts';
 import type { Variant } from '../model/terms.ts';
@@ -5,6 +6,8 @@ import { endpointsOf, type AskAgent } from './agent-client.ts';
 import { readSnapshot, type Snapshot } from './snapshot.ts';
 
 const TIMEOUT_MS = 900;
+/** How long a reader waits for an agent that did not answer last time. */
+const GLANCE_MS = 100;
 const MAX_BYTES = 1 << 20;
 /** An older snapshot is no evidence. */
 const USABLE_MS = 5000;
@@ -15,6 +18,7 @@ export class Sibling {
   /** Why there is no snapshot. */
   problem = 'it has not been asked yet';
   private held: { snapshot: Snapshot; at: number } | undefined;
+  private failed = false;
   private askedAt = -Infinity;
   private asking: Promise<void> | undefined;
   private readonly ask: AskAgent;
@@ -29,6 +33,12 @@ export class Sibling {
   latest(now: number): { snapshot: Snapshot; ageMs: number } | undefined {
     if (this.held && now - this.held.at > USABLE_MS) this.held = undefined;
     return this.held && { snapshot: this.held.snapshot, ageMs: Math.round(now - this.held.at) };
+  }
+
+  /** As `refresh`, for somebody who is waiting: an agent that stays silent must not hold up every report. */
+  consult(maxAgeMs: number): Promise<void> {
+    const asked = this.refresh(maxAgeMs);
+    return this.failed ? Promise.race([asked, sleep(GLANCE_MS)]) : asked;
   }
 
   /** Asks, unless it did within `maxAgeMs`. Never rejects. */
@@ -47,7 +57,7 @@ export class Sibling {
       return snapshot?.node === agent.node && snapshot.report.variant === this.variant ? snapshot : undefined;
     };
     return (this.asking = this.ask(endpointsOf(agent), { route: '/v1/snapshot', timeoutMs: TIMEOUT_MS, maxBytes: MAX_BYTES, read })
-      .then((snapshot) => { this.held = { snapshot, at }; }, (error: unknown) => { this.problem = messageOf(error); })
+      .then((snapshot) => { [this.held, this.failed] = [{ snapshot, at }, false]; }, (error: unknown) => { [this.problem, this.failed] = [messageOf(error), true]; })
       .finally(() => { this.asking = undefined; }));
   }
 }

@@ -3,7 +3,7 @@ import { loadSettings } from '../config/load.ts';
 import { OperatorError } from '../model/errors.ts';
 import { reportText } from '../views/report-text.ts';
 import { assemble } from './assemble.ts';
-import { parseWait, runGate } from './gate.ts';
+import { EXIT, parseWait, runGate } from './gate.ts';
 
 /** A single look is short, so it probes faster: enough samples to see one bad backend in three. */
 const LOOK = { intervalMs: 2000, leastMs: 7000 };
@@ -39,6 +39,10 @@ export async function checkCommand(args: string[]): Promise<number> {
   const unsaid = process.env.KUBERNETES_SERVICE_HOST ? { PATHPROBE_VARIANT: 'pod' } : {};
   const settings = loadSettings(rest, { ...unsaid, ...process.env });
   const { agent, api } = assemble({ ...settings, interval: Math.min(settings.interval, LOOK.intervalMs) }, () => {}, false);
+  // As a container's first process it would otherwise ignore both, and keep its pod terminating.
+  for (const signal of ['SIGTERM', 'SIGINT']) {
+    process.once(signal, () => process.stderr.write(`pathprobe: cannot tell: stopped by ${signal}\n`, () => process.exit(EXIT.cannotTell)));
+  }
   agent.start();
   await sleep(LOOK.leastMs);
   return runGate({ look: () => api.report(), text: (report, colour) => reportText(report, { colour }), waitMs, json });

@@ -1,9 +1,13 @@
-import { chmodSync } from 'node:fs';
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { build } from 'esbuild';
 
-await build({
+const BUNDLE = process.argv[2] ?? 'dist/pathprobe.cjs';
+
+const { outputFiles: [bundle] } = await build({
   entryPoints: ['src/cli/main.ts'],
-  outfile: process.argv[2] ?? 'dist/pathprobe.cjs',
+  outfile: BUNDLE,
+  write: false,
   bundle: true,
   platform: 'node',
   target: 'node20',
@@ -19,4 +23,8 @@ await build({
   lineLimit: 200,
   logLevel: 'warning',
 });
-chmodSync('dist/pathprobe.cjs', 0o755);
+
+// Replaced in one step, since tests may be running the old one.
+mkdirSync(dirname(BUNDLE), { recursive: true });
+writeFileSync(`${BUNDLE}.${process.pid}`, bundle.contents, { mode: 0o755 });
+renameSync(`${BUNDLE}.${process.pid}`, BUNDLE);

@@ -4,8 +4,8 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { applyManifest, clusterVerdict, eventually, fault, kubectl, startLab, stopLab } from '../cluster/lab.ts';
 import { firing, startPrometheus } from '../cluster/prometheus.ts';
-import { diagnosed, healthy, putSettings, restartAgents } from '../cluster/replay.ts';
-import { CUSTOM_CHECKS, FROM_THE_FIELD, INCIDENTS, OUR_OWN } from '../cluster/scenarios.ts';
+import { diagnosed, healthy, putSettings, resolved, restartAgents } from '../cluster/replay.ts';
+import { CUSTOM_CHECKS, FROM_THE_FIELD, INCIDENTS, OUR_OWN, RESTAGED } from '../cluster/scenarios.ts';
 
 const TARGETS = { median: 10, total: 20, partial: 60, page: 90 };
 
@@ -37,7 +37,7 @@ async function measure(scenario) {
   const brokenAt = Date.now();
   await staging;
   // The finding's own timestamp: the cache and the fan-out of /v1/cluster come on top of it.
-  const findings = await diagnosed(scenario, await scenario.subjects());
+  const findings = await diagnosed(await resolved(scenario));
   const detect = (Math.min(...findings.map(({ since }) => Date.parse(since))) - brokenAt) / 1000;
   const verdict = (Date.now() - brokenAt) / 1000;
   const page = INCIDENTS.includes(scenario) ? await paged(scenario.cause).then(() => (Date.now() - brokenAt) / 1000) : undefined;
@@ -48,7 +48,7 @@ async function measure(scenario) {
 }
 
 const wanted = process.argv.slice(2);
-const scenarios = [...INCIDENTS, ...FROM_THE_FIELD, ...OUR_OWN].filter(({ fault }) => wanted.length === 0 || wanted.includes(fault));
+const scenarios = [...INCIDENTS, ...FROM_THE_FIELD, ...OUR_OWN, ...RESTAGED].filter(({ fault }) => wanted.length === 0 || wanted.includes(fault));
 const rows = [];
 try {
   await startLab();

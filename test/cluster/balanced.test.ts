@@ -26,7 +26,7 @@ test('both halves of the hairpin incident are named, on each control-plane node'
 
 test('the OUTPUT rule mends one half; a third of the VIP still fails from cp1, and none from the workers', async () => {
   await fault('redirect-4443-output', 'on');
-  await diagnosed({ cause: 'load_balancer_hairpin' }, CONTROL_PLANE);
+  await diagnosed({ cause: 'load_balancer_hairpin', subjects: CONTROL_PLANE });
   const { series, sent } = await eventually(async () => {
     const series = await scrapeAll();
     const sent = total(series, 'pathprobe_probes_total');

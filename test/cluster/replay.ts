@@ -26,31 +26,36 @@ export async function restartAgents() {
   await rolledOut();
 }
 
-/** Waits until the cluster's verdict is this scenario's and nothing else. */
-export async function diagnosed({ cause, severity = 'critical', says = /./ }, subjects) {
+/** Waits until the cluster's verdict is these findings, in this order, and nothing else. */
+export function diagnosed(...expected) {
   return eventually(async () => {
     const { findings } = await clusterVerdict();
-    assert.deepEqual(named(findings), subjects.map((subject) => `${cause} ${subject}`));
-    assert.equal(findings[0].severity, severity);
-    assert.match(JSON.stringify(findings[0]), says);
+    assert.deepEqual(named(findings), expected.flatMap(({ cause, subjects }) => subjects.map((subject) => `${cause} ${subject}`)));
+    for (const { cause, severity = 'critical', says = /./ } of expected) {
+      const finding = findings.find((one) => one.cause === cause);
+      assert.equal(finding.severity, severity);
+      assert.match(JSON.stringify(finding), says);
+    }
     return findings;
   }, 180_000);
 }
 
-/** Breaks the lab, holds the diagnosis to the scenario, runs `during`, and mends it. */
-export async function replay(scenario, during = () => sleep(1000), alsoBroken = []) {
+/** A pod's name is known only in the running lab. */
+export const resolved = async (scenario) => ({ ...scenario, subjects: await scenario.subjects() });
+
+/** Breaks the lab in one way or several at once, holds the diagnosis to them, runs `during`, and mends it. */
+export async function replay(oneOrSeveral, during = () => sleep(1000)) {
   await healthy();
   const since = new Date().toISOString();
-  let subjects;
-  await fault(scenario.fault, 'on');
+  const scenarios = await Promise.all([oneOrSeveral].flat().map(resolved));
+  for (const scenario of scenarios) await fault(scenario.fault, 'on');
   try {
-    subjects = await scenario.subjects();
-    await diagnosed(scenario, subjects);
+    await diagnosed(...scenarios);
     await during();
   } finally {
-    await fault(scenario.fault, 'off');
+    for (const scenario of scenarios) await fault(scenario.fault, 'off');
   }
   await healthy();
-  const blamed = (await raisedSince(since)).filter(({ subject }) => ![...subjects, ...alsoBroken, scenario.otherSide].includes(subject));
-  assert.deepEqual(blamed, [], 'something healthy was blamed');
+  const broken = scenarios.flatMap(({ subjects, otherSide }) => [...subjects, otherSide]);
+  assert.deepEqual((await raisedSince(since)).filter(({ subject }) => !broken.includes(subject)), [], 'something healthy was blamed');
 }

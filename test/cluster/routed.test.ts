@@ -7,7 +7,7 @@ import {
 } from './lab.ts';
 import { dashboardQueries, firing, query, startPrometheus } from './prometheus.ts';
 import { diagnosed, healthy, named, putSettings, raisedSince, replay, restartAgents } from './replay.ts';
-import { CUSTOM_CHECKS, FROM_THE_FIELD, INCIDENTS, OUR_OWN } from './scenarios.ts';
+import { CUSTOM_CHECKS, FROM_THE_FIELD, INCIDENTS, scenarioOf } from './scenarios.ts';
 import { allRatiosAreOne, SEEN } from './seen.ts';
 
 // One lab, in the order written: each test leaves it healthy for the next.
@@ -153,7 +153,15 @@ describe('the five incidents', () => {
 });
 
 describe('more faults', () => {
-  test.each([...FROM_THE_FIELD, ...OUR_OWN])('$fault is named $cause', (scenario) => replay(scenario));
+  test.each(FROM_THE_FIELD)('$fault is named $cause', (scenario) => replay(scenario));
+
+  // Unrelated faults at once are as many findings, lowest layer first. The matrix replays each of these alone.
+  test.each([
+    'pod-address-taken, api-port-blocked, one-dns-replica-lies',
+    'api-certificate-foreign, all-dns-replicas-mute, database-blocked, agent-paused',
+    'pods-miss-one-node-port',
+    'conntrack-full',
+  ])('%s', (faults) => replay(faults.split(', ').map(scenarioOf)));
 
   test('the pages of the five incidents have resolved', async () => {
     const stillFiring = async () => (await firing()).filter(({ labels }) => INCIDENTS.some(({ cause }) => cause === labels.cause));
@@ -184,7 +192,7 @@ describe('no reason to wake anyone', () => {
     const since = new Date().toISOString();
     await fault('kubelet-stopped', 'on');
     await fault('node-cut-off', 'on');
-    await diagnosed({ cause: 'node_unreachable', severity: 'warning' }, ['w2']);
+    await diagnosed({ cause: 'node_unreachable', severity: 'warning', subjects: ['w2'] });
     await kubectl('delete', 'node', 'w2');
     await healthy(rest);
     expect((await raisedSince(since, rest)).filter(({ severity }) => severity === 'critical')).toEqual([]);

@@ -45,5 +45,17 @@ export const OUR_OWN = [
   scenario('conntrack-full', 'conntrack_full', 'w2', { partial: true }),
 ];
 
+/** The same kinds of fault, staged in another way or on another node. */
+export const RESTAGED = [
+  scenario('slightly-lossy-node', 'packet_loss', 'cp3', { partial: true }),
+  scenario('one-pod-route-missing', 'pod_routing_broken', 'w1'),
+  scenario('pods-reset-by-api-firewall', 'api_unreachable_from_pods', 'cp2'),
+  scenario('small-interface-mtu', 'mtu_black_hole', 'cp3', { says: /13\d\d bytes/ }),
+  scenario('api-vip-rule-missing', 'service_proxy_broken', 'w1'),
+  scenario('node-firewall-without-ping', 'port_filtered', 'w1', { severity: 'warning' }),
+];
+
+export const scenarioOf = (name) => [...INCIDENTS, ...FROM_THE_FIELD, ...OUR_OWN].find(({ fault }) => fault === name);
+
 /** The custom check that `database-blocked` breaks. */
 export const CUSTOM_CHECKS = [{ name: 'database', type: 'tcp', host: '10.240.0.1', port: 2379, variant: 'pod' }];

@@ -10,7 +10,7 @@ import { Chaos } from './soak-chaos.ts';
 
 const SAMPLE_MS = 5000;
 const MIB = 2 ** 20;
-const FLAGS = ['--interval=500ms', '--connect-timeout=900ms', '--reply-timeout=1s', '--icmp=on', '--own-service=on',
+const FLAGS = ['--interval=500ms', '--connect-timeout=900ms', '--reply-timeout=1s', '--http-timeout=6s', '--icmp=on', '--own-service=on',
   '--api-tls-budget=500', '--api-connect-budget=5000', '--dns-budget=5000'];
 
 /** How far the median of the last round of faults may lie above that of the second. The first warms up. */

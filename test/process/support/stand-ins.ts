@@ -71,10 +71,10 @@ export class Peer {
     this.seat = seat;
   }
 
-  async start({ echo = true } = {}): Promise<this> {
+  async start({ echo = true, http = true } = {}): Promise<this> {
     const { addresses, echoPort, httpPort } = this.seat;
     if (echo) this.#closers.push((await startEchoResponder({ addresses, port: echoPort, identity: this.seat, news: () => this, onProbed() {} })).close);
-    for (const address of addresses) {
+    for (const address of http ? addresses : []) {
       this.#closers.push(await listenAt(createHttpServer((request, response) => {
         this.requests.push({ url: request.url!, authorization: request.headers.authorization });
         this.serve(request, response);

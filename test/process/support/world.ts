@@ -7,11 +7,15 @@ import { type Variant, VARIANTS } from '../../../src/model/terms.ts';
 import { startFakeApi } from '../../support/fake-api.ts';
 import { installation, node } from '../../support/fake-api-objects.ts';
 import { Agent } from './agent.ts';
+import { until } from './expectations.ts';
 import { copyBundle, Program } from './program.ts';
 import { Peer, type Seat } from './stand-ins.ts';
 
 const NETWORKS = { host: 1, pod: 2, service: 3, other: 4 };
 const freePort = portFinder(0);
+
+/** For a test in which probes must time out. */
+export const deadlines = (duration: string): string[] => [`--connect-timeout=${duration}`, `--reply-timeout=${duration}`];
 
 export interface WorldOptions {
   /** Only in a sealed namespace, which has fd00::/64 on its loopback. */
@@ -104,10 +108,10 @@ export class World {
     ];
   }
 
-  /** Variables, so that any flag wins over them. The deadlines are long, since the machine may be busy. */
+  /** Variables, so that any flag wins over them. The deadlines are long: on a busy machine the stand-ins are slow. */
   get env(): Record<string, string> {
     return {
-      ...this.api.env, PATHPROBE_INTERVAL: '500ms', PATHPROBE_CONNECT_TIMEOUT: '3s', PATHPROBE_REPLY_TIMEOUT: '3s',
+      ...this.api.env, PATHPROBE_INTERVAL: '1s', PATHPROBE_CONNECT_TIMEOUT: '10s', PATHPROBE_REPLY_TIMEOUT: '10s', PATHPROBE_HTTP_TIMEOUT: '30s',
       PATHPROBE_ICMP: 'off', PATHPROBE_OWN_SERVICE: 'off',
     };
   }
@@ -115,6 +119,23 @@ export class World {
   agent(seat: Seat, ...flags: string[]): Agent {
     const args = [...this.flagsFor(seat), ...(this.#options.flags ?? []), ...flags];
     return this.#kept(new Agent(this.bundle, args, this.env, { address: seat.addresses[0]!, port: seat.httpPort }));
+  }
+
+  /** As the kubelet would: their pods turn Ready once they listen. */
+  async start(seats: Seat[], ...flags: string[]): Promise<Agent[]> {
+    this.setReady(seats, false);
+    const agents = seats.map((seat) => this.agent(seat, ...flags));
+    await Promise.all(agents.map(async (agent) => {
+      await until(() => !agent.running || agent.text('/readyz'));
+      if (!agent.running) throw new Error(agent.stderr);
+    }));
+    this.setReady(seats, true);
+    return agents;
+  }
+
+  setReady(seats: Seat[], ready: boolean): void {
+    for (const seat of seats) seat.ready = ready;
+    this.publish();
   }
 
   program(args: string[], env: Record<string, string> = {}): Program {

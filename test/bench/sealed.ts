@@ -1,0 +1,60 @@
+// PID 1 of the benchmark's namespaces, started by main.ts. When it ends, so does all that it started.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { cost } from './parts/cost.ts';
+import { fleet } from './parts/fleet.ts';
+import { lostVip } from './parts/lost-vip.ts';
+import { mesh } from './parts/mesh.ts';
+import { rollout } from './parts/rollout.ts';
+import { steady } from './parts/steady.ts';
+import type { Row } from './table.ts';
+import { type RealAgent, removeAll, startNodes } from './world/agents.ts';
+import type { Image } from './world/programs.ts';
+import { createWorld } from './world/world.ts';
+
+export interface Job {
+  parts: string[];
+  image: Image;
+  pace: number;
+  meshNodes: number;
+}
+
+const SIZES = [10, 100, 500, 5000];
+const REAL_NODES = 3;
+const LIFETIME_S = 1800;
+
+const dir = process.argv[2]!;
+const { parts, image, pace, meshNodes } = JSON.parse(readFileSync(join(dir, 'job.json'), 'utf8')) as Job;
+setTimeout(() => {
+  throw new Error('the benchmark has run for too long');
+}, LIFETIME_S * 1000 * Math.max(pace, 1));
+
+// PID 1 gets no signal that it does not ask for.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(1));
+
+const rows: Row[] = [];
+async function part(name: string, run: () => Promise<Row[]>): Promise<void> {
+  if (!parts.includes(name)) return;
+  console.error(`${Math.round(process.uptime())} s: ${name}`);
+  rows.push(...await run());
+  // Kept as it goes, so that a later part's failure does not lose it.
+  writeFileSync(join(dir, 'rows.json'), JSON.stringify(rows));
+}
+
+const world = await createWorld(dir, image, pace);
+await part('cost', () => cost(world));
+
+const agents: RealAgent[] = [];
+if (parts.includes('steady') || parts.includes('detect')) {
+  const installations = await Promise.all(SIZES.map((size) => world.installation(size)));
+  for (const installation of installations) agents.push(...await startNodes(world, installation, REAL_NODES));
+  await sleep(parts.includes('steady') ? 3000 : world.seconds(45) * 1000);
+}
+await part('steady', () => steady(world, agents));
+await part('detect', () => lostVip(agents));
+await removeAll(agents);
+await part('fleet', () => fleet(world));
+await part('mesh', () => mesh(world, meshNodes));
+await part('rollout', () => rollout(world));
+process.exit(0);

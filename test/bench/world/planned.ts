@@ -1,0 +1,13 @@
+import { loadSettings } from '../../../src/config/load.ts';
+import type { Check } from '../../../src/model/check.ts';
+import type { Inventory } from '../../../src/model/inventory.ts';
+import { NO_FOCUS } from '../../../src/plan/input.ts';
+import { makePlan } from '../../../src/plan/plan.ts';
+import type { RealAgent } from './agents.ts';
+
+/** The checks of shared targets that follow from a running agent's inventory; with `node`, those of that node's agent. */
+export async function plannedChecks(agent: RealAgent, node = agent.node): Promise<Check[]> {
+  const inventory = { ...((await agent.json('/v1/inventory')).inventory as Inventory), node };
+  const settings = { ...loadSettings([], {}), variant: agent.variant };
+  return makePlan({ settings, inventory, agents: [], focus: NO_FOCUS, families: ['ipv4'], icmpFamilies: [], resident: true }).checks;
+}

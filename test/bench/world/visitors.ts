@@ -1,0 +1,41 @@
+import type { ProbeTarget } from '../../../src/model/check.ts';
+import type { ProbeContext } from '../../../src/probes/context.ts';
+import { openPinger } from '../../../src/probes/icmp.ts';
+import { runProbe } from '../../../src/probes/run.ts';
+import { PORTS } from './addresses.ts';
+import type { RealAgent } from './agents.ts';
+import { every } from './processes.ts';
+
+const INTERVAL_MS = 5000;
+/** Both agents of 8 nodes. */
+const PROBERS = 16;
+
+/** Sends each agent the probes that its stand-in peers would, each peer at its own offset, until the result is called. */
+export function visit(agents: RealAgent[]): () => void {
+  const pinger = openPinger();
+  if (typeof pinger === 'string') throw new Error(`ICMP is unavailable: ${pinger}`);
+  const context = { connectTimeout: 900, replyTimeout: 1000, pinger, mtuFor: () => 1500 } as unknown as ProbeContext;
+
+  const stops = agents.flatMap(({ address, node, variant, installation }) => {
+    const expect = { node, variant };
+    const send = (protocol: ProbeTarget['protocol'], probe: ProbeTarget['probe']): Promise<unknown> =>
+      runProbe({ address, port: PORTS.echo, family: 'ipv4', protocol, probe }, context);
+    const peer = (): (() => void) => {
+      let round = 0;
+      return every(INTERVAL_MS, async () => {
+        await send('tcp', { kind: 'echo', expect });
+        await send('udp', { kind: 'echo', expect });
+        await send('icmp', { kind: 'icmp' });
+        if (round++ % 2 === 0) await send('udp', { kind: 'mtu', expect });
+      });
+    };
+    const realProbers = agents.filter((other) => other.peers().includes(node)).length;
+    // On average an agent is swept as often as it sweeps.
+    const sweeps = Math.min(5, Math.max(1, (installation.size - 9) / 20));
+    return [...Array.from({ length: PROBERS - realProbers }, peer), every(INTERVAL_MS / sweeps, () => void send('tcp', { kind: 'echo', expect }))];
+  });
+  return () => {
+    for (const stop of stops) stop();
+    pinger.close();
+  };
+}

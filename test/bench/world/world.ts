@@ -1,0 +1,57 @@
+import { randomUUID } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { selfSignedCertificate } from '../../../src/demo/certificate.ts';
+import { API_NAME, DNS_VIP, WEB } from './addresses.ts';
+import { ApiServer } from './api-server.ts';
+import { Installation } from './installation.ts';
+import { becomeFabric } from './network.ts';
+import { createCommonObjects, shipped } from './objects.ts';
+import { start, waitFor } from './processes.ts';
+import type { Image } from './programs.ts';
+
+/** What the parts share. It all ends with the PID namespace that it runs in. */
+export interface World {
+  dir: string;
+  image: Image;
+  /** Scales a warm-up or a measurement: under 1 for a quick look. */
+  seconds(nominal: number): number;
+  /** Both start what they need when first asked. */
+  api(): Promise<ApiServer>;
+  installation(size: number): Promise<Installation>;
+}
+
+export async function createWorld(dir: string, image: Image, pace: number): Promise<World> {
+  becomeFabric();
+  const { cert, key } = selfSignedCertificate({ names: [API_NAME], addresses: [WEB] });
+  const files = {
+    'ca.crt': cert, 'api.key': key, token: randomUUID(),
+    'resolv.conf': `nameserver ${DNS_VIP}\nsearch pathprobe.svc.cluster.local svc.cluster.local cluster.local\n`,
+    'settings.yaml': shipped('ConfigMap', 'pathprobe').data['settings.yaml'] as string,
+  };
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(dir, name), content);
+  const log = join(dir, 'stand-ins.log');
+  // It stands for thousands of machines, and must not wait its turn behind dozens of agents.
+  start(['nice', '-n', '-10', process.execPath, ...process.execArgv, join(import.meta.dirname, 'stand-ins.ts'), dir], log);
+  await waitFor('the stand-ins', 60, () => readFileSync(log, 'utf8').includes('ready'));
+
+  let started: Promise<ApiServer> | undefined;
+  const api = (): Promise<ApiServer> => (started ??= (async () => {
+    const server = new ApiServer(dir);
+    await server.start();
+    await createCommonObjects(server);
+    return server;
+  })());
+
+  const installations = new Map<number, Promise<Installation>>();
+  async function install(size: number): Promise<Installation> {
+    const installation = new Installation(await api(), size);
+    await installation.load();
+    return installation;
+  }
+  return {
+    dir, image, api,
+    seconds: (nominal) => Math.ceil(nominal * pace),
+    installation: (size) => installations.get(size) ?? installations.set(size, install(size)).get(size)!,
+  };
+}

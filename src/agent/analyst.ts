@@ -4,14 +4,14 @@ import { furtherChecks, isGoingSilent } from '../diagnosis/focus.ts';
 import { encodeNote } from '../diagnosis/note.ts';
 import { confirmation, needsVerdict, pacing } from '../diagnosis/pacing.ts';
 import { podNetworkProblem } from '../diagnosis/rules/pod-network.ts';
-import { isDown, isEcho } from '../diagnosis/select.ts';
+import { isDown, isEcho, isMesh } from '../diagnosis/select.ts';
 import { Tracker } from '../diagnosis/tracker.ts';
 import { reachOf } from '../diagnosis/witnesses.ts';
 import type { FactsReader } from '../facts/reader.ts';
 import type { Check } from '../model/check.ts';
 import type { Facts } from '../model/facts.ts';
 import type { Interest } from '../model/inventory.ts';
-import type { Observation } from '../model/observation.ts';
+import { NEVER, type Observation } from '../model/observation.ts';
 import type { Settings } from '../model/settings.ts';
 import { NO_FOCUS, type Focus } from '../plan/input.ts';
 import type { Urge } from '../schedule/scheduler.ts';
@@ -25,6 +25,9 @@ const MOST_SUSPECTS = 12;
 /** A check in its grace is tried often, so that it soon starts to count. */
 const AWAIT_FIRST_SUCCESS: Urge = { gapMs: 1900, first: false };
 const NOTHING: Diagnosis = { conclusions: [], undecided: [] };
+
+/** UDP that has never passed is filtered, which a finding says; it has no start, and is no outage. */
+const isOutage = (o: Observation): boolean => isDown(o) && o.matters && !(isMesh(o) && o.protocol === 'udp' && o.okAge >= NEVER);
 
 export interface AnalystParts {
   settings: Settings;
@@ -79,7 +82,7 @@ export class Analyst {
     this.pace = pacing(observations, this.undecided);
     const checkOf = (o: Observation): Check | undefined => results.series.get(o.key.slice(o.variant.length + 1))?.check;
     prober.roster.setSilent(new Set(own.filter(isGoingSilent).flatMap((o) => checkOf(o)?.instance ?? [])));
-    journal.update(this.tracker.findings(), own.filter((o) => isDown(o) && [checkOf(o)].some((check) => check && results.counts(check))));
+    journal.update(this.tracker.findings(), observations.filter(isOutage));
 
     const further = furtherChecks({ variant: settings.variant, inventory, observations, zones }, prober.peers, prober.others);
     this.focus = { ...further, watched: [...further.watched, ...prober.sweep.watched(own, now)] };

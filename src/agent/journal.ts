@@ -1,5 +1,5 @@
 import { identityOf } from '../diagnosis/diagnose.ts';
-import { groupsOf } from '../model/groups.ts';
+import { groupsOf, type Group } from '../model/groups.ts';
 import type { Log } from '../model/log.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Finding, History } from '../model/report.ts';
@@ -59,10 +59,10 @@ export class Journal {
       },
       end: ({ cause, subject }) => log('info', 'finding_cleared', { cause, subject }),
     });
-    this.outages.sync(new Map([...groupsOf(down, (o) => `${o.path}|${o.family}`)].map(([key, checks]) => [key, outageOf(checks)])), {
-      start: ({ path, family, targets, reason, message }) => log('warn', 'outage_started', { path, family, targets, reason, message }),
+    this.outages.sync(new Map([...groupsOf(down, (o) => `${o.variant}|${o.path}|${o.family}`)].map(([key, checks]) => [key, outageOf(checks)])), {
+      start: ({ variant, path, family, targets, reason, message }) => log('warn', 'outage_started', { variant, path, family, targets, reason, message }),
       go: (entry, { targets }) => { entry.targets = [...new Set([...entry.targets, ...targets])].slice(0, MOST_TARGETS); },
-      end: ({ path, family, targets }) => log('info', 'outage_ended', { path, family, targets }),
+      end: ({ variant, path, family, targets }) => log('info', 'outage_ended', { variant, path, family, targets }),
     });
   }
 
@@ -71,8 +71,8 @@ export class Journal {
   }
 }
 
-function outageOf(checks: Observation[]): OutageEntry {
-  const { path, family, reason = 'other', message = '', troubleAge } = checks[0] as Observation;
+function outageOf(checks: Group<Observation>): OutageEntry {
+  const { variant, path, family, reason = 'other', message = '', troubleAge } = checks[0];
   const targets = [...new Set(checks.map(({ target }) => target))].slice(0, MOST_TARGETS);
-  return { path, family, targets, reason: reason as Reason, message, start: new Date(Date.now() - troubleAge).toISOString() };
+  return { variant, path, family, targets, reason: reason as Reason, message, start: new Date(Date.now() - troubleAge).toISOString() };
 }

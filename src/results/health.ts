@@ -33,7 +33,7 @@ function failureRuns(attempts: readonly Attempt[]): Attempt[][] {
 }
 
 /** Tells an outage from loss. `attempts` is in order of start, and not empty. */
-export function healthOf(attempts: readonly Attempt[], now: number): Health {
+export function healthOf(attempts: readonly Attempt[], now: number): Omit<Health, 'okAge'> {
   const age = (attempt: Attempt | undefined): number => (attempt ? Math.round(now - attempt.at) : NEVER);
   const isRecent = (attempt: Attempt | undefined): boolean => age(attempt) <= HORIZON_MS;
   const runs = failureRuns(attempts);
@@ -50,7 +50,6 @@ export function healthOf(attempts: readonly Attempt[], now: number): Health {
   return {
     state: down ? 'down' : streak.length > 0 ? 'suspect' : 'up',
     streak: streak.length,
-    okAge: age(attempts.findLast(({ ok }) => ok)),
     failureAge: age(attempts.findLast(({ ok }) => !ok)),
     troubleAge: age(down ? streak[0] : (lost[0] ?? streak[0])),
     tried: passed + lost.length,

@@ -1,5 +1,5 @@
 import type { Check, Failure, Outcome } from '../model/check.ts';
-import type { Health } from '../model/observation.ts';
+import { NEVER, type Health } from '../model/observation.ts';
 import type { Reason } from '../model/terms.ts';
 import { healthOf, HORIZON_MS, type Attempt } from './health.ts';
 
@@ -26,7 +26,10 @@ export class Series {
   /** The latest failure of the kind that most recent ones were: one stray timeout must not change a diagnosis. */
   typicalFailure: Failure | undefined;
   private typicalVotes = 0;
+  lastOkAt = -Infinity;
   lastFailedAt = -Infinity;
+  /** Outlives the attempts: a contrast on a stretched interval is compared with it. */
+  private failingSince = Infinity;
   lastPathMtuDiscardAt = -Infinity;
   certificateExpiry: number | undefined;
   private attempts: Attempt[] = [];
@@ -52,18 +55,18 @@ export class Series {
     return this.attempts.length > 0;
   }
 
-  get lastOkAt(): number {
-    return this.attempts.findLast(({ ok }) => ok)?.at ?? -Infinity;
-  }
-
   addAttempt(outcome: Outcome, at: number): void {
     // A timeout ends after probes that started later.
     const index = this.attempts.findLastIndex((earlier) => earlier.at <= at) + 1;
     this.attempts.splice(index, 0, { at, ok: outcome.ok, definite: !outcome.ok && DEFINITE.includes(outcome.reason) });
     const expired = (): boolean => at - (this.attempts[0]?.at ?? at) > HORIZON_MS && this.attempts.length > LEAST_ATTEMPTS;
     while (this.attempts.length > MOST_ATTEMPTS || expired()) this.attempts.shift();
-    if (outcome.ok) this.certificateExpiry = outcome.certificateExpiry;
-    else {
+    if (outcome.ok) {
+      this.certificateExpiry = outcome.certificateExpiry;
+      this.lastOkAt = Math.max(this.lastOkAt, at);
+      if (at > this.failingSince) this.failingSince = Infinity;
+    } else {
+      if (at > this.lastOkAt) this.failingSince = Math.min(this.failingSince, at);
       this.lastFailure = { ...outcome, time: Date.now() };
       this.vote(outcome, at);
       this.lastFailedAt = Math.max(this.lastFailedAt, at);
@@ -79,8 +82,7 @@ export class Series {
 
   /** Diagnosis forgets what came before, unless it is still going on. */
   forgetBefore(time: number): void {
-    const lastOkAt = this.lastOkAt;
-    this.attempts = this.attempts.filter(({ at }) => at >= Math.min(time, lastOkAt));
+    this.attempts = this.attempts.filter(({ at }) => at >= Math.min(time, this.lastOkAt));
   }
 
   addToWindow(outcome: Outcome, now: number): void {
@@ -93,7 +95,9 @@ export class Series {
   }
 
   health(now: number): Health {
-    return healthOf(this.attempts, now);
+    const health = { ...healthOf(this.attempts, now), okAge: Math.min(NEVER, Math.round(now - this.lastOkAt)) };
+    if (health.state === 'down') health.troubleAge = Math.max(health.troubleAge, Math.round(now - this.failingSince));
+    return health;
   }
 
   /** A check by cron expression keeps its last result until the next. */

@@ -18,6 +18,6 @@ export function historyText(history: History): string {
     section('FINDINGS', history.findings.map((finding) =>
       entry(finding, `${finding.severity.toUpperCase()} ${safe(finding.cause)}: ${safe(finding.subject)}`, safe(finding.summary)))),
     section('OUTAGES', history.outages.map((outage) =>
-      entry(outage, `${outage.path} over ${familyName(outage.family)}: ${listOf(outage.targets.map(safe), 8)}`, `${outage.reason}: ${safe(outage.message)}`))),
+      entry(outage, `${outage.path} over ${familyName(outage.family)}, from ${outage.variant}: ${listOf(outage.targets.map(safe), 8)}`, `${outage.reason}: ${safe(outage.message)}`))),
   ]);
 }

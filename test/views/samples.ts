@@ -81,7 +81,7 @@ export const history = (fields = {}) => ({
     { cause: 'node_unreachable', subject: 'w2', severity: 'critical', summary: 'Nothing reaches node w2.', start: ago(45) },
     { cause: 'packet_loss', subject: 'w1', severity: 'warning', summary: 'Node w1 loses packets.', start: ago(4000), end: ago(3700) },
   ],
-  outages: [{ path: 'pod', family: 'ipv6', targets: ['w1', 'w2'], reason: 'timeout', message: 'no answer', start: ago(50), end: ago(20) }],
+  outages: [{ variant: 'host', path: 'pod', family: 'ipv6', targets: ['w1', 'w2'], reason: 'timeout', message: 'no answer', start: ago(50), end: ago(20) }],
   ...fields,
 });
 
@@ -114,7 +114,7 @@ export function tainted(text) {
     history: history({
       node: text,
       findings: [{ cause: text, subject: text, severity: 'critical', summary: text, start: NOW }],
-      outages: [{ path: 'pod', family: 'ipv4', targets: [text], reason: 'other', message: text, start: NOW }],
+      outages: [{ variant: 'host', path: 'pod', family: 'ipv4', targets: [text], reason: 'other', message: text, start: NOW }],
     }),
   };
 }

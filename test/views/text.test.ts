@@ -95,7 +95,7 @@ describe('a cluster', () => {
 });
 
 test('the history has starts and ends', () => {
-  expect(historyText(history())).toMatch(/02:59:15 UTC until now \(45 s\).*01:53:20 UTC to 2026-01-01 01:58:20 UTC \(5 min\).*pod over IPv6: w1 and w2/s);
+  expect(historyText(history())).toMatch(/02:59:15 UTC until now \(45 s\).*01:53:20 UTC to 2026-01-01 01:58:20 UTC \(5 min\).*pod over IPv6, from host: w1 and w2/s);
 });
 
 test('whatever the names, text is plain and within 100 columns', () => {

@@ -5,6 +5,9 @@ import { plain } from '../model/text.ts';
 
 /** The next address is tried this soon, without giving up on the earlier ones. */
 const HEDGE_MS = 300;
+/** Parsed, `[{},{},...]` takes a hundred times its size. An answer may have one of each for so many of its `maxBytes`. */
+const BYTES_EACH = { container: 64, item: 12 };
+const [BRACE, BRACKET, COMMA] = Buffer.from('{[,');
 
 export interface Question<T> {
   route: string;
@@ -70,10 +73,17 @@ function getJson({ address, port }: Endpoint, { route, maxBytes }: Question<unkn
         if ((bytes += chunk.length) > maxBytes) refuse(`the answer is larger than ${maxBytes} bytes`);
       });
     }).on('error', reject);
-  }).then(parse);
+  }).then((body) => parse(body, maxBytes));
 }
 
-function parse(body: Buffer): unknown {
+function parse(body: Buffer, maxBytes: number): unknown {
+  let [containers, items] = [0, 0];
+  for (let index = 0; index < body.length; index++) {
+    const byte = body[index];
+    if (byte === BRACE || byte === BRACKET) containers++;
+    else if (byte === COMMA) items++;
+  }
+  if (containers * BYTES_EACH.container > maxBytes || items * BYTES_EACH.item > maxBytes) throw new Error('the answer has too many parts');
   try {
     return JSON.parse(body.toString());
   } catch {

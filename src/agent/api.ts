@@ -62,12 +62,13 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
   }
 
   async function fanOut(): Promise<ClusterReport> {
+    const startedAt = performance.now();
     const own = await summary();
     const inventory = source.current();
     // An agent that is leaving can still answer, and one that vanished while failing must be listed as silent.
     const retained = prober.roster.retained();
     const agents = [...inventory.agents.filter(({ node }) => !prober.roster.isDeleted(node)), ...prober.agents.filter(({ node }) => retained.includes(node))];
-    return askCluster({ inventory, agents, own, cap: settings.fanOut, ask });
+    return askCluster({ inventory, agents, own, cap: settings.fanOut, startedAt, ask });
   }
 
   return {

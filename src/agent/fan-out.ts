@@ -9,34 +9,45 @@ import { REPORT_VERSION, type ClusterReport, type NodeSummary } from '../model/r
 import { successors } from '../plan/ring.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';
 
-/** With the spread, the whole stays within 5 s however many nodes are dead. */
-const TIMEOUT_MS = 2800;
+/** From the caller's question, so that the answer is there within 5 s however many nodes are dead. */
+const WHOLE_MS = 4000;
+/** For one node. The least is for an agent that is itself running late: a node must have a fair chance. */
+const TIMEOUT_MS = { most: 2800, least: 1500 };
 const SPREAD_MS = 3;
 const MOST_SPREAD_MS = 800;
 const MAX_BYTES = 128 << 10;
 /** Merging compares each finding with every other. */
 const MOST_FINDINGS = 500;
+/** Held until the last node has answered. Each node has its share, and its first findings are its worst. */
+const HELD_FINDINGS = { all: 4000, leastEach: 8 };
 
 export interface FanOutInput {
   inventory: Inventory;
   agents: AgentInfo[];
   own: NodeSummary;
   cap: number;
+  /** When the caller asked, on the monotonic clock. */
+  startedAt: number;
   ask: AskAgent;
 }
 
 /** Asks every node, or past the cap a sample, for its summary, and merges the answers. */
-export async function askCluster({ inventory, agents, own, cap, ask }: FanOutInput): Promise<ClusterReport> {
+export async function askCluster({ inventory, agents, own, cap, startedAt, ask }: FanOutInput): Promise<ClusterReport> {
   const zones = new Map(agents.map(({ node, zone }) => [node, zone]));
   const known = successors(own.node, zones.keys());
   // A sample starts with those who know most: the suspects, and the control plane.
   const preferred = [...own.findings.map(({ node, subject }) => node ?? subject), ...inventory.controlPlane.map(({ name }) => name)];
   const asked = [...new Set([...preferred.filter((node) => known.includes(node)), ...known])].slice(0, cap - 1);
 
+  const share = Math.max(HELD_FINDINGS.leastEach, HELD_FINDINGS.all / asked.length);
   const answers = await Promise.all(asked.map(async (node, index) => {
     await sleep(index * Math.min(SPREAD_MS, MOST_SPREAD_MS / asked.length));
-    const read = (json: unknown): NodeSummary | undefined => [readSummary(json)].find((summary) => summary?.node === node);
-    return ask(waysTo(agents.filter((agent) => agent.node === node)), { route: '/v1/summary', timeoutMs: TIMEOUT_MS, maxBytes: MAX_BYTES, read }).catch(() => undefined);
+    const read = (json: unknown): NodeSummary | undefined => {
+      const summary = readSummary(json);
+      return summary?.node === node ? { ...summary, findings: summary.findings.slice(0, share) } : undefined;
+    };
+    const timeoutMs = Math.max(TIMEOUT_MS.least, Math.min(TIMEOUT_MS.most, Math.round(startedAt + WHOLE_MS - performance.now())));
+    return ask(waysTo(agents.filter((agent) => agent.node === node)), { route: '/v1/summary', timeoutMs, maxBytes: MAX_BYTES, read }).catch(() => undefined);
   }));
 
   const speakers = [own, ...answers.filter((answer) => answer !== undefined)];

@@ -77,7 +77,7 @@ test.concurrent('a host agent whose inventory is no answer, or poisoned, gives i
       nodes: [{ name: 'n1', deleted: false, leaving: false, networkProblem: POISON, taints: [POISON] }],
     },
   });
-  const lies = [NON_ANSWERS.endless, NON_ANSWERS.deep, (response) => response.end(inventory(POISON))];
+  const lies = [NON_ANSWERS.endless, NON_ANSWERS.dense, (response) => response.end(inventory(POISON))];
   const inventoryRequests = (): number => host.requests.filter(({ url }) => url === '/v1/inventory').length;
   let truthful = false;
   host.serve = ({ url }, response) => {

@@ -16,6 +16,7 @@ export const NON_ANSWERS: Record<string, (response: ServerResponse) => unknown> 
     response.on('close', () => clearInterval(timer));
   },
   deep: (response) => response.end('['.repeat(60_000) + ']'.repeat(60_000)),
+  dense: (response) => response.end(`[${'{},'.repeat(340_000)}{}]`),
   truncated: (response) => response.writeHead(200, { 'content-length': 1000 }).write('{"node":', () => response.destroy()),
   'not JSON': (response) => response.end(POISON),
   'not HTTP': (response) => response.socket!.end(POISON),

@@ -15,6 +15,8 @@ interface Entry {
   conclusion: Conclusion;
   firstSeen: number;
   lastSeen: number;
+  /** When it last accounted for each check that it has lately explained. */
+  explained: Map<string, number>;
   /** Since when the conclusion has asked for a severity other than the finding's. */
   disagreesSince?: number;
   finding?: { since: string; severity: Severity };
@@ -30,7 +32,9 @@ export class Tracker {
     this.updatedAt = now;
     const ended = this.fading().find(({ conclusion, lastSeen }) => now - lastSeen > CLEAR_MS && !conclusions.some((latest) => identityOf(latest) === identityOf(conclusion)));
     for (const conclusion of conclusions) {
-      const entry = this.entries.get(identityOf(conclusion)) ?? { firstSeen: now };
+      const entry = this.entries.get(identityOf(conclusion)) ?? { firstSeen: now, explained: new Map<string, number>() };
+      for (const { key } of conclusion.symptoms) entry.explained.set(key, now);
+      for (const [key, at] of entry.explained) if (now - at > CLEAR_MS) entry.explained.delete(key);
       this.entries.set(identityOf(conclusion), { ...entry, conclusion, lastSeen: now });
     }
     for (const [key, entry] of this.entries) {
@@ -81,13 +85,14 @@ export class Tracker {
   /** Paths recover one by one, and scattered failures are remembered for a while: neither is a fault of its own. */
   private isAftermath(conclusion: Conclusion): boolean {
     const enough = (conclusion.holdMs ?? HOLD_MS) >= PARTIAL_HOLD_MS ? 0 : 0.5;
-    return this.fading().some((old) => rankOf(old.conclusion.cause) <= rankOf(conclusion.cause) && overlap(conclusion, old.conclusion) > enough);
+    const earlier = [...this.entries.values()].filter((old) => old.finding && rankOf(old.conclusion.cause) <= rankOf(conclusion.cause));
+    return shareOf(conclusion, (key) => earlier.some(({ explained }) => (explained.get(key) ?? Infinity) < this.updatedAt)) > enough;
   }
 
   private raise(entry: Entry, wallClock: number): void {
     entry.finding = { severity: entry.conclusion.severity, since: new Date(wallClock).toISOString() };
     // A better explanation of the same failures replaces the old one at once.
-    for (const old of this.fading()) if (overlap(old.conclusion, entry.conclusion) > 0.5) this.entries.delete(identityOf(old.conclusion));
+    for (const old of this.fading()) if (shareOf(old.conclusion, (key) => entry.explained.has(key)) > 0.5) this.entries.delete(identityOf(old.conclusion));
   }
 
   private adjustSeverity(entry: Entry, finding: { severity: Severity }, now: number): void {
@@ -98,8 +103,5 @@ export class Tracker {
   }
 }
 
-/** The share of `some`'s symptoms that are also `other`'s. */
-function overlap(some: Conclusion, other: Conclusion): number {
-  const keys = new Set(other.symptoms.map(({ key }) => key));
-  return some.symptoms.filter(({ key }) => keys.has(key)).length / Math.max(some.symptoms.length, 1);
-}
+const shareOf = ({ symptoms }: Conclusion, holds: (key: string) => boolean): number =>
+  symptoms.filter(({ key }) => holds(key)).length / Math.max(symptoms.length, 1);

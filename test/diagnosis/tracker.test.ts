@@ -30,6 +30,11 @@ test('the last path to recover is no new fault, unless it stays down', () => {
   expect(play([5, [cutOff]], [15, [conclusion('dns_down')]])).toEqual(['node_unreachable', '', 'dns_down']);
 });
 
+test('nor is one that a finding lets go of while it still stands', () => {
+  const shrunk = conclusion('node_unreachable', [down('b')]);
+  expect(play([5, [cutOff]], [6, [shrunk, conclusion('dns_down')]], [10, []])).toEqual(['node_unreachable', '']);
+});
+
 test('remembered loss is no new fault', () => {
   const remains = conclusion('service_proxy_broken', [{ key: 'z', state: 'up', failureAge: 9000 }], { holdMs: 5000 });
   expect(play([12, [remains]])).toEqual([]);

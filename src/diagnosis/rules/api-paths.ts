@@ -26,6 +26,8 @@ export const apiUnreachableFromPods: Rule = (evidence, open) => {
   const { node } = evidence.inventory;
   return [{
     cause: 'api_unreachable_from_pods', ...ownNode(evidence), severity: 'critical',
+    // One server alone may be the first sign of something wider.
+    holdMs: from('pod', connects).some((o) => o.node !== node && o.state === 'up') ? PARTIAL_HOLD_MS : undefined,
     // Whatever bars the way to an API server often bars its whole node.
     explains: (o) => o.variant === 'pod' && isBarred(o) &&
       (isApi(o) || (o.node !== undefined && o.node !== node && (o.path === 'node_ip' || o.target === `node/${o.node}`) && failing.some((api) => api.node === o.node))),

@@ -2,6 +2,7 @@ import type { Budget, Check, Outcome } from '../model/check.ts';
 import { onCron } from '../model/cron.ts';
 import { hash32 } from '../model/hash.ts';
 import type { Plan } from '../plan/plan.ts';
+import { oneATurn } from './one-a-turn.ts';
 import { TokenBucket } from './token-bucket.ts';
 
 export interface Sample {
@@ -35,7 +36,7 @@ interface Slot {
 
 const EXTRAS = { perSecond: 48, burst: 24 };
 const MOST_IN_FLIGHT = 3;
-/** Probes start together on a few beats an interval: waking the process costs more than a probe does. */
+/** Probes start back to back on a few beats an interval: waking the process costs more than a probe does. */
 const BEATS = 5;
 /** With so few tokens, a streak must be spread out to show that a failure lasts. */
 const SCARCE = { perSecond: 1, gapMs: 1300 };
@@ -50,6 +51,7 @@ export class Scheduler {
   private readonly budgets = new Map<Budget, TokenBucket>();
   private readonly options: SchedulerOptions;
   private readonly seed = Math.random();
+  private readonly inTurn = oneATurn();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(options: SchedulerOptions) {
@@ -150,11 +152,16 @@ export class Scheduler {
   };
 
   private start(slot: Slot, scheduled: boolean): void {
-    const startedAt = (slot.lastStart = performance.now());
+    const isWanted = (): boolean => this.slots.get(slot.check.id) === slot;
+    slot.lastStart = performance.now();
     slot.inFlight++;
-    void this.options.probe(slot.check).then((outcome) => {
-      slot.inFlight--;
-      if (this.slots.get(slot.check.id) === slot) this.options.onSample({ check: slot.check, outcome, startedAt, scheduled });
+    this.inTurn(() => {
+      if (!isWanted()) return;
+      const startedAt = performance.now();
+      void this.options.probe(slot.check).then((outcome) => {
+        slot.inFlight--;
+        if (isWanted()) this.options.onSample({ check: slot.check, outcome, startedAt, scheduled });
+      });
     });
   }
 }

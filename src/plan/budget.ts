@@ -9,15 +9,30 @@ export interface Allowance {
 
 /** The part of each budget that scheduled probes get. TLS requests are connects too, so those get less. */
 const SCHEDULED_SHARE: Record<Budget, number> = { apiTls: 0.9, apiConnect: 0.8, dns: 0.9 };
-/** Extra probes: with their burst and the scheduled ones, a fleet stays within three times its budget. */
-const EXTRA_SHARE = 1.1;
-const LEAST_BURST: Record<Budget, number> = { apiTls: 2, apiConnect: 3, dns: 3 };
+/** What extra probes may add in a minute, their burst included. With the scheduled ones that is under three budgets. */
+const EXTRA_SHARE = 1.9;
+const MINUTE_S = 60;
+/** The part of that which always goes to refilling the burst. */
+const REFILL_SHARE = 0.25;
+/** The least confirms a failure and, for a VIP, tries one backend. The wanted leaves room for a probe that tells nothing. */
+const BURST: Record<Budget, { least: number; wanted: number }> = {
+  apiTls: { least: 1, wanted: 2 }, apiConnect: { least: 3, wanted: 5 }, dns: { least: 3, wanted: 5 },
+};
 const MOST_EXTRAS_PER_SECOND: Record<Budget, number> = { apiTls: 3, apiConnect: 10, dns: 12 };
 /** When the budget is tight the VIP's cheap probe gets this much of it, since it sets the time to detect. */
 const VIP_SHARE = 2 / 3;
 
 const rateOf = (checks: Check[]): number => checks.reduce((sum, check) => sum + 1000 / check.intervalMs, 0);
 const isSentinel = ({ path, protocol, role }: Check): boolean => path === 'service_vip' || (path === 'dns' && protocol === 'udp' && !role);
+
+/** `share` is this agent's part of the fleet's extra probes, a second. */
+function allowanceFor(budget: Budget, share: number): Allowance {
+  const { least, wanted } = BURST[budget];
+  const most = MOST_EXTRAS_PER_SECOND[budget];
+  const affordable = Math.floor(share * MINUTE_S * (1 - REFILL_SHARE));
+  const burst = Math.max(least, Math.min(wanted, affordable), 2 * Math.min(share, most));
+  return { perSecond: Math.min(Math.max(share - burst / MINUTE_S, share * REFILL_SHARE), most), burst };
+}
 
 /** Stretches intervals until the whole fleet, doing the same, keeps to each budget. */
 export function withinBudgets(checks: Check[], input: PlanInput): { checks: Check[]; allowances: Record<Budget, Allowance> } {
@@ -40,8 +55,7 @@ export function withinBudgets(checks: Check[], input: PlanInput): { checks: Chec
       const factor = rateOf(group) / rate;
       if (factor > 1) for (const check of group) stretched.set(check, { ...check, intervalMs: Math.ceil(check.intervalMs * factor) });
     }
-    const perSecond = Math.min((limits[budget] * EXTRA_SHARE) / fleet, most);
-    return { perSecond, burst: Math.max(LEAST_BURST[budget], 2 * perSecond) };
+    return allowanceFor(budget, (limits[budget] * EXTRA_SHARE) / fleet);
   };
 
   const allowances = { apiTls: settle('apiTls'), apiConnect: settle('apiConnect'), dns: settle('dns') };

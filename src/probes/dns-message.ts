@@ -14,8 +14,17 @@ const EDNS = [{ type: 'OPT', name: '.', udpPayloadSize: 1232 } as Answer];
 
 const bare = (name: string): string => (name.endsWith('.') ? name.slice(0, -1) : name).toLowerCase();
 
-export const encodeQuery = (id: number, { name, type }: Question): Buffer =>
-  encode({ type: 'query', id, flags: RECURSION_DESIRED, questions: [{ name, type }], additionals: EDNS });
+/** A check asks the same each time, and only the identifier changes. */
+const queries = new WeakMap<Question, Buffer>();
+
+export function encodeQuery(id: number, question: Question): Buffer {
+  const { name, type } = question;
+  const template = queries.get(question) ?? encode({ type: 'query', flags: RECURSION_DESIRED, questions: [{ name, type }], additionals: EDNS });
+  queries.set(question, template);
+  const query = Buffer.from(template);
+  query.writeUInt16BE(id);
+  return query;
+}
 
 /** The addresses of the name asked for, or of the end of its chain of aliases. Records for other names prove nothing. */
 function addressesOf(answers: Answer[], question: Question): string[] {

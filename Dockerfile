@@ -23,5 +23,5 @@ COPY --from=build /app /app
 USER 65532:65532
 EXPOSE 9473/tcp 9474/tcp 9474/udp
 # The flags trade peak speed, which an agent never needs, for memory.
-ENTRYPOINT ["node", "--max-semi-space-size=1", "--v8-pool-size=1", "--liftoff-only", "/app/pathprobe.cjs"]
+ENTRYPOINT ["node", "--max-semi-space-size=1", "--v8-pool-size=1", "--liftoff-only", "--max-opt=2", "--optimize-for-size", "/app/pathprobe.cjs"]
 CMD ["run"]

@@ -11,6 +11,7 @@ import { steady } from './parts/steady.ts';
 import type { Row } from './table.ts';
 import { type RealAgent, removeAll, startNodes } from './world/agents.ts';
 import type { Image } from './world/programs.ts';
+import { visit } from './world/visitors.ts';
 import { createWorld } from './world/world.ts';
 
 export interface Job {
@@ -43,15 +44,20 @@ async function part(name: string, run: () => Promise<Row[]>): Promise<void> {
 }
 
 const world = await createWorld(dir, image, pace);
-await part('cost', () => cost(world));
 
 const agents: RealAgent[] = [];
 if (parts.includes('steady') || parts.includes('detect')) {
   const installations = await Promise.all(SIZES.map((size) => world.installation(size)));
   for (const installation of installations) agents.push(...await startNodes(world, installation, REAL_NODES));
-  await sleep(parts.includes('steady') ? 3000 : world.seconds(45) * 1000);
+  await sleep(3000);
 }
+// These agents warm up while the first part runs.
+const stopVisits = visit(agents);
+const warm = sleep(agents.length === 0 ? 0 : world.seconds(parts.includes('steady') ? 135 : 30) * 1000);
+await part('cost', () => cost(world));
+await warm;
 await part('steady', () => steady(world, agents));
+stopVisits();
 await part('detect', () => lostVip(agents));
 await removeAll(agents);
 await part('fleet', () => fleet(world));

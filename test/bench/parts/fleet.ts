@@ -1,11 +1,13 @@
 // What a 5,000-node fleet sends to the API servers and DNS: counted for some real agents, and multiplied out.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Budget, Check } from '../../../src/model/check.ts';
-import { row, type Row, sum } from '../table.ts';
+import { mean, row, type Row, sum } from '../table.ts';
 import { API_ENDPOINTS, PORTS, WEB } from '../world/addresses.ts';
 import { type RealAgent, removeAll, startNodes } from '../world/agents.ts';
 import { ALL_API, ALL_DNS, lose } from '../world/network.ts';
+import { memoryLimit } from '../world/objects.ts';
 import { plannedChecks } from '../world/planned.ts';
+import { memoryOf, usageOver } from '../world/processes.ts';
 import type { World } from '../world/world.ts';
 
 const SIZE = 5000;
@@ -51,12 +53,19 @@ export async function fleet(world: World): Promise<Row[]> {
   const from = (group: RealAgent[]): string => `ip saddr { ${group.map(({ address }) => address).join(', ')} }`;
   await Promise.all(second.map(({ namespace }) => namespace.nft(`add rule ip bench translate ip daddr ${ALL_API} tcp dport 443 dnat to ${WEB}:${PORTS.sickApi}`)));
   const mend = await lose(`${from(first)} ip daddr ${ALL_API}`, `${from(second)} ip daddr ${ALL_DNS}`);
+  const troubled = Promise.all(agents.map((agent) => usageOver(agent.process, world.seconds(120))));
   const down = await Promise.all([
     count('API not ready', second, ['apiTls'], world.seconds(120), 3),
     count('API silent', first, ['apiConnect'], world.seconds(120), 3),
     count('DNS silent', second, ['dns'], world.seconds(120), 3),
   ]);
+  const cpu = (await troubled).map(({ millicores }) => millicores);
+  const peak = Math.max(...agents.map((agent) => memoryOf(agent.process).peak));
   await mend();
   await removeAll(agents);
-  return [...planned, ...healthy, ...down.flat()];
+  return [
+    ...planned, ...healthy, ...down.flat(),
+    row('CPU of an agent during these outages', mean(cpu), 'millicores', { note: `at most ${Math.max(...cpu).toFixed(1)}` }),
+    row('Peak RSS during these outages', peak, 'MiB', { atMost: memoryLimit() }),
+  ];
 }

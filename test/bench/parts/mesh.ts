@@ -4,7 +4,8 @@ import { mean, row, type Row } from '../table.ts';
 import { type RealAgent, removeAll, startNodes } from '../world/agents.ts';
 import type { Json } from '../world/api-server.ts';
 import { lose } from '../world/network.ts';
-import { poll, usageOver } from '../world/processes.ts';
+import { memoryLimit } from '../world/objects.ts';
+import { memoryOf, poll, usageOver } from '../world/processes.ts';
 import type { World } from '../world/world.ts';
 
 const spread = (values: number[], digits = 0): string => `${Math.min(...values).toFixed(digits)} to ${Math.max(...values).toFixed(digits)}`;
@@ -20,11 +21,14 @@ async function cutOff(agents: RealAgent[], victim: string): Promise<Row[]> {
   await poll(60, () => probers.every((agent) => namedAfter(agent) < Infinity));
   // It is asked of an agent that has no probe of its own to go by.
   const findings = (await (others.find((agent) => !probers.includes(agent)) ?? others[0]!).json('/v1/cluster')).findings as Json[];
+  const wrong = others.flatMap(raised).filter(({ subject }) => subject !== victim);
+  const peak = Math.max(...agents.map((agent) => memoryOf(agent.process).peak));
   await mend();
   return [
     row('Cut-off node first named', Math.min(...others.map(namedAfter)), 's', { note: `by all ${probers.length} of its probers after ${Math.max(...probers.map(namedAfter)).toFixed(1)} s` }),
     row('Findings in /v1/cluster that name it', findings.filter(({ subject }) => subject === victim).length, 'findings', { atLeast: 1, note: findings.map(({ cause }) => cause).join(', ') }),
-    row('Findings that blame anything else', others.flatMap(raised).filter(({ subject }) => subject !== victim).length, 'findings', { atMost: 0 }),
+    row('Findings that blame anything else', wrong.length, 'findings', { atMost: 0, note: [...new Set(wrong.map(({ cause }) => cause))].join(', ') }),
+    row('Peak RSS with a node cut off', peak, 'MiB', { atMost: memoryLimit() }),
   ];
 }
 

@@ -1,11 +1,9 @@
 // An agent at defaults, probing and being probed, in clusters of each size.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { mean, nodes, row, type Row, sum } from '../table.ts';
 import { identityAt, nodeName } from '../world/addresses.ts';
 import { metricIn, type RealAgent } from '../world/agents.ts';
-import { shipped } from '../world/objects.ts';
+import { memoryLimit } from '../world/objects.ts';
 import { memoryOf, usageOver } from '../world/processes.ts';
-import { visit } from '../world/visitors.ts';
 import type { World } from '../world/world.ts';
 
 const SWEEP = { size: 100, seconds: 120 };
@@ -29,17 +27,13 @@ async function observe(agent: RealAgent, seconds: number) {
 }
 
 export async function steady(world: World, agents: RealAgent[]): Promise<Row[]> {
-  const stop = visit(agents);
-  await sleep(world.seconds(90) * 1000);
   const seconds = world.seconds(SWEEP.seconds);
   const seen = await Promise.all(agents.map((agent) => observe(agent, seconds)));
-  stop();
 
   type Figure = keyof (typeof seen)[number];
   const of = (size: number, figure: Figure): number[] => seen.filter((one) => one.size === size).map((one) => one[figure]);
   const range = (size: number, figure: Figure): string => `${Math.min(...of(size, figure)).toFixed(1)} to ${Math.max(...of(size, figure)).toFixed(1)}`;
   const [smallest = 0, ...larger] = [...new Set(seen.map(({ size }) => size))];
-  const limit = parseInt(shipped('DaemonSet', 'pathprobe-host').spec.template.spec.containers[0].resources.limits.memory);
   const figures = [['CPU', 'millicores', 'millicores', 15], ['RSS', 'rss', 'MiB', 80], ['Anonymous memory', 'anonymous', 'MiB', 28]] as const;
   return [
     ...figures.flatMap(([name, figure, unit, atMost]) => [
@@ -48,7 +42,7 @@ export async function steady(world: World, agents: RealAgent[]): Promise<Row[]> 
         atMost: 1.25, note: `${mean(of(size, figure)).toFixed(1)} ${unit}, ${range(size, figure)}`,
       })),
     ]),
-    ...[smallest, ...larger].map((size) => row(`Peak RSS since the start, ${nodes(size)}`, Math.max(...of(size, 'peak')), 'MiB', { atMost: limit })),
+    ...[smallest, ...larger].map((size) => row(`Peak RSS since the start, ${nodes(size)}`, Math.max(...of(size, 'peak')), 'MiB', { atMost: memoryLimit() })),
     ...[smallest, ...larger].map((size) => row(`Series, ${nodes(size)}`, Math.max(...of(size, 'series')), 'series', { atMost: 250 })),
     ...[smallest, ...larger].map((size) => row(`From the API when nothing changes, ${nodes(size)}`, mean(of(size, 'discoveryPerMinute')) / 1000, 'kB a minute')),
     row(`Nodes not tried in ${seconds} s, ${nodes(SWEEP.size)}`, Math.max(...of(SWEEP.size, 'untried')), 'nodes', { atMost: 0, note: 'by the worst agent' }),

@@ -14,6 +14,9 @@ const MANIFEST = parseAllDocuments(readFileSync(join(REPO, 'manifests/pathprobe.
 /** An object of the shipped manifest. */
 export const shipped = (kind: string, name: string): Json => structuredClone(MANIFEST.find((object) => object?.kind === kind && object.metadata.name === name)!);
 
+/** In MiB. */
+export const memoryLimit = (): number => parseInt(shipped('DaemonSet', 'pathprobe-host').spec.template.spec.containers[0].resources.limits.memory);
+
 export const nodeObject = (name: string, address: string, zone: string, labels: Json = {}): Json => ({
   apiVersion: 'v1', kind: 'Node', spec: {},
   metadata: { name, uid: randomUUID(), creationTimestamp: LONG_AGO, labels: { 'kubernetes.io/hostname': name, 'topology.kubernetes.io/zone': zone, ...labels } },

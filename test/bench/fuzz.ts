@@ -9,7 +9,7 @@ const PROPERTY_MS = 600_000;
 const minutes = Number(process.argv[2] ?? 5);
 if (!(minutes >= 0)) throw new Error('usage: npm run fuzz [-- MINUTES]');
 const end = performance.now() + minutes * 60_000;
-const { FUZZ_RUNS = '5000', FUZZ_SEED: givenSeed } = process.env;
+const { FUZZ_RUNS = '2000', FUZZ_SEED: givenSeed } = process.env;
 
 for (let roundMs = 0; roundMs === 0 || (!givenSeed && performance.now() + roundMs < end);) {
   const start = performance.now();

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { assertNoDent, assertUnharmed, finds, goesOnProbing, healthy, LONG, ownReport, reaches, staysUnharmed, throughout, until } from './support/expectations.ts';
+import type { Seat } from './support/stand-ins.ts';
 import { deadlines, World } from './support/world.ts';
 
 const DAY_MS = 86_400_000;
 
-test.concurrent('while the API is down agents go on, start, say what is stale, and recover', () => World.run({}, async (world) => {
+test.concurrent('while the API is down agents go on, start, say what is stale, and recover', () => World.run({ flags: ['--api-connect-budget=500', '--api-tls-budget=50'] }, async (world) => {
   const [hostSeat, podSeat] = world.addNode(1);
   const others = world.addNode(2);
   const [loneSeat] = world.addNode(3, { variants: ['host'] });
@@ -52,7 +53,10 @@ const PAUSES = {
 
 test.concurrent.each(Object.entries(PAUSES))('an agent %s blames nobody, and its peer only warns', (_name, pauses) => World.run({}, async (world) => {
   const [seat, witnessSeat] = [...world.addNode(1, { variants: ['host'] }), ...world.addNode(2, { variants: ['host'] })];
-  const [agent, witness] = await world.start([seat, witnessSeat], ...deadlines('3s'));
+  // With no stand-in to probe, whose slowness would be a failure that the agent is right to count.
+  const list = (name: string, seats: Seat[]): string => `--inventory=${world.write(name, { nodes: seats.map(({ node, addresses }) => ({ name: node, host: addresses })) })}`;
+  const [[agent], [witness]] = await Promise.all([seat, witnessSeat].map((own) => world.start([own], list(own.node, [own]), ...deadlines('3s'))));
+  for (const { node } of world.seats) list(node, world.seats);
   await Promise.all([agent, witness].map((each) => healthy(each, world.seats)));
 
   for (const ms of pauses) {
@@ -92,7 +96,7 @@ test.concurrent('with a fresh inventory it is a conflict, and each change is one
   await until(() => expect(agent.logged('outage_started')).toHaveLength(2));
   peers[1].seat.node = 'n2';
   await healthy(agent);
-  await until(() => expect(agent.logs.slice(quiet).map(({ event, path, cause }) => `${event} ${path ?? cause}`).sort()).toEqual([
+  await until(() => expect(agent.logs.slice(quiet).filter(({ event }) => !event.startsWith('discovery_')).map(({ event, path, cause }) => `${event} ${path ?? cause}`).sort()).toEqual([
     'finding_cleared address_conflict', 'finding_raised address_conflict', 'outage_ended mtu', 'outage_ended pod', 'outage_started mtu', 'outage_started pod',
   ]));
 }));

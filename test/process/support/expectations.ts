@@ -10,7 +10,7 @@ export const TEST_TIMEOUT_MS = LONG ? 900_000 : 180_000;
 
 /** Tries `check` until it no longer throws. */
 export async function until<T>(check: () => T | Promise<T>): Promise<T> {
-  for (const end = performance.now() + 60_000; ; await sleep(400)) {
+  for (const end = performance.now() + 60_000; ; await sleep(600)) {
     try {
       return await check();
     } catch (error) {
@@ -59,8 +59,9 @@ export async function goesOnProbing(agent: Agent, labels: Record<string, string>
 
 /** No probe that counts has failed since it started. */
 export async function assertNoDent(agent: Agent, labels: Record<string, string> = {}): Promise<void> {
-  if (await agent.total('probes_failed_total', labels) > 0) assert.fail(`a ratio has a dent:\n${await agent.text('/')}`);
-  assert.ok(await agent.total('probes_total', labels) > 0, 'it has probed nothing');
+  const failures = await agent.series('probes_failed_total', labels);
+  if (failures.some(({ value }) => value > 0)) assert.fail(`a ratio has a dent:\n${await agent.text('/')}`);
+  assert.ok(failures.length > 0, 'it has probed nothing');
 }
 
 export async function assertUnharmed(agent: Agent): Promise<void> {

@@ -16,6 +16,8 @@ const commands = {
   },
   vitals: () => ({ rss: process.memoryUsage.rss(), timers: process.getActiveResourcesInfo().filter((type) => type === 'Timeout').length }),
   liveHeap() {
+    // Buffers are freed only after the collection that finds them dead.
+    globalThis.gc();
     globalThis.gc();
     const { heapUsed, external } = process.memoryUsage();
     return heapUsed + external;

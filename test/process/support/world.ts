@@ -112,7 +112,8 @@ export class World {
   get env(): Record<string, string> {
     return {
       ...this.api.env, PATHPROBE_INTERVAL: '1s', PATHPROBE_CONNECT_TIMEOUT: '10s', PATHPROBE_REPLY_TIMEOUT: '10s', PATHPROBE_HTTP_TIMEOUT: '30s',
-      PATHPROBE_ICMP: 'off', PATHPROBE_OWN_SERVICE: 'off',
+      // One process serves all the stand-in APIs of a test file, and TLS is what costs it most.
+      PATHPROBE_API_CONNECT_BUDGET: '8', PATHPROBE_API_TLS_BUDGET: '2', PATHPROBE_ICMP: 'off', PATHPROBE_OWN_SERVICE: 'off',
     };
   }
 

@@ -33,13 +33,14 @@ async function readAs(world: World, { namespace }: Installation, selector: strin
 
 /** All sizes keep in step, so that each rollout takes the same time. Real agents are replaced with their wave. */
 async function roll(world: World, installations: Installation[], agents: RealAgent[]): Promise<void> {
+  const api = await world.api();
   const orders = installations.map((installation) => shuffled(installation.nodes));
   for (let wave = 0; wave < WAVES; wave++) {
     const waves = orders.map((order) => order.filter((_, position) => position % WAVES === wave));
     const replaced = agents.filter(({ index }) => waves.some((members) => members.includes(index)));
     const step = (change: (installation: Installation, members: number[]) => Promise<void>): Promise<unknown> => Promise.all([
       sleep(world.seconds(STEP_S) * 1000),
-      ...installations.map((installation, at) => change(installation, waves[at]!).then(() => installation.caughtUp())),
+      Promise.all(installations.map((installation, at) => change(installation, waves[at]!))).then(() => api.caughtUp()),
     ]);
     await step((installation, members) => installation.setState(members, 'terminating'));
     await Promise.all(replaced.map((agent) => agent.stop()));

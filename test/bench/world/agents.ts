@@ -70,15 +70,15 @@ export class RealAgent {
   }
 }
 
-/** Both agents of `count` nodes. Until a node's turn comes, the stand-ins answer for it. */
+/** Both agents of `count` nodes. As in a cluster, their pods are not ready until they answer. */
 export async function startNodes(world: World, installation: Installation, count: number): Promise<RealAgent[]> {
-  const agents: RealAgent[] = [];
-  for (const index of installation.take(count)) {
-    const pair = VARIANTS.map((variant) => new RealAgent(world, installation, index, variant));
-    await Promise.all(pair.map((agent) => agent.wire().then(() => agent.start())));
-    agents.push(...pair);
-  }
-  return agents;
+  const nodes = installation.take(count);
+  const pairs = nodes.map((index) => VARIANTS.map((variant) => new RealAgent(world, installation, index, variant)));
+  await installation.setState(nodes, 'starting');
+  for (const pair of pairs) await Promise.all(pair.map((agent) => agent.wire()));
+  for (const pair of pairs) await Promise.all(pair.map((agent) => agent.start()));
+  await installation.setState(nodes, 'ready');
+  return pairs.flat();
 }
 
 export async function removeAll(agents: RealAgent[]): Promise<void> {

@@ -22,6 +22,8 @@ const keyOf = ({ kind, metadata }: Json): string => base64(['/registry', PREFIXE
 /** A real etcd and kube-apiserver, with no controllers: nothing removes the Nodes that have no kubelet. */
 export class ApiServer {
   private readonly adminToken = randomUUID();
+  /** Of the last write of each kind. */
+  private readonly revisions = new Map<string, number>();
   private readonly dir: string;
 
   constructor(dir: string) {
@@ -69,18 +71,31 @@ export class ApiServer {
   async store(objects: Json[], deleted: Json[] = []): Promise<void> {
     let batch: Json[] = [];
     let bytes = 0;
+    const kinds = new Set<string>();
     const flush = async (): Promise<void> => {
       const response = await fetch(`${ETCD_URL}/v3/kv/txn`, { method: 'POST', body: JSON.stringify({ success: batch }) });
       const answer = await response.text();
       if (!response.ok) throw new Error(`etcd: ${answer}`);
+      const revision = Number((JSON.parse(answer) as Json).header.revision);
+      for (const kind of kinds) this.revisions.set(kind, Math.max(revision, this.revisions.get(kind) ?? 0));
+      kinds.clear();
       [batch, bytes] = [[], 0];
     };
     for (const [index, object] of [...objects, ...deleted].entries()) {
       const value = index < objects.length ? base64(JSON.stringify(object)) : undefined;
       batch.push(value ? { requestPut: { key: keyOf(object), value } } : { requestDeleteRange: { key: keyOf(object) } });
+      kinds.add(object.kind);
       bytes += value?.length ?? 0;
       if (batch.length === BATCH.operations || bytes > BATCH.bytes) await flush();
     }
     if (batch.length > 0) await flush();
+  }
+
+  /** Until the API server's cache has all that was stored. */
+  async caughtUp(): Promise<void> {
+    for (const [kind, path] of [['Pod', '/api/v1/pods'], ['EndpointSlice', '/apis/discovery.k8s.io/v1/endpointslices']] as const) {
+      const query = `resourceVersion=${this.revisions.get(kind)}&resourceVersionMatch=NotOlderThan&fieldSelector=metadata.name=none`;
+      await waitFor("the API server's cache", 120, () => this.call('GET', `${path}?${query}`));
+    }
   }
 }

@@ -3,7 +3,6 @@ import { VARIANTS, type Variant } from '../../../src/model/terms.ts';
 import { addressOf, MOST_NODES, nodeName, zoneOf } from './addresses.ts';
 import type { ApiServer, Json } from './api-server.ts';
 import { LONG_AGO, nodeObject, shipped, sliceObject } from './objects.ts';
-import { waitFor } from './processes.ts';
 
 const SLICE_SIZE = 100;
 const SERVICES: [string, Variant][] = [['pathprobe-host', 'host'], ['pathprobe-pod', 'pod'], ['pathprobe', 'pod']];
@@ -85,14 +84,7 @@ export class Installation {
         ({ variant, pods: [], template: { ...template, metadata: { ...template.metadata, name: `${name}-${suffix()}`, uid: randomUUID() } } })));
     }
     await this.createPods(shuffled(this.nodes), 'ready');
-    await this.caughtUp();
-  }
-
-  /** A consistent list waits for the API server's cache. */
-  async caughtUp(): Promise<void> {
-    for (const path of [`/api/v1/namespaces/${this.namespace}/pods`, `/apis/discovery.k8s.io/v1/namespaces/${this.namespace}/endpointslices`]) {
-      await waitFor("the API server's cache", 120, () => this.api.call('GET', `${path}?limit=1`));
-    }
+    await api.caughtUp();
   }
 
   /** New endpoints go wherever there is room, so a rollout moves nodes from slice to slice, as the controller does. */

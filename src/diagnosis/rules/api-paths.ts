@@ -47,7 +47,7 @@ export const hairpinRedirectMissing: Rule = (evidence, open) => {
   const redirects = open.filter(isRedirect);
   const down = redirects.filter((o) => isDown(o) && isBarred(o));
   return [...groupsOf(down, ({ node }) => node ?? '')].map(([node, failing]): Verdict | Reservation => {
-    const sample = failing[0] as Observation;
+    const sample = failing[0];
     const explains = (o: Observation): boolean => isRedirect(o) && o.node === node && isBarred(o);
     const working = redirects.filter((o) => o.state === 'up' && workedSince(o, failing));
     // The redirect has been taken away everywhere, and `auto` is about to notice.

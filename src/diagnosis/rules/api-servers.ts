@@ -109,7 +109,7 @@ function cutOffFromApi(evidence: Evidence): Pick<Verdict, 'subject' | 'subjectKi
 }
 
 function verdict(evidence: Evidence, ailment: Ailment, failing: Observation[], who: string): Omit<Verdict, 'subject' | 'subjectKind'> {
-  const sample = failing.find(isDown) ?? (failing[0] as Observation);
+  const sample = (failing.find(isDown) ?? failing[0]) as Observation;
   const vip = evidence.observations.filter((o) => o.path === 'service_vip');
   const vipSuffers = vip.some(isDown) || isLossy(tally(vip));
   const inService = failing.some(({ role }) => role !== 'off_service');

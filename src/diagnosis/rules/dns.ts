@@ -54,7 +54,7 @@ export const dnsReplicas: Rule = (evidence, open) => {
 
   return sick.map(([pod, checks]): Verdict | Reservation => {
     const own = checks.filter(isTroubled);
-    const sample = own.find(isDown) ?? (own[0] as Observation);
+    const sample = (own.find(isDown) ?? own[0]) as Observation;
     const explains = (o: Observation): boolean => (isReplica(o) ? o.target === pod : o.path === 'dns' && isWrong(o) === isWrong(sample));
     const neighbour = evidence.observations.filter((o) => o.path === 'pod' && isEcho(o) && o.node === sample.node && o.family === sample.family && o.variant === sample.variant);
     if (neighbour.length > 0 && neighbour.every((o) => !isDown(o) && !workedSince(o, own))) return { explains };

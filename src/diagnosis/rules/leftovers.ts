@@ -1,5 +1,5 @@
 import { groupBy, groupsOf } from '../../model/groups.ts';
-import { isTroubled, type Observation } from '../../model/observation.ts';
+import { isTroubled } from '../../model/observation.ts';
 import { listOf } from '../../model/text.ts';
 import { ownNode } from '../blame.ts';
 import { PARTIAL_HOLD_MS, type Rule, type Verdict } from '../evidence.ts';
@@ -18,7 +18,7 @@ export const networkInDoubt: Rule = (_evidence, open) =>
 export const userChecks: Rule = ({ inventory, settings }, open) => {
   const checks = open.filter((o) => (o.path === 'custom' || o.path === 'service') && o.role === 'user' && isTroubled(o));
   return [...groupsOf(checks, ({ target }) => target)].filter(([, own]) => failOnTheirOwn(own, open)).map(([name, failing]): Verdict => {
-    const sample = failing.find(isDown) ?? (failing[0] as Observation);
+    const sample = failing.find(isDown) ?? failing[0];
     const [namespace = '', service = ''] = name.split(/[/:]/);
     const how = isDown(sample) ? 'fails' : 'fails now and then';
     return {

@@ -65,9 +65,10 @@ export async function applyManifest() {
   await rolledOut();
 }
 
+/** Those that run. Without a CNI, a stopped pod cannot be torn down and keeps its address. */
 export async function agentPods() {
   const { items } = JSON.parse(await kubectl('-n', 'pathprobe', 'get', 'pods', '-l', 'app.kubernetes.io/name=pathprobe', '-o', 'json'));
-  return items.filter(({ status }) => status.podIP).map(({ metadata, spec, status }) => ({
+  return items.filter(({ status }) => status.podIP && status.containerStatuses?.[0].state.running).map(({ metadata, spec, status }) => ({
     name: metadata.name, node: spec.nodeName, variant: metadata.labels['app.kubernetes.io/component'], address: status.podIP,
   }));
 }

@@ -32,13 +32,16 @@ export function pacing(observations: Observation[], undecided: boolean): (check:
   const troubledShared = new Set(observations.filter((o) => !isMesh(o) && (isLosing(o) || (undecided && o.state !== 'up'))).map(sharedTargetOf));
 
   return (check, own) => {
-    // A check that was added for its evidence is wanted at once.
-    if (!own) return check.use === 'evidence' || undecided ? (check.cron ? undefined : CONTRAST) : undefined;
+    const shared = sharedTargetOf(check);
+    if (!own) {
+      // One that was added for its evidence is wanted at once. TLS is too dear to send for another target's trouble.
+      const wanted = check.use === 'evidence' || (undecided && (check.budget !== 'apiTls' || troubledShared.has(shared)));
+      return wanted && !check.cron ? CONTRAST : undefined;
+    }
     if (isDown(own)) return !own.matters ? undefined : check.role === 'user' ? RECHECK_USERS : RECHECK;
     if (own.state === 'suspect') return confirmation(check);
     // Many agents may be watching the same node: only its ring measures its loss.
     if (check.use === 'ratio' && own.matters && (isLosing(own) || (isEcho(own) && losingPeers.has(`${own.node}|${own.family}`)))) return confirmation(check);
-    const shared = sharedTargetOf(check);
     if (shared) return troubledShared.has(shared) ? CONTRAST : undefined;
     if (check.role === 'user') return undefined;
     return undecided || (compareMesh && check.use === 'ratio' && isEcho(own)) ? CONTRAST : undefined;

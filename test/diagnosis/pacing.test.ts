@@ -1,0 +1,14 @@
+import { expect, test } from 'vitest';
+import { pacing } from '../../src/diagnosis/pacing.ts';
+import { NEVER } from '../../src/model/observation.ts';
+import { makePlan } from '../../src/plan/plan.ts';
+import { inventoryOf, planInput } from '../support/plan-input.ts';
+
+const { checks } = makePlan(planInput(inventoryOf(20, 'n7')));
+const readyz = checks.find(({ path, protocol }) => path === 'service_vip' && protocol === 'https');
+const down = (path, protocol) => ({ path, protocol, matters: true, state: 'down', streak: 4, lost: 0, lastLossAge: NEVER });
+
+test('a DNS outage does not make the fleet send its untried TLS requests; a failing API server does', () => {
+  expect(pacing([down('dns', 'udp')], true)(readyz, undefined)).toBeUndefined();
+  expect(pacing([down('api_endpoint', 'https')], true)(readyz, undefined)).toMatchObject({ first: false });
+});

@@ -80,7 +80,8 @@ export class Agent {
 
   verdict(): { status: Status; settled: boolean; findings: Finding[] } {
     const findings = this.analyst.tracker.findings();
-    return { findings, status: statusOf(findings, this.warm ? 'ok' : 'unknown'), settled: this.warm && !this.analyst.undecided && !this.awaitsFirstSuccess() };
+    const knows = this.warm && this.prober.results.areCurrent(performance.now());
+    return { findings, status: statusOf(findings, knows ? 'ok' : 'unknown'), settled: knows && !this.analyst.undecided && !this.awaitsFirstSuccess() };
   }
 
   private awaitsFirstSuccess(): boolean {

@@ -100,6 +100,12 @@ export class Results {
     return false;
   }
 
+  /** False when all recent samples were discarded, and the old ones prove nothing any more. */
+  areCurrent(now: number): boolean {
+    return [...this.series.values()].some(({ check, lastOkAt, lastFailedAt, windowMs }) =>
+      this.counts(check) && now - Math.max(lastOkAt, lastFailedAt) < Math.max(windowMs, HORIZON_MS));
+  }
+
   observations(now: number): Observation[] {
     const { variant } = this.self;
     return [...this.series.values()]

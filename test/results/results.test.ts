@@ -36,6 +36,15 @@ test('a failure leaves the ratio with the window, and stays in the report', () =
   expect(checkReports(results, 70_000)).toMatchObject([{ sent: 1, recent: 'x.', lastFailure: { message: 'lost' } }]);
 });
 
+test('results stop being current when a whole window of samples is discarded', () => {
+  const { record, results } = setUp();
+  record(tcp);
+  record(tcp, { discard: 'resources' }, 59_000);
+  expect([results.areCurrent(59_000), results.areCurrent(62_000)]).toEqual([true, false]);
+  record(tcp, {}, 63_000);
+  expect(results.areCurrent(63_000)).toBe(true);
+});
+
 test('UDP and mtu count only once UDP has reached another node', () => {
   const { record, ratio } = setUp();
   record(tcp);

@@ -83,7 +83,6 @@ const cluster: Reader<ClusterReport> = v.object({
   nodes: list(v.object({ ...place, status: v.union([v.literal('silent'), status]), links }), MOST.nodes),
 });
 
-export const readFinding = (json: unknown): Finding | undefined => read(finding, json);
 export const readSummary = (json: unknown): NodeSummary | undefined => read(summary, json);
 export const readAgentReport = (json: unknown): AgentReport | undefined => read(agentReport, json);
 export const readReport = (json: unknown): Report | undefined => read(report, json);

@@ -53,7 +53,7 @@ function lacksSourceAddress(error: unknown): boolean {
 
 export const isSystemError = (code: string): boolean => NETWORK.has(code) || RESOURCES.has(code);
 
-export function failureOfCode(code: string, otherwise: string): Failure {
+function failureOfCode(code: string, otherwise: string): Failure {
   const known = NETWORK.get(code);
   if (known) return failure(...known);
   const shortage = RESOURCES.get(code);

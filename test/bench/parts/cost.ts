@@ -12,13 +12,13 @@ import { BLACKBOX } from '../world/programs.ts';
 import type { World } from '../world/world.ts';
 
 type Kind = 'tcp' | 'dns' | 'icmp' | 'http' | 'https';
-export type Mix = Partial<Record<Kind, number>>;
+type Mix = Partial<Record<Kind, number>>;
 
 const INTERVAL_MS = 5000;
 const BEATS = 5;
 const QUERY = `${API_NAME}.cluster.local.`;
 /** Checks of each kind. `default mix` is what an agent with 8 peers sends, with DNS for its UDP echoes, which blackbox_exporter lacks. */
-export const MIXES: Record<string, Mix> = {
+const MIXES: Record<string, Mix> = {
   'default mix': { tcp: 28, dns: 32, icmp: 18, https: 2 },
   TCP: { tcp: 80 }, DNS: { dns: 80 }, ICMP: { icmp: 80 }, HTTP: { http: 80 }, HTTPS: { https: 80 },
 };
@@ -43,7 +43,7 @@ async function measure(world: World, child: Parameters<typeof kill>[0], counts: 
 }
 
 /** As custom checks. The few probes that the agent sends to itself cost it CPU, and are not counted. */
-export async function ofAgent(world: World, mix: Mix, address: string): Promise<Result> {
+async function ofAgent(world: World, mix: Mix, address: string): Promise<Result> {
   const at = (name: string): string => join(world.dir, `${address}-${name}`);
   const fields: Record<Kind, object> = {
     tcp: { host: WEB, port: PORTS.sink }, dns: { query: QUERY, server: DNS_VIP, expect: [API_VIP] }, icmp: { host: WEB },
@@ -67,7 +67,7 @@ export async function ofAgent(world: World, mix: Mix, address: string): Promise<
 }
 
 /** It probes only when asked. It is asked in beats, as the agent probes, over kept connections and with no compression: its cheapest. */
-export async function ofBlackbox(world: World, mix: Mix, address: string): Promise<Result> {
+async function ofBlackbox(world: World, mix: Mix, address: string): Promise<Result> {
   const config = join(world.dir, `${address}-blackbox.yaml`);
   const ipv4 = { preferred_ip_protocol: 'ip4' };
   const modules = {

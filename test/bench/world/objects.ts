@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { API_ENDPOINTS, DNS_REPLICAS } from './addresses.ts';
 import type { ApiServer, Json } from './api-server.ts';
-import { REPO } from './programs.ts';
+import { ROOT } from '../../cluster/lab.ts';
 
 /** Old enough that no node is in its grace. */
 export const LONG_AGO = new Date(Date.now() - 86_400_000).toISOString().replace(/\.\d+/, '');
 
-const MANIFEST = parseAllDocuments(readFileSync(join(REPO, 'manifests/pathprobe.yaml'), 'utf8')).map((document) => document.toJS() as Json);
+const MANIFEST = parseAllDocuments(readFileSync(join(ROOT, 'manifests/pathprobe.yaml'), 'utf8')).map((document) => document.toJS() as Json);
 
 /** An object of the shipped manifest. */
 export const shipped = (kind: string, name: string): Json => structuredClone(MANIFEST.find((object) => object?.kind === kind && object.metadata.name === name)!);

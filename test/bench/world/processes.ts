@@ -15,7 +15,7 @@ export async function kill(child: ChildProcess): Promise<void> {
 }
 
 /** User plus system time of all its threads. /proc/PID/stat has the same, but only to 10 ms. */
-export const cpuSeconds = ({ pid }: ChildProcess): number =>
+const cpuSeconds = ({ pid }: ChildProcess): number =>
   readdirSync(`/proc/${pid}/task`).reduce((sum, task) => sum + parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8')) / 1e9, 0);
 
 /** In MiB. */
@@ -75,5 +75,5 @@ export function every(ms: number, job: () => void, offsetMs = Math.random() * ms
   return () => clearTimeout(timer);
 }
 
-export const SCRAPE_MS = 15_000;
+const SCRAPE_MS = 15_000;
 export const scrapeRegularly = (url: string): (() => void) => every(SCRAPE_MS, () => void fetchText(url).catch(() => {}));

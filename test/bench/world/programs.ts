@@ -1,10 +1,8 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
-
-export const REPO = resolve(import.meta.dirname, '../../..');
-const LAB_HOME = process.env.LAB_HOME ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'pathprobe-cluster');
+import { join } from 'node:path';
+import { LAB_HOME, ROOT } from '../../cluster/lab.ts';
+import { IMAGE_FLAGS } from '../../process/support/program.ts';
 
 export const NODE = join(LAB_HOME, 'node/bin/node');
 export const ETCD = join(LAB_HOME, 'tools/bin/etcd');
@@ -36,7 +34,7 @@ function modulesForImage(): string {
   const home = join(LAB_HOME, 'bench');
   const modules = join(home, 'node_modules');
   if (spawnSync(NODE, ['-e', 'require("raw-socket")'], { cwd: home }).status === 0) return modules;
-  for (const name of ['raw-socket', 'nan']) cpSync(join(REPO, 'node_modules', name), join(modules, name), { recursive: true });
+  for (const name of ['raw-socket', 'nan']) cpSync(join(ROOT, 'node_modules', name), join(modules, name), { recursive: true });
   const gyp = join(LAB_HOME, 'node/lib/node_modules/npm/node_modules/node-gyp/bin/node-gyp.js');
   // npm's own variables would win over the flag. This Node keeps libuv's headers apart from its own.
   const env = { PATH: process.env.PATH, CPATH: join(LAB_HOME, 'node/include') };
@@ -49,12 +47,11 @@ function modulesForImage(): string {
 export function buildImage(dir: string): Image {
   mkdirSync(dir, { recursive: true });
   const bundle = join(dir, 'pathprobe.cjs');
-  execFileSync(process.execPath, ['esbuild.config.js', bundle], { cwd: REPO, stdio: ['ignore', 'ignore', 'inherit'] });
+  execFileSync(process.execPath, ['esbuild.config.js', bundle], { cwd: ROOT, stdio: ['ignore', 'ignore', 'inherit'] });
   symlinkSync(modulesForImage(), join(dir, 'node_modules'));
-  const dockerfile = readFileSync(join(REPO, 'Dockerfile'), 'utf8');
-  const entrypoint = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)![1]!) as string[];
+  const dockerfile = readFileSync(join(ROOT, 'Dockerfile'), 'utf8');
   const env = Object.fromEntries([...dockerfile.matchAll(/^ENV (\w+)=(\S+)$/gm)].map(([, name, value]) => [name!, value!]));
-  return { command: [NODE, ...entrypoint.slice(1, -1), bundle], env };
+  return { command: [NODE, ...IMAGE_FLAGS, bundle], env };
 }
 
 export const versionOf = (program: string): string => {

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
+import { ROOT } from '../../cluster/lab.ts';
 import { API_ENDPOINTS, DNS_REPLICAS } from './addresses.ts';
 import type { ApiServer, Json } from './api-server.ts';
-import { ROOT } from '../../cluster/lab.ts';
 
 /** Old enough that no node is in its grace. */
 export const LONG_AGO = new Date(Date.now() - 86_400_000).toISOString().replace(/\.\d+/, '');

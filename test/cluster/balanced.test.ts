@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { attempt, CLUSTER, clusterVerdict, CONTROL_PLANE, eventually, fault, inLab, kubectl, scrapeAll, startLab, stopLab, where } from './lab.ts';
+import { attempt, CLUSTER, clusterVerdict, CONTROL_PLANE, eventually, fault, installChart, kubectl, scrapeAll, startLab, stopLab, where } from './lab.ts';
 import { diagnosed, healthy, named, raisedSince, replay } from './replay.ts';
 import { OVERLAY_BLOCKED } from './scenarios.ts';
 import { pathIs } from './seen.ts';
@@ -11,9 +11,7 @@ const onEach = (cause) => CONTROL_PLANE.map((node) => `${cause} ${node}`);
 
 beforeAll(async () => {
   await startLab({ LAB_LB: '1', LAB_OVERLAY: 'vxlan', LAB_PROXY: 'nftables' });
-  await kubectl('create', 'namespace', 'pathprobe');
-  await kubectl('label', 'namespace', 'pathprobe', 'pod-security.kubernetes.io/enforce=privileged');
-  await inLab('helm', 'install', 'pathprobe', 'manifests/chart', '-n', 'pathprobe', '--wait', '--set', 'test.wait=20s');
+  await installChart('--set', 'test.wait=20s');
 });
 afterAll(stopLab);
 

@@ -65,6 +65,12 @@ export async function applyManifest() {
   await rolledOut();
 }
 
+export async function installChart(...flags) {
+  await kubectl('create', 'namespace', 'pathprobe');
+  await kubectl('label', 'namespace', 'pathprobe', 'pod-security.kubernetes.io/enforce=privileged');
+  await inLab('helm', 'install', 'pathprobe', 'manifests/chart', '-n', 'pathprobe', '--wait', ...flags);
+}
+
 /** Those that run. Without a CNI, a stopped pod cannot be torn down and keeps its address. */
 export async function agentPods() {
   const { items } = JSON.parse(await kubectl('-n', 'pathprobe', 'get', 'pods', '-l', 'app.kubernetes.io/name=pathprobe', '-o', 'json'));

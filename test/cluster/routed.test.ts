@@ -5,6 +5,7 @@ import {
   agentPods, applyManifest, attempt, clusterVerdict, curlOn, eventually, fault, getJson, inLab, kubectl, NODES, scrape, scrapeAll, scrapeText,
   startLab, stopLab, where,
 } from './lab.ts';
+import { throughPodProxy, throughPortForward } from './pages.ts';
 import { dashboardQueries, firing, query, startPrometheus } from './prometheus.ts';
 import { diagnosed, healthy, named, putSettings, raisedSince, replay, restartAgents } from './replay.ts';
 import { CUSTOM_CHECKS, FROM_THE_FIELD, INCIDENTS, scenarioOf } from './scenarios.ts';
@@ -72,6 +73,13 @@ describe('healthy', () => {
     expect(statuses.trim().split('\n')).toEqual(Array(10).fill('Uid: 65532 65532 65532 65532 CapPrm: 0000000000000000 CapEff: 0000000000000000'));
     const listeners = await inLab('nsenter', '--net=/run/netns/w1', 'ss', '-Hltn', 'sport = :9473');
     expect(listeners.match(/\S+(?=:9473)/g).sort()).toEqual(['10.240.0.14', '127.0.0.1', '[::1]', '[fd00:240::14]']);
+  });
+
+  test('the pages come through the pod proxy and through port-forward', async () => {
+    for (const fetchPage of [throughPodProxy, throughPortForward]) {
+      expect(await fetchPage('/')).toMatch(/^<!doctype html>[^]*service_vip/i);
+      expect(await fetchPage('/cluster')).toMatch(/^<!doctype html>[^]*cp1[^]*w2/i);
+    }
   });
 
   test('the gates pass', async () => {

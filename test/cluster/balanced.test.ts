@@ -1,17 +1,15 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { attempt, CLUSTER, clusterVerdict, CONTROL_PLANE, eventually, fault, installChart, kubectl, scrapeAll, startLab, stopLab, where } from './lab.ts';
-import { diagnosed, healthy, named, raisedSince, replay } from './replay.ts';
-import { OVERLAY_BLOCKED } from './scenarios.ts';
+import { applyManifest, clusterVerdict, CONTROL_PLANE, eventually, fault, scrapeAll, startLab, stopLab, where } from './lab.ts';
+import { diagnosed, healthy, named, raisedSince } from './replay.ts';
 import { pathIs } from './seen.ts';
 
-// The API behind a balancer, a VXLAN overlay and the nftables proxy, installed with Helm. It starts broken.
+// The API behind a balancer. It starts broken.
 
-const helmTest = () => attempt(CLUSTER, ['exec', 'helm', 'test', 'pathprobe', '-n', 'pathprobe', '--logs']);
 const onEach = (cause) => CONTROL_PLANE.map((node) => `${cause} ${node}`);
 
 beforeAll(async () => {
-  await startLab({ LAB_LB: '1', LAB_OVERLAY: 'vxlan', LAB_PROXY: 'nftables' });
-  await installChart('--set', 'test.wait=20s');
+  await startLab({ LAB_LB: '1' });
+  await applyManifest();
 });
 afterAll(stopLab);
 
@@ -39,13 +37,7 @@ test('the OUTPUT rule mends one half; a third of the VIP still fails from cp1, a
 
 const total = (series, name) => where(series, { name, source_node: 'cp1', path: 'service_vip' }).reduce((sum, { value }) => sum + value, 0);
 
-test('SNAT at the balancer mends the other half, and helm test passes', async () => {
+test('SNAT at the balancer mends the other half', async () => {
   await fault('balancer-snat', 'on');
   await healthy();
-  expect(await helmTest()).toMatchObject({ code: 0, stdout: expect.stringMatching(/^OK /m) });
 });
-
-test('a blocked overlay port is named, and helm test fails', () => replay(OVERLAY_BLOCKED, async () => {
-  expect((await helmTest()).code).toBe(1);
-  expect(await kubectl('-n', 'pathprobe', 'logs', 'pathprobe-test')).toContain('pod_routing_broken');
-}));

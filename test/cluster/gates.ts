@@ -13,3 +13,5 @@ export async function checkOn(node, ...args) {
   const { name } = (await agentPods()).find((pod) => pod.node === node && pod.variant === 'pod');
   return attempt(CLUSTER, ['exec', 'kubectl', '-n', 'pathprobe', 'exec', name, '--', 'pathprobe', 'check', ...args]);
 }
+
+export const helmTest = () => attempt(CLUSTER, ['exec', 'helm', 'test', 'pathprobe', '-n', 'pathprobe', '--logs']);

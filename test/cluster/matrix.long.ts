@@ -1,5 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { applyManifest, eventually, fault, kubectl, NODES, scrapeAll, startLab, stopLab, where } from './lab.ts';
+import { plugin } from './gates.ts';
+import { addressOf, applyManifest, eventually, fault, inLab, installChart, kubectl, NODES, rolledOut, scrapeAll, startLab, stopLab, where } from './lab.ts';
 import { diagnosed, healthy, putSettings, raisedSince, replay, restartAgents } from './replay.ts';
 import { CUSTOM_CHECKS, INCIDENTS, OUR_OWN, RESTAGED, scenarioOf } from './scenarios.ts';
 
@@ -48,6 +50,27 @@ describe('with the VXLAN overlay and the nftables proxy', () => {
     await healthy();
     expect(where(await scrapeAll(), { path: ['pod', 'service'] })).toEqual([]);
     expect(await raisedSince(since)).toEqual([]);
+  });
+});
+
+describe('with a token', () => {
+  beforeAll(async () => {
+    await startLab();
+    await installChart();
+  });
+  afterAll(stopLab);
+
+  test('strangers are refused, while the agents and the plugin go on', async () => {
+    const token = randomUUID();
+    await kubectl('-n', 'pathprobe', 'create', 'secret', 'generic', 'pathprobe-token', `--from-literal=token=${token}`);
+    await inLab('helm', 'upgrade', 'pathprobe', 'manifests/chart', '-n', 'pathprobe', '--reuse-values', '--set', 'token.secretName=pathprobe-token');
+    await rolledOut();
+    const codeOf = (route, ...flags) => inLab('curl', '-s', '-o', '/dev/null', '-w', '%{http_code}', ...flags, `${addressOf('w1')}:9473${route}`);
+    expect([await codeOf('/metrics'), await codeOf('/healthz'), await codeOf('/metrics', '--oauth2-bearer', token)]).toEqual(['401', '200', '200']);
+    const status = await plugin('status', '--wait', '2m', '--json');
+    expect(status.code, status.stderr).toBe(0);
+    expect(JSON.parse(status.stdout).nodes.map((node) => node.status)).toEqual(NODES.map(() => 'ok'));
+    expect(await kubectl('-n', 'pathprobe', 'logs', '-l', 'app.kubernetes.io/name=pathprobe', '--tail=-1')).not.toContain(token);
   });
 });
 

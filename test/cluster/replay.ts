@@ -56,6 +56,6 @@ export async function replay(oneOrSeveral, during = () => sleep(1000)) {
     for (const scenario of scenarios) await fault(scenario.fault, 'off');
   }
   await healthy();
-  const broken = scenarios.flatMap(({ subjects, otherSide }) => [...subjects, otherSide]);
+  const broken = scenarios.flatMap(({ subjects, alsoBlamed = [] }) => [...subjects, ...alsoBlamed]);
   assert.deepEqual((await raisedSince(since)).filter(({ subject }) => !broken.includes(subject)), [], 'something healthy was blamed');
 }

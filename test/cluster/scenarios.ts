@@ -1,10 +1,10 @@
-import { CONTROL_PLANE, kubectl } from './lab.ts';
+import { CONTROL_PLANE, kubectl, NODES } from './lab.ts';
 
 const replicaOn = (node) => async () => [await kubectl('-n', 'kube-system', 'get', 'pods', '-l', 'k8s-app=kube-dns', '--field-selector', `spec.nodeName=${node}`, '-o', 'jsonpath={.items[0].metadata.name}')];
 
 /**
  * Each fault of test/lab/fault, and what must be said of it. `says` is matched against the finding's JSON.
- * `partial` marks faults that let some probes through.
+ * `partial` marks faults that let some probes through. `alsoBlamed` is what a node may name from its own side.
  */
 const scenario = (fault, cause, subjects, more = {}) => ({ fault, cause, subjects: typeof subjects === 'function' ? subjects : async () => [subjects].flat(), ...more });
 
@@ -24,7 +24,7 @@ export const FROM_THE_FIELD = [
   scenario('one-dns-replica-mute', 'dns_replica_failing', replicaOn('w2')),
   scenario('lossy-node', 'packet_loss', 'w2', { partial: true }),
   scenario('node-cut-off', 'node_unreachable', 'w2'),
-  scenario('zone-partition', 'zone_partition', 'b', { otherSide: 'a' }),
+  scenario('zone-partition', 'zone_partition', 'b', { alsoBlamed: ['a'] }),
   scenario('ipv6-pod-route-missing', 'pod_routing_broken', 'w2', { says: /IPv6/ }),
   scenario('firewall-allows-few-ports', 'port_filtered', 'cluster', { severity: 'warning' }),
   scenario('kube-proxy-frozen', 'service_proxy_broken', 'cp2'),
@@ -53,6 +53,15 @@ export const RESTAGED = [
   scenario('small-interface-mtu', 'mtu_black_hole', 'cp3', { says: /13\d\d bytes/ }),
   scenario('api-vip-rule-missing', 'service_proxy_broken', 'w1'),
   scenario('node-firewall-without-ping', 'port_filtered', 'w1', { severity: 'warning' }),
+  scenario('control-plane-link-down', 'node_unreachable', 'cp3'),
+  scenario('node-drops-forwarded-packets', 'pod_routing_broken', 'cp3'),
+  scenario('no-pod-reaches-api', 'api_unreachable_from_pods', 'cluster', { alsoBlamed: NODES }),
+  scenario('large-pod-packets-lost-one-way', 'mtu_black_hole', 'w1', { says: /1350 bytes/ }),
+  scenario('dns-replica-paused', 'dns_replica_failing', replicaOn('w1')),
+  scenario('api-server-paused', 'api_server_not_ready', 'cp2'),
+  scenario('zones-reject-each-other', 'zone_partition', 'b', { alsoBlamed: ['a'] }),
+  scenario('dns-vip-leads-nowhere', 'service_proxy_broken', 'w2'),
+  scenario('redirect-on-one-node', 'hairpin_redirect_missing', 'cp2'),
 ];
 
 export const scenarioOf = (name) => [...INCIDENTS, ...FROM_THE_FIELD, ...OUR_OWN].find(({ fault }) => fault === name);

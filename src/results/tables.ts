@@ -1,3 +1,4 @@
+import { groupBy } from '../model/groups.ts';
 import type { CheckReport, Link, MetricsState } from '../model/report.ts';
 import type { Variant } from '../model/terms.ts';
 import type { Results } from './results.ts';
@@ -48,10 +49,14 @@ export function ratioMetrics(results: Results, now: number): Pick<MetricsState, 
   };
 }
 
+/** Each link has the ratio of its worse family: pooled, an outage of IPv4 alone would look like 50% loss. */
 export function linksOf(variant: Variant, checks: CheckReport[]): Link[] {
   const rows = checks
     .filter(({ path, counted }) => counted && ['node_ip', 'pod', 'mtu'].includes(path))
-    .map(({ path, target, sent, ok }) => ({ path, target: target.replace(/^(pod|node)\//, ''), sent, ok }));
-  return [...pooled(rows, ({ path, target }) => `${path}|${target}`).values()]
-    .map(({ path, target, sent, ok }) => ({ variant, path, target, ratio: Math.round((ok / sent) * 1000) / 1000 }));
+    .map(({ path, target, family, sent, ok }) => ({ path, target: target.replace(/^(pod|node)\//, ''), family, sent, ok }));
+  const byFamily = pooled(rows, ({ path, target, family }) => `${path}|${target}|${family}`).values();
+  return groupBy(byFamily, ({ path, target }) => `${path}|${target}`).map((families) => {
+    const [{ path, target }] = families;
+    return { variant, path, target, ratio: Math.round(Math.min(...families.map(({ ok, sent }) => ok / sent)) * 1000) / 1000 };
+  });
 }

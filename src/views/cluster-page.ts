@@ -29,7 +29,7 @@ export function clusterPage(cluster: ClusterReport, query = new URLSearchParams(
   const others = distinct(failing.map((pair) => pair.target)).filter((target) => !asked.has(target)).slice(0, MOST_OTHERS);
 
   return page('cluster', `cluster of ${count(cluster.total, 'node')}`, cluster, html`<section>
-<h2>Who reaches whom <span class="soft">the worst of the chosen paths, by zone</span></h2>
+<h2>Who reaches whom <span class="soft">the worst of the chosen paths and address families, by zone</span></h2>
 <nav id="choices">${choices}</nav>${heatMapKey()}
 <div class="beside"><div class="scroll">${heatMap(nodes, others, pairs)}</div><div>
 <h2>${failing.length || 'None'} of ${count(pairs.length, 'probed pair')} had failures</h2>

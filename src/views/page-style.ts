@@ -38,7 +38,7 @@ pre { margin: 5px 0; padding: 6px 10px; background: var(--page); border-radius: 
 .scroll { overflow-x: auto; }
 table { width: 100%; min-width: 940px; border-collapse: collapse; table-layout: fixed; font-size: 14px; font-variant-numeric: tabular-nums; }
 th { color: var(--soft); font-size: 12px; text-align: left; }
-th.path { width: 128px; } th.over { width: 138px; } th.result { width: 312px; }
+th.path { width: 128px; } th.over { width: 80px; } th.result { width: 300px; }
 th, td { padding: 4px 8px 4px 0; vertical-align: top; }
 td { border-top: 1px solid var(--line); }
 tr.why td { padding-top: 0; border: 0; color: var(--soft); }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { makePlan } from '../../src/plan/plan.ts';
 import { Results } from '../../src/results/results.ts';
-import { checkReports, ratioMetrics } from '../../src/results/tables.ts';
+import { checkReports, linksOf, ratioMetrics } from '../../src/results/tables.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
 function setUp() {
@@ -96,4 +96,10 @@ test('a long outage remembers when it began, and when the check last worked', ()
   record(tcp);
   for (let at = 2000; at <= 200_000; at += 2000) record(tcp, {}, at);
   expect(results.observations(200_000)).toMatchObject([{ state: 'down', troubleAge: 198_000, okAge: 199_000 }]);
+});
+
+test('a link that is dead in one family is dead, not lossy', () => {
+  const check = (family, protocol, ok) => ({ path: 'pod', target: 'n1', counted: true, family, protocol, sent: 12, ok });
+  expect(linksOf('pod', [check('ipv4', 'tcp', 0), check('ipv4', 'udp', 0), check('ipv6', 'tcp', 12)])).toEqual([{ variant: 'pod', path: 'pod', target: 'n1', ratio: 0 }]);
+  expect(linksOf('pod', [check('ipv4', 'tcp', 12), check('ipv4', 'udp', 6)])).toMatchObject([{ ratio: 0.75 }]);
 });

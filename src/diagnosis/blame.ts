@@ -2,6 +2,7 @@ import { groupsOf } from '../model/groups.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Family, SubjectKind } from '../model/terms.ts';
 import { listOf } from '../model/text.ts';
+import { couldBeChance } from './chance.ts';
 import type { Evidence } from './evidence.ts';
 import type { Layer } from './note.ts';
 import { isApiServer, isDown, wasLost } from './select.ts';
@@ -71,10 +72,10 @@ export function symptomsOf(evidence: Evidence, blame: Blame, family: Family): (o
   const { inventory, observations, zones } = evidence;
   const blamed = (node: string | undefined): boolean =>
     node !== undefined && (blame.peers.includes(node) || (blame.subjectKind === 'zone' && zones.get(node) === blame.subject));
-  // With most of its backends lost, a VIP can look down for a while by chance.
+  // With some of its backends lost, a VIP can look down for a while by chance.
   const behind = (backends: { node?: string }[], o: Observation): boolean => {
     const lost = backends.filter(({ node }) => blamed(node)).length;
-    return lost > 0 && (!isDown(o) || lost > backends.length / 2);
+    return lost > 0 && (!isDown(o) || lost > backends.length / 2 || couldBeChance(o, lost / backends.length));
   };
   const apiServers = observations.filter((o) => isApiServer(o) && o.node);
   const replicas = inventory.dns.replicas.filter(({ ready }) => ready);

@@ -1,4 +1,5 @@
 import { isTroubled, type Observation } from '../model/observation.ts';
+import { withoutChanceOutages } from './chance.ts';
 import type { Evidence, Rule, Verdict } from './evidence.ts';
 import { apiUnreachableFromPods, hairpinRedirectMissing, loadBalancerHairpin } from './rules/api-paths.ts';
 import { apiFrontRules, apiServerRules } from './rules/api-servers.ts';
@@ -40,7 +41,8 @@ export interface Diagnosis {
 export const identityOf = ({ cause, subject }: { cause: string; subject: string }): string => `${cause}|${subject}`;
 
 /** Runs the rules in order, each on what the earlier ones left. */
-export function diagnose(evidence: Evidence): Diagnosis {
+export function diagnose(seen: Evidence): Diagnosis {
+  const evidence = { ...seen, observations: withoutChanceOutages(seen.observations) };
   const conclusions = new Map<string, Conclusion>();
   const conclude = (verdict: Omit<Verdict, 'explains'>, symptoms: Observation[]): void => {
     // The same cause in both families is one finding.

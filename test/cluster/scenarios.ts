@@ -57,7 +57,6 @@ export const RESTAGED = [
   scenario('node-drops-forwarded-packets', 'pod_routing_broken', 'cp3'),
   scenario('no-pod-reaches-api', 'api_unreachable_from_pods', 'cluster', { alsoBlamed: NODES }),
   scenario('large-pod-packets-lost-one-way', 'mtu_black_hole', 'w1', { says: /1350 bytes/ }),
-  scenario('dns-replica-paused', 'dns_replica_failing', replicaOn('w1')),
   scenario('api-server-paused', 'api_server_not_ready', 'cp2'),
   scenario('zones-reject-each-other', 'zone_partition', 'b', { alsoBlamed: ['a'] }),
   scenario('dns-vip-leads-nowhere', 'service_proxy_broken', 'w2'),

@@ -39,3 +39,9 @@ test.each([[15, 60, 6], [61, 300, 1], [301, 500, 1]])('any fault, in clusters of
   const cases = fc.constantFrom(...Object.keys(FAULTS)).chain((name) => fc.tuple(fc.constant(name), fc.noBias(clusters(FAULTS[name], least, most))));
   fc.assert(fc.property(fc.noBias(cases), ([name, shape]) => holds(FAULTS[name], shape)), { seed, numRuns: runs(usual), endOnFailure: true });
 }, 600_000);
+
+test.each([
+  ['a streak on a lossy link is no firewall', 'lossy node', { size: 13, zones: 1, replicas: 4, seed: 1218933580 }],
+  ['a lossy node does not blame its less lucky peers', 'lossy node', { size: 14, zones: 3, replicas: 2, seed: 455322553 }],
+  ['a streak at a VIP with half its backends lost is no second fault', 'zone cut off', { size: 8, zones: 2, replicas: 4, seed: 1549361362 }],
+])('%s', (_name, fault, shape) => holds(FAULTS[fault], { dualStack: true, noise: 0.002, icmpBlocked: true, ...shape }));

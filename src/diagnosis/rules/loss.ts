@@ -15,7 +15,9 @@ function lossyPeers(peers: Map<string, Observation[]>): string[] {
     const [worst, rest] = [ranked.slice(0, count), tally(ranked.slice(count).flatMap(({ checks }) => checks))];
     const together = tally(worst.flatMap(({ checks }) => checks));
     const alike = worst.every(({ counts }) => isLossy(counts) && lossRate(counts) > lossRate(together) / 4);
-    if (alike && !isLossy(rest) && losesMore(together, rest)) return worst.map(({ node }) => node);
+    // When this node itself loses, a few lucky peers are likelier than several lossy ones.
+    const restIsClean = !isLossy(rest) && (count === 1 || lossRate(rest) < lossRate(together) / 8);
+    if (alike && restIsClean && losesMore(together, rest)) return worst.map(({ node }) => node);
   }
   const all = tally([...peers.values()].flat());
   const sharing = ranked.filter(({ counts }) => counts.lost >= 2 && lossRate(counts) > lossRate(all) / 5);

@@ -1,6 +1,6 @@
 import { diagnose, type Diagnosis } from '../diagnosis/diagnose.ts';
 import type { Evidence } from '../diagnosis/evidence.ts';
-import { furtherChecks, isGoingSilent } from '../diagnosis/focus.ts';
+import { furtherChecks, isGoingSilent, knownSilent } from '../diagnosis/focus.ts';
 import { encodeNote } from '../diagnosis/note.ts';
 import { confirmation, needsVerdict, pacing } from '../diagnosis/pacing.ts';
 import { podNetworkProblem } from '../diagnosis/rules/pod-network.ts';
@@ -81,7 +81,10 @@ export class Analyst {
     this.own = new Map(own.map((o) => [o.key.slice(o.variant.length + 1), o]));
     this.pace = pacing(observations, this.undecided);
     const checkOf = (o: Observation): Check | undefined => results.series.get(o.key.slice(o.variant.length + 1))?.check;
-    prober.roster.setSilent(new Set(own.filter(isGoingSilent).flatMap((o) => checkOf(o)?.instance ?? [])));
+    prober.roster.setSilent(new Set([
+      ...own.filter(isGoingSilent).flatMap((o) => checkOf(o)?.instance ?? []),
+      ...knownSilent(inventory, observations, () => prober.notes(now)).map(({ instance }) => instance),
+    ]));
     journal.update(this.tracker.findings(), observations.filter(isOutage));
 
     const further = furtherChecks({ variant: settings.variant, inventory, observations, zones }, prober.peers, prober.others);

@@ -130,7 +130,10 @@ export class Roster {
 
   private isPresent(member: Member, stale: boolean, now: number): boolean {
     if (member.nodeDeleted) return false;
-    if (this.silent.has(member.peer.instance)) return true;
+    if (this.silent.has(member.peer.instance)) {
+      if (member.peer.graceUntil > now) member.peer = { ...member.peer, graceUntil: 0 };
+      return true;
+    }
     const away = Math.max(member.awayUntil ?? 0, (member.terminatingSince ?? -Infinity) + STUCK_MS);
     if (now < away) {
       this.reviewAt = Math.min(this.reviewAt, away);

@@ -15,7 +15,7 @@ export class Sweep {
   private readonly watchedSince = new Map<string, number>();
   private nodes: string[] = [];
   private input: PlanInput | undefined;
-  private step = 0;
+  private step: number | undefined;
   private lap = 0;
   private timer: NodeJS.Timeout | undefined;
   private readonly probe: (check: Check) => Promise<Outcome>;
@@ -57,6 +57,8 @@ export class Sweep {
 
   /** Each lap takes another of a node's addresses, its pod's first: that one crosses both networks. */
   private visit(input: PlanInput): void {
+    // Out of step with the node's other agent, so that together they find a failure sooner.
+    this.step ??= Math.floor(Math.random() * this.nodes.length);
     if (this.step >= this.nodes.length) [this.step, this.lap] = [0, this.lap + 1];
     const node = this.nodes[this.step++];
     const settledIn = (agent: Peer): boolean => agent.node === node && agent.graceUntil <= performance.now();

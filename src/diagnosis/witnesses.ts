@@ -1,4 +1,4 @@
-import { groupsOf } from '../model/groups.ts';
+import { distinct, groupsOf } from '../model/groups.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Family } from '../model/terms.ts';
 import type { Evidence } from './evidence.ts';
@@ -13,21 +13,26 @@ function layerOf(o: Observation): Layer | undefined {
 
 /** "Whom I reach", for this node's note. One failure is enough: a witness had better be early than sure. */
 export function reachOf(self: string, observations: Observation[]): Reach[] {
+  const variants = distinct(observations.map(({ variant }) => variant));
   const told = observations.filter((o) => layerOf(o) && (o.node !== self || isApiServer(o)));
+  // The two agents need not probe the same nodes, and a pod's success says nothing of a firewall between hosts.
+  const vouches = (o: Observation): boolean => !isEcho(o) || o.variant === (o.path === 'pod' ? 'pod' : 'host') || variants.length === 1;
   return [...groupsOf(told, (o) => (isApiServer(o) ? o.target : (o.node ?? '')))].map(([name, checks]) => {
     const reach = { target: nameCode(name), works: 0, fails: 0 };
     for (const o of checks) {
       const bit = layerBit(layerOf(o) ?? 'node', o.family);
       if (o.state !== 'up' || leastLossRate(tally([o])) > 0.05) {
         if (o.path === 'mtu' ? o.reason === 'too_big' : isApiServer(o) || wentUnanswered(o)) reach.fails |= bit;
-      } else reach.works |= bit;
+      } else if (vouches(o)) reach.works |= bit;
     }
     return { ...reach, works: reach.works & ~reach.fails };
   });
 }
 
 /** The peers that say that a layer works, and those that say that it fails: to `target`, or else to any node but this one. */
-export function testimony({ notes, inventory }: Evidence, layer: Layer, family: Family, target?: string): { works: string[]; fails: string[] } {
+export function testimony(
+  { notes, inventory }: Pick<Evidence, 'notes' | 'inventory'>, layer: Layer, family: Family, target?: string,
+): { works: string[]; fails: string[] } {
   const bit = layerBit(layer, family);
   const code = nameCode(target ?? inventory.node);
   const result = { works: [] as string[], fails: [] as string[] };

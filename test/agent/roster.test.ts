@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { Roster } from '../../src/agent/roster.ts';
+import { knownSilent } from '../../src/diagnosis/focus.ts';
+import { layerBit, nameCode } from '../../src/diagnosis/note.ts';
 import { agentsOf, inventoryOf } from '../support/plan-input.ts';
 
 function setUp() {
@@ -46,6 +48,21 @@ test('a new pod has a grace, unless the one that it replaces was silent', () => 
   const { roster, see } = setUp();
   roster.setSilent(new Set(['pod-1']));
   expect(see({ instance: 'new', ready: false }, 1000)).toMatchObject({ graceUntil: 0 });
+});
+
+test('a peer that others have found silent is probed at once, though it is first seen not ready and terminating', () => {
+  const roster = new Roster();
+  const inventory = inventoryOf(4, 'n3', { agents: agentsOf(4).map((agent) => (agent.node === 'n1' ? { ...agent, ready: false, terminating: true } : agent)) });
+  const see = (now) => roster.update(inventory, false, now).filter(({ node }) => node === 'n1');
+  const silentBy = (observations, ...witnesses) => {
+    const note = { reach: [{ target: nameCode('n1'), works: 0, fails: layerBit('node', 'ipv4') }] };
+    return knownSilent(inventory, observations, () => new Map(witnesses.map((node) => [node, note]))).map(({ instance }) => instance);
+  };
+  expect(see(0)).toEqual([]);
+  expect(silentBy([], 'n0')).toEqual([]);
+  expect(silentBy([{ path: 'node_ip', matters: true, protocol: 'tcp', address: '10.1.0.1', streak: 5, reason: 'timeout' }])).toEqual(['host-1']);
+  roster.setSilent(new Set(silentBy([], 'n0', 'n2')));
+  expect(see(1000)).toMatchObject([{ graceUntil: 0 }, { graceUntil: 0 }]);
 });
 
 test('a node that joins has two minutes', () => {

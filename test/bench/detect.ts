@@ -48,7 +48,9 @@ async function measure(scenario) {
 }
 
 const wanted = process.argv.slice(2);
-const scenarios = [...INCIDENTS, ...FROM_THE_FIELD, ...OUR_OWN, ...RESTAGED].filter(({ fault }) => wanted.length === 0 || wanted.includes(fault));
+// Of the faults that are only staged anew, the partial ones can take a time of their own.
+const isUsual = (scenario) => scenario.partial || !RESTAGED.includes(scenario);
+const scenarios = [...INCIDENTS, ...FROM_THE_FIELD, ...OUR_OWN, ...RESTAGED].filter((one) => (wanted.length === 0 ? isUsual(one) : wanted.includes(one.fault)));
 const rows = [];
 try {
   await startLab();

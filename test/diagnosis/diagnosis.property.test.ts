@@ -16,13 +16,14 @@ const clusters = (fault, least, most) => fc.record({
   replicas: fc.integer({ min: fault.replicas ?? 1, max: 5 }),
   noise: fc.constantFrom(0, 0.0005, 0.002),
   icmpBlocked: fc.boolean(),
+  sweeper: fc.constantFrom('pod', 'host'),
   seed: fc.noBias(fc.nat()),
 });
 
 function holds(fault, shape) {
   const world = makeWorld(shape);
   const expected = fault.apply(world);
-  const { verdict, speakers } = simulate(world);
+  const { verdict, speakers } = simulate(world, shape.sweeper);
   expect(named(verdict)).toEqual(expected.toSorted());
   // Prometheus sees each node's own findings: none may blame a healthy node, or page for a second cause.
   const subjects = expected.map((finding) => finding.split(' ')[1]);
@@ -43,5 +44,6 @@ test.each([[15, 60, 6], [61, 300, 1], [301, 500, 1]])('any fault, in clusters of
 test.each([
   ['a streak on a lossy link is no firewall', 'lossy node', { size: 13, zones: 1, replicas: 4, seed: 1218933580 }],
   ['a lossy node does not blame its less lucky peers', 'lossy node', { size: 14, zones: 3, replicas: 2, seed: 455322553 }],
+  ['a dead node that only the pod agent has swept is dead, and no second fault', 'node cut off', { size: 10, zones: 1, replicas: 1, noise: 0, icmpBlocked: false, seed: 476255944, sweeper: 'pod' }],
   ['a streak at a VIP with half its backends lost is no second fault', 'zone cut off', { size: 8, zones: 2, replicas: 4, seed: 1549361362 }],
 ])('%s', (_name, fault, shape) => holds(FAULTS[fault], { dualStack: true, noise: 0.002, icmpBlocked: true, ...shape }));

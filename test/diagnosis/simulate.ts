@@ -48,14 +48,14 @@ function sample(world, from, results, check) {
   }
 }
 
-function observe(world, node, agents, zones) {
+function observe(world, node, agents, zones, sweeper) {
   const base = settingsWith({ custom: world.custom });
   const inventory = inventoryOf(world, node, agents, base);
   const variants = ['host', 'pod'].filter((net) => !(net === 'pod' && world.withoutPodAgent.includes(node)) && !(world.stopped?.node === node && world.stopped.net === net));
-  const sides = variants.map((variant) => ({ variant, results: new Results({ node: node.name, variant, windowMs: 60_000 }), focus: NO_FOCUS, peers: [] }));
+  const sides = variants.map((variant) => ({ variant, results: new Results({ node: node.name, variant, windowMs: 60_000 }), focus: NO_FOCUS, peers: [], swept: [] }));
   const all = () => sides.flatMap(({ results }) => results.observations(NOW));
   const run = (side) => {
-    const focus = { ...side.focus, hairpin: world.redirect };
+    const focus = { ...side.focus, watched: [...side.focus.watched, ...side.swept], hairpin: world.redirect };
     const plan = makePlan({ settings: { ...base, variant: side.variant }, inventory, agents, focus, families: world.families, icmpFamilies: world.families, resident: true });
     const fresh = plan.checks.filter(({ id }) => !side.results.series.has(id));
     side.results.apply(plan.checks);
@@ -63,6 +63,10 @@ function observe(world, node, agents, zones) {
     for (const check of fresh) sample(world, { node, net: side.variant }, side.results, check);
   };
   sides.forEach(run);
+  // The two agents sweep out of step, so one of them can be watching nodes that the other is not.
+  for (const side of sides.filter(({ variant }) => variant === sweeper)) {
+    run(Object.assign(side, { swept: successors(node.name, zones.keys()).filter((other) => !side.peers.includes(other)).slice(0, 2) }));
+  }
   // What one round of further checks shows can call for another.
   for (let round = 0; round < 4; round++) {
     const observations = all();
@@ -77,13 +81,13 @@ function observe(world, node, agents, zones) {
 }
 
 /** Every node's own findings, and the verdict of all of them merged. */
-export function simulate(world) {
+export function simulate(world, sweeper) {
   const agents = world.nodes.flatMap((node) => ['host', 'pod'].filter((variant) => variant === 'host' || !world.withoutPodAgent.includes(node)).map((variant) => ({
     node: node.name, zone: node.zone, variant, instance: `${variant}-${node.name}`, addresses: node[variant],
     echoPort: 9474, httpPort: 9473, ready: true, terminating: false, graceUntil: 0, since: 0,
   })));
   const zones = new Map(world.nodes.map(({ name, zone }) => [name, zone]));
-  const views = world.nodes.map((node) => observe(world, node, agents, zones));
+  const views = world.nodes.map((node) => observe(world, node, agents, zones, sweeper));
 
   // Notes say what a node has concluded, so conclusions and notes take turns.
   for (let round = 0; round < 2; round++) {

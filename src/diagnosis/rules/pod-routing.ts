@@ -5,7 +5,7 @@ import { assignBlame, hearsay, nameOf, ownNode, ownOrCluster, symptomsOf, type B
 import { HEARSAY_HOLD_MS, type Evidence, type Reservation, type Rule, type Verdict } from '../evidence.ts';
 import { interfaceTo, nodeLines, routeLines, routeTo } from '../fact-words.ts';
 import { isReached, isSilent, on, signsOfLife, splitPeers } from '../peers.ts';
-import { crossesPodNetwork, from, isEcho, targetsPod, wasLost } from '../select.ts';
+import { crossesPodNetwork, from, isEcho, targetsPod, viewFrom, wasLost } from '../select.ts';
 import { command, iptablesFor, measurements, onNode, overFamily, podsOn } from '../words.ts';
 import { portFiltered } from './filtered.ts';
 
@@ -19,7 +19,11 @@ const silentPods = (variant: Variant): Rule => (evidence, open) => FAMILIES.flat
   const { bad, good, unsure, failing } = splitPeers(evidence, pods, isSilent, isReached);
   if (bad.length === 0) return [];
 
-  const nodeChecks = (silent: Observation): Observation[] => on([silent.node ?? ''], from('host', checks)).filter((o) => !targetsPod(o));
+  const nodeChecks = (silent: Observation): Observation[] => {
+    const all = on([silent.node ?? ''], checks).filter((o) => !targetsPod(o));
+    // Until the host agent probes that node too, the pod's view serves, if the pod reaches anything.
+    return good.length > 0 ? viewFrom('host', all) : from('host', all);
+  };
   const nodeInDoubt = (silent: Observation): boolean => nodeChecks(silent).length > 0 && !nodeChecks(silent).some((o) => isReached(o, [silent]));
   if (unsure || failing.some(nodeInDoubt)) return [{ explains: (o) => o.family === family && wasLost(o) && crossesPodNetwork(o) }];
 

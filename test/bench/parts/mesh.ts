@@ -10,7 +10,7 @@ import type { World } from '../world/world.ts';
 
 const spread = (values: number[], digits = 0): string => `${Math.min(...values).toFixed(digits)} to ${Math.max(...values).toFixed(digits)}`;
 
-async function cutOff(agents: RealAgent[], victim: string): Promise<Row[]> {
+async function cutOff(world: World, agents: RealAgent[], victim: string): Promise<Row[]> {
   const others = agents.filter(({ node }) => node !== victim);
   const probers = others.filter((agent) => agent.peers().includes(victim));
   const addresses = `{ ${agents.filter(({ node }) => node === victim).map(({ address }) => address).join(', ')} }`;
@@ -19,15 +19,17 @@ async function cutOff(agents: RealAgent[], victim: string): Promise<Row[]> {
   const raised = (agent: RealAgent): Json[] => agent.events('finding_raised').filter(({ time }) => Date.parse(time) > cutAt);
   const namedAfter = (agent: RealAgent): number => Math.min(...raised(agent).filter(({ subject }) => subject === victim).map(({ time }) => (Date.parse(time) - cutAt) / 1000));
   await poll(60, () => probers.every((agent) => namedAfter(agent) < Infinity));
+  // Long enough for the others' sweeps to come by.
+  await sleep(world.seconds(60) * 1000);
   // It is asked of an agent that has no probe of its own to go by.
   const findings = (await (others.find((agent) => !probers.includes(agent)) ?? others[0]!).json('/v1/cluster')).findings as Json[];
-  const wrong = others.flatMap(raised).filter(({ subject }) => subject !== victim);
+  const wrong = others.flatMap(raised).filter(({ cause, subject }) => cause !== 'node_unreachable' || subject !== victim);
   const peak = Math.max(...agents.map((agent) => memoryOf(agent.process).peak));
   await mend();
   return [
     row('Cut-off node first named', Math.min(...others.map(namedAfter)), 's', { note: `by all ${probers.length} of its probers after ${Math.max(...probers.map(namedAfter)).toFixed(1)} s` }),
     row('Findings in /v1/cluster that name it', findings.filter(({ subject }) => subject === victim).length, 'findings', { atLeast: 1, note: findings.map(({ cause }) => cause).join(', ') }),
-    row('Findings that blame anything else', wrong.length, 'findings', { atMost: 0, note: [...new Set(wrong.map(({ cause }) => cause))].join(', ') }),
+    row('Findings of another cause or subject', wrong.length, 'findings', { atMost: 0, note: [...new Set(wrong.map(({ cause }) => cause))].join(', ') }),
     row('Peak RSS with a node cut off', peak, 'MiB', { atMost: memoryLimit() }),
   ];
 }
@@ -43,7 +45,7 @@ export async function mesh(world: World, size: number): Promise<Row[]> {
   }));
   const probers = agents.map(({ node }) => new Set(agents.filter((other) => other.peers().includes(node)).map((other) => other.node)).size);
   const [echoes, cpu] = [loads.map((load) => load.echoes), loads.map((load) => load.millicores)];
-  const cut = await cutOff(agents, agents[0]!.node);
+  const cut = await cutOff(world, agents, agents[0]!.node);
   await removeAll(agents);
   return [
     row('Real agents together', agents.length, 'agents', { atLeast: 40, note: `${size} nodes` }),

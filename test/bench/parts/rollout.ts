@@ -21,14 +21,29 @@ async function readAs(world: World, { namespace }: Installation, selector: strin
   const path = `/apis/discovery.k8s.io/v1/namespaces/${namespace}/endpointslices?labelSelector=${encodeURIComponent(selector)}`;
   const listed = (await buffer(await api.open('GET', path, { accept }))).length;
   const { metadata } = await api.call('GET', `${path}&limit=1`);
-  const watch = await api.open('GET', `${path}&watch=true&resourceVersion=${metadata.resourceVersion}`, { accept });
-  let watched = 0;
-  watch.on('data', (chunk: Buffer) => (watched += chunk.length)).on('error', () => {});
+  let [watched, ended] = [0, false];
+  // The API server drops a reader that falls behind, which then goes on from the last version that it got.
+  async function follow(version: string): Promise<void> {
+    const chunks: Buffer[] = [];
+    for await (const chunk of await api.open('GET', `${path}&watch=true&resourceVersion=${version}`, { accept })) {
+      if (ended) return;
+      watched += chunk.length;
+      chunks.push(chunk);
+    }
+    await sleep(100);
+    if (!ended) await follow(lastVersionIn(Buffer.concat(chunks)) ?? version);
+  }
+  void follow(metadata.resourceVersion);
   return () => {
-    if (watch.readableEnded) throw new Error('the API server ended a watch in mid-rollout');
-    watch.destroy();
+    ended = true;
     return { listed, watched };
   };
+}
+
+/** In protobuf an object's UID (field 5, 36 bytes) is followed by its resource version (field 6). */
+function lastVersionIn(events: Buffer): string | undefined {
+  const [, length, digits] = [...events.toString('latin1').matchAll(/\*\$[0-9a-f-]{36}2([^])(\d+)/g)].at(-1) ?? [];
+  return length && digits?.slice(0, length.charCodeAt(0));
 }
 
 /** All sizes keep in step, so that each rollout takes the same time. Real agents are replaced with their wave. */

@@ -11,6 +11,8 @@ const CONFIRM_GENTLY: Urge = { gapMs: 950, first: true };
 /** Is it back? And does the rest still work? */
 const RECHECK: Urge = { gapMs: 2400, first: false };
 const CONTRAST: Urge = { gapMs: 1400, first: false };
+/** Do the other peers lose too? Starved by the confirmations, they would look clean for want of samples. */
+const COMPARE_LOSS: Urge = { ...CONTRAST, first: true };
 const RECHECK_USERS: Urge = { gapMs: 10_000, first: false };
 
 export const confirmation = ({ path, protocol, role }: Check): Urge =>
@@ -29,6 +31,7 @@ export function pacing(observations: Observation[], undecided: boolean): (check:
   const losingLinks = observations.filter((o) => isEcho(o) && isLosing(o));
   const losingPeers = new Set(losingLinks.map((o) => `${o.node}|${o.family}`));
   const compareMesh = undecided || losingLinks.reduce((sum, { lost }) => sum + lost, 0) > 1;
+  const isScattered = losingLinks.filter(({ state }) => state === 'up').length > 1;
   const troubledShared = new Set(observations.filter((o) => !isMesh(o) && (isLosing(o) || (undecided && o.state !== 'up'))).map(sharedTargetOf));
 
   return (check, own) => {
@@ -44,6 +47,7 @@ export function pacing(observations: Observation[], undecided: boolean): (check:
     if (check.use === 'ratio' && own.matters && (isLosing(own) || (isEcho(own) && losingPeers.has(`${own.node}|${own.family}`)))) return confirmation(check);
     if (shared) return troubledShared.has(shared) ? CONTRAST : undefined;
     if (check.role === 'user') return undefined;
+    if (isScattered && check.use === 'ratio' && isEcho(own)) return COMPARE_LOSS;
     return undecided || (compareMesh && check.use === 'ratio' && isEcho(own)) ? CONTRAST : undefined;
   };
 }

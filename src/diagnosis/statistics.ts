@@ -1,4 +1,5 @@
 import type { Health } from '../model/observation.ts';
+import { HORIZON_MS } from '../results/health.ts';
 
 /** Loss is real with this many failures, spread over this long, and this sure to be above background noise. */
 const LOSS = { failures: 5, spreadMs: 5000, rate: 0.012 };
@@ -24,6 +25,9 @@ export function tally(checks: readonly Health[]): Tally {
 }
 
 export const lossRate = ({ tried, lost }: Tally): number => (tried > 0 ? lost / tried : 0);
+
+/** Leaves out the share of probes that were sent before the last `ms`: they say nothing of a loss that began then. */
+export const lately = (counts: Tally, ms: number): Tally => ({ ...counts, tried: Math.max(counts.lost, counts.tried * Math.min(1, ms / HORIZON_MS)) });
 
 /** The lower end of the Wilson interval: the true rate is at least this, 99 times in 100. */
 export function leastLossRate({ tried, lost }: Tally): number {

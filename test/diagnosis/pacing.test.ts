@@ -12,3 +12,10 @@ test('a DNS outage does not make the fleet send its untried TLS requests; a fail
   expect(pacing([down('dns', 'udp')], true)(readyz, undefined)).toBeUndefined();
   expect(pacing([down('api_endpoint', 'https')], true)(readyz, undefined)).toMatchObject({ first: false });
 });
+
+test('while some peers lose packets, the others are probed with the same priority', () => {
+  const check = checks.find(({ path, protocol, node }) => path === 'pod' && protocol === 'tcp' && node !== 'n7');
+  const echo = (node, lost) => ({ path: 'pod', protocol: 'tcp', family: 'ipv4', node, matters: true, state: 'up', lost, lastLossAge: lost ? 500 : NEVER });
+  expect(pacing([echo('a', 1), echo('b', 2)], false)(check, echo(check.node, 0))).toMatchObject({ first: true });
+  expect(pacing([echo('a', 1)], false)(check, echo(check.node, 0))).toBeUndefined();
+});

@@ -5,7 +5,7 @@ import { PARTIAL_HOLD_MS, type Evidence, type Rule, type Verdict } from '../evid
 import { interfaceErrorLines } from '../fact-words.ts';
 import { on } from '../peers.ts';
 import { crossesPodNetwork, isDown, isEcho, wasLost } from '../select.ts';
-import { isLossy, losesMore, lossRate, tally } from '../statistics.ts';
+import { isLossy, lately, losesMore, lossRate, tally } from '../statistics.ts';
 import { command, measurements, onNode, overFamily, percent } from '../words.ts';
 
 /** The peers that lose clearly more than the rest; all of them, when they all lose alike; else none. */
@@ -16,8 +16,8 @@ function lossyPeers(peers: Map<string, Observation[]>): string[] {
     const together = tally(worst.flatMap(({ checks }) => checks));
     const alike = worst.every(({ counts }) => isLossy(counts) && lossRate(counts) > lossRate(together) / 4);
     // When this node itself loses, a few lucky peers are likelier than several lossy ones.
-    const restIsClean = !isLossy(rest) && (count === 1 || lossRate(rest) < lossRate(together) / 8);
-    if (alike && restIsClean && losesMore(together, rest)) return worst.map(({ node }) => node);
+    const standOut = count === 1 || (lossRate(rest) < lossRate(together) / 8 && losesMore(together, lately(rest, together.firstLossAge)));
+    if (alike && standOut && !isLossy(rest) && losesMore(together, rest)) return worst.map(({ node }) => node);
   }
   const all = tally([...peers.values()].flat());
   const sharing = ranked.filter(({ counts }) => counts.lost >= 2 && lossRate(counts) > lossRate(all) / 5);

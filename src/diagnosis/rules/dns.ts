@@ -6,6 +6,9 @@ import { areSound, failOnTheirOwn, from, isClusterDns, isDown, isEcho, workedSin
 import { command, dnsPods, measurements } from '../words.ts';
 import { isNodeLocal } from './service-proxy.ts';
 
+/** Longer than a new agent's grace. */
+const AGENT_RESTART_HOLD_MS = 75_000;
+
 const isReplica = (o: Observation): boolean => o.path === 'dns_endpoint';
 const isDns = (o: Observation): boolean => o.path === 'dns' || isReplica(o);
 const isWrong = (o: Observation): boolean => o.reason === 'wrong_answer' || (o.reason === 'dns_rcode' && o.detail === 'NXDOMAIN');
@@ -58,10 +61,12 @@ export const dnsReplicas: Rule = (evidence, open) => {
     const explains = (o: Observation): boolean => (isReplica(o) ? o.target === pod : o.path === 'dns' && isWrong(o) === isWrong(sample));
     const neighbour = evidence.observations.filter((o) => o.path === 'pod' && isEcho(o) && o.node === sample.node && o.family === sample.family && o.variant === sample.variant);
     if (neighbour.length > 0 && neighbour.every((o) => !isDown(o) && !workedSince(o, own))) return { explains };
+    // It answers the other variant, so the way there may be at fault, and the agent that would tell is restarting.
+    const mayBeTheWay = neighbour.length === 0 && areSound(checks.filter(({ variant }) => variant !== sample.variant), own);
     const { dnsNamespace } = evidence.settings;
     return {
       cause: isWrong(sample) ? 'dns_wrong_answer' : 'dns_replica_failing', subject: pod, subjectKind: 'pod', node: sample.node, severity: 'critical',
-      explains, holdMs: isDown(sample) ? undefined : PARTIAL_HOLD_MS,
+      explains, holdMs: mayBeTheWay ? AGENT_RESTART_HOLD_MS : isDown(sample) ? undefined : PARTIAL_HOLD_MS,
       summary: `DNS replica ${pod}${sample.node ? ` on ${sample.node}` : ''} is Ready but ${isWrong(sample) ? 'gives wrong answers' : 'does not answer properly'}, so its share of all lookups fails.`,
       evidence: [
         ...measurements(own), ...measurements(from(sample.variant, open).filter(isClusterDns)),

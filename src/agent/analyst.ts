@@ -90,10 +90,12 @@ export class Analyst {
     const further = furtherChecks({ variant: settings.variant, inventory, observations, zones }, prober.peers, prober.others);
     this.focus = { ...further, watched: [...further.watched, ...prober.sweep.watched(own, now)] };
     const named = conclusions.flatMap(({ subjectKind, subject, node }) => (subjectKind === 'node' ? subject : (node ?? [])));
+    // The other agent may have dropped a node on hearing of its deletion, which leaves the failures here undecided.
+    const unanswered = undecided.filter((o) => isEcho(o) && isDown(o)).flatMap(({ node }) => node ?? []);
     // In a large cluster no watch tells of a peer's new pod.
     const awaited = inventory.groups ? prober.roster.awaited(now) : [];
     this.interest = {
-      suspects: [...new Set([...named, ...prober.roster.retained(), ...awaited])].filter((node) => node !== inventory.node).slice(0, MOST_SUSPECTS),
+      suspects: [...new Set([...named, ...prober.roster.retained(), ...unanswered, ...awaited])].filter((node) => node !== inventory.node).slice(0, MOST_SUSPECTS),
       podNetwork: conclusions.some(({ cause, subject }) => cause === 'pod_network_missing' && subject === inventory.node),
       doubt: this.tracker.changing && conclusions.some(({ cause }) => cause === 'api_server_not_ready' || cause === 'address_conflict'),
     };

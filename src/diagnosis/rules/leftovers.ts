@@ -42,9 +42,10 @@ export const unexplained: Rule = (evidence, open) => {
   const troubled = open.filter((o) => o.matters && isTroubled(o));
   const failing = groupBy(troubled, (o) => `${o.path}|${o.target}`).filter((checks) => checks.some(isDown) || isLossy(tally(checks))).flat();
   if (failing.length === 0) return [];
-  const { node } = evidence.inventory;
+  const { node, nodes } = evidence.inventory;
+  const onlyDeparting = failing.every((o) => nodes.some(({ name, leaving, deleted }) => name === o.node && (leaving || deleted)));
   return [{
-    cause: 'unexplained', ...ownNode(evidence), severity: 'critical', explains: (o) => failing.includes(o),
+    cause: 'unexplained', ...ownNode(evidence), severity: onlyDeparting ? 'warning' : 'critical', explains: (o) => failing.includes(o),
     holdMs: failing.some(isDown) ? UNEXPLAINED_HOLD_MS.outright : UNEXPLAINED_HOLD_MS.partial,
     summary: `Probes of ${listOf([...new Set(failing.map(({ path }) => path))])} keep failing from ${node}, and no known cause fits.`,
     evidence: measurements(failing),

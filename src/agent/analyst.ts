@@ -10,6 +10,7 @@ import { reachOf } from '../diagnosis/witnesses.ts';
 import type { FactsReader } from '../facts/reader.ts';
 import type { Check } from '../model/check.ts';
 import type { Facts } from '../model/facts.ts';
+import { distinct } from '../model/groups.ts';
 import type { Interest } from '../model/inventory.ts';
 import { NEVER, type Observation } from '../model/observation.ts';
 import type { Settings } from '../model/settings.ts';
@@ -95,7 +96,7 @@ export class Analyst {
     // In a large cluster no watch tells of a peer's new pod.
     const awaited = inventory.groups ? prober.roster.awaited(now) : [];
     this.interest = {
-      suspects: [...new Set([...named, ...prober.roster.retained(), ...unanswered, ...awaited])].filter((node) => node !== inventory.node).slice(0, MOST_SUSPECTS),
+      suspects: distinct([...named, ...prober.roster.retained(), ...unanswered, ...awaited]).filter((node) => node !== inventory.node).slice(0, MOST_SUSPECTS),
       podNetwork: conclusions.some(({ cause, subject }) => cause === 'pod_network_missing' && subject === inventory.node),
       doubt: this.tracker.changing && conclusions.some(({ cause }) => cause === 'api_server_not_ready' || cause === 'address_conflict'),
     };

@@ -3,6 +3,7 @@ import { identityOf } from '../diagnosis/diagnose.ts';
 import { mergeFindings } from '../diagnosis/merge.ts';
 import { statusOf } from '../diagnosis/order.ts';
 import type { Endpoint } from '../model/address.ts';
+import { distinct } from '../model/groups.ts';
 import type { AgentInfo, Inventory } from '../model/inventory.ts';
 import { readSummary } from '../model/report-schema.ts';
 import { REPORT_VERSION, type ClusterReport, type NodeSummary } from '../model/report.ts';
@@ -37,7 +38,7 @@ export async function askCluster({ inventory, agents, own, cap, startedAt, ask }
   const known = successors(own.node, zones.keys());
   // A sample starts with those who know most: the suspects, and the control plane.
   const preferred = [...own.findings.map(({ node, subject }) => node ?? subject), ...inventory.controlPlane.map(({ name }) => name)];
-  const asked = [...new Set([...preferred.filter((node) => known.includes(node)), ...known])].slice(0, cap - 1);
+  const asked = distinct([...preferred.filter((node) => known.includes(node)), ...known]).slice(0, cap - 1);
 
   const share = Math.max(HELD_FINDINGS.leastEach, HELD_FINDINGS.all / asked.length);
   const answers = await Promise.all(asked.map(async (node, index) => {

@@ -1,5 +1,5 @@
 import { identityOf } from '../diagnosis/diagnose.ts';
-import { groupsOf, type Group } from '../model/groups.ts';
+import { distinct, groupsOf, type Group } from '../model/groups.ts';
 import type { Log } from '../model/log.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Finding, History } from '../model/report.ts';
@@ -61,7 +61,7 @@ export class Journal {
     });
     this.outages.sync(new Map([...groupsOf(down, (o) => `${o.variant}|${o.path}|${o.family}`)].map(([key, checks]) => [key, outageOf(checks)])), {
       start: ({ variant, path, family, targets, reason, message }) => log('warn', 'outage_started', { variant, path, family, targets, reason, message }),
-      go: (entry, { targets }) => { entry.targets = [...new Set([...entry.targets, ...targets])].slice(0, MOST_TARGETS); },
+      go: (entry, { targets }) => { entry.targets = distinct([...entry.targets, ...targets]).slice(0, MOST_TARGETS); },
       end: ({ variant, path, family, targets }) => log('info', 'outage_ended', { variant, path, family, targets }),
     });
   }
@@ -73,6 +73,6 @@ export class Journal {
 
 function outageOf(checks: Group<Observation>): OutageEntry {
   const { variant, path, family, reason = 'other', message = '', troubleAge } = checks[0];
-  const targets = [...new Set(checks.map(({ target }) => target))].slice(0, MOST_TARGETS);
+  const targets = distinct(checks.map(({ target }) => target)).slice(0, MOST_TARGETS);
   return { variant, path, family, targets, reason: reason as Reason, message, start: new Date(Date.now() - troubleAge).toISOString() };
 }

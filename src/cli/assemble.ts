@@ -7,6 +7,7 @@ import { startFileSource } from '../discovery/inventory-file.ts';
 import { FactsReader } from '../facts/reader.ts';
 import { familyOf } from '../model/address.ts';
 import { OperatorError } from '../model/errors.ts';
+import { distinct } from '../model/groups.ts';
 import type { InventorySource } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
 import type { AgentApi } from '../model/report.ts';
@@ -61,7 +62,7 @@ export function assemble(settings: Settings, log: Log, resident: boolean): Assem
       : 'podIps is empty; set PATHPROBE_POD_IPS from status.podIPs, as the chart does');
   }
 
-  const families = [...new Set(self.addresses.map(familyOf))];
+  const families = distinct(self.addresses.map(familyOf));
   const factsReader = new FactsReader();
   const context = { ...settings, credentials: source.credentials, pinger, mtuFor: (address: string) => factsReader.mtuFor(address) };
   let lastProbedAt = performance.now();

@@ -1,4 +1,4 @@
-import { groupsOf } from '../model/groups.ts';
+import { distinct, groupsOf } from '../model/groups.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Family, SubjectKind } from '../model/terms.ts';
 import { listOf } from '../model/text.ts';
@@ -38,7 +38,7 @@ export function assignBlame(evidence: Evidence, bad: string[], good: string[], w
   const home = evidence.inventory.zone;
   const zoneOf = (node: string): string => evidence.zones.get(node) ?? '';
   const inZone = (zone: string): string[] => bad.filter((node) => zoneOf(node) === zone);
-  const lostZones = [...new Set(bad.map(zoneOf))].filter((zone) => zone && zone !== home && !good.some((node) => zoneOf(node) === zone));
+  const lostZones = distinct(bad.map(zoneOf)).filter((zone) => zone && zone !== home && !good.some((node) => zoneOf(node) === zone));
 
   // Cut off from several zones and from none of its own nodes, this zone is the odd one out.
   const isolated = home !== '' && lostZones.length > 1 && good.every((node) => zoneOf(node) === home);

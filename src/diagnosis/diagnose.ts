@@ -1,3 +1,4 @@
+import { distinct } from '../model/groups.ts';
 import { isTroubled, type Observation } from '../model/observation.ts';
 import { withoutChanceOutages } from './chance.ts';
 import type { Evidence, Rule, Verdict } from './evidence.ts';
@@ -71,7 +72,7 @@ function joined(first: Conclusion, second: Conclusion): Conclusion {
   return {
     ...first,
     summary: inBoth ? first.summary.replace(' over IPv4', '') : first.summary,
-    evidence: [...new Set([...first.evidence, ...second.evidence.slice(0, 2)])],
+    evidence: distinct([...first.evidence, ...second.evidence.slice(0, 2)]),
     symptoms: [...first.symptoms, ...second.symptoms],
   };
 }

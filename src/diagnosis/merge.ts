@@ -1,3 +1,4 @@
+import { distinct } from '../model/groups.ts';
 import type { Finding, NodeSummary } from '../model/report.ts';
 import type { Cause } from '../model/terms.ts';
 import { listOf } from '../model/text.ts';
@@ -59,13 +60,13 @@ function localised(finding: Finding, witness: string, speakers: Speaker[]): Find
 
 function everywhere(findings: Merged[], speakers: number): Merged[] {
   const byNode = (cause: string): Merged[] => findings.filter((finding) => finding.cause === cause && finding.subjectKind === 'node' && !staysPerNode(finding));
-  const general = [...new Set(findings.map(({ cause }) => cause))].flatMap((cause): Merged[] => {
+  const general = distinct(findings.map(({ cause }) => cause)).flatMap((cause): Merged[] => {
     const all = inOrder(byNode(cause)) as Merged[];
     const first = all[0];
     const alreadyGeneral = findings.some((finding) => finding.cause === cause && finding.subjectKind === 'cluster');
     if (!first || alreadyGeneral || all.length < EVERYWHERE.nodes || all.length < speakers * EVERYWHERE.share) return [];
     return [{
-      ...first, ...WHOLE_CLUSTER, seenBy: [...new Set(all.flatMap(({ seenBy }) => seenBy))],
+      ...first, ...WHOLE_CLUSTER, seenBy: distinct(all.flatMap(({ seenBy }) => seenBy)),
       summary: `On ${all.length} of ${speakers} nodes alike: ${first.summary}`,
       evidence: [`The same on ${listOf(all.map(({ subject }) => subject), 8)}`, ...first.evidence],
     }];

@@ -1,3 +1,4 @@
+import { distinct } from '../model/groups.ts';
 import type { AgentInfo, Interest } from '../model/inventory.ts';
 import type { Variant } from '../model/terms.ts';
 import { agentsInSlices } from './agent-list.ts';
@@ -21,7 +22,7 @@ interface Watched {
 
 const latest = (watched: Watched | undefined): Slice | undefined => watched && (watched.mirror.items ?? [watched.found])[0];
 
-const nodesOf = (slice: Slice | undefined): string[] => [...new Set(slice?.endpoints.flatMap(({ node }) => node ?? []))].sort();
+const nodesOf = (slice: Slice | undefined): string[] => distinct(slice?.endpoints.flatMap(({ node }) => node ?? [])).sort();
 
 /**
  * For a large cluster, where watching every slice would make a rollout quadratic. The EndpointSlice controller has

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { readText } from '../config/yaml-source.ts';
 import { messageOf, OperatorError } from '../model/errors.ts';
+import { distinct } from '../model/groups.ts';
 import type { Inventory, InventorySource } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
 import type { Settings } from '../model/settings.ts';
@@ -21,7 +22,7 @@ function stampOf(path: string): string {
 
 /** A suspect that has been taken out of the file counts as a deleted node, which ends its findings. */
 function withStatuses({ inventory, nodeNames }: InventoryFile, suspects: string[]): Inventory {
-  const names = [...new Set([inventory.node, ...suspects])].sort();
+  const names = distinct([inventory.node, ...suspects]).sort();
   return { ...inventory, nodes: names.map((name) => ({ name, deleted: !nodeNames.includes(name), leaving: false, taints: [] })) };
 }
 

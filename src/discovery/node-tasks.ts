@@ -1,3 +1,4 @@
+import { distinct } from '../model/groups.ts';
 import type { Task } from './task.ts';
 
 /** A node that drops out of interest and comes back within this time costs no new read. */
@@ -17,7 +18,7 @@ export class NodeTasks<Entry extends { task: Task }> {
 
   /** Past the bound, the first ones count. */
   want(nodes: readonly string[]): void {
-    const wanted = new Set([...new Set(nodes)].slice(0, this.#most));
+    const wanted = new Set(distinct(nodes).slice(0, this.#most));
     for (const node of wanted) {
       const held = this.#all.get(node);
       clearTimeout(held?.expiry);

@@ -1,6 +1,7 @@
 import { canonicalIp, canonicalName } from '../config/addresses.ts';
 import { readText } from '../config/yaml-source.ts';
 import type { Endpoint } from '../model/address.ts';
+import { distinct } from '../model/groups.ts';
 
 export interface ResolvConf {
   nameservers: Endpoint[];
@@ -28,7 +29,7 @@ export function parseResolvConf(text: string): ResolvConf {
     if ((keyword === 'search' || keyword === 'domain') && words.length > 0) search = words;
   }
   return {
-    nameservers: [...new Set(servers.slice(0, MOST_NAMESERVERS))].map((address) => ({ address, port: 53 })),
+    nameservers: distinct(servers.slice(0, MOST_NAMESERVERS)).map((address) => ({ address, port: 53 })),
     clusterDomain: clusterDomainOf(search),
   };
 }

@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import * as v from 'valibot';
 import type { Endpoint } from '../model/address.ts';
+import { distinct } from '../model/groups.ts';
 import type { ServiceInfo } from '../model/inventory.ts';
 import type { ServiceName } from '../model/settings.ts';
 import { unlessAbsent } from './api/errors.ts';
@@ -16,7 +17,7 @@ const readService = reader(
   'a Service',
   v.object({ spec: v.object({ clusterIP: text, clusterIPs: many(v.string()), ports: many(v.object({ name: text, port, nodePort: v.nullish(port) })) }) }),
   // The primary family comes first. A headless Service says "None".
-  ({ spec }) => ({ ips: [...new Set([spec.clusterIP ?? '', ...spec.clusterIPs])].filter((ip) => isIP(ip) !== 0), ports: spec.ports }),
+  ({ spec }) => ({ ips: distinct([spec.clusterIP ?? '', ...spec.clusterIPs]).filter((ip) => isIP(ip) !== 0), ports: spec.ports }),
 );
 
 /** One Service, read now and then: its addresses change only if it is made anew. */

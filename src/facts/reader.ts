@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { familyOf } from '../model/address.ts';
 import type { Facts, InterfaceFacts, RouteFacts } from '../model/facts.ts';
+import { distinct } from '../model/groups.ts';
 import type { Family } from '../model/terms.ts';
 import { addressBytes } from '../probes/ip.ts';
 import { eachLine, fields, readNumber } from './files.ts';
@@ -30,7 +31,7 @@ export class FactsReader {
   }
 
   read(addresses: string[]): Facts {
-    const routes = [...new Set(addresses)].flatMap((address) => this.route(address, EVIDENCE_AGE_MS) ?? []);
+    const routes = distinct(addresses).flatMap((address) => this.route(address, EVIDENCE_AGE_MS) ?? []);
     this.markFailedNeighbours(routes);
     const counters = readCounters(this.root);
     const { kinds, ports } = this.findTunnels(counters.keys());

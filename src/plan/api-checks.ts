@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import { familyOf, hostPort, type Endpoint } from '../model/address.ts';
 import type { Check } from '../model/check.ts';
+import { distinct } from '../model/groups.ts';
 import type { Family } from '../model/terms.ts';
 import { agentOn, COSTLY_SLOWDOWN, isControlPlane, makeCheck, VIP_SPEEDUP, type PlanInput } from './input.ts';
 
@@ -48,7 +49,7 @@ function servers(input: PlanInput): Server[] {
 
   // Behind a balancer the Service does not reveal the nodes' port. A guess counts only once it has worked.
   const port = settings.apiPort ?? endpoints.find(({ node }) => node)?.port;
-  const ports = port ? [{ port }] : [...new Set([endpoints[0]?.port ?? COMMON_API_PORT, COMMON_API_PORT])].map((guess) => ({ port: guess, graceUntil: Infinity }));
+  const ports = port ? [{ port }] : distinct([endpoints[0]?.port ?? COMMON_API_PORT, COMMON_API_PORT]).map((guess) => ({ port: guess, graceUntil: Infinity }));
   const offService = controlPlaneAddresses(input)
     .filter(({ node }) => !endpoints.some((endpoint) => endpoint.node === node))
     .flatMap((server) => ports.map((candidate): Server => ({ ...server, ...candidate, role: 'off_service' })));

@@ -1,5 +1,6 @@
 import { familyOf, hostPort, type Endpoint } from '../model/address.ts';
 import type { Check, Probe } from '../model/check.ts';
+import { distinct } from '../model/groups.ts';
 import { hash32 } from '../model/hash.ts';
 import type { DnsReplica } from '../model/inventory.ts';
 import type { Family } from '../model/terms.ts';
@@ -45,7 +46,7 @@ export function dnsChecks(input: PlanInput): Check[] {
 function sampledReplicas({ inventory, families, focus }: PlanInput): { replica: DnsReplica; use: Check['use'] }[] {
   const serving = inventory.dns.replicas.filter(({ ready, terminating, address }) => ready && !terminating && families.includes(familyOf(address)));
   const rank = (pod: string): number => hash32(`${inventory.node}/${pod}`);
-  const pods = [...new Set(serving.map(({ pod }) => pod))]
+  const pods = distinct(serving.map(({ pod }) => pod))
     .sort((a, b) => rank(a) - rank(b))
     .slice(0, focus.moreReplicas ? REPLICAS_WHEN_IN_DOUBT : SAMPLED_REPLICAS);
   return serving

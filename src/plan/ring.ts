@@ -1,3 +1,4 @@
+import { distinct } from '../model/groups.ts';
 import { hash32 } from '../model/hash.ts';
 import type { AgentInfo, Inventory } from '../model/inventory.ts';
 
@@ -9,7 +10,7 @@ const SPARE_SLOTS = 2;
 const GUESTS_PER_NODE = 4;
 
 const inRingOrder = (nodes: Iterable<string>): string[] =>
-  [...new Set(nodes)]
+  distinct(nodes)
     .map((node) => ({ node, position: hash32(node) }))
     .sort((a, b) => a.position - b.position || (a.node < b.node ? -1 : 1))
     .map(({ node }) => node);
@@ -30,7 +31,7 @@ export function choosePeers(inventory: Inventory, agents: AgentInfo[], count: nu
   const { node: self, groups } = inventory;
   const own = successors(self, groups?.own.filter((node) => zones.has(node)) ?? zones.keys());
   const guests = groups ? guestsIn(groups.next.filter((node) => zones.has(node) && node !== self), self, own, count) : [];
-  return [...new Set([...acrossZones(own, zones, count - guests.length), ...guests])];
+  return distinct([...acrossZones(own, zones, count - guests.length), ...guests]);
 }
 
 function acrossZones(candidates: string[], zones: Map<string, string>, count: number): string[] {

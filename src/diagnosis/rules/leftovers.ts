@@ -1,4 +1,4 @@
-import { groupBy, groupsOf } from '../../model/groups.ts';
+import { distinct, groupBy, groupsOf } from '../../model/groups.ts';
 import { isTroubled } from '../../model/observation.ts';
 import { listOf } from '../../model/text.ts';
 import { ownNode } from '../blame.ts';
@@ -47,7 +47,7 @@ export const unexplained: Rule = (evidence, open) => {
   return [{
     cause: 'unexplained', ...ownNode(evidence), severity: onlyDeparting ? 'warning' : 'critical', explains: (o) => failing.includes(o),
     holdMs: failing.some(isDown) ? UNEXPLAINED_HOLD_MS.outright : UNEXPLAINED_HOLD_MS.partial,
-    summary: `Probes of ${listOf([...new Set(failing.map(({ path }) => path))])} keep failing from ${node}, and no known cause fits.`,
+    summary: `Probes of ${listOf(distinct(failing.map(({ path }) => path)))} keep failing from ${node}, and no known cause fits.`,
     evidence: measurements(failing),
     next: ['kubectl pathprobe status  # do other nodes see it too?', podsOn(node)],
   }];

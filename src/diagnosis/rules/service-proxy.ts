@@ -1,4 +1,4 @@
-import { groupBy } from '../../model/groups.ts';
+import { distinct, groupBy } from '../../model/groups.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import { FAMILIES } from '../../model/terms.ts';
 import { listOf } from '../../model/text.ts';
@@ -61,7 +61,7 @@ export const serviceProxyBroken: Rule = (evidence, open) => {
   const sample = failing[0];
   if (!sample) return [];
   const { node } = evidence.inventory;
-  const addresses = [...new Set(failing.map(({ address }) => address))];
+  const addresses = distinct(failing.map(({ address }) => address));
   return [{
     cause: 'service_proxy_broken', ...ownNode(evidence), severity: 'critical', holdMs: failing.some(isDown) ? undefined : PARTIAL_HOLD_MS,
     explains: (o) => isVip(o) && wentAstray(o),

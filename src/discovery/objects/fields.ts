@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import * as v from 'valibot';
+import { distinct } from '../../model/groups.ts';
 import { reader } from '../api/lists.ts';
 
 export const text = v.nullish(v.string());
@@ -14,7 +15,7 @@ export const conditions = many(v.object({ type: v.string(), status: v.string(), 
 
 /** Each once, and IPv4 first, so that the order never depends on where they were learnt. */
 export const ipsOf = (candidates: readonly (string | null | undefined)[]): string[] =>
-  [4, 6].flatMap((family) => [...new Set(candidates)].filter((ip): ip is string => isIP(ip ?? '') === family));
+  [4, 6].flatMap((family) => distinct(candidates).filter((ip): ip is string => isIP(ip ?? '') === family));
 
 export const readName = reader('an object', v.object({ metadata: v.object({ name: v.string() }) }), (object) => object.metadata.name);
 

@@ -22,7 +22,7 @@ interface Watched {
 
 const latest = (watched: Watched | undefined): Slice | undefined => watched && (watched.mirror.items ?? [watched.found])[0];
 
-const nodesOf = (slice: Slice | undefined): string[] => distinct(slice?.endpoints.flatMap(({ node }) => node ?? [])).sort();
+const nodesOf = (slice: Slice | undefined): string[] => distinct(slice?.endpoints.flatMap(({ node }) => node ?? []) ?? []).sort();
 
 /**
  * For a large cluster, where watching every slice would make a rollout quadratic. The EndpointSlice controller has

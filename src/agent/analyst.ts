@@ -70,41 +70,49 @@ export class Analyst {
     const observations = [...own, ...(other ? aged(other.snapshot.observations, other.ageMs) : [])];
     this.hadPodNetwork ||= own.some((o) => o.state === 'up' && (o.variant === 'pod' || (o.path === 'pod' && o.node === inventory.node)));
 
+    let decoded: Evidence['notes'] | undefined;
+    const notes = (): Evidence['notes'] => (decoded ??= prober.notes(now));
     const evidence = (): Evidence => ({
-      inventory, settings, observations, zones, notes: prober.notes(now), wallClock: Date.now(), hadPodNetwork: this.hadPodNetwork,
+      inventory, settings, observations, zones, notes: notes(), wallClock: Date.now(), hadPodNetwork: this.hadPodNetwork,
       facts: { [sibling.variant]: other?.snapshot.facts, [settings.variant]: this.facts(observations, now) },
     });
-    const { conclusions, undecided } = troubled ? diagnose(evidence()) : NOTHING;
-    const mendedAt = this.tracker.update(conclusions, now, Date.now());
+    const diagnosis = troubled ? diagnose(evidence()) : NOTHING;
+    const mendedAt = this.tracker.update(diagnosis.conclusions, now, Date.now());
     if (mendedAt !== undefined) this.forgetBefore(mendedAt);
-    this.undecided = this.tracker.changing || needsVerdict(undecided);
+    this.undecided = this.tracker.changing || needsVerdict(diagnosis.undecided);
 
     this.own = new Map(own.map((o) => [o.key.slice(o.variant.length + 1), o]));
     this.pace = pacing(observations, this.undecided);
     const checkOf = (o: Observation): Check | undefined => results.series.get(o.key.slice(o.variant.length + 1))?.check;
     prober.roster.setSilent(new Set([
       ...own.filter(isGoingSilent).flatMap((o) => checkOf(o)?.instance ?? []),
-      ...knownSilent(inventory, observations, () => prober.notes(now)).map(({ instance }) => instance),
+      ...knownSilent(inventory, observations, notes).map(({ instance }) => instance),
     ]));
     journal.update(this.tracker.findings(), observations.filter(isOutage));
 
     const further = furtherChecks({ variant: settings.variant, inventory, observations, zones }, prober.peers, prober.others);
     this.focus = { ...further, watched: [...further.watched, ...prober.sweep.watched(own, now)] };
-    const named = conclusions.flatMap(({ subjectKind, subject, node }) => (subjectKind === 'node' ? subject : (node ?? [])));
-    // The other agent may have dropped a node on hearing of its deletion, which leaves the failures here undecided.
-    const unanswered = undecided.filter((o) => isEcho(o) && isDown(o)).flatMap(({ node }) => node ?? []);
-    // In a large cluster no watch tells of a peer's new pod.
-    const awaited = inventory.groups ? prober.roster.awaited(now) : [];
-    this.interest = {
-      suspects: distinct([...named, ...prober.roster.retained(), ...unanswered, ...awaited]).filter((node) => node !== inventory.node).slice(0, MOST_SUSPECTS),
-      podNetwork: conclusions.some(({ cause, subject }) => cause === 'pod_network_missing' && subject === inventory.node),
-      doubt: this.tracker.changing && conclusions.some(({ cause }) => cause === 'api_server_not_ready' || cause === 'address_conflict'),
-    };
+    this.interest = this.interestIn(diagnosis, now);
     this.note = encodeNote({
       redirectWorks: [...results.series.values()].some(({ check, tried, failing }) => check.path === 'hairpin' && tried && !failing),
       ownCause: this.tracker.current().find(({ subject, subjectKind, cause }) => subject === inventory.node || (subjectKind === 'cluster' && cause === 'packet_loss'))?.cause,
       reach: reachOf(inventory.node, observations),
     });
+  }
+
+  /** What the API should be asked, beyond the basics. */
+  private interestIn({ conclusions, undecided }: Diagnosis, now: number): Omit<Interest, 'peers'> {
+    const { inventory, roster } = this.parts.prober;
+    const named = conclusions.flatMap(({ subjectKind, subject, node }) => (subjectKind === 'node' ? subject : (node ?? [])));
+    // The other agent may have dropped a node on hearing of its deletion, which leaves the failures here undecided.
+    const unanswered = undecided.filter((o) => isEcho(o) && isDown(o)).flatMap(({ node }) => node ?? []);
+    // In a large cluster no watch tells of a peer's new pod.
+    const awaited = inventory.groups ? roster.awaited(now) : [];
+    return {
+      suspects: distinct([...named, ...roster.retained(), ...unanswered, ...awaited]).filter((node) => node !== inventory.node).slice(0, MOST_SUSPECTS),
+      podNetwork: conclusions.some(({ cause, subject }) => cause === 'pod_network_missing' && subject === inventory.node),
+      doubt: this.tracker.changing && conclusions.some(({ cause }) => cause === 'api_server_not_ready' || cause === 'address_conflict'),
+    };
   }
 
   /** The failures of a fault that is over would make the next one look older, and like another. */

@@ -1,9 +1,9 @@
-import { NEW_NODE_GRACE_MS } from '../diagnosis/evidence.ts';
+import { NEW_AGENT_GRACE_MS, NEW_NODE_GRACE_MS } from '../diagnosis/evidence.ts';
 import type { AgentInfo, Inventory } from '../model/inventory.ts';
 import type { Peer } from '../plan/input.ts';
 
-/** For an agent that is seen starting, and one that was already not ready when we first looked. */
-const GRACE_MS = { starting: 60_000, found: 20_000 };
+/** For an agent that was already not ready when we first looked. */
+const FOUND_GRACE_MS = 20_000;
 /** Having said goodbye, an agent is left alone this long; a restarted container then comes back under its old name. */
 const AWAY_MS = 10_000;
 /** A pod that terminates for longer is stuck, most likely on a dead node. */
@@ -124,8 +124,8 @@ export class Roster {
     // A new pod must not clear the alarm of the old one.
     if (predecessor && this.silent.has(predecessor.peer.instance)) return 0;
     // In a large cluster, agents that have long been running come into view all the time.
-    if (!this.acquainted || (agent.ready && this.inventory?.groups)) return agent.ready ? 0 : now + GRACE_MS.found;
-    return Math.max(now + GRACE_MS.starting, nodeSeen + NEW_NODE_GRACE_MS);
+    if (!this.acquainted || (agent.ready && this.inventory?.groups)) return agent.ready ? 0 : now + FOUND_GRACE_MS;
+    return Math.max(now + NEW_AGENT_GRACE_MS, nodeSeen + NEW_NODE_GRACE_MS);
   }
 
   private isPresent(member: Member, stale: boolean, now: number): boolean {
@@ -141,9 +141,9 @@ export class Roster {
     }
     if (member.awayUntil) {
       // With no news from the API, a pod that said goodbye may be gone for good.
-      member.peer = { ...member.peer, since: now, graceUntil: stale ? Infinity : now + GRACE_MS.starting };
+      member.peer = { ...member.peer, since: now, graceUntil: stale ? Infinity : now + NEW_AGENT_GRACE_MS };
       member.awayUntil = undefined;
-    } else if (!stale && member.peer.graceUntil === Infinity) member.peer = { ...member.peer, graceUntil: now + GRACE_MS.starting };
+    } else if (!stale && member.peer.graceUntil === Infinity) member.peer = { ...member.peer, graceUntil: now + NEW_AGENT_GRACE_MS };
     if (member.peer.graceUntil === Infinity) this.reviewAt = Math.min(this.reviewAt, now + AWAY_MS);
     return true;
   }

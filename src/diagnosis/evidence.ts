@@ -48,5 +48,7 @@ export type Rule = (evidence: Evidence, open: Observation[]) => (Verdict | Reser
 export const PARTIAL_HOLD_MS = 5000;
 /** For a verdict that rests on what peers say, which lags by a few seconds. */
 export const HEARSAY_HOLD_MS = 3500;
+/** An agent that is seen starting has this long before its failures count. */
+export const NEW_AGENT_GRACE_MS = 60_000;
 /** A new node has this long to get its pod network. */
 export const NEW_NODE_GRACE_MS = 120_000;

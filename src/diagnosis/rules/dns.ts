@@ -1,13 +1,13 @@
 import { groupBy, groupsOf } from '../../model/groups.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import { ownNode, WHOLE_CLUSTER } from '../blame.ts';
-import { PARTIAL_HOLD_MS, type Evidence, type Reservation, type Rule, type Verdict } from '../evidence.ts';
+import { NEW_AGENT_GRACE_MS, PARTIAL_HOLD_MS, type Evidence, type Reservation, type Rule, type Verdict } from '../evidence.ts';
 import { areSound, failOnTheirOwn, from, isClusterDns, isDown, isEcho, workedSince } from '../select.ts';
 import { command, dnsPods, measurements } from '../words.ts';
 import { isNodeLocal } from './service-proxy.ts';
 
-/** Longer than a new agent's grace. */
-const AGENT_RESTART_HOLD_MS = 75_000;
+/** For an agent to be replaced, and its failures to begin to count. */
+const AGENT_RESTART_HOLD_MS = 15_000 + NEW_AGENT_GRACE_MS;
 
 const isReplica = (o: Observation): boolean => o.path === 'dns_endpoint';
 const isDns = (o: Observation): boolean => o.path === 'dns' || isReplica(o);

@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 const project = (name, test) => ({ test: { name, testTimeout: 60_000, hookTimeout: 60_000, ...test } });
 // A machine holds one lab, and the first run installs it.
-const inTheLab = { fileParallelism: false, testTimeout: 500_000, hookTimeout: 1_200_000 };
+const inTheLab = { fileParallelism: false, testTimeout: 500_000, hookTimeout: 1_200_000, setupFiles: ['test/cluster/on-failure.ts'] };
 
 export default defineConfig({
   test: {

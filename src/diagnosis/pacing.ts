@@ -13,6 +13,7 @@ const RECHECK: Urge = { gapMs: 2400, first: false };
 const CONTRAST: Urge = { gapMs: 1400, first: false };
 /** Do the other peers lose too? Starved by the confirmations, they would look clean for want of samples. */
 const COMPARE_LOSS: Urge = { ...CONTRAST, first: true };
+/** The user's targets are spared, once no verdict hangs on their answer. */
 const RECHECK_USERS: Urge = { gapMs: 10_000, first: false };
 
 export const confirmation = ({ path, protocol, role }: Check): Urge =>
@@ -41,7 +42,7 @@ export function pacing(observations: Observation[], undecided: boolean): (check:
       const wanted = check.use === 'evidence' || (undecided && (check.budget !== 'apiTls' || troubledShared.has(shared)));
       return wanted && !check.cron ? CONTRAST : undefined;
     }
-    if (isDown(own)) return !own.matters ? undefined : check.role === 'user' ? RECHECK_USERS : RECHECK;
+    if (isDown(own)) return !own.matters ? undefined : check.role === 'user' && !undecided ? RECHECK_USERS : RECHECK;
     if (own.state === 'suspect') return confirmation(check);
     // Many agents may be watching the same node: only its ring measures its loss.
     if (check.use === 'ratio' && own.matters && (isLosing(own) || (isEcho(own) && losingPeers.has(`${own.node}|${own.family}`)))) return confirmation(check);

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { pacing } from '../../src/diagnosis/pacing.ts';
+import { userChecks } from '../../src/diagnosis/rules/leftovers.ts';
 import { NEVER } from '../../src/model/observation.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
@@ -18,4 +19,12 @@ test('while some peers lose packets, the others are probed with the same priorit
   const echo = (node, lost) => ({ path: 'pod', protocol: 'tcp', family: 'ipv4', node, matters: true, state: 'up', lost, lastLossAge: lost ? 500 : NEVER });
   expect(pacing([echo('a', 1), echo('b', 2)], false)(check, echo(check.node, 0))).toMatchObject({ first: true });
   expect(pacing([echo('a', 1)], false)(check, echo(check.node, 0))).toBeUndefined();
+});
+
+test("a user's check that is down is tried twice more before it is named, and seldom afterwards", () => {
+  const check = { path: 'custom', protocol: 'tcp', role: 'user' };
+  const failing = { ...down('custom', 'tcp'), role: 'user', target: 'database', address: '10.9.0.1', port: 5432, variant: 'pod', reason: 'timeout' };
+  const [{ holdMs }] = userChecks({ inventory: inventoryOf(5, 'n4'), settings: { custom: [] } }, [failing]);
+  expect(2 * pacing([failing], true)(check, failing).gapMs).toBeLessThan(holdMs);
+  expect(pacing([failing], false)(check, failing).gapMs).toBe(10_000);
 });

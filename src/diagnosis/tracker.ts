@@ -10,6 +10,8 @@ const HOLD_MS = 2500;
 const CLEAR_MS = 8000;
 /** A candidate survives so short a gap: one rule waiting for one more sample. */
 const GAP_MS = 1200;
+/** In a large cluster the budget may not afford a fresh probe, so a check that stays down this long is believed. */
+const STALE_DOWN_MS = 7500;
 
 interface Entry {
   conclusion: Conclusion;
@@ -77,9 +79,10 @@ export class Tracker {
   private isDue({ conclusion, firstSeen }: Entry, now: number): boolean {
     const held = now - firstSeen;
     if (held < (conclusion.holdMs ?? HOLD_MS)) return false;
-    // Failures from before it was first concluded may be the remains of a fault that is over.
+    // Failures from before it was first concluded may be the remains of a fault that is over: paths recover one by
+    // one, and the last of them looks like a fault of its own.
     const { symptoms } = conclusion;
-    return symptoms.length === 0 || symptoms.some(({ state, failureAge }) => state === 'down' || failureAge < held / 2);
+    return symptoms.length === 0 || symptoms.some(({ state, failureAge }) => (state === 'down' ? failureAge < held || held >= STALE_DOWN_MS : failureAge < held / 2));
   }
 
   /** Paths recover one by one, and scattered failures are remembered for a while: neither is a fault of its own. */

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { plugin } from './gates.ts';
 import { addressOf, applyManifest, eventually, fault, inLab, installChart, kubectl, NODES, rolledOut, scrapeAll, startLab, stopLab, where } from './lab.ts';
-import { diagnosed, healthy, putSettings, raisedSince, replay, restartAgents } from './replay.ts';
+import { diagnosed, healthy, named, putSettings, raisedSince, replay, resolved, restartAgents } from './replay.ts';
 import { CUSTOM_CHECKS, INCIDENTS, OUR_OWN, RESTAGED, scenarioOf } from './scenarios.ts';
 
 function withLab(env) {
@@ -18,6 +19,25 @@ describe('routed', () => {
   beforeAll(() => putSettings({ custom: CUSTOM_CHECKS }).then(restartAgents));
 
   test.each([...RESTAGED, ...OUR_OWN])('$fault is named $cause', (scenario) => replay(scenario));
+
+  // These end while the verdict is pending, and the paths recover in any order.
+  test.each(['node-drops-forwarded-packets', 'node-cut-off'])('%s, when brief, is named rightly or not at all', async (name) => {
+    const { cause, subjects } = await resolved(scenarioOf(name));
+    await healthy();
+    const since = new Date().toISOString();
+    for (let lastsMs = 5000; lastsMs < 9000; lastsMs += 400) {
+      await fault(name, 'on');
+      await sleep(lastsMs);
+      await fault(name, 'off');
+      await sleep(14_000);
+      await healthy();
+    }
+    // A link that drops again and again is also a lossy one.
+    const right = [cause, 'packet_loss'].map((one) => `${one} ${subjects[0]}`);
+    const raised = named(await raisedSince(since));
+    expect(raised).toContain(right[0]);
+    expect(raised.filter((finding) => !right.includes(finding))).toEqual([]);
+  }, 600_000);
 });
 
 describe('with the VXLAN overlay and the nftables proxy', () => {

@@ -63,7 +63,7 @@ export const RESTAGED = [
   scenario('redirect-on-one-node', 'hairpin_redirect_missing', 'cp2'),
 ];
 
-export const scenarioOf = (name) => [...INCIDENTS, ...FROM_THE_FIELD, ...OUR_OWN].find(({ fault }) => fault === name);
+export const scenarioOf = (name) => [...INCIDENTS, ...FROM_THE_FIELD, ...OUR_OWN, ...RESTAGED].find(({ fault }) => fault === name);
 
 /** The custom check that `database-blocked` breaks. */
 export const CUSTOM_CHECKS = [{ name: 'database', type: 'tcp', host: '10.240.0.1', port: 2379, variant: 'pod' }];

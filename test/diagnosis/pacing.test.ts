@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { pacing } from '../../src/diagnosis/pacing.ts';
-import { userChecks } from '../../src/diagnosis/rules/leftovers.ts';
 import { NEVER } from '../../src/model/observation.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
@@ -21,10 +20,8 @@ test('while some peers lose packets, the others are probed with the same priorit
   expect(pacing([echo('a', 1)], false)(check, echo(check.node, 0))).toBeUndefined();
 });
 
-test("a user's check that is down is tried twice more before it is named, and seldom afterwards", () => {
-  const check = { path: 'custom', protocol: 'tcp', role: 'user' };
-  const failing = { ...down('custom', 'tcp'), role: 'user', target: 'database', address: '10.9.0.1', port: 5432, variant: 'pod', reason: 'timeout' };
-  const [{ holdMs }] = userChecks({ inventory: inventoryOf(5, 'n4'), settings: { custom: [] } }, [failing]);
-  expect(2 * pacing([failing], true)(check, failing).gapMs).toBeLessThan(holdMs);
-  expect(pacing([failing], false)(check, failing).gapMs).toBe(10_000);
+test("a user's check that is down is spared only once the verdict is in", () => {
+  const gapMs = (role, undecided) => pacing([], undecided)({ path: 'custom', protocol: 'tcp', role }, down('custom', 'tcp')).gapMs;
+  expect(gapMs('user', true)).toBe(gapMs(undefined, true));
+  expect(gapMs('user', false)).toBe(10_000);
 });

@@ -40,6 +40,13 @@ test('remembered loss is no new fault', () => {
   expect(play([12, [remains]])).toEqual([]);
 });
 
+test('a check that has not been tried again is no finding yet: an outage too short to be named may have left it down', () => {
+  const stale = conclusion('dns_down', [{ ...down('a'), failureAge: 9000 }]);
+  expect(play([2, [cutOff]], [5, [stale]], [10, []])).toEqual([]);
+  expect(play([2, [cutOff]], [3, [stale]], [0.5, [conclusion('dns_down')]])).toEqual(['dns_down']);
+  expect(play([9, [stale]])).toEqual(['dns_down']);
+});
+
 test('a lower cause replaces its symptom at once', () => expect(play([5, [conclusion('dns_down')]], [4, [cutOff]])).toEqual(['dns_down', 'node_unreachable']));
 
 test('a restart that never ends turns critical', () => {

@@ -23,9 +23,7 @@ export const userChecks: Rule = ({ inventory, settings }, open) => {
     const how = isDown(sample) ? 'fails' : 'fails now and then';
     return {
       cause: 'custom_check_failing', subject: name, subjectKind: 'check', explains: (o) => failing.includes(o),
-      severity: settings.custom.find((custom) => custom.name === name)?.severity ?? 'critical',
-      // Even when down: after a short outage of a lower layer, these are the last to be tried again.
-      holdMs: PARTIAL_HOLD_MS,
+      severity: settings.custom.find((custom) => custom.name === name)?.severity ?? 'critical', holdMs: isDown(sample) ? undefined : PARTIAL_HOLD_MS,
       summary: sample.reason === 'unexpected_success'
         ? `Check ${name} reaches ${sample.address} from ${inventory.node}, which it must not.`
         : `${sample.path === 'service' ? 'Service' : 'Check'} ${name} ${how} from ${inventory.node}: ${sample.message}.`,

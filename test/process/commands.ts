@@ -22,26 +22,28 @@ const check = (world: World, ...flags: string[]): Program => {
   return world.program(['check', ...world.flagsFor(job), ...flags], world.env);
 };
 
-test.concurrent('check --wait outlasts a fault and exits 0; without it, a critical finding is exit 1', () => World.run({}, async (world) => {
+test.concurrent('check --wait outlasts a fault and exits 0, or 2 when stopped; without it, a critical finding is exit 1', () => World.run({}, async (world) => {
   await world.peers([...world.addNode(1), ...world.addNode(2)]);
   world.api.intercept = ({ resource }) => (resource === 'readyz' ? { status: 500, body: '[-]etcd failed: reason withheld' } : undefined);
-  const [once, waiting] = [check(world, '--json'), check(world, '--wait', '2m')];
+  const [once, waiting, stopped] = [check(world, '--json'), check(world, '--wait', '2m'), check(world, '--wait=2m')];
 
   expect(await once.ended).toBe(1);
   expect(JSON.parse(once.stdout)).toMatchObject({ node: 'n1', status: 'failing', findings: [{ cause: 'api_server_not_ready' }] });
   await until(() => expect(waiting.stderr).toMatch(/^waiting, \d+ s left: .*api_server_not_ready/m));
+  // While the fault lasts it cannot end by itself, however late the signal comes.
+  await until(() => expect(stopped.stderr).toMatch(/^waiting, /));
+  stopped.signal('SIGTERM');
+  expect(await stopped.ended).toBe(2);
+  expect(stopped.stderr).toMatch(/^(waiting, .*\n)+pathprobe: cannot tell: stopped by SIGTERM\n/);
+  expect(stopped.stdout).toBe('');
+
   world.api.intercept = undefined;
   expect(await waiting.ended).toBe(0);
   expect(waiting.stdout).toMatch(/^OK /);
 }));
 
-test.concurrent('check exits 0 when all is well, and 2 when it has nothing to go by or is stopped', () => World.run({}, async (world) => {
+test.concurrent('check exits 0 when all is well, and 2 when it has nothing to go by', () => World.run({}, async (world) => {
   await world.peers([...world.addNode(1), ...world.addNode(2)]);
-  const stopped = check(world, '--wait=2m');
-  await until(() => expect(world.api.requests.some(({ resource }) => resource === 'readyz')).toBe(true));
-  stopped.signal('SIGTERM');
-  await expectRefusal(stopped, /cannot tell: stopped by SIGTERM/);
-
   const well = check(world, '--json');
   const blind = check(world, '--wait=1s', '--json', `--inventory=${world.write('nodes.json', { nodes: [{ name: 'n1', pod: world.address('pod', 100) }] })}`);
   expect([await well.ended, await blind.ended]).toEqual([0, 2]);

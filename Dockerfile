@@ -22,6 +22,7 @@ RUN ln -s /app/pathprobe.cjs /usr/local/bin/pathprobe
 COPY --from=build /app /app
 USER 65532:65532
 EXPOSE 9473/tcp 9474/tcp 9474/udp
-# The flags trade peak speed, which an agent never needs, for memory.
-ENTRYPOINT ["node", "--max-semi-space-size=1", "--v8-pool-size=1", "--liftoff-only", "--max-opt=2", "--optimize-for-size", "/app/pathprobe.cjs"]
+# The flags trade peak speed, which an agent never needs, for memory. The last two keep compiling on the main thread:
+# with so tight a heap a background compiler often waits for a collection, and Node then hangs for good as it exits.
+ENTRYPOINT ["node", "--max-semi-space-size=1", "--v8-pool-size=1", "--liftoff-only", "--max-opt=2", "--optimize-for-size", "--no-concurrent-recompilation", "--no-concurrent-sparkplug", "/app/pathprobe.cjs"]
 CMD ["run"]

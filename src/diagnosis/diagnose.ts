@@ -16,6 +16,7 @@ import { forwardingOff, podNetworkMissing } from './rules/pod-network.ts';
 import { localPodSilent, podsSilentToHost, podsSilentToPods } from './rules/pod-routing.ts';
 import { addressConflict, agentUnresponsive } from './rules/responders.ts';
 import { bridgeNetfilterOff, serviceHairpinBroken, serviceProxyBroken } from './rules/service-proxy.ts';
+import { sharedWithoutContrast } from './rules/shared-targets.ts';
 
 /** A cause comes before whatever could be its symptom. */
 const RULES: Rule[] = [
@@ -28,6 +29,8 @@ const RULES: Rule[] = [
   dnsDown, dnsReplicas, dnsWrongAnswer,
   userChecks,
 ];
+/** These also get what the others only reserved. */
+const LAST_RESORTS: Rule[] = [sharedWithoutContrast, unexplained];
 
 export interface Conclusion extends Omit<Verdict, 'explains'> {
   symptoms: Observation[];
@@ -35,7 +38,7 @@ export interface Conclusion extends Omit<Verdict, 'explains'> {
 
 export interface Diagnosis {
   conclusions: Conclusion[];
-  /** Failures that no conclusion accounts for yet. */
+  /** Failures that only a last resort accounts for, if anything. */
   undecided: Observation[];
 }
 
@@ -63,7 +66,13 @@ export function diagnose(seen: Evidence): Diagnosis {
     }
   }
   const undecided = [...reserved, ...open].filter((o) => o.matters && isTroubled(o));
-  for (const result of unexplained(evidence, undecided)) if (result.cause) conclude(result, undecided.filter(result.explains));
+  let left = undecided;
+  for (const rule of LAST_RESORTS) {
+    for (const result of rule(evidence, left)) {
+      if (result.cause) conclude(result, left.filter(result.explains));
+      left = left.filter((o) => !result.explains(o));
+    }
+  }
   return { conclusions: [...conclusions.values()].map((conclusion) => softened(evidence, conclusion)), undecided };
 }
 

@@ -33,7 +33,9 @@ export const dnsDown: Rule = (evidence, open) => {
   const replicas = replicasLike(sample);
   const worksOnHost = from('host', open).some((o) => isClusterDns(o) && o.address === sample.address && o.protocol === sample.protocol && o.state === 'up' && workedSince(o, failing));
   const cacheAlone = isNodeLocal(sample) && areSound(replicas, failing);
-  const state = replicas.length > 0 ? 'no replica answers directly either' : dns.replicas.length > 0 ? 'no replica is ready' : 'the cluster has no DNS replica';
+  const state = replicas.length > 0 ? 'no replica answers directly either'
+    : dns.replicas.some(({ ready, terminating }) => ready && !terminating) ? 'no replica has been tried directly'
+      : dns.replicas.length > 0 ? 'no replica is ready' : 'the cluster has no DNS replica';
   return [{
     cause: 'dns_down', ...(worksOnHost || cacheAlone ? ownNode(evidence) : WHOLE_CLUSTER), severity: 'critical', explains: (o) => isDns(o) && !isWrong(o),
     summary: cacheAlone ? `The local DNS cache on ${node} (${sample.address}) does not answer, though the cluster's replicas do.`

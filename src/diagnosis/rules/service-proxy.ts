@@ -1,6 +1,6 @@
 import { distinct, groupBy } from '../../model/groups.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
-import { FAMILIES } from '../../model/terms.ts';
+import { FAMILIES, VARIANTS } from '../../model/terms.ts';
 import { listOf } from '../../model/text.ts';
 import { ownNode } from '../blame.ts';
 import { PARTIAL_HOLD_MS, type Evidence, type Rule, type Verdict } from '../evidence.ts';
@@ -14,9 +14,9 @@ const wentAstray = (o: Observation): boolean => wasLost(o) || o.reason === 'refu
 /** NodeLocal DNS listens on a link-local address, where no proxy is involved. */
 export const isNodeLocal = ({ address }: Observation): boolean => /^(169\.254\.|fe80:)/.test(address);
 
-/** The same variant's direct checks of what stands behind a VIP. */
-function backendsOf({ observations, inventory }: Evidence, vip: Observation): Observation[] {
-  const direct = from(vip.variant, observations).filter(({ family }) => family === vip.family);
+/** One variant's direct checks of what stands behind a VIP. */
+function backendsOf({ observations, inventory }: Evidence, vip: Observation, variant = vip.variant): Observation[] {
+  const direct = from(variant, observations).filter(({ family }) => family === vip.family);
   if (vip.path === 'service_vip') return direct.filter(({ role }) => role === 'in_service');
   if (vip.path === 'dns') return direct.filter(({ path }) => path === 'dns_endpoint');
   return direct.filter((o) => o.path === 'pod' && isEcho(o) && o.node === inventory.node);
@@ -28,6 +28,9 @@ function failsBeforeItsBackends(evidence: Evidence, vip: Observation[], open: Ob
   if (!sample || !failOnTheirOwn(vip, open)) return false;
   const backends = backendsOf(evidence, sample);
   if (!areSound(backends, vip)) return false;
+  // On a tight budget, one failure from either agent may be all that shows a dead backend.
+  const isCleared = ({ target }: Observation): boolean => backends.some((o) => o.target === target && workedSince(o, vip));
+  if (VARIANTS.flatMap((variant) => backendsOf(evidence, sample, variant)).some((o) => o.state !== 'up' && wentAstray(o) && !isCleared(o))) return false;
   if (vip.some(isDown)) return true;
   const unprobed = sample.path === 'dns' && evidence.inventory.dns.replicas.some(({ pod, ready, terminating }) => ready && !terminating && !backends.some(({ target }) => target === pod));
   return !unprobed && backends.every(({ lost }) => lost < 2) && losesMore(tally(vip), tally(backends));

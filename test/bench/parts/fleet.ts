@@ -61,10 +61,12 @@ export async function fleet(world: World): Promise<Row[]> {
   ]);
   const cpu = (await troubled).map(({ millicores }) => millicores);
   const peak = Math.max(...agents.map((agent) => memoryOf(agent.process).peak));
+  const selfBlamed = agents.filter((agent) => agent.events('finding_raised').some(({ subject }) => subject === agent.node));
   await mend();
   await removeAll(agents);
   return [
     ...planned, ...healthy, ...down.flat(),
+    row('Agents that put these outages down to their own node', selfBlamed.length, 'agents', { atMost: 0, note: `of ${agents.length}` }),
     row('CPU of an agent during these outages', mean(cpu), 'millicores', { note: `at most ${Math.max(...cpu).toFixed(1)}` }),
     row('Peak RSS during these outages', peak, 'MiB', { atMost: memoryLimit() }),
   ];

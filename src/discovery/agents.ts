@@ -97,7 +97,7 @@ export class Agents {
     const lacksPodAgent = this.#known?.sightings.every((agent) => agent.node !== node || agent.variant !== 'pod' || agent.terminating);
     if (this.#view instanceof GroupedAgents || this.#known?.groups || (settings.variant === 'host' && lacksPodAgent)) {
       this.#ownPods ??= new Mirror(this.#context, {
-        what: "this node's agent Pods", needs: podRights(settings), query: agentPodsOn(node, settings), read: readPod,
+        what: "this node's agent Pods", needs: podRights(settings), query: agentPodsOn(node, settings), read: readPod, onlyCached: true,
       });
     } else {
       this.#ownPods?.stop();

@@ -22,6 +22,8 @@ export interface MirrorSpec<T> extends Subject {
   whenEmpty?: string;
   /** For a collection that is of no use empty: an item that says nothing counts as absent. */
   counts?: (item: T) => boolean;
+  /** The query picks a few items out of thousands, all of which etcd might have to read: only a cache may answer it. */
+  onlyCached?: boolean;
 }
 
 /** A copy of a small collection, kept current by a list and then watches. A failure leaves the copy as it was. */
@@ -61,10 +63,10 @@ export class Mirror<T extends { name: string }> {
   }
 
   async #follow(signal: AbortSignal): Promise<void> {
-    const { query, read } = this.#spec;
-    // Only the first list may come from a cache. A later one must not go back in time, and must fail on a
+    const { query, read, onlyCached } = this.#spec;
+    // As a rule only the first list comes from a cache. A later one should not go back in time, and should fail on a
     // server that has lost etcd, whose watches would stay open and say nothing.
-    const { items, version } = await list(this.#context.client, this.items ? query : cached(query), read, signal);
+    const { items, version } = await list(this.#context.client, this.items && !onlyCached ? query : cached(query), read, signal);
     this.#byName = new Map(items.map((item) => [item.name, item]));
     this.#version = version;
     this.#behindSince = performance.now();

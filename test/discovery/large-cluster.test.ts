@@ -26,6 +26,13 @@ describe('in a large cluster', () => {
     expect(source.freshness()).toEqual({ source: 'api', ageSeconds: 0, stale: false, problems: [] });
   });
 
+  it('never makes etcd go through all Pods, even when it lists again', async () => {
+    const { api, source, until } = await large(15);
+    source.want({ ...NO_INTEREST, doubt: true });
+    await until(() => expect(podLists(api, 'n15').length).toBeGreaterThan(1));
+    expect(requestsFor(api, 'list', 'pods').filter(({ params }) => params.resourceVersion !== '0')).toEqual([]);
+  });
+
   it("wraps around, past the other family's slices", async () => {
     const { source } = await large(35);
     expect(source.current().groups).toEqual({ own: names(31, 40), next: names(1, 10) });

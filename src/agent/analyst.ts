@@ -1,4 +1,4 @@
-import { diagnose, type Diagnosis } from '../diagnosis/diagnose.ts';
+import { castsDoubtOnInventory, diagnose, type Diagnosis } from '../diagnosis/diagnose.ts';
 import type { Evidence } from '../diagnosis/evidence.ts';
 import { furtherChecks, isGoingSilent, knownSilent } from '../diagnosis/focus.ts';
 import { encodeNote } from '../diagnosis/note.ts';
@@ -101,7 +101,8 @@ export class Analyst {
   }
 
   /** What the API should be asked, beyond the basics. */
-  private interestIn({ conclusions, undecided }: Diagnosis, now: number): Omit<Interest, 'peers'> {
+  private interestIn(diagnosis: Diagnosis, now: number): Omit<Interest, 'peers'> {
+    const { conclusions, undecided } = diagnosis;
     const { inventory, roster } = this.parts.prober;
     const named = conclusions.flatMap(({ subjectKind, subject, node }) => (subjectKind === 'node' ? subject : (node ?? [])));
     // The other agent may have dropped a node on hearing of its deletion, which leaves the failures here undecided.
@@ -111,7 +112,7 @@ export class Analyst {
     return {
       suspects: distinct([...named, ...roster.retained(), ...unanswered, ...awaited]).filter((node) => node !== inventory.node).slice(0, MOST_SUSPECTS),
       podNetwork: conclusions.some(({ cause, subject }) => cause === 'pod_network_missing' && subject === inventory.node),
-      doubt: this.tracker.changing && conclusions.some(({ cause }) => cause === 'api_server_not_ready' || cause === 'address_conflict'),
+      doubt: this.tracker.changing && castsDoubtOnInventory(diagnosis),
     };
   }
 

@@ -44,6 +44,10 @@ export interface Diagnosis {
 
 export const identityOf = ({ cause, subject }: { cause: string; subject: string }): string => `${cause}|${subject}`;
 
+/** A last resort does not count: thousands of workers reach it at once, and all would list anew from a sick API. */
+export const castsDoubtOnInventory = ({ conclusions, undecided }: Diagnosis): boolean => conclusions.some(({ cause, symptoms }) =>
+  (cause === 'api_server_not_ready' || cause === 'address_conflict') && !symptoms.some((o) => undecided.includes(o)));
+
 /** Runs the rules in order, each on what the earlier ones left. */
 export function diagnose(seen: Evidence): Diagnosis {
   const evidence = { ...seen, observations: withoutChanceOutages(seen.observations) };

@@ -1,6 +1,6 @@
 // In a large cluster an agent cannot afford to probe every backend of a shared target when it fails.
 import { expect, test } from 'vitest';
-import { diagnose } from '../../src/diagnosis/diagnose.ts';
+import { castsDoubtOnInventory, diagnose } from '../../src/diagnosis/diagnose.ts';
 import { NEVER } from '../../src/model/observation.ts';
 import { inventoryOf } from '../support/plan-input.ts';
 import { settingsWith } from '../support/settings.ts';
@@ -20,9 +20,10 @@ const server = (n) => check({ path: 'api_endpoint', target: `n${n}:6443`, node: 
 const dnsVip = check({ path: 'dns', target: 'kubernetes.default.svc.cluster.local.@10.3.0.10', address: '10.3.0.10', port: 53, protocol: 'udp' });
 const replica = (n) => check({ path: 'dns_endpoint', target: `dns-${n}`, address: `10.4.0.${n}`, port: 53, protocol: 'udp' });
 
-const conclusionsOf = (observations) => diagnose({
+const diagnosisOf = (observations) => diagnose({
   inventory: inventoryOf(10, 'n7'), settings: settingsWith({}), observations, facts: {}, notes: new Map(), zones: new Map(), wallClock: 0, hadPodNetwork: true,
-}).conclusions;
+});
+const conclusionsOf = (observations) => diagnosisOf(observations).conclusions;
 const named = (observations) => conclusionsOf(observations).map(({ cause, subject }) => `${cause} ${subject}`);
 
 test.each([
@@ -45,6 +46,11 @@ test('a contrast is first given time to come', () => {
 
 test('a target that works from the other agent is not blamed', () => {
   expect(named([apiVip(FRESH), apiVip(DOWN, 'pod'), server(0)(STALE)])).toEqual(['unexplained n7']);
+});
+
+test('only a server that is itself seen not to be ready makes the agent list anew', () => {
+  expect(castsDoubtOnInventory(diagnosisOf([apiVip(NOT_READY), server(0)(FRESH)]))).toBe(false);
+  expect(castsDoubtOnInventory(diagnosisOf([server(0)(NOT_READY), server(1)(FRESH)]))).toBe(true);
 });
 
 test('replicas that were not tried are not said to be unready', () => {

@@ -15,14 +15,10 @@ const ONSET = {
     await staging;
     await eventually(async () => assert.match(await kubectl('get', 'node', 'w2', '-o', 'jsonpath={.status.conditions}'), /NetworkPluginNotReady/), 60_000, 200);
   },
-  // The first old replica stops answering when it exits, half way through the rollout.
+  // The first old replica is told to stop. Its Pod vanishes seconds after its last answer, which would flatter the figure.
   async 'kube-proxy-frozen'() {
-    const replicas = async () => (await kubectl('-n', 'kube-system', 'get', 'pods', '-l', 'k8s-app=kube-dns', '-o', 'jsonpath={.items[*].metadata.name}')).split(' ');
-    const old = await replicas();
-    await eventually(async () => {
-      const now = await replicas();
-      assert.ok(old.some((name) => !now.includes(name)));
-    }, 60_000, 200);
+    const stopping = () => kubectl('-n', 'kube-system', 'get', 'pods', '-l', 'k8s-app=kube-dns', '-o', 'jsonpath={.items[*].metadata.deletionTimestamp}');
+    await eventually(async () => assert.match(await stopping(), /\d/), 60_000, 200);
   },
 };
 
@@ -39,6 +35,7 @@ async function measure(scenario) {
   // The finding's own timestamp: the cache and the fan-out of /v1/cluster come on top of it.
   const findings = await diagnosed(await resolved(scenario));
   const detect = (Math.min(...findings.map(({ since }) => Date.parse(since))) - brokenAt) / 1000;
+  assert.ok(detect > 0, `${scenario.fault} was named before the clock started`);
   const verdict = (Date.now() - brokenAt) / 1000;
   const page = INCIDENTS.includes(scenario) ? await paged(scenario.cause).then(() => (Date.now() - brokenAt) / 1000) : undefined;
   await fault(scenario.fault, 'off');

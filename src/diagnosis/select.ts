@@ -19,8 +19,9 @@ export const isEcho = (o: Observation): boolean => (o.path === 'node_ip' || o.pa
 export const isMesh = (o: Observation): boolean => o.path === 'node_ip' || o.path === 'pod' || o.path === 'mtu';
 export const isApiServer = (o: Observation): boolean => o.path === 'api_endpoint' && o.role !== 'redirect';
 export const isClusterDns = (o: Observation): boolean => o.path === 'dns' && o.role !== 'user';
+export const isReplica = (o: Observation): boolean => o.path === 'dns_endpoint';
 /** Its target is a pod's address. */
-export const targetsPod = (o: Observation): boolean => o.path === 'pod' || o.path === 'dns_endpoint' || (o.path === 'mtu' && o.target.startsWith('pod/'));
+export const targetsPod = (o: Observation): boolean => o.path === 'pod' || isReplica(o) || (o.path === 'mtu' && o.target.startsWith('pod/'));
 /** It leaves from a pod, or ends in one. */
 export const crossesPodNetwork = (o: Observation): boolean => o.variant === 'pod' || targetsPod(o) || o.path === 'dns' || o.path === 'service';
 

@@ -57,6 +57,8 @@ export interface DnsReplica extends Endpoint {
   terminating: boolean;
 }
 
+export const isServing = ({ ready, terminating }: DnsReplica): boolean => ready && !terminating;
+
 export interface ServiceInfo extends ServiceName {
   clusterIps: string[];
   nodePort?: number;

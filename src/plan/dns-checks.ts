@@ -2,7 +2,7 @@ import { familyOf, hostPort, type Endpoint } from '../model/address.ts';
 import type { Check, Probe } from '../model/check.ts';
 import { distinct } from '../model/groups.ts';
 import { hash32 } from '../model/hash.ts';
-import type { DnsReplica } from '../model/inventory.ts';
+import { isServing, type DnsReplica } from '../model/inventory.ts';
 import type { Family } from '../model/terms.ts';
 import { makeCheck, type PlanInput } from './input.ts';
 
@@ -44,7 +44,7 @@ export function dnsChecks(input: PlanInput): Check[] {
 
 /** Each node ranks the replicas in its own way, so that together the nodes cover them all. */
 function sampledReplicas({ inventory, families, focus }: PlanInput): { replica: DnsReplica; use: Check['use'] }[] {
-  const serving = inventory.dns.replicas.filter(({ ready, terminating, address }) => ready && !terminating && families.includes(familyOf(address)));
+  const serving = inventory.dns.replicas.filter((replica) => isServing(replica) && families.includes(familyOf(replica.address)));
   const rank = (pod: string): number => hash32(`${inventory.node}/${pod}`);
   const pods = distinct(serving.map(({ pod }) => pod))
     .sort((a, b) => rank(a) - rank(b))

@@ -1,15 +1,15 @@
 import { groupBy, groupsOf } from '../../model/groups.ts';
+import { isServing } from '../../model/inventory.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import { ownNode, WHOLE_CLUSTER } from '../blame.ts';
 import { NEW_AGENT_GRACE_MS, PARTIAL_HOLD_MS, type Evidence, type Reservation, type Rule, type Verdict } from '../evidence.ts';
-import { areSound, failOnTheirOwn, from, isClusterDns, isDown, isEcho, workedSince } from '../select.ts';
+import { areSound, failOnTheirOwn, from, isClusterDns, isDown, isEcho, isReplica, workedSince } from '../select.ts';
 import { command, dnsPods, measurements } from '../words.ts';
 import { isNodeLocal } from './service-proxy.ts';
 
 /** For an agent to be replaced, and its failures to begin to count. */
 const AGENT_RESTART_HOLD_MS = 15_000 + NEW_AGENT_GRACE_MS;
 
-const isReplica = (o: Observation): boolean => o.path === 'dns_endpoint';
 const isDns = (o: Observation): boolean => o.path === 'dns' || isReplica(o);
 const isWrong = (o: Observation): boolean => o.reason === 'wrong_answer' || (o.reason === 'dns_rcode' && o.detail === 'NXDOMAIN');
 
@@ -34,7 +34,7 @@ export const dnsDown: Rule = (evidence, open) => {
   const worksOnHost = from('host', open).some((o) => isClusterDns(o) && o.address === sample.address && o.protocol === sample.protocol && o.state === 'up' && workedSince(o, failing));
   const cacheAlone = isNodeLocal(sample) && areSound(replicas, failing);
   const state = replicas.length > 0 ? 'no replica answers directly either'
-    : dns.replicas.some(({ ready, terminating }) => ready && !terminating) ? 'no replica has been tried directly'
+    : dns.replicas.some(isServing) ? 'no replica has been tried directly'
       : dns.replicas.length > 0 ? 'no replica is ready' : 'the cluster has no DNS replica';
   return [{
     cause: 'dns_down', ...(worksOnHost || cacheAlone ? ownNode(evidence) : WHOLE_CLUSTER), severity: 'critical', explains: (o) => isDns(o) && !isWrong(o),

@@ -1,10 +1,11 @@
 import { distinct, groupBy } from '../../model/groups.ts';
+import { isServing } from '../../model/inventory.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import { FAMILIES, VARIANTS } from '../../model/terms.ts';
 import { listOf } from '../../model/text.ts';
 import { ownNode } from '../blame.ts';
 import { PARTIAL_HOLD_MS, type Evidence, type Rule, type Verdict } from '../evidence.ts';
-import { areSound, failOnTheirOwn, from, isClusterDns, isDown, isEcho, wasLost, workedSince } from '../select.ts';
+import { areSound, failOnTheirOwn, from, isClusterDns, isDown, isEcho, isReplica, wasLost, workedSince } from '../select.ts';
 import { losesMore, tally } from '../statistics.ts';
 import { command, iptablesFor, measurements, onNode, podsOn } from '../words.ts';
 
@@ -18,7 +19,7 @@ export const isNodeLocal = ({ address }: Observation): boolean => /^(169\.254\.|
 function backendsOf({ observations, inventory }: Evidence, vip: Observation, variant = vip.variant): Observation[] {
   const direct = from(variant, observations).filter(({ family }) => family === vip.family);
   if (vip.path === 'service_vip') return direct.filter(({ role }) => role === 'in_service');
-  if (vip.path === 'dns') return direct.filter(({ path }) => path === 'dns_endpoint');
+  if (vip.path === 'dns') return direct.filter(isReplica);
   return direct.filter((o) => o.path === 'pod' && isEcho(o) && o.node === inventory.node);
 }
 
@@ -32,7 +33,7 @@ function failsBeforeItsBackends(evidence: Evidence, vip: Observation[], open: Ob
   const isCleared = ({ target }: Observation): boolean => backends.some((o) => o.target === target && workedSince(o, vip));
   if (VARIANTS.flatMap((variant) => backendsOf(evidence, sample, variant)).some((o) => o.state !== 'up' && wentAstray(o) && !isCleared(o))) return false;
   if (vip.some(isDown)) return true;
-  const unprobed = sample.path === 'dns' && evidence.inventory.dns.replicas.some(({ pod, ready, terminating }) => ready && !terminating && !backends.some(({ target }) => target === pod));
+  const unprobed = sample.path === 'dns' && evidence.inventory.dns.replicas.filter(isServing).some(({ pod }) => !backends.some(({ target }) => target === pod));
   return !unprobed && backends.every(({ lost }) => lost < 2) && losesMore(tally(vip), tally(backends));
 }
 

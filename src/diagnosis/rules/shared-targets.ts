@@ -1,7 +1,7 @@
 import { groupBy } from '../../model/groups.ts';
 import type { Observation } from '../../model/observation.ts';
 import type { Rule, Verdict } from '../evidence.ts';
-import { isApiServer, isClusterDns, isDown, workedSince } from '../select.ts';
+import { isApiServer, isClusterDns, isDown, isReplica, workedSince } from '../select.ts';
 import { apiFrontRules, apiServerRules } from './api-servers.ts';
 import { dnsDown, dnsReplicas, dnsWrongAnswer } from './dns.ts';
 
@@ -9,9 +9,9 @@ import { dnsDown, dnsReplicas, dnsWrongAnswer } from './dns.ts';
 const PATIENCE_MS = 10_000;
 const RULES = [...apiServerRules, ...apiFrontRules, dnsDown, dnsReplicas, dnsWrongAnswer];
 
-const isShared = (o: Observation): boolean => o.path === 'service_vip' || isApiServer(o) || isClusterDns(o) || o.path === 'dns_endpoint';
+const isShared = (o: Observation): boolean => o.path === 'service_vip' || isApiServer(o) || isClusterDns(o) || isReplica(o);
 const standsBehind = (backend: Observation, vip: Observation): boolean =>
-  (vip.path === 'service_vip' && isApiServer(backend)) || (vip.path === 'dns' && backend.path === 'dns_endpoint');
+  (vip.path === 'service_vip' && isApiServer(backend)) || (vip.path === 'dns' && isReplica(backend));
 
 /** Whether anything shows that the target works, and so points at the way there. "Not ready" is the target's own word. */
 const worksOtherwise = (failing: Observation, observations: Observation[]): boolean => failing.reason !== 'not_ready' &&

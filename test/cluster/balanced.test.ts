@@ -1,15 +1,16 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { applyManifest, clusterVerdict, CONTROL_PLANE, eventually, fault, scrapeAll, startLab, stopLab, where } from './lab.ts';
+import { helmTest } from './gates.ts';
+import { clusterVerdict, CONTROL_PLANE, eventually, fault, installChart, scrapeAll, startLab, stopLab, where } from './lab.ts';
 import { diagnosed, healthy, named, raisedSince } from './replay.ts';
 import { pathIs } from './seen.ts';
 
-// The API behind a balancer. It starts broken.
+// The API behind a balancer, installed with Helm. It starts broken.
 
 const onEach = (cause) => CONTROL_PLANE.map((node) => `${cause} ${node}`);
 
 beforeAll(async () => {
   await startLab({ LAB_LB: '1' });
-  await applyManifest();
+  await installChart();
 });
 afterAll(stopLab);
 
@@ -37,7 +38,8 @@ test('the OUTPUT rule mends one half; a third of the VIP still fails from cp1, a
 
 const total = (series, name) => where(series, { name, source_node: 'cp1', path: 'service_vip' }).reduce((sum, { value }) => sum + value, 0);
 
-test('SNAT at the balancer mends the other half', async () => {
+test('SNAT at the balancer mends the other half, and helm test passes', async () => {
   await fault('balancer-snat', 'on');
   await healthy();
+  expect(await helmTest()).toMatchObject({ code: 0, stdout: expect.stringMatching(/^OK /m) });
 });

@@ -43,7 +43,7 @@ describe('routed', () => {
 describe('with the VXLAN overlay and the nftables proxy', () => {
   withLab({ LAB_OVERLAY: 'vxlan', LAB_PROXY: 'nftables' });
 
-  // An overlay needs no routes in the cloud; its counterpart, a blocked port, is in the main suite.
+  // An overlay needs no routes in the cloud; its counterpart, a blocked port, is in overlay.long.ts.
   test.each([...INCIDENTS.filter(({ fault }) => fault !== 'cloud-routes-missing'), scenarioOf('mtu-black-hole'), scenarioOf('kube-proxy-frozen')])(
     '$fault is named $cause', (scenario) => replay(scenario));
 

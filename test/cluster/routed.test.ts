@@ -1,13 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { checkOn, plugin } from './gates.ts';
 import {
-  agentPods, applyManifest, attempt, clusterVerdict, curlOn, eventually, fault, getJson, inLab, kubectl, NODES, scrape, scrapeAll, scrapeText,
-  startLab, stopLab, where,
+  agentPods, applyManifest, attempt, curlOn, eventually, fault, getJson, inLab, kubectl, NODES, scrapeAll, scrapeText, startLab, stopLab, where,
 } from './lab.ts';
 import { throughPodProxy, throughPortForward } from './pages.ts';
 import { dashboardQueries, firing, query, startPrometheus } from './prometheus.ts';
-import { diagnosed, healthy, named, putSettings, raisedSince, replay, restartAgents } from './replay.ts';
+import { staysQuiet } from './quiet.ts';
+import { healthy, named, putSettings, replay, restartAgents } from './replay.ts';
 import { CUSTOM_CHECKS, FROM_THE_FIELD, INCIDENTS, scenarioOf } from './scenarios.ts';
 import { allRatiosAreOne, SEEN } from './seen.ts';
 
@@ -20,32 +19,6 @@ beforeAll(async () => {
   await healthy();
 });
 afterAll(stopLab);
-
-/** Runs `action` while scraping every agent that is there, and requires that no probe fails and nothing is found. */
-async function staysQuiet(action) {
-  const since = new Date().toISOString();
-  const failedBy = async (pod) => where(await scrape(pod).catch(() => []), { name: 'pathprobe_probes_failed_total' })
-    .map((series) => [`${pod.name} ${series.path} ${series.family}`, series.value]);
-  const failures = async () => (await Promise.all((await agentPods()).map(failedBy))).flat();
-  const before = new Map(await failures());
-  const grown = new Map();
-  let done = false;
-  const watching = (async () => {
-    for (let last = false; !last; await sleep(last ? 0 : 1500)) {
-      last = done;
-      for (const [key, count] of await failures()) if (count > (before.get(key) ?? 0)) grown.set(key, count);
-    }
-  })();
-  try {
-    await action();
-    await healthy();
-  } finally {
-    done = true;
-    await watching;
-  }
-  expect([...grown]).toEqual([]);
-  expect(await raisedSince(since)).toEqual([]);
-}
 
 describe('healthy', () => {
   test('every ratio is 1 on all ten agents, in both families, with ICMP and no hairpin series', async () => {
@@ -163,48 +136,14 @@ describe('the five incidents', () => {
 describe('more faults', () => {
   test.each(FROM_THE_FIELD)('$fault is named $cause', (scenario) => replay(scenario));
 
-  // Unrelated faults at once are as many findings, lowest layer first. The matrix replays each of these alone.
+  // Unrelated faults at once are as many findings, lowest layer first. The matrix replays each of our own alone.
   test.each([
     'pod-address-taken, api-port-blocked, one-dns-replica-lies',
     'api-certificate-foreign, all-dns-replicas-mute, database-blocked, agent-paused',
-    'pods-miss-one-node-port',
-    'conntrack-full',
   ])('%s', (faults) => replay(faults.split(', ').map(scenarioOf)));
 
   test('the pages of the five incidents have resolved', async () => {
     const stillFiring = async () => (await firing()).filter(({ labels }) => INCIDENTS.some(({ cause }) => cause === labels.cause));
     await eventually(async () => expect(await stillFiring()).toEqual([]));
-  });
-});
-
-describe('no reason to wake anyone', () => {
-  test('an agent paused for 10 s while one API server restarts cleanly', async () => {
-    const since = new Date().toISOString();
-    const faults = ['api-server-stopped', 'agent-paused'];
-    for (const name of faults) await fault(name, 'on');
-    await sleep(10_000);
-    for (const name of faults) await fault(name, 'off');
-    await eventually(() => inLab('kubectl', '--server=https://10.240.0.13', '--tls-server-name=kubernetes', 'get', '--raw', '/readyz'));
-    await healthy();
-    const expected = ({ cause, subject, severity }) =>
-      severity === 'warning' && (cause === 'agent_unresponsive' ? subject === 'w2' : cause.startsWith('api_server_') && subject === 'cp3');
-    expect((await raisedSince(since)).filter((finding) => !expected(finding))).toEqual([]);
-    const paused = (await agentPods()).find(({ node, variant }) => node === 'w2' && variant === 'pod');
-    const { findings } = JSON.parse(await curlOn('w2', `http://${paused.address}:9473/v1/history`));
-    expect(findings.filter((finding) => finding.start >= since && !expected(finding))).toEqual([]);
-  });
-
-  test('a node that is drained, switched off and deleted', async () => {
-    const rest = NODES.filter((node) => node !== 'w2');
-    await staysQuiet(() => kubectl('drain', 'w2', '--ignore-daemonsets'));
-    const since = new Date().toISOString();
-    await fault('kubelet-stopped', 'on');
-    await fault('node-cut-off', 'on');
-    await diagnosed({ cause: 'node_unreachable', severity: 'warning', subjects: ['w2'] });
-    await kubectl('delete', 'node', 'w2');
-    await healthy(rest);
-    expect((await raisedSince(since, rest)).filter(({ severity }) => severity === 'critical')).toEqual([]);
-    expect((await clusterVerdict()).total).toBe(4);
-    expect(where(await scrapeAll((await agentPods()).filter(({ node }) => node !== 'w2')), { target: 'w2' })).toEqual([]);
   });
 });

@@ -2,20 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { plugin } from './gates.ts';
-import { addressOf, applyManifest, eventually, fault, inLab, installChart, kubectl, NODES, rolledOut, scrapeAll, startLab, stopLab, where } from './lab.ts';
+import { addressOf, eventually, fault, inLab, installChart, kubectl, NODES, rolledOut, scrapeAll, startLab, stopLab, where } from './lab.ts';
 import { diagnosed, healthy, named, putSettings, raisedSince, replay, resolved, restartAgents } from './replay.ts';
 import { CUSTOM_CHECKS, INCIDENTS, OUR_OWN, RESTAGED, scenarioOf } from './scenarios.ts';
-
-function withLab(env) {
-  beforeAll(async () => {
-    await startLab(env);
-    await applyManifest();
-  });
-  afterAll(stopLab);
-}
+import { withLab } from './with-lab.ts';
 
 describe('routed', () => {
-  withLab({});
+  withLab();
   beforeAll(() => putSettings({ custom: CUSTOM_CHECKS }).then(restartAgents));
 
   test.each([...RESTAGED, ...OUR_OWN])('$fault is named $cause', (scenario) => replay(scenario));

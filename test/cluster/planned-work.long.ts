@@ -1,15 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { agentPods, applyManifest, clusterVerdict, curlOn, eventually, fault, inLab, kubectl, NODES, scrapeAll, startLab, stopLab, where } from './lab.ts';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { agentPods, clusterVerdict, curlOn, eventually, fault, inLab, kubectl, NODES, scrapeAll, where } from './lab.ts';
 import { staysQuiet } from './quiet.ts';
 import { diagnosed, healthy, raisedSince } from './replay.ts';
+import { withLab } from './with-lab.ts';
 
-beforeAll(async () => {
-  await startLab();
-  await applyManifest();
-  await healthy();
-});
-afterAll(stopLab);
+withLab();
+beforeAll(() => healthy());
 
 describe('no reason to wake anyone', () => {
   test('an agent paused for 10 s while one API server restarts cleanly', async () => {

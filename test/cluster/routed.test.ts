@@ -1,24 +1,21 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { checkOn, plugin } from './gates.ts';
-import {
-  agentPods, applyManifest, attempt, curlOn, eventually, fault, getJson, inLab, kubectl, NODES, scrapeAll, scrapeText, startLab, stopLab, where,
-} from './lab.ts';
+import { agentPods, attempt, curlOn, eventually, fault, getJson, inLab, kubectl, NODES, scrapeAll, scrapeText, where } from './lab.ts';
 import { throughPodProxy, throughPortForward } from './pages.ts';
 import { dashboardQueries, firing, query, startPrometheus } from './prometheus.ts';
 import { staysQuiet } from './quiet.ts';
 import { healthy, named, putSettings, replay, restartAgents } from './replay.ts';
 import { CUSTOM_CHECKS, FROM_THE_FIELD, INCIDENTS, scenarioOf } from './scenarios.ts';
 import { allRatiosAreOne, SEEN } from './seen.ts';
+import { withLab } from './with-lab.ts';
 
 // One lab, in the order written: each test leaves it healthy for the next.
 
+withLab();
 beforeAll(async () => {
-  await startLab();
-  await applyManifest();
   await startPrometheus();
   await healthy();
 });
-afterAll(stopLab);
 
 describe('healthy', () => {
   test('every ratio is 1 on all ten agents, in both families, with ICMP and no hairpin series', async () => {

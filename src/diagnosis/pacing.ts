@@ -38,8 +38,10 @@ export function pacing(observations: Observation[], undecided: boolean): (check:
   return (check, own) => {
     const shared = sharedTargetOf(check);
     if (!own) {
-      // One that was added for its evidence is wanted at once. TLS is too dear to send for another target's trouble.
-      const wanted = check.use === 'evidence' || (undecided && (check.budget !== 'apiTls' || troubledShared.has(shared)));
+      // A shared target's few extra probes are kept for its own trouble. A connect also helps to read a failed request.
+      const isAffordable = !shared || troubledShared.has(shared) || (shared === 'api tcp' && troubledShared.has('api https'));
+      // One that was added for its evidence is wanted at once.
+      const wanted = check.use === 'evidence' || (undecided && isAffordable);
       return wanted && !check.cron ? CONTRAST : undefined;
     }
     if (isDown(own)) return !own.matters ? undefined : check.role === 'user' && !undecided ? RECHECK_USERS : RECHECK;

@@ -5,12 +5,19 @@ import { makePlan } from '../../src/plan/plan.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
 const { checks } = makePlan(planInput(inventoryOf(20, 'n7')));
-const readyz = checks.find(({ path, protocol }) => path === 'service_vip' && protocol === 'https');
 const down = (path, protocol) => ({ path, protocol, matters: true, state: 'down', streak: 4, lost: 0, lastLossAge: NEVER });
 
-test('a DNS outage does not make the fleet send its untried TLS requests; a failing API server does', () => {
-  expect(pacing([down('dns', 'udp')], true)(readyz, undefined)).toBeUndefined();
-  expect(pacing([down('api_endpoint', 'https')], true)(readyz, undefined)).toMatchObject({ first: false });
+// In a large cluster a spent probe takes half a minute to come back, and the target's own outage would wait for it.
+test.each([
+  ['dns', 'udp', ['dns']],
+  ['dns_endpoint', 'tcp', ['dns']],
+  ['service_vip', 'tcp', ['apiConnect']],
+  ['api_endpoint', 'https', ['apiConnect', 'apiTls']],
+  ['pod', 'tcp', []],
+  ['custom', 'tcp', []],
+])('when %s fails over %s, untried checks draw on the budgets %j alone', (path, protocol, budgets) => {
+  const hurried = checks.filter((check) => pacing([down(path, protocol)], true)(check, undefined));
+  expect(hurried).toEqual(checks.filter(({ budget }) => !budget || budgets.includes(budget)));
 });
 
 test('while some peers lose packets, the others are probed with the same priority', () => {

@@ -41,7 +41,7 @@ test.each([
 });
 
 test('a contrast is first given time to come', () => {
-  expect(conclusionsOf([dnsVip({ ...DOWN, troubleAge: 4000 }), replica(0)(STALE)])).toMatchObject([{ cause: 'unexplained', holdMs: 15_000 }]);
+  expect(conclusionsOf([dnsVip({ ...DOWN, troubleAge: 4000 }), replica(0)(STALE)])).toMatchObject([{ cause: 'unexplained', holdMs: 11_000 }]);
 });
 
 test('a target that works from the other agent is not blamed', () => {

@@ -7,8 +7,8 @@ import { failOnTheirOwn, isDown, isEcho, isMesh, wasLost } from '../select.ts';
 import { isLossy, tally } from '../statistics.ts';
 import { command, measurements, onNode, podsOn } from '../words.ts';
 
-/** Long enough for any other rule to have made up its mind. */
-const UNEXPLAINED_HOLD_MS = { outright: 15_000, partial: 40_000 };
+/** Long enough for any other rule to have made up its mind, and for a 10 s pause to end. */
+const UNEXPLAINED_HOLD_MS = { outright: 11_000, partial: 40_000 };
 
 /** While a peer is just going silent, what fails above the network may only be its symptom. */
 export const networkInDoubt: Rule = (_evidence, open) =>

@@ -62,3 +62,13 @@ test.each(['host', 'pod'])('the proxy is not blamed while a backend has failed f
   expect(named([...observations, server(2)(STALE, variant)])).toEqual(['service_proxy_broken n7']);
   expect(named([...observations, server(2)({ ...FAILED_ONCE, lost: 0, tried: 0 }, variant)])).not.toContain('service_proxy_broken n7');
 });
+
+test.each([['with', 8000], ['before', 9000]])('a replica that answered after the outage began, %s a lone failure over TCP, shows the proxy to be broken', (_, okAge) => {
+  const overTcp = dnsVip({ ...FAILED_ONCE, protocol: 'tcp', troubleAge: 8000 });
+  expect(named([dnsVip(DOWN), overTcp, replica(0)({ ...FRESH, okAge }), replica(1)(STALE)])).toEqual(['service_proxy_broken n7']);
+});
+
+test('one that last answered before the outage does not', () => {
+  const overTcp = dnsVip({ ...FAILED_ONCE, protocol: 'tcp', troubleAge: 14_000 });
+  expect(named([dnsVip(DOWN), overTcp, replica(0)({ ...FRESH, okAge: 13_000 }), replica(1)(STALE)])).toEqual(['dns_down cluster']);
+});

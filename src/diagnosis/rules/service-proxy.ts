@@ -28,8 +28,10 @@ function failsBeforeItsBackends(evidence: Evidence, vip: Observation[], open: Ob
   const sample = vip[0];
   if (!sample || !failOnTheirOwn(vip, open)) return false;
   const backends = backendsOf(evidence, sample);
-  if (!areSound(backends, vip)) return false;
-  // On a tight budget, one failure from either agent may be all that shows a dead backend.
+  // On a tight budget the VIP's other protocol may first be tried after the only contrast. It is the same outage.
+  const established = vip.some(isDown) ? vip.filter(isDown) : vip;
+  if (!areSound(backends, established)) return false;
+  // One failure from either agent may be all that shows a dead backend.
   const isCleared = ({ target }: Observation): boolean => backends.some((o) => o.target === target && workedSince(o, vip));
   if (VARIANTS.flatMap((variant) => backendsOf(evidence, sample, variant)).some((o) => o.state !== 'up' && wentAstray(o) && !isCleared(o))) return false;
   if (vip.some(isDown)) return true;

@@ -17,6 +17,9 @@ const CHANCE = 0.002;
 /** This many outages within the horizon are one flapping path, and count as loss. */
 const FLAPS = 3;
 
+/** Each time is rounded by itself, so that two probes within a millisecond compare the same way at every look. */
+export const ageOf = (at: number, now: number): number => Math.min(NEVER, Math.round(now) - Math.round(at));
+
 function isOutage(run: Attempt[]): boolean {
   const { failures, spanMs } = run.every(({ definite }) => definite) ? DEFINITE_OUTAGE : OUTAGE;
   return run.length >= failures && (run.at(-1)?.at ?? 0) - (run[0]?.at ?? 0) >= spanMs;
@@ -34,7 +37,7 @@ function failureRuns(attempts: readonly Attempt[]): Attempt[][] {
 
 /** Tells an outage from loss. `attempts` is in order of start, and not empty. */
 export function healthOf(attempts: readonly Attempt[], now: number): Omit<Health, 'okAge'> {
-  const age = (attempt: Attempt | undefined): number => (attempt ? Math.round(now - attempt.at) : NEVER);
+  const age = (attempt: Attempt | undefined): number => (attempt ? ageOf(attempt.at, now) : NEVER);
   const isRecent = (attempt: Attempt | undefined): boolean => age(attempt) <= HORIZON_MS;
   const runs = failureRuns(attempts);
   const streak = attempts.at(-1)?.ok ? [] : (runs.pop() ?? []);

@@ -1,7 +1,7 @@
 import type { Check, Failure, Outcome } from '../model/check.ts';
-import { NEVER, type Health } from '../model/observation.ts';
+import type { Health } from '../model/observation.ts';
 import type { Reason } from '../model/terms.ts';
-import { healthOf, HORIZON_MS, type Attempt } from './health.ts';
+import { ageOf, healthOf, HORIZON_MS, type Attempt } from './health.ts';
 
 const MOST_ATTEMPTS = 80;
 /** Kept however old, so that a check on a long interval can still show a streak. */
@@ -95,8 +95,8 @@ export class Series {
   }
 
   health(now: number): Health {
-    const health = { ...healthOf(this.attempts, now), okAge: Math.min(NEVER, Math.round(now - this.lastOkAt)) };
-    if (health.state === 'down') health.troubleAge = Math.max(health.troubleAge, Math.round(now - this.failingSince));
+    const health = { ...healthOf(this.attempts, now), okAge: ageOf(this.lastOkAt, now) };
+    if (health.state === 'down') health.troubleAge = Math.max(health.troubleAge, ageOf(this.failingSince, now));
     return health;
   }
 

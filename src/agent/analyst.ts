@@ -82,7 +82,7 @@ export class Analyst {
     this.undecided = this.tracker.changing || needsVerdict(diagnosis.undecided);
 
     this.own = new Map(own.map((o) => [o.key.slice(o.variant.length + 1), o]));
-    this.pace = pacing(observations, this.undecided);
+    this.pace = pacing(settings.variant, observations, this.undecided);
     const checkOf = (o: Observation): Check | undefined => results.series.get(o.key.slice(o.variant.length + 1))?.check;
     prober.roster.setSilent(new Set([
       ...own.filter(isGoingSilent).flatMap((o) => checkOf(o)?.instance ?? []),

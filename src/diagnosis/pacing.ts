@@ -1,6 +1,8 @@
 import type { Check } from '../model/check.ts';
 import type { Observation } from '../model/observation.ts';
+import type { Variant } from '../model/terms.ts';
 import type { Urge } from '../schedule/scheduler.ts';
+import { decisiveProbes } from './decisive.ts';
 import { isDown, isEcho, isMesh } from './select.ts';
 import { LOSS_ENDS_MS } from './statistics.ts';
 
@@ -13,6 +15,8 @@ const RECHECK: Urge = { gapMs: 2400, first: false };
 const CONTRAST: Urge = { gapMs: 1400, first: false };
 /** Do the other peers lose too? Starved by the confirmations, they would look clean for want of samples. */
 const COMPARE_LOSS: Urge = { ...CONTRAST, first: true };
+/** A verdict waits for it. */
+const DECIDE: Urge = { ...CONTRAST, first: true };
 /** The user's targets are spared, once no verdict hangs on their answer. */
 const RECHECK_USERS: Urge = { gapMs: 10_000, first: false };
 
@@ -28,15 +32,18 @@ const sharedTargetOf = ({ path, protocol }: Pick<Check, 'path' | 'protocol'>): s
  * Which checks deserve extra probes, given both variants' observations. `undecided` is true while a finding
  * is suspected or about to clear.
  */
-export function pacing(observations: Observation[], undecided: boolean): (check: Check, own: Observation | undefined) => Urge | undefined {
+export function pacing(variant: Variant, observations: Observation[], undecided: boolean): (check: Check, own: Observation | undefined) => Urge | undefined {
   const losingLinks = observations.filter((o) => isEcho(o) && isLosing(o));
   const losingPeers = new Set(losingLinks.map((o) => `${o.node}|${o.family}`));
   const compareMesh = undecided || losingLinks.reduce((sum, { lost }) => sum + lost, 0) > 1;
   const isScattered = losingLinks.filter(({ state }) => state === 'up').length > 1;
-  const troubledShared = new Set(observations.filter((o) => !isMesh(o) && (isLosing(o) || (undecided && o.state !== 'up'))).map(sharedTargetOf));
+  const troubled = observations.filter((o) => !isMesh(o) && (isLosing(o) || (undecided && o.state !== 'up')));
+  const troubledShared = new Set(troubled.map(sharedTargetOf));
+  const decides = decisiveProbes(variant, observations, troubled);
 
   return (check, own) => {
     const shared = sharedTargetOf(check);
+    if (shared && (!own || own.state === 'up') && decides(check, own)) return DECIDE;
     if (!own) {
       // A shared target's few extra probes are kept for its own trouble. A connect also helps to read a failed request.
       const isAffordable = !shared || troubledShared.has(shared) || (shared === 'api tcp' && troubledShared.has('api https'));

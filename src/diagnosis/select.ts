@@ -18,8 +18,8 @@ export const wasLost = (o: Observation): boolean => wentUnanswered(o) || among(o
 export const isEcho = (o: Observation): boolean => (o.path === 'node_ip' || o.path === 'pod') && o.matters;
 export const isMesh = (o: Observation): boolean => o.path === 'node_ip' || o.path === 'pod' || o.path === 'mtu';
 export const isApiServer = (o: Observation): boolean => o.path === 'api_endpoint' && o.role !== 'redirect';
-export const isClusterDns = (o: Observation): boolean => o.path === 'dns' && o.role !== 'user';
-export const isReplica = (o: Observation): boolean => o.path === 'dns_endpoint';
+export const isClusterDns = (o: Pick<Observation, 'path' | 'role'>): boolean => o.path === 'dns' && o.role !== 'user';
+export const isReplica = (o: Pick<Observation, 'path'>): boolean => o.path === 'dns_endpoint';
 /** Its target is a pod's address. */
 export const targetsPod = (o: Observation): boolean => o.path === 'pod' || isReplica(o) || (o.path === 'mtu' && o.target.startsWith('pod/'));
 /** It leaves from a pod, or ends in one. */

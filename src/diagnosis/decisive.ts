@@ -1,14 +1,14 @@
 import type { Check } from '../model/check.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Protocol, Variant } from '../model/terms.ts';
-import { from, isClusterDns, isDown, isReplica, onsetAge, workedSince } from './select.ts';
+import { from, isBackendOf, isClusterDns, isDown, onsetAge, workedSince } from './select.ts';
 
 type Kind = (o: Pick<Observation, 'path' | 'role'>) => boolean;
 type IsDecisive = (check: Check, own: Observation | undefined) => boolean;
 
-const SHARED: { isVip: Kind; isBackend: Kind; cheapest: Protocol }[] = [
-  { isVip: ({ path }) => path === 'service_vip', isBackend: ({ path, role }) => path === 'api_endpoint' && role === 'in_service', cheapest: 'tcp' },
-  { isVip: isClusterDns, isBackend: isReplica, cheapest: 'udp' },
+const SHARED: { isVip: Kind; cheapest: Protocol }[] = [
+  { isVip: ({ path }) => path === 'service_vip', cheapest: 'tcp' },
+  { isVip: isClusterDns, cheapest: 'udp' },
 ];
 
 /**
@@ -16,13 +16,13 @@ const SHARED: { isVip: Kind; isBackend: Kind; cheapest: Protocol }[] = [
  * its own side, two more to confirm a failure, and then a backend. This picks the first and the last.
  */
 export function decisiveProbes(variant: Variant, observations: Observation[], troubled: Observation[]): IsDecisive {
-  const steps = SHARED.flatMap(({ isVip, isBackend, cheapest }): IsDecisive[] => {
+  const steps = SHARED.flatMap(({ isVip, cheapest }): IsDecisive[] => {
     const failing = troubled.filter(isVip);
     if (failing.length === 0) return [];
     const down = from(variant, failing).filter(isDown);
     if (down.length === 0) return [(check, own) => isVip(check) && check.protocol === cheapest && !(own && workedSince(own, failing))];
 
-    const standsBehind = (o: Check | Observation): boolean => isBackend(o) && down.some(({ family }) => family === o.family);
+    const standsBehind = (o: Check | Observation): boolean => down.some((vip) => isBackendOf(vip, o));
     const isTried = from(variant, observations).some((o) => standsBehind(o) && Math.min(o.okAge, o.failureAge) < onsetAge(down));
     return isTried ? [] : [(check) => standsBehind(check) && check.protocol === cheapest];
   });

@@ -20,6 +20,9 @@ export const isMesh = (o: Observation): boolean => o.path === 'node_ip' || o.pat
 export const isApiServer = (o: Observation): boolean => o.path === 'api_endpoint' && o.role !== 'redirect';
 export const isClusterDns = (o: Pick<Observation, 'path' | 'role'>): boolean => o.path === 'dns' && o.role !== 'user';
 export const isReplica = (o: Pick<Observation, 'path'>): boolean => o.path === 'dns_endpoint';
+/** It goes straight to a server that the API's or DNS's VIP forwards to. */
+export const isBackendOf = (vip: Observation, o: Pick<Observation, 'path' | 'role' | 'family'>): boolean =>
+  o.family === vip.family && ((vip.path === 'service_vip' && o.role === 'in_service') || (vip.path === 'dns' && isReplica(o)));
 /** Its target is a pod's address. */
 export const targetsPod = (o: Observation): boolean => o.path === 'pod' || isReplica(o) || (o.path === 'mtu' && o.target.startsWith('pod/'));
 /** It leaves from a pod, or ends in one. */

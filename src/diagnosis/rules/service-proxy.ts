@@ -5,7 +5,7 @@ import { FAMILIES, VARIANTS } from '../../model/terms.ts';
 import { listOf } from '../../model/text.ts';
 import { ownNode } from '../blame.ts';
 import { PARTIAL_HOLD_MS, type Evidence, type Rule, type Verdict } from '../evidence.ts';
-import { areSound, failOnTheirOwn, from, isClusterDns, isDown, isEcho, isReplica, wasLost, workedSince } from '../select.ts';
+import { areSound, failOnTheirOwn, from, isBackendOf, isClusterDns, isDown, isEcho, wasLost, workedSince } from '../select.ts';
 import { losesMore, tally } from '../statistics.ts';
 import { command, iptablesFor, measurements, onNode, podsOn } from '../words.ts';
 
@@ -17,10 +17,9 @@ export const isNodeLocal = ({ address }: Observation): boolean => /^(169\.254\.|
 
 /** One variant's direct checks of what stands behind a VIP. */
 function backendsOf({ observations, inventory }: Evidence, vip: Observation, variant = vip.variant): Observation[] {
-  const direct = from(variant, observations).filter(({ family }) => family === vip.family);
-  if (vip.path === 'service_vip') return direct.filter(({ role }) => role === 'in_service');
-  if (vip.path === 'dns') return direct.filter(isReplica);
-  return direct.filter((o) => o.path === 'pod' && isEcho(o) && o.node === inventory.node);
+  const direct = from(variant, observations);
+  if (vip.path === 'service_vip' || vip.path === 'dns') return direct.filter((o) => isBackendOf(vip, o));
+  return direct.filter((o) => o.family === vip.family && o.path === 'pod' && isEcho(o) && o.node === inventory.node);
 }
 
 /** VIP against backends. A VIP that fails in part needs every backend to be cleared. */

@@ -46,4 +46,5 @@ test.each([
   ['a lossy node does not blame its less lucky peers', 'lossy node', { size: 14, zones: 3, replicas: 2, seed: 455322553 }],
   ['a dead node that only the pod agent has swept is dead, and no second fault', 'node cut off', { size: 10, zones: 1, replicas: 1, noise: 0, icmpBlocked: false, seed: 476255944, sweeper: 'pod' }],
   ['a streak at a VIP with half its backends lost is no second fault', 'zone cut off', { size: 8, zones: 2, replicas: 4, seed: 1549361362 }],
+  ['one lost TCP probe leaves a UDP firewall explained', 'no UDP', { size: 14, zones: 2, replicas: 1, seed: 789660448, sweeper: 'pod' }],
 ])('%s', (_name, fault, shape) => holds(FAULTS[fault], { dualStack: true, noise: 0.002, icmpBlocked: true, ...shape }));

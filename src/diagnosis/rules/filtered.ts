@@ -35,7 +35,7 @@ export function portFiltered(evidence: Evidence, blame: Blame, failing: Observat
 export const udpFiltered: Rule = (evidence, open) => FAMILIES.flatMap((family) => (['node_ip', 'pod'] as const).flatMap((path): (Verdict | Reservation)[] => {
   const echoes = viewFrom(path === 'pod' ? 'pod' : 'host', evidence.observations, open.filter((o) => o.path === path && isEcho(o) && o.family === family));
   const tcpWorks = (udp: Observation): boolean =>
-    echoes.some((o) => o.protocol === 'tcp' && o.address === udp.address && o.state === 'up' && workedSince(o, [udp]));
+    echoes.some((o) => o.protocol === 'tcp' && o.address === udp.address && o.streak < 2 && workedSince(o, [udp]));
   const udp = echoes.filter((o) => o.protocol === 'udp' && (o.state === 'up' || tcpWorks(o)));
   const { bad, good, unsure, failing } = splitPeers(evidence, udp, (o) => isDown(o) && (wasLost(o) || o.reason === 'refused'), workedSince);
   if (unsure) return [{ explains: (o) => isMesh(o) && o.protocol === 'udp' }];

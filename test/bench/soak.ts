@@ -39,6 +39,10 @@ async function soak(world: World, minutes: number): Promise<boolean> {
   await chaos.populate();
   const watched = seats.map((seat) => ({ variant: seat.variant, agent: world.agent(seat), rounds: [] as Reading[][] }));
   await sleep(SAMPLE_MS);
+  // An agent runs on without ICMP, and a leak in the addon would go unseen.
+  for (const { agent } of watched) {
+    if (!await agent.total('icmp_available')) throw new Error(`the soak needs ICMP: build raw-socket for Node ${process.version}, and check npm's \`nodedir\``);
+  }
 
   console.log(`Node ${process.version} ${IMAGE_FLAGS.join(' ')}\nMedian (maximum) in each round of faults. The heap is what a collection at its end leaves.\n`);
   row(['minute', 'agent', ...QUANTITIES]);
@@ -61,7 +65,7 @@ async function soak(world: World, minutes: number): Promise<boolean> {
   for (const { variant, agent, rounds: seen } of watched) {
     const cpu = (await agent.metrics()).find(({ name }) => name === 'process_cpu_seconds_total')!.value;
     console.log(`${variant}: ${await agent.total('probes_total')} counted and ${await agent.total('extra_probes_total')} extra probes, `
-      + `${agent.raised.length} findings, ${agent.logs.length} log lines, ${figure(cpu)} s of CPU, ICMP ${await agent.total('icmp_available') ? 'on' : 'unavailable'}`);
+      + `${agent.raised.length} findings, ${agent.logs.length} log lines, ${figure(cpu)} s of CPU`);
     for (const quantity of QUANTITIES) {
       const growth = median(seen.at(-1)!, quantity) - median(seen[1]!, quantity);
       if (growth > MOST_GROWTH[quantity]) console.log(`  ${quantity} grew by ${figure(growth)}; at most ${MOST_GROWTH[quantity]} is flat`);

@@ -4,7 +4,9 @@ import { build } from 'esbuild';
 
 const BUNDLE = process.argv[2] ?? 'dist/pathprobe.cjs';
 
-const { outputFiles: [bundle] } = await build({
+const {
+  outputFiles: [bundle],
+} = await build({
   entryPoints: ['src/cli/main.ts'],
   outfile: BUNDLE,
   write: false,
@@ -13,7 +15,9 @@ const { outputFiles: [bundle] } = await build({
   target: 'node20',
   format: 'cjs',
   // node-cron reads import.meta.url, which CommonJS lacks.
-  banner: { js: "#!/usr/bin/env node\n'use strict';\nconst __bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
+  banner: {
+    js: "#!/usr/bin/env node\n'use strict';\nconst __bundleUrl = require('node:url').pathToFileURL(__filename).href;",
+  },
   define: { 'import.meta.url': '__bundleUrl' },
   // A native addon, and optional.
   external: ['raw-socket'],

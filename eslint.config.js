@@ -4,16 +4,41 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 // Data flows one way: a folder imports only from those before it.
-const layers = ['model', 'config', 'discovery', 'plan', 'probes', 'schedule', 'results', 'facts', 'diagnosis', 'views', 'server', 'agent', 'demo', 'cli'];
+const layers = [
+  'model',
+  'config',
+  'discovery',
+  'plan',
+  'probes',
+  'schedule',
+  'results',
+  'facts',
+  'diagnosis',
+  'views',
+  'server',
+  'agent',
+  'demo',
+  'cli',
+];
 
-const oneWayImports = layers.slice(0, -1).map((layer, index) => ({
-  files: [`src/${layer}/**`],
-  rules: {
-    'no-restricted-imports': ['error', {
-      patterns: [{ regex: `^(\\.\\./)+(${layers.slice(index + 1).join('|')})/`, message: `src/${layer} may import only from the layers before it.` }],
-    }],
-  },
-}));
+const oneWayImports = layers
+  .slice(0, -1)
+  .map((layer, index) => ({
+    files: [`src/${layer}/**`],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            {
+              regex: `^(\\.\\./)+(${layers.slice(index + 1).join('|')})/`,
+              message: `src/${layer} may import only from the layers before it.`,
+            },
+          ],
+        },
+      ],
+    },
+  }));
 
 export default defineConfig(
   { ignores: ['dist'] },

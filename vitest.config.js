@@ -2,16 +2,18 @@ import { defineConfig } from 'vitest/config';
 
 const project = (name, test) => ({ test: { name, testTimeout: 60_000, hookTimeout: 60_000, ...test } });
 // A machine holds one lab, and the first run installs it.
-const inTheLab = { fileParallelism: false, testTimeout: 500_000, hookTimeout: 1_200_000, setupFiles: ['test/cluster/on-failure.ts'] };
+const inTheLab = {
+  fileParallelism: false,
+  testTimeout: 500_000,
+  hookTimeout: 1_200_000,
+  setupFiles: ['test/cluster/on-failure.ts'],
+};
 
 export default defineConfig({
   test: {
     projects: [
       // Needs Node alone, and no privilege.
-      project('unit', {
-        include: ['test/**/*.test.ts'],
-        exclude: ['test/cluster/**', 'test/**/*.tools.test.ts'],
-      }),
+      project('unit', { include: ['test/**/*.test.ts'], exclude: ['test/cluster/**', 'test/**/*.tools.test.ts'] }),
       // Needs helm, promtool, Chromium or root.
       project('tools', { include: ['test/**/*.tools.test.ts'] }),
       project('cluster', { include: ['test/cluster/*.test.ts'], ...inTheLab }),

@@ -11,7 +11,8 @@ const CHECKOUT = fileURLToPath(new URL('..', import.meta.url));
 const NODES = process.env.TEST_NODES?.split(delimiter).filter(Boolean) ?? [dirname(process.execPath)];
 const TIMEOUT = 600_000;
 
-const run = async (command, args, options) => (await promisify(execFile)(command, args, { timeout: TIMEOUT, ...options })).stdout;
+const run = async (command, args, options) =>
+  (await promisify(execFile)(command, args, { timeout: TIMEOUT, ...options })).stdout;
 
 let work;
 const sources = {};
@@ -20,38 +21,55 @@ beforeAll(async () => {
   work = mkdtempSync(join(tmpdir(), 'pathprobe-package-'));
   // A copy, since packing rebuilds the bundle that other tests are running, and git would miss uncommitted work.
   const cwd = join(work, 'repository');
-  const files = (await run('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: CHECKOUT })).split('\0');
-  for (const file of files.filter((name) => name && existsSync(join(CHECKOUT, name)))) cpSync(join(CHECKOUT, file), join(cwd, file));
+  const files = (
+    await run('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: CHECKOUT })
+  ).split('\0');
+  for (const file of files.filter((name) => name && existsSync(join(CHECKOUT, name))))
+    cpSync(join(CHECKOUT, file), join(cwd, file));
   const settings = ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', '-c', 'commit.gpgsign=false'];
-  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Package']]) await run('git', [...settings, ...args], { cwd });
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Package']])
+    await run('git', [...settings, ...args], { cwd });
   symlinkSync(join(CHECKOUT, 'node_modules'), join(cwd, 'node_modules'));
   await run('npm', ['pack', '--pack-destination', work], { cwd });
-  sources['npm pack'] = join(work, readdirSync(work).find((name) => name.endsWith('.tgz')));
+  sources['npm pack'] = join(
+    work,
+    readdirSync(work).find((name) => name.endsWith('.tgz')),
+  );
   sources['a git URL'] = `git+${pathToFileURL(cwd).href}`;
 }, TIMEOUT);
 afterAll(() => rmSync(work, { recursive: true, force: true }));
 
 describe.each(NODES)('with the Node in %s', (bin) => {
   test.each([
-    ['npm pack', 'with'], ['npm pack', 'without'], ['a git URL', 'with'], ['a git URL', 'without'],
+    ['npm pack', 'with'],
+    ['npm pack', 'without'],
+    ['a git URL', 'with'],
+    ['a git URL', 'without'],
   ])('installed from %s, %s a compiler, the demo runs', { timeout: TIMEOUT }, async (source, compiler) => {
     const cwd = join(mkdtempSync(join(work, 'user-')), 'project');
     mkdirSync(cwd);
     writeFileSync(join(cwd, 'package.json'), '{"private": true}');
     // Without what `npm run` adds, which would point back at the checkout.
-    const inherited = Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|execpath|node_execpath|config_local_prefix)/.test(name));
+    const inherited = Object.entries(process.env).filter(
+      ([name]) => !/^npm_(package|lifecycle|execpath|node_execpath|config_local_prefix)/.test(name),
+    );
     const env = {
       ...Object.fromEntries(inherited),
-      PATH: [bin, ...process.env.PATH.split(delimiter).filter((folder) => !folder.startsWith(CHECKOUT))].join(delimiter),
+      PATH: [bin, ...process.env.PATH.split(delimiter).filter((folder) => !folder.startsWith(CHECKOUT))].join(
+        delimiter,
+      ),
       // An addon must be built against the headers of the Node that will load it.
       ...(existsSync(join(bin, '../include/node')) && { npm_config_nodedir: dirname(bin) }),
       ...(compiler === 'without' && { CC: '/nonexistent/cc', CXX: '/nonexistent/c++' }),
     };
     await run('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', sources[source]], { cwd, env });
     // With one it may be missing too: on Node 24 it builds only with this package's overrides, which an install ignores.
-    if (compiler === 'without') expect(existsSync(join(cwd, 'node_modules/raw-socket/build/Release/raw.node'))).toBe(false);
+    if (compiler === 'without')
+      expect(existsSync(join(cwd, 'node_modules/raw-socket/build/Release/raw.node'))).toBe(false);
 
-    expect(await run(join(cwd, 'node_modules/.bin/kubectl-pathprobe'), ['status', '--help'], { cwd, env })).toContain('kubectl pathprobe status');
+    expect(await run(join(cwd, 'node_modules/.bin/kubectl-pathprobe'), ['status', '--help'], { cwd, env })).toContain(
+      'kubectl pathprobe status',
+    );
     const demo = await startDemo(join(cwd, 'node_modules/.bin/pathprobe'), [], { cwd, env });
     onTestFinished(() => demo.stop());
     await expectHealthy(demo);

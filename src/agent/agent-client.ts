@@ -20,43 +20,53 @@ export interface Question<T> {
 /** Asks another agent at each of its addresses in turn, and takes the first good answer. */
 export type AskAgent = <T>(endpoints: Endpoint[], question: Question<T>) => Promise<T>;
 
-export const agentClient = (token: () => string | undefined): AskAgent => (endpoints, question) => new Promise((resolve, reject) => {
-  const ended = new AbortController();
-  const waiting = [...endpoints];
-  let running = 0;
-  let problem = endpoints.length === 0 ? 'it has no address' : `no answer within ${question.timeoutMs} ms`;
-  let hedge: NodeJS.Timeout | undefined;
+export const agentClient =
+  (token: () => string | undefined): AskAgent =>
+  (endpoints, question) =>
+    new Promise((resolve, reject) => {
+      const ended = new AbortController();
+      const waiting = [...endpoints];
+      let running = 0;
+      let problem = endpoints.length === 0 ? 'it has no address' : `no answer within ${question.timeoutMs} ms`;
+      let hedge: NodeJS.Timeout | undefined;
 
-  const end = (settle: () => void): void => {
-    clearTimeout(hedge);
-    clearTimeout(deadline);
-    settle();
-    ended.abort();
-  };
-  const giveUp = (): void => end(() => reject(new Error(problem)));
-  const deadline = setTimeout(giveUp, question.timeoutMs);
+      const end = (settle: () => void): void => {
+        clearTimeout(hedge);
+        clearTimeout(deadline);
+        settle();
+        ended.abort();
+      };
+      const giveUp = (): void => end(() => reject(new Error(problem)));
+      const deadline = setTimeout(giveUp, question.timeoutMs);
 
-  const tryNext = (): void => {
-    clearTimeout(hedge);
-    if (ended.signal.aborted) return;
-    const endpoint = waiting.shift();
-    if (!endpoint) return running === 0 ? giveUp() : undefined;
-    running++;
-    hedge = setTimeout(tryNext, HEDGE_MS);
-    getJson(endpoint, question, token(), ended.signal).then((json) => {
-      const answer = question.read(json);
-      if (answer === undefined) throw new Error('the answer is not that of the expected agent');
-      end(() => resolve(answer));
-    }).catch((error: unknown) => {
-      running--;
-      problem = `${hostPort(endpoint)}: ${plain(messageOf(error), 120)}`;
+      const tryNext = (): void => {
+        clearTimeout(hedge);
+        if (ended.signal.aborted) return;
+        const endpoint = waiting.shift();
+        if (!endpoint) return running === 0 ? giveUp() : undefined;
+        running++;
+        hedge = setTimeout(tryNext, HEDGE_MS);
+        getJson(endpoint, question, token(), ended.signal)
+          .then((json) => {
+            const answer = question.read(json);
+            if (answer === undefined) throw new Error('the answer is not that of the expected agent');
+            end(() => resolve(answer));
+          })
+          .catch((error: unknown) => {
+            running--;
+            problem = `${hostPort(endpoint)}: ${plain(messageOf(error), 120)}`;
+            tryNext();
+          });
+      };
       tryNext();
     });
-  };
-  tryNext();
-});
 
-function getJson({ address, port }: Endpoint, { route, maxBytes }: Question<unknown>, token: string | undefined, signal: AbortSignal): Promise<unknown> {
+function getJson(
+  { address, port }: Endpoint,
+  { route, maxBytes }: Question<unknown>,
+  token: string | undefined,
+  signal: AbortSignal,
+): Promise<unknown> {
   return new Promise<Buffer>((resolve, reject) => {
     const headers = token ? { authorization: `Bearer ${token}` } : {};
     const request = get({ host: address, port, path: route, headers, agent: false, signal }, (response) => {
@@ -67,11 +77,15 @@ function getJson({ address, port }: Endpoint, { route, maxBytes }: Question<unkn
         reject(new Error(why));
         request.destroy();
       };
-      if (response.statusCode !== 200) refuse(response.statusCode === 401 ? 'HTTP 401: it wants another token' : `HTTP ${response.statusCode}`);
-      response.on('error', reject).on('end', () => resolve(Buffer.concat(chunks))).on('data', (chunk: Buffer) => {
-        chunks.push(chunk);
-        if ((bytes += chunk.length) > maxBytes) refuse(`the answer is larger than ${maxBytes} bytes`);
-      });
+      if (response.statusCode !== 200)
+        refuse(response.statusCode === 401 ? 'HTTP 401: it wants another token' : `HTTP ${response.statusCode}`);
+      response
+        .on('error', reject)
+        .on('end', () => resolve(Buffer.concat(chunks)))
+        .on('data', (chunk: Buffer) => {
+          chunks.push(chunk);
+          if ((bytes += chunk.length) > maxBytes) refuse(`the answer is larger than ${maxBytes} bytes`);
+        });
     }).on('error', reject);
   }).then((body) => parse(body, maxBytes));
 }
@@ -83,7 +97,8 @@ function parse(body: Buffer, maxBytes: number): unknown {
     if (byte === BRACE || byte === BRACKET) containers++;
     else if (byte === COMMA) items++;
   }
-  if (containers * BYTES_EACH.container > maxBytes || items * BYTES_EACH.item > maxBytes) throw new Error('the answer has too many parts');
+  if (containers * BYTES_EACH.container > maxBytes || items * BYTES_EACH.item > maxBytes)
+    throw new Error('the answer has too many parts');
   try {
     return JSON.parse(body.toString());
   } catch {

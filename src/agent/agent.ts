@@ -49,8 +49,16 @@ export class Agent {
     this.prober = new Prober(options);
     this.journal = new Journal(log);
     const variant = settings.variant === 'host' ? 'pod' : 'host';
-    this.sibling = new Sibling(variant, ask, () => agentOn(source.current().agents, this.prober.inventory.node, variant));
-    this.analyst = new Analyst({ settings, prober: this.prober, sibling: this.sibling, journal: this.journal, factsReader });
+    this.sibling = new Sibling(variant, ask, () =>
+      agentOn(source.current().agents, this.prober.inventory.node, variant),
+    );
+    this.analyst = new Analyst({
+      settings,
+      prober: this.prober,
+      sibling: this.sibling,
+      journal: this.journal,
+      factsReader,
+    });
     this.prober.onTurn = () => {
       if (!this.turned) this.turnIn(0);
       this.turned = true;
@@ -81,12 +89,18 @@ export class Agent {
   verdict(): { status: Status; settled: boolean; findings: Finding[] } {
     const findings = this.analyst.tracker.findings();
     const knows = this.warm && this.prober.results.areCurrent(performance.now());
-    return { findings, status: statusOf(findings, knows ? 'ok' : 'unknown'), settled: knows && !this.analyst.undecided && !this.awaitsFirstSuccess() };
+    return {
+      findings,
+      status: statusOf(findings, knows ? 'ok' : 'unknown'),
+      settled: knows && !this.analyst.undecided && !this.awaitsFirstSuccess(),
+    };
   }
 
   private awaitsFirstSuccess(): boolean {
     const { results } = this.prober;
-    return [...results.series.values()].some(({ check, excused }) => excused && results.counts(check) && check.graceUntil !== Infinity);
+    return [...results.series.values()].some(
+      ({ check, excused }) => excused && results.counts(check) && check.graceUntil !== Infinity,
+    );
   }
 
   private turnIn(ms: number): void {
@@ -97,7 +111,8 @@ export class Agent {
   private turn(): void {
     const now = performance.now();
     const { prober, analyst, sibling } = this;
-    const troubled = analyst.hasOwnTrouble(now) || !analyst.tracker.idle || sibling.latest(now)?.snapshot.troubled === true;
+    const troubled =
+      analyst.hasOwnTrouble(now) || !analyst.tracker.idle || sibling.latest(now)?.snapshot.troubled === true;
     const pace = !troubled ? PACE.calm : analyst.undecided || this.turned ? PACE.undecided : PACE.decided;
 
     if (troubled) void sibling.refresh(Math.max(pace.thinkMs, 900));
@@ -115,20 +130,32 @@ export class Agent {
   }
 
   private hairpinApplies(now: number): boolean {
-    const { prober, options: { settings } } = this;
+    const {
+      prober,
+      options: { settings },
+    } = this;
     const { inventory, agents } = prober;
     if (settings.hairpin !== 'auto' || !isControlPlane(inventory)) return false;
     const pod = { node: inventory.node, variant: 'pod' } as const;
     const says = settings.variant === 'host' && prober.notes(now, pod).get(pod.node)?.redirectWorks === true;
-    return this.hairpin.applies(prober.results.series.values(), settings.variant, agentOn(agents, pod.node, pod.variant) && says, now);
+    return this.hairpin.applies(
+      prober.results.series.values(),
+      settings.variant,
+      agentOn(agents, pod.node, pod.variant) && says,
+      now,
+    );
   }
 
   private isWarm(now: number): boolean {
     const { results } = this.prober;
-    const regular = [...results.series.values()].filter(({ check }) => results.counts(check) && !check.cron && check.intervalMs <= 2 * this.options.settings.interval);
+    const regular = [...results.series.values()].filter(
+      ({ check }) => results.counts(check) && !check.cron && check.intervalMs <= 2 * this.options.settings.interval,
+    );
     if (!regular.some(({ tried }) => tried)) return false;
-    const understood = !this.analyst.undecided && (!this.analyst.tracker.idle || regular.every(({ failing }) => !failing));
-    const isIn = ({ tried, excused }: { tried: boolean; excused: boolean }): boolean => tried || (excused && now > results.circumstances.graceUntil + 3000);
+    const understood =
+      !this.analyst.undecided && (!this.analyst.tracker.idle || regular.every(({ failing }) => !failing));
+    const isIn = ({ tried, excused }: { tried: boolean; excused: boolean }): boolean =>
+      tried || (excused && now > results.circumstances.graceUntil + 3000);
     return (regular.every(isIn) && understood) || now - this.createdAt > WARM_UP_MS;
   }
 }

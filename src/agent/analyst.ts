@@ -28,7 +28,8 @@ const AWAIT_FIRST_SUCCESS: Urge = { gapMs: 1900, first: false };
 const NOTHING: Diagnosis = { conclusions: [], undecided: [] };
 
 /** UDP that has never passed is filtered, which a finding says; it has no start, and is no outage. */
-const isOutage = (o: Observation): boolean => isDown(o) && o.matters && !(isMesh(o) && o.protocol === 'udp' && o.okAge >= NEVER);
+const isOutage = (o: Observation): boolean =>
+  isDown(o) && o.matters && !(isMesh(o) && o.protocol === 'udp' && o.okAge >= NEVER);
 
 export interface AnalystParts {
   settings: Settings;
@@ -58,7 +59,10 @@ export class Analyst {
 
   hasOwnTrouble(now: number): boolean {
     const { results, inventory } = this.parts.prober;
-    return results.hasTrouble(now) || podNetworkProblem({ inventory, wallClock: Date.now(), hadPodNetwork: this.hadPodNetwork }) !== undefined;
+    return (
+      results.hasTrouble(now) ||
+      podNetworkProblem({ inventory, wallClock: Date.now(), hadPodNetwork: this.hadPodNetwork }) !== undefined
+    );
   }
 
   /** `troubled` false promises that there is nothing to diagnose. */
@@ -68,12 +72,20 @@ export class Analyst {
     const own = results.observations(now);
     const other = troubled ? sibling.latest(now) : undefined;
     const observations = [...own, ...(other ? aged(other.snapshot.observations, other.ageMs) : [])];
-    this.hadPodNetwork ||= own.some((o) => o.state === 'up' && (o.variant === 'pod' || (o.path === 'pod' && o.node === inventory.node)));
+    this.hadPodNetwork ||= own.some(
+      (o) => o.state === 'up' && (o.variant === 'pod' || (o.path === 'pod' && o.node === inventory.node)),
+    );
 
     let decoded: Evidence['notes'] | undefined;
     const notes = (): Evidence['notes'] => (decoded ??= prober.notes(now));
     const evidence = (): Evidence => ({
-      inventory, settings, observations, zones, notes: notes(), wallClock: Date.now(), hadPodNetwork: this.hadPodNetwork,
+      inventory,
+      settings,
+      observations,
+      zones,
+      notes: notes(),
+      wallClock: Date.now(),
+      hadPodNetwork: this.hadPodNetwork,
       facts: { [sibling.variant]: other?.snapshot.facts, [settings.variant]: this.facts(observations, now) },
     });
     const diagnosis = troubled ? diagnose(evidence()) : NOTHING;
@@ -84,18 +96,31 @@ export class Analyst {
     this.own = new Map(own.map((o) => [o.key.slice(o.variant.length + 1), o]));
     this.pace = pacing(settings.variant, observations, this.undecided);
     const checkOf = (o: Observation): Check | undefined => results.series.get(o.key.slice(o.variant.length + 1))?.check;
-    prober.roster.setSilent(new Set([
-      ...own.filter(isGoingSilent).flatMap((o) => checkOf(o)?.instance ?? []),
-      ...knownSilent(inventory, observations, notes).map(({ instance }) => instance),
-    ]));
+    prober.roster.setSilent(
+      new Set([
+        ...own.filter(isGoingSilent).flatMap((o) => checkOf(o)?.instance ?? []),
+        ...knownSilent(inventory, observations, notes).map(({ instance }) => instance),
+      ]),
+    );
     journal.update(this.tracker.findings(), observations.filter(isOutage));
 
-    const further = furtherChecks({ variant: settings.variant, inventory, observations, zones }, prober.peers, prober.others);
+    const further = furtherChecks(
+      { variant: settings.variant, inventory, observations, zones },
+      prober.peers,
+      prober.others,
+    );
     this.focus = { ...further, watched: [...further.watched, ...prober.sweep.watched(own, now)] };
     this.interest = this.interestIn(diagnosis, now);
     this.note = encodeNote({
-      redirectWorks: [...results.series.values()].some(({ check, tried, failing }) => check.path === 'hairpin' && tried && !failing),
-      ownCause: this.tracker.current().find(({ subject, subjectKind, cause }) => subject === inventory.node || (subjectKind === 'cluster' && cause === 'packet_loss'))?.cause,
+      redirectWorks: [...results.series.values()].some(
+        ({ check, tried, failing }) => check.path === 'hairpin' && tried && !failing,
+      ),
+      ownCause: this.tracker
+        .current()
+        .find(
+          ({ subject, subjectKind, cause }) =>
+            subject === inventory.node || (subjectKind === 'cluster' && cause === 'packet_loss'),
+        )?.cause,
       reach: reachOf(inventory.node, observations),
     });
   }
@@ -104,14 +129,20 @@ export class Analyst {
   private interestIn(diagnosis: Diagnosis, now: number): Omit<Interest, 'peers'> {
     const { conclusions, undecided } = diagnosis;
     const { inventory, roster } = this.parts.prober;
-    const named = conclusions.flatMap(({ subjectKind, subject, node }) => (subjectKind === 'node' ? subject : (node ?? [])));
+    const named = conclusions.flatMap(({ subjectKind, subject, node }) =>
+      subjectKind === 'node' ? subject : (node ?? []),
+    );
     // The other agent may have dropped a node on hearing of its deletion, which leaves the failures here undecided.
     const unanswered = undecided.filter((o) => isEcho(o) && isDown(o)).flatMap(({ node }) => node ?? []);
     // In a large cluster no watch tells of a peer's new pod.
     const awaited = inventory.groups ? roster.awaited(now) : [];
     return {
-      suspects: distinct([...named, ...roster.retained(), ...unanswered, ...awaited]).filter((node) => node !== inventory.node).slice(0, MOST_SUSPECTS),
-      podNetwork: conclusions.some(({ cause, subject }) => cause === 'pod_network_missing' && subject === inventory.node),
+      suspects: distinct([...named, ...roster.retained(), ...unanswered, ...awaited])
+        .filter((node) => node !== inventory.node)
+        .slice(0, MOST_SUSPECTS),
+      podNetwork: conclusions.some(
+        ({ cause, subject }) => cause === 'pod_network_missing' && subject === inventory.node,
+      ),
       doubt: this.tracker.changing && castsDoubtOnInventory(diagnosis),
     };
   }
@@ -120,7 +151,8 @@ export class Analyst {
   private forgetBefore(time: number): void {
     const { settings, prober } = this.parts;
     const needed = new Set(this.tracker.current().flatMap(({ symptoms }) => symptoms.map(({ key }) => key)));
-    for (const [id, series] of prober.results.series) if (!needed.has(`${settings.variant}|${id}`)) series.forgetBefore(time);
+    for (const [id, series] of prober.results.series)
+      if (!needed.has(`${settings.variant}|${id}`)) series.forgetBefore(time);
   }
 
   /** Only the host agent's facts are the node's. */
@@ -137,7 +169,8 @@ export class Analyst {
     const { results } = this.parts.prober;
     const series = results.series.get(check.id);
     if (!series || check.use === 'scout') return undefined;
-    if (series.excused) return check.graceUntil === Infinity || check.protocol === 'icmp' ? undefined : AWAIT_FIRST_SUCCESS;
+    if (series.excused)
+      return check.graceUntil === Infinity || check.protocol === 'icmp' ? undefined : AWAIT_FIRST_SUCCESS;
     const own = this.own.get(check.id);
     // It has begun to fail since the last diagnosis.
     if (series.failing && own?.state !== 'down') return confirmation(check);

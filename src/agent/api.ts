@@ -1,4 +1,12 @@
-import { REPORT_VERSION, type AgentApi, type AgentReport, type ClusterReport, type MetricsState, type NodeSummary, type Report } from '../model/report.ts';
+import {
+  REPORT_VERSION,
+  type AgentApi,
+  type AgentReport,
+  type ClusterReport,
+  type MetricsState,
+  type NodeSummary,
+  type Report,
+} from '../model/report.ts';
 import { VERSION } from '../model/version.ts';
 import { checkReports, linksOf, ratioMetrics } from '../results/tables.ts';
 import type { Agent } from './agent.ts';
@@ -9,7 +17,8 @@ import type { Snapshot } from './snapshot.ts';
 const SIBLING_CACHE_MS = 900;
 const CLUSTER_CACHE_MS = 2000;
 const STARVED_NOTICE_MS = 60_000;
-const STARVED = 'This agent ran out of file descriptors, ports or memory, and discarded the probes that it spoiled. Raise its limits.';
+const STARVED =
+  'This agent ran out of file descriptors, ports or memory, and discarded the probes that it spoiled. Raise its limits.';
 
 /** What the process around the agent knows. */
 export interface Surroundings {
@@ -19,27 +28,52 @@ export interface Surroundings {
 }
 
 const longestWindow = ({ prober, options }: Agent): number =>
-  Math.max(options.settings.window, ...[...prober.results.series.values()].filter(({ check }) => check.use === 'ratio' && check.path !== 'custom').map(({ windowMs }) => windowMs)) / 1000;
+  Math.max(
+    options.settings.window,
+    ...[...prober.results.series.values()]
+      .filter(({ check }) => check.use === 'ratio' && check.path !== 'custom')
+      .map(({ windowMs }) => windowMs),
+  ) / 1000;
 
 export function metricsState(agent: Agent, surroundings: Surroundings): MetricsState {
-  const { prober: { results, scheduler }, options } = agent;
+  const {
+    prober: { results, scheduler },
+    options,
+  } = agent;
   const { node, zone, nodeCount } = options.source.current();
   const now = performance.now();
   const expiries = [...results.series.values()].flatMap(({ certificateExpiry }) => certificateExpiry ?? []);
   return {
-    node, zone, variant: options.settings.variant, ...ratioMetrics(results, now), findings: agent.analyst.tracker.findings(),
-    discarded: results.discarded, inventory: options.source.freshness(), clusterNodes: nodeCount, windowSeconds: longestWindow(agent),
-    certificateExpiry: expiries.length > 0 ? Math.min(...expiries) / 1000 : undefined, icmpAvailable: options.icmpFamilies.length > 0,
-    lastProbedSeconds: (now - surroundings.lastProbedAt()) / 1000, extraProbes: scheduler.extraProbes,
+    node,
+    zone,
+    variant: options.settings.variant,
+    ...ratioMetrics(results, now),
+    findings: agent.analyst.tracker.findings(),
+    discarded: results.discarded,
+    inventory: options.source.freshness(),
+    clusterNodes: nodeCount,
+    windowSeconds: longestWindow(agent),
+    certificateExpiry: expiries.length > 0 ? Math.min(...expiries) / 1000 : undefined,
+    icmpAvailable: options.icmpFamilies.length > 0,
+    lastProbedSeconds: (now - surroundings.lastProbedAt()) / 1000,
+    extraProbes: scheduler.extraProbes,
   };
 }
 
 export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
-  const { prober, sibling, analyst, options: { settings, source, ask } } = agent;
+  const {
+    prober,
+    sibling,
+    analyst,
+    options: { settings, source, ask },
+  } = agent;
   let cluster: { answer: Promise<ClusterReport>; freshUntil: number } | undefined;
 
   const ownReport = (now: number): AgentReport => ({
-    variant: settings.variant, version: VERSION, windowSeconds: longestWindow(agent), inventory: source.freshness(),
+    variant: settings.variant,
+    version: VERSION,
+    windowSeconds: longestWindow(agent),
+    inventory: source.freshness(),
     notices: [...surroundings.notices, ...(now - prober.starvedAt < STARVED_NOTICE_MS ? [STARVED] : [])],
     checks: checkReports(prober.results, now),
   });
@@ -50,15 +84,29 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
     const other = sibling.latest(now)?.snapshot.report;
     const { node, zone } = source.current();
     return {
-      version: REPORT_VERSION, node, zone, time: new Date().toISOString(), ...agent.verdict(),
-      agents: [ownReport(now), ...(other ? [other] : [])].sort((a, b) => Number(a.variant === 'pod') - Number(b.variant === 'pod')),
+      version: REPORT_VERSION,
+      node,
+      zone,
+      time: new Date().toISOString(),
+      ...agent.verdict(),
+      agents: [ownReport(now), ...(other ? [other] : [])].sort(
+        (a, b) => Number(a.variant === 'pod') - Number(b.variant === 'pod'),
+      ),
       missing: other ? [] : [{ variant: sibling.variant, why: sibling.problem }],
     };
   }
 
   async function summary(): Promise<NodeSummary> {
     const { version, node, zone, status, settled, findings, agents } = await report();
-    return { version, node, zone, status, settled, findings, links: agents.flatMap(({ variant, checks }) => linksOf(variant, checks)) };
+    return {
+      version,
+      node,
+      zone,
+      status,
+      settled,
+      findings,
+      links: agents.flatMap(({ variant, checks }) => linksOf(variant, checks)),
+    };
   }
 
   async function fanOut(): Promise<ClusterReport> {
@@ -67,7 +115,10 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
     const inventory = source.current();
     // An agent that is leaving can still answer, and one that vanished while failing must be listed as silent.
     const retained = prober.roster.retained();
-    const agents = [...inventory.agents.filter(({ node }) => !prober.roster.isDeleted(node)), ...prober.agents.filter(({ node }) => retained.includes(node))];
+    const agents = [
+      ...inventory.agents.filter(({ node }) => !prober.roster.isDeleted(node)),
+      ...prober.agents.filter(({ node }) => retained.includes(node)),
+    ];
     return askCluster({ inventory, agents, own, cap: settings.fanOut, startedAt, ask });
   }
 
@@ -76,7 +127,12 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
     summary,
     cluster() {
       if (cluster && performance.now() < cluster.freshUntil) return cluster.answer;
-      const entry = { freshUntil: Infinity, answer: fanOut().finally(() => { entry.freshUntil = performance.now() + CLUSTER_CACHE_MS; }) };
+      const entry = {
+        freshUntil: Infinity,
+        answer: fanOut().finally(() => {
+          entry.freshUntil = performance.now() + CLUSTER_CACHE_MS;
+        }),
+      };
       return (cluster = entry).answer;
     },
     snapshot(): Snapshot & { version: number } {
@@ -85,12 +141,21 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
       void sibling.refresh(SIBLING_CACHE_MS);
       const observations = prober.results.observations(now);
       return {
-        version: REPORT_VERSION, node: prober.inventory.node, report: ownReport(now), troubled: analyst.hasOwnTrouble(now),
-        observations, facts: analyst.facts(observations, now),
+        version: REPORT_VERSION,
+        node: prober.inventory.node,
+        report: ownReport(now),
+        troubled: analyst.hasOwnTrouble(now),
+        observations,
+        facts: analyst.facts(observations, now),
       };
     },
     inventory: () => ({ version: REPORT_VERSION, inventory: source.current(), freshness: source.freshness() }),
-    history: () => ({ node: prober.inventory.node, variant: settings.variant, time: new Date().toISOString(), ...agent.journal.history() }),
+    history: () => ({
+      node: prober.inventory.node,
+      variant: settings.variant,
+      time: new Date().toISOString(),
+      ...agent.journal.history(),
+    }),
     metrics: () => surroundings.renderMetrics(),
     ready: () => true,
   };

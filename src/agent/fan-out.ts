@@ -37,29 +37,47 @@ export async function askCluster({ inventory, agents, own, cap, startedAt, ask }
   const zones = new Map(agents.map(({ node, zone }) => [node, zone]));
   const known = successors(own.node, zones.keys());
   // A sample starts with those who know most: the suspects, and the control plane.
-  const preferred = [...own.findings.map(({ node, subject }) => node ?? subject), ...inventory.controlPlane.map(({ name }) => name)];
+  const preferred = [
+    ...own.findings.map(({ node, subject }) => node ?? subject),
+    ...inventory.controlPlane.map(({ name }) => name),
+  ];
   const asked = distinct([...preferred.filter((node) => known.includes(node)), ...known]).slice(0, cap - 1);
 
   const share = Math.max(HELD_FINDINGS.leastEach, HELD_FINDINGS.all / asked.length);
-  const answers = await Promise.all(asked.map(async (node, index) => {
-    await sleep(index * Math.min(SPREAD_MS, MOST_SPREAD_MS / asked.length));
-    const read = (json: unknown): NodeSummary | undefined => {
-      const summary = readSummary(json);
-      return summary?.node === node ? { ...summary, findings: summary.findings.slice(0, share) } : undefined;
-    };
-    const timeoutMs = Math.max(TIMEOUT_MS.least, Math.min(TIMEOUT_MS.most, Math.round(startedAt + WHOLE_MS - performance.now())));
-    return ask(waysTo(agents.filter((agent) => agent.node === node)), { route: '/v1/summary', timeoutMs, maxBytes: MAX_BYTES, read }).catch(() => undefined);
-  }));
+  const answers = await Promise.all(
+    asked.map(async (node, index) => {
+      await sleep(index * Math.min(SPREAD_MS, MOST_SPREAD_MS / asked.length));
+      const read = (json: unknown): NodeSummary | undefined => {
+        const summary = readSummary(json);
+        return summary?.node === node ? { ...summary, findings: summary.findings.slice(0, share) } : undefined;
+      };
+      const timeoutMs = Math.max(
+        TIMEOUT_MS.least,
+        Math.min(TIMEOUT_MS.most, Math.round(startedAt + WHOLE_MS - performance.now())),
+      );
+      return ask(waysTo(agents.filter((agent) => agent.node === node)), {
+        route: '/v1/summary',
+        timeoutMs,
+        maxBytes: MAX_BYTES,
+        read,
+      }).catch(() => undefined);
+    }),
+  );
 
   const speakers = [own, ...answers.filter((answer) => answer !== undefined)];
   const silent = asked.filter((_, index) => !answers[index]);
   const findings = mergeFindings(withinLimit(speakers), own.zone);
   const total = Math.max(inventory.groups ? inventory.nodeCount : 0, known.length + 1);
   return {
-    version: REPORT_VERSION, time: new Date().toISOString(), answeredBy: own.node, findings,
+    version: REPORT_VERSION,
+    time: new Date().toISOString(),
+    answeredBy: own.node,
+    findings,
     status: statusOf(findings, speakers.some(({ status }) => status !== 'unknown') ? 'ok' : 'unknown'),
     settled: speakers.every(({ settled }) => settled) && (silent.length === 0 || findings.length > 0),
-    asked: asked.length + 1, total, complete: asked.length + 1 >= total,
+    asked: asked.length + 1,
+    total,
+    complete: asked.length + 1 >= total,
     nodes: [
       ...speakers.map(({ node, zone, status, links }) => ({ node, zone, status, links })),
       ...silent.map((node) => ({ node, zone: zones.get(node) ?? '', status: 'silent' as const, links: [] })),
@@ -69,14 +87,21 @@ export async function askCluster({ inventory, agents, own, cap, startedAt, ask }
 
 /** Each node's first finding, then each one's second, and so on: one that says too much crowds nobody out. */
 function withinLimit(speakers: NodeSummary[]): NodeSummary[] {
-  const ranked = speakers.flatMap(({ findings }) => findings.map((finding, rank) => ({ finding, rank }))).sort((a, b) => a.rank - b.rank);
+  const ranked = speakers
+    .flatMap(({ findings }) => findings.map((finding, rank) => ({ finding, rank })))
+    .sort((a, b) => a.rank - b.rank);
   const kept = new Set<string>();
   for (const { finding } of ranked) if (kept.add(identityOf(finding)).size === MOST_FINDINGS) break;
-  return speakers.map((speaker) => ({ ...speaker, findings: speaker.findings.filter((finding) => kept.has(identityOf(finding))) }));
+  return speakers.map((speaker) => ({
+    ...speaker,
+    findings: speaker.findings.filter((finding) => kept.has(identityOf(finding))),
+  }));
 }
 
 /** Both networks in the first family, then both in the second. */
 function waysTo(agents: AgentInfo[]): Endpoint[] {
-  const [host = [], pod = []] = (['host', 'pod'] as const).map((variant) => endpointsOf(agents.find((agent) => agent.variant === variant)));
+  const [host = [], pod = []] = (['host', 'pod'] as const).map((variant) =>
+    endpointsOf(agents.find((agent) => agent.variant === variant)),
+  );
   return [host[0], pod[0], host[1], pod[1]].filter((endpoint) => endpoint !== undefined);
 }

@@ -16,7 +16,10 @@ class Episodes<T extends { end?: string }> {
   readonly entries: T[] = [];
   private readonly open = new Map<string, T>();
 
-  sync(current: Map<string, T>, on: { start(entry: T): void; go(entry: T, latest: T): void; end(entry: T): void }): void {
+  sync(
+    current: Map<string, T>,
+    on: { start(entry: T): void; go(entry: T, latest: T): void; end(entry: T): void },
+  ): void {
     for (const [key, entry] of this.open) {
       if (current.has(key)) continue;
       entry.end = new Date().toISOString();
@@ -30,7 +33,11 @@ class Episodes<T extends { end?: string }> {
         this.open.set(key, latest);
         this.entries.unshift(latest);
         // What still stands is never pushed out by what came and went.
-        if (this.entries.length > MOST_ENTRIES) this.entries.splice(this.entries.findLastIndex(({ end }) => end), 1);
+        if (this.entries.length > MOST_ENTRIES)
+          this.entries.splice(
+            this.entries.findLastIndex(({ end }) => end),
+            1,
+          );
         on.start(latest);
       }
     }
@@ -50,20 +57,40 @@ export class Journal {
 
   update(findings: Finding[], down: Observation[]): void {
     const { log } = this;
-    this.findings.sync(new Map(findings.map(({ cause, subject, severity, summary, since }) => [identityOf({ cause, subject }), { cause, subject, severity, summary, start: since }])), {
-      start: ({ cause, subject, severity, summary }) => log('warn', 'finding_raised', { cause, subject, severity, summary }),
-      go: (entry, { cause, subject, severity }) => {
-        if (severity !== 'critical' || entry.severity === 'critical') return;
-        entry.severity = severity;
-        log('warn', 'finding_escalated', { cause, subject });
+    this.findings.sync(
+      new Map(
+        findings.map(({ cause, subject, severity, summary, since }) => [
+          identityOf({ cause, subject }),
+          { cause, subject, severity, summary, start: since },
+        ]),
+      ),
+      {
+        start: ({ cause, subject, severity, summary }) =>
+          log('warn', 'finding_raised', { cause, subject, severity, summary }),
+        go: (entry, { cause, subject, severity }) => {
+          if (severity !== 'critical' || entry.severity === 'critical') return;
+          entry.severity = severity;
+          log('warn', 'finding_escalated', { cause, subject });
+        },
+        end: ({ cause, subject }) => log('info', 'finding_cleared', { cause, subject }),
       },
-      end: ({ cause, subject }) => log('info', 'finding_cleared', { cause, subject }),
-    });
-    this.outages.sync(new Map([...groupsOf(down, (o) => `${o.variant}|${o.path}|${o.family}`)].map(([key, checks]) => [key, outageOf(checks)])), {
-      start: ({ variant, path, family, targets, reason, message }) => log('warn', 'outage_started', { variant, path, family, targets, reason, message }),
-      go: (entry, { targets }) => { entry.targets = distinct([...entry.targets, ...targets]).slice(0, MOST_TARGETS); },
-      end: ({ variant, path, family, targets }) => log('info', 'outage_ended', { variant, path, family, targets }),
-    });
+    );
+    this.outages.sync(
+      new Map(
+        [...groupsOf(down, (o) => `${o.variant}|${o.path}|${o.family}`)].map(([key, checks]) => [
+          key,
+          outageOf(checks),
+        ]),
+      ),
+      {
+        start: ({ variant, path, family, targets, reason, message }) =>
+          log('warn', 'outage_started', { variant, path, family, targets, reason, message }),
+        go: (entry, { targets }) => {
+          entry.targets = distinct([...entry.targets, ...targets]).slice(0, MOST_TARGETS);
+        },
+        end: ({ variant, path, family, targets }) => log('info', 'outage_ended', { variant, path, family, targets }),
+      },
+    );
   }
 
   history(): Pick<History, 'since' | 'findings' | 'outages'> {
@@ -74,5 +101,13 @@ export class Journal {
 function outageOf(checks: Group<Observation>): OutageEntry {
   const { variant, path, family, reason = 'other', message = '', troubleAge } = checks[0];
   const targets = distinct(checks.map(({ target }) => target)).slice(0, MOST_TARGETS);
-  return { variant, path, family, targets, reason: reason as Reason, message, start: new Date(Date.now() - troubleAge).toISOString() };
+  return {
+    variant,
+    path,
+    family,
+    targets,
+    reason: reason as Reason,
+    message,
+    start: new Date(Date.now() - troubleAge).toISOString(),
+  };
 }

@@ -58,7 +58,11 @@ export class Prober {
     this.options = options;
     this.inventory = source.current();
     this.results = new Results({ node: this.inventory.node, variant: settings.variant, windowMs: settings.window });
-    this.scheduler = new Scheduler({ intervalMs: settings.interval, probe: (check) => options.probe(check), onSample: (sample) => this.file(sample) });
+    this.scheduler = new Scheduler({
+      intervalMs: settings.interval,
+      probe: (check) => options.probe(check),
+      onSample: (sample) => this.file(sample),
+    });
     this.sweep = new Sweep((check) => options.probe(check));
   }
 
@@ -73,29 +77,37 @@ export class Prober {
     const inventory = this.roster.withoutDeletedNodes(source.current());
     const input = { settings, inventory, agents, focus, families, icmpFamilies, resident };
     const plan = makePlan(input);
-    if (plan.peers.toSorted().join() !== this.peers.toSorted().join()) log('info', 'peers_changed', { peers: plan.peers });
+    if (plan.peers.toSorted().join() !== this.peers.toSorted().join())
+      log('info', 'peers_changed', { peers: plan.peers });
     this.zones = new Map(agents.map(({ node, zone }) => [node, zone]));
     [this.inventory, this.agents, this.peers, this.focus] = [inventory, agents, plan.peers, JSON.stringify(focus)];
     this.others = successors(inventory.node, this.zones.keys());
 
     this.startedAt ??= now;
-    const nodeAge = Date.now() - Date.parse(inventory.nodes.find(({ name }) => name === inventory.node)?.createdAt ?? '');
+    const nodeAge =
+      Date.now() - Date.parse(inventory.nodes.find(({ name }) => name === inventory.node)?.createdAt ?? '');
     this.results.circumstances.graceUntil = this.startedAt + START_GRACE_MS;
     this.results.circumstances.podNetworkGraceUntil = resident && nodeAge >= 0 ? now + NEW_NODE_GRACE_MS - nodeAge : 0;
     // While all is well nobody reads the notes, and those of departed nodes would pile up.
     this.forgetOldNotes(now);
     this.results.apply(plan.checks);
     this.scheduler.apply(plan);
-    if (resident) this.sweep.cover(this.others.filter((node) => !plan.peers.includes(node)), input);
+    if (resident)
+      this.sweep.cover(
+        this.others.filter((node) => !plan.peers.includes(node)),
+        input,
+      );
   }
 
   /** The latest note from each node; or from its agent of one variant. */
   notes(now: number, only?: { node: string; variant: string }): Map<string, Note> {
     this.forgetOldNotes(now);
-    return new Map([...this.heard.values()]
-      .filter(({ node, variant }) => !only || (node === only.node && variant === only.variant))
-      .sort((a, b) => a.at - b.at)
-      .map(({ node, bytes }) => [node, decodeNote(bytes)]));
+    return new Map(
+      [...this.heard.values()]
+        .filter(({ node, variant }) => !only || (node === only.node && variant === only.variant))
+        .sort((a, b) => a.at - b.at)
+        .map(({ node, bytes }) => [node, decodeNote(bytes)]),
+    );
   }
 
   stop(): void {
@@ -111,10 +123,21 @@ export class Prober {
   /** When its own kernel takes the connection and its own responder does not answer, the network had no part in it. */
   private withOwnFault(sample: Sample, now: number): Sample {
     const { check, outcome } = sample;
-    if (outcome.ok || outcome.discard || check.probe.kind !== 'echo' || (outcome.reason !== 'no_reply' && outcome.reason !== 'reset')) return sample;
+    if (
+      outcome.ok ||
+      outcome.discard ||
+      check.probe.kind !== 'echo' ||
+      (outcome.reason !== 'no_reply' && outcome.reason !== 'reset')
+    )
+      return sample;
     const { node, variant } = check.probe.expect;
     const starved = now - this.starvedAt < STARVED_MS;
-    if (node !== this.inventory.node || variant !== this.options.settings.variant || (check.path !== 'node_ip' && !starved)) return sample;
+    if (
+      node !== this.inventory.node ||
+      variant !== this.options.settings.variant ||
+      (check.path !== 'node_ip' && !starved)
+    )
+      return sample;
     return { ...sample, outcome: { ...outcome, discard: starved ? 'resources' : 'stall' } };
   }
 
@@ -122,10 +145,12 @@ export class Prober {
     const now = performance.now();
     const sample = this.withOwnFault(taken, now);
     const { check, outcome } = sample;
-    if (!outcome.ok && outcome.reason === 'wrong_peer') this.results.circumstances.inventoryStale = this.options.source.freshness().stale;
+    if (!outcome.ok && outcome.reason === 'wrong_peer')
+      this.results.circumstances.inventoryStale = this.options.source.freshness().stale;
     const series = this.results.series.get(check.id);
     const wasFailing = series?.failing;
-    if (this.results.record(sample, now) && outcome.ok && !outcome.untimed) this.options.onLatency(check.path, outcome.durationMs / 1000);
+    if (this.results.record(sample, now) && outcome.ok && !outcome.untimed)
+      this.options.onLatency(check.path, outcome.durationMs / 1000);
 
     if (outcome.ok && outcome.echo && check.probe.kind === 'echo') {
       const { node, variant } = check.probe.expect;

@@ -43,16 +43,22 @@ export class Roster {
     this.reviewAt = Infinity;
     for (const [seat, member] of this.members) {
       const variantInstalled = (): boolean => inventory.agents.some(({ variant }) => variant === member.peer.variant);
-      if (member.vanished && (member.nodeDeleted || !this.silent.has(member.peer.instance) || !variantInstalled())) this.members.delete(seat);
+      if (member.vanished && (member.nodeDeleted || !this.silent.has(member.peer.instance) || !variantInstalled()))
+        this.members.delete(seat);
     }
-    this.peers = [...this.members.values()].filter((member) => this.isPresent(member, stale, now)).map(({ peer }) => peer);
+    this.peers = [...this.members.values()]
+      .filter((member) => this.isPresent(member, stale, now))
+      .map(({ peer }) => peer);
     return this.peers;
   }
 
   /** The list of control-plane nodes is refreshed rarely, and would keep a deleted one for minutes. */
   withoutDeletedNodes(inventory: Inventory): Inventory {
     if (this.deletedControlPlane.size === 0) return inventory;
-    return { ...inventory, controlPlane: inventory.controlPlane.filter(({ name }) => !this.deletedControlPlane.has(name)) };
+    return {
+      ...inventory,
+      controlPlane: inventory.controlPlane.filter(({ name }) => !this.deletedControlPlane.has(name)),
+    };
   }
 
   /** Nodes whose agents are kept only because they were failing: their deletion must be looked for. */
@@ -62,7 +68,9 @@ export class Roster {
 
   /** Nodes where an agent has said goodbye and no other has taken its place. */
   awaited(now: number): string[] {
-    return [...this.members.values()].filter(({ leftAt = -Infinity }) => now - leftAt < STUCK_MS).map(({ peer }) => peer.node);
+    return [...this.members.values()]
+      .filter(({ leftAt = -Infinity }) => now - leftAt < STUCK_MS)
+      .map(({ peer }) => peer.node);
   }
 
   isDeleted(node: string): boolean {
@@ -101,19 +109,36 @@ export class Roster {
     for (const agent of inventory.agents) {
       const before = previous.get(seatOf(agent));
       const nodeSeen = nodesSeen.get(agent.node) ?? (this.acquainted ? now : -Infinity);
-      const member: Member = before?.peer.instance === agent.instance
-        ? { ...before, vanished: false, peer: { ...agent, graceUntil: before.peer.graceUntil, since: agent.ready && !before.peer.ready ? now : before.peer.since } }
-        : { firstSeen: now, nodeSeen, everReady: false, peer: { ...agent, since: now, graceUntil: this.graceEnd(agent, before, nodeSeen, now) } };
+      const member: Member =
+        before?.peer.instance === agent.instance
+          ? {
+              ...before,
+              vanished: false,
+              peer: {
+                ...agent,
+                graceUntil: before.peer.graceUntil,
+                since: agent.ready && !before.peer.ready ? now : before.peer.since,
+              },
+            }
+          : {
+              firstSeen: now,
+              nodeSeen,
+              everReady: false,
+              peer: { ...agent, since: now, graceUntil: this.graceEnd(agent, before, nodeSeen, now) },
+            };
       member.everReady ||= agent.ready;
       member.terminatingSince = agent.terminating ? (member.terminatingSince ?? now) : undefined;
       this.members.set(seatOf(agent), member);
     }
     for (const { name, deleted } of inventory.nodes) {
-      for (const member of this.members.values()) if (member.peer.node === name && name !== inventory.node) member.nodeDeleted = deleted;
+      for (const member of this.members.values())
+        if (member.peer.node === name && name !== inventory.node) member.nodeDeleted = deleted;
       if (deleted) this.deletedControlPlane.add(name);
     }
     for (const name of this.deletedControlPlane) {
-      const isBack = inventory.api.endpoints.some(({ node }) => node === name) && !inventory.nodes.some((node) => node.name === name && node.deleted);
+      const isBack =
+        inventory.api.endpoints.some(({ node }) => node === name) &&
+        !inventory.nodes.some((node) => node.name === name && node.deleted);
       if (isBack || !inventory.controlPlane.some((node) => node.name === name)) this.deletedControlPlane.delete(name);
     }
     this.acquainted ||= inventory.agents.some(({ node }) => node !== inventory.node);
@@ -143,7 +168,8 @@ export class Roster {
       // With no news from the API, a pod that said goodbye may be gone for good.
       member.peer = { ...member.peer, since: now, graceUntil: stale ? Infinity : now + NEW_AGENT_GRACE_MS };
       member.awayUntil = undefined;
-    } else if (!stale && member.peer.graceUntil === Infinity) member.peer = { ...member.peer, graceUntil: now + NEW_AGENT_GRACE_MS };
+    } else if (!stale && member.peer.graceUntil === Infinity)
+      member.peer = { ...member.peer, graceUntil: now + NEW_AGENT_GRACE_MS };
     if (member.peer.graceUntil === Infinity) this.reviewAt = Math.min(this.reviewAt, now + AWAY_MS);
     return true;
   }

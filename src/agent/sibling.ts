@@ -56,8 +56,22 @@ export class Sibling {
       const snapshot = readSnapshot(json);
       return snapshot?.node === agent.node && snapshot.report.variant === this.variant ? snapshot : undefined;
     };
-    return (this.asking = this.ask(endpointsOf(agent), { route: '/v1/snapshot', timeoutMs: TIMEOUT_MS, maxBytes: MAX_BYTES, read })
-      .then((snapshot) => { [this.held, this.failed] = [{ snapshot, at }, false]; }, (error: unknown) => { [this.problem, this.failed] = [messageOf(error), true]; })
-      .finally(() => { this.asking = undefined; }));
+    return (this.asking = this.ask(endpointsOf(agent), {
+      route: '/v1/snapshot',
+      timeoutMs: TIMEOUT_MS,
+      maxBytes: MAX_BYTES,
+      read,
+    })
+      .then(
+        (snapshot) => {
+          [this.held, this.failed] = [{ snapshot, at }, false];
+        },
+        (error: unknown) => {
+          [this.problem, this.failed] = [messageOf(error), true];
+        },
+      )
+      .finally(() => {
+        this.asking = undefined;
+      }));
   }
 }

@@ -34,7 +34,8 @@ export class Sweep {
   watched(observations: Observation[], now: number): string[] {
     for (const [node, since] of this.watchedSince) {
       const settled = now - since > LEAST_WATCH_INTERVALS * (this.input?.settings.interval ?? 0);
-      if (settled && !observations.some((o) => o.node === node && o.matters && o.protocol === 'tcp' && isTroubled(o))) this.watchedSince.delete(node);
+      if (settled && !observations.some((o) => o.node === node && o.matters && o.protocol === 'tcp' && isTroubled(o)))
+        this.watchedSince.delete(node);
     }
     return [...this.watchedSince.keys()];
   }
@@ -49,10 +50,13 @@ export class Sweep {
     if (!this.input || this.nodes.length === 0) return;
     const perInterval = Math.min(FASTEST_PER_INTERVAL, Math.max(1, this.nodes.length / LAP_INTERVALS));
     const input = this.input;
-    this.timer = setTimeout(() => {
-      this.visit(this.input ?? input);
-      this.wait();
-    }, Math.round(input.settings.interval / perInterval));
+    this.timer = setTimeout(
+      () => {
+        this.visit(this.input ?? input);
+        this.wait();
+      },
+      Math.round(input.settings.interval / perInterval),
+    );
   }
 
   /** Each lap takes another of a node's addresses, its pod's first: that one crosses both networks. */
@@ -62,11 +66,15 @@ export class Sweep {
     if (this.step >= this.nodes.length) [this.step, this.lap] = [0, this.lap + 1];
     const node = this.nodes[this.step++];
     const settledIn = (agent: Peer): boolean => agent.node === node && agent.graceUntil <= performance.now();
-    const checks = input.agents.filter(settledIn).sort((a, b) => Number(b.variant === 'pod') - Number(a.variant === 'pod')).flatMap((agent) => echoChecks(input, agent, 'tcp'));
+    const checks = input.agents
+      .filter(settledIn)
+      .sort((a, b) => Number(b.variant === 'pod') - Number(a.variant === 'pod'))
+      .flatMap((agent) => echoChecks(input, agent, 'tcp'));
     const check = checks[this.lap % checks.length];
     if (!check || !node) return;
     void this.probe(check).then((outcome) => {
-      if (!outcome.ok && !outcome.discard && this.watchedSince.size < MOST_WATCHED && !this.watchedSince.has(node)) this.watchedSince.set(node, performance.now());
+      if (!outcome.ok && !outcome.discard && this.watchedSince.size < MOST_WATCHED && !this.watchedSince.has(node))
+        this.watchedSince.set(node, performance.now());
     });
   }
 }

@@ -57,12 +57,25 @@ function tokenSecret(pod: Pod, container: Container): AgentPod['secret'] {
 }
 
 function agentOf(pod: Pod, variant: Variant): AgentPod[] {
-  return pod.spec.containers.flatMap((container) => {
-    const port = container.ports?.find(({ name }) => name === 'http')?.containerPort;
-    if (port === undefined) return [];
-    const ready = !pod.metadata.deletionTimestamp && (pod.status?.conditions ?? []).some(({ type, status }) => type === 'Ready' && status === 'True');
-    return [{ name: pod.metadata.name, node: pod.spec.nodeName ?? '', variant, port, ready, secret: tokenSecret(pod, container) }];
-  }).slice(0, 1);
+  return pod.spec.containers
+    .flatMap((container) => {
+      const port = container.ports?.find(({ name }) => name === 'http')?.containerPort;
+      if (port === undefined) return [];
+      const ready =
+        !pod.metadata.deletionTimestamp &&
+        (pod.status?.conditions ?? []).some(({ type, status }) => type === 'Ready' && status === 'True');
+      return [
+        {
+          name: pod.metadata.name,
+          node: pod.spec.nodeName ?? '',
+          variant,
+          port,
+          ready,
+          secret: tokenSecret(pod, container),
+        },
+      ];
+    })
+    .slice(0, 1);
 }
 
 /** The agents of one namespace, through the API server. */
@@ -91,7 +104,10 @@ export class AgentPods {
         limit: String(MOST_PODS),
       });
       for (let page = 0; page < MOST_PAGES; page++) {
-        const list = await this.#kubectl.get(`${this.#base}/pods?${query.toString()}`) as { items?: Pod[]; metadata?: { continue?: string } };
+        const list = (await this.#kubectl.get(`${this.#base}/pods?${query.toString()}`)) as {
+          items?: Pod[];
+          metadata?: { continue?: string };
+        };
         const found = (list.items ?? []).flatMap((pod) => agentOf(pod, variant));
         agents.push(...found);
         if (!list.metadata?.continue || found.some(({ ready }) => ready)) break;
@@ -103,11 +119,13 @@ export class AgentPods {
 
   async ask(agent: AgentPod, route: '/v1/cluster' | '/v1/report', signal: AbortSignal): Promise<unknown> {
     const path = `${this.#base}/pods/${encodeURIComponent(agent.name)}:${agent.port}/proxy${route}`;
-    const token = this.#token ?? (agent.secret && await this.#readToken(agent.secret));
+    const token = this.#token ?? (agent.secret && (await this.#readToken(agent.secret)));
     if (token !== undefined) return this.#kubectl.getWithToken(path, token, signal);
     return this.#kubectl.get(path, signal).catch((error: unknown) => {
       // kubectl takes the agent's 401 for the API server's.
-      throw /must be logged in/.test(messageOf(error)) ? new Error('it wants a token; give that with --token-file FILE') : error;
+      throw /must be logged in/.test(messageOf(error))
+        ? new Error('it wants a token; give that with --token-file FILE')
+        : error;
     });
   }
 
@@ -119,11 +137,14 @@ export class AgentPods {
     const reading = this.#secrets.get(name) ?? this.#kubectl.get(`${this.#base}/secrets/${encodeURIComponent(name)}`);
     this.#secrets.set(name, reading);
     try {
-      const encoded = (await reading as { data?: Record<string, string> }).data?.[key];
+      const encoded = ((await reading) as { data?: Record<string, string> }).data?.[key];
       if (!encoded) throw new Error(`it has no key ${key}`);
       return Buffer.from(encoded, 'base64').toString().trim();
     } catch (error) {
-      throw new Error(`cannot read its token from the Secret ${name}, so give that with --token-file FILE: ${messageOf(error)}`, { cause: error });
+      throw new Error(
+        `cannot read its token from the Secret ${name}, so give that with --token-file FILE: ${messageOf(error)}`,
+        { cause: error },
+      );
     }
   }
 }

@@ -18,7 +18,12 @@ import { Metrics } from '../views/metrics.ts';
 import { openIcmpAndDropRoot } from './privileges.ts';
 import { tokenFrom } from './token.ts';
 
-const INVENTORY_QUESTION = { route: '/v1/inventory', timeoutMs: 1500, maxBytes: 4 << 20, read: (json: unknown): unknown => json };
+const INVENTORY_QUESTION = {
+  route: '/v1/inventory',
+  timeoutMs: 1500,
+  maxBytes: 4 << 20,
+  read: (json: unknown): unknown => json,
+};
 
 export interface Assembly {
   agent: Agent;
@@ -33,17 +38,26 @@ export interface Assembly {
 function startSource(settings: Settings, log: Log, ask: AskAgent): InventorySource {
   if (settings.inventory !== undefined) return startFileSource({ settings, log });
   const { KUBERNETES_SERVICE_HOST: address, KUBERNETES_SERVICE_PORT: port } = process.env;
-  if (!address) throw new OperatorError('this is not a Kubernetes pod (KUBERNETES_SERVICE_HOST is not set); say what to probe with --inventory FILE, or try `pathprobe demo`');
+  if (!address)
+    throw new OperatorError(
+      'this is not a Kubernetes pod (KUBERNETES_SERVICE_HOST is not set); say what to probe with --inventory FILE, or try `pathprobe demo`',
+    );
   const hostAgent = settings.nodeIps.map((ip) => ({ address: ip, port: settings.httpPort }));
   return startClusterSource({
-    settings, log, apiServer: { address, port: Number(port) || 443 },
-    fromHostAgent: settings.variant === 'pod' && hostAgent.length > 0 ? () => ask(hostAgent, INVENTORY_QUESTION) : undefined,
+    settings,
+    log,
+    apiServer: { address, port: Number(port) || 443 },
+    fromHostAgent:
+      settings.variant === 'pod' && hostAgent.length > 0 ? () => ask(hostAgent, INVENTORY_QUESTION) : undefined,
   });
 }
 
 /** For a pod that was not told its addresses. */
 const interfaceAddresses = (): string[] =>
-  Object.values(networkInterfaces()).flatMap((entries) => entries ?? []).filter(({ internal, scopeid }) => !internal && !scopeid).map(({ address }) => address);
+  Object.values(networkInterfaces())
+    .flatMap((entries) => entries ?? [])
+    .filter(({ internal, scopeid }) => !internal && !scopeid)
+    .map(({ address }) => address);
 
 /** Builds an agent, not yet started. `resident` is false for a single look. */
 export function assemble(settings: Settings, log: Log, resident: boolean): Assembly {
@@ -55,24 +69,49 @@ export function assemble(settings: Settings, log: Log, resident: boolean): Assem
 
   const { agents, node } = source.current();
   const listed = agentOn(agents, node, settings.variant);
-  const self = listed ?? { ...settings, addresses: settings.podIps.length > 0 || resident ? settings.podIps : interfaceAddresses() };
+  const self = listed ?? {
+    ...settings,
+    addresses: settings.podIps.length > 0 || resident ? settings.podIps : interfaceAddresses(),
+  };
   if (self.addresses.length === 0) {
-    throw new OperatorError(settings.inventory
-      ? `${settings.inventory} lists no ${settings.variant} agent for node ${node}; add it, or change variant`
-      : 'podIps is empty; set PATHPROBE_POD_IPS from status.podIPs, as the chart does');
+    throw new OperatorError(
+      settings.inventory
+        ? `${settings.inventory} lists no ${settings.variant} agent for node ${node}; add it, or change variant`
+        : 'podIps is empty; set PATHPROBE_POD_IPS from status.podIPs, as the chart does',
+    );
   }
 
   const families = distinct(self.addresses.map(familyOf));
   const factsReader = new FactsReader();
-  const context = { ...settings, credentials: source.credentials, pinger, mtuFor: (address: string) => factsReader.mtuFor(address) };
+  const context = {
+    ...settings,
+    credentials: source.credentials,
+    pinger,
+    mtuFor: (address: string) => factsReader.mtuFor(address),
+  };
   let lastProbedAt = performance.now();
   const surroundings = { notices, lastProbedAt: () => lastProbedAt, renderMetrics: () => metrics.render() };
   const metrics: Metrics = new Metrics(() => metricsState(agent, surroundings));
   const agent = new Agent({
-    settings, source, log, ask, factsReader, families, resident,
+    settings,
+    source,
+    log,
+    ask,
+    factsReader,
+    families,
+    resident,
     icmpFamilies: families.filter((family) => pinger?.supports(family)),
     probe: (check) => runProbe(check, context),
     onLatency: (path, seconds) => metrics.observe(path, seconds),
   });
-  return { agent, api: agentApi(agent, surroundings), source, token, self, onProbed: () => { lastProbedAt = performance.now(); } };
+  return {
+    agent,
+    api: agentApi(agent, surroundings),
+    source,
+    token,
+    self,
+    onProbed: () => {
+      lastProbedAt = performance.now();
+    },
+  };
 }

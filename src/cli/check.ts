@@ -38,10 +38,16 @@ export async function checkCommand(args: string[]): Promise<number> {
   // A pod that does not say otherwise is on the pod network.
   const unsaid = process.env.KUBERNETES_SERVICE_HOST ? { PATHPROBE_VARIANT: 'pod' } : {};
   const settings = loadSettings(rest, { ...unsaid, ...process.env });
-  const { agent, api } = assemble({ ...settings, interval: Math.min(settings.interval, LOOK.intervalMs) }, () => {}, false);
+  const { agent, api } = assemble(
+    { ...settings, interval: Math.min(settings.interval, LOOK.intervalMs) },
+    () => {},
+    false,
+  );
   // As a container's first process it would otherwise ignore both, and keep its pod terminating.
   for (const signal of ['SIGTERM', 'SIGINT']) {
-    process.once(signal, () => process.stderr.write(`pathprobe: cannot tell: stopped by ${signal}\n`, () => process.exit(EXIT.cannotTell)));
+    process.once(signal, () =>
+      process.stderr.write(`pathprobe: cannot tell: stopped by ${signal}\n`, () => process.exit(EXIT.cannotTell)),
+    );
   }
   agent.start();
   await sleep(LOOK.leastMs);

@@ -30,7 +30,10 @@ function welcome({ agents }: World, port: number): string {
     [`curl ${url}/history`, 'what happened earlier'],
     [`curl ${url}/metrics`, 'for Prometheus'],
     [`curl ${url}/v1/report`, 'JSON'],
-    ...agents.filter(({ variant }) => variant === 'host').slice(1).map(({ node, httpPort }) => [`curl ${LOOPBACK}:${httpPort}`, `node ${node}`]),
+    ...agents
+      .filter(({ variant }) => variant === 'host')
+      .slice(1)
+      .map(({ node, httpPort }) => [`curl ${LOOPBACK}:${httpPort}`, `node ${node}`]),
   ];
   return `pathprobe demo: ${agents.length} real agents, two for each node, probe over real sockets on ${LOOPBACK}.
 There is no cluster here: the API servers and the DNS servers are stand-ins.
@@ -49,9 +52,12 @@ export async function demoCommand(args: string[]): Promise<number> {
     return 0;
   }
   const port = Number(values.port);
-  if (!/^\d+$/.test(values.port) || port < 1 || port > 65_535) throw new OperatorError(`--port is "${plain(values.port)}"; it must be from 1 to 65535`);
-  if (!await isFree(port)) {
-    throw new OperatorError(`cannot listen on ${LOOPBACK}:${port}: the port is in use, or not yours to use. Stop what has it, or give another: pathprobe demo --port 19473`);
+  if (!/^\d+$/.test(values.port) || port < 1 || port > 65_535)
+    throw new OperatorError(`--port is "${plain(values.port)}"; it must be from 1 to 65535`);
+  if (!(await isFree(port))) {
+    throw new OperatorError(
+      `cannot listen on ${LOOPBACK}:${port}: the port is in use, or not yours to use. Stop what has it, or give another: pathprobe demo --port 19473`,
+    );
   }
 
   const over = new AbortController();

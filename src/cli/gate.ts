@@ -31,11 +31,13 @@ export interface GateOptions<T> {
 export function parseWait(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
   const ms = parseDuration(text);
-  if (ms === undefined) throw new OperatorError(`--wait is "${plain(text)}"; it must be a duration with a unit, such as 90s or 5m`);
+  if (ms === undefined)
+    throw new OperatorError(`--wait is "${plain(text)}"; it must be a duration with a unit, such as 90s or 5m`);
   return ms;
 }
 
-export const wantsColour = (): boolean => process.stdout.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+export const wantsColour = (): boolean =>
+  process.stdout.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
 
 function exitCode({ status, settled }: Verdict): number {
   if (status === 'failing') return EXIT.critical;
@@ -43,14 +45,15 @@ function exitCode({ status, settled }: Verdict): number {
 }
 
 /** Resolves once it is written, since the caller may exit, and a pipe takes its time. */
-const print = (text: string): Promise<void> => new Promise((resolve) => {
-  // A reader such as `head` may have left; the exit code still counts.
-  const left = (): void => resolve();
-  process.stdout.once('error', left).write(text, (error) => {
-    if (!error) process.stdout.off('error', left);
-    resolve();
+const print = (text: string): Promise<void> =>
+  new Promise((resolve) => {
+    // A reader such as `head` may have left; the exit code still counts.
+    const left = (): void => resolve();
+    process.stdout.once('error', left).write(text, (error) => {
+      if (!error) process.stdout.off('error', left);
+      resolve();
+    });
   });
-});
 
 /** Looks until there is an answer or, with `waitMs`, a healthy one. Prints the last, and returns the exit code. */
 export async function runGate<T extends Verdict>(options: GateOptions<T>): Promise<number> {
@@ -62,7 +65,11 @@ export async function runGate<T extends Verdict>(options: GateOptions<T>): Promi
   for (;;) {
     const { result, problem, hopeless } = await options.look().then(
       (seen) => ({ result: seen, problem: '', hopeless: false }),
-      (error: unknown) => ({ result: undefined, problem: plain(messageOf(error), 1500), hopeless: error instanceof OperatorError }),
+      (error: unknown) => ({
+        result: undefined,
+        problem: plain(messageOf(error), 1500),
+        hopeless: error instanceof OperatorError,
+      }),
     );
     const code = result ? exitCode(result) : EXIT.cannotTell;
     const now = performance.now();
@@ -70,9 +77,17 @@ export async function runGate<T extends Verdict>(options: GateOptions<T>): Promi
     const final = code === EXIT.healthy || hopeless || (waitMs === undefined && (code === EXIT.critical || !result));
 
     if (final || left <= 0) {
-      const complaint = problem || (result?.status === 'unknown' ? 'there are too few results' : 'recent failures have neither passed nor been explained');
-      const withoutResult = json ? `${JSON.stringify({ status: 'unknown', settled: false, findings: [], error: problem }, null, 2)}\n` : '';
-      await print(!result ? withoutResult : json ? `${JSON.stringify(result, null, 2)}\n` : options.text(result, wantsColour()));
+      const complaint =
+        problem ||
+        (result?.status === 'unknown'
+          ? 'there are too few results'
+          : 'recent failures have neither passed nor been explained');
+      const withoutResult = json
+        ? `${JSON.stringify({ status: 'unknown', settled: false, findings: [], error: problem }, null, 2)}\n`
+        : '';
+      await print(
+        !result ? withoutResult : json ? `${JSON.stringify(result, null, 2)}\n` : options.text(result, wantsColour()),
+      );
       if (code === EXIT.cannotTell) process.stderr.write(`pathprobe: cannot tell: ${complaint}\n`);
       else if (!final) process.stderr.write(`pathprobe: still failing after ${Math.round((now - start) / 1000)} s\n`);
       return code;

@@ -15,9 +15,15 @@ const MOST_BYTES = 32 * 1024 * 1024;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 function failure(error: unknown, stderr: string): Error {
-  if (codeOf(error) === 'ENOENT') return new OperatorError('kubectl is not on the PATH. Install it, or ask an agent: curl NODE_IP:9473/cluster');
+  if (codeOf(error) === 'ENOENT')
+    return new OperatorError('kubectl is not on the PATH. Install it, or ask an agent: curl NODE_IP:9473/cluster');
   // Its own words come last, after any warnings and log lines.
-  return new Error(plain(stderr.trim().split('\n').at(-1) || `kubectl ended without a word (${codeOf(error) ?? 'killed or timed out'})`, 400));
+  return new Error(
+    plain(
+      stderr.trim().split('\n').at(-1) || `kubectl ended without a word (${codeOf(error) ?? 'killed or timed out'})`,
+      400,
+    ),
+  );
 }
 
 function parsed(body: string): unknown {
@@ -42,7 +48,8 @@ export class Kubectl {
     const args = [...this.#flags, `--request-timeout=${REQUEST_SECONDS}s`, 'get', '--raw', path];
     return new Promise<string>((resolve, reject) => {
       execFile('kubectl', args, { signal, timeout: RUN_MS, maxBuffer: MOST_BYTES }, (error, stdout, stderr) =>
-        (error ? reject(failure(error, stderr)) : resolve(stdout))).stdin?.end();
+        error ? reject(failure(error, stderr)) : resolve(stdout),
+      ).stdin?.end();
     }).then(parsed);
   }
 
@@ -50,17 +57,32 @@ export class Kubectl {
   async getWithToken(path: string, token: string, signal: AbortSignal): Promise<unknown> {
     const socketPath = await (this.#proxy ?? this.#startProxy()).socket;
     const body = await new Promise<string>((resolve, reject) => {
-      const request = get({ socketPath, path, signal, agent: false, headers: { [TOKEN_HEADER]: token } }, (response) => {
-        let text = '';
-        response.setEncoding('utf8').on('error', reject).on('data', (chunk: string) => {
-          text += chunk;
-          if (text.length > MOST_BYTES) request.destroy(new Error('the answer is too long'));
-        }).on('end', () => {
-          if (response.statusCode === 200) resolve(text);
-          else reject(new Error(`HTTP ${response.statusCode}: ${plain(/"message": ?"(.*?)(?<!\\)"/.exec(text)?.[1] ?? text.trim(), 300)}`));
-        });
-      });
-      const deadline = setTimeout(() => request.destroy(new Error(`no answer within ${REQUEST_SECONDS} s`)), REQUEST_SECONDS * 1000);
+      const request = get(
+        { socketPath, path, signal, agent: false, headers: { [TOKEN_HEADER]: token } },
+        (response) => {
+          let text = '';
+          response
+            .setEncoding('utf8')
+            .on('error', reject)
+            .on('data', (chunk: string) => {
+              text += chunk;
+              if (text.length > MOST_BYTES) request.destroy(new Error('the answer is too long'));
+            })
+            .on('end', () => {
+              if (response.statusCode === 200) resolve(text);
+              else
+                reject(
+                  new Error(
+                    `HTTP ${response.statusCode}: ${plain(/"message": ?"(.*?)(?<!\\)"/.exec(text)?.[1] ?? text.trim(), 300)}`,
+                  ),
+                );
+            });
+        },
+      );
+      const deadline = setTimeout(
+        () => request.destroy(new Error(`no answer within ${REQUEST_SECONDS} s`)),
+        REQUEST_SECONDS * 1000,
+      );
       request.on('error', reject).on('close', () => clearTimeout(deadline));
     });
     return parsed(body);
@@ -74,9 +96,17 @@ export class Kubectl {
   #startProxy(): { socket: Promise<string> } {
     const folder = mkdtempSync(join(tmpdir(), 'pathprobe-'));
     const path = join(folder, 'api');
-    const child = spawn('kubectl', [
-      ...this.#flags, 'proxy', `--unix-socket=${path}`, '--append-server-path', '--accept-paths=/pods/[^/]+/proxy/v1/(cluster|report)$',
-    ], { stdio: ['ignore', 'pipe', 'pipe'] });
+    const child = spawn(
+      'kubectl',
+      [
+        ...this.#flags,
+        'proxy',
+        `--unix-socket=${path}`,
+        '--append-server-path',
+        '--accept-paths=/pods/[^/]+/proxy/v1/(cluster|report)$',
+      ],
+      { stdio: ['ignore', 'pipe', 'pipe'] },
+    );
 
     const onSignal = (signal: NodeJS.Signals): void => {
       stop();

@@ -32,14 +32,22 @@ async function main([name, ...args]: string[]): Promise<number> {
   if (command) return command(args);
   if (name === '--version' || name === 'version') process.stdout.write(`${VERSION}\n`);
   else if (name === undefined || ['--help', '-h', 'help'].includes(name)) process.stdout.write(HELP);
-  else throw new OperatorError(`"${plain(name)}" is not a command; the commands are ${[...COMMANDS.keys()].join(', ')}, and flags come after them`);
+  else
+    throw new OperatorError(
+      `"${plain(name)}" is not a command; the commands are ${[...COMMANDS.keys()].join(', ')}, and flags come after them`,
+    );
   return name === undefined ? EXIT_CANNOT_TELL : 0;
 }
 
 main(process.argv.slice(2))
   .catch((error: unknown) => {
-    process.stderr.write(`pathprobe: ${error instanceof OperatorError ? error.message : error instanceof Error ? error.stack : String(error)}\n`);
+    process.stderr.write(
+      `pathprobe: ${error instanceof OperatorError ? error.message : error instanceof Error ? error.stack : String(error)}\n`,
+    );
     return EXIT_CANNOT_TELL;
   })
   // Once what was written has left: raw sockets and watches would keep the process alive.
-  .then((code) => process.stdout.write('', () => process.stderr.write('', () => process.exit(code))), () => {});
+  .then(
+    (code) => process.stdout.write('', () => process.stderr.write('', () => process.exit(code))),
+    () => {},
+  );

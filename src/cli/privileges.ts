@@ -10,8 +10,12 @@ export function openIcmpAndDropRoot({ icmp, runAs }: Settings): { pinger: Pinger
       process.setgid?.(runAs.gid);
       process.setuid?.(runAs.uid);
     } catch (error) {
-      throw new OperatorError(`cannot become ${runAs.uid}:${runAs.gid} as runAs asks (${messageOf(error)}); grant SETUID and SETGID, or start as that user with icmp set to false`);
+      throw new OperatorError(
+        `cannot become ${runAs.uid}:${runAs.gid} as runAs asks (${messageOf(error)}); grant SETUID and SETGID, or start as that user with icmp set to false`,
+      );
     }
   }
-  return typeof opened === 'string' ? { pinger: undefined, notices: [`ICMP is unavailable: ${opened}`] } : { pinger: opened, notices: [] };
+  return typeof opened === 'string'
+    ? { pinger: undefined, notices: [`ICMP is unavailable: ${opened}`] }
+    : { pinger: opened, notices: [] };
 }

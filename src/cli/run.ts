@@ -36,10 +36,22 @@ export async function runCommand(args: string[]): Promise<number> {
 
   const { agent, api, source, token, self, onProbed } = assemble(settings, log, true);
   const identity = { node: source.current().node, variant: settings.variant };
-  const echo = await startEchoResponder({ addresses: self.addresses, port: self.echoPort, identity, news: () => agent.news(), onProbed });
+  const echo = await startEchoResponder({
+    addresses: self.addresses,
+    port: self.echoPort,
+    identity,
+    news: () => agent.news(),
+    onProbed,
+  });
   const http = await startHttpServer({ addresses: withLoopback(self.addresses), port: self.httpPort, api, token });
   agent.start();
-  log('info', 'started', { version: VERSION, ...identity, addresses: self.addresses, httpPort: self.httpPort, echoPort: self.echoPort });
+  log('info', 'started', {
+    version: VERSION,
+    ...identity,
+    addresses: self.addresses,
+    httpPort: self.httpPort,
+    echoPort: self.echoPort,
+  });
 
   const signal = await Promise.race([terminated, interrupted]);
   log('info', 'leaving', { signal });

@@ -13,7 +13,9 @@ const HEAD_START_MS = 2000;
 
 /** The first answer that is `enough`, or else all that there were. Throws when there was none. */
 async function askInTurn<T>(
-  agents: AgentPod[], ask: (agent: AgentPod, signal: AbortSignal) => Promise<T | undefined>, enough: (answer: T) => boolean,
+  agents: AgentPod[],
+  ask: (agent: AgentPod, signal: AbortSignal) => Promise<T | undefined>,
+  enough: (answer: T) => boolean,
 ): Promise<[T, ...T[]]> {
   const done = new AbortController();
   const answers: T[] = [];
@@ -27,7 +29,9 @@ async function askInTurn<T>(
   };
   for (const agent of agents) {
     if (done.signal.aborted) break;
-    attempts.push(attempt(agent).catch((error: unknown) => void failures.push({ name: agent.name, why: messageOf(error) })));
+    attempts.push(
+      attempt(agent).catch((error: unknown) => void failures.push({ name: agent.name, why: messageOf(error) })),
+    );
     await Promise.race([attempts.at(-1), sleep(HEAD_START_MS, undefined, { signal: done.signal }).catch(() => {})]);
   }
   await Promise.all(attempts);
@@ -36,25 +40,44 @@ async function askInTurn<T>(
   const good = answers.find(enough);
   const [first, ...rest] = good ? [good] : answers;
   if (first) return [first, ...rest];
-  const reasons = groupBy(failures, ({ why }) => why).slice(0, 2).map((group) => `${listOf(group.map(({ name }) => name), 2)}: ${group[0].why}`);
+  const reasons = groupBy(failures, ({ why }) => why)
+    .slice(0, 2)
+    .map(
+      (group) =>
+        `${listOf(
+          group.map(({ name }) => name),
+          2,
+        )}: ${group[0].why}`,
+    );
   throw new Error(`no agent answered through the API server's pod proxy. ${reasons.join('; ')}`);
 }
 
 /** Ready ones first; and each node once, with the variants in turn, before any node twice. */
 function inOrderOfTrial(agents: AgentPod[]): AgentPod[] {
-  const ranked = groupBy(agents, ({ node }) => node)
-    .flatMap((group, index) => (index % 2 === 0 ? group : group.toReversed()).map((agent, turn) => ({ agent, rank: (agent.ready ? 0 : 100) + turn })));
-  return ranked.sort((a, b) => a.rank - b.rank).slice(0, MOST_TRIED).map(({ agent }) => agent);
+  const ranked = groupBy(agents, ({ node }) => node).flatMap((group, index) =>
+    (index % 2 === 0 ? group : group.toReversed()).map((agent, turn) => ({
+      agent,
+      rank: (agent.ready ? 0 : 100) + turn,
+    })),
+  );
+  return ranked
+    .sort((a, b) => a.rank - b.rank)
+    .slice(0, MOST_TRIED)
+    .map(({ agent }) => agent);
 }
 
 export async function lookAtCluster(pods: AgentPods): Promise<ClusterReport> {
   const agents = await pods.list();
-  if (agents.length === 0) throw new Error(`no pathprobe agent is running in the namespace ${pods.namespace}. If it is installed in another, give --namespace`);
+  if (agents.length === 0)
+    throw new Error(
+      `no pathprobe agent is running in the namespace ${pods.namespace}. If it is installed in another, give --namespace`,
+    );
 
   // A cut-off agent hears from nobody, and one with no inventory does not even know whom it misses.
   const listed = distinct(agents.filter(({ ready }) => ready).map(({ node }) => node)).length;
   const shareHeard = ({ nodes, total }: ClusterReport): number =>
-    (nodes.filter(({ status }) => status !== 'silent').length / Math.max(nodes.length, 1)) * Math.min(1, total / Math.max(listed, 1));
+    (nodes.filter(({ status }) => status !== 'silent').length / Math.max(nodes.length, 1)) *
+    Math.min(1, total / Math.max(listed, 1));
 
   const answers = await askInTurn(
     inOrderOfTrial(agents),
@@ -69,18 +92,28 @@ export async function lookAtCluster(pods: AgentPods): Promise<ClusterReport> {
 /** What the other nodes say of one that cannot speak for itself, if they hold something critical against it. */
 async function hearsay(pods: AgentPods, node: string, why: string): Promise<Report | undefined> {
   const cluster = await lookAtCluster(pods).catch(() => undefined);
-  const findings = cluster?.findings.filter((finding) => (finding.subjectKind === 'node' ? finding.subject : finding.node) === node) ?? [];
+  const findings =
+    cluster?.findings.filter((finding) => (finding.subjectKind === 'node' ? finding.subject : finding.node) === node) ??
+    [];
   if (!cluster || !findings.some(({ severity }) => severity === 'critical')) return undefined;
   return {
-    version: REPORT_VERSION, node, zone: cluster.nodes.find((entry) => entry.node === node)?.zone ?? '', time: cluster.time,
-    status: 'failing', settled: true, findings, agents: [], missing: VARIANTS.map((variant) => ({ variant, why })),
+    version: REPORT_VERSION,
+    node,
+    zone: cluster.nodes.find((entry) => entry.node === node)?.zone ?? '',
+    time: cluster.time,
+    status: 'failing',
+    settled: true,
+    findings,
+    agents: [],
+    missing: VARIANTS.map((variant) => ({ variant, why })),
   };
 }
 
 export async function lookAtNode(pods: AgentPods, node: string): Promise<Report> {
   const agents = await pods.list(node);
   try {
-    if (agents.length === 0) throw new Error(`no pathprobe agent of the namespace ${pods.namespace} is running on a node named ${node}`);
+    if (agents.length === 0)
+      throw new Error(`no pathprobe agent of the namespace ${pods.namespace} is running on a node named ${node}`);
     const answers = await askInTurn(
       inOrderOfTrial(agents),
       async (agent, signal) => readReport(await pods.ask(agent, '/v1/report', signal)),

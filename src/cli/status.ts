@@ -48,7 +48,9 @@ const FLAGS = {
 /** Both go into URLs and selectors. */
 function objectName(what: string, name: string): string {
   if (/^[a-z0-9][a-z0-9.-]{0,252}$/.test(name)) return name;
-  throw new OperatorError(`${what} is "${plain(name)}"; it must be a Kubernetes name: lower-case letters, digits, dots and dashes`);
+  throw new OperatorError(
+    `${what} is "${plain(name)}"; it must be a Kubernetes name: lower-case letters, digits, dots and dashes`,
+  );
 }
 
 function readToken(file: string): string {
@@ -58,7 +60,8 @@ function readToken(file: string): string {
   } catch (error) {
     throw new OperatorError(`--token-file: cannot read ${plain(file)} (${codeOf(error)})`);
   }
-  if (!/^[ -~]+$/.test(token)) throw new OperatorError(`--token-file: ${plain(file)} must hold the token alone, on one line`);
+  if (!/^[ -~]+$/.test(token))
+    throw new OperatorError(`--token-file: ${plain(file)} must hold the token alone, on one line`);
   return token;
 }
 
@@ -75,12 +78,22 @@ export async function statusCommand(args: string[]): Promise<number> {
   const gate = { waitMs: parseWait(values.wait), json: values.json };
   const token = values['token-file'] === undefined ? undefined : readToken(values['token-file']);
 
-  const kubectl = new Kubectl((['context', 'kubeconfig'] as const).flatMap((flag) => (values[flag] ? [`--${flag}=${values[flag]}`] : [])));
+  const kubectl = new Kubectl(
+    (['context', 'kubeconfig'] as const).flatMap((flag) => (values[flag] ? [`--${flag}=${values[flag]}`] : [])),
+  );
   const pods = new AgentPods(kubectl, objectName('--namespace', values.namespace), token);
   try {
     return await (node === undefined
-      ? runGate({ ...gate, look: () => lookAtCluster(pods), text: (cluster, colour) => clusterText(cluster, { colour }) })
-      : runGate({ ...gate, look: () => lookAtNode(pods, node), text: (report, colour) => reportText(report, { colour, all: values.all }) }));
+      ? runGate({
+          ...gate,
+          look: () => lookAtCluster(pods),
+          text: (cluster, colour) => clusterText(cluster, { colour }),
+        })
+      : runGate({
+          ...gate,
+          look: () => lookAtNode(pods, node),
+          text: (report, colour) => reportText(report, { colour, all: values.all }),
+        }));
   } finally {
     kubectl.close();
   }

@@ -6,8 +6,25 @@ import type { CustomCheck } from '../model/settings.ts';
 import { FAMILIES, type Family, SEVERITIES, VARIANTS } from '../model/terms.ts';
 import { canonicalIp } from './addresses.ts';
 import {
-  block, blocks, choice, domain, duration, endpoint, type Field, filePath, firstRepeat, host, integer, ip, isBlock, list,
-  type Locate, matching, onOff, port, scalar,
+  block,
+  blocks,
+  choice,
+  domain,
+  duration,
+  endpoint,
+  type Field,
+  filePath,
+  firstRepeat,
+  host,
+  integer,
+  ip,
+  isBlock,
+  list,
+  type Locate,
+  matching,
+  onOff,
+  port,
+  scalar,
 } from './fields.ts';
 
 const cron = scalar('a cron expression of five fields, or six with seconds first, as "*/5 * * * *"', (text) => {
@@ -17,7 +34,8 @@ const cron = scalar('a cron expression of five fields, or six with seconds first
 });
 
 const url = scalar('a URL that starts with http:// or https://', (text) =>
-  /^https?:\/\/\S+$/i.test(text) && URL.canParse(text) ? new URL(text).href : undefined);
+  /^https?:\/\/\S+$/i.test(text) && URL.canParse(text) ? new URL(text).href : undefined,
+);
 
 const common = {
   name: matching('at most 63 letters, digits, spaces, ".", "_" and "-"', /^[\p{L}\d][\p{L}\d_. -]{0,62}$/u),
@@ -39,27 +57,45 @@ const dns = {
 };
 
 const unset = { interval: undefined, cron: undefined, variant: undefined, family: undefined };
-const finish = <T>(field: Field<T>, complete: (check: T) => CustomCheck): Field<CustomCheck> => v.pipe(field, v.transform(complete));
+const finish = <T>(field: Field<T>, complete: (check: T) => CustomCheck): Field<CustomCheck> =>
+  v.pipe(field, v.transform(complete));
 
-const httpCheck = finish(block({ ...common, ...http }), (check) => ({ ...unset, caFile: undefined, ...check, type: 'http' }));
+const httpCheck = finish(block({ ...common, ...http }), (check) => ({
+  ...unset,
+  caFile: undefined,
+  ...check,
+  type: 'http',
+}));
 const BY_TYPE = new Map([
   ['tcp', finish(block({ ...common, ...tcp }), (check) => ({ ...unset, ...check, type: 'tcp' }))],
   ['icmp', finish(block({ ...common, host }), (check) => ({ ...unset, ...check, type: 'icmp' }))],
   ['http', httpCheck],
   ['https', httpCheck],
-  ['dns', finish(block({ ...common, ...dns }), (check) => ({
-    ...unset, server: undefined, ...check, type: 'dns', recordType: check.recordType ?? (check.expect[0]?.includes(':') ? 'AAAA' : 'A'),
-  }))],
+  [
+    'dns',
+    finish(block({ ...common, ...dns }), (check) => ({
+      ...unset,
+      server: undefined,
+      ...check,
+      type: 'dns',
+      recordType: check.recordType ?? (check.expect[0]?.includes(':') ? 'AAAA' : 'A'),
+    })),
+  ],
 ]);
 
 // With no usable type this always fails, at a misspelt key or else at `type`.
 const untyped = finish(block({ ...common, ...tcp, ...http, ...dns }), (check) => ({ ...unset, ...check, type: 'tcp' }));
 
-export const customChecks: Field<CustomCheck[]> = blocks(v.lazy((input) =>
-  BY_TYPE.get(isBlock(input) && typeof input.type === 'string' ? input.type.trim().toLowerCase() : '') ?? untyped));
+export const customChecks: Field<CustomCheck[]> = blocks(
+  v.lazy(
+    (input) =>
+      BY_TYPE.get(isBlock(input) && typeof input.type === 'string' ? input.type.trim().toLowerCase() : '') ?? untyped,
+  ),
+);
 
 function literalFamily(check: CustomCheck): Family | undefined {
-  const target = check.type === 'http' ? new URL(check.url).hostname : check.type === 'dns' ? check.server?.address : check.host;
+  const target =
+    check.type === 'http' ? new URL(check.url).hostname : check.type === 'dns' ? check.server?.address : check.host;
   const address = canonicalIp(target ?? '');
   return address ? familyOf(address) : undefined;
 }
@@ -68,17 +104,24 @@ function literalFamily(check: CustomCheck): Family | undefined {
 function contradiction(check: CustomCheck): [string, string] | undefined {
   if (check.cron && check.interval) return ['cron', 'give either interval or cron, not both'];
   const family = literalFamily(check);
-  if (check.family && family && family !== check.family) return ['family', `"${check.family}" does not fit an ${family} address; remove it`];
-  if (check.type === 'http' && check.caFile && !check.url.startsWith('https:')) return ['caFile', 'it needs an https:// URL'];
+  if (check.family && family && family !== check.family)
+    return ['family', `"${check.family}" does not fit an ${family} address; remove it`];
+  if (check.type === 'http' && check.caFile && !check.url.startsWith('https:'))
+    return ['caFile', 'it needs an https:// URL'];
   if (check.type !== 'dns') return undefined;
   const stray = check.expect.find((address) => address.includes(':') !== (check.recordType === 'AAAA'));
-  return stray ? ['expect', `"${stray}" cannot be in an ${check.recordType} record; use one check for each recordType`] : undefined;
+  return stray
+    ? ['expect', `"${stray}" cannot be in an ${check.recordType} record; use one check for each recordType`]
+    : undefined;
 }
 
 /** The rules that span keys or checks. `locate` starts at the list. */
 export function verifyCustomChecks(checks: CustomCheck[], locate: Locate): void {
   const repeat = firstRepeat(checks.map(({ name }) => name));
-  if (repeat >= 0) throw new OperatorError(`${locate([repeat, 'name'])}: "${checks[repeat]?.name}" is used twice; each check needs its own name`);
+  if (repeat >= 0)
+    throw new OperatorError(
+      `${locate([repeat, 'name'])}: "${checks[repeat]?.name}" is used twice; each check needs its own name`,
+    );
   checks.forEach((check, index) => {
     const fault = contradiction(check);
     if (fault) throw new OperatorError(`${locate([index, fault[0]])}: ${fault[1]}`);

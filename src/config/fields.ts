@@ -37,13 +37,18 @@ export function scalar<T>(
   parse: (text: string) => T | undefined,
   explain?: (text: string) => string | undefined,
 ): Field<T> {
-  return v.pipe(v.unknown(), v.rawTransform(({ dataset, addIssue, NEVER }) => {
-    const text = textOf(dataset.value);
-    const value = text ? parse(text) : undefined;
-    if (value !== undefined) return value;
-    addIssue({ message: (text ? explain?.(text) : undefined) ?? `${show(dataset.value)} is not allowed; use ${allowed}` });
-    return NEVER;
-  }));
+  return v.pipe(
+    v.unknown(),
+    v.rawTransform(({ dataset, addIssue, NEVER }) => {
+      const text = textOf(dataset.value);
+      const value = text ? parse(text) : undefined;
+      if (value !== undefined) return value;
+      addIssue({
+        message: (text ? explain?.(text) : undefined) ?? `${show(dataset.value)} is not allowed; use ${allowed}`,
+      });
+      return NEVER;
+    }),
+  );
 }
 
 /** A YAML list, one value, or values with commas between them. Repeated values count once. */
@@ -60,17 +65,25 @@ export function list<T>(item: Field<T>): Field<T[]> {
 
 /** A list of blocks that keeps every entry, so that an index still leads to its line. */
 export const blocks = <T>(item: Field<T>): Field<T[]> =>
-  v.pipe(v.unknown(), v.transform((input): unknown[] => (Array.isArray(input) ? input : [input])), v.array(item));
+  v.pipe(
+    v.unknown(),
+    v.transform((input): unknown[] => (Array.isArray(input) ? input : [input])),
+    v.array(item),
+  );
 
 /** Refuses unknown keys. A key with no value counts as absent. */
 export function block<E extends v.ObjectEntries>(entries: E): Field<v.InferOutput<v.ObjectSchema<E, undefined>>> {
   const known = Object.keys(entries);
   const keys = known.length > 16 ? 'see pathprobe run --help' : `the keys here are ${known.join(', ')}`;
   return v.pipe(
-    v.custom<Record<string, unknown>>(isBlock, ({ input }) => `${show(input)} is not allowed; use "key: value" lines (${keys})`),
+    v.custom<Record<string, unknown>>(
+      isBlock,
+      ({ input }) => `${show(input)} is not allowed; use "key: value" lines (${keys})`,
+    ),
     v.rawTransform(({ dataset: { value: input }, addIssue, NEVER }): object => {
       const key = Object.keys(input).find((name) => !known.includes(name));
-      if (key === undefined) return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null && value !== ''));
+      if (key === undefined)
+        return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null && value !== ''));
       const meant = closest(key, known);
       addIssue({
         message: `unknown key; ${meant ? `did you mean ${meant}?` : keys}`,
@@ -94,7 +107,8 @@ export function parseSwitch(text: string): boolean | undefined {
 export function integer(least: number, most: number): Field<number> {
   // `5.0` is what some JSON writers make of 5. `1.000` and `010` mean different things to different readers.
   return scalar(`a whole number from ${least} to ${most}, in plain digits`, (text) =>
-    /^\+?(0|[1-9]\d*)(\.0)?$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined);
+    /^\+?(0|[1-9]\d*)(\.0)?$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined,
+  );
 }
 
 export function duration(least: number, most: number): Field<number> {
@@ -104,7 +118,10 @@ export function duration(least: number, most: number): Field<number> {
       const ms = parseDuration(text);
       return ms !== undefined && ms >= least && ms <= most ? ms : undefined;
     },
-    (text) => (/^[1-9]\d{0,9}(\.\d{1,9})?$|^0\.\d{1,9}$/.test(text) ? `"${text}" has no unit; write ${text}s or ${text}ms` : undefined),
+    (text) =>
+      /^[1-9]\d{0,9}(\.\d{1,9})?$|^0\.\d{1,9}$/.test(text)
+        ? `"${text}" has no unit; write ${text}s or ${text}ms`
+        : undefined,
   );
 }
 
@@ -113,8 +130,9 @@ export function matching(allowed: string, pattern: RegExp): Field<string> {
 }
 
 export function endpoint(usualPort: number, whenAbsent = usualPort): Field<Endpoint> {
-  return scalar(`an IP address with an optional port, as 10.0.0.1:${usualPort} or [fd00::1]:${usualPort}`,
-    (text) => parseEndpoint(text, whenAbsent));
+  return scalar(`an IP address with an optional port, as 10.0.0.1:${usualPort} or [fd00::1]:${usualPort}`, (text) =>
+    parseEndpoint(text, whenAbsent),
+  );
 }
 
 export const onOff = scalar('true or false', parseSwitch);
@@ -125,13 +143,18 @@ export const domain = scalar('a DNS name, as example.com', (text) => canonicalNa
 export const filePath = matching('a path', /^\P{Cc}+$/u);
 export const objectName = matching('a name of letters, digits, ".", "_" and "-"', /^\w[\w.-]{0,252}$/);
 export const dnsLabel = matching('at most 63 lower-case letters, digits and "-"', /^(?!-)[a-z0-9-]{1,63}(?<!-)$/);
-export const formatVersion = scalar('1, the only version that this release reads', (text) => (/^v?1(\.0)?$/.test(text) ? 1 : undefined));
+export const formatVersion = scalar('1, the only version that this release reads', (text) =>
+  /^v?1(\.0)?$/.test(text) ? 1 : undefined,
+);
 
-export const serviceName = scalar('namespace/name:port with a numeric port, as shop/cart:8080', (text): ServiceName | undefined => {
-  const [, namespace, name, digits = ''] = /^([a-z0-9-]{1,63})\/([a-z0-9-]{1,63}):(\d+)$/.exec(text) ?? [];
-  const number = parsePort(digits);
-  return namespace && name && number ? { namespace, name, port: number } : undefined;
-});
+export const serviceName = scalar(
+  'namespace/name:port with a numeric port, as shop/cart:8080',
+  (text): ServiceName | undefined => {
+    const [, namespace, name, digits = ''] = /^([a-z0-9-]{1,63})\/([a-z0-9-]{1,63}):(\d+)$/.exec(text) ?? [];
+    const number = parsePort(digits);
+    return namespace && name && number ? { namespace, name, port: number } : undefined;
+  },
+);
 
 /** The index of the first entry whose name an earlier one has, or -1. */
 export function firstRepeat(names: string[]): number {

@@ -19,11 +19,19 @@ function verify(settings: Settings, source: Source): void {
     new OperatorError(`${(source.get(first) ?? source.get(second))?.locate([])}: ${why}`);
 
   if (settings.httpPort === settings.echoPort) {
-    throw conflict('echoPort', 'httpPort', `httpPort and echoPort are both ${settings.httpPort}; use two different ports`);
+    throw conflict(
+      'echoPort',
+      'httpPort',
+      `httpPort and echoPort are both ${settings.httpPort}; use two different ports`,
+    );
   }
   if (settings.window < settings.interval) {
     const [window, interval] = [settings.window, settings.interval].map(formatDuration);
-    throw conflict('window', 'interval', `the window (${window}) is shorter than the interval (${interval}); use a window of several intervals`);
+    throw conflict(
+      'window',
+      'interval',
+      `the window (${window}) is shorter than the interval (${interval}); use a window of several intervals`,
+    );
   }
   const custom = source.get('custom');
   if (custom) verifyCustomChecks(settings.custom, custom.locate);
@@ -33,7 +41,10 @@ function verify(settings: Settings, source: Source): void {
 export function loadSettings(args: string[], env: Record<string, string | undefined>): Settings {
   const overrides: Source = new Map([...fromVariables(env), ...fromFlags(args)]);
   const config = overrides.get('config');
-  const source: Source = new Map([...(config ? fromFile(read(filePath, config.value, config.locate)) : []), ...overrides]);
+  const source: Source = new Map([
+    ...(config ? fromFile(read(filePath, config.value, config.locate)) : []),
+    ...overrides,
+  ]);
   // The type of SETTINGS ties each key to its field.
   const settings = Object.fromEntries(KEYS.map((key) => [key, valueOf(key, source)])) as unknown as Settings;
   verify(settings, source);

@@ -3,8 +3,22 @@ import { VARIANTS } from '../model/terms.ts';
 import { canonicalHost, parseEndpoint } from './addresses.ts';
 import { customChecks } from './custom-checks.ts';
 import {
-  choice, dnsLabel, domain, duration, type Field, filePath, integer, ip, list, matching, objectName, onOff,
-  parseSwitch, port, scalar, serviceName,
+  choice,
+  dnsLabel,
+  domain,
+  duration,
+  type Field,
+  filePath,
+  integer,
+  ip,
+  list,
+  matching,
+  objectName,
+  onOff,
+  parseSwitch,
+  port,
+  scalar,
+  serviceName,
 } from './fields.ts';
 
 export interface Setting<T> {
@@ -29,7 +43,8 @@ const account = scalar('uid:gid with neither being 0, as 65532:65532', (text) =>
 
 // The URL form is what a kubeconfig holds.
 const balancer = scalar('a host name or address with an optional port, as api.example.com:6443', (text) =>
-  parseEndpoint(text.replace(/^https:\/\/([^/]*)\/?$/i, '$1'), 443, canonicalHost));
+  parseEndpoint(text.replace(/^https:\/\/([^/]*)\/?$/i, '$1'), 443, canonicalHost),
+);
 
 const selector = matching('a label selector, as k8s-app=kube-dns', /^[\w!][\w./=!,() -]*$/);
 const timeout = duration(10, 60_000);
@@ -46,24 +61,52 @@ export const SETTINGS: { [K in keyof Settings]: Setting<Settings[K]> } = {
   name: { field: dnsLabel, fallback: 'pathprobe', takes: 'NAME', about: 'Prefix of the DaemonSets and Services' },
   inventory: { field: filePath, takes: 'FILE', about: 'Probe what this file lists, instead of asking Kubernetes' },
   serviceAccountDir: {
-    field: filePath, fallback: '/var/run/secrets/kubernetes.io/serviceaccount', takes: 'DIR', about: "Holds the API's ca.crt and token",
+    field: filePath,
+    fallback: '/var/run/secrets/kubernetes.io/serviceaccount',
+    takes: 'DIR',
+    about: "Holds the API's ca.crt and token",
   },
-  resolvConf: { field: filePath, fallback: '/etc/resolv.conf', takes: 'FILE', about: 'Names the nameservers, in a cluster' },
+  resolvConf: {
+    field: filePath,
+    fallback: '/etc/resolv.conf',
+    takes: 'FILE',
+    about: 'Names the nameservers, in a cluster',
+  },
 
   httpPort: { field: port, fallback: '9473', takes: 'PORT', about: 'Port of the reports and metrics' },
   echoPort: { field: port, fallback: '9474', takes: 'PORT', about: 'Port of the echo responder, TCP and UDP' },
   tokenFile: { field: filePath, takes: 'FILE', about: 'Holds a bearer token that guards the HTTP routes' },
   runAs: { field: account, takes: 'UID:GID', about: 'Who to become once the raw sockets are open' },
 
-  interval: { field: duration(100, 3_600_000), fallback: '5s', takes: 'TIME', about: 'Time between probes of one check' },
-  window: { field: duration(100, 86_400_000), fallback: '60s', takes: 'TIME', about: 'Time that a success ratio covers' },
-  connectTimeout: { field: timeout, fallback: '900ms', takes: 'TIME', about: 'Deadline to connect; under 1s, a lost SYN shows' },
+  interval: {
+    field: duration(100, 3_600_000),
+    fallback: '5s',
+    takes: 'TIME',
+    about: 'Time between probes of one check',
+  },
+  window: {
+    field: duration(100, 86_400_000),
+    fallback: '60s',
+    takes: 'TIME',
+    about: 'Time that a success ratio covers',
+  },
+  connectTimeout: {
+    field: timeout,
+    fallback: '900ms',
+    takes: 'TIME',
+    about: 'Deadline to connect; under 1s, a lost SYN shows',
+  },
   replyTimeout: { field: timeout, fallback: '1s', takes: 'TIME', about: 'Deadline for an echo, ICMP or DNS reply' },
   httpTimeout: { field: timeout, fallback: '6s', takes: 'TIME', about: 'Deadline for an HTTP(S) reply' },
   peers: { field: integer(1, 256), fallback: '8', takes: 'N', about: 'Nodes that each agent probes all the time' },
   icmp: { field: onOff, fallback: 'true', takes: 'BOOL', about: 'Also probe with ICMP, which needs NET_RAW' },
 
-  hairpin: { field: hairpinMode, fallback: 'auto', takes: 'auto|on|off', about: "Probe a control-plane node's own redirect port" },
+  hairpin: {
+    field: hairpinMode,
+    fallback: 'auto',
+    takes: 'auto|on|off',
+    about: "Probe a control-plane node's own redirect port",
+  },
   hairpinPort: { field: port, fallback: '4443', takes: 'PORT', about: 'The port that is redirected to the API server' },
   apiPort: { field: port, takes: 'PORT', about: 'API port on control-plane nodes, if the Service hides it' },
   apiLoadBalancer: { field: balancer, takes: 'HOST:PORT', about: "The API's load balancer, to probe as well" },
@@ -74,14 +117,29 @@ export const SETTINGS: { [K in keyof Settings]: Setting<Settings[K]> } = {
   dnsNames: { field: list(domain), fallback: '', takes: 'LIST', about: 'More names that must resolve' },
 
   ownService: { field: onOff, fallback: 'true', takes: 'BOOL', about: "Probe pathprobe's own ClusterIP Service" },
-  services: { field: list(serviceName), fallback: '', takes: 'LIST', about: 'More Services to probe, as namespace/name:port' },
+  services: {
+    field: list(serviceName),
+    fallback: '',
+    takes: 'LIST',
+    about: 'More Services to probe, as namespace/name:port',
+  },
   custom: { field: customChecks, fallback: '', takes: 'YAML', about: 'Your own TCP, HTTP(S), DNS and ICMP checks' },
 
   apiTlsBudget: { field: rate, fallback: '50', takes: 'N', about: 'TLS requests a second to the API, from all agents' },
-  apiConnectBudget: { field: rate, fallback: '500', takes: 'N', about: 'Connects a second to the API, from all agents' },
+  apiConnectBudget: {
+    field: rate,
+    fallback: '500',
+    takes: 'N',
+    about: 'Connects a second to the API, from all agents',
+  },
   dnsBudget: { field: rate, fallback: '500', takes: 'N', about: 'DNS queries a second, from all agents' },
   fanOut: { field: integer(1, 10_000), fallback: '256', takes: 'N', about: 'Most nodes that /cluster asks' },
-  watchAllUpTo: { field: integer(0, 100_000), fallback: '300', takes: 'N', about: 'Above this many nodes, watch only a few EndpointSlices' },
+  watchAllUpTo: {
+    field: integer(0, 100_000),
+    fallback: '300',
+    takes: 'N',
+    about: 'Above this many nodes, watch only a few EndpointSlices',
+  },
 };
 
 export type Key = keyof Settings;

@@ -52,8 +52,10 @@ export function fromFlags(args: string[]): Source {
  * PATHPROBE_HTTP_PORT, which only its value tells from the setting.
  */
 function isServiceLink(variable: string, value: string): boolean {
-  return /_SERVICE_(HOST|PORT(_\w+)?)$|_PORT_\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?$/.test(variable)
-    || (variable.endsWith('_PORT') && /^(tcp|udp|sctp):\/\//.test(value));
+  return (
+    /_SERVICE_(HOST|PORT(_\w+)?)$|_PORT_\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?$/.test(variable) ||
+    (variable.endsWith('_PORT') && /^(tcp|udp|sctp):\/\//.test(value))
+  );
 }
 
 export function fromVariables(env: Record<string, string | undefined>): Source {
@@ -64,7 +66,9 @@ export function fromVariables(env: Record<string, string | undefined>): Source {
     const name = NAMES.find((known) => variableOf(known) === variable);
     if (!name) {
       const meant = closest(variable.slice('PATHPROBE_'.length), NAMES);
-      throw new OperatorError(`${plain(variable, 60)}: unknown variable; ${meant ? `did you mean ${variableOf(meant)}?` : 'see --help'}`);
+      throw new OperatorError(
+        `${plain(variable, 60)}: unknown variable; ${meant ? `did you mean ${variableOf(meant)}?` : 'see --help'}`,
+      );
     }
     source.set(name, fromText(name, value, variable));
   }
@@ -78,8 +82,10 @@ const settingsFile = block({
 
 /** A path in a file is relative to that file, so that it means the same from any directory. */
 function anchored(key: Key, value: unknown, directory: string): unknown {
-  const anchor = (path: unknown): unknown => (typeof path === 'string' && path.trim() ? resolve(directory, path.trim()) : path);
-  const anchorCa = (check: unknown): unknown => (isBlock(check) && check.caFile ? { ...check, caFile: anchor(check.caFile) } : check);
+  const anchor = (path: unknown): unknown =>
+    typeof path === 'string' && path.trim() ? resolve(directory, path.trim()) : path;
+  const anchorCa = (check: unknown): unknown =>
+    isBlock(check) && check.caFile ? { ...check, caFile: anchor(check.caFile) } : check;
   if (key === 'custom') return Array.isArray(value) ? value.map(anchorCa) : anchorCa(value);
   return ['FILE', 'DIR'].includes(takes(key)) ? anchor(value) : value;
 }
@@ -87,8 +93,10 @@ function anchored(key: Key, value: unknown, directory: string): unknown {
 export function fromFile(path: string): Source {
   const { data, locate } = parseYaml(readText(path), path);
   const values: Record<string, unknown> = read(settingsFile, data ?? {}, locate);
-  return new Map(KEYS.filter((key) => values[key] !== undefined).map((key) => [
-    key,
-    { value: anchored(key, values[key], dirname(path)), locate: (rest) => locate([key, ...rest]) },
-  ]));
+  return new Map(
+    KEYS.filter((key) => values[key] !== undefined).map((key) => [
+      key,
+      { value: anchored(key, values[key], dirname(path)), locate: (rest) => locate([key, ...rest]) },
+    ]),
+  );
 }

@@ -31,9 +31,15 @@ function distance(a: string, b: string): number {
 
 /** The known word that was probably meant, whatever its case and separators. */
 export function closest(word: string, known: readonly string[]): string | undefined {
-  const squash = (text: string): string => text.slice(0, 60).toLowerCase().replace(/[^a-z0-9]/g, '');
+  const squash = (text: string): string =>
+    text
+      .slice(0, 60)
+      .toLowerCase()
+      .replace(/[^a-z0-9]/g, '');
   const typed = squash(word);
-  const best = known.map((name) => ({ name, edits: distance(typed, squash(name)) })).sort((a, b) => a.edits - b.edits)[0];
+  const best = known
+    .map((name) => ({ name, edits: distance(typed, squash(name)) }))
+    .sort((a, b) => a.edits - b.edits)[0];
   if (best && best.edits <= (typed.length > 4 ? 2 : 1)) return best.name;
   return typed.length >= 4 ? known.find((name) => squash(name).includes(typed)) : undefined;
 }

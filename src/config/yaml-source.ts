@@ -1,5 +1,15 @@
 import { readFileSync } from 'node:fs';
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit, type YAMLError } from 'yaml';
+import {
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  visit,
+  type YAMLError,
+} from 'yaml';
 import { codeOf, messageOf, OperatorError } from '../model/errors.ts';
 import { plain } from '../model/text.ts';
 import type { KeyPath, Locate } from './fields.ts';
@@ -34,7 +44,9 @@ export function readText(path: string): string {
   try {
     bytes = readFileSync(path);
   } catch (error) {
-    throw new OperatorError(`cannot read ${plain(redact(path))}: ${UNREADABLE[codeOf(error) ?? ''] ?? codeOf(error) ?? 'bad path'}`);
+    throw new OperatorError(
+      `cannot read ${plain(redact(path))}: ${UNREADABLE[codeOf(error) ?? ''] ?? codeOf(error) ?? 'bad path'}`,
+    );
   }
   const mark = bytes.toString('hex', 0, 2);
   return new TextDecoder(mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8').decode(bytes);
@@ -70,20 +82,29 @@ function offsetOf(document: Document | undefined, path: KeyPath): number {
 
 /** `custom[0].port`. */
 export const keyName = (path: KeyPath): string =>
-  path.map((step, i) => (typeof step === 'number' ? `[${step}]` : `${i ? '.' : ''}${plain(redact(step), 60)}`)).join('');
+  path
+    .map((step, i) => (typeof step === 'number' ? `[${step}]` : `${i ? '.' : ''}${plain(redact(step), 60)}`))
+    .join('');
 
 /** Reads YAML or JSON. `name` stands for it in messages. */
 export function parseYaml(text: string, name: string): YamlSource {
   const lineCounter = new LineCounter();
   const at = (offset: number): string => `${name}, line ${Math.max(1, lineCounter.linePos(offset).line)}`;
   // No-break spaces come with text that was copied from a web page.
-  const tidy = text.replace(/^\uFEFF/, '').replaceAll('\u00A0', ' ').split(/\r\n?|\n/).map(quoteEndpoints).join('\n');
+  const tidy = text
+    .replace(/^\uFEFF/, '')
+    .replaceAll('\u00A0', ' ')
+    .split(/\r\n?|\n/)
+    .map(quoteEndpoints)
+    .join('\n');
   // Pretty errors quote the source, which may hold a password.
   const documents = parseAllDocuments(tidy, { lineCounter, prettyErrors: false, merge: true, logLevel: 'silent' });
 
   const [error] = documents.flatMap(({ errors }) => errors);
   if (error) throw new OperatorError(`${at(error.pos[0])}: not valid YAML: ${causeOf(error, tidy)}`);
-  const [document, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && contents.value === null));
+  const [document, second] = documents.filter(
+    ({ contents }) => contents && !(isScalar(contents) && contents.value === null),
+  );
   if (second) throw new OperatorError(`${at(second.range[0])}: a second YAML document starts here; remove the "---"`);
 
   if (document) {

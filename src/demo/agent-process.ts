@@ -7,7 +7,8 @@ import type { DemoAgent, World } from './world.ts';
 const PACE = ['--interval=2s', '--window=20s'];
 
 /** Loaded into each agent. Its stdin ends when the demo does, even by SIGKILL, which no handler in the demo would see. */
-const lifeline = (folder: string): string => `data:text/javascript,${encodeURIComponent(`
+const lifeline = (folder: string): string =>
+  `data:text/javascript,${encodeURIComponent(`
   import { rmSync } from 'node:fs';
   process.stdin.resume().on('close', () => {
     try { rmSync(${JSON.stringify(folder)}, { recursive: true, force: true }); } finally { process.exit(); }
@@ -22,16 +23,30 @@ export interface AgentProcess {
 /** Runs this same program as an agent. */
 export function startAgent(agent: DemoAgent, world: World): AgentProcess {
   const { node, variant, httpPort, echoPort, hairpinPort } = agent;
-  const child = spawn(process.execPath, [
-    ...process.execArgv.filter((flag) => !flag.startsWith('--inspect')), '--import', lifeline(world.folder), realpathSync(process.argv[1] ?? ''),
-    'run', `--inventory=${world.inventoryOf(agent)}`, `--node-name=${node}`, `--variant=${variant}`,
-    `--http-port=${httpPort}`, `--echo-port=${echoPort}`, '--hairpin=on', `--hairpin-port=${hairpinPort}`,
-    `--icmp=${process.getuid?.() === 0 ? 'on' : 'off'}`, ...PACE,
-  ], {
-    // The user's own settings could name targets beyond this machine.
-    env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(PATHPROBE|KUBERNETES)_/i.test(name))),
-    stdio: ['pipe', 'ignore', 'pipe'],
-  });
+  const child = spawn(
+    process.execPath,
+    [
+      ...process.execArgv.filter((flag) => !flag.startsWith('--inspect')),
+      '--import',
+      lifeline(world.folder),
+      realpathSync(process.argv[1] ?? ''),
+      'run',
+      `--inventory=${world.inventoryOf(agent)}`,
+      `--node-name=${node}`,
+      `--variant=${variant}`,
+      `--http-port=${httpPort}`,
+      `--echo-port=${echoPort}`,
+      '--hairpin=on',
+      `--hairpin-port=${hairpinPort}`,
+      `--icmp=${process.getuid?.() === 0 ? 'on' : 'off'}`,
+      ...PACE,
+    ],
+    {
+      // The user's own settings could name targets beyond this machine.
+      env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(PATHPROBE|KUBERNETES)_/i.test(name))),
+      stdio: ['pipe', 'ignore', 'pipe'],
+    },
+  );
 
   let stderr = '';
   child.stderr.setEncoding('utf8').on('data', (chunk: string) => {

@@ -46,7 +46,9 @@ export function selfSignedCertificate(options: CertificateOptions): { cert: stri
   const { publicKey, privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const serial = Buffer.concat([Buffer.of(1), randomBytes(8)]);
   // OpenSSL finds an issuer by its subject, so two of these in one bundle must not share one.
-  const subject = sequence(der(0x31, sequence(COMMON_NAME, der(0x0c, Buffer.from(`pathprobe ${serial.toString('hex')}`)))));
+  const subject = sequence(
+    der(0x31, sequence(COMMON_NAME, der(0x0c, Buffer.from(`pathprobe ${serial.toString('hex')}`)))),
+  );
   const altNames = sequence(...names.map((name) => der(0x82, Buffer.from(name))), ...addresses.map(addressName));
   const body = sequence(
     VERSION_3,
@@ -56,10 +58,13 @@ export function selfSignedCertificate(options: CertificateOptions): { cert: stri
     sequence(time(notBefore), time(notAfter)),
     subject,
     publicKey.export({ type: 'spki', format: 'der' }),
-    der(0xa3, sequence(
-      sequence(BASIC_CONSTRAINTS, TRUE, der(0x04, sequence(TRUE))),
-      sequence(SUBJECT_ALT_NAME, der(0x04, altNames)),
-    )),
+    der(
+      0xa3,
+      sequence(
+        sequence(BASIC_CONSTRAINTS, TRUE, der(0x04, sequence(TRUE))),
+        sequence(SUBJECT_ALT_NAME, der(0x04, altNames)),
+      ),
+    ),
   );
   const signed = sequence(body, ECDSA_WITH_SHA256, der(0x03, Buffer.of(0), sign('sha256', body, privateKey)));
   return {

@@ -15,13 +15,16 @@ const ignore = (): void => undefined;
 
 export async function listenTcp(server: Server, port: number): Promise<Close> {
   const sockets = new Set<Socket>();
-  server.on('connection', (socket) => sockets.add(socket.on('error', ignore).on('close', () => sockets.delete(socket))));
+  server.on('connection', (socket) =>
+    sockets.add(socket.on('error', ignore).on('close', () => sockets.delete(socket))),
+  );
   await once(server.listen(port, LOOPBACK), 'listening');
   server.on('error', ignore);
-  return () => new Promise((resolve) => {
-    server.close(() => resolve());
-    for (const socket of sockets) socket.destroy();
-  });
+  return () =>
+    new Promise((resolve) => {
+      server.close(() => resolve());
+      for (const socket of sockets) socket.destroy();
+    });
 }
 
 export async function listenUdp(socket: UdpSocket, port: number): Promise<Close> {

@@ -12,17 +12,26 @@ const NXDOMAIN = 3;
 export const anyOf = <T>(choices: T[]): T | undefined => choices[Math.floor(Math.random() * choices.length)];
 
 export const startApiServer = (port: number, certificate: { cert: string; key: string }): Promise<Close> =>
-  listenTcp(createHttpsServer(certificate, ({ url = '' }, response) => {
-    if (url.startsWith('/readyz')) response.end('ok');
-    else response.writeHead(404).end();
-  }), port);
+  listenTcp(
+    createHttpsServer(certificate, ({ url = '' }, response) => {
+      if (url.startsWith('/readyz')) response.end('ok');
+      else response.writeHead(404).end();
+    }),
+    port,
+  );
 
 /** Passes each connection on to one of `backends`: a VIP or, with one backend, a redirect. */
 export const startForwarder = (port: number, backends: number[]): Promise<Close> =>
-  listenTcp(createServer({ noDelay: true }, (client) => {
-    const backend = connect({ host: LOOPBACK, port: anyOf(backends) ?? 0, noDelay: true });
-    client.on('close', () => backend.destroy()).pipe(backend.on('error', () => client.destroy())).pipe(client);
-  }), port);
+  listenTcp(
+    createServer({ noDelay: true }, (client) => {
+      const backend = connect({ host: LOOPBACK, port: anyOf(backends) ?? 0, noDelay: true });
+      client
+        .on('close', () => backend.destroy())
+        .pipe(backend.on('error', () => client.destroy()))
+        .pipe(client);
+    }),
+    port,
+  );
 
 function answer(query: Buffer): Buffer | undefined {
   try {
@@ -30,8 +39,13 @@ function answer(query: Buffer): Buffer | undefined {
     if (type !== 'query') return undefined;
     const known = questions.filter(({ name }) => name.toLowerCase() === API_NAME);
     return encode({
-      id, questions, type: 'response', flags: AUTHORITATIVE_ANSWER | RECURSION_AVAILABLE | (known.length > 0 ? 0 : NXDOMAIN),
-      answers: known.filter((question) => question.type === 'A').map(({ name }) => ({ type: 'A', name, ttl: 5, data: LOOPBACK })),
+      id,
+      questions,
+      type: 'response',
+      flags: AUTHORITATIVE_ANSWER | RECURSION_AVAILABLE | (known.length > 0 ? 0 : NXDOMAIN),
+      answers: known
+        .filter((question) => question.type === 'A')
+        .map(({ name }) => ({ type: 'A', name, ttl: 5, data: LOOPBACK })),
     });
   } catch {
     return undefined;

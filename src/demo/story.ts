@@ -21,14 +21,18 @@ export const say = (words: string): void => void process.stdout.write(`${wrap(wo
 
 const fetchReport = (port: number): Promise<Report | undefined> =>
   new Promise<unknown>((resolve, reject) => {
-    get({ host: LOOPBACK, port, path: '/v1/report', agent: false, signal: AbortSignal.timeout(5000) }, (response) => resolve(json(response)))
-      .on('error', reject);
+    get({ host: LOOPBACK, port, path: '/v1/report', agent: false, signal: AbortSignal.timeout(5000) }, (response) =>
+      resolve(json(response)),
+    ).on('error', reject);
   }).then(readReport, () => undefined);
 
 const isHealthy = ({ status, settled }: Report): boolean => status === 'ok' && settled;
 
 const isWhole = ({ missing, agents }: Report): boolean =>
-  missing.length === 0 && agents.every(({ checks }) => SHOWN_PATHS.every((path) => checks.some((check) => check.path === path && check.sent >= 2)));
+  missing.length === 0 &&
+  agents.every(({ checks }) =>
+    SHOWN_PATHS.every((path) => checks.some((check) => check.path === path && check.sent >= 2)),
+  );
 
 /** Breaks and mends in turn until `signal` aborts. All that it says of the agents is read from the one at `port`. */
 export async function tellStory(world: World, port: number, colour: boolean, signal: AbortSignal): Promise<never> {
@@ -41,7 +45,9 @@ export async function tellStory(world: World, port: number, colour: boolean, sig
       const report = await fetchReport(port);
       const waited = performance.now() - start;
       if (!(report && expected(report)) && waited < PATIENCE_MS) continue;
-      say(`After ${Math.round(waited / 1000)} s the verdict is ${report ? verdictLine(report) : 'missing: the agent does not answer'}`);
+      say(
+        `After ${Math.round(waited / 1000)} s the verdict is ${report ? verdictLine(report) : 'missing: the agent does not answer'}`,
+      );
       return report;
     }
   };
@@ -51,7 +57,7 @@ export async function tellStory(world: World, port: number, colour: boolean, sig
 
   const giveUpAt = performance.now() + PATIENCE_MS;
   for (const { httpPort } of world.agents) {
-    while (!await fetchReport(httpPort) && performance.now() < giveUpAt) await pause(POLL_MS);
+    while (!(await fetchReport(httpPort)) && performance.now() < giveUpAt) await pause(POLL_MS);
   }
   world.introduce();
   show(await watch((report) => isHealthy(report) && isWhole(report)));

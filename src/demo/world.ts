@@ -7,7 +7,11 @@ import { type Close, LOOPBACK, portFinder } from './sockets.ts';
 import { anyOf, startApiServer, startDnsServer, startForwarder } from './stand-ins.ts';
 
 /** One control-plane node only: on a single address, two could not each have a redirect port of the same number. */
-const NODES = [{ name: 'cp1', zone: 'a', controlPlane: true }, { name: 'w1', zone: 'a' }, { name: 'w2', zone: 'b' }];
+const NODES = [
+  { name: 'cp1', zone: 'a', controlPlane: true },
+  { name: 'w1', zone: 'a' },
+  { name: 'w2', zone: 'b' },
+];
 const SERVER_NAME = 'kubernetes.default.svc';
 
 export interface DemoAgent {
@@ -36,11 +40,13 @@ export interface World {
 
 const at = (port: number): { address: string; port: number } => ({ address: LOOPBACK, port });
 
-const nodesWith = (agents: DemoAgent[]): object[] => NODES.flatMap((node) => {
-  const own = agents.filter((agent) => agent.node === node.name)
-    .map(({ variant, echoPort, httpPort }) => [variant, { addresses: [LOOPBACK], echoPort, httpPort }] as const);
-  return own.length > 0 ? [{ ...node, ...Object.fromEntries(own) }] : [];
-});
+const nodesWith = (agents: DemoAgent[]): object[] =>
+  NODES.flatMap((node) => {
+    const own = agents
+      .filter((agent) => agent.node === node.name)
+      .map(({ variant, echoPort, httpPort }) => [variant, { addresses: [LOOPBACK], echoPort, httpPort }] as const);
+    return own.length > 0 ? [{ ...node, ...Object.fromEntries(own) }] : [];
+  });
 
 /** `keep` is given everything that must be undone at the end, as soon as it exists. */
 export async function buildWorld(firstPort: number, keep: (undo: () => Promise<void> | void) => void): Promise<World> {
@@ -64,7 +70,10 @@ export async function buildWorld(firstPort: number, keep: (undo: () => Promise<v
 
   let mute: string | undefined;
   const replicas: { pod: string; node: string; address: string; port: number }[] = [];
-  for (const [pod, node] of [['coredns-1', 'w1'], ['coredns-2', 'w2']] as const) {
+  for (const [pod, node] of [
+    ['coredns-1', 'w1'],
+    ['coredns-2', 'w2'],
+  ] as const) {
     replicas.push({ pod, node, ...at(await start((port) => startDnsServer(port, () => mute !== pod))) });
   }
   const dnsVip = await start((port) => startDnsServer(port, () => mute !== anyOf(replicas)?.pod));
@@ -87,11 +96,14 @@ export async function buildWorld(firstPort: number, keep: (undo: () => Promise<v
   };
   const trust = { caFile: 'ca.crt', serverName: SERVER_NAME };
   for (const agent of agents) tell(agent, { nodes: nodesWith([agent]), api: trust });
-  const introduce = (): void => agents.forEach((agent) => tell(agent, {
-    nodes: nodesWith(agents),
-    api: { ...trust, vip: at(apiVip), endpoints: apiPorts.map(at) },
-    dns: { nameservers: [at(dnsVip)], replicas },
-  }));
+  const introduce = (): void =>
+    agents.forEach((agent) =>
+      tell(agent, {
+        nodes: nodesWith(agents),
+        api: { ...trust, vip: at(apiVip), endpoints: apiPorts.map(at) },
+        dns: { nameservers: [at(dnsVip)], replicas },
+      }),
+    );
 
   const faults: Fault[] = [
     {

@@ -13,7 +13,10 @@ const linkOf = ({ node, family }: Observation): string => `${node}|${family}`;
 
 /** A streak is no outage while the loss that other checks of the same node see could have caused it. */
 export function withoutChanceOutages(observations: Observation[]): Observation[] {
-  const working = groupsOf(observations.filter((o) => isEcho(o) && o.state === 'up'), linkOf);
+  const working = groupsOf(
+    observations.filter((o) => isEcho(o) && o.state === 'up'),
+    linkOf,
+  );
   return observations.map((o) => {
     if (!isDown(o) || !wasLost(o) || o.reason === 'too_big') return o;
     const counts = tally(working.get(linkOf(o)) ?? []);

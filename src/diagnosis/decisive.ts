@@ -20,10 +20,13 @@ export function decisiveProbes(variant: Variant, observations: Observation[], tr
     const failing = troubled.filter(isVip);
     if (failing.length === 0) return [];
     const down = from(variant, failing).filter(isDown);
-    if (down.length === 0) return [(check, own) => isVip(check) && check.protocol === cheapest && !(own && workedSince(own, failing))];
+    if (down.length === 0)
+      return [(check, own) => isVip(check) && check.protocol === cheapest && !(own && workedSince(own, failing))];
 
     const standsBehind = (o: Check | Observation): boolean => down.some((vip) => isBackendOf(vip, o));
-    const isTried = from(variant, observations).some((o) => standsBehind(o) && Math.min(o.okAge, o.failureAge) < onsetAge(down));
+    const isTried = from(variant, observations).some(
+      (o) => standsBehind(o) && Math.min(o.okAge, o.failureAge) < onsetAge(down),
+    );
     return isTried ? [] : [(check) => standsBehind(check) && check.protocol === cheapest];
   });
   return (check, own) => steps.some((step) => step(check, own));

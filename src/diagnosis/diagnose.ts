@@ -20,13 +20,33 @@ import { sharedWithoutContrast } from './rules/shared-targets.ts';
 
 /** A cause comes before whatever could be its symptom. */
 const RULES: Rule[] = [
-  conntrackFull, silentNodes, podNetworkMissing, forwardingOff, reportedFromInside,
-  localPodSilent, podsSilentToPods, apiUnreachableFromPods, podsSilentToHost,
-  addressConflict, portRejected, agentUnresponsive, udpFiltered, mtuBlackHole, packetLoss, reportedLoss,
+  conntrackFull,
+  silentNodes,
+  podNetworkMissing,
+  forwardingOff,
+  reportedFromInside,
+  localPodSilent,
+  podsSilentToPods,
+  apiUnreachableFromPods,
+  podsSilentToHost,
+  addressConflict,
+  portRejected,
+  agentUnresponsive,
+  udpFiltered,
+  mtuBlackHole,
+  packetLoss,
+  reportedLoss,
   networkInDoubt,
-  ...apiServerRules, hairpinRedirectMissing, loadBalancerHairpin, ...apiFrontRules,
-  bridgeNetfilterOff, serviceProxyBroken, serviceHairpinBroken,
-  dnsDown, dnsReplicas, dnsWrongAnswer,
+  ...apiServerRules,
+  hairpinRedirectMissing,
+  loadBalancerHairpin,
+  ...apiFrontRules,
+  bridgeNetfilterOff,
+  serviceProxyBroken,
+  serviceHairpinBroken,
+  dnsDown,
+  dnsReplicas,
+  dnsWrongAnswer,
   userChecks,
 ];
 /** These also get what the others only reserved. */
@@ -45,8 +65,12 @@ export interface Diagnosis {
 export const identityOf = ({ cause, subject }: { cause: string; subject: string }): string => `${cause}|${subject}`;
 
 /** A last resort does not count: thousands of workers reach it at once, and all would list anew from a sick API. */
-export const castsDoubtOnInventory = ({ conclusions, undecided }: Diagnosis): boolean => conclusions.some(({ cause, symptoms }) =>
-  (cause === 'api_server_not_ready' || cause === 'address_conflict') && !symptoms.some((o) => undecided.includes(o)));
+export const castsDoubtOnInventory = ({ conclusions, undecided }: Diagnosis): boolean =>
+  conclusions.some(
+    ({ cause, symptoms }) =>
+      (cause === 'api_server_not_ready' || cause === 'address_conflict') &&
+      !symptoms.some((o) => undecided.includes(o)),
+  );
 
 /** Runs the rules in order, each on what the earlier ones left. */
 export function diagnose(seen: Evidence): Diagnosis {
@@ -94,5 +118,10 @@ function joined(first: Conclusion, second: Conclusion): Conclusion {
 function softened({ inventory }: Evidence, conclusion: Conclusion): Conclusion {
   const node = conclusion.subjectKind === 'node' ? conclusion.subject : conclusion.node;
   if (!inventory.nodes.some(({ name, leaving }) => name === node && leaving)) return conclusion;
-  return { ...conclusion, severity: 'warning', escalateAfterMs: undefined, evidence: [...conclusion.evidence, `${node} is cordoned or marked for removal`] };
+  return {
+    ...conclusion,
+    severity: 'warning',
+    escalateAfterMs: undefined,
+    evidence: [...conclusion.evidence, `${node} is cordoned or marked for removal`],
+  };
 }

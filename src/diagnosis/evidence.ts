@@ -9,7 +9,10 @@ import type { Note } from './note.ts';
 /** All that one node knows. */
 export interface Evidence {
   inventory: Inventory;
-  settings: Pick<Settings, 'namespace' | 'dnsNamespace' | 'dnsSelector' | 'httpPort' | 'echoPort' | 'hairpin' | 'custom'>;
+  settings: Pick<
+    Settings,
+    'namespace' | 'dnsNamespace' | 'dnsSelector' | 'httpPort' | 'echoPort' | 'hairpin' | 'custom'
+  >;
   /** From both variants, when they can reach each other. */
   observations: Observation[];
   facts: Partial<Record<Variant, Facts>>;

@@ -9,7 +9,10 @@ import { inOrder, rankOf } from './order.ts';
 type Merged = Finding & { seenBy: string[] };
 type Speaker = Pick<NodeSummary, 'node' | 'zone' | 'findings' | 'settled'>;
 
-const isOneOf = (...causes: Cause[]) => ({ cause }: Finding): boolean => (causes as string[]).includes(cause);
+const isOneOf =
+  (...causes: Cause[]) =>
+  ({ cause }: Finding): boolean =>
+    (causes as string[]).includes(cause);
 
 /** A fault of a whole node, which accounts for whatever else is said of it or runs on it. */
 const swallowsNode = isOneOf('conntrack_full', 'node_unreachable');
@@ -20,8 +23,14 @@ const isOutsideView = isOneOf('pod_routing_broken', 'unexplained');
 const takesPodsWithIt = isOneOf('packet_loss', 'pod_network_missing', 'forwarding_off', 'pod_routing_broken');
 /** Each of these nodes needs its own mend, however many there are. */
 const staysPerNode = isOneOf(
-  'node_unreachable', 'hairpin_redirect_missing', 'load_balancer_hairpin', 'api_server_not_ready', 'api_server_unreachable',
-  'api_certificate_invalid', 'address_conflict', 'agent_unresponsive',
+  'node_unreachable',
+  'hairpin_redirect_missing',
+  'load_balancer_hairpin',
+  'api_server_not_ready',
+  'api_server_unreachable',
+  'api_certificate_invalid',
+  'address_conflict',
+  'agent_unresponsive',
 );
 /** When this many nodes, and this share of those that answered, have the same fault, it is the cluster's. */
 const EVERYWHERE = { nodes: 3, share: 0.8 };
@@ -30,9 +39,14 @@ const MOST_SEEN_BY = 20;
 /** Turns what each node says into one verdict, as seen from `homeZone`. */
 export function mergeFindings(speakers: Speaker[], homeZone: string): Finding[] {
   const zones = new Map(speakers.map(({ node, zone }) => [node, zone]));
-  const said = speakers.map((speaker) => ({ ...speaker, findings: speaker.findings.map((finding) => localised(finding, speaker.node, speakers)) }));
+  const said = speakers.map((speaker) => ({
+    ...speaker,
+    findings: speaker.findings.map((finding) => localised(finding, speaker.node, speakers)),
+  }));
   const findings = oneSideOfPartition(everywhere(grouped(said), speakers.length), homeZone);
-  const kept = findings.filter((finding) => !findings.some((other) => other !== finding && absorbs(other, finding, zones)));
+  const kept = findings.filter(
+    (finding) => !findings.some((other) => other !== finding && absorbs(other, finding, zones)),
+  );
   return inOrder(kept.map((finding) => ({ ...finding, seenBy: finding.seenBy.toSorted().slice(0, MOST_SEEN_BY) })));
 }
 
@@ -42,9 +56,16 @@ function grouped(speakers: Speaker[]): Merged[] {
   for (const { node, findings } of speakers) {
     for (const finding of findings) {
       const known = groups.get(identityOf(finding));
-      const better = !known || node === finding.subject || (finding.severity === 'critical' && known.severity !== 'critical' && !known.seenBy.includes(known.subject));
+      const better =
+        !known ||
+        node === finding.subject ||
+        (finding.severity === 'critical' && known.severity !== 'critical' && !known.seenBy.includes(known.subject));
       const since = known && known.since < finding.since ? known.since : finding.since;
-      groups.set(identityOf(finding), { ...(better ? finding : known), since, seenBy: [...(known?.seenBy ?? []), node] });
+      groups.set(identityOf(finding), {
+        ...(better ? finding : known),
+        since,
+        seenBy: [...(known?.seenBy ?? []), node],
+      });
     }
   }
   return [...groups.values()];
@@ -53,23 +74,41 @@ function grouped(speakers: Speaker[]): Merged[] {
 /** One node cannot tell "nothing works from here" from "nothing works". When it alone says the second, it is the first. */
 function localised(finding: Finding, witness: string, speakers: Speaker[]): Finding {
   if (finding.subjectKind !== 'cluster' || speakers.length < 3) return finding;
-  const disagrees = ({ settled, findings }: Speaker): boolean => settled && !findings.some(({ cause, subject }) => cause === finding.cause && subject !== witness);
+  const disagrees = ({ settled, findings }: Speaker): boolean =>
+    settled && !findings.some(({ cause, subject }) => cause === finding.cause && subject !== witness);
   if (!speakers.every((speaker) => speaker.node === witness || disagrees(speaker))) return finding;
-  return { ...finding, subject: witness, subjectKind: 'node', summary: `Seen from ${witness} alone: ${finding.summary}` };
+  return {
+    ...finding,
+    subject: witness,
+    subjectKind: 'node',
+    summary: `Seen from ${witness} alone: ${finding.summary}`,
+  };
 }
 
 function everywhere(findings: Merged[], speakers: number): Merged[] {
-  const byNode = (cause: string): Merged[] => findings.filter((finding) => finding.cause === cause && finding.subjectKind === 'node' && !staysPerNode(finding));
+  const byNode = (cause: string): Merged[] =>
+    findings.filter((finding) => finding.cause === cause && finding.subjectKind === 'node' && !staysPerNode(finding));
   const general = distinct(findings.map(({ cause }) => cause)).flatMap((cause): Merged[] => {
     const all = inOrder(byNode(cause)) as Merged[];
     const first = all[0];
     const alreadyGeneral = findings.some((finding) => finding.cause === cause && finding.subjectKind === 'cluster');
-    if (!first || alreadyGeneral || all.length < EVERYWHERE.nodes || all.length < speakers * EVERYWHERE.share) return [];
-    return [{
-      ...first, ...WHOLE_CLUSTER, seenBy: distinct(all.flatMap(({ seenBy }) => seenBy)),
-      summary: `On ${all.length} of ${speakers} nodes alike: ${first.summary}`,
-      evidence: [`The same on ${listOf(all.map(({ subject }) => subject), 8)}`, ...first.evidence],
-    }];
+    if (!first || alreadyGeneral || all.length < EVERYWHERE.nodes || all.length < speakers * EVERYWHERE.share)
+      return [];
+    return [
+      {
+        ...first,
+        ...WHOLE_CLUSTER,
+        seenBy: distinct(all.flatMap(({ seenBy }) => seenBy)),
+        summary: `On ${all.length} of ${speakers} nodes alike: ${first.summary}`,
+        evidence: [
+          `The same on ${listOf(
+            all.map(({ subject }) => subject),
+            8,
+          )}`,
+          ...first.evidence,
+        ],
+      },
+    ];
   });
   return [...findings, ...general];
 }
@@ -89,9 +128,15 @@ function absorbs(cause: Merged, symptom: Merged, zones: Map<string, string>): bo
   const sameCause = cause.cause === symptom.cause;
   if (cause.subjectKind === 'cluster') return sameCause && symptom.subjectKind !== 'cluster' && !staysPerNode(symptom);
   if (place === undefined) return false;
-  if (cause.subjectKind === 'zone') return zones.get(place) === cause.subject && (sameCause || (cause.cause === 'zone_partition' && symptom.cause !== 'conntrack_full'));
+  if (cause.subjectKind === 'zone')
+    return (
+      zones.get(place) === cause.subject &&
+      (sameCause || (cause.cause === 'zone_partition' && symptom.cause !== 'conntrack_full'))
+    );
   if (cause.subjectKind !== 'node' || cause.subject !== place) return false;
-  return (swallowsNode(cause) && rankOf(cause.cause) < rankOf(symptom.cause)) ||
+  return (
+    (swallowsNode(cause) && rankOf(cause.cause) < rankOf(symptom.cause)) ||
     (isInsideView(cause) && isOutsideView(symptom)) ||
-    (symptom.cause === 'dns_replica_failing' && takesPodsWithIt(cause));
+    (symptom.cause === 'dns_replica_failing' && takesPodsWithIt(cause))
+  );
 }

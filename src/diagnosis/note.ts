@@ -26,13 +26,16 @@ const HEADER_BYTES = 4;
 const REACH_BYTES = 4;
 
 export const nameCode = (name: string): number => hash32(name) & 0xffff;
-export const layerBit = (layer: Layer, family: Family): number => 1 << (2 * LAYERS.indexOf(layer) + (family === 'ipv6' ? 1 : 0));
+export const layerBit = (layer: Layer, family: Family): number =>
+  1 << (2 * LAYERS.indexOf(layer) + (family === 'ipv6' ? 1 : 0));
 
 export function encodeNote({ redirectWorks, ownCause, reach }: Note): Uint8Array {
   const entries = reach.slice(0, (MAX_NOTE_BYTES - HEADER_BYTES) / REACH_BYTES);
   const pair = (code: number): number[] => [code >> 8, code & 0xff];
   return Uint8Array.from([
-    redirectWorks ? 1 : 0, ...pair(ownCause ? nameCode(ownCause) : 0), entries.length,
+    redirectWorks ? 1 : 0,
+    ...pair(ownCause ? nameCode(ownCause) : 0),
+    entries.length,
     ...entries.flatMap(({ target, works, fails }) => [...pair(target), works, fails]),
   ]);
 }

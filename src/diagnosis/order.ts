@@ -8,8 +8,12 @@ export function rankOf(cause: string): number {
 }
 
 export const inOrder = (findings: Finding[]): Finding[] =>
-  findings.toSorted((a, b) =>
-    Number(b.severity === 'critical') - Number(a.severity === 'critical') || rankOf(a.cause) - rankOf(b.cause) || (a.subject < b.subject ? -1 : 1));
+  findings.toSorted(
+    (a, b) =>
+      Number(b.severity === 'critical') - Number(a.severity === 'critical') ||
+      rankOf(a.cause) - rankOf(b.cause) ||
+      (a.subject < b.subject ? -1 : 1),
+  );
 
 export const statusOf = (findings: Finding[], otherwise: Status): Status =>
   findings.some(({ severity }) => severity === 'critical') ? 'failing' : findings.length > 0 ? 'warning' : otherwise;

@@ -25,14 +25,21 @@ export const confirmation = ({ path, protocol, role }: Check): Urge =>
 
 const isLosing = (o: Observation): boolean => o.matters && o.lost > 0 && o.lastLossAge < LOSS_ENDS_MS;
 const sharedTargetOf = ({ path, protocol }: Pick<Check, 'path' | 'protocol'>): string | undefined =>
-  path === 'dns' || path === 'dns_endpoint' ? 'dns'
-    : path === 'service_vip' || path === 'api_endpoint' || path === 'hairpin' ? `api ${protocol}` : undefined;
+  path === 'dns' || path === 'dns_endpoint'
+    ? 'dns'
+    : path === 'service_vip' || path === 'api_endpoint' || path === 'hairpin'
+      ? `api ${protocol}`
+      : undefined;
 
 /**
  * Which checks deserve extra probes, given both variants' observations. `undecided` is true while a finding
  * is suspected or about to clear.
  */
-export function pacing(variant: Variant, observations: Observation[], undecided: boolean): (check: Check, own: Observation | undefined) => Urge | undefined {
+export function pacing(
+  variant: Variant,
+  observations: Observation[],
+  undecided: boolean,
+): (check: Check, own: Observation | undefined) => Urge | undefined {
   const losingLinks = observations.filter((o) => isEcho(o) && isLosing(o));
   const losingPeers = new Set(losingLinks.map((o) => `${o.node}|${o.family}`));
   const compareMesh = undecided || losingLinks.reduce((sum, { lost }) => sum + lost, 0) > 1;
@@ -46,7 +53,8 @@ export function pacing(variant: Variant, observations: Observation[], undecided:
     if (shared && (!own || own.state === 'up') && decides(check, own)) return DECIDE;
     if (!own) {
       // A shared target's few extra probes are kept for its own trouble. A connect also helps to read a failed request.
-      const isAffordable = !shared || troubledShared.has(shared) || (shared === 'api tcp' && troubledShared.has('api https'));
+      const isAffordable =
+        !shared || troubledShared.has(shared) || (shared === 'api tcp' && troubledShared.has('api https'));
       // One that was added for its evidence is wanted at once.
       const wanted = check.use === 'evidence' || (undecided && isAffordable);
       return wanted && !check.cron ? CONTRAST : undefined;
@@ -54,7 +62,12 @@ export function pacing(variant: Variant, observations: Observation[], undecided:
     if (isDown(own)) return !own.matters ? undefined : check.role === 'user' && !undecided ? RECHECK_USERS : RECHECK;
     if (own.state === 'suspect') return confirmation(check);
     // Many agents may be watching the same node: only its ring measures its loss.
-    if (check.use === 'ratio' && own.matters && (isLosing(own) || (isEcho(own) && losingPeers.has(`${own.node}|${own.family}`)))) return confirmation(check);
+    if (
+      check.use === 'ratio' &&
+      own.matters &&
+      (isLosing(own) || (isEcho(own) && losingPeers.has(`${own.node}|${own.family}`)))
+    )
+      return confirmation(check);
     if (shared) return troubledShared.has(shared) ? CONTRAST : undefined;
     if (check.role === 'user') return undefined;
     if (isScattered && check.use === 'ratio' && isEcho(own)) return COMPARE_LOSS;
@@ -64,4 +77,5 @@ export function pacing(variant: Variant, observations: Observation[], undecided:
 
 /** Failures that deserve a verdict and have none: more than one lost packet. */
 export const needsVerdict = (undecided: Observation[]): boolean =>
-  undecided.some((o) => isDown(o) || o.streak > 1) || undecided.filter(isLosing).reduce((sum, { lost }) => sum + lost, 0) > 2;
+  undecided.some((o) => isDown(o) || o.streak > 1) ||
+  undecided.filter(isLosing).reduce((sum, { lost }) => sum + lost, 0) > 2;

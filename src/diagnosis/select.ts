@@ -22,13 +22,17 @@ export const isClusterDns = (o: Pick<Observation, 'path' | 'role'>): boolean => 
 export const isReplica = (o: Pick<Observation, 'path'>): boolean => o.path === 'dns_endpoint';
 /** It goes straight to a server that the API's or DNS's VIP forwards to. */
 export const isBackendOf = (vip: Observation, o: Pick<Observation, 'path' | 'role' | 'family'>): boolean =>
-  o.family === vip.family && ((vip.path === 'service_vip' && o.role === 'in_service') || (vip.path === 'dns' && isReplica(o)));
+  o.family === vip.family &&
+  ((vip.path === 'service_vip' && o.role === 'in_service') || (vip.path === 'dns' && isReplica(o)));
 /** Its target is a pod's address. */
-export const targetsPod = (o: Observation): boolean => o.path === 'pod' || isReplica(o) || (o.path === 'mtu' && o.target.startsWith('pod/'));
+export const targetsPod = (o: Observation): boolean =>
+  o.path === 'pod' || isReplica(o) || (o.path === 'mtu' && o.target.startsWith('pod/'));
 /** It leaves from a pod, or ends in one. */
-export const crossesPodNetwork = (o: Observation): boolean => o.variant === 'pod' || targetsPod(o) || o.path === 'dns' || o.path === 'service';
+export const crossesPodNetwork = (o: Observation): boolean =>
+  o.variant === 'pod' || targetsPod(o) || o.path === 'dns' || o.path === 'service';
 
-export const from = (variant: Variant, observations: Observation[]): Observation[] => observations.filter((o) => o.variant === variant);
+export const from = (variant: Variant, observations: Observation[]): Observation[] =>
+  observations.filter((o) => o.variant === variant);
 
 /** The preferred variant's view; the other's only when that is all there is. */
 export function viewFrom(preferred: Variant, all: Observation[], some: Observation[] = all): Observation[] {
@@ -36,7 +40,8 @@ export function viewFrom(preferred: Variant, all: Observation[], some: Observati
 }
 
 /** Since the latest of these began to fail. */
-export const onsetAge = (failing: Observation[]): number => Math.min(...failing.filter(isTroubled).map(({ troubleAge }) => troubleAge));
+export const onsetAge = (failing: Observation[]): number =>
+  Math.min(...failing.filter(isTroubled).map(({ troubleAge }) => troubleAge));
 
 /** A contrast needs a success from after the failure began: an older one proves nothing. */
 export const workedSince = (observation: Observation, failing: Observation[]): boolean =>
@@ -44,7 +49,9 @@ export const workedSince = (observation: Observation, failing: Observation[]): b
 
 /** At least one has worked since, and none is failing or losing. */
 export const areSound = (checks: Observation[], failing: Observation[]): boolean =>
-  checks.some((o) => workedSince(o, failing)) && checks.every((o) => !isDown(o) && o.streak < 2) && leastLossRate(tally(checks)) < 0.02;
+  checks.some((o) => workedSince(o, failing)) &&
+  checks.every((o) => !isDown(o) && o.streak < 2) &&
+  leastLossRate(tally(checks)) < 0.02;
 
 /**
  * Whether these checks fail for a reason of their own: outright, or in part and far more than this node's

@@ -27,7 +27,10 @@ export function tally(checks: readonly Health[]): Tally {
 export const lossRate = ({ tried, lost }: Tally): number => (tried > 0 ? lost / tried : 0);
 
 /** Leaves out the share of probes that were sent before the last `ms`: they say nothing of a loss that began then. */
-export const lately = (counts: Tally, ms: number): Tally => ({ ...counts, tried: Math.max(counts.lost, counts.tried * Math.min(1, ms / HORIZON_MS)) });
+export const lately = (counts: Tally, ms: number): Tally => ({
+  ...counts,
+  tried: Math.max(counts.lost, counts.tried * Math.min(1, ms / HORIZON_MS)),
+});
 
 /** The lower end of the Wilson interval: the true rate is at least this, 99 times in 100. */
 export function leastLossRate({ tried, lost }: Tally): number {
@@ -37,8 +40,10 @@ export function leastLossRate({ tried, lost }: Tally): number {
 }
 
 export const isLossy = (counts: Tally): boolean =>
-  counts.lost >= LOSS.failures && counts.firstLossAge - counts.lastLossAge >= LOSS.spreadMs &&
-  counts.lastLossAge < LOSS_ENDS_MS && leastLossRate(counts) >= LOSS.rate;
+  counts.lost >= LOSS.failures &&
+  counts.firstLossAge - counts.lastLossAge >= LOSS.spreadMs &&
+  counts.lastLossAge < LOSS_ENDS_MS &&
+  leastLossRate(counts) >= LOSS.rate;
 
 /** Whether `some` loses so much more than `rest` that chance would do it less than once in a thousand times. */
 export function losesMore(some: Tally, rest: Tally): boolean {

@@ -32,9 +32,15 @@ export class Tracker {
   /** When a finding clears, returns the time at which its fault was last seen. */
   update(conclusions: Conclusion[], now: number, wallClock: number): number | undefined {
     this.updatedAt = now;
-    const ended = this.fading().find(({ conclusion, lastSeen }) => now - lastSeen > CLEAR_MS && !conclusions.some((latest) => identityOf(latest) === identityOf(conclusion)));
+    const ended = this.fading().find(
+      ({ conclusion, lastSeen }) =>
+        now - lastSeen > CLEAR_MS && !conclusions.some((latest) => identityOf(latest) === identityOf(conclusion)),
+    );
     for (const conclusion of conclusions) {
-      const entry = this.entries.get(identityOf(conclusion)) ?? { firstSeen: now, explained: new Map<string, number>() };
+      const entry = this.entries.get(identityOf(conclusion)) ?? {
+        firstSeen: now,
+        explained: new Map<string, number>(),
+      };
       for (const { key } of conclusion.symptoms) entry.explained.set(key, now);
       for (const [key, at] of entry.explained) if (now - at > CLEAR_MS) entry.explained.delete(key);
       this.entries.set(identityOf(conclusion), { ...entry, conclusion, lastSeen: now });
@@ -51,16 +57,33 @@ export class Tracker {
   }
 
   findings(): Finding[] {
-    return inOrder([...this.entries.values()].flatMap(({ conclusion, finding }) => {
-      const { cause, subject, subjectKind, node, summary, evidence, next } = conclusion;
-      const lines = (texts: string[]): string[] => texts.map((text) => plain(text, 400));
-      return finding ? [{ cause, subject, subjectKind, ...finding, summary: plain(summary, 400), evidence: lines(evidence), next: lines(next), node }] : [];
-    }));
+    return inOrder(
+      [...this.entries.values()].flatMap(({ conclusion, finding }) => {
+        const { cause, subject, subjectKind, node, summary, evidence, next } = conclusion;
+        const lines = (texts: string[]): string[] => texts.map((text) => plain(text, 400));
+        return finding
+          ? [
+              {
+                cause,
+                subject,
+                subjectKind,
+                ...finding,
+                summary: plain(summary, 400),
+                evidence: lines(evidence),
+                next: lines(next),
+                node,
+              },
+            ]
+          : [];
+      }),
+    );
   }
 
   /** The findings that the latest evidence still bears out. */
   current(): Conclusion[] {
-    return [...this.entries.values()].filter(({ finding, lastSeen }) => finding && lastSeen === this.updatedAt).map(({ conclusion }) => conclusion);
+    return [...this.entries.values()]
+      .filter(({ finding, lastSeen }) => finding && lastSeen === this.updatedAt)
+      .map(({ conclusion }) => conclusion);
   }
 
   /** Something is about to be raised or cleared. */
@@ -82,20 +105,32 @@ export class Tracker {
     // Failures from before it was first concluded may be the remains of a fault that is over: paths recover one by
     // one, and the last of them looks like a fault of its own.
     const { symptoms } = conclusion;
-    return symptoms.length === 0 || symptoms.some(({ state, failureAge }) => (state === 'down' ? failureAge < held || held >= STALE_DOWN_MS : failureAge < held / 2));
+    return (
+      symptoms.length === 0 ||
+      symptoms.some(({ state, failureAge }) =>
+        state === 'down' ? failureAge < held || held >= STALE_DOWN_MS : failureAge < held / 2,
+      )
+    );
   }
 
   /** Paths recover one by one, and scattered failures are remembered for a while: neither is a fault of its own. */
   private isAftermath(conclusion: Conclusion): boolean {
     const enough = (conclusion.holdMs ?? HOLD_MS) >= PARTIAL_HOLD_MS ? 0 : 0.5;
-    const earlier = [...this.entries.values()].filter((old) => old.finding && rankOf(old.conclusion.cause) <= rankOf(conclusion.cause));
-    return shareOf(conclusion, (key) => earlier.some(({ explained }) => (explained.get(key) ?? Infinity) < this.updatedAt)) > enough;
+    const earlier = [...this.entries.values()].filter(
+      (old) => old.finding && rankOf(old.conclusion.cause) <= rankOf(conclusion.cause),
+    );
+    return (
+      shareOf(conclusion, (key) => earlier.some(({ explained }) => (explained.get(key) ?? Infinity) < this.updatedAt)) >
+      enough
+    );
   }
 
   private raise(entry: Entry, wallClock: number): void {
     entry.finding = { severity: entry.conclusion.severity, since: new Date(wallClock).toISOString() };
     // A better explanation of the same failures replaces the old one at once.
-    for (const old of this.fading()) if (shareOf(old.conclusion, (key) => entry.explained.has(key)) > 0.5) this.entries.delete(identityOf(old.conclusion));
+    for (const old of this.fading())
+      if (shareOf(old.conclusion, (key) => entry.explained.has(key)) > 0.5)
+        this.entries.delete(identityOf(old.conclusion));
   }
 
   private adjustSeverity(entry: Entry, finding: { severity: Severity }, now: number): void {

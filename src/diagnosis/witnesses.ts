@@ -16,7 +16,8 @@ export function reachOf(self: string, observations: Observation[]): Reach[] {
   const variants = distinct(observations.map(({ variant }) => variant));
   const told = observations.filter((o) => layerOf(o) && (o.node !== self || isApiServer(o)));
   // The two agents need not probe the same nodes, and a pod's success says nothing of a firewall between hosts.
-  const vouches = (o: Observation): boolean => !isEcho(o) || o.variant === (o.path === 'pod' ? 'pod' : 'host') || variants.length === 1;
+  const vouches = (o: Observation): boolean =>
+    !isEcho(o) || o.variant === (o.path === 'pod' ? 'pod' : 'host') || variants.length === 1;
   return [...groupsOf(told, (o) => (isApiServer(o) ? o.target : (o.node ?? '')))].map(([name, checks]) => {
     const reach = { target: nameCode(name), works: 0, fails: 0 };
     for (const o of checks) {
@@ -31,7 +32,10 @@ export function reachOf(self: string, observations: Observation[]): Reach[] {
 
 /** The peers that say that a layer works, and those that say that it fails: to `target`, or else to any node but this one. */
 export function testimony(
-  { notes, inventory }: Pick<Evidence, 'notes' | 'inventory'>, layer: Layer, family: Family, target?: string,
+  { notes, inventory }: Pick<Evidence, 'notes' | 'inventory'>,
+  layer: Layer,
+  family: Family,
+  target?: string,
 ): { works: string[]; fails: string[] } {
   const bit = layerBit(layer, family);
   const code = nameCode(target ?? inventory.node);

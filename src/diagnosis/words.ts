@@ -20,7 +20,9 @@ export function measurements(observations: Observation[]): string[] {
     if (!sample) return [];
     const protocols = (isDown(sample) ? checks.filter(isDown) : checks).map(({ protocol }) => protocol).join('+');
     const place = sample.target.includes(sample.address) ? '' : ` (${sample.address})`;
-    return [`${sample.path} ${sample.target}${place}, ${protocols} from ${sample.variant}: ${resultOf(sample, checks)}`];
+    return [
+      `${sample.path} ${sample.target}${place}, ${protocols} from ${sample.variant}: ${resultOf(sample, checks)}`,
+    ];
   });
   const more = targets.length - MOST_LINES;
   return more > 0 ? [...lines.slice(0, -1), `${lines.at(-1)}; ${more} more alike`] : lines;
@@ -49,7 +51,10 @@ export function onNode(node: string, line: string, why?: string): string {
   return `ssh ${shellWord(node)} ${quoted}${why ? `  # ${why}` : ''}`;
 }
 
-export const podsOn = (node: string): string => command`kubectl get pods -A -o wide --field-selector spec.nodeName=${node}`;
+export const podsOn = (node: string): string =>
+  command`kubectl get pods -A -o wide --field-selector spec.nodeName=${node}`;
 export const describeNode = (node: string): string => command`kubectl describe node ${node}`;
-export const dnsPods = ({ settings }: Evidence): string => command`kubectl -n ${settings.dnsNamespace} get pods -o wide -l ${settings.dnsSelector}`;
-export const iptablesFor = ({ family }: Pick<Observation, 'family'>): string => (family === 'ipv6' ? 'ip6tables' : 'iptables');
+export const dnsPods = ({ settings }: Evidence): string =>
+  command`kubectl -n ${settings.dnsNamespace} get pods -o wide -l ${settings.dnsSelector}`;
+export const iptablesFor = ({ family }: Pick<Observation, 'family'>): string =>
+  family === 'ipv6' ? 'ip6tables' : 'iptables';

@@ -12,7 +12,20 @@ export function agentsInSlices(slices: readonly Slice[], settings: Settings): Ag
     const echoPort = portNamed(slice, 'echo') ?? settings.echoPort;
     const httpPort = portNamed(slice, 'http') ?? settings.httpPort;
     return slice.endpoints.flatMap(({ address, pod, node, zone, ready, terminating }) =>
-      variant && node ? { node, zone, variant, instance: pod ?? address, addresses: [address], echoPort, httpPort, ready, terminating } : []);
+      variant && node
+        ? {
+            node,
+            zone,
+            variant,
+            instance: pod ?? address,
+            addresses: [address],
+            echoPort,
+            httpPort,
+            ready,
+            terminating,
+          }
+        : [],
+    );
   });
 }
 
@@ -30,11 +43,16 @@ export function mergeAgents(sightings: readonly AgentInfo[], knownZones: Iterabl
     if (agent.zone && !zones.has(agent.node)) zones.set(agent.node, agent.zone);
     const key = `${agent.node} ${agent.variant} ${agent.instance}`;
     const first = pods.get(key);
-    pods.set(key, !first ? agent : {
-      ...first,
-      addresses: withOtherFamily(first.addresses, agent.addresses),
-      terminating: first.terminating || agent.terminating,
-    });
+    pods.set(
+      key,
+      !first
+        ? agent
+        : {
+            ...first,
+            addresses: withOtherFamily(first.addresses, agent.addresses),
+            terminating: first.terminating || agent.terminating,
+          },
+    );
   }
   const chosen = new Map<string, AgentInfo>();
   for (const agent of pods.values()) {
@@ -56,5 +74,17 @@ const withOtherFamily = (known: string[], more: string[]): string[] =>
 export function ownAgent(node: string, settings: Settings): AgentInfo[] {
   const { variant, podName, podIps, echoPort, httpPort } = settings;
   if (podIps.length === 0) return [];
-  return [{ node, zone: '', variant, instance: podName ?? node, addresses: ipsOf(podIps), echoPort, httpPort, ready: false, terminating: false }];
+  return [
+    {
+      node,
+      zone: '',
+      variant,
+      instance: podName ?? node,
+      addresses: ipsOf(podIps),
+      echoPort,
+      httpPort,
+      ready: false,
+      terminating: false,
+    },
+  ];
 }

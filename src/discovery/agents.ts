@@ -46,7 +46,8 @@ export class Agents {
   read(): { sightings: AgentInfo[] } & Pick<Inventory, 'groups' | 'podAgentWaiting'> {
     const { settings } = this.#context;
     const pods = (this.#ownPods?.items ?? []).filter((pod) => isAgent(pod, settings));
-    const podAgents = settings.variant === 'host' ? pods.filter((pod) => pod.variant === 'pod' && !pod.terminating) : [];
+    const podAgents =
+      settings.variant === 'host' ? pods.filter((pod) => pod.variant === 'pod' && !pod.terminating) : [];
     const waiting = podAgents.every((pod) => pod.waitingSince) ? podAgents[0] : undefined;
     return {
       sightings: [...(this.#known?.sightings ?? []), ...agentsInPods(pods, settings)],
@@ -88,16 +89,25 @@ export class Agents {
     if (this.#view && large === wasLarge) return;
     this.#view?.stop();
     this.#view = large ? new GroupedAgents(this.#context, () => this.#size.variants) : watchAllAgents(this.#context);
-    this.#context.log('info', 'discovery_mode', { watching: large ? 'two slices' : 'all slices', nodes: this.#size.nodes });
+    this.#context.log('info', 'discovery_mode', {
+      watching: large ? 'two slices' : 'all slices',
+      nodes: this.#size.nodes,
+    });
   }
 
   /** Two slices do not show this node's other agent, and no slice shows one that has no address. */
   #followOwnPods(): void {
     const { node, settings } = this.#context;
-    const lacksPodAgent = this.#known?.sightings.every((agent) => agent.node !== node || agent.variant !== 'pod' || agent.terminating);
+    const lacksPodAgent = this.#known?.sightings.every(
+      (agent) => agent.node !== node || agent.variant !== 'pod' || agent.terminating,
+    );
     if (this.#view instanceof GroupedAgents || this.#known?.groups || (settings.variant === 'host' && lacksPodAgent)) {
       this.#ownPods ??= new Mirror(this.#context, {
-        what: "this node's agent Pods", needs: podRights(settings), query: agentPodsOn(node, settings), read: readPod, onlyCached: true,
+        what: "this node's agent Pods",
+        needs: podRights(settings),
+        query: agentPodsOn(node, settings),
+        read: readPod,
+        onlyCached: true,
       });
     } else {
       this.#ownPods?.stop();

@@ -37,7 +37,8 @@ export function watchAllAgents(context: Context): AgentView {
   return {
     firstAttempt: mirror.firstAttempt,
     read() {
-      if (mirror.items && mirror.items !== last?.slices) last = { slices: mirror.items, sightings: agentsInSlices(mirror.items, settings) };
+      if (mirror.items && mirror.items !== last?.slices)
+        last = { slices: mirror.items, sightings: agentsInSlices(mirror.items, settings) };
       return last;
     },
     ageMs: () => mirror.ageMs(),

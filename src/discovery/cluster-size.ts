@@ -26,7 +26,10 @@ export class ClusterSize {
   }
 
   async #read(signal: AbortSignal): Promise<void> {
-    const { client, settings: { namespace, name } } = this.#context;
+    const {
+      client,
+      settings: { namespace, name },
+    } = this.#context;
     const sizes = new Map<Variant, number>();
     try {
       for (const variant of VARIANTS) {
@@ -45,7 +48,9 @@ export class ClusterSize {
   /** For when no DaemonSet tells. The first page of a list says how many items remain. */
   async #countNodes(signal: AbortSignal): Promise<number> {
     try {
-      const page = readList(await this.#context.client.get({ path: NODES, params: { limit: 1 }, metadataOnly: true }, signal));
+      const page = readList(
+        await this.#context.client.get({ path: NODES, params: { limit: 1 }, metadataOnly: true }, signal),
+      );
       return page.items.length + (page.remainingItemCount ?? 0);
     } catch (error) {
       if (statusOf(error) === 403) return 0;

@@ -51,7 +51,10 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
   const { settings, apiServer, log, fromHostAgent } = options;
   const node = settings.nodeName ?? hostname();
   const complete = environment(node, options);
-  const credentials = fileCredentials({ caFile: join(settings.serviceAccountDir, 'ca.crt'), tokenFile: join(settings.serviceAccountDir, 'token') });
+  const credentials = fileCredentials({
+    caFile: join(settings.serviceAccountDir, 'ca.crt'),
+    tokenFile: join(settings.serviceAccountDir, 'token'),
+  });
   const problems = new Problems(log);
   let interest: Interest = { peers: [], suspects: [], podNetwork: false, doubt: false };
   let built: { inventory: Inventory; borrowed: Shared | undefined } | undefined;
@@ -62,11 +65,13 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
   const client = new ApiClient(new Servers(apiServer, otherServers), credentials);
   const cluster = new Cluster({ settings, node, client, problems, log, stretch, changed });
   const doubts = onDoubt(stretch, () => cluster.resync());
-  const hostAgent = fromHostAgent && new HostAgent({
-    node,
-    fetch: fromHostAgent,
-    ownAgeMs: () => (cluster.loaded === 'all' ? cluster.ageMs() : Infinity),
-  });
+  const hostAgent =
+    fromHostAgent &&
+    new HostAgent({
+      node,
+      fetch: fromHostAgent,
+      ownAgeMs: () => (cluster.loaded === 'all' ? cluster.ageMs() : Infinity),
+    });
 
   function otherServers(): Endpoint[] {
     const { vip, endpoints } = current().api;
@@ -81,9 +86,13 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
   function current(): Inventory {
     const borrowed = hostAgent?.borrowed()?.inventory;
     if (built && !dirty && borrowed === built.borrowed) return built.inventory;
-    if (Boolean(borrowed) !== Boolean(built?.borrowed)) log('info', 'inventory_source', { source: borrowed ? 'host-agent' : 'api' });
+    if (Boolean(borrowed) !== Boolean(built?.borrowed))
+      log('info', 'inventory_source', { source: borrowed ? 'host-agent' : 'api' });
     const inventory = complete(borrowed ?? cluster.read());
-    built = { inventory: built && isDeepStrictEqual(inventory, built.inventory) ? built.inventory : inventory, borrowed };
+    built = {
+      inventory: built && isDeepStrictEqual(inventory, built.inventory) ? built.inventory : inventory,
+      borrowed,
+    };
     dirty = false;
     return built.inventory;
   }
@@ -104,7 +113,10 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
   let patience: NodeJS.Timeout | undefined;
   const firstAttempt = new Promise<void>((resolve) => {
     patience = setTimeout(resolve, FIRST_ATTEMPT_MS);
-    void cluster.firstAttempt().then(() => (cluster.loaded === 'all' ? undefined : hostAgent?.ask())).then(resolve);
+    void cluster
+      .firstAttempt()
+      .then(() => (cluster.loaded === 'all' ? undefined : hostAgent?.ask()))
+      .then(resolve);
   }).finally(() => clearTimeout(patience));
 
   return {

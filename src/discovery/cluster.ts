@@ -38,11 +38,19 @@ export class Cluster {
     this.#apiService = new Service(context, { namespace: 'default', name: 'kubernetes', port: 443 });
     this.#ownService = ownService ? new Service(context, { namespace, name, port: echoPort }) : undefined;
     this.#userServices = services.map((service) => new Service(context, service));
-    this.#cron = onCron(`${randomBelow(60)} ${randomBelow(REFRESH_MINUTES)}-59/${REFRESH_MINUTES} * * * *`, () => this.#refresh());
+    this.#cron = onCron(`${randomBelow(60)} ${randomBelow(REFRESH_MINUTES)}-59/${REFRESH_MINUTES} * * * *`, () =>
+      this.#refresh(),
+    );
   }
 
   async firstAttempt(): Promise<void> {
-    const parts = [this.#controlPlane.slices, this.#controlPlane.task, this.#dns, this.#nodes.mirror, ...this.#services().map(({ task }) => task)];
+    const parts = [
+      this.#controlPlane.slices,
+      this.#controlPlane.task,
+      this.#dns,
+      this.#nodes.mirror,
+      ...this.#services().map(({ task }) => task),
+    ];
     await Promise.all([this.#agents.firstAttempt(), ...parts.map((part) => part.firstAttempt)]);
   }
 
@@ -97,7 +105,14 @@ export class Cluster {
   }
 
   stop(): void {
-    const parts = [this.#cron, this.#agents, this.#controlPlane, this.#dns, this.#nodes, ...this.#services().map(({ task }) => task)];
+    const parts = [
+      this.#cron,
+      this.#agents,
+      this.#controlPlane,
+      this.#dns,
+      this.#nodes,
+      ...this.#services().map(({ task }) => task),
+    ];
     for (const part of parts) part.stop();
     this.#context.client.closeIdle();
   }

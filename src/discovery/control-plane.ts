@@ -4,7 +4,15 @@ import { cached, list } from './api/lists.ts';
 import { type Context, jittered } from './context.ts';
 import { Mirror } from './mirror.ts';
 import { NODES, readNode } from './objects/node.ts';
-import { hasEndpoints, portNamed, readSlice, SERVICE_LABEL, type Slice, sliceRights, slicesIn } from './objects/slice.ts';
+import {
+  hasEndpoints,
+  portNamed,
+  readSlice,
+  SERVICE_LABEL,
+  type Slice,
+  sliceRights,
+  slicesIn,
+} from './objects/slice.ts';
 import { Task } from './task.ts';
 
 /** A selector cannot say "or". */
@@ -32,7 +40,12 @@ export class ControlPlane {
       whenEmpty: 'Check that an API server is ready',
       counts: hasEndpoints,
     });
-    this.task = new Task(context, { what: 'the control-plane Nodes', needs: 'list on nodes', gapMs: GAP_MS, run: (signal) => this.#list(signal) });
+    this.task = new Task(context, {
+      what: 'the control-plane Nodes',
+      needs: 'list on nodes',
+      gapMs: GAP_MS,
+      run: (signal) => this.#list(signal),
+    });
   }
 
   endpoints(): ApiEndpoint[] {
@@ -72,7 +85,12 @@ export class ControlPlane {
   async #list(signal: AbortSignal): Promise<number | void> {
     const found = new Map<string, string[]>();
     for (const labelSelector of LABELS) {
-      const { items } = await list(this.#context.client, cached({ path: NODES, params: { labelSelector } }), readNode, signal);
+      const { items } = await list(
+        this.#context.client,
+        cached({ path: NODES, params: { labelSelector } }),
+        readNode,
+        signal,
+      );
       for (const { name, addresses } of items) found.set(name, addresses);
     }
     this.nodes = [...found.keys()].sort().map((name) => ({ name, addresses: found.get(name)! }));

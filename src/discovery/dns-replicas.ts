@@ -16,9 +16,11 @@ export function watchDnsSlices(context: Context): Mirror<Slice> {
 
 /** A Service for the replicas' metrics has the same labels and no such port. */
 const dnsPort = ({ ports }: Slice): number | undefined =>
-  (ports.find(({ protocol, name }) => protocol === 'UDP' && name === 'dns') ??
+  (
+    ports.find(({ protocol, name }) => protocol === 'UDP' && name === 'dns') ??
     ports.find(({ protocol }) => protocol === 'UDP') ??
-    ports.find(({ name, port }) => port === 53 || name === 'dns-tcp'))?.port;
+    ports.find(({ name, port }) => port === 53 || name === 'dns-tcp')
+  )?.port;
 
 /** One for each address, though several Services may select the same pods, as with NodeLocal DNS. */
 export function dnsReplicas(slices: readonly Slice[]): DnsReplica[] {

@@ -13,11 +13,14 @@ export function onDoubt(stretch: () => number, act: () => void): { doubt(): void
       const overdue = performance.now() - notBefore;
       if (timer || overdue < 0) return;
       gapMs = overdue > gapMs ? FIRST_GAP_MS : Math.min(gapMs * 2, MOST_GAP_MS);
-      timer = setTimeout(() => {
-        timer = undefined;
-        notBefore = performance.now() + jittered(gapMs * stretch());
-        act();
-      }, Math.random() * (1000 + 5000 * (stretch() - 1)));
+      timer = setTimeout(
+        () => {
+          timer = undefined;
+          notBefore = performance.now() + jittered(gapMs * stretch());
+          act();
+        },
+        Math.random() * (1000 + 5000 * (stretch() - 1)),
+      );
     },
     stop: () => clearTimeout(timer),
   };

@@ -11,26 +11,38 @@ import { hasEndpoints, readSlice, SERVICE_LABEL, type Slice, slicesIn } from './
 /** Enough full slices for the API server to compress the page, which it does from 128 KiB. */
 const PAGE_SIZE = 8;
 
-export const holdsNode = (slice: Slice, node: string): boolean => slice.endpoints.some((endpoint) => endpoint.node === node);
+export const holdsNode = (slice: Slice, node: string): boolean =>
+  slice.endpoints.some((endpoint) => endpoint.node === node);
 
 /**
  * The slices of this agent's variant and first family make a ring, in name order.
  * This finds the one that holds this node, and the one after it.
  */
-export async function findSlices(context: Context, known: Slice | undefined, signal: AbortSignal): Promise<{ own?: Slice; next?: Slice }> {
+export async function findSlices(
+  context: Context,
+  known: Slice | undefined,
+  signal: AbortSignal,
+): Promise<{ own?: Slice; next?: Slice }> {
   const { client, node, settings } = context;
   const [firstIp] = [...settings.podIps, ...settings.nodeIps];
   const addressType = firstIp === undefined ? undefined : familyOf(firstIp) === 'ipv4' ? 'IPv4' : 'IPv6';
-  const inRing = (slice: Slice): boolean => hasEndpoints(slice) && slice.addressType === (addressType ?? slice.addressType);
+  const inRing = (slice: Slice): boolean =>
+    hasEndpoints(slice) && slice.addressType === (addressType ?? slice.addressType);
   const { names, query } = await sliceNames(context, signal);
 
-  const [own] = known && names.includes(known.name) ? [known] : await search(client, query, readSlice, signal, {
-    pageSize: PAGE_SIZE,
-    enough: 1,
-    // The pod that this one replaces may still be listed, in another slice.
-    keep: (slice) => inRing(slice) &&
-      slice.endpoints.some((endpoint) => endpoint.node === node && (!endpoint.terminating || endpoint.pod === settings.podName)),
-  });
+  const [own] =
+    known && names.includes(known.name)
+      ? [known]
+      : await search(client, query, readSlice, signal, {
+          pageSize: PAGE_SIZE,
+          enough: 1,
+          // The pod that this one replaces may still be listed, in another slice.
+          keep: (slice) =>
+            inRing(slice) &&
+            slice.endpoints.some(
+              (endpoint) => endpoint.node === node && (!endpoint.terminating || endpoint.pod === settings.podName),
+            ),
+        });
 
   // An agent that is not listed yet still needs peers: it takes any slice.
   const start = own ? names.filter((name) => name <= own.name).length : hash32(node);
@@ -46,7 +58,10 @@ export async function findSlices(context: Context, known: Slice | undefined, sig
 }
 
 /** The other variant's slices serve where this one has none, as for a one-off check beside host agents alone. */
-async function sliceNames({ client, settings }: Context, signal: AbortSignal): Promise<{ names: string[]; query: Query }> {
+async function sliceNames(
+  { client, settings }: Context,
+  signal: AbortSignal,
+): Promise<{ names: string[]; query: Query }> {
   const of = async (variant: string): Promise<{ names: string[]; query: Query }> => {
     const query = slicesIn(settings.namespace, { labelSelector: `${SERVICE_LABEL}=${settings.name}-${variant}` });
     const { items } = await list(client, cached({ ...query, metadataOnly: true }), readName, signal);

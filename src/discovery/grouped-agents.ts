@@ -20,9 +20,11 @@ interface Watched {
   mirror: Mirror<Slice>;
 }
 
-const latest = (watched: Watched | undefined): Slice | undefined => watched && (watched.mirror.items ?? [watched.found])[0];
+const latest = (watched: Watched | undefined): Slice | undefined =>
+  watched && (watched.mirror.items ?? [watched.found])[0];
 
-const nodesOf = (slice: Slice | undefined): string[] => distinct(slice?.endpoints.flatMap(({ node }) => node ?? []) ?? []).sort();
+const nodesOf = (slice: Slice | undefined): string[] =>
+  distinct(slice?.endpoints.flatMap(({ node }) => node ?? []) ?? []).sort();
 
 /**
  * For a large cluster, where watching every slice would make a rollout quadratic. The EndpointSlice controller has
@@ -101,7 +103,14 @@ export class GroupedAgents implements AgentView {
 
   #show(own: Slice | undefined, next: Slice | undefined): void {
     if (this.#view && own === this.#view.own && next === this.#view.next) return;
-    this.#view = { own, next, sightings: agentsInSlices([own, next].flatMap((slice) => slice ?? []), this.#context.settings) };
+    this.#view = {
+      own,
+      next,
+      sightings: agentsInSlices(
+        [own, next].flatMap((slice) => slice ?? []),
+        this.#context.settings,
+      ),
+    };
   }
 
   async #find(signal: AbortSignal): Promise<number | void> {
@@ -110,7 +119,9 @@ export class GroupedAgents implements AgentView {
     const { own, next } = await findSlices(this.#context, known && holdsNode(known, node) ? known : undefined, signal);
     signal.throwIfAborted();
     if (!own && !next && this.#view?.sightings.length) {
-      throw new MalformedError(`the API lists none, so the last known are kept. Check the Service ${settings.name}-${settings.variant}`);
+      throw new MalformedError(
+        `the API lists none, so the last known are kept. Check the Service ${settings.name}-${settings.variant}`,
+      );
     }
     this.#own = this.#watch(this.#own, own, own === known);
     this.#next = this.#watch(this.#next, next, Boolean(latest(this.#next)?.endpoints.length));
@@ -124,14 +135,16 @@ export class GroupedAgents implements AgentView {
     if (sound && old?.found.name === found?.name) return old;
     old?.mirror.stop();
     const { namespace } = this.#context.settings;
-    return found && {
-      found,
-      mirror: new Mirror(this.#context, {
-        what: AGENT_SLICES,
-        needs: sliceRights(namespace),
-        query: slicesIn(namespace, { fieldSelector: `metadata.name=${found.name}` }),
-        read: readSlice,
-      }),
-    };
+    return (
+      found && {
+        found,
+        mirror: new Mirror(this.#context, {
+          what: AGENT_SLICES,
+          needs: sliceRights(namespace),
+          query: slicesIn(namespace, { fieldSelector: `metadata.name=${found.name}` }),
+          read: readSlice,
+        }),
+      }
+    );
   }
 }

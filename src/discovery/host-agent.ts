@@ -38,7 +38,9 @@ export class HostAgent {
     if (!this.#held) return undefined;
     const { inventory, ageMs, stale, at } = this.#held;
     const since = performance.now() - at;
-    return ageMs + since < this.#ownAgeMs() ? { inventory, ageMs: ageMs + since, stale: stale || since > STALE_MS } : undefined;
+    return ageMs + since < this.#ownAgeMs()
+      ? { inventory, ageMs: ageMs + since, stale: stale || since > STALE_MS }
+      : undefined;
   }
 
   stop(): void {
@@ -59,7 +61,8 @@ export class HostAgent {
     try {
       const { inventory, freshness } = v.parse(SharedSchema, await this.#fetch(), { abortEarly: true });
       const ageMs = freshness.ageSeconds * 1000;
-      const knowsMore = freshness.source !== 'environment' && (this.borrowed() !== undefined || ageMs + BEHIND_MS < this.#ownAgeMs());
+      const knowsMore =
+        freshness.source !== 'environment' && (this.borrowed() !== undefined || ageMs + BEHIND_MS < this.#ownAgeMs());
       if (this.#stopped || inventory.node !== this.#node || !knowsMore || at < (this.#held?.at ?? 0)) return;
       this.#held = { inventory, ageMs, stale: freshness.stale, at };
     } catch {

@@ -23,7 +23,10 @@ function stampOf(path: string): string {
 /** A suspect that has been taken out of the file counts as a deleted node, which ends its findings. */
 function withStatuses({ inventory, nodeNames }: InventoryFile, suspects: string[]): Inventory {
   const names = distinct([inventory.node, ...suspects]).sort();
-  return { ...inventory, nodes: names.map((name) => ({ name, deleted: !nodeNames.includes(name), leaving: false, taints: [] })) };
+  return {
+    ...inventory,
+    nodes: names.map((name) => ({ name, deleted: !nodeNames.includes(name), leaving: false, taints: [] })),
+  };
 }
 
 /** Follows `settings.inventory`. A bad file is fatal at the start; later, the last good one stays in force. */

@@ -2,8 +2,24 @@
 import { dirname, resolve } from 'node:path';
 import * as v from 'valibot';
 import {
-  block, blocks, domain, endpoint, type Field, filePath, firstRepeat, formatVersion, host, ip, isBlock, type KeyPath, list,
-  objectName, onOff, port, read, serviceName,
+  block,
+  blocks,
+  domain,
+  endpoint,
+  type Field,
+  filePath,
+  firstRepeat,
+  formatVersion,
+  host,
+  ip,
+  isBlock,
+  type KeyPath,
+  list,
+  objectName,
+  onOff,
+  port,
+  read,
+  serviceName,
 } from '../config/fields.ts';
 import { alternatives, closest } from '../config/wording.ts';
 import { parseYaml, readText } from '../config/yaml-source.ts';
@@ -21,10 +37,19 @@ export interface InventoryFile {
 }
 
 /** `10.0.0.1:53`, or a block with `address`, `port` and the `extra` keys. */
-function place<E extends v.ObjectEntries>(defaultPort: number, extra: E): Field<Endpoint & Partial<v.InferOutput<v.ObjectSchema<E, undefined>>>> {
+function place<E extends v.ObjectEntries>(
+  defaultPort: number,
+  extra: E,
+): Field<Endpoint & Partial<v.InferOutput<v.ObjectSchema<E, undefined>>>> {
   const long = v.pipe(
-    block({ address: endpoint(defaultPort, 0), port: v.optional(port), ...extra }) as Field<{ address: Endpoint; port?: number }>,
-    v.check((given) => !given.port || !given.address.port || given.port === given.address.port, 'the port is given twice; keep one'),
+    block({ address: endpoint(defaultPort, 0), port: v.optional(port), ...extra }) as Field<{
+      address: Endpoint;
+      port?: number;
+    }>,
+    v.check(
+      (given) => !given.port || !given.address.port || given.port === given.address.port,
+      'the port is given twice; keep one',
+    ),
     v.transform(({ address, ...rest }) => ({ address: address.address, port: address.port || defaultPort, ...rest })),
   );
   return v.lazy((input) => (isBlock(input) ? long : endpoint(defaultPort))) as ReturnType<typeof place<E>>;
@@ -33,7 +58,13 @@ function place<E extends v.ObjectEntries>(defaultPort: number, extra: E): Field<
 const addresses = v.pipe(list(ip), v.minLength(1, 'give at least one address'));
 const agentBlock = block({ addresses, echoPort: v.optional(port), httpPort: v.optional(port) });
 const agent: typeof agentBlock = v.lazy((input) =>
-  isBlock(input) ? agentBlock : v.pipe(addresses, v.transform((given) => ({ addresses: given }))));
+  isBlock(input)
+    ? agentBlock
+    : v.pipe(
+        addresses,
+        v.transform((given) => ({ addresses: given })),
+      ),
+);
 
 const service = v.pipe(
   block({ name: serviceName, clusterIps: addresses, nodePort: v.optional(port) }),
@@ -42,26 +73,34 @@ const service = v.pipe(
 
 const schema = block({
   version: v.optional(formatVersion),
-  nodes: blocks(block({
-    name: objectName,
-    zone: v.optional(objectName),
-    controlPlane: v.optional(onOff),
-    addresses: v.optional(addresses),
-    host: v.optional(agent),
-    pod: v.optional(agent),
-  })),
-  api: v.optional(block({
-    vip: v.optional(place(443, {})),
-    endpoints: v.optional(list(place(443, { node: v.optional(objectName) })), []),
-    caFile: v.optional(filePath),
-    tokenFile: v.optional(filePath),
-    serverName: v.optional(host),
-  }), {}),
-  dns: v.optional(block({
-    nameservers: v.optional(list(place(53, {})), []),
-    clusterDomain: v.optional(domain),
-    replicas: v.optional(list(place(53, { pod: v.optional(objectName), node: v.optional(objectName) })), []),
-  }), {}),
+  nodes: blocks(
+    block({
+      name: objectName,
+      zone: v.optional(objectName),
+      controlPlane: v.optional(onOff),
+      addresses: v.optional(addresses),
+      host: v.optional(agent),
+      pod: v.optional(agent),
+    }),
+  ),
+  api: v.optional(
+    block({
+      vip: v.optional(place(443, {})),
+      endpoints: v.optional(list(place(443, { node: v.optional(objectName) })), []),
+      caFile: v.optional(filePath),
+      tokenFile: v.optional(filePath),
+      serverName: v.optional(host),
+    }),
+    {},
+  ),
+  dns: v.optional(
+    block({
+      nameservers: v.optional(list(place(53, {})), []),
+      clusterDomain: v.optional(domain),
+      replicas: v.optional(list(place(53, { pod: v.optional(objectName), node: v.optional(objectName) })), []),
+    }),
+    {},
+  ),
   ownService: v.optional(service),
   services: v.optional(blocks(service), []),
 });
@@ -74,17 +113,35 @@ const addressesOf = (node: WrittenNode): string[] => node.addresses ?? node.host
 
 function agentsOf({ nodes }: Written, settings: Settings, fail: Fail): AgentInfo[] {
   const owners = new Map<string, string>();
-  return nodes.flatMap((node, index) => VARIANTS.flatMap((variant) => {
-    if (!node[variant]) return [];
-    const { addresses, echoPort = settings.echoPort, httpPort = settings.httpPort } = node[variant];
-    for (const socket of addresses.flatMap((address) => [echoPort, httpPort].map((port) => hostPort({ address, port })))) {
-      const owner = owners.get(socket);
-      if (owner) fail(['nodes', index, variant], `${socket} is already used by ${owner}; agents on one address need their own echoPort and httpPort`);
-      owners.set(socket, `the ${variant} agent of ${node.name}`);
-    }
-    const instance = `${node.name}-${variant}`;
-    return { node: node.name, zone: node.zone ?? '', variant, instance, addresses, echoPort, httpPort, ready: true, terminating: false };
-  }));
+  return nodes.flatMap((node, index) =>
+    VARIANTS.flatMap((variant) => {
+      if (!node[variant]) return [];
+      const { addresses, echoPort = settings.echoPort, httpPort = settings.httpPort } = node[variant];
+      for (const socket of addresses.flatMap((address) =>
+        [echoPort, httpPort].map((port) => hostPort({ address, port })),
+      )) {
+        const owner = owners.get(socket);
+        if (owner)
+          fail(
+            ['nodes', index, variant],
+            `${socket} is already used by ${owner}; agents on one address need their own echoPort and httpPort`,
+          );
+        owners.set(socket, `the ${variant} agent of ${node.name}`);
+      }
+      const instance = `${node.name}-${variant}`;
+      return {
+        node: node.name,
+        zone: node.zone ?? '',
+        variant,
+        instance,
+        addresses,
+        echoPort,
+        httpPort,
+        ready: true,
+        terminating: false,
+      };
+    }),
+  );
 }
 
 /** Checks what refers to a node, and returns this agent's own. */
@@ -97,12 +154,22 @@ function verifyNodes({ nodes, api, dns }: Written, { nodeName, variant }: Settin
   if (names.length === 0) fail(['nodes'], 'give at least one node');
   const repeat = firstRepeat(names);
   if (repeat >= 0) fail(['nodes', repeat, 'name'], `"${names[repeat]}" is used twice; each node needs its own name`);
-  api.endpoints.forEach(({ node }, i) => node && !names.includes(node) && fail(['api', 'endpoints', i, 'node'], unknown(node)));
-  dns.replicas.forEach(({ node }, i) => node && !names.includes(node) && fail(['dns', 'replicas', i, 'node'], unknown(node)));
+  api.endpoints.forEach(
+    ({ node }, i) => node && !names.includes(node) && fail(['api', 'endpoints', i, 'node'], unknown(node)),
+  );
+  dns.replicas.forEach(
+    ({ node }, i) => node && !names.includes(node) && fail(['dns', 'replicas', i, 'node'], unknown(node)),
+  );
 
   if (!nodeName) return fail(['nodes'], `say which node this is: --node-name ${alternatives(names.slice(0, 4))}`);
-  const own = nodes.find(({ name }) => name === nodeName) ?? fail(['nodes'], `--node-name must be in this list, but ${unknown(nodeName)}`);
-  if (!own[variant]) fail(['nodes', nodes.indexOf(own)], `${nodeName} has no ${variant} agent; add "${variant}: ADDRESS", or change --variant`);
+  const own =
+    nodes.find(({ name }) => name === nodeName) ??
+    fail(['nodes'], `--node-name must be in this list, but ${unknown(nodeName)}`);
+  if (!own[variant])
+    fail(
+      ['nodes', nodes.indexOf(own)],
+      `${nodeName} has no ${variant} agent; add "${variant}: ADDRESS", or change --variant`,
+    );
   return own;
 }
 
@@ -116,7 +183,9 @@ export function parseInventory(text: string, path: string, settings: Settings): 
   const { nodes, api, dns, ownService, services } = written;
   const own = verifyNodes(written, settings, fail);
 
-  const controlPlane = nodes.filter((node) => node.controlPlane).map((node) => ({ name: node.name, addresses: addressesOf(node) }));
+  const controlPlane = nodes
+    .filter((node) => node.controlPlane)
+    .map((node) => ({ name: node.name, addresses: addressesOf(node) }));
   const ownerOf = (address: string): string | undefined => {
     const owners = controlPlane.filter((node) => node.addresses.includes(address));
     return owners.length === 1 ? owners[0]?.name : undefined;
@@ -141,12 +210,20 @@ export function parseInventory(text: string, path: string, settings: Settings): 
       nodeAddresses: addressesOf(own),
       agents: agentsOf(written, settings, fail),
       nodeCount: nodes.length,
-      api: { vip: api.vip, endpoints: api.endpoints.map((server) => ({ ...server, node: server.node ?? ownerOf(server.address) })) },
+      api: {
+        vip: api.vip,
+        endpoints: api.endpoints.map((server) => ({ ...server, node: server.node ?? ownerOf(server.address) })),
+      },
       controlPlane,
       dns: {
         nameservers: dns.nameservers,
         clusterDomain: settings.clusterDomain ?? dns.clusterDomain ?? 'cluster.local',
-        replicas: dns.replicas.map((replica) => ({ ...replica, pod: replica.pod ?? hostPort(replica), ready: true, terminating: false })),
+        replicas: dns.replicas.map((replica) => ({
+          ...replica,
+          pod: replica.pod ?? hostPort(replica),
+          ready: true,
+          terminating: false,
+        })),
       },
       ownService: settings.ownService ? ownService : undefined,
       services,

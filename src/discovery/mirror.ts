@@ -12,8 +12,16 @@ const WATCH_SECONDS = 120;
 /** A server that ends each watch at once must not be asked in a tight loop. */
 const SHORTEST_WATCH_MS = 1000;
 
-const readVersion = reader('a watch event', v.object({ metadata: v.object({ resourceVersion: v.string() }) }), (o) => o.metadata.resourceVersion);
-const readStatus = reader('a watch error', v.object({ code: v.optional(v.number(), 500), reason: v.optional(v.string()) }), (o) => o);
+const readVersion = reader(
+  'a watch event',
+  v.object({ metadata: v.object({ resourceVersion: v.string() }) }),
+  (o) => o.metadata.resourceVersion,
+);
+const readStatus = reader(
+  'a watch error',
+  v.object({ code: v.optional(v.number(), 500), reason: v.optional(v.string()) }),
+  (o) => o,
+);
 
 export interface MirrorSpec<T> extends Subject {
   query: Query;
@@ -66,7 +74,12 @@ export class Mirror<T extends { name: string }> {
     const { query, read, onlyCached } = this.#spec;
     // As a rule only the first list comes from a cache. A later one should not go back in time, and should fail on a
     // server that has lost etcd, whose watches would stay open and say nothing.
-    const { items, version } = await list(this.#context.client, this.items && !onlyCached ? query : cached(query), read, signal);
+    const { items, version } = await list(
+      this.#context.client,
+      this.items && !onlyCached ? query : cached(query),
+      read,
+      signal,
+    );
     this.#byName = new Map(items.map((item) => [item.name, item]));
     this.#version = version;
     this.#behindSince = performance.now();
@@ -87,13 +100,18 @@ export class Mirror<T extends { name: string }> {
     const { query } = this.#spec;
     const seconds = Math.round(jittered(WATCH_SECONDS * Math.min(this.#context.stretch(), 4)));
     const started = performance.now();
-    await this.#context.client.watch({ ...query, params: { ...query.params, resourceVersion: this.#version } }, seconds, signal, {
-      open: () => {
-        this.#behindSince = undefined;
-        this.#task.working();
+    await this.#context.client.watch(
+      { ...query, params: { ...query.params, resourceVersion: this.#version } },
+      seconds,
+      signal,
+      {
+        open: () => {
+          this.#behindSince = undefined;
+          this.#task.working();
+        },
+        event: (event) => this.#apply(event),
       },
-      event: (event) => this.#apply(event),
-    });
+    );
     if (performance.now() - started < SHORTEST_WATCH_MS) throw new MalformedError('the watch ended at once');
   }
 
@@ -116,7 +134,10 @@ export class Mirror<T extends { name: string }> {
     const items = [...this.#byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
     if (whenEmpty !== undefined && !items.some(counts) && this.items?.some(counts)) {
       this.#emptySince ??= performance.now();
-      this.#context.problems.set(this.#spec, { kind: `empty: ${this.#spec.what}`, text: `the API lists none, so the last known are kept. ${whenEmpty}` });
+      this.#context.problems.set(this.#spec, {
+        kind: `empty: ${this.#spec.what}`,
+        text: `the API lists none, so the last known are kept. ${whenEmpty}`,
+      });
       return;
     }
     this.#emptySince = undefined;

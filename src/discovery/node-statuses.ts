@@ -50,7 +50,13 @@ export class NodeStatuses {
 
   untoleratingDaemonSets(): string[] | undefined {
     const taints = this.#own?.taints;
-    return taints && this.#daemonSets?.onHostNetwork?.filter((set) => isKeptOff(set, taints)).map(({ name }) => name).sort();
+    return (
+      taints &&
+      this.#daemonSets?.onHostNetwork
+        ?.filter((set) => isKeptOff(set, taints))
+        .map(({ name }) => name)
+        .sort()
+    );
   }
 
   update({ suspects, podNetwork }: Interest): void {

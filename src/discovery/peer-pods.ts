@@ -68,7 +68,9 @@ export class PeerPods {
     const agents = agentsInPods(items, settings);
     if (JSON.stringify(agents) !== JSON.stringify(peer.agents)) peer.reads = 0;
     peer.agents = agents;
-    const settled = this.#variants().every((variant) => agents.some((agent) => agent.variant === variant && agent.ready));
+    const settled = this.#variants().every((variant) =>
+      agents.some((agent) => agent.variant === variant && agent.ready),
+    );
     const longest = (peer.suspect ? SUSPECT_MS : SLOW_MS) * this.#context.stretch();
     return jittered(settled && !peer.suspect ? longest : Math.min(QUICK_MS * 1.4 ** peer.reads++, longest));
   }

@@ -19,7 +19,10 @@ function causeOf(error: unknown, { needs }: Subject): Cause {
   const message = plain(messageOf(error));
   switch (statusOf(error)) {
     case 401:
-      return { kind: 'unauthorized', text: 'the API server refuses the token (401). Check that the service account exists and its token is mounted' };
+      return {
+        kind: 'unauthorized',
+        text: 'the API server refuses the token (401). Check that the service account exists and its token is mounted',
+      };
     case 403:
       return { kind: `forbidden: ${needs}`, text: `forbidden (403). Grant the service account ${needs}` };
     case 429:

@@ -22,7 +22,10 @@ export function parseResolvConf(text: string): ResolvConf {
   const servers: string[] = [];
   let search: string[] = [];
   for (const line of text.split(/[\r\n]+/)) {
-    const [keyword, ...words] = line.replace(/[#;].*/s, '').trim().split(/\s+/);
+    const [keyword, ...words] = line
+      .replace(/[#;].*/s, '')
+      .trim()
+      .split(/\s+/);
     const address = keyword === 'nameserver' ? canonicalIp(words[0] ?? '') : undefined;
     if (address) servers.push(address);
     // Of `search` and `domain`, the last one wins.

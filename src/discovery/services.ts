@@ -15,9 +15,18 @@ const MOST_RETRY_MS = 15_000;
 
 const readService = reader(
   'a Service',
-  v.object({ spec: v.object({ clusterIP: text, clusterIPs: many(v.string()), ports: many(v.object({ name: text, port, nodePort: v.nullish(port) })) }) }),
+  v.object({
+    spec: v.object({
+      clusterIP: text,
+      clusterIPs: many(v.string()),
+      ports: many(v.object({ name: text, port, nodePort: v.nullish(port) })),
+    }),
+  }),
   // The primary family comes first. A headless Service says "None".
-  ({ spec }) => ({ ips: distinct([spec.clusterIP ?? '', ...spec.clusterIPs]).filter((ip) => isIP(ip) !== 0), ports: spec.ports }),
+  ({ spec }) => ({
+    ips: distinct([spec.clusterIP ?? '', ...spec.clusterIPs]).filter((ip) => isIP(ip) !== 0),
+    ports: spec.ports,
+  }),
 );
 
 /** One Service, read now and then: its addresses change only if it is made anew. */
@@ -39,7 +48,9 @@ export class Service {
         const raw = await unlessAbsent(context.client.get(cached({ path }), signal));
         this.#found = raw === undefined ? { ips: [], ports: [] } : readService(raw);
         misses = raw === undefined ? misses + 1 : 0;
-        return misses === 0 ? undefined : jittered(Math.min(FIRST_RETRY_MS * misses, MOST_RETRY_MS) * context.stretch());
+        return misses === 0
+          ? undefined
+          : jittered(Math.min(FIRST_RETRY_MS * misses, MOST_RETRY_MS) * context.stretch());
       },
     });
   }

@@ -96,9 +96,14 @@ export class Task {
     this.#failures++;
     this.#dueAt = Infinity;
     // One dropped connection is no news, if the next try works.
-    if (this.#failures > 1 || !this.#everWorked || statusOf(error) === 403) this.#context.problems.failed(this.#job, error);
+    if (this.#failures > 1 || !this.#everWorked || statusOf(error) === 403)
+      this.#context.problems.failed(this.#job, error);
     this.#attempted();
-    return Math.min(FIRST_BACKOFF_MS * 2 ** this.#failures, MOST_BACKOFF_MS) * this.#context.stretch() * (1 - Math.random() / 2);
+    return (
+      Math.min(FIRST_BACKOFF_MS * 2 ** this.#failures, MOST_BACKOFF_MS) *
+      this.#context.stretch() *
+      (1 - Math.random() / 2)
+    );
   }
 }
 
@@ -107,7 +112,10 @@ export function inTurn(): <T>(read: () => Promise<T>) => Promise<T> {
   let last: Promise<unknown> = Promise.resolve();
   return (read) => {
     const result = last.then(read);
-    last = result.then(() => {}, () => {});
+    last = result.then(
+      () => {},
+      () => {},
+    );
     return result;
   };
 }

@@ -7,7 +7,13 @@ export type Counters = Omit<NonNullable<InterfaceFacts['recent']>, 'seconds'>;
 const IFF_UP = 1;
 const UDP_TUNNELS = new Set(['vxlan', 'geneve', 'wireguard']);
 /** By ARPHRD number: these have no DEVTYPE. */
-const IP_TUNNELS = new Map([[768, 'ipip'], [769, 'ip6tnl'], [776, 'sit'], [778, 'gre'], [823, 'ip6gre']]);
+const IP_TUNNELS = new Map([
+  [768, 'ipip'],
+  [769, 'ip6tnl'],
+  [776, 'sit'],
+  [778, 'gre'],
+  [823, 'ip6gre'],
+]);
 /** VXLAN (IANA's, GPE, and Linux's own), Geneve, and WireGuard as Calico, flannel and Cilium set it up. */
 const USUAL_TUNNEL_PORTS = new Set([4789, 4790, 8472, 6081, 51820, 51821, 51871]);
 
@@ -15,9 +21,13 @@ const USUAL_TUNNEL_PORTS = new Set([4789, 4790, 8472, 6081, 51820, 51821, 51871]
 export function parseCounters(line: string): [name: string, counters: Counters] | undefined {
   const colon = line.lastIndexOf(':');
   const values = fields(line.slice(colon + 1)).map(Number);
-  if (colon < 1 || values.length < 16 || !values.every((value) => Number.isFinite(value) && value >= 0)) return undefined;
+  if (colon < 1 || values.length < 16 || !values.every((value) => Number.isFinite(value) && value >= 0))
+    return undefined;
   const at = (index: number): number => values[index] ?? 0;
-  return [line.slice(0, colon).trim(), { received: at(1), sent: at(9), errors: at(2) + at(10), dropped: at(3) + at(11) }];
+  return [
+    line.slice(0, colon).trim(),
+    { received: at(1), sent: at(9), errors: at(2) + at(10), dropped: at(3) + at(11) },
+  ];
 }
 
 /** In packets, for every interface. */
@@ -30,7 +40,8 @@ export function readCounters(root: string): Map<string, Counters> {
   return all;
 }
 
-export const readMtu = (root: string, name: string): number | undefined => readNumber(join(root, 'sys/class/net', name, 'mtu'));
+export const readMtu = (root: string, name: string): number | undefined =>
+  readNumber(join(root, 'sys/class/net', name, 'mtu'));
 
 export function readTunnelKind(root: string, name: string): string | undefined {
   const directory = join(root, 'sys/class/net', name);

@@ -103,7 +103,12 @@ export class FactsReader {
     return [...names].map((name) => {
       const [mtu, tunnel] = [readMtu(this.root, name), kinds.get(name)];
       const recent = oldest && growth(oldest.counters.get(name), counters.get(name), now - oldest.at);
-      return { name, ...(mtu !== undefined && { mtu }), ...(tunnel !== undefined && { tunnel }), ...(recent && { recent }) };
+      return {
+        name,
+        ...(mtu !== undefined && { mtu }),
+        ...(tunnel !== undefined && { tunnel }),
+        ...(recent && { recent }),
+      };
     });
   }
 

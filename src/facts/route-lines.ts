@@ -22,9 +22,10 @@ const IPV4_LINE = /^(\S+)\s+([\dA-F]{8})\s+([\dA-F]{8})\s+([\dA-F]{4})\s+\S+\s+\
 const IPV6_LINE = /^([\da-f]{32}) ([\da-f]{2}) [\da-f]{32} 00 ([\da-f]{32}) ([\da-f]{8}) \S+ \S+ ([\da-f]{8})\s*(\S*)/;
 
 /** /proc/net/route prints addresses as the CPU's own integers. */
-const networkOrder = endianness() === 'LE'
-  ? (hex: string): string => hex.slice(6) + hex.slice(4, 6) + hex.slice(2, 4) + hex.slice(0, 2)
-  : (hex: string): string => hex;
+const networkOrder =
+  endianness() === 'LE'
+    ? (hex: string): string => hex.slice(6) + hex.slice(4, 6) + hex.slice(2, 4) + hex.slice(0, 2)
+    : (hex: string): string => hex;
 
 const unlessZero = (hex: string): string | undefined => (/^0+$/.test(hex) ? undefined : hex);
 
@@ -45,12 +46,20 @@ export function parseIpv4Route(line: string): Route | undefined {
 
 /** From /proc/net/ipv6_route. */
 export function parseIpv6Route(line: string): Route | undefined {
-  const [, destination, lengthHex = '', gateway = '', metricHex = '', flagsHex = '', device] = IPV6_LINE.exec(line) ?? [];
+  const [, destination, lengthHex = '', gateway = '', metricHex = '', flagsHex = '', device] =
+    IPV6_LINE.exec(line) ?? [];
   const [length, metric, flags] = [parseInt(lengthHex, 16), parseInt(metricHex, 16), parseInt(flagsHex, 16)];
   // The last of these is the kernel's stand-in for "no route".
   if (destination === undefined || length > 128 || (flags & RTF_REJECT && metric === 0xffffffff)) return undefined;
   const local = (flags & RTF_LOCAL) !== 0;
-  return { destination, length, gateway: unlessZero(gateway), metric, device: local ? 'lo' : flags & RTF_REJECT || !device ? undefined : device, local };
+  return {
+    destination,
+    length,
+    gateway: unlessZero(gateway),
+    metric,
+    device: local ? 'lo' : flags & RTF_REJECT || !device ? undefined : device,
+    local,
+  };
 }
 
 /** For /proc/net/fib_trie, the only file with this host's IPv4 addresses. There a leaf's routes follow on lines of their own. */

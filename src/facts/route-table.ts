@@ -46,7 +46,8 @@ export class RouteTable {
     let bestRank = -Infinity;
     for (let row = 0; row < this.end; row += this.rowBytes) {
       if (!this.covers(row, address)) continue;
-      const rank = (rows.readUInt8(row + LOCAL) * 256 + rows.readUInt8(row + LENGTH)) * 2 ** 32 - rows.readUInt32BE(row + METRIC);
+      const rank =
+        (rows.readUInt8(row + LOCAL) * 256 + rows.readUInt8(row + LENGTH)) * 2 ** 32 - rows.readUInt32BE(row + METRIC);
       if (rank > bestRank) [best, bestRank] = [row, rank];
     }
     if (best < 0) return {};

@@ -13,6 +13,8 @@ export function groupsOf<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K
 }
 
 /** The groups alone, in the order of their first items. */
-export const groupBy = <T>(items: Iterable<T>, keyOf: (item: T) => string): Group<T>[] => [...groupsOf(items, keyOf).values()];
+export const groupBy = <T>(items: Iterable<T>, keyOf: (item: T) => string): Group<T>[] => [
+  ...groupsOf(items, keyOf).values(),
+];
 
 export const distinct = <T>(items: Iterable<T>): T[] => [...new Set(items)];

@@ -11,7 +11,10 @@ const sentence = text(MOST.textLength);
 const lines = or(list(sentence, MOST.lines), []);
 const ratio = v.pipe(amount, v.maxValue(1));
 const variant = v.picklist(VARIANTS);
-const status = v.pipe(v.string(), v.transform((given) => STATUSES.find((known) => known === given) ?? 'unknown'));
+const status = v.pipe(
+  v.string(),
+  v.transform((given) => STATUSES.find((known) => known === given) ?? 'unknown'),
+);
 
 const finding: Reader<Finding> = v.object({
   cause: word,
@@ -39,7 +42,14 @@ const check = v.object({
   ratio,
   counted: or(v.boolean(), true),
   latencyMs: maybe(amount),
-  recent: or(v.pipe(v.string(), v.transform((marks) => marks.slice(-60)), v.regex(/^[.x]*$/)), ''),
+  recent: or(
+    v.pipe(
+      v.string(),
+      v.transform((marks) => marks.slice(-60)),
+      v.regex(/^[.x]*$/),
+    ),
+    '',
+  ),
   lastFailure: maybe(v.object({ time: word, reason: word, message: text(300) })),
 });
 
@@ -59,7 +69,12 @@ const agentReport: Reader<AgentReport> = v.object({
   checks: list(check, MOST.checks),
 });
 
-const verdict = { version: or(amount, 0), status, settled: or(v.boolean(), true), findings: or(list(finding, MOST.findings), []) };
+const verdict = {
+  version: or(amount, 0),
+  status,
+  settled: or(v.boolean(), true),
+  findings: or(list(finding, MOST.findings), []),
+};
 const place = { node: name, zone: or(name, '') };
 const links = or(list(v.object({ variant, path: word, target: name, ratio }), MOST.links), []);
 

@@ -113,7 +113,16 @@ export interface History {
   since: string;
   findings: { cause: string; subject: string; severity: Severity; summary: string; start: string; end?: string }[];
   /** One for each variant, path and family that had checks down. `targets` holds the first few. */
-  outages: { variant: Variant; path: Path; family: Family; targets: string[]; reason: Reason; message: string; start: string; end?: string }[];
+  outages: {
+    variant: Variant;
+    path: Path;
+    family: Family;
+    targets: string[];
+    reason: Reason;
+    message: string;
+    start: string;
+    end?: string;
+  }[];
 }
 
 /** All that a scrape shows. What is not listed has no series. */

@@ -10,33 +10,73 @@ export const PROTOCOLS = ['tcp', 'udp', 'icmp', 'http', 'https'] as const;
 export type Protocol = (typeof PROTOCOLS)[number];
 
 export const PATHS = [
-  'service_vip', 'api_endpoint', 'hairpin', 'node_ip', 'pod', 'dns', 'dns_endpoint', 'service',
-  'service_hairpin', 'mtu', 'custom',
+  'service_vip',
+  'api_endpoint',
+  'hairpin',
+  'node_ip',
+  'pod',
+  'dns',
+  'dns_endpoint',
+  'service',
+  'service_hairpin',
+  'mtu',
+  'custom',
 ] as const;
 export type Path = (typeof PATHS)[number];
 
 export const REASONS = [
-  'timeout', 'refused', 'unreachable', 'reset', 'blocked', 'no_reply', 'tls', 'not_ready', 'http_status',
-  'dns_rcode', 'wrong_answer', 'wrong_peer', 'malformed', 'too_big', 'unexpected_success', 'other',
+  'timeout',
+  'refused',
+  'unreachable',
+  'reset',
+  'blocked',
+  'no_reply',
+  'tls',
+  'not_ready',
+  'http_status',
+  'dns_rcode',
+  'wrong_answer',
+  'wrong_peer',
+  'malformed',
+  'too_big',
+  'unexpected_success',
+  'other',
 ] as const;
 export type Reason = (typeof REASONS)[number];
 
 /** In the order that findings are listed: lower layer first. */
 export const CAUSES = [
   // node
-  'conntrack_full', 'node_unreachable', 'zone_partition', 'address_conflict', 'packet_loss', 'mtu_black_hole',
+  'conntrack_full',
+  'node_unreachable',
+  'zone_partition',
+  'address_conflict',
+  'packet_loss',
+  'mtu_black_hole',
   'port_filtered',
   // pod network
-  'pod_network_missing', 'forwarding_off', 'pod_routing_broken', 'api_unreachable_from_pods',
+  'pod_network_missing',
+  'forwarding_off',
+  'pod_routing_broken',
+  'api_unreachable_from_pods',
   // Service proxy
-  'bridge_netfilter_off', 'service_proxy_broken', 'service_hairpin_broken',
+  'bridge_netfilter_off',
+  'service_proxy_broken',
+  'service_hairpin_broken',
   // API
-  'api_server_not_ready', 'api_server_unreachable', 'api_certificate_invalid', 'hairpin_redirect_missing',
+  'api_server_not_ready',
+  'api_server_unreachable',
+  'api_certificate_invalid',
+  'hairpin_redirect_missing',
   'load_balancer_hairpin',
   // DNS
-  'dns_down', 'dns_wrong_answer', 'dns_replica_failing',
+  'dns_down',
+  'dns_wrong_answer',
+  'dns_replica_failing',
   // the rest
-  'custom_check_failing', 'agent_unresponsive', 'unexplained',
+  'custom_check_failing',
+  'agent_unresponsive',
+  'unexplained',
 ] as const;
 export type Cause = (typeof CAUSES)[number];
 

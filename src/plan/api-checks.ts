@@ -11,22 +11,46 @@ type Server = Endpoint & Pick<Check, 'node' | 'role' | 'graceUntil'> & { family?
 
 /** `service_vip`, `api_endpoint` and `hairpin`. */
 export function apiChecks(input: PlanInput): Check[] {
-  return [...vipChecks(input), ...servers(input).flatMap((server) => serverChecks(input, server)), ...redirectChecks(input)];
+  return [
+    ...vipChecks(input),
+    ...servers(input).flatMap((server) => serverChecks(input, server)),
+    ...redirectChecks(input),
+  ];
 }
 
 const nameOf = (server: Server): string => (server.node ? `${server.node}:${server.port}` : hostPort(server));
 
-function connectAndReadyz(input: PlanInput, fields: Server & Pick<Check, 'path' | 'target'>, connectIntervalMs: number): Check[] {
+function connectAndReadyz(
+  input: PlanInput,
+  fields: Server & Pick<Check, 'path' | 'target'>,
+  connectIntervalMs: number,
+): Check[] {
   return [
-    makeCheck({ ...fields, protocol: 'tcp', probe: { kind: 'connect' }, intervalMs: connectIntervalMs, budget: 'apiConnect' }),
-    makeCheck({ ...fields, protocol: 'https', probe: { kind: 'readyz' }, intervalMs: input.settings.interval * COSTLY_SLOWDOWN, budget: 'apiTls' }),
+    makeCheck({
+      ...fields,
+      protocol: 'tcp',
+      probe: { kind: 'connect' },
+      intervalMs: connectIntervalMs,
+      budget: 'apiConnect',
+    }),
+    makeCheck({
+      ...fields,
+      protocol: 'https',
+      probe: { kind: 'readyz' },
+      intervalMs: input.settings.interval * COSTLY_SLOWDOWN,
+      budget: 'apiTls',
+    }),
   ];
 }
 
 function vipChecks(input: PlanInput): Check[] {
   const { vip } = input.inventory.api;
   if (!vip || !input.families.includes(familyOf(vip.address))) return [];
-  return connectAndReadyz(input, { ...vip, path: 'service_vip', target: `default/kubernetes:${vip.port}` }, input.settings.interval / VIP_SPEEDUP);
+  return connectAndReadyz(
+    input,
+    { ...vip, path: 'service_vip', target: `default/kubernetes:${vip.port}` },
+    input.settings.interval / VIP_SPEEDUP,
+  );
 }
 
 const serverChecks = (input: PlanInput, server: Server): Check[] =>
@@ -45,11 +69,18 @@ function controlPlaneAddresses({ inventory, families }: PlanInput): { node: stri
 function servers(input: PlanInput): Server[] {
   const { inventory, settings, families } = input;
   const { endpoints } = inventory.api;
-  const inService = endpoints.filter(({ address }) => families.includes(familyOf(address))).map((endpoint): Server => ({ ...endpoint, role: 'in_service' }));
+  const inService = endpoints
+    .filter(({ address }) => families.includes(familyOf(address)))
+    .map((endpoint): Server => ({ ...endpoint, role: 'in_service' }));
 
   // Behind a balancer the Service does not reveal the nodes' port. A guess counts only once it has worked.
   const port = settings.apiPort ?? endpoints.find(({ node }) => node)?.port;
-  const ports = port ? [{ port }] : distinct([endpoints[0]?.port ?? COMMON_API_PORT, COMMON_API_PORT]).map((guess) => ({ port: guess, graceUntil: Infinity }));
+  const ports = port
+    ? [{ port }]
+    : distinct([endpoints[0]?.port ?? COMMON_API_PORT, COMMON_API_PORT]).map((guess) => ({
+        port: guess,
+        graceUntil: Infinity,
+      }));
   const offService = controlPlaneAddresses(input)
     .filter(({ node }) => !endpoints.some((endpoint) => endpoint.node === node))
     .flatMap((server) => ports.map((candidate): Server => ({ ...server, ...candidate, role: 'off_service' })));
@@ -64,15 +95,30 @@ function redirectChecks(input: PlanInput): Check[] {
   const { inventory, settings, focus, agents } = input;
   if (settings.hairpin === 'off' || !isControlPlane(inventory)) return [];
   const applies = settings.hairpin === 'on' || focus.hairpin;
-  const common = { port: settings.hairpinPort, protocol: 'https', probe: { kind: 'readyz' }, budget: 'apiTls', use: applies ? 'ratio' : 'scout' } as const;
+  const common = {
+    port: settings.hairpinPort,
+    protocol: 'https',
+    probe: { kind: 'readyz' },
+    budget: 'apiTls',
+    use: applies ? 'ratio' : 'scout',
+  } as const;
   // With no pod agent to try this node's port from outside, only the other nodes can tell that a redirect is in use.
   const scoutOthers = settings.variant === 'host' && !agentOn(agents, inventory.node, 'pod');
   return controlPlaneAddresses(input).flatMap(({ node, address }) => {
-    if (node === inventory.node) return [makeCheck({ ...common, path: 'hairpin', target: node, node, address, intervalMs: settings.interval })];
+    if (node === inventory.node)
+      return [makeCheck({ ...common, path: 'hairpin', target: node, node, address, intervalMs: settings.interval })];
     if (!applies && !scoutOthers) return [];
-    return [makeCheck({
-      ...common, path: 'api_endpoint', target: `${node}:${common.port}`, node, address, role: 'redirect',
-      intervalMs: settings.interval * COSTLY_SLOWDOWN, graceUntil: settings.hairpin === 'on' ? undefined : Infinity,
-    })];
+    return [
+      makeCheck({
+        ...common,
+        path: 'api_endpoint',
+        target: `${node}:${common.port}`,
+        node,
+        address,
+        role: 'redirect',
+        intervalMs: settings.interval * COSTLY_SLOWDOWN,
+        graceUntil: settings.hairpin === 'on' ? undefined : Infinity,
+      }),
+    ];
   });
 }

@@ -16,14 +16,17 @@ const MINUTE_S = 60;
 const REFILL_SHARE = 0.25;
 /** The least confirms a failure and, for a VIP, tries one backend. The wanted leaves room for a probe that tells nothing. */
 const BURST: Record<Budget, { least: number; wanted: number }> = {
-  apiTls: { least: 1, wanted: 2 }, apiConnect: { least: 3, wanted: 5 }, dns: { least: 3, wanted: 5 },
+  apiTls: { least: 1, wanted: 2 },
+  apiConnect: { least: 3, wanted: 5 },
+  dns: { least: 3, wanted: 5 },
 };
 const MOST_EXTRAS_PER_SECOND: Record<Budget, number> = { apiTls: 3, apiConnect: 10, dns: 12 };
 /** When the budget is tight the VIP's cheap probe gets this much of it, since it sets the time to detect. */
 const VIP_SHARE = 2 / 3;
 
 const rateOf = (checks: Check[]): number => checks.reduce((sum, check) => sum + 1000 / check.intervalMs, 0);
-const isSentinel = ({ path, protocol, role }: Check): boolean => path === 'service_vip' || (path === 'dns' && protocol === 'udp' && !role);
+const isSentinel = ({ path, protocol, role }: Check): boolean =>
+  path === 'service_vip' || (path === 'dns' && protocol === 'udp' && !role);
 
 /** `share` is this agent's part of the fleet's extra probes, a second. */
 function allowanceFor(budget: Budget, share: number): Allowance {
@@ -35,9 +38,16 @@ function allowanceFor(budget: Budget, share: number): Allowance {
 }
 
 /** Stretches intervals until the whole fleet, doing the same, keeps to each budget. */
-export function withinBudgets(checks: Check[], input: PlanInput): { checks: Check[]; allowances: Record<Budget, Allowance> } {
+export function withinBudgets(
+  checks: Check[],
+  input: PlanInput,
+): { checks: Check[]; allowances: Record<Budget, Allowance> } {
   const { settings, inventory, resident } = input;
-  const limits: Record<Budget, number> = { apiTls: settings.apiTlsBudget, apiConnect: settings.apiConnectBudget, dns: settings.dnsBudget };
+  const limits: Record<Budget, number> = {
+    apiTls: settings.apiTlsBudget,
+    apiConnect: settings.apiConnectBudget,
+    dns: settings.dnsBudget,
+  };
   const fleet = 2 * Math.max(inventory.nodeCount, 1);
   const exempt = 2 * inventory.controlPlane.length;
   const fullRate = isControlPlane(inventory) || !resident;
@@ -51,9 +61,13 @@ export function withinBudgets(checks: Check[], input: PlanInput): { checks: Chec
     const allowed = Math.max(scheduled - exempt * rateOf(users), scheduled / 4) / Math.max(fleet - exempt, 1);
     const [sentinels, rest] = [users.filter(isSentinel), users.filter((check) => !isSentinel(check))];
     const forSentinels = Math.min(rateOf(sentinels), Math.max(allowed * VIP_SHARE, allowed - rateOf(rest)));
-    for (const [group, rate] of [[sentinels, forSentinels], [rest, allowed - forSentinels]] as const) {
+    for (const [group, rate] of [
+      [sentinels, forSentinels],
+      [rest, allowed - forSentinels],
+    ] as const) {
       const factor = rateOf(group) / rate;
-      if (factor > 1) for (const check of group) stretched.set(check, { ...check, intervalMs: Math.ceil(check.intervalMs * factor) });
+      if (factor > 1)
+        for (const check of group) stretched.set(check, { ...check, intervalMs: Math.ceil(check.intervalMs * factor) });
     }
     return allowanceFor(budget, (limits[budget] * EXTRA_SHARE) / fleet);
   };

@@ -13,12 +13,19 @@ export function customChecks(input: PlanInput): Check[] {
       if (!target) return [];
       const family = isIP(target.address) ? familyOf(target.address) : (custom.family ?? families[0] ?? 'ipv4');
       if (custom.type === 'icmp' && !icmpFamilies.includes(family)) return [];
-      return [makeCheck({
-        ...target, family, path: 'custom', target: custom.name, role: 'user', mustFail: custom.mustFail,
-        intervalMs: custom.interval ?? settings.interval,
-        // A single look cannot wait for three in the morning.
-        cron: resident ? custom.cron : undefined,
-      })];
+      return [
+        makeCheck({
+          ...target,
+          family,
+          path: 'custom',
+          target: custom.name,
+          role: 'user',
+          mustFail: custom.mustFail,
+          intervalMs: custom.interval ?? settings.interval,
+          // A single look cannot wait for three in the morning.
+          cron: resident ? custom.cron : undefined,
+        }),
+      ];
     });
 }
 
@@ -30,13 +37,21 @@ function targetOf(custom: CustomCheck, { inventory }: PlanInput): Omit<ProbeTarg
       return { address: custom.host, port: 0, protocol: 'icmp', probe: { kind: 'icmp' } };
     case 'dns': {
       const server = custom.server ?? inventory.dns.nameservers[0];
-      return server && { ...server, protocol: 'udp', probe: { kind: 'dns', name: custom.query, type: custom.recordType, expect: custom.expect } };
+      return (
+        server && {
+          ...server,
+          protocol: 'udp',
+          probe: { kind: 'dns', name: custom.query, type: custom.recordType, expect: custom.expect },
+        }
+      );
     }
     case 'http': {
       const url = new URL(custom.url);
       const secure = url.protocol === 'https:';
       return {
-        address: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port) || (secure ? 443 : 80), protocol: secure ? 'https' : 'http',
+        address: url.hostname.replace(/^\[|\]$/g, ''),
+        port: Number(url.port) || (secure ? 443 : 80),
+        protocol: secure ? 'https' : 'http',
         probe: { kind: 'http', url: custom.url, expectStatus: custom.expectStatus, caFile: custom.caFile },
       };
     }

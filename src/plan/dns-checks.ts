@@ -26,25 +26,44 @@ export function dnsChecks(input: PlanInput): Check[] {
 
   const throughNameservers = inventory.dns.nameservers
     .filter(({ address }) => families.includes(familyOf(address)))
-    .flatMap((server) => TRANSPORTS.flatMap((protocol) => [
-      makeCheck({
-        ...common, ...server, path: 'dns', target: `${name}@${serverName(server)}`, protocol, probe,
-        intervalMs: settings.interval / (protocol === 'udp' ? DNS_VIP_SPEEDUP : 1),
-      }),
-      ...settings.dnsNames.map((own) => makeCheck({
-        ...common, ...server, path: 'dns', target: `${own}@${serverName(server)}`, role: 'user', protocol,
-        probe: { kind: 'dns', name: own, type, expect: [] },
-      })),
-    ]));
+    .flatMap((server) =>
+      TRANSPORTS.flatMap((protocol) => [
+        makeCheck({
+          ...common,
+          ...server,
+          path: 'dns',
+          target: `${name}@${serverName(server)}`,
+          protocol,
+          probe,
+          intervalMs: settings.interval / (protocol === 'udp' ? DNS_VIP_SPEEDUP : 1),
+        }),
+        ...settings.dnsNames.map((own) =>
+          makeCheck({
+            ...common,
+            ...server,
+            path: 'dns',
+            target: `${own}@${serverName(server)}`,
+            role: 'user',
+            protocol,
+            probe: { kind: 'dns', name: own, type, expect: [] },
+          }),
+        ),
+      ]),
+    );
 
   const direct = sampledReplicas(input).flatMap(({ replica: { pod, node, address, port }, use }) =>
-    TRANSPORTS.map((protocol) => makeCheck({ ...common, path: 'dns_endpoint', target: pod, node, address, port, protocol, probe, use })));
+    TRANSPORTS.map((protocol) =>
+      makeCheck({ ...common, path: 'dns_endpoint', target: pod, node, address, port, protocol, probe, use }),
+    ),
+  );
   return [...throughNameservers, ...direct];
 }
 
 /** Each node ranks the replicas in its own way, so that together the nodes cover them all. */
 function sampledReplicas({ inventory, families, focus }: PlanInput): { replica: DnsReplica; use: Check['use'] }[] {
-  const serving = inventory.dns.replicas.filter((replica) => isServing(replica) && families.includes(familyOf(replica.address)));
+  const serving = inventory.dns.replicas.filter(
+    (replica) => isServing(replica) && families.includes(familyOf(replica.address)),
+  );
   const rank = (pod: string): number => hash32(`${inventory.node}/${pod}`);
   const pods = distinct(serving.map(({ pod }) => pod))
     .sort((a, b) => rank(a) - rank(b))

@@ -42,9 +42,13 @@ export const isControlPlane = (inventory: Inventory): boolean =>
   inventory.controlPlane.some(({ name }) => name === inventory.node);
 
 /** Fills in what follows from the other fields. A host name needs its `family` given. */
-export function makeCheck(fields: Omit<Check, 'id' | 'family' | 'use'> & Partial<Pick<Check, 'family' | 'use'>>): Check {
+export function makeCheck(
+  fields: Omit<Check, 'id' | 'family' | 'use'> & Partial<Pick<Check, 'family' | 'use'>>,
+): Check {
   const family = fields.family ?? familyOf(fields.address);
-  const id = [fields.path, fields.target, fields.protocol, fields.address, fields.port, fields.instance ?? ''].join('|');
+  const id = [fields.path, fields.target, fields.protocol, fields.address, fields.port, fields.instance ?? ''].join(
+    '|',
+  );
   return { use: 'ratio', ...fields, family, id };
 }
 

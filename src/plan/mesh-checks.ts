@@ -7,32 +7,61 @@ const DEFAULT_KUBELET_PORT = 10250;
 /** `node_ip`, `pod` and `mtu`. */
 export function meshChecks(input: PlanInput, peers: string[]): Check[] {
   const { agents, focus, inventory, settings } = input;
-  const local = [agentOn(agents, inventory.node, 'host'), settings.variant === 'host' ? agentOn(agents, inventory.node, 'pod') : undefined];
+  const local = [
+    agentOn(agents, inventory.node, 'host'),
+    settings.variant === 'host' ? agentOn(agents, inventory.node, 'pod') : undefined,
+  ];
   const remote = (nodes: string[]): Check[] =>
-    agents.filter((agent) => nodes.includes(agent.node)).flatMap((agent) => [...reachChecks(input, agent), ...mtuChecks(input, agent)]);
+    agents
+      .filter((agent) => nodes.includes(agent.node))
+      .flatMap((agent) => [...reachChecks(input, agent), ...mtuChecks(input, agent)]);
   return [
     ...local.flatMap((agent) => (agent ? reachChecks(input, agent) : [])),
     ...remote(peers),
-    ...remote(focus.watched.filter((node) => node !== inventory.node && !peers.includes(node))).map((check): Check => ({ ...check, use: 'evidence' })),
+    ...remote(focus.watched.filter((node) => node !== inventory.node && !peers.includes(node))).map((check): Check => ({
+      ...check,
+      use: 'evidence',
+    })),
     ...focus.kubelets.map(({ node, address }) =>
       makeCheck({
-        path: 'node_ip', target: node, node, role: 'kubelet', address, protocol: 'tcp', probe: { kind: 'connect' },
+        path: 'node_ip',
+        target: node,
+        node,
+        role: 'kubelet',
+        address,
+        protocol: 'tcp',
+        probe: { kind: 'connect' },
         port: inventory.nodes.find(({ name }) => name === node)?.kubeletPort ?? DEFAULT_KUBELET_PORT,
-        intervalMs: settings.interval, use: 'evidence',
-      })),
+        intervalMs: settings.interval,
+        use: 'evidence',
+      }),
+    ),
   ];
 }
 
 const usableAddresses = ({ families }: Pick<PlanInput, 'families'>, agent: Peer): string[] =>
   families.flatMap((family) => agent.addresses.find((address) => familyOf(address) === family) ?? []);
 
-export function echoChecks(input: Pick<PlanInput, 'families' | 'settings'>, agent: Peer, protocol: 'tcp' | 'udp'): Check[] {
+export function echoChecks(
+  input: Pick<PlanInput, 'families' | 'settings'>,
+  agent: Peer,
+  protocol: 'tcp' | 'udp',
+): Check[] {
   const { node, variant, instance, graceUntil } = agent;
   return usableAddresses(input, agent).map((address) =>
     makeCheck({
-      path: variant === 'host' ? 'node_ip' : 'pod', target: node, node, instance, graceUntil, address, protocol,
-      port: agent.echoPort, probe: { kind: 'echo', expect: { node, variant } }, intervalMs: input.settings.interval,
-    }));
+      path: variant === 'host' ? 'node_ip' : 'pod',
+      target: node,
+      node,
+      instance,
+      graceUntil,
+      address,
+      protocol,
+      port: agent.echoPort,
+      probe: { kind: 'echo', expect: { node, variant } },
+      intervalMs: input.settings.interval,
+    }),
+  );
 }
 
 function reachChecks(input: PlanInput, agent: Peer): Check[] {
@@ -47,7 +76,11 @@ function mtuChecks(input: PlanInput, agent: Peer): Check[] {
   const { node, variant } = agent;
   return echoChecks(input, agent, 'udp').map((check) =>
     makeCheck({
-      ...check, path: 'mtu', target: `${variant === 'host' ? 'node' : 'pod'}/${node}`,
-      probe: { kind: 'mtu', expect: { node, variant } }, intervalMs: check.intervalMs * COSTLY_SLOWDOWN,
-    }));
+      ...check,
+      path: 'mtu',
+      target: `${variant === 'host' ? 'node' : 'pod'}/${node}`,
+      probe: { kind: 'mtu', expect: { node, variant } },
+      intervalMs: check.intervalMs * COSTLY_SLOWDOWN,
+    }),
+  );
 }

@@ -16,7 +16,13 @@ export interface Plan {
 
 export function makePlan(input: PlanInput): Plan {
   const peers = choosePeers(input.inventory, input.agents, input.settings.peers);
-  const all = [...meshChecks(input, peers), ...apiChecks(input), ...dnsChecks(input), ...serviceChecks(input), ...customChecks(input)];
+  const all = [
+    ...meshChecks(input, peers),
+    ...apiChecks(input),
+    ...dnsChecks(input),
+    ...serviceChecks(input),
+    ...customChecks(input),
+  ];
   // Two settings can name the same target; the first keeps it.
   const unique = new Map<string, Check>();
   for (const check of all) if (!unique.has(check.id)) unique.set(check.id, check);

@@ -30,7 +30,14 @@ export function choosePeers(inventory: Inventory, agents: AgentInfo[], count: nu
   const zones = new Map(agents.map(({ node, zone }) => [node, zone]));
   const { node: self, groups } = inventory;
   const own = successors(self, groups?.own.filter((node) => zones.has(node)) ?? zones.keys());
-  const guests = groups ? guestsIn(groups.next.filter((node) => zones.has(node) && node !== self), self, own, count) : [];
+  const guests = groups
+    ? guestsIn(
+        groups.next.filter((node) => zones.has(node) && node !== self),
+        self,
+        own,
+        count,
+      )
+    : [];
   return distinct([...acrossZones(own, zones, count - guests.length), ...guests]);
 }
 

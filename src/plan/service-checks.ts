@@ -10,8 +10,10 @@ const nameOf = ({ namespace, name }: ServiceInfo, port: number): string => `${na
 
 /** `service` and `service_hairpin`. */
 export function serviceChecks(input: PlanInput): Check[] {
-  return [...ownServiceChecks(input), ...input.inventory.services.flatMap((service) => userServiceChecks(input, service))]
-    .filter(({ family }) => input.families.includes(family));
+  return [
+    ...ownServiceChecks(input),
+    ...input.inventory.services.flatMap((service) => userServiceChecks(input, service)),
+  ].filter(({ family }) => input.families.includes(family));
 }
 
 function ownServiceChecks({ inventory, settings, agents, resident }: PlanInput): Check[] {
@@ -21,11 +23,20 @@ function ownServiceChecks({ inventory, settings, agents, resident }: PlanInput):
   if (!settings.ownService || !service || !backend?.ready || (fromPod && !resident)) return [];
   return service.clusterIps
     .filter((clusterIp) => backend.addresses.some((address) => familyOf(address) === familyOf(clusterIp)))
-    .map((address) => makeCheck({
-      path: fromPod ? 'service_hairpin' : 'service', target: nameOf(service, service.port), node: inventory.node,
-      address, port: service.port, protocol: 'tcp', probe: { kind: 'echo', expect: { node: inventory.node, variant: 'pod' } },
-      instance: backend.instance, intervalMs: settings.interval, graceUntil: backend.since + OWN_SERVICE_GRACE_MS,
-    }));
+    .map((address) =>
+      makeCheck({
+        path: fromPod ? 'service_hairpin' : 'service',
+        target: nameOf(service, service.port),
+        node: inventory.node,
+        address,
+        port: service.port,
+        protocol: 'tcp',
+        probe: { kind: 'echo', expect: { node: inventory.node, variant: 'pod' } },
+        instance: backend.instance,
+        intervalMs: settings.interval,
+        graceUntil: backend.since + OWN_SERVICE_GRACE_MS,
+      }),
+    );
 }
 
 function userServiceChecks({ inventory, settings }: PlanInput, service: ServiceInfo): Check[] {
@@ -34,8 +45,15 @@ function userServiceChecks({ inventory, settings }: PlanInput, service: ServiceI
     const nodeAddress = inventory.nodeAddresses.find((own) => familyOf(own) === familyOf(address));
     return [{ address, port }, ...(nodePort && nodeAddress ? [{ address: nodeAddress, port: nodePort }] : [])];
   });
-  return endpoints.map((endpoint) => makeCheck({
-    ...endpoint, path: 'service', target: nameOf(service, endpoint.port), role: 'user', protocol: 'tcp',
-    probe: { kind: 'connect' }, intervalMs: settings.interval,
-  }));
+  return endpoints.map((endpoint) =>
+    makeCheck({
+      ...endpoint,
+      path: 'service',
+      target: nameOf(service, endpoint.port),
+      role: 'user',
+      protocol: 'tcp',
+      probe: { kind: 'connect' },
+      intervalMs: settings.interval,
+    }),
+  );
 }

@@ -19,7 +19,9 @@ const queries = new WeakMap<Question, Buffer>();
 
 export function encodeQuery(id: number, question: Question): Buffer {
   const { name, type } = question;
-  const template = queries.get(question) ?? encode({ type: 'query', flags: RECURSION_DESIRED, questions: [{ name, type }], additionals: EDNS });
+  const template =
+    queries.get(question) ??
+    encode({ type: 'query', flags: RECURSION_DESIRED, questions: [{ name, type }], additionals: EDNS });
   queries.set(question, template);
   const query = Buffer.from(template);
   query.writeUInt16BE(id);
@@ -63,7 +65,10 @@ export function judgeReply(message: Buffer, id: number, question: Question): 'ok
   const [asked] = questions;
   // A server that turns a query down may leave the question out.
   const matches = asked
-    ? questions.length === 1 && asked.type === question.type && asked.class === 'IN' && bare(asked.name) === bare(question.name)
+    ? questions.length === 1 &&
+      asked.type === question.type &&
+      asked.class === 'IN' &&
+      bare(asked.name) === bare(question.name)
     : rcode !== 0;
   if (!matches) return 'unrelated';
   if (rcode !== 0) {
@@ -73,7 +78,8 @@ export function judgeReply(message: Buffer, id: number, question: Question): 'ok
 
   const found = addressesOf(answers, question);
   const { expect } = question;
-  if (found.some((address) => expect.length === 0 || expect.some((wanted) => sameAddress(address, wanted)))) return 'ok';
+  if (found.some((address) => expect.length === 0 || expect.some((wanted) => sameAddress(address, wanted))))
+    return 'ok';
   if (truncated) return failure('malformed', incomplete);
   if (found.length === 0) return failure('wrong_answer', `the answer has no ${question.type} record`);
   return failure('wrong_answer', `the answer is ${listOf(found, 2)}, not ${expect.slice(0, 2).join(' or ')}`);

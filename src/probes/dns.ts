@@ -20,7 +20,9 @@ export function probeDnsUdp(server: Endpoint, question: Question, { replyTimeout
   return attempt((current) => {
     const id = randomInt(0x10000);
     let stranger: Failure | undefined;
-    current.after(replyTimeout, () => current.fail(stranger ?? failure('timeout', `no answer within ${replyTimeout} ms`)));
+    current.after(replyTimeout, () =>
+      current.fail(stranger ?? failure('timeout', `no answer within ${replyTimeout} ms`)),
+    );
     const socket = openUdp(current, server.address, (packet, from) => {
       const verdict = judgeReply(packet, id, question);
       if (verdict === 'unrelated') return;
@@ -40,18 +42,25 @@ export function probeDnsTcp(server: Endpoint, question: Question, context: Probe
     const id = randomInt(0x10000);
     const query = encodeQuery(id, question);
     let unrelated = 0;
-    exchangeTcp(current, server, context, Buffer.concat([Buffer.of(query.length >> 8, query.length & 0xff), query]), (bytes) => {
-      let start = 0;
-      while (!current.ended && start + 2 <= bytes.length) {
-        const end = start + 2 + bytes.readUInt16BE(start);
-        if (end > bytes.length) break;
-        const verdict = judgeReply(bytes.subarray(start + 2, end), id, question);
-        if (verdict === 'ok') current.succeed();
-        else if (verdict !== 'unrelated') current.fail(verdict);
-        else if (++unrelated > MAX_UNRELATED_OVER_TCP) current.fail(failure('malformed', 'the server keeps sending what was not asked for'));
-        start = end;
-      }
-      return start;
-    });
+    exchangeTcp(
+      current,
+      server,
+      context,
+      Buffer.concat([Buffer.of(query.length >> 8, query.length & 0xff), query]),
+      (bytes) => {
+        let start = 0;
+        while (!current.ended && start + 2 <= bytes.length) {
+          const end = start + 2 + bytes.readUInt16BE(start);
+          if (end > bytes.length) break;
+          const verdict = judgeReply(bytes.subarray(start + 2, end), id, question);
+          if (verdict === 'ok') current.succeed();
+          else if (verdict !== 'unrelated') current.fail(verdict);
+          else if (++unrelated > MAX_UNRELATED_OVER_TCP)
+            current.fail(failure('malformed', 'the server keeps sending what was not asked for'));
+          start = end;
+        }
+        return start;
+      },
+    );
   });
 }

@@ -57,7 +57,8 @@ export function messageLength(bytes: Buffer, kind: keyof typeof KIND): number | 
   for (let i = 0; i < MAGIC.length && i < bytes.length; i++) if (bytes[i] !== MAGIC[i]) return 'garbage';
   if (bytes.length < HEADER_BYTES) return 'incomplete';
   const length = bytes.readUInt16BE(8);
-  if (bytes[4] === 0 || bytes[5] !== KIND[kind] || length < HEADER_BYTES || length > MAX_MESSAGE_BYTES) return 'garbage';
+  if (bytes[4] === 0 || bytes[5] !== KIND[kind] || length < HEADER_BYTES || length > MAX_MESSAGE_BYTES)
+    return 'garbage';
   return bytes.length < length ? 'incomplete' : length;
 }
 
@@ -66,7 +67,11 @@ export const encodeRequest = ({ nonce, size, sameSize }: EchoRequest): Buffer =>
 
 export function decodeRequest(message: Buffer): EchoRequest | undefined {
   if (messageLength(message, 'request') !== message.length || message.length < REQUEST_BYTES) return undefined;
-  return { nonce: message.readUIntBE(10, 6), size: message.length, sameSize: (message.readUInt16BE(6) & FLAG_SAME_SIZE) !== 0 };
+  return {
+    nonce: message.readUIntBE(10, 6),
+    size: message.length,
+    sameSize: (message.readUInt16BE(6) & FLAG_SAME_SIZE) !== 0,
+  };
 }
 
 export function encodeReply(request: EchoRequest, { node, variant }: Identity, news: EchoNews): Buffer {
@@ -74,7 +79,12 @@ export function encodeReply(request: EchoRequest, { node, variant }: Identity, n
   // Half a note would mean something else, so one that is too long is left out.
   const noteBytes = news.note.length > MAX_NOTE_BYTES ? 0 : news.note.length;
   const noteAt = HEADER_BYTES + 3 + nodeBytes;
-  const message = blank(KIND.reply, news.leaving ? FLAG_LEAVING : 0, request.sameSize ? request.size : noteAt + noteBytes, request.nonce);
+  const message = blank(
+    KIND.reply,
+    news.leaving ? FLAG_LEAVING : 0,
+    request.sameSize ? request.size : noteAt + noteBytes,
+    request.nonce,
+  );
   message[HEADER_BYTES] = VARIANT[variant];
   message[HEADER_BYTES + 1] = nodeBytes;
   message.write(node, HEADER_BYTES + 2, nodeBytes);
@@ -97,7 +107,8 @@ export function decodeReply(message: Buffer): EchoReply | undefined {
     variant: variant === VARIANT.host ? 'host' : variant === VARIANT.pod ? 'pod' : 'unknown',
     news: {
       leaving: (message.readUInt16BE(6) & FLAG_LEAVING) !== 0,
-      note: noteBytes > MAX_NOTE_BYTES ? new Uint8Array() : new Uint8Array(message.subarray(noteAt, noteAt + noteBytes)),
+      note:
+        noteBytes > MAX_NOTE_BYTES ? new Uint8Array() : new Uint8Array(message.subarray(noteAt, noteAt + noteBytes)),
     },
   };
 }

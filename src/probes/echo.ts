@@ -33,13 +33,16 @@ export function probeEchoTcp(peer: Endpoint, expect: Identity, context: ProbeCon
 export function probeEchoUdp(peer: Endpoint, expect: Identity, context: ProbeContext, size?: number): Promise<Outcome> {
   return attempt((current) => {
     const nonce = newNonce();
-    current.after(context.replyTimeout, () => current.fail(failure('timeout', `no reply within ${context.replyTimeout} ms`)));
+    current.after(context.replyTimeout, () =>
+      current.fail(failure('timeout', `no reply within ${context.replyTimeout} ms`)),
+    );
     const socket = openUdp(current, peer.address, (packet) => {
       const reply = decodeReply(packet);
       if (!reply) return current.fail(failure('malformed', NOT_AN_ECHO));
       // A late reply to an earlier probe that had this port.
       if (reply.nonce !== nonce) return;
-      if (size !== undefined && reply.size !== size) current.fail(failure('malformed', 'the answer is not of the size asked for'));
+      if (size !== undefined && reply.size !== size)
+        current.fail(failure('malformed', 'the answer is not of the size asked for'));
       else judge(current, reply, expect);
     });
     socket.on('error', current.error);

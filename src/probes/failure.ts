@@ -44,7 +44,8 @@ function lacksSourceAddress(error: unknown): boolean {
   const { address } = error as { address?: unknown };
   if (typeof address !== 'string' || !address.includes(':')) return false;
   try {
-    return !Object.values(networkInterfaces()).flat()
+    return !Object.values(networkInterfaces())
+      .flat()
       .some((own) => own?.family === 'IPv6' && !own.scopeid && own.internal === (address === '::1'));
   } catch {
     return false;
@@ -62,6 +63,7 @@ function failureOfCode(code: string, otherwise: string): Failure {
 
 export function failureOf(error: unknown): Failure {
   const code = codeOf(error) ?? '';
-  if (code === 'EADDRNOTAVAIL' && lacksSourceAddress(error)) return failure('unreachable', 'no local IPv6 address to send from');
+  if (code === 'EADDRNOTAVAIL' && lacksSourceAddress(error))
+    return failure('unreachable', 'no local IPv6 address to send from');
   return failureOfCode(code, messageOf(error));
 }

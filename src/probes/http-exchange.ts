@@ -51,7 +51,11 @@ function responseFailure(error: Error): Failure {
 
 /** One GET on a connection of its own. The socket is opened here and not by undici, whose deadlines are too coarse. */
 export function exchangeHttp(
-  current: Attempt, { address, port }: Endpoint, context: ProbeContext, request: HttpRequest, judge: (response: HttpResponse) => void,
+  current: Attempt,
+  { address, port }: Endpoint,
+  context: ProbeContext,
+  request: HttpRequest,
+  judge: (response: HttpResponse) => void,
 ): void {
   const { tls } = request;
   const response: HttpResponse = { status: 0, body: [], certificateExpiry: undefined };
@@ -60,18 +64,18 @@ export function exchangeHttp(
   awaitConnect(current, context);
   const socket = tls
     ? connectTls({
-      host: address,
-      port,
-      servername: isIP(tls.name) ? undefined : tls.name,
-      secureContext: tls.context,
-      // Spelt out, or NODE_TLS_REJECT_UNAUTHORIZED could hand the token to anyone.
-      rejectUnauthorized: true,
-      checkServerIdentity: (_host, certificate) => {
-        // Node has just decoded the certificate; asking the socket for it would do so again.
-        response.certificateExpiry = Date.parse(certificate.valid_to) || undefined;
-        return checkServerIdentity(tls.name, certificate);
-      },
-    })
+        host: address,
+        port,
+        servername: isIP(tls.name) ? undefined : tls.name,
+        secureContext: tls.context,
+        // Spelt out, or NODE_TLS_REJECT_UNAUTHORIZED could hand the token to anyone.
+        rejectUnauthorized: true,
+        checkServerIdentity: (_host, certificate) => {
+          // Node has just decoded the certificate; asking the socket for it would do so again.
+          response.certificateExpiry = Date.parse(certificate.valid_to) || undefined;
+          return checkServerIdentity(tls.name, certificate);
+        },
+      })
     : connect({ host: address, port });
   current.holds(() => socket.destroy());
   // Else the request waits for the handshake's last packet to be acknowledged.
@@ -81,14 +85,18 @@ export function exchangeHttp(
     if (current.ended || established) return;
     current.fail(tls ? handshakeFailure(error, tls.name) : failureOf(error));
   });
-  socket.once('connect', () => current.after(context.httpTimeout, () => {
-    const missing = !established ? 'TLS handshake' : response.status === 0 ? 'response' : 'end to the response';
-    current.fail(failure('no_reply', `connected, but no ${missing} within ${context.httpTimeout} ms`));
-  }));
-  socket.once(tls ? 'secureConnect' : 'connect', () => current.guard(() => {
-    established = true;
-    get(current, socket, request, response, () => judge(response));
-  }));
+  socket.once('connect', () =>
+    current.after(context.httpTimeout, () => {
+      const missing = !established ? 'TLS handshake' : response.status === 0 ? 'response' : 'end to the response';
+      current.fail(failure('no_reply', `connected, but no ${missing} within ${context.httpTimeout} ms`));
+    }),
+  );
+  socket.once(tls ? 'secureConnect' : 'connect', () =>
+    current.guard(() => {
+      established = true;
+      get(current, socket, request, response, () => judge(response));
+    }),
+  );
 }
 
 function get(current: Attempt, socket: Socket, request: HttpRequest, response: HttpResponse, done: () => void): void {
@@ -97,28 +105,37 @@ function get(current: Attempt, socket: Socket, request: HttpRequest, response: H
     headersTimeout: 0,
     bodyTimeout: 0,
     // undici loses a socket that it is handed synchronously. It asks again after a close, and must not get to retry.
-    connect: (_options, callback) => queueMicrotask(() => {
-      if (socket.destroyed) callback(Object.assign(new Error('connection closed'), { code: 'ECONNRESET' }), null);
-      else callback(null, socket);
-    }),
+    connect: (_options, callback) =>
+      queueMicrotask(() => {
+        if (socket.destroyed) callback(Object.assign(new Error('connection closed'), { code: 'ECONNRESET' }), null);
+        else callback(null, socket);
+      }),
   });
-  const headers = { host: request.host, 'user-agent': USER_AGENT, accept: '*/*', authorization: request.authorization() };
+  const headers = {
+    host: request.host,
+    'user-agent': USER_AGENT,
+    accept: '*/*',
+    authorization: request.authorization(),
+  };
   let bodyBytes = 0;
-  client.dispatch({ method: 'GET', path: request.path, headers, reset: true }, {
-    // Its presence tells undici which kind of handler this is.
-    onRequestStart: () => undefined,
-    onResponseStart: (_controller, status) => {
-      if (status >= 200) response.status = status;
+  client.dispatch(
+    { method: 'GET', path: request.path, headers, reset: true },
+    {
+      // Its presence tells undici which kind of handler this is.
+      onRequestStart: () => undefined,
+      onResponseStart: (_controller, status) => {
+        if (status >= 200) response.status = status;
+      },
+      onResponseData: (_controller, chunk) => {
+        if (current.ended) return;
+        response.body.push(chunk);
+        bodyBytes += chunk.length;
+        if (bodyBytes >= MAX_BODY_BYTES) done();
+      },
+      onResponseEnd: done,
+      onResponseError: (_controller, error) => {
+        if (!current.ended) current.fail(responseFailure(error));
+      },
     },
-    onResponseData: (_controller, chunk) => {
-      if (current.ended) return;
-      response.body.push(chunk);
-      bodyBytes += chunk.length;
-      if (bodyBytes >= MAX_BODY_BYTES) done();
-    },
-    onResponseEnd: done,
-    onResponseError: (_controller, error) => {
-      if (!current.ended) current.fail(responseFailure(error));
-    },
-  });
+  );
 }

@@ -13,18 +13,34 @@ function basicAuth({ username, password }: URL): string | undefined {
 }
 
 /** Connects to `server`, and speaks to it as the URL's host. A redirect is a status like any other. */
-export function probeHttp(server: Endpoint, probe: Extract<Probe, { kind: 'http' }>, context: ProbeContext): Promise<Outcome> {
+export function probeHttp(
+  server: Endpoint,
+  probe: Extract<Probe, { kind: 'http' }>,
+  context: ProbeContext,
+): Promise<Outcome> {
   const { expectStatus, caFile } = probe;
   return attempt((current) => {
     const url = new URL(probe.url);
-    exchangeHttp(current, server, context, {
-      host: url.host,
-      path: url.pathname + url.search,
-      tls: url.protocol === 'https:' ? { name: url.hostname.replace(/^\[|[\].]$/g, ''), context: trustFor(caFile) } : undefined,
-      authorization: () => basicAuth(url),
-    }, ({ status }) => {
-      if (expectStatus.length > 0 ? expectStatus.includes(status) : status < 300) current.succeed();
-      else current.fail(failure('http_status', `answered ${status}, not ${expectStatus.join(' or ') || '2xx'}`, String(status)));
-    });
+    exchangeHttp(
+      current,
+      server,
+      context,
+      {
+        host: url.host,
+        path: url.pathname + url.search,
+        tls:
+          url.protocol === 'https:'
+            ? { name: url.hostname.replace(/^\[|[\].]$/g, ''), context: trustFor(caFile) }
+            : undefined,
+        authorization: () => basicAuth(url),
+      },
+      ({ status }) => {
+        if (expectStatus.length > 0 ? expectStatus.includes(status) : status < 300) current.succeed();
+        else
+          current.fail(
+            failure('http_status', `answered ${status}, not ${expectStatus.join(' or ') || '2xx'}`, String(status)),
+          );
+      },
+    );
   });
 }

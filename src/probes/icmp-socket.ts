@@ -52,7 +52,9 @@ function withCode(error: unknown, address?: string): Error {
 export function loadRawSocket(): RawSocketModule | undefined {
   try {
     // The bundle is CommonJS, and the source is not.
-    return createRequire(typeof __filename === 'string' ? __filename : import.meta.url)('raw-socket') as RawSocketModule;
+    return createRequire(typeof __filename === 'string' ? __filename : import.meta.url)(
+      'raw-socket',
+    ) as RawSocketModule;
   } catch {
     return undefined;
   }
@@ -63,7 +65,8 @@ function filterTypes(socket: RawSocket, family: Family): void {
   const { filterLevel, filterWords } = KERNEL[family];
   const { reply, unreachable, timeExceeded } = ICMP_TYPES[family];
   const blocked = Buffer.alloc(filterWords * 4, 0xff);
-  for (const type of [reply, unreachable, timeExceeded]) blocked.writeUInt8(blocked.readUInt8(type >> 3) & ~(1 << (type & 7)), type >> 3);
+  for (const type of [reply, unreachable, timeExceeded])
+    blocked.writeUInt8(blocked.readUInt8(type >> 3) & ~(1 << (type & 7)), type >> 3);
   if (endianness() === 'BE') blocked.swap32();
   try {
     socket.setOption(filterLevel, FILTER_OPTION, blocked, blocked.length);
@@ -75,7 +78,11 @@ function filterTypes(socket: RawSocket, family: Family): void {
 const ignore = (): void => undefined;
 
 /** `read` gets a buffer that is used again for the next packet. */
-export function openIcmpSocket(raw: RawSocketModule, family: Family, read: (packet: Buffer, source: string) => void): IcmpSocket {
+export function openIcmpSocket(
+  raw: RawSocketModule,
+  family: Family,
+  read: (packet: Buffer, source: string) => void,
+): IcmpSocket {
   const { protocol, addressFamily } = KERNEL[family];
   let socket: RawSocket;
   try {

@@ -16,8 +16,9 @@ export interface Pinger {
   close(): void;
 }
 
-const NO_MODULE = 'the optional raw-socket module is missing, or was built for another Node version; '
-  + 'use the container image, or install again with python3, make and a C++ compiler present';
+const NO_MODULE =
+  'the optional raw-socket module is missing, or was built for another Node version; ' +
+  'use the container image, or install again with python3, make and a C++ compiler present';
 const NO_PRIVILEGE = 'raw sockets need the NET_RAW capability; grant it, or set icmp to false';
 
 /** Opens the raw sockets now, so that the privilege can be dropped. A string says why ICMP is unavailable, and what to do. */
@@ -49,7 +50,10 @@ export function openPinger(): Pinger | string {
   const errors: unknown[] = [];
   for (const family of FAMILIES) {
     try {
-      sockets.set(family, openIcmpSocket(raw, family, (packet, source) => read(family, packet, source)));
+      sockets.set(
+        family,
+        openIcmpSocket(raw, family, (packet, source) => read(family, packet, source)),
+      );
     } catch (error) {
       errors.push(error);
     }
@@ -61,18 +65,20 @@ export function openPinger(): Pinger | string {
 
   return {
     supports: (family) => sockets.has(family),
-    ping: (address, timeoutMs) => attempt((current) => {
-      const family = familyOf(address);
-      const socket = sockets.get(family);
-      if (!socket) return current.fail(failure('other', `ICMP over ${familyName(family)} is unavailable in this agent`));
-      // A new identifier is a new flow to conntrack.
-      let tag = randomInt(2 ** 32);
-      while (waiting.has(tag)) tag = randomInt(2 ** 32);
-      waiting.set(tag, { current, address });
-      current.holds(() => waiting.delete(tag));
-      current.after(timeoutMs, () => current.fail(failure('timeout', `no reply to the ping within ${timeoutMs} ms`)));
-      socket.send(encodePing(family, tag, payload), address);
-    }),
+    ping: (address, timeoutMs) =>
+      attempt((current) => {
+        const family = familyOf(address);
+        const socket = sockets.get(family);
+        if (!socket)
+          return current.fail(failure('other', `ICMP over ${familyName(family)} is unavailable in this agent`));
+        // A new identifier is a new flow to conntrack.
+        let tag = randomInt(2 ** 32);
+        while (waiting.has(tag)) tag = randomInt(2 ** 32);
+        waiting.set(tag, { current, address });
+        current.holds(() => waiting.delete(tag));
+        current.after(timeoutMs, () => current.fail(failure('timeout', `no reply to the ping within ${timeoutMs} ms`)));
+        socket.send(encodePing(family, tag, payload), address);
+      }),
     close() {
       for (const socket of sockets.values()) socket.close();
       sockets.clear();

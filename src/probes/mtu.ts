@@ -18,7 +18,10 @@ const headerBytes = (address: string): number => (familyOf(address) === 'ipv4' ?
 /** Sizes here are those of whole IP packets. */
 export async function probeMtu(peer: Endpoint, expect: Identity, context: ProbeContext): Promise<Outcome> {
   const headers = headerBytes(peer.address);
-  const full = Math.max(REQUEST_BYTES + headers, Math.min(context.mtuFor(peer.address) ?? USUAL_MTU, MAX_MESSAGE_BYTES));
+  const full = Math.max(
+    REQUEST_BYTES + headers,
+    Math.min(context.mtuFor(peer.address) ?? USUAL_MTU, MAX_MESSAGE_BYTES),
+  );
   const first = await probeEchoUdp(peer, expect, context, full - headers);
   // A firewall can also refuse or block by size, so only an answer rules the size out.
   if (first.ok || first.discard || first.reason === 'wrong_peer' || first.reason === 'malformed') return first;
@@ -49,7 +52,10 @@ function explain(peer: Endpoint, full: number, first: Failure): Promise<Outcome>
       const size = reply.size + headers;
       if (size >= full) {
         // The packet that sets off a working path-MTU discovery is lost, once.
-        return current.fail({ ...failure('timeout', `a packet of ${full} bytes was lost, but a repeat passed`), discard: 'path_mtu' });
+        return current.fail({
+          ...failure('timeout', `a packet of ${full} bytes was lost, but a repeat passed`),
+          discard: 'path_mtu',
+        });
       }
       if (search.largest === 0) {
         roundMs = Math.max(ROUND_MS.least, Math.min(ROUND_MS.most, 2 * (performance.now() - startedAt)));

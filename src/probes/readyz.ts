@@ -32,16 +32,24 @@ function refusal(status: number, body: Buffer[]): Failure {
 
 export function probeReadyz(server: Endpoint, context: ProbeContext): Promise<Outcome> {
   const { credentials } = context;
-  return attempt((current) => exchangeHttp(current, server, context, {
-    host: hostPort(server),
-    path: '/readyz',
-    tls: { name: credentials.serverName, context: credentials.secureContext() },
-    authorization: () => {
-      const token = credentials.token();
-      return token ? `Bearer ${token}` : undefined;
-    },
-  }, ({ status, body, certificateExpiry }) => {
-    if (status === 200) current.succeed({ certificateExpiry });
-    else current.fail(refusal(status, body));
-  }));
+  return attempt((current) =>
+    exchangeHttp(
+      current,
+      server,
+      context,
+      {
+        host: hostPort(server),
+        path: '/readyz',
+        tls: { name: credentials.serverName, context: credentials.secureContext() },
+        authorization: () => {
+          const token = credentials.token();
+          return token ? `Bearer ${token}` : undefined;
+        },
+      },
+      ({ status, body, certificateExpiry }) => {
+        if (status === 200) current.succeed({ certificateExpiry });
+        else current.fail(refusal(status, body));
+      },
+    ),
+  );
 }

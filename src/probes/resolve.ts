@@ -24,8 +24,10 @@ function lookupFailure(error: Error, family: Family): Failure {
     if (shortage.discard) return shortage;
   }
   const code = codeOf(error);
-  if (code === 'ENOTFOUND') return failure('dns_rcode', `the name does not resolve to an ${familyName(family)} address`, 'NXDOMAIN');
-  if (code === 'EAI_AGAIN') return failure('dns_rcode', 'the name could not be resolved: the nameservers failed', 'SERVFAIL');
+  if (code === 'ENOTFOUND')
+    return failure('dns_rcode', `the name does not resolve to an ${familyName(family)} address`, 'NXDOMAIN');
+  if (code === 'EAI_AGAIN')
+    return failure('dns_rcode', 'the name could not be resolved: the nameservers failed', 'SERVFAIL');
   return failure('other', `the name could not be resolved (${code ?? error.message})`);
 }
 
@@ -48,7 +50,8 @@ export async function resolveName(name: string, family: Family, timeoutMs: numbe
   let address = '';
   const outcome = await attempt((current) => {
     const waiters = join(name, family);
-    if (!waiters) return current.fail(failure('other', `the name was not resolved: ${MAX_LOOKUPS} other lookups are stuck`));
+    if (!waiters)
+      return current.fail(failure('other', `the name was not resolved: ${MAX_LOOKUPS} other lookups are stuck`));
     const waiter: Waiter = (result) => {
       if (typeof result !== 'string') return current.fail(result);
       address = result;
@@ -56,7 +59,9 @@ export async function resolveName(name: string, family: Family, timeoutMs: numbe
     };
     waiters.add(waiter);
     current.holds(() => waiters.delete(waiter));
-    current.after(timeoutMs, () => current.fail(failure('timeout', `the name was not resolved within ${timeoutMs} ms`)));
+    current.after(timeoutMs, () =>
+      current.fail(failure('timeout', `the name was not resolved within ${timeoutMs} ms`)),
+    );
   });
   return outcome.ok ? address : outcome;
 }

@@ -18,13 +18,22 @@ const REACHED = 'the target was reached, and must not be';
 
 function send({ probe, protocol }: ProbeTarget, to: Endpoint, context: ProbeContext): Promise<Outcome> | Outcome {
   switch (probe.kind) {
-    case 'connect': return probeConnect(to, context);
-    case 'echo': return (protocol === 'udp' ? probeEchoUdp : probeEchoTcp)(to, probe.expect, context);
-    case 'mtu': return probeMtu(to, probe.expect, context);
-    case 'icmp': return context.pinger?.ping(to.address, context.replyTimeout) ?? failure('other', 'ICMP is unavailable in this agent');
-    case 'readyz': return probeReadyz(to, context);
-    case 'dns': return (protocol === 'udp' ? probeDnsUdp : probeDnsTcp)(to, probe, context);
-    case 'http': return probeHttp(to, probe, context);
+    case 'connect':
+      return probeConnect(to, context);
+    case 'echo':
+      return (protocol === 'udp' ? probeEchoUdp : probeEchoTcp)(to, probe.expect, context);
+    case 'mtu':
+      return probeMtu(to, probe.expect, context);
+    case 'icmp':
+      return (
+        context.pinger?.ping(to.address, context.replyTimeout) ?? failure('other', 'ICMP is unavailable in this agent')
+      );
+    case 'readyz':
+      return probeReadyz(to, context);
+    case 'dns':
+      return (protocol === 'udp' ? probeDnsUdp : probeDnsTcp)(to, probe, context);
+    case 'http':
+      return probeHttp(to, probe, context);
   }
 }
 
@@ -38,7 +47,9 @@ function inverted(outcome: Outcome): Outcome {
 /** Never rejects, ends within its deadlines, and leaves no socket or timer behind. */
 export async function runProbe(target: ProbeTarget, context: ProbeContext): Promise<Outcome> {
   try {
-    const address = isIP(target.address) ? target.address : await resolveName(target.address, target.family, context.httpTimeout);
+    const address = isIP(target.address)
+      ? target.address
+      : await resolveName(target.address, target.family, context.httpTimeout);
     // Not inverted: a name that does not resolve says nothing of whether its host can be reached.
     if (typeof address !== 'string') return address;
     const outcome = await send(target, { address, port: target.port }, context);

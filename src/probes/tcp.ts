@@ -15,7 +15,9 @@ function abort(socket: Socket): void {
 }
 
 export function awaitConnect(current: Attempt, { connectTimeout }: ProbeContext): void {
-  current.after(connectTimeout, () => current.fail(failure('timeout', `no answer to the connect within ${connectTimeout} ms`)));
+  current.after(connectTimeout, () =>
+    current.fail(failure('timeout', `no answer to the connect within ${connectTimeout} ms`)),
+  );
 }
 
 export function probeConnect({ address, port }: Endpoint, context: ProbeContext): Promise<Outcome> {
@@ -32,7 +34,11 @@ export function probeConnect({ address, port }: Endpoint, context: ProbeContext)
  * and returns how many it has now. It must end the attempt before they grow without bound.
  */
 export function exchangeTcp(
-  current: Attempt, { address, port }: Endpoint, context: ProbeContext, request: Buffer, read: (bytes: Buffer) => number,
+  current: Attempt,
+  { address, port }: Endpoint,
+  context: ProbeContext,
+  request: Buffer,
+  read: (bytes: Buffer) => number,
 ): void {
   let unread: Buffer | undefined;
   const callback = (size: number): boolean => {
@@ -47,11 +53,15 @@ export function exchangeTcp(
   // Half open, since libuv cannot reset a socket that Node has begun to shut down.
   const socket = connect({ host: address, port, allowHalfOpen: true, onread: { buffer: inbox, callback } }, () => {
     current.after(context.replyTimeout, () => {
-      current.fail(failure('no_reply', `connected, but no ${unread ? 'whole ' : ''}reply within ${context.replyTimeout} ms`));
+      current.fail(
+        failure('no_reply', `connected, but no ${unread ? 'whole ' : ''}reply within ${context.replyTimeout} ms`),
+      );
     });
     socket.write(request);
   });
   current.holds(() => abort(socket));
   socket.on('error', current.error);
-  socket.on('end', () => current.fail(failure('reset', `connected, but closed ${unread ? 'in mid-reply' : 'with no reply'}`)));
+  socket.on('end', () =>
+    current.fail(failure('reset', `connected, but closed ${unread ? 'in mid-reply' : 'with no reply'}`)),
+  );
 }

@@ -3,7 +3,8 @@ import { type Endpoint, familyOf } from '../model/address.ts';
 import type { Attempt } from './attempt.ts';
 
 /** Addresses here are always literal. Node's own lookup would cost a turn of the tick queue each time. */
-const literal: SocketOptions['lookup'] = (address, _options, done) => done(null, address, address.includes(':') ? 6 : 4);
+const literal: SocketOptions['lookup'] = (address, _options, done) =>
+  done(null, address, address.includes(':') ? 6 : 4);
 
 export const udpSocketFor = (address: string): Socket =>
   createSocket({ type: familyOf(address) === 'ipv4' ? 'udp4' : 'udp6', lookup: literal });
@@ -25,6 +26,8 @@ export function connectUdp(current: Attempt, socket: Socket, { address, port }: 
 }
 
 /** Node drops the error of a send that has no callback. */
-export const onSent = (current: Attempt) => (error: Error | null): void => {
-  if (error) current.error(error);
-};
+export const onSent =
+  (current: Attempt) =>
+  (error: Error | null): void => {
+    if (error) current.error(error);
+  };

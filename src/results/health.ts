@@ -42,7 +42,10 @@ export function healthOf(attempts: readonly Attempt[], now: number): Omit<Health
   const runs = failureRuns(attempts);
   const streak = attempts.at(-1)?.ok ? [] : (runs.pop() ?? []);
   const flapping = runs.filter((run) => isOutage(run) && isRecent(run.at(-1))).length >= FLAPS;
-  const scattered = runs.filter((run) => flapping || !isOutage(run)).flat().filter(isRecent);
+  const scattered = runs
+    .filter((run) => flapping || !isOutage(run))
+    .flat()
+    .filter(isRecent);
   const passed = attempts.filter((attempt) => attempt.ok && isRecent(attempt)).length;
 
   // Under heavy loss the long runs are loss too.

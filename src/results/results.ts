@@ -27,7 +27,8 @@ export interface Circumstances {
 }
 
 const pathKey = ({ path, family }: Pick<Check, 'path' | 'family'>): string => `${path}|${family}`;
-const matters = ({ protocol, path, role }: Check): boolean => (protocol !== 'icmp' || path === 'custom') && role !== 'kubelet';
+const matters = ({ protocol, path, role }: Check): boolean =>
+  (protocol !== 'icmp' || path === 'custom') && role !== 'kubelet';
 
 /** Decides what each sample counts for, and keeps it. */
 export class Results {
@@ -72,7 +73,13 @@ export class Results {
     series.addToWindow(outcome, now);
     if (!this.counts(check)) return false;
 
-    const totals = this.totals.get(pathKey(check)) ?? { path: check.path, family: check.family, sent: 0, failed: 0, reasons: new Map<Reason, number>() };
+    const totals = this.totals.get(pathKey(check)) ?? {
+      path: check.path,
+      family: check.family,
+      sent: 0,
+      failed: 0,
+      reasons: new Map<Reason, number>(),
+    };
     this.totals.set(pathKey(check), totals);
     totals.sent++;
     if (!outcome.ok) {
@@ -95,15 +102,22 @@ export class Results {
   /** Whether there is anything to diagnose. Cheap, since it is asked every second. */
   hasTrouble(now: number): boolean {
     for (const series of this.series.values()) {
-      if (series.check.use !== 'scout' && matters(series.check) && (series.failing || now - series.lastFailedAt < HORIZON_MS)) return true;
+      if (
+        series.check.use !== 'scout' &&
+        matters(series.check) &&
+        (series.failing || now - series.lastFailedAt < HORIZON_MS)
+      )
+        return true;
     }
     return false;
   }
 
   /** False when all recent samples were discarded, and the old ones prove nothing any more. */
   areCurrent(now: number): boolean {
-    return [...this.series.values()].some(({ check, lastOkAt, lastFailedAt, windowMs }) =>
-      this.counts(check) && now - Math.max(lastOkAt, lastFailedAt) < Math.max(windowMs, HORIZON_MS));
+    return [...this.series.values()].some(
+      ({ check, lastOkAt, lastFailedAt, windowMs }) =>
+        this.counts(check) && now - Math.max(lastOkAt, lastFailedAt) < Math.max(windowMs, HORIZON_MS),
+    );
   }
 
   observations(now: number): Observation[] {
@@ -114,8 +128,21 @@ export class Results {
         const { id, path, target, node, role, address, port, protocol, family } = series.check;
         const { reason, message, detail } = series.typicalFailure ?? {};
         return {
-          key: `${variant}|${id}`, variant, path, target, node, role, address, port, protocol, family,
-          matters: matters(series.check), reason, message, detail, ...series.health(now),
+          key: `${variant}|${id}`,
+          variant,
+          path,
+          target,
+          node,
+          role,
+          address,
+          port,
+          protocol,
+          family,
+          matters: matters(series.check),
+          reason,
+          message,
+          detail,
+          ...series.health(now),
         };
       });
   }
@@ -139,7 +166,9 @@ export class Results {
     const { graceUntil, podNetworkGraceUntil, inventoryStale } = this.circumstances;
     if (inventoryStale && failure.reason === 'wrong_peer' && check.instance) return true;
     if (at >= provenAt) return false;
-    const onNodeNetwork = this.self.variant === 'host' && (check.budget?.startsWith('api') || check.path === 'node_ip' || check.path === 'custom');
+    const onNodeNetwork =
+      this.self.variant === 'host' &&
+      (check.budget?.startsWith('api') || check.path === 'node_ip' || check.path === 'custom');
     // A cron check would have to wait for its next turn.
     return !check.cron && at < Math.max(graceUntil, check.graceUntil ?? 0, onNodeNetwork ? 0 : podNetworkGraceUntil);
   }

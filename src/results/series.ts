@@ -59,7 +59,8 @@ export class Series {
     // A timeout ends after probes that started later.
     const index = this.attempts.findLastIndex((earlier) => earlier.at <= at) + 1;
     this.attempts.splice(index, 0, { at, ok: outcome.ok, definite: !outcome.ok && DEFINITE.includes(outcome.reason) });
-    const expired = (): boolean => at - (this.attempts[0]?.at ?? at) > HORIZON_MS && this.attempts.length > LEAST_ATTEMPTS;
+    const expired = (): boolean =>
+      at - (this.attempts[0]?.at ?? at) > HORIZON_MS && this.attempts.length > LEAST_ATTEMPTS;
     while (this.attempts.length > MOST_ATTEMPTS || expired()) this.attempts.shift();
     if (outcome.ok) {
       this.certificateExpiry = outcome.certificateExpiry;
@@ -109,6 +110,9 @@ export class Series {
   }
 
   strip(): string {
-    return this.durations.slice(-STRIP_LENGTH).map((duration) => (duration === FAILED ? 'x' : '.')).join('');
+    return this.durations
+      .slice(-STRIP_LENGTH)
+      .map((duration) => (duration === FAILED ? 'x' : '.'))
+      .join('');
   }
 }

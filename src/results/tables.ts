@@ -12,12 +12,27 @@ export function checkReports(results: Results, now: number): CheckReport[] {
     const { path, target, address, port, protocol, family } = series.check;
     const latency = median(latencies);
     const failure = series.lastFailure;
-    return [{
-      path, target, address, port, protocol, family, sent, ok, ratio: ok / sent, counted: results.counts(series.check),
-      latencyMs: latency === undefined ? undefined : Math.round(latency * 100) / 100,
-      recent: series.strip(),
-      lastFailure: failure && { time: new Date(failure.time).toISOString(), reason: failure.reason, message: failure.message },
-    }];
+    return [
+      {
+        path,
+        target,
+        address,
+        port,
+        protocol,
+        family,
+        sent,
+        ok,
+        ratio: ok / sent,
+        counted: results.counts(series.check),
+        latencyMs: latency === undefined ? undefined : Math.round(latency * 100) / 100,
+        recent: series.strip(),
+        lastFailure: failure && {
+          time: new Date(failure.time).toISOString(),
+          reason: failure.reason,
+          message: failure.message,
+        },
+      },
+    ];
   });
 }
 
@@ -36,16 +51,31 @@ export function ratioMetrics(results: Results, now: number): Pick<MetricsState, 
     .filter(({ check }) => !results.isFiltered(check))
     .map((series) => ({ check: series.check, ...series.window(now) }))
     .filter(({ sent }) => sent > 0);
-  const byPath = pooled(rows.filter(({ check }) => results.counts(check)), ({ check }) => `${check.path}|${check.family}`);
+  const byPath = pooled(
+    rows.filter(({ check }) => results.counts(check)),
+    ({ check }) => `${check.path}|${check.family}`,
+  );
   const byTarget = pooled(rows, ({ check }) => `${check.path}|${check.family}|${check.target}|${check.protocol}`);
-  const failures = [...results.totals.values()].flatMap(({ path, reasons }) => [...reasons].map(([reason, sent]) => ({ path, reason, sent, ok: 0 })));
+  const failures = [...results.totals.values()].flatMap(({ path, reasons }) =>
+    [...reasons].map(([reason, sent]) => ({ path, reason, sent, ok: 0 })),
+  );
   return {
     paths: [...results.totals].map(([key, { path, family, sent, failed }]) => {
       const window = byPath.get(key);
       return { path, family, sent, failed, ratio: window && window.ok / window.sent };
     }),
-    targets: [...byTarget.values()].map(({ check: { path, family, target, protocol }, sent, ok }) => ({ path, family, target, protocol, ratio: ok / sent })),
-    errors: [...pooled(failures, ({ path, reason }) => `${path}|${reason}`).values()].map(({ path, reason, sent }) => ({ path, reason, count: sent })),
+    targets: [...byTarget.values()].map(({ check: { path, family, target, protocol }, sent, ok }) => ({
+      path,
+      family,
+      target,
+      protocol,
+      ratio: ok / sent,
+    })),
+    errors: [...pooled(failures, ({ path, reason }) => `${path}|${reason}`).values()].map(({ path, reason, sent }) => ({
+      path,
+      reason,
+      count: sent,
+    })),
   };
 }
 
@@ -53,10 +83,21 @@ export function ratioMetrics(results: Results, now: number): Pick<MetricsState, 
 export function linksOf(variant: Variant, checks: CheckReport[]): Link[] {
   const rows = checks
     .filter(({ path, counted }) => counted && ['node_ip', 'pod', 'mtu'].includes(path))
-    .map(({ path, target, family, sent, ok }) => ({ path, target: target.replace(/^(pod|node)\//, ''), family, sent, ok }));
+    .map(({ path, target, family, sent, ok }) => ({
+      path,
+      target: target.replace(/^(pod|node)\//, ''),
+      family,
+      sent,
+      ok,
+    }));
   const byFamily = pooled(rows, ({ path, target, family }) => `${path}|${target}|${family}`).values();
   return groupBy(byFamily, ({ path, target }) => `${path}|${target}`).map((families) => {
     const [{ path, target }] = families;
-    return { variant, path, target, ratio: Math.round(Math.min(...families.map(({ ok, sent }) => ok / sent)) * 1000) / 1000 };
+    return {
+      variant,
+      path,
+      target,
+      ratio: Math.round(Math.min(...families.map(({ ok, sent }) => ok / sent)) * 1000) / 1000,
+    };
   });
 }

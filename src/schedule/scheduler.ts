@@ -113,8 +113,16 @@ export class Scheduler {
   }
 
   private add(check: Check, now: number): void {
-    const slot: Slot = { check, due: check.cron ? Infinity : this.firstDue(check, now), lastStart: now - check.intervalMs, inFlight: 0 };
-    if (check.cron) slot.cron = onCron(check.cron, () => { if (slot.inFlight < MOST_IN_FLIGHT) this.start(slot, true); });
+    const slot: Slot = {
+      check,
+      due: check.cron ? Infinity : this.firstDue(check, now),
+      lastStart: now - check.intervalMs,
+      inFlight: 0,
+    };
+    if (check.cron)
+      slot.cron = onCron(check.cron, () => {
+        if (slot.inFlight < MOST_IN_FLIGHT) this.start(slot, true);
+      });
     this.slots.set(check.id, slot);
   }
 

@@ -36,14 +36,23 @@ function serveConnection(socket: Socket, answer: Answer, drop: () => void): void
   socket.on('data', read).on('end', drop).on('error', drop);
 }
 
-async function listenTcp(address: string, port: number, answer: Answer, rates: SourceRates, connections: Connections): Promise<Close> {
+async function listenTcp(
+  address: string,
+  port: number,
+  answer: Answer,
+  rates: SourceRates,
+  connections: Connections,
+): Promise<Close> {
   const server = createServer({ allowHalfOpen: true }, (socket) => {
     // Absent when the peer has already reset the connection.
     const source = socket.remoteAddress;
-    if (source && rates.admit(source) && connections.admit(socket, source)) serveConnection(socket, answer, () => connections.drop(socket));
+    if (source && rates.admit(source) && connections.admit(socket, source))
+      serveConnection(socket, answer, () => connections.drop(socket));
     else socket.destroy();
   });
-  server.on('error', ignore).listen({ host: address, port, backlog: ECHO_LIMITS.backlog, ipv6Only: address.includes(':') });
+  server
+    .on('error', ignore)
+    .listen({ host: address, port, backlog: ECHO_LIMITS.backlog, ipv6Only: address.includes(':') });
   await once(server, 'listening');
   return () => new Promise((resolve) => server.close(resolve));
 }

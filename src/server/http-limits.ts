@@ -36,7 +36,10 @@ export class RateLimit {
     const { perSecond, burst } = this.#rate;
     const now = performance.now();
     const last = this.#buckets.get(key);
-    const bucket = { tokens: last ? Math.min(burst, last.tokens + ((now - last.at) / 1000) * perSecond) : burst, at: now };
+    const bucket = {
+      tokens: last ? Math.min(burst, last.tokens + ((now - last.at) / 1000) * perSecond) : burst,
+      at: now,
+    };
     // Set anew, so that the first key is always the one least recently seen.
     this.#buckets.delete(key);
     this.#buckets.set(key, bucket);
@@ -65,7 +68,8 @@ export class Connections {
     if (source === undefined || !this.#connects.allow(source)) return false;
     const own = this.#bySource.get(source) ?? new Set();
     if (own.size >= HTTP_LIMITS.connectionsPerSource) this.#evict(own);
-    else if (this.#open.size >= HTTP_LIMITS.connections) this.#evict([...this.#bySource.values()].reduce((a, b) => (b.size > a.size ? b : a)));
+    else if (this.#open.size >= HTTP_LIMITS.connections)
+      this.#evict([...this.#bySource.values()].reduce((a, b) => (b.size > a.size ? b : a)));
 
     this.#bySource.set(source, own.add(socket));
     this.#open.set(socket, { source, answering: false, deadline: this.#dropAfter(socket, HTTP_LIMITS.requestMs) });
@@ -89,9 +93,13 @@ export class Connections {
 
   #dropAfter(socket: Socket, ms: number): NodeJS.Timeout {
     // After a stall of our own the request may be waiting unread: let I/O run first.
-    const deadline = setTimeout(() => setImmediate(() => {
-      if (this.#open.get(socket)?.deadline === deadline) this.#drop(socket);
-    }), ms);
+    const deadline = setTimeout(
+      () =>
+        setImmediate(() => {
+          if (this.#open.get(socket)?.deadline === deadline) this.#drop(socket);
+        }),
+      ms,
+    );
     return deadline;
   }
 

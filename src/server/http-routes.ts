@@ -23,15 +23,26 @@ export interface Route {
 
 const FOOTER = 'Every check: /?all   Every node: /cluster   Earlier: /history';
 
-const typed = (type: string, body: string | Buffer): Answer => ({ status: 200, body, headers: { 'content-type': type } });
+const typed = (type: string, body: string | Buffer): Answer => ({
+  status: 200,
+  body,
+  headers: { 'content-type': type },
+});
 
-export const text = (body: string, status = 200, headers = {}): Answer =>
-  ({ status, body, headers: { 'content-type': 'text/plain; charset=utf-8', ...headers } });
+export const text = (body: string, status = 200, headers = {}): Answer => ({
+  status,
+  body,
+  headers: { 'content-type': 'text/plain; charset=utf-8', ...headers },
+});
 
-const json = (value: object, indent = 0): Answer => typed('application/json', `${JSON.stringify(value, null, indent)}\n`);
+const json = (value: object, indent = 0): Answer =>
+  typed('application/json', `${JSON.stringify(value, null, indent)}\n`);
 
-const page = (body: string): Answer =>
-  ({ status: 200, body, headers: { 'content-type': 'text/html; charset=utf-8', 'content-security-policy': PAGE_POLICY } });
+const page = (body: string): Answer => ({
+  status: 200,
+  body,
+  headers: { 'content-type': 'text/html; charset=utf-8', 'content-security-policy': PAGE_POLICY },
+});
 
 /** A cluster's JSON can be a megabyte: callers who share a fan-out share these bytes too. */
 const clusterBodies = new WeakMap<ClusterReport, Buffer>();
@@ -43,37 +54,52 @@ function clusterJson(cluster: ClusterReport): Answer {
 }
 
 const forPeople = (answer: Route['answer']): Route => ({ audience: 'people', answer });
-const forAgents = (read: (api: AgentApi) => object | Promise<object>): Route =>
-  ({ audience: 'agents', answer: async (api) => json(await read(api)) });
+const forAgents = (read: (api: AgentApi) => object | Promise<object>): Route => ({
+  audience: 'agents',
+  answer: async (api) => json(await read(api)),
+});
 
-export const ROUTES = new Map<string, Route>(Object.entries({
-  '/': forPeople(async (api, format, query) => {
-    const report = await api.report();
-    if (format === 'json') return json(report, 2);
-    return format === 'html' ? page(reportPage(report)) : text(reportText(report, { all: query.has('all'), footer: FOOTER }));
-  }),
-  '/cluster': forPeople(async (api, format, query) => {
-    const cluster = await api.cluster();
-    if (format === 'json') return clusterJson(cluster);
-    return format === 'html' ? page(clusterPage(cluster, query)) : text(clusterText(cluster));
-  }),
-  '/history': forPeople((api, format) => (format === 'json' ? json(api.history(), 2) : text(historyText(api.history())))),
-  '/verdict': forPeople(async (api) => {
-    const report = await api.report();
-    return text(`${verdictLine(report)}\n`, report.status === 'ok' || report.status === 'warning' ? 200 : 503);
-  }),
-  '/v1/report': forPeople(async (api) => json(await api.report(), 2)),
-  '/v1/cluster': forPeople(async (api) => clusterJson(await api.cluster())),
-  '/v1/history': forPeople((api) => json(api.history(), 2)),
-  '/v1/summary': forAgents((api) => api.summary()),
-  '/v1/snapshot': forAgents((api) => api.snapshot()),
-  '/v1/inventory': forAgents((api) => api.inventory()),
-  '/metrics': { audience: 'prometheus', answer: async (api) => typed('text/plain; version=0.0.4; charset=utf-8', await api.metrics()) },
-  '/healthz': { audience: 'health', answer: () => text('ok\n') },
-  '/readyz': { audience: 'health', answer: (api) => (api.ready() ? text('ok\n') : text('not ready\n', 503)) },
-} satisfies Record<string, Route>));
+export const ROUTES = new Map<string, Route>(
+  Object.entries({
+    '/': forPeople(async (api, format, query) => {
+      const report = await api.report();
+      if (format === 'json') return json(report, 2);
+      return format === 'html'
+        ? page(reportPage(report))
+        : text(reportText(report, { all: query.has('all'), footer: FOOTER }));
+    }),
+    '/cluster': forPeople(async (api, format, query) => {
+      const cluster = await api.cluster();
+      if (format === 'json') return clusterJson(cluster);
+      return format === 'html' ? page(clusterPage(cluster, query)) : text(clusterText(cluster));
+    }),
+    '/history': forPeople((api, format) =>
+      format === 'json' ? json(api.history(), 2) : text(historyText(api.history())),
+    ),
+    '/verdict': forPeople(async (api) => {
+      const report = await api.report();
+      return text(`${verdictLine(report)}\n`, report.status === 'ok' || report.status === 'warning' ? 200 : 503);
+    }),
+    '/v1/report': forPeople(async (api) => json(await api.report(), 2)),
+    '/v1/cluster': forPeople(async (api) => clusterJson(await api.cluster())),
+    '/v1/history': forPeople((api) => json(api.history(), 2)),
+    '/v1/summary': forAgents((api) => api.summary()),
+    '/v1/snapshot': forAgents((api) => api.snapshot()),
+    '/v1/inventory': forAgents((api) => api.inventory()),
+    '/metrics': {
+      audience: 'prometheus',
+      answer: async (api) => typed('text/plain; version=0.0.4; charset=utf-8', await api.metrics()),
+    },
+    '/healthz': { audience: 'health', answer: () => text('ok\n') },
+    '/readyz': { audience: 'health', answer: (api) => (api.ready() ? text('ok\n') : text('not ready\n', 503)) },
+  } satisfies Record<string, Route>),
+);
 
-const FORMATS = new Map<string, Format>([['text/plain', 'text'], ['text/html', 'html'], ['application/json', 'json']]);
+const FORMATS = new Map<string, Format>([
+  ['text/plain', 'text'],
+  ['text/html', 'html'],
+  ['application/json', 'json'],
+]);
 
 /** The named type of the highest quality, or the first of several. Wildcards, as curl sends, get text. */
 export function formatFor(accept = ''): Format {

@@ -20,17 +20,31 @@ export interface HttpOptions {
   token: () => string | undefined;
 }
 
-const COMMON_HEADERS = { connection: 'close', 'cache-control': 'no-store', 'x-content-type-options': 'nosniff', vary: 'Accept' };
+const COMMON_HEADERS = {
+  connection: 'close',
+  'cache-control': 'no-store',
+  'x-content-type-options': 'nosniff',
+  vary: 'Accept',
+};
 
 const NOT_FOUND = text('Not found. Try /, /cluster, /history, /verdict, /metrics, /v1/report or /v1/cluster.\n', 404);
 const NOT_ALLOWED = text('Only GET and HEAD are allowed.\n', 405, { allow: 'GET, HEAD' });
 const NO_BODIES = text('A request may not have a body.\n', 413);
-const TOO_MANY = text(`Too many requests: the limit is ${HTTP_LIMITS.requests.perSecond} a second.\n`, 429, { 'retry-after': '1' });
-const NEEDS_TOKEN = text('This agent needs its token, as "Authorization: Bearer TOKEN" or "X-Pathprobe-Token: TOKEN".\n', 401, {
-  'www-authenticate': 'Basic realm="pathprobe: any name, and the token as password"',
+const TOO_MANY = text(`Too many requests: the limit is ${HTTP_LIMITS.requests.perSecond} a second.\n`, 429, {
+  'retry-after': '1',
 });
+const NEEDS_TOKEN = text(
+  'This agent needs its token, as "Authorization: Bearer TOKEN" or "X-Pathprobe-Token: TOKEN".\n',
+  401,
+  { 'www-authenticate': 'Basic realm="pathprobe: any name, and the token as password"' },
+);
 
-async function answer(request: IncomingMessage, source: string, requests: RateLimit, { api, token }: HttpOptions): Promise<Answer> {
+async function answer(
+  request: IncomingMessage,
+  source: string,
+  requests: RateLimit,
+  { api, token }: HttpOptions,
+): Promise<Answer> {
   const { method, headers, url = '/' } = request;
   if (method !== 'GET' && method !== 'HEAD') return NOT_ALLOWED;
   if (headers['transfer-encoding'] !== undefined || Number(headers['content-length'] ?? 0) > 0) return NO_BODIES;
@@ -57,7 +71,9 @@ export async function startHttpServer(options: HttpOptions): Promise<{ close(): 
     void answer(request, source, requests, options)
       .catch((error: unknown) => text(`The agent could not answer: ${plain(messageOf(error))}\n`, 500))
       .then(({ status, headers, body }) => {
-        response.writeHead(status, { ...COMMON_HEADERS, ...headers, 'content-length': Buffer.byteLength(body) }).end(body);
+        response
+          .writeHead(status, { ...COMMON_HEADERS, ...headers, 'content-length': Buffer.byteLength(body) })
+          .end(body);
       });
   };
   // It only parses: the listeners below hand it the connections that the limits admit.
@@ -73,10 +89,11 @@ export async function startHttpServer(options: HttpOptions): Promise<{ close(): 
     // An accept fails when descriptors run out. That costs one caller its answer, and the listener goes on.
     listener.on('error', () => {});
     return {
-      close: () => new Promise((resolve) => {
-        listener.close(() => resolve());
-        connections.dropAll();
-      }),
+      close: () =>
+        new Promise((resolve) => {
+          listener.close(() => resolve());
+          connections.dropAll();
+        }),
     };
   });
 }

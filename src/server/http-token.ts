@@ -11,11 +11,15 @@ function fromAuthorization(header = ''): string | undefined {
   const [, scheme = '', value = ''] = /^(\w+) +(.+)$/.exec(header) ?? [];
   if (scheme.toLowerCase() === 'bearer') return value;
   // All that a browser can send: the token as the password, under any name.
-  if (scheme.toLowerCase() === 'basic') return Buffer.from(value, 'base64').toString().replace(/^[^:]*:/, '');
+  if (scheme.toLowerCase() === 'basic')
+    return Buffer.from(value, 'base64')
+      .toString()
+      .replace(/^[^:]*:/, '');
   return undefined;
 }
 
 /** An empty token admits nobody. */
 export const carriesToken = (headers: IncomingHttpHeaders, token: string): boolean =>
-  [fromAuthorization(headers.authorization), headers[TOKEN_HEADER]]
-    .some((offered) => typeof offered === 'string' && offered !== '' && timingSafeEqual(digest(offered), digest(token)));
+  [fromAuthorization(headers.authorization), headers[TOKEN_HEADER]].some(
+    (offered) => typeof offered === 'string' && offered !== '' && timingSafeEqual(digest(offered), digest(token)),
+  );

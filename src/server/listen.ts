@@ -11,7 +11,10 @@ const NOT_HERE = ['EADDRNOTAVAIL', 'EAFNOSUPPORT', 'EPROTONOSUPPORT'];
 
 function explain(error: unknown, where: string, setting: string): OperatorError {
   const advice = new Map([
-    ['EADDRINUSE', `the port is in use. Stop the program that has it (ss -lntup shows which), or set ${setting} to a free port`],
+    [
+      'EADDRINUSE',
+      `the port is in use. Stop the program that has it (ss -lntup shows which), or set ${setting} to a free port`,
+    ],
     ['EACCES', `permission denied. Set ${setting} to a port above 1023`],
   ]).get(codeOf(error) ?? '');
   return new OperatorError(`cannot listen on ${where}: ${advice ?? messageOf(error)}`);
@@ -26,7 +29,9 @@ export async function listenOnEach(
   const close = async (): Promise<void> => {
     await Promise.all(listeners.splice(0).map((listener) => listener.close()));
   };
-  for (const address of addresses.filter((one, index) => addresses.findIndex((other) => sameAddress(other, one)) === index)) {
+  for (const address of addresses.filter(
+    (one, index) => addresses.findIndex((other) => sameAddress(other, one)) === index,
+  )) {
     try {
       listeners.push(await open(address));
     } catch (error) {
@@ -36,8 +41,10 @@ export async function listenOnEach(
     }
   }
   if (listeners.length === 0) {
-    throw new OperatorError(`cannot listen on ${setting} ${port}: this machine has none of the addresses ${addresses.join(', ')}. `
-      + 'Check the agent\'s own addresses in podIps, or in the inventory file');
+    throw new OperatorError(
+      `cannot listen on ${setting} ${port}: this machine has none of the addresses ${addresses.join(', ')}. ` +
+        "Check the agent's own addresses in podIps, or in the inventory file",
+    );
   }
   return { close };
 }

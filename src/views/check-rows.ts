@@ -28,9 +28,11 @@ export function rowsOf(report: Report): Row[] {
   const keyOf = ({ check }: { check: CheckReport }): string =>
     `${pathOrder(check.path)} ${check.path} ${check.target} ${check.family} ${check.protocol}`;
   return sortByName(groupBy(all, keyOf), ([first]) => keyOf(first)).map((group) => {
-    const from = (variant: Variant): CheckReport[] => group.filter((entry) => entry.variant === variant).map((entry) => entry.check);
+    const from = (variant: Variant): CheckReport[] =>
+      group.filter((entry) => entry.variant === variant).map((entry) => entry.check);
     const failures = group.map((entry) => entry.check).filter(failed);
-    const standing = failures.length === 0 ? 'passing' : failures.some((check) => check.counted) ? 'failing' : 'uncounted';
+    const standing =
+      failures.length === 0 ? 'passing' : failures.some((check) => check.counted) ? 'failing' : 'uncounted';
     const { path, target } = group[0].check;
     return { standing, path: safe(path), targets: [safe(target)], host: from('host'), pod: from('pod') };
   });
@@ -54,7 +56,9 @@ export function tally(checks: CheckReport[]): Tally | undefined {
 /** As `tcp udp v4 v6`. */
 export function transport(row: Row): string {
   const checks = checksOf(row);
-  const families = distinct(checks.map((check) => check.family)).sort().map((family) => family.slice(2));
+  const families = distinct(checks.map((check) => check.family))
+    .sort()
+    .map((family) => family.slice(2));
   return [...distinct(checks.map((check) => safe(check.protocol))).sort(), ...families].join(' ');
 }
 
@@ -82,13 +86,21 @@ export function fold(rows: Row[]): Row[] {
   failing = merge(failing, (row) => `${fates(row)} ${row.targets.join()} ${families(row)}`);
   failing = merge(failing, (row) => `${fates(row)} ${row.targets.join()} ${protocols(row)}`);
   failing = merge(failing, (row) => `${fates(row)} ${transport(row)}`);
-  return [...failing, ...merge(rows.filter((row) => row.standing !== 'failing'), () => '')];
+  return [
+    ...failing,
+    ...merge(
+      rows.filter((row) => row.standing !== 'failing'),
+      () => '',
+    ),
+  ];
 }
 
 /** Each variant's latest failure in words; said once where both have the same. */
 export function lastErrors(row: Row, now: string): string[] {
   const latest = VARIANTS.flatMap((variant) => {
-    const failures = row[variant].filter(failed).flatMap((check) => (check.lastFailure ? [{ variant, check, ...check.lastFailure }] : []));
+    const failures = row[variant]
+      .filter(failed)
+      .flatMap((check) => (check.lastFailure ? [{ variant, check, ...check.lastFailure }] : []));
     return failures.sort((a, b) => Number(a.time < b.time) - Number(a.time > b.time)).slice(0, 1);
   });
   return groupBy(latest, ({ reason, message }) => `${reason} ${message}`).map((group) => {
@@ -99,7 +111,9 @@ export function lastErrors(row: Row, now: string): string[] {
     // Early in an outage the ratio alone would pass for mere loss.
     const streak = check.recent.length - 1 - check.recent.lastIndexOf('.');
     const trend = mended ? '; now passing' : streak > 2 && check.ok > 0 ? `; the last ${streak} failed` : '';
-    return `${group.map(({ variant }) => variant).join(' and ')}: ${safe(message || reason)} `
-      + `(${safe(where)}${when ? `${when} ago` : safe(reason)}${trend})`;
+    return (
+      `${group.map(({ variant }) => variant).join(' and ')}: ${safe(message || reason)} ` +
+      `(${safe(where)}${when ? `${when} ago` : safe(reason)}${trend})`
+    );
   });
 }

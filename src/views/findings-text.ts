@@ -9,8 +9,10 @@ const MOST_IN_FULL = 6;
 
 function title(finding: Finding, now: string, paint: Paint): string[] {
   const age = between(finding.since, now);
-  return wrap(`${safe(finding.cause)}: ${subjectOf(finding)}${age ? `, for ${age}` : ''}`, finding.severity.toUpperCase().padEnd(10))
-    .map((line) => paint(TONES[finding.severity], line));
+  return wrap(
+    `${safe(finding.cause)}: ${subjectOf(finding)}${age ? `, for ${age}` : ''}`,
+    finding.severity.toUpperCase().padEnd(10),
+  ).map((line) => paint(TONES[finding.severity], line));
 }
 
 const details = ({ summary, evidence, seenBy = [], next }: Finding): string[] => [

@@ -14,10 +14,28 @@ export function historyText(history: History): string {
     entries.length === 0 ? [`${title}: none`] : [`${title}, newest first`, ...entries.flat()];
 
   return paragraphs([
-    wrap(`History of node ${safe(history.node)}, as its ${history.variant} agent has seen it since it started at ${clock(history.since)}.`),
-    section('FINDINGS', history.findings.map((finding) =>
-      entry(finding, `${finding.severity.toUpperCase()} ${safe(finding.cause)}: ${safe(finding.subject)}`, safe(finding.summary)))),
-    section('OUTAGES', history.outages.map((outage) =>
-      entry(outage, `${outage.path} over ${familyName(outage.family)}, from ${outage.variant}: ${listOf(outage.targets.map(safe), 8)}`, `${outage.reason}: ${safe(outage.message)}`))),
+    wrap(
+      `History of node ${safe(history.node)}, as its ${history.variant} agent has seen it since it started at ${clock(history.since)}.`,
+    ),
+    section(
+      'FINDINGS',
+      history.findings.map((finding) =>
+        entry(
+          finding,
+          `${finding.severity.toUpperCase()} ${safe(finding.cause)}: ${safe(finding.subject)}`,
+          safe(finding.summary),
+        ),
+      ),
+    ),
+    section(
+      'OUTAGES',
+      history.outages.map((outage) =>
+        entry(
+          outage,
+          `${outage.path} over ${familyName(outage.family)}, from ${outage.variant}: ${listOf(outage.targets.map(safe), 8)}`,
+          `${outage.reason}: ${safe(outage.message)}`,
+        ),
+      ),
+    ),
   ]);
 }

@@ -36,8 +36,10 @@ export const METRIC_LIST: MetricDefinition[] = [
     name: 'pathprobe_target_success_ratio',
     help: 'Share of the probes of one target that succeeded in the window.',
     labels: ['path', 'family', 'target', 'protocol'],
-    read: (state, add) => state.targets.forEach(({ path, family, target, protocol, ratio }) =>
-      add(ratio, { path, family, target: labelText(target), protocol })),
+    read: (state, add) =>
+      state.targets.forEach(({ path, family, target, protocol, ratio }) =>
+        add(ratio, { path, family, target: labelText(target), protocol }),
+      ),
   },
   {
     name: 'pathprobe_probes_total',
@@ -61,8 +63,10 @@ export const METRIC_LIST: MetricDefinition[] = [
     name: 'pathprobe_finding',
     help: '1 while a finding stands, as this node sees it.',
     labels: ['cause', 'subject', 'severity'],
-    read: (state, add) => state.findings.forEach(({ cause, subject, severity }) =>
-      add(1, { cause: labelText(cause), subject: labelText(subject), severity })),
+    read: (state, add) =>
+      state.findings.forEach(({ cause, subject, severity }) =>
+        add(1, { cause: labelText(cause), subject: labelText(subject), severity }),
+      ),
   },
   {
     name: 'pathprobe_extra_probes_total',
@@ -97,7 +101,7 @@ export const METRIC_LIST: MetricDefinition[] = [
   },
   {
     name: 'pathprobe_api_certificate_expiry_timestamp_seconds',
-    help: 'When the first of the API servers\' certificates expires.',
+    help: "When the first of the API servers' certificates expires.",
     read: (state, add) => add(state.certificateExpiry),
   },
   {

@@ -17,19 +17,31 @@ export interface Pair {
   links: Link[];
 }
 
-export const byZone = (cluster: ClusterReport): ClusterNode[] => sortByName(cluster.nodes, ({ zone, node }) => `${zone} ${node}`);
+export const byZone = (cluster: ClusterReport): ClusterNode[] =>
+  sortByName(cluster.nodes, ({ zone, node }) => `${zone} ${node}`);
 
 export const pairsOf = (nodes: ClusterNode[], wanted: (link: Link) => boolean = () => true): Pair[] =>
-  nodes.flatMap(({ node, links }) => groupBy(links.filter(wanted), (link) => link.target).map((group) => ({
-    source: node, target: group[0].target, ratio: Math.min(...group.map((link) => link.ratio)), links: group,
-  })));
+  nodes.flatMap(({ node, links }) =>
+    groupBy(links.filter(wanted), (link) => link.target).map((group) => ({
+      source: node,
+      target: group[0].target,
+      ratio: Math.min(...group.map((link) => link.ratio)),
+      links: group,
+    })),
+  );
 
 /** As `node_ip and pod from host, pod from pod`. */
 export function linkKinds(links: Pick<Link, 'path' | 'variant'>[]): string {
-  const sides = groupBy(links, (link) => link.variant)
-    .map((group) => ({ variant: group[0].variant, paths: listOf(distinct(group.map((link) => safe(link.path))).sort()) }));
-  return groupBy(sortByName(sides, (side) => side.variant), (side) => side.paths)
-    .map((group) => `${group[0].paths} from ${group.map((side) => `${side.variant}s`).join(' and ')}`).join('; ');
+  const sides = groupBy(links, (link) => link.variant).map((group) => ({
+    variant: group[0].variant,
+    paths: listOf(distinct(group.map((link) => safe(link.path))).sort()),
+  }));
+  return groupBy(
+    sortByName(sides, (side) => side.variant),
+    (side) => side.paths,
+  )
+    .map((group) => `${group[0].paths} from ${group.map((side) => `${side.variant}s`).join(' and ')}`)
+    .join('; ');
 }
 
 /** The failing pairs in a few sentences, each about the node that most of those left have in common. */
@@ -37,8 +49,9 @@ export function failingPairs(pairs: Pair[], most = 12): string[] {
   let left = pairs.filter((pair) => pair.ratio < 1);
   const sentences: string[] = [];
   while (left.length > 0 && sentences.length < most) {
-    const group = [...groupBy(left, (pair) => pair.target), ...groupBy(left, (pair) => pair.source)]
-      .reduce((best, next) => (next.length > best.length ? next : best));
+    const group = [...groupBy(left, (pair) => pair.target), ...groupBy(left, (pair) => pair.source)].reduce(
+      (best, next) => (next.length > best.length ? next : best),
+    );
     const ends = (end: 'source' | 'target'): string => listOf(distinct(group.map((pair) => safe(pair[end]))), 3);
     const ratios = group.map((pair) => pair.ratio);
     const range = distinct([Math.min(...ratios), Math.max(...ratios)].map(percent)).join(' to ');
@@ -53,7 +66,10 @@ export function failingPairs(pairs: Pair[], most = 12): string[] {
 /** How many nodes were asked, and what they said. */
 export function census({ nodes, asked, total, complete, answeredBy }: ClusterReport): string[] {
   const named = (status: ClusterNode['status'], label: string): string[] => {
-    const names = sortByName(nodes.filter((node) => node.status === status), ({ node }) => node).map(({ node }) => safe(node));
+    const names = sortByName(
+      nodes.filter((node) => node.status === status),
+      ({ node }) => node,
+    ).map(({ node }) => safe(node));
     return names.length > 0 ? [`${label}: ${listOf(names, 8)}.`] : [];
   };
   const well = nodes.filter((node) => node.status === 'ok').length;

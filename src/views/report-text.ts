@@ -2,7 +2,17 @@ import type { CheckReport, Report } from '../model/report.ts';
 import { listOf } from '../model/text.ts';
 import { fold, lastErrors, type Row, rowsOf, type Standing, tally, transport } from './check-rows.ts';
 import { verdictBlocks } from './findings-text.ts';
-import { type Column, type Paint, painter, paragraphs, tableRow, type TextOptions, type Tone, WIDTH, wrap } from './terminal.ts';
+import {
+  type Column,
+  type Paint,
+  painter,
+  paragraphs,
+  tableRow,
+  type TextOptions,
+  type Tone,
+  WIDTH,
+  wrap,
+} from './terminal.ts';
 import { caveats, count, latency, nodeTitle, pathMeaning, percent, UNCOUNTED_NOTE, windowOf } from './words.ts';
 
 const WIDTHS = { path: 16, target: 27, transport: 19, result: 19 };
@@ -22,12 +32,23 @@ function rowLines(row: Row, summarise: boolean, now: string, paint: Paint): stri
   const named = !summarise && (standing !== 'uncounted' || targets.length <= 3);
   const what = { text: named ? listOf(targets) : meaning, width: WIDTHS.target };
   const first = { text: path, width: WIDTHS.path };
-  const results = [{ text: transport(row), width: WIDTHS.transport }, result(row.host, standing), result(row.pod, standing)];
+  const results = [
+    { text: transport(row), width: WIDTHS.transport },
+    result(row.host, standing),
+    result(row.pod, standing),
+  ];
   // A name that would be cut in two gets the whole line, and its results the next.
-  const table = named && targets.some((target) => target.length >= WIDTHS.target - 1)
-    ? [[first, { ...what, width: WIDTH - WIDTHS.path }], [{ text: '', width: WIDTHS.path + WIDTHS.target }, ...results]]
-    : [[first, what, ...results]];
-  return [...table.flatMap((columns) => tableRow(columns, paint)), ...(standing === 'failing' ? lastErrors(row, now).flatMap((error) => wrap(error, '    ')) : [])];
+  const table =
+    named && targets.some((target) => target.length >= WIDTHS.target - 1)
+      ? [
+          [first, { ...what, width: WIDTH - WIDTHS.path }],
+          [{ text: '', width: WIDTHS.path + WIDTHS.target }, ...results],
+        ]
+      : [[first, what, ...results]];
+  return [
+    ...table.flatMap((columns) => tableRow(columns, paint)),
+    ...(standing === 'failing' ? lastErrors(row, now).flatMap((error) => wrap(error, '    ')) : []),
+  ];
 }
 
 export interface ReportOptions extends TextOptions {
@@ -43,24 +64,35 @@ export function reportText(report: Report, options: ReportOptions = {}): string 
   const rows = options.all ? every : fold(every);
 
   const section = (standing: Standing, title: string): string[] => {
-    const lines = rows.filter((row) => row.standing === standing)
+    const lines = rows
+      .filter((row) => row.standing === standing)
       .flatMap((row) => rowLines(row, standing === 'passing' && !options.all, report.time, paint));
-    const heading = tableRow([
-      { text: title, width: WIDTHS.path },
-      { text: 'TARGET', width: WIDTHS.target },
-      { text: 'OVER', width: WIDTHS.transport },
-      { text: 'PASSED FROM HOST', width: WIDTHS.result },
-      { text: 'PASSED FROM POD', width: WIDTHS.result },
-    ], paint).map((line) => paint('bold', line));
-    return lines.length === 0 ? [] : [...heading, ...lines, ...(standing === 'uncounted' ? [`    ${UNCOUNTED_NOTE}`] : [])];
+    const heading = tableRow(
+      [
+        { text: title, width: WIDTHS.path },
+        { text: 'TARGET', width: WIDTHS.target },
+        { text: 'OVER', width: WIDTHS.transport },
+        { text: 'PASSED FROM HOST', width: WIDTHS.result },
+        { text: 'PASSED FROM POD', width: WIDTHS.result },
+      ],
+      paint,
+    ).map((line) => paint('bold', line));
+    return lines.length === 0
+      ? []
+      : [...heading, ...lines, ...(standing === 'uncounted' ? [`    ${UNCOUNTED_NOTE}`] : [])];
   };
 
   const checks = report.agents.reduce((sum, agent) => sum + agent.checks.length, 0);
-  const legend = checks === 0 ? 'There are no probe results to show.' : `${count(checks, 'check')}: share of probes that passed in the last ${windowOf(report)}, and median latency; - is not probed.`;
+  const legend =
+    checks === 0
+      ? 'There are no probe results to show.'
+      : `${count(checks, 'check')}: share of probes that passed in the last ${windowOf(report)}, and median latency; - is not probed.`;
 
   return paragraphs([
     ...verdictBlocks(nodeTitle(report), report, paint),
-    caveats(report).flatMap((note) => wrap(note, 'NOTE      ')).map((line) => paint('yellow', line)),
+    caveats(report)
+      .flatMap((note) => wrap(note, 'NOTE      '))
+      .map((line) => paint('yellow', line)),
     section('failing', 'FAILURES'),
     section('passing', 'PASSING'),
     section('uncounted', 'NOT COUNTED'),

@@ -12,11 +12,17 @@ export type Tone = keyof typeof CODES;
 /** Applied after padding and wrapping, since escapes have no width. */
 export type Paint = (tone: Tone, text: string) => string;
 
-export const painter = ({ colour }: TextOptions): Paint =>
-  (tone, text) => (colour && text.trim() ? `\x1b[${CODES[tone]}m${text}\x1b[0m` : text);
+export const painter =
+  ({ colour }: TextOptions): Paint =>
+  (tone, text) =>
+    colour && text.trim() ? `\x1b[${CODES[tone]}m${text}\x1b[0m` : text;
 
 export const TONES: Record<Status | Severity, Tone> = {
-  ok: 'green', warning: 'yellow', unknown: 'yellow', failing: 'red', critical: 'red',
+  ok: 'green',
+  warning: 'yellow',
+  unknown: 'yellow',
+  failing: 'red',
+  critical: 'red',
 };
 
 /** Breaks at spaces, and inside a word only when it is longer than a line. */
@@ -48,12 +54,19 @@ export interface Column {
 export function tableRow(columns: Column[], paint: Paint): string[] {
   const cells = columns.map(({ text, width }) => (text.length < width ? [text] : breakLines(text, width - 1)));
   return Array.from({ length: Math.max(...cells.map((cell) => cell.length)) }, (_, line) =>
-    columns.map(({ width, tone }, index) => {
-      const text = cells[index]?.[line] ?? '';
-      return (tone ? paint(tone, text) : text) + ' '.repeat(width - text.length);
-    }).join('').trimEnd());
+    columns
+      .map(({ width, tone }, index) => {
+        const text = cells[index]?.[line] ?? '';
+        return (tone ? paint(tone, text) : text) + ' '.repeat(width - text.length);
+      })
+      .join('')
+      .trimEnd(),
+  );
 }
 
 /** With an empty line between those that have any. */
 export const paragraphs = (blocks: string[][]): string =>
-  `${blocks.filter((block) => block.length > 0).map((block) => block.join('\n')).join('\n\n')}\n`;
+  `${blocks
+    .filter((block) => block.length > 0)
+    .map((block) => block.join('\n'))
+    .join('\n\n')}\n`;

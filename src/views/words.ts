@@ -32,29 +32,44 @@ export function between(start: string, end: string): string | undefined {
 
 export function clock(time: string): string {
   const date = new Date(time);
-  return Number.isNaN(date.getTime()) ? plain(time, 40) : date.toISOString().replace('T', ' ').replace(/\.\d+Z$/, ' UTC');
+  return Number.isNaN(date.getTime())
+    ? plain(time, 40)
+    : date
+        .toISOString()
+        .replace('T', ' ')
+        .replace(/\.\d+Z$/, ' UTC');
 }
 
-const PATH_MEANINGS = new Map<string, string>(Object.entries({
-  service_vip: 'the API, by its ClusterIP',
-  api_endpoint: 'API servers, directly',
-  hairpin: 'own API redirect port',
-  node_ip: 'node addresses',
-  pod: 'pod addresses',
-  dns: 'name lookups',
-  dns_endpoint: 'DNS replicas, directly',
-  service: 'Services',
-  service_hairpin: 'itself, by its Service',
-  mtu: 'full-size packets',
-  custom: 'your own checks',
-} satisfies Record<Path, string>));
+const PATH_MEANINGS = new Map<string, string>(
+  Object.entries({
+    service_vip: 'the API, by its ClusterIP',
+    api_endpoint: 'API servers, directly',
+    hairpin: 'own API redirect port',
+    node_ip: 'node addresses',
+    pod: 'pod addresses',
+    dns: 'name lookups',
+    dns_endpoint: 'DNS replicas, directly',
+    service: 'Services',
+    service_hairpin: 'itself, by its Service',
+    mtu: 'full-size packets',
+    custom: 'your own checks',
+  } satisfies Record<Path, string>),
+);
 
 export const pathMeaning = (path: string): string => PATH_MEANINGS.get(path) ?? 'targets';
 
 export const subjectOf = ({ subject, subjectKind }: Finding): string =>
   subjectKind === 'cluster' ? 'the whole cluster' : `${subjectKind} ${safe(subject)}`;
 
-export function headline({ status, settled, findings }: { status: Status; settled: boolean; findings: Finding[] }): string {
+export function headline({
+  status,
+  settled,
+  findings,
+}: {
+  status: Status;
+  settled: boolean;
+  findings: Finding[];
+}): string {
   const critical = findings.filter((finding) => finding.severity === 'critical').length;
   const warnings = findings.length - critical;
   const parts = [critical > 0 && count(critical, 'critical finding'), warnings > 0 && count(warnings, 'warning')];
@@ -63,9 +78,11 @@ export function headline({ status, settled, findings }: { status: Status; settle
   return settled ? 'no findings' : 'no findings yet; recent failures are being looked into';
 }
 
-export const nodeTitle = ({ node, zone }: Report): string => `node ${safe(node)}${zone ? ` in zone ${safe(zone)}` : ''}`;
+export const nodeTitle = ({ node, zone }: Report): string =>
+  `node ${safe(node)}${zone ? ` in zone ${safe(zone)}` : ''}`;
 
-export const windowOf = ({ agents }: Report): string => span(Math.max(0, ...agents.map((agent) => agent.windowSeconds)));
+export const windowOf = ({ agents }: Report): string =>
+  span(Math.max(0, ...agents.map((agent) => agent.windowSeconds)));
 
 export const UNCOUNTED_NOTE = 'Many healthy networks drop ICMP, and some UDP, so these alone are no outage.';
 

@@ -19,7 +19,17 @@ test.each([
 test('a reader does not wait out a sibling that failed last time', async () => {
   const answers = [() => Promise.reject(new Error('no answer')), () => new Promise(() => {})];
   const ask = (() => answers.shift()!()) as AskAgent;
-  const agent = { node: 'n1', zone: '', variant: 'pod' as const, instance: 'one', addresses: [], echoPort: 1, httpPort: 1, ready: true, terminating: false };
+  const agent = {
+    node: 'n1',
+    zone: '',
+    variant: 'pod' as const,
+    instance: 'one',
+    addresses: [],
+    echoPort: 1,
+    httpPort: 1,
+    ready: true,
+    terminating: false,
+  };
   const sibling = new Sibling('pod', ask, () => agent);
   await sibling.consult(0);
   await sibling.consult(0);

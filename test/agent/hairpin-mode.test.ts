@@ -6,16 +6,33 @@ const other = (lastOkAt) => ({ check: { path: 'api_endpoint', role: 'redirect' }
 
 test('it applies while the pod agent gets through, and for 60 s after', () => {
   const mode = new HairpinMode();
-  expect([[false, 0], [true, 1000], [false, 60_000], [false, 62_000]].map(([says, now]) => mode.applies([], 'host', says, now))).toEqual([false, true, true, false]);
+  expect(
+    [
+      [false, 0],
+      [true, 1000],
+      [false, 60_000],
+      [false, 62_000],
+    ].map(([says, now]) => mode.applies([], 'host', says, now)),
+  ).toEqual([false, true, true, false]);
 });
 
-test('the host\'s own success proves nothing; the pod\'s does', () => {
-  expect(['host', 'pod'].map((variant) => new HairpinMode().applies([own(0)], variant, false, 1))).toEqual([false, true]);
+test("the host's own success proves nothing; the pod's does", () => {
+  expect(['host', 'pod'].map((variant) => new HairpinMode().applies([own(0)], variant, false, 1))).toEqual([
+    false,
+    true,
+  ]);
 });
 
-test('other nodes\' redirects decide where there is no pod agent, and keep a vanished redirect a fault', () => {
-  expect([undefined, false].map((says) => new HairpinMode().applies([other(0)], 'host', says, 1))).toEqual([true, false]);
+test("other nodes' redirects decide where there is no pod agent, and keep a vanished redirect a fault", () => {
+  expect([undefined, false].map((says) => new HairpinMode().applies([other(0)], 'host', says, 1))).toEqual([
+    true,
+    false,
+  ]);
   const mode = new HairpinMode();
   mode.applies([], 'host', true, 0);
-  expect([50_000, 100_000, 150_000].map((now) => mode.applies([other(now)], 'host', false, now))).toEqual([true, true, true]);
+  expect([50_000, 100_000, 150_000].map((now) => mode.applies([other(now)], 'host', false, now))).toEqual([
+    true,
+    true,
+    true,
+  ]);
 });

@@ -7,8 +7,12 @@ import { agentsOf, inventoryOf } from '../support/plan-input.ts';
 function setUp() {
   const roster = new Roster();
   const see = (change, now, more = {}) => {
-    const agents = agentsOf(4).flatMap((agent) => (agent.instance !== 'pod-1' ? [agent] : change ? [{ ...agent, ...change }] : []));
-    return roster.update(inventoryOf(4, 'n3', { agents, ...more }), more.stale ?? false, now).find(({ node, variant }) => node === 'n1' && variant === 'pod');
+    const agents = agentsOf(4).flatMap((agent) =>
+      agent.instance !== 'pod-1' ? [agent] : change ? [{ ...agent, ...change }] : [],
+    );
+    return roster
+      .update(inventoryOf(4, 'n3', { agents, ...more }), more.stale ?? false, now)
+      .find(({ node, variant }) => node === 'n1' && variant === 'pod');
   };
   see({}, 0);
   return { roster, see };
@@ -52,20 +56,29 @@ test('a new pod has a grace, unless the one that it replaces was silent', () => 
 
 test('a peer that others have found silent is probed at once, though it is first seen not ready and terminating', () => {
   const roster = new Roster();
-  const inventory = inventoryOf(4, 'n3', { agents: agentsOf(4).map((agent) => (agent.node === 'n1' ? { ...agent, ready: false, terminating: true } : agent)) });
+  const inventory = inventoryOf(4, 'n3', {
+    agents: agentsOf(4).map((agent) => (agent.node === 'n1' ? { ...agent, ready: false, terminating: true } : agent)),
+  });
   const see = (now) => roster.update(inventory, false, now).filter(({ node }) => node === 'n1');
   const silentBy = (observations, ...witnesses) => {
     const note = { reach: [{ target: nameCode('n1'), works: 0, fails: layerBit('node', 'ipv4') }] };
-    return knownSilent(inventory, observations, () => new Map(witnesses.map((node) => [node, note]))).map(({ instance }) => instance);
+    return knownSilent(inventory, observations, () => new Map(witnesses.map((node) => [node, note]))).map(
+      ({ instance }) => instance,
+    );
   };
   expect(see(0)).toEqual([]);
   expect(silentBy([], 'n0')).toEqual([]);
-  expect(silentBy([{ path: 'node_ip', matters: true, protocol: 'tcp', address: '10.1.0.1', streak: 5, reason: 'timeout' }])).toEqual(['host-1']);
+  expect(
+    silentBy([{ path: 'node_ip', matters: true, protocol: 'tcp', address: '10.1.0.1', streak: 5, reason: 'timeout' }]),
+  ).toEqual(['host-1']);
   roster.setSilent(new Set(silentBy([], 'n0', 'n2')));
   expect(see(1000)).toMatchObject([{ graceUntil: 0 }, { graceUntil: 0 }]);
 });
 
 test('a node that joins has two minutes', () => {
   const { roster } = setUp();
-  expect(roster.update(inventoryOf(5, 'n3'), false, 1000).filter(({ node }) => node === 'n4')).toMatchObject([{ graceUntil: 121_000 }, { graceUntil: 121_000 }]);
+  expect(roster.update(inventoryOf(5, 'n3'), false, 1000).filter(({ node }) => node === 'n4')).toMatchObject([
+    { graceUntil: 121_000 },
+    { graceUntil: 121_000 },
+  ]);
 });

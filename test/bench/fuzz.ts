@@ -16,9 +16,11 @@ for (let roundMs = 0; roundMs === 0 || (!givenSeed && performance.now() + roundM
   const FUZZ_SEED = givenSeed ?? String(randomInt(2 ** 31));
   const command = `FUZZ_RUNS=${FUZZ_RUNS} FUZZ_SEED=${FUZZ_SEED} npm run fuzz`;
   console.log(command);
-  const { status } = spawnSync('vitest', ['run', '--project=unit', `--testTimeout=${PROPERTY_MS}`, '.property.test.ts'], {
-    stdio: 'inherit', env: { ...process.env, FUZZ_RUNS, FUZZ_SEED }, timeout: 3 * PROPERTY_MS,
-  });
+  const { status } = spawnSync(
+    'vitest',
+    ['run', '--project=unit', `--testTimeout=${PROPERTY_MS}`, '.property.test.ts'],
+    { stdio: 'inherit', env: { ...process.env, FUZZ_RUNS, FUZZ_SEED }, timeout: 3 * PROPERTY_MS },
+  );
   if (status !== 0) {
     console.log(`Failed. To repeat it: ${command}`);
     process.exit(1);

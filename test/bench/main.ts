@@ -21,7 +21,9 @@ const HELP = `Usage: npm run bench -- [PART...] [flags]
 Measures the bundle in network namespaces with no link to the outside. All parts take about 15 minutes.
 Exits 1 if a target is missed, and 2 if it could not measure.
 
-${Object.entries(PARTS).map(([name, about]) => `  ${name.padEnd(16)}${about}`).join('\n')}
+${Object.entries(PARTS)
+  .map(([name, about]) => `  ${name.padEnd(16)}${about}`)
+  .join('\n')}
 
   --json          print JSON instead of the table
   --pace N        multiply warm-ups and measurements by N (default 1)
@@ -38,8 +40,11 @@ function readArguments() {
     return parseArgs({
       allowPositionals: true,
       options: {
-        json: { type: 'boolean' }, keep: { type: 'boolean' }, help: { type: 'boolean', short: 'h' },
-        pace: { type: 'string', default: '1' }, 'mesh-nodes': { type: 'string', default: '20' },
+        json: { type: 'boolean' },
+        keep: { type: 'boolean' },
+        help: { type: 'boolean', short: 'h' },
+        pace: { type: 'string', default: '1' },
+        'mesh-nodes': { type: 'string', default: '20' },
       },
     });
   } catch (error) {
@@ -56,25 +61,50 @@ const parts = positionals.length > 0 ? positionals : Object.keys(PARTS);
 const [pace, meshNodes] = [Number(values.pace), Number(values['mesh-nodes'])];
 if (!parts.every((part) => part in PARTS)) refuse(`The parts are ${Object.keys(PARTS).join(', ')}.`);
 if (!(pace >= 0.05 && pace <= 20)) refuse('--pace takes a number from 0.05 to 20.');
-if (!Number.isInteger(meshNodes) || meshNodes < 11 || meshNodes > 99) refuse('--mesh-nodes takes a whole number from 11 to 99.');
+if (!Number.isInteger(meshNodes) || meshNodes < 11 || meshNodes > 99)
+  refuse('--mesh-nodes takes a whole number from 11 to 99.');
 const lacks = missing(parts.includes('cost'));
 if (lacks.length > 0) refuse(`The benchmark needs\n${lacks.map((what) => `  ${what}`).join('\n')}`);
 
 const dir = mkdtempSync(join(tmpdir(), 'pathprobe-bench-'));
 const job: Job = { parts, pace, meshNodes, image: buildImage(join(dir, 'app')) };
 writeFileSync(join(dir, 'job.json'), JSON.stringify(job));
-const { status } = spawnSync('unshare', [
-  '--net', '--mount', '--pid', '--fork', '--kill-child', '--mount-proc',
-  process.execPath, ...process.execArgv, join(import.meta.dirname, 'sealed.ts'), dir,
-], { stdio: ['ignore', 2, 2] });
+const { status } = spawnSync(
+  'unshare',
+  [
+    '--net',
+    '--mount',
+    '--pid',
+    '--fork',
+    '--kill-child',
+    '--mount-proc',
+    process.execPath,
+    ...process.execArgv,
+    join(import.meta.dirname, 'sealed.ts'),
+    dir,
+  ],
+  { stdio: ['ignore', 2, 2] },
+);
 
-const rows = existsSync(join(dir, 'rows.json')) ? (JSON.parse(readFileSync(join(dir, 'rows.json'), 'utf8')) as Row[]) : [];
+const rows = existsSync(join(dir, 'rows.json'))
+  ? (JSON.parse(readFileSync(join(dir, 'rows.json'), 'utf8')) as Row[])
+  : [];
 const machine = {
-  cpu: `${cpus().length} x ${cpus()[0]?.model}`, memory: `${Math.round(totalmem() / 2 ** 30)} GiB`, linux: release(),
-  node: versionOf(NODE), flags: job.image.command.slice(1, -1).join(' '), kubernetes: versionOf(API_SERVER), blackbox: versionOf(BLACKBOX),
+  cpu: `${cpus().length} x ${cpus()[0]?.model}`,
+  memory: `${Math.round(totalmem() / 2 ** 30)} GiB`,
+  linux: release(),
+  node: versionOf(NODE),
+  flags: job.image.command.slice(1, -1).join(' '),
+  kubernetes: versionOf(API_SERVER),
+  blackbox: versionOf(BLACKBOX),
 };
 if (values.json) console.log(JSON.stringify({ machine, pace, seconds: Math.round(process.uptime()), rows }, null, 2));
-else console.log(`${tableOf(rows)}\n\n${Object.entries(machine).map(([name, value]) => `${name}: ${value}`).join('\n')}`);
+else
+  console.log(
+    `${tableOf(rows)}\n\n${Object.entries(machine)
+      .map(([name, value]) => `${name}: ${value}`)
+      .join('\n')}`,
+  );
 
 if (status !== 0 || values.keep) console.error(`The logs are in ${dir}`);
 else rmSync(dir, { recursive: true });

@@ -27,9 +27,12 @@ const LIFETIME_S = 1800;
 
 const dir = process.argv[2]!;
 const { parts, image, pace, meshNodes } = JSON.parse(readFileSync(join(dir, 'job.json'), 'utf8')) as Job;
-setTimeout(() => {
-  throw new Error('the benchmark has run for too long');
-}, LIFETIME_S * 1000 * Math.max(pace, 1));
+setTimeout(
+  () => {
+    throw new Error('the benchmark has run for too long');
+  },
+  LIFETIME_S * 1000 * Math.max(pace, 1),
+);
 
 // PID 1 gets no signal that it does not ask for.
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(1));
@@ -38,7 +41,7 @@ const rows: Row[] = [];
 async function part(name: string, run: () => Promise<Row[]>): Promise<void> {
   if (!parts.includes(name)) return;
   console.error(`${Math.round(process.uptime())} s: ${name}`);
-  rows.push(...await run());
+  rows.push(...(await run()));
   // Kept as it goes, so that a later part's failure does not lose it.
   writeFileSync(join(dir, 'rows.json'), JSON.stringify(rows));
 }
@@ -48,7 +51,7 @@ const world = await createWorld(dir, image, pace);
 const agents: RealAgent[] = [];
 if (parts.includes('steady') || parts.includes('detect')) {
   const installations = await Promise.all(SIZES.map((size) => world.installation(size)));
-  for (const installation of installations) agents.push(...await startNodes(world, installation, REAL_NODES));
+  for (const installation of installations) agents.push(...(await startNodes(world, installation, REAL_NODES)));
   await sleep(3000);
 }
 // These agents warm up while the first part runs.

@@ -25,7 +25,11 @@ export class Chaos {
       firewall(text());
       return () => firewall();
     };
-    const victim = (): string => this.#nodes.at(-1)!.peers.flatMap(({ seat }) => seat.addresses).join();
+    const victim = (): string =>
+      this.#nodes
+        .at(-1)!
+        .peers.flatMap(({ seat }) => seat.addresses)
+        .join();
     this.#faults = [
       rule(() => `ip daddr { ${victim()} } drop`),
       rule(() => `ip daddr ${dnsReplicas[0]} drop`),
@@ -86,7 +90,10 @@ export class Chaos {
   async #join(): Promise<void> {
     // Numbers are addresses too; they come round again only after an hour.
     const number = (this.#last = this.#last < 254 ? this.#last + 1 : 2);
-    this.#nodes.push({ number, peers: await Promise.all(this.#world.addNode(number).map((seat) => new Peer(seat).start())) });
+    this.#nodes.push({
+      number,
+      peers: await Promise.all(this.#world.addNode(number).map((seat) => new Peer(seat).start())),
+    });
     this.counts.nodes++;
   }
 

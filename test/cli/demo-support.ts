@@ -12,9 +12,11 @@ export async function startDemo(command, args, options = {}) {
   const child = spawn(command, [...args, 'demo', '--port', String(port)], options);
   const exited = once(child, 'exit');
   let output = '';
-  for (const stream of [child.stdout, child.stderr]) stream.setEncoding('utf8').on('data', (chunk) => (output += chunk));
+  for (const stream of [child.stdout, child.stderr])
+    stream.setEncoding('utf8').on('data', (chunk) => (output += chunk));
   return {
-    port, child,
+    port,
+    child,
     output: () => output,
     get: async (path) => JSON.parse((await ask(port, path)).body),
     async stop(signal = 'SIGTERM') {
@@ -30,7 +32,9 @@ export async function expectHealthy(demo) {
   const { agents } = await demo.get('/v1/report');
   expect(agents.map(({ variant }) => variant)).toEqual(['host', 'pod']);
   for (const { checks } of agents) {
-    expect(checks.map(({ path }) => path)).toEqual(expect.arrayContaining(['service_vip', 'node_ip', 'hairpin', 'dns', 'pod']));
+    expect(checks.map(({ path }) => path)).toEqual(
+      expect.arrayContaining(['service_vip', 'node_ip', 'hairpin', 'dns', 'pod']),
+    );
     expect(checks.filter(({ address }) => address !== '127.0.0.1')).toEqual([]);
   }
 }

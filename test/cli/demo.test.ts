@@ -18,21 +18,34 @@ async function start(env = {}) {
   await expectHealthy(demo);
   const { nodes } = JSON.parse(readFileSync(join(folder, readdirSync(folder)[0], 'cp1-host.json'), 'utf8'));
   const ports = nodes.flatMap(({ host, pod }) => [host.httpPort, pod.httpPort]);
-  const left = async () => [...readdirSync(folder), ...(await Promise.all(ports.map(async (port) => (await isFree(port) ? [] : [port])))).flat()];
+  const left = async () => [
+    ...readdirSync(folder),
+    ...(await Promise.all(ports.map(async (port) => ((await isFree(port)) ? [] : [port])))).flat(),
+  ];
   return { ...demo, left };
 }
 
-test('it starts healthy, has the agents find a fault and its recovery, and cleans up', { timeout: 300_000 }, async () => {
-  const demo = await start({ PATHPROBE_PEERS: 'a setting that is not for the demo' });
-  expect(demo.output()).toMatch(new RegExp(`stand-ins.*curl 127.0.0.1:${demo.port}/cluster`, 's'));
-  await expect.poll(() => demo.get('/v1/cluster'), PATIENT).toMatchObject({
-    status: 'failing', total: 3, findings: [{ cause: 'hairpin_redirect_missing', subject: 'cp1' }],
-  });
-  await expect.poll(demo.output, PATIENT).toMatch(/Fault: .*verdict is failing: hairpin_redirect_missing.*Mended.*verdict is ok/s);
-  expect(await demo.left()).toHaveLength(7);
-  expect(await demo.stop('SIGINT')).toBe(0);
-  expect(await demo.left()).toEqual([]);
-});
+test(
+  'it starts healthy, has the agents find a fault and its recovery, and cleans up',
+  { timeout: 300_000 },
+  async () => {
+    const demo = await start({ PATHPROBE_PEERS: 'a setting that is not for the demo' });
+    expect(demo.output()).toMatch(new RegExp(`stand-ins.*curl 127.0.0.1:${demo.port}/cluster`, 's'));
+    await expect
+      .poll(() => demo.get('/v1/cluster'), PATIENT)
+      .toMatchObject({
+        status: 'failing',
+        total: 3,
+        findings: [{ cause: 'hairpin_redirect_missing', subject: 'cp1' }],
+      });
+    await expect
+      .poll(demo.output, PATIENT)
+      .toMatch(/Fault: .*verdict is failing: hairpin_redirect_missing.*Mended.*verdict is ok/s);
+    expect(await demo.left()).toHaveLength(7);
+    expect(await demo.stop('SIGINT')).toBe(0);
+    expect(await demo.left()).toEqual([]);
+  },
+);
 
 test('killed outright, it leaves nothing behind', { timeout: 200_000 }, async () => {
   const demo = await start();
@@ -43,6 +56,9 @@ test('killed outright, it leaves nothing behind', { timeout: 200_000 }, async ()
 test('a busy port says how to choose another', async () => {
   const { port, close } = await serve();
   onTestFinished(close);
-  const { status, stderr } = spawnSync(process.execPath, [BUNDLE, 'demo', '--port', String(port)], { encoding: 'utf8', timeout: 30_000 });
+  const { status, stderr } = spawnSync(process.execPath, [BUNDLE, 'demo', '--port', String(port)], {
+    encoding: 'utf8',
+    timeout: 30_000,
+  });
   expect({ status, stderr }).toEqual({ status: 2, stderr: expect.stringMatching(/in use.*--port/) });
 });

@@ -30,8 +30,12 @@ async function gate(looks, options = {}) {
 }
 
 test.each([
-  ['ok', [ok], 0, 1], ['a warning', [warning], 0, 1], ['failing', [failing, ok], 1, 1], ['no answer', [unreachable, ok], 2, 1],
-  ['failures that pass', [unknown, unsettled, ok], 0, 3], ['failures that get a finding', [unsettled, failing], 1, 2],
+  ['ok', [ok], 0, 1],
+  ['a warning', [warning], 0, 1],
+  ['failing', [failing, ok], 1, 1],
+  ['no answer', [unreachable, ok], 2, 1],
+  ['failures that pass', [unknown, unsettled, ok], 0, 3],
+  ['failures that get a finding', [unsettled, failing], 1, 2],
   ['failures that never settle', [unsettled], 2, 31],
 ])('without --wait: %s', async (_, looks, code, taken) => {
   expect(await gate(looks)).toMatchObject({ code, taken });
@@ -43,16 +47,27 @@ test('with --wait it goes on through trouble, with progress on stderr and only t
   expect(stderr).toMatch(/^waiting, 60 s left: no API\n.*node_unreachable.*\n.*looked into\n$/);
 });
 
-test.each([[failing, 1], [unsettled, 2], [unreachable, 2]])('when the wait is over, the last look counts (%#)', async (last, code) => {
+test.each([
+  [failing, 1],
+  [unsettled, 2],
+  [unreachable, 2],
+])('when the wait is over, the last look counts (%#)', async (last, code) => {
   expect(await gate([failing, last], { waitMs: 5000 })).toMatchObject({ code, taken: 6 });
 });
 
 test('--json prints one document, even with no answer', async () => {
   expect(JSON.parse((await gate([unsettled, failing], { json: true })).stdout)).toEqual(failing);
-  expect(JSON.parse((await gate([unreachable], { json: true })).stdout)).toMatchObject({ status: 'unknown', error: 'no API' });
+  expect(JSON.parse((await gate([unreachable], { json: true })).stdout)).toMatchObject({
+    status: 'unknown',
+    error: 'no API',
+  });
 });
 
-test.each([[true, '', true], [true, '1', false], [undefined, '', false]])('terminal %s, NO_COLOR "%s": colour %s', (isTTY, noColour, expected) => {
+test.each([
+  [true, '', true],
+  [true, '1', false],
+  [undefined, '', false],
+])('terminal %s, NO_COLOR "%s": colour %s', (isTTY, noColour, expected) => {
   vi.spyOn(process, 'stdout', 'get').mockReturnValue({ isTTY });
   vi.stubEnv('NO_COLOR', noColour).stubEnv('TERM', 'xterm');
   expect(wantsColour()).toBe(expected);

@@ -8,8 +8,13 @@ appendFileSync(process.env.STAND_IN_LOG, `${JSON.stringify({ pid: process.pid, a
 
 if (args.includes('proxy')) {
   const path = args.find((arg) => arg.startsWith('--unix-socket=')).split('=')[1];
-  createServer((socket) => socket.on('error', () => {}).pipe(connect(port, '127.0.0.1')).on('error', () => {}).pipe(socket))
-    .listen(path, () => console.log(`Starting to serve on ${path}`));
+  createServer((socket) =>
+    socket
+      .on('error', () => {})
+      .pipe(connect(port, '127.0.0.1'))
+      .on('error', () => {})
+      .pipe(socket),
+  ).listen(path, () => console.log(`Starting to serve on ${path}`));
 } else {
   const response = await fetch(`http://127.0.0.1:${port}${args.at(-1)}`);
   if (response.ok) console.log(await response.text());

@@ -23,12 +23,23 @@ const podOf = ({ node, variant, ready = true }, guarded) => ({
   metadata: { name: `${variant}-${node}` },
   spec: {
     nodeName: node,
-    containers: [{
-      ports: [{ name: 'echo', containerPort: 9474 }, { name: 'http', containerPort: 9999 }],
-      env: guarded ? [{ name: 'PATHPROBE_TOKEN_FILE', value: '/run/token/file' }] : [],
-      volumeMounts: [{ name: 'other', mountPath: '/run/tok' }, { name: 'token', mountPath: '/run/token' }],
-    }],
-    volumes: [{ name: 'other', secret: { secretName: 'wrong' } }, { name: 'token', secret: { secretName: 'guard', items: [{ key: 'key', path: 'file' }] } }],
+    containers: [
+      {
+        ports: [
+          { name: 'echo', containerPort: 9474 },
+          { name: 'http', containerPort: 9999 },
+        ],
+        env: guarded ? [{ name: 'PATHPROBE_TOKEN_FILE', value: '/run/token/file' }] : [],
+        volumeMounts: [
+          { name: 'other', mountPath: '/run/tok' },
+          { name: 'token', mountPath: '/run/token' },
+        ],
+      },
+    ],
+    volumes: [
+      { name: 'other', secret: { secretName: 'wrong' } },
+      { name: 'token', secret: { secretName: 'guard', items: [{ key: 'key', path: 'file' }] } },
+    ],
   },
   status: { conditions: [{ type: 'Ready', status: ready ? 'True' : 'False' }] },
 });
@@ -49,24 +60,37 @@ export async function startApi(agents, { guarded = false, secretReadable = true,
     urls.push(incoming.url);
     const { pathname, searchParams } = new URL(incoming.url, 'http://api');
     const path = pathname.replace(`/api/v1/namespaces/${namespace}`, '');
-    const send = (code, body) => response.writeHead(code, { 'content-type': 'application/json' }).end(JSON.stringify(body));
-    const refuse = (code, message) => send(code, { kind: 'Status', apiVersion: 'v1', status: 'Failure', code, message });
+    const send = (code, body) =>
+      response.writeHead(code, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+    const refuse = (code, message) =>
+      send(code, { kind: 'Status', apiVersion: 'v1', status: 'Failure', code, message });
     const [, pod, route] = /^\/pods\/(.+):9999\/proxy(.+)/.exec(path) ?? [];
 
     if (path.endsWith('/pods')) {
       const node = /nodeName=(.*)/.exec(searchParams.get('fieldSelector'))?.[1];
-      const matches = agents.filter((agent) => path === '/pods' && searchParams.get('labelSelector').endsWith(`=${agent.variant}`) && (!node || node === agent.node));
+      const matches = agents.filter(
+        (agent) =>
+          path === '/pods' &&
+          searchParams.get('labelSelector').endsWith(`=${agent.variant}`) &&
+          (!node || node === agent.node),
+      );
       const from = Number(searchParams.get('continue'));
       const to = from + Number(searchParams.get('limit') ?? Infinity);
-      send(200, { metadata: { continue: to < matches.length ? String(to) : '' }, items: matches.slice(from, to).map((agent) => podOf(agent, guarded)) });
+      send(200, {
+        metadata: { continue: to < matches.length ? String(to) : '' },
+        items: matches.slice(from, to).map((agent) => podOf(agent, guarded)),
+      });
     } else if (path === '/secrets/guard' && secretReadable) {
       send(200, { data: { key: btoa(`${TOKEN}\n`) } });
     } else if (!pod) {
       refuse(403, 'forbidden');
     } else if (ports.has(pod)) {
       const headers = { ...incoming.headers, authorization: '' };
-      request({ host: '127.0.0.1', port: ports.get(pod), path: route, headers }, (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers)))
-        .on('error', () => response.destroy()).end();
+      request({ host: '127.0.0.1', port: ports.get(pod), path: route, headers }, (answer) =>
+        answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+      )
+        .on('error', () => response.destroy())
+        .end();
     } else if (!agents.some(({ node, variant, hangs }) => hangs && pod === `${variant}-${node}`)) {
       refuse(503, 'error trying to reach service: no route to host');
     }

@@ -24,7 +24,10 @@ async function status(args, agents, options) {
   vi.stubEnv('STAND_IN_PORT', String(port));
   const output = captureOutput();
   const code = await statusCommand(args);
-  const calls = readFileSync(join(folder, 'log'), 'utf8').trim().split('\n').map((line) => JSON.parse(line));
+  const calls = readFileSync(join(folder, 'log'), 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
   return { code, ...output, urls, calls };
 }
 
@@ -32,7 +35,9 @@ const saying = (node, verdict, variant = 'host') => ({ node, variant, api: { clu
 const alone = (fields) => cluster({ silent: [1, 2, 3, 4], ...fields });
 
 test('a healthy cluster is 0, and kubectl gets the flags', async () => {
-  const result = await status(['-n=net', '--context', 'a b;c', '--kubeconfig=/k'], [saying('cp1', cluster())], { namespace: 'net' });
+  const result = await status(['-n=net', '--context', 'a b;c', '--kubeconfig=/k'], [saying('cp1', cluster())], {
+    namespace: 'net',
+  });
   expect(result).toMatchObject({ code: 0, stdout: expect.stringMatching(/^OK +cluster of 5 nodes/), stderr: '' });
   for (const { args } of result.calls) expect(args.slice(0, 2)).toEqual(['--context=a b;c', '--kubeconfig=/k']);
 });
@@ -43,12 +48,18 @@ test('a critical finding is 1, also as JSON', async () => {
 });
 
 test('it gets past agents that are dead or hang, to the other variant', async () => {
-  const agents = [{ node: 'cp1', variant: 'host', hangs: true }, { node: 'cp2', variant: 'host' }, saying('cp1', cluster(), 'pod')];
+  const agents = [
+    { node: 'cp1', variant: 'host', hangs: true },
+    { node: 'cp2', variant: 'host' },
+    saying('cp1', cluster(), 'pod'),
+  ];
   expect((await status([], agents)).code).toBe(0);
 });
 
 test('it lists a large cluster only until it has ready agents', async () => {
-  const agents = Array.from({ length: 5000 }, (_, n) => (n === 40 ? saying('n40', cluster()) : { node: `n${n}`, variant: 'host', ready: false }));
+  const agents = Array.from({ length: 5000 }, (_, n) =>
+    n === 40 ? saying('n40', cluster()) : { node: `n${n}`, variant: 'host', ready: false },
+  );
   const { code, urls } = await status([], agents);
   expect(code).toBe(0);
   expect(urls.filter((url) => url.includes('limit=30'))).toHaveLength(3);
@@ -82,20 +93,32 @@ test('without kubectl it says so, and does not wait', async () => {
 });
 
 test('a node gives its own report', async () => {
-  const agents = [{ node: 'w1', variant: 'host', api: { report: async () => report() } }, { node: 'cp1', variant: 'pod', api: { report: async () => outageReport() } }];
-  expect(await status(['node/cp1'], agents)).toMatchObject({ code: 1, stdout: expect.stringMatching(/^FAILING +node cp1/) });
+  const agents = [
+    { node: 'w1', variant: 'host', api: { report: async () => report() } },
+    { node: 'cp1', variant: 'pod', api: { report: async () => outageReport() } },
+  ];
+  expect(await status(['node/cp1'], agents)).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^FAILING +node cp1/),
+  });
 });
 
 test('of a dead node, it tells what the others say', async () => {
   const result = await status(['w2'], [saying('cp1', outageCluster()), { node: 'w2', variant: 'host', ready: false }]);
-  expect(result).toMatchObject({ code: 1, stdout: expect.stringMatching(/node_unreachable: node w2.*did not answer/s) });
+  expect(result).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/node_unreachable: node w2.*did not answer/s),
+  });
 });
 
 test('a node that does not exist is 2', async () => {
-  expect(await status(['w9'], [saying('cp1', outageCluster())])).toMatchObject({ code: 2, stderr: expect.stringContaining('a node named w9') });
+  expect(await status(['w9'], [saying('cp1', outageCluster())])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('a node named w9'),
+  });
 });
 
-test('the token comes from the pod\'s Secret, shows nowhere, and leaves no proxy behind', async () => {
+test("the token comes from the pod's Secret, shows nowhere, and leaves no proxy behind", async () => {
   const result = await status([], [saying('cp1', cluster())], { guarded: true });
   expect(result.code).toBe(0);
   expect(JSON.stringify(result)).not.toContain(TOKEN);
@@ -106,14 +129,21 @@ test('the token comes from the pod\'s Secret, shows nowhere, and leaves no proxy
 
 test('who may not read the Secret is told of --token-file, which works', async () => {
   const options = { guarded: true, secretReadable: false };
-  expect(await status([], [saying('cp1', cluster())], options)).toMatchObject({ code: 2, stderr: expect.stringMatching(/Secret guard.*--token-file/) });
+  expect(await status([], [saying('cp1', cluster())], options)).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/Secret guard.*--token-file/),
+  });
   writeFileSync(join(folder, 'token'), `${TOKEN}\r\n`);
   expect((await status(['--token-file', join(folder, 'token')], [saying('cp1', cluster())], options)).code).toBe(0);
 });
 
 test.each([
-  [['--wait', '5'], /--wait is "5".*5m/], [['--jsno'], /--jsno.*--help/], [['a', 'b'], /one NODE/],
-  [['w1,x=y'], /Kubernetes name/], [['-n', '../x'], /Kubernetes name/], [['--token-file', '/nonexistent'], /cannot read/],
+  [['--wait', '5'], /--wait is "5".*5m/],
+  [['--jsno'], /--jsno.*--help/],
+  [['a', 'b'], /one NODE/],
+  [['w1,x=y'], /Kubernetes name/],
+  [['-n', '../x'], /Kubernetes name/],
+  [['--token-file', '/nonexistent'], /cannot read/],
 ])('%j is refused', async (args, message) => {
   await expect(statusCommand(args)).rejects.toThrow(message);
 });

@@ -6,15 +6,25 @@ import { statusCommand } from '../../src/cli/status.ts';
 import { captureOutput, startApi } from './status-api.ts';
 
 test.each([false, true])('the real kubectl carries the requests (token: %s)', async (guarded) => {
-  const { port } = await startApi([{ node: 'cp1', variant: 'host' }, { node: 'cp2', variant: 'pod', api: {} }], { guarded });
+  const { port } = await startApi(
+    [
+      { node: 'cp1', variant: 'host' },
+      { node: 'cp2', variant: 'pod', api: {} },
+    ],
+    { guarded },
+  );
   const folder = mkdtempSync(join(tmpdir(), 'status-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const kubeconfig = join(folder, 'config');
-  writeFileSync(kubeconfig, JSON.stringify({
-    apiVersion: 'v1', kind: 'Config',
-    clusters: [{ name: 'c', cluster: { server: `http://127.0.0.1:${port}` } }],
-    contexts: [{ name: 'mine', context: { cluster: 'c' } }],
-  }));
+  writeFileSync(
+    kubeconfig,
+    JSON.stringify({
+      apiVersion: 'v1',
+      kind: 'Config',
+      clusters: [{ name: 'c', cluster: { server: `http://127.0.0.1:${port}` } }],
+      contexts: [{ name: 'mine', context: { cluster: 'c' } }],
+    }),
+  );
   const flags = ['--kubeconfig', kubeconfig, '--context', 'mine'];
   const output = captureOutput();
   expect(await statusCommand(flags), output.stderr).toBe(1);

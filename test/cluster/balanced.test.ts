@@ -1,6 +1,16 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { helmTest } from './gates.ts';
-import { clusterVerdict, CONTROL_PLANE, eventually, fault, installChart, scrapeAll, startLab, stopLab, where } from './lab.ts';
+import {
+  clusterVerdict,
+  CONTROL_PLANE,
+  eventually,
+  fault,
+  installChart,
+  scrapeAll,
+  startLab,
+  stopLab,
+  where,
+} from './lab.ts';
 import { diagnosed, healthy, named, raisedSince } from './replay.ts';
 import { pathIs } from './seen.ts';
 
@@ -15,7 +25,12 @@ beforeAll(async () => {
 afterAll(stopLab);
 
 test('both halves of the hairpin incident are named, on each control-plane node', async () => {
-  await eventually(async () => expect(named((await clusterVerdict()).findings)).toEqual([...onEach('hairpin_redirect_missing'), ...onEach('load_balancer_hairpin')]));
+  await eventually(async () =>
+    expect(named((await clusterVerdict()).findings)).toEqual([
+      ...onEach('hairpin_redirect_missing'),
+      ...onEach('load_balancer_hairpin'),
+    ]),
+  );
   const series = await scrapeAll();
   pathIs(series, 0, { source_node: 'cp1', variant: 'host', path: 'hairpin' });
   pathIs(series, 1, { source_node: 'cp1', variant: 'pod', path: 'hairpin' });
@@ -24,19 +39,24 @@ test('both halves of the hairpin incident are named, on each control-plane node'
 test('the OUTPUT rule mends one half; a third of the VIP still fails from cp1, and none from the workers', async () => {
   await fault('redirect-4443-output', 'on');
   await diagnosed({ cause: 'load_balancer_hairpin', subjects: CONTROL_PLANE });
-  const { series, sent } = await eventually(async () => {
-    const series = await scrapeAll();
-    const sent = total(series, 'pathprobe_probes_total');
-    expect(sent).toBeGreaterThanOrEqual(150);
-    return { series, sent };
-  }, 180_000, 3000);
+  const { series, sent } = await eventually(
+    async () => {
+      const series = await scrapeAll();
+      const sent = total(series, 'pathprobe_probes_total');
+      expect(sent).toBeGreaterThanOrEqual(150);
+      return { series, sent };
+    },
+    180_000,
+    3000,
+  );
   // Four standard deviations at 150 samples.
   expect(Math.abs(1 - total(series, 'pathprobe_probes_failed_total') / sent - 2 / 3)).toBeLessThan(0.155);
   pathIs(series, 1, { source_node: ['w1', 'w2'], path: 'service_vip' });
   expect((await raisedSince('')).filter(({ subject }) => !CONTROL_PLANE.includes(subject))).toEqual([]);
 });
 
-const total = (series, name) => where(series, { name, source_node: 'cp1', path: 'service_vip' }).reduce((sum, { value }) => sum + value, 0);
+const total = (series, name) =>
+  where(series, { name, source_node: 'cp1', path: 'service_vip' }).reduce((sum, { value }) => sum + value, 0);
 
 test('SNAT at the balancer mends the other half, and helm test passes', async () => {
   await fault('balancer-snat', 'on');

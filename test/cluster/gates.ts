@@ -3,9 +3,26 @@ import { agentPods, attempt, CLUSTER, inLab, ROOT } from './lab.ts';
 
 /** `kubectl pathprobe ...`, with the bundle installed under the plugin's name and no KUBECONFIG to fall back on. */
 export async function plugin(...args) {
-  await inLab('sh', '-c', 'mkdir -p /run/lab/bin && ln -sf "$0" /run/lab/bin/kubectl-pathprobe', join(ROOT, 'dist/pathprobe.cjs'));
-  return attempt(CLUSTER, ['exec', 'sh', '-c', 'unset KUBECONFIG; PATH=/run/lab/bin:$PATH exec kubectl pathprobe "$@"', 'sh',
-    ...args, '--kubeconfig', '/run/lab/kubeconfig', '--context', 'lab', '--namespace', 'pathprobe']);
+  await inLab(
+    'sh',
+    '-c',
+    'mkdir -p /run/lab/bin && ln -sf "$0" /run/lab/bin/kubectl-pathprobe',
+    join(ROOT, 'dist/pathprobe.cjs'),
+  );
+  return attempt(CLUSTER, [
+    'exec',
+    'sh',
+    '-c',
+    'unset KUBECONFIG; PATH=/run/lab/bin:$PATH exec kubectl pathprobe "$@"',
+    'sh',
+    ...args,
+    '--kubeconfig',
+    '/run/lab/kubeconfig',
+    '--context',
+    'lab',
+    '--namespace',
+    'pathprobe',
+  ]);
 }
 
 /** `pathprobe check`, in the pod agent's container on a node. */

@@ -6,7 +6,8 @@ import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const CLUSTER = join(ROOT, 'test/lab/cluster');
-export const LAB_HOME = process.env.LAB_HOME ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'pathprobe-cluster');
+export const LAB_HOME =
+  process.env.LAB_HOME ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'pathprobe-cluster');
 export const NODES = ['cp1', 'cp2', 'cp3', 'w1', 'w2'];
 export const CONTROL_PLANE = NODES.slice(0, 3);
 const IMAGE = 'docker.io/library/pathprobe:0.1.0';
@@ -14,15 +15,21 @@ const IMAGE = 'docker.io/library/pathprobe:0.1.0';
 export const addressOf = (node) => `10.240.0.1${NODES.indexOf(node) + 1}`;
 
 /** Never rejects: the exit code is part of the result. */
-export const attempt = (file, args, { env = {}, input = '' } = {}) => new Promise((resolve) => {
-  const child = execFile(file, args, { cwd: ROOT, env: { ...process.env, ...env }, maxBuffer: 64 << 20 }, (error, stdout, stderr) =>
-    resolve({ code: error ? (error.code ?? -1) : 0, stdout, stderr }));
-  child.stdin.on('error', () => {}).end(input);
-});
+export const attempt = (file, args, { env = {}, input = '' } = {}) =>
+  new Promise((resolve) => {
+    const child = execFile(
+      file,
+      args,
+      { cwd: ROOT, env: { ...process.env, ...env }, maxBuffer: 64 << 20 },
+      (error, stdout, stderr) => resolve({ code: error ? (error.code ?? -1) : 0, stdout, stderr }),
+    );
+    child.stdin.on('error', () => {}).end(input);
+  });
 
 export async function run(file, args, options = {}) {
   const { code, stdout, stderr } = await attempt(file, args, options);
-  if (code !== 0) throw new Error(`${[file, ...args].join(' ')} exited with ${code}:\n${stdout.slice(-2000)}${stderr.slice(-2000)}`);
+  if (code !== 0)
+    throw new Error(`${[file, ...args].join(' ')} exited with ${code}:\n${stdout.slice(-2000)}${stderr.slice(-2000)}`);
   return stdout;
 }
 
@@ -57,7 +64,8 @@ export async function startLab(env = {}) {
 export const stopLab = () => run(CLUSTER, ['down']);
 
 export async function rolledOut() {
-  for (const variant of ['host', 'pod']) await kubectl('-n', 'pathprobe', 'rollout', 'status', `daemonset/pathprobe-${variant}`, '--timeout=240s');
+  for (const variant of ['host', 'pod'])
+    await kubectl('-n', 'pathprobe', 'rollout', 'status', `daemonset/pathprobe-${variant}`, '--timeout=240s');
 }
 
 export async function applyManifest() {
@@ -73,10 +81,17 @@ export async function installChart(...flags) {
 
 /** Those that run. Without a CNI, a stopped pod cannot be torn down and keeps its address. */
 export async function agentPods() {
-  const { items } = JSON.parse(await kubectl('-n', 'pathprobe', 'get', 'pods', '-l', 'app.kubernetes.io/name=pathprobe', '-o', 'json'));
-  return items.filter(({ status }) => status.podIP && status.containerStatuses?.[0].state.running).map(({ metadata, spec, status }) => ({
-    name: metadata.name, node: spec.nodeName, variant: metadata.labels['app.kubernetes.io/component'], address: status.podIP,
-  }));
+  const { items } = JSON.parse(
+    await kubectl('-n', 'pathprobe', 'get', 'pods', '-l', 'app.kubernetes.io/name=pathprobe', '-o', 'json'),
+  );
+  return items
+    .filter(({ status }) => status.podIP && status.containerStatuses?.[0].state.running)
+    .map(({ metadata, spec, status }) => ({
+      name: metadata.name,
+      node: spec.nodeName,
+      variant: metadata.labels['app.kubernetes.io/component'],
+      address: status.podIP,
+    }));
 }
 
 export const scrapeText = (pod) => curlOn(pod.node, `http://${pod.address}:9473/metrics`);
@@ -84,11 +99,17 @@ export const scrapeText = (pod) => curlOn(pod.node, `http://${pod.address}:9473/
 /** One flat object for each series: its name, its value and its labels. */
 export async function scrape(pod) {
   return [...(await scrapeText(pod)).matchAll(/^(\w+)\{(.*)\} (\S+)$/gm)].map(([, name, labels, value]) => ({
-    name, value: Number(value), ...Object.fromEntries([...labels.matchAll(/(\w+)="((?:[^"\\]|\\.)*)"/g)].map(([, key, text]) => [key, text])),
+    name,
+    value: Number(value),
+    ...Object.fromEntries([...labels.matchAll(/(\w+)="((?:[^"\\]|\\.)*)"/g)].map(([, key, text]) => [key, text])),
   }));
 }
 
-export const scrapeAll = async (pods) => (await Promise.all((pods ?? await agentPods()).map(scrape))).flat();
+export const scrapeAll = async (pods) => (await Promise.all((pods ?? (await agentPods())).map(scrape))).flat();
 
-export const where = (series, wanted) => series.filter((one) =>
-  Object.entries(wanted).every(([key, value]) => (Array.isArray(value) ? value.includes(one[key]) : one[key] === value)));
+export const where = (series, wanted) =>
+  series.filter((one) =>
+    Object.entries(wanted).every(([key, value]) =>
+      Array.isArray(value) ? value.includes(one[key]) : one[key] === value,
+    ),
+  );

@@ -1,7 +1,8 @@
 import { beforeEach } from 'vitest';
 import { attempt, CLUSTER } from './lab.ts';
 
-const LAB_HEALTH = 'date; grep -H some /proc/pressure/*; grep -E "took too long|slow" /run/lab/etcd.log | tail -n 20 | sed -E "s/ request .* took / took /"';
+const LAB_HEALTH =
+  'date; grep -H some /proc/pressure/*; grep -E "took too long|slow" /run/lab/etcd.log | tail -n 20 | sed -E "s/ request .* took / took /"';
 
 // The lab's logs end with it. These tell a false alarm from a control plane that really stalled.
 beforeEach(({ onTestFailed }) => {

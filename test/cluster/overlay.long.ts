@@ -17,7 +17,8 @@ test('helm test passes', async () => {
   expect(await helmTest()).toMatchObject({ code: 0, stdout: expect.stringMatching(/^OK /m) });
 });
 
-test('a blocked overlay port is named, and helm test fails', () => replay(OVERLAY_BLOCKED, async () => {
-  expect((await helmTest()).code).toBe(1);
-  expect(await kubectl('-n', 'pathprobe', 'logs', 'pathprobe-test')).toContain('pod_routing_broken');
-}));
+test('a blocked overlay port is named, and helm test fails', () =>
+  replay(OVERLAY_BLOCKED, async () => {
+    expect((await helmTest()).code).toBe(1);
+    expect(await kubectl('-n', 'pathprobe', 'logs', 'pathprobe-test')).toContain('pod_routing_broken');
+  }));

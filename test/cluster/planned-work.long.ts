@@ -1,6 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { agentPods, clusterVerdict, curlOn, eventually, fault, inLab, kubectl, NODES, scrapeAll, where } from './lab.ts';
+import {
+  agentPods,
+  clusterVerdict,
+  curlOn,
+  eventually,
+  fault,
+  inLab,
+  kubectl,
+  NODES,
+  scrapeAll,
+  where,
+} from './lab.ts';
 import { staysQuiet } from './quiet.ts';
 import { diagnosed, healthy, raisedSince } from './replay.ts';
 import { withLab } from './with-lab.ts';
@@ -15,10 +26,13 @@ describe('no reason to wake anyone', () => {
     for (const name of faults) await fault(name, 'on');
     await sleep(10_000);
     for (const name of faults) await fault(name, 'off');
-    await eventually(() => inLab('kubectl', '--server=https://10.240.0.13', '--tls-server-name=kubernetes', 'get', '--raw', '/readyz'));
+    await eventually(() =>
+      inLab('kubectl', '--server=https://10.240.0.13', '--tls-server-name=kubernetes', 'get', '--raw', '/readyz'),
+    );
     await healthy();
     const expected = ({ cause, subject, severity }) =>
-      severity === 'warning' && (cause === 'agent_unresponsive' ? subject === 'w2' : cause.startsWith('api_server_') && subject === 'cp3');
+      severity === 'warning' &&
+      (cause === 'agent_unresponsive' ? subject === 'w2' : cause.startsWith('api_server_') && subject === 'cp3');
     expect((await raisedSince(since)).filter((finding) => !expected(finding))).toEqual([]);
     const paused = (await agentPods()).find(({ node, variant }) => node === 'w2' && variant === 'pod');
     const { findings } = JSON.parse(await curlOn('w2', `http://${paused.address}:9473/v1/history`));
@@ -36,6 +50,8 @@ describe('no reason to wake anyone', () => {
     await healthy(rest);
     expect((await raisedSince(since, rest)).filter(({ severity }) => severity === 'critical')).toEqual([]);
     expect((await clusterVerdict()).total).toBe(4);
-    expect(where(await scrapeAll((await agentPods()).filter(({ node }) => node !== 'w2')), { target: 'w2' })).toEqual([]);
+    expect(where(await scrapeAll((await agentPods()).filter(({ node }) => node !== 'w2')), { target: 'w2' })).toEqual(
+      [],
+    );
   });
 });

@@ -14,11 +14,18 @@ export async function startPrometheus() {
   copyFileSync(join(ROOT, 'manifests/alerts.yaml'), join(folder, 'alerts.yaml'));
   await inLab('cp', '-r', folder, '/run/lab/prometheus');
   rmSync(folder, { recursive: true });
-  await inLab('sh', '-c', 'cd /run/lab/prometheus && setsid -f "$0" --web.listen-address=127.0.0.1:9090 >log 2>&1 </dev/null', join(LAB_HOME, 'prometheus/bin/prometheus'));
+  await inLab(
+    'sh',
+    '-c',
+    'cd /run/lab/prometheus && setsid -f "$0" --web.listen-address=127.0.0.1:9090 >log 2>&1 </dev/null',
+    join(LAB_HOME, 'prometheus/bin/prometheus'),
+  );
 }
 
 async function api(route, ...curlArgs) {
-  const answer = JSON.parse(await inLab('curl', '-sS', '-m', '10', '-G', `http://127.0.0.1:9090/api/v1/${route}`, ...curlArgs));
+  const answer = JSON.parse(
+    await inLab('curl', '-sS', '-m', '10', '-G', `http://127.0.0.1:9090/api/v1/${route}`, ...curlArgs),
+  );
   if (answer.status !== 'success') throw new Error(answer.error);
   return answer.data;
 }
@@ -27,7 +34,9 @@ export const query = async (expression) => (await api('query', '--data-urlencode
 
 /** Leaves out the one for the lab's certificates, which last two days. */
 export const firing = async () =>
-  (await api('alerts')).alerts.filter(({ state, labels }) => state === 'firing' && labels.alertname !== 'PathprobeApiCertificateExpiring');
+  (await api('alerts')).alerts.filter(
+    ({ state, labels }) => state === 'firing' && labels.alertname !== 'PathprobeApiCertificateExpiring',
+  );
 
 export function dashboardQueries() {
   const expressions = [];

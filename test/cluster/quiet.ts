@@ -6,8 +6,11 @@ import { healthy, raisedSince } from './replay.ts';
 /** Runs `action` while scraping every agent that is there, and requires that no probe fails and nothing is found. */
 export async function staysQuiet(action) {
   const since = new Date().toISOString();
-  const failedBy = async (pod) => where(await scrape(pod).catch(() => []), { name: 'pathprobe_probes_failed_total' })
-    .map((series) => [`${pod.name} ${series.path} ${series.family}`, series.value]);
+  const failedBy = async (pod) =>
+    where(await scrape(pod).catch(() => []), { name: 'pathprobe_probes_failed_total' }).map((series) => [
+      `${pod.name} ${series.path} ${series.family}`,
+      series.value,
+    ]);
   const failures = async () => (await Promise.all((await agentPods()).map(failedBy))).flat();
   const before = new Map(await failures());
   const grown = new Map();

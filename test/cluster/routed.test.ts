@@ -1,6 +1,19 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { checkOn, plugin } from './gates.ts';
-import { agentPods, attempt, curlOn, eventually, fault, getJson, inLab, kubectl, NODES, scrapeAll, scrapeText, where } from './lab.ts';
+import {
+  agentPods,
+  attempt,
+  curlOn,
+  eventually,
+  fault,
+  getJson,
+  inLab,
+  kubectl,
+  NODES,
+  scrapeAll,
+  scrapeText,
+  where,
+} from './lab.ts';
 import { throughPodProxy, throughPortForward } from './pages.ts';
 import { dashboardQueries, firing, query, startPrometheus } from './prometheus.ts';
 import { staysQuiet } from './quiet.ts';
@@ -22,8 +35,20 @@ describe('healthy', () => {
     const series = await eventually(allRatiosAreOne);
     for (const { node, variant } of await agentPods()) {
       const own = where(series, { source_node: node, variant });
-      expect(where(own, { name: 'pathprobe_success_ratio', family: 'ipv4' }).map(({ path }) => path).sort()).toEqual(
-        ['api_endpoint', 'dns', 'dns_endpoint', 'mtu', 'node_ip', 'pod', variant === 'host' ? 'service' : 'service_hairpin', 'service_vip']);
+      expect(
+        where(own, { name: 'pathprobe_success_ratio', family: 'ipv4' })
+          .map(({ path }) => path)
+          .sort(),
+      ).toEqual([
+        'api_endpoint',
+        'dns',
+        'dns_endpoint',
+        'mtu',
+        'node_ip',
+        'pod',
+        variant === 'host' ? 'service' : 'service_hairpin',
+        'service_vip',
+      ]);
       expect(where(own, { protocol: 'icmp', path: 'node_ip', value: 1 })).toHaveLength(10);
     }
     expect(where(series, { name: 'pathprobe_target_success_ratio' }).filter(({ value }) => value !== 1)).toEqual([]);
@@ -32,15 +57,24 @@ describe('healthy', () => {
 
   test('a live scrape passes promtool, and curl shows both variants within 100 columns', async () => {
     const [pod] = await agentPods();
-    expect(await attempt('promtool', ['check', 'metrics'], { input: await scrapeText(pod) })).toMatchObject({ code: 0, stderr: '' });
+    expect(await attempt('promtool', ['check', 'metrics'], { input: await scrapeText(pod) })).toMatchObject({
+      code: 0,
+      stderr: '',
+    });
     const text = await inLab('curl', '-sS', '10.240.0.14:9473');
     expect(text).toMatch(/^OK .*w1[^]*HOST .*POD/);
     expect(text.split('\n').filter((line) => line.length > 100)).toEqual([]);
   });
 
   test('the agents have given up root and every capability, and listen on their own addresses', async () => {
-    const statuses = await inLab('sh', '-c', 'for pid in $(pgrep -f "^node .*pathprobe.cjs run"); do grep -E "^(Uid|CapEff|CapPrm)" /proc/$pid/status | xargs; done');
-    expect(statuses.trim().split('\n')).toEqual(Array(10).fill('Uid: 65532 65532 65532 65532 CapPrm: 0000000000000000 CapEff: 0000000000000000'));
+    const statuses = await inLab(
+      'sh',
+      '-c',
+      'for pid in $(pgrep -f "^node .*pathprobe.cjs run"); do grep -E "^(Uid|CapEff|CapPrm)" /proc/$pid/status | xargs; done',
+    );
+    expect(statuses.trim().split('\n')).toEqual(
+      Array(10).fill('Uid: 65532 65532 65532 65532 CapPrm: 0000000000000000 CapEff: 0000000000000000'),
+    );
     const listeners = await inLab('nsenter', '--net=/run/netns/w1', 'ss', '-Hltn', 'sport = :9473');
     expect(listeners.match(/\S+(?=:9473)/g).sort()).toEqual(['10.240.0.14', '127.0.0.1', '[::1]', '[fd00:240::14]']);
   });
@@ -53,7 +87,11 @@ describe('healthy', () => {
   });
 
   test('the gates pass', async () => {
-    const [status, node, check] = await Promise.all([plugin('status', '--json'), plugin('status', 'w2'), checkOn('w1', '--wait', '1m')]);
+    const [status, node, check] = await Promise.all([
+      plugin('status', '--json'),
+      plugin('status', 'w2'),
+      checkOn('w1', '--wait', '1m'),
+    ]);
     expect([status.code, JSON.parse(status.stdout).total]).toEqual([0, 5]);
     expect(node).toMatchObject({ code: 0, stdout: expect.stringMatching(/^OK .*w2/) });
     expect(check).toMatchObject({ code: 0, stdout: expect.stringMatching(/^OK .*w1/) });
@@ -69,19 +107,39 @@ describe('no incident', () => {
       await restartAgents();
       await kubectl('-n', 'kube-system', 'rollout', 'status', 'deployment/coredns');
     });
-    const replicas = (await kubectl('-n', 'kube-system', 'get', 'pods', '-l', 'k8s-app=kube-dns', '-o', 'jsonpath={.items[*].metadata.name}')).split(' ');
+    const replicas = (
+      await kubectl(
+        '-n',
+        'kube-system',
+        'get',
+        'pods',
+        '-l',
+        'k8s-app=kube-dns',
+        '-o',
+        'jsonpath={.items[*].metadata.name}',
+      )
+    ).split(' ');
     const series = await eventually(allRatiosAreOne);
-    const targets = (path) => [...new Set(where(series, { name: 'pathprobe_target_success_ratio', path }).map(({ target }) => target))].sort();
+    const targets = (path) =>
+      [...new Set(where(series, { name: 'pathprobe_target_success_ratio', path }).map(({ target }) => target))].sort();
     expect(replicas).toEqual(expect.arrayContaining(targets('dns_endpoint')));
     expect(targets('pod')).toEqual(NODES);
-    expect(await query('count_over_time(ALERTS{alertname="PathprobeFinding"}[1h]) or count_over_time(ALERTS{alertstate="firing"}[1h])')).toEqual([]);
+    expect(
+      await query(
+        'count_over_time(ALERTS{alertname="PathprobeFinding"}[1h]) or count_over_time(ALERTS{alertstate="firing"}[1h])',
+      ),
+    ).toEqual([]);
   });
 
   test('blocked ICMP, and bridge netfilter off where nothing needs it', async () => {
     const faults = ['icmp-blocked', 'bridge-netfilter-off-unused'];
     await staysQuiet(async () => {
       for (const name of faults) await fault(name, 'on');
-      await eventually(async () => expect((await getJson('w1', '/v1/report')).agents[0].checks).toContainEqual(expect.objectContaining({ protocol: 'icmp', ratio: 0 })));
+      await eventually(async () =>
+        expect((await getJson('w1', '/v1/report')).agents[0].checks).toContainEqual(
+          expect.objectContaining({ protocol: 'icmp', ratio: 0 }),
+        ),
+      );
       for (const name of faults) await fault(name, 'off');
     });
   });
@@ -97,8 +155,12 @@ describe('the five incidents', () => {
       const isIt = ({ node, variant }) => node === 'w1' && variant === 'pod';
       await kubectl('-n', 'pathprobe', 'delete', 'pod', (await agentPods()).find(isIt).name);
       await eventually(async () => {
-        const report = JSON.parse(await curlOn('w1', `http://${(await agentPods()).find(isIt).address}:9473/v1/report`));
-        expect(named(report.findings), 'from an agent that started during the fault').toEqual(['api_unreachable_from_pods w1']);
+        const report = JSON.parse(
+          await curlOn('w1', `http://${(await agentPods()).find(isIt).address}:9473/v1/report`),
+        );
+        expect(named(report.findings), 'from an agent that started during the fault').toEqual([
+          'api_unreachable_from_pods w1',
+        ]);
       });
     },
   };
@@ -108,10 +170,14 @@ describe('the five incidents', () => {
     await replay(scenario, async () => {
       await eventually(async () => SEEN[scenario.fault](await scrapeAll()));
       const subjects = (await scenario.subjects()).join(', ');
-      await eventually(async () => expect((await firing()).filter(({ labels }) => !paging.has(labels.cause))).toMatchObject([{
-        labels: { alertname: 'PathprobeFinding', cause: scenario.cause },
-        annotations: { subjects, runbook_url: `docs/runbook.md#${scenario.cause}` },
-      }]));
+      await eventually(async () =>
+        expect((await firing()).filter(({ labels }) => !paging.has(labels.cause))).toMatchObject([
+          {
+            labels: { alertname: 'PathprobeFinding', cause: scenario.cause },
+            annotations: { subjects, runbook_url: `docs/runbook.md#${scenario.cause}` },
+          },
+        ]),
+      );
       await alsoDuring[scenario.fault]?.();
       // The whole mend, which `auto` must go on counting, before the redirect is taken away.
       if (scenario.fault !== 'redirect-4443') return;
@@ -140,7 +206,8 @@ describe('more faults', () => {
   ])('%s', (faults) => replay(faults.split(', ').map(scenarioOf)));
 
   test('the pages of the five incidents have resolved', async () => {
-    const stillFiring = async () => (await firing()).filter(({ labels }) => INCIDENTS.some(({ cause }) => cause === labels.cause));
+    const stillFiring = async () =>
+      (await firing()).filter(({ labels }) => INCIDENTS.some(({ cause }) => cause === labels.cause));
     await eventually(async () => expect(await stillFiring()).toEqual([]));
   });
 });

@@ -1,19 +1,41 @@
 import { CONTROL_PLANE, kubectl, NODES } from './lab.ts';
 
-const replicaOn = (node) => async () => [await kubectl('-n', 'kube-system', 'get', 'pods', '-l', 'k8s-app=kube-dns', '--field-selector', `spec.nodeName=${node}`, '-o', 'jsonpath={.items[0].metadata.name}')];
+const replicaOn = (node) => async () => [
+  await kubectl(
+    '-n',
+    'kube-system',
+    'get',
+    'pods',
+    '-l',
+    'k8s-app=kube-dns',
+    '--field-selector',
+    `spec.nodeName=${node}`,
+    '-o',
+    'jsonpath={.items[0].metadata.name}',
+  ),
+];
 
 /**
  * Each fault of test/lab/fault, and what must be said of it. `says` is matched against the finding's JSON.
  * `partial` marks faults that let some probes through. `alsoBlamed` is what a node may name from its own side.
  */
-const scenario = (fault, cause, subjects, more = {}) => ({ fault, cause, subjects: typeof subjects === 'function' ? subjects : async () => [subjects].flat(), ...more });
+const scenario = (fault, cause, subjects, more = {}) => ({
+  fault,
+  cause,
+  subjects: typeof subjects === 'function' ? subjects : async () => [subjects].flat(),
+  ...more,
+});
 
 export const INCIDENTS = [
   scenario('pods-cannot-reach-api', 'api_unreachable_from_pods', 'w1'),
   scenario('apiserver-loses-etcd', 'api_server_not_ready', 'cp3', { says: /failed: etcd/ }),
   scenario('cloud-routes-missing', 'pod_routing_broken', 'cluster'),
-  scenario('redirect-4443', 'hairpin_redirect_missing', CONTROL_PLANE, { says: /-A OUTPUT -d 10\.240\.0\.11 -p tcp --dport 4443/ }),
-  scenario('tainted-node-without-cni', 'pod_network_missing', 'w2', { says: /dedicated=ingress.*kube-system\/kube-router/ }),
+  scenario('redirect-4443', 'hairpin_redirect_missing', CONTROL_PLANE, {
+    says: /-A OUTPUT -d 10\.240\.0\.11 -p tcp --dport 4443/,
+  }),
+  scenario('tainted-node-without-cni', 'pod_network_missing', 'w2', {
+    says: /dedicated=ingress.*kube-system\/kube-router/,
+  }),
 ];
 
 export const FROM_THE_FIELD = [
@@ -30,7 +52,9 @@ export const FROM_THE_FIELD = [
   scenario('kube-proxy-frozen', 'service_proxy_broken', 'cp2'),
 ];
 
-export const OVERLAY_BLOCKED = scenario('overlay-port-blocked', 'pod_routing_broken', 'cluster', { says: /udp port 8472/ });
+export const OVERLAY_BLOCKED = scenario('overlay-port-blocked', 'pod_routing_broken', 'cluster', {
+  says: /udp port 8472/,
+});
 
 /** For the causes that no incident has shown. */
 export const OUR_OWN = [
@@ -63,7 +87,8 @@ export const RESTAGED = [
   scenario('redirect-on-one-node', 'hairpin_redirect_missing', 'cp2'),
 ];
 
-export const scenarioOf = (name) => [...INCIDENTS, ...FROM_THE_FIELD, ...OUR_OWN, ...RESTAGED].find(({ fault }) => fault === name);
+export const scenarioOf = (name) =>
+  [...INCIDENTS, ...FROM_THE_FIELD, ...OUR_OWN, ...RESTAGED].find(({ fault }) => fault === name);
 
 /** The custom check that `database-blocked` breaks. */
 export const CUSTOM_CHECKS = [{ name: 'database', type: 'tcp', host: '10.240.0.1', port: 2379, variant: 'pod' }];

@@ -34,7 +34,9 @@ export const SEEN = {
     targetIs(series, 0, { target: 'cp3:443', protocol: 'https' });
     targetIs(series, 1, { target: 'cp3:443', protocol: 'tcp' });
     targetIs(series, 1, { target: ['cp1:443', 'cp2:443'] });
-    expect(where(series, { name: 'pathprobe_probe_errors_total', path: 'api_endpoint', reason: 'not_ready' })).toHaveLength(10);
+    expect(
+      where(series, { name: 'pathprobe_probe_errors_total', path: 'api_endpoint', reason: 'not_ready' }),
+    ).toHaveLength(10);
   },
   'cloud-routes-missing'(series) {
     pathIs(series, 1, { variant: 'host', path: 'node_ip' });

@@ -10,25 +10,33 @@ import { scratchFiles } from './scratch.ts';
 const write = scratchFiles();
 const manual = repoText('docs/configuration.md');
 const section = (title: string) => manual.split(/^## /m).find((text) => text.startsWith(title)) ?? '';
-const examples = (name: string) => [...manual.matchAll(new RegExp(`\`\`\`yaml\n# ${name}\n(.*?)\`\`\``, 'gs'))].map(([, text]) => text);
+const examples = (name: string) =>
+  [...manual.matchAll(new RegExp(`\`\`\`yaml\n# ${name}\n(.*?)\`\`\``, 'gs'))].map(([, text]) => text);
 const rows = [...section('Settings').matchAll(/^\| `(\w+)` \| (?:`(.*?)` )?\|(.*)/gm)];
 
 test('the manual lists every setting, with its default', () => {
-  expect(rows.map(([, key, fallback = '']) => [key, fallback])).toEqual(KEYS.map((key) => [key, SETTINGS[key].fallback ?? '']));
+  expect(rows.map(([, key, fallback = '']) => [key, fallback])).toEqual(
+    KEYS.map((key) => [key, SETTINGS[key].fallback ?? '']),
+  );
 });
 
 test("the manual's examples are valid", () => {
-  const settings = examples('settings.yaml').map((text) => loadSettings(['--config', write('settings.yaml', text)], {}));
+  const settings = examples('settings.yaml').map((text) =>
+    loadSettings(['--config', write('settings.yaml', text)], {}),
+  );
   expect(settings.map(({ custom }) => custom.length)).toEqual([0, 3]);
 
   write('ca.crt', '');
   write('token', '');
   const [nodes] = examples('nodes.yaml');
-  expect(parseInventory(nodes, write('nodes.yaml', nodes), loadSettings(['--node-name=cp1'], {})).inventory.agents).toHaveLength(3);
+  expect(
+    parseInventory(nodes, write('nodes.yaml', nodes), loadSettings(['--node-name=cp1'], {})).inventory.agents,
+  ).toHaveLength(3);
 });
 
 test('the manual lists every chart value', () => {
-  for (const key of Object.keys(parse(repoText('manifests/chart/values.yaml')))) expect(section('Helm chart')).toContain(`\`${key}\``);
+  for (const key of Object.keys(parse(repoText('manifests/chart/values.yaml'))))
+    expect(section('Helm chart')).toContain(`\`${key}\``);
 });
 
 test('the chart accepts every setting that it does not set itself', () => {

@@ -13,26 +13,50 @@ const defaults = loadSettings([], {});
 describe('sources', () => {
   test('nothing given yields the defaults', () => {
     expect(defaults).toMatchObject({
-      variant: 'host', nodeName: undefined, httpPort: 9473, echoPort: 9474, interval: 5000, window: 60_000, connectTimeout: 900,
-      peers: 8, icmp: true, hairpin: 'auto', hairpinPort: 4443, ownService: true, nodeIps: [], services: [], custom: [],
+      variant: 'host',
+      nodeName: undefined,
+      httpPort: 9473,
+      echoPort: 9474,
+      interval: 5000,
+      window: 60_000,
+      connectTimeout: 900,
+      peers: 8,
+      icmp: true,
+      hairpin: 'auto',
+      hairpinPort: 4443,
+      ownService: true,
+      nodeIps: [],
+      services: [],
+      custom: [],
     });
   });
 
   test('flags win over variables, and variables over the file', () => {
     const PATHPROBE_CONFIG = write('order.yaml', 'peers: 1\nfanOut: 1\ndnsBudget: 1');
-    const settings = loadSettings(['--peers=3'], { PATHPROBE_CONFIG, PATHPROBE_PEERS: '2', PATHPROBE_FAN_OUT: '2', PATHPROBE_DNS_BUDGET: '' });
+    const settings = loadSettings(['--peers=3'], {
+      PATHPROBE_CONFIG,
+      PATHPROBE_PEERS: '2',
+      PATHPROBE_FAN_OUT: '2',
+      PATHPROBE_DNS_BUDGET: '',
+    });
     expect(settings).toMatchObject({ peers: 3, fanOut: 2, dnsBudget: 1 });
   });
 
   test.each([
     [['--no-icmp'], { icmp: false }],
     [['--icmp', 'off', '--own-service'], { icmp: false, ownService: true }],
-    [['--dns-names', 'A.example., b.example', '--dns-names=c.example,a.example'], { dnsNames: ['a.example', 'b.example', 'c.example'] }],
+    [
+      ['--dns-names', 'A.example., b.example', '--dns-names=c.example,a.example'],
+      { dnsNames: ['a.example', 'b.example', 'c.example'] },
+    ],
     [['--pod-ips', 'FD00:0:0::0001,[fd00::2],::ffff:10.0.0.1'], { podIps: ['fd00::1', 'fd00::2', '10.0.0.1'] }],
     [['--api-load-balancer', 'https://API.example:6443/'], { apiLoadBalancer: { address: 'api.example', port: 6443 } }],
     [['--api-load-balancer', 'fd00::1'], { apiLoadBalancer: { address: 'fd00::1', port: 443 } }],
     [['--run-as', '65532:100'], { runAs: { uid: 65_532, gid: 100 } }],
-    [['--custom', '{name: a, type: dns, query: a.example, expect: "fd00::1"}'], { custom: [{ recordType: 'AAAA', severity: 'critical' }] }],
+    [
+      ['--custom', '{name: a, type: dns, query: a.example, expect: "fd00::1"}'],
+      { custom: [{ recordType: 'AAAA', severity: 'critical' }] },
+    ],
   ])('%j', (args, expected) => expect(loadSettings(args, {})).toMatchObject(expected));
 
   test("the variables that describe a Service are not settings, even under a setting's name", () => {
@@ -47,7 +71,10 @@ describe('sources', () => {
   });
 
   test('a path in the file is relative to the file', () => {
-    const path = write('paths.yaml', 'inventory: nodes.yaml\ncustom: [{name: a, type: https, url: "https://a.example", caFile: ca.pem}]');
+    const path = write(
+      'paths.yaml',
+      'inventory: nodes.yaml\ncustom: [{name: a, type: https, url: "https://a.example", caFile: ca.pem}]',
+    );
     expect(loadSettings(['--config', path], {})).toMatchObject({
       inventory: join(dirname(path), 'nodes.yaml'),
       custom: [{ type: 'http', caFile: join(dirname(path), 'ca.pem') }],
@@ -56,7 +83,11 @@ describe('sources', () => {
 
   test('the help names every flag, within 100 columns', () => {
     for (const key of KEYS) expect(settingsHelp()).toContain(`  ${flagOf(key)} `);
-    expect(settingsHelp().split('\n').filter((line) => line.length > 100)).toEqual([]);
+    expect(
+      settingsHelp()
+        .split('\n')
+        .filter((line) => line.length > 100),
+    ).toEqual([]);
   });
 });
 
@@ -65,7 +96,11 @@ describe('files as people write them', () => {
 
   test('the sample', () => {
     expect(fromFile(clean)).toMatchObject({
-      nodeIps: ['10.0.0.11', 'fd00::11'], interval: 2000, window: 90_000, icmp: false, hairpin: 'on',
+      nodeIps: ['10.0.0.11', 'fd00::11'],
+      interval: 2000,
+      window: 90_000,
+      icmp: false,
+      hairpin: 'on',
       apiLoadBalancer: { address: 'fd00::100', port: 6443 },
       services: [{ namespace: 'shop', name: 'cart', port: 8080 }],
       custom: [
@@ -77,26 +112,31 @@ describe('files as people write them', () => {
     });
   });
 
-  test.each(Object.entries({
-    'CRLF': clean.replaceAll('\n', '\r\n'),
-    'a BOM': `\uFEFF${clean}`,
-    'UTF-16': Buffer.from(`\uFEFF${clean}`, 'utf16le'),
-    'comments': clean.replaceAll('\n', ' # why\n# more\n'),
-    'document markers': `---\n${clean}---\n`,
-    'JSON with tabs': JSON.stringify(parse(clean), null, '\t'),
-    'no-break spaces': clean.replaceAll('  ', '\u00A0\u00A0'),
-    'quoted numbers': clean.replace(/ (\d+)$/gm, ' "$1"'),
-    'On': clean.replace('"on"', 'On').replace('false', 'OFF'),
-    'true for a mode': clean.replace('"on"', 'true').replace('false', 'no'),
-    'other durations': clean.replace('2s', '2 s').replace('1m30s', '1.5 min'),
-    'bare brackets': clean.replace('fd00::11', '[fd00::11]').replace('"[fd00::100]:6443"', '[fd00::100]:6443'),
-    'one value for a list': clean.replace('services:\n  -', 'services:'),
-    'keys with no value': `${clean}apiPort:\npodIps: []\nclusterDomain: ""`,
-  }))('%s', (_, content) => expect(fromFile(content)).toEqual(fromFile(clean)));
+  test.each(
+    Object.entries({
+      CRLF: clean.replaceAll('\n', '\r\n'),
+      'a BOM': `\uFEFF${clean}`,
+      'UTF-16': Buffer.from(`\uFEFF${clean}`, 'utf16le'),
+      comments: clean.replaceAll('\n', ' # why\n# more\n'),
+      'document markers': `---\n${clean}---\n`,
+      'JSON with tabs': JSON.stringify(parse(clean), null, '\t'),
+      'no-break spaces': clean.replaceAll('  ', '\u00A0\u00A0'),
+      'quoted numbers': clean.replace(/ (\d+)$/gm, ' "$1"'),
+      On: clean.replace('"on"', 'On').replace('false', 'OFF'),
+      'true for a mode': clean.replace('"on"', 'true').replace('false', 'no'),
+      'other durations': clean.replace('2s', '2 s').replace('1m30s', '1.5 min'),
+      'bare brackets': clean.replace('fd00::11', '[fd00::11]').replace('"[fd00::100]:6443"', '[fd00::100]:6443'),
+      'one value for a list': clean.replace('services:\n  -', 'services:'),
+      'keys with no value': `${clean}apiPort:\npodIps: []\nclusterDomain: ""`,
+    }),
+  )('%s', (_, content) => expect(fromFile(content)).toEqual(fromFile(clean)));
 
-  test.each(['', '\n', '# nothing yet', '---', '{}'])('%j yields the defaults', (content) => expect(fromFile(content)).toEqual(defaults));
+  test.each(['', '\n', '# nothing yet', '---', '{}'])('%j yields the defaults', (content) =>
+    expect(fromFile(content)).toEqual(defaults),
+  );
 
-  test('a name that looks like a number keeps its spelling', () => expect(fromFile('nodeName: 010').nodeName).toBe('010'));
+  test('a name that looks like a number keeps its spelling', () =>
+    expect(fromFile('nodeName: 010').nodeName).toBe('010'));
 
   test('checks can share keys through an anchor', () => {
     const { custom } = fromFile('custom:\n- &db {name: a, type: tcp, host: db, port: 1}\n- {<<: *db, name: b}');
@@ -130,12 +170,21 @@ describe('messages', () => {
     [check('type: icmp; host: db; port: 1'), 'line 5: custom[0].port: unknown key; the keys here are'],
     [check('type: icmp; host: 10.0.0.300'), 'custom[0].host: "10.0.0.300" is not allowed'],
     [check('type: icmp; host: db; cron: "61 * * * *"'), 'line 5: custom[0].cron: "61 * * * *" is not allowed'],
-    [check('type: icmp; host: db; cron: */5 * * * *'), 'line 5: not valid YAML: a value that starts with "*" or "&" needs quotes'],
-    [check('type: icmp; host: db; interval: 1s; cron: "* * * * *"'), 'line 6: custom[0].cron: give either interval or cron'],
+    [
+      check('type: icmp; host: db; cron: */5 * * * *'),
+      'line 5: not valid YAML: a value that starts with "*" or "&" needs quotes',
+    ],
+    [
+      check('type: icmp; host: db; interval: 1s; cron: "* * * * *"'),
+      'line 6: custom[0].cron: give either interval or cron',
+    ],
     [check('type: icmp; host: 10.0.0.1; family: ipv6'), '"ipv6" does not fit an ipv4 address'],
     [check('type: http; url: http://a.example; caFile: ca.pem'), 'custom[0].caFile: it needs an https:// URL'],
     [check('type: dns; query: a; recordType: A; expect: fd00::1'), '"fd00::1" cannot be in an A record'],
-    ['custom:\n- {name: a, type: icmp, host: x}\n- {name: a, type: icmp, host: y}', 'line 3: custom[1].name: "a" is used twice'],
+    [
+      'custom:\n- {name: a, type: icmp, host: x}\n- {name: a, type: icmp, host: y}',
+      'line 3: custom[1].name: "a" is used twice',
+    ],
   ])('%j', (content, message) => expect(refusal(() => fromFile(content))).toContain(message));
 
   test.each([

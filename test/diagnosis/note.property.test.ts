@@ -8,16 +8,26 @@ const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(proc
 const reach = fc.record({ target: fc.nat(0xffff), works: fc.nat(255), fails: fc.nat(255) });
 
 test('a note fits the echo, and survives it and any bytes that a newer agent appends', () => {
-  const notes = fc.record({ redirectWorks: fc.boolean(), ownCause: fc.constantFrom(undefined, ...CAUSES), reach: fc.array(reach, { maxLength: 40, size: 'max' }) });
-  fc.assert(fc.property(notes, fc.uint8Array(), (note, appended) => {
-    const bytes = encodeNote(note);
-    expect(bytes.length).toBeLessThanOrEqual(MAX_NOTE_BYTES);
-    expect(decodeNote(Uint8Array.from([...bytes, ...appended]))).toEqual({ ...note, reach: note.reach.slice(0, 23) });
-  }), options);
+  const notes = fc.record({
+    redirectWorks: fc.boolean(),
+    ownCause: fc.constantFrom(undefined, ...CAUSES),
+    reach: fc.array(reach, { maxLength: 40, size: 'max' }),
+  });
+  fc.assert(
+    fc.property(notes, fc.uint8Array(), (note, appended) => {
+      const bytes = encodeNote(note);
+      expect(bytes.length).toBeLessThanOrEqual(MAX_NOTE_BYTES);
+      expect(decodeNote(Uint8Array.from([...bytes, ...appended]))).toEqual({ ...note, reach: note.reach.slice(0, 23) });
+    }),
+    options,
+  );
 });
 
 test('any bytes decode, to no more than they hold', () => {
-  fc.assert(fc.property(fc.uint8Array(), (bytes) => decodeNote(bytes).reach.length * 4 <= bytes.length), options);
+  fc.assert(
+    fc.property(fc.uint8Array(), (bytes) => decodeNote(bytes).reach.length * 4 <= bytes.length),
+    options,
+  );
 });
 
 test('every cause has a code of its own', () => {

@@ -9,8 +9,10 @@ test('the runbook has a section for each cause, under the name that alerts link 
   expect([...runbook.matchAll(/^### (.*)$/gm)].map(([, heading]) => heading)).toEqual([...CAUSES]);
 });
 
-test('a name from the cluster stays one word in a command, also through ssh\'s second shell', () => {
+test("a name from the cluster stays one word in a command, also through ssh's second shell", () => {
   const name = `a b'; echo "$(id)" #`;
   const ssh = 'ssh() { shift; sh -c "$*"; }';
-  expect(execFileSync('sh', ['-c', `${ssh}; ${onNode('node', command`printf %s ${name}`, 'why')}`], { encoding: 'utf8' })).toBe(name);
+  expect(
+    execFileSync('sh', ['-c', `${ssh}; ${onNode('node', command`printf %s ${name}`, 'why')}`], { encoding: 'utf8' }),
+  ).toBe(name);
 });

@@ -2,8 +2,17 @@ import { expect, test } from 'vitest';
 import { Tracker } from '../../src/diagnosis/tracker.ts';
 
 const down = (key) => ({ key, state: 'down', failureAge: 0 });
-const conclusion = (cause, symptoms = [down('a')], more = {}) =>
-  ({ cause, subject: 'n1', subjectKind: 'node', severity: 'critical', summary: '', evidence: [], next: [], symptoms, ...more });
+const conclusion = (cause, symptoms = [down('a')], more = {}) => ({
+  cause,
+  subject: 'n1',
+  subjectKind: 'node',
+  severity: 'critical',
+  summary: '',
+  evidence: [],
+  next: [],
+  symptoms,
+  ...more,
+});
 
 /** Each phase is `[seconds, conclusions]`. Returns each distinct state that the findings went through. */
 function play(...phases) {
@@ -13,7 +22,10 @@ function play(...phases) {
   for (const [seconds, conclusions] of phases) {
     for (const end = now + seconds * 1000; now < end; now += 500) {
       tracker.update(conclusions, now, now);
-      const state = tracker.findings().map(({ cause, severity }) => `${cause}${severity === 'warning' ? '?' : ''}`).join();
+      const state = tracker
+        .findings()
+        .map(({ cause, severity }) => `${cause}${severity === 'warning' ? '?' : ''}`)
+        .join();
       if (state !== (states.at(-1) ?? '')) states.push(state);
     }
   }
@@ -22,8 +34,10 @@ function play(...phases) {
 
 const cutOff = conclusion('node_unreachable', [down('a'), down('b'), down('c')]);
 
-test('a brief conclusion is no finding', () => expect(play([2, [cutOff]], [3, []], [2, [cutOff]], [3, []])).toEqual([]));
-test('a finding rides out gaps, and then clears', () => expect(play([5, [cutOff]], [6, []], [1, [cutOff]], [10, []])).toEqual(['node_unreachable', '']));
+test('a brief conclusion is no finding', () =>
+  expect(play([2, [cutOff]], [3, []], [2, [cutOff]], [3, []])).toEqual([]));
+test('a finding rides out gaps, and then clears', () =>
+  expect(play([5, [cutOff]], [6, []], [1, [cutOff]], [10, []])).toEqual(['node_unreachable', '']));
 
 test('the last path to recover is no new fault, unless it stays down', () => {
   expect(play([5, [cutOff]], [6, [conclusion('dns_down')]], [10, []])).toEqual(['node_unreachable', '']);
@@ -47,8 +61,11 @@ test('a check that has not been tried again is no finding yet: an outage too sho
   expect(play([9, [stale]])).toEqual(['dns_down']);
 });
 
-test('a lower cause replaces its symptom at once', () => expect(play([5, [conclusion('dns_down')]], [4, [cutOff]])).toEqual(['dns_down', 'node_unreachable']));
+test('a lower cause replaces its symptom at once', () =>
+  expect(play([5, [conclusion('dns_down')]], [4, [cutOff]])).toEqual(['dns_down', 'node_unreachable']));
 
 test('a restart that never ends turns critical', () => {
-  expect(play([40, [conclusion('api_server_unreachable', undefined, { severity: 'warning', escalateAfterMs: 30_000 })]])).toEqual(['api_server_unreachable?', 'api_server_unreachable']);
+  expect(
+    play([40, [conclusion('api_server_unreachable', undefined, { severity: 'warning', escalateAfterMs: 30_000 })]]),
+  ).toEqual(['api_server_unreachable?', 'api_server_unreachable']);
 });

@@ -1,15 +1,31 @@
 import { describe, expect, it, vi } from 'vitest';
-import { agentPod, agentSlices, apiSlice, daemonSet, dnsSlice, node, service, slice } from '../support/fake-api-objects.ts';
+import {
+  agentPod,
+  agentSlices,
+  apiSlice,
+  daemonSet,
+  dnsSlice,
+  node,
+  service,
+  slice,
+} from '../support/fake-api-objects.ts';
 import { agentOf, agentOn, cluster, NO_INTEREST, nodeOf, requestsFor } from './harness.ts';
 
-const own = { podName: 'pathprobe-host-n1', podIps: agentOn(1, 'host').addresses, nodeIps: agentOn(1, 'host').addresses };
+const own = {
+  podName: 'pathprobe-host-n1',
+  podIps: agentOn(1, 'host').addresses,
+  nodeIps: agentOn(1, 'host').addresses,
+};
 
 describe('the inventory', () => {
   it('is what the environment gives until the API answers, with the same instance after', async () => {
     const { api, start, until } = await cluster();
     const source = start(own);
     expect(source.current()).toMatchObject({
-      node: 'n1', zone: '', nodeCount: 1, nodeAddresses: own.nodeIps,
+      node: 'n1',
+      zone: '',
+      nodeCount: 1,
+      nodeAddresses: own.nodeIps,
       agents: [{ node: 'n1', variant: 'host', instance: own.podName, addresses: own.podIps }],
       api: { vip: api.endpoint, endpoints: [] },
       dns: { nameservers: [{ address: '127.3.0.10', port: 53 }], clusterDomain: 'example.test', replicas: [] },
@@ -21,17 +37,36 @@ describe('the inventory', () => {
 
   it('is whole after the first attempt, with both families of an agent merged', async () => {
     const { api, started } = await cluster();
-    api.put(nodeOf(2, { controlPlane: true }), apiSlice(['127.1.0.2', '127.9.9.9'], 6443), dnsSlice([{ address: '127.2.9.1', pod: 'dns-a', node: 'n3' }], { port: 1053 }));
+    api.put(
+      nodeOf(2, { controlPlane: true }),
+      apiSlice(['127.1.0.2', '127.9.9.9'], 6443),
+      dnsSlice([{ address: '127.2.9.1', pod: 'dns-a', node: 'n3' }], { port: 1053 }),
+    );
     const inventory = (await started({ clusterDomain: 'set.test' })).current();
     expect(inventory).toMatchObject({
-      zone: 'a', nodeCount: 3, nodeAddresses: own.nodeIps,
-      api: { endpoints: [{ address: '127.1.0.2', port: 6443, node: 'n2' }, { address: '127.9.9.9', port: 6443, node: undefined }] },
-      dns: { clusterDomain: 'set.test', replicas: [{ address: '127.2.9.1', port: 1053, pod: 'dns-a', node: 'n3', ready: true, terminating: false }] },
+      zone: 'a',
+      nodeCount: 3,
+      nodeAddresses: own.nodeIps,
+      api: {
+        endpoints: [
+          { address: '127.1.0.2', port: 6443, node: 'n2' },
+          { address: '127.9.9.9', port: 6443, node: undefined },
+        ],
+      },
+      dns: {
+        clusterDomain: 'set.test',
+        replicas: [{ address: '127.2.9.1', port: 1053, pod: 'dns-a', node: 'n3', ready: true, terminating: false }],
+      },
       nodes: [{ name: 'n1', deleted: false, ready: true, leaving: false, kubeletPort: 10250 }],
     });
     expect(inventory.agents).toHaveLength(6);
     expect(inventory.agents).toContainEqual({
-      ...agentOn(2, 'pod'), instance: 'pathprobe-pod-n2', echoPort: 9474, httpPort: 9473, ready: true, terminating: false,
+      ...agentOn(2, 'pod'),
+      instance: 'pathprobe-pod-n2',
+      echoPort: 9474,
+      httpPort: 9473,
+      ready: true,
+      terminating: false,
     });
   });
 
@@ -50,8 +85,12 @@ describe('the inventory', () => {
     api.put(agentSlices([agentOn(1, 'pod'), old, agentOn(3, 'pod', { ready: false })]));
     await until(() => expect(agentOf(source, 'n2', 'pod').terminating).toBe(true));
     expect(agentOf(source, 'n3', 'pod')).toMatchObject({ ready: false, terminating: false });
-    api.put(agentSlices([agentOn(1, 'pod'), old, agentOn(2, 'pod', { pod: 'new', ready: false, addresses: ['127.2.7.7'] })]));
-    await until(() => expect(agentOf(source, 'n2', 'pod')).toMatchObject({ instance: 'new', addresses: ['127.2.7.7'] }));
+    api.put(
+      agentSlices([agentOn(1, 'pod'), old, agentOn(2, 'pod', { pod: 'new', ready: false, addresses: ['127.2.7.7'] })]),
+    );
+    await until(() =>
+      expect(agentOf(source, 'n2', 'pod')).toMatchObject({ instance: 'new', addresses: ['127.2.7.7'] }),
+    );
     expect(source.current().nodeCount).toBe(3);
   });
 
@@ -65,15 +104,24 @@ describe('the inventory', () => {
     expect(logs).toHaveLength(lines);
     expect(requestsFor(api, 'list', 'endpointslices')).toHaveLength(3);
     expect(api.requests.filter(({ resource }) => resource === 'pods')).toEqual([]);
-    expect(requestsFor(api, 'watch', 'nodes').every(({ params }) => params.fieldSelector === 'metadata.name=n1')).toBe(true);
+    expect(requestsFor(api, 'watch', 'nodes').every(({ params }) => params.fieldSelector === 'metadata.name=n1')).toBe(
+      true,
+    );
   });
 
   it('lists a DNS replica once, and ignores a Service that has no DNS port', async () => {
     const { api, started } = await cluster();
     const replicas = [{ address: '127.2.9.1', pod: 'dns-a' }];
-    api.put(dnsSlice(replicas), dnsSlice(replicas, { service: 'kube-dns-upstream' }), slice('kube-system', 'a-metrics', {
-      service: 'metrics', labels: { 'k8s-app': 'kube-dns' }, ports: [{ name: 'metrics', port: 9153 }], endpoints: replicas,
-    }));
+    api.put(
+      dnsSlice(replicas),
+      dnsSlice(replicas, { service: 'kube-dns-upstream' }),
+      slice('kube-system', 'a-metrics', {
+        service: 'metrics',
+        labels: { 'k8s-app': 'kube-dns' },
+        ports: [{ name: 'metrics', port: 9153 }],
+        endpoints: replicas,
+      }),
+    );
     expect((await started()).current().dns.replicas).toMatchObject([{ pod: 'dns-a', port: 53 }]);
   });
 
@@ -131,13 +179,31 @@ describe('Services', () => {
     const headless = { namespace: 'shop', name: 'db', port: 5432 };
     api.put(service('shop', 'db', ['None'], [{ port: 5432 }]));
     const source = await started({ ownService: true, services: [web, headless] });
-    expect(source.current()).toMatchObject({ ownService: undefined, services: [{ ...web, clusterIps: [] }, { ...headless, clusterIps: [] }] });
+    expect(source.current()).toMatchObject({
+      ownService: undefined,
+      services: [
+        { ...web, clusterIps: [] },
+        { ...headless, clusterIps: [] },
+      ],
+    });
     api.put(service('pathprobe', 'pathprobe', ['127.3.0.5', '2001:db8::5'], [{ port: 9474 }]));
-    api.put(service('shop', 'web', ['127.3.0.6'], [{ port: 443, nodePort: 30443 }, { port: 80, nodePort: 30080 }]));
-    await until(() => expect(source.current()).toMatchObject({
-      ownService: { port: 9474, clusterIps: ['127.3.0.5', '2001:db8::5'] },
-      services: [{ clusterIps: ['127.3.0.6'], nodePort: 30080 }, {}],
-    }));
+    api.put(
+      service(
+        'shop',
+        'web',
+        ['127.3.0.6'],
+        [
+          { port: 443, nodePort: 30443 },
+          { port: 80, nodePort: 30080 },
+        ],
+      ),
+    );
+    await until(() =>
+      expect(source.current()).toMatchObject({
+        ownService: { port: 9474, clusterIps: ['127.3.0.5', '2001:db8::5'] },
+        services: [{ clusterIps: ['127.3.0.6'], nodePort: 30080 }, {}],
+      }),
+    );
     api.put(service('shop', 'web', ['127.3.0.7'], [{ port: 80 }]));
     source.want({ ...NO_INTEREST, doubt: true });
     await until(() => expect(source.current().services[0].clusterIps).toEqual(['127.3.0.7']), 10);
@@ -149,7 +215,9 @@ describe('what is read only for a finding', () => {
     const { api, started, until } = await cluster();
     const source = await started();
     api.put(agentPod(agentOn(1, 'pod', { addresses: [] })), agentSlices([agentOn(2, 'pod')]));
-    await until(() => expect(source.current().podAgentWaiting).toEqual({ pod: 'pathprobe-pod-n1', since: '2024-01-01T00:00:00Z' }));
+    await until(() =>
+      expect(source.current().podAgentWaiting).toEqual({ pod: 'pathprobe-pod-n1', since: '2024-01-01T00:00:00Z' }),
+    );
     api.put(agentPod(agentOn(1, 'pod')), agentSlices([agentOn(1, 'pod')]));
     await until(() => expect([...api.watches].map(({ request }) => request.resource)).not.toContain('pods'));
     expect(source.current().podAgentWaiting).toBeUndefined();
@@ -159,7 +227,13 @@ describe('what is read only for a finding', () => {
     const { api, started, until, pass } = await cluster();
     const source = await started();
     source.want({ ...NO_INTEREST, suspects: ['n2', 'gone'] });
-    await until(() => expect(source.current().nodes).toMatchObject([{ name: 'n1' }, { name: 'gone', deleted: true }, { name: 'n2', leaving: false }]));
+    await until(() =>
+      expect(source.current().nodes).toMatchObject([
+        { name: 'n1' },
+        { name: 'gone', deleted: true },
+        { name: 'n2', leaving: false },
+      ]),
+    );
     api.put(nodeOf(2, { unschedulable: true }));
     await until(() => expect(source.current().nodes[2].leaving).toBe(true));
     source.want(NO_INTEREST);

@@ -15,11 +15,15 @@ export const agentOn = (number, variant, more = {}) => ({
   node: `n${number}`,
   variant,
   zone: number % 2 ? 'a' : 'b',
-  addresses: [`127.${variant === 'host' ? 1 : 2}.${number >> 8}.${number & 255}`, `2001:db8:${variant === 'host' ? 1 : 2}::${number}`],
+  addresses: [
+    `127.${variant === 'host' ? 1 : 2}.${number >> 8}.${number & 255}`,
+    `2001:db8:${variant === 'host' ? 1 : 2}::${number}`,
+  ],
   ...more,
 });
 
-export const agentsOn = (count) => Array.from({ length: count }, (_, index) => [agentOn(index + 1, 'host'), agentOn(index + 1, 'pod')]).flat();
+export const agentsOn = (count) =>
+  Array.from({ length: count }, (_, index) => [agentOn(index + 1, 'host'), agentOn(index + 1, 'pod')]).flat();
 
 export const nodeOf = (number, more = {}) => node(`n${number}`, { ...agentOn(number, 'host'), ...more });
 
@@ -36,7 +40,10 @@ export async function cluster({ nodes = 3, perSlice } = {}) {
   const agents = agentsOn(nodes);
   const resolvConf = join(api.serviceAccountDir, 'resolv.conf');
   writeFileSync(resolvConf, 'nameserver 127.3.0.10\nsearch pathprobe.svc.example.test svc.example.test example.test\n');
-  api.put(Array.from({ length: Math.min(nodes, 50) }, (_, index) => nodeOf(index + 1)), installation(agents, { perSlice }));
+  api.put(
+    Array.from({ length: Math.min(nodes, 50) }, (_, index) => nodeOf(index + 1)),
+    installation(agents, { perSlice }),
+  );
   onTestFinished(async () => {
     for (const source of sources) source.stop();
     for (const server of servers) await server.stop();
@@ -73,9 +80,19 @@ export async function cluster({ nodes = 3, perSlice } = {}) {
 
   function start({ apiServer = api.endpoint, fromHostAgent, ...overrides } = {}) {
     const settings = settingsWith({
-      variant: 'host', nodeName: 'n1', ownService: false, serviceAccountDir: api.serviceAccountDir, resolvConf, ...overrides,
+      variant: 'host',
+      nodeName: 'n1',
+      ownService: false,
+      serviceAccountDir: api.serviceAccountDir,
+      resolvConf,
+      ...overrides,
     });
-    const source = startClusterSource({ settings, apiServer, fromHostAgent, log: (level, event, fields) => logs.push({ level, event, ...fields }) });
+    const source = startClusterSource({
+      settings,
+      apiServer,
+      fromHostAgent,
+      log: (level, event, fields) => logs.push({ level, event, ...fields }),
+    });
     sources.push(source);
     return source;
   }
@@ -88,7 +105,12 @@ export async function cluster({ nodes = 3, perSlice } = {}) {
   }
 
   return {
-    api, agents, logs, until, pass, start,
+    api,
+    agents,
+    logs,
+    until,
+    pass,
+    start,
     started: (overrides) => attempted(start(overrides)),
     async addServer() {
       servers.push(await startFakeApi({ sibling: api }));
@@ -97,8 +119,11 @@ export async function cluster({ nodes = 3, perSlice } = {}) {
   };
 }
 
-export const requestsFor = (api, verb, resource) => api.requests.filter((request) => request.verb === verb && request.resource === resource);
+export const requestsFor = (api, verb, resource) =>
+  api.requests.filter((request) => request.verb === verb && request.resource === resource);
 
-export const agentWatch = (api) => [...api.watches].find(({ request }) => request.resource === 'endpointslices' && request.namespace === 'pathprobe');
+export const agentWatch = (api) =>
+  [...api.watches].find(({ request }) => request.resource === 'endpointslices' && request.namespace === 'pathprobe');
 
-export const agentOf = (source, name, variant) => source.current().agents.find((agent) => agent.node === name && agent.variant === variant);
+export const agentOf = (source, name, variant) =>
+  source.current().agents.find((agent) => agent.node === name && agent.variant === variant);

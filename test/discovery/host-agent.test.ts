@@ -2,7 +2,8 @@ import { describe, expect, it, vi } from 'vitest';
 import { agentSlices, apiSlice, service } from '../support/fake-api-objects.ts';
 import { agentsOn, cluster } from './harness.ts';
 
-const shared = (source) => JSON.parse(JSON.stringify({ version: 1, inventory: source.current(), freshness: source.freshness() }));
+const shared = (source) =>
+  JSON.parse(JSON.stringify({ version: 1, inventory: source.current(), freshness: source.freshness() }));
 
 /** A host agent that reaches the API, and a server for its pod agent that is down. */
 async function node() {
@@ -18,7 +19,13 @@ async function node() {
     document.inventory.api.vip = forPods.endpoint;
     return document;
   };
-  return { ...world, host, forPods, answer, pod: (fromHostAgent) => world.started({ variant: 'pod', apiServer: forPods.endpoint, fromHostAgent }) };
+  return {
+    ...world,
+    host,
+    forPods,
+    answer,
+    pod: (fromHostAgent) => world.started({ variant: 'pod', apiServer: forPods.endpoint, fromHostAgent }),
+  };
 }
 
 describe("the host agent's inventory", () => {
@@ -32,7 +39,11 @@ describe("the host agent's inventory", () => {
       return document;
     });
     const source = await pod(fetch);
-    expect(source.freshness()).toMatchObject({ source: 'host-agent', stale: false, problems: [expect.stringContaining('ECONNREFUSED')] });
+    expect(source.freshness()).toMatchObject({
+      source: 'host-agent',
+      stale: false,
+      problems: [expect.stringContaining('ECONNREFUSED')],
+    });
     expect(source.current().agents).toHaveLength(6);
     expect(source.current().dns.nameservers).toEqual([{ address: '127.3.0.10', port: 53 }]);
     expect(source.current()).not.toHaveProperty('novel');
@@ -71,10 +82,25 @@ describe("the host agent's inventory", () => {
   it.each([
     ['is no object', () => 'hello'],
     ['is of another node', (document) => ({ ...document, inventory: { ...document.inventory, node: 'n2' } })],
-    ['knows only its environment', (document) => ({ ...document, freshness: { ...document.freshness, source: 'environment' } })],
-    ['has a name for an address', (document) => ({ ...document, inventory: { ...document.inventory, nodeAddresses: ['host.test'] } })],
-    ['has an escape in a name', (document) => ({ ...document, inventory: { ...document.inventory, zone: '\u001b[2J' } })],
-    ['is too long', (document) => ({ ...document, inventory: { ...document.inventory, agents: Array(30_000).fill(document.inventory.agents[0]) } })],
+    [
+      'knows only its environment',
+      (document) => ({ ...document, freshness: { ...document.freshness, source: 'environment' } }),
+    ],
+    [
+      'has a name for an address',
+      (document) => ({ ...document, inventory: { ...document.inventory, nodeAddresses: ['host.test'] } }),
+    ],
+    [
+      'has an escape in a name',
+      (document) => ({ ...document, inventory: { ...document.inventory, zone: '\u001b[2J' } }),
+    ],
+    [
+      'is too long',
+      (document) => ({
+        ...document,
+        inventory: { ...document.inventory, agents: Array(30_000).fill(document.inventory.agents[0]) },
+      }),
+    ],
   ])('is refused if it %s', async (_, spoil) => {
     const { answer, pod, pass } = await node();
     const source = await pod(async () => spoil(answer()));

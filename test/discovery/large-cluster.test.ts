@@ -3,12 +3,21 @@ import { agentPod, agentSlices, daemonSet, installation } from '../support/fake-
 import { agentOf, agentOn, agentsOn, cluster, NO_INTEREST, requestsFor } from './harness.ts';
 
 const names = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => `n${from + index}`).sort();
-const as = (number, variant = 'host') => ({ variant, nodeName: `n${number}`, podName: `pathprobe-${variant}-n${number}`, podIps: agentOn(number, variant).addresses });
+const as = (number, variant = 'host') => ({
+  variant,
+  nodeName: `n${number}`,
+  podName: `pathprobe-${variant}-n${number}`,
+  podIps: agentOn(number, variant).addresses,
+});
 const slicesOf = (agents) => agentSlices(agents, { perSlice: 10 });
-const podLists = (api, name) => requestsFor(api, 'list', 'pods').filter(({ params }) => params.fieldSelector === `spec.nodeName=${name}`);
-const watchedSlices = (api) => [...api.watches].map(({ request }) => request)
-  .filter(({ resource, namespace }) => resource === 'endpointslices' && namespace === 'pathprobe')
-  .map(({ params }) => params.fieldSelector?.replace('metadata.name=pathprobe-', '') ?? 'all').sort();
+const podLists = (api, name) =>
+  requestsFor(api, 'list', 'pods').filter(({ params }) => params.fieldSelector === `spec.nodeName=${name}`);
+const watchedSlices = (api) =>
+  [...api.watches]
+    .map(({ request }) => request)
+    .filter(({ resource, namespace }) => resource === 'endpointslices' && namespace === 'pathprobe')
+    .map(({ params }) => params.fieldSelector?.replace('metadata.name=pathprobe-', '') ?? 'all')
+    .sort();
 
 /** Forty nodes in slices of ten count as large. */
 async function large(number, more = {}) {
@@ -45,8 +54,14 @@ describe('in a large cluster', () => {
     expect(agentOf(source, 'n17', 'pod')).toBeUndefined();
     const replacement = agentOn(16, 'host', { pod: 'new' });
     api.remove(agentPod(agentOn(16, 'host')));
-    api.put(agentPod(replacement), slicesOf(agents.map((agent) => (agent.node === 'n16' && agent.variant === 'host' ? replacement : agent))));
-    await until(() => expect(agentOf(source, 'n16', 'host')).toMatchObject({ instance: 'new', addresses: replacement.addresses }), 5);
+    api.put(
+      agentPod(replacement),
+      slicesOf(agents.map((agent) => (agent.node === 'n16' && agent.variant === 'host' ? replacement : agent))),
+    );
+    await until(
+      () => expect(agentOf(source, 'n16', 'host')).toMatchObject({ instance: 'new', addresses: replacement.addresses }),
+      5,
+    );
   });
 
   it("follows a suspect's other variant through its replacement, and then calms down", async () => {
@@ -58,7 +73,10 @@ describe('in a large cluster', () => {
     await until(() => expect(agentOf(source, 'n16', 'pod').terminating).toBe(true), 5);
     source.want({ ...NO_INTEREST, peers: ['n16'] });
     api.put(agentPod(agentOn(16, 'pod', { pod: 'new', addresses: ['127.2.7.7'] })));
-    await until(() => expect(agentOf(source, 'n16', 'pod')).toMatchObject({ instance: 'new', addresses: ['127.2.7.7'] }), 10);
+    await until(
+      () => expect(agentOf(source, 'n16', 'pod')).toMatchObject({ instance: 'new', addresses: ['127.2.7.7'] }),
+      10,
+    );
     const asked = podLists(api, 'n16').length;
     await pass(100);
     expect(podLists(api, 'n16').length - asked).toBeLessThanOrEqual(2);
@@ -90,7 +108,9 @@ describe('in a large cluster', () => {
   it('keeps its groups when every slice goes, and says so', async () => {
     const { api, agents, source, until } = await large(15);
     api.remove(slicesOf(agents));
-    await until(() => expect(source.freshness()).toMatchObject({ stale: true, problems: [expect.stringContaining('lists none')] }));
+    await until(() =>
+      expect(source.freshness()).toMatchObject({ stale: true, problems: [expect.stringContaining('lists none')] }),
+    );
     expect(source.current().groups).toEqual({ own: names(11, 20), next: names(21, 30) });
     api.put(slicesOf(agents));
     await until(() => expect(source.freshness()).toMatchObject({ stale: false, problems: [] }));
@@ -99,14 +119,21 @@ describe('in a large cluster', () => {
   it('counts the Nodes when no DaemonSet tells the size', async () => {
     const { api, started } = await cluster({ nodes: 40, perSlice: 10 });
     api.remove(daemonSet('pathprobe', 'pathprobe-host'), daemonSet('pathprobe', 'pathprobe-pod'));
-    expect((await started({ ...as(1), watchAllUpTo: 20 })).current()).toMatchObject({ nodeCount: 40, groups: { own: names(1, 10) } });
+    expect((await started({ ...as(1), watchAllUpTo: 20 })).current()).toMatchObject({
+      nodeCount: 40,
+      groups: { own: names(1, 10) },
+    });
   });
 
   it('switches both ways, with hysteresis, and never has an empty inventory', async () => {
     const { api, started, until, pass } = await cluster({ nodes: 40, perSlice: 10 });
     const source = await started({ ...as(1), watchAllUpTo: 40 });
     const resize = (nodes) => {
-      api.remove(installation(agentsOn(41), { perSlice: 10 }).filter(({ kind, metadata }) => kind === 'EndpointSlice' && metadata.name.endsWith('-004')));
+      api.remove(
+        installation(agentsOn(41), { perSlice: 10 }).filter(
+          ({ kind, metadata }) => kind === 'EndpointSlice' && metadata.name.endsWith('-004'),
+        ),
+      );
       api.put(installation(agentsOn(nodes), { perSlice: 10 }));
     };
     const sawPeers = () => expect(source.current().agents.length).toBeGreaterThanOrEqual(20);
@@ -136,7 +163,10 @@ describe('a rollout of both DaemonSets', () => {
       const rolled = (index) => index % 10 === tenth;
       for (const slice of slices) {
         slice.endpoints = slice.endpoints.map((endpoint, index) =>
-          rolled(index) && endpoint.nodeName !== `n${number}` ? { ...endpoint, targetRef: { ...endpoint.targetRef, name: `new-${endpoint.nodeName}` } } : endpoint);
+          rolled(index) && endpoint.nodeName !== `n${number}`
+            ? { ...endpoint, targetRef: { ...endpoint.targetRef, name: `new-${endpoint.nodeName}` } }
+            : endpoint,
+        );
       }
       api.put(slices);
       await pass(2);

@@ -20,7 +20,10 @@ describe('a Node', () => {
   });
 
   it.each([
-    [{ type: 'Ready', status: 'False', message: 'NetworkReady=false reason:NetworkPluginNotReady\n' }, 'NetworkReady=false reason:NetworkPluginNotReady '],
+    [
+      { type: 'Ready', status: 'False', message: 'NetworkReady=false reason:NetworkPluginNotReady\n' },
+      'NetworkReady=false reason:NetworkPluginNotReady ',
+    ],
     [{ type: 'NetworkUnavailable', status: 'True', reason: 'NoRouteCreated' }, 'NoRouteCreated'],
     [{ type: 'NetworkUnavailable', status: 'False', reason: 'RouteCreated' }, undefined],
     [{ type: 'Ready', status: 'False', message: 'PLEG is not healthy' }, undefined],
@@ -30,7 +33,11 @@ describe('a Node', () => {
   });
 
   it('may be all but empty', () => {
-    expect(readNode({ metadata: { name: 'n' } })).toMatchObject({ zone: '', addresses: [], status: { ready: undefined, taints: [] } });
+    expect(readNode({ metadata: { name: 'n' } })).toMatchObject({
+      zone: '',
+      addresses: [],
+      status: { ready: undefined, taints: [] },
+    });
   });
 });
 
@@ -73,5 +80,7 @@ describe('a Pod', () => {
 });
 
 it('an EndpointSlice of names has no endpoints', () => {
-  expect(readSlice(slice('a', 'b', { service: 'b', ports: null, endpoints: [{ address: 'host.test' }] }))).toMatchObject({ ports: [], endpoints: [] });
+  expect(
+    readSlice(slice('a', 'b', { service: 'b', ports: null, endpoints: [{ address: 'host.test' }] })),
+  ).toMatchObject({ ports: [], endpoints: [] });
 });

@@ -6,7 +6,8 @@ import { agentSlices, apiSlice, dnsSlice } from '../support/fake-api-objects.ts'
 import { agentsOn, agentWatch, cluster, NO_INTEREST } from './harness.ts';
 
 const FRESH = { source: 'api', ageSeconds: 0, stale: false, problems: [] };
-const isAgentList = ({ verb, resource, namespace }) => verb === 'list' && resource === 'endpointslices' && namespace === 'pathprobe';
+const isAgentList = ({ verb, resource, namespace }) =>
+  verb === 'list' && resource === 'endpointslices' && namespace === 'pathprobe';
 
 /** A started source, with `join()` to add a fourth node and `recovered()` to see it arrive. */
 async function running() {
@@ -17,10 +18,11 @@ async function running() {
     ...world,
     source,
     join: () => world.api.put(agentSlices(agentsOn(4))),
-    recovered: (seconds = 15) => world.until(() => {
-      expect(source.current().nodeCount).toBe(4);
-      expect(source.freshness()).toEqual(FRESH);
-    }, seconds),
+    recovered: (seconds = 15) =>
+      world.until(() => {
+        expect(source.current().nodeCount).toBe(4);
+        expect(source.freshness()).toEqual(FRESH);
+      }, seconds),
   };
 }
 
@@ -32,7 +34,11 @@ describe('while the API is away', () => {
     await api.down();
     await pass(300);
     expect(source.current()).toBe(before);
-    expect(source.freshness()).toMatchObject({ source: 'api', stale: true, problems: [expect.stringContaining('ECONNREFUSED')] });
+    expect(source.freshness()).toMatchObject({
+      source: 'api',
+      stale: true,
+      problems: [expect.stringContaining('ECONNREFUSED')],
+    });
     expect(source.freshness().ageSeconds).toBeGreaterThan(290);
     join();
     await api.up();
@@ -45,7 +51,11 @@ describe('while the API is away', () => {
     await api.down();
     const source = await started();
     await pass(60);
-    expect(source.freshness()).toMatchObject({ source: 'environment', stale: true, problems: [expect.stringContaining('ECONNREFUSED')] });
+    expect(source.freshness()).toMatchObject({
+      source: 'environment',
+      stale: true,
+      problems: [expect.stringContaining('ECONNREFUSED')],
+    });
     await api.up();
     await until(() => expect(source.freshness()).toEqual(FRESH), 20);
     expect(source.current().agents).toHaveLength(6);
@@ -138,7 +148,10 @@ describe('a watch', () => {
     await recovered(30);
   });
 
-  it.each([['ends at once', { body: '' }], ['is always too old', 410]])('that %s is not repeated in a tight loop', async (_, answer) => {
+  it.each([
+    ['ends at once', { body: '' }],
+    ['is always too old', 410],
+  ])('that %s is not repeated in a tight loop', async (_, answer) => {
     const { api, pass } = await running();
     api.intercept = ({ verb }) => verb === 'watch' && answer;
     api.dropConnections();
@@ -190,10 +203,15 @@ describe('an answer', () => {
     ['endpointslices', 'endpointslices.discovery.k8s.io in namespace kube-system', true],
   ])('of 403 for %s says what to grant, while the rest works', async (forbidden, grant, stale) => {
     const { api, started, until } = await cluster();
-    api.intercept = ({ resource, namespace }) => resource === forbidden && (!stale || namespace === 'kube-system') && 403;
+    api.intercept = ({ resource, namespace }) =>
+      resource === forbidden && (!stale || namespace === 'kube-system') && 403;
     const source = await started();
     expect(source.current().agents).toHaveLength(6);
-    expect(source.freshness()).toMatchObject({ source: 'api', stale, problems: expect.arrayContaining([expect.stringContaining(grant)]) });
+    expect(source.freshness()).toMatchObject({
+      source: 'api',
+      stale,
+      problems: expect.arrayContaining([expect.stringContaining(grant)]),
+    });
     api.intercept = undefined;
     await until(() => expect(source.freshness()).toEqual(FRESH), 15);
   });
@@ -214,7 +232,12 @@ describe('an answer', () => {
     const { api, source, until, join, recovered } = await running();
     api.intercept = (request) => isAgentList(request) && { body };
     agentWatch(api).cut();
-    await until(() => expect(source.freshness()).toMatchObject({ stale: true, problems: [expect.stringContaining("agents' EndpointSlices")] }));
+    await until(() =>
+      expect(source.freshness()).toMatchObject({
+        stale: true,
+        problems: [expect.stringContaining("agents' EndpointSlices")],
+      }),
+    );
     expect(source.current().agents).toHaveLength(6);
     api.intercept = undefined;
     agentWatch(api)?.cut();
@@ -242,15 +265,15 @@ describe('credentials', () => {
     await recovered();
   });
 
-  it.each([['of another CA', { publish: false }], ['for another name', { names: ['elsewhere.test'] }]])(
-    'never reach a server with a certificate %s',
-    async (_, certificate) => {
-      const { api, started, pass } = await cluster();
-      api.rotateCertificate(certificate);
-      const source = await started();
-      await pass(5);
-      expect(api.requests).toEqual([]);
-      expect(source.freshness().problems).toEqual([expect.stringMatching(/CERT/)]);
-    },
-  );
+  it.each([
+    ['of another CA', { publish: false }],
+    ['for another name', { names: ['elsewhere.test'] }],
+  ])('never reach a server with a certificate %s', async (_, certificate) => {
+    const { api, started, pass } = await cluster();
+    api.rotateCertificate(certificate);
+    const source = await started();
+    await pass(5);
+    expect(api.requests).toEqual([]);
+    expect(source.freshness().problems).toEqual([expect.stringMatching(/CERT/)]);
+  });
 });

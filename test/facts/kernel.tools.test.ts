@@ -6,7 +6,9 @@ import { targetAt } from '../probes/probing.ts';
 test('an unprivileged process reads what ip has set up', async () => {
   const [node, other] = await Promise.all([startSealedChild(), startSealedChild()]);
   await link(node, other, 1);
-  await node.call('shell', `
+  await node.call(
+    'shell',
+    `
     ip link add overlay mtu 1450 up type vxlan id 1 dstport 8472 dev net1
     ip route add 10.5.0.0/20 via 10.5.0.0 dev overlay onlink
     ip route add 10.6.0.0/24 via 10.1.0.77
@@ -14,10 +16,13 @@ test('an unprivileged process reads what ip has set up', async () => {
     ip route add fd00:5::/48 via fd00:1::2
     ip route add unreachable fd00:7::/48
     echo 1 > /proc/sys/net/ipv4/ip_forward
-    echo 0 > /proc/sys/net/ipv6/conf/all/forwarding`);
+    echo 0 > /proc/sys/net/ipv6/conf/all/forwarding`,
+  );
   await node.call('dropPrivileges');
   // Nobody has this gateway's address.
-  await node.call('probe', targetAt({ address: '10.6.0.1', port: 80 }, 'tcp', { kind: 'connect' }), { connectTimeout: 200 });
+  await node.call('probe', targetAt({ address: '10.6.0.1', port: 80 }, 'tcp', { kind: 'connect' }), {
+    connectTimeout: 200,
+  });
 
   const routes = [
     { address: '10.1.0.1', prefix: '10.1.0.1/32', interface: 'lo' },
@@ -32,8 +37,15 @@ test('an unprivileged process reads what ip has set up', async () => {
     { address: 'fd00:7::1', prefix: 'fd00:7::/48' },
     { address: 'fd00:8::1' },
   ];
-  const facts = await node.call('facts', routes.map(({ address }) => address));
+  const facts = await node.call(
+    'facts',
+    routes.map(({ address }) => address),
+  );
   expect(facts.routes).toEqual(routes);
-  expect(facts.interfaces).toEqual([{ name: 'lo', mtu: 65_536 }, { name: 'net1', mtu: 1500 }, { name: 'overlay', mtu: 1450, tunnel: 'vxlan' }]);
+  expect(facts.interfaces).toEqual([
+    { name: 'lo', mtu: 65_536 },
+    { name: 'net1', mtu: 1500 },
+    { name: 'overlay', mtu: 1450, tunnel: 'vxlan' },
+  ]);
   expect(facts).toMatchObject({ forwarding: { ipv4: true, ipv6: false }, tunnelPorts: [8472] });
 });

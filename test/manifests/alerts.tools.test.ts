@@ -21,15 +21,24 @@ test.each([
 });
 
 test('every alert has a case in which it fires', () => {
-  const alerts = parse(repoText('manifests/alerts.yaml')).groups.flatMap(({ rules }) => rules).flatMap(({ alert }) => alert ?? []);
+  const alerts = parse(repoText('manifests/alerts.yaml'))
+    .groups.flatMap(({ rules }) => rules)
+    .flatMap(({ alert }) => alert ?? []);
   const cases = ['findings', 'symptoms'].flatMap((name) => parse(repoText(`test/manifests/rules/${name}.yaml`)).tests);
-  const fired = cases.flatMap((given) => given.alert_rule_test ?? []).filter((given) => given.exp_alerts?.length).map(({ alertname }) => alertname);
+  const fired = cases
+    .flatMap((given) => given.alert_rule_test ?? [])
+    .filter((given) => given.exp_alerts?.length)
+    .map(({ alertname }) => alertname);
   expect(new Set(fired)).toEqual(new Set(alerts));
 });
 
 test("the dashboard's queries are valid PromQL", () => {
   const queries = JSON.parse(repoText('manifests/dashboard.json')).panels.flatMap(({ targets = [] }) => targets);
   const rules = queries.map(({ expr }, index) => ({ record: `query${index}`, expr: expr.replaceAll('$node', '.*') }));
-  const { output } = promtool('check', 'rules', write('queries.json', JSON.stringify({ groups: [{ name: 'dashboard', rules }] })));
+  const { output } = promtool(
+    'check',
+    'rules',
+    write('queries.json', JSON.stringify({ groups: [{ name: 'dashboard', rules }] })),
+  );
   expect(output).toContain(`SUCCESS: ${queries.length} rules found`);
 });

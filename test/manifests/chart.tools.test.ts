@@ -10,48 +10,76 @@ const template = (objects, variant: string) => objects[`DaemonSet/pathprobe-${va
 const defaults = chartObjects();
 
 const FIELDS = {
-  'spec.nodeName': 'n1', 'status.hostIPs': '10.0.0.1,fd00::1', 'status.podIPs': '10.1.0.2', 'metadata.name': 'p1', 'metadata.namespace': 'ns',
+  'spec.nodeName': 'n1',
+  'status.hostIPs': '10.0.0.1,fd00::1',
+  'status.podIPs': '10.1.0.2',
+  'metadata.name': 'p1',
+  'metadata.namespace': 'ns',
 };
 
 /** What the agent would make of a pod's variables and mounted settings. */
 function settingsOf(objects, podSpec) {
-  const env = Object.fromEntries(podSpec.containers[0].env.map(({ name, value, valueFrom }) => [name, value ?? FIELDS[valueFrom.fieldRef.fieldPath]]));
+  const env = Object.fromEntries(
+    podSpec.containers[0].env.map(({ name, value, valueFrom }) => [
+      name,
+      value ?? FIELDS[valueFrom.fieldRef.fieldPath],
+    ]),
+  );
   const { data } = objects[`ConfigMap/${podSpec.volumes[0].configMap.name}`];
   expect(env.PATHPROBE_CONFIG).toBe(`${podSpec.containers[0].volumeMounts[0].mountPath}/settings.yaml`);
   return loadSettings([], { ...env, PATHPROBE_CONFIG: write('settings.yaml', data['settings.yaml']) });
 }
 
-const selects = (selector: object, labels: object) => Object.entries(selector).every(([key, value]) => labels[key] === value);
+const selects = (selector: object, labels: object) =>
+  Object.entries(selector).every(([key, value]) => labels[key] === value);
 
 test('the rendered files are current: run `npm run manifests`', () => {
   for (const [path, text] of Object.entries(renderedFiles())) expect(repoText(path), path).toBe(text);
 });
 
 test('helm lint passes', () => {
-  expect(execFileSync('helm', ['lint', '--strict', inRepo('manifests/chart')], { encoding: 'utf8' })).toContain('0 chart(s) failed');
+  expect(execFileSync('helm', ['lint', '--strict', inRepo('manifests/chart')], { encoding: 'utf8' })).toContain(
+    '0 chart(s) failed',
+  );
 });
 
 describe('defaults', () => {
   test.each(['host', 'pod'])('the %s agent knows who it is, and gives up root', (variant) => {
     const { spec } = template(defaults, variant);
     expect(settingsOf(defaults, spec)).toEqual({
-      ...loadSettings([], {}), variant, nodeName: 'n1', nodeIps: ['10.0.0.1', 'fd00::1'], podIps: ['10.1.0.2'], podName: 'p1',
-      namespace: 'ns', runAs: { uid: 65_532, gid: 65_532 },
+      ...loadSettings([], {}),
+      variant,
+      nodeName: 'n1',
+      nodeIps: ['10.0.0.1', 'fd00::1'],
+      podIps: ['10.1.0.2'],
+      podName: 'p1',
+      namespace: 'ns',
+      runAs: { uid: 65_532, gid: 65_532 },
     });
-    expect(spec.containers[0].securityContext.capabilities).toEqual({ drop: ['ALL'], add: ['NET_RAW', 'SETUID', 'SETGID'] });
+    expect(spec.containers[0].securityContext.capabilities).toEqual({
+      drop: ['ALL'],
+      add: ['NET_RAW', 'SETUID', 'SETGID'],
+    });
     expect(spec.hostNetwork ?? false).toBe(variant === 'host');
   });
 
   test('each Service selects one variant, and never the test pod', () => {
-    const pods = { host: template(defaults, 'host'), pod: template(defaults, 'pod'), test: defaults['Pod/pathprobe-test'] };
-    const selected = (name: string) => Object.keys(pods).filter((pod) => selects(defaults[`Service/${name}`].spec.selector, pods[pod].metadata.labels));
+    const pods = {
+      host: template(defaults, 'host'),
+      pod: template(defaults, 'pod'),
+      test: defaults['Pod/pathprobe-test'],
+    };
+    const selected = (name: string) =>
+      Object.keys(pods).filter((pod) => selects(defaults[`Service/${name}`].spec.selector, pods[pod].metadata.labels));
     expect(['pathprobe-host', 'pathprobe-pod', 'pathprobe'].map(selected)).toEqual([['host'], ['pod'], ['pod']]);
     expect(settingsOf(defaults, pods.test.spec)).toEqual(settingsOf(defaults, pods.pod.spec));
   });
 
   test('RBAC only reads, and sees pods in its own namespace alone', () => {
     const { rules } = defaults['ClusterRole/pathprobe'];
-    expect(new Set([...rules, ...defaults['Role/pathprobe'].rules].flatMap(({ verbs }) => verbs))).toEqual(new Set(['get', 'list', 'watch']));
+    expect(new Set([...rules, ...defaults['Role/pathprobe'].rules].flatMap(({ verbs }) => verbs))).toEqual(
+      new Set(['get', 'list', 'watch']),
+    );
     expect(rules.flatMap(({ resources }) => resources)).toEqual(['nodes', 'endpointslices', 'services', 'daemonsets']);
   });
 
@@ -70,76 +98,136 @@ describe('defaults', () => {
 
 describe('values', () => {
   test('settings reach the agent unchanged, and a change restarts it', () => {
-    const settings = { ...parse(sample('settings.yaml')), version: undefined, nodeName: undefined, nodeIps: undefined, dnsBudget: 1_000_000 };
+    const settings = {
+      ...parse(sample('settings.yaml')),
+      version: undefined,
+      nodeName: undefined,
+      nodeIps: undefined,
+      dnsBudget: 1_000_000,
+    };
     const objects = chartObjects({ settings });
     const direct = loadSettings(['--config', write('direct.json', JSON.stringify(settings))], {});
     const { spec, metadata } = template(objects, 'host');
-    expect(direct).toMatchObject(Object.fromEntries(Object.entries(settingsOf(objects, spec)).filter(([key]) => settings[key] !== undefined)));
-    expect(metadata.annotations['checksum/settings']).not.toBe(template(defaults, 'host').metadata.annotations['checksum/settings']);
+    expect(direct).toMatchObject(
+      Object.fromEntries(Object.entries(settingsOf(objects, spec)).filter(([key]) => settings[key] !== undefined)),
+    );
+    expect(metadata.annotations['checksum/settings']).not.toBe(
+      template(defaults, 'host').metadata.annotations['checksum/settings'],
+    );
   });
 
   test('without ICMP and the host variant, the pods meet `restricted`', () => {
     const objects = chartObjects({ createNamespace: true, settings: { icmp: false }, host: { enabled: false } });
     expect(objects['Namespace/pathprobe'].metadata.labels['pod-security.kubernetes.io/enforce']).toBe('restricted');
     for (const { spec } of [template(objects, 'pod'), objects['Pod/pathprobe-test']]) {
-      expect(spec.securityContext).toMatchObject({ runAsNonRoot: true, runAsUser: 65_532, seccompProfile: { type: 'RuntimeDefault' } });
-      expect(spec.containers[0].securityContext).toEqual({ allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } });
+      expect(spec.securityContext).toMatchObject({
+        runAsNonRoot: true,
+        runAsUser: 65_532,
+        seccompProfile: { type: 'RuntimeDefault' },
+      });
+      expect(spec.containers[0].securityContext).toEqual({
+        allowPrivilegeEscalation: false,
+        readOnlyRootFilesystem: true,
+        capabilities: { drop: ['ALL'] },
+      });
       expect(settingsOf(objects, spec)).toMatchObject({ icmp: false, runAs: undefined });
     }
   });
 
-  test.each([{ pod: { enabled: false } }, { settings: { ownService: false } }])('%j removes the ClusterIP Service and its probes', (values) => {
-    const objects = chartObjects(values);
-    expect(objects['Service/pathprobe']).toBeUndefined();
-    expect(settingsOf(objects, template(objects, 'host').spec).ownService).toBe(false);
-  });
+  test.each([{ pod: { enabled: false } }, { settings: { ownService: false } }])(
+    '%j removes the ClusterIP Service and its probes',
+    (values) => {
+      const objects = chartObjects(values);
+      expect(objects['Service/pathprobe']).toBeUndefined();
+      expect(settingsOf(objects, template(objects, 'host').spec).ownService).toBe(false);
+    },
+  );
 
   test('the token reaches the agents and the PodMonitor', () => {
     const objects = chartObjects({ token: { secretName: 'key' }, podMonitor: { enabled: true } });
     const { spec } = template(objects, 'pod');
-    expect(settingsOf(objects, spec).tokenFile).toBe(`${spec.containers[0].volumeMounts[1].mountPath}/${spec.volumes[1].secret.items[0].path}`);
-    expect(objects['PodMonitor/pathprobe'].spec.podMetricsEndpoints[0].authorization.credentials).toEqual({ name: 'key', key: 'token' });
+    expect(settingsOf(objects, spec).tokenFile).toBe(
+      `${spec.containers[0].volumeMounts[1].mountPath}/${spec.volumes[1].secret.items[0].path}`,
+    );
+    expect(objects['PodMonitor/pathprobe'].spec.podMetricsEndpoints[0].authorization.credentials).toEqual({
+      name: 'key',
+      key: 'token',
+    });
   });
 
   test('other ports reach the Services, the annotations and the NetworkPolicy', () => {
-    const settings = { httpPort: 8001, echoPort: 8002, hairpinPort: 8003, apiPort: 6443, apiLoadBalancer: '[fd00::1]:8004' };
+    const settings = {
+      httpPort: 8001,
+      echoPort: 8002,
+      hairpinPort: 8003,
+      apiPort: 6443,
+      apiLoadBalancer: '[fd00::1]:8004',
+    };
     const extra = { ports: [{ port: 5432 }] };
     const from = [{ ipBlock: { cidr: '10.0.0.0/8' } }];
-    const objects = chartObjects({ settings, scrapeAnnotations: true, networkPolicy: { enabled: true, from, extraEgress: [extra] } });
+    const objects = chartObjects({
+      settings,
+      scrapeAnnotations: true,
+      networkPolicy: { enabled: true, from, extraEgress: [extra] },
+    });
     const { ingress, egress, podSelector } = objects['NetworkPolicy/pathprobe'].spec;
     const ports = (rule) => rule.ports.map(({ port }) => port);
     expect(ports(objects['Service/pathprobe-host'].spec)).toEqual([8001, 8002]);
     expect(template(objects, 'pod').metadata.annotations['prometheus.io/port']).toBe('8001');
-    expect(ingress).toMatchObject([{ ports: [{ port: 8001 }, { port: 8002 }, { port: 8002, protocol: 'UDP' }], from: [{ podSelector }, ...from] }]);
+    expect(ingress).toMatchObject([
+      { ports: [{ port: 8001 }, { port: 8002 }, { port: 8002, protocol: 'UDP' }], from: [{ podSelector }, ...from] },
+    ]);
     expect(ports(egress[0])).toEqual(expect.arrayContaining([53, 443, 6443, 8001, 8002, 8003, 8004]));
     expect(egress[1]).toEqual(extra);
-    expect(podSelector.matchExpressions[0].values).toContain(objects['Pod/pathprobe-test'].metadata.labels['app.kubernetes.io/name']);
+    expect(podSelector.matchExpressions[0].values).toContain(
+      objects['Pod/pathprobe-test'].metadata.labels['app.kubernetes.io/name'],
+    );
   });
 
   test('the rules and the dashboard are those of the plain files', () => {
-    const objects = chartObjects({ prometheusRule: { enabled: true, runbookBaseUrl: 'https://git.example/p/' }, dashboard: { enabled: true } });
+    const objects = chartObjects({
+      prometheusRule: { enabled: true, runbookBaseUrl: 'https://git.example/p/' },
+      dashboard: { enabled: true },
+    });
     const linked = repoText('manifests/alerts.yaml').replaceAll('runbook_url: ', 'runbook_url: https://git.example/p/');
     expect(objects['PrometheusRule/pathprobe'].spec).toEqual(parse(linked));
-    expect(JSON.parse(objects['ConfigMap/pathprobe-dashboard'].data['pathprobe.json'])).toEqual(JSON.parse(repoText('manifests/dashboard.json')));
+    expect(JSON.parse(objects['ConfigMap/pathprobe-dashboard'].data['pathprobe.json'])).toEqual(
+      JSON.parse(repoText('manifests/dashboard.json')),
+    );
   });
 
   test('the usual values', () => {
     const pem = '-----BEGIN CERTIFICATE-----\nAA\n-----END CERTIFICATE-----\n';
-    const objects = chartObjects({
-      name: 'net', image: { repository: 'r.example/p', tag: 7 }, imagePullSecrets: [{ name: 'pull' }], priorityClassName: 'high',
-      labels: { team: 'x' }, podLabels: { 'app.kubernetes.io/name': 'ignored' }, nodeSelector: { pool: 'a' }, caFiles: { 'ca.pem': pem },
-      host: { resources: { limits: { memory: '1Gi' } } }, serviceAccount: { name: 'mine' },
-    }, '--namespace=other');
+    const objects = chartObjects(
+      {
+        name: 'net',
+        image: { repository: 'r.example/p', tag: 7 },
+        imagePullSecrets: [{ name: 'pull' }],
+        priorityClassName: 'high',
+        labels: { team: 'x' },
+        podLabels: { 'app.kubernetes.io/name': 'ignored' },
+        nodeSelector: { pool: 'a' },
+        caFiles: { 'ca.pem': pem },
+        host: { resources: { limits: { memory: '1Gi' } } },
+        serviceAccount: { name: 'mine' },
+      },
+      '--namespace=other',
+    );
     const { spec, metadata } = objects['DaemonSet/net-host'].spec.template;
     expect(spec).toMatchObject({
-      imagePullSecrets: [{ name: 'pull' }], priorityClassName: 'high', nodeSelector: { 'pool': 'a', 'kubernetes.io/os': 'linux' },
-      serviceAccountName: 'mine', containers: [{ image: 'r.example/p:7', resources: { requests: { cpu: '20m' }, limits: { memory: '1Gi' } } }],
+      imagePullSecrets: [{ name: 'pull' }],
+      priorityClassName: 'high',
+      nodeSelector: { pool: 'a', 'kubernetes.io/os': 'linux' },
+      serviceAccountName: 'mine',
+      containers: [{ image: 'r.example/p:7', resources: { requests: { cpu: '20m' }, limits: { memory: '1Gi' } } }],
     });
     expect(objects['DaemonSet/net-pod'].spec.template.spec.containers[0].resources.limits.memory).toBe('160Mi');
     expect(metadata.labels['app.kubernetes.io/name']).toBe('pathprobe');
     expect(settingsOf(objects, spec).name).toBe('net');
     expect(objects['ConfigMap/net'].data['ca.pem']).toBe(pem);
-    expect(objects['ClusterRoleBinding/net-other'].subjects).toEqual([{ kind: 'ServiceAccount', name: 'mine', namespace: 'other' }]);
+    expect(objects['ClusterRoleBinding/net-other'].subjects).toEqual([
+      { kind: 'ServiceAccount', name: 'mine', namespace: 'other' },
+    ]);
     for (const object of Object.values(objects)) expect(object.metadata.labels.team).toBe('x');
   });
 

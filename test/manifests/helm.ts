@@ -8,7 +8,15 @@ export const repoText = (path: string) => readFileSync(inRepo(path), 'utf8');
 
 /** Throws with helm's message when the values are refused. Later flags win. */
 export function helmTemplate(values: object = {}, ...flags: string[]) {
-  const args = ['template', 'pathprobe', inRepo('manifests/chart'), '--namespace=pathprobe', '--kube-version=1.34.0', '--values=-', ...flags];
+  const args = [
+    'template',
+    'pathprobe',
+    inRepo('manifests/chart'),
+    '--namespace=pathprobe',
+    '--kube-version=1.34.0',
+    '--values=-',
+    ...flags,
+  ];
   return execFileSync('helm', args, { input: JSON.stringify(values), encoding: 'utf8', stdio: 'pipe' });
 }
 
@@ -18,7 +26,9 @@ export function chartObjects(values: object = {}, ...flags: string[]) {
     if (document.errors[0]) throw document.errors[0];
     return document.toJS();
   });
-  return Object.fromEntries(objects.filter(Boolean).map((object) => [`${object.kind}/${object.metadata.name}`, object]));
+  return Object.fromEntries(
+    objects.filter(Boolean).map((object) => [`${object.kind}/${object.metadata.name}`, object]),
+  );
 }
 
 /** What each file that is derived from the chart should hold. */

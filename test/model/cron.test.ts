@@ -17,16 +17,22 @@ it('runs at each time of the expression, until it is stopped', () => {
   expect(vi.getTimerCount()).toBe(0);
 });
 
-it.each(['7 3-59/5 * * * *', '50,10 59,0 * * * *', '0 * * * *', '15 */5 * * *', '0 0 * * 3', '0 12 2 * *'])('agrees with node-cron on %s', (expression) => {
-  const task = createTask(expression, () => {});
-  const expected = task.getNextRuns(30).map(Number).filter((time) => time <= Date.now() + 2 * DAY);
-  task.destroy();
-  const times = [];
-  const cron = onCron(expression, () => times.push(Date.now()));
-  vi.advanceTimersByTime(2 * DAY);
-  cron.stop();
-  expect(times.slice(0, 30)).toEqual(expected);
-});
+it.each(['7 3-59/5 * * * *', '50,10 59,0 * * * *', '0 * * * *', '15 */5 * * *', '0 0 * * 3', '0 12 2 * *'])(
+  'agrees with node-cron on %s',
+  (expression) => {
+    const task = createTask(expression, () => {});
+    const expected = task
+      .getNextRuns(30)
+      .map(Number)
+      .filter((time) => time <= Date.now() + 2 * DAY);
+    task.destroy();
+    const times = [];
+    const cron = onCron(expression, () => times.push(Date.now()));
+    vi.advanceTimersByTime(2 * DAY);
+    cron.stop();
+    expect(times.slice(0, 30)).toEqual(expected);
+  },
+);
 
 it('can be stopped by its own job', () => {
   const job = vi.fn(() => cron.stop());

@@ -17,7 +17,13 @@ const commands = {
   probe: (target: ProbeTarget, changes?: Partial<ProbeContext>) =>
     runProbe(target, contextWith({ pinger, mtuFor: (address) => reader.mtuFor(address), ...changes })),
   respond: async (addresses: string[], port: number, identity: Identity) => {
-    await startEchoResponder({ addresses, port, identity, news: () => ({ leaving: false, note: new Uint8Array() }), onProbed: () => undefined });
+    await startEchoResponder({
+      addresses,
+      port,
+      identity,
+      news: () => ({ leaving: false, note: new Uint8Array() }),
+      onProbed: () => undefined,
+    });
   },
   facts: (addresses: string[]) => reader.read(addresses),
   shell: (script: string) => execSync(`set -e\n${script}`, { encoding: 'utf8' }),
@@ -36,7 +42,10 @@ const commands = {
     }
   },
   freeDescriptors: () => hoard.splice(0).forEach((fd) => closeSync(fd)),
-  held: () => ({ descriptors: readdirSync('/dev/fd').length, timers: process.getActiveResourcesInfo().filter((kind) => kind === 'Timeout').length }),
+  held: () => ({
+    descriptors: readdirSync('/dev/fd').length,
+    timers: process.getActiveResourcesInfo().filter((kind) => kind === 'Timeout').length,
+  }),
 };
 
 export type Commands = typeof commands;

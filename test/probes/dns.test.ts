@@ -20,10 +20,12 @@ const dns = (server: Endpoint, protocol: 'tcp' | 'udp', question: Partial<Questi
   targetAt(server, protocol, { kind: 'dns', name: `${NAME}.`, type: 'A', expect: ['10.96.0.1'], ...question });
 
 describe.each(['udp', 'tcp'] as const)('over %s', (protocol) => {
-  const server = (answer: (query: Buffer) => Buffer[], address?: string) => protocol === 'udp'
-    ? udpListener(answer, address)
-    : tcpReplier((query, socket) => socket.write(Buffer.concat(answer(query.subarray(2)).map(framed))), address);
-  const ask = async (changes: Packet, question?: Partial<Question>) => probe(dns(await server((query) => [reply(query, changes)]), protocol, question));
+  const server = (answer: (query: Buffer) => Buffer[], address?: string) =>
+    protocol === 'udp'
+      ? udpListener(answer, address)
+      : tcpReplier((query, socket) => socket.write(Buffer.concat(answer(query.subarray(2)).map(framed))), address);
+  const ask = async (changes: Packet, question?: Partial<Question>) =>
+    probe(dns(await server((query) => [reply(query, changes)]), protocol, question));
 
   test.each(LOOPBACKS)('passes against %s', async (address) => {
     expect(await probe(dns(await server((query) => [reply(query)], address), protocol))).toMatchObject({ ok: true });
@@ -32,28 +34,45 @@ describe.each(['udp', 'tcp'] as const)('over %s', (protocol) => {
   test.each<[string, Packet, Partial<Question>?]>([
     ['one address of several', { answers: [a('10.0.0.9'), a('10.96.0.1')] }],
     ['any address when none is expected', { answers: [a('10.0.0.9')] }, { expect: [] }],
-    ['another case', { questions: [{ type: 'A', name: NAME.toUpperCase() }], answers: [a('10.96.0.1', NAME.toUpperCase())] }],
+    [
+      'another case',
+      { questions: [{ type: 'A', name: NAME.toUpperCase() }], answers: [a('10.96.0.1', NAME.toUpperCase())] },
+    ],
     ['aliases in any order', { answers: [a('10.96.0.1', 'c'), alias('b', 'c'), alias(NAME, 'b')] }],
-    ['another spelling', { answers: [{ type: 'AAAA', name: NAME, data: 'fd00::a' }] }, { type: 'AAAA', expect: ['FD00:0:0::000A'] }],
+    [
+      'another spelling',
+      { answers: [{ type: 'AAAA', name: NAME, data: 'fd00::a' }] },
+      { type: 'AAAA', expect: ['FD00:0:0::000A'] },
+    ],
     ['a truncated answer that has the address', { flags: TRUNCATED_RESPONSE }],
   ])('accepts %s', async (_, changes, question) => {
     expect(await ask(changes, question)).toMatchObject({ ok: true });
   });
 
   test.each<[string, Packet, object]>([
-    ['another address', { answers: [a('10.0.0.9')] }, { reason: 'wrong_answer', message: 'the answer is 10.0.0.9, not 10.96.0.1' }],
+    [
+      'another address',
+      { answers: [a('10.0.0.9')] },
+      { reason: 'wrong_answer', message: 'the answer is 10.0.0.9, not 10.96.0.1' },
+    ],
     ['no record', { answers: [] }, { reason: 'wrong_answer' }],
     ['a record of another name', { answers: [a('10.96.0.1', 'other')] }, { reason: 'wrong_answer' }],
     ['a circle of aliases', { answers: [alias(NAME, 'b'), alias('b', NAME)] }, { reason: 'wrong_answer' }],
     ['NXDOMAIN', { flags: 3, answers: [] }, { reason: 'dns_rcode', detail: 'NXDOMAIN' }],
     ['REFUSED with no question', { flags: 5, questions: [], answers: [] }, { reason: 'dns_rcode', detail: 'REFUSED' }],
-    ['truncation', { flags: TRUNCATED_RESPONSE, answers: [] }, { reason: 'malformed', message: 'the answer was truncated' }],
+    [
+      'truncation',
+      { flags: TRUNCATED_RESPONSE, answers: [] },
+      { reason: 'malformed', message: 'the answer was truncated' },
+    ],
   ])('rejects %s', async (_, changes, expected) => {
     expect(await ask(changes)).toMatchObject(expected);
   });
 
   test('a pointer loop is malformed', async () => {
-    const looping = await server((query) => [Buffer.concat([reply(query).subarray(0, 12), Buffer.from('c00c00010001', 'hex')])]);
+    const looping = await server((query) => [
+      Buffer.concat([reply(query).subarray(0, 12), Buffer.from('c00c00010001', 'hex')]),
+    ]);
     expect(await probe(dns(looping, protocol))).toMatchObject({ reason: 'malformed' });
   });
 
@@ -66,8 +85,12 @@ describe.each(['udp', 'tcp'] as const)('over %s', (protocol) => {
       query,
       Buffer.from('short'),
     ];
-    expect(await probe(dns(await server((query) => [...lies(query), reply(query)]), protocol))).toMatchObject({ ok: true });
-    expect(await probe(dns(await server(lies), protocol), IMPATIENT)).toMatchObject({ reason: protocol === 'udp' ? 'timeout' : 'no_reply' });
+    expect(await probe(dns(await server((query) => [...lies(query), reply(query)]), protocol))).toMatchObject({
+      ok: true,
+    });
+    expect(await probe(dns(await server(lies), protocol), IMPATIENT)).toMatchObject({
+      reason: protocol === 'udp' ? 'timeout' : 'no_reply',
+    });
   });
 
   test.runIf(hasIpv6 && isLinux).each(['0:0:0:0:0:0:0:1', '::1%lo'])('reaches a server written %s', async (address) => {
@@ -79,8 +102,11 @@ describe.each(['udp', 'tcp'] as const)('over %s', (protocol) => {
 test.runIf(isLinux)('an answer from another address is wrong_peer, and names it', async () => {
   const replica = await udpSocket('127.0.0.2');
   const vip = await udpListener((query, from) => (replica.send(reply(query), from.port, from.address), []));
-  expect(await probe(dns(vip, 'udp'), { replyTimeout: 1000 }))
-    .toMatchObject({ reason: 'wrong_peer', detail: '127.0.0.2', message: expect.stringContaining('127.0.0.2') });
+  expect(await probe(dns(vip, 'udp'), { replyTimeout: 1000 })).toMatchObject({
+    reason: 'wrong_peer',
+    detail: '127.0.0.2',
+    message: expect.stringContaining('127.0.0.2'),
+  });
 });
 
 test('over tcp: a refusal, an answer in pieces, and endless zeros', async () => {
@@ -89,5 +115,7 @@ test('over tcp: a refusal, an answer in pieces, and endless zeros', async () => 
     for (const byte of framed(reply(query.subarray(2)))) await sleep(1, socket.write(Buffer.of(byte)));
   });
   expect(await probe(dns(dripping, 'tcp'))).toMatchObject({ ok: true });
-  expect(await probe(dns(await tcpReplier((_, socket) => socket.write(Buffer.alloc(1 << 20))), 'tcp'))).toMatchObject({ reason: 'malformed' });
+  expect(await probe(dns(await tcpReplier((_, socket) => socket.write(Buffer.alloc(1 << 20))), 'tcp'))).toMatchObject({
+    reason: 'malformed',
+  });
 });

@@ -3,7 +3,16 @@ import { describe, expect, test } from 'vitest';
 import type { Endpoint } from '../../src/model/address.ts';
 import { decodeRequest, encodeReply } from '../../src/probes/echo-message.ts';
 import {
-  blackHole, closedPort, isLinux, LOOPBACKS, NO_NEWS, PEER, responder, tcpListener, tcpReplier, udpListener,
+  blackHole,
+  closedPort,
+  isLinux,
+  LOOPBACKS,
+  NO_NEWS,
+  PEER,
+  responder,
+  tcpListener,
+  tcpReplier,
+  udpListener,
 } from '../support/listeners.ts';
 import { IMPATIENT, probe, targetAt } from './probing.ts';
 
@@ -14,32 +23,50 @@ const replyToAnother = () => encodeReply({ nonce: 1, size: 400, sameSize: false 
 
 describe('connect', () => {
   test.each(LOOPBACKS)('passes when %s accepts, and fails when it refuses', async (address) => {
-    expect(await probe(connect(await tcpListener(undefined, address)))).toMatchObject({ ok: true, durationMs: expect.any(Number) });
-    expect(await probe(connect(closedPort(address)))).toEqual({ ok: false, reason: 'refused', message: 'connection refused' });
+    expect(await probe(connect(await tcpListener(undefined, address)))).toMatchObject({
+      ok: true,
+      durationMs: expect.any(Number),
+    });
+    expect(await probe(connect(closedPort(address)))).toEqual({
+      ok: false,
+      reason: 'refused',
+      message: 'connection refused',
+    });
   });
 
   test.runIf(isLinux)('a lost SYN is a timeout, for an echo too', async () => {
     const hole = await blackHole();
     for (const target of [connect(hole), echo(hole, 'tcp')]) {
-      expect(await probe(target, { connectTimeout: 100 })).toEqual({ ok: false, reason: 'timeout', message: 'no answer to the connect within 100 ms' });
+      expect(await probe(target, { connectTimeout: 100 })).toEqual({
+        ok: false,
+        reason: 'timeout',
+        message: 'no answer to the connect within 100 ms',
+      });
     }
   });
 
   test('an impossible port is a failure, not an exception', async () => {
     const nowhere = { address: '127.0.0.1', port: 70_000 };
-    for (const target of [connect(nowhere), echo(nowhere, 'udp')]) expect(await probe(target)).toMatchObject({ ok: false, reason: 'other' });
+    for (const target of [connect(nowhere), echo(nowhere, 'udp')])
+      expect(await probe(target)).toMatchObject({ ok: false, reason: 'other' });
   });
 });
 
 describe.each(['tcp', 'udp'] as const)('echo over %s', (protocol) => {
   test.each(LOOPBACKS)('brings the news from %s', async (address) => {
     const news = { leaving: true, note: Uint8Array.of(1, 2, 3) };
-    expect(await probe(echo(await responder({ addresses: [address], news: () => news }), protocol))).toMatchObject({ ok: true, echo: news });
+    expect(await probe(echo(await responder({ addresses: [address], news: () => news }), protocol))).toMatchObject({
+      ok: true,
+      echo: news,
+    });
   });
 
   test('names who answered instead, as plain text', async () => {
     const stranger = await responder({ identity: { node: 'other\x1b[2J', variant: 'pod' } });
-    expect(await probe(echo(stranger, protocol))).toMatchObject({ reason: 'wrong_peer', message: 'answered by the pod agent of other?[2J' });
+    expect(await probe(echo(stranger, protocol))).toMatchObject({
+      reason: 'wrong_peer',
+      message: 'answered by the pod agent of other?[2J',
+    });
     const sibling = await responder({ identity: { ...PEER, variant: 'host' } });
     expect(await probe(echo(sibling, protocol))).toMatchObject({ reason: 'wrong_peer' });
   });
@@ -48,8 +75,14 @@ describe.each(['tcp', 'udp'] as const)('echo over %s', (protocol) => {
     expect(await probe(echo(closedPort(), protocol))).toMatchObject({ reason: 'refused' });
   });
 
-  test.each([['garbage', () => Buffer.from('SSH-2.0\r\n')], ['its own request', (request: Buffer) => request]])('%s is malformed', async (_, lie) => {
-    const liar = protocol === 'tcp' ? await tcpReplier((request, socket) => socket.write(lie(request))) : await udpListener((request) => [lie(request)]);
+  test.each([
+    ['garbage', () => Buffer.from('SSH-2.0\r\n')],
+    ['its own request', (request: Buffer) => request],
+  ])('%s is malformed', async (_, lie) => {
+    const liar =
+      protocol === 'tcp'
+        ? await tcpReplier((request, socket) => socket.write(lie(request)))
+        : await udpListener((request) => [lie(request)]);
     expect(await probe(echo(liar, protocol))).toMatchObject({ reason: 'malformed' });
   });
 });
@@ -77,18 +110,28 @@ describe('echo over tcp', () => {
   });
 
   test('a recorded reply is malformed', async () => {
-    expect(await probe(echo(await tcpReplier((_, socket) => socket.write(replyToAnother())), 'tcp'))).toMatchObject({ reason: 'malformed' });
+    expect(await probe(echo(await tcpReplier((_, socket) => socket.write(replyToAnother())), 'tcp'))).toMatchObject({
+      reason: 'malformed',
+    });
   });
 });
 
 describe('echo over udp', () => {
   test('silence is a timeout', async () => {
-    expect(await probe(echo(await udpListener(), 'udp'), IMPATIENT)).toEqual({ ok: false, reason: 'timeout', message: 'no reply within 400 ms' });
+    expect(await probe(echo(await udpListener(), 'udp'), IMPATIENT)).toEqual({
+      ok: false,
+      reason: 'timeout',
+      message: 'no reply within 400 ms',
+    });
   });
 
   test('a reply to another request is passed over', async () => {
-    expect(await probe(echo(await udpListener((request) => [replyToAnother(), replyTo(request)]), 'udp'))).toMatchObject({ ok: true });
-    expect(await probe(echo(await udpListener(() => [replyToAnother()]), 'udp'), IMPATIENT)).toMatchObject({ reason: 'timeout' });
+    expect(
+      await probe(echo(await udpListener((request) => [replyToAnother(), replyTo(request)]), 'udp')),
+    ).toMatchObject({ ok: true });
+    expect(await probe(echo(await udpListener(() => [replyToAnother()]), 'udp'), IMPATIENT)).toMatchObject({
+      reason: 'timeout',
+    });
   });
 
   test('each probe is one packet on a flow of its own', async () => {

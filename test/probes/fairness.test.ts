@@ -4,7 +4,17 @@ import type { Endpoint } from '../../src/model/address.ts';
 import type { ProbeTarget } from '../../src/model/check.ts';
 import { decodeRequest, encodeReply } from '../../src/probes/echo-message.ts';
 import { runProbe } from '../../src/probes/run.ts';
-import { closedPort, freePort, isLinux, NO_NEWS, PEER, responder, tcpListener, tcpReplier, udpListener } from '../support/listeners.ts';
+import {
+  closedPort,
+  freePort,
+  isLinux,
+  NO_NEWS,
+  PEER,
+  responder,
+  tcpListener,
+  tcpReplier,
+  udpListener,
+} from '../support/listeners.ts';
 import { startChild, startChildWithFewDescriptors } from './child.ts';
 import { blockEventLoop, contextWith, probe, targetAt, unstalled } from './probing.ts';
 
@@ -27,10 +37,16 @@ describe('a stall', () => {
       socket.write(encodeReply(decodeRequest(request)!, PEER, NO_NEWS));
       blockEventLoop(1000);
     });
-    expect(await runProbe(echo(peer, 'tcp'), contextWith({ replyTimeout: 500 }))).toMatchObject({ ok: true, untimed: true });
+    expect(await runProbe(echo(peer, 'tcp'), contextWith({ replyTimeout: 500 }))).toMatchObject({
+      ok: true,
+      untimed: true,
+    });
   });
 
-  test.each([['past the deadline', 200], ['that ends long before the deadline', 1500]])('%s discards the failure', async (_, replyTimeout) => {
+  test.each([
+    ['past the deadline', 200],
+    ['that ends long before the deadline', 1500],
+  ])('%s discards the failure', async (_, replyTimeout) => {
     const target = { ...echo(await udpListener(), 'udp'), mustFail: true };
     const outcome = runProbe(target, contextWith({ replyTimeout }));
     blockEventLoop(600);
@@ -54,13 +70,18 @@ describe('a stall', () => {
       void sleep(800).then(() => process.kill(child.pid, 'SIGCONT'));
       return [];
     });
-    expect(await child.call('probe', echo(peer, 'udp'), { replyTimeout: 2000 })).toMatchObject({ reason: 'timeout', discard: 'stall' });
+    expect(await child.call('probe', echo(peer, 'udp'), { replyTimeout: 2000 })).toMatchObject({
+      reason: 'timeout',
+      discard: 'stall',
+    });
   });
 });
 
 test('a short deadline is not held up by a long one', async () => {
   const slow = runProbe(echo(await tcpListener(), 'tcp'), contextWith({ replyTimeout: 600_000 }));
-  expect(await Promise.race([slow, probe(echo(await udpListener(), 'udp'), { replyTimeout: 20 })])).toMatchObject({ reason: 'timeout' });
+  expect(await Promise.race([slow, probe(echo(await udpListener(), 'udp'), { replyTimeout: 20 })])).toMatchObject({
+    reason: 'timeout',
+  });
 });
 
 test('no socket or timer outlives its probe, however that ends', async () => {
@@ -73,7 +94,8 @@ test('no socket or timer outlives its probe, however that ends', async () => {
     ...everyKind(await tcpReplier((_, socket) => socket.end()), await udpListener((packet) => [packet])),
     ...everyKind(await tcpListener((socket) => socket.resetAndDestroy()), peer),
   ];
-  const round = () => Promise.all(targets.map((target) => child.call('probe', target, { replyTimeout: 200, httpTimeout: 200 })));
+  const round = () =>
+    Promise.all(targets.map((target) => child.call('probe', target, { replyTimeout: 200, httpTimeout: 200 })));
   // The runtime keeps a spare descriptor from its first socket on.
   await child.call('probe', echo(peer, 'tcp'));
   const { descriptors } = await child.call('held');
@@ -89,10 +111,18 @@ test('with no descriptors left, samples are discarded and facts unknown, and all
 
   await child.call('useUpDescriptors');
   for (const target of everyKind(peer, peer)) {
-    expect(await child.call('probe', { ...target, mustFail: true }), `${target.probe.kind} ${target.protocol}`)
-      .toMatchObject({ ok: false, discard: 'resources' });
+    expect(
+      await child.call('probe', { ...target, mustFail: true }),
+      `${target.probe.kind} ${target.protocol}`,
+    ).toMatchObject({ ok: false, discard: 'resources' });
   }
-  expect(await child.call('facts', ['127.0.0.1'])).toEqual({ forwarding: {}, bridgeNetfilter: {}, interfaces: [], routes: [], tunnelPorts: [] });
+  expect(await child.call('facts', ['127.0.0.1'])).toEqual({
+    forwarding: {},
+    bridgeNetfilter: {},
+    interfaces: [],
+    routes: [],
+    tunnelPorts: [],
+  });
   expect(await probe(echo(own, 'udp'))).toMatchObject({ ok: true });
   expect(await probe(echo(own, 'tcp'), { replyTimeout: 1000 })).toMatchObject({ ok: false });
 

@@ -26,14 +26,23 @@ test('sends the host, the path and the userinfo of the URL, and never quotes the
     seen.push(url, headers.host, headers.authorization);
     response.writeHead(401).end();
   });
-  expect(await get(server, 'http://me:p%40ss%@web.test:81/a?b=c#d'))
-    .toEqual({ ok: false, reason: 'http_status', message: 'answered 401, not 2xx', detail: '401' });
+  expect(await get(server, 'http://me:p%40ss%@web.test:81/a?b=c#d')).toEqual({
+    ok: false,
+    reason: 'http_status',
+    message: 'answered 401, not 2xx',
+    detail: '401',
+  });
   expect(seen).toEqual(['/a?b=c', 'web.test:81', `Basic ${btoa('me:p@ss%')}`]);
-  expect(await get(server, 'http://me:hunter2@/')).toMatchObject({ reason: 'other', message: expect.not.stringContaining('hunter2') });
+  expect(await get(server, 'http://me:hunter2@/')).toMatchObject({
+    reason: 'other',
+    message: expect.not.stringContaining('hunter2'),
+  });
 });
 
 test('holds the status to what is expected, and follows no redirect', async () => {
-  const serve = vi.fn<RequestListener>(({ url }, response) => void response.writeHead(Number(url!.slice(1)), { location: '/200' }).end());
+  const serve = vi.fn<RequestListener>(
+    ({ url }, response) => void response.writeHead(Number(url!.slice(1)), { location: '/200' }).end(),
+  );
   const server = await web(serve);
   expect(await get(server, 'http://web.test/204')).toMatchObject({ ok: true });
   expect(await get(server, 'http://web.test/302')).toMatchObject({ reason: 'http_status', detail: '302' });
@@ -73,15 +82,23 @@ test('trusts the CA file as it is now, for names and addresses', async () => {
   const fetch = (host: string) => get(server, `https://${host}/`, [], caFile);
 
   expect(await get(server, 'https://web.test/')).toMatchObject({ reason: 'tls' });
-  expect(await fetch('web.test')).toMatchObject({ reason: 'other', message: expect.stringContaining('cannot read the CA file') });
+  expect(await fetch('web.test')).toMatchObject({
+    reason: 'other',
+    message: expect.stringContaining('cannot read the CA file'),
+  });
   writeFileSync(caFile, '');
-  expect(await fetch('web.test')).toMatchObject({ reason: 'other', message: expect.stringContaining('no PEM certificate') });
+  expect(await fetch('web.test')).toMatchObject({
+    reason: 'other',
+    message: expect.stringContaining('no PEM certificate'),
+  });
   writeFileSync(caFile, selfSignedCertificate({ names: ['web.test'] }).cert);
   expect(await fetch('web.test')).toMatchObject({ reason: 'tls' });
 
   writeFileSync(`${caFile}.new`, keys.cert);
   renameSync(`${caFile}.new`, caFile);
-  for (const host of ['web.test', 'web.test.', '127.0.0.1', '[::1]']) expect(await fetch(host), host).toMatchObject({ ok: true });
-  for (const host of ['other.test', '127.0.0.9', '[::9]']) expect(await fetch(host), host).toMatchObject({ reason: 'tls' });
+  for (const host of ['web.test', 'web.test.', '127.0.0.1', '[::1]'])
+    expect(await fetch(host), host).toMatchObject({ ok: true });
+  for (const host of ['other.test', '127.0.0.9', '[::9]'])
+    expect(await fetch(host), host).toMatchObject({ reason: 'tls' });
   expect(trustFor(caFile)).toBe(trustFor(caFile));
 });

@@ -17,20 +17,28 @@ function searched(full: number, passes: (size: number, round: number) => boolean
   return { convicted: search.convicted, largest: search.largest, packets };
 }
 
-const path = fc.integer({ min: 576, max: 9216 }).chain((full) => fc.tuple(fc.constant(full), fc.integer({ min: SMALLEST, max: full - 1 })));
+const path = fc
+  .integer({ min: 576, max: 9216 })
+  .chain((full) => fc.tuple(fc.constant(full), fc.integer({ min: SMALLEST, max: full - 1 })));
 
 test('finds any limit exactly, in a bounded number of packets', () => {
-  fc.assert(fc.property(path, ([full, limit]) => {
-    const result = searched(full, (size) => size <= limit);
-    expect(result).toMatchObject({ convicted: true, largest: limit });
-    expect(result.packets).toBeLessThan(100);
-  }), FUZZ);
+  fc.assert(
+    fc.property(path, ([full, limit]) => {
+      const result = searched(full, (size) => size <= limit);
+      expect(result).toMatchObject({ convicted: true, largest: limit });
+      expect(result.packets).toBeLessThan(100);
+    }),
+    FUZZ,
+  );
 });
 
 test('a path that dies in mid-search is not blamed on size', () => {
-  fc.assert(fc.property(fc.nat(4), (diesAt) => {
-    expect(searched(1500, (size, round) => round < diesAt && size < 1500).convicted).toBe(false);
-  }), FUZZ);
+  fc.assert(
+    fc.property(fc.nat(4), (diesAt) => {
+      expect(searched(1500, (size, round) => round < diesAt && size < 1500).convicted).toBe(false);
+    }),
+    FUZZ,
+  );
 });
 
 test('random loss does not pass for a limit', () => {

@@ -15,7 +15,10 @@ const send = (from: Child, address: string, protocol: Protocol, probe: Probe, re
 const ping = (from: Child, address: string, timeout?: number) => send(from, address, 'icmp', { kind: 'icmp' }, timeout);
 const mtu = (from: Child, address: string) => send(from, address, 'udp', { kind: 'mtu', expect: PEER }, 500);
 const drop = (child: Child, hook: string, match: string) =>
-  child.call('shell', `nft 'add table inet t; add chain inet t ${hook} { type filter hook ${hook} priority 0; }; add rule inet t ${hook} ${match} drop'`);
+  child.call(
+    'shell',
+    `nft 'add table inet t; add chain inet t ${hook} { type filter hook ${hook} priority 0; }; add rule inet t ${hook} ${match} drop'`,
+  );
 
 /** near (10.1.0.1) - router - far (10.2.0.2), with a responder on far. */
 async function network(farMtu = 1500) {
@@ -30,21 +33,34 @@ async function network(farMtu = 1500) {
   return { near, router, far };
 }
 
-test('pings go on after the privilege is dropped, and tell silence from a router\'s refusal', async () => {
+test("pings go on after the privilege is dropped, and tell silence from a router's refusal", async () => {
   const { near, router, far } = await network();
   expect(await near.call('openPinger')).toEqual({ ipv4: true, ipv6: true });
   await near.call('dropPrivileges');
-  for (const address of [...FAR, 'fd00:2:0::02', '127.0.0.1', '::1']) expect(await ping(near, address), address).toMatchObject({ ok: true });
-  expect(await ping(near, '10.9.0.1')).toMatchObject({ reason: 'unreachable', message: 'destination unreachable, says 10.1.0.2' });
-  expect(await ping(near, 'fd00:9::1')).toMatchObject({ reason: 'unreachable', message: 'destination unreachable, says fd00:1::2' });
+  for (const address of [...FAR, 'fd00:2:0::02', '127.0.0.1', '::1'])
+    expect(await ping(near, address), address).toMatchObject({ ok: true });
+  expect(await ping(near, '10.9.0.1')).toMatchObject({
+    reason: 'unreachable',
+    message: 'destination unreachable, says 10.1.0.2',
+  });
+  expect(await ping(near, 'fd00:9::1')).toMatchObject({
+    reason: 'unreachable',
+    message: 'destination unreachable, says fd00:1::2',
+  });
 
   await router.call('shell', 'ip route add 10.8.0.0/24 via 10.2.0.2');
   await far.call('shell', 'echo 1 > /proc/sys/net/ipv4/ip_forward');
-  expect(await ping(near, '10.8.0.1')).toMatchObject({ reason: 'unreachable', message: expect.stringContaining('routing loop') });
+  expect(await ping(near, '10.8.0.1')).toMatchObject({
+    reason: 'unreachable',
+    message: expect.stringContaining('routing loop'),
+  });
 
   // Replies to other pings arrive all the while.
   await drop(far, 'input', 'meta l4proto icmp');
-  const [lost, ...others] = await Promise.all([ping(near, FAR[0]!, 500), ...Array.from({ length: 50 }, () => ping(near, '10.1.0.2'))]);
+  const [lost, ...others] = await Promise.all([
+    ping(near, FAR[0]!, 500),
+    ...Array.from({ length: 50 }, () => ping(near, '10.1.0.2')),
+  ]);
   expect(lost).toMatchObject({ reason: 'timeout' });
   expect(others.filter(({ ok }) => !ok)).toEqual([]);
 });
@@ -55,19 +71,38 @@ test('a ping ends with its reply, though nothing else wakes the process', async 
   for (let i = 0; i < 3; i++) expect(await ping(child, '127.0.0.1', 600_000)).toMatchObject({ ok: true });
 });
 
-test('the local kernel\'s refusals have their reasons', async () => {
+test("the local kernel's refusals have their reasons", async () => {
   const child = await startSealedChild();
   await child.call('openPinger');
-  await child.call('shell', 'ip route add unreachable 10.1.0.0/16; ip route add blackhole 10.2.0.0/16; ip route add prohibit 10.3.0.0/16');
-  const reasons = { '10.0.0.1': 'unreachable', '10.1.0.1': 'unreachable', '10.2.0.1': 'unreachable', '10.3.0.1': 'blocked', 'fd00::1': 'unreachable' };
-  const probes: [Protocol, Probe][] = [['tcp', ECHO], ['udp', ECHO], ['icmp', { kind: 'icmp' }], ['udp', { kind: 'dns', name: 'a.test', type: 'A', expect: [] }]];
+  await child.call(
+    'shell',
+    'ip route add unreachable 10.1.0.0/16; ip route add blackhole 10.2.0.0/16; ip route add prohibit 10.3.0.0/16',
+  );
+  const reasons = {
+    '10.0.0.1': 'unreachable',
+    '10.1.0.1': 'unreachable',
+    '10.2.0.1': 'unreachable',
+    '10.3.0.1': 'blocked',
+    'fd00::1': 'unreachable',
+  };
+  const probes: [Protocol, Probe][] = [
+    ['tcp', ECHO],
+    ['udp', ECHO],
+    ['icmp', { kind: 'icmp' }],
+    ['udp', { kind: 'dns', name: 'a.test', type: 'A', expect: [] }],
+  ];
   for (const [address, reason] of Object.entries(reasons)) {
     for (const [protocol, probe] of probes) {
-      expect(await send(child, address, protocol, probe), `${address} ${protocol}`).toEqual({ ok: false, reason, message: expect.any(String) });
+      expect(await send(child, address, protocol, probe), `${address} ${protocol}`).toEqual({
+        ok: false,
+        reason,
+        message: expect.any(String),
+      });
     }
   }
   await drop(child, 'output', 'meta l4proto { udp, icmp }');
-  for (const [protocol, probe] of probes.slice(1)) expect(await send(child, '127.0.0.1', protocol, probe)).toMatchObject({ reason: 'blocked' });
+  for (const [protocol, probe] of probes.slice(1))
+    expect(await send(child, '127.0.0.1', protocol, probe)).toMatchObject({ reason: 'blocked' });
 });
 
 test('with IPv6 off, the responder skips ::1, and probes to it fail rather than being discarded', async () => {
@@ -76,21 +111,27 @@ test('with IPv6 off, the responder skips ::1, and probes to it fail rather than 
   await child.call('respond', ['::1', '127.0.0.1'], PORT, PEER);
   expect(await send(child, '127.0.0.1', 'tcp', ECHO)).toMatchObject({ ok: true });
   for (const protocol of ['tcp', 'udp'] as const) {
-    expect(await send(child, '::1', protocol, ECHO)).toEqual({ ok: false, reason: 'unreachable', message: expect.any(String) });
+    expect(await send(child, '::1', protocol, ECHO)).toEqual({
+      ok: false,
+      reason: 'unreachable',
+      message: expect.any(String),
+    });
   }
 });
 
-test('running out of local ports is the agent\'s trouble', async () => {
+test("running out of local ports is the agent's trouble", async () => {
   const child = await startSealedChild();
   await child.call('respond', ['127.0.0.1'], PORT, PEER);
   await child.call('shell', `echo ${PORT} ${PORT} > /proc/sys/net/ipv4/ip_local_port_range`);
-  for (const protocol of ['tcp', 'udp'] as const) expect(await send(child, '127.0.0.1', protocol, ECHO)).toMatchObject({ discard: 'resources' });
+  for (const protocol of ['tcp', 'udp'] as const)
+    expect(await send(child, '127.0.0.1', protocol, ECHO)).toMatchObject({ discard: 'resources' });
 });
 
 test('TCP echoes leave no TIME_WAIT on either side', async () => {
   const { near, far } = await network();
   for (let i = 0; i < 20; i++) expect(await send(near, FAR[0]!, 'tcp', ECHO)).toMatchObject({ ok: true });
-  for (const child of [near, far]) await expect.poll(() => child.call('shell', 'ss -Htn state connected'), { timeout: 10_000 }).toBe('');
+  for (const child of [near, far])
+    await expect.poll(() => child.call('shell', 'ss -Htn state connected'), { timeout: 10_000 }).toBe('');
 });
 
 test('a working path-MTU discovery costs one discarded sample', async () => {
@@ -108,11 +149,12 @@ test('a black hole is measured exactly, when the router is mute', async () => {
   for (const address of FAR) expect(await mtu(near, address)).toMatchObject({ reason: 'too_big', detail: '1400' });
 });
 
-test.each([['on the way back', 'router', 'forward', 'iifname net2'], ['by the local firewall', 'near', 'output', '']] as const)(
-  'large packets dropped %s are found',
-  async (_, where, hook, match) => {
-    const children = await network();
-    await drop(children[where], hook, `${match} meta length gt 1333`);
-    for (const address of FAR) expect(await mtu(children.near, address)).toMatchObject({ reason: 'too_big', detail: '1333' });
-  },
-);
+test.each([
+  ['on the way back', 'router', 'forward', 'iifname net2'],
+  ['by the local firewall', 'near', 'output', ''],
+] as const)('large packets dropped %s are found', async (_, where, hook, match) => {
+  const children = await network();
+  await drop(children[where], hook, `${match} meta length gt 1333`);
+  for (const address of FAR)
+    expect(await mtu(children.near, address)).toMatchObject({ reason: 'too_big', detail: '1333' });
+});

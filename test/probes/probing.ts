@@ -9,7 +9,11 @@ export const contextWith = (changes: Partial<ProbeContext> = {}): ProbeContext =
   connectTimeout: 20_000,
   replyTimeout: 20_000,
   httpTimeout: 20_000,
-  credentials: { serverName: 'kubernetes.default.svc', secureContext: () => createSecureContext(), token: () => undefined },
+  credentials: {
+    serverName: 'kubernetes.default.svc',
+    secureContext: () => createSecureContext(),
+    token: () => undefined,
+  },
   pinger: undefined,
   mtuFor: () => undefined,
   ...changes,
@@ -18,8 +22,13 @@ export const contextWith = (changes: Partial<ProbeContext> = {}): ProbeContext =
 /** For a test that waits for silence. */
 export const IMPATIENT = { replyTimeout: 400, httpTimeout: 400 };
 
-export const targetAt = ({ address, port }: Endpoint, protocol: Protocol, probe: Probe): ProbeTarget =>
-  ({ address, port, protocol, probe, family: familyOf(address) });
+export const targetAt = ({ address, port }: Endpoint, protocol: Protocol, probe: Probe): ProbeTarget => ({
+  address,
+  port,
+  protocol,
+  probe,
+  family: familyOf(address),
+});
 
 /** A busy test machine stalls too. As the agent would, take another sample then. */
 export async function unstalled(sample: () => Promise<Outcome>): Promise<Outcome> {
@@ -32,7 +41,8 @@ export async function unstalled(sample: () => Promise<Outcome>): Promise<Outcome
 export const probe = (target: ProbeTarget, changes?: Partial<ProbeContext>): Promise<Outcome> =>
   unstalled(() => runProbe(target, contextWith(changes)));
 
-export const blockEventLoop = (ms: number): void => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+export const blockEventLoop = (ms: number): void =>
+  void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 
 export const FUZZ = { numRuns: Number(process.env.FUZZ_RUNS ?? 200), seed: Number(process.env.FUZZ_SEED ?? 1) };
 

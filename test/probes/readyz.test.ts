@@ -17,36 +17,55 @@ const secureContext = createSecureContext({ ca: [good.cert, expired.cert, misnam
 
 const api = (serve: RequestListener, keys = good, address?: string) => listen(createServer(keys, serve), address);
 const readyz = (server: Endpoint, changes = {}, token = () => 'secret') =>
-  probe(targetAt(server, 'https', { kind: 'readyz' }), { credentials: { serverName, secureContext: () => secureContext, token }, ...changes });
+  probe(targetAt(server, 'https', { kind: 'readyz' }), {
+    credentials: { serverName, secureContext: () => secureContext, token },
+    ...changes,
+  });
 
 test.each(LOOPBACKS)('asks %s with the token, on a new session each time', async (address) => {
   const seen: unknown[] = [];
-  const server = await api(({ url, headers, socket }, response) => {
-    seen.push([url, headers.authorization, headers.connection, (socket as TLSSocket).isSessionReused()]);
-    response.end('ok');
-  }, good, address);
-  for (let i = 0; i < 2; i++) expect(await readyz(server)).toMatchObject({ ok: true, certificateExpiry: notAfter.getTime() });
+  const server = await api(
+    ({ url, headers, socket }, response) => {
+      seen.push([url, headers.authorization, headers.connection, (socket as TLSSocket).isSessionReused()]);
+      response.end('ok');
+    },
+    good,
+    address,
+  );
+  for (let i = 0; i < 2; i++)
+    expect(await readyz(server)).toMatchObject({ ok: true, certificateExpiry: notAfter.getTime() });
   expect(seen).toEqual(Array(2).fill(['/readyz', 'Bearer secret', 'close', false]));
 });
 
 test('names the checks that failed', async () => {
-  const body = '[+]ping ok\n[-]etcd failed: reason withheld\n[+]log ok\n[-]poststarthook/rbac/bootstrap-roles failed: reason withheld\nreadyz check failed\n';
-  expect(await readyz(await api((_, response) => response.writeHead(500).end(body))))
-    .toMatchObject({ reason: 'not_ready', detail: 'etcd,poststarthook/rbac/bootstrap-roles' });
+  const body =
+    '[+]ping ok\n[-]etcd failed: reason withheld\n[+]log ok\n[-]poststarthook/rbac/bootstrap-roles failed: reason withheld\nreadyz check failed\n';
+  expect(await readyz(await api((_, response) => response.writeHead(500).end(body)))).toMatchObject({
+    reason: 'not_ready',
+    detail: 'etcd,poststarthook/rbac/bootstrap-roles',
+  });
 });
 
 test.each([302, 401, 403, 429, 500])('a bare %i is http_status', async (status) => {
-  expect(await readyz(await api((_, response) => response.writeHead(status).end('no')))).toMatchObject({ reason: 'http_status', detail: String(status) });
+  expect(await readyz(await api((_, response) => response.writeHead(status).end('no')))).toMatchObject({
+    reason: 'http_status',
+    detail: String(status),
+  });
 });
 
 test.each([
-  ['has expired', expired], ['not valid for kubernetes.default.svc', misnamed], ['self-signed', untrusted],
+  ['has expired', expired],
+  ['not valid for kubernetes.default.svc', misnamed],
+  ['self-signed', untrusted],
 ])('no token goes to a server whose certificate: %s', async (words, keys) => {
   vi.stubEnv('NODE_TLS_REJECT_UNAUTHORIZED', '0');
   const quiet = vi.spyOn(process, 'emitWarning').mockReturnValue();
   onTestFinished(() => void (vi.unstubAllEnvs(), quiet.mockRestore()));
   const [serve, token] = [vi.fn(), vi.fn(() => 'secret')];
-  expect(await readyz(await api(serve, keys), {}, token)).toMatchObject({ reason: 'tls', message: expect.stringContaining(words) });
+  expect(await readyz(await api(serve, keys), {}, token)).toMatchObject({
+    reason: 'tls',
+    message: expect.stringContaining(words),
+  });
   expect([serve.mock.calls, token.mock.calls]).toEqual([[], []]);
 });
 

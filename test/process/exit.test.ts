@@ -13,7 +13,14 @@ const EXIT_WHILE_COMPILING = `
 `;
 
 // The ballast varies how near the heap is to its next collection.
-test.each(Array.from({ length: 15 }, (_, index) => index * 2))("with the image's flags Node exits in mid-compilation, with %i arrays of ballast", (ballast) => {
-  const { status, signal } = spawnSync(process.execPath, [...IMAGE_FLAGS, '-e', EXIT_WHILE_COMPILING, String(ballast)], { timeout: 30_000, killSignal: 'SIGKILL' });
-  expect(status ?? signal).toBe(2);
-});
+test.each(Array.from({ length: 15 }, (_, index) => index * 2))(
+  "with the image's flags Node exits in mid-compilation, with %i arrays of ballast",
+  (ballast) => {
+    const { status, signal } = spawnSync(
+      process.execPath,
+      [...IMAGE_FLAGS, '-e', EXIT_WHILE_COMPILING, String(ballast)],
+      { timeout: 30_000, killSignal: 'SIGKILL' },
+    );
+    expect(status ?? signal).toBe(2);
+  },
+);

@@ -6,3 +6,4 @@ import { isSealed } from './support/sealed.ts';
 if (!isSealed()) throw new Error('this is not a sealed namespace');
 await { ...OUTAGES, ...NON_INCIDENTS }[process.argv[2]!]!();
 process.exit(0);
+process.exit(0);

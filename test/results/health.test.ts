@@ -2,7 +2,11 @@ import { expect, test } from 'vitest';
 import { healthOf } from '../../src/results/health.ts';
 
 /** One probe every half second: `.` passed, `x` failed, `!` got a bad answer. */
-const health = (marks) => healthOf([...marks].map((mark, index) => ({ at: index * 500, ok: mark === '.', definite: mark === '!' })), marks.length * 500);
+const health = (marks) =>
+  healthOf(
+    [...marks].map((mark, index) => ({ at: index * 500, ok: mark === '.', definite: mark === '!' })),
+    marks.length * 500,
+  );
 
 test.each([
   ['one lost packet', '......x', 'suspect', 1],

@@ -9,8 +9,18 @@ function setUp() {
   const results = new Results({ node: 'n3', variant: 'host', windowMs: 60_000 });
   results.apply(checks);
   const record = (wanted, failure, at = 1000, scheduled = true) => {
-    const check = [...results.series.values()].map((series) => series.check).find((each) => Object.entries(wanted).every(([key, value]) => each[key] === value));
-    results.record({ check, scheduled, startedAt: at, outcome: failure ? { ok: false, reason: 'timeout', message: 'lost', ...failure } : { ok: true, durationMs: 2 } }, at);
+    const check = [...results.series.values()]
+      .map((series) => series.check)
+      .find((each) => Object.entries(wanted).every(([key, value]) => each[key] === value));
+    results.record(
+      {
+        check,
+        scheduled,
+        startedAt: at,
+        outcome: failure ? { ok: false, reason: 'timeout', message: 'lost', ...failure } : { ok: true, durationMs: 2 },
+      },
+      at,
+    );
   };
   const ratio = (path, now = 2000) => ratioMetrics(results, now).paths.find((row) => row.path === path)?.ratio;
   return { checks, results, record, ratio };
@@ -99,7 +109,17 @@ test('a long outage remembers when it began, and when the check last worked', ()
 });
 
 test('a link that is dead in one family is dead, not lossy', () => {
-  const check = (family, protocol, ok) => ({ path: 'pod', target: 'n1', counted: true, family, protocol, sent: 12, ok });
-  expect(linksOf('pod', [check('ipv4', 'tcp', 0), check('ipv4', 'udp', 0), check('ipv6', 'tcp', 12)])).toEqual([{ variant: 'pod', path: 'pod', target: 'n1', ratio: 0 }]);
+  const check = (family, protocol, ok) => ({
+    path: 'pod',
+    target: 'n1',
+    counted: true,
+    family,
+    protocol,
+    sent: 12,
+    ok,
+  });
+  expect(linksOf('pod', [check('ipv4', 'tcp', 0), check('ipv4', 'udp', 0), check('ipv6', 'tcp', 12)])).toEqual([
+    { variant: 'pod', path: 'pod', target: 'n1', ratio: 0 },
+  ]);
   expect(linksOf('pod', [check('ipv4', 'tcp', 12), check('ipv4', 'udp', 6)])).toMatchObject([{ ratio: 0.75 }]);
 });

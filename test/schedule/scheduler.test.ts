@@ -3,8 +3,12 @@ import { makePlan } from '../../src/plan/plan.ts';
 import { Scheduler } from '../../src/schedule/scheduler.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
-beforeEach(() => { vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'setImmediate', 'clearImmediate', 'performance'] }); });
-afterEach(() => { vi.useRealTimers(); });
+beforeEach(() => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'setImmediate', 'clearImmediate', 'performance'] });
+});
+afterEach(() => {
+  vi.useRealTimers();
+});
 
 function start(nodeCount, takesMs = 1) {
   const plan = makePlan(planInput(inventoryOf(12, 'n5', { nodeCount })));
@@ -22,7 +26,10 @@ test('each check runs on its own interval, however often the plan is applied aga
     scheduler.apply(plan);
   }
   for (const check of plan.checks) {
-    expect(Math.abs(samples.filter((sample) => sample.check.id === check.id).length - 60_000 / check.intervalMs), check.id).toBeLessThanOrEqual(1);
+    expect(
+      Math.abs(samples.filter((sample) => sample.check.id === check.id).length - 60_000 / check.intervalMs),
+      check.id,
+    ).toBeLessThanOrEqual(1);
   }
 });
 
@@ -41,7 +48,8 @@ test('however many are wished for, extra probes keep a fleet of 5,000 within thr
     scheduler.runExtras(({ budget }) => budget && { gapMs: 1, first: true });
     await vi.advanceTimersByTimeAsync(500);
   }
-  const fleetRate = (...budgets) => (10_000 * samples.filter(({ check }) => budgets.includes(check.budget)).length) / seconds;
+  const fleetRate = (...budgets) =>
+    (10_000 * samples.filter(({ check }) => budgets.includes(check.budget)).length) / seconds;
   expect(fleetRate('dns')).toBeGreaterThan(500);
   expect(fleetRate('dns')).toBeLessThanOrEqual(1500);
   expect(fleetRate('apiConnect', 'apiTls')).toBeLessThanOrEqual(1500);

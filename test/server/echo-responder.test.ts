@@ -8,16 +8,30 @@ import { decodeReply, encodeReply, encodeRequest, REQUEST_BYTES } from '../../sr
 import { Connections, ECHO_LIMITS, SourceRates } from '../../src/server/echo-limits.ts';
 import { startEchoResponder } from '../../src/server/echo-responder.ts';
 import { probe, targetAt } from '../probes/probing.ts';
-import { client, freePort, isLinux, LOOPBACKS, NO_NEWS, PEER, responder, tcpListener, udpListener, udpSocket } from '../support/listeners.ts';
+import {
+  client,
+  freePort,
+  isLinux,
+  LOOPBACKS,
+  NO_NEWS,
+  PEER,
+  responder,
+  tcpListener,
+  udpListener,
+  udpSocket,
+} from '../support/listeners.ts';
 
 const echo = (to: Endpoint, protocol: 'tcp' | 'udp') => probe(targetAt(to, protocol, { kind: 'echo', expect: PEER }));
 const request = (nonce: number, size = REQUEST_BYTES) => encodeRequest({ nonce, size, sameSize: false });
-const start = (addresses: string[], port: number) => startEchoResponder({ addresses, port, identity: PEER, news: () => NO_NEWS, onProbed: () => undefined });
+const start = (addresses: string[], port: number) =>
+  startEchoResponder({ addresses, port, identity: PEER, news: () => NO_NEWS, onProbed: () => undefined });
 
 /** All that arrives before the close. */
 function received(socket: Socket): Promise<Buffer> {
   const chunks: Buffer[] = [];
-  return new Promise((resolve) => socket.on('data', (chunk) => chunks.push(chunk)).on('close', () => resolve(Buffer.concat(chunks))));
+  return new Promise((resolve) =>
+    socket.on('data', (chunk) => chunks.push(chunk)).on('close', () => resolve(Buffer.concat(chunks))),
+  );
 }
 
 const NOT_REQUESTS = [
@@ -70,7 +84,8 @@ describe('over udp', () => {
     const { address, port } = await responder();
     const socket = await udpSocket();
     const answer = once(socket, 'message');
-    for (const packet of [Buffer.alloc(0), ...NOT_REQUESTS, Buffer.concat([request(1), Buffer.of(0)]), request(2)]) socket.send(packet, port, address);
+    for (const packet of [Buffer.alloc(0), ...NOT_REQUESTS, Buffer.concat([request(1), Buffer.of(0)]), request(2)])
+      socket.send(packet, port, address);
     expect(decodeReply((await answer)[0])?.nonce).toBe(2);
   });
 
@@ -84,7 +99,8 @@ describe('over udp', () => {
         greedy.send(request(i), server.port, server.address);
         await once(greedy, 'message');
       }
-      for (let i = 0; i < 20; i++) await new Promise((sent) => greedy.send(request(i), server.port, server.address, sent));
+      for (let i = 0; i < 20; i++)
+        await new Promise((sent) => greedy.send(request(i), server.port, server.address, sent));
       expect(await echo(server, 'udp')).toMatchObject({ ok: true });
       expect(onProbed).toHaveBeenCalledTimes(ECHO_LIMITS.requestBurst + 1);
     } finally {
@@ -141,8 +157,10 @@ describe('limits', () => {
   test('a source has its share of connections, and in a full house the oldest makes room', () => {
     const connections = new Connections();
     const closed: number[] = [];
-    const admit = (id: number, source: string) => connections.admit({ destroy: () => closed.push(id) } as unknown as Socket, source);
-    for (let id = 0; id < ECHO_LIMITS.connections; id++) admit(id, id < ECHO_LIMITS.connectionsPerSource ? 'greedy' : `source ${id}`);
+    const admit = (id: number, source: string) =>
+      connections.admit({ destroy: () => closed.push(id) } as unknown as Socket, source);
+    for (let id = 0; id < ECHO_LIMITS.connections; id++)
+      admit(id, id < ECHO_LIMITS.connectionsPerSource ? 'greedy' : `source ${id}`);
     expect([admit(-1, 'greedy'), closed]).toEqual([false, []]);
     expect([admit(-2, 'peer'), closed]).toEqual([true, [0]]);
     expect(admit(-3, 'greedy')).toBe(true);

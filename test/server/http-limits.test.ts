@@ -19,7 +19,9 @@ afterEach(() => server.close());
 async function open(bytes, localAddress = '127.0.0.1') {
   const socket = connect({ host: '127.0.0.1', port: server.port, localAddress }).on('error', () => {});
   let received = '';
-  const answer = new Promise((resolve) => socket.on('data', (chunk) => (received += chunk)).on('close', () => resolve(received)));
+  const answer = new Promise((resolve) =>
+    socket.on('data', (chunk) => (received += chunk)).on('close', () => resolve(received)),
+  );
   await Promise.race([new Promise((resolve) => socket.once('connect', resolve)), answer]);
   socket.write(bytes);
   return { socket, answer };
@@ -102,7 +104,17 @@ test('with no descriptors left, metrics still render, and the server recovers', 
     const out = process.stdout;
     try { while (held.length < 1000) held.push(openSync('/dev/null')); } catch {}
     out.write(await sampleApi().metrics());`;
-  const child = spawn('sh', ['-c', 'ulimit -n 200 && exec "$@"', 'sh', process.execPath, '--import', 'tsx', '--input-type=module', '-e', script]);
+  const child = spawn('sh', [
+    '-c',
+    'ulimit -n 200 && exec "$@"',
+    'sh',
+    process.execPath,
+    '--import',
+    'tsx',
+    '--input-type=module',
+    '-e',
+    script,
+  ]);
   onTestFinished(() => void child.stdin.end());
   const [scrape] = await once(child.stdout.setEncoding('utf8'), 'data');
   expect(scrape).toContain('pathprobe_success_ratio{');

@@ -37,7 +37,12 @@ test.each([
   expect(body).toContain(words);
 });
 
-test.each([['ok', 200], ['warning', 200], ['failing', 503], ['unknown', 503]])('/verdict for %s is %i', async (status, code) => {
+test.each([
+  ['ok', 200],
+  ['warning', 200],
+  ['failing', 503],
+  ['unknown', 503],
+])('/verdict for %s is %i', async (status, code) => {
   const answer = await ask(await start({ report: async () => report({ status }) }), '/verdict');
   expect(answer).toMatchObject({ status: code, body: expect.stringMatching(new RegExp(`^${status}: .*\n$`)) });
 });
@@ -50,9 +55,14 @@ test('health does not depend on the reports', async () => {
 
 test('only GET and HEAD, and only known routes', async () => {
   const port = await start();
-  expect(await ask(port, '/healthz', { method: 'HEAD' })).toMatchObject({ status: 200, body: '', headers: { 'content-length': '3' } });
+  expect(await ask(port, '/healthz', { method: 'HEAD' })).toMatchObject({
+    status: 200,
+    body: '',
+    headers: { 'content-length': '3' },
+  });
   expect(await ask(port, '/', { method: 'POST' })).toMatchObject({ status: 405, headers: { allow: 'GET, HEAD' } });
-  for (const path of ['/nothing', '/%', '/constructor', '/healthz/../v1/inventory']) expect((await ask(port, path)).status).toBe(404);
+  for (const path of ['/nothing', '/%', '/constructor', '/healthz/../v1/inventory'])
+    expect((await ask(port, path)).status).toBe(404);
 });
 
 test('a token guards all but the health routes, and may rotate', async () => {
@@ -63,7 +73,8 @@ test('a token guards all but the health routes, and may rotate', async () => {
   expect(await statusWith({ authorization: 'Bearer s3cret' })).toBe(200);
   expect(await statusWith({ authorization: 'Bearer other', 'x-pathprobe-token': 's3cret' })).toBe(200);
   expect(await statusWith({ authorization: `Basic ${btoa('anyone:s3cret')}` })).toBe(200);
-  for (const authorization of ['Bearer s3cre', 'Bearer s3cret1', 's3cret', 'Bearer ']) expect(await statusWith({ authorization })).toBe(401);
+  for (const authorization of ['Bearer s3cre', 'Bearer s3cret1', 's3cret', 'Bearer '])
+    expect(await statusWith({ authorization })).toBe(401);
   token = '';
   for (const offered of ['s3cret', '']) expect(await statusWith({ 'x-pathprobe-token': offered })).toBe(401);
 });

@@ -8,8 +8,15 @@ import { history, metricsState, outageCluster, outageReport } from '../views/sam
 export function sampleApi(overrides = {}) {
   const metrics = new Metrics(metricsState);
   return {
-    report: async () => outageReport(), cluster: async () => outageCluster(), history, metrics: () => metrics.render(), ready: () => true,
-    summary: async () => ({ node: 'cp1' }), snapshot: () => ({ snapshot: 1 }), inventory: () => ({ inventory: 1 }), ...overrides,
+    report: async () => outageReport(),
+    cluster: async () => outageCluster(),
+    history,
+    metrics: () => metrics.render(),
+    ready: () => true,
+    summary: async () => ({ node: 'cp1' }),
+    snapshot: () => ({ snapshot: 1 }),
+    inventory: () => ({ inventory: 1 }),
+    ...overrides,
   };
 }
 
@@ -23,14 +30,26 @@ export async function freePort() {
 
 export async function serve(api = {}, options = {}) {
   const port = await freePort();
-  const server = await startHttpServer({ addresses: ['127.0.0.1'], port, api: sampleApi(api), token: () => undefined, ...options });
+  const server = await startHttpServer({
+    addresses: ['127.0.0.1'],
+    port,
+    api: sampleApi(api),
+    token: () => undefined,
+    ...options,
+  });
   return { port, close: () => server.close() };
 }
 
-export const ask = (port, path, options = {}) => new Promise((resolve, reject) => {
-  request({ host: '127.0.0.1', port, path, agent: false, ...options }, (response) => {
-    let body = '';
-    response.setEncoding('utf8').on('error', reject).on('data', (chunk) => (body += chunk))
-      .on('end', () => resolve({ status: response.statusCode, headers: response.headers, body }));
-  }).on('error', reject).end();
-});
+export const ask = (port, path, options = {}) =>
+  new Promise((resolve, reject) => {
+    request({ host: '127.0.0.1', port, path, agent: false, ...options }, (response) => {
+      let body = '';
+      response
+        .setEncoding('utf8')
+        .on('error', reject)
+        .on('data', (chunk) => (body += chunk))
+        .on('end', () => resolve({ status: response.statusCode, headers: response.headers, body }));
+    })
+      .on('error', reject)
+      .end();
+  });

@@ -7,18 +7,38 @@ const uidOf = (name) => createHash('md5').update(name).digest('hex');
 const typeOf = (address) => (address.includes(':') ? 'IPv6' : 'IPv4');
 const podNameOf = ({ pod, node, variant, name = 'pathprobe' }) => pod ?? `${name}-${variant}-${node}`;
 
-export function node(name, { addresses = [], zone, labels = {}, controlPlane = false, taints, unschedulable, conditions, createdAt = CREATED, deletedAt } = {}) {
+export function node(
+  name,
+  {
+    addresses = [],
+    zone,
+    labels = {},
+    controlPlane = false,
+    taints,
+    unschedulable,
+    conditions,
+    createdAt = CREATED,
+    deletedAt,
+  } = {},
+) {
   return {
     kind: 'Node',
     metadata: {
       name,
       creationTimestamp: createdAt,
       deletionTimestamp: deletedAt,
-      labels: { ...(zone && { 'topology.kubernetes.io/zone': zone }), ...(controlPlane && { 'node-role.kubernetes.io/control-plane': '' }), ...labels },
+      labels: {
+        ...(zone && { 'topology.kubernetes.io/zone': zone }),
+        ...(controlPlane && { 'node-role.kubernetes.io/control-plane': '' }),
+        ...labels,
+      },
     },
     spec: { taints, unschedulable },
     status: {
-      addresses: [...addresses.map((address) => ({ type: 'InternalIP', address })), { type: 'Hostname', address: name }],
+      addresses: [
+        ...addresses.map((address) => ({ type: 'InternalIP', address })),
+        { type: 'Hostname', address: name },
+      ],
       conditions: conditions ?? [{ type: 'Ready', status: 'True', reason: 'KubeletReady' }],
       daemonEndpoints: { kubeletEndpoint: { Port: 10250 } },
     },
@@ -26,7 +46,11 @@ export function node(name, { addresses = [], zone, labels = {}, controlPlane = f
 }
 
 export function service(namespace, name, clusterIps, ports) {
-  return { kind: 'Service', metadata: { namespace, name }, spec: { clusterIP: clusterIps[0], clusterIPs: clusterIps, ports } };
+  return {
+    kind: 'Service',
+    metadata: { namespace, name },
+    spec: { clusterIP: clusterIps[0], clusterIPs: clusterIps, ports },
+  };
 }
 
 /** Each endpoint is `{ address, pod?, node?, zone?, ready?, terminating? }`, all of one family. */
@@ -36,34 +60,58 @@ export function slice(namespace, name, { service, labels = {}, ports, endpoints 
     metadata: { namespace, name, labels: { 'kubernetes.io/service-name': service, ...labels } },
     addressType: typeOf(endpoints[0]?.address ?? ''),
     ports,
-    endpoints: endpoints.length === 0 ? null : endpoints.map(({ address, pod, node, zone, terminating, ready = terminating ? false : undefined }) => ({
-      addresses: [address],
-      conditions: { ready, terminating },
-      targetRef: pod && { kind: 'Pod', namespace, name: pod, uid: uidOf(pod) },
-      nodeName: node,
-      zone,
-    })),
+    endpoints:
+      endpoints.length === 0
+        ? null
+        : endpoints.map(({ address, pod, node, zone, terminating, ready = terminating ? false : undefined }) => ({
+            addresses: [address],
+            conditions: { ready, terminating },
+            targetRef: pod && { kind: 'Pod', namespace, name: pod, uid: uidOf(pod) },
+            nodeName: node,
+            zone,
+          })),
   };
 }
 
 export const apiSlice = (addresses, port) =>
-  slice('default', 'kubernetes', { service: 'kubernetes', ports: [{ name: 'https', port, protocol: 'TCP' }], endpoints: addresses.map((address) => ({ address })) });
+  slice('default', 'kubernetes', {
+    service: 'kubernetes',
+    ports: [{ name: 'https', port, protocol: 'TCP' }],
+    endpoints: addresses.map((address) => ({ address })),
+  });
 
 export const dnsSlice = (replicas, { port = 53, service = 'kube-dns' } = {}) =>
   slice('kube-system', `${service}-1`, {
     service,
     labels: { 'k8s-app': 'kube-dns' },
-    ports: [{ name: 'metrics', port: 9153, protocol: 'TCP' }, { name: 'dns', port, protocol: 'UDP' }, { name: 'dns-tcp', port, protocol: 'TCP' }],
+    ports: [
+      { name: 'metrics', port: 9153, protocol: 'TCP' },
+      { name: 'dns', port, protocol: 'UDP' },
+      { name: 'dns-tcp', port, protocol: 'TCP' },
+    ],
     endpoints: replicas,
   });
 
 export function daemonSet(namespace, name, { nodes = 0, hostNetwork, tolerations } = {}) {
-  return { kind: 'DaemonSet', metadata: { namespace, name }, spec: { template: { spec: { hostNetwork, tolerations } } }, status: { desiredNumberScheduled: nodes } };
+  return {
+    kind: 'DaemonSet',
+    metadata: { namespace, name },
+    spec: { template: { spec: { hostNetwork, tolerations } } },
+    status: { desiredNumberScheduled: nodes },
+  };
 }
 
 /** An agent is `{ node, variant, addresses, pod?, zone?, ready?, terminating?, echoPort?, httpPort? }`. With no address it has no sandbox. */
 export function agentPod(agent, { namespace = 'pathprobe', name = 'pathprobe' } = {}) {
-  const { node, variant, addresses, terminating, ready = addresses.length > 0, echoPort = 9474, httpPort = 9473 } = agent;
+  const {
+    node,
+    variant,
+    addresses,
+    terminating,
+    ready = addresses.length > 0,
+    echoPort = 9474,
+    httpPort = 9473,
+  } = agent;
   const condition = (type, holds) => ({ type, status: holds ? 'True' : 'False', lastTransitionTime: CREATED });
   return {
     kind: 'Pod',
@@ -75,7 +123,17 @@ export function agentPod(agent, { namespace = 'pathprobe', name = 'pathprobe' } 
       labels: { 'app.kubernetes.io/name': 'pathprobe', 'app.kubernetes.io/component': variant },
       ownerReferences: [{ kind: 'DaemonSet', name: `${name}-${variant}` }],
     },
-    spec: { nodeName: node, containers: [{ ports: [{ name: 'echo', containerPort: echoPort }, { name: 'http', containerPort: httpPort }] }] },
+    spec: {
+      nodeName: node,
+      containers: [
+        {
+          ports: [
+            { name: 'echo', containerPort: echoPort },
+            { name: 'http', containerPort: httpPort },
+          ],
+        },
+      ],
+    },
     status: {
       phase: addresses.length > 0 ? 'Running' : 'Pending',
       podIP: addresses[0],
@@ -92,20 +150,29 @@ export function agentSlices(agents, { namespace = 'pathprobe', name = 'pathprobe
     const { variant, echoPort = 9474, httpPort = 9473 } = agent;
     for (const address of agent.addresses) {
       const key = `${variant}-${typeOf(address).toLowerCase()}-${echoPort}`;
-      const ports = [{ name: 'echo', port: echoPort, protocol: 'TCP' }, { name: 'http', port: httpPort, protocol: 'TCP' }];
+      const ports = [
+        { name: 'echo', port: echoPort, protocol: 'TCP' },
+        { name: 'http', port: httpPort, protocol: 'TCP' },
+      ];
       if (!kinds.has(key)) kinds.set(key, { service: `${name}-${variant}`, ports, endpoints: [] });
       kinds.get(key).endpoints.push({ ...agent, address, pod: podNameOf({ ...agent, name }) });
     }
   }
   return [...kinds].flatMap(([key, { endpoints, ...rest }]) =>
     Array.from({ length: Math.ceil(endpoints.length / perSlice) }, (_, index) =>
-      slice(namespace, `${name}-${key}-${String(index).padStart(3, '0')}`, { ...rest, endpoints: endpoints.slice(index * perSlice, (index + 1) * perSlice) })));
+      slice(namespace, `${name}-${key}-${String(index).padStart(3, '0')}`, {
+        ...rest,
+        endpoints: endpoints.slice(index * perSlice, (index + 1) * perSlice),
+      }),
+    ),
+  );
 }
 
 /** All that the chart and the controllers make for these agents: DaemonSets, Pods and slices. */
 export function installation(agents, options = {}) {
   const { namespace = 'pathprobe', name = 'pathprobe' } = options;
   const sets = [...new Set(agents.map(({ variant }) => variant))].map((variant) =>
-    daemonSet(namespace, `${name}-${variant}`, { nodes: agents.filter((agent) => agent.variant === variant).length }));
+    daemonSet(namespace, `${name}-${variant}`, { nodes: agents.filter((agent) => agent.variant === variant).length }),
+  );
   return [...sets, ...agents.map((agent) => agentPod(agent, options)), ...agentSlices(agents, options)];
 }

@@ -1,4 +1,10 @@
-const RESOURCES = { Node: 'nodes', Pod: 'pods', Service: 'services', EndpointSlice: 'endpointslices', DaemonSet: 'daemonsets' };
+const RESOURCES = {
+  Node: 'nodes',
+  Pod: 'pods',
+  Service: 'services',
+  EndpointSlice: 'endpointslices',
+  DaemonSet: 'daemonsets',
+};
 const HISTORY = 1000;
 
 const keyOf = ({ kind, metadata }) => `${RESOURCES[kind]}/${metadata.namespace ?? ''}/${metadata.name}`;
@@ -7,7 +13,14 @@ function matchesLabels(labels = {}, selector) {
   // Commas inside parentheses belong to a set.
   return (selector?.split(/,(?![^(]*\))/) ?? []).every((term) => {
     const set = /^\s*(\S+) (in|notin) \((.*)\)\s*$/.exec(term);
-    if (set) return set[3].split(',').map((value) => value.trim()).includes(labels[set[1]]) === (set[2] === 'in');
+    if (set)
+      return (
+        set[3]
+          .split(',')
+          .map((value) => value.trim())
+          .includes(labels[set[1]]) ===
+        (set[2] === 'in')
+      );
     const pair = /^([^!=]+)(!=|==?)(.*)$/.exec(term);
     if (pair) return (labels[pair[1]] === pair[3]) === (pair[2] !== '!=');
     return term.startsWith('!') ? !(term.slice(1) in labels) : term in labels;
@@ -57,7 +70,10 @@ export class FakeStore {
 
   /** In key order, as etcd gives them. */
   select(request) {
-    return [...this.#objects].filter(([, object]) => selects(request, object)).sort(([a], [b]) => (a < b ? -1 : 1)).map(([, object]) => object);
+    return [...this.#objects]
+      .filter(([, object]) => selects(request, object))
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([, object]) => object);
   }
 
   /** Forgets the history, so that every watch that resumes is answered with 410. */

@@ -21,7 +21,11 @@ const failure = (code) => ({ kind: 'Status', status: 'Failure', code, reason: co
 export async function startFakeApi({ address = '127.0.0.1', port = 0, sibling } = {}) {
   const api = new FakeApi(sibling);
   await api.up({ address, port });
-  if (!sibling) api.put(service('default', 'kubernetes', [address], [{ name: 'https', port: api.endpoint.port }]), apiSlice([address], api.endpoint.port));
+  if (!sibling)
+    api.put(
+      service('default', 'kubernetes', [address], [{ name: 'https', port: api.endpoint.port }]),
+      apiSlice([address], api.endpoint.port),
+    );
   return api;
 }
 
@@ -121,7 +125,15 @@ class FakeApi {
     const [, namespace, resource = url.pathname.slice(1), name] = ROUTE.exec(url.pathname) ?? [];
     const params = Object.fromEntries(url.searchParams);
     const verb = params.watch ? 'watch' : name || resource === 'readyz' ? 'get' : 'list';
-    const request = { verb, resource, namespace, name, params, metadataOnly: /PartialObjectMetadata/.test(incoming.headers.accept), bytes: 0 };
+    const request = {
+      verb,
+      resource,
+      namespace,
+      name,
+      params,
+      metadataOnly: /PartialObjectMetadata/.test(incoming.headers.accept),
+      bytes: 0,
+    };
     this.requests.push(request);
     this.activity++;
 
@@ -129,12 +141,22 @@ class FakeApi {
     if (fault === 'hang') return;
     if (!fault && verb === 'watch') return this.#watch(request, response);
     const answer = fault || this.#answer(request);
-    const { status = 200, headers = {}, body = failure(status) } = typeof answer === 'number' ? { status: answer } : answer;
+    const {
+      status = 200,
+      headers = {},
+      body = failure(status),
+    } = typeof answer === 'number' ? { status: answer } : answer;
     const text = typeof body === 'string' ? body : JSON.stringify(body);
     const gzip = text.length > GZIP_FROM_BYTES && /gzip/.test(incoming.headers['accept-encoding']);
     const bytes = gzip ? gzipSync(text, { level: 1 }) : Buffer.from(text);
     request.bytes = bytes.length;
-    response.writeHead(status, { 'content-type': 'application/json', ...(gzip && { 'content-encoding': 'gzip' }), ...headers }).end(bytes);
+    response
+      .writeHead(status, {
+        'content-type': 'application/json',
+        ...(gzip && { 'content-encoding': 'gzip' }),
+        ...headers,
+      })
+      .end(bytes);
   }
 
   #answer(request) {
@@ -166,7 +188,8 @@ class FakeApi {
     const send = (type, object) => watch.write(`${JSON.stringify({ type, object })}\n`);
     const onChange = ({ version, before, after }) => {
       if (selects(request, after)) send(selects(request, before) ? 'MODIFIED' : 'ADDED', after);
-      else if (selects(request, before)) send('DELETED', { ...before, metadata: { ...before.metadata, resourceVersion: String(version) } });
+      else if (selects(request, before))
+        send('DELETED', { ...before, metadata: { ...before.metadata, resourceVersion: String(version) } });
     };
     response.writeHead(200, { 'content-type': 'application/json' }).flushHeaders();
     const from = Number(request.params.resourceVersion);

@@ -9,7 +9,9 @@ import type { Endpoint } from '../../src/model/address.ts';
 import { type EchoResponderOptions, startEchoResponder } from '../../src/server/echo-responder.ts';
 
 const LOOPBACK = '127.0.0.1';
-export const hasIpv6 = Object.values(networkInterfaces()).flat().some((own) => own?.address === '::1');
+export const hasIpv6 = Object.values(networkInterfaces())
+  .flat()
+  .some((own) => own?.address === '::1');
 export const LOOPBACKS = hasIpv6 ? [LOOPBACK, '::1'] : [LOOPBACK];
 export const isLinux = process.platform === 'linux';
 
@@ -25,11 +27,15 @@ export async function listen(server: Server, address = LOOPBACK): Promise<Endpoi
 }
 
 /** By default it accepts, and then says nothing. */
-export const tcpListener = (serve: (socket: Socket) => void = (socket) => socket.resume(), address = LOOPBACK): Promise<Endpoint> =>
-  listen(createServer({ noDelay: true }, serve), address);
+export const tcpListener = (
+  serve: (socket: Socket) => void = (socket) => socket.resume(),
+  address = LOOPBACK,
+): Promise<Endpoint> => listen(createServer({ noDelay: true }, serve), address);
 
-export const tcpReplier = (reply: (request: Buffer, socket: Socket) => unknown, address = LOOPBACK): Promise<Endpoint> =>
-  tcpListener((socket) => socket.once('data', (request) => reply(request, socket)), address);
+export const tcpReplier = (
+  reply: (request: Buffer, socket: Socket) => unknown,
+  address = LOOPBACK,
+): Promise<Endpoint> => tcpListener((socket) => socket.once('data', (request) => reply(request, socket)), address);
 
 export async function udpSocket(address = LOOPBACK, port = 0): Promise<UdpSocket> {
   const socket = createSocket(address.includes(':') ? 'udp6' : 'udp4');
@@ -39,7 +45,10 @@ export async function udpSocket(address = LOOPBACK, port = 0): Promise<UdpSocket
 }
 
 /** Sends back the packets that `reply` returns; by default none. */
-export async function udpListener(reply: (packet: Buffer, from: RemoteInfo) => Buffer[] = () => [], address = LOOPBACK): Promise<Endpoint> {
+export async function udpListener(
+  reply: (packet: Buffer, from: RemoteInfo) => Buffer[] = () => [],
+  address = LOOPBACK,
+): Promise<Endpoint> {
   const socket = await udpSocket(address);
   socket.on('message', (packet, from) => {
     for (const answer of reply(packet, from)) socket.send(answer, from.port, from.address);
@@ -59,12 +68,15 @@ export async function client({ address, port }: Endpoint, localAddress?: string)
 
 /** Drops every SYN: Linux does that once the queue of a listener that never accepts is full. */
 export async function blackHole(): Promise<Endpoint> {
-  const worker = new Worker(`
+  const worker = new Worker(
+    `
     const server = require('node:net').createServer().listen({ host: '${LOOPBACK}', port: 0, backlog: 1 }, () => {
       require('node:worker_threads').parentPort.postMessage(server.address().port);
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 120000);
-    });`, { eval: true });
-  onTestFinished(async () => void await worker.terminate());
+    });`,
+    { eval: true },
+  );
+  onTestFinished(async () => void (await worker.terminate()));
   const [port] = await once(worker, 'message');
   const endpoint = { address: LOOPBACK, port };
   await client(endpoint);
@@ -84,12 +96,21 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-export async function responder(options: Partial<EchoResponderOptions> = {}): Promise<Endpoint & { close(): Promise<void> }> {
+export async function responder(
+  options: Partial<EchoResponderOptions> = {},
+): Promise<Endpoint & { close(): Promise<void> }> {
   const { addresses = [LOOPBACK] } = options;
   for (let tries = 1; ; tries++) {
     const port = await freePort();
     try {
-      const { close } = await startEchoResponder({ addresses, port, identity: PEER, news: () => NO_NEWS, onProbed: () => undefined, ...options });
+      const { close } = await startEchoResponder({
+        addresses,
+        port,
+        identity: PEER,
+        news: () => NO_NEWS,
+        onProbed: () => undefined,
+        ...options,
+      });
       onTestFinished(close);
       return { address: addresses[0]!, port, close };
     } catch (error) {

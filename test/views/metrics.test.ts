@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 import { Metrics } from '../../src/views/metrics.ts';
 import { HOSTILE, metricsState } from './samples.ts';
 
-const seriesOf = async (metrics) => (await metrics.render()).split('\n').filter((line) => line && !line.startsWith('#'));
+const seriesOf = async (metrics) =>
+  (await metrics.render()).split('\n').filter((line) => line && !line.startsWith('#'));
 const named = (series, name) => series.filter((line) => line.startsWith(`${name}{`));
 const values = (series, name) => named(series, name).map((line) => Number(line.split(' ').at(-1)));
 
@@ -43,6 +44,10 @@ test('what leaves the state leaves the scrape', async () => {
 });
 
 test('foreign text cannot leave its label', async () => {
-  const state = metricsState({ zone: HOSTILE, findings: [{ cause: 'unexplained', subject: HOSTILE, severity: 'warning' }] });
-  for (const line of await seriesOf(new Metrics(() => state))) expect(line).toMatch(/^\w+\{(\w+="([ !#-[\]-~]|\\["\\])*",?)+\} [\d.e+-]+$/);
+  const state = metricsState({
+    zone: HOSTILE,
+    findings: [{ cause: 'unexplained', subject: HOSTILE, severity: 'warning' }],
+  });
+  for (const line of await seriesOf(new Metrics(() => state)))
+    expect(line).toMatch(/^\w+\{(\w+="([ !#-[\]-~]|\\["\\])*",?)+\} [\d.e+-]+$/);
 });

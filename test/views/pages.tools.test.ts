@@ -12,10 +12,18 @@ const PATIENT = { timeout: 40_000 };
 
 let browser;
 beforeAll(async () => {
-  const executablePath = process.env.PATH.split(delimiter).map((folder) => join(folder, 'chromium')).find((file) => existsSync(file));
+  const executablePath = process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, 'chromium'))
+    .find((file) => existsSync(file));
   if (!executablePath) throw new Error('chromium is not on the PATH');
-  const args = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync',
-    '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+  const args = [
+    '--disable-gpu',
+    '--disable-quic',
+    '--disable-background-networking',
+    '--disable-component-update',
+    '--disable-sync',
+    '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+  ];
   browser = await chromium.launch({ executablePath, args });
 });
 afterAll(() => browser?.close());
@@ -39,7 +47,8 @@ async function visit(path, api = {}, { token, ...options } = {}) {
   onTestFinished(() => page.close().then(server.close));
   const origin = `http://127.0.0.1:${path.startsWith(PREFIX) ? await behindPrefix(server.port) : server.port}`;
   const complaints = [];
-  page.on('pageerror', (error) => complaints.push(error.message))
+  page
+    .on('pageerror', (error) => complaints.push(error.message))
     .on('console', (message) => message.type() === 'error' && complaints.push(message.text()))
     .on('request', (request) => request.url().startsWith(origin) || complaints.push(request.url()));
   await page.goto(origin + path);
@@ -47,12 +56,17 @@ async function visit(path, api = {}, { token, ...options } = {}) {
 }
 
 /** Set SCREENSHOTS to a folder to get pictures. */
-const photograph = (page, name) => process.env.SCREENSHOTS && page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
-const cellsOf = async (page, state) => (await page.locator(`.map .${state}`).count()) && (await page.getAttribute(`.map .${state}`, 'd')).split('M').length - 1;
+const photograph = (page, name) =>
+  process.env.SCREENSHOTS && page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+const cellsOf = async (page, state) =>
+  (await page.locator(`.map .${state}`).count()) &&
+  (await page.getAttribute(`.map .${state}`, 'd')).split('M').length - 1;
 
-test('a node shows its findings above each check\'s history, light and dark', async () => {
+test("a node shows its findings above each check's history, light and dark", async () => {
   const { page, complaints } = await visit('/');
-  expect(await page.innerText('main')).toMatch(/node_unreachable: node w2.*kubectl describe node w2.*Failures.*within 900 ms.*Passing/s);
+  expect(await page.innerText('main')).toMatch(
+    /node_unreachable: node w2.*kubectl describe node w2.*Failures.*within 900 ms.*Passing/s,
+  );
   expect(await page.locator('.strip').count()).toBe(outageReport().agents.flatMap(({ checks }) => checks).length);
   expect(await page.textContent('.strip title')).toBe('14 of the last 60 probes failed');
   const background = () => page.evaluate('getComputedStyle(document.body).backgroundColor');
@@ -65,13 +79,20 @@ test('a node shows its findings above each check\'s history, light and dark', as
 });
 
 test('the map tells passing, patchy, failing, silent and unsampled apart, and switches by path and variant', async () => {
-  const ratio = (source, target, { path, variant }) => (target === 4 ? 0 : source === 0 && target === 1 && path === 'mtu' && variant === 'pod' ? 0.5 : 1);
-  const { page, complaints } = await visit('/cluster', { cluster: async () => ({ ...outageCluster(), nodes: cluster({ ratio, silent: [4] }).nodes }) });
+  const ratio = (source, target, { path, variant }) =>
+    target === 4 ? 0 : source === 0 && target === 1 && path === 'mtu' && variant === 'pod' ? 0.5 : 1;
+  const { page, complaints } = await visit('/cluster', {
+    cluster: async () => ({ ...outageCluster(), nodes: cluster({ ratio, silent: [4] }).nodes }),
+  });
   const counts = () => Promise.all(['up', 'patchy', 'down', 'silent'].map((state) => cellsOf(page, state)));
   await photograph(page, 'cluster');
   expect(await counts()).toEqual([11, 1, 4, 1]);
   expect((await page.locator('.map text.end title').allTextContents()).join()).toBe('cp1,w1,cp2,w2,cp3');
-  for (const [choice, patchy] of [['node_ip', 0], ['mtu', 1], ['host', 0]]) {
+  for (const [choice, patchy] of [
+    ['node_ip', 0],
+    ['mtu', 1],
+    ['host', 0],
+  ]) {
     await page.getByRole('link', { name: choice, exact: true }).click();
     await expect.poll(counts, PATIENT).toEqual([12 - patchy, patchy, 4, 1]);
   }
@@ -82,10 +103,18 @@ test('the map tells passing, patchy, failing, silent and unsampled apart, and sw
 test('at 200 nodes the map fits the window and names the broken node', async () => {
   const name = (n) => `ip-10-0-${n}-17.eu-west-1.compute.internal`;
   const large = cluster({
-    size: 200, name, silent: [77], status: 'failing', findings: [finding({ subject: name(77) })],
+    size: 200,
+    name,
+    silent: [77],
+    status: 'failing',
+    findings: [finding({ subject: name(77) })],
     ratio: (source, target) => (target === 77 ? 0 : source === 150 ? 0.8 : 1),
   });
-  const { page } = await visit('/cluster', { cluster: async () => large }, { viewport: { width: 1240, height: 1700 }, colorScheme: 'dark' });
+  const { page } = await visit(
+    '/cluster',
+    { cluster: async () => large },
+    { viewport: { width: 1240, height: 1700 }, colorScheme: 'dark' },
+  );
   await photograph(page, 'cluster-200');
   expect(await page.locator('.map .suspect title').allTextContents()).toEqual([name(150), name(77)]);
   expect(await page.locator('.scroll').evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
@@ -94,7 +123,11 @@ test('at 200 nodes the map fits the window and names the broken node', async () 
 
 test('a refresh keeps the selection, and says so when it fails', async () => {
   let answer = async () => outageCluster();
-  const { page } = await visit('/cluster?via=pod&from=host', { cluster: () => answer() }, { token: 'word', httpCredentials: { username: 'me', password: 'word' } });
+  const { page } = await visit(
+    '/cluster?via=pod&from=host',
+    { cluster: () => answer() },
+    { token: 'word', httpCredentials: { username: 'me', password: 'word' } },
+  );
   await page.click('.finding summary');
   answer = () => Promise.reject(new Error('broken'));
   await expect.poll(() => page.textContent('#trouble'), PATIENT).toMatch(/refresh failed \(HTTP 500\)/);

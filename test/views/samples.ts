@@ -7,7 +7,11 @@ export const HOSTILE = '"><img src=x onerror="window.owned=1"></title></script>\
 const NODES = ['cp1', 'cp2', 'cp3', 'w1', 'w2'];
 
 export const finding = (fields = {}) => ({
-  cause: 'node_unreachable', subject: 'w2', subjectKind: 'node', severity: 'critical', since: ago(45),
+  cause: 'node_unreachable',
+  subject: 'w2',
+  subjectKind: 'node',
+  severity: 'critical',
+  since: ago(45),
   summary: 'Nothing reaches node w2, on its node address or its pods, while the other nodes reach each other.',
   evidence: ['node_ip to w2: 0 of 24 probes passed, over TCP, UDP and ICMP', 'cp2, cp3 and w1 answer on every path'],
   next: ['kubectl describe node w2', 'ping -c 3 10.240.0.15'],
@@ -15,28 +19,63 @@ export const finding = (fields = {}) => ({
 });
 
 export const check = (fields = {}) => ({
-  path: 'node_ip', target: 'w1', address: '10.240.0.14', port: 9474, protocol: 'tcp', family: 'ipv4',
-  sent: 12, ok: 12, ratio: 1, counted: true, latencyMs: 0.42, recent: '.'.repeat(60), ...fields,
+  path: 'node_ip',
+  target: 'w1',
+  address: '10.240.0.14',
+  port: 9474,
+  protocol: 'tcp',
+  family: 'ipv4',
+  sent: 12,
+  ok: 12,
+  ratio: 1,
+  counted: true,
+  latencyMs: 0.42,
+  recent: '.'.repeat(60),
+  ...fields,
 });
 
 export const down = (passing, message = 'no answer to the connection attempt within 900 ms') => ({
-  ...passing, ok: 0, ratio: 0, latencyMs: undefined, recent: '.'.repeat(46) + 'x'.repeat(14),
+  ...passing,
+  ok: 0,
+  ratio: 0,
+  latencyMs: undefined,
+  recent: '.'.repeat(46) + 'x'.repeat(14),
   lastFailure: { time: ago(3), reason: 'timeout', message },
 });
 
 function checksOf(variant) {
-  const single = (path, target, protocols, address, port) => protocols.map((protocol) =>
-    check({ path, target, protocol, address, port, latencyMs: protocol === 'https' ? 4.8 : 0.6 }));
-  const echoes = (path, target, protocols, n) => ['ipv4', 'ipv6'].flatMap((family) => protocols.map((protocol) => check({
-    path, target, protocol, family, counted: protocol !== 'icmp', port: protocol === 'icmp' ? 0 : 9474,
-    address: family === 'ipv4' ? `10.240.0.${11 + n}` : `fd00::${11 + n}`,
-  })));
+  const single = (path, target, protocols, address, port) =>
+    protocols.map((protocol) =>
+      check({ path, target, protocol, address, port, latencyMs: protocol === 'https' ? 4.8 : 0.6 }),
+    );
+  const echoes = (path, target, protocols, n) =>
+    ['ipv4', 'ipv6'].flatMap((family) =>
+      protocols.map((protocol) =>
+        check({
+          path,
+          target,
+          protocol,
+          family,
+          counted: protocol !== 'icmp',
+          port: protocol === 'icmp' ? 0 : 9474,
+          address: family === 'ipv4' ? `10.240.0.${11 + n}` : `fd00::${11 + n}`,
+        }),
+      ),
+    );
   return [
     ...single('service_vip', 'default/kubernetes:443', ['tcp', 'https'], '10.96.0.1', 443),
-    ...NODES.slice(0, 3).flatMap((node, n) => single('api_endpoint', `${node}:443`, ['tcp', 'https'], `10.240.0.${11 + n}`, 443)),
+    ...NODES.slice(0, 3).flatMap((node, n) =>
+      single('api_endpoint', `${node}:443`, ['tcp', 'https'], `10.240.0.${11 + n}`, 443),
+    ),
     ...single('hairpin', 'cp1', ['https'], '10.240.0.11', 4443),
     ...single('dns', 'kubernetes.default.svc.cluster.local@10.96.0.10', ['udp', 'tcp'], '10.96.0.10', 53),
-    ...single(variant === 'host' ? 'service' : 'service_hairpin', 'pathprobe/pathprobe:9474', ['tcp'], '10.96.7.7', 9474),
+    ...single(
+      variant === 'host' ? 'service' : 'service_hairpin',
+      'pathprobe/pathprobe:9474',
+      ['tcp'],
+      '10.96.7.7',
+      9474,
+    ),
     ...NODES.flatMap((node, n) => [
       ...echoes('node_ip', node, ['tcp', 'udp', 'icmp'], n),
       ...(n > 0 || variant === 'host' ? echoes('pod', node, ['tcp', 'udp', 'icmp'], n) : []),
@@ -46,75 +85,179 @@ function checksOf(variant) {
 }
 
 export const agent = (variant, fields = {}) => ({
-  variant, version: '0.1.0', windowSeconds: 60, notices: [], checks: checksOf(variant),
-  inventory: { source: 'api', ageSeconds: 0, stale: false, problems: [] }, ...fields,
+  variant,
+  version: '0.1.0',
+  windowSeconds: 60,
+  notices: [],
+  checks: checksOf(variant),
+  inventory: { source: 'api', ageSeconds: 0, stale: false, problems: [] },
+  ...fields,
 });
 
 /** `fails` picks the checks that are down. */
 export const report = (fields = {}, fails = (each, variant) => !variant) => ({
-  version: 1, node: 'cp1', zone: 'a', time: NOW, status: 'ok', settled: true, findings: [], missing: [],
-  agents: ['host', 'pod'].map((variant) => agent(variant, { checks: checksOf(variant).map((each) => (fails(each, variant) ? down(each) : each)) })),
+  version: 1,
+  node: 'cp1',
+  zone: 'a',
+  time: NOW,
+  status: 'ok',
+  settled: true,
+  findings: [],
+  missing: [],
+  agents: ['host', 'pod'].map((variant) =>
+    agent(variant, { checks: checksOf(variant).map((each) => (fails(each, variant) ? down(each) : each)) }),
+  ),
   ...fields,
 });
 
-export const outageReport = () => report({ status: 'failing', findings: [finding()] }, (each) => each.target.endsWith('w2'));
+export const outageReport = () =>
+  report({ status: 'failing', findings: [finding()] }, (each) => each.target.endsWith('w2'));
 
 /** Each node probes at most eight others. `ratio(source, target, link)` says how well, by their numbers. */
-export function cluster({ size = 5, ratio = () => 1, silent = [], name = (n) => NODES[n] ?? `node-${n}`, ...fields } = {}) {
+export function cluster({
+  size = 5,
+  ratio = () => 1,
+  silent = [],
+  name = (n) => NODES[n] ?? `node-${n}`,
+  ...fields
+} = {}) {
   const steps = size <= 9 ? Array.from({ length: size - 1 }, (_, n) => n + 1) : [1, 2, 3, 5, 8, 34, 55, 89];
   const kinds = ['host', 'pod'].flatMap((variant) => ['node_ip', 'pod', 'mtu'].map((path) => ({ variant, path })));
   const nodes = Array.from({ length: size }, (_, n) => ({
-    node: name(n), zone: 'abc'[n % 3], status: silent.includes(n) ? 'silent' : 'ok',
-    links: silent.includes(n) ? [] : steps.map((step) => (n + step) % size)
-      .flatMap((peer) => kinds.map((kind) => ({ ...kind, target: name(peer), ratio: ratio(n, peer, kind) }))),
+    node: name(n),
+    zone: 'abc'[n % 3],
+    status: silent.includes(n) ? 'silent' : 'ok',
+    links: silent.includes(n)
+      ? []
+      : steps
+          .map((step) => (n + step) % size)
+          .flatMap((peer) => kinds.map((kind) => ({ ...kind, target: name(peer), ratio: ratio(n, peer, kind) }))),
   }));
-  return { version: 1, time: NOW, answeredBy: name(0), status: 'ok', settled: true, findings: [], asked: size, total: size, complete: true, nodes, ...fields };
+  return {
+    version: 1,
+    time: NOW,
+    answeredBy: name(0),
+    status: 'ok',
+    settled: true,
+    findings: [],
+    asked: size,
+    total: size,
+    complete: true,
+    nodes,
+    ...fields,
+  };
 }
 
-export const outageCluster = () => cluster({
-  status: 'failing', findings: [finding({ seenBy: NODES.slice(0, 4) })], silent: [4], ratio: (_, target) => Number(target !== 4),
-});
+export const outageCluster = () =>
+  cluster({
+    status: 'failing',
+    findings: [finding({ seenBy: NODES.slice(0, 4) })],
+    silent: [4],
+    ratio: (_, target) => Number(target !== 4),
+  });
 
 export const history = (fields = {}) => ({
-  node: 'cp1', variant: 'host', time: NOW, since: ago(86_400),
+  node: 'cp1',
+  variant: 'host',
+  time: NOW,
+  since: ago(86_400),
   findings: [
-    { cause: 'node_unreachable', subject: 'w2', severity: 'critical', summary: 'Nothing reaches node w2.', start: ago(45) },
-    { cause: 'packet_loss', subject: 'w1', severity: 'warning', summary: 'Node w1 loses packets.', start: ago(4000), end: ago(3700) },
+    {
+      cause: 'node_unreachable',
+      subject: 'w2',
+      severity: 'critical',
+      summary: 'Nothing reaches node w2.',
+      start: ago(45),
+    },
+    {
+      cause: 'packet_loss',
+      subject: 'w1',
+      severity: 'warning',
+      summary: 'Node w1 loses packets.',
+      start: ago(4000),
+      end: ago(3700),
+    },
   ],
-  outages: [{ variant: 'host', path: 'pod', family: 'ipv6', targets: ['w1', 'w2'], reason: 'timeout', message: 'no answer', start: ago(50), end: ago(20) }],
+  outages: [
+    {
+      variant: 'host',
+      path: 'pod',
+      family: 'ipv6',
+      targets: ['w1', 'w2'],
+      reason: 'timeout',
+      message: 'no answer',
+      start: ago(50),
+      end: ago(20),
+    },
+  ],
   ...fields,
 });
 
 export const metricsState = (fields = {}) => ({
-  node: 'cp1', zone: 'a', variant: 'host',
-  paths: [{ path: 'dns', family: 'ipv4', ratio: 0.5, sent: 24, failed: 12 }, { path: 'pod', family: 'ipv6', sent: 0, failed: 0 }],
+  node: 'cp1',
+  zone: 'a',
+  variant: 'host',
+  paths: [
+    { path: 'dns', family: 'ipv4', ratio: 0.5, sent: 24, failed: 12 },
+    { path: 'pod', family: 'ipv6', sent: 0, failed: 0 },
+  ],
   targets: [{ path: 'dns', family: 'ipv4', target: 'a@10.96.0.10', protocol: 'udp', ratio: 0.5 }],
   errors: [{ path: 'dns', reason: 'timeout', count: 12 }],
   findings: [{ cause: 'dns_replica_failing', subject: 'coredns-1', severity: 'critical' }],
   discarded: { stall: 2, resources: 0, path_mtu: 0 },
   inventory: { source: 'api', ageSeconds: 7, stale: false, problems: [] },
-  clusterNodes: 5, windowSeconds: 60, certificateExpiry: 1_800_000_000, icmpAvailable: true, lastProbedSeconds: 1, extraProbes: 3,
+  clusterNodes: 5,
+  windowSeconds: 60,
+  certificateExpiry: 1_800_000_000,
+  icmpAvailable: true,
+  lastProbedSeconds: 1,
+  extraProbes: 3,
   ...fields,
 });
 
 /** A report, a cluster and a history with `text` wherever another program's words can get in. */
 export function tainted(text) {
-  const findings = [finding({ cause: text, subject: text, summary: text, since: text, evidence: [text], next: [text], seenBy: [text] })];
-  const bad = { ...down(check({ path: text, target: text, address: text, protocol: text })), lastFailure: { time: text, reason: text, message: text } };
+  const findings = [
+    finding({ cause: text, subject: text, summary: text, since: text, evidence: [text], next: [text], seenBy: [text] }),
+  ];
+  const bad = {
+    ...down(check({ path: text, target: text, address: text, protocol: text })),
+    lastFailure: { time: text, reason: text, message: text },
+  };
   const inventory = { source: 'api', ageSeconds: 500, stale: true, problems: [text] };
   return {
     report: report({
-      node: text, zone: text, time: text, status: 'failing', findings, missing: [{ variant: 'pod', why: text }],
-      agents: [agent('host', { notices: [text], inventory, checks: [bad, check({ path: text, target: `${text}2`, protocol: text })] })],
+      node: text,
+      zone: text,
+      time: text,
+      status: 'failing',
+      findings,
+      missing: [{ variant: 'pod', why: text }],
+      agents: [
+        agent('host', {
+          notices: [text],
+          inventory,
+          checks: [bad, check({ path: text, target: `${text}2`, protocol: text })],
+        }),
+      ],
     }),
     clusters: [3, 30].map((size) => {
-      const whole = cluster({ size, status: 'failing', findings, silent: [2], name: (n) => `${n}${text}`, ratio: (_, target) => Number(target !== 1) });
+      const whole = cluster({
+        size,
+        status: 'failing',
+        findings,
+        silent: [2],
+        name: (n) => `${n}${text}`,
+        ratio: (_, target) => Number(target !== 1),
+      });
       return { ...whole, nodes: whole.nodes.map((node) => ({ ...node, zone: text })) };
     }),
     history: history({
       node: text,
       findings: [{ cause: text, subject: text, severity: 'critical', summary: text, start: NOW }],
-      outages: [{ variant: 'host', path: 'pod', family: 'ipv4', targets: [text], reason: 'other', message: text, start: NOW }],
+      outages: [
+        { variant: 'host', path: 'pod', family: 'ipv4', targets: [text], reason: 'other', message: text, start: NOW },
+      ],
     }),
   };
 }

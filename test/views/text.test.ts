@@ -8,10 +8,30 @@ import { commandLines } from '../../src/views/command-text.ts';
 import { historyText } from '../../src/views/history-text.ts';
 import { reportText } from '../../src/views/report-text.ts';
 import { verdictLine } from '../../src/views/verdict.ts';
-import { agent, check, cluster, down, finding, history, HOSTILE, outageCluster, outageReport, report, tainted } from './samples.ts';
+import {
+  agent,
+  check,
+  cluster,
+  down,
+  finding,
+  history,
+  HOSTILE,
+  outageCluster,
+  outageReport,
+  report,
+  tainted,
+} from './samples.ts';
 
-const section = (text, title) => text.split('\n\n').find((block) => block.startsWith(title))?.split('\n').slice(1) ?? [];
-const rows = (text, title) => section(text, title).filter((line) => /^\S/.test(line)).map((line) => line.replace(/ +/g, ' '));
+const section = (text, title) =>
+  text
+    .split('\n\n')
+    .find((block) => block.startsWith(title))
+    ?.split('\n')
+    .slice(1) ?? [];
+const rows = (text, title) =>
+  section(text, title)
+    .filter((line) => /^\S/.test(line))
+    .map((line) => line.replace(/ +/g, ' '));
 const only = (...checks) => report({ agents: [agent('host', { checks })] });
 
 describe('a node', () => {
@@ -22,7 +42,9 @@ describe('a node', () => {
   });
 
   test('puts findings before failures, and failures before the rest', () => {
-    expect(reportText(outageReport())).toMatch(/node_unreachable: node w2, for 45 s.*kubectl describe node w2.*FAILURES.*within 900 ms.*3 s ago.*PASSING/s);
+    expect(reportText(outageReport())).toMatch(
+      /node_unreachable: node w2, for 45 s.*kubectl describe node w2.*FAILURES.*within 900 ms.*3 s ago.*PASSING/s,
+    );
   });
 
   test('shows a failure of one variant beside the success of the other', () => {
@@ -31,13 +53,26 @@ describe('a node', () => {
   });
 
   test('groups failures that are alike, and never blames what passes', () => {
-    const text = reportText(report({}, ({ path, target, family, protocol }) =>
-      path === 'pod' && protocol !== 'icmp' && (target === 'w2' ? family === 'ipv6' : /cp[23]/.test(target) && family === 'ipv4')));
-    expect(rows(text, 'FAILURES')).toEqual(['pod cp2 and cp3 tcp udp v4 0% of 48 0% of 48', 'pod w2 tcp udp v6 0% of 24 0% of 24']);
+    const text = reportText(
+      report(
+        {},
+        ({ path, target, family, protocol }) =>
+          path === 'pod' &&
+          protocol !== 'icmp' &&
+          (target === 'w2' ? family === 'ipv6' : /cp[23]/.test(target) && family === 'ipv4'),
+      ),
+    );
+    expect(rows(text, 'FAILURES')).toEqual([
+      'pod cp2 and cp3 tcp udp v4 0% of 48 0% of 48',
+      'pod w2 tcp udp v6 0% of 24 0% of 24',
+    ]);
   });
 
   test('does not show blocked ICMP as an outage', () => {
-    const text = reportText(report({}, (each) => each.protocol === 'icmp'), { colour: true });
+    const text = reportText(
+      report({}, (each) => each.protocol === 'icmp'),
+      { colour: true },
+    );
     expect(text).not.toMatch(/FAIL|\[1;31m/);
     expect(text).toMatch(/NOT COUNTED.*no outage/s);
   });
@@ -49,15 +84,32 @@ describe('a node', () => {
 
   test('keeps a long name whole, and tells a fresh outage from loss', () => {
     const target = 'kubernetes.default.svc.cluster.local.@10.96.0.10';
-    const text = reportText(only({ ...down(check({ path: 'dns', target }), 'silence'), ok: 8, recent: '........xxxx' }));
-    expect(section(text, 'FAILURES').map((line) => line.trim().replace(/ +/g, ' ')))
-      .toEqual([`dns ${target}`, 'tcp v4 67% of 12 -', 'host: silence (10.240.0.14:9474, 3 s ago; the last 4 failed)']);
+    const text = reportText(
+      only({ ...down(check({ path: 'dns', target }), 'silence'), ok: 8, recent: '........xxxx' }),
+    );
+    expect(section(text, 'FAILURES').map((line) => line.trim().replace(/ +/g, ' '))).toEqual([
+      `dns ${target}`,
+      'tcp v4 67% of 12 -',
+      'host: silence (10.240.0.14:9474, 3 s ago; the last 4 failed)',
+    ]);
   });
 
   test('says what limits it', () => {
     const inventory = { source: 'api', ageSeconds: 400, stale: true, problems: ['the API server does not answer'] };
-    const text = reportText(report({ settled: false, agents: [agent('host', { inventory, notices: ['ICMP is unavailable'] })], missing: [{ variant: 'pod', why: 'refused' }] }));
-    for (const words of ['being looked into', 'No results from the pod agent: refused', 'stale (6 min old)', 'does not answer', 'host: ICMP is unavailable']) {
+    const text = reportText(
+      report({
+        settled: false,
+        agents: [agent('host', { inventory, notices: ['ICMP is unavailable'] })],
+        missing: [{ variant: 'pod', why: 'refused' }],
+      }),
+    );
+    for (const words of [
+      'being looked into',
+      'No results from the pod agent: refused',
+      'stale (6 min old)',
+      'does not answer',
+      'host: ICMP is unavailable',
+    ]) {
       expect(text).toContain(words);
     }
   });
@@ -70,8 +122,9 @@ describe('a node', () => {
 
   test('has a verdict of one line', () => {
     expect(verdictLine(report())).toBe('ok: no findings');
-    expect(verdictLine(report({ status: 'failing', findings: [finding({ summary: 'Down.\nBadly.' }), finding()] })))
-      .toBe('failing: node_unreachable on node w2 (and 1 more): Down. Badly.');
+    expect(
+      verdictLine(report({ status: 'failing', findings: [finding({ summary: 'Down.\nBadly.' }), finding()] })),
+    ).toBe('failing: node_unreachable on node w2 (and 1 more): Down. Badly.');
   });
 });
 
@@ -88,25 +141,40 @@ describe('a cluster', () => {
   });
 
   test('when large names only the failing pairs, and admits to being a sample', () => {
-    const text = clusterText(cluster({ size: 200, total: 900, complete: false, ratio: (_, target) => Number(target !== 77) }));
+    const text = clusterText(
+      cluster({ size: 200, total: 900, complete: false, ratio: (_, target) => Number(target !== 77) }),
+    );
     expect(text).toMatch(/asked 200 of 900.*a sample.*8 of 1600 probed pairs.*-> node-77: 0% pass/s);
     expect(clusterText(cluster({ size: 200, ratio: () => 0 })).split('\n').length).toBeLessThan(40);
   });
 });
 
 test('the history has starts and ends', () => {
-  expect(historyText(history())).toMatch(/02:59:15 UTC until now \(45 s\).*01:53:20 UTC to 2026-01-01 01:58:20 UTC \(5 min\).*pod over IPv6, from host: w1 and w2/s);
+  expect(historyText(history())).toMatch(
+    /02:59:15 UTC until now \(45 s\).*01:53:20 UTC to 2026-01-01 01:58:20 UTC \(5 min\).*pod over IPv6, from host: w1 and w2/s,
+  );
 });
 
 test('whatever the names, text is plain and within 100 columns', () => {
-  const foreign = fc.oneof(fc.string({ unit: 'binary', maxLength: 300, size: 'max' }), fc.stringMatching(/^[a-z.-]{1,253}$/, { size: 'max' }));
-  fc.assert(fc.property(foreign, (text) => {
-    const { report, clusters, history } = tainted(text);
-    report.findings[0].next = [`echo ${shellWord(text)}`];
-    const output = [reportText(report), reportText(report, { all: true }), ...clusters.map((each) => clusterText(each)), historyText(history)].join('');
-    expect(output.replaceAll('\n', '') + verdictLine(report)).not.toMatch(/[\p{Cc}\p{Cf}\p{Cs}]/u);
-    expect(output.split('\n').filter((line) => line.length > 100)).toEqual([]);
-  }), { seed: 1, numRuns: 100, examples: [[HOSTILE], ['']] });
+  const foreign = fc.oneof(
+    fc.string({ unit: 'binary', maxLength: 300, size: 'max' }),
+    fc.stringMatching(/^[a-z.-]{1,253}$/, { size: 'max' }),
+  );
+  fc.assert(
+    fc.property(foreign, (text) => {
+      const { report, clusters, history } = tainted(text);
+      report.findings[0].next = [`echo ${shellWord(text)}`];
+      const output = [
+        reportText(report),
+        reportText(report, { all: true }),
+        ...clusters.map((each) => clusterText(each)),
+        historyText(history),
+      ].join('');
+      expect(output.replaceAll('\n', '') + verdictLine(report)).not.toMatch(/[\p{Cc}\p{Cf}\p{Cs}]/u);
+      expect(output.split('\n').filter((line) => line.length > 100)).toEqual([]);
+    }),
+    { seed: 1, numRuns: 100, examples: [[HOSTILE], ['']] },
+  );
 });
 
 test('a long command, pasted as wrapped, gives a shell the same arguments', () => {
@@ -116,12 +184,19 @@ test('a long command, pasted as wrapped, gives a shell the same arguments', () =
     fc.stringMatching(/^[a-z=/.]{1,150}$/, { size: 'max' }),
     fc.stringMatching(/^"([a-z '#]|\\"){1,150}"$/, { size: 'max' }),
   );
-  fc.assert(fc.property(fc.array(word, { maxLength: 6 }), fc.constantFrom('', `  # it's ${'long '.repeat(30)}`), (words, comment) => {
-    const command = `printf '[%s]' ${words.join(' ')}${comment}`;
-    const lines = commandLines(command, '    ');
-    expect(lines.filter((line) => line.length > 100)).toEqual([]);
-    expect(run(lines.join('\n'))).toBe(run(command));
-  }), { seed: 1, numRuns: 100 });
+  fc.assert(
+    fc.property(
+      fc.array(word, { maxLength: 6 }),
+      fc.constantFrom('', `  # it's ${'long '.repeat(30)}`),
+      (words, comment) => {
+        const command = `printf '[%s]' ${words.join(' ')}${comment}`;
+        const lines = commandLines(command, '    ');
+        expect(lines.filter((line) => line.length > 100)).toEqual([]);
+        expect(run(lines.join('\n'))).toBe(run(command));
+      },
+    ),
+    { seed: 1, numRuns: 100 },
+  );
   const nested = `echo "$(echo '${'a b '.repeat(40)}')"`;
   expect(commandLines(nested, '')).toEqual([nested]);
 });

@@ -16,13 +16,18 @@ export const conntrackFull: Rule = (evidence, open) => {
   const failing = checks.filter((o) => isTroubled(o) && wasLost(o));
   if (failing.length < checks.length / 3 || !(failing.some(isDown) || isLossy(tally(failing)))) return [];
   const { node } = evidence.inventory;
-  return [{
-    cause: 'conntrack_full', ...ownNode(evidence), severity: 'critical', explains: wasLost,
-    summary: `The connection-tracking table on ${node} is full, so its kernel drops new connections.`,
-    evidence: [`nf_conntrack_count is ${table.count} and nf_conntrack_max is ${table.max}`, ...measurements(failing)],
-    next: [
-      onNode(node, 'conntrack -L | grep -o "src=[^ ]*" | sort | uniq -c | sort -rn | head', 'who fills it'),
-      onNode(node, `sysctl -w net.netfilter.nf_conntrack_max=${table.max * 2}`, 'makes room'),
-    ],
-  }];
+  return [
+    {
+      cause: 'conntrack_full',
+      ...ownNode(evidence),
+      severity: 'critical',
+      explains: wasLost,
+      summary: `The connection-tracking table on ${node} is full, so its kernel drops new connections.`,
+      evidence: [`nf_conntrack_count is ${table.count} and nf_conntrack_max is ${table.max}`, ...measurements(failing)],
+      next: [
+        onNode(node, 'conntrack -L | grep -o "src=[^ ]*" | sort | uniq -c | sort -rn | head', 'who fills it'),
+        onNode(node, `sysctl -w net.netfilter.nf_conntrack_max=${table.max * 2}`, 'makes room'),
+      ],
+    },
+  ];
 };

@@ -21,7 +21,10 @@ const FROM_INSIDE: Partial<Record<Cause, Report>> = {
   conntrack_full: { says: 'its connection-tracking table is full', looksLike: () => true },
   forwarding_off: { says: 'IP forwarding is off, so nothing reaches its pods', looksLike: onItsPods },
   pod_network_missing: { says: 'it has no pod network', looksLike: onItsPods },
-  api_unreachable_from_pods: { says: 'its pods cannot reach the API servers', looksLike: (o) => o.variant === 'host' && onItsPods(o) },
+  api_unreachable_from_pods: {
+    says: 'its pods cannot reach the API servers',
+    looksLike: (o) => o.variant === 'host' && onItsPods(o),
+  },
 };
 
 /** A node sees its own loss on every path, long before a peer has samples enough. */
@@ -30,26 +33,53 @@ const SEEN_SOONER: Partial<Record<Cause, Report>> = {
 };
 
 /** Takes a peer's word for why it fails, so that one incident has one cause on every node. */
-const believing = (reports: Partial<Record<Cause, Report>>, mostClaims: number): Rule => (evidence, open) => {
-  const claims = [...evidence.notes].flatMap(([node, { ownCause }]) => {
-    const report = ownCause && reports[ownCause];
-    return report && node !== evidence.inventory.node ? [{ node, cause: ownCause, report }] : [];
-  });
-  return claims.length > mostClaims ? [] : claims.flatMap(({ node, cause, report }) => {
-    const failing = open.filter((o) => o.node === node && o.matters && isTroubled(o) && o.failureAge < LOSS_ENDS_MS && wasLost(o) && report.looksLike(o));
-    // A peer's word only ever supports probes that fail from here.
-    const confirmed = groupBy(failing, ({ family }) => family).filter((own) => own.some(isDown) || own.length > 1);
-    return confirmed.map((own) => believed(evidence, node, cause, report, own));
-  });
-};
+const believing =
+  (reports: Partial<Record<Cause, Report>>, mostClaims: number): Rule =>
+  (evidence, open) => {
+    const claims = [...evidence.notes].flatMap(([node, { ownCause }]) => {
+      const report = ownCause && reports[ownCause];
+      return report && node !== evidence.inventory.node ? [{ node, cause: ownCause, report }] : [];
+    });
+    return claims.length > mostClaims
+      ? []
+      : claims.flatMap(({ node, cause, report }) => {
+          const failing = open.filter(
+            (o) =>
+              o.node === node &&
+              o.matters &&
+              isTroubled(o) &&
+              o.failureAge < LOSS_ENDS_MS &&
+              wasLost(o) &&
+              report.looksLike(o),
+          );
+          // A peer's word only ever supports probes that fail from here.
+          const confirmed = groupBy(failing, ({ family }) => family).filter(
+            (own) => own.some(isDown) || own.length > 1,
+          );
+          return confirmed.map((own) => believed(evidence, node, cause, report, own));
+        });
+  };
 
 function believed(evidence: Evidence, node: string, cause: Cause, report: Report, failing: Observation[]): Verdict {
-  const follows = symptomsOf(evidence, { subject: node, subjectKind: 'node', peers: [node], here: false }, (failing[0] as Observation).family);
+  const follows = symptomsOf(
+    evidence,
+    { subject: node, subjectKind: 'node', peers: [node], here: false },
+    (failing[0] as Observation).family,
+  );
   const address = evidence.observations.find((o) => o.node === node && o.path === 'node_ip' && isEcho(o))?.address;
   return {
-    cause, subject: node, subjectKind: 'node', severity: 'critical', explains: (o) => report.looksLike(o) && follows(o),
-    summary: `${node} reports that ${report.says}.`, evidence: measurements(failing),
-    next: [address ? `${command`curl ${hostPort({ address, port: evidence.settings.httpPort })}`}  # its own evidence` : describeNode(node)],
+    cause,
+    subject: node,
+    subjectKind: 'node',
+    severity: 'critical',
+    explains: (o) => report.looksLike(o) && follows(o),
+    summary: `${node} reports that ${report.says}.`,
+    evidence: measurements(failing),
+    next: [
+      address
+        ? `${command`curl ${hostPort({ address, port: evidence.settings.httpPort })}`}  # its own evidence`
+        : describeNode(node),
+    ],
   };
 }
 

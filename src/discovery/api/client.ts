@@ -28,7 +28,9 @@ const MAX_IDLE = 2;
 const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 
 function target({ path, params = {} }: Query): string {
-  const pairs = Object.entries(params).flatMap(([key, value]) => (value === undefined ? [] : `${key}=${encodeURIComponent(value)}`));
+  const pairs = Object.entries(params).flatMap(([key, value]) =>
+    value === undefined ? [] : `${key}=${encodeURIComponent(value)}`,
+  );
   return pairs.length > 0 ? `${path}?${pairs.join('&')}` : path;
 }
 
@@ -84,7 +86,12 @@ export class ApiClient {
   }
 
   /** Resolves when the server ends the watch in good order. */
-  async watch(query: Query, seconds: number, signal: AbortSignal, on: { open(): void; event(event: WatchEvent): void }): Promise<void> {
+  async watch(
+    query: Query,
+    seconds: number,
+    signal: AbortSignal,
+    on: { open(): void; event(event: WatchEvent): void },
+  ): Promise<void> {
     const stream = watchStream((event) => on.event(event));
     const params = { ...query.params, watch: 'true', allowWatchBookmarks: 'true', timeoutSeconds: seconds };
     await this.#send({ ...query, params }, {}, seconds * 1000 + WATCH_SLACK_MS, signal, () => {
@@ -100,7 +107,10 @@ export class ApiClient {
   }
 
   async #send(
-    query: Query, headers: Record<string, string>, endMs: number, signal: AbortSignal,
+    query: Query,
+    headers: Record<string, string>,
+    endMs: number,
+    signal: AbortSignal,
     onBody: (headers: Headers) => (chunk: Buffer) => void,
   ): Promise<void> {
     while (performance.now() < this.#quietUntil && !signal.aborted) {
@@ -109,23 +119,32 @@ export class ApiClient {
     for (const [attempt, connectMs] of CONNECT_TRIES_MS.entries()) {
       const token = this.#credentials.token();
       try {
-        return await this.#exchange({
-          path: target(query),
-          headers: {
-            ...headers,
-            accept: query.metadataOnly ? METADATA_LIST : 'application/json',
-            'user-agent': `pathprobe/${VERSION}`,
-            ...(token === undefined ? {} : { authorization: `Bearer ${token}` }),
+        return await this.#exchange(
+          {
+            path: target(query),
+            headers: {
+              ...headers,
+              accept: query.metadataOnly ? METADATA_LIST : 'application/json',
+              'user-agent': `pathprobe/${VERSION}`,
+              ...(token === undefined ? {} : { authorization: `Bearer ${token}` }),
+            },
+            signal,
+            connectMs,
+            endMs,
+            headMs: this.#headMs,
           },
-          signal, connectMs, endMs, headMs: this.#headMs,
-        }, onBody);
+          onBody,
+        );
       } catch (error) {
         if (!(error instanceof ConnectError) || attempt === CONNECT_TRIES_MS.length - 1) throw error;
       }
     }
   }
 
-  async #exchange(exchange: Omit<Exchange, 'onHead'>, onBody: (headers: Headers) => (chunk: Buffer) => void): Promise<void> {
+  async #exchange(
+    exchange: Omit<Exchange, 'onHead'>,
+    onBody: (headers: Headers) => (chunk: Buffer) => void,
+  ): Promise<void> {
     const server = this.#servers.pick();
     if (this.#idle.some((idle) => hostPort(idle.server) !== hostPort(server))) this.closeIdle();
     const connection = this.#idle.pop() ?? new Connection(server, this.#credentials);
@@ -148,7 +167,8 @@ export class ApiClient {
       if (!exchange.signal.aborted && (status !== 200 || statusOf(error) === undefined) && status !== 429) {
         this.#servers.failed(server);
         this.closeIdle();
-        if (performance.now() - started >= exchange.headMs && status === 0) this.#headMs = Math.min(exchange.headMs * 1.5, MOST_HEAD_MS);
+        if (performance.now() - started >= exchange.headMs && status === 0)
+          this.#headMs = Math.min(exchange.headMs * 1.5, MOST_HEAD_MS);
       }
       throw error;
     }

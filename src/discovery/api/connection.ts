@@ -109,17 +109,21 @@ export class Connection {
         };
         onAbort = () => reject(new Error('cancelled'));
         signal.addEventListener('abort', onAbort);
-        this.#client.dispatch({ method: 'GET', path: exchange.path, headers: exchange.headers }, {
-          onRequestStart: () => allow(exchange.headMs, 'no answer to the request'),
-          onResponseStart: (_controller, status, headers) => guarded(() => {
-            allow(exchange.endMs, 'the answer went silent');
-            take = exchange.onHead(status, headers);
-          }),
-          onResponseData: (_controller, chunk) => guarded(() => take?.(chunk)),
-          onResponseEnd: () => resolve(),
-          onResponseError: (_controller, error) =>
-            reject(error instanceof ConnectError ? error : new Error(`${hostPort(this.server)}: ${error.message}`)),
-        });
+        this.#client.dispatch(
+          { method: 'GET', path: exchange.path, headers: exchange.headers },
+          {
+            onRequestStart: () => allow(exchange.headMs, 'no answer to the request'),
+            onResponseStart: (_controller, status, headers) =>
+              guarded(() => {
+                allow(exchange.endMs, 'the answer went silent');
+                take = exchange.onHead(status, headers);
+              }),
+            onResponseData: (_controller, chunk) => guarded(() => take?.(chunk)),
+            onResponseEnd: () => resolve(),
+            onResponseError: (_controller, error) =>
+              reject(error instanceof ConnectError ? error : new Error(`${hostPort(this.server)}: ${error.message}`)),
+          },
+        );
       });
     } catch (error) {
       this.close();

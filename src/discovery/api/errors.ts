@@ -16,7 +16,8 @@ export class ConnectError extends Error {}
 /** The answer cannot be used: it is cut short, too large, of the wrong shape or empty when it cannot be. */
 export class MalformedError extends Error {}
 
-export const statusOf = (error: unknown): number | undefined => (error instanceof StatusError ? error.status : undefined);
+export const statusOf = (error: unknown): number | undefined =>
+  error instanceof StatusError ? error.status : undefined;
 
 /** Turns a 404 into `undefined`. */
 export async function unlessAbsent<T>(request: Promise<T>): Promise<T | undefined> {

@@ -5,10 +5,15 @@ import { MalformedError, statusOf } from './errors.ts';
 /** Takes what is needed from a raw object. It throws `MalformedError`. */
 export type Reader<T> = (raw: unknown) => T;
 
-export function reader<Schema extends v.GenericSchema, T>(kind: string, schema: Schema, keep: (object: v.InferOutput<Schema>) => T): Reader<T> {
+export function reader<Schema extends v.GenericSchema, T>(
+  kind: string,
+  schema: Schema,
+  keep: (object: v.InferOutput<Schema>) => T,
+): Reader<T> {
   return (raw) => {
     const parsed = v.safeParse(schema, raw, { abortEarly: true });
-    if (!parsed.success) throw new MalformedError(`${kind} is malformed at ${v.getDotPath(parsed.issues[0]) ?? 'its top'}`);
+    if (!parsed.success)
+      throw new MalformedError(`${kind} is malformed at ${v.getDotPath(parsed.issues[0]) ?? 'its top'}`);
     return keep(parsed.output);
   };
 }
@@ -16,7 +21,11 @@ export function reader<Schema extends v.GenericSchema, T>(kind: string, schema: 
 export const readList = reader(
   'a list',
   v.object({
-    metadata: v.object({ resourceVersion: v.string(), continue: v.nullish(v.string()), remainingItemCount: v.nullish(v.number()) }),
+    metadata: v.object({
+      resourceVersion: v.string(),
+      continue: v.nullish(v.string()),
+      remainingItemCount: v.nullish(v.number()),
+    }),
     // Go writes an empty list as null. A body with no `items` at all is no list, and must not pass for an empty one.
     items: v.nullable(v.array(v.unknown())),
   }),
@@ -26,7 +35,12 @@ export const readList = reader(
 /** Lets the API server answer from its cache, without etcd. A list is then never paged. */
 export const cached = (query: Query): Query => ({ ...query, params: { ...query.params, resourceVersion: '0' } });
 
-export async function list<T>(client: ApiClient, query: Query, read: Reader<T>, signal: AbortSignal): Promise<{ items: T[]; version: string }> {
+export async function list<T>(
+  client: ApiClient,
+  query: Query,
+  read: Reader<T>,
+  signal: AbortSignal,
+): Promise<{ items: T[]; version: string }> {
   const { items, resourceVersion } = readList(await client.get(query, signal));
   return { items: items.map(read), version: resourceVersion };
 }
@@ -35,7 +49,10 @@ const MAX_PAGES = 1000;
 
 /** The items that `keep` accepts, from a list read in pages so that little is in memory at once. It stops once it has `enough`. */
 export async function search<T>(
-  client: ApiClient, query: Query, read: Reader<T>, signal: AbortSignal,
+  client: ApiClient,
+  query: Query,
+  read: Reader<T>,
+  signal: AbortSignal,
   { pageSize, keep, enough = Infinity }: { pageSize: number; keep: (item: T) => boolean; enough?: number },
 ): Promise<T[]> {
   let found: T[] = [];
@@ -43,7 +60,9 @@ export async function search<T>(
   let restarted = false;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
     try {
-      const page = readList(await client.get({ ...query, params: { ...query.params, limit: pageSize, continue: token } }, signal));
+      const page = readList(
+        await client.get({ ...query, params: { ...query.params, limit: pageSize, continue: token } }, signal),
+      );
       found.push(...page.items.map(read).filter(keep));
       token = page.continue || undefined;
       if (token === undefined || found.length >= enough) return found;

@@ -26,12 +26,19 @@ const ADDED: Toleration[] = Object.entries({
 }).map(([key, effect]) => ({ key: `node.kubernetes.io/${key}`, operator: 'Exists', effect }));
 
 const tolerates = ({ key, operator, value, effect }: Toleration, taint: Taint): boolean =>
-  (!effect || effect === taint.effect) && (!key || key === taint.key) && (operator === 'Exists' || (value ?? '') === taint.value);
+  (!effect || effect === taint.effect) &&
+  (!key || key === taint.key) &&
+  (operator === 'Exists' || (value ?? '') === taint.value);
 
 /** Whether it runs on the host's network, and one of the taints keeps it off a node. */
 export function isKeptOff({ hostNetwork, tolerations }: DaemonSet, taints: readonly Taint[]): boolean {
   const all = [...tolerations, ...ADDED];
-  return hostNetwork && taints.some((taint) => taint.effect !== 'PreferNoSchedule' && !all.some((toleration) => tolerates(toleration, taint)));
+  return (
+    hostNetwork &&
+    taints.some(
+      (taint) => taint.effect !== 'PreferNoSchedule' && !all.some((toleration) => tolerates(toleration, taint)),
+    )
+  );
 }
 
 export const readDaemonSet = reader(

@@ -11,13 +11,19 @@ export const port = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(65
 export const many = <Item extends v.GenericSchema>(item: Item): v.NullishSchema<v.ArraySchema<Item, undefined>, []> =>
   v.nullish(v.array(item), []);
 
-export const conditions = many(v.object({ type: v.string(), status: v.string(), reason: text, message: text, lastTransitionTime: text }));
+export const conditions = many(
+  v.object({ type: v.string(), status: v.string(), reason: text, message: text, lastTransitionTime: text }),
+);
 
 /** Each once, and IPv4 first, so that the order never depends on where they were learnt. */
 export const ipsOf = (candidates: readonly (string | null | undefined)[]): string[] =>
   [4, 6].flatMap((family) => distinct(candidates).filter((ip): ip is string => isIP(ip ?? '') === family));
 
-export const readName = reader('an object', v.object({ metadata: v.object({ name: v.string() }) }), (object) => object.metadata.name);
+export const readName = reader(
+  'an object',
+  v.object({ metadata: v.object({ name: v.string() }) }),
+  (object) => object.metadata.name,
+);
 
 export const inNamespace = (group: string, namespace: string, resource: string): string =>
   `${group}/namespaces/${encodeURIComponent(namespace)}/${resource}`;

@@ -33,9 +33,12 @@ export const deletedNode = (name: string): NodeStatus => ({ name, deleted: true,
 
 function networkProblem(all: v.InferOutput<typeof conditions>): string | undefined {
   const found =
-    all.find(({ type, status, reason, message }) =>
-      type === 'Ready' && status === 'False' && /NetworkPluginNotReady|NetworkReady=false/.test(`${reason} ${message}`)) ??
-    all.find(({ type, status }) => type === 'NetworkUnavailable' && status === 'True');
+    all.find(
+      ({ type, status, reason, message }) =>
+        type === 'Ready' &&
+        status === 'False' &&
+        /NetworkPluginNotReady|NetworkReady=false/.test(`${reason} ${message}`),
+    ) ?? all.find(({ type, status }) => type === 'NetworkUnavailable' && status === 'True');
   return found && plain(found.message || found.reason || found.type, 300);
 }
 
@@ -48,15 +51,22 @@ export const readNode = reader(
       deletionTimestamp: text,
       labels: v.nullish(v.object({ 'topology.kubernetes.io/zone': text })),
     }),
-    spec: v.nullish(v.object({ unschedulable: flag, taints: many(v.object({ key: v.string(), value: text, effect: v.string() })) }), {}),
-    status: v.nullish(v.object({
-      conditions,
-      addresses: many(v.object({ type: v.string(), address: v.string() })),
-      daemonEndpoints: v.nullish(v.object({ kubeletEndpoint: v.nullish(v.object({ Port: v.nullish(port) })) })),
-    }), {}),
+    spec: v.nullish(
+      v.object({ unschedulable: flag, taints: many(v.object({ key: v.string(), value: text, effect: v.string() })) }),
+      {},
+    ),
+    status: v.nullish(
+      v.object({
+        conditions,
+        addresses: many(v.object({ type: v.string(), address: v.string() })),
+        daemonEndpoints: v.nullish(v.object({ kubeletEndpoint: v.nullish(v.object({ Port: v.nullish(port) })) })),
+      }),
+      {},
+    ),
   }),
   ({ metadata, spec, status }): Node => {
-    const ofType = (wanted: string): string[] => ipsOf(status.addresses.filter(({ type }) => type === wanted).map(({ address }) => address));
+    const ofType = (wanted: string): string[] =>
+      ipsOf(status.addresses.filter(({ type }) => type === wanted).map(({ address }) => address));
     const internal = ofType('InternalIP');
     const taints = spec.taints.map(({ key, value, effect }) => ({ key, value: value ?? '', effect }));
     const ready = status.conditions.find(({ type }) => type === 'Ready');
@@ -71,7 +81,9 @@ export const readNode = reader(
         createdAt: metadata.creationTimestamp ?? undefined,
         ready: ready && ready.status === 'True',
         networkProblem: networkProblem(status.conditions),
-        leaving: Boolean(spec.unschedulable || metadata.deletionTimestamp) || taints.some(({ key }) => REMOVAL_TAINTS.has(key)),
+        leaving:
+          Boolean(spec.unschedulable || metadata.deletionTimestamp) ||
+          taints.some(({ key }) => REMOVAL_TAINTS.has(key)),
         taints: taints.map(({ key, value, effect }) => `${key}${value && `=${value}`}:${effect}`),
         kubeletPort: status.daemonEndpoints?.kubeletEndpoint?.Port || undefined,
       },

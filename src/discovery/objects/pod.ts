@@ -31,20 +31,26 @@ export const podRights = ({ namespace }: Settings): string => `list and watch on
 
 /** Another installation in the same namespace has the same labels. */
 export const isAgent = (pod: Pod, { name }: Settings): pod is Pod & { variant: Variant } =>
-  pod.variant !== undefined && !pod.finished && (pod.daemonSet === undefined || pod.daemonSet === `${name}-${pod.variant}`);
+  pod.variant !== undefined &&
+  !pod.finished &&
+  (pod.daemonSet === undefined || pod.daemonSet === `${name}-${pod.variant}`);
 
 export function agentsInPods(pods: readonly Pod[], settings: Settings): AgentInfo[] {
-  return pods.flatMap((pod) => !isAgent(pod, settings) || pod.addresses.length === 0 ? [] : {
-    node: pod.node,
-    zone: '',
-    variant: pod.variant,
-    instance: pod.name,
-    addresses: pod.addresses,
-    echoPort: pod.echoPort ?? settings.echoPort,
-    httpPort: pod.httpPort ?? settings.httpPort,
-    ready: pod.ready && !pod.terminating,
-    terminating: pod.terminating,
-  });
+  return pods.flatMap((pod) =>
+    !isAgent(pod, settings) || pod.addresses.length === 0
+      ? []
+      : {
+          node: pod.node,
+          zone: '',
+          variant: pod.variant,
+          instance: pod.name,
+          addresses: pod.addresses,
+          echoPort: pod.echoPort ?? settings.echoPort,
+          httpPort: pod.httpPort ?? settings.httpPort,
+          ready: pod.ready && !pod.terminating,
+          terminating: pod.terminating,
+        },
+  );
 }
 
 export const readPod = reader(
@@ -57,21 +63,31 @@ export const readPod = reader(
       labels: v.nullish(v.object({ 'app.kubernetes.io/component': text })),
       ownerReferences: many(v.object({ kind: v.string(), name: v.string() })),
     }),
-    spec: v.object({ nodeName: text, containers: many(v.object({ ports: many(v.object({ name: text, containerPort: port })) })) }),
-    status: v.nullish(v.object({
-      phase: text,
-      podIP: text,
-      podIPs: many(v.object({ ip: text })),
-      conditions,
-      containerStatuses: many(v.object({ state: v.nullish(v.object({ waiting: v.nullish(v.object({ reason: text })) })) })),
-    }), {}),
+    spec: v.object({
+      nodeName: text,
+      containers: many(v.object({ ports: many(v.object({ name: text, containerPort: port })) })),
+    }),
+    status: v.nullish(
+      v.object({
+        phase: text,
+        podIP: text,
+        podIPs: many(v.object({ ip: text })),
+        conditions,
+        containerStatuses: many(
+          v.object({ state: v.nullish(v.object({ waiting: v.nullish(v.object({ reason: text })) })) }),
+        ),
+      }),
+      {},
+    ),
   }),
   ({ metadata, spec, status }): Pod => {
     const ports = spec.containers.flatMap((container) => container.ports);
     const addresses = ipsOf([status.podIP, ...status.podIPs.map(({ ip }) => ip)]);
     const sandbox = status.conditions.find(({ type }) => type === 'PodReadyToStartContainers');
     // The image is pulled only once there is a sandbox, which tells where a kubelet is too old to have that condition.
-    const hasSandbox = addresses.length > 0 || sandbox?.status === 'True' ||
+    const hasSandbox =
+      addresses.length > 0 ||
+      sandbox?.status === 'True' ||
       status.containerStatuses.some(({ state }) => state?.waiting?.reason?.includes('Image'));
     return {
       name: metadata.name,

@@ -23,14 +23,18 @@ export interface Slice {
   endpoints: SliceEndpoint[];
 }
 
-export const slicesIn = (namespace: string, params: Query['params']): Query =>
-  ({ path: inNamespace('/apis/discovery.k8s.io/v1', namespace, 'endpointslices'), params });
+export const slicesIn = (namespace: string, params: Query['params']): Query => ({
+  path: inNamespace('/apis/discovery.k8s.io/v1', namespace, 'endpointslices'),
+  params,
+});
 
-export const sliceRights = (namespace: string): string => `get, list and watch on endpointslices.discovery.k8s.io in namespace ${namespace}`;
+export const sliceRights = (namespace: string): string =>
+  `get, list and watch on endpointslices.discovery.k8s.io in namespace ${namespace}`;
 
 export const hasEndpoints = (slice: Slice): boolean => slice.endpoints.length > 0;
 
-export const portNamed = (slice: Slice, name: string): number | undefined => slice.ports.find((entry) => entry.name === name)?.port;
+export const portNamed = (slice: Slice, name: string): number | undefined =>
+  slice.ports.find((entry) => entry.name === name)?.port;
 
 export const readSlice = reader(
   'an EndpointSlice',
@@ -38,28 +42,35 @@ export const readSlice = reader(
     metadata: v.object({ name: v.string(), labels: v.nullish(v.object({ [SERVICE_LABEL]: text })) }),
     addressType: v.string(),
     ports: many(v.object({ name: text, port: v.nullish(port), protocol: text })),
-    endpoints: many(v.object({
-      addresses: many(v.string()),
-      conditions: v.nullish(v.object({ ready: flag, terminating: flag })),
-      targetRef: v.nullish(v.object({ name: text })),
-      nodeName: text,
-      zone: text,
-    })),
+    endpoints: many(
+      v.object({
+        addresses: many(v.string()),
+        conditions: v.nullish(v.object({ ready: flag, terminating: flag })),
+        targetRef: v.nullish(v.object({ name: text })),
+        nodeName: text,
+        zone: text,
+      }),
+    ),
   }),
   (slice): Slice => ({
     name: slice.metadata.name,
     service: slice.metadata.labels?.[SERVICE_LABEL] ?? '',
     addressType: slice.addressType,
-    ports: slice.ports.flatMap((entry) => (entry.port ? { name: entry.name ?? '', port: entry.port, protocol: entry.protocol ?? 'TCP' } : [])),
+    ports: slice.ports.flatMap((entry) =>
+      entry.port ? { name: entry.name ?? '', port: entry.port, protocol: entry.protocol ?? 'TCP' } : [],
+    ),
     // Only an endpoint's first address has a meaning, and in an FQDN slice it is a name.
     endpoints: slice.endpoints.flatMap(({ addresses: [address = ''], conditions, targetRef, nodeName, zone }) =>
-      isIP(address) === 0 ? [] : {
-        address,
-        pod: targetRef?.name ?? undefined,
-        node: nodeName ?? undefined,
-        zone: zone ?? '',
-        ready: conditions?.ready ?? true,
-        terminating: conditions?.terminating ?? false,
-      }),
+      isIP(address) === 0
+        ? []
+        : {
+            address,
+            pod: targetRef?.name ?? undefined,
+            node: nodeName ?? undefined,
+            zone: zone ?? '',
+            ready: conditions?.ready ?? true,
+            terminating: conditions?.terminating ?? false,
+          },
+    ),
   }),
 );

@@ -20,11 +20,19 @@ const QUERY = `${API_NAME}.cluster.local.`;
 /** Checks of each kind. `default mix` is what an agent with 8 peers sends, with DNS for its UDP echoes, which blackbox_exporter lacks. */
 const MIXES: Record<string, Mix> = {
   'default mix': { tcp: 28, dns: 32, icmp: 18, https: 2 },
-  TCP: { tcp: 80 }, DNS: { dns: 80 }, ICMP: { icmp: 80 }, HTTP: { http: 80 }, HTTPS: { https: 80 },
+  TCP: { tcp: 80 },
+  DNS: { dns: 80 },
+  ICMP: { icmp: 80 },
+  HTTP: { http: 80 },
+  HTTPS: { https: 80 },
 };
 
 const TARGETS: Record<Kind, string> = {
-  tcp: `${WEB}:${PORTS.sink}`, dns: DNS_VIP, icmp: WEB, http: `http://${WEB}/`, https: `https://${WEB}:${PORTS.webTls}/`,
+  tcp: `${WEB}:${PORTS.sink}`,
+  dns: DNS_VIP,
+  icmp: WEB,
+  http: `http://${WEB}/`,
+  https: `https://${WEB}:${PORTS.webTls}/`,
 };
 
 interface Result extends Usage {
@@ -32,34 +40,56 @@ interface Result extends Usage {
   failed: number;
 }
 
-const kindsOf = (mix: Mix): Kind[] => Object.entries(mix).flatMap(([kind, count]) => Array<Kind>(count).fill(kind as Kind));
+const kindsOf = (mix: Mix): Kind[] =>
+  Object.entries(mix).flatMap(([kind, count]) => Array<Kind>(count).fill(kind as Kind));
 
-async function measure(world: World, child: Parameters<typeof kill>[0], counts: () => Promise<[sent: number, failed: number]>): Promise<Result> {
+async function measure(
+  world: World,
+  child: Parameters<typeof kill>[0],
+  counts: () => Promise<[sent: number, failed: number]>,
+): Promise<Result> {
   await sleep(world.seconds(60) * 1000);
   const [before, since] = [await counts(), performance.now()];
   const usage = await usageOver(child, world.seconds(60));
   const after = await counts();
-  return { ...usage, perSecond: ((after[0] - before[0]) * 1000) / (performance.now() - since), failed: after[1] - before[1] };
+  return {
+    ...usage,
+    perSecond: ((after[0] - before[0]) * 1000) / (performance.now() - since),
+    failed: after[1] - before[1],
+  };
 }
 
 /** As custom checks. The few probes that the agent sends to itself cost it CPU, and are not counted. */
 async function ofAgent(world: World, mix: Mix, address: string): Promise<Result> {
   const at = (name: string): string => join(world.dir, `${address}-${name}`);
   const fields: Record<Kind, object> = {
-    tcp: { host: WEB, port: PORTS.sink }, dns: { query: QUERY, server: DNS_VIP, expect: [API_VIP] }, icmp: { host: WEB },
-    http: { url: TARGETS.http }, https: { url: TARGETS.https, caFile: join(world.dir, 'ca.crt') },
+    tcp: { host: WEB, port: PORTS.sink },
+    dns: { query: QUERY, server: DNS_VIP, expect: [API_VIP] },
+    icmp: { host: WEB },
+    http: { url: TARGETS.http },
+    https: { url: TARGETS.https, caFile: join(world.dir, 'ca.crt') },
   };
   writeFileSync(at('inventory.yaml'), stringify({ nodes: [{ name: 'alone', host: address }] }));
   const custom = kindsOf(mix).map((type, index) => ({ name: `${type}-${index}`, type, ...fields[type] }));
-  writeFileSync(at('settings.yaml'), stringify({ nodeName: 'alone', inventory: at('inventory.yaml'), custom }, { aliasDuplicateObjects: false }));
+  writeFileSync(
+    at('settings.yaml'),
+    stringify({ nodeName: 'alone', inventory: at('inventory.yaml'), custom }, { aliasDuplicateObjects: false }),
+  );
   const namespace = await Namespace.create(address);
-  const child = start([...namespace.prefix, ...world.image.command, 'run', '--config', at('settings.yaml')], at('agent.log'), world.image.env);
+  const child = start(
+    [...namespace.prefix, ...world.image.command, 'run', '--config', at('settings.yaml')],
+    at('agent.log'),
+    world.image.env,
+  );
   const url = `http://${address}:${PORTS.http}/metrics`;
   await waitFor('the agent', 60, () => fetchText(url));
   const stop = scrapeRegularly(url);
   const result = await measure(world, child, async () => {
     const metrics = await fetchText(url);
-    return [metricIn(metrics, 'pathprobe_probes_total', '"custom"'), metricIn(metrics, 'pathprobe_probes_failed_total', '"custom"')];
+    return [
+      metricIn(metrics, 'pathprobe_probes_total', '"custom"'),
+      metricIn(metrics, 'pathprobe_probes_failed_total', '"custom"'),
+    ];
   });
   stop();
   await kill(child);
@@ -71,25 +101,35 @@ async function ofBlackbox(world: World, mix: Mix, address: string): Promise<Resu
   const config = join(world.dir, `${address}-blackbox.yaml`);
   const ipv4 = { preferred_ip_protocol: 'ip4' };
   const modules = {
-    tcp: { prober: 'tcp', tcp: ipv4 }, icmp: { prober: 'icmp', icmp: ipv4 }, http: { prober: 'http', http: ipv4 },
+    tcp: { prober: 'tcp', tcp: ipv4 },
+    icmp: { prober: 'icmp', icmp: ipv4 },
+    http: { prober: 'http', http: ipv4 },
     https: { prober: 'http', http: { ...ipv4, tls_config: { ca_file: join(world.dir, 'ca.crt') } } },
     dns: { prober: 'dns', dns: { ...ipv4, query_name: QUERY, query_type: 'A' } },
   };
   writeFileSync(config, stringify({ modules }, { aliasDuplicateObjects: false }));
   const namespace = await Namespace.create(address);
-  const child = start([...namespace.prefix, BLACKBOX, `--config.file=${config}`, `--web.listen-address=${address}:9115`], `${config}.log`);
+  const child = start(
+    [...namespace.prefix, BLACKBOX, `--config.file=${config}`, `--web.listen-address=${address}:9115`],
+    `${config}.log`,
+  );
   const base = `http://${address}:9115`;
   await waitFor('blackbox_exporter', 60, () => fetchText(`${base}/metrics`));
 
   let [sent, failed, beat] = [0, 0, 0];
-  const stops = [scrapeRegularly(`${base}/metrics`), every(INTERVAL_MS / BEATS, async () => {
-    const turn = beat++ % BEATS;
-    for (const kind of kindsOf(mix).filter((_, index) => index % BEATS === turn)) {
-      const answer = await fetchText(`${base}/probe?module=${kind}&target=${encodeURIComponent(TARGETS[kind])}`).catch(() => '');
-      sent++;
-      if (!answer.includes('\nprobe_success 1')) failed++;
-    }
-  })];
+  const stops = [
+    scrapeRegularly(`${base}/metrics`),
+    every(INTERVAL_MS / BEATS, async () => {
+      const turn = beat++ % BEATS;
+      for (const kind of kindsOf(mix).filter((_, index) => index % BEATS === turn)) {
+        const answer = await fetchText(
+          `${base}/probe?module=${kind}&target=${encodeURIComponent(TARGETS[kind])}`,
+        ).catch(() => '');
+        sent++;
+        if (!answer.includes('\nprobe_success 1')) failed++;
+      }
+    }),
+  ];
   const result = await measure(world, child, () => Promise.resolve([sent, failed]));
   for (const stop of stops) stop();
   await kill(child);
@@ -97,16 +137,25 @@ async function ofBlackbox(world: World, mix: Mix, address: string): Promise<Resu
 }
 
 export async function cost(world: World): Promise<Row[]> {
-  const results = await Promise.all(Object.entries(MIXES).map(async ([name, mix], index) => {
-    const [agent, blackbox] = await Promise.all([ofAgent(world, mix, `10.0.4.${index + 1}`), ofBlackbox(world, mix, `10.0.5.${index + 1}`)]);
-    return { name, agent, blackbox };
-  }));
+  const results = await Promise.all(
+    Object.entries(MIXES).map(async ([name, mix], index) => {
+      const [agent, blackbox] = await Promise.all([
+        ofAgent(world, mix, `10.0.4.${index + 1}`),
+        ofBlackbox(world, mix, `10.0.5.${index + 1}`),
+      ]);
+      return { name, agent, blackbox };
+    }),
+  );
   const each = ({ millicores, perSecond }: Result): number => (millicores * 1000) / perSecond;
-  const words = (result: Result): string => `${Math.round(each(result))} µs at ${result.perSecond.toFixed(1)}/s${result.failed > 0 ? `, ${result.failed} FAILED` : ''}`;
+  const words = (result: Result): string =>
+    `${Math.round(each(result))} µs at ${result.perSecond.toFixed(1)}/s${result.failed > 0 ? `, ${result.failed} FAILED` : ''}`;
   return [
-    ...results.map(({ name, agent, blackbox }, index) => row(`CPU for each probe, ${name}`, each(agent) / each(blackbox), 'of blackbox_exporter', {
-      atMost: index === 0 ? 0.5 : undefined, note: `${words(agent)} against ${words(blackbox)}`,
-    })),
+    ...results.map(({ name, agent, blackbox }, index) =>
+      row(`CPU for each probe, ${name}`, each(agent) / each(blackbox), 'of blackbox_exporter', {
+        atMost: index === 0 ? 0.5 : undefined,
+        note: `${words(agent)} against ${words(blackbox)}`,
+      }),
+    ),
     row("blackbox_exporter's RSS, default mix", results[0]!.blackbox.rss, 'MiB'),
     row("blackbox_exporter's anonymous memory", results[0]!.blackbox.anonymous, 'MiB'),
   ];

@@ -35,13 +35,27 @@ async function trial(pair: RealAgent[], fault: Fault): Promise<Trial> {
   await sleep(Math.random() * 5000);
   const mend = await lose(`ip saddr { ${pair.map(({ address }) => address).join(', ')} } ip daddr ${fault.address}`);
   const cutAt = Date.now();
-  const finding = await poll(PATIENCE_S, () => pair.flatMap((agent) => agent.events('finding_raised'))
-    .find(({ subject, severity, time }) => subject === node && severity === 'critical' && Date.parse(time) > cutAt));
-  const outages = (await Promise.all(pair.map((agent) => agent.json('/v1/history')))).flatMap((history) => history.outages as Json[]);
+  const finding = await poll(PATIENCE_S, () =>
+    pair
+      .flatMap((agent) => agent.events('finding_raised'))
+      .find(({ subject, severity, time }) => subject === node && severity === 'critical' && Date.parse(time) > cutAt),
+  );
+  const outages = (await Promise.all(pair.map((agent) => agent.json('/v1/history')))).flatMap(
+    (history) => history.outages as Json[],
+  );
   await mend();
   const namedAt = finding ? Date.parse(finding.time) : Infinity;
-  const firstLoss = Math.min(Date.now(), ...outages.filter(({ path }) => path === fault.path).map(({ start }) => Date.parse(start)));
-  return { size: installation.size, fault, seconds: (namedAt - cutAt) / 1000, sinceFirstLoss: (namedAt - firstLoss) / 1000, cause: finding?.cause ?? 'never named' };
+  const firstLoss = Math.min(
+    Date.now(),
+    ...outages.filter(({ path }) => path === fault.path).map(({ start }) => Date.parse(start)),
+  );
+  return {
+    size: installation.size,
+    fault,
+    seconds: (namedAt - cutAt) / 1000,
+    sinceFirstLoss: (namedAt - firstLoss) / 1000,
+    cause: finding?.cause ?? 'never named',
+  };
 }
 
 /** Every node suffers both faults, one after the other. */
@@ -49,23 +63,36 @@ export async function lostVip(agents: RealAgent[]): Promise<Row[]> {
   const hosts = agents.filter(({ variant }) => variant === 'host');
   const plans = new Map<number, Check[]>();
   for (const host of hosts) plans.set(host.installation.size, await plannedChecks(host));
-  const trials = (await Promise.all(hosts.map(async ({ node }, index) => {
-    const pair = agents.filter((agent) => agent.node === node);
-    return [await trial(pair, FAULTS[index % 2]!), await trial(pair, FAULTS[1 - (index % 2)]!)];
-  }))).flat();
+  const trials = (
+    await Promise.all(
+      hosts.map(async ({ node }, index) => {
+        const pair = agents.filter((agent) => agent.node === node);
+        return [await trial(pair, FAULTS[index % 2]!), await trial(pair, FAULTS[1 - (index % 2)]!)];
+      }),
+    )
+  ).flat();
 
-  return FAULTS.flatMap((fault) => [...plans].flatMap(([size, checks]) => {
-    const own = trials.filter((one) => one.size === size && one.fault === fault).sort((a, b) => a.seconds - b.seconds);
-    const interval = Math.min(...checks.filter(({ path }) => path === fault.path).map(({ intervalMs }) => intervalMs / 1000));
-    const diagnosis = Math.max(...own.map(({ sinceFirstLoss }) => sinceFirstLoss));
-    const measure = `Lost ${fault.name} named, ${nodes(size)}`;
-    return [
-      row(measure, own.at(-1)!.seconds, 's', {
-        atMost: TARGET_S[size], note: `slowest of ${own.map(({ seconds }) => seconds.toFixed(1)).join(', ')}; ${[...new Set(own.map(({ cause }) => cause))].join(', ')}`,
-      }),
-      row(`${measure}, at worst`, interval + diagnosis, 's', {
-        how: 'multiplied', atMost: TARGET_S[size], note: `a whole interval of ${interval.toFixed(1)} s, and ${diagnosis.toFixed(1)} s from the first lost probe`,
-      }),
-    ];
-  }));
+  return FAULTS.flatMap((fault) =>
+    [...plans].flatMap(([size, checks]) => {
+      const own = trials
+        .filter((one) => one.size === size && one.fault === fault)
+        .sort((a, b) => a.seconds - b.seconds);
+      const interval = Math.min(
+        ...checks.filter(({ path }) => path === fault.path).map(({ intervalMs }) => intervalMs / 1000),
+      );
+      const diagnosis = Math.max(...own.map(({ sinceFirstLoss }) => sinceFirstLoss));
+      const measure = `Lost ${fault.name} named, ${nodes(size)}`;
+      return [
+        row(measure, own.at(-1)!.seconds, 's', {
+          atMost: TARGET_S[size],
+          note: `slowest of ${own.map(({ seconds }) => seconds.toFixed(1)).join(', ')}; ${[...new Set(own.map(({ cause }) => cause))].join(', ')}`,
+        }),
+        row(`${measure}, at worst`, interval + diagnosis, 's', {
+          how: 'multiplied',
+          atMost: TARGET_S[size],
+          note: `a whole interval of ${interval.toFixed(1)} s, and ${diagnosis.toFixed(1)} s from the first lost probe`,
+        }),
+      ];
+    }),
+  );
 }

@@ -15,7 +15,11 @@ const STEP_S = 2;
 const READERS = { 'Service proxy': '!service.kubernetes.io/headless', 'DNS replica': '' };
 
 /** Lists and watches the slices as that reader would. The result ends the watch. */
-async function readAs(world: World, { namespace }: Installation, selector: string): Promise<() => { listed: number; watched: number }> {
+async function readAs(
+  world: World,
+  { namespace }: Installation,
+  selector: string,
+): Promise<() => { listed: number; watched: number }> {
   const api = await world.api();
   const accept = 'application/vnd.kubernetes.protobuf';
   const path = `/apis/discovery.k8s.io/v1/namespaces/${namespace}/endpointslices?labelSelector=${encodeURIComponent(selector)}`;
@@ -53,10 +57,13 @@ async function roll(world: World, installations: Installation[], agents: RealAge
   for (let wave = 0; wave < WAVES; wave++) {
     const waves = orders.map((order) => order.filter((_, position) => position % WAVES === wave));
     const replaced = agents.filter(({ index }) => waves.some((members) => members.includes(index)));
-    const step = (change: (installation: Installation, members: number[]) => Promise<void>): Promise<unknown> => Promise.all([
-      sleep(world.seconds(STEP_S) * 1000),
-      Promise.all(installations.map((installation, at) => change(installation, waves[at]!))).then(() => api.caughtUp()),
-    ]);
+    const step = (change: (installation: Installation, members: number[]) => Promise<void>): Promise<unknown> =>
+      Promise.all([
+        sleep(world.seconds(STEP_S) * 1000),
+        Promise.all(installations.map((installation, at) => change(installation, waves[at]!))).then(() =>
+          api.caughtUp(),
+        ),
+      ]);
     await step((installation, members) => installation.setState(members, 'terminating'));
     await Promise.all(replaced.map((agent) => agent.stop()));
     await step((installation, members) => installation.deletePods(members));
@@ -69,11 +76,19 @@ async function roll(world: World, installations: Installation[], agents: RealAge
 export async function rollout(world: World): Promise<Row[]> {
   const installations = await Promise.all(SIZES.map((size) => world.installation(size)));
   const agents: RealAgent[] = [];
-  for (const installation of installations) agents.push(...await startNodes(world, installation, REAL_NODES));
+  for (const installation of installations) agents.push(...(await startNodes(world, installation, REAL_NODES)));
   await sleep(5000);
-  const readers = await Promise.all(Object.entries(READERS).flatMap(([reader, selector]) =>
-    installations.map(async (installation) => ({ reader, size: installation.size, end: await readAs(world, installation, selector) }))));
-  const received = (): Promise<number[]> => Promise.all(agents.map(async ({ namespace }) => (await namespace.counters()).discovery.bytes));
+  const readers = await Promise.all(
+    Object.entries(READERS).flatMap(([reader, selector]) =>
+      installations.map(async (installation) => ({
+        reader,
+        size: installation.size,
+        end: await readAs(world, installation, selector),
+      })),
+    ),
+  );
+  const received = (): Promise<number[]> =>
+    Promise.all(agents.map(async ({ namespace }) => (await namespace.counters()).discovery.bytes));
 
   const [before, since] = [await received(), performance.now()];
   await roll(world, installations, agents);
@@ -82,14 +97,32 @@ export async function rollout(world: World): Promise<Row[]> {
   const others = readers.map(({ end, ...rest }) => ({ ...rest, ...end() }));
   await removeAll(agents);
 
-  const megabytes = (size: number): number => mean(agents.flatMap(({ installation }, at) => (installation.size === size ? (after[at]! - before[at]!) / 1e6 : [])));
+  const megabytes = (size: number): number =>
+    mean(
+      agents.flatMap(({ installation }, at) => (installation.size === size ? (after[at]! - before[at]!) / 1e6 : [])),
+    );
   return [
-    ...SIZES.map((size) => row(`Rollout, to one agent, ${nodes(size)}`, megabytes(size), 'MB', { note: `mean of ${2 * REAL_NODES} agents over ${seconds} s, their own restart included` })),
+    ...SIZES.map((size) =>
+      row(`Rollout, to one agent, ${nodes(size)}`, megabytes(size), 'MB', {
+        note: `mean of ${2 * REAL_NODES} agents over ${seconds} s, their own restart included`,
+      }),
+    ),
     row('Rollout, to one agent, 5,000 nodes against 500', megabytes(5000) / megabytes(500), 'times', { atMost: 2 }),
     ...others.map(({ reader, size, listed, watched }) =>
-      row(`Rollout, to one ${reader}, ${nodes(size)}`, watched / 1e6, 'MB', { note: `its first list is ${Math.round(listed / 1000)} kB` })),
-    ...SIZES.map((size) => row(`Rollout, to all agents, ${nodes(size)}`, (megabytes(size) * 2 * size) / 1000, 'GB', { how: 'multiplied' })),
-    ...others.filter(({ reader }) => reader === 'Service proxy').map(({ size, watched }) =>
-      row(`Rollout, to all Service proxies, ${nodes(size)}`, (watched * size) / 1e9, 'GB', { how: 'multiplied', note: 'none with ownService off' })),
+      row(`Rollout, to one ${reader}, ${nodes(size)}`, watched / 1e6, 'MB', {
+        note: `its first list is ${Math.round(listed / 1000)} kB`,
+      }),
+    ),
+    ...SIZES.map((size) =>
+      row(`Rollout, to all agents, ${nodes(size)}`, (megabytes(size) * 2 * size) / 1000, 'GB', { how: 'multiplied' }),
+    ),
+    ...others
+      .filter(({ reader }) => reader === 'Service proxy')
+      .map(({ size, watched }) =>
+        row(`Rollout, to all Service proxies, ${nodes(size)}`, (watched * size) / 1e9, 'GB', {
+          how: 'multiplied',
+          note: 'none with ownService off',
+        }),
+      ),
   ];
 }

@@ -20,7 +20,8 @@ const NETWORK: Record<Variant, number> = { host: 64, pod: 128 };
 
 export const nodeName = (index: number): string => `node-${index}`;
 export const zoneOf = (index: number): string => `zone-${'abc'[index % 3]}`;
-export const addressOf = (index: number, variant: Variant): string => `10.${NETWORK[variant]}.${Math.floor(index / 250)}.${(index % 250) + 1}`;
+export const addressOf = (index: number, variant: Variant): string =>
+  `10.${NETWORK[variant]}.${Math.floor(index / 250)}.${(index % 250) + 1}`;
 
 export function identityAt(address: string): Identity {
   const [, network, high = 0, low = 0] = address.split('.').map(Number);

@@ -32,16 +32,31 @@ export class RealAgent {
 
   async wire(): Promise<void> {
     this.namespace = await Namespace.create(this.address);
-    await this.namespace.nft(`add rule ip bench translate ip daddr ${this.installation.serviceIp} dnat to ${addressOf(this.index, 'pod')}`);
+    await this.namespace.nft(
+      `add rule ip bench translate ip daddr ${this.installation.serviceIp} dnat to ${addressOf(this.index, 'pod')}`,
+    );
   }
 
   async start(): Promise<void> {
-    const { world: { dir, image }, installation, index, variant } = this;
+    const {
+      world: { dir, image },
+      installation,
+      index,
+      variant,
+    } = this;
     this.process = start([...this.namespace.prefix, ...image.command, 'run'], this.logFile, {
-      ...image.env, KUBERNETES_SERVICE_HOST: API_FOR_DISCOVERY, KUBERNETES_SERVICE_PORT: '443',
-      PATHPROBE_CONFIG: join(dir, 'settings.yaml'), PATHPROBE_SERVICE_ACCOUNT_DIR: dir, PATHPROBE_RESOLV_CONF: join(dir, 'resolv.conf'),
-      PATHPROBE_VARIANT: variant, PATHPROBE_NAMESPACE: installation.namespace, PATHPROBE_NODE_NAME: this.node,
-      PATHPROBE_NODE_IPS: addressOf(index, 'host'), PATHPROBE_POD_IPS: this.address, PATHPROBE_POD_NAME: installation.pod(index, variant).name,
+      ...image.env,
+      KUBERNETES_SERVICE_HOST: API_FOR_DISCOVERY,
+      KUBERNETES_SERVICE_PORT: '443',
+      PATHPROBE_CONFIG: join(dir, 'settings.yaml'),
+      PATHPROBE_SERVICE_ACCOUNT_DIR: dir,
+      PATHPROBE_RESOLV_CONF: join(dir, 'resolv.conf'),
+      PATHPROBE_VARIANT: variant,
+      PATHPROBE_NAMESPACE: installation.namespace,
+      PATHPROBE_NODE_NAME: this.node,
+      PATHPROBE_NODE_IPS: addressOf(index, 'host'),
+      PATHPROBE_POD_IPS: this.address,
+      PATHPROBE_POD_NAME: installation.pod(index, variant).name,
     });
     await waitFor(`the ${variant} agent of ${this.node}`, 60, () => this.get('/readyz'));
     this.stopScraping = scrapeRegularly(`http://${this.address}:${PORTS.http}/metrics`);
@@ -62,7 +77,10 @@ export class RealAgent {
 
   /** From its log, which costs it nothing to have read. */
   events(name: string): Json[] {
-    return readFileSync(this.logFile, 'utf8').split('\n').filter((line) => line.includes(`"${name}"`) && line.endsWith('}')).map((line) => JSON.parse(line) as Json);
+    return readFileSync(this.logFile, 'utf8')
+      .split('\n')
+      .filter((line) => line.includes(`"${name}"`) && line.endsWith('}'))
+      .map((line) => JSON.parse(line) as Json);
   }
 
   peers(): string[] {
@@ -88,4 +106,7 @@ export async function removeAll(agents: RealAgent[]): Promise<void> {
 
 /** The sum over a metric's series that contain `having`. */
 export const metricIn = (metrics: string, name: string, having = ''): number =>
-  metrics.split('\n').filter((line) => line.startsWith(`${name}{`) && line.includes(having)).reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+  metrics
+    .split('\n')
+    .filter((line) => line.startsWith(`${name}{`) && line.includes(having))
+    .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);

@@ -5,7 +5,11 @@ import type { ApiServer, Json } from './api-server.ts';
 import { LONG_AGO, nodeObject, shipped, sliceObject } from './objects.ts';
 
 const SLICE_SIZE = 100;
-const SERVICES: [string, Variant][] = [['pathprobe-host', 'host'], ['pathprobe-pod', 'pod'], ['pathprobe', 'pod']];
+const SERVICES: [string, Variant][] = [
+  ['pathprobe-host', 'host'],
+  ['pathprobe-pod', 'pod'],
+  ['pathprobe', 'pod'],
+];
 const POD_CONDITIONS = ['PodReadyToStartContainers', 'Initialized', 'Ready', 'ContainersReady', 'PodScheduled'];
 
 export interface Pod {
@@ -23,7 +27,11 @@ interface Slice {
 }
 
 const suffix = (): string => randomBytes(4).toString('hex');
-export const shuffled = <T>(items: T[]): T[] => items.map((item) => ({ item, key: Math.random() })).sort((a, b) => a.key - b.key).map(({ item }) => item);
+export const shuffled = <T>(items: T[]): T[] =>
+  items
+    .map((item) => ({ item, key: Math.random() }))
+    .sort((a, b) => a.key - b.key)
+    .map(({ item }) => item);
 
 let nodesTaken = 0;
 
@@ -64,24 +72,50 @@ export class Installation {
     await api.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } });
     await api.create(here(shipped('ServiceAccount', 'pathprobe')));
     await api.store(this.nodes.map((index) => nodeObject(nodeName(index), addressOf(index, 'host'), zoneOf(index))));
-    const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: Json): Json[] => [{ apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true }];
+    const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: Json): Json[] => [
+      { apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true },
+    ];
 
     for (const variant of VARIANTS) {
       const set = await api.create(here(shipped('DaemonSet', `pathprobe-${variant}`)), true);
       await api.store([{ ...set, status: { desiredNumberScheduled: size } }]);
       const { metadata, spec } = set.spec.template;
-      const pod = { apiVersion: 'v1', kind: 'Pod', spec, metadata: { ...metadata, generateName: `pathprobe-${variant}-`, ownerReferences: ownedBy(set) } };
+      const pod = {
+        apiVersion: 'v1',
+        kind: 'Pod',
+        spec,
+        metadata: { ...metadata, generateName: `pathprobe-${variant}-`, ownerReferences: ownedBy(set) },
+      };
       this.podTemplates[variant] = await api.create(here(pod), true);
     }
     for (const [name, variant] of SERVICES) {
       const service = await api.create(here(shipped('Service', name)));
       const headless = service.spec.clusterIP === 'None';
       if (!headless) this.serviceIp = service.spec.clusterIP;
-      const labels = { ...service.metadata.labels, 'endpointslice.kubernetes.io/managed-by': 'endpointslice-controller.k8s.io', ...(headless && { 'service.kubernetes.io/headless': '' }) };
-      const slice = sliceObject(namespace, name, labels, service.spec.ports.map(({ name, port }: Json) => ({ name, port })), []);
-      const template = await api.create({ ...slice, metadata: { ...slice.metadata, ownerReferences: ownedBy(service) } }, true);
-      this.slices.set(name, Array.from({ length: Math.ceil(size / SLICE_SIZE) }, () =>
-        ({ variant, pods: [], template: { ...template, metadata: { ...template.metadata, name: `${name}-${suffix()}`, uid: randomUUID() } } })));
+      const labels = {
+        ...service.metadata.labels,
+        'endpointslice.kubernetes.io/managed-by': 'endpointslice-controller.k8s.io',
+        ...(headless && { 'service.kubernetes.io/headless': '' }),
+      };
+      const slice = sliceObject(
+        namespace,
+        name,
+        labels,
+        service.spec.ports.map(({ name, port }: Json) => ({ name, port })),
+        [],
+      );
+      const template = await api.create(
+        { ...slice, metadata: { ...slice.metadata, ownerReferences: ownedBy(service) } },
+        true,
+      );
+      this.slices.set(
+        name,
+        Array.from({ length: Math.ceil(size / SLICE_SIZE) }, () => ({
+          variant,
+          pods: [],
+          template: { ...template, metadata: { ...template.metadata, name: `${name}-${suffix()}`, uid: randomUUID() } },
+        })),
+      );
     }
     await this.createPods(shuffled(this.nodes), 'ready');
     await api.caughtUp();
@@ -89,10 +123,19 @@ export class Installation {
 
   /** New endpoints go wherever there is room, so a rollout moves nodes from slice to slice, as the controller does. */
   async createPods(nodes: number[], state: Pod['state']): Promise<void> {
-    const pods = VARIANTS.flatMap((variant) => shuffled(nodes).map((index): Pod => ({ index, variant, state, name: `pathprobe-${variant}-${suffix()}`, uid: randomUUID() })));
+    const pods = VARIANTS.flatMap((variant) =>
+      shuffled(nodes).map((index): Pod => ({
+        index,
+        variant,
+        state,
+        name: `pathprobe-${variant}-${suffix()}`,
+        uid: randomUUID(),
+      })),
+    );
     for (const pod of pods) this.pods.set(`${pod.index} ${pod.variant}`, pod);
     for (const slices of this.slices.values()) {
-      for (const pod of pods) slices.find(({ variant, pods: held }) => variant === pod.variant && held.length < SLICE_SIZE)?.pods.push(pod);
+      for (const pod of pods)
+        slices.find(({ variant, pods: held }) => variant === pod.variant && held.length < SLICE_SIZE)?.pods.push(pod);
     }
     await this.setState(nodes, state);
   }
@@ -100,14 +143,20 @@ export class Installation {
   async setState(nodes: number[], state: Pod['state']): Promise<void> {
     const pods = this.podsOn(nodes);
     for (const pod of pods) pod.state = state;
-    await this.api.store([...[...pods].map((pod) => this.podObject(pod)), ...this.holding(pods).map((slice) => this.sliceObject(slice))]);
+    await this.api.store([
+      ...[...pods].map((pod) => this.podObject(pod)),
+      ...this.holding(pods).map((slice) => this.sliceObject(slice)),
+    ]);
   }
 
   async deletePods(nodes: number[]): Promise<void> {
     const pods = this.podsOn(nodes);
     const slices = this.holding(pods);
     for (const slice of slices) slice.pods = slice.pods.filter((pod) => !pods.has(pod));
-    await this.api.store(slices.map((slice) => this.sliceObject(slice)), [...pods].map((pod) => this.podObject(pod)));
+    await this.api.store(
+      slices.map((slice) => this.sliceObject(slice)),
+      [...pods].map((pod) => this.podObject(pod)),
+    );
   }
 
   private podsOn(nodes: number[]): Set<Pod> {
@@ -123,11 +172,26 @@ export class Installation {
     const [hostIP, podIP] = [addressOf(index, 'host'), addressOf(index, variant)];
     return {
       ...template,
-      metadata: { ...template.metadata, name, uid, creationTimestamp: LONG_AGO, deletionTimestamp: state === 'terminating' ? LONG_AGO : undefined },
+      metadata: {
+        ...template.metadata,
+        name,
+        uid,
+        creationTimestamp: LONG_AGO,
+        deletionTimestamp: state === 'terminating' ? LONG_AGO : undefined,
+      },
       spec: { ...template.spec, nodeName: nodeName(index) },
       status: {
-        phase: 'Running', hostIP, hostIPs: [{ ip: hostIP }], podIP, podIPs: [{ ip: podIP }], startTime: LONG_AGO,
-        conditions: POD_CONDITIONS.map((type) => ({ type, status: state === 'starting' && type.endsWith('Ready') ? 'False' : 'True', lastTransitionTime: LONG_AGO })),
+        phase: 'Running',
+        hostIP,
+        hostIPs: [{ ip: hostIP }],
+        podIP,
+        podIPs: [{ ip: podIP }],
+        startTime: LONG_AGO,
+        conditions: POD_CONDITIONS.map((type) => ({
+          type,
+          status: state === 'starting' && type.endsWith('Ready') ? 'False' : 'True',
+          lastTransitionTime: LONG_AGO,
+        })),
       },
     };
   }
@@ -136,7 +200,9 @@ export class Installation {
     return {
       ...template,
       endpoints: pods.map(({ index, variant, name, uid, state }) => ({
-        addresses: [addressOf(index, variant)], nodeName: nodeName(index), zone: zoneOf(index),
+        addresses: [addressOf(index, variant)],
+        nodeName: nodeName(index),
+        zone: zoneOf(index),
         conditions: { ready: state === 'ready', serving: state !== 'starting', terminating: state === 'terminating' },
         targetRef: { kind: 'Pod', namespace: this.namespace, name, uid },
       })),

@@ -15,7 +15,9 @@ function run(command: string[], input = ''): Promise<string> {
 export function becomeFabric(): void {
   if (Object.keys(networkInterfaces()).length > 0) throw new Error('this must run in a new, empty network namespace');
   execFileSync('mount', ['-t', 'tmpfs', 'tmpfs', '/run']);
-  execFileSync('ip', ['-batch', '-'], { input: `link set lo up\naddress add ${GATEWAY}/32 dev lo\nroute add local 10.0.0.0/8 dev lo\n` });
+  execFileSync('ip', ['-batch', '-'], {
+    input: `link set lo up\naddress add ${GATEWAY}/32 dev lo\nroute add local 10.0.0.0/8 dev lo\n`,
+  });
   writeFileSync('/proc/sys/net/ipv4/ip_forward', '1');
 }
 
@@ -48,7 +50,10 @@ const COUNTING = `table ip bench {
   chain translate { type nat hook output priority -100; }
 }`;
 
-export type Counters = Record<'apiConnect' | 'apiTls' | 'dns' | 'discovery' | 'echoes', { packets: number; bytes: number }>;
+export type Counters = Record<
+  'apiConnect' | 'apiTls' | 'dns' | 'discovery' | 'echoes',
+  { packets: number; bytes: number }
+>;
 
 let made = 0;
 
@@ -65,14 +70,20 @@ export class Namespace {
   static async create(address: string): Promise<Namespace> {
     const namespace = new Namespace(address);
     const { name } = namespace;
-    await run(['ip', '-batch', '-'], `netns add ${name}
+    await run(
+      ['ip', '-batch', '-'],
+      `netns add ${name}
       link add ${name} type veth peer name eth0 netns ${name}
       link set ${name} addrgenmode none up
-      route add unicast ${address}/32 dev ${name} src ${GATEWAY} table local\n`);
-    await run(['ip', '-n', name, '-batch', '-'], `link set lo up
+      route add unicast ${address}/32 dev ${name} src ${GATEWAY} table local\n`,
+    );
+    await run(
+      ['ip', '-n', name, '-batch', '-'],
+      `link set lo up
       link set eth0 addrgenmode none up
       address add ${address}/32 dev eth0
-      route add default via ${GATEWAY} dev eth0 onlink\n`);
+      route add default via ${GATEWAY} dev eth0 onlink\n`,
+    );
     await run([...namespace.prefix, 'sh', '-c', 'echo 1 > /proc/sys/net/ipv4/ip_forward']);
     await namespace.nft(COUNTING);
     return namespace;
@@ -83,8 +94,12 @@ export class Namespace {
   }
 
   async counters(): Promise<Counters> {
-    const { nftables } = JSON.parse(await run([...this.prefix, 'nft', '-j', 'list', 'counters'])) as { nftables: { counter?: { name: string } }[] };
-    return Object.fromEntries(nftables.flatMap(({ counter }) => (counter ? [[counter.name, counter]] : []))) as unknown as Counters;
+    const { nftables } = JSON.parse(await run([...this.prefix, 'nft', '-j', 'list', 'counters'])) as {
+      nftables: { counter?: { name: string } }[];
+    };
+    return Object.fromEntries(
+      nftables.flatMap(({ counter }) => (counter ? [[counter.name, counter]] : [])),
+    ) as unknown as Counters;
   }
 
   /** The addresses to which a TCP echo went since the last call. */
@@ -104,6 +119,9 @@ export class Namespace {
 export async function lose(...matches: string[]): Promise<() => Promise<unknown>> {
   const table = `ip fault${made++}`;
   const rules = matches.map((match) => `${match} drop`).join('\n');
-  await run(['nft', '-f', '-'], `table ${table} {\nchain lose {\ntype filter hook prerouting priority raw\n${rules}\n}\n}\n`);
+  await run(
+    ['nft', '-f', '-'],
+    `table ${table} {\nchain lose {\ntype filter hook prerouting priority raw\n${rules}\n}\n}\n`,
+  );
   return () => run(['nft', `delete table ${table}`]);
 }

@@ -9,5 +9,13 @@ import type { RealAgent } from './agents.ts';
 export async function plannedChecks(agent: RealAgent, node = agent.node): Promise<Check[]> {
   const inventory = { ...((await agent.json('/v1/inventory')).inventory as Inventory), node };
   const settings = { ...loadSettings([], {}), variant: agent.variant };
-  return makePlan({ settings, inventory, agents: [], focus: NO_FOCUS, families: ['ipv4'], icmpFamilies: [], resident: true }).checks;
+  return makePlan({
+    settings,
+    inventory,
+    agents: [],
+    focus: NO_FOCUS,
+    families: ['ipv4'],
+    icmpFamilies: [],
+    resident: true,
+  }).checks;
 }

@@ -7,7 +7,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 /** With no variables but `env`: a proxy setting must not leak in. Its output goes to the file `log`. */
 export function start(command: string[], log: string, env: Record<string, string> = {}): ChildProcess {
   const output = openSync(log, 'w');
-  return spawn(command[0]!, command.slice(1), { env: { PATH: process.env.PATH, ...env }, stdio: ['ignore', output, output] });
+  return spawn(command[0]!, command.slice(1), {
+    env: { PATH: process.env.PATH, ...env },
+    stdio: ['ignore', output, output],
+  });
 }
 
 export async function kill(child: ChildProcess): Promise<void> {
@@ -16,7 +19,10 @@ export async function kill(child: ChildProcess): Promise<void> {
 
 /** User plus system time of all its threads. /proc/PID/stat has the same, but only to 10 ms. */
 const cpuSeconds = ({ pid }: ChildProcess): number =>
-  readdirSync(`/proc/${pid}/task`).reduce((sum, task) => sum + parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8')) / 1e9, 0);
+  readdirSync(`/proc/${pid}/task`).reduce(
+    (sum, task) => sum + parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8')) / 1e9,
+    0,
+  );
 
 /** In MiB. */
 export function memoryOf({ pid }: ChildProcess): { rss: number; anonymous: number; peak: number } {
@@ -48,7 +54,11 @@ export function fetchText(url: string): Promise<string> {
   return new Promise((resolve, reject) => {
     get(url, { signal: AbortSignal.timeout(10_000) }, (response) => {
       let body = '';
-      response.setEncoding('utf8').on('data', (chunk: string) => (body += chunk)).on('end', () => resolve(body)).on('error', reject);
+      response
+        .setEncoding('utf8')
+        .on('data', (chunk: string) => (body += chunk))
+        .on('end', () => resolve(body))
+        .on('error', reject);
     }).on('error', reject);
   });
 }
@@ -56,7 +66,9 @@ export function fetchText(url: string): Promise<string> {
 /** The first answer of `look` that is not falsy and no rejection; undefined after `seconds`. */
 export async function poll<T>(seconds: number, look: () => T | Promise<T>): Promise<T | undefined> {
   for (const end = performance.now() + seconds * 1000; performance.now() < end; await sleep(250)) {
-    const found = await Promise.resolve().then(look).catch(() => undefined);
+    const found = await Promise.resolve()
+      .then(look)
+      .catch(() => undefined);
     if (found) return found;
   }
   return undefined;
@@ -76,4 +88,5 @@ export function every(ms: number, job: () => void, offsetMs = Math.random() * ms
 }
 
 const SCRAPE_MS = 15_000;
-export const scrapeRegularly = (url: string): (() => void) => every(SCRAPE_MS, () => void fetchText(url).catch(() => {}));
+export const scrapeRegularly = (url: string): (() => void) =>
+  every(SCRAPE_MS, () => void fetchText(url).catch(() => {}));

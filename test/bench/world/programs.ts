@@ -34,11 +34,16 @@ function modulesForImage(): string {
   const home = join(LAB_HOME, 'bench');
   const modules = join(home, 'node_modules');
   if (spawnSync(NODE, ['-e', 'require("raw-socket")'], { cwd: home }).status === 0) return modules;
-  for (const name of ['raw-socket', 'nan']) cpSync(join(ROOT, 'node_modules', name), join(modules, name), { recursive: true });
+  for (const name of ['raw-socket', 'nan'])
+    cpSync(join(ROOT, 'node_modules', name), join(modules, name), { recursive: true });
   const gyp = join(LAB_HOME, 'node/lib/node_modules/npm/node_modules/node-gyp/bin/node-gyp.js');
   // npm's own variables would win over the flag. This Node keeps libuv's headers apart from its own.
   const env = { PATH: process.env.PATH, CPATH: join(LAB_HOME, 'node/include') };
-  execFileSync(NODE, [gyp, 'rebuild', `--nodedir=${join(LAB_HOME, 'node')}`], { cwd: join(modules, 'raw-socket'), env, stdio: 'pipe' });
+  execFileSync(NODE, [gyp, 'rebuild', `--nodedir=${join(LAB_HOME, 'node')}`], {
+    cwd: join(modules, 'raw-socket'),
+    env,
+    stdio: 'pipe',
+  });
   execFileSync(NODE, ['-e', 'require("raw-socket")'], { cwd: home });
   return modules;
 }
@@ -50,7 +55,9 @@ export function buildImage(dir: string): Image {
   execFileSync(process.execPath, ['esbuild.config.js', bundle], { cwd: ROOT, stdio: ['ignore', 'ignore', 'inherit'] });
   symlinkSync(modulesForImage(), join(dir, 'node_modules'));
   const dockerfile = readFileSync(join(ROOT, 'Dockerfile'), 'utf8');
-  const env = Object.fromEntries([...dockerfile.matchAll(/^ENV (\w+)=(\S+)$/gm)].map(([, name, value]) => [name!, value!]));
+  const env = Object.fromEntries(
+    [...dockerfile.matchAll(/^ENV (\w+)=(\S+)$/gm)].map(([, name, value]) => [name!, value!]),
+  );
   return { command: [NODE, ...IMAGE_FLAGS, bundle], env };
 }
 

@@ -23,7 +23,13 @@ const echo: Answer = (bytes, address) => {
 
 const dns: Answer = (query) => {
   const { id, questions = [] } = decode(query);
-  return encode({ id, questions, type: 'response', flags: AUTHORITATIVE_ANSWER, answers: questions.map(({ name }) => ({ type: 'A', name, ttl: 5, data: API_VIP })) });
+  return encode({
+    id,
+    questions,
+    type: 'response',
+    flags: AUTHORITATIVE_ANSWER,
+    answers: questions.map(({ name }) => ({ type: 'A', name, ttl: 5, data: API_VIP })),
+  });
 };
 
 const dnsOverTcp: Answer = (query, address) => {
@@ -55,8 +61,10 @@ serveTcp(PORTS.echo, echo);
 serveTcp(53, dnsOverTcp);
 serveTcp(PORTS.sink, () => undefined);
 for (const address of [DNS_VIP, ...DNS_REPLICAS]) serveUdp(address, 53, dns);
-for (let index = 0; index < MOST_NODES; index++) for (const variant of VARIANTS) serveUdp(addressOf(index, variant), PORTS.echo, echo);
+for (let index = 0; index < MOST_NODES; index++)
+  for (const variant of VARIANTS) serveUdp(addressOf(index, variant), PORTS.echo, echo);
 createHttpServer((_, response) => response.end('ok')).listen(PORTS.web, WEB);
 createHttpsServer(tls, (_, response) => response.end('ok')).listen(PORTS.webTls, WEB);
-createHttpsServer(tls, (_, response) => response.writeHead(500).end('[-]etcd failed: reason withheld\nreadyz check failed\n'))
-  .listen(PORTS.sickApi, WEB, () => console.log('ready'));
+createHttpsServer(tls, (_, response) =>
+  response.writeHead(500).end('[-]etcd failed: reason withheld\nreadyz check failed\n'),
+).listen(PORTS.sickApi, WEB, () => console.log('ready'));

@@ -32,7 +32,10 @@ export function visit(agents: RealAgent[]): () => void {
     const realProbers = agents.filter((other) => other.peers().includes(node)).length;
     // On average an agent is swept as often as it sweeps.
     const sweeps = Math.min(5, Math.max(1, (installation.size - 9) / 20));
-    return [...Array.from({ length: PROBERS - realProbers }, peer), every(INTERVAL_MS / sweeps, () => void send('tcp', { kind: 'echo', expect }))];
+    return [
+      ...Array.from({ length: PROBERS - realProbers }, peer),
+      every(INTERVAL_MS / sweeps, () => void send('tcp', { kind: 'echo', expect })),
+    ];
   });
   return () => {
     for (const stop of stops) stop();

@@ -25,23 +25,29 @@ export async function createWorld(dir: string, image: Image, pace: number): Prom
   becomeFabric();
   const { cert, key } = selfSignedCertificate({ names: [API_NAME], addresses: [WEB] });
   const files = {
-    'ca.crt': cert, 'api.key': key, token: randomUUID(),
+    'ca.crt': cert,
+    'api.key': key,
+    token: randomUUID(),
     'resolv.conf': `nameserver ${DNS_VIP}\nsearch pathprobe.svc.cluster.local svc.cluster.local cluster.local\n`,
     'settings.yaml': shipped('ConfigMap', 'pathprobe').data['settings.yaml'] as string,
   };
   for (const [name, content] of Object.entries(files)) writeFileSync(join(dir, name), content);
   const log = join(dir, 'stand-ins.log');
   // It stands for thousands of machines, and must not wait its turn behind dozens of agents.
-  start(['nice', '-n', '-10', process.execPath, ...process.execArgv, join(import.meta.dirname, 'stand-ins.ts'), dir], log);
+  start(
+    ['nice', '-n', '-10', process.execPath, ...process.execArgv, join(import.meta.dirname, 'stand-ins.ts'), dir],
+    log,
+  );
   await waitFor('the stand-ins', 60, () => readFileSync(log, 'utf8').includes('ready'));
 
   let started: Promise<ApiServer> | undefined;
-  const api = (): Promise<ApiServer> => (started ??= (async () => {
-    const server = new ApiServer(dir);
-    await server.start();
-    await createCommonObjects(server);
-    return server;
-  })());
+  const api = (): Promise<ApiServer> =>
+    (started ??= (async () => {
+      const server = new ApiServer(dir);
+      await server.start();
+      await createCommonObjects(server);
+      return server;
+    })());
 
   const installations = new Map<number, Promise<Installation>>();
   async function install(size: number): Promise<Installation> {
@@ -50,7 +56,9 @@ export async function createWorld(dir: string, image: Image, pace: number): Prom
     return installation;
   }
   return {
-    dir, image, api,
+    dir,
+    image,
+    api,
     seconds: (nominal) => Math.ceil(nominal * pace),
     installation: (size) => installations.get(size) ?? installations.set(size, install(size)).get(size)!,
   };

@@ -13,18 +13,35 @@ const SAMPLE = /^(\w+)\{((?:\w+="(?:[^"\\\n]|\\["\\n])*",?)*)\} (\S+)$/;
 
 /** Throws on a line that is not in Prometheus's text format. */
 function parseMetrics(text: string): Sample[] {
-  return text.split('\n').filter((line) => line && !line.startsWith('# ')).map((line) => {
-    const [, name, labels = '', value] = SAMPLE.exec(line) ?? [];
-    if (!name) throw new Error(`not a sample: ${line}`);
-    return { name, value: Number(value), labels: Object.fromEntries([...labels.matchAll(/(\w+)="((?:[^"\\]|\\.)*)"/g)].map(([, key, given]) => [key, given])) };
-  });
+  return text
+    .split('\n')
+    .filter((line) => line && !line.startsWith('# '))
+    .map((line) => {
+      const [, name, labels = '', value] = SAMPLE.exec(line) ?? [];
+      if (!name) throw new Error(`not a sample: ${line}`);
+      return {
+        name,
+        value: Number(value),
+        labels: Object.fromEntries(
+          [...labels.matchAll(/(\w+)="((?:[^"\\]|\\.)*)"/g)].map(([, key, given]) => [key, given]),
+        ),
+      };
+    });
 }
 
-export const fetchText = ({ address, port }: Endpoint, path: string, headers = {}): Promise<{ status: number; body: string }> =>
+export const fetchText = (
+  { address, port }: Endpoint,
+  path: string,
+  headers = {},
+): Promise<{ status: number; body: string }> =>
   new Promise((resolve, reject) => {
     get({ host: address, port, path, headers, agent: false, signal: AbortSignal.timeout(20_000) }, (response) => {
       let body = '';
-      response.setEncoding('utf8').on('data', (text) => (body += text)).on('error', reject).on('end', () => resolve({ status: response.statusCode!, body }));
+      response
+        .setEncoding('utf8')
+        .on('data', (text) => (body += text))
+        .on('error', reject)
+        .on('end', () => resolve({ status: response.statusCode!, body }));
     }).on('error', reject);
   });
 
@@ -70,7 +87,11 @@ export class Agent extends Program {
 
   /** The series of `pathprobe_NAME` that have these labels. */
   async series(name: string, labels: Record<string, string> = {}): Promise<Sample[]> {
-    return (await this.metrics()).filter((sample) => sample.name === `pathprobe_${name}` && Object.entries(labels).every(([key, value]) => sample.labels[key] === value));
+    return (await this.metrics()).filter(
+      (sample) =>
+        sample.name === `pathprobe_${name}` &&
+        Object.entries(labels).every(([key, value]) => sample.labels[key] === value),
+    );
   }
 
   async total(name: string, labels: Record<string, string> = {}): Promise<number> {

@@ -31,13 +31,17 @@ export async function ownReport(agent: Agent): Promise<AgentReport> {
 }
 
 /** Waits until the agents in these seats answer it. */
-export const reaches = (agent: Agent, seats: Seat[]): Promise<void> => until(async () => {
-  const { checks } = await ownReport(agent);
-  for (const { pod, addresses } of seats) {
-    const passes = (protocol: string): boolean => checks.some((check) => check.address === addresses[0] && check.protocol === protocol && check.recent.endsWith('.'));
-    assert.ok(passes('tcp') && passes('udp'), `${pod} has not been reached`);
-  }
-});
+export const reaches = (agent: Agent, seats: Seat[]): Promise<void> =>
+  until(async () => {
+    const { checks } = await ownReport(agent);
+    for (const { pod, addresses } of seats) {
+      const passes = (protocol: string): boolean =>
+        checks.some(
+          (check) => check.address === addresses[0] && check.protocol === protocol && check.recent.endsWith('.'),
+        );
+      assert.ok(passes('tcp') && passes('udp'), `${pod} has not been reached`);
+    }
+  });
 
 /** The same, and until it calls all well. */
 export async function healthy(agent: Agent, seats: Seat[] = []): Promise<void> {
@@ -54,7 +58,9 @@ export const finds = (agent: Agent, ...expected: string[]): Promise<void> =>
 /** Waits until it has sent more probes that count. */
 export async function goesOnProbing(agent: Agent, labels: Record<string, string> = {}, count = 10): Promise<void> {
   const before = await agent.total('probes_total', labels);
-  await until(async () => assert.ok(await agent.total('probes_total', labels) >= before + count, 'it has stopped probing'));
+  await until(async () =>
+    assert.ok((await agent.total('probes_total', labels)) >= before + count, 'it has stopped probing'),
+  );
 }
 
 /** No probe that counts has failed since it started. */
@@ -71,4 +77,5 @@ export async function assertUnharmed(agent: Agent): Promise<void> {
 }
 
 /** For as long as a finding takes to be raised. */
-export const staysUnharmed = (...agents: Agent[]): Promise<void> => throughout(8, () => Promise.all(agents.map(assertUnharmed)));
+export const staysUnharmed = (...agents: Agent[]): Promise<void> =>
+  throughout(8, () => Promise.all(agents.map(assertUnharmed)));

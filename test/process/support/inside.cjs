@@ -14,7 +14,10 @@ const commands = {
     }
     offsetMs += ms;
   },
-  vitals: () => ({ rss: process.memoryUsage.rss(), timers: process.getActiveResourcesInfo().filter((type) => type === 'Timeout').length }),
+  vitals: () => ({
+    rss: process.memoryUsage.rss(),
+    timers: process.getActiveResourcesInfo().filter((type) => type === 'Timeout').length,
+  }),
   liveHeap() {
     // Buffers are freed only after the collection that finds them dead.
     globalThis.gc();

@@ -7,8 +7,9 @@ const fromRoot = (path: string): string => fileURLToPath(new URL(`../../../${pat
 const INSIDE = fileURLToPath(new URL('inside.cjs', import.meta.url));
 
 /** Node's flags in the image. */
-export const IMAGE_FLAGS = (JSON.parse(/^ENTRYPOINT (.*)$/m.exec(readFileSync(fromRoot('Dockerfile'), 'utf8'))![1]!) as string[])
-  .filter((word) => word.startsWith('--'));
+export const IMAGE_FLAGS = (
+  JSON.parse(/^ENTRYPOINT (.*)$/m.exec(readFileSync(fromRoot('Dockerfile'), 'utf8'))![1]!) as string[]
+).filter((word) => word.startsWith('--'));
 
 /** A copy, so that a build in mid-run changes nothing. */
 export function copyBundle(folder: string): string {
@@ -35,16 +36,20 @@ export class Program {
   readonly #waiting: ((result: never) => void)[] = [];
 
   constructor(bundle: string, args: string[], env: Record<string, string> = {}) {
-    const child = (this.#child = spawn(process.execPath, [...IMAGE_FLAGS, '--expose-gc', '--require', INSIDE, bundle, ...args], {
-      env, stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
-    }));
+    const child = (this.#child = spawn(
+      process.execPath,
+      [...IMAGE_FLAGS, '--expose-gc', '--require', INSIDE, bundle, ...args],
+      { env, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] },
+    ));
     child.stdout!.setEncoding('utf8').on('data', (text: string) => (this.stdout += text));
     child.stderr!.setEncoding('utf8').on('data', (text: string) => (this.stderr += text));
     child.on('message', ({ id, result }: { id: number; result: never }) => this.#waiting[id]!(result));
-    this.ended = new Promise((resolve) => child.on('close', (code, signal) => {
-      this.running = false;
-      resolve(code ?? signal!);
-    }));
+    this.ended = new Promise((resolve) =>
+      child.on('close', (code, signal) => {
+        this.running = false;
+        resolve(code ?? signal!);
+      }),
+    );
   }
 
   get pid(): number {
@@ -53,7 +58,10 @@ export class Program {
 
   /** Throws unless every whole line is JSON. */
   get logs(): { event: string; level: string; [field: string]: unknown }[] {
-    return this.stdout.split('\n').slice(0, -1).map((line) => JSON.parse(line));
+    return this.stdout
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
   }
 
   logged(event: string): Program['logs'] {
@@ -74,7 +82,7 @@ export class Program {
   }
 
   async vitals(): Promise<Vitals> {
-    return { ...await this.#call<Vitals>('vitals'), descriptors: readdirSync(`/proc/${this.pid}/fd`).length };
+    return { ...(await this.#call<Vitals>('vitals')), descriptors: readdirSync(`/proc/${this.pid}/fd`).length };
   }
 
   /** Bytes in use after a full collection. Ask rarely: collections that it would not have made flatter its RSS. */

@@ -11,10 +11,26 @@ const SET_UP = `mount -t sysfs sysfs /sys && ip link set lo mtu 1500 up
 
 /** Runs a script in a network namespace that has loopback and nothing else. All that it starts ends with it. Needs root. */
 export const spawnSealed = (script: URL, args: string[], stdio: 'inherit' | 'pipe'): ReturnType<typeof spawn> =>
-  spawn('unshare', [
-    '--net', '--pid', '--mount-proc', '--fork', '--kill-child', 'sh', '-ec', SET_UP, 'sh',
-    process.execPath, '--import', 'tsx', fileURLToPath(script), ...args,
-  ], { stdio: ['ignore', stdio, stdio] });
+  spawn(
+    'unshare',
+    [
+      '--net',
+      '--pid',
+      '--mount-proc',
+      '--fork',
+      '--kill-child',
+      'sh',
+      '-ec',
+      SET_UP,
+      'sh',
+      process.execPath,
+      '--import',
+      'tsx',
+      fileURLToPath(script),
+      ...args,
+    ],
+    { stdio: ['ignore', stdio, stdio] },
+  );
 
 /** The first process of a namespace whose one interface is loopback. */
 export const isSealed = (): boolean => process.pid === 1 && Object.keys(networkInterfaces()).join() === 'lo';
@@ -27,12 +43,21 @@ export function firewall(...rules: string[]): void {
 }
 
 /** Cluster DNS on port 53: the pods' nameserver, and the replicas behind it. Returns the replicas' addresses. */
-export async function addDns(world: World, { domain = 'cluster.local', nameserver = world.address('service', 10), replicas = 2 } = {}): Promise<string[]> {
+export async function addDns(
+  world: World,
+  { domain = 'cluster.local', nameserver = world.address('service', 10), replicas = 2 } = {},
+): Promise<string[]> {
   const addresses = Array.from({ length: replicas }, (_, index) => world.address('other', 10 + index));
   for (const address of [nameserver, ...addresses]) {
-    world.keep(await startDns({ address, port: 53 }, { [`kubernetes.default.svc.${domain}`]: world.api.endpoint.address }));
+    world.keep(
+      await startDns({ address, port: 53 }, { [`kubernetes.default.svc.${domain}`]: world.api.endpoint.address }),
+    );
   }
-  world.write('resolv.conf', `nameserver ${nameserver}\nsearch pathprobe.svc.${domain} svc.${domain} ${domain}\noptions ndots:5\n`);
-  if (replicas > 0) world.api.put(dnsSlice(addresses.map((address, index) => ({ address, pod: `coredns-${index + 1}`, node: 'n1' }))));
+  world.write(
+    'resolv.conf',
+    `nameserver ${nameserver}\nsearch pathprobe.svc.${domain} svc.${domain} ${domain}\noptions ndots:5\n`,
+  );
+  if (replicas > 0)
+    world.api.put(dnsSlice(addresses.map((address, index) => ({ address, pod: `coredns-${index + 1}`, node: 'n1' }))));
   return addresses;
 }

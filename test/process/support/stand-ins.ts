@@ -14,12 +14,15 @@ const NXDOMAIN = 3;
 
 export async function listenAt(server: Server, { address, port }: Endpoint): Promise<Close> {
   const sockets = new Set<Socket>();
-  server.on('connection', (socket) => sockets.add(socket.on('error', () => {}).on('close', () => sockets.delete(socket))));
+  server.on('connection', (socket) =>
+    sockets.add(socket.on('error', () => {}).on('close', () => sockets.delete(socket))),
+  );
   await once(server.listen(port, address), 'listening');
-  return () => new Promise((resolve) => {
-    server.close(resolve);
-    for (const socket of sockets) socket.destroy();
-  });
+  return () =>
+    new Promise((resolve) => {
+      server.close(resolve);
+      for (const socket of sockets) socket.destroy();
+    });
 }
 
 /** A nameserver, over UDP and TCP, that knows the names in `records` and no others. */
@@ -27,17 +30,23 @@ export async function startDns(at: Endpoint, records: Record<string, string>): P
   const answer = (query: Buffer): Buffer => {
     const { id, questions = [] } = decode(query);
     const known = questions.filter(({ name }) => name.toLowerCase() in records);
-    const answers = known.map(({ name }) => ({ name, data: records[name.toLowerCase()]! }))
-      .map((record) => ({ ...record, type: record.data.includes(':') ? 'AAAA' as const : 'A' as const }));
+    const answers = known
+      .map(({ name }) => ({ name, data: records[name.toLowerCase()]! }))
+      .map((record) => ({ ...record, type: record.data.includes(':') ? ('AAAA' as const) : ('A' as const) }));
     return encode({ id, questions, answers, type: 'response', flags: known.length > 0 ? 0 : NXDOMAIN });
   };
   const udp = createSocket(at.address.includes(':') ? 'udp6' : 'udp4').on('error', () => {});
   udp.on('message', (query, from) => udp.send(answer(query), from.port, from.address));
   await once(udp.bind(at.port, at.address), 'listening');
-  const closeTcp = await listenAt(createServer((socket) => socket.once('data', (query) => {
-    const reply = answer(query.subarray(2));
-    socket.end(Buffer.concat([Buffer.of(reply.length >> 8, reply.length & 0xff), reply]));
-  })), at);
+  const closeTcp = await listenAt(
+    createServer((socket) =>
+      socket.once('data', (query) => {
+        const reply = answer(query.subarray(2));
+        socket.end(Buffer.concat([Buffer.of(reply.length >> 8, reply.length & 0xff), reply]));
+      }),
+    ),
+    at,
+  );
   return () => Promise.all([closeTcp(), new Promise<void>((resolve) => udp.close(resolve))]);
 }
 
@@ -61,7 +70,8 @@ export class Peer {
   readonly requests: { url: string; authorization: string | undefined }[] = [];
   serve: RequestListener = ({ url }, response) => {
     const { node, zone } = this.seat;
-    if (url === '/v1/summary') response.end(JSON.stringify({ version: 1, node, zone, status: 'ok', settled: true, findings: [], links: [] }));
+    if (url === '/v1/summary')
+      response.end(JSON.stringify({ version: 1, node, zone, status: 'ok', settled: true, findings: [], links: [] }));
     else response.writeHead(404).end();
   };
   readonly seat: Seat;
@@ -73,12 +83,21 @@ export class Peer {
 
   async start({ echo = true, http = true } = {}): Promise<this> {
     const { addresses, echoPort, httpPort } = this.seat;
-    if (echo) this.#closers.push((await startEchoResponder({ addresses, port: echoPort, identity: this.seat, news: () => this, onProbed() {} })).close);
+    if (echo)
+      this.#closers.push(
+        (await startEchoResponder({ addresses, port: echoPort, identity: this.seat, news: () => this, onProbed() {} }))
+          .close,
+      );
     for (const address of http ? addresses : []) {
-      this.#closers.push(await listenAt(createHttpServer((request, response) => {
-        this.requests.push({ url: request.url!, authorization: request.headers.authorization });
-        this.serve(request, response);
-      }), { address, port: httpPort }));
+      this.#closers.push(
+        await listenAt(
+          createHttpServer((request, response) => {
+            this.requests.push({ url: request.url!, authorization: request.headers.authorization });
+            this.serve(request, response);
+          }),
+          { address, port: httpPort },
+        ),
+      );
     }
     return this;
   }

@@ -15,7 +15,10 @@ const NETWORKS = { host: 1, pod: 2, service: 3, other: 4 };
 const freePort = portFinder(0);
 
 /** For a test in which probes must time out. */
-export const deadlines = (duration: string): string[] => [`--connect-timeout=${duration}`, `--reply-timeout=${duration}`];
+export const deadlines = (duration: string): string[] => [
+  `--connect-timeout=${duration}`,
+  `--reply-timeout=${duration}`,
+];
 
 export interface WorldOptions {
   /** Only in a sealed namespace, which has fd00::/64 on its loopback. */
@@ -62,7 +65,9 @@ export class World {
   }
 
   address(network: keyof typeof NETWORKS, number: number): string {
-    return this.#options.ipv6 ? `fd00::${NETWORKS[network]}:${number}` : `127.${this.#subnet}.${NETWORKS[network]}.${number}`;
+    return this.#options.ipv6
+      ? `fd00::${NETWORKS[network]}:${number}`
+      : `127.${this.#subnet}.${NETWORKS[network]}.${number}`;
   }
 
   write(name: string, content: string | object): string {
@@ -73,14 +78,28 @@ export class World {
   }
 
   /** Node `nNUMBER` joins with these agents' pods. Nothing runs in them yet. */
-  addNode(number: number, { variants = VARIANTS as readonly Variant[], ...fields }: { variants?: readonly Variant[]; [field: string]: unknown } = {}): Seat[] {
+  addNode(
+    number: number,
+    {
+      variants = VARIANTS as readonly Variant[],
+      ...fields
+    }: { variants?: readonly Variant[]; [field: string]: unknown } = {},
+  ): Seat[] {
     this.api.put(node(`n${number}`, { addresses: [this.address('host', number)], zone: 'a', ...fields }));
     return variants.map((variant) => this.addPod(number, variant));
   }
 
   /** It replaces the node's earlier pod of that variant. */
   addPod(number: number, variant: Variant, fields: Partial<Seat> = {}): Seat {
-    const seat = { node: `n${number}`, variant, zone: 'a', pod: `pathprobe-${variant}-${++this.#pods}`, addresses: [this.address(variant, number)], ...this.ports, ...fields };
+    const seat = {
+      node: `n${number}`,
+      variant,
+      zone: 'a',
+      pod: `pathprobe-${variant}-${++this.#pods}`,
+      addresses: [this.address(variant, number)],
+      ...this.ports,
+      ...fields,
+    };
     this.seats = [...this.seats.filter((other) => other.node !== seat.node || other.variant !== variant), seat];
     this.publish();
     return seat;
@@ -95,25 +114,42 @@ export class World {
   /** Does the controllers' work: the API comes to say what `seats` says. */
   publish(): void {
     const before = this.#published;
-    this.#published = new Map(installation(this.seats).map((object) => [`${object.kind}/${object.metadata.name}`, object]));
-    for (const [key, object] of this.#published) if (JSON.stringify(before.get(key)) !== JSON.stringify(object)) this.api.put(object);
+    this.#published = new Map(
+      installation(this.seats).map((object) => [`${object.kind}/${object.metadata.name}`, object]),
+    );
+    for (const [key, object] of this.#published)
+      if (JSON.stringify(before.get(key)) !== JSON.stringify(object)) this.api.put(object);
     for (const [key, object] of before) if (!this.#published.has(key)) this.api.remove(object);
   }
 
   /** What the chart would tell the pod in this seat. */
   flagsFor({ node: name, variant, pod, addresses, echoPort, httpPort }: Seat): string[] {
     return [
-      `--node-name=${name}`, `--variant=${variant}`, `--pod-name=${pod}`, `--pod-ips=${addresses}`, `--node-ips=${this.address('host', Number(name.slice(1)))}`,
-      `--echo-port=${echoPort}`, `--http-port=${httpPort}`, `--service-account-dir=${this.api.serviceAccountDir}`, `--resolv-conf=${this.resolvConf}`,
+      `--node-name=${name}`,
+      `--variant=${variant}`,
+      `--pod-name=${pod}`,
+      `--pod-ips=${addresses}`,
+      `--node-ips=${this.address('host', Number(name.slice(1)))}`,
+      `--echo-port=${echoPort}`,
+      `--http-port=${httpPort}`,
+      `--service-account-dir=${this.api.serviceAccountDir}`,
+      `--resolv-conf=${this.resolvConf}`,
     ];
   }
 
   /** Variables, so that any flag wins over them. The deadlines are long: on a busy machine the stand-ins are slow. */
   get env(): Record<string, string> {
     return {
-      ...this.api.env, PATHPROBE_INTERVAL: '1s', PATHPROBE_CONNECT_TIMEOUT: '10s', PATHPROBE_REPLY_TIMEOUT: '10s', PATHPROBE_HTTP_TIMEOUT: '30s',
+      ...this.api.env,
+      PATHPROBE_INTERVAL: '1s',
+      PATHPROBE_CONNECT_TIMEOUT: '10s',
+      PATHPROBE_REPLY_TIMEOUT: '10s',
+      PATHPROBE_HTTP_TIMEOUT: '30s',
       // One process serves all the stand-in APIs of a test file, and TLS is what costs it most.
-      PATHPROBE_API_CONNECT_BUDGET: '8', PATHPROBE_API_TLS_BUDGET: '2', PATHPROBE_ICMP: 'off', PATHPROBE_OWN_SERVICE: 'off',
+      PATHPROBE_API_CONNECT_BUDGET: '8',
+      PATHPROBE_API_TLS_BUDGET: '2',
+      PATHPROBE_ICMP: 'off',
+      PATHPROBE_OWN_SERVICE: 'off',
     };
   }
 
@@ -126,10 +162,12 @@ export class World {
   async start(seats: Seat[], ...flags: string[]): Promise<Agent[]> {
     this.setReady(seats, false);
     const agents = seats.map((seat) => this.agent(seat, ...flags));
-    await Promise.all(agents.map(async (agent) => {
-      await until(() => !agent.running || agent.text('/readyz'));
-      if (!agent.running) throw new Error(agent.stderr);
-    }));
+    await Promise.all(
+      agents.map(async (agent) => {
+        await until(() => !agent.running || agent.text('/readyz'));
+        if (!agent.running) throw new Error(agent.stderr);
+      }),
+    );
     this.setReady(seats, true);
     return agents;
   }

@@ -5,7 +5,9 @@ import tseslint from 'typescript-eslint';
 
 // Data flows one way: a folder imports only from those before it.
 const layers = [
+  'util',
   'model',
+  'wire',
   'config',
   'discovery',
   'plan',

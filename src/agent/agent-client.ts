@@ -1,7 +1,7 @@
 import { get } from 'node:http';
 import { hostPort, type Endpoint } from '../model/address.ts';
-import { messageOf } from '../model/errors.ts';
-import { plain } from '../model/text.ts';
+import { messageOf } from '../util/errors.ts';
+import { plain } from '../util/text.ts';
 
 /** The next address is tried this soon, without giving up on the earlier ones. */
 const HEDGE_MS = 300;

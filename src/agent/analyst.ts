@@ -10,7 +10,7 @@ import { reachOf } from '../diagnosis/witnesses.ts';
 import type { FactsReader } from '../facts/reader.ts';
 import type { Check } from '../model/check.ts';
 import type { Facts } from '../model/facts.ts';
-import { distinct } from '../model/groups.ts';
+import { distinct } from '../util/groups.ts';
 import type { Interest } from '../model/inventory.ts';
 import { NEVER, type Observation } from '../model/observation.ts';
 import type { Settings } from '../model/settings.ts';

@@ -7,7 +7,7 @@ import {
   type NodeSummary,
   type Report,
 } from '../model/report.ts';
-import { VERSION } from '../model/version.ts';
+import { VERSION } from '../util/version.ts';
 import { checkReports, linksOf, ratioMetrics } from '../results/tables.ts';
 import type { Agent } from './agent.ts';
 import { askCluster } from './fan-out.ts';

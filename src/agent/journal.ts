@@ -1,5 +1,5 @@
 import { identityOf } from '../diagnosis/diagnose.ts';
-import { distinct, groupsOf, type Group } from '../model/groups.ts';
+import { distinct, groupsOf, type Group } from '../util/groups.ts';
 import type { Log } from '../model/log.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Finding, History } from '../model/report.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../model/errors.ts';
+import { messageOf } from '../util/errors.ts';
 import type { AgentInfo } from '../model/inventory.ts';
 import type { Variant } from '../model/terms.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';

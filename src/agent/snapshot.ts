@@ -1,9 +1,9 @@
 import * as v from 'valibot';
 import type { Facts } from '../model/facts.ts';
 import type { Observation } from '../model/observation.ts';
-import { readAgentReport } from '../model/report-schema.ts';
+import { readAgentReport } from '../wire/report-schema.ts';
 import type { AgentReport } from '../model/report.ts';
-import { amount, list, maybe, name, or, read, text, word } from '../model/schema-parts.ts';
+import { amount, list, maybe, name, or, read, text, word } from '../wire/schema-parts.ts';
 import { FAMILIES, PATHS, PROTOCOLS, VARIANTS } from '../model/terms.ts';
 
 /** What the two agents of a node tell each other. */

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { messageOf } from '../model/errors.ts';
+import { messageOf } from '../util/errors.ts';
 import { type Variant, VARIANTS } from '../model/terms.ts';
 import type { Kubectl } from './kubectl.ts';
 

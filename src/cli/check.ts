@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loadSettings } from '../config/load.ts';
-import { OperatorError } from '../model/errors.ts';
+import { OperatorError } from '../util/errors.ts';
 import { reportText } from '../views/report-text.ts';
 import { assemble } from './assemble.ts';
 import { EXIT, parseWait, runGate } from './gate.ts';

@@ -1,6 +1,6 @@
 import { parseArgs, type ParseArgsConfig } from 'node:util';
-import { messageOf, OperatorError } from '../model/errors.ts';
-import { plain } from '../model/text.ts';
+import { messageOf, OperatorError } from '../util/errors.ts';
+import { plain } from '../util/text.ts';
 
 /** For the commands that take no agent settings. */
 export function parseFlags<T extends ParseArgsConfig>(command: string, config: T): ReturnType<typeof parseArgs<T>> {

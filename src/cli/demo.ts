@@ -2,8 +2,8 @@ import { startAgent } from '../demo/agent-process.ts';
 import { isFree, LOOPBACK } from '../demo/sockets.ts';
 import { say, tellStory } from '../demo/story.ts';
 import { buildWorld, type World } from '../demo/world.ts';
-import { OperatorError } from '../model/errors.ts';
-import { plain } from '../model/text.ts';
+import { OperatorError } from '../util/errors.ts';
+import { plain } from '../util/text.ts';
 import { parseFlags } from './command-flags.ts';
 import { wantsColour } from './gate.ts';
 

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseDuration } from '../config/duration.ts';
-import { messageOf, OperatorError } from '../model/errors.ts';
+import { messageOf, OperatorError } from '../util/errors.ts';
 import type { Finding } from '../model/report.ts';
 import type { Status } from '../model/terms.ts';
-import { plain } from '../model/text.ts';
+import { plain } from '../util/text.ts';
 import { verdictLine } from '../views/verdict.ts';
 
 export const EXIT = { healthy: 0, critical: 1, cannotTell: 2 } as const;

@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { get } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { codeOf, OperatorError } from '../model/errors.ts';
-import { plain } from '../model/text.ts';
+import { codeOf, OperatorError } from '../util/errors.ts';
+import { plain } from '../util/text.ts';
 import { TOKEN_HEADER } from '../server/http-token.ts';
 
 /** An agent answers for the cluster within 5 s; a dead one would keep the API server's proxy dialling for 30. */

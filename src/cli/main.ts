@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import { OperatorError } from '../model/errors.ts';
-import { plain } from '../model/text.ts';
-import { VERSION } from '../model/version.ts';
+import { OperatorError } from '../util/errors.ts';
+import { plain } from '../util/text.ts';
+import { VERSION } from '../util/version.ts';
 
 const EXIT_CANNOT_TELL = 2;
 

@@ -1,4 +1,4 @@
-import { messageOf, OperatorError } from '../model/errors.ts';
+import { messageOf, OperatorError } from '../util/errors.ts';
 import type { Settings } from '../model/settings.ts';
 import { openPinger, type Pinger } from '../probes/icmp.ts';
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { settingsHelp } from '../config/help.ts';
 import { loadSettings } from '../config/load.ts';
 import { familyOf } from '../model/address.ts';
-import { VERSION } from '../model/version.ts';
+import { VERSION } from '../util/version.ts';
 import { startEchoResponder } from '../server/echo-responder.ts';
 import { startHttpServer } from '../server/http-server.ts';
 import { assemble } from './assemble.ts';

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../model/errors.ts';
-import { distinct, groupBy } from '../model/groups.ts';
-import { readCluster, readReport } from '../model/report-schema.ts';
+import { messageOf } from '../util/errors.ts';
+import { distinct, groupBy } from '../util/groups.ts';
+import { readCluster, readReport } from '../wire/report-schema.ts';
 import { type ClusterReport, type Report, REPORT_VERSION } from '../model/report.ts';
 import { VARIANTS } from '../model/terms.ts';
-import { listOf } from '../model/text.ts';
+import { listOf } from '../util/text.ts';
 import type { AgentPod, AgentPods } from './agent-pods.ts';
 
 const MOST_TRIED = 8;

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { codeOf, OperatorError } from '../model/errors.ts';
-import { plain } from '../model/text.ts';
+import { codeOf, OperatorError } from '../util/errors.ts';
+import { plain } from '../util/text.ts';
 import { clusterText } from '../views/cluster-text.ts';
 import { reportText } from '../views/report-text.ts';
 import { AgentPods } from './agent-pods.ts';

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { messageOf, OperatorError } from '../model/errors.ts';
+import { messageOf, OperatorError } from '../util/errors.ts';
 
 const REREAD_MS = 10_000;
 

@@ -1,7 +1,7 @@
 import { validate } from 'node-cron';
 import * as v from 'valibot';
 import { familyOf } from '../model/address.ts';
-import { OperatorError } from '../model/errors.ts';
+import { OperatorError } from '../util/errors.ts';
 import type { CustomCheck } from '../model/settings.ts';
 import { FAMILIES, type Family, SEVERITIES, VARIANTS } from '../model/terms.ts';
 import { canonicalIp } from './addresses.ts';

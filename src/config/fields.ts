@@ -2,7 +2,7 @@
 // quoted or not, are read by the same code.
 import * as v from 'valibot';
 import type { Endpoint } from '../model/address.ts';
-import { OperatorError } from '../model/errors.ts';
+import { OperatorError } from '../util/errors.ts';
 import type { ServiceName } from '../model/settings.ts';
 import { canonicalHost, canonicalIp, canonicalName, parseEndpoint, parsePort } from './addresses.ts';
 import { formatDuration, parseDuration } from './duration.ts';

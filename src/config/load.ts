@@ -1,4 +1,4 @@
-import { OperatorError } from '../model/errors.ts';
+import { OperatorError } from '../util/errors.ts';
 import type { Settings } from '../model/settings.ts';
 import { verifyCustomChecks } from './custom-checks.ts';
 import { formatDuration } from './duration.ts';

@@ -1,8 +1,8 @@
 // Flags, variables and the file, each reduced to the same form: what was given for which key, and where.
 import { dirname, resolve } from 'node:path';
 import * as v from 'valibot';
-import { OperatorError } from '../model/errors.ts';
-import { plain } from '../model/text.ts';
+import { OperatorError } from '../util/errors.ts';
+import { plain } from '../util/text.ts';
 import { block, formatVersion, isBlock, type Locate, read } from './fields.ts';
 import { flagOf, type Key, KEYS, SETTINGS, variableOf } from './schema.ts';
 import { closest, show } from './wording.ts';

@@ -1,4 +1,4 @@
-import { plain } from '../model/text.ts';
+import { plain } from '../util/text.ts';
 
 /** Hides all that could be a URL's credentials. It cannot rely on parsing: the text is shown because it is malformed. */
 export const redact = (text: string): string => text.replace(/^((?:[^@]*?:\/\/)?).*@/s, '$1***@');

@@ -10,8 +10,8 @@ import {
   visit,
   type YAMLError,
 } from 'yaml';
-import { codeOf, messageOf, OperatorError } from '../model/errors.ts';
-import { plain } from '../model/text.ts';
+import { codeOf, messageOf, OperatorError } from '../util/errors.ts';
+import { plain } from '../util/text.ts';
 import type { KeyPath, Locate } from './fields.ts';
 import { redact } from './wording.ts';
 

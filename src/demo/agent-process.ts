@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { realpathSync } from 'node:fs';
-import { plain } from '../model/text.ts';
+import { plain } from '../util/text.ts';
 import type { DemoAgent, World } from './world.ts';
 
 /** Quicker than the defaults, so that a fault shows and fades while one watches. */

@@ -1,7 +1,7 @@
-import { distinct, groupsOf } from '../model/groups.ts';
+import { distinct, groupsOf } from '../util/groups.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Family, SubjectKind } from '../model/terms.ts';
-import { listOf } from '../model/text.ts';
+import { listOf } from '../util/text.ts';
 import { couldBeChance } from './chance.ts';
 import type { Evidence } from './evidence.ts';
 import type { Layer } from './note.ts';

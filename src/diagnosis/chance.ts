@@ -1,4 +1,4 @@
-import { groupsOf } from '../model/groups.ts';
+import { groupsOf } from '../util/groups.ts';
 import type { Observation } from '../model/observation.ts';
 import { isDown, isEcho, wasLost } from './select.ts';
 import { isLossy, lossRate, tally } from './statistics.ts';

@@ -1,4 +1,4 @@
-import { distinct } from '../model/groups.ts';
+import { distinct } from '../util/groups.ts';
 import { isTroubled, type Observation } from '../model/observation.ts';
 import { withoutChanceOutages } from './chance.ts';
 import type { Evidence, Rule, Verdict } from './evidence.ts';

@@ -1,4 +1,4 @@
-import { distinct } from '../model/groups.ts';
+import { distinct } from '../util/groups.ts';
 import type { AgentInfo, Inventory } from '../model/inventory.ts';
 import type { Observation } from '../model/observation.ts';
 import { FAMILIES, type Variant } from '../model/terms.ts';

@@ -1,7 +1,7 @@
-import { distinct } from '../model/groups.ts';
+import { distinct } from '../util/groups.ts';
 import type { Finding, NodeSummary } from '../model/report.ts';
 import type { Cause } from '../model/terms.ts';
-import { listOf } from '../model/text.ts';
+import { listOf } from '../util/text.ts';
 import { WHOLE_CLUSTER } from './blame.ts';
 import { identityOf } from './diagnose.ts';
 import { inOrder, rankOf } from './order.ts';

@@ -1,5 +1,5 @@
 import { MAX_NOTE_BYTES } from '../model/check.ts';
-import { hash32 } from '../model/hash.ts';
+import { hash32 } from '../util/hash.ts';
 import { CAUSES, type Cause, type Family } from '../model/terms.ts';
 
 // What an agent tells those who probe it. Bytes: flags (1), cause (2), count (1), then for each target

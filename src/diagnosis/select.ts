@@ -1,4 +1,4 @@
-import { groupBy } from '../model/groups.ts';
+import { groupBy } from '../util/groups.ts';
 import { isTroubled, type Observation } from '../model/observation.ts';
 import type { Variant } from '../model/terms.ts';
 import { isLossy, leastLossRate, lossRate, tally } from './statistics.ts';

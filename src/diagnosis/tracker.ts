@@ -1,6 +1,6 @@
 import type { Finding } from '../model/report.ts';
 import type { Severity } from '../model/terms.ts';
-import { plain } from '../model/text.ts';
+import { plain } from '../util/text.ts';
 import { identityOf, type Conclusion } from './diagnose.ts';
 import { PARTIAL_HOLD_MS } from './evidence.ts';
 import { inOrder, rankOf } from './order.ts';

@@ -1,4 +1,4 @@
-import { distinct, groupsOf } from '../model/groups.ts';
+import { distinct, groupsOf } from '../util/groups.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Family } from '../model/terms.ts';
 import type { Evidence } from './evidence.ts';

@@ -1,7 +1,7 @@
 import { familyName, hostPort } from '../model/address.ts';
-import { groupBy } from '../model/groups.ts';
+import { groupBy } from '../util/groups.ts';
 import type { Observation } from '../model/observation.ts';
-import { shellWord } from '../model/text.ts';
+import { shellWord } from '../util/text.ts';
 import type { Evidence } from './evidence.ts';
 import { isDown } from './select.ts';
 import { tally } from './statistics.ts';

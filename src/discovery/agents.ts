@@ -2,7 +2,7 @@ import type { AgentInfo, Interest, Inventory } from '../model/inventory.ts';
 import { type AgentView, watchAllAgents } from './all-agents.ts';
 import { ClusterSize } from './cluster-size.ts';
 import type { Context } from './context.ts';
-import { GroupedAgents } from './grouped-agents.ts';
+import { GroupedAgents } from './large-cluster/grouped-agents.ts';
 import { Mirror } from './mirror.ts';
 import { agentPodsOn, agentsInPods, isAgent, type Pod, podRights, readPod } from './objects/pod.ts';
 

@@ -1,4 +1,4 @@
-import { onCron } from '../model/cron.ts';
+import { onCron } from '../util/cron.ts';
 import type { Interest } from '../model/inventory.ts';
 import { Agents } from './agents.ts';
 import type { Context } from './context.ts';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { readText } from '../config/yaml-source.ts';
-import { messageOf, OperatorError } from '../model/errors.ts';
-import { distinct } from '../model/groups.ts';
+import { messageOf, OperatorError } from '../util/errors.ts';
+import { distinct } from '../util/groups.ts';
 import type { Inventory, InventorySource } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
 import type { Settings } from '../model/settings.ts';

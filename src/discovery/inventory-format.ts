@@ -24,11 +24,11 @@ import {
 import { alternatives, closest } from '../config/wording.ts';
 import { parseYaml, readText } from '../config/yaml-source.ts';
 import { type Endpoint, hostPort } from '../model/address.ts';
-import { messageOf, OperatorError } from '../model/errors.ts';
+import { messageOf, OperatorError } from '../util/errors.ts';
 import type { AgentInfo, Inventory, ServiceInfo } from '../model/inventory.ts';
 import type { Settings } from '../model/settings.ts';
 import { VARIANTS } from '../model/terms.ts';
-import { listOf } from '../model/text.ts';
+import { listOf } from '../util/text.ts';
 
 export interface InventoryFile {
   inventory: Inventory;

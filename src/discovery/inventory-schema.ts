@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import * as v from 'valibot';
 import type { Freshness, Inventory } from '../model/inventory.ts';
 import { VARIANTS } from '../model/terms.ts';
-import { plain } from '../model/text.ts';
+import { plain } from '../util/text.ts';
 import { port } from './objects/fields.ts';
 
 const MOST_AGENTS = 20_000;

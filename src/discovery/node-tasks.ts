@@ -1,4 +1,4 @@
-import { distinct } from '../model/groups.ts';
+import { distinct } from '../util/groups.ts';
 import type { Task } from './task.ts';
 
 /** A node that drops out of interest and comes back within this time costs no new read. */

@@ -1,6 +1,6 @@
-import { messageOf } from '../model/errors.ts';
+import { messageOf } from '../util/errors.ts';
 import type { Log } from '../model/log.ts';
-import { listOf, plain } from '../model/text.ts';
+import { listOf, plain } from '../util/text.ts';
 import { MalformedError, statusOf } from './api/errors.ts';
 
 /** What is being read, for an operator, and the permission that it takes. */

@@ -1,7 +1,7 @@
 import { canonicalIp, canonicalName } from '../config/addresses.ts';
 import { readText } from '../config/yaml-source.ts';
 import type { Endpoint } from '../model/address.ts';
-import { distinct } from '../model/groups.ts';
+import { distinct } from '../util/groups.ts';
 
 export interface ResolvConf {
   nameservers: Endpoint[];

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import * as v from 'valibot';
 import type { Endpoint } from '../model/address.ts';
-import { distinct } from '../model/groups.ts';
+import { distinct } from '../util/groups.ts';
 import type { ServiceInfo } from '../model/inventory.ts';
 import type { ServiceName } from '../model/settings.ts';
 import { unlessAbsent } from './api/errors.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { familyOf } from '../model/address.ts';
 import type { Facts, InterfaceFacts, RouteFacts } from '../model/facts.ts';
-import { distinct } from '../model/groups.ts';
+import { distinct } from '../util/groups.ts';
 import type { Family } from '../model/terms.ts';
 import { addressBytes } from '../probes/ip.ts';
 import { eachLine, fields, readNumber } from './files.ts';

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { familyOf, hostPort, type Endpoint } from '../model/address.ts';
 import type { Check } from '../model/check.ts';
-import { distinct } from '../model/groups.ts';
+import { distinct } from '../util/groups.ts';
 import type { Family } from '../model/terms.ts';
 import { agentOn, COSTLY_SLOWDOWN, isControlPlane, makeCheck, VIP_SPEEDUP, type PlanInput } from './input.ts';
 

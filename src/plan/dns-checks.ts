@@ -1,7 +1,7 @@
 import { familyOf, hostPort, type Endpoint } from '../model/address.ts';
 import type { Check, Probe } from '../model/check.ts';
-import { distinct } from '../model/groups.ts';
-import { hash32 } from '../model/hash.ts';
+import { distinct } from '../util/groups.ts';
+import { hash32 } from '../util/hash.ts';
 import { isServing, type DnsReplica } from '../model/inventory.ts';
 import type { Family } from '../model/terms.ts';
 import { makeCheck, type PlanInput } from './input.ts';

@@ -1,5 +1,5 @@
-import { distinct } from '../model/groups.ts';
-import { hash32 } from '../model/hash.ts';
+import { distinct } from '../util/groups.ts';
+import { hash32 } from '../util/hash.ts';
 import type { AgentInfo, Inventory } from '../model/inventory.ts';
 
 /** How far round the ring, in multiples of the peer count, to look for a missing zone. It bounds a small zone's load. */

@@ -1,6 +1,6 @@
 import { type Answer, decode, type DecodedPacket, encode, RECURSION_DESIRED } from 'dns-packet';
 import type { Failure, Probe } from '../model/check.ts';
-import { listOf } from '../model/text.ts';
+import { listOf } from '../util/text.ts';
 import { failure } from './failure.ts';
 import { sameAddress } from './ip.ts';
 

@@ -1,6 +1,6 @@
 import type { Endpoint } from '../model/address.ts';
 import type { Identity, Outcome } from '../model/check.ts';
-import { plain } from '../model/text.ts';
+import { plain } from '../util/text.ts';
 import { attempt, type Attempt } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
 import { decodeReply, type EchoReply, encodeRequest, messageLength, newNonce, REQUEST_BYTES } from './echo-message.ts';

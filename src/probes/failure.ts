@@ -1,8 +1,8 @@
 import { networkInterfaces } from 'node:os';
 import type { Failure } from '../model/check.ts';
-import { codeOf, messageOf } from '../model/errors.ts';
+import { codeOf, messageOf } from '../util/errors.ts';
 import type { Reason } from '../model/terms.ts';
-import { plain } from '../model/text.ts';
+import { plain } from '../util/text.ts';
 
 export function failure(reason: Reason, message: string, detail?: string): Failure {
   const result: Failure = { ok: false, reason, message: plain(message) };

@@ -3,8 +3,8 @@ import { checkServerIdentity, connect as connectTls, type SecureContext } from '
 import Client from 'undici/lib/dispatcher/client.js';
 import type { Endpoint } from '../model/address.ts';
 import type { Failure } from '../model/check.ts';
-import { codeOf, messageOf } from '../model/errors.ts';
-import { VERSION } from '../model/version.ts';
+import { codeOf, messageOf } from '../util/errors.ts';
+import { VERSION } from '../util/version.ts';
 import type { Attempt } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
 import { failure, failureOf, isSystemError } from './failure.ts';

@@ -1,7 +1,7 @@
 // All that knows the raw-socket addon.
 import { createRequire } from 'node:module';
 import { endianness } from 'node:os';
-import { messageOf } from '../model/errors.ts';
+import { messageOf } from '../util/errors.ts';
 import type { Family } from '../model/terms.ts';
 import { ICMP_TYPES } from './icmp-message.ts';
 

@@ -1,7 +1,7 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { familyOf, familyName } from '../model/address.ts';
 import type { Outcome } from '../model/check.ts';
-import { codeOf, messageOf } from '../model/errors.ts';
+import { codeOf, messageOf } from '../util/errors.ts';
 import { FAMILIES, type Family } from '../model/terms.ts';
 import { attempt, type Attempt } from './attempt.ts';
 import { failure } from './failure.ts';

@@ -1,6 +1,6 @@
 import { type Endpoint, hostPort } from '../model/address.ts';
 import type { Failure, Outcome } from '../model/check.ts';
-import { listOf } from '../model/text.ts';
+import { listOf } from '../util/text.ts';
 import { attempt } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
 import { failure } from './failure.ts';

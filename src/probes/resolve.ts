@@ -3,7 +3,7 @@ import { closeSync, openSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { familyName } from '../model/address.ts';
 import type { Failure } from '../model/check.ts';
-import { codeOf } from '../model/errors.ts';
+import { codeOf } from '../util/errors.ts';
 import type { Family } from '../model/terms.ts';
 import { attempt } from './attempt.ts';
 import { failure, failureOf } from './failure.ts';

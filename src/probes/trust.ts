@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { createSecureContext, type SecureContext } from 'node:tls';
-import { codeOf } from '../model/errors.ts';
+import { codeOf } from '../util/errors.ts';
 
 /** X25519 first: it is the cheapest by far. */
 const CURVES = 'X25519:P-256:P-384:P-521';

@@ -1,4 +1,4 @@
-import { groupBy } from '../model/groups.ts';
+import { groupBy } from '../util/groups.ts';
 import type { CheckReport, Link, MetricsState } from '../model/report.ts';
 import type { Variant } from '../model/terms.ts';
 import type { Results } from './results.ts';

@@ -1,6 +1,6 @@
 import type { Budget, Check, Outcome } from '../model/check.ts';
-import { onCron } from '../model/cron.ts';
-import { hash32 } from '../model/hash.ts';
+import { onCron } from '../util/cron.ts';
+import { hash32 } from '../util/hash.ts';
 import type { Plan } from '../plan/plan.ts';
 import { oneATurn } from './one-a-turn.ts';
 import { TokenBucket } from './token-bucket.ts';

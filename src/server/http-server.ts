@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { createServer } from 'node:net';
-import { messageOf } from '../model/errors.ts';
+import { messageOf } from '../util/errors.ts';
 import type { AgentApi } from '../model/report.ts';
-import { plain } from '../model/text.ts';
+import { plain } from '../util/text.ts';
 import { Connections, HTTP_LIMITS, RateLimit } from './http-limits.ts';
 import { OneRequest } from './http-one-request.ts';
 import { type Answer, formatFor, ROUTES, text } from './http-routes.ts';

@@ -1,5 +1,5 @@
 import { hostPort } from '../model/address.ts';
-import { codeOf, messageOf, OperatorError } from '../model/errors.ts';
+import { codeOf, messageOf, OperatorError } from '../util/errors.ts';
 import { sameAddress } from '../probes/ip.ts';
 
 export interface Listener {

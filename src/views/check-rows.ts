@@ -1,5 +1,5 @@
 import { hostPort } from '../model/address.ts';
-import { distinct, groupBy } from '../model/groups.ts';
+import { distinct, groupBy } from '../util/groups.ts';
 import type { CheckReport, Report } from '../model/report.ts';
 import { PATHS, type Variant, VARIANTS } from '../model/terms.ts';
 import { sortByName } from './sort-by-name.ts';

@@ -1,4 +1,4 @@
-import { distinct } from '../model/groups.ts';
+import { distinct } from '../util/groups.ts';
 import type { ClusterReport } from '../model/report.ts';
 import { VARIANTS } from '../model/terms.ts';
 import { heatMap, heatMapKey } from './heat-map.ts';

@@ -1,6 +1,6 @@
-import { groupBy } from '../model/groups.ts';
+import { groupBy } from '../util/groups.ts';
 import type { ClusterReport, Link } from '../model/report.ts';
-import { plain } from '../model/text.ts';
+import { plain } from '../util/text.ts';
 import { verdictBlocks } from './findings-text.ts';
 import { byZone, census, type ClusterNode, failingPairs, linkKinds, type Pair, pairsOf } from './reach.ts';
 import { type Column, type Paint, painter, paragraphs, tableRow, type TextOptions, WIDTH, wrap } from './terminal.ts';

@@ -1,5 +1,5 @@
 import type { ClusterReport, Finding, Report } from '../model/report.ts';
-import { listOf } from '../model/text.ts';
+import { listOf } from '../util/text.ts';
 import { commandLines } from './command-text.ts';
 import { type Paint, TONES, wrap } from './terminal.ts';
 import { between, clock, headline, safe, subjectOf } from './words.ts';

@@ -1,5 +1,5 @@
-import { groupBy } from '../model/groups.ts';
-import { plain } from '../model/text.ts';
+import { groupBy } from '../util/groups.ts';
+import { plain } from '../util/text.ts';
 import { type Content, html, Markup } from './html.ts';
 import { type ClusterNode, linkKinds, type Pair } from './reach.ts';
 import { percent } from './words.ts';

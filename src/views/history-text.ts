@@ -1,6 +1,6 @@
 import { familyName } from '../model/address.ts';
 import type { History } from '../model/report.ts';
-import { listOf } from '../model/text.ts';
+import { listOf } from '../util/text.ts';
 import { paragraphs, wrap } from './terminal.ts';
 import { between, clock, safe } from './words.ts';
 

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import type { MetricsState } from '../model/report.ts';
-import { plain } from '../model/text.ts';
-import { VERSION } from '../model/version.ts';
+import { plain } from '../util/text.ts';
+import { VERSION } from '../util/version.ts';
 
 /** A value of `undefined` gives no series. */
 type Add = (value: number | undefined, labels?: Record<string, string>) => void;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { hash32 } from '../model/hash.ts';
+import { hash32 } from '../util/hash.ts';
 import type { ClusterReport, Finding, Report } from '../model/report.ts';
-import { listOf } from '../model/text.ts';
+import { listOf } from '../util/text.ts';
 import { type Content, html, Markup } from './html.ts';
 import { PAGE_SCRIPT } from './page-script.ts';
 import { PAGE_STYLE } from './page-style.ts';

@@ -1,6 +1,6 @@
-import { distinct, groupBy } from '../model/groups.ts';
+import { distinct, groupBy } from '../util/groups.ts';
 import type { ClusterReport, Link } from '../model/report.ts';
-import { listOf } from '../model/text.ts';
+import { listOf } from '../util/text.ts';
 import { sortByName } from './sort-by-name.ts';
 import { count, percent, safe } from './words.ts';
 

@@ -1,5 +1,5 @@
 import type { CheckReport, Report } from '../model/report.ts';
-import { listOf } from '../model/text.ts';
+import { listOf } from '../util/text.ts';
 import { fold, lastErrors, type Row, rowsOf, type Standing, tally, transport } from './check-rows.ts';
 import { verdictBlocks } from './findings-text.ts';
 import {

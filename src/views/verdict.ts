@@ -1,5 +1,5 @@
 import type { Report } from '../model/report.ts';
-import { plain } from '../model/text.ts';
+import { plain } from '../util/text.ts';
 import { headline, safe, subjectOf } from './words.ts';
 
 /** One line, with no line end. It starts with the status, for scripts. */

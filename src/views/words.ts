@@ -1,6 +1,6 @@
 import type { Finding, Report } from '../model/report.ts';
 import type { Path, Status } from '../model/terms.ts';
-import { plain } from '../model/text.ts';
+import { plain } from '../util/text.ts';
 
 // The phrases that the text and the pages share.
 

@@ -1,7 +1,7 @@
 // Both agents of one worker among 5,000, with the real plan, scheduler and analyst. The clock and the network are simulated.
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Analyst } from '../../src/agent/analyst.ts';
-import { hash32 } from '../../src/model/hash.ts';
+import { hash32 } from '../../src/util/hash.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { Results } from '../../src/results/results.ts';
 import { Scheduler } from '../../src/schedule/scheduler.ts';

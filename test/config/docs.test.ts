@@ -3,7 +3,7 @@ import { parse } from 'yaml';
 import { loadSettings } from '../../src/config/load.ts';
 import { KEYS, SETTINGS } from '../../src/config/schema.ts';
 import { parseInventory } from '../../src/discovery/inventory-format.ts';
-import { VERSION } from '../../src/model/version.ts';
+import { VERSION } from '../../src/util/version.ts';
 import { repoText } from '../manifests/helm.ts';
 import { scratchFiles } from './scratch.ts';
 

@@ -7,3 +7,4 @@ if (!isSealed()) throw new Error('this is not a sealed namespace');
 await { ...OUTAGES, ...NON_INCIDENTS }[process.argv[2]!]!();
 process.exit(0);
 process.exit(0);
+process.exit(0);

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
 import type { Endpoint } from '../../src/model/address.ts';
-import { OperatorError } from '../../src/model/errors.ts';
+import { OperatorError } from '../../src/util/errors.ts';
 import { decodeReply, encodeReply, encodeRequest, REQUEST_BYTES } from '../../src/probes/echo-message.ts';
 import { Connections, ECHO_LIMITS, SourceRates } from '../../src/server/echo-limits.ts';
 import { startEchoResponder } from '../../src/server/echo-responder.ts';

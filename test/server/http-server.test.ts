@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { OperatorError } from '../../src/model/errors.ts';
+import { OperatorError } from '../../src/util/errors.ts';
 import { ROUTES } from '../../src/server/http-routes.ts';
 import { report } from '../views/samples.ts';
 import { ask, serve } from './http-support.ts';

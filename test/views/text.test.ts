@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { shellWord } from '../../src/model/text.ts';
+import { shellWord } from '../../src/util/text.ts';
 import { clusterText } from '../../src/views/cluster-text.ts';
 import { commandLines } from '../../src/views/command-text.ts';
 import { historyText } from '../../src/views/history-text.ts';

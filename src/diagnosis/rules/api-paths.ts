@@ -1,6 +1,6 @@
-import { groupsOf } from '../../model/groups.ts';
+import { groupsOf } from '../../util/groups.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
-import { listOf } from '../../model/text.ts';
+import { listOf } from '../../util/text.ts';
 import { ownNode } from '../blame.ts';
 import { PARTIAL_HOLD_MS, type Reservation, type Rule, type Verdict } from '../evidence.ts';
 import {

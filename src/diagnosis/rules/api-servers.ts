@@ -1,7 +1,7 @@
-import { groupBy, groupsOf } from '../../model/groups.ts';
+import { groupBy, groupsOf } from '../../util/groups.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import type { Cause } from '../../model/terms.ts';
-import { listOf, plain } from '../../model/text.ts';
+import { listOf, plain } from '../../util/text.ts';
 import { ownNode, WHOLE_CLUSTER } from '../blame.ts';
 import { PARTIAL_HOLD_MS, type Evidence, type Reservation, type Rule, type Verdict } from '../evidence.ts';
 import {

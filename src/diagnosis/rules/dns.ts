@@ -1,4 +1,4 @@
-import { groupBy, groupsOf } from '../../model/groups.ts';
+import { groupBy, groupsOf } from '../../util/groups.ts';
 import { isServing } from '../../model/inventory.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import { ownNode, WHOLE_CLUSTER } from '../blame.ts';

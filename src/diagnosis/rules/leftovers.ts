@@ -1,6 +1,6 @@
-import { distinct, groupBy, groupsOf } from '../../model/groups.ts';
+import { distinct, groupBy, groupsOf } from '../../util/groups.ts';
 import { isTroubled } from '../../model/observation.ts';
-import { listOf } from '../../model/text.ts';
+import { listOf } from '../../util/text.ts';
 import { ownNode } from '../blame.ts';
 import { PARTIAL_HOLD_MS, type Rule, type Verdict } from '../evidence.ts';
 import { failOnTheirOwn, isDown, isEcho, isMesh, wasLost } from '../select.ts';

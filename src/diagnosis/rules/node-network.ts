@@ -1,6 +1,6 @@
 import type { Observation } from '../../model/observation.ts';
 import { FAMILIES, type Family } from '../../model/terms.ts';
-import { listOf } from '../../model/text.ts';
+import { listOf } from '../../util/text.ts';
 import { assignBlame, hearsay, ownNode, ownOrCluster, symptomsOf, type Blame } from '../blame.ts';
 import type { Evidence, Reservation, Rule, Verdict } from '../evidence.ts';
 import { nodeLines, routeLines } from '../fact-words.ts';

@@ -1,5 +1,5 @@
 import { hostPort } from '../../model/address.ts';
-import { groupBy } from '../../model/groups.ts';
+import { groupBy } from '../../util/groups.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import type { Cause } from '../../model/terms.ts';
 import { symptomsOf } from '../blame.ts';

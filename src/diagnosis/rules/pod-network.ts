@@ -1,5 +1,5 @@
 import { FAMILIES } from '../../model/terms.ts';
-import { listOf, plain } from '../../model/text.ts';
+import { listOf, plain } from '../../util/text.ts';
 import { ownNode } from '../blame.ts';
 import { NEW_NODE_GRACE_MS, type Evidence, type Rule, type Verdict } from '../evidence.ts';
 import { crossesPodNetwork, from, isDown, isEcho, wasLost, workedSince } from '../select.ts';

@@ -1,6 +1,6 @@
 import type { Observation } from '../../model/observation.ts';
 import { FAMILIES, type Family, type Variant } from '../../model/terms.ts';
-import { listOf } from '../../model/text.ts';
+import { listOf } from '../../util/text.ts';
 import { assignBlame, hearsay, nameOf, ownNode, ownOrCluster, symptomsOf, type Blame } from '../blame.ts';
 import { HEARSAY_HOLD_MS, type Evidence, type Reservation, type Rule, type Verdict } from '../evidence.ts';
 import { interfaceTo, nodeLines, routeLines, routeTo } from '../fact-words.ts';

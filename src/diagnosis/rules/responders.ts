@@ -1,4 +1,4 @@
-import { groupBy } from '../../model/groups.ts';
+import { groupBy } from '../../util/groups.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import type { Rule, Verdict } from '../evidence.ts';
 import { failOnTheirOwn, isDown, isEcho, isMesh, targetsPod, wasTurnedAway } from '../select.ts';

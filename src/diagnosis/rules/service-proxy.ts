@@ -1,8 +1,8 @@
-import { distinct, groupBy } from '../../model/groups.ts';
+import { distinct, groupBy } from '../../util/groups.ts';
 import { isServing } from '../../model/inventory.ts';
 import { isTroubled, type Observation } from '../../model/observation.ts';
 import { FAMILIES, VARIANTS } from '../../model/terms.ts';
-import { listOf } from '../../model/text.ts';
+import { listOf } from '../../util/text.ts';
 import { ownNode } from '../blame.ts';
 import { PARTIAL_HOLD_MS, type Evidence, type Rule, type Verdict } from '../evidence.ts';
 import {

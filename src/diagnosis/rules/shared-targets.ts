@@ -1,4 +1,4 @@
-import { groupBy } from '../../model/groups.ts';
+import { groupBy } from '../../util/groups.ts';
 import type { Observation } from '../../model/observation.ts';
 import type { Rule, Verdict } from '../evidence.ts';
 import { isApiServer, isClusterDns, isDown, isReplica, workedSince } from '../select.ts';

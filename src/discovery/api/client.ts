@@ -1,7 +1,7 @@
 import { gunzipSync } from 'node:zlib';
 import { hostPort } from '../../model/address.ts';
 import type { ApiCredentials } from '../../model/inventory.ts';
-import { VERSION } from '../../model/version.ts';
+import { VERSION } from '../../util/version.ts';
 import { Connection, type Exchange, type Headers } from './connection.ts';
 import { ConnectError, MalformedError, StatusError, statusOf } from './errors.ts';
 import type { Servers } from './servers.ts';

@@ -3,7 +3,7 @@ import { connect, type TLSSocket } from 'node:tls';
 import type { buildConnector } from 'undici';
 import Client from 'undici/lib/dispatcher/client.js';
 import { type Endpoint, hostPort } from '../../model/address.ts';
-import { codeOf } from '../../model/errors.ts';
+import { codeOf } from '../../util/errors.ts';
 import type { ApiCredentials } from '../../model/inventory.ts';
 import { ConnectError } from './errors.ts';
 import { sharedLookup } from './lookup.ts';

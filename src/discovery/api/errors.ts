@@ -1,4 +1,4 @@
-import { plain } from '../../model/text.ts';
+import { plain } from '../../util/text.ts';
 
 /** The API server answered, but not with what was asked for. */
 export class StatusError extends Error {

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import * as v from 'valibot';
-import { distinct } from '../../model/groups.ts';
+import { distinct } from '../../util/groups.ts';
 import { reader } from '../api/lists.ts';
 
 export const text = v.nullish(v.string());

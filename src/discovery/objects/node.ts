@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { NodeStatus } from '../../model/inventory.ts';
-import { plain } from '../../model/text.ts';
+import { plain } from '../../util/text.ts';
 import { reader } from '../api/lists.ts';
 import { conditions, flag, ipsOf, many, port, text } from './fields.ts';
 

@@ -1,6 +1,6 @@
 import { createTask } from 'node-cron';
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
-import { onCron } from '../../src/model/cron.ts';
+import { onCron } from '../../src/util/cron.ts';
 
 const MINUTE = 60_000;
 const DAY = 24 * 60 * MINUTE;

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import type { AgentReport, ClusterReport, Finding, NodeSummary, Report } from './report.ts';
+import type { AgentReport, ClusterReport, Finding, NodeSummary, Report } from '../model/report.ts';
 import { amount, list, maybe, name, or, read, text, word, type Reader } from './schema-parts.ts';
-import { FAMILIES, SEVERITIES, STATUSES, SUBJECT_KINDS, VARIANTS } from './terms.ts';
+import { FAMILIES, SEVERITIES, STATUSES, SUBJECT_KINDS, VARIANTS } from '../model/terms.ts';
 
 // Readers for JSON from other agents, which may be newer, older or hostile. Whatever they return is bounded and plain.
 

@@ -1,15 +1,15 @@
-import { distinct } from '../model/groups.ts';
-import type { AgentInfo, Interest } from '../model/inventory.ts';
-import type { Variant } from '../model/terms.ts';
-import { agentsInSlices } from './agent-list.ts';
-import { AGENT_SLICES, type AgentView } from './all-agents.ts';
-import { MalformedError } from './api/errors.ts';
-import { type Context, jittered } from './context.ts';
+import { distinct } from '../../util/groups.ts';
+import type { AgentInfo, Interest } from '../../model/inventory.ts';
+import type { Variant } from '../../model/terms.ts';
+import { agentsInSlices } from '../agent-list.ts';
+import { AGENT_SLICES, type AgentView } from '../all-agents.ts';
+import { MalformedError } from '../api/errors.ts';
+import { type Context, jittered } from '../context.ts';
 import { findSlices, holdsNode } from './find-slices.ts';
-import { Mirror } from './mirror.ts';
-import { hasEndpoints, readSlice, type Slice, sliceRights, slicesIn } from './objects/slice.ts';
+import { Mirror } from '../mirror.ts';
+import { hasEndpoints, readSlice, type Slice, sliceRights, slicesIn } from '../objects/slice.ts';
 import { PeerPods } from './peer-pods.ts';
-import { Task } from './task.ts';
+import { Task } from '../task.ts';
 
 const FIRST_RETRY_MS = 2000;
 const MOST_RETRY_MS = 10 * 60_000;

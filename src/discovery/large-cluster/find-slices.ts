@@ -1,12 +1,12 @@
-import { familyOf } from '../model/address.ts';
-import { hash32 } from '../model/hash.ts';
-import { VARIANTS } from '../model/terms.ts';
-import type { Query } from './api/client.ts';
-import { unlessAbsent } from './api/errors.ts';
-import { cached, list, search } from './api/lists.ts';
-import type { Context } from './context.ts';
-import { readName } from './objects/fields.ts';
-import { hasEndpoints, readSlice, SERVICE_LABEL, type Slice, slicesIn } from './objects/slice.ts';
+import { familyOf } from '../../model/address.ts';
+import { hash32 } from '../../util/hash.ts';
+import { VARIANTS } from '../../model/terms.ts';
+import type { Query } from '../api/client.ts';
+import { unlessAbsent } from '../api/errors.ts';
+import { cached, list, search } from '../api/lists.ts';
+import type { Context } from '../context.ts';
+import { readName } from '../objects/fields.ts';
+import { hasEndpoints, readSlice, SERVICE_LABEL, type Slice, slicesIn } from '../objects/slice.ts';
 
 /** Enough full slices for the API server to compress the page, which it does from 128 KiB. */
 const PAGE_SIZE = 8;

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { plain } from './text.ts';
+import { plain } from '../util/text.ts';
 
 // Pieces for reading JSON from other agents, which may be newer, older or hostile.
 

@@ -1,10 +1,10 @@
-import type { AgentInfo, Interest } from '../model/inventory.ts';
-import type { Variant } from '../model/terms.ts';
-import { cached, list } from './api/lists.ts';
-import { type Context, jittered } from './context.ts';
-import { NodeTasks } from './node-tasks.ts';
-import { agentPodsOn, agentsInPods, podRights, readPod } from './objects/pod.ts';
-import { inTurn, Task } from './task.ts';
+import type { AgentInfo, Interest } from '../../model/inventory.ts';
+import type { Variant } from '../../model/terms.ts';
+import { cached, list } from '../api/lists.ts';
+import { type Context, jittered } from '../context.ts';
+import { NodeTasks } from '../node-tasks.ts';
+import { agentPodsOn, agentsInPods, podRights, readPod } from '../objects/pod.ts';
+import { inTurn, Task } from '../task.ts';
 
 const QUICK_MS = 3000;
 const SUSPECT_MS = 10_000;

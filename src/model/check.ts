@@ -78,16 +78,26 @@ export interface Success {
   certificateExpiry?: number;
 }
 
+/** What diagnosis needs to know of a failure, beyond its reason. */
+export interface FailureDetails {
+  /** With `not_ready`: the `/readyz` checks that failed. */
+  failedChecks?: string[];
+  /** With `http_status`. */
+  status?: number;
+  /** With `dns_rcode`, as `NXDOMAIN`. */
+  rcode?: string;
+  /** With `too_big`: the size of the largest IP packet that passed. */
+  largestPacket?: number;
+  /** With a UDP echo that timed out: the port that it was sent from. */
+  sourcePort?: number;
+}
+
 export interface Failure {
   ok: false;
   reason: Reason;
   /** In words for an operator, at most 200 characters, with no control characters and no secrets. */
   message: string;
-  /**
-   * For rules, by reason. `not_ready`: the failed checks, comma-separated. `dns_rcode`: the code, as `NXDOMAIN`.
-   * `too_big`: the size of the largest IP packet that passed.
-   */
-  detail?: string;
+  details?: FailureDetails;
   /** The failure may be, or is, no fault of the network. */
   discard?: Discard;
 }

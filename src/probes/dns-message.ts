@@ -73,7 +73,7 @@ export function judgeReply(message: Buffer, id: number, question: Question): 'ok
   if (!matches) return 'unrelated';
   if (rcode !== 0) {
     const code = RCODES[rcode] ?? `RCODE_${rcode}`;
-    return failure('dns_rcode', `the server answered ${code}`, code);
+    return failure('dns_rcode', `the server answered ${code}`, { rcode: code });
   }
 
   const found = addressesOf(answers, question);

@@ -28,7 +28,7 @@ export function probeDnsUdp(server: Endpoint, question: Question, { replyTimeout
       if (verdict === 'unrelated') return;
       if (from.port !== server.port || !sameAddress(from.address, server.address)) {
         // As a resolver would, go on waiting for the server itself.
-        stranger = failure('wrong_peer', `the answer came from another address, ${hostPort(from)}`, from.address);
+        stranger = failure('wrong_peer', `the answer came from another address, ${hostPort(from)}`);
       } else if (verdict === 'ok') current.succeed();
       else current.fail(verdict);
     });

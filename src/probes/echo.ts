@@ -12,7 +12,7 @@ const NOT_AN_ECHO = 'the answer is not a pathprobe echo';
 
 function judge(current: Attempt, { node, variant, news }: EchoReply, expect: Identity): void {
   if (node === expect.node && variant === expect.variant) current.succeed({ echo: news });
-  else current.fail(failure('wrong_peer', `answered by the ${variant} agent of ${plain(node, 100)}`, node));
+  else current.fail(failure('wrong_peer', `answered by the ${variant} agent of ${plain(node, 100)}`));
 }
 
 export function probeEchoTcp(peer: Endpoint, expect: Identity, context: ProbeContext): Promise<Outcome> {

@@ -1,12 +1,12 @@
 import { networkInterfaces } from 'node:os';
-import type { Failure } from '../model/check.ts';
+import type { Failure, FailureDetails } from '../model/check.ts';
 import { codeOf, messageOf } from '../util/errors.ts';
 import type { Reason } from '../model/terms.ts';
 import { plain } from '../util/text.ts';
 
-export function failure(reason: Reason, message: string, detail?: string): Failure {
+export function failure(reason: Reason, message: string, details?: FailureDetails): Failure {
   const result: Failure = { ok: false, reason, message: plain(message) };
-  if (detail !== undefined) result.detail = plain(detail);
+  if (details) result.details = details;
   return result;
 }
 

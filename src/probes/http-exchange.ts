@@ -31,10 +31,10 @@ export interface HttpResponse {
 function handshakeFailure(error: Error, name: string): Failure {
   const code = codeOf(error) ?? '';
   if (isSystemError(code)) return failureOf(error);
-  if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') return failure('tls', `the certificate is not valid for ${name}`, code);
+  if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') return failure('tls', `the certificate is not valid for ${name}`);
   // OpenSSL's message is a line of its source code; its reason is in words.
   const words = 'reason' in error && typeof error.reason === 'string' ? error.reason : error.message;
-  return failure('tls', `TLS failed: ${words.replace(/;.*/s, '')}`, code);
+  return failure('tls', `TLS failed: ${words.replace(/;.*/s, '')}`);
 }
 
 function responseFailure(error: Error): Failure {

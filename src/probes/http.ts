@@ -38,7 +38,7 @@ export function probeHttp(
         if (expectStatus.length > 0 ? expectStatus.includes(status) : status < 300) current.succeed();
         else
           current.fail(
-            failure('http_status', `answered ${status}, not ${expectStatus.join(' or ') || '2xx'}`, String(status)),
+            failure('http_status', `answered ${status}, not ${expectStatus.join(' or ') || '2xx'}`, { status }),
           );
       },
     );

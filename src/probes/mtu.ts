@@ -40,7 +40,7 @@ function explain(peer: Endpoint, full: number, first: Failure): Promise<Outcome>
       const sizes = search.next();
       if (sizes.length === 0 || performance.now() - startedAt > SEARCH_MS) {
         const message = `packets of ${full} bytes are lost; the largest that passes is ${search.largest}`;
-        return current.fail(search.convicted ? failure('too_big', message, String(search.largest)) : first);
+        return current.fail(search.convicted ? failure('too_big', message, { largestPacket: search.largest }) : first);
       }
       current.after(roundMs, nextRound);
       for (const size of sizes) socket.send(encodeRequest({ nonce, size: size - headers, sameSize: true }));

@@ -12,7 +12,7 @@ const HINTS: Partial<Record<number, string>> = {
   429: ': the API server is shedding load',
 };
 
-/** Whole names only, and no more of them than a failure's `detail` holds. */
+/** Whole names only, and no more of them than a failure's message holds. */
 export function failedChecks(body: string): string[] {
   const names: string[] = [];
   let room = 200;
@@ -26,8 +26,8 @@ export function failedChecks(body: string): string[] {
 
 function refusal(status: number, body: Buffer[]): Failure {
   const failed = status >= 500 ? failedChecks(Buffer.concat(body).toString('latin1')) : [];
-  if (failed.length > 0) return failure('not_ready', `not ready: ${listOf(failed)} failed`, failed.join(','));
-  return failure('http_status', `/readyz answered ${status}${HINTS[status] ?? ''}`, String(status));
+  if (failed.length > 0) return failure('not_ready', `not ready: ${listOf(failed)} failed`, { failedChecks: failed });
+  return failure('http_status', `/readyz answered ${status}${HINTS[status] ?? ''}`, { status });
 }
 
 export function probeReadyz(server: Endpoint, context: ProbeContext): Promise<Outcome> {

@@ -25,9 +25,9 @@ function lookupFailure(error: Error, family: Family): Failure {
   }
   const code = codeOf(error);
   if (code === 'ENOTFOUND')
-    return failure('dns_rcode', `the name does not resolve to an ${familyName(family)} address`, 'NXDOMAIN');
+    return failure('dns_rcode', `the name does not resolve to an ${familyName(family)} address`, { rcode: 'NXDOMAIN' });
   if (code === 'EAI_AGAIN')
-    return failure('dns_rcode', 'the name could not be resolved: the nameservers failed', 'SERVFAIL');
+    return failure('dns_rcode', 'the name could not be resolved: the nameservers failed', { rcode: 'SERVFAIL' });
   return failure('other', `the name could not be resolved (${code ?? error.message})`);
 }
 

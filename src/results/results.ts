@@ -126,7 +126,8 @@ export class Results {
       .filter(({ check, tried }) => tried && check.use !== 'scout')
       .map((series) => {
         const { id, path, target, node, role, address, port, protocol, family } = series.check;
-        const { reason, message, detail } = series.typicalFailure ?? {};
+        const { reason, message, details = {} } = series.typicalFailure ?? {};
+        const detail = (details.failedChecks ?? details.status ?? details.rcode ?? details.largestPacket)?.toString();
         return {
           key: `${variant}|${id}`,
           variant,

@@ -58,8 +58,12 @@ describe.each(['udp', 'tcp'] as const)('over %s', (protocol) => {
     ['no record', { answers: [] }, { reason: 'wrong_answer' }],
     ['a record of another name', { answers: [a('10.96.0.1', 'other')] }, { reason: 'wrong_answer' }],
     ['a circle of aliases', { answers: [alias(NAME, 'b'), alias('b', NAME)] }, { reason: 'wrong_answer' }],
-    ['NXDOMAIN', { flags: 3, answers: [] }, { reason: 'dns_rcode', detail: 'NXDOMAIN' }],
-    ['REFUSED with no question', { flags: 5, questions: [], answers: [] }, { reason: 'dns_rcode', detail: 'REFUSED' }],
+    ['NXDOMAIN', { flags: 3, answers: [] }, { reason: 'dns_rcode', details: { rcode: 'NXDOMAIN' } }],
+    [
+      'REFUSED with no question',
+      { flags: 5, questions: [], answers: [] },
+      { reason: 'dns_rcode', details: { rcode: 'REFUSED' } },
+    ],
     [
       'truncation',
       { flags: TRUNCATED_RESPONSE, answers: [] },
@@ -104,7 +108,7 @@ test.runIf(isLinux)('an answer from another address is wrong_peer, and names it'
   const vip = await udpListener((query, from) => (replica.send(reply(query), from.port, from.address), []));
   expect(await probe(dns(vip, 'udp'), { replyTimeout: 1000 })).toMatchObject({
     reason: 'wrong_peer',
-    detail: '127.0.0.2',
+    message: expect.stringContaining('127.0.0.2'),
     message: expect.stringContaining('127.0.0.2'),
   });
 });

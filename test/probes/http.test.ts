@@ -30,7 +30,7 @@ test('sends the host, the path and the userinfo of the URL, and never quotes the
     ok: false,
     reason: 'http_status',
     message: 'answered 401, not 2xx',
-    detail: '401',
+    details: { status: 401 },
   });
   expect(seen).toEqual(['/a?b=c', 'web.test:81', `Basic ${btoa('me:p@ss%')}`]);
   expect(await get(server, 'http://me:hunter2@/')).toMatchObject({
@@ -45,9 +45,12 @@ test('holds the status to what is expected, and follows no redirect', async () =
   );
   const server = await web(serve);
   expect(await get(server, 'http://web.test/204')).toMatchObject({ ok: true });
-  expect(await get(server, 'http://web.test/302')).toMatchObject({ reason: 'http_status', detail: '302' });
+  expect(await get(server, 'http://web.test/302')).toMatchObject({ reason: 'http_status', details: { status: 302 } });
   expect(await get(server, 'http://web.test/302', [301, 302])).toMatchObject({ ok: true });
-  expect(await get(server, 'http://web.test/200', [404])).toMatchObject({ reason: 'http_status', detail: '200' });
+  expect(await get(server, 'http://web.test/200', [404])).toMatchObject({
+    reason: 'http_status',
+    details: { status: 200 },
+  });
   expect(serve).toHaveBeenCalledTimes(4);
 });
 

@@ -34,7 +34,7 @@ test.each(LOOPBACKS)('finds the largest packet that reaches %s', async (address)
   expect(await probe(mtu(await behind((size) => size <= 1387, address)), IMPATIENT)).toEqual({
     ok: false,
     reason: 'too_big',
-    detail: '1387',
+    details: { largestPacket: 1387 },
     message: 'packets of 1500 bytes are lost; the largest that passes is 1387',
   });
 });

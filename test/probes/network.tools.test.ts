@@ -146,7 +146,8 @@ test('a black hole is measured exactly, when the router is mute', async () => {
   const { near, router } = await network(1400);
   await drop(router, 'output', 'icmp type destination-unreachable');
   await drop(router, 'output', 'icmpv6 type packet-too-big');
-  for (const address of FAR) expect(await mtu(near, address)).toMatchObject({ reason: 'too_big', detail: '1400' });
+  for (const address of FAR)
+    expect(await mtu(near, address)).toMatchObject({ reason: 'too_big', details: { largestPacket: 1400 } });
 });
 
 test.each([
@@ -156,5 +157,5 @@ test.each([
   const children = await network();
   await drop(children[where], hook, `${match} meta length gt 1333`);
   for (const address of FAR)
-    expect(await mtu(children.near, address)).toMatchObject({ reason: 'too_big', detail: '1333' });
+    expect(await mtu(children.near, address)).toMatchObject({ reason: 'too_big', details: { largestPacket: 1333 } });
 });

@@ -42,14 +42,14 @@ test('names the checks that failed', async () => {
     '[+]ping ok\n[-]etcd failed: reason withheld\n[+]log ok\n[-]poststarthook/rbac/bootstrap-roles failed: reason withheld\nreadyz check failed\n';
   expect(await readyz(await api((_, response) => response.writeHead(500).end(body)))).toMatchObject({
     reason: 'not_ready',
-    detail: 'etcd,poststarthook/rbac/bootstrap-roles',
+    details: { failedChecks: ['etcd', 'poststarthook/rbac/bootstrap-roles'] },
   });
 });
 
 test.each([302, 401, 403, 429, 500])('a bare %i is http_status', async (status) => {
   expect(await readyz(await api((_, response) => response.writeHead(status).end('no')))).toMatchObject({
     reason: 'http_status',
-    detail: String(status),
+    details: { status },
   });
 });
 

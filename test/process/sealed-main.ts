@@ -8,3 +8,4 @@ await { ...OUTAGES, ...NON_INCIDENTS }[process.argv[2]!]!();
 process.exit(0);
 process.exit(0);
 process.exit(0);
+process.exit(0);

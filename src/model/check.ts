@@ -8,7 +8,13 @@ export interface Identity {
 export type Probe =
   | { kind: 'connect' }
   /** Over the check's protocol, TCP or UDP. */
-  | { kind: 'echo'; expect: Identity }
+  | {
+      kind: 'echo';
+      expect: Identity;
+      /** Over UDP, leave from this port, to repeat an earlier flow. */
+      sourcePort?: number;
+      askForReport?: true;
+    }
   | { kind: 'mtu'; expect: Identity }
   | { kind: 'icmp' }
   | { kind: 'readyz' }
@@ -64,6 +70,8 @@ export interface EchoNews {
   leaving: boolean;
   /** Opaque to the echo; at most `MAX_NOTE_BYTES`. */
   note: Uint8Array;
+  /** Opaque too, and longer. It is sent only when asked for, and never by an older responder. */
+  report?: Uint8Array;
 }
 
 export const MAX_NOTE_BYTES = 96;

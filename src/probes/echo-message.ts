@@ -2,8 +2,11 @@
 //
 //    0  magic "PPRB"      4  version      5  kind: 1 request, 2 reply      6  flags (2)
 //    8  length of the whole message (2)  10  nonce (6)
-//   16  in a reply: variant (1), node (a length byte, then UTF-8), note (a length byte, then bytes)
+//   16  in a reply: variant (1), node (a length byte, then UTF-8), note (a length byte, then bytes),
+//       report (a length of 2 bytes, then bytes; absent if the length is zero or missing)
 //       then zeros up to the length
+//
+// Flags: 1 answer at the same size, 4 add a report (both in a request); 2 leaving (in a reply).
 //
 // A later version may add flags, and fields after these in which zero means "absent". It never moves one.
 import { randomInt } from 'node:crypto';
@@ -17,11 +20,16 @@ const VARIANT = { host: 1, pod: 2 } as const;
 const FLAG_SAME_SIZE = 1;
 /** In a reply. */
 const FLAG_LEAVING = 2;
+/** In a request. Older responders ignore it. */
+const FLAG_REPORT = 4;
 const HEADER_BYTES = 16;
+const REPORT_LENGTH_BYTES = 2;
 const MAX_NODE_BYTES = 253;
 
 /** Requests are padded to this, which holds the longest reply: a responder never sends more than it got. */
 export const REQUEST_BYTES = 400;
+/** A request for a report is padded to this, which makes room for it and still fits the smallest IPv6 MTU. */
+export const REPORT_REQUEST_BYTES = 1000;
 /** The largest jumbo frame in common use. */
 export const MAX_MESSAGE_BYTES = 9216;
 
@@ -29,6 +37,7 @@ export interface EchoRequest {
   nonce: number;
   size: number;
   sameSize: boolean;
+  askForReport?: true;
 }
 
 export interface EchoReply {
@@ -62,8 +71,8 @@ export function messageLength(bytes: Buffer, kind: keyof typeof KIND): number | 
   return bytes.length < length ? 'incomplete' : length;
 }
 
-export const encodeRequest = ({ nonce, size, sameSize }: EchoRequest): Buffer =>
-  blank(KIND.request, sameSize ? FLAG_SAME_SIZE : 0, size, nonce);
+export const encodeRequest = ({ nonce, size, sameSize, askForReport }: EchoRequest): Buffer =>
+  blank(KIND.request, (sameSize ? FLAG_SAME_SIZE : 0) | (askForReport ? FLAG_REPORT : 0), size, nonce);
 
 export function decodeRequest(message: Buffer): EchoRequest | undefined {
   if (messageLength(message, 'request') !== message.length || message.length < REQUEST_BYTES) return undefined;
@@ -71,18 +80,32 @@ export function decodeRequest(message: Buffer): EchoRequest | undefined {
     nonce: message.readUIntBE(10, 6),
     size: message.length,
     sameSize: (message.readUInt16BE(6) & FLAG_SAME_SIZE) !== 0,
+    ...((message.readUInt16BE(6) & FLAG_REPORT) !== 0 && { askForReport: true }),
   };
 }
 
+const nodeBytesOf = (node: string): number => Math.min(Buffer.byteLength(node), MAX_NODE_BYTES);
+
+/** How long a report may be, beside the longest note, in a reply that is no larger than its request. */
+export function reportRoom(request: EchoRequest, node: string): number {
+  if (!request.askForReport) return 0;
+  const taken = HEADER_BYTES + 3 + nodeBytesOf(node) + MAX_NOTE_BYTES + REPORT_LENGTH_BYTES;
+  // A padded request must not buy more work than an ordinary one.
+  return Math.max(0, Math.min(request.size, REPORT_REQUEST_BYTES) - taken);
+}
+
 export function encodeReply(request: EchoRequest, { node, variant }: Identity, news: EchoNews): Buffer {
-  const nodeBytes = Math.min(Buffer.byteLength(node), MAX_NODE_BYTES);
+  const nodeBytes = nodeBytesOf(node);
   // Half a note would mean something else, so one that is too long is left out.
   const noteBytes = news.note.length > MAX_NOTE_BYTES ? 0 : news.note.length;
   const noteAt = HEADER_BYTES + 3 + nodeBytes;
+  const reportAt = noteAt + noteBytes + REPORT_LENGTH_BYTES;
+  const report = news.report?.length && news.report.length <= reportRoom(request, node) ? news.report : undefined;
+  const end = report ? reportAt + report.length : noteAt + noteBytes;
   const message = blank(
     KIND.reply,
     news.leaving ? FLAG_LEAVING : 0,
-    request.sameSize ? request.size : noteAt + noteBytes,
+    request.sameSize ? request.size : end,
     request.nonce,
   );
   message[HEADER_BYTES] = VARIANT[variant];
@@ -90,7 +113,18 @@ export function encodeReply(request: EchoRequest, { node, variant }: Identity, n
   message.write(node, HEADER_BYTES + 2, nodeBytes);
   message[noteAt - 1] = noteBytes;
   if (noteBytes > 0) message.set(news.note, noteAt);
+  if (report) {
+    message.writeUInt16BE(report.length, reportAt - REPORT_LENGTH_BYTES);
+    message.set(report, reportAt);
+  }
   return message;
+}
+
+function decodeReport(rest: Buffer): Uint8Array | undefined {
+  if (rest.length < REPORT_LENGTH_BYTES) return undefined;
+  const length = rest.readUInt16BE(0);
+  if (length === 0 || length > REPORT_REQUEST_BYTES || REPORT_LENGTH_BYTES + length > rest.length) return undefined;
+  return new Uint8Array(rest.subarray(REPORT_LENGTH_BYTES, REPORT_LENGTH_BYTES + length));
 }
 
 /** The result shares no memory with `message`. */
@@ -100,6 +134,7 @@ export function decodeReply(message: Buffer): EchoReply | undefined {
   const noteBytes = message[noteAt - 1];
   if (noteBytes === undefined || noteAt + noteBytes > message.length) return undefined;
   const variant = message[HEADER_BYTES];
+  const report = decodeReport(message.subarray(noteAt + noteBytes));
   return {
     nonce: message.readUIntBE(10, 6),
     size: message.length,
@@ -109,6 +144,7 @@ export function decodeReply(message: Buffer): EchoReply | undefined {
       leaving: (message.readUInt16BE(6) & FLAG_LEAVING) !== 0,
       note:
         noteBytes > MAX_NOTE_BYTES ? new Uint8Array() : new Uint8Array(message.subarray(noteAt, noteAt + noteBytes)),
+      ...(report && { report }),
     },
   };
 }

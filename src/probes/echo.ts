@@ -1,28 +1,41 @@
 import type { Endpoint } from '../model/address.ts';
-import type { Identity, Outcome } from '../model/check.ts';
+import type { Failure, FailureDetails, Identity, Outcome, Probe } from '../model/check.ts';
 import { plain } from '../util/text.ts';
 import { attempt, type Attempt } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
-import { decodeReply, type EchoReply, encodeRequest, messageLength, newNonce, REQUEST_BYTES } from './echo-message.ts';
+import {
+  decodeReply,
+  type EchoReply,
+  encodeRequest,
+  messageLength,
+  newNonce,
+  REPORT_REQUEST_BYTES,
+  REQUEST_BYTES,
+} from './echo-message.ts';
 import { failure } from './failure.ts';
 import { exchangeTcp } from './tcp.ts';
 import { connectUdp, onSent, openUdp } from './udp.ts';
 
 const NOT_AN_ECHO = 'the answer is not a pathprobe echo';
 
+type Echo = Omit<Extract<Probe, { kind: 'echo' }>, 'kind'>;
+
+const requestFor = (nonce: number, { askForReport }: Echo): Buffer =>
+  encodeRequest({ nonce, size: askForReport ? REPORT_REQUEST_BYTES : REQUEST_BYTES, sameSize: false, askForReport });
+
 function judge(current: Attempt, { node, variant, news }: EchoReply, expect: Identity): void {
   if (node === expect.node && variant === expect.variant) current.succeed({ echo: news });
   else current.fail(failure('wrong_peer', `answered by the ${variant} agent of ${plain(node, 100)}`));
 }
 
-export function probeEchoTcp(peer: Endpoint, expect: Identity, context: ProbeContext): Promise<Outcome> {
+export function probeEchoTcp(peer: Endpoint, echo: Echo, context: ProbeContext): Promise<Outcome> {
   return attempt((current) => {
     const nonce = newNonce();
-    exchangeTcp(current, peer, context, encodeRequest({ nonce, size: REQUEST_BYTES, sameSize: false }), (bytes) => {
+    exchangeTcp(current, peer, context, requestFor(nonce, echo), (bytes) => {
       const length = messageLength(bytes, 'reply');
       if (length === 'incomplete') return 0;
       const reply = length === 'garbage' ? undefined : decodeReply(bytes.subarray(0, length));
-      if (reply?.nonce === nonce) judge(current, reply, expect);
+      if (reply?.nonce === nonce) judge(current, reply, echo.expect);
       else current.fail(failure('malformed', reply ? 'the answer is to another request' : NOT_AN_ECHO));
       return bytes.length;
     });
@@ -30,11 +43,14 @@ export function probeEchoTcp(peer: Endpoint, expect: Identity, context: ProbeCon
 }
 
 /** With `size`, the request and its reply both carry that many bytes. */
-export function probeEchoUdp(peer: Endpoint, expect: Identity, context: ProbeContext, size?: number): Promise<Outcome> {
-  return attempt((current) => {
+export async function probeEchoUdp(peer: Endpoint, echo: Echo, context: ProbeContext, size?: number): Promise<Outcome> {
+  const { sourcePort } = echo;
+  let portRefused: Failure | undefined;
+  const outcome = await attempt((current) => {
     const nonce = newNonce();
+    let details: FailureDetails | undefined;
     current.after(context.replyTimeout, () =>
-      current.fail(failure('timeout', `no reply within ${context.replyTimeout} ms`)),
+      current.fail(failure('timeout', `no reply within ${context.replyTimeout} ms`, details)),
     );
     const socket = openUdp(current, peer.address, (packet) => {
       const reply = decodeReply(packet);
@@ -43,11 +59,21 @@ export function probeEchoUdp(peer: Endpoint, expect: Identity, context: ProbeCon
       if (reply.nonce !== nonce) return;
       if (size !== undefined && reply.size !== size)
         current.fail(failure('malformed', 'the answer is not of the size asked for'));
-      else judge(current, reply, expect);
+      else judge(current, reply, echo.expect);
     });
-    socket.on('error', current.error);
-    connectUdp(current, socket, peer, () => {
-      socket.send(encodeRequest({ nonce, size: size ?? REQUEST_BYTES, sameSize: size !== undefined }), onSent(current));
+    const send = (): void => {
+      if (size === undefined) details = { sourcePort: socket.address().port };
+      const request = size === undefined ? requestFor(nonce, echo) : encodeRequest({ nonce, size, sameSize: true });
+      socket.send(request, onSent(current));
+    };
+    socket.on('error', (error: NodeJS.ErrnoException) => {
+      if (sourcePort !== undefined && error.syscall === 'bind')
+        portRefused = failure('other', `source port ${sourcePort} is not free`);
+      current.error(error);
     });
+    if (sourcePort === undefined) connectUdp(current, socket, peer, send);
+    else socket.bind(sourcePort, () => current.guard(() => connectUdp(current, socket, peer, send)));
   });
+  // One port that is taken is neither a shortage in the agent nor a fault of the network.
+  return portRefused ?? outcome;
 }

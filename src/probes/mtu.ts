@@ -22,7 +22,7 @@ export async function probeMtu(peer: Endpoint, expect: Identity, context: ProbeC
     REQUEST_BYTES + headers,
     Math.min(context.mtuFor(peer.address) ?? USUAL_MTU, MAX_MESSAGE_BYTES),
   );
-  const first = await probeEchoUdp(peer, expect, context, full - headers);
+  const first = await probeEchoUdp(peer, { expect }, context, full - headers);
   // A firewall can also refuse or block by size, so only an answer rules the size out.
   if (first.ok || first.discard || first.reason === 'wrong_peer' || first.reason === 'malformed') return first;
   return explain(peer, full, first);

@@ -21,7 +21,7 @@ function send({ probe, protocol }: ProbeTarget, to: Endpoint, context: ProbeCont
     case 'connect':
       return probeConnect(to, context);
     case 'echo':
-      return (protocol === 'udp' ? probeEchoUdp : probeEchoTcp)(to, probe.expect, context);
+      return (protocol === 'udp' ? probeEchoUdp : probeEchoTcp)(to, probe, context);
     case 'mtu':
       return probeMtu(to, probe.expect, context);
     case 'icmp':

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import type { EchoNews, Identity } from '../model/check.ts';
-import { decodeRequest, type EchoRequest, encodeReply, messageLength } from '../probes/echo-message.ts';
+import { decodeRequest, type EchoRequest, encodeReply, messageLength, reportRoom } from '../probes/echo-message.ts';
 import { udpSocketFor } from '../probes/udp.ts';
 import { Connections, ECHO_LIMITS, SourceRates } from './echo-limits.ts';
 import { listenOnEach, type Listener } from './listen.ts';
@@ -10,7 +10,8 @@ export interface EchoResponderOptions {
   addresses: string[];
   port: number;
   identity: Identity;
-  news(): EchoNews;
+  /** `reportRoom` is the bytes that a report may take: 0 when none is asked for. A longer one is left out. */
+  news(reportRoom: number): EchoNews;
   /** Called for each request that is answered. */
   onProbed(): void;
 }
@@ -83,7 +84,7 @@ export async function startEchoResponder(options: EchoResponderOptions): Promise
   const { addresses, port, identity } = options;
   const answer: Answer = (request) => {
     options.onProbed();
-    return encodeReply(request, identity, options.news());
+    return encodeReply(request, identity, options.news(reportRoom(request, identity.node)));
   };
   const [tcpRates, udpRates, connections] = [new SourceRates(), new SourceRates(), new Connections()];
   const listeners = await listenOnEach({ addresses, port, setting: 'echoPort' }, async (address) => {

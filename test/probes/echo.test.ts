@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import type { Endpoint } from '../../src/model/address.ts';
-import { decodeRequest, encodeReply } from '../../src/probes/echo-message.ts';
+import { decodeRequest, encodeReply, REPORT_REQUEST_BYTES } from '../../src/probes/echo-message.ts';
 import {
   blackHole,
   closedPort,
@@ -61,6 +61,21 @@ describe.each(['tcp', 'udp'] as const)('echo over %s', (protocol) => {
     });
   });
 
+  test('brings a report only when asked, and only if it fits', async () => {
+    const rooms: number[] = [];
+    let excess = 0;
+    const peer = await responder({
+      news: (room) => (rooms.push(room), { ...NO_NEWS, report: new Uint8Array(room + excess).fill(7) }),
+    });
+    const asking = targetAt(peer, protocol, { kind: 'echo', expect: PEER, askForReport: true });
+    const room = REPORT_REQUEST_BYTES - 117 - PEER.node.length;
+    expect(await probe(asking)).toHaveProperty('echo.report', new Uint8Array(room).fill(7));
+    excess = 1;
+    expect(await probe(asking)).toHaveProperty('echo', NO_NEWS);
+    expect(await probe(echo(peer, protocol))).toHaveProperty('echo', NO_NEWS);
+    expect(rooms).toEqual([room, room, 0]);
+  });
+
   test('names who answered instead, as plain text', async () => {
     const stranger = await responder({ identity: { node: 'other\x1b[2J', variant: 'pod' } });
     expect(await probe(echo(stranger, protocol))).toMatchObject({
@@ -117,8 +132,30 @@ describe('echo over tcp', () => {
 });
 
 describe('echo over udp', () => {
-  test('silence is a timeout', async () => {
-    expect(await probe(echo(await udpListener(), 'udp'), IMPATIENT)).toEqual({
+  const from = (sourcePort: number, to: Endpoint) => targetAt(to, 'udp', { kind: 'echo', expect: PEER, sourcePort });
+
+  test.each(LOOPBACKS)('leaves from the port that it is given, time after time, to %s', async (address) => {
+    const ports: number[] = [];
+    const peer = await udpListener((request, { port }) => (ports.push(port), [replyTo(request)]), address);
+    await probe(echo(peer, 'udp'));
+    for (let i = 0; i < 2; i++) expect(await probe(from(ports[0]!, peer))).toMatchObject({ ok: true });
+    expect(ports).toEqual([ports[0], ports[0], ports[0]]);
+  });
+
+  test('a source port that is taken is no shortage', async () => {
+    const peer = await udpListener();
+    expect(await probe(from(peer.port, peer))).toEqual({
+      ok: false,
+      reason: 'other',
+      message: `source port ${peer.port} is not free`,
+    });
+  });
+
+  test('silence is a timeout, which names the source port', async () => {
+    let sourcePort = 0;
+    const peer = await udpListener((_, { port }) => ((sourcePort = port), []));
+    expect(await probe(echo(peer, 'udp'), IMPATIENT)).toEqual({
+      details: { sourcePort },
       ok: false,
       reason: 'timeout',
       message: 'no reply within 400 ms',

@@ -10,6 +10,8 @@ import {
   encodeRequest,
   MAX_MESSAGE_BYTES,
   messageLength,
+  REPORT_REQUEST_BYTES,
+  reportRoom,
   REQUEST_BYTES,
 } from '../../src/probes/echo-message.ts';
 import { decodeIcmp, encodePing, ICMP_TYPES } from '../../src/probes/icmp-message.ts';
@@ -66,16 +68,49 @@ describe('echo', () => {
     );
   });
 
+  const asking = fc
+    .tuple(request, fc.integer({ min: REQUEST_BYTES, max: REPORT_REQUEST_BYTES + 100 }))
+    .map(([asked, size]) => ({ ...asked, size, askForReport: true as const }));
+
+  test('a report arrives whole or not at all, and moves nothing that an older prober reads', () => {
+    fc.assert(
+      fc.property(fc.oneof(request, asking), identity, news, bytes(0, 1100), (asked, who, said, drawn) => {
+        const report = new Uint8Array(drawn);
+        const [answer, without] = [encodeReply(asked, who, { ...said, report }), encodeReply(asked, who, said)];
+        const fits = report.length > 0 && report.length <= reportRoom(asked, who.node);
+        expect(decodeRequest(encodeRequest(asked))).toEqual(asked);
+        expect(decodeReply(answer)?.news).toEqual(fits ? { ...said, report } : said);
+        expect(answer.length).toBeLessThanOrEqual(asked.size);
+        const noteEnd = 19 + Buffer.byteLength(who.node) + said.note.length;
+        expect(answer.subarray(10, noteEnd)).toEqual(without.subarray(10, noteEnd));
+      }),
+      FUZZ,
+    );
+  });
+
+  test('a report that is cut short is absent', () => {
+    const said = { leaving: false, note: Uint8Array.of(9) };
+    const asked = { nonce: 1, size: REPORT_REQUEST_BYTES, sameSize: false, askForReport: true } as const;
+    const whole = encodeReply(asked, { node: 'w1', variant: 'pod' }, { ...said, report: Uint8Array.of(7, 8) });
+    expect(whole.subarray(20).toString('hex')).toBe('0109' + '00020708');
+    for (const length of [23, 24, 25]) {
+      const cut = Buffer.from(whole.subarray(0, length));
+      cut.writeUInt16BE(length, 8);
+      expect(decodeReply(cut)?.news).toEqual(said);
+    }
+  });
+
   test('no reply is larger than its request, whatever the responder has to say', () => {
     fc.assert(
       fc.property(
-        damaged(request.map(encodeRequest)),
+        damaged(fc.oneof(request, asking).map(encodeRequest)),
         fc.string({ unit: 'binary', maxLength: 400, size: 'max' }),
         bytes(0, 300),
-        (packet, node, note) => {
+        bytes(0, 1100),
+        (packet, node, note, report) => {
           const asked = decodeRequest(packet);
           fc.pre(asked !== undefined);
-          const answer = encodeReply(asked, { node, variant: 'pod' }, { leaving: false, note });
+          const answer = encodeReply(asked, { node, variant: 'pod' }, { leaving: false, note, report });
           expect(answer.length).toBeLessThanOrEqual(packet.length);
           expect(decodeReply(answer)?.nonce).toBe(asked.nonce);
         },
@@ -89,12 +124,13 @@ describe('echo', () => {
       fc.property(
         fc.oneof(reply, request.map(encodeRequest)),
         fc.integer({ min: 1, max: 255 }),
-        fc.nat(0x3fff),
+        fc.nat(0x1fff),
         bytes(0, 50),
         (message, version, flags, more) => {
-          const newer = Buffer.concat([message, more]).subarray(0, MAX_MESSAGE_BYTES);
+          // Later fields follow the report's length.
+          const newer = Buffer.concat([message, Buffer.alloc(2), more]).subarray(0, MAX_MESSAGE_BYTES);
           newer[4] = version;
-          newer.writeUInt16BE(newer.readUInt16BE(6) | (flags << 2), 6);
+          newer.writeUInt16BE(newer.readUInt16BE(6) | (flags << 3), 6);
           newer.writeUInt16BE(newer.length, 8);
           expect(decodeReply(newer) ?? decodeRequest(newer)).toEqual({
             ...(decodeReply(message) ?? decodeRequest(message)),

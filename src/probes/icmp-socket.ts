@@ -19,16 +19,18 @@ export interface RawSocketModule {
 
 export interface IcmpSocket {
   /** Throws an error with a `code`, as Node's sockets have. */
-  send(packet: Buffer, address: string): void;
+  send(packet: Buffer, address: string, ttl?: number): void;
   close(): void;
 }
 
 const KERNEL = {
-  ipv4: { protocol: 1, addressFamily: 1, filterLevel: 255, filterWords: 1 },
-  ipv6: { protocol: 58, addressFamily: 2, filterLevel: 58, filterWords: 8 },
+  ipv4: { protocol: 1, addressFamily: 1, filterLevel: 255, filterWords: 1, ttlLevel: 0, ttlOption: 2 },
+  ipv6: { protocol: 58, addressFamily: 2, filterLevel: 58, filterWords: 8, ttlLevel: 41, ttlOption: 16 },
 };
 /** ICMP_FILTER and ICMP6_FILTER. */
 const FILTER_OPTION = 1;
+/** To IP_TTL and IPV6_UNICAST_HOPS, this means the system's own. */
+const DEFAULT_TTL = -1;
 
 /** The addon's errors carry only the C library's words: glibc's, then musl's where they differ. */
 const CODES: [RegExp, string][] = [
@@ -75,6 +77,11 @@ function filterTypes(socket: RawSocket, family: Family): void {
   }
 }
 
+function setTtl(socket: RawSocket, family: Family, ttl: number): void {
+  const value = Buffer.from(Int32Array.of(ttl).buffer);
+  socket.setOption(KERNEL[family].ttlLevel, KERNEL[family].ttlOption, value, value.length);
+}
+
 const ignore = (): void => undefined;
 
 /** `read` gets a buffer that is used again for the next packet. */
@@ -94,12 +101,15 @@ export function openIcmpSocket(
   socket.on('message', read);
   socket.on('error', ignore);
   return {
-    send(packet, address) {
+    send(packet, address, ttl) {
       try {
+        if (ttl !== undefined) setTtl(socket, family, ttl);
         // The public send() queues until the socket has nothing to read, which on a busy host may be long.
         socket.wrap.send(packet, 0, packet.length, address, ignore);
       } catch (error) {
         throw withCode(error, address);
+      } finally {
+        if (ttl !== undefined) setTtl(socket, family, DEFAULT_TTL);
       }
     },
     close: () => socket.close(),

@@ -3,15 +3,19 @@ import { familyOf, familyName } from '../model/address.ts';
 import type { Outcome } from '../model/check.ts';
 import { codeOf, messageOf } from '../util/errors.ts';
 import { FAMILIES, type Family } from '../model/terms.ts';
+import type { Trace } from '../model/trace.ts';
 import { attempt, type Attempt } from './attempt.ts';
 import { failure } from './failure.ts';
 import { decodeIcmp, encodePing } from './icmp-message.ts';
 import { type IcmpSocket, loadRawSocket, openIcmpSocket } from './icmp-socket.ts';
+import { type PingAnswer, type SendPing, trace } from './icmp-trace.ts';
 import { addressBytes, sameAddress } from './ip.ts';
 
 export interface Pinger {
   supports(family: Family): boolean;
   ping(address: string, timeoutMs: number): Promise<Outcome>;
+  /** Finds the last hop that answers on the way to `address`. Never rejects. */
+  trace(address: string, timeoutMs: number): Promise<Trace>;
   /** Until then its sockets keep the process alive. */
   close(): void;
 }
@@ -27,7 +31,7 @@ export function openPinger(): Pinger | string {
   if (!raw) return NO_MODULE;
 
   const sockets = new Map<Family, IcmpSocket>();
-  const waiting = new Map<number, { current: Attempt; address: string }>();
+  const waiting = new Map<number, { address: string; hear: (answer: PingAnswer) => void }>();
   /** Tells this process's replies from those of another that chose the same identifier. */
   const payload = randomBytes(16);
 
@@ -35,14 +39,12 @@ export function openPinger(): Pinger | string {
     const news = decodeIcmp(family, packet);
     const ping = news && waiting.get(news.tag);
     if (!ping) return;
-    if (news.kind === 'reply') {
-      if (!news.payload.equals(payload) || !sameAddress(source, ping.address)) return;
-      ping.current.succeed();
-    } else {
-      if (!addressBytes(ping.address)?.equals(news.destination)) return;
-      const words = news.kind === 'unreachable' ? 'destination unreachable' : 'hop limit exceeded (a routing loop)';
-      ping.current.fail(failure('unreachable', `${words}, says ${source}`));
-    }
+    const genuine =
+      news.kind === 'reply'
+        ? news.payload.equals(payload) && sameAddress(source, ping.address)
+        : addressBytes(ping.address)?.equals(news.destination);
+    if (!genuine) return;
+    ping.hear({ kind: news.kind, source });
     // The addon calls in behind Node's back, so promises would wait for some other event. This is one.
     setImmediate(() => undefined);
   };
@@ -63,22 +65,36 @@ export function openPinger(): Pinger | string {
     return denied ? NO_PRIVILEGE : `cannot open a raw socket (${messageOf(errors[0])}); set icmp to false`;
   }
 
+  /** Gives what sends pings for an attempt, and hears their answers until it ends. */
+  const sender = (current: Attempt, address: string): SendPing => {
+    const tags: number[] = [];
+    current.holds(() => tags.forEach((tag) => waiting.delete(tag)));
+    return (hear, ttl) => {
+      const family = familyOf(address);
+      const socket = sockets.get(family);
+      if (!socket) throw new Error(`ICMP over ${familyName(family)} is unavailable in this agent`);
+      // A new identifier is a new flow to conntrack.
+      let tag = randomInt(2 ** 32);
+      while (waiting.has(tag)) tag = randomInt(2 ** 32);
+      waiting.set(tag, { address, hear });
+      tags.push(tag);
+      socket.send(encodePing(family, tag, payload), address, ttl);
+    };
+  };
+
   return {
     supports: (family) => sockets.has(family),
     ping: (address, timeoutMs) =>
       attempt((current) => {
-        const family = familyOf(address);
-        const socket = sockets.get(family);
-        if (!socket)
-          return current.fail(failure('other', `ICMP over ${familyName(family)} is unavailable in this agent`));
-        // A new identifier is a new flow to conntrack.
-        let tag = randomInt(2 ** 32);
-        while (waiting.has(tag)) tag = randomInt(2 ** 32);
-        waiting.set(tag, { current, address });
-        current.holds(() => waiting.delete(tag));
         current.after(timeoutMs, () => current.fail(failure('timeout', `no reply to the ping within ${timeoutMs} ms`)));
-        socket.send(encodePing(family, tag, payload), address);
+        const send = sender(current, address);
+        send(({ kind, source }) => {
+          if (kind === 'reply') return current.succeed();
+          const words = kind === 'unreachable' ? 'destination unreachable' : 'hop limit exceeded (a routing loop)';
+          current.fail(failure('unreachable', `${words}, says ${source}`));
+        });
       }),
+    trace: (address, timeoutMs) => trace(address, timeoutMs, (current) => sender(current, address)),
     close() {
       for (const socket of sockets.values()) socket.close();
       sockets.clear();

@@ -26,6 +26,7 @@ const commands = {
     });
   },
   facts: (addresses: string[]) => reader.read(addresses),
+  trace: (address: string, timeoutMs: number) => pinger!.trace(address, timeoutMs),
   shell: (script: string) => execSync(`set -e\n${script}`, { encoding: 'utf8' }),
   openPinger: () => {
     const opened = openPinger();

@@ -65,6 +65,35 @@ test("pings go on after the privilege is dropped, and tell silence from a router
   expect(others.filter(({ ok }) => !ok)).toEqual([]);
 });
 
+test.each([
+  ['10.2.0.2', '10.1.0.2', '10.9.0.1', '10.1.0.77', '10.1.0.1'],
+  ['fd00:2::2', 'fd00:1::2', 'fd00:9::1', 'fd00:1::77', 'fd00:1::1'],
+])('a trace to %s finds the last hop, and leaves pings unharmed', async (address, gateway, unrouted, absent, own) => {
+  const { near, router, far } = await network();
+  await router.call('shell', 'cd /proc/sys/net; echo 0 > ipv4/icmp_ratelimit; echo 0 > ipv6/icmp/ratelimit');
+  await near.call('openPinger');
+  await near.call('dropPrivileges');
+  const lastHop = { address: gateway, distance: 1 };
+  expect(await near.call('trace', unrouted, 20_000)).toEqual({ address: unrouted, lastHop, reached: false });
+  expect(await near.call('trace', address, 20_000)).toEqual({ address, lastHop, reached: true });
+  expect(await near.call('trace', gateway, 20_000)).toEqual({ address: gateway, reached: true });
+  expect(await near.call('trace', absent, 20_000)).toEqual({
+    address: absent,
+    lastHop: { address: own, distance: 0 },
+    reached: false,
+  });
+  expect(await near.call('trace', 'no address', 20_000)).toEqual({ address: 'no address', reached: false });
+
+  await drop(router, 'prerouting', 'icmp type echo-request ip ttl != 64');
+  await drop(router, 'prerouting', 'icmpv6 type echo-request ip6 hoplimit != 64');
+  expect(await ping(near, address)).toMatchObject({ ok: true });
+  await router.call('shell', 'nft flush ruleset');
+
+  await drop(far, 'input', 'icmp type echo-request');
+  await drop(far, 'input', 'icmpv6 type echo-request');
+  expect(await near.call('trace', address, 1000)).toEqual({ address, lastHop, reached: false });
+});
+
 test('a ping ends with its reply, though nothing else wakes the process', async () => {
   const child = await startSealedChild();
   await child.call('openPinger');

@@ -10,6 +10,8 @@ import { RouteTable } from './route-table.ts';
 
 /** How old the routes and the list of tunnels may be when they are given as evidence. */
 const EVIDENCE_AGE_MS = 5000;
+/** A small route table is cheap to read, so it is kept fresher. */
+const SMALL_TABLE = { routes: 500, evidenceAgeMs: 2000 };
 /** For `mtuFor` they may be older: a stale route gives a packet that is smaller than it could be, or is fragmented. */
 const MTU_ROUTE_AGE_MS = 60_000;
 /** Counters grow over up to this long, which spans two rounds of probes. */
@@ -31,7 +33,7 @@ export class FactsReader {
   }
 
   read(addresses: string[]): Facts {
-    const routes = distinct(addresses).flatMap((address) => this.route(address, EVIDENCE_AGE_MS) ?? []);
+    const routes = distinct(addresses).flatMap((address) => this.route(address, this.evidenceAge(address)) ?? []);
     this.markFailedNeighbours(routes);
     const counters = readCounters(this.root);
     const { kinds, ports } = this.findTunnels(counters.keys());
@@ -53,6 +55,11 @@ export class FactsReader {
     if (!this.exits.has(address)) this.exits.set(address, this.route(address, MTU_ROUTE_AGE_MS)?.interface);
     const name = this.exits.get(address);
     return name === undefined ? undefined : readMtu(this.root, name);
+  }
+
+  private evidenceAge(address: string): number {
+    const size = this.tables[familyOf(address)]?.table?.size ?? Infinity;
+    return size <= SMALL_TABLE.routes ? SMALL_TABLE.evidenceAgeMs : EVIDENCE_AGE_MS;
   }
 
   private table(family: Family, maxAgeMs: number): RouteTable | undefined {

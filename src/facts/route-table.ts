@@ -39,6 +39,10 @@ export class RouteTable {
     return table;
   }
 
+  get size(): number {
+    return this.end / this.rowBytes;
+  }
+
   /** As the kernel chooses: this host's own addresses, then the longest prefix, then the lowest metric. */
   lookup(address: Buffer): Omit<RouteFacts, 'address'> {
     const { rows, width } = this;

@@ -132,6 +132,15 @@ test('counters show their recent growth, and nothing across a gap or a reset', (
   expect(after(2000, 1, 1)).toBeUndefined();
 });
 
+test('a small table is read again after 2 s', () => {
+  const { root, write } = fakeRoot(NODE);
+  const reader = new FactsReader(root);
+  reader.read(['10.7.0.1']);
+  write({ 'proc/net/route': routeLine('10.7.0.0/24', 'docker0') });
+  vi.advanceTimersByTime(2100);
+  expect(reader.read(['10.7.0.1']).routes[0]?.interface).toBe('docker0');
+});
+
 test('a large table is cached, and read again when it is old', () => {
   const table = (device: string) =>
     Array.from({ length: 5000 }, (_, i) => routeLine(`10.${i >> 8}.${i & 255}.0/24`, device)).join('');
@@ -140,6 +149,7 @@ test('a large table is cached, and read again when it is old', () => {
   const exit = () => [reader.read(['10.19.135.1']).routes[0]?.interface, reader.mtuFor('10.19.135.1')];
   expect(exit()).toEqual(['eth0', 1500]);
   write({ 'proc/net/route': table('flannel.1') });
+  vi.advanceTimersByTime(3000);
   expect(exit()).toEqual(['eth0', 1500]);
   vi.advanceTimersByTime(6000);
   expect(exit()).toEqual(['flannel.1', 1450]);

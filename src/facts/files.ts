@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
 
 const chunk = Buffer.allocUnsafeSlow(16_384);
 
@@ -29,6 +29,30 @@ export function readNumber(path: string): number | undefined {
     if (/^(\d{1,15}|0x[\da-f]{1,12})$/.test(line.trim())) value ??= Number(line);
   });
   return whole ? value : undefined;
+}
+
+/** A file of a few words, with one space between them. It takes a single read, since hundreds are polled. */
+export function readWords(path: string): string | undefined {
+  let fd: number | undefined;
+  try {
+    fd = openSync(path, 'r');
+    return chunk
+      .toString('latin1', 0, readSync(fd, chunk, 0, 200, null))
+      .trim()
+      .replace(/\s+/g, ' ');
+  } catch {
+    return undefined;
+  } finally {
+    if (fd !== undefined) closeSync(fd);
+  }
+}
+
+export function namesIn(directory: string): string[] | undefined {
+  try {
+    return readdirSync(directory);
+  } catch {
+    return undefined;
+  }
 }
 
 export const fields = (line: string): string[] => line.trim().split(/\s+/);

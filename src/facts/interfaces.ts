@@ -4,10 +4,10 @@ import { eachLine, fields, readNumber } from './files.ts';
 
 export type Counters = Omit<NonNullable<InterfaceFacts['recent']>, 'seconds'>;
 
-const IFF_UP = 1;
-const UDP_TUNNELS = new Set(['vxlan', 'geneve', 'wireguard']);
+export const IFF_UP = 1;
+export const UDP_TUNNELS = new Set(['vxlan', 'geneve', 'wireguard']);
 /** By ARPHRD number: these have no DEVTYPE. */
-const IP_TUNNELS = new Map([
+export const IP_TUNNELS = new Map([
   [768, 'ipip'],
   [769, 'ip6tnl'],
   [776, 'sit'],

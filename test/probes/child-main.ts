@@ -1,6 +1,7 @@
 // A prober and responder in a process of its own, which a test can stop, starve, or put into a namespace.
 import { execSync } from 'node:child_process';
 import { closeSync, openSync, readdirSync } from 'node:fs';
+import { NetworkWatcher } from '../../src/facts/network-watcher.ts';
 import { FactsReader } from '../../src/facts/reader.ts';
 import type { Identity, ProbeTarget } from '../../src/model/check.ts';
 import type { ProbeContext } from '../../src/probes/context.ts';
@@ -10,6 +11,7 @@ import { startEchoResponder } from '../../src/server/echo-responder.ts';
 import { contextWith } from './probing.ts';
 
 const reader = new FactsReader();
+const watcher = new NetworkWatcher();
 const hoard: number[] = [];
 let pinger: Pinger | undefined;
 
@@ -25,6 +27,7 @@ const commands = {
       onProbed: () => undefined,
     });
   },
+  networkState: () => (watcher.poll(), watcher.state()),
   facts: (addresses: string[]) => reader.read(addresses),
   trace: (address: string, timeoutMs: number) => pinger!.trace(address, timeoutMs),
   shell: (script: string) => execSync(`set -e\n${script}`, { encoding: 'utf8' }),

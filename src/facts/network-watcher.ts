@@ -1,0 +1,144 @@
+import { MOST_DROPS, MOST_ENTRIES, type NetworkEntry, type NetworkState } from '../model/network-state.ts';
+import { FAMILIES, type Family } from '../model/terms.ts';
+import { ChangeLog } from './change-log.ts';
+import { readDropCounters } from './drop-counters.ts';
+import { NodeDevices } from './node-devices.ts';
+import { rarest, readNodeRoutes } from './node-routes.ts';
+import { ReadBudget } from './read-budget.ts';
+import { readOtherSysctls, readSwitches } from './sysctls.ts';
+
+/** The time until a source is read again, for each thing in it. These hold each source to about 0.1 millicore. */
+const GAP_MS = { route: 60, listedDevice: 20, deviceEntry: 250, switch: 300, sysctl: 800, counter: 400 };
+/** A source that could not be read may not exist at all, as with IPv6 turned off. */
+const RETRY_MS = 4000;
+const DROPS_OVER_MS = 45_000;
+
+interface Reading {
+  entries: NetworkEntry[];
+  gapMs: number;
+  /** The size of a table that is too large to watch. */
+  omitted?: number;
+}
+
+interface Source {
+  read(): Reading | undefined;
+  budget: ReadBudget;
+  /** `shown` is kept, since choosing among thousands of routes takes time. */
+  last?: Reading & { at: number; shown?: NetworkEntry[] };
+}
+
+const sourceOf = (read: Source['read']): Source => ({ read, budget: new ReadBudget() });
+
+/**
+ * Watches the node's routes, devices, MTUs, sysctls and drop counters in /proc and /sys under `root`, with no
+ * privilege. It never throws: what cannot be read stays as it was.
+ */
+export class NetworkWatcher {
+  private readonly root: string;
+  private readonly devices: NodeDevices;
+  private readonly routeSources: Source[];
+  private readonly otherSources: Source[];
+  private readonly log = new ChangeLog();
+  private readonly dropsBudget = new ReadBudget();
+  /** Oldest first. */
+  private readonly samples: { at: number; totals: Map<string, number> }[] = [];
+
+  constructor(root = '/') {
+    this.root = root;
+    this.devices = new NodeDevices(root);
+    this.routeSources = FAMILIES.map((family) => sourceOf(() => this.readRoutes(family)));
+    this.otherSources = [
+      () => this.readDevices(),
+      () => sysctlReading(readSwitches(root), GAP_MS.switch),
+      () => sysctlReading(readOtherSysctls(root, this.devices.names), GAP_MS.sysctl),
+    ].map(sourceOf);
+  }
+
+  /** Reads the sources that are due. It may be called at any rate. */
+  poll(): void {
+    this.refresh(false);
+  }
+
+  /** The state is wanted when something is wrong, so this first reads what the budgets allow ahead of its turn. */
+  state(): NetworkState {
+    this.refresh(true);
+    const all = this.otherSources.flatMap(({ last }) => last?.entries ?? []);
+    const routes = this.chooseRoutes();
+    const sysctls = all.filter(({ kind }) => kind === 'sysctl');
+    const omitted = {
+      route: routes.omitted,
+      device: this.devices.omitted,
+      mtu: this.devices.omitted,
+      sysctl: sysctls.length - MOST_ENTRIES.sysctl,
+    };
+    return {
+      entries: [
+        ...routes.entries,
+        ...all.filter(({ kind }) => kind === 'device' || kind === 'mtu'),
+        ...sysctls.slice(0, MOST_ENTRIES.sysctl),
+      ],
+      omitted: Object.fromEntries(Object.entries(omitted).filter(([, count]) => count > 0)),
+      ...this.log.recent(performance.now()),
+      ...this.drops(),
+    };
+  }
+
+  private refresh(urgent: boolean): void {
+    const now = performance.now();
+    // In this order: routes show which devices are the node's, and those have sysctls.
+    for (const source of [...this.routeSources, ...this.otherSources]) {
+      if (!source.budget.allows(now, urgent)) continue;
+      const [last, reading] = [source.last, source.read()];
+      source.budget.spend(now, reading?.gapMs ?? RETRY_MS);
+      if (!reading) continue;
+      if (last && !last.omitted && !reading.omitted) this.log.record(last.entries, reading.entries, now, now - last.at);
+      source.last = { ...reading, at: now };
+    }
+    if (this.dropsBudget.allows(now, urgent)) this.sampleDrops(now);
+  }
+
+  private readRoutes(family: Family): Reading | undefined {
+    const table = readNodeRoutes(this.root, family, this.devices);
+    if (!table) return undefined;
+    return { entries: table.entries, omitted: table.omitted, gapMs: table.lines * GAP_MS.route };
+  }
+
+  private readDevices(): Reading | undefined {
+    const found = this.devices.read();
+    if (!found) return undefined;
+    const { entries, listed } = found;
+    return { entries, gapMs: listed * GAP_MS.listedDevice + entries.length * GAP_MS.deviceEntry };
+  }
+
+  private chooseRoutes(): { entries: NetworkEntry[]; omitted: number } {
+    const choose = (routes: NetworkEntry[]): NetworkEntry[] => rarest(routes, ({ value }) => value, MOST_ENTRIES.route);
+    const tables = this.routeSources.flatMap(({ last }) => last ?? []);
+    for (const table of tables) table.shown ??= choose(table.entries);
+    const entries = choose(tables.flatMap(({ shown }) => shown ?? []));
+    const total = tables.reduce((sum, table) => sum + table.entries.length + (table.omitted ?? 0), 0);
+    return { entries, omitted: total - entries.length };
+  }
+
+  private sampleDrops(now: number): void {
+    const totals = readDropCounters(this.root, this.devices.names);
+    this.dropsBudget.spend(now, totals.size * GAP_MS.counter);
+    if (totals.size === 0) return;
+    this.samples.push({ at: now, totals });
+    while (this.samples.length > 2 && now - (this.samples[0]?.at ?? now) > DROPS_OVER_MS) this.samples.shift();
+  }
+
+  private drops(): Pick<NetworkState, 'drops' | 'dropsOverMs'> {
+    const [first, last] = [this.samples[0], this.samples.at(-1)];
+    if (!first || !last) return { drops: [], dropsOverMs: 0 };
+    const drops = [...last.totals]
+      .map(([counter, total]) => ({ counter, count: total - (first.totals.get(counter) ?? total) }))
+      .filter(({ count }) => count > 0)
+      .sort((a, b) => b.count - a.count);
+    return { drops: drops.slice(0, MOST_DROPS), dropsOverMs: Math.round(last.at - first.at) };
+  }
+}
+
+/** No sysctl at all means that files could not be opened, not that they have gone. */
+function sysctlReading(entries: NetworkEntry[], gapMsEach: number): Reading | undefined {
+  return entries.length > 0 ? { entries, gapMs: entries.length * gapMsEach } : undefined;
+}

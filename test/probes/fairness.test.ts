@@ -60,7 +60,12 @@ describe('a stall', () => {
       blockEventLoop(500);
       return (await Promise.all([spoiled, runProbe(target, contextWith({ replyTimeout: 100 }))]))[1];
     });
-    expect(later).toEqual({ ok: false, reason: 'timeout', message: 'no reply within 100 ms' });
+    expect(later).toEqual({
+      ok: false,
+      reason: 'timeout',
+      message: 'no reply within 100 ms',
+      details: { sourcePort: expect.any(Number) },
+    });
   });
 
   test('by SIGSTOP discards the failure', async () => {

@@ -1,6 +1,7 @@
 import { onCron } from '../util/cron.ts';
 import type { Interest } from '../model/inventory.ts';
 import { Agents } from './agents.ts';
+import { Backends } from './backends.ts';
 import type { Context } from './context.ts';
 import { ControlPlane } from './control-plane.ts';
 import { dnsReplicas, watchDnsSlices } from './dns-replicas.ts';
@@ -23,8 +24,9 @@ export class Cluster {
   readonly #nodes: NodeStatuses;
   readonly #apiService: Service;
   readonly #ownService: Service | undefined;
-  readonly #userServices: Service[];
+  readonly #userServices: { service: Service; backends: Backends }[];
   readonly #cron: { stop(): void };
+  #suspects: string[] = [];
   /** Starts anywhere, so that agents skip different refreshes. */
   #refreshes = randomBelow(1000);
 
@@ -37,7 +39,10 @@ export class Cluster {
     this.#nodes = new NodeStatuses(context);
     this.#apiService = new Service(context, { namespace: 'default', name: 'kubernetes', port: 443 });
     this.#ownService = ownService ? new Service(context, { namespace, name, port: echoPort }) : undefined;
-    this.#userServices = services.map((service) => new Service(context, service));
+    this.#userServices = services.map((wanted) => ({
+      service: new Service(context, wanted),
+      backends: new Backends(context, wanted),
+    }));
     this.#cron = onCron(`${randomBelow(60)} ${randomBelow(REFRESH_MINUTES)}-59/${REFRESH_MINUTES} * * * *`, () =>
       this.#refresh(),
     );
@@ -50,6 +55,7 @@ export class Cluster {
       this.#dns,
       this.#nodes.mirror,
       ...this.#services().map(({ task }) => task),
+      ...this.#userServices.map(({ backends }) => backends.task),
     ];
     await Promise.all([this.#agents.firstAttempt(), ...parts.map((part) => part.firstAttempt)]);
   }
@@ -83,7 +89,7 @@ export class Cluster {
       controlPlane: this.#controlPlane.nodes,
       dns: { replicas: dnsReplicas(this.#dns.items ?? []) },
       ownService: ownService?.clusterIps.length ? ownService : undefined,
-      services: this.#userServices.flatMap((service) => service.info() ?? []),
+      services: this.#userServices.flatMap(({ service, backends }) => service.info(backends) ?? []),
       nodes: this.#nodes.statuses(),
       podAgentWaiting,
       untoleratingDaemonSets: this.#nodes.untoleratingDaemonSets(),
@@ -96,6 +102,10 @@ export class Cluster {
     this.#nodes.update(interest);
     this.#controlPlane.update();
     for (const { name, deleted } of this.#nodes.statuses()) if (deleted) this.#controlPlane.forget(name);
+    // Whether a failing node hosts a backend decides whether it explains a failing Service.
+    if (interest.suspects.some((node) => !this.#suspects.includes(node)))
+      for (const { backends } of this.#userServices) backends.readEarly();
+    this.#suspects = interest.suspects;
   }
 
   resync(): void {
@@ -112,13 +122,18 @@ export class Cluster {
       this.#dns,
       this.#nodes,
       ...this.#services().map(({ task }) => task),
+      ...this.#userServices.map(({ backends }) => backends.task),
     ];
     for (const part of parts) part.stop();
     this.#context.client.closeIdle();
   }
 
   #services(): Service[] {
-    return [this.#apiService, ...(this.#ownService ? [this.#ownService] : []), ...this.#userServices];
+    return [
+      this.#apiService,
+      ...(this.#ownService ? [this.#ownService] : []),
+      ...this.#userServices.map(({ service }) => service),
+    ];
   }
 
   #refresh(): void {

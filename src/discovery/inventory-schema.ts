@@ -23,7 +23,15 @@ const ip = v.pipe(
 );
 const ips = upTo(64, ip);
 const endpoint = { address: ip, port };
-const service = v.object({ namespace: name, name, port, clusterIps: ips, nodePort: v.optional(port) });
+const service = v.object({
+  namespace: name,
+  name,
+  port,
+  clusterIps: ips,
+  nodePort: v.optional(port),
+  // A later release may keep more than this one does.
+  backends: v.optional(upTo(1000, v.object({ ...endpoint, node: v.optional(name) }))),
+});
 
 /** What a host agent says that it knows. Its nameservers are left out: they are of no use on the pod network. */
 export type Shared = Omit<Inventory, 'dns'> & { dns: Pick<Inventory['dns'], 'replicas'> };

@@ -6,6 +6,7 @@ import type { ServiceInfo } from '../model/inventory.ts';
 import type { ServiceName } from '../model/settings.ts';
 import { unlessAbsent } from './api/errors.ts';
 import { cached, reader } from './api/lists.ts';
+import type { Backends } from './backends.ts';
 import { type Context, jittered } from './context.ts';
 import { inNamespace, many, port, text } from './objects/fields.ts';
 import { Task } from './task.ts';
@@ -19,7 +20,7 @@ const readService = reader(
     spec: v.object({
       clusterIP: text,
       clusterIPs: many(v.string()),
-      ports: many(v.object({ name: text, port, nodePort: v.nullish(port) })),
+      ports: many(v.object({ name: text, port, protocol: text, nodePort: v.nullish(port) })),
     }),
   }),
   // The primary family comes first. A headless Service says "None".
@@ -55,10 +56,14 @@ export class Service {
     });
   }
 
-  info(): ServiceInfo | undefined {
+  info(backends?: Backends): ServiceInfo | undefined {
     if (!this.#found) return undefined;
-    const nodePort = this.#found.ports.find((entry) => entry.port === this.#wanted.port)?.nodePort || undefined;
-    return { ...this.#wanted, clusterIps: this.#found.ips, nodePort };
+    // One number can be listed for each protocol, and the probes use TCP.
+    const entries = this.#found.ports.filter(({ port }) => port === this.#wanted.port);
+    const entry = entries.find(({ protocol }) => protocol === 'TCP') ?? entries[0];
+    const info = { ...this.#wanted, clusterIps: this.#found.ips, nodePort: entry?.nodePort || undefined };
+    const behind = entry && backends?.behind(entry.name ?? '');
+    return behind ? { ...info, backends: behind } : info;
   }
 
   /** Its first address and port. */

@@ -62,7 +62,18 @@ export const isServing = ({ ready, terminating }: DnsReplica): boolean => ready 
 export interface ServiceInfo extends ServiceName {
   clusterIps: string[];
   nodePort?: number;
+  /**
+   * Only for a Service that the user named: the ready endpoints of this port, in both families. Empty when there are
+   * none. Absent while they are unknown, or if the Service has more than `MOST_BACKENDS` addresses.
+   */
+  backends?: Backend[];
 }
+
+export interface Backend extends Endpoint {
+  node?: string;
+}
+
+export const MOST_BACKENDS = 50;
 
 export interface NodeStatus {
   name: string;

@@ -1,0 +1,48 @@
+import { Agent } from '../../src/agent/agent.ts';
+import { agentApi } from '../../src/agent/api.ts';
+import { mergeFindings } from '../../src/diagnosis/merge.ts';
+import { choosePeers } from '../../src/plan/ring.ts';
+import { settingsWith } from '../support/settings.ts';
+import { askFrom, probeFrom } from './calls.ts';
+import { readFacts } from './facts.ts';
+import { sourceFor } from './inventory.ts';
+
+// All of the simulation's contact with the product.
+
+export const DEFAULTS = settingsWith();
+export { mergeFindings };
+
+/** Starts a real agent in `pod`, and gives the pod the few calls that the rest of the simulation makes. */
+export function runAgent(world, pod) {
+  const { node, variant, place } = pod;
+  const { clock, families } = world;
+  const settings = { ...DEFAULTS, ...world.settings, variant, nodeName: node.name, podIps: place.addresses };
+  const source = sourceFor(world, node, settings);
+  const agent = new Agent({
+    settings,
+    source,
+    families,
+    icmpFamilies: families,
+    resident: true,
+    log: (level, event, fields) => world.log(pod, event, fields),
+    ask: askFrom(world, place),
+    probe: probeFrom(world, place, settings),
+    factsReader: { read: (addresses) => readFacts(world, node, addresses) },
+    onLatency() {},
+  });
+  pod.source = source;
+  pod.api = agentApi(agent, { notices: [], lastProbedAt: () => clock.now, renderMetrics: async () => '' });
+  /** It is given the probe that asks. */
+  pod.news = (probe) => agent.news(probe);
+  pod.verdict = () => agent.verdict();
+  pod.leave = () => agent.leave();
+  agent.start();
+  clock.hasPromises = true;
+}
+
+/** The nodes that one will probe all the time, for faults that aim at exactly those. */
+export function peersOf(world, node) {
+  const agents = world.nodes.map(({ name, zone }) => ({ node: name, zone }));
+  const names = choosePeers({ node: node.name }, agents, world.settings.peers ?? DEFAULTS.peers);
+  return world.nodes.filter(({ name }) => names.includes(name));
+}

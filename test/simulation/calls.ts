@@ -1,0 +1,56 @@
+import { openFlow, roundTrip } from './network.ts';
+import { runProbe } from './probes.ts';
+import { troubleAt } from './programs.ts';
+
+// An agent's two ways onto the network, in virtual time.
+
+const SYN_RETRY_MS = 1000;
+/** As the real client, which tries the next address without giving up on the earlier ones. */
+const HEDGE_MS = 300;
+
+/** Stands in for a promise, of which millions would take most of the run's time. It takes one callback. */
+class Pending {
+  callback = undefined;
+
+  then(callback) {
+    this.callback = callback;
+  }
+}
+
+export const probeFrom = (world, place, settings) => (check) => {
+  const { outcome, ms } = runProbe(world, place, settings, check);
+  const pending = new Pending();
+  world.clock.after(ms, () => pending.callback(outcome));
+  return pending;
+};
+
+/** The first agent that answers at one of the endpoints, and when. */
+function firstToAnswer(world, place, endpoints, timeoutMs) {
+  for (let retryMs = 0; retryMs < timeoutMs; retryMs += SYN_RETRY_MS) {
+    for (const [index, { address, port }] of endpoints.entries()) {
+      const ms = retryMs + index * HEDGE_MS + 1;
+      const flow = openFlow(world, place, 'tcp', address, port);
+      if (ms < timeoutMs && !roundTrip(world, flow) && !troubleAt(world, flow)) return { pod: flow.server.agent, ms };
+    }
+  }
+  return { pod: undefined, ms: timeoutMs };
+}
+
+/** `/v1/NAME` is answered by the other agent's `api.NAME()`. */
+export const askFrom = (world, place) => (endpoints, question) => {
+  const { clock } = world;
+  const { pod, ms } = firstToAnswer(world, place, endpoints, question.timeoutMs);
+  const arrived = new Promise((resolve) =>
+    clock.after(ms, () => {
+      clock.hasPromises = true;
+      const route = question.route.split('/').at(-1);
+      resolve(pod?.state === 'running' ? clock.as(pod, () => pod.api[route]()) : undefined);
+    }),
+  );
+  return arrived.then((document) => {
+    if (document === undefined) throw new Error(`no answer within ${question.timeoutMs} ms`);
+    const answer = question.read(document);
+    if (answer === undefined) throw new Error('the answer is not that of the expected agent');
+    return answer;
+  });
+};

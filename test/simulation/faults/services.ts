@@ -1,0 +1,100 @@
+import { USER_SERVICE } from '../inventory.ts';
+import { cordon, switchOff } from '../lifecycle.ts';
+import { addPod, DATABASE } from '../world.ts';
+import { critical, isPodOf, onCluster, onNode, take, withoutReplica, withReplica } from './parts.ts';
+import { routeMissing } from './pods.ts';
+
+// The Service proxy, the user's Services, and custom checks.
+
+const PROXY = { layer: 'proxy' };
+const SERVICE_NAME = `${USER_SERVICE.namespace}/${USER_SERVICE.name}:${USER_SERVICE.port}`;
+
+const proxyBroken = (services, shares) =>
+  onNode('service_proxy_broken', PROXY, (node, world) => {
+    const [broken, share] = [world.random.pick(services), world.random.pick(shares)];
+    return {
+      proxy: ({ client, service }) =>
+        client.node === node && service === broken && world.random.chance(share) && 'nowhere',
+    };
+  });
+
+function nameService(world, node) {
+  world.backends = ['web-0', 'web-1'].map((name) => addPod(world, node, 'web', name));
+  world.settings.services = [USER_SERVICE];
+}
+
+function oneBackendDropped(world) {
+  nameService(world, take(world));
+  return { expected: [critical('custom_check_failing', SERVICE_NAME)], drops: ({ to }) => to === world.backends[0] };
+}
+
+const onDatabase = (variant, hooks) => ({
+  layer: 'custom',
+  hides: ['custom'],
+  stage(world) {
+    world.settings.custom = [
+      { name: 'database', type: 'tcp', host: DATABASE, port: 5432, variant, severity: 'critical', mustFail: false },
+    ];
+    return { expected: [critical('custom_check_failing', 'database')], ...hooks };
+  },
+});
+
+export const SERVICE_FAULTS = {
+  'api-vip-rule-missing': proxyBroken(['api'], [1]),
+  'dns-vip-leads-nowhere': proxyBroken(['dns'], [1]),
+  'proxy-has-stale-backend': proxyBroken(['api', 'dns'], [0.5]),
+  'bridge-netfilter-off': onNode('bridge_netfilter_off', { ...PROXY, among: withReplica }, (node) => {
+    // The reply crosses the bridge without the NAT being undone.
+    const skipsNat = ({ client, server, service }) =>
+      service === 'dns' && isPodOf(client, node) && server.node === node;
+    const stranger = ({ server }) => ({
+      reason: 'wrong_peer',
+      message: `the answer came from another address, ${server.addresses[0]}:53`,
+      afterMs: 1000,
+    });
+    return {
+      facts: (facts) => (facts.bridgeNetfilter.ipv4 = false),
+      drops: (packet) => packet.protocol === 'tcp' && skipsNat(packet),
+      answers: (flow) => skipsNat(flow) && stranger(flow),
+    };
+  }),
+  'bridge-hairpin-off': onNode('service_hairpin_broken', PROXY, (node) => ({
+    drops: ({ client, server, service }) => service && client === server && isPodOf(client, node),
+  })),
+  'vxlan-checksum': onCluster(
+    'host_to_service_broken',
+    { ...PROXY, needs: { nodes: 4, replicas: 2 }, hides: ['service'] },
+    () => ({
+      drops: ({ crosses, client, server, service }) =>
+        crosses && service && client.net === 'host' && server.net === 'pod',
+    }),
+  ),
+
+  'service-backend-dropped': { layer: 'service', hides: ['service'], stage: oneBackendDropped },
+  'service-backend-dropped-and-node-drained': {
+    alone: true,
+    lasting: true,
+    watchMs: 50_000,
+    deadlineMs: 70_000,
+    needs: { nodes: 5 },
+    stage(world) {
+      const fault = oneBackendDropped(world);
+      const drained = take(world, withoutReplica(world));
+      const start = () => {
+        world.clock.after(15_000, () => cordon(world, drained, 'node.kubernetes.io/unschedulable=:NoSchedule'));
+        world.clock.after(20_000, () => switchOff(drained));
+      };
+      return { ...fault, start };
+    },
+  },
+  'service-behind-missing-route': onNode(
+    'pod_routing_broken',
+    { layer: 'pods', hides: ['service'], needs: { nodes: 3 }, watchMs: 25_000, alone: true },
+    (node, world) => {
+      nameService(world, node);
+      return routeMissing(node);
+    },
+  ),
+  'database-down': onDatabase(undefined, { answers: (flow, program) => program === 'database' && 'closed' }),
+  'database-blocked': onDatabase('pod', { drops: ({ to }) => to.program === 'database' }),
+};

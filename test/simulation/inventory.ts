@@ -1,0 +1,97 @@
+import { API_VIP, BALANCER, DNS_VIP, OWN_VIPS, PORTS, SERVICE_VIP } from './world.ts';
+
+export const USER_SERVICE = { namespace: 'shop', name: 'web', port: 8080 };
+/** The endpoints in one EndpointSlice. */
+const GROUP_SIZE = 100;
+/** A watch that has gone silent takes a while to be noticed. */
+const STALE_MS = 20_000;
+
+function groupsOf(node, view) {
+  const names = [...view.statuses.keys()];
+  const count = Math.ceil(names.length / GROUP_SIZE);
+  const group = (number) => names.slice(number * GROUP_SIZE, (number + 1) * GROUP_SIZE);
+  const own = Math.floor(names.indexOf(node.name) / GROUP_SIZE);
+  return { own: group(own), next: count > 1 ? group((own + 1) % count) : [] };
+}
+
+function agentsIn(view, groups, interest) {
+  if (!groups) return view.agents;
+  const known = new Set([...groups.own, ...groups.next, ...interest.suspects]);
+  return view.agents.filter(({ node }) => known.has(node));
+}
+
+const endpointOf = ({ addresses, node }, port) => ({ address: addresses[0], port, node: node?.name });
+
+function servicesOf(world, view) {
+  if (world.backends.length === 0) return [];
+  const backends = view.backends.user.map((place) => endpointOf(place, USER_SERVICE.port));
+  return [{ ...USER_SERVICE, clusterIps: [SERVICE_VIP], backends }];
+}
+
+function inventoryOf(world, node, settings, interest) {
+  const { view } = node;
+  const nodeCount = world.shape.claimedNodes ?? view.statuses.size;
+  const groups = nodeCount > settings.watchAllUpTo ? groupsOf(node, view) : undefined;
+  const statusOf = (name) => view.statuses.get(name) ?? { name, deleted: true, leaving: false, taints: [] };
+  return {
+    node: node.name,
+    zone: node.zone,
+    nodeAddresses: node.host.addresses,
+    agents: agentsIn(view, groups, interest),
+    groups,
+    nodeCount,
+    api: {
+      vip: { address: API_VIP, port: 443 },
+      endpoints: world.balanced
+        ? [{ address: BALANCER, port: PORTS.api }]
+        : view.backends.api.map((place) => endpointOf(place, PORTS.api)),
+    },
+    controlPlane: world.controlPlane.map(({ name, host }) => ({ name, addresses: host.addresses })),
+    dns: {
+      nameservers: [{ address: DNS_VIP, port: PORTS.dns }],
+      clusterDomain: 'cluster.local',
+      replicas: world.replicas.map((place) => ({
+        ...endpointOf(place, PORTS.dns),
+        pod: place.name,
+        ready: view.backends.dns.includes(place),
+        terminating: false,
+      })),
+    },
+    ownService: {
+      namespace: 'pathprobe',
+      name: 'pathprobe',
+      port: PORTS.echo,
+      clusterIps: OWN_VIPS.slice(0, world.families.length),
+    },
+    services: servicesOf(world, view),
+    nodes: [node.name, ...interest.suspects.filter((name) => name !== node.name).sort()].map(statusOf),
+    untoleratingDaemonSets: interest.podNetwork ? ['kube-system/network-plugin'] : undefined,
+  };
+}
+
+/** An agent's `InventorySource`. The control plane calls `refresh` whenever the node reaches the API. */
+export function sourceFor(world, node, settings) {
+  let interest = { suspects: [], podNetwork: false };
+  let inventory, shownView, shownInterest;
+  const refresh = () => {
+    const wanted = `${interest.podNetwork} ${interest.suspects.toSorted()}`;
+    if (node.view === shownView && wanted === shownInterest) return;
+    [shownView, shownInterest] = [node.view, wanted];
+    inventory = inventoryOf(world, node, settings, interest);
+  };
+  refresh();
+  return {
+    refresh,
+    current: () => inventory,
+    freshness() {
+      const ageMs = world.clock.now - node.heardAt;
+      if (ageMs < STALE_MS) return { source: 'api', ageSeconds: 0, stale: false, problems: [] };
+      return { source: 'api', ageSeconds: ageMs / 1000, stale: true, problems: ['The API does not answer.'] };
+    },
+    want(latest) {
+      interest = latest;
+    },
+    firstAttempt: Promise.resolve(),
+    stop() {},
+  };
+}

@@ -1,0 +1,28 @@
+import { CHURN_MS, CHURN_NODES } from './faults/healthy.ts';
+import { KINDS } from './faults/index.ts';
+
+// Which trials a run is made of.
+
+export const NODE_DAYS_A_TRIAL = (CHURN_NODES * CHURN_MS) / 86_400_000;
+export const USUAL = { trials: 900, trialsOfOneKind: 20, nodeDays: 0.4 };
+const SHARES = { singles: 0.76, pair: 0.22, '5000-nodes': 0.016, large: 0.004 };
+
+const idsOf = (seed, group, count) => Array.from({ length: count }, (_, number) => `${seed}:${group}:${number}`);
+
+/** The slowest come first, so that the jobs end together. */
+export function trialIds({ seed, only, trials, nodeDays }) {
+  const churn = idsOf(seed, 'churn', Math.ceil((nodeDays ?? USUAL.nodeDays) / NODE_DAYS_A_TRIAL - 1e-9));
+  if (only)
+    return only.flatMap((group) => (group === 'churn' ? churn : idsOf(seed, group, trials ?? USUAL.trialsOfOneKind)));
+
+  const countOf = (group) => Math.round((trials ?? USUAL.trials) * SHARES[group]);
+  const kinds = Object.entries(KINDS);
+  const each = countOf('singles') / kinds.reduce((sum, [, { share = 1 }]) => sum + share, 0);
+  return [
+    ...idsOf(seed, 'large', countOf('large')),
+    ...churn,
+    ...idsOf(seed, '5000-nodes', countOf('5000-nodes')),
+    ...idsOf(seed, 'pair', countOf('pair')),
+    ...kinds.flatMap(([name, { share = 1 }]) => idsOf(seed, name, Math.max(1, Math.round(each * share)))),
+  ];
+}

@@ -1,0 +1,109 @@
+import { API_VIP, BALANCER, DNS_VIP, OWN_VIPS, PORTS, SERVICE_VIP } from './world.ts';
+
+// Where packets go, and whether they arrive. It shares no code with the product's idea of a route.
+
+const NOWHERE = { node: undefined, net: 'outside', program: undefined, addresses: [] };
+const HEADERS = 60;
+/** When TCP sends a lost segment again, from the first try. */
+const RETRANSMITS_MS = [0, 200, 600, 1400, 3000];
+
+function serviceAt(address) {
+  if (address === API_VIP) return 'api';
+  if (address === DNS_VIP) return 'dns';
+  if (address === SERVICE_VIP) return 'user';
+  return OWN_VIPS.includes(address) ? 'own' : undefined;
+}
+
+/** The proxy picks from the backends that its node last heard of. */
+function throughProxy(world, flow) {
+  const { node } = flow.client;
+  for (const fault of world.faults) {
+    const wrong = fault.proxy?.(flow);
+    if (wrong) return wrong === 'nowhere' ? NOWHERE : undefined;
+  }
+  if (flow.service === 'own') return node.agents.pod?.ready ? node.agents.pod.place : undefined;
+  if (flow.service === 'api') flow.port = PORTS.api;
+  if (flow.service === 'api' && world.balanced) return throughBalancer(world, flow);
+  return world.random.pick(node.view.backends[flow.service]);
+}
+
+function throughBalancer(world, flow) {
+  flow.balanced = true;
+  return world.random.pick(world.servers).place;
+}
+
+function destination(world, flow, address) {
+  if (address === BALANCER) return throughBalancer(world, flow);
+  if (address === DNS_VIP && flow.client.node.cache) return flow.client.node.host;
+  flow.service = serviceAt(address);
+  if (flow.service) return throughProxy(world, flow);
+  return world.places.get(address) ?? NOWHERE;
+}
+
+/**
+ * A new flow. The same object stands for each of its packets in turn: `from`, `to`, `size`, `reply` and `opens` are
+ * the packet's. It has no `server` when a Service has no backends.
+ */
+export function openFlow(world, client, protocol, address, port, sourcePort = world.random.between(32768, 60999)) {
+  const flow = {
+    client,
+    server: undefined,
+    protocol,
+    family: address.includes(':') ? 'ipv6' : 'ipv4',
+    port,
+    sourcePort,
+    service: undefined,
+    balanced: false,
+    crosses: false,
+    from: client,
+    to: client,
+    size: 0,
+    reply: false,
+    opens: true,
+  };
+  flow.server = destination(world, flow, address);
+  flow.crosses = client.node !== flow.server?.node;
+  return flow;
+}
+
+/** Nothing if the packet arrives; else `timeout`, or the reason that a rejection gives. */
+function send(world, packet, reply, size) {
+  packet.from = reply ? packet.server : packet.client;
+  packet.to = reply ? packet.client : packet.server;
+  packet.reply = reply;
+  packet.size = size;
+  if (packet.to === NOWHERE || packet.to.node?.off) return 'timeout';
+  if (packet.crosses) {
+    const { loss, icmpBlocked } = world.shape;
+    if (icmpBlocked && packet.protocol === 'icmp') return 'timeout';
+    if (loss > 0 && world.random.next() < loss / 2) return 'timeout';
+  }
+  for (const fault of world.faults) {
+    const fate = fault.drops?.(packet);
+    if (!fate) continue;
+    // A rejected reply is reported to the server, and the client hears nothing.
+    return fate === true || reply ? 'timeout' : fate;
+  }
+  return undefined;
+}
+
+/** One packet each way. Nothing if both arrive. */
+export function roundTrip(world, flow, requestSize = HEADERS, replySize = requestSize) {
+  if (!flow.server) return 'refused';
+  const lost = send(world, flow, false, requestSize);
+  flow.opens = false;
+  return lost ?? send(world, flow, true, replySize);
+}
+
+/** How long data takes to get there and back on an open connection; Infinity if it never does. */
+export function transferMs(world, flow, requestSize, replySize) {
+  for (const ms of RETRANSMITS_MS) if (!roundTrip(world, flow, requestSize, replySize)) return ms;
+  return Infinity;
+}
+
+/** Whether a client that keeps trying gets through: scattered loss does not stop it. */
+export function canConnect(world, client, address, port) {
+  for (let tries = 0; tries < 8; tries++)
+    if (!roundTrip(world, openFlow(world, client, 'tcp', address, port))) return true;
+  return false;
+}

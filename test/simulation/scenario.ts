@@ -1,0 +1,92 @@
+import { CHURN } from './faults/healthy.ts';
+import { canPair, FAULTS, KINDS } from './faults/index.ts';
+import { DoesNotFit } from './faults/parts.ts';
+import { drawShape } from './shape.ts';
+import { addNode, makeWorld } from './world.ts';
+
+// From a trial's group to a cluster with its faults, ready to start.
+
+const MOST_DRAWS = 500;
+/** Enough that both faults leave healthy nodes, servers and replicas to compare with. */
+const ROOM_FOR_TWO = { nodes: 6, replicas: 3, nodesInZone: 3 };
+const LARGE_SIZES = [60, 120, 500, 250];
+
+/** Kinds that any cluster can have, however large. */
+const ANY_SIZE = Object.keys(FAULTS).filter((name) => {
+  const { needs } = FAULTS[name];
+  return !needs?.mostNodes && !needs?.set?.nodes;
+});
+/** Those that are seen at the API or DNS, where the budgets decide how often an agent may look. */
+const ON_SHARED_TARGETS = ANY_SIZE.filter((name) => ['api', 'pod-api', 'dns', 'proxy'].includes(FAULTS[name].layer));
+
+function drawPair(random) {
+  for (;;) {
+    const names = [random.pick(Object.keys(FAULTS)), random.pick(Object.keys(FAULTS))];
+    if (canPair(FAULTS[names[0]], FAULTS[names[1]])) return names;
+  }
+}
+
+/** Groups other than a single kind. Each gives its kinds, and what more it needs. */
+export const GROUPS = {
+  pair: (random) => ({ names: drawPair(random), needs: ROOM_FOR_TWO }),
+  large: (random, number) => ({
+    names: [random.pick(ANY_SIZE)],
+    needs: { replicas: 3, set: { nodes: LARGE_SIZES[number % LARGE_SIZES.length], dualStack: false, churn: 'none' } },
+    deadlineMs: 120_000,
+  }),
+  '5000-nodes': (random) => ({
+    names: [random.pick(random.chance(0.75) ? ON_SHARED_TARGETS : ANY_SIZE)],
+    needs: { replicas: 3, set: { nodes: random.between(12, 20), claimedNodes: 5000, churn: 'none' } },
+    warmUpMs: 60_000,
+    watchMs: 120_000,
+    deadlineMs: 300_000,
+  }),
+  churn: () => ({ names: ['churn'] }),
+};
+
+function leavesContrast(world) {
+  const isFree = ({ node }) => !world.taken.has(node);
+  const free = world.nodes.length - world.taken.size;
+  return free >= 3 && world.replicas.some(isFree) && world.servers.some(({ place }) => isFree(place));
+}
+
+function stage(draw, random, clock) {
+  const kinds = draw.names.map((name) => KINDS[name] ?? CHURN);
+  const shape = drawShape(random, [...kinds.map(({ needs = {} }) => needs), draw.needs ?? {}]);
+  const world = makeWorld(shape, random, clock);
+  const faults = kinds.map((kind) => kind.stage(world));
+  if (faults.length > 1 && !leavesContrast(world)) throw new DoesNotFit();
+
+  const free = world.nodes.filter((node) => !world.taken.has(node));
+  const home = faults[0].home ?? free.find(({ zone }) => zone === world.nodes[0].zone);
+  if (!home) throw new DoesNotFit();
+  const longest = (key, usual) => Math.max(usual, ...[draw, ...kinds].map((each) => each[key] ?? 0));
+  const isHealthy = faults.every(({ expected }) => expected.length === 0);
+  // Some trials go on until Kubernetes has reacted too, since that changes the evidence.
+  const watchMs = longest('watchMs', !isHealthy && shape.nodes <= 12 && random.chance(0.1) ? 65_000 : 0);
+  return {
+    world,
+    faults,
+    home,
+    names: draw.names,
+    rolled: free.filter((node) => node !== home),
+    spare: shape.churn === 'scale-down' ? addNode(world, home.zone) : undefined,
+    warmUpMs: longest('warmUpMs', 12_000) + random.between(0, 5000),
+    watchMs,
+    steadyMs: longest('steadyMs', 10_000),
+    deadlineMs: Math.max(watchMs, longest('deadlineMs', isHealthy ? 0 : 60_000)),
+    mends: kinds.every(({ lasting }) => !lasting) && shape.nodes <= 40 && random.chance(0.25),
+  };
+}
+
+export function drawScenario(group, number, random, clock) {
+  if (!GROUPS[group] && !KINDS[group]) throw new Error(`there is no kind of trial named ${group}`);
+  for (let draws = 0; draws < MOST_DRAWS; draws++) {
+    try {
+      return stage(GROUPS[group]?.(random, number) ?? { names: [group] }, random, clock);
+    } catch (error) {
+      if (!(error instanceof DoesNotFit)) throw error;
+    }
+  }
+  throw new Error(`no cluster fits ${group}`);
+}

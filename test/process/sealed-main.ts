@@ -4,8 +4,6 @@ import { OUTAGES } from './sealed-outages.ts';
 import { isSealed } from './support/sealed.ts';
 
 if (!isSealed()) throw new Error('this is not a sealed namespace');
-await { ...OUTAGES, ...NON_INCIDENTS }[process.argv[2]!]!();
-process.exit(0);
-process.exit(0);
-process.exit(0);
+const scenarios = { ...OUTAGES, ...NON_INCIDENTS };
+await scenarios[process.argv[2]!]!();
 process.exit(0);

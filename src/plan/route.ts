@@ -1,0 +1,249 @@
+// What each kind of check passes through. Pure.
+import { familyOf, hostPort } from '../model/address.ts';
+import { isServing, type Inventory } from '../model/inventory.ts';
+import type { Observation } from '../model/observation.ts';
+import type { Variant } from '../model/terms.ts';
+import { component, TRAIT, type Component, type Route, type Traits } from './components.ts';
+import {
+  atDestination,
+  atSource,
+  networkRoute,
+  possibleHop,
+  sureHop,
+  traitsOf,
+  type End,
+  type Flow,
+  type Layout,
+} from './network-route.ts';
+
+export interface Topology extends Layout {
+  inventory: Pick<Inventory, 'api' | 'dns' | 'services'>;
+  /** Whether a cache on each node answers on this nameserver address. */
+  isNodeLocalDns(address: string): boolean;
+}
+
+type Check = Pick<
+  Observation,
+  'source' | 'variant' | 'path' | 'target' | 'node' | 'role' | 'address' | 'protocol' | 'family'
+>;
+
+/** One of the places that a VIP or a balancer may send a probe to. */
+interface Backend {
+  flow: Flow;
+  route: Route;
+  /** It has left the Service, but a proxy that has not heard so may still use it. */
+  former?: boolean;
+}
+
+/** A cache may answer in a backend's place, and a proxy may prefer the backends that are close. */
+const UNEVEN_BACKENDS = 0.5;
+const OUTSIDE: End = { node: undefined, variant: 'host' };
+const ALL_FIREWALLS = component('all_firewalls');
+const ALL_PROXIES = component('all_proxies');
+const ALL_API_SERVERS = component('all_api_servers');
+const ALL_DNS_REPLICAS = component('all_dns_replicas');
+
+export function routeOf(check: Check, topology: Topology): Route {
+  const lastResort = sureHop(
+    component('path', check.source, `${check.path} ${check.target}`),
+    ownTraits(check) | sourceTrait(check),
+  );
+  return [...knownRoute(check, topology), lastResort];
+}
+
+function knownRoute(check: Check, topology: Topology): Route {
+  switch (check.path) {
+    case 'node_ip':
+    case 'pod':
+    case 'mtu':
+      return meshRoute(check, topology);
+    case 'service_vip':
+      return apiVipRoute(check, topology);
+    case 'api_endpoint':
+    case 'hairpin':
+      return apiEndpointRoute(check, topology);
+    case 'dns':
+      return nameserverRoute(check, topology);
+    case 'dns_endpoint':
+      return directReplicaRoute(check, topology);
+    case 'service':
+    case 'service_hairpin':
+      return check.role === 'user' ? userServiceRoute(check, topology) : ownServiceRoute(check, topology);
+    case 'custom':
+      return customRoute(check, topology);
+  }
+}
+
+export const targetVariant = ({ path, target }: Pick<Check, 'path' | 'target'>): Variant =>
+  path === 'pod' || (path === 'mtu' && target.startsWith('pod/')) ? 'pod' : 'host';
+
+const sourceTrait = ({ variant }: Check): Traits => (variant === 'pod' ? TRAIT.fromPod : TRAIT.fromHost);
+
+function ownTraits({ family, protocol, path }: Check): Traits {
+  const traits = TRAIT[family] | (path === 'mtu' ? TRAIT.large : 0);
+  if (protocol === 'icmp') return traits;
+  if (protocol === 'tcp' || protocol === 'udp') return traits | TRAIT[protocol];
+  return traits | TRAIT.tcp | TRAIT.request | TRAIT.large;
+}
+
+function flowOf(check: Check, to: End, traits: Traits = 0): Flow {
+  return { from: { node: check.source, variant: check.variant }, to, traits: ownTraits(check) | traits };
+}
+
+/** Spreads a probe evenly over the backends. `front` is on the way to each of them. */
+function oneOf(backends: Backend[], front: Component[], certainty = 1): Route {
+  const current = backends.filter(({ former }) => !former).length;
+  return backends.flatMap(({ flow, route, former }) => {
+    const share = 1 / (former ? current + 1 : current);
+    const behind = route.map((hop) => ({
+      ...hop,
+      share: hop.share * share,
+      certainty: former ? 0 : hop.certainty * certainty,
+    }));
+    return former ? behind : [...behind, ...front.map((part) => ({ ...sureHop(part, traitsOf(flow)), share }))];
+  });
+}
+
+const proxiesOf = ({ source }: Check): Component[] => [component('proxy', source), ALL_PROXIES];
+
+/** Stands in where a VIP's backends are not known: the probe may or may not leave the node. */
+function unknownBackend(check: Check, variant: Variant, traits: Traits, topology: Topology): Backend {
+  const flow = flowOf(check, { node: undefined, variant }, traits);
+  return {
+    flow,
+    route: networkRoute(flow, topology).map((hop) => possibleHop(hop.component, hop.traits | TRAIT.betweenNodes)),
+  };
+}
+
+function agentHops(node: string, variant: Variant, traits: Traits): Route {
+  return [
+    sureHop(component('agent', node, variant), traits),
+    sureHop(component('agent_address', node, variant), traits),
+  ];
+}
+
+function meshRoute(check: Check, topology: Topology): Route {
+  const node = check.node ?? check.target;
+  const variant = targetVariant(check);
+  const toAgent = check.protocol !== 'icmp' && check.role !== 'kubelet';
+  const flow = flowOf(check, { node, variant }, toAgent ? TRAIT.agentPort : 0);
+  const route = networkRoute(flow, topology);
+  if (toAgent) route.push(...agentHops(node, variant, traitsOf(flow)));
+  if (node === check.source) return route;
+  return [
+    ...route,
+    sureHop(component('firewall', check.source), atSource(flow)),
+    sureHop(component('firewall', node), atDestination(flow)),
+    sureHop(ALL_FIREWALLS, traitsOf(flow)),
+  ];
+}
+
+function apiServer(check: Check, node: string | undefined, name: string, topology: Topology): Backend {
+  const flow = flowOf(check, { node, variant: 'host' }, TRAIT.api);
+  const parts = [
+    component('api_server', node ?? name),
+    ALL_API_SERVERS,
+    component('api_access', check.source),
+    component('api_server_access', check.source, node ?? name),
+  ];
+  return { flow, route: [...networkRoute(flow, topology), ...parts.map((part) => sureHop(part, atSource(flow)))] };
+}
+
+/** An address that is on no node is a balancer if there are control-plane nodes behind it, and else a server. */
+function apiAddress(check: Check, node: string | undefined, name: string, topology: Topology): Backend {
+  if (node !== undefined || topology.controlPlane.size === 0) return apiServer(check, node, name, topology);
+  const servers = [...topology.controlPlane].map((server) => {
+    const backend = apiServer(check, server, server, topology);
+    if (server === check.source)
+      backend.route.push(sureHop(component('balancer_hairpin', server), traitsOf(backend.flow)));
+    return backend;
+  });
+  const flow = flowOf(check, OUTSIDE, TRAIT.api);
+  // The balancer may have noticed a dead server, and stopped using it.
+  const behind = oneOf(servers, [], UNEVEN_BACKENDS).map((hop) =>
+    hop.component === ALL_API_SERVERS || hop.component.kind === 'balancer_hairpin' ? { ...hop, certainty: 1 } : hop,
+  );
+  const front = [component('balancer', name), component('api_server_access', check.source, name)];
+  return { flow, route: [...behind, ...front.map((part) => sureHop(part, atSource(flow)))] };
+}
+
+function apiEndpointRoute(check: Check, topology: Topology): Route {
+  const { flow, route } = apiAddress(check, check.node, check.target, topology);
+  if (check.path !== 'hairpin' && check.role !== 'redirect') return route;
+  return [...route, sureHop(component('redirect', check.node), traitsOf(flow))];
+}
+
+function apiVipRoute(check: Check, topology: Topology): Route {
+  const endpoints = topology.inventory.api.endpoints.filter(({ address }) => familyOf(address) === check.family);
+  if (endpoints.length === 0) {
+    return oneOf([unknownBackend(check, 'host', TRAIT.api, topology)], [...proxiesOf(check), ALL_API_SERVERS]);
+  }
+  const current = endpoints.map((endpoint) => apiAddress(check, endpoint.node, hostPort(endpoint), topology));
+  const balanced = endpoints.some(({ node }) => node === undefined);
+  const former = [...topology.controlPlane]
+    .filter((server) => !balanced && !endpoints.some(({ node }) => node === server))
+    .map((server) => ({ ...apiServer(check, server, server, topology), former: true }));
+  return oneOf([...current, ...former], proxiesOf(check));
+}
+
+function dnsReplica(check: Check, pod: string, node: string | undefined, topology: Topology): Backend {
+  const flow = flowOf(check, { node, variant: 'pod' }, TRAIT.dns);
+  return {
+    flow,
+    route: [...networkRoute(flow, topology), sureHop(component('dns_replica', pod, node), traitsOf(flow))],
+  };
+}
+
+const dnsFront = ({ source }: Check): Component[] => [ALL_DNS_REPLICAS, component('dns_access', source)];
+
+function directReplicaRoute(check: Check, topology: Topology): Route {
+  return oneOf([dnsReplica(check, check.target, check.node, topology)], dnsFront(check));
+}
+
+function nameserverRoute(check: Check, topology: Topology): Route {
+  const replicas = topology.inventory.dns.replicas.filter(({ address }) => familyOf(address) === check.family);
+  const backends = replicas.map((replica): Backend => {
+    const backend = dnsReplica(check, replica.pod, replica.node, topology);
+    // A replica that has left is not to blame for a proxy that still uses it, though its dead node may be.
+    return isServing(replica)
+      ? backend
+      : { flow: backend.flow, route: networkRoute(backend.flow, topology), former: true };
+  });
+  if (!replicas.some(isServing)) backends.push(unknownBackend(check, 'pod', TRAIT.dns, topology));
+  const traits = ownTraits(check) | sourceTrait(check) | TRAIT.dns;
+  const name = check.role === 'user' ? [sureHop(component('dns_name', check.target), traits)] : [];
+  const behindProxy = oneOf(backends, [...proxiesOf(check), ...dnsFront(check)], UNEVEN_BACKENDS);
+  if (!topology.isNodeLocalDns(check.address)) return [...behindProxy, ...name];
+
+  // A cache goes on answering for a while, whatever breaks behind it.
+  const behindCache = behindProxy.map((hop) => ({ ...hop, certainty: 0 }));
+  return [...behindCache, sureHop(component('dns_cache', check.source), traits), ...name];
+}
+
+function ownServiceRoute(check: Check, topology: Topology): Route {
+  const flow = flowOf(check, { node: check.source, variant: 'pod' });
+  const route = [...networkRoute(flow, topology), sureHop(component('agent', check.source, 'pod'), traitsOf(flow))];
+  route.push(possibleHop(component('agent_address', check.source, 'pod'), traitsOf(flow)));
+  if (check.path === 'service_hairpin') route.push(sureHop(component('service_hairpin', check.source), traitsOf(flow)));
+  return oneOf([{ flow, route }], proxiesOf(check));
+}
+
+function userServiceRoute(check: Check, topology: Topology): Route {
+  const service = topology.inventory.services.find(({ namespace, name, port, nodePort }) =>
+    [port, nodePort].some((number) => check.target === `${namespace}/${name}:${number}`),
+  );
+  const backends = (service?.backends ?? [])
+    .filter(({ address }) => familyOf(address) === check.family)
+    .map(({ node }): Backend => {
+      const flow = flowOf(check, { node, variant: 'pod' });
+      return { flow, route: networkRoute(flow, topology) };
+    });
+  if (backends.length === 0) backends.push(unknownBackend(check, 'pod', 0, topology));
+  return oneOf(backends, [...proxiesOf(check), component('user_target', check.target)], UNEVEN_BACKENDS);
+}
+
+/** The target could be anywhere: on this node, in the cluster or outside it. */
+function customRoute(check: Check, topology: Topology): Route {
+  const { flow, route } = unknownBackend(check, 'host', 0, topology);
+  return [...route, sureHop(component('user_target', check.target), traitsOf(flow))];
+}

@@ -1,67 +1,76 @@
+import { ownObservations } from '../diagnosis/evidence.ts';
 import { statusOf } from '../diagnosis/order.ts';
-import type { FactsReader } from '../facts/reader.ts';
-import type { EchoNews } from '../model/check.ts';
+import { FURTHER } from '../diagnosis/thresholds.ts';
+import type { Check, EchoNews } from '../model/check.ts';
+import type { Inventory } from '../model/inventory.ts';
 import type { Finding } from '../model/report.ts';
 import type { Status } from '../model/terms.ts';
 import { agentOn, isControlPlane } from '../plan/input.ts';
-import type { AskAgent } from './agent-client.ts';
-import { Analyst } from './analyst.ts';
+import type { ExtraProbes } from '../schedule/scheduler.ts';
+import { distinct } from '../util/groups.ts';
+import { Analyst, type AnalystOptions } from './analyst.ts';
 import { HairpinMode } from './hairpin-mode.ts';
 import { Journal } from './journal.ts';
+import { OwnNews } from './own-news.ts';
 import { Prober, type ProberOptions } from './prober.ts';
 import { Sibling } from './sibling.ts';
+import { silentAgents } from './silent-agents.ts';
 
-/** How often the loop turns, and how often it diagnoses. With all well, that only renews the note. */
+/**
+ * How often the loop ticks, how often it diagnoses, and how soon it diagnoses again when a check begins or ceases to
+ * fail. With all well, a diagnosis only renews the note.
+ */
 const PACE = {
-  calm: { turnMs: 1000, thinkMs: 5000 },
-  decided: { turnMs: 250, thinkMs: 2000 },
-  undecided: { turnMs: 125, thinkMs: 450 },
+  calm: { tickMs: 1000, diagnoseMs: 5000, afterChangeMs: 300 },
+  decided: { tickMs: 225, diagnoseMs: 2000, afterChangeMs: 900 },
+  undecided: { tickMs: 115, diagnoseMs: 340, afterChangeMs: 340 },
 };
+/** The node's other agent is asked no more often than this. */
+const SIBLING_MS = 650;
 /** Probing starts without an inventory rather than wait longer for one. */
 const INVENTORY_PATIENCE_MS = 2500;
 /** The status is `unknown` until the first round of probes is in and understood, or for this long. */
 const WARM_UP_MS = 30_000;
+/** A check in its grace is tried often, so that it soon starts to count. */
+const AWAIT_FIRST_SUCCESS: ExtraProbes = { gapMs: 1900, priority: 0 };
 
-export interface AgentOptions extends ProberOptions {
-  ask: AskAgent;
-  factsReader: Pick<FactsReader, 'read'>;
-}
+export type AgentOptions = ProberOptions & AnalystOptions;
 
-/** The loop that ties probing to diagnosis. */
+/** The loop: it has the evidence diagnosed, and applies each decision. */
 export class Agent {
   readonly prober: Prober;
   readonly analyst: Analyst;
   readonly sibling: Sibling;
   readonly journal: Journal;
   readonly options: AgentOptions;
+  private readonly ownNews: OwnNews;
   private readonly hairpin = new HairpinMode();
   private readonly createdAt = performance.now();
   private timer: NodeJS.Timeout | undefined;
   private running = false;
   private leaving = false;
   private warm = false;
-  private thoughtAt = -Infinity;
-  private turned = false;
+  private diagnosedAt = -Infinity;
+  private diagnosedWith: Inventory | undefined;
+  /** Something has happened since the last diagnosis that may change it. */
+  private changed = false;
+  private sweptNodes: string[] = [];
 
   constructor(options: AgentOptions) {
-    const { settings, source, log, ask, factsReader } = options;
+    const { settings, source, log, ask } = options;
     this.options = options;
     this.prober = new Prober(options);
     this.journal = new Journal(log);
+    this.ownNews = new OwnNews(this.prober);
     const variant = settings.variant === 'host' ? 'pod' : 'host';
     this.sibling = new Sibling(variant, ask, () =>
       agentOn(source.current().agents, this.prober.inventory.node, variant),
     );
-    this.analyst = new Analyst({
-      settings,
-      prober: this.prober,
-      sibling: this.sibling,
-      journal: this.journal,
-      factsReader,
-    });
-    this.prober.onTurn = () => {
-      if (!this.turned) this.turnIn(0);
-      this.turned = true;
+    this.analyst = new Analyst(options, this.prober, this.sibling);
+    this.prober.onChange = () => this.hurry();
+    this.sibling.onSnapshot = ({ troubled, peerReports }, at) => {
+      this.prober.peerNews.takeRelayed(peerReports, at);
+      if (troubled && this.analyst.decision.memory.tracked.length === 0) this.hurry();
     };
   }
 
@@ -69,7 +78,7 @@ export class Agent {
     const begin = (): void => {
       if (this.running || this.leaving) return;
       this.running = true;
-      this.turnIn(0);
+      this.tickIn(0);
     };
     this.timer = setTimeout(begin, INVENTORY_PATIENCE_MS);
     void this.options.source.firstAttempt.then(begin);
@@ -82,17 +91,19 @@ export class Agent {
     this.prober.stop();
   }
 
-  news(): EchoNews {
-    return { leaving: this.leaving, note: this.analyst.note };
+  /** `reportRoom` is 0 unless the echo asks for a report. */
+  news(reportRoom: number): EchoNews {
+    const report = reportRoom > 0 ? this.ownNews.reportWithin(reportRoom) : undefined;
+    return { leaving: this.leaving, note: this.ownNews.note, report };
   }
 
   verdict(): { status: Status; settled: boolean; findings: Finding[] } {
-    const findings = this.analyst.tracker.findings();
+    const { findings, undecided } = this.analyst.decision;
     const knows = this.warm && this.prober.results.areCurrent(performance.now());
     return {
       findings,
       status: statusOf(findings, knows ? 'ok' : 'unknown'),
-      settled: knows && !this.analyst.undecided && !this.awaitsFirstSuccess(),
+      settled: knows && !undecided && !this.awaitsFirstSuccess(),
     };
   }
 
@@ -103,45 +114,96 @@ export class Agent {
     );
   }
 
-  private turnIn(ms: number): void {
+  private hurry(): void {
+    if (!this.changed && this.running) this.tickIn(0);
+    this.changed = true;
+  }
+
+  private tickIn(ms: number): void {
     clearTimeout(this.timer);
-    if (!this.leaving) this.timer = setTimeout(() => this.turn(), ms);
+    if (!this.leaving) this.timer = setTimeout(() => this.tick(), ms);
   }
 
-  private turn(): void {
+  private isTroubled(now: number): boolean {
+    const { tracked } = this.analyst.decision.memory;
+    return tracked.length > 0 || this.prober.results.hasTrouble(now) || this.sibling.latest(now)?.troubled === true;
+  }
+
+  private pace(troubled: boolean): (typeof PACE)['calm'] {
+    const { undecided, findings, probes } = this.analyst.decision;
+    if (undecided) return PACE.undecided;
+    if (!troubled && probes.size === 0) return PACE.calm;
+    return findings.length > 0 ? PACE.decided : { ...PACE.decided, afterChangeMs: PACE.undecided.afterChangeMs };
+  }
+
+  private tick(): void {
     const now = performance.now();
-    const { prober, analyst, sibling } = this;
-    const troubled =
-      analyst.hasOwnTrouble(now) || !analyst.tracker.idle || sibling.latest(now)?.snapshot.troubled === true;
-    const pace = !troubled ? PACE.calm : analyst.undecided || this.turned ? PACE.undecided : PACE.decided;
-
-    if (troubled) void sibling.refresh(Math.max(pace.thinkMs, 900));
-    if (now - this.thoughtAt >= pace.thinkMs || (!this.warm && !troubled)) {
-      analyst.think(troubled, now);
-      [this.thoughtAt, this.turned] = [now, false];
-    }
-    prober.follow({ ...analyst.focus, hairpin: this.hairpinApplies(now) }, now);
-    this.options.source.want({ ...analyst.interest, peers: [...prober.peers, ...analyst.focus.watched] });
-    prober.scheduler.runExtras(analyst.urgeOf);
+    const troubled = this.isTroubled(now);
+    const { diagnoseMs, afterChangeMs } = this.pace(troubled);
+    this.changed ||= this.prober.inventory !== this.diagnosedWith || !this.warm;
+    const gapMs = this.changed ? afterChangeMs : diagnoseMs;
+    if (troubled) void this.sibling.refresh(Math.max(gapMs, SIBLING_MS));
+    if (now - this.diagnosedAt >= gapMs) this.diagnose(troubled, now);
+    this.apply(now);
     this.warm ||= this.isWarm(now);
-    // With all well, a failure must be able to hurry the next turn again.
-    if (!troubled) this.turned = false;
-    this.turnIn(pace.turnMs);
+    this.tickIn(this.changed ? PACE.undecided.tickMs : this.pace(troubled).tickMs);
   }
+
+  private diagnose(troubled: boolean, now: number): void {
+    const { prober, analyst } = this;
+    const evidence = analyst.diagnose(troubled, now);
+    const observations = ownObservations(evidence);
+    this.diagnosedAt = now;
+    this.diagnosedWith = prober.inventory;
+    this.changed = false;
+    this.sweptNodes = prober.sweep.watched(
+      observations.filter(({ variant }) => variant === evidence.variant),
+      now,
+    );
+    prober.roster.setSilent(silentAgents(prober, observations));
+    this.journal.update(analyst.decision.findings, observations, now);
+    this.ownNews.update(analyst.decision, observations);
+  }
+
+  /** Every way from diagnosis back to probing. */
+  private apply(now: number): void {
+    const { prober } = this;
+    const { furtherChecks, askApi, askForReports } = this.analyst.decision;
+    const watched = [...furtherChecks.watched, ...this.sweptNodes];
+    prober.follow({ ...furtherChecks, watched }, this.hairpinApplies(now), now);
+    prober.askForReports = askForReports;
+    prober.scheduler.runExtras(this.extraProbesOf);
+
+    // In a large cluster no watch tells of a peer's new pod.
+    const awaited = prober.inventory.groups ? prober.roster.awaited(now) : [];
+    const suspects = distinct([...askApi.suspects, ...prober.roster.retained(), ...awaited]);
+    this.options.source.want({
+      ...askApi,
+      suspects: suspects.filter((node) => node !== prober.inventory.node).slice(0, FURTHER.mostNodes),
+      peers: [...prober.peers, ...watched, ...furtherChecks.sampled],
+    });
+  }
+
+  private readonly extraProbesOf = (check: Check): ExtraProbes | undefined => {
+    const { results } = this.prober;
+    const { probes } = this.analyst.decision;
+    if (check.use === 'optional') return undefined;
+    if (results.series.get(check.id)?.excused) {
+      return check.graceUntil === Infinity || check.protocol === 'icmp' ? undefined : AWAIT_FIRST_SUCCESS;
+    }
+    return probes.size > 0 ? probes.get(results.keyOf(check)) : undefined;
+  };
 
   private hairpinApplies(now: number): boolean {
-    const {
-      prober,
-      options: { settings },
-    } = this;
-    const { inventory, agents } = prober;
+    const { settings } = this.options;
+    const { inventory, agents, peerNews, results } = this.prober;
     if (settings.hairpin !== 'auto' || !isControlPlane(inventory)) return false;
     const pod = { node: inventory.node, variant: 'pod' } as const;
-    const says = settings.variant === 'host' && prober.notes(now, pod).get(pod.node)?.redirectWorks === true;
+    const podReaches = settings.variant === 'host' && peerNews.noteOf(pod)?.redirectWorks === true;
     return this.hairpin.applies(
-      prober.results.series.values(),
+      results.series.values(),
       settings.variant,
-      agentOn(agents, pod.node, pod.variant) && says,
+      agentOn(agents, pod.node, pod.variant) && podReaches,
       now,
     );
   }
@@ -153,7 +215,8 @@ export class Agent {
     );
     if (!regular.some(({ tried }) => tried)) return false;
     const understood =
-      !this.analyst.undecided && (!this.analyst.tracker.idle || regular.every(({ failing }) => !failing));
+      !this.analyst.decision.undecided &&
+      (this.analyst.decision.findings.length > 0 || regular.every(({ failing }) => !failing));
     const isIn = ({ tried, excused }: { tried: boolean; excused: boolean }): boolean =>
       tried || (excused && now > results.circumstances.graceUntil + 3000);
     return (regular.every(isIn) && understood) || now - this.createdAt > WARM_UP_MS;

@@ -11,7 +11,7 @@ import { VERSION } from '../util/version.ts';
 import { checkReports, linksOf, ratioMetrics } from '../results/tables.ts';
 import type { Agent } from './agent.ts';
 import { askCluster } from './fan-out.ts';
-import type { Snapshot } from './snapshot.ts';
+import { writeSnapshot } from './snapshot.ts';
 
 /** However many ask, the other agents are asked no more often than this. */
 const SIBLING_CACHE_MS = 900;
@@ -48,7 +48,7 @@ export function metricsState(agent: Agent, surroundings: Surroundings): MetricsS
     zone,
     variant: options.settings.variant,
     ...ratioMetrics(results, now),
-    findings: agent.analyst.tracker.findings(),
+    findings: agent.analyst.decision.findings,
     discarded: results.discarded,
     inventory: options.source.freshness(),
     clusterNodes: nodeCount,
@@ -57,6 +57,7 @@ export function metricsState(agent: Agent, surroundings: Surroundings): MetricsS
     icmpAvailable: options.icmpFamilies.length > 0,
     lastProbedSeconds: (now - surroundings.lastProbedAt()) / 1000,
     extraProbes: scheduler.extraProbes,
+    diagnosisErrors: agent.analyst.errors,
   };
 }
 
@@ -81,7 +82,7 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
   async function report(): Promise<Report> {
     await sibling.consult(SIBLING_CACHE_MS);
     const now = performance.now();
-    const other = sibling.latest(now)?.snapshot.report;
+    const other = sibling.latest(now)?.report;
     const { node, zone } = source.current();
     return {
       version: REPORT_VERSION,
@@ -135,20 +136,13 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
       };
       return (cluster = entry).answer;
     },
-    snapshot(): Snapshot & { version: number } {
+    snapshot() {
       const now = performance.now();
       // Being asked is how an agent learns that the other may be in trouble.
       void sibling.refresh(SIBLING_CACHE_MS);
-      const observations = prober.results.observations(now);
-      return {
-        version: REPORT_VERSION,
-        node: prober.inventory.node,
-        report: ownReport(now),
-        troubled: analyst.hasOwnTrouble(now),
-        observations,
-        facts: analyst.facts(observations, now),
-      };
+      return writeSnapshot(prober, ownReport(now), analyst.facts(now), now);
     },
+    state: () => ({ version: REPORT_VERSION, node: prober.inventory.node, state: agent.options.network?.state() }),
     inventory: () => ({ version: REPORT_VERSION, inventory: source.current(), freshness: source.freshness() }),
     history: () => ({
       node: prober.inventory.node,

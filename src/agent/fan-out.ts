@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { identityOf } from '../diagnosis/diagnose.ts';
+import { identityOf } from '../diagnosis/cause.ts';
 import { mergeFindings } from '../diagnosis/merge.ts';
 import { statusOf } from '../diagnosis/order.ts';
 import type { Endpoint } from '../model/address.ts';

@@ -1,9 +1,10 @@
-import { identityOf } from '../diagnosis/diagnose.ts';
+import { identityOf } from '../diagnosis/cause.ts';
 import { distinct, groupsOf, type Group } from '../util/groups.ts';
 import type { Log } from '../model/log.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Finding, History } from '../model/report.ts';
-import type { Reason } from '../model/terms.ts';
+import { isFailing, streakOf } from '../diagnosis/observations.ts';
+import { healthOf } from '../results/health.ts';
 
 const MOST_ENTRIES = 200;
 const MOST_TARGETS = 8;
@@ -18,7 +19,7 @@ class Episodes<T extends { end?: string }> {
 
   sync(
     current: Map<string, T>,
-    on: { start(entry: T): void; go(entry: T, latest: T): void; end(entry: T): void },
+    on: { start(entry: T): void; update(entry: T, latest: T): void; end(entry: T): void },
   ): void {
     for (const [key, entry] of this.open) {
       if (current.has(key)) continue;
@@ -28,7 +29,7 @@ class Episodes<T extends { end?: string }> {
     }
     for (const [key, latest] of current) {
       const entry = this.open.get(key);
-      if (entry) on.go(entry, latest);
+      if (entry) on.update(entry, latest);
       else {
         this.open.set(key, latest);
         this.entries.unshift(latest);
@@ -55,8 +56,9 @@ export class Journal {
     this.log = log;
   }
 
-  update(findings: Finding[], down: Observation[]): void {
+  update(findings: Finding[], observations: Observation[], now: number): void {
     const { log } = this;
+    const down = observations.filter((check) => isOutage(check, now));
     this.findings.sync(
       new Map(
         findings.map(({ cause, subject, severity, summary, since }) => [
@@ -67,7 +69,7 @@ export class Journal {
       {
         start: ({ cause, subject, severity, summary }) =>
           log('warn', 'finding_raised', { cause, subject, severity, summary }),
-        go: (entry, { cause, subject, severity }) => {
+        update: (entry, { cause, subject, severity }) => {
           if (severity !== 'critical' || entry.severity === 'critical') return;
           entry.severity = severity;
           log('warn', 'finding_escalated', { cause, subject });
@@ -77,15 +79,15 @@ export class Journal {
     );
     this.outages.sync(
       new Map(
-        [...groupsOf(down, (o) => `${o.variant}|${o.path}|${o.family}`)].map(([key, checks]) => [
+        [...groupsOf(down, ({ variant, path, family }) => `${variant}|${path}|${family}`)].map(([key, checks]) => [
           key,
-          outageOf(checks),
+          outageOf(checks, now),
         ]),
       ),
       {
         start: ({ variant, path, family, targets, reason, message }) =>
           log('warn', 'outage_started', { variant, path, family, targets, reason, message }),
-        go: (entry, { targets }) => {
+        update: (entry, { targets }) => {
           entry.targets = distinct([...entry.targets, ...targets]).slice(0, MOST_TARGETS);
         },
         end: ({ variant, path, family, targets }) => log('info', 'outage_ended', { variant, path, family, targets }),
@@ -98,16 +100,15 @@ export class Journal {
   }
 }
 
-function outageOf(checks: Group<Observation>): OutageEntry {
-  const { variant, path, family, reason = 'other', message = '', troubleAge } = checks[0];
+function isOutage(check: Observation, now: number): boolean {
+  // UDP that has never passed between agents is filtered, which a finding says. It has no start, and is no outage.
+  const isFiltered = check.neverPassed && check.protocol === 'udp' && ['node_ip', 'pod', 'mtu'].includes(check.path);
+  return check.matters && isFailing(check) && !isFiltered && healthOf(check.attempts, now).state === 'down';
+}
+
+function outageOf(checks: Group<Observation>, now: number): OutageEntry {
+  const [{ variant, path, family, failure }] = checks;
   const targets = distinct(checks.map(({ target }) => target)).slice(0, MOST_TARGETS);
-  return {
-    variant,
-    path,
-    family,
-    targets,
-    reason: reason as Reason,
-    message,
-    start: new Date(Date.now() - troubleAge).toISOString(),
-  };
+  const start = new Date(Date.now() - (now - (streakOf(checks[0])[0]?.at ?? now))).toISOString();
+  return { variant, path, family, targets, reason: failure?.reason ?? 'other', message: failure?.message ?? '', start };
 }

@@ -1,4 +1,4 @@
-import { NEW_AGENT_GRACE_MS, NEW_NODE_GRACE_MS } from '../diagnosis/evidence.ts';
+import { GRACE } from '../diagnosis/thresholds.ts';
 import type { AgentInfo, Inventory } from '../model/inventory.ts';
 import type { Peer } from '../plan/input.ts';
 
@@ -23,7 +23,7 @@ interface Member {
   nodeDeleted?: boolean;
 }
 
-const seatOf = ({ node, variant }: AgentInfo): string => `${node}|${variant}`;
+const keyOf = ({ node, variant }: AgentInfo): string => `${node}|${variant}`;
 
 /** Who is to be probed. Leaving is not failing, and failing is not leaving. */
 export class Roster {
@@ -32,7 +32,7 @@ export class Roster {
   private silent = new Set<string>();
   private readonly deletedControlPlane = new Set<string>();
   private inventory: Inventory | undefined;
-  private acquainted = false;
+  private knowsOtherNodes = false;
   private reviewAt = 0;
   private peers: Peer[] = [];
 
@@ -41,10 +41,10 @@ export class Roster {
     if (inventory === this.inventory && now < this.reviewAt) return this.peers;
     if (inventory !== this.inventory) this.follow(inventory, now);
     this.reviewAt = Infinity;
-    for (const [seat, member] of this.members) {
+    for (const [key, member] of this.members) {
       const variantInstalled = (): boolean => inventory.agents.some(({ variant }) => variant === member.peer.variant);
       if (member.vanished && (member.nodeDeleted || !this.silent.has(member.peer.instance) || !variantInstalled()))
-        this.members.delete(seat);
+        this.members.delete(key);
     }
     this.peers = [...this.members.values()]
       .filter((member) => this.isPresent(member, stale, now))
@@ -93,8 +93,8 @@ export class Roster {
   /** A kernel that refuses for an agent that has never been ready: its image is still being pulled. */
   refused(instance: string): void {
     const member = this.find(instance);
-    if (!member || member.everReady || member.peer.graceUntil >= member.firstSeen + NEW_NODE_GRACE_MS) return;
-    member.peer = { ...member.peer, graceUntil: member.firstSeen + NEW_NODE_GRACE_MS };
+    if (!member || member.everReady || member.peer.graceUntil >= member.firstSeen + GRACE.newNodeMs) return;
+    member.peer = { ...member.peer, graceUntil: member.firstSeen + GRACE.newNodeMs };
     this.reviewAt = 0;
   }
 
@@ -105,10 +105,10 @@ export class Roster {
   private follow(inventory: Inventory, now: number): void {
     const previous = this.members;
     const nodesSeen = new Map([...previous.values()].map(({ peer, nodeSeen }) => [peer.node, nodeSeen]));
-    this.members = new Map([...previous].map(([seat, member]) => [seat, { ...member, vanished: true }]));
+    this.members = new Map([...previous].map(([key, member]) => [key, { ...member, vanished: true }]));
     for (const agent of inventory.agents) {
-      const before = previous.get(seatOf(agent));
-      const nodeSeen = nodesSeen.get(agent.node) ?? (this.acquainted ? now : -Infinity);
+      const before = previous.get(keyOf(agent));
+      const nodeSeen = nodesSeen.get(agent.node) ?? (this.knowsOtherNodes ? now : -Infinity);
       const member: Member =
         before?.peer.instance === agent.instance
           ? {
@@ -128,7 +128,7 @@ export class Roster {
             };
       member.everReady ||= agent.ready;
       member.terminatingSince = agent.terminating ? (member.terminatingSince ?? now) : undefined;
-      this.members.set(seatOf(agent), member);
+      this.members.set(keyOf(agent), member);
     }
     for (const { name, deleted } of inventory.nodes) {
       for (const member of this.members.values())
@@ -141,7 +141,7 @@ export class Roster {
         !inventory.nodes.some((node) => node.name === name && node.deleted);
       if (isBack || !inventory.controlPlane.some((node) => node.name === name)) this.deletedControlPlane.delete(name);
     }
-    this.acquainted ||= inventory.agents.some(({ node }) => node !== inventory.node);
+    this.knowsOtherNodes ||= inventory.agents.some(({ node }) => node !== inventory.node);
     this.inventory = inventory;
   }
 
@@ -149,8 +149,8 @@ export class Roster {
     // A new pod must not clear the alarm of the old one.
     if (predecessor && this.silent.has(predecessor.peer.instance)) return 0;
     // In a large cluster, agents that have long been running come into view all the time.
-    if (!this.acquainted || (agent.ready && this.inventory?.groups)) return agent.ready ? 0 : now + FOUND_GRACE_MS;
-    return Math.max(now + NEW_AGENT_GRACE_MS, nodeSeen + NEW_NODE_GRACE_MS);
+    if (!this.knowsOtherNodes || (agent.ready && this.inventory?.groups)) return agent.ready ? 0 : now + FOUND_GRACE_MS;
+    return Math.max(now + GRACE.newAgentMs, nodeSeen + GRACE.newNodeMs);
   }
 
   private isPresent(member: Member, stale: boolean, now: number): boolean {
@@ -166,10 +166,10 @@ export class Roster {
     }
     if (member.awayUntil) {
       // With no news from the API, a pod that said goodbye may be gone for good.
-      member.peer = { ...member.peer, since: now, graceUntil: stale ? Infinity : now + NEW_AGENT_GRACE_MS };
+      member.peer = { ...member.peer, since: now, graceUntil: stale ? Infinity : now + GRACE.newAgentMs };
       member.awayUntil = undefined;
     } else if (!stale && member.peer.graceUntil === Infinity)
-      member.peer = { ...member.peer, graceUntil: now + NEW_AGENT_GRACE_MS };
+      member.peer = { ...member.peer, graceUntil: now + GRACE.newAgentMs };
     if (member.peer.graceUntil === Infinity) this.reviewAt = Math.min(this.reviewAt, now + AWAY_MS);
     return true;
   }

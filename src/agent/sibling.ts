@@ -3,11 +3,11 @@ import { messageOf } from '../util/errors.ts';
 import type { AgentInfo } from '../model/inventory.ts';
 import type { Variant } from '../model/terms.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';
-import { readSnapshot, type Snapshot } from './snapshot.ts';
+import { readSnapshot, type Snapshot } from '../wire/snapshot.ts';
 
 const TIMEOUT_MS = 900;
 /** How long a reader waits for an agent that did not answer last time. */
-const GLANCE_MS = 100;
+const RETRY_WAIT_MS = 100;
 const MAX_BYTES = 1 << 20;
 /** An older snapshot is no evidence. */
 const USABLE_MS = 5000;
@@ -17,6 +17,8 @@ export class Sibling {
   readonly variant: Variant;
   /** Why there is no snapshot. */
   problem = 'it has not been asked yet';
+  /** `at` is when it was asked for. */
+  onSnapshot: (snapshot: Snapshot, at: number) => void = () => {};
   private held: { snapshot: Snapshot; at: number } | undefined;
   private failed = false;
   private askedAt = -Infinity;
@@ -30,15 +32,15 @@ export class Sibling {
     this.locate = locate;
   }
 
-  latest(now: number): { snapshot: Snapshot; ageMs: number } | undefined {
+  latest(now: number): Snapshot | undefined {
     if (this.held && now - this.held.at > USABLE_MS) this.held = undefined;
-    return this.held && { snapshot: this.held.snapshot, ageMs: Math.round(now - this.held.at) };
+    return this.held?.snapshot;
   }
 
   /** As `refresh`, for somebody who is waiting: an agent that stays silent must not hold up every report. */
   consult(maxAgeMs: number): Promise<void> {
     const asked = this.refresh(maxAgeMs);
-    return this.failed ? Promise.race([asked, sleep(GLANCE_MS)]) : asked;
+    return this.failed ? Promise.race([asked, sleep(RETRY_WAIT_MS)]) : asked;
   }
 
   /** Asks, unless it did within `maxAgeMs`. Never rejects. */
@@ -53,7 +55,7 @@ export class Sibling {
       return Promise.resolve();
     }
     const read = (json: unknown): Snapshot | undefined => {
-      const snapshot = readSnapshot(json);
+      const snapshot = readSnapshot(json, at);
       return snapshot?.node === agent.node && snapshot.report.variant === this.variant ? snapshot : undefined;
     };
     return (this.asking = this.ask(endpointsOf(agent), {
@@ -65,6 +67,7 @@ export class Sibling {
       .then(
         (snapshot) => {
           [this.held, this.failed] = [{ snapshot, at }, false];
+          this.onSnapshot(snapshot, at);
         },
         (error: unknown) => {
           [this.problem, this.failed] = [messageOf(error), true];

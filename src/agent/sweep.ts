@@ -1,5 +1,6 @@
 import type { Check, Outcome } from '../model/check.ts';
-import { isTroubled, type Observation } from '../model/observation.ts';
+import type { Observation } from '../model/observation.ts';
+import { HORIZON_MS } from '../results/health.ts';
 import type { Peer, PlanInput } from '../plan/input.ts';
 import { echoChecks } from '../plan/mesh-checks.ts';
 
@@ -34,8 +35,12 @@ export class Sweep {
   watched(observations: Observation[], now: number): string[] {
     for (const [node, since] of this.watchedSince) {
       const settled = now - since > LEAST_WATCH_INTERVALS * (this.input?.settings.interval ?? 0);
-      if (settled && !observations.some((o) => o.node === node && o.matters && o.protocol === 'tcp' && isTroubled(o)))
-        this.watchedSince.delete(node);
+      const hasFailedLately = (check: Observation): boolean =>
+        check.node === node &&
+        check.matters &&
+        check.protocol === 'tcp' &&
+        check.attempts.some(({ at, reason }) => reason && now - at < HORIZON_MS);
+      if (settled && !observations.some(hasFailedLately)) this.watchedSince.delete(node);
     }
     return [...this.watchedSince.keys()];
   }

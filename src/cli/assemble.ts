@@ -4,6 +4,7 @@ import { Agent } from '../agent/agent.ts';
 import { agentApi, metricsState } from '../agent/api.ts';
 import { startClusterSource } from '../discovery/cluster-source.ts';
 import { startFileSource } from '../discovery/inventory-file.ts';
+import { NetworkWatcher } from '../facts/network-watcher.ts';
 import { FactsReader } from '../facts/reader.ts';
 import { familyOf } from '../model/address.ts';
 import { OperatorError } from '../util/errors.ts';
@@ -98,6 +99,9 @@ export function assemble(settings: Settings, log: Log, resident: boolean): Assem
     log,
     ask,
     factsReader,
+    // Only the host agent sees the node's own network.
+    network: settings.variant === 'host' ? new NetworkWatcher() : undefined,
+    trace: pinger && ((address) => pinger.trace(address, settings.replyTimeout)),
     families,
     resident,
     icmpFamilies: families.filter((family) => pinger?.supports(family)),

@@ -40,7 +40,7 @@ export async function runCommand(args: string[]): Promise<number> {
     addresses: self.addresses,
     port: self.echoPort,
     identity,
-    news: () => agent.news(),
+    news: (reportRoom) => agent.news(reportRoom),
     onProbed,
   });
   const http = await startHttpServer({ addresses: withLoopback(self.addresses), port: self.httpPort, api, token });

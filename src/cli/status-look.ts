@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { nodesNamed } from '../diagnosis/cause.ts';
 import { messageOf } from '../util/errors.ts';
 import { distinct, groupBy } from '../util/groups.ts';
 import { readCluster, readReport } from '../wire/report-schema.ts';
@@ -90,11 +91,9 @@ export async function lookAtCluster(pods: AgentPods): Promise<ClusterReport> {
 }
 
 /** What the other nodes say of one that cannot speak for itself, if they hold something critical against it. */
-async function hearsay(pods: AgentPods, node: string, why: string): Promise<Report | undefined> {
+async function accountOfOthers(pods: AgentPods, node: string, why: string): Promise<Report | undefined> {
   const cluster = await lookAtCluster(pods).catch(() => undefined);
-  const findings =
-    cluster?.findings.filter((finding) => (finding.subjectKind === 'node' ? finding.subject : finding.node) === node) ??
-    [];
+  const findings = cluster?.findings.filter((finding) => nodesNamed(finding).includes(node)) ?? [];
   if (!cluster || !findings.some(({ severity }) => severity === 'critical')) return undefined;
   return {
     version: REPORT_VERSION,
@@ -122,7 +121,7 @@ export async function lookAtNode(pods: AgentPods, node: string): Promise<Report>
     // The two do not hear each other, so each may know of a fault that the other does not.
     return answers.find(({ status }) => status === 'failing') ?? answers[0];
   } catch (error) {
-    const report = await hearsay(pods, node, 'it did not answer; the findings are those of the other nodes.');
+    const report = await accountOfOthers(pods, node, 'it did not answer; the findings are those of the other nodes.');
     if (!report) throw error;
     return report;
   }

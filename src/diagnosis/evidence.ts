@@ -1,57 +1,51 @@
-import type { Facts } from '../model/facts.ts';
+import type { Budget } from '../model/check.ts';
+import type { Facts, RouteFacts } from '../model/facts.ts';
 import type { Inventory } from '../model/inventory.ts';
-import type { Observation } from '../model/observation.ts';
-import type { Finding } from '../model/report.ts';
-import type { Settings } from '../model/settings.ts';
-import type { Cause, Variant } from '../model/terms.ts';
-import type { Note } from './note.ts';
+import type { NetworkState } from '../model/network-state.ts';
+import type { Claim, Observation } from '../model/observation.ts';
+import type { CustomCheck, Settings } from '../model/settings.ts';
+import type { Variant } from '../model/terms.ts';
+import type { Trace } from '../model/trace.ts';
 
-/** All that one node knows. */
+/** All that one agent knows at one moment. Plain JSON with no secrets, since recordings hold it. */
 export interface Evidence {
-  inventory: Inventory;
-  settings: Pick<
-    Settings,
-    'namespace' | 'dnsNamespace' | 'dnsSelector' | 'httpPort' | 'echoPort' | 'hairpin' | 'custom'
-  >;
-  /** From both variants, when they can reach each other. */
-  observations: Observation[];
-  facts: Partial<Record<Variant, Facts>>;
-  /** What peers said in their recent echoes, by node. */
-  notes: Map<string, Note>;
-  zones: Map<string, string>;
+  variant: Variant;
   /** Epoch milliseconds, to compare with the API's timestamps. */
   wallClock: number;
+  settings: Pick<
+    Settings,
+    'namespace' | 'dnsNamespace' | 'dnsSelector' | 'httpPort' | 'echoPort' | 'hairpin' | 'replyTimeout'
+  > & { custom: Pick<CustomCheck, 'name' | 'severity'>[] };
+  inventory: Omit<Inventory, 'agents'>;
+  /** The other nodes that have an agent, in ring order from this one. */
+  others: { name: string; zone: string }[];
+  /** The nodes that this agent probes all the time. */
+  peers: string[];
+  /** This agent's, the node's other agent's, and those that peers have reported. */
+  observations: Observation[];
+  claims: Claim[];
+  /** Observations that did not fit into other agents' messages. */
+  omitted: number;
+  /** The budgets that afford less than one extra probe a second. */
+  scarceBudgets: Budget[];
   /** This node's pod agent has answered before, so the node is not merely new. */
   hadPodNetwork: boolean;
+  /** From this node's host agent. */
+  facts?: Facts;
+  /** Of the nodes that an earlier decision asked for. `at` is on the monotonic clock. */
+  states: { node: string; at: number; state: NetworkState }[];
+  traces: Trace[];
 }
 
-/** What a rule concludes at one moment. It becomes a finding when it lasts. */
-export interface Verdict extends Omit<Finding, 'since' | 'cause'> {
-  cause: Cause;
-  /** The symptoms, which later rules no longer see. */
-  explains: (observation: Observation) => boolean;
-  /** How long it must last, where the usual is too short. */
-  holdMs?: number;
-  /** A warning turns critical after this long. */
-  escalateAfterMs?: number;
+export const ownObservations = ({ observations, inventory }: Evidence): Observation[] =>
+  observations.filter(({ source }) => source === inventory.node);
+
+export const isScarce = ({ scarceBudgets }: Evidence, { budget }: Observation): boolean =>
+  budget !== undefined && scarceBudgets.includes(budget);
+
+export const routeTo = ({ facts }: Evidence, address: string): RouteFacts | undefined =>
+  facts?.routes.find((route) => route.address === address);
+
+export function zonesOf({ inventory, others }: Evidence): Map<string, string> {
+  return new Map([[inventory.node, inventory.zone], ...others.map(({ name, zone }) => [name, zone] as const)]);
 }
-
-/** Keeps symptoms from later rules without naming a cause. */
-export interface Reservation {
-  cause?: undefined;
-  explains: (observation: Observation) => boolean;
-  /** They are no fault at all. Otherwise the rule only needs more samples. */
-  harmless?: boolean;
-}
-
-/** `open` is what earlier rules left unexplained, together with all that works. */
-export type Rule = (evidence: Evidence, open: Observation[]) => (Verdict | Reservation)[];
-
-/** For a verdict that rests on scattered failures. */
-export const PARTIAL_HOLD_MS = 5000;
-/** For a verdict that rests on what peers say, which lags by a few seconds. */
-export const HEARSAY_HOLD_MS = 3500;
-/** An agent that is seen starting has this long before its failures count. */
-export const NEW_AGENT_GRACE_MS = 60_000;
-/** A new node has this long to get its pod network. */
-export const NEW_NODE_GRACE_MS = 120_000;

@@ -1,60 +1,77 @@
-import { familyName, hostPort } from '../model/address.ts';
-import { groupBy } from '../util/groups.ts';
+// Phrases and lines of evidence that several causes share. An unknown fact gives no line.
+import { hostPort } from '../model/address.ts';
+import type { InterfaceFacts } from '../model/facts.ts';
 import type { Observation } from '../model/observation.ts';
-import { shellWord } from '../util/text.ts';
-import type { Evidence } from './evidence.ts';
-import { isDown } from './select.ts';
-import { tally } from './statistics.ts';
+import { groupBy } from '../util/groups.ts';
+import type { Subject } from './cause.ts';
+import { ownObservations, routeTo, type Evidence } from './evidence.ts';
+import { isLimitedTo, type Fault } from './fault.ts';
+import { streakOf, tally, worksSince } from './observations.ts';
 
-const MOST_LINES = 2;
+const MOST_TARGETS = 2;
 
 export const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
-export const addressOf = (o: Observation): string => (o.port ? hostPort(o) : o.address);
+export const addressOf = (check: Observation): string => (check.port ? hostPort(check) : check.address);
 
-/** One line of evidence for each target, up to a few. */
-export function measurements(observations: Observation[]): string[] {
-  const targets = groupBy(observations, (o) => `${o.variant}|${o.path}|${o.target}|${o.family}`);
-  const lines = targets.slice(0, MOST_LINES).flatMap((checks) => {
-    const sample = checks.find(isDown) ?? checks.find(({ lost }) => lost > 0) ?? checks[0];
-    if (!sample) return [];
-    const protocols = (isDown(sample) ? checks.filter(isDown) : checks).map(({ protocol }) => protocol).join('+');
-    const place = sample.target.includes(sample.address) ? '' : ` (${sample.address})`;
-    return [
-      `${sample.path} ${sample.target}${place}, ${protocols} from ${sample.variant}: ${resultOf(sample, checks)}`,
-    ];
+/** `w2`, `zone b`, `the link between a and b` or `all nodes`. */
+export function placeName({ subject, subjectKind }: Subject): string {
+  if (subjectKind === 'cluster') return 'all nodes';
+  if (subjectKind === 'link') return `the link between ${subject.replace(',', ' and ')}`;
+  return subjectKind === 'zone' ? `zone ${subject}` : subject;
+}
+
+/** ` over IPv6`, ` over TCP` or both, as far as the fault spares the rest. */
+export function over(fault: Fault): string {
+  const names = { tcp: 'TCP', udp: 'UDP', ipv4: 'IPv4', ipv6: 'IPv6' } as const;
+  const limits = (['tcp', 'udp', 'ipv4', 'ipv6'] as const).filter((trait) => isLimitedTo(fault, trait));
+  return limits.length > 0 ? ` over ${limits.map((trait) => names[trait]).join(' and ')}` : '';
+}
+
+/** One line for each target, up to a few, about the probes since a fault began. */
+export function measurements(checks: Observation[], since: number): string[] {
+  const targets = groupBy(checks, ({ variant, path, target, family }) => `${variant}|${path}|${target}|${family}`);
+  const lines = targets.slice(0, MOST_TARGETS).map((group) => {
+    const [{ path, target, address, variant }] = group;
+    const place = target.includes(address) ? '' : ` (${address})`;
+    return `${path} ${target}${place}, ${group.map(({ protocol }) => protocol).join('+')} from ${variant}: ${resultOf(group, since)}`;
   });
-  const more = targets.length - MOST_LINES;
+  const more = targets.length - MOST_TARGETS;
   return more > 0 ? [...lines.slice(0, -1), `${lines.at(-1)}; ${more} more alike`] : lines;
 }
 
-function resultOf(sample: Observation, checks: Observation[]): string {
-  if (isDown(sample)) return `the last ${sample.streak} failed: ${sample.message}`;
-  const { tried, lost } = tally(checks);
-  if (lost > 0) return `${lost} of ${tried} failed: ${sample.message}`;
-  return tried > 0 ? `${tried} of ${tried} passed` : 'passed';
+function resultOf(checks: Observation[], since: number): string {
+  const { tried, failed } = tally(checks, since);
+  if (failed === 0) return `${tried} of ${tried} passed`;
+  const message = checks.find((check) => tally([check], since).failed > 0)?.failure?.message ?? 'no answer';
+  const inARow = checks.reduce((sum, check) => sum + streakOf(check).length, 0);
+  return inARow >= failed ? `the last ${inARow} failed: ${message}` : `${failed} of ${tried} failed: ${message}`;
 }
 
-/** ` over IPv6` in a dual-stack cluster; nothing where there is no other family. */
-export function overFamily({ observations }: Evidence, family: Observation['family']): string {
-  return observations.some((o) => o.family !== family) ? ` over ${familyName(family)}` : '';
+/** Lines about those of this node's checks that have worked since the fault began. */
+export function contrast(fault: Fault, evidence: Evidence, isRelevant: (check: Observation) => boolean): string[] {
+  const working = ownObservations(evidence).filter((check) => isRelevant(check) && worksSince(check, fault.since));
+  return measurements(working, fault.since);
 }
 
-/** A command to paste. Whatever is interpolated becomes one quoted word. */
-export function command(parts: TemplateStringsArray, ...values: (string | number)[]): string {
-  return parts.reduce((text, part, index) => text + shellWord(String(values[index - 1] ?? '')) + part);
+export function interfaceTo(evidence: Evidence, address: string): InterfaceFacts | undefined {
+  const device = routeTo(evidence, address)?.interface;
+  return evidence.facts?.interfaces.find(({ name }) => name === device);
 }
 
-/** Runs `line` on a node. It is quoted as a whole, since ssh hands it to a second shell. */
-export function onNode(node: string, line: string, why?: string): string {
-  const quoted = /^[\w@%+=:,./ -]+$/.test(line) ? line : `'${line.replaceAll("'", `'\\''`)}'`;
-  return `ssh ${shellWord(node)} ${quoted}${why ? `  # ${why}` : ''}`;
+export function routeLines(evidence: Evidence, address: string): string[] {
+  const route = routeTo(evidence, address);
+  const { node } = evidence.inventory;
+  if (!route) return [];
+  if (!route.prefix) return [`${node} has no route to ${address} in its main table`];
+  const way = [route.gateway && `via ${route.gateway}`, route.interface && `dev ${route.interface}`]
+    .filter(Boolean)
+    .join(' ');
+  const unresolved = route.neighbourFailed ? ', and that next hop does not resolve' : '';
+  return [`${node} routes ${address} by ${route.prefix} ${way || 'to nowhere'}${unresolved}`];
 }
 
-export const podsOn = (node: string): string =>
-  command`kubectl get pods -A -o wide --field-selector spec.nodeName=${node}`;
-export const describeNode = (node: string): string => command`kubectl describe node ${node}`;
-export const dnsPods = ({ settings }: Evidence): string =>
-  command`kubectl -n ${settings.dnsNamespace} get pods -o wide -l ${settings.dnsSelector}`;
-export const iptablesFor = ({ family }: Pick<Observation, 'family'>): string =>
-  family === 'ipv6' ? 'ip6tables' : 'iptables';
+export function notReadyLines({ inventory }: Evidence, node: string): string[] {
+  const isNotReady = inventory.nodes.some(({ name, ready }) => name === node && ready === false);
+  return isNotReady ? [`Kubernetes marks ${node} NotReady`] : [];
+}

@@ -1,4 +1,4 @@
-import type { AgentInfo, Interest, Inventory } from '../model/inventory.ts';
+import type { AgentInfo, ApiQuestions, Inventory } from '../model/inventory.ts';
 import { type AgentView, watchAllAgents } from './all-agents.ts';
 import { ClusterSize } from './cluster-size.ts';
 import type { Context } from './context.ts';
@@ -56,8 +56,8 @@ export class Agents {
     };
   }
 
-  update(interest: Interest): void {
-    this.#view?.update?.(interest);
+  update(questions: ApiQuestions): void {
+    this.#view?.update?.(questions);
     this.#known = this.#view?.read() ?? this.#known;
     this.#chooseView();
     this.#followOwnPods();

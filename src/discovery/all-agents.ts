@@ -1,4 +1,4 @@
-import type { AgentInfo, Interest, Inventory } from '../model/inventory.ts';
+import type { AgentInfo, ApiQuestions, Inventory } from '../model/inventory.ts';
 import { VARIANTS } from '../model/terms.ts';
 import { agentsInSlices } from './agent-list.ts';
 import type { Context } from './context.ts';
@@ -11,8 +11,8 @@ export interface AgentView {
   /** Undefined until there is an answer. */
   read(): { sightings: AgentInfo[]; groups?: Inventory['groups'] } | undefined;
   ageMs(): number;
-  /** Called after any change, and with each new interest. */
-  update?(interest: Interest): void;
+  /** Called after any change, and with each new questions. */
+  update?(questions: ApiQuestions): void;
   /** The slow refresh. */
   refresh?(): void;
   resync(): void;

@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Endpoint } from '../model/address.ts';
-import type { Freshness, Interest, Inventory, InventorySource } from '../model/inventory.ts';
+import type { Freshness, ApiQuestions, Inventory, InventorySource } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
 import type { Settings } from '../model/settings.ts';
 import { mergeAgents, ownAgent } from './agent-list.ts';
@@ -56,7 +56,7 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
     tokenFile: join(settings.serviceAccountDir, 'token'),
   });
   const problems = new Problems(log);
-  let interest: Interest = { peers: [], suspects: [], podNetwork: false, doubt: false };
+  let questions: ApiQuestions = { peers: [], suspects: [], podNetwork: false, listAnew: false };
   let built: { inventory: Inventory; borrowed: Shared | undefined } | undefined;
   let dirty = true;
   let stopped = false;
@@ -80,7 +80,7 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
 
   function changed(): void {
     dirty = true;
-    if (!stopped) cluster.update(interest);
+    if (!stopped) cluster.update(questions);
   }
 
   function current(): Inventory {
@@ -126,9 +126,9 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
     credentials,
     want(wanted) {
       if (stopped) return;
-      if (wanted.doubt) doubts.doubt();
-      if (isDeepStrictEqual(wanted, interest)) return;
-      interest = { ...wanted, peers: [...wanted.peers], suspects: [...wanted.suspects] };
+      if (wanted.listAnew) doubts.doubt();
+      if (isDeepStrictEqual(wanted, questions)) return;
+      questions = { ...wanted, peers: [...wanted.peers], suspects: [...wanted.suspects] };
       changed();
     },
     stop() {

@@ -1,5 +1,5 @@
 import { onCron } from '../util/cron.ts';
-import type { Interest } from '../model/inventory.ts';
+import type { ApiQuestions } from '../model/inventory.ts';
 import { Agents } from './agents.ts';
 import { Backends } from './backends.ts';
 import type { Context } from './context.ts';
@@ -97,15 +97,15 @@ export class Cluster {
   }
 
   /** Lets each part act on what the others have learnt. */
-  update(interest: Interest): void {
-    this.#agents.update(interest);
-    this.#nodes.update(interest);
+  update(questions: ApiQuestions): void {
+    this.#agents.update(questions);
+    this.#nodes.update(questions);
     this.#controlPlane.update();
     for (const { name, deleted } of this.#nodes.statuses()) if (deleted) this.#controlPlane.forget(name);
     // Whether a failing node hosts a backend decides whether it explains a failing Service.
-    if (interest.suspects.some((node) => !this.#suspects.includes(node)))
+    if (questions.suspects.some((node) => !this.#suspects.includes(node)))
       for (const { backends } of this.#userServices) backends.readEarly();
-    this.#suspects = interest.suspects;
+    this.#suspects = questions.suspects;
   }
 
   resync(): void {

@@ -3,7 +3,7 @@ import { jittered } from './context.ts';
 const FIRST_GAP_MS = 10_000;
 const MOST_GAP_MS = 120_000;
 
-/** Acts on doubt: soon, and then ever more rarely for as long as it lasts, since all agents may share it. */
+/** Acts on listAnew: soon, and then ever more rarely for as long as it lasts, since all agents may share it. */
 export function onDoubt(stretch: () => number, act: () => void): { doubt(): void; stop(): void } {
   let timer: NodeJS.Timeout | undefined;
   let notBefore = -Infinity;

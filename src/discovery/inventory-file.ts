@@ -73,8 +73,8 @@ export function startFileSource({ settings, log }: { settings: Settings; log: Lo
       stale: trouble !== undefined,
       problems: trouble ? [`The last good inventory stays in force until this is mended: ${trouble.message}`] : [],
     }),
-    want(interest) {
-      const wanted = [...interest.suspects].sort();
+    want(questions) {
+      const wanted = [...questions.suspects].sort();
       if (wanted.join() === suspects.join()) return;
       suspects = wanted;
       inventory = withStatuses(file, suspects);

@@ -1,4 +1,4 @@
-import type { Interest, NodeStatus } from '../model/inventory.ts';
+import type { ApiQuestions, NodeStatus } from '../model/inventory.ts';
 import { unlessAbsent } from './api/errors.ts';
 import { cached, search } from './api/lists.ts';
 import { type Context, jittered } from './context.ts';
@@ -59,7 +59,7 @@ export class NodeStatuses {
     );
   }
 
-  update({ suspects, podNetwork }: Interest): void {
+  update({ suspects, podNetwork }: ApiQuestions): void {
     this.#own = this.mirror.items?.[0] ?? this.#own;
     this.#suspects.want(suspects.filter((name) => name !== this.#context.node));
     if (podNetwork) {

@@ -37,7 +37,7 @@ export interface ProbeTarget {
 }
 
 /** What a check is, where its path alone does not say. */
-export const ROLES = ['in_service', 'off_service', 'balancer', 'redirect', 'kubelet', 'user'] as const;
+export const ROLES = ['in_service', 'off_service', 'balancer', 'redirect', 'kubelet', 'user', 'flow'] as const;
 export type Role = (typeof ROLES)[number];
 
 /** Shared targets, each with a limit for the whole cluster. */
@@ -56,11 +56,15 @@ export interface Check extends ProbeTarget {
   intervalMs: number;
   cron?: string;
   budget?: Budget;
+  /** It takes milliseconds of CPU, which must not show in the latency of other checks. */
+  heavy?: boolean;
+  /** A probe that takes this long will probably fail, so the next one need not wait for it. */
+  slowAfterMs?: number;
   /**
-   * `ratio` counts in the ratios. `evidence` feeds diagnosis alone. `scout` looks for something that may
+   * `ratio` counts in the ratios. `evidence` feeds diagnosis alone. `optional` looks for something that may
    * well not exist, so its failure is no news.
    */
-  use: 'ratio' | 'evidence' | 'scout';
+  use: 'ratio' | 'evidence' | 'optional';
   /** Failures are excused until the first success, or this time on the monotonic clock. */
   graceUntil?: number;
 }

@@ -24,11 +24,11 @@ export interface Inventory {
   ownService?: ServiceInfo;
   /** The Services that the user named. One that does not exist has no `clusterIps`. */
   services: ServiceInfo[];
-  /** This node, and the suspects of the last `Interest`. */
+  /** This node, and the suspects of the last `ApiQuestions`. */
   nodes: NodeStatus[];
   /** Set while this node's pod agent is scheduled but has no sandbox, and so no address. */
   podAgentWaiting?: { pod: string; since: string };
-  /** Only while `Interest.podNetwork`: host-network DaemonSets that do not tolerate this node's taints. */
+  /** Only while `ApiQuestions.podNetwork`: host-network DaemonSets that do not tolerate this node's taints. */
   untoleratingDaemonSets?: string[];
 }
 
@@ -100,7 +100,7 @@ export interface Freshness {
 }
 
 /** What the agent needs beyond the basics, so that discovery asks the API for no more than that. */
-export interface Interest {
+export interface ApiQuestions {
   /** Nodes being probed: both of their agents are wanted. */
   peers: string[];
   /** Nodes that fail: their `NodeStatus` is wanted, and kept current. */
@@ -108,7 +108,7 @@ export interface Interest {
   /** This node lacks its pod network: `untoleratingDaemonSets` is wanted. */
   podNetwork: boolean;
   /** An API server is sick, or an address answers as somebody else: the watches may be behind. */
-  doubt: boolean;
+  listAnew: boolean;
 }
 
 export interface InventorySource {
@@ -116,7 +116,7 @@ export interface InventorySource {
   current(): Inventory;
   freshness(): Freshness;
   /** Cheap, and safe to call every second. */
-  want(interest: Interest): void;
+  want(questions: ApiQuestions): void;
   /** Resolves when the first attempt at a whole inventory has ended, well or badly. */
   readonly firstAttempt: Promise<void>;
   credentials: ApiCredentials;

@@ -1,44 +1,45 @@
-import type { Family, Path, Protocol, Variant } from './terms.ts';
+import type { Budget, FailureDetails } from './check.ts';
+import type { Family, Path, Protocol, Reason, Variant } from './terms.ts';
 
-/** Stands for "never" in an age, since JSON has no Infinity. */
-export const NEVER = 1e12;
-
-/** How one check has fared lately, extra probes included. Ages are milliseconds, to when the probe started. */
-export interface Health {
-  /** `suspect`: the last probe failed, but too few in a row to call it `down`. */
-  state: 'up' | 'suspect' | 'down';
-  /** Failures in a row. */
-  streak: number;
-  okAge: number;
-  failureAge: number;
-  /** Since the streak began; when `up`, since the first of the `lost`. */
-  troubleAge: number;
-  /** Recent probes, and the scattered failures among them. An outage is in neither. */
-  tried: number;
-  lost: number;
-  firstLossAge: number;
-  lastLossAge: number;
+/** One probe. It passed if it has no reason. */
+export interface Attempt {
+  /** When it started, in milliseconds on this agent's monotonic clock. */
+  at: number;
+  reason?: Reason;
 }
 
-/** One check as diagnosis sees it. Plain JSON: the two agents of a node exchange these. */
-export interface Observation extends Health {
-  /** Unique on a node. */
+/** The recent probes of one check, by this agent, the node's other agent or a peer. Plain JSON. */
+export interface Observation {
   key: string;
+  /** The node and the agent that sent the probes. */
+  source: string;
   variant: Variant;
   path: Path;
   target: string;
+  /** The node that the target is on. */
   node?: string;
   role?: string;
+  /** A peer does not report these two, so they are empty and 0 in its observations. */
   address: string;
   port: number;
   protocol: Protocol;
   family: Family;
-  /** False for what only supports or refutes a finding: ICMP, and the kubelet's port. */
+  /** False for what can support or refute a finding but never raise one, such as ICMP. */
   matters: boolean;
-  /** Of a typical recent failure. */
-  reason?: string;
-  message?: string;
-  detail?: string;
+  /** The check was added for diagnosis, and is in no ratio. */
+  temporary?: boolean;
+  budget?: Budget;
+  /** No probe of it has ever passed, as far as its agent knows. */
+  neverPassed?: boolean;
+  /** Oldest first. Empty if the check has not run yet. */
+  attempts: readonly Attempt[];
+  /** A typical recent failure. */
+  failure?: { reason: Reason; message: string; details?: FailureDetails };
 }
 
-export const isTroubled = ({ state, lost }: Health): boolean => state !== 'up' || lost > 0;
+/** A node's statement that it has found this cause on itself. */
+export interface Claim {
+  node: string;
+  /** The cause's name, as `nameCode` hashes it. */
+  causeCode: number;
+}

@@ -146,6 +146,8 @@ export interface MetricsState {
   /** Since another agent's echo last arrived, or since the start. */
   lastProbedSeconds: number;
   extraProbes: number;
+  /** How often a cause has thrown. */
+  diagnosisErrors: number;
 }
 
 /** What the HTTP routes ask of a running agent. */
@@ -155,8 +157,9 @@ export interface AgentApi {
   history(): History;
   metrics(): Promise<string>;
   ready(): boolean;
-  /** Between agents, as JSON: `/v1/summary`, `/v1/snapshot` and `/v1/inventory`. */
+  /** Between agents, as JSON: `/v1/summary`, `/v1/snapshot`, `/v1/inventory` and `/v1/state`. */
   summary(): Promise<NodeSummary>;
   snapshot(): object;
   inventory(): object;
+  state(): object;
 }

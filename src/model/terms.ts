@@ -1,4 +1,5 @@
-// The words of the public interface. Add to these lists; never rename or remove.
+// The words of the public interface. Add to the ends of these lists; never rename, remove or reorder, since agents
+// send each other positions in them. The causes are the files of src/diagnosis/causes.
 
 export const VARIANTS = ['host', 'pod'] as const;
 export type Variant = (typeof VARIANTS)[number];
@@ -44,46 +45,10 @@ export const REASONS = [
 ] as const;
 export type Reason = (typeof REASONS)[number];
 
-/** In the order that findings are listed: lower layer first. */
-export const CAUSES = [
-  // node
-  'conntrack_full',
-  'node_unreachable',
-  'zone_partition',
-  'address_conflict',
-  'packet_loss',
-  'mtu_black_hole',
-  'port_filtered',
-  // pod network
-  'pod_network_missing',
-  'forwarding_off',
-  'pod_routing_broken',
-  'api_unreachable_from_pods',
-  // Service proxy
-  'bridge_netfilter_off',
-  'service_proxy_broken',
-  'service_hairpin_broken',
-  // API
-  'api_server_not_ready',
-  'api_server_unreachable',
-  'api_certificate_invalid',
-  'hairpin_redirect_missing',
-  'load_balancer_hairpin',
-  // DNS
-  'dns_down',
-  'dns_wrong_answer',
-  'dns_replica_failing',
-  // the rest
-  'custom_check_failing',
-  'agent_unresponsive',
-  'unexplained',
-] as const;
-export type Cause = (typeof CAUSES)[number];
-
 export const SEVERITIES = ['critical', 'warning'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-export const SUBJECT_KINDS = ['node', 'zone', 'pod', 'check', 'cluster'] as const;
+export const SUBJECT_KINDS = ['node', 'zone', 'pod', 'check', 'cluster', 'link'] as const;
 export type SubjectKind = (typeof SUBJECT_KINDS)[number];
 
 export const STATUSES = ['ok', 'warning', 'failing', 'unknown'] as const;

@@ -92,22 +92,22 @@ function servers(input: PlanInput): Server[] {
 }
 
 function redirectChecks(input: PlanInput): Check[] {
-  const { inventory, settings, focus, agents } = input;
+  const { inventory, settings, hairpinApplies, agents } = input;
   if (settings.hairpin === 'off' || !isControlPlane(inventory)) return [];
-  const applies = settings.hairpin === 'on' || focus.hairpin;
+  const applies = settings.hairpin === 'on' || hairpinApplies;
   const common = {
     port: settings.hairpinPort,
     protocol: 'https',
     probe: { kind: 'readyz' },
     budget: 'apiTls',
-    use: applies ? 'ratio' : 'scout',
+    use: applies ? 'ratio' : 'optional',
   } as const;
   // With no pod agent to try this node's port from outside, only the other nodes can tell that a redirect is in use.
-  const scoutOthers = settings.variant === 'host' && !agentOn(agents, inventory.node, 'pod');
+  const tryOthers = settings.variant === 'host' && !agentOn(agents, inventory.node, 'pod');
   return controlPlaneAddresses(input).flatMap(({ node, address }) => {
     if (node === inventory.node)
       return [makeCheck({ ...common, path: 'hairpin', target: node, node, address, intervalMs: settings.interval })];
-    if (!applies && !scoutOthers) return [];
+    if (!applies && !tryOthers) return [];
     return [
       makeCheck({
         ...common,

@@ -7,6 +7,9 @@ export interface Allowance {
   burst: number;
 }
 
+/** With less than one extra probe a second, each must be chosen with care. */
+export const isScarce = ({ perSecond }: Allowance): boolean => perSecond < 1;
+
 /** The part of each budget that scheduled probes get. TLS requests are connects too, so those get less. */
 const SCHEDULED_SHARE: Record<Budget, number> = { apiTls: 0.9, apiConnect: 0.8, dns: 0.9 };
 /** What extra probes may add in a minute, their burst included. With the scheduled ones that is under three budgets. */
@@ -14,7 +17,7 @@ const EXTRA_SHARE = 1.9;
 const MINUTE_S = 60;
 /** The part of that which always goes to refilling the burst. */
 const REFILL_SHARE = 0.25;
-/** The least confirms a failure and, for a VIP, tries one backend. The wanted leaves room for a probe that tells nothing. */
+/** `least` confirms a failure and tries one backend. `wanted` has spare probes, in case a result is inconclusive. */
 const BURST: Record<Budget, { least: number; wanted: number }> = {
   apiTls: { least: 1, wanted: 2 },
   apiConnect: { least: 3, wanted: 5 },

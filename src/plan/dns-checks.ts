@@ -60,14 +60,14 @@ export function dnsChecks(input: PlanInput): Check[] {
 }
 
 /** Each node ranks the replicas in its own way, so that together the nodes cover them all. */
-function sampledReplicas({ inventory, families, focus }: PlanInput): { replica: DnsReplica; use: Check['use'] }[] {
+function sampledReplicas({ inventory, families, further }: PlanInput): { replica: DnsReplica; use: Check['use'] }[] {
   const serving = inventory.dns.replicas.filter(
     (replica) => isServing(replica) && families.includes(familyOf(replica.address)),
   );
   const rank = (pod: string): number => hash32(`${inventory.node}/${pod}`);
   const pods = distinct(serving.map(({ pod }) => pod))
     .sort((a, b) => rank(a) - rank(b))
-    .slice(0, focus.moreReplicas ? REPLICAS_WHEN_IN_DOUBT : SAMPLED_REPLICAS);
+    .slice(0, further.moreReplicas ? REPLICAS_WHEN_IN_DOUBT : SAMPLED_REPLICAS);
   return serving
     .filter(({ pod }) => pods.includes(pod))
     .map((replica) => ({ replica, use: pods.indexOf(replica.pod) < SAMPLED_REPLICAS ? 'ratio' : 'evidence' }));

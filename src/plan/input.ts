@@ -11,24 +11,28 @@ export interface Peer extends AgentInfo {
   since: number;
 }
 
-/** What the results so far ask of the plan. */
-export interface Focus {
-  hairpin: boolean;
-  /** Nodes outside the ring to keep an eye on. */
+/** The checks that diagnosis adds to the plan. They are in no ratio. */
+export interface FurtherChecks {
+  /** Nodes outside the ring that get every check, and those that get one echo for each address. */
   watched: string[];
+  sampled: string[];
   /** Silent node addresses, where one connect tells a firewall from a dead node. */
   kubelets: { node: string; address: string }[];
-  /** DNS fails and the sampled replicas do not: look at more of them. */
+  /** The nameserver fails and the sampled replicas do not: look at more of them. */
   moreReplicas: boolean;
+  /** A UDP echo that was lost, to repeat from the same source port. */
+  flow?: { address: string; sourcePort: number };
 }
 
-export const NO_FOCUS: Focus = { hairpin: false, watched: [], kubelets: [], moreReplicas: false };
+export const NO_FURTHER_CHECKS: FurtherChecks = { watched: [], sampled: [], kubelets: [], moreReplicas: false };
 
 export interface PlanInput {
   settings: Settings;
   inventory: Inventory;
   agents: Peer[];
-  focus: Focus;
+  further: FurtherChecks;
+  /** What `hairpin: auto` has found. */
+  hairpinApplies: boolean;
   families: Family[];
   icmpFamilies: Family[];
   /** False for a single look, which is nobody's peer and stands behind no Service. */
@@ -41,6 +45,9 @@ export const agentOn = <T extends AgentInfo>(agents: T[], node: string, variant:
 export const isControlPlane = (inventory: Inventory): boolean =>
   inventory.controlPlane.some(({ name }) => name === inventory.node);
 
+/** A healthy server answers in milliseconds, and one that has lost etcd takes two seconds to say so. */
+const SLOW_READYZ_MS = 1200;
+
 /** Fills in what follows from the other fields. A host name needs its `family` given. */
 export function makeCheck(
   fields: Omit<Check, 'id' | 'family' | 'use'> & Partial<Pick<Check, 'family' | 'use'>>,
@@ -49,7 +56,8 @@ export function makeCheck(
   const id = [fields.path, fields.target, fields.protocol, fields.address, fields.port, fields.instance ?? ''].join(
     '|',
   );
-  return { use: 'ratio', ...fields, family, id };
+  const slowAfterMs = fields.probe.kind === 'readyz' && fields.use !== 'optional' ? SLOW_READYZ_MS : undefined;
+  return { use: 'ratio', ...fields, family, id, heavy: fields.protocol === 'https', slowAfterMs };
 }
 
 /** Cheap probes of a VIP run this much more often, to see one bad backend in three. */

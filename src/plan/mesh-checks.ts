@@ -3,10 +3,11 @@ import type { Check } from '../model/check.ts';
 import { agentOn, COSTLY_SLOWDOWN, makeCheck, type Peer, type PlanInput } from './input.ts';
 
 const DEFAULT_KUBELET_PORT = 10250;
+const FLOW_SLOWDOWN = 1.25;
 
 /** `node_ip`, `pod` and `mtu`. */
 export function meshChecks(input: PlanInput, peers: string[]): Check[] {
-  const { agents, focus, inventory, settings } = input;
+  const { agents, further, inventory, settings } = input;
   const local = [
     agentOn(agents, inventory.node, 'host'),
     settings.variant === 'host' ? agentOn(agents, inventory.node, 'pod') : undefined,
@@ -18,11 +19,15 @@ export function meshChecks(input: PlanInput, peers: string[]): Check[] {
   return [
     ...local.flatMap((agent) => (agent ? reachChecks(input, agent) : [])),
     ...remote(peers),
-    ...remote(focus.watched.filter((node) => node !== inventory.node && !peers.includes(node))).map((check): Check => ({
-      ...check,
-      use: 'evidence',
-    })),
-    ...focus.kubelets.map(({ node, address }) =>
+    ...remote(further.watched.filter((node) => node !== inventory.node && !peers.includes(node))).map(
+      (check): Check => ({ ...check, use: 'evidence' }),
+    ),
+    ...agents
+      .filter(({ node }) => further.sampled.includes(node))
+      .flatMap((agent) => echoChecks(input, agent, 'tcp'))
+      .map((check): Check => ({ ...check, use: 'evidence' })),
+    ...flowChecks(input),
+    ...further.kubelets.map(({ node, address }) =>
       makeCheck({
         path: 'node_ip',
         target: node,
@@ -62,6 +67,24 @@ export function echoChecks(
       intervalMs: input.settings.interval,
     }),
   );
+}
+
+function flowChecks(input: PlanInput): Check[] {
+  const { flow } = input.further;
+  const agent = flow && input.agents.find(({ addresses }) => addresses.includes(flow.address));
+  if (!agent) return [];
+  const { sourcePort } = flow;
+  return echoChecks(input, agent, 'udp')
+    .filter(({ address }) => address === flow.address)
+    .map((check) => ({
+      ...check,
+      id: `${check.id}|${sourcePort}`,
+      role: 'flow',
+      use: 'evidence',
+      probe: { kind: 'echo', expect: { node: agent.node, variant: agent.variant }, sourcePort },
+      // Each probe must have let go of the port before the next one starts.
+      intervalMs: input.settings.replyTimeout * FLOW_SLOWDOWN,
+    }));
 }
 
 function reachChecks(input: PlanInput, agent: Peer): Check[] {

@@ -8,6 +8,9 @@ import { Series } from './series.ts';
 /** About as long as the kernel remembers a path MTU: one probe may be lost to learning it anew. */
 const PATH_MTU_MEMORY_MS = 300_000;
 
+/** Two failures within this time may be the first of many. */
+const TROUBLE_MS = 15_000;
+
 export interface PathTotals {
   path: Path;
   family: Family;
@@ -28,7 +31,7 @@ export interface Circumstances {
 
 const pathKey = ({ path, family }: Pick<Check, 'path' | 'family'>): string => `${path}|${family}`;
 const matters = ({ protocol, path, role }: Check): boolean =>
-  (protocol !== 'icmp' || path === 'custom') && role !== 'kubelet';
+  (protocol !== 'icmp' || path === 'custom') && role !== 'kubelet' && role !== 'flow';
 
 /** Decides what each sample counts for, and keeps it. */
 export class Results {
@@ -38,6 +41,8 @@ export class Results {
   circumstances: Circumstances = { graceUntil: 0, podNetworkGraceUntil: 0, inventoryStale: false };
   /** Networks, as variant and family of the responder, over which UDP has reached another node. */
   private readonly udpPasses = new Set<string>();
+  /** When the last two failures came in. */
+  private lastFailures: [number, number] = [-Infinity, -Infinity];
   private readonly self: { node: string; variant: Variant; windowMs: number };
 
   constructor(self: Results['self']) {
@@ -67,6 +72,7 @@ export class Results {
     if (series.excused) return false;
 
     series.addAttempt(outcome, startedAt);
+    if (!outcome.ok && check.use !== 'optional' && matters(check)) this.lastFailures = [this.lastFailures[1], now];
     const network = this.udpNetwork(check);
     if (network && outcome.ok) this.udpPasses.add(network);
     if (!scheduled || check.use !== 'ratio') return false;
@@ -99,15 +105,11 @@ export class Results {
     return network !== undefined && !this.udpPasses.has(network);
   }
 
-  /** Whether there is anything to diagnose. Cheap, since it is asked every second. */
+  /** Whether there is anything to diagnose: one lost probe, since made good, is not. It is asked every second. */
   hasTrouble(now: number): boolean {
-    for (const series of this.series.values()) {
-      if (
-        series.check.use !== 'scout' &&
-        matters(series.check) &&
-        (series.failing || now - series.lastFailedAt < HORIZON_MS)
-      )
-        return true;
+    if (now - this.lastFailures[0] < TROUBLE_MS) return true;
+    for (const { check, failing } of this.series.values()) {
+      if (failing && check.use !== 'optional' && matters(check)) return true;
     }
     return false;
   }
@@ -120,32 +122,45 @@ export class Results {
     );
   }
 
-  observations(now: number): Observation[] {
-    const { variant } = this.self;
-    return [...this.series.values()]
-      .filter(({ check, tried }) => tried && check.use !== 'scout')
-      .map((series) => {
-        const { id, path, target, node, role, address, port, protocol, family } = series.check;
-        const { reason, message, details = {} } = series.typicalFailure ?? {};
-        const detail = (details.failedChecks ?? details.status ?? details.rcode ?? details.largestPacket)?.toString();
-        return {
-          key: `${variant}|${id}`,
-          variant,
-          path,
-          target,
-          node,
-          role,
-          address,
-          port,
-          protocol,
-          family,
-          matters: matters(series.check),
-          reason,
-          message,
-          detail,
-          ...series.health(now),
-        };
-      });
+  /** The series that diagnosis may use. A check whose failures are still excused has nothing to tell. */
+  diagnosable(): Series[] {
+    return [...this.series.values()].filter(
+      ({ check, tried, excused }) => check.use !== 'optional' && (tried || !excused),
+    );
+  }
+
+  observe(series: Series): Observation {
+    const { node: source, variant } = this.self;
+    const { check, attempts, typicalFailure: failure, lastOkAt } = series;
+    const { path, target, node, role, address, port, protocol, family, budget } = check;
+    return {
+      key: this.keyOf(check),
+      source,
+      variant,
+      path,
+      target,
+      node,
+      role,
+      address,
+      port,
+      protocol,
+      family,
+      budget,
+      attempts,
+      matters: matters(check),
+      temporary: check.use === 'evidence',
+      neverPassed: lastOkAt === -Infinity,
+      failure: failure && { reason: failure.reason, message: failure.message, details: failure.details },
+    };
+  }
+
+  observations(): Observation[] {
+    return this.diagnosable().map((series) => this.observe(series));
+  }
+
+  /** Unique among the checks of this node's two agents. */
+  keyOf(check: Check): string {
+    return `${this.self.variant}|${check.id}`;
   }
 
   private udpNetwork({ probe, protocol, node, family }: Check): string | undefined {

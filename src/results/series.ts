@@ -1,7 +1,7 @@
 import type { Check, Failure, Outcome } from '../model/check.ts';
-import type { Health } from '../model/observation.ts';
-import type { Reason } from '../model/terms.ts';
-import { ageOf, healthOf, HORIZON_MS, type Attempt } from './health.ts';
+import type { Attempt } from '../model/observation.ts';
+import type { Health } from '../wire/snapshot.ts';
+import { ageOf, healthOf, HORIZON_MS } from './health.ts';
 
 const MOST_ATTEMPTS = 80;
 /** Kept however old, so that a check on a long interval can still show a streak. */
@@ -9,11 +9,15 @@ const LEAST_ATTEMPTS = 6;
 const STRIP_LENGTH = 60;
 /** The window holds at least this many intervals. */
 const LEAST_INTERVALS = 3;
-const DEFINITE: Reason[] = ['not_ready', 'too_big', 'tls', 'wrong_answer'];
 const VOTE = { most: 3, lapsesMs: 12_000 };
 // In place of a duration.
 const FAILED = -1;
 const UNTIMED = -2;
+
+function durationOf(outcome: Outcome): number {
+  if (!outcome.ok) return FAILED;
+  return outcome.untimed ? UNTIMED : outcome.durationMs;
+}
 
 /** The results of one check: a window of scheduled probes for its ratio, and all recent ones for diagnosis. */
 export class Series {
@@ -32,7 +36,8 @@ export class Series {
   private failingSince = Infinity;
   lastPathMtuDiscardAt = -Infinity;
   certificateExpiry: number | undefined;
-  private attempts: Attempt[] = [];
+  /** Scheduled and extra probes alike, in the order of their start. */
+  readonly attempts: Attempt[] = [];
   // Parallel arrays of plain numbers: a fraction of the memory of objects.
   private times: number[] = [];
   private durations: number[] = [];
@@ -48,7 +53,7 @@ export class Series {
   }
 
   get failing(): boolean {
-    return this.attempts.at(-1)?.ok === false;
+    return this.attempts.at(-1)?.reason !== undefined;
   }
 
   get tried(): boolean {
@@ -58,7 +63,7 @@ export class Series {
   addAttempt(outcome: Outcome, at: number): void {
     // A timeout ends after probes that started later.
     const index = this.attempts.findLastIndex((earlier) => earlier.at <= at) + 1;
-    this.attempts.splice(index, 0, { at, ok: outcome.ok, definite: !outcome.ok && DEFINITE.includes(outcome.reason) });
+    this.attempts.splice(index, 0, { at, reason: outcome.ok ? undefined : outcome.reason });
     const expired = (): boolean =>
       at - (this.attempts[0]?.at ?? at) > HORIZON_MS && this.attempts.length > LEAST_ATTEMPTS;
     while (this.attempts.length > MOST_ATTEMPTS || expired()) this.attempts.shift();
@@ -81,14 +86,9 @@ export class Series {
     if (agrees || this.typicalVotes === 0) this.typicalFailure = failure;
   }
 
-  /** Diagnosis forgets what came before, unless it is still going on. */
-  forgetBefore(time: number): void {
-    this.attempts = this.attempts.filter(({ at }) => at >= Math.min(time, this.lastOkAt));
-  }
-
   addToWindow(outcome: Outcome, now: number): void {
     this.times.push(now);
-    this.durations.push(!outcome.ok ? FAILED : outcome.untimed ? UNTIMED : outcome.durationMs);
+    this.durations.push(durationOf(outcome));
     while (this.times.length > STRIP_LENGTH && now - (this.times[0] ?? now) > this.windowMs) {
       this.times.shift();
       this.durations.shift();

@@ -1,9 +1,7 @@
-import { groupBy } from '../util/groups.ts';
+import { groupBy, median } from '../util/groups.ts';
 import type { CheckReport, Link, MetricsState } from '../model/report.ts';
 import type { Variant } from '../model/terms.ts';
 import type { Results } from './results.ts';
-
-const median = (values: number[]): number | undefined => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 export function checkReports(results: Results, now: number): CheckReport[] {
   return [...results.series.values()].flatMap((series) => {

@@ -1,8 +1,9 @@
 import type { Budget, Check, Outcome } from '../model/check.ts';
 import { onCron } from '../util/cron.ts';
 import { hash32 } from '../util/hash.ts';
+import { isScarce } from '../plan/budget.ts';
 import type { Plan } from '../plan/plan.ts';
-import { oneATurn } from './one-a-turn.ts';
+import { oneAtATime } from './one-at-a-time.ts';
 import { TokenBucket } from './token-bucket.ts';
 
 export interface Sample {
@@ -13,16 +14,16 @@ export interface Sample {
   scheduled: boolean;
 }
 
-/** A wish for extra probes of one check. */
-export interface Urge {
+/** A standing request for extra probes of one check. */
+export interface ExtraProbes {
   gapMs: number;
-  /** The check itself is in doubt, so it goes before those that only serve as a contrast. */
-  first: boolean;
+  /** Higher goes first. Above 0, it also keeps a scarce budget from being spent on anything lower. */
+  priority: number;
 }
 
 export interface SchedulerOptions {
   intervalMs: number;
-  probe(check: Check): Promise<Outcome>;
+  probe(check: Check, scheduled: boolean): Promise<Outcome>;
   onSample(sample: Sample): void;
 }
 
@@ -38,10 +39,12 @@ const EXTRAS = { perSecond: 48, burst: 24 };
 const MOST_IN_FLIGHT = 3;
 /** Probes start back to back on a few beats an interval: waking the process costs more than a probe does. */
 const BEATS = 5;
-/** With so few tokens, a streak must be spread out to show that a failure lasts. */
-const SCARCE = { perSecond: 1, gapMs: 1300 };
-/** A `/readyz` that takes this long will probably fail; the next need not wait to hear so. */
-const SLOW_READYZ: Urge = { gapMs: 1200, first: true };
+/** On a scarce budget, a few probes must be spread out to show that a failure lasts. */
+const SCARCE_GAP_MS = 1300;
+
+function whileSlow({ check, inFlight }: Slot): ExtraProbes | undefined {
+  return inFlight > 0 && check.slowAfterMs ? { gapMs: check.slowAfterMs, priority: 1 } : undefined;
+}
 
 /** Runs each check on its interval, and extra probes within their limits. */
 export class Scheduler {
@@ -51,7 +54,7 @@ export class Scheduler {
   private readonly budgets = new Map<Budget, TokenBucket>();
   private readonly options: SchedulerOptions;
   private readonly seed = Math.random();
-  private readonly inTurn = oneATurn();
+  private readonly enqueue = oneAtATime();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(options: SchedulerOptions) {
@@ -78,24 +81,28 @@ export class Scheduler {
     this.beat();
   }
 
-  /** Starts the extra probes that are wished for and can be afforded, the most overdue first. */
-  runExtras(urgeOf: (check: Check) => Urge | undefined): void {
+  /** Starts the extra probes that are due and can be afforded: by priority, and then the most overdue first. */
+  runExtras(requestFor: (check: Check) => ExtraProbes | undefined): void {
     const now = performance.now();
-    const reserved = new Set<TokenBucket>();
-    const wishes: { slot: Slot; first: boolean; overdue: number; bucket: TokenBucket | undefined }[] = [];
+    const reservedFor = new Map<TokenBucket, number>();
+    const due: { slot: Slot; priority: number; overdue: number; bucket: TokenBucket | undefined }[] = [];
     for (const slot of this.slots.values()) {
-      const urge = urgeOf(slot.check) ?? (this.awaitsReadyz(slot) ? SLOW_READYZ : undefined);
-      if (!urge || slot.inFlight >= MOST_IN_FLIGHT) continue;
+      const request = requestFor(slot.check) ?? whileSlow(slot);
+      if (!request || slot.inFlight >= MOST_IN_FLIGHT) continue;
+      const { priority } = request;
       const bucket = slot.check.budget && this.budgets.get(slot.check.budget);
-      const scarce = bucket !== undefined && bucket.limit.perSecond < SCARCE.perSecond;
-      if (scarce && urge.first) reserved.add(bucket);
-      const overdue = (now - slot.lastStart) / (scarce ? Math.max(urge.gapMs, SCARCE.gapMs) : urge.gapMs);
-      if (overdue >= 1) wishes.push({ slot, first: urge.first, overdue, bucket });
+      let { gapMs } = request;
+      if (bucket && isScarce(bucket.limit)) {
+        reservedFor.set(bucket, Math.max(priority, reservedFor.get(bucket) ?? 0));
+        gapMs = Math.max(gapMs, SCARCE_GAP_MS);
+      }
+      const overdue = (now - slot.lastStart) / gapMs;
+      if (overdue >= 1) due.push({ slot, priority, overdue, bucket });
     }
-    wishes.sort((a, b) => Number(b.first) - Number(a.first) || b.overdue - a.overdue);
-    for (const { slot, first, bucket } of wishes) {
+    due.sort((a, b) => b.priority - a.priority || b.overdue - a.overdue);
+    for (const { slot, priority, bucket } of due) {
       if (!this.extras.has(now)) return;
-      if (bucket && (!bucket.has(now) || (!first && reserved.has(bucket)))) continue;
+      if (bucket && (!bucket.has(now) || (priority === 0 && reservedFor.get(bucket)))) continue;
       bucket?.take();
       this.extras.take();
       this.extraProbes++;
@@ -106,10 +113,6 @@ export class Scheduler {
   stop(): void {
     clearTimeout(this.timer);
     for (const id of this.slots.keys()) this.remove(id);
-  }
-
-  private awaitsReadyz({ check, inFlight }: Slot): boolean {
-    return inFlight > 0 && check.probe.kind === 'readyz' && check.use === 'ratio';
   }
 
   private add(check: Check, now: number): void {
@@ -135,8 +138,8 @@ export class Scheduler {
   private firstDue(check: Check, now: number): number {
     const beatMs = this.options.intervalMs / BEATS;
     const beats = Math.max(1, Math.floor(check.intervalMs / beatMs));
-    // TLS has a beat of its own, or its milliseconds of CPU would show in the others' latency.
-    const offset = (this.seed + (check.protocol === 'https' ? 0.5 : 0)) * beatMs;
+    // Heavy checks run between the beats of the others.
+    const offset = (this.seed + (check.heavy ? 0.5 : 0)) * beatMs;
     const phase = offset + (hash32(`${this.seed}${check.node ?? check.id}`) % beats) * beatMs;
     // A user's rare check should not leave its first result for an hour.
     const period = check.budget ? check.intervalMs : Math.min(check.intervalMs, 2 * this.options.intervalMs);
@@ -163,10 +166,10 @@ export class Scheduler {
     const isWanted = (): boolean => this.slots.get(slot.check.id) === slot;
     slot.lastStart = performance.now();
     slot.inFlight++;
-    this.inTurn(() => {
+    this.enqueue(() => {
       if (!isWanted()) return;
       const startedAt = performance.now();
-      void this.options.probe(slot.check).then((outcome) => {
+      void this.options.probe(slot.check, scheduled).then((outcome) => {
         slot.inFlight--;
         if (isWanted()) this.options.onSample({ check: slot.check, outcome, startedAt, scheduled });
       });

@@ -86,6 +86,7 @@ export const ROUTES = new Map<string, Route>(
     '/v1/summary': forAgents((api) => api.summary()),
     '/v1/snapshot': forAgents((api) => api.snapshot()),
     '/v1/inventory': forAgents((api) => api.inventory()),
+    '/v1/state': forAgents((api) => api.state()),
     '/metrics': {
       audience: 'prometheus',
       answer: async (api) => typed('text/plain; version=0.0.4; charset=utf-8', await api.metrics()),

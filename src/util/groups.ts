@@ -18,3 +18,6 @@ export const groupBy = <T>(items: Iterable<T>, keyOf: (item: T) => string): Grou
 ];
 
 export const distinct = <T>(items: Iterable<T>): T[] => [...new Set(items)];
+
+/** The upper one, of an even number. */
+export const median = (values: number[]): number | undefined => values.toSorted((a, b) => a - b)[values.length >> 1];

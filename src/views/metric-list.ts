@@ -74,6 +74,11 @@ export const METRIC_LIST: MetricDefinition[] = [
     read: (state, add) => add(state.extraProbes),
   },
   {
+    name: 'pathprobe_diagnosis_errors_total',
+    help: 'Times that a cause threw an error. The log names the cause.',
+    read: (state, add) => add(state.diagnosisErrors),
+  },
+  {
     name: 'pathprobe_discarded_samples_total',
     help: 'Samples kept out of the results because the network was not at fault.',
     labels: ['cause'],

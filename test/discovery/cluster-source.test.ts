@@ -128,9 +128,9 @@ describe('the inventory', () => {
   it('leaves no timer and no connection after stop()', async () => {
     const { api, started, until, pass } = await cluster();
     const source = await started({ ownService: true, fromHostAgent: async () => ({}) });
-    source.want({ peers: ['n2'], suspects: ['n2', 'n3'], podNetwork: true, doubt: false });
+    source.want({ peers: ['n2'], suspects: ['n2', 'n3'], podNetwork: true, listAnew: false });
     await pass(1);
-    source.want({ ...NO_INTEREST, doubt: true });
+    source.want({ ...NO_INTEREST, listAnew: true });
     source.stop();
     await until(() => expect(api.connections).toBe(0));
     await pass(2);
@@ -205,7 +205,7 @@ describe('Services', () => {
       }),
     );
     api.put(service('shop', 'web', ['127.3.0.7'], [{ port: 80 }]));
-    source.want({ ...NO_INTEREST, doubt: true });
+    source.want({ ...NO_INTEREST, listAnew: true });
     await until(() => expect(source.current().services[0].clusterIps).toEqual(['127.3.0.7']), 10);
   });
 });

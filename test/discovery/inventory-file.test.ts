@@ -131,7 +131,7 @@ describe('following the file', () => {
     vi.useFakeTimers();
     const { source } = start(clean);
     const { credentials } = source;
-    source.want({ peers: [], suspects: ['w1'], podNetwork: false, doubt: false });
+    source.want({ peers: [], suspects: ['w1'], podNetwork: false, listAnew: false });
     expect(source.current().nodes).toMatchObject([{ name: 'cp1' }, { name: 'w1', deleted: false }]);
 
     write('token', 'abc\n');

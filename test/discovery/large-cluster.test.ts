@@ -37,7 +37,7 @@ describe('in a large cluster', () => {
 
   it('never makes etcd go through all Pods, even when it lists again', async () => {
     const { api, source, until } = await large(15);
-    source.want({ ...NO_INTEREST, doubt: true });
+    source.want({ ...NO_INTEREST, listAnew: true });
     await until(() => expect(podLists(api, 'n15').length).toBeGreaterThan(1));
     expect(requestsFor(api, 'list', 'pods').filter(({ params }) => params.resourceVersion !== '0')).toEqual([]);
   });

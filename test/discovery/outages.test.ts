@@ -167,14 +167,14 @@ describe('a watch', () => {
     for (const watch of api.watches) watch.silent = true;
     api.intercept = ({ params }) => params.resourceVersion === undefined && 'hang';
     join();
-    source.want({ ...NO_INTEREST, doubt: true });
+    source.want({ ...NO_INTEREST, listAnew: true });
     await recovered();
     expect(agentWatch(other)).toBeDefined();
   });
 
   it('is made anew only rarely while doubt lasts', async () => {
     const { api, source, pass } = await running();
-    await pass(300, () => source.want({ ...NO_INTEREST, doubt: true }));
+    await pass(300, () => source.want({ ...NO_INTEREST, listAnew: true }));
     expect(api.requests.filter(isAgentList).length).toBeGreaterThan(3);
     expect(api.requests.filter(isAgentList).length).toBeLessThan(10);
   });

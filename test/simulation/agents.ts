@@ -9,6 +9,9 @@ import { sourceFor } from './inventory.ts';
 
 // All of the simulation's contact with the product.
 
+/** What a request for a report leaves for it, before the node's name. */
+const REPORT_ROOM = 883;
+
 export const DEFAULTS = settingsWith();
 export { mergeFindings };
 
@@ -33,7 +36,7 @@ export function runAgent(world, pod) {
   pod.source = source;
   pod.api = agentApi(agent, { notices: [], lastProbedAt: () => clock.now, renderMetrics: async () => '' });
   /** It is given the probe that asks. */
-  pod.news = (probe) => agent.news(probe);
+  pod.news = (probe) => agent.news(probe.askForReport ? REPORT_ROOM - node.name.length : 0);
   pod.verdict = () => agent.verdict();
   pod.leave = () => agent.leave();
   agent.start();

@@ -14,9 +14,9 @@ function groupsOf(node, view) {
   return { own: group(own), next: count > 1 ? group((own + 1) % count) : [] };
 }
 
-function agentsIn(view, groups, interest) {
+function agentsIn(view, groups, questions) {
   if (!groups) return view.agents;
-  const known = new Set([...groups.own, ...groups.next, ...interest.suspects]);
+  const known = new Set([...groups.own, ...groups.next, ...questions.suspects]);
   return view.agents.filter(({ node }) => known.has(node));
 }
 
@@ -28,7 +28,7 @@ function servicesOf(world, view) {
   return [{ ...USER_SERVICE, clusterIps: [SERVICE_VIP], backends }];
 }
 
-function inventoryOf(world, node, settings, interest) {
+function inventoryOf(world, node, settings, questions) {
   const { view } = node;
   const nodeCount = world.shape.claimedNodes ?? view.statuses.size;
   const groups = nodeCount > settings.watchAllUpTo ? groupsOf(node, view) : undefined;
@@ -37,7 +37,7 @@ function inventoryOf(world, node, settings, interest) {
     node: node.name,
     zone: node.zone,
     nodeAddresses: node.host.addresses,
-    agents: agentsIn(view, groups, interest),
+    agents: agentsIn(view, groups, questions),
     groups,
     nodeCount,
     api: {
@@ -64,20 +64,20 @@ function inventoryOf(world, node, settings, interest) {
       clusterIps: OWN_VIPS.slice(0, world.families.length),
     },
     services: servicesOf(world, view),
-    nodes: [node.name, ...interest.suspects.filter((name) => name !== node.name).sort()].map(statusOf),
-    untoleratingDaemonSets: interest.podNetwork ? ['kube-system/network-plugin'] : undefined,
+    nodes: [node.name, ...questions.suspects.filter((name) => name !== node.name).sort()].map(statusOf),
+    untoleratingDaemonSets: questions.podNetwork ? ['kube-system/network-plugin'] : undefined,
   };
 }
 
 /** An agent's `InventorySource`. The control plane calls `refresh` whenever the node reaches the API. */
 export function sourceFor(world, node, settings) {
-  let interest = { suspects: [], podNetwork: false };
+  let questions = { suspects: [], podNetwork: false };
   let inventory, shownView, shownInterest;
   const refresh = () => {
-    const wanted = `${interest.podNetwork} ${interest.suspects.toSorted()}`;
+    const wanted = `${questions.podNetwork} ${questions.suspects.toSorted()}`;
     if (node.view === shownView && wanted === shownInterest) return;
     [shownView, shownInterest] = [node.view, wanted];
-    inventory = inventoryOf(world, node, settings, interest);
+    inventory = inventoryOf(world, node, settings, questions);
   };
   refresh();
   return {
@@ -89,7 +89,7 @@ export function sourceFor(world, node, settings) {
       return { source: 'api', ageSeconds: ageMs / 1000, stale: true, problems: ['The API does not answer.'] };
     },
     want(latest) {
-      interest = latest;
+      questions = latest;
     },
     firstAttempt: Promise.resolve(),
     stop() {},

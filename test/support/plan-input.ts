@@ -1,4 +1,4 @@
-import { NO_FOCUS } from '../../src/plan/input.ts';
+import { NO_FURTHER_CHECKS } from '../../src/plan/input.ts';
 import { settingsWith } from './settings.ts';
 
 const octets = (index) => `${index >> 8}.${index & 255}`;
@@ -56,7 +56,8 @@ export const planInput = (inventory, settings = {}, more = {}) => ({
   settings: settingsWith(settings),
   inventory,
   agents: inventory.agents,
-  focus: NO_FOCUS,
+  further: NO_FURTHER_CHECKS,
+  hairpinApplies: false,
   families: ['ipv4'],
   icmpFamilies: ['ipv4'],
   resident: true,

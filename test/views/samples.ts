@@ -212,6 +212,7 @@ export const metricsState = (fields = {}) => ({
   icmpAvailable: true,
   lastProbedSeconds: 1,
   extraProbes: 3,
+  diagnosisErrors: 0,
   ...fields,
 });
 

@@ -1,5 +1,5 @@
 import { distinct } from '../../util/groups.ts';
-import type { AgentInfo, Interest } from '../../model/inventory.ts';
+import type { AgentInfo, ApiQuestions } from '../../model/inventory.ts';
 import type { Variant } from '../../model/terms.ts';
 import { agentsInSlices } from '../agent-list.ts';
 import { AGENT_SLICES, type AgentView } from '../all-agents.ts';
@@ -69,7 +69,7 @@ export class GroupedAgents implements AgentView {
     return Math.max(lost, ...this.#watched().map(({ mirror }) => mirror.ageMs()));
   }
 
-  update(interest: Interest): void {
+  update(questions: ApiQuestions): void {
     const [own, next] = [latest(this.#own), latest(this.#next)];
     const leftOwn = this.#own && !(own && holdsNode(own, this.#context.node));
     const lostNext = this.#next && !(next && hasEndpoints(next));
@@ -79,7 +79,7 @@ export class GroupedAgents implements AgentView {
       this.#finder.soon(FIRST_RETRY_MS);
     }
     if (this.#view) this.#show(own ?? this.#view.own, next ?? this.#view.next);
-    this.#peers.update(interest, this.#view?.sightings ?? []);
+    this.#peers.update(questions, this.#view?.sightings ?? []);
   }
 
   /** A new slice may have come between the two. */

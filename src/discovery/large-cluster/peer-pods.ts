@@ -1,4 +1,4 @@
-import type { AgentInfo, Interest } from '../../model/inventory.ts';
+import type { AgentInfo, ApiQuestions } from '../../model/inventory.ts';
 import type { Variant } from '../../model/terms.ts';
 import { cached, list } from '../api/lists.ts';
 import { type Context, jittered } from '../context.ts';
@@ -40,7 +40,7 @@ export class PeerPods {
     });
   }
 
-  update({ peers, suspects }: Interest, inSlices: readonly AgentInfo[]): void {
+  update({ peers, suspects }: ApiQuestions, inSlices: readonly AgentInfo[]): void {
     this.#peers.want([...peers, ...suspects].filter((node) => node !== this.#context.node));
     for (const [node, peer] of this.#peers.wanted()) {
       const listed = JSON.stringify(inSlices.filter((agent) => agent.node === node));

@@ -1,7 +1,7 @@
 import { loadSettings } from '../../../src/config/load.ts';
 import type { Check } from '../../../src/model/check.ts';
 import type { Inventory } from '../../../src/model/inventory.ts';
-import { NO_FOCUS } from '../../../src/plan/input.ts';
+import { NO_FURTHER_CHECKS } from '../../../src/plan/input.ts';
 import { makePlan } from '../../../src/plan/plan.ts';
 import type { RealAgent } from './agents.ts';
 
@@ -13,7 +13,7 @@ export async function plannedChecks(agent: RealAgent, node = agent.node): Promis
     settings,
     inventory,
     agents: [],
-    focus: NO_FOCUS,
+    further: NO_FURTHER_CHECKS,
     families: ['ipv4'],
     icmpFamilies: [],
     resident: true,

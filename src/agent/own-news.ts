@@ -1,0 +1,54 @@
+import type { Decision } from '../diagnosis/think.ts';
+import type { Observation } from '../model/observation.ts';
+import { encodeNote, nameCode } from '../wire/note.ts';
+import { encodeReport, targetCode } from '../wire/peer-report.ts';
+import { reachOf, reportRows } from './peer-observations.ts';
+import type { Prober } from './prober.ts';
+
+/** However many peers ask, a report is written no more often than this. */
+const REPORT_CACHE_MS = 100;
+
+/** What this agent tells those who probe it. */
+export class OwnNews {
+  note = encodeNote({ redirectWorks: false, reports: true, causeCode: 0, reach: [] });
+  private claims: string[] = [];
+  private report: { bytes: Uint8Array; at: number } | undefined;
+  private readonly prober: Prober;
+
+  constructor(prober: Prober) {
+    this.prober = prober;
+  }
+
+  /** `observations` are those of this node's two agents. */
+  update({ findings, claims }: Decision, observations: Observation[]): void {
+    const { inventory, results } = this.prober;
+    const own = findings.filter(
+      ({ subject, cause }) => subject === inventory.node || (subject === 'cluster' && cause === 'packet_loss'),
+    );
+    // The note has room for one cause, so it takes one that peers cannot find by themselves.
+    const told = own.find(({ cause }) => claims.includes(cause)) ?? own[0];
+    this.claims = claims;
+    this.note = encodeNote({
+      redirectWorks: [...results.series.values()].some(
+        ({ check, tried, failing }) => check.path === 'hairpin' && tried && !failing,
+      ),
+      reports: true,
+      causeCode: told ? nameCode(told.cause) : 0,
+      reach: reachOf(observations),
+    });
+  }
+
+  reportWithin(room: number): Uint8Array {
+    const now = performance.now();
+    if (this.report && now - this.report.at < REPORT_CACHE_MS && this.report.bytes.length <= room)
+      return this.report.bytes;
+    const { inventory, results, peerNews } = this.prober;
+    const own = this.claims.map((cause) => ({ node: inventory.node, causeCode: nameCode(cause) }));
+    const claims = [...own, ...peerNews.firstHandClaims(inventory.node)].map(({ node, causeCode }) => ({
+      node: targetCode(node),
+      causeCode,
+    }));
+    this.report = { bytes: encodeReport({ claims, rows: reportRows(results.observations()) }, room, now), at: now };
+    return this.report.bytes;
+  }
+}

@@ -1,0 +1,129 @@
+import type { EchoNews, Identity } from '../model/check.ts';
+import type { Claim, Observation } from '../model/observation.ts';
+import { decodeNote, type Note } from '../wire/note.ts';
+import { decodeReport } from '../wire/peer-report.ts';
+import type { HeardReport } from '../wire/snapshot.ts';
+import { observationsInNote, observationsInReport, type Names } from './peer-observations.ts';
+
+/** A note is forgotten after this many intervals without an echo. */
+const NOTE_INTERVALS = 2.5;
+const LEAST_NOTE_MS = 5000;
+/** Reports are asked for every few seconds while they are needed. */
+const REPORT_MS = 6000;
+/** The same report, handed on by the node's other agent, seems this much newer at most. */
+const SAME_REPORT_MS = 100;
+
+interface Heard extends Identity {
+  bytes: Uint8Array;
+  at: number;
+}
+
+export interface PeerEvidence {
+  observations: Observation[];
+  claims: Claim[];
+  omitted: number;
+}
+
+const keyOf = ({ node, variant }: Identity): string => `${node}|${variant}`;
+
+/** What other agents have lately said in their echoes. */
+export class PeerNews {
+  private readonly notes = new Map<string, Heard>();
+  private readonly reports = new Map<string, Heard & { relayed: boolean; decoded?: PeerEvidence }>();
+  private readonly intervalMs: number;
+
+  constructor(intervalMs: number) {
+    this.intervalMs = intervalMs;
+  }
+
+  hear({ node, variant }: Identity, { note, report }: EchoNews, at: number): void {
+    const key = keyOf({ node, variant });
+    this.notes.set(key, { node, variant, bytes: note, at });
+    if (report?.length) this.reports.set(key, { node, variant, bytes: report, at, relayed: false });
+  }
+
+  /** From the node's other agent, which may reach peers that this one does not. */
+  takeRelayed(reports: HeardReport[], now: number): void {
+    for (const { node, variant, ageMs, base64 } of reports) {
+      const key = keyOf({ node, variant });
+      const at = now - ageMs;
+      if (at < (this.reports.get(key)?.at ?? -Infinity) + SAME_REPORT_MS) continue;
+      this.reports.set(key, { node, variant, bytes: Buffer.from(base64, 'base64'), at, relayed: true });
+    }
+  }
+
+  /** For the node's other agent. */
+  heardReports(now: number): HeardReport[] {
+    this.forgetOld(now);
+    return [...this.reports.values()]
+      .filter(({ relayed }) => !relayed)
+      .map(({ node, variant, bytes, at }) => ({
+        node,
+        variant,
+        ageMs: Math.round(now - at),
+        base64: Buffer.from(bytes).toString('base64'),
+      }));
+  }
+
+  noteOf(agent: Identity): Note | undefined {
+    const heard = this.notes.get(keyOf(agent));
+    return heard && decodeNote(heard.bytes);
+  }
+
+  /** The notes of other nodes' agents. */
+  peerNotes(self: string): (Identity & { note: Note; at: number })[] {
+    return [...this.notes.values()]
+      .filter(({ node }) => node !== self)
+      .map(({ node, variant, bytes, at }) => ({ node, variant, at, note: decodeNote(bytes) }));
+  }
+
+  /** What each peer says of itself in its note. This agent hands that on, for nodes that cannot hear the peer. */
+  firstHandClaims(self: string): Claim[] {
+    const byNode = new Map(
+      this.peerNotes(self)
+        .filter(({ note }) => note.causeCode !== 0)
+        .map(({ node, note }) => [node, note.causeCode]),
+    );
+    return [...byNode].map(([node, causeCode]) => ({ node, causeCode }));
+  }
+
+  evidence(names: Names): PeerEvidence {
+    const reports = [...this.reports.values()].map((heard) => (heard.decoded ??= decode(heard, names)));
+    // Both agents of a released node write the same note, so the later one is enough.
+    const released = new Map(
+      this.peerNotes(names.self)
+        .filter(({ note }) => !note.reports)
+        .sort((a, b) => a.at - b.at)
+        .map((heard) => [heard.node, heard]),
+    );
+    return {
+      observations: [
+        ...reports.flatMap(({ observations }) => observations),
+        ...[...released.values()].flatMap(({ node, note, at }) =>
+          observationsInNote(node, note, at, this.intervalMs, names),
+        ),
+      ],
+      claims: [...reports.flatMap(({ claims }) => claims), ...this.firstHandClaims(names.self)],
+      omitted: reports.reduce((sum, { omitted }) => sum + omitted, 0),
+    };
+  }
+
+  forgetOld(now: number): void {
+    const noteMs = Math.max(NOTE_INTERVALS * this.intervalMs, LEAST_NOTE_MS);
+    for (const [key, { at }] of this.notes) if (now - at > noteMs) this.notes.delete(key);
+    for (const [key, { at }] of this.reports) if (now - at > REPORT_MS) this.reports.delete(key);
+  }
+}
+
+function decode(heard: Heard, names: Names): PeerEvidence {
+  if (heard.node === names.self) return { observations: [], claims: [], omitted: 0 };
+  const { rows, claims, omitted } = decodeReport(heard.bytes, heard.at);
+  return {
+    observations: observationsInReport(heard, rows, names),
+    claims: claims.flatMap(({ node: code, causeCode }) => {
+      const node = names.nodes.get(code);
+      return node === undefined ? [] : [{ node, causeCode }];
+    }),
+    omitted,
+  };
+}

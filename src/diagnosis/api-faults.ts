@@ -1,0 +1,65 @@
+// What the three causes about API servers share.
+import type { Observation } from '../model/observation.ts';
+import { onNode, WHOLE_CLUSTER, type Explanation, type Subject } from './cause.ts';
+import { command } from './commands.ts';
+import { ownObservations, type Evidence } from './evidence.ts';
+import { isAt, type Fault } from './fault.ts';
+import { RAISE } from './thresholds.ts';
+import { addressOf, measurements } from './words.ts';
+
+export const isAtApiServers = (fault: Fault): boolean => isAt(fault, 'api_server', 'all_api_servers', 'balancer');
+
+export const readyz = (check: Observation): string =>
+  command`curl -k -m 10 ${`https://${addressOf(check)}/readyz?verbose`}`;
+
+export function serverLogs({ node }: Observation): string[] {
+  return node ? [command`kubectl -n kube-system logs --tail=50 kube-apiserver-${node}`] : [];
+}
+
+/** The subject, and the words that begin the summary. A server that is on no node is the cluster's. */
+export function whichServers(fault: Fault, { inventory }: Evidence): Subject & { who: string } {
+  const { name } = fault.component;
+  const { api, controlPlane } = inventory;
+  if (isAt(fault, 'all_api_servers')) {
+    const who = api.endpoints.length > 0 ? 'Every API server' : "The API's Service address, or every server behind it,";
+    return { ...WHOLE_CLUSTER, who };
+  }
+  const isNode = controlPlane.some((node) => node.name === name) || api.endpoints.some(({ node }) => node === name);
+  return isNode
+    ? { ...onNode(name), who: `The API server on ${name}` }
+    : { ...WHOLE_CLUSTER, who: `The API's address ${name}` };
+}
+
+/** One server's restart is a warning while the VIP goes on working, and until it has taken too long. */
+export function severityOf(
+  fault: Fault,
+  evidence: Evidence,
+  looksLikeRestart: boolean,
+): Pick<Explanation, 'severity' | 'escalateAfterMs' | 'evidence'> {
+  const vip = ownObservations(evidence).filter(({ path }) => path === 'service_vip');
+  const failures = vip.flatMap(({ attempts }) =>
+    attempts.filter(({ at, reason }) => reason && at >= fault.since).map(({ at }) => at),
+  );
+  // A proxy takes a moment to drop a server that has stopped.
+  const vipSuffers =
+    Math.max(...failures) - Math.min(...failures) >= RAISE.partialSpanMs && failures.length >= RAISE.partialFailures;
+  const hasOthers =
+    new Set(
+      ownObservations(evidence)
+        .filter(({ role }) => role === 'in_service' || role === 'off_service')
+        .map(({ target }) => target),
+    ).size > 1;
+  const isRestart = looksLikeRestart && isAt(fault, 'api_server') && hasOthers && !vipSuffers;
+  const isOffService = fault.failing.every(({ role }) => role === 'off_service');
+  return {
+    severity: isRestart ? 'warning' : 'critical',
+    escalateAfterMs: RAISE.apiRestartMs,
+    evidence: [
+      ...measurements(
+        vip.filter(({ variant }) => variant === evidence.variant),
+        fault.since,
+      ),
+      ...(isOffService ? ['It is not among the addresses of the kubernetes Service'] : []),
+    ],
+  };
+}

@@ -1,0 +1,67 @@
+// Takes each fault from the localiser to a conclusion: its cause, and whether it is sure enough to be raised.
+import type { Observation } from '../model/observation.ts';
+import { identityOf } from './cause.ts';
+import { isScarce, type Evidence } from './evidence.ts';
+import type { Explained, Explainer } from './explain.ts';
+import type { Fault, Localised } from './fault.ts';
+import { BAD_ANSWER, failureKind } from './localise/failure-kinds.ts';
+import { RAISE } from './thresholds.ts';
+import { tieBetween, untested, type Tie } from './ties.ts';
+
+export interface Assessment {
+  fault: Fault;
+  /** Undefined if the fault needs no finding. */
+  explained: Explained | undefined;
+  /** The rivals that would be another finding. */
+  ties: (Tie & { explained: Explained })[];
+  untested: Observation[];
+  /** It has gone on for long enough, and failed enough probes. */
+  hasLasted: boolean;
+}
+
+export const identityOfExplained = ({ cause, subject }: Explained): string =>
+  identityOf({ cause: cause.name, subject });
+
+export function assess({ fault, rivals }: Localised, explainer: Explainer, evidence: Evidence): Assessment {
+  const isNoise = fault.rate < RAISE.leastLossRate;
+  const explained = isNoise ? undefined : explainer.explain(fault);
+  if (!explained) return { fault, explained, ties: [], untested: [], hasLasted: false };
+
+  const seen = new Set([identityOfExplained(explained)]);
+  const ties = rivals.flatMap((rival) => {
+    const other = explainer.explain(rival);
+    if (!other || other.cause.name === 'unexplained') return [];
+    const tie = { ...tieBetween(fault, rival), explained: other };
+    // Of the rivals that no probe can rule out, one for each finding is enough.
+    const isRepeat =
+      tie.deciding.length === 0
+        ? seen.has(identityOfExplained(other))
+        : identityOfExplained(other) === identityOfExplained(explained);
+    seen.add(identityOfExplained(other));
+    return isRepeat ? [] : [tie];
+  });
+  return { fault, explained, ties, untested: untested(fault, evidence), hasLasted: hasLasted(fault) };
+}
+
+function hasLasted({ symptom, partial, failing: [check], failures, since, lastFailureAt }: Fault): boolean {
+  if (symptom === 'flapping') return true;
+  const span = lastFailureAt - since;
+  if (partial) return failures >= RAISE.partialFailures && span >= RAISE.partialSpanMs;
+  const isBadAnswer = check.failure && failureKind(check.failure.reason, check) & BAD_ANSWER;
+  return failures >= (isBadAnswer ? RAISE.badAnswerFailures : RAISE.outageFailures) && span >= RAISE.outageSpanMs;
+}
+
+/** The checks whose results the fault is still waiting for. */
+export const awaitedBy = ({ ties, untested: gaps }: Assessment): Observation[] => [
+  ...gaps,
+  ...ties.flatMap(({ deciding }) => deciding),
+];
+
+/** How long to wait for those before the fault is raised all the same. 0 when nothing is awaited. */
+export function patienceFor(assessment: Assessment, evidence: Evidence): number {
+  const awaited = awaitedBy(assessment);
+  if (awaited.length === 0) return 0;
+  const blamesItself = assessment.explained?.subject === evidence.inventory.node;
+  if (blamesItself && awaited.some((check) => isScarce(evidence, check))) return RAISE.scarceTiePatienceMs;
+  return assessment.fault.partial ? RAISE.partialTiePatienceMs : RAISE.tiePatienceMs;
+}

@@ -1,0 +1,27 @@
+import { onNode, type Cause } from '../cause.ts';
+import { command } from '../commands.ts';
+import { isAt } from '../fault.ts';
+import { isEcho } from '../observations.ts';
+import { RAISE } from '../thresholds.ts';
+import { addressOf } from '../words.ts';
+
+export default {
+  name: 'agent_unresponsive',
+  layer: 'other',
+  staysPerNode: true,
+  explain(fault, { settings }) {
+    if (!isAt(fault, 'agent')) return undefined;
+    const { name: node, other: variant } = fault.component;
+    const selector = `app.kubernetes.io/name=pathprobe,app.kubernetes.io/component=${variant}`;
+    const address = addressOf(fault.failing.find(isEcho) ?? fault.failing[0]);
+    return {
+      ...onNode(node),
+      severity: 'warning',
+      holdMs: RAISE.agentHoldMs,
+      summary: `The kernel at ${address} answers and pathprobe's ${variant} agent on ${node} does not: it is stopped, starved or crashing.`,
+      next: [
+        command`kubectl -n ${settings.namespace} describe pods -l ${selector} --field-selector spec.nodeName=${node}`,
+      ],
+    };
+  },
+} satisfies Cause;

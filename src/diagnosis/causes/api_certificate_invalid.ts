@@ -1,0 +1,31 @@
+import { isAtApiServers, whichServers } from '../api-faults.ts';
+import { onNode, type Cause } from '../cause.ts';
+import { command, ssh } from '../commands.ts';
+import { isAt } from '../fault.ts';
+import { FAILURE } from '../localise/failure-kinds.ts';
+import { addressOf } from '../words.ts';
+
+export default {
+  name: 'api_certificate_invalid',
+  layer: 'api',
+  staysPerNode: true,
+  explain(fault, evidence) {
+    if (fault.failureKinds !== FAILURE.certificate) return undefined;
+    const inspect = command`openssl s_client -connect ${addressOf(fault.failing[0])} </dev/null | openssl x509 -noout -dates -issuer -ext subjectAltName`;
+    if (isAt(fault, 'api_access')) {
+      const node = fault.component.name;
+      return {
+        ...onNode(node),
+        summary: `The API servers' certificates do not verify on ${node} alone: its clock is wrong, or something intercepts its TLS.`,
+        next: [ssh(node, 'date'), ssh(node, inspect)],
+      };
+    }
+    if (!isAtApiServers(fault)) return undefined;
+    const { who, ...place } = whichServers(fault, evidence);
+    return {
+      ...place,
+      summary: `${who} has a certificate that does not verify: it has expired, lacks a name, or comes from another CA.`,
+      next: [inspect],
+    };
+  },
+} satisfies Cause;

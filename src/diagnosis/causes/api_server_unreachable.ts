@@ -1,0 +1,59 @@
+import { distinct } from '../../util/groups.ts';
+import { listOf } from '../../util/text.ts';
+import { isAtApiServers, readyz, serverLogs, severityOf, whichServers } from '../api-faults.ts';
+import { onNode, type Cause, type Explanation } from '../cause.ts';
+import { command, iptablesFor, ssh } from '../commands.ts';
+import type { Evidence } from '../evidence.ts';
+import { isAt, isLimitedTo, type Fault } from '../fault.ts';
+import { SILENT } from '../localise/failure-kinds.ts';
+import { isApiServer, isSilence, worksSince } from '../observations.ts';
+
+export default {
+  name: 'api_server_unreachable',
+  layer: 'api',
+  staysPerNode: true,
+  explain(fault, evidence) {
+    if (!(fault.failureKinds & SILENT) || isLimitedTo(fault, 'fromPod', 'nearPod')) return undefined;
+    if (isAt(fault, 'api_access', 'api_server_access')) return barredNode(fault, evidence);
+    if (!isAtApiServers(fault)) return undefined;
+    const { who, ...place } = whichServers(fault, evidence);
+    const [check] = fault.failing;
+    const refuses = !isSilence(check.failure?.reason);
+    return {
+      ...place,
+      ...severityOf(fault, evidence, refuses),
+      summary: refuses
+        ? `${who} refuses connections: it is stopped or restarting.`
+        : `${who} does not answer${fault.partial ? ' every connect' : ''}: something drops the traffic to its port.`,
+      next: [
+        readyz(check),
+        ...(check.node ? [ssh(check.node, command`ss -ltn sport = :${check.port}`, 'is it listening?')] : []),
+        ...serverLogs(check),
+      ],
+    };
+  },
+} satisfies Cause;
+
+/** The servers are well, and one node cannot get to them. */
+function barredNode(fault: Fault, { observations }: Evidence): Explanation {
+  const node = fault.component.name;
+  const servers = distinct(fault.failing.filter(isApiServer).map(({ target }) => target)).sort();
+  const reaching = observations.filter(
+    (check) => check.source !== node && servers.includes(check.target) && worksSince(check, fault.since),
+  );
+  const others = distinct(reaching.map(({ source }) => source)).sort();
+  const api = isAt(fault, 'api_server_access') ? `the API server at ${listOf(servers)}` : 'the API servers';
+  return {
+    ...onNode(node),
+    summary: `${node} cannot connect to ${api}, though other nodes can: a firewall or route on its way.`,
+    evidence: others.length > 0 ? [`The same works from ${listOf(others)}`] : [],
+    next: [
+      ssh(node, readyz(fault.failing[0])),
+      ssh(
+        node,
+        `${iptablesFor(fault.failing[0])} -S OUTPUT`,
+        "a firewall on the node; else the server's or the cloud's",
+      ),
+    ],
+  };
+}

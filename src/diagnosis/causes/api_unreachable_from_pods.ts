@@ -1,0 +1,35 @@
+import { distinct } from '../../util/groups.ts';
+import { listOf } from '../../util/text.ts';
+import { onNode, WHOLE_CLUSTER, type Cause } from '../cause.ts';
+import { iptablesFor, ssh } from '../commands.ts';
+import { isAt, isLimitedTo } from '../fault.ts';
+import { isApiServer } from '../observations.ts';
+import { contrast } from '../words.ts';
+
+export default {
+  name: 'api_unreachable_from_pods',
+  layer: 'pod network',
+  claim: 'its pods cannot reach the API servers',
+  accountsFor: ['link_broken'],
+  explain(fault, evidence) {
+    const isOneNode = isAt(fault, 'api_access', 'api_server_access');
+    if (!isOneNode && !isAt(fault, 'api_server', 'all_api_servers')) return undefined;
+    if (!isLimitedTo(fault, 'fromPod', 'nearPod')) return undefined;
+    const node = isOneNode ? fault.component.name : evidence.inventory.node;
+    const servers = distinct(fault.failing.filter(isApiServer).map(({ target }) => target)).sort();
+    const api = servers.length > 0 ? `the API (${listOf(servers)})` : 'the API';
+    const tables = iptablesFor(fault.failing[0]);
+    return {
+      ...(isOneNode ? onNode(node) : WHOLE_CLUSTER),
+      summary: isOneNode
+        ? `Pods on ${node} cannot reach ${api}, though the node itself can.`
+        : `Pods on every node cannot reach ${api}, though the nodes themselves can.`,
+      evidence: contrast(fault, evidence, ({ variant, target }) => variant === 'host' && servers.includes(target)),
+      next: [
+        ssh(node, `${tables} -S FORWARD; nft list ruleset | grep -E "drop|reject"`, 'a firewall on the node'),
+        ssh(node, `${tables} -t nat -S POSTROUTING`, 'missing masquerading'),
+        'kubectl get networkpolicy -A',
+      ],
+    };
+  },
+} satisfies Cause;

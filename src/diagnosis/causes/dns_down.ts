@@ -1,0 +1,58 @@
+import { isServing } from '../../model/inventory.ts';
+import { distinct } from '../../util/groups.ts';
+import { onNode, WHOLE_CLUSTER, type Cause } from '../cause.ts';
+import { command, dig, podsOn } from '../commands.ts';
+import type { Evidence } from '../evidence.ts';
+import { isAt, isLimitedTo, type Fault } from '../fault.ts';
+import { SILENT } from '../localise/failure-kinds.ts';
+import { isClusterDns } from '../observations.ts';
+import { contrast, over } from '../words.ts';
+
+export default {
+  name: 'dns_down',
+  layer: 'dns',
+  accountsFor: ['dns_replica_failing'],
+  explain(fault, evidence) {
+    if (!(fault.failureKinds & SILENT)) return undefined;
+    const { settings, inventory } = evidence;
+    const node = fault.component.name;
+    const check = fault.failing.find(isClusterDns) ?? fault.failing[0];
+    const listReplicas = command`kubectl -n ${settings.dnsNamespace} get pods -o wide -l ${settings.dnsSelector}`;
+    const stillWorking = contrast(fault, evidence, (other) => isClusterDns(other) || other.path === 'dns_endpoint');
+
+    if (isAt(fault, 'dns_cache')) {
+      return {
+        ...onNode(node),
+        summary: `The local DNS cache on ${node} (${check.address}) does not answer, though the cluster's replicas do.`,
+        evidence: stillWorking,
+        next: [`${podsOn(node)}  # find the cache, often node-local-dns`, dig(evidence, check)],
+      };
+    }
+    if (isAt(fault, 'dns_access')) {
+      return {
+        ...onNode(node),
+        summary: isLimitedTo(fault, 'fromPod')
+          ? `Pods on ${node} get no DNS from ${check.address}${over(fault)}, though the node itself does.`
+          : `${node} gets no DNS from ${check.address}${over(fault)}, though other nodes do.`,
+        evidence: stillWorking,
+        next: [listReplicas, 'kubectl get networkpolicy -A', dig(evidence, check)],
+      };
+    }
+    const replicas = distinct(inventory.dns.replicas.filter(isServing).map(({ pod }) => pod));
+    if (!isAt(fault, 'all_dns_replicas') && !(isAt(fault, 'dns_replica') && replicas.length === 1)) return undefined;
+    const state = fault.partial ? 'fails in part' : 'is down';
+    const forWhom = isLimitedTo(fault, 'fromPod') ? ' for pods' : '';
+    return {
+      ...WHOLE_CLUSTER,
+      summary: `Cluster DNS at ${check.address} ${state}${forWhom}${over(fault)}: ${replicaState(fault, evidence)}.`,
+      next: [listReplicas, dig(evidence, check)],
+    };
+  },
+} satisfies Cause;
+
+function replicaState(fault: Fault, { inventory: { dns } }: Evidence): string {
+  if (fault.failing.some(({ path }) => path === 'dns_endpoint'))
+    return 'no replica does better when it is asked directly';
+  if (dns.replicas.some(isServing)) return 'no replica has been tried directly';
+  return dns.replicas.length > 0 ? 'no replica is ready' : 'the cluster has no DNS replica';
+}

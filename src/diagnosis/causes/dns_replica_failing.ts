@@ -1,0 +1,41 @@
+import type { Cause } from '../cause.ts';
+import { command, dig } from '../commands.ts';
+import { isAt } from '../fault.ts';
+import { SILENT } from '../localise/failure-kinds.ts';
+import { isTcpEcho } from '../observations.ts';
+import { contrast, over } from '../words.ts';
+
+export default {
+  name: 'dns_replica_failing',
+  layer: 'dns',
+  explain(fault, evidence) {
+    if (!isAt(fault, 'dns_replica') || !(fault.failureKinds & SILENT)) return undefined;
+    const { name: pod, other: node } = fault.component;
+    const { dnsNamespace } = evidence.settings;
+    const [check] = fault.failing;
+    return {
+      subject: pod,
+      subjectKind: 'pod',
+      node: node || undefined,
+      summary: `DNS replica ${pod}${node ? ` on ${node}` : ''} is Ready but does not answer properly${over(fault)}, so its share of all lookups fails.`,
+      evidence: [
+        ...contrast(fault, evidence, ({ path, variant }) => path === 'dns_endpoint' && variant === check.variant),
+        ...contrast(
+          fault,
+          evidence,
+          (other) =>
+            isTcpEcho(other) &&
+            other.path === 'pod' &&
+            other.node === node &&
+            other.variant === check.variant &&
+            other.family === check.family,
+        ),
+      ],
+      next: [
+        command`kubectl -n ${dnsNamespace} logs --tail=50 ${pod}`,
+        dig(evidence, check),
+        command`kubectl -n ${dnsNamespace} delete pod ${pod}`,
+      ],
+    };
+  },
+} satisfies Cause;

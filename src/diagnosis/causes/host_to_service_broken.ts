@@ -1,0 +1,37 @@
+import { subjectOf, type Cause } from '../cause.ts';
+import { command, dig, ssh } from '../commands.ts';
+import { isAt, isLimitedTo } from '../fault.ts';
+import { contrast, placeName } from '../words.ts';
+
+export default {
+  name: 'host_to_service_broken',
+  layer: 'service proxy',
+  accountsFor: ['service_proxy_broken'],
+  explain(fault, evidence) {
+    if (!isAt(fault, 'proxy', 'all_proxies') || !isLimitedTo(fault, 'fromHost') || !isLimitedTo(fault, 'remote'))
+      return undefined;
+    const place = subjectOf(fault, evidence);
+    const { node } = evidence.inventory;
+    const [vip] = fault.failing;
+    const tunnel = evidence.facts?.interfaces.find((device) => device.tunnel)?.name;
+    const likelyCause = tunnel
+      ? `the checksum offload of the tunnel ${tunnel}`
+      : "the masquerading of the host's traffic, or a tunnel's checksum offload";
+    return {
+      ...place,
+      summary:
+        `On ${placeName(place)}, the host network fails to reach backends on other nodes through a Service address ` +
+        `(${vip.address}), while pods succeed. The usual cause is ${likelyCause}.`,
+      evidence: [
+        ...contrast(fault, evidence, ({ variant, target }) => variant === 'pod' && target === vip.target),
+        ...contrast(fault, evidence, ({ variant, path }) => variant === 'host' && path === 'dns_endpoint'),
+      ],
+      next: [
+        ...(vip.path === 'dns' ? [ssh(node, dig(evidence, vip))] : []),
+        tunnel
+          ? ssh(node, command`ethtool -K ${tunnel} tx-checksum-ip-generic off`, 'the usual fix, needed on every node')
+          : ssh(node, 'iptables -t nat -S KUBE-POSTROUTING', 'is it masqueraded?'),
+      ],
+    };
+  },
+} satisfies Cause;

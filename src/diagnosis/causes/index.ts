@@ -1,0 +1,63 @@
+// Written by `npm run build` from the files in this folder.
+import type { Cause } from '../cause.ts';
+import address_conflict from './address_conflict.ts';
+import agent_unresponsive from './agent_unresponsive.ts';
+import api_certificate_invalid from './api_certificate_invalid.ts';
+import api_server_not_ready from './api_server_not_ready.ts';
+import api_server_unreachable from './api_server_unreachable.ts';
+import api_unreachable_from_pods from './api_unreachable_from_pods.ts';
+import bridge_netfilter_off from './bridge_netfilter_off.ts';
+import conntrack_full from './conntrack_full.ts';
+import custom_check_failing from './custom_check_failing.ts';
+import dns_down from './dns_down.ts';
+import dns_replica_failing from './dns_replica_failing.ts';
+import dns_wrong_answer from './dns_wrong_answer.ts';
+import forwarding_off from './forwarding_off.ts';
+import hairpin_redirect_missing from './hairpin_redirect_missing.ts';
+import host_to_service_broken from './host_to_service_broken.ts';
+import link_broken from './link_broken.ts';
+import link_flapping from './link_flapping.ts';
+import load_balancer_hairpin from './load_balancer_hairpin.ts';
+import mtu_black_hole from './mtu_black_hole.ts';
+import node_unreachable from './node_unreachable.ts';
+import packet_loss from './packet_loss.ts';
+import pod_network_missing from './pod_network_missing.ts';
+import pod_routing_broken from './pod_routing_broken.ts';
+import port_filtered from './port_filtered.ts';
+import route_conflict from './route_conflict.ts';
+import service_hairpin_broken from './service_hairpin_broken.ts';
+import service_proxy_broken from './service_proxy_broken.ts';
+import unexplained from './unexplained.ts';
+import zone_partition from './zone_partition.ts';
+
+export const CAUSES: Cause[] = [
+  address_conflict,
+  agent_unresponsive,
+  api_certificate_invalid,
+  api_server_not_ready,
+  api_server_unreachable,
+  api_unreachable_from_pods,
+  bridge_netfilter_off,
+  conntrack_full,
+  custom_check_failing,
+  dns_down,
+  dns_replica_failing,
+  dns_wrong_answer,
+  forwarding_off,
+  hairpin_redirect_missing,
+  host_to_service_broken,
+  link_broken,
+  link_flapping,
+  load_balancer_hairpin,
+  mtu_black_hole,
+  node_unreachable,
+  packet_loss,
+  pod_network_missing,
+  pod_routing_broken,
+  port_filtered,
+  route_conflict,
+  service_hairpin_broken,
+  service_proxy_broken,
+  unexplained,
+  zone_partition,
+];

@@ -1,0 +1,52 @@
+import { distinct } from '../../util/groups.ts';
+import { listOf } from '../../util/text.ts';
+import { subjectOf, type Cause } from '../cause.ts';
+import { command, ssh } from '../commands.ts';
+import type { Evidence } from '../evidence.ts';
+import { hitsOnlyPods, isAt, isLimitedTo, type Fault } from '../fault.ts';
+import { isEcho, worksSince } from '../observations.ts';
+import { RAISE } from '../thresholds.ts';
+import { over, routeLines } from '../words.ts';
+
+export default {
+  name: 'link_broken',
+  layer: 'node',
+  explain(fault, evidence) {
+    if (fault.symptom !== 'down' || !isAt(fault, 'link')) return undefined;
+    const { name, other } = fault.component;
+    const self = evidence.inventory.node;
+    const peer = name === self ? other : name;
+    const [{ address }] = fault.failing;
+    const traffic = hitsOnlyPods(fault) ? ' Only traffic to or from pods is hit.' : '';
+    return {
+      ...subjectOf(fault, evidence),
+      holdMs: RAISE.linkHoldMs,
+      summary: `${whatFails(fault)}${over(fault)}, though both reach other nodes: the way between the two is broken.${traffic}`,
+      evidence: [...reachedByLines(fault, evidence, peer), ...routeLines(evidence, address)],
+      next: [
+        ssh(self, command`ip route get ${address}; traceroute -n ${address}`, 'where the packets stop'),
+        ssh(
+          peer,
+          command`tcpdump -ni any -c 20 host ${address} and port ${evidence.settings.echoPort}`,
+          'do they arrive?',
+        ),
+      ],
+    };
+  },
+} satisfies Cause;
+
+function whatFails(fault: Fault): string {
+  const { name, other } = fault.component;
+  if (isLimitedTo(fault, 'outbound')) return `Connections from ${name} to ${other} fail, in that direction only`;
+  if (isLimitedTo(fault, 'inbound')) return `Connections from ${other} to ${name} fail, in that direction only`;
+  return `${name} and ${other} cannot reach each other`;
+}
+
+function reachedByLines(fault: Fault, { observations, inventory }: Evidence, peer: string): string[] {
+  const reaching = observations.filter(
+    (check) =>
+      check.node === peer && check.source !== inventory.node && isEcho(check) && worksSince(check, fault.since),
+  );
+  const sources = distinct(reaching.map(({ source }) => source)).sort();
+  return sources.length > 0 ? [`${peer} answers ${listOf(sources)}`] : [];
+}

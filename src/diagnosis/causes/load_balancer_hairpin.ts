@@ -1,0 +1,52 @@
+import { distinct } from '../../util/groups.ts';
+import { listOf } from '../../util/text.ts';
+import { onNode, type Cause } from '../cause.ts';
+import { command, ssh } from '../commands.ts';
+import { isAt } from '../fault.ts';
+import { isApiServer, tally } from '../observations.ts';
+import { addressOf, contrast, percent } from '../words.ts';
+
+export default {
+  name: 'load_balancer_hairpin',
+  layer: 'api',
+  staysPerNode: true,
+  explain(fault, evidence) {
+    if (!isAt(fault, 'balancer_hairpin')) return undefined;
+    const { controlPlane, nodeAddresses } = evidence.inventory;
+    const node = fault.component.name;
+    const balancer = fault.failing.find(isApiServer) ?? fault.failing[0];
+    const { tried, failed } = tally(fault.failing, fault.since);
+    const fromWorkers = evidence.observations.filter(
+      (check) =>
+        check.target === balancer.target &&
+        !controlPlane.some(({ name }) => name === check.source) &&
+        tally([check], fault.since).failed === 0,
+    );
+    const workers = distinct(fromWorkers.map(({ source }) => source)).sort();
+    const address = nodeAddresses[0] ?? node;
+    return {
+      ...onNode(node),
+      summary: `About ${percent(failed / tried)} of connects from ${node} to the API balancer time out: it cannot send a backend's traffic back to that backend.`,
+      evidence: [
+        ...contrast(
+          fault,
+          evidence,
+          (check) => isApiServer(check) && check.node !== undefined && check.variant === balancer.variant,
+        ),
+        ...(workers.length > 0 ? [`The balancer works from ${listOf(workers)}, which it does not feed`] : []),
+      ],
+      next: [
+        ssh(
+          node,
+          command`for i in $(seq 12); do curl -ks -m 1 -o /dev/null -w "%{http_code} " ${`https://${addressOf(balancer)}/readyz`}; done`,
+          '000 is a timeout',
+        ),
+        ssh(
+          node,
+          command`tcpdump -ni any src ${address} and dst ${address}`,
+          'its own SYNs: turn on SNAT at the balancer',
+        ),
+      ],
+    };
+  },
+} satisfies Cause;

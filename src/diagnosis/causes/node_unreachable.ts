@@ -1,0 +1,36 @@
+import { subjectOf, type Cause } from '../cause.ts';
+import { command, describeNode, ssh } from '../commands.ts';
+import type { Evidence } from '../evidence.ts';
+import { hitsOnlyPods, isAt, isLimitedTo, type Fault } from '../fault.ts';
+import { notReadyLines, over, routeLines } from '../words.ts';
+
+export default {
+  name: 'node_unreachable',
+  layer: 'node',
+  staysPerNode: true,
+  accountsFor: ['link_broken', 'api_server_unreachable'],
+  explain(fault, evidence) {
+    if (fault.symptom !== 'down' || !isAt(fault, 'node', 'network') || hitsOnlyPods(fault)) return undefined;
+    const { name } = fault.component;
+    const [{ address }] = fault.failing;
+    return {
+      ...subjectOf(fault, evidence),
+      summary: summaryOf(fault, evidence),
+      evidence: [...routeLines(evidence, address), ...notReadyLines(evidence, name)],
+      next: [
+        name ? describeNode(name) : 'kubectl get nodes -o wide',
+        ssh(evidence.inventory.node, command`traceroute -n ${address}`, 'where the packets stop'),
+      ],
+    };
+  },
+} satisfies Cause;
+
+function summaryOf(fault: Fault, { inventory }: Evidence): string {
+  const { name } = fault.component;
+  if (isAt(fault, 'network')) return `No node reaches any other${over(fault)}: the network between the nodes is down.`;
+  if (isLimitedTo(fault, 'outbound')) {
+    return `${name} cannot open connections to other nodes${over(fault)}, though they can to it: a firewall drops what it sends.`;
+  }
+  if (name === inventory.node) return `${name} reaches no other node${over(fault)}: it is cut off from the network.`;
+  return `${name} does not answer on its node address${over(fault)}, on any port: it is down or cut off from the network.`;
+}

@@ -1,0 +1,99 @@
+import type { Observation } from '../../model/observation.ts';
+import { onNode, subjectOf, type Cause, type Explanation } from '../cause.ts';
+import { command, iptablesFor, podsOn, ssh } from '../commands.ts';
+import { ownObservations, routeTo, type Evidence } from '../evidence.ts';
+import { hitsOnlyPods, isAt, isInNetwork, isLimitedTo, type Fault } from '../fault.ts';
+import { isEcho, isTcpEcho, worksSince } from '../observations.ts';
+import { contrast, interfaceTo, notReadyLines, over, placeName, routeLines } from '../words.ts';
+
+export default {
+  name: 'pod_routing_broken',
+  layer: 'pod network',
+  claim: 'its routes to or from pods are broken',
+  accountsFor: ['link_broken'],
+  explain(fault, evidence) {
+    if (fault.symptom !== 'down' || !isInNetwork(fault) || !hitsOnlyPods(fault)) return undefined;
+    const check = fault.failing.find(isPodEcho) ?? fault.failing[0];
+    if (!isAt(fault, 'link')) return brokenRouting(fault, evidence, check);
+    if (!lacksRoute(fault, evidence, check)) return undefined;
+    const { node } = evidence.inventory;
+    return {
+      ...brokenRouting(fault, evidence, check),
+      ...onNode(node),
+      summary: `${node} lacks its route to the pods of ${check.node}, though it has one to other nodes' pods.`,
+    };
+  },
+} satisfies Cause;
+
+const isPodEcho = (check: Observation): boolean => isEcho(check) && check.path === 'pod';
+
+/** This node has a route of its own to the pods that answer, and none to those that do not. */
+function lacksRoute(fault: Fault, evidence: Evidence, failing: Observation): boolean {
+  const hasOwnRoute = ({ address }: Observation): boolean | undefined => {
+    const route = routeTo(evidence, address);
+    return route && route.prefix !== undefined && route.prefix !== 'default' && route.interface !== undefined;
+  };
+  const working = ownObservations(evidence).filter(
+    (check) =>
+      isPodEcho(check) &&
+      check.node !== check.source &&
+      check.family === failing.family &&
+      worksSince(check, fault.since),
+  );
+  return isPodEcho(failing) && hasOwnRoute(failing) === false && working.length > 0 && working.every(hasOwnRoute);
+}
+
+function brokenRouting(fault: Fault, evidence: Evidence, check: Observation): Explanation {
+  const place = subjectOf(fault, evidence);
+  const self = evidence.inventory.node;
+  const culprit = place.subjectKind === 'node' ? place.subject : self;
+  const device = interfaceTo(evidence, check.address);
+  const tunnel = device?.tunnel ? device : undefined;
+  const mechanism = tunnel
+    ? `the ${tunnel.name} tunnel is blocked or down`
+    : 'pod routes are missing, or a firewall drops pod traffic';
+  const tunnelPorts = tunnel ? (evidence.facts?.tunnelPorts.slice(0, 2) ?? []) : [];
+
+  let summary = `Traffic between the pods of ${placeName(place)} and other nodes is lost${over(fault)}: ${mechanism}.`;
+  if (place.subjectKind === 'cluster') {
+    const senders = isLimitedTo(fault, 'fromHost') ? 'Nodes' : 'Pods';
+    summary = `${senders} cannot reach pods on any other node${over(fault)}: ${mechanism}.`;
+  } else if (fault.failing.some(({ path, variant, node }) => path === 'pod' && variant === 'host' && node === self)) {
+    summary = `${self} cannot reach its own pods${over(fault)}: its pod bridge, routes or firewall are broken.`;
+  }
+  return {
+    ...place,
+    summary,
+    evidence: [
+      ...contrast(
+        fault,
+        evidence,
+        (other) =>
+          isTcpEcho(other) &&
+          other.path === 'node_ip' &&
+          other.node === check.node &&
+          other.variant === 'host' &&
+          other.family === check.family,
+      ),
+      ...routeLines(evidence, check.address),
+      ...(tunnel?.recent
+        ? [
+            `${tunnel.name} (${tunnel.tunnel}) sent ${tunnel.recent.sent} packets and received ${tunnel.recent.received} in ${Math.round(tunnel.recent.seconds)} s`,
+          ]
+        : []),
+      ...notReadyLines(evidence, place.subject),
+    ],
+    next: [
+      ...tunnelPorts.map((port) =>
+        ssh(culprit, `tcpdump -ni any udp port ${port}`, `the tunnel needs UDP ${port} between nodes`),
+      ),
+      ssh(
+        self,
+        command`traceroute -n ${check.address}`,
+        tunnel ? undefined : "stops at the router: check the cloud's route table",
+      ),
+      ssh(culprit, `${iptablesFor(check)} -S FORWARD`, 'a firewall on the node'),
+      `${podsOn(culprit)}  # is the network plugin well?`,
+    ],
+  };
+}

@@ -1,0 +1,44 @@
+import { targetVariant } from '../../plan/route.ts';
+import { subjectOf, type Cause } from '../cause.ts';
+import { command, iptablesFor, ssh } from '../commands.ts';
+import { isAt, isLimitedTo } from '../fault.ts';
+import { RAISE } from '../thresholds.ts';
+import { contrast, placeName } from '../words.ts';
+
+/** A warning: the cluster's own traffic passes, and it is pathprobe that is blind. */
+export default {
+  name: 'port_filtered',
+  layer: 'node',
+  explain(fault, evidence) {
+    if (!isAt(fault, 'firewall', 'all_firewalls')) return undefined;
+    const place = subjectOf(fault, evidence);
+    const [check] = fault.failing;
+    const { echoPort, httpPort, namespace } = evidence.settings;
+    const onPods = fault.failing.every((failing) => targetVariant(failing) === 'pod');
+    const where = `${onPods ? 'the pods of ' : ''}${placeName(place)}`;
+    const direction = isLimitedTo(fault, 'outbound') ? 'from' : 'to';
+    return {
+      ...place,
+      severity: 'warning',
+      holdMs: RAISE.agentHoldMs,
+      summary: isLimitedTo(fault, 'udp')
+        ? `A firewall passes TCP but not UDP on port ${check.port} ${direction} ${where}, so UDP and the MTU cannot be tested there.`
+        : `A firewall blocks pathprobe's port ${check.port} ${direction} ${where}, while other traffic passes.`,
+      evidence: contrast(
+        fault,
+        evidence,
+        ({ node, path, variant }) => node === check.node && variant === check.variant && path !== 'mtu',
+      ),
+      next: [
+        onPods
+          ? command`kubectl -n ${namespace} get networkpolicy`
+          : ssh(check.node ?? '', `${iptablesFor(check)} -S INPUT`, "a host firewall; else the cloud's"),
+        ssh(
+          evidence.inventory.node,
+          command`nc -vz -w 2 ${check.address} ${check.port}`,
+          `open TCP ${httpPort}, TCP and UDP ${echoPort}`,
+        ),
+      ],
+    };
+  },
+} satisfies Cause;

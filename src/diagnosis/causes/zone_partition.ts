@@ -1,0 +1,29 @@
+import { distinct } from '../../util/groups.ts';
+import { listOf } from '../../util/text.ts';
+import { subjectOf, type Cause } from '../cause.ts';
+import { command, ssh } from '../commands.ts';
+import { hitsOnlyPods, isAt } from '../fault.ts';
+import { over, routeLines } from '../words.ts';
+
+export default {
+  name: 'zone_partition',
+  layer: 'node',
+  accountsFor: ['node_unreachable', 'link_broken', 'api_server_unreachable'],
+  explain(fault, evidence) {
+    if (fault.symptom !== 'down' || !isAt(fault, 'zone', 'zone_link') || hitsOnlyPods(fault)) return undefined;
+    const place = subjectOf(fault, evidence);
+    const { node, zone } = evidence.inventory;
+    const [{ address }] = fault.failing;
+    const silent = distinct(fault.failing.flatMap((check) => check.node ?? [])).sort();
+    const lost = place.subject === zone ? 'any other zone' : `zone ${place.subject}`;
+    return {
+      ...place,
+      summary: `Zone ${zone} cannot reach ${lost}${over(fault)}: there is no answer from ${listOf(silent)}, while other nodes answer.`,
+      evidence: routeLines(evidence, address),
+      next: [
+        command`kubectl get nodes -o wide -l topology.kubernetes.io/zone=${place.subject}`,
+        ssh(node, command`traceroute -n ${address}`, 'where the packets stop'),
+      ],
+    };
+  },
+} satisfies Cause;

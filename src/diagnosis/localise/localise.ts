@@ -1,0 +1,102 @@
+// Where is it broken? One method for every fault: see "Localisation" in docs/architecture.md.
+import type { Observation } from '../../model/observation.ts';
+import { traitNames } from '../../plan/components.ts';
+import { routeOf, type Topology } from '../../plan/route.ts';
+import { distinct } from '../../util/groups.ts';
+import { ownObservations, routeTo, zonesOf, type Evidence } from '../evidence.ts';
+import type { Fault, Localised } from '../fault.ts';
+import { isClusterDns, isFailing } from '../observations.ts';
+import { CLEAR, EVIDENCE, LIKELIHOOD } from '../thresholds.ts';
+import { exposureTo, type Fit } from './fit.ts';
+import { Samples, type Suspect } from './samples.ts';
+import { selectFaults } from './select.ts';
+
+/** Between equal explanations, an agent names the other node or zone: its own alarm may never be heard. */
+const OWN_SIDE_COST = 0.25;
+
+/** The faults that explain this node's failures, those that have just ended included. */
+export function localise(evidence: Evidence, now: number): Localised[] {
+  if (!isWorthLocalising(evidence, now)) return [];
+  const { node, zone, nodes } = evidence.inventory;
+  const deleted = new Set(nodes.filter((status) => status.deleted && status.name !== node).map(({ name }) => name));
+  // Checks with a fixed source port are no fresh flows, so their failures are not independent.
+  const checks = evidence.observations.filter((check) => check.role !== 'flow' && !deleted.has(check.node ?? ''));
+  const topology = topologyOf(evidence);
+  const samples = new Samples(checks, (check) => routeOf(check, topology), now);
+  const bias = ({ component: { kind, name } }: Suspect): number =>
+    (kind === 'node' && name === node) || (kind === 'zone' && name === zone) ? OWN_SIDE_COST : 0;
+
+  const describe = (found: Fit): Fault[] => asFault(found, samples, node, now);
+  return selectFaults({ samples, bias, settledBefore: now - evidence.settings.replyTimeout }).flatMap((selected) =>
+    describe(selected.fault).map((fault) => ({ fault, rivals: selected.rivals.flatMap(describe) })),
+  );
+}
+
+/** Most diagnoses follow a single lost packet, and must cost next to nothing. */
+function isWorthLocalising(evidence: Evidence, now: number): boolean {
+  const places = ownObservations(evidence)
+    .filter(({ matters }) => matters)
+    .flatMap((check) =>
+      check.attempts
+        .filter(({ at, reason }) => reason && (now - at <= EVIDENCE.windowMs || isFailing(check)))
+        .map(() => check.node ?? check.target),
+    );
+  return places.length >= EVIDENCE.leastScatteredFailures || distinct(places).length < places.length;
+}
+
+function topologyOf(evidence: Evidence): Topology {
+  const { inventory } = evidence;
+  const isLocal = (address: string): boolean =>
+    /^(169\.254\.|fe80:)/.test(address) ||
+    (routeTo(evidence, address)?.interface === 'lo' && !/^(127\.|::1$)/.test(address));
+  const nameservers = ownObservations(evidence).filter(isClusterDns);
+  const peersHaveCaches = nameservers.some(({ address }) => isLocal(address));
+  return {
+    inventory,
+    zones: zonesOf(evidence),
+    controlPlane: new Set(inventory.controlPlane.map(({ name }) => name)),
+    // Peers do not report addresses. A cache is a DaemonSet, so they are taken to have one if this node has.
+    isNodeLocalDns: (address) => (address === '' ? peersHaveCaches : isLocal(address)),
+  };
+}
+
+/** Nothing, if only peers' probes have failed. */
+function asFault(found: Fit, samples: Samples, self: string, now: number): Fault[] {
+  const { sure } = exposureTo(found, samples.checks.length);
+  const exposed = new Map<Observation, number>();
+  samples.checks.forEach((check, index) => {
+    if (sure[index]) exposed.set(check, sure[index]);
+  });
+  const episodes = found.episodes.map((hits) => ({
+    start: hits[0]?.sample.at ?? now,
+    end: hits.at(-1)?.sample.at ?? now,
+  }));
+  const { start, end } = episodes.at(-1) ?? { start: now, end: now };
+  const failed = (found.episodes.at(-1) ?? [])
+    .flatMap(({ sample }) => samples.checks[sample.check] ?? [])
+    .filter(({ matters }) => matters);
+  const own = failed.filter(({ source }) => source === self);
+  const [first, ...rest] = distinct(own).sort((a, b) => (exposed.get(b) ?? 0) - (exposed.get(a) ?? 0));
+  if (!first) return [];
+  const isLoss = found.mode.symptom === 'loss';
+  return [
+    {
+      component: found.suspect.component,
+      symptom: found.mode.symptom,
+      scope: traitNames(found.scope),
+      failureKinds: found.mode.causes,
+      rate: found.rate,
+      episodes,
+      since: start,
+      lastFailureAt: end,
+      ongoing: found.ongoing && !(isLoss && now - end > CLEAR.lossQuietMs),
+      partial: isLoss || !failed.some((check) => (exposed.get(check) ?? 0) >= LIKELIHOOD.whole),
+      failing: [first, ...rest],
+      failures: own.length,
+      confirmedBy: distinct(failed.map(({ source }) => source))
+        .filter((source) => source !== self)
+        .sort(),
+      exposed,
+    },
+  ];
+}

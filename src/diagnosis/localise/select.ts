@@ -1,0 +1,122 @@
+// Picks the smallest set of faults that makes the probes likely.
+import { LIKELIHOOD } from '../thresholds.ts';
+import { exposureTo, type Fit } from './fit.ts';
+import type { Mode } from './modes.ts';
+import type { Samples, Suspect } from './samples.ts';
+import { scoreOf, search, type Search } from './search.ts';
+
+export interface Selected {
+  fault: Fit;
+  /** Other explanations of the same failures that fit about as well, the likeliest first. */
+  rivals: Fit[];
+}
+
+export function selectFaults(context: Search): Selected[] {
+  let faults = reconsider(context, extend(context, []));
+  // Two dead peers of four first look like 50% loss on this node, and one change at a time may not get from there to here.
+  if (faults.some(({ mode }) => mode.symptom === 'loss')) {
+    const outages = extend(context, [], ({ symptom }) => symptom !== 'loss', isLastingOutage);
+    const other = outages.length > 0 ? reconsider(context, extend(context, outages)) : faults;
+    if (totalScore(context.samples, other) > totalScore(context.samples, faults)) faults = other;
+  }
+  return faults.map((fault) => ({ fault, rivals: rivalsOf(context, fault, faults) }));
+}
+
+const isLastingOutage = ({ ongoing, episodes }: Fit): boolean => ongoing && episodes.length === 1;
+
+/** Sets each failure's chance to what it is under these faults. */
+function assume(samples: Samples, faults: Fit[]): void {
+  for (const failures of samples.failures) for (const sample of failures) sample.chance = sample.background;
+  for (const { episodes, rate } of faults) {
+    for (const hits of episodes)
+      for (const { sample, share } of hits) sample.chance += (1 - sample.chance) * share * rate;
+  }
+}
+
+function totalScore(samples: Samples, faults: Fit[]): number {
+  assume(samples, faults);
+  const explained = samples.failures
+    .flat()
+    .reduce((sum, { chance, background }) => sum + Math.log(chance / background), 0);
+  return faults.reduce((sum, { penalty, cost }) => sum - penalty - cost, explained);
+}
+
+/** A component is never blamed only because a VIP in front of it fails: some check must have tested it directly. */
+function isTestedDirectly(found: Fit, samples: Samples): boolean {
+  if (found.mode.partial) return true;
+  const { sure } = exposureTo(found, samples.checks.length);
+  return found.episodes.some((hits) =>
+    hits.some(({ sample: { check } }) => (sure[check] ?? 0) >= LIKELIHOOD.whole && samples.checks[check]?.matters),
+  );
+}
+
+function bestFit(
+  context: Search,
+  suspects: Suspect[],
+  allows: (mode: Mode) => boolean = () => true,
+  accepts: (found: Fit) => boolean = () => true,
+): Fit | undefined {
+  let best: Fit | undefined;
+  const toBeat = (): number => (best ? scoreOf(best) : 0);
+  search(context, suspects, {
+    wants: (mostGain, cost, mode) => mostGain - cost > toBeat() && allows(mode),
+    take(found) {
+      if (scoreOf(found) > toBeat() && accepts(found) && isTestedDirectly(found, context.samples)) best = found;
+    },
+  });
+  return best;
+}
+
+/** Adds the best next fault for as long as one pays for itself. */
+function extend(
+  context: Search,
+  start: Fit[],
+  allows?: (mode: Mode) => boolean,
+  accepts?: (found: Fit) => boolean,
+): Fit[] {
+  const faults = [...start];
+  while (faults.length < LIKELIHOOD.mostFaults) {
+    assume(context.samples, faults);
+    const next = bestFit(context, context.samples.suspects, allows, accepts);
+    if (!next) break;
+    faults.push(next);
+  }
+  return faults;
+}
+
+/** Given all the others, each fault gives way to a better explanation of its failures, or is dropped if it is spare. */
+function reconsider(context: Search, chosen: Fit[]): Fit[] {
+  if (chosen.length < 2) return chosen;
+  let faults = chosen;
+  for (const fault of chosen) {
+    const others = faults.filter((other) => other !== fault);
+    assume(context.samples, others);
+    const better = bestFit(context, suspectsOf(context.samples, fault));
+    faults = better ? [...others, better] : others;
+  }
+  return faults;
+}
+
+/** The components that this fault's failed probes passed through. */
+function suspectsOf(samples: Samples, { episodes }: Fit): Suspect[] {
+  const failing = new Set(episodes.flatMap((hits) => hits.map(({ sample }) => sample.check)));
+  return samples.suspects.filter(({ hops }) => hops.some(({ check }) => failing.has(check)));
+}
+
+function rivalsOf(context: Search, fault: Fit, faults: Fit[]): Fit[] {
+  const others = faults.filter((other) => other !== fault);
+  const leastGain =
+    totalScore(context.samples, faults) - totalScore(context.samples, others) + fault.cost - LIKELIHOOD.rivalMargin;
+  const latest = new Set(fault.episodes.at(-1)?.map(({ sample }) => sample));
+  const rivals: Fit[] = [];
+  assume(context.samples, others);
+  search(context, suspectsOf(context.samples, fault), {
+    wants: (mostGain, cost) => mostGain > leastGain && cost < fault.cost + LIKELIHOOD.rivalExtraCost,
+    take(found) {
+      const isSame = found.suspect === fault.suspect && found.mode === fault.mode && found.scope === fault.scope;
+      const overlaps = found.episodes.at(-1)?.some(({ sample }) => latest.has(sample));
+      if (!isSame && overlaps && found.gain > leastGain && found.ongoing === fault.ongoing) rivals.push(found);
+    },
+  });
+  return rivals.sort((a, b) => scoreOf(b) - scoreOf(a));
+}

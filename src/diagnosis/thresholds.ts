@@ -1,0 +1,171 @@
+// Every threshold and time of diagnosis, each with its reason. What each fault costs to assume is in localise/modes.ts.
+//
+// Evidence is weighed in nats, the natural logarithm of a likelihood ratio: 7 nats are odds of about 1,000 to 1.
+
+export const LIKELIHOOD = {
+  /** The share of probes that a healthy network is taken to lose. One lost probe is thus worth 5.8 nats. */
+  backgroundLoss: 0.003,
+  /** Chance almost never produces a bad answer, such as a foreign certificate. */
+  backgroundBadAnswer: 0.0002,
+  /** ICMP and the kubelet's port are often blocked on purpose, so their failures count for little. */
+  backgroundUnreliable: 0.3,
+  /** The loss rates that are tried. The lowest only soaks up noise, and is never reported. */
+  lossRates: [0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.5, 0.75, 0.9],
+  /** TCP repeats lost data within the deadline, so loss stalls an open connection much more rarely than it fails one. */
+  stalledByLoss: 0.15,
+  /** The cost of each further outage of one component. It exceeds one failure's worth, so stray losses are no outages. */
+  furtherOutageCost: 7,
+  /** The most that a fault pays for having ended, so that one which goes on wins a tie. */
+  endedCost: 3,
+  /** A partial fault has ended once the successes since its last failure are this unlikely under it. */
+  endedAfter: 7,
+  /** Another explanation is a rival until it fits this much worse: two failures, and not just one. */
+  rivalMargin: 7,
+  /** An explanation that costs this much more to assume is no rival, however well it fits. */
+  rivalExtraCost: 9,
+  /** A check tells two faults apart if the share of its probes that they stop differs by this much. */
+  tellsApart: 0.1,
+  /** Shares add up from fractions, so one that is whole can fall just short. */
+  whole: 0.999,
+  /** Bounds the work of one diagnosis. Sixteen dead peers still fit. */
+  mostFaults: 24,
+};
+
+export const EVIDENCE = {
+  /** Older probes are forgotten, except for a streak that still goes on. */
+  windowMs: 30_000,
+  /** Fewer failures than this, each at another target, are not worth localising. */
+  leastScatteredFailures: 3,
+  /** Entries come and go, so a full connection-tracking table reads a little under its limit. */
+  conntrackFullShare: 0.98,
+  /** With this share of checks failing beside a full table, the table explains every silent one. */
+  conntrackHitShare: 0.5,
+};
+
+/** What a fault must show before it becomes a finding. */
+export const RAISE = {
+  /** From the first failed probe to the last. A shorter outage is a blip that TCP rides out. */
+  outageSpanMs: 2000,
+  /** Of this node's own probes: a finding never rests on peers' reports alone. */
+  outageFailures: 3,
+  /** A bad answer is sure sooner, and large clusters can afford few TLS requests. */
+  badAnswerFailures: 2,
+  /** Background loss does not put this many failures on one component, even in months. */
+  partialFailures: 8,
+  /** Longer than a Service proxy takes to follow a change of backends. */
+  partialSpanMs: 5000,
+  leastLossRate: 0.02,
+  /** Time for further checks to be planned, and for peers and the API to answer. */
+  holdMs: 1000,
+  /** A node's status says whether it is being removed, which makes a page a warning. */
+  nodeStatusHoldMs: 2500,
+  /** Either end of a link may find the cause on itself, and must have time to say so. */
+  linkHoldMs: 3000,
+  /** A redirect that is being removed from all nodes has vanished from the others by then. */
+  redirectHoldMs: 2500,
+  /** A redirect counts as working elsewhere if it did so this recently. Those checks run every 10 s. */
+  redirectContrastMs: 12_000,
+  /** An agent that stalls or restarts for a moment is not worth a warning. */
+  agentHoldMs: 3500,
+  /** Every cause has had its chance by then, and a total failure is still named within 15 s. */
+  unexplainedHoldMs: 7000,
+  unexplainedPartialHoldMs: 30_000,
+  /** After this long, a tie is reported as one. A released peer needs about as long to tell what it sees. */
+  tiePatienceMs: 8000,
+  /** Loss needs hundreds of probes to place. */
+  partialTiePatienceMs: 30_000,
+  /** In a large cluster a node blames itself only after its few probes of shared targets have had time to refill. */
+  scarceTiePatienceMs: 40_000,
+  /** An API server's restart in an upgrade is over well within this. It is a warning until then. */
+  apiRestartMs: 300_000,
+  /** A sandbox is made within seconds, before the image is pulled. */
+  sandboxWaitMs: 60_000,
+};
+
+export const CLEAR = {
+  /** A finding outlasts its evidence by this long, so that it does not flicker. */
+  afterMs: 8000,
+  /** A suspicion survives so short a gap. */
+  suspicionGapMs: 1200,
+  /** Two conclusions whose first failures are this close are about the same event. */
+  sameOnsetMs: 1500,
+  /** Loss with no failure for this long has ended, however few probes were sent. */
+  lossQuietMs: 15_000,
+  /** A warning turns critical when the evidence has asked for that for this long. */
+  escalateMs: 2500,
+};
+
+export const FLAPPING = {
+  /** Two outages can be a reboot and its retry. Three are a pattern. */
+  outages: 3,
+  /** An outage shorter than this is a burst, and it takes more of those. */
+  leastOutageMs: 800,
+  bursts: 6,
+  /** Loss this heavy is an outage whose edges the clocks of several nodes have blurred. */
+  leastRate: 0.75,
+  /** An outage that lasts this much longer than twice the longest before it ends the flapping. */
+  overrunMs: 3000,
+  /** A longer outage is an incident of its own. */
+  longestOutageMs: 25_000,
+  windowMs: 180_000,
+  /** Peers' reports can still move an outage to another component for this long after it ends. */
+  settledAfterMs: 8000,
+  /** The finding ends after this many periods without an outage, and no sooner than `leastQuietMs`. */
+  quietPeriods: 2.5,
+  leastQuietMs: 15_000,
+  /** After an outage its checks run more often for this long, or the next short one could fall between two probes. */
+  watchMs: 60_000,
+};
+
+/** The gaps between extra probes of one check. */
+export const PROBE_GAP_MS = {
+  /** Half a deadline, so that an outage is confirmed soon after `outageSpanMs`. */
+  confirm: 450,
+  /** For probes that cost more, or that go to the user's targets. */
+  confirmCostly: 950,
+  /** To tell rivals apart. */
+  contrast: 700,
+  /** To measure loss. */
+  sample: 450,
+  /** To notice the next short outage. */
+  flapWatch: 1500,
+  /** To notice a recovery, and to keep peers' reports fresh. */
+  recheck: 2400,
+  recheckUserTarget: 10_000,
+};
+
+export const FURTHER = {
+  /** Checks to probe for each rival. One can be lost by chance. */
+  checksPerRival: 3,
+  /** Nodes outside the ring to try, before a zone or this node's own link is blamed. */
+  sampledNodes: 3,
+  /** Peers to ask for their reports. Each adds a hundred observations to every diagnosis. */
+  leastWitnesses: 3,
+  mostWitnesses: 5,
+  witnessesPerSuspect: 2,
+  /** So many of an agent's peers may be chosen for their zone, and not for their place on the ring. */
+  zoneSlots: 2,
+  /** Bounds on what diagnosis adds to the plan, and asks of the API. */
+  mostNodes: 12,
+  /** Two failures of one target within this time start a measurement of its loss. */
+  lossSuspicionMs: 12_000,
+  /** Source ports to try again, to see whether loss follows the flow. */
+  flowTries: 3,
+  /** A flow is called dead when random loss would so rarely explain its failures. */
+  flowChance: 0.0001,
+  /** Healthy nodes to compare a faulty one with. */
+  comparedNodes: 2,
+};
+
+export const MERGE = {
+  /** When this many nodes, and this share of those that answered, have the same fault, it is the cluster's. */
+  everywhereNodes: 3,
+  everywhereShare: 0.8,
+};
+
+export const GRACE = {
+  /** An agent that is seen starting has this long before its failures count. */
+  newAgentMs: 60_000,
+  /** A new node has this long to get its pod network. */
+  newNodeMs: 120_000,
+};

@@ -1,0 +1,61 @@
+// Is a fault certain enough to name? If not, which probes would settle it?
+import type { Observation } from '../model/observation.ts';
+import { groupBy } from '../util/groups.ts';
+import { isScarce, type Evidence } from './evidence.ts';
+import type { Fault } from './fault.ts';
+import { triedSince } from './observations.ts';
+import { LIKELIHOOD } from './thresholds.ts';
+
+export interface Tie {
+  rival: Fault;
+  /** The checks, of any node, that one of the two stops and the other does not. */
+  deciding: Observation[];
+}
+
+export function tieBetween(fault: Fault, rival: Fault): Tie {
+  const differs = (check: Observation): boolean =>
+    Math.abs((fault.exposed.get(check) ?? 0) * fault.rate - (rival.exposed.get(check) ?? 0) * rival.rate) >=
+    LIKELIHOOD.tellsApart * Math.max(fault.rate, rival.rate);
+  // More of an unreliable check tells no more than its first result did.
+  const canTell = (check: Observation): boolean =>
+    check.matters || (fault.symptom === 'down' && !triedSince(check, fault.since));
+  const checks = new Set([...fault.exposed.keys(), ...rival.exposed.keys()]);
+  return { rival, deciding: [...checks].filter((check) => differs(check) && canTell(check)) };
+}
+
+/** What a fault could be too wide in. Each value of each must have been tried since the fault began. */
+const FACETS: ((check: Observation) => string)[] = [
+  (check) => check.node ?? check.target,
+  (check) => check.variant,
+  (check) => check.family,
+  (check) => check.protocol,
+  (check) => check.path,
+];
+
+/**
+ * The checks that could still disprove an outage. Five failures that are all in one zone say nothing of the zone's
+ * other nodes, until one of those has been tried.
+ */
+export function untested(fault: Fault, evidence: Evidence): Observation[] {
+  if (fault.partial) return [];
+  const self = evidence.inventory.node;
+  const stopped = [...fault.exposed]
+    .filter(([check, share]) => share >= LIKELIHOOD.whole && check.matters && !isScarce(evidence, check))
+    .map(([check]) => check);
+  const untried = (checks: Observation[], facet: (check: Observation) => string): Observation[][] =>
+    groupBy(checks, facet).filter((group) => !group.some((check) => triedSince(check, fault.since)));
+
+  // A request that hangs takes seconds to fail, and a connect to the same server says as much.
+  const isQuick = (check: Observation): boolean => fault.scope.includes('request') || check.protocol !== 'https';
+  const own = stopped.filter((check) => check.source === self && isQuick(check));
+  const ownGaps = FACETS.flatMap((facet) => untried(own, facet)).flatMap((group) =>
+    // One from each agent, since each can only probe its own.
+    groupBy(group, ({ variant }) => variant).map(([check]) => check),
+  );
+
+  // Peers cannot be hurried, so half of them are enough.
+  const reported = stopped.filter(({ source }) => source !== self);
+  const silentPeers = untried(reported, ({ source }) => source);
+  const isMajority = 2 * silentPeers.length > new Set(reported.map(({ source }) => source)).size;
+  return [...ownGaps, ...(isMajority ? silentPeers.flat() : [])];
+}

@@ -1,0 +1,107 @@
+// What an agent has seen lately, sent after the note when an echo asks for it. Numbers are big-endian.
+//
+//   header  version (1), number of claims (1), number of rows (1), rows left out (2)
+//   claim   node (3), cause (2)
+//   row     target (3), path (1), flags (1), reason (1), number of probes (1), then one byte for each probe
+//   flags   the protocol in the low three bits; 8 IPv6; 16 the target is a pod
+//   probe   128 if it failed, plus its age in quarters of a second
+//
+// Names are hashes. Paths, protocols and reasons are positions in the lists of model/terms.ts, and a reader skips a row
+// with one that it does not know. A later version may add sections after the rows.
+import { PATHS, PROTOCOLS, REASONS, type Family, type Path, type Protocol } from '../model/terms.ts';
+import type { Attempt } from '../model/observation.ts';
+import { hash32 } from '../util/hash.ts';
+
+export interface ReportRow {
+  target: number;
+  path: Path;
+  protocol: Protocol;
+  family: Family;
+  toPod: boolean;
+  /** On the clock of whoever holds the report. */
+  attempts: readonly Attempt[];
+}
+
+export interface PeerReport {
+  claims: { node: number; causeCode: number }[];
+  rows: ReportRow[];
+  /** The claims and rows that did not fit. */
+  omitted: number;
+}
+
+const VERSION = 1;
+const BYTES = { header: 5, claim: 5, row: 7 };
+const FLAG = { protocol: 7, ipv6: 8, toPod: 16 };
+const FAILED = 128;
+const TICK_MS = 250;
+const MOST = { claims: 24, rows: 255, attempts: 12, ageMs: 20_000 };
+
+/** Three bytes, so that two of 300 nodes rarely share one. */
+export const targetCode = (name: string): number => hash32(name) & 0xffffff;
+
+/** Takes the rows in their order for as long as they fit in `room`, and counts the rest. */
+export function encodeReport({ claims, rows }: Omit<PeerReport, 'omitted'>, room: number, now: number): Uint8Array {
+  if (room < BYTES.header) return new Uint8Array();
+  const bytes = Buffer.alloc(room);
+  let at = BYTES.header;
+  const told = claims.slice(0, Math.min(MOST.claims, Math.floor((room - at) / BYTES.claim)));
+  for (const { node, causeCode } of told) at = bytes.writeUInt16BE(causeCode, bytes.writeUIntBE(node, at, 3));
+
+  let written = 0;
+  let omitted = claims.length - told.length;
+  for (const row of rows) {
+    const attempts = row.attempts.slice(-MOST.attempts).filter((attempt) => now - attempt.at < MOST.ageMs);
+    if (attempts.length === 0) continue;
+    if (written === MOST.rows || at + BYTES.row + attempts.length > room) {
+      omitted++;
+      continue;
+    }
+    at = bytes.writeUIntBE(row.target, at, 3);
+    bytes[at++] = PATHS.indexOf(row.path);
+    bytes[at++] =
+      PROTOCOLS.indexOf(row.protocol) | (row.family === 'ipv6' ? FLAG.ipv6 : 0) | (row.toPod ? FLAG.toPod : 0);
+    bytes[at++] = REASONS.indexOf(attempts.findLast(({ reason }) => reason)?.reason ?? 'other');
+    bytes[at++] = attempts.length;
+    for (const attempt of attempts)
+      bytes[at++] = (attempt.reason ? FAILED : 0) + Math.floor(Math.max(0, now - attempt.at) / TICK_MS);
+    written++;
+  }
+  bytes.set([VERSION, told.length, written]);
+  bytes.writeUInt16BE(Math.min(omitted, 0xffff), 3);
+  return bytes.subarray(0, at);
+}
+
+/** Any bytes will do: what is cut short or unknown is left out. */
+export function decodeReport(received: Uint8Array, now: number): PeerReport {
+  const bytes = Buffer.from(received);
+  const report: PeerReport = { claims: [], rows: [], omitted: 0 };
+  if (bytes.length < BYTES.header) return report;
+  const [, claims = 0, rows = 0] = bytes;
+  report.omitted = bytes.readUInt16BE(3);
+  let at = BYTES.header;
+  for (let index = 0; index < claims && at + BYTES.claim <= bytes.length; index++, at += BYTES.claim) {
+    report.claims.push({ node: bytes.readUIntBE(at, 3), causeCode: bytes.readUInt16BE(at + 3) });
+  }
+  for (let index = 0; index < rows && at + BYTES.row <= bytes.length; index++) {
+    const target = bytes.readUIntBE(at, 3);
+    const [pathIndex = 0, flags = 0, reasonIndex = 0, count = 0] = bytes.subarray(at + 3);
+    const probes = bytes.subarray(at + BYTES.row, at + BYTES.row + count);
+    at += BYTES.row + count;
+    const [path, protocol, reason] = [PATHS[pathIndex], PROTOCOLS[flags & FLAG.protocol], REASONS[reasonIndex]];
+    if (!path || !protocol || !reason || probes.length < count) continue;
+    const attempts = Array.from(probes.subarray(-MOST.attempts), (byte): Attempt => {
+      const age = (byte % FAILED) * TICK_MS;
+      // A success is dated as early as it can have been, so that it never disproves a fault that began after it.
+      return byte >= FAILED ? { at: now - age - TICK_MS / 2, reason } : { at: now - age - TICK_MS, reason: undefined };
+    });
+    report.rows.push({
+      target,
+      path,
+      protocol,
+      attempts,
+      family: flags & FLAG.ipv6 ? 'ipv6' : 'ipv4',
+      toPod: (flags & FLAG.toPod) !== 0,
+    });
+  }
+  return report;
+}

@@ -1,44 +1,16 @@
 // Time from a fault to the right finding, at default settings in the lab. Needs root.
 //   npm run bench:detect [-- FAULT...]
+//   npm run bench:detect -- --from FILE    the same figures from lab tests that ran with SAVE_TIMES=FILE
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { applyManifest, clusterVerdict, eventually, fault, kubectl, startLab, stopLab } from '../cluster/lab.ts';
+import { applyManifest, clusterVerdict, eventually, fault, startLab, stopLab } from '../cluster/lab.ts';
 import { firing, startPrometheus } from '../cluster/prometheus.ts';
-import { diagnosed, healthy, putSettings, resolved, restartAgents } from '../cluster/replay.ts';
-import { CUSTOM_CHECKS, FROM_THE_FIELD, INCIDENTS, OUR_OWN, RESTAGED } from '../cluster/scenarios.ts';
+import { diagnosed, expectedOf, healthy } from '../cluster/replay.ts';
+import { CUSTOM_CHECKS, INCIDENTS, RESTAGED, ROUTED } from '../cluster/scenarios.ts';
+import { secondsToName, stage } from '../cluster/timing.ts';
 
-const TARGETS = { median: 10, total: 20, partial: 60, page: 90 };
-
-/** Where the fault shows later than the command that stages it ends, or sooner. */
-const ONSET = {
-  async 'tainted-node-without-cni'(staging) {
-    await staging;
-    await eventually(
-      async () =>
-        assert.match(
-          await kubectl('get', 'node', 'w2', '-o', 'jsonpath={.status.conditions}'),
-          /NetworkPluginNotReady/,
-        ),
-      60_000,
-      200,
-    );
-  },
-  // The first old replica is told to stop. Its Pod vanishes seconds after its last answer, which would flatter the figure.
-  async 'kube-proxy-frozen'() {
-    const stopping = () =>
-      kubectl(
-        '-n',
-        'kube-system',
-        'get',
-        'pods',
-        '-l',
-        'k8s-app=kube-dns',
-        '-o',
-        'jsonpath={.items[*].metadata.deletionTimestamp}',
-      );
-    await eventually(async () => assert.match(await stopping(), /\d/), 60_000, 200);
-  },
-};
+const TARGETS = { median: 5, total: 15, partial: 60, page: 90 };
 
 const paged = (cause) =>
   eventually(async () => assert.ok((await firing()).some(({ labels }) => labels.cause === cause)));
@@ -47,13 +19,9 @@ async function measure(scenario) {
   await healthy();
   // Faults come at no particular point of the agents' beat.
   await sleep(Math.random() * 3000);
-  const staging = fault(scenario.fault, 'on');
-  await (ONSET[scenario.fault]?.(staging) ?? staging);
-  const brokenAt = Date.now();
-  await staging;
-  // The finding's own timestamp: the cache and the fan-out of /v1/cluster come on top of it.
-  const findings = await diagnosed(await resolved(scenario));
-  const detect = (Math.min(...findings.map(({ since }) => Date.parse(since))) - brokenAt) / 1000;
+  const expected = await expectedOf(scenario);
+  const brokenAt = await stage(scenario.fault);
+  const detect = secondsToName(await diagnosed(...expected), brokenAt);
   assert.ok(detect > 0, `${scenario.fault} was named before the clock started`);
   const verdict = (Date.now() - brokenAt) / 1000;
   const page = INCIDENTS.includes(scenario)
@@ -65,32 +33,44 @@ async function measure(scenario) {
   return { ...scenario, detect, verdict, page, clear: (Date.now() - mendedAt) / 1000 };
 }
 
-const wanted = process.argv.slice(2);
-// Of the faults that are only staged anew, the partial ones can take a time of their own.
-const isUsual = (scenario) => scenario.partial || !RESTAGED.includes(scenario);
-const scenarios = [...INCIDENTS, ...FROM_THE_FIELD, ...OUR_OWN, ...RESTAGED].filter((one) =>
-  wanted.length === 0 ? isUsual(one) : wanted.includes(one.fault),
-);
-const rows = [];
-try {
-  await startLab();
-  await applyManifest();
-  await putSettings({ custom: CUSTOM_CHECKS });
-  await restartAgents();
-  await startPrometheus();
-  console.log(
-    '| Fault | Cause | Kind | First finding, s | In `/v1/cluster`, s | Cleared, s | Alert firing, s |\n|---|---|---|--:|--:|--:|--:|',
-  );
-  for (const scenario of scenarios) {
-    const row = await measure(scenario);
-    rows.push(row);
-    console.log(
-      `| ${row.fault} | \`${row.cause}\` | ${row.partial ? 'partial' : 'total'} | ${row.detect.toFixed(1)} | ${row.verdict.toFixed(1)} | ${row.clear.toFixed(1)} | ${row.page?.toFixed(0) ?? ''} |`,
-    );
-  }
-} finally {
-  await stopLab();
+function printRow({ fault, cause, partial, detect, verdict, clear, page }) {
+  const seconds = [detect?.toFixed(1), verdict?.toFixed(1), clear?.toFixed(1), page?.toFixed(0)];
+  console.log(`| ${[fault, `\`${cause}\``, partial ? 'partial' : 'total', ...seconds].join(' | ')} |`);
 }
+
+async function measureAll(wanted) {
+  // Of the faults that are only staged anew, the partial ones can take a time of their own.
+  const isUsual = (scenario) => scenario.partial || !RESTAGED.includes(scenario);
+  const scenarios = ROUTED.filter((one) => (wanted.length === 0 ? isUsual(one) : wanted.includes(one.fault)));
+  const rows = [];
+  try {
+    await startLab();
+    await applyManifest({ custom: CUSTOM_CHECKS });
+    await startPrometheus();
+    for (const scenario of scenarios) {
+      rows.push(await measure(scenario));
+      printRow(rows.at(-1));
+    }
+  } finally {
+    await stopLab();
+  }
+  return rows;
+}
+
+function readAll(file) {
+  const rows = readFileSync(file, 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  for (const row of rows) printRow(row);
+  return rows;
+}
+
+console.log(
+  '| Fault | Cause | Kind | First finding, s | In `/v1/cluster`, s | Cleared, s | Alert firing, s |\n|---|---|---|--:|--:|--:|--:|',
+);
+const args = process.argv.slice(2);
+const rows = args[0] === '--from' ? readAll(args[1]) : await measureAll(args);
 
 const times = (partial) =>
   rows

@@ -11,12 +11,23 @@ import {
   stopLab,
   where,
 } from './lab.ts';
-import { diagnosed, healthy, named, raisedSince } from './replay.ts';
+import { diagnosed, healthy, named, raisedSince, replay } from './replay.ts';
+import { scenarioOf } from './scenarios.ts';
 import { pathIs } from './seen.ts';
 
 // The API behind a balancer, installed with Helm. It starts broken.
 
 const onEach = (cause) => CONTROL_PLANE.map((node) => `${cause} ${node}`);
+
+const mends = new Set();
+
+/** Applies those that are not in place yet. */
+async function mendWith(...names) {
+  for (const name of names) {
+    if (!mends.has(name)) await fault(name, 'on');
+    mends.add(name);
+  }
+}
 
 beforeAll(async () => {
   await startLab({ LAB_LB: '1' });
@@ -37,7 +48,7 @@ test('both halves of the hairpin incident are named, on each control-plane node'
 });
 
 test('the OUTPUT rule mends one half; a third of the VIP still fails from cp1, and none from the workers', async () => {
-  await fault('redirect-4443-output', 'on');
+  await mendWith('redirect-4443-output');
   await diagnosed({ cause: 'load_balancer_hairpin', subjects: CONTROL_PLANE });
   const { series, sent } = await eventually(
     async () => {
@@ -59,7 +70,12 @@ const total = (series, name) =>
   where(series, { name, source_node: 'cp1', path: 'service_vip' }).reduce((sum, { value }) => sum + value, 0);
 
 test('SNAT at the balancer mends the other half, and helm test passes', async () => {
-  await fault('balancer-snat', 'on');
+  await mendWith('redirect-4443-output', 'balancer-snat');
   await healthy();
   expect(await helmTest()).toMatchObject({ code: 0, stdout: expect.stringMatching(/^OK /m) });
+});
+
+test('an API server without etcd is named, though a balancer that checks only TCP goes on feeding it', async () => {
+  await mendWith('redirect-4443-output', 'balancer-snat');
+  await replay(scenarioOf('apiserver-loses-etcd'));
 });

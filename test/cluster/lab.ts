@@ -1,8 +1,10 @@
 import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { parseAllDocuments } from 'yaml';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const CLUSTER = join(ROOT, 'test/lab/cluster');
@@ -68,8 +70,15 @@ export async function rolledOut() {
     await kubectl('-n', 'pathprobe', 'rollout', 'status', `daemonset/pathprobe-${variant}`, '--timeout=240s');
 }
 
-export async function applyManifest() {
-  await kubectl('apply', '-f', 'manifests/pathprobe.yaml');
+/** The plain manifest. `settings` take the place of its own, which saves a restart. */
+export async function applyManifest(settings = undefined) {
+  let input = readFileSync(join(ROOT, 'manifests/pathprobe.yaml'), 'utf8');
+  if (settings) {
+    const items = parseAllDocuments(input).map((document) => document.toJS());
+    items.find(({ kind }) => kind === 'ConfigMap').data['settings.yaml'] = JSON.stringify(settings);
+    input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+  }
+  await run(CLUSTER, ['exec', 'kubectl', 'apply', '-f', '-'], { input });
   await rolledOut();
 }
 
@@ -77,6 +86,11 @@ export async function installChart(...flags) {
   await kubectl('create', 'namespace', 'pathprobe');
   await kubectl('label', 'namespace', 'pathprobe', 'pod-security.kubernetes.io/enforce=privileged');
   await inLab('helm', 'install', 'pathprobe', 'manifests/chart', '-n', 'pathprobe', '--wait', ...flags);
+}
+
+export async function upgradeChart(...flags) {
+  await inLab('helm', 'upgrade', 'pathprobe', 'manifests/chart', '-n', 'pathprobe', '--reuse-values', ...flags);
+  await rolledOut();
 }
 
 /** Those that run. Without a CNI, a stopped pod cannot be torn down and keeps its address. */

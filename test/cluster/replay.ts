@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { clusterVerdict, eventually, fault, getJson, kubectl, NODES, rolledOut } from './lab.ts';
+import { clusterVerdict, eventually, fault, getJson, NODES } from './lab.ts';
+import { saveRecordings } from './recordings.ts';
+import { noteTime, secondsToName, stage } from './timing.ts';
 
 export const named = (findings) => findings.map(({ cause, subject }) => `${cause} ${subject}`);
 
@@ -23,60 +25,74 @@ export async function raisedSince(since, nodes = NODES) {
   );
 }
 
-/** Takes effect at the next restart. */
-export const putSettings = (settings) =>
-  kubectl(
-    '-n',
-    'pathprobe',
-    'patch',
-    'configmap',
-    'pathprobe',
-    '-p',
-    JSON.stringify({ data: { 'settings.yaml': JSON.stringify(settings) } }),
-  );
+const namesOf = (expected) =>
+  expected.flatMap(({ cause, subjects }) => subjects.map((subject) => `${cause} ${subject}`));
 
-export async function restartAgents() {
-  await kubectl('-n', 'pathprobe', 'rollout', 'restart', 'daemonset');
-  await rolledOut();
+function assertNamed(findings, expected) {
+  assert.deepEqual(
+    named(findings),
+    namesOf(expected),
+    `expected ${namesOf(expected).join('; ')}, and at ${new Date().toISOString()} found ${JSON.stringify(findings, null, 2)}`,
+  );
 }
 
 /** Waits until the cluster's verdict is these findings, in this order, and nothing else. */
 export function diagnosed(...expected) {
   return eventually(async () => {
     const { findings } = await clusterVerdict();
-    assert.deepEqual(
-      named(findings),
-      expected.flatMap(({ cause, subjects }) => subjects.map((subject) => `${cause} ${subject}`)),
-    );
-    for (const { cause, severity = 'critical', says = /./ } of expected) {
+    assertNamed(findings, expected);
+    for (const { cause, severity = 'critical', subjectKind, says = /./, evidence } of expected) {
       const finding = findings.find((one) => one.cause === cause);
-      assert.equal(finding.severity, severity);
-      assert.match(JSON.stringify(finding), says);
+      const text = JSON.stringify(finding);
+      assert.equal(finding.severity, severity, `not ${severity}: ${text}`);
+      assert.match(text, says);
+      if (subjectKind) assert.equal(finding.subjectKind, subjectKind);
+      if (evidence)
+        assert.ok(
+          finding.evidence.some((line) => evidence.test(line)),
+          `no evidence matches ${evidence}: ${text}`,
+        );
     }
     return findings;
   }, 180_000);
 }
 
-/** A pod's name is known only in the running lab. */
-export const resolved = async (scenario) => ({ ...scenario, subjects: await scenario.subjects() });
+/** Requires that the cluster's verdict is these findings, and nothing else, at every poll for a while. */
+export async function stays(ms, ...expected) {
+  for (const end = performance.now() + ms; performance.now() < end; await sleep(700)) {
+    assertNamed((await clusterVerdict()).findings, expected);
+  }
+}
+
+/** The findings that a scenario must give. A pod's name is known only in the running lab. */
+export const expectedOf = async (scenario) => [
+  { ...scenario, subjects: await scenario.subjects() },
+  ...(scenario.also ?? []),
+];
 
 /** Breaks the lab in one way or several at once, holds the diagnosis to them, runs `during`, and mends it. */
 export async function replay(oneOrSeveral, during = () => sleep(1000)) {
   await healthy();
   const since = new Date().toISOString();
-  const scenarios = await Promise.all([oneOrSeveral].flat().map(resolved));
-  for (const scenario of scenarios) await fault(scenario.fault, 'on');
+  const scenarios = [oneOrSeveral].flat();
+  const expected = (await Promise.all(scenarios.map(expectedOf))).flat();
+  const staged = [];
   try {
-    await diagnosed(...scenarios);
+    let brokenAt;
+    for (const scenario of scenarios) {
+      brokenAt = await stage(scenario.fault);
+      staged.push(scenario.fault);
+    }
+    // A wrong diagnosis is worth a recording too.
+    const findings = await diagnosed(...expected).finally(() => saveRecordings(staged.join('+')));
+    if (scenarios.length === 1) noteTime(scenarios[0], secondsToName(findings, brokenAt));
+    await stays(Math.max(...scenarios.map(({ staysMs = 0 }) => staysMs)), ...expected);
     await during();
   } finally {
-    for (const scenario of scenarios) await fault(scenario.fault, 'off');
+    for (const name of staged) await fault(name, 'off');
   }
   await healthy();
-  const broken = scenarios.flatMap(({ subjects, alsoBlamed = [] }) => [...subjects, ...alsoBlamed]);
-  assert.deepEqual(
-    (await raisedSince(since)).filter(({ subject }) => !broken.includes(subject)),
-    [],
-    'something healthy was blamed',
-  );
+  const broken = expected.flatMap(({ subjects, alsoBlamed = [] }) => [...subjects, ...alsoBlamed]);
+  const blamed = (await raisedSince(since)).filter(({ subject }) => !broken.includes(subject));
+  assert.deepEqual(blamed, [], 'something healthy was blamed');
 }

@@ -17,12 +17,23 @@ import {
 import { throughPodProxy, throughPortForward } from './pages.ts';
 import { dashboardQueries, firing, query, startPrometheus } from './prometheus.ts';
 import { staysQuiet } from './quiet.ts';
-import { healthy, named, putSettings, replay, restartAgents } from './replay.ts';
-import { CUSTOM_CHECKS, FROM_THE_FIELD, INCIDENTS, scenarioOf } from './scenarios.ts';
+import { healthy, named, replay } from './replay.ts';
+import { CUSTOM_CHECKS, INCIDENTS, SAMPLE, scenarioOf } from './scenarios.ts';
 import { allRatiosAreOne, SEEN } from './seen.ts';
+import { putSettings, restartAgents, useSettings } from './settings.ts';
 import { withLab } from './with-lab.ts';
 
-// One lab, in the order written: each test leaves it healthy for the next.
+// One lab. Each test sets up what it needs, which costs nothing when an earlier one has done so.
+
+// With a short window, ratios follow a fault and its mend sooner. Diagnosis does not use it.
+const SETTINGS = { window: '15s', custom: CUSTOM_CHECKS };
+
+/** Makes sure that Prometheus has seen a finding and paged for it. */
+async function havePaged() {
+  const pages = () => query('count_over_time(ALERTS{alertname="PathprobeFinding", alertstate="firing"}[1h])');
+  if ((await pages()).length > 0) return;
+  await replay(INCIDENTS[0], () => eventually(async () => expect(await pages()).not.toEqual([])));
+}
 
 withLab();
 beforeAll(async () => {
@@ -100,8 +111,7 @@ describe('healthy', () => {
 
 describe('no incident', () => {
   test('a rolling restart of both DaemonSets and of CoreDNS leaves no failure, no alert and no stale series', async () => {
-    // From here on the window is short, so that ratios follow a fault and its mend sooner. Diagnosis does not use it.
-    await putSettings({ window: '15s', custom: CUSTOM_CHECKS });
+    await putSettings(SETTINGS);
     await staysQuiet(async () => {
       await kubectl('-n', 'kube-system', 'rollout', 'restart', 'deployment/coredns');
       await restartAgents();
@@ -146,6 +156,8 @@ describe('no incident', () => {
 });
 
 describe('the five incidents', () => {
+  beforeAll(() => useSettings(SETTINGS));
+
   const alsoDuring = {
     async 'pods-cannot-reach-api'() {
       const [status, check] = await Promise.all([plugin('status'), checkOn('w1', '--json')]);
@@ -190,22 +202,25 @@ describe('the five incidents', () => {
   });
 
   test('every query of the dashboard has data', async () => {
+    await havePaged();
     const queries = dashboardQueries();
     expect(queries.length).toBeGreaterThan(10);
-    for (const expression of queries) expect(await query(expression), expression).not.toEqual([]);
+    for (const expression of queries)
+      await eventually(async () => expect(await query(expression), expression).not.toEqual([]));
   });
 });
 
 describe('more faults', () => {
-  test.each(FROM_THE_FIELD)('$fault is named $cause', (scenario) => replay(scenario));
+  beforeAll(() => useSettings(SETTINGS));
 
-  // Unrelated faults at once are as many findings, lowest layer first. The matrix replays each of our own alone.
-  test.each([
-    'pod-address-taken, api-port-blocked, one-dns-replica-lies',
-    'api-certificate-foreign, all-dns-replicas-mute, database-blocked, agent-paused',
-  ])('%s', (faults) => replay(faults.split(', ').map(scenarioOf)));
+  test.each(SAMPLE)('$fault is named $cause', (scenario) => replay(scenario));
 
+  test('four unrelated faults at once are four findings, lowest layer first', () =>
+    replay(['api-certificate-foreign', 'all-dns-replicas-mute', 'database-blocked', 'agent-paused'].map(scenarioOf)));
+
+  // Last, so that the minute for which a page lingers has passed.
   test('the pages of the five incidents have resolved', async () => {
+    await havePaged();
     const stillFiring = async () =>
       (await firing()).filter(({ labels }) => INCIDENTS.some(({ cause }) => cause === labels.cause));
     await eventually(async () => expect(await stillFiring()).toEqual([]));

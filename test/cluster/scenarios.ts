@@ -16,8 +16,12 @@ const replicaOn = (node) => async () => [
 ];
 
 /**
- * Each fault of test/lab/fault, and what must be said of it. `says` is matched against the finding's JSON.
- * `partial` marks faults that let some probes through. `alsoBlamed` is what a node may name from its own side.
+ * Each fault of test/lab/fault, and what must be said of it.
+ * - `says` is matched against the finding's JSON, and `evidence` against each line of its evidence.
+ * - `also` lists the further findings of a fault that has several, in their order.
+ * - `staysMs` is how long the findings must then hold without a gap.
+ * - `partial` marks faults that let some probes through.
+ * - `alsoBlamed` is what a node may name from its own side.
  */
 const scenario = (fault, cause, subjects, more = {}) => ({
   fault,
@@ -40,7 +44,10 @@ export const INCIDENTS = [
 
 export const FROM_THE_FIELD = [
   scenario('mtu-black-hole', 'mtu_black_hole', 'w2', { says: /1400 bytes/ }),
-  scenario('forwarding-off', 'forwarding_off', 'w1', { says: /ip_forward is 0/ }),
+  scenario('forwarding-off', 'forwarding_off', 'w1', {
+    says: /ip_forward is 0/,
+    evidence: /first failure.*ip_forward/,
+  }),
   scenario('bridge-netfilter-off', 'bridge_netfilter_off', 'w1', { partial: true }),
   scenario('bridge-hairpin-off', 'service_hairpin_broken', 'w1'),
   scenario('one-dns-replica-mute', 'dns_replica_failing', replicaOn('w2')),
@@ -55,6 +62,35 @@ export const FROM_THE_FIELD = [
 export const OVERLAY_BLOCKED = scenario('overlay-port-blocked', 'pod_routing_broken', 'cluster', {
   says: /udp port 8472/,
 });
+
+export const VXLAN_CHECKSUM = scenario('vxlan-checksum', 'host_to_service_broken', 'cluster', { says: /checksum/ });
+
+/** Faults for which it is easy to blame the wrong place, or too many places, or too few. */
+export const HARD_TO_PLACE = [
+  scenario('one-link-broken', 'link_broken', 'cp3,w2', { subjectKind: 'link', evidence: /last hop/ }),
+  scenario('one-link-drops-tcp', 'link_broken', 'w1,w2', { subjectKind: 'link', says: /TCP/ }),
+  scenario('worker-barred-from-one-api', 'api_server_unreachable', 'w1'),
+  scenario('overlapping-bridge', 'route_conflict', 'w2', {
+    says: /10\.240\.0\.12\/31.*docker0/,
+    evidence: /first failure.*docker0/,
+  }),
+  scenario('loss-and-dns-down', 'packet_loss', 'cluster', {
+    also: [{ cause: 'dns_down', subjects: ['cluster'] }],
+    staysMs: 20_000,
+    partial: true,
+  }),
+  // Until the third outage shows a rhythm, w2 may be called unreachable.
+  scenario('flapping-link', 'link_flapping', 'w2', { says: /every (19|20|21) s/, staysMs: 45_000, partial: true }),
+  scenario('node-local-dns-dead', 'dns_down', 'w1', { says: /cache/ }),
+  scenario('ecmp-member-dead', 'packet_loss', 'b', { says: /source port \d+/, alsoBlamed: ['a'], partial: true }),
+  // The hairpin is probed rarely, so a second finding about it would come late.
+  scenario('node-drops-bridged-packets-too', 'pod_routing_broken', 'cp3', { staysMs: 15_000 }),
+  scenario('strict-node-firewall', 'port_filtered', 'w2', { severity: 'warning' }),
+];
+
+/** The Service of test/lab/web.yaml. */
+export const WEB_SERVICE = 'default/web:80';
+export const BACKEND_MUTE = scenario('service-backend-mute', 'custom_check_failing', WEB_SERVICE, { partial: true });
 
 /** For the causes that no incident has shown. */
 export const OUR_OWN = [
@@ -87,8 +123,20 @@ export const RESTAGED = [
   scenario('redirect-on-one-node', 'hairpin_redirect_missing', 'cp2'),
 ];
 
-export const scenarioOf = (name) =>
-  [...INCIDENTS, ...FROM_THE_FIELD, ...OUR_OWN, ...RESTAGED].find(({ fault }) => fault === name);
+/** All that work on the routed lab, given `CUSTOM_CHECKS`. */
+export const ROUTED = [...INCIDENTS, ...FROM_THE_FIELD, ...HARD_TO_PLACE, ...OUR_OWN, ...RESTAGED];
+
+export const scenarioOf = (name) => ROUTED.find(({ fault }) => fault === name);
+
+/** What CI replays beside the incidents. The matrix has the rest. */
+export const SAMPLE = [
+  'one-link-broken',
+  'overlapping-bridge',
+  'loss-and-dns-down',
+  'forwarding-off',
+  'node-cut-off',
+  'mtu-black-hole',
+].map(scenarioOf);
 
 /** The custom check that `database-blocked` breaks. */
 export const CUSTOM_CHECKS = [{ name: 'database', type: 'tcp', host: '10.240.0.1', port: 2379, variant: 'pod' }];

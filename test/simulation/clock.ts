@@ -78,46 +78,52 @@ export class Clock {
   }
 }
 
-function dateOn(clock) {
-  const now = () => EPOCH + Math.floor(clock.now);
-  return class extends Date {
-    static now = now;
+/** The running trial's. The replacements are the same for every trial, or V8 would compile the agent anew for each. */
+const current = { clock: undefined, random: undefined };
 
-    constructor(...parts) {
-      super(...(parts.length > 0 ? parts : [now()]));
-    }
-  };
+const wallClock = () => EPOCH + Math.floor(current.clock.now);
+
+class VirtualDate extends Date {
+  static now = wallClock;
+
+  constructor(...parts) {
+    super(...(parts.length > 0 ? parts : [wallClock()]));
+  }
 }
+
+function cancel(timer) {
+  if (timer) timer.run = undefined;
+}
+
+const sleep = (ms, value) =>
+  new Promise((resolve) =>
+    current.clock.after(ms, () => {
+      current.clock.hasPromises = true;
+      resolve(value);
+    }),
+  );
+
+const REPLACEMENTS = [
+  [performance, 'now', () => current.clock.now],
+  [globalThis, 'Date', VirtualDate],
+  [globalThis, 'setTimeout', (run, ms) => current.clock.after(ms >= 1 ? ms : 1, run)],
+  [globalThis, 'setImmediate', (run) => current.clock.after(0, run)],
+  [globalThis, 'clearTimeout', cancel],
+  [globalThis, 'clearImmediate', cancel],
+  [timers, 'setTimeout', sleep],
+  [Math, 'random', () => current.random.next()],
+];
 
 /** Runs `work` with the process's time and randomness replaced. */
 export async function withClock(clock, random, work) {
-  const cancel = (timer) => {
-    if (timer) timer.run = undefined;
-  };
-  const sleep = (ms, value) =>
-    new Promise((resolve) =>
-      clock.after(ms, () => {
-        clock.hasPromises = true;
-        resolve(value);
-      }),
-    );
-  const replacements = [
-    [globalThis, 'performance', { now: () => clock.now }],
-    [globalThis, 'Date', dateOn(clock)],
-    [globalThis, 'setTimeout', (run, ms) => clock.after(ms >= 1 ? ms : 1, run)],
-    [globalThis, 'setImmediate', (run) => clock.after(0, run)],
-    [globalThis, 'clearTimeout', cancel],
-    [globalThis, 'clearImmediate', cancel],
-    [timers, 'setTimeout', sleep],
-    [Math, 'random', random.next],
-  ];
-  const originals = replacements.map(([object, key]) => Object.getOwnPropertyDescriptor(object, key));
-  for (const [object, key, value] of replacements) Object.defineProperty(object, key, { value, configurable: true });
+  Object.assign(current, { clock, random });
+  const originals = REPLACEMENTS.map(([object, key]) => object[key]);
+  for (const [object, key, value] of REPLACEMENTS) object[key] = value;
   syncBuiltinESMExports();
   try {
     return await work();
   } finally {
-    replacements.forEach(([object, key], index) => Object.defineProperty(object, key, originals[index]));
+    REPLACEMENTS.forEach(([object, key], index) => (object[key] = originals[index]));
     syncBuiltinESMExports();
   }
 }

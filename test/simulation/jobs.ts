@@ -1,14 +1,29 @@
 import { fork } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { buildSync } from 'esbuild';
+
+/** Agents make much short-lived garbage, which a larger young generation collects less often. */
+const NODE_FLAGS = ['--max-semi-space-size=32'];
+
+/** Bundled as the product is, the agents run faster than under tsx, which names each closure as it is made. */
+function bundleWorker(directory) {
+  const outfile = join(directory, 'worker.cjs');
+  const entry = fileURLToPath(new URL('worker.ts', import.meta.url));
+  buildSync({ entryPoints: [entry], outfile, bundle: true, platform: 'node', logLevel: 'error' });
+  return outfile;
+}
 
 /** Runs the trials in child processes, and gives their results in the order of `ids`. */
-export async function runInJobs(ids, jobs, onResult) {
+export async function runInJobs(ids, jobs, onResult = () => {}) {
+  const directory = mkdtempSync(join(tmpdir(), 'pathprobe-simulation-'));
   const results = [];
   let next = 0;
-  const job = () =>
+  const job = (worker) =>
     new Promise((resolve, reject) => {
-      // Agents make much short-lived garbage, which a larger young generation collects less often.
-      const execArgv = [...process.execArgv, '--max-semi-space-size=64'];
-      const child = fork(new URL('worker.ts', import.meta.url), { execArgv });
+      const child = fork(worker, { execArgv: NODE_FLAGS });
       let index;
       const feed = () => {
         index = next++;
@@ -20,9 +35,18 @@ export async function runInJobs(ids, jobs, onResult) {
         onResult(result);
         feed();
       });
-      child.on('exit', (code) => (code === 0 ? resolve() : reject(new Error(`trial ${ids[index]} did not finish`))));
+      child.on('exit', (code) => {
+        if (code === 0) return resolve();
+        next = ids.length;
+        reject(new Error(`trial ${ids[index]} did not finish`));
+      });
       feed();
     });
-  await Promise.all(Array.from({ length: Math.min(jobs, ids.length) }, job));
+  try {
+    const worker = bundleWorker(directory);
+    await Promise.all(Array.from({ length: Math.min(jobs, ids.length) }, () => job(worker)));
+  } finally {
+    rmSync(directory, { recursive: true });
+  }
   return results;
 }

@@ -6,7 +6,7 @@ import { addNode, addPod } from './world.ts';
 
 const VARIANTS = ['host', 'pod'];
 /** An agent that leaves goes on answering, so that its peers hear the goodbye. */
-const GOODBYE_MS = 6000;
+const GOODBYE_MS = 6250;
 
 /** The pod has its address, and nothing listens yet. It is also the owner of the agent's timers. */
 export function createAgent(world, node, variant) {

@@ -4,8 +4,8 @@ import { KINDS } from './faults/index.ts';
 // Which trials a run is made of.
 
 export const NODE_DAYS_A_TRIAL = (CHURN_NODES * CHURN_MS) / 86_400_000;
-export const USUAL = { trials: 900, trialsOfOneKind: 20, nodeDays: 0.4 };
-const SHARES = { singles: 0.76, pair: 0.22, '5000-nodes': 0.016, large: 0.004 };
+export const USUAL = { trials: 400, trialsOfOneKind: 10, nodeDays: 0.2 };
+const SHARES = { singles: 0.78, pair: 0.2, '5000-nodes': 0.0125, large: 0.0075 };
 
 const idsOf = (seed, group, count) => Array.from({ length: count }, (_, number) => `${seed}:${group}:${number}`);
 

@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import { runInJobs } from './jobs.ts';
+import { describeTrial, isFlawed } from './scorecard.ts';
+import { runTrial } from './trial.ts';
+
+// A slice of `npm run accuracy`, with a fixed seed and small clusters.
+
+const SLICE = [
+  'node-cut-off',
+  'lossy-node',
+  'one-link-broken',
+  'overlapping-bridge',
+  'stricter-firewall',
+  'one-pod-route-missing',
+  'api-server-answers-401',
+  'node-local-dns-dead',
+  'rollout',
+  'pair',
+].map((group) => `1:${group}:0`);
+
+test('simulated faults get exactly the right findings', { timeout: 180_000 }, async () => {
+  const results = await runInJobs(SLICE, 1);
+  expect(results.filter(isFlawed).map(describeTrial)).toEqual([]);
+});
+
+test('the same seed gives the same timeline, and another seed another', async () => {
+  const first = await runTrial('1:node-cut-off:0');
+  const other = await runTrial('1:node-cut-off:1');
+  const again = await runTrial('1:node-cut-off:0');
+  expect(first.timeline.map(({ event }) => event)).toContain('finding_raised');
+  expect(again).toEqual(first);
+  expect(other.timeline).not.toEqual(first.timeline);
+});
+
+test('a trial gives back the real clock and randomness', async () => {
+  const real = () => [performance.now, Date, setTimeout, clearTimeout, setImmediate, Math.random];
+  const before = real();
+  await runTrial('1:nothing:1');
+  expect(real()).toEqual(before);
+});

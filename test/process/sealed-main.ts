@@ -7,3 +7,4 @@ if (!isSealed()) throw new Error('this is not a sealed namespace');
 const scenarios = { ...OUTAGES, ...NON_INCIDENTS };
 await scenarios[process.argv[2]!]!();
 process.exit(0);
+process.exit(0);

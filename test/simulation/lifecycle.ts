@@ -20,7 +20,9 @@ export function createAgent(world, node, variant) {
 function run(world, pod) {
   if (pod.node.off) return;
   pod.state = 'running';
-  world.clock.as(pod, () => runAgent(world, pod));
+  // For the rest of this event, since the agent sets its first timers from a promise.
+  world.clock.owner = pod;
+  runAgent(world, pod);
 }
 
 /** The agents that are there from the start. They start out of step, but all listen before any probes. */

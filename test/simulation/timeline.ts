@@ -28,8 +28,8 @@ export class Timeline {
     this.entries.push({ ...entry, cause, subject, severity, summary });
   };
 
-  mark(event, summary) {
-    this.entries.push({ at: this.#world.clock.now, event, summary });
+  mark(event, summary, findings) {
+    this.entries.push({ at: this.#world.clock.now, event, summary, findings });
   }
 
   /** No running agent has a finding. */

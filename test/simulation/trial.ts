@@ -48,7 +48,7 @@ async function watch(scenario, expected, timeline) {
     await world.clock.advance(STEP_MS);
     const verdict = timeline.isQuiet() ? [] : clusterVerdict(world, home);
     const said = verdict.map(describeFinding).join('; ');
-    if (said !== shown) timeline.mark('verdict', said || 'nothing');
+    if (said !== shown) timeline.mark('verdict', said || 'nothing', verdict);
     shown = said;
     rightMs = isRight(scenario, expected, verdict) ? rightMs + STEP_MS : 0;
     if (rightMs >= steadyMs && elapsedMs >= watchMs) return { verdict, steady: true };
@@ -106,7 +106,11 @@ async function play(scenario) {
   if (steady && scenario.mends) complain('after the fix, raised', await mend(scenario, expected, timeline));
 
   const raised = timeline.raised();
-  const first = raised.find((finding) => finding.at >= faultAt && expected.some((wanted) => matches(wanted, finding)));
+  const isExpected = (finding) => expected.some((wanted) => matches(wanted, finding));
+  // Some findings exist only in the merged verdict.
+  const first =
+    raised.find((finding) => finding.at >= faultAt && isExpected(finding)) ??
+    timeline.entries.find(({ findings }) => findings?.some(isExpected));
   return {
     names,
     shape: describeShape(world.shape),

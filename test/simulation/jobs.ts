@@ -7,12 +7,22 @@ import { buildSync } from 'esbuild';
 
 /** Agents make much short-lived garbage, which a larger young generation collects less often. */
 const NODE_FLAGS = ['--max-semi-space-size=32'];
+/** For the CommonJS dependencies in the bundle. */
+const REQUIRE = "const require = (await import('node:module')).createRequire(import.meta.url);";
 
 /** Bundled as the product is, the agents run faster than under tsx, which names each closure as it is made. */
 function bundleWorker(directory) {
-  const outfile = join(directory, 'worker.cjs');
+  const outfile = join(directory, 'worker.mjs');
   const entry = fileURLToPath(new URL('worker.ts', import.meta.url));
-  buildSync({ entryPoints: [entry], outfile, bundle: true, platform: 'node', logLevel: 'error' });
+  buildSync({
+    entryPoints: [entry],
+    outfile,
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    banner: { js: REQUIRE },
+    logLevel: 'error',
+  });
   return outfile;
 }
 

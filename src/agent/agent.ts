@@ -22,8 +22,10 @@ import { silentAgents } from './silent-agents.ts';
  */
 const PACE = {
   calm: { tickMs: 1000, diagnoseMs: 5000, afterChangeMs: 300 },
-  decided: { tickMs: 225, diagnoseMs: 2000, afterChangeMs: 900 },
-  undecided: { tickMs: 115, diagnoseMs: 340, afterChangeMs: 340 },
+  decided: { tickMs: 225, diagnoseMs: 2700, afterChangeMs: 900 },
+  /** The fault is partial, or a finding is clearing: either takes seconds. */
+  waiting: { tickMs: 225, diagnoseMs: 900, afterChangeMs: 900 },
+  urgent: { tickMs: 115, diagnoseMs: 340, afterChangeMs: 340 },
 };
 /** The node's other agent is asked no more often than this. */
 const SIBLING_MS = 650;
@@ -67,7 +69,13 @@ export class Agent {
       agentOn(source.current().agents, this.prober.inventory.node, variant),
     );
     this.analyst = new Analyst(options, this.prober, this.sibling);
-    this.prober.onChange = () => this.hurry();
+    this.prober.onChange = (key) => {
+      // A partial fault's checks flip all the time, and that is no news.
+      const isKnown = this.analyst.decision.memory.tracked.some(
+        ({ raised, conclusion }) => raised && conclusion.symptoms.includes(key),
+      );
+      if (!isKnown) this.hurry();
+    };
     this.sibling.onSnapshot = ({ troubled, peerReports }, at) => {
       this.prober.peerNews.takeRelayed(peerReports, at);
       if (troubled && this.analyst.decision.memory.tracked.length === 0) this.hurry();
@@ -130,10 +138,10 @@ export class Agent {
   }
 
   private pace(troubled: boolean): (typeof PACE)['calm'] {
-    const { undecided, findings, probes } = this.analyst.decision;
-    if (undecided) return PACE.undecided;
+    const { undecided, urgent, findings, probes } = this.analyst.decision;
+    if (undecided) return urgent ? PACE.urgent : PACE.waiting;
     if (!troubled && probes.size === 0) return PACE.calm;
-    return findings.length > 0 ? PACE.decided : { ...PACE.decided, afterChangeMs: PACE.undecided.afterChangeMs };
+    return findings.length > 0 ? PACE.decided : { ...PACE.decided, afterChangeMs: PACE.urgent.afterChangeMs };
   }
 
   private tick(): void {
@@ -146,7 +154,7 @@ export class Agent {
     if (now - this.diagnosedAt >= gapMs) this.diagnose(troubled, now);
     this.apply(now);
     this.warm ||= this.isWarm(now);
-    this.tickIn(this.changed ? PACE.undecided.tickMs : this.pace(troubled).tickMs);
+    this.tickIn(this.changed ? PACE.urgent.tickMs : this.pace(troubled).tickMs);
   }
 
   private diagnose(troubled: boolean, now: number): void {

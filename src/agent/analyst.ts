@@ -24,6 +24,7 @@ const STATE_QUESTION = { route: '/v1/state', timeoutMs: 1500, maxBytes: 512 << 1
 const NO_DECISION: Decision = {
   findings: [],
   undecided: false,
+  urgent: false,
   probes: new Map(),
   askForReports: new Set(),
   furtherChecks: NO_FURTHER_CHECKS,

@@ -48,7 +48,7 @@ export class Prober {
   /** When a sample was last lost for want of descriptors or memory. */
   starvedAt = -Infinity;
   /** Called when a check begins or ceases to fail. */
-  onChange: () => void = () => {};
+  onChange: (key: string) => void = () => {};
   /** What the plan was last asked to add, as JSON. */
   private additions = '';
   private startedAt: number | undefined;
@@ -154,6 +154,6 @@ export class Prober {
     }
     if (!outcome.ok && outcome.reason === 'refused' && check.instance) this.roster.refused(check.instance);
     if (!outcome.ok && outcome.discard === 'resources' && sample === taken) this.starvedAt = now;
-    if (series?.failing !== wasFailing && check.use !== 'optional') this.onChange();
+    if (series?.failing !== wasFailing && check.use !== 'optional') this.onChange(this.results.keyOf(check));
   }
 }

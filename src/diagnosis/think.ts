@@ -24,7 +24,7 @@ import {
 import { localise } from './localise/localise.ts';
 import { chooseProbes } from './next-probes.ts';
 import { isEcho, streakOf } from './observations.ts';
-import { FURTHER } from './thresholds.ts';
+import { FURTHER, RAISE } from './thresholds.ts';
 import { findingsOf, track, type Tracked } from './tracker.ts';
 
 /** What one decision hands on to the next. */
@@ -42,6 +42,8 @@ export interface Decision {
   findings: Finding[];
   /** Failures are being looked into that have no finding yet, or a finding is about to clear. */
   undecided: boolean;
+  /** An outage may become a finding at any moment, so the next diagnosis should follow soon. */
+  urgent: boolean;
   /** To the scheduler: extra probes of this agent's checks, by observation key. */
   probes: Map<string, ExtraProbes>;
   /** The keys of the echoes whose extra probes ask the peer for its report. */
@@ -96,10 +98,12 @@ export function think(evidence: Evidence, memory: Memory, now: number, causes: C
     evidence,
   );
 
+  const hasStreak = hasUnexplainedStreak(assessments, evidence);
+
   return {
     findings: findingsOf(tracked),
-    undecided:
-      tracked.some((entry) => !entry.raised || entry.lastSeen < now) || hasUnexplainedStreak(assessments, evidence),
+    undecided: hasStreak || tracked.some((entry) => !entry.raised || entry.lastSeen < now),
+    urgent: hasStreak || open.some(({ fault }) => !fault.partial && now - fault.since < RAISE.urgentMs),
     probes: chooseProbes({ open, closed, outages, witnesses: asked }, evidence, now),
     askForReports: new Set(asked.map(({ key }) => key)),
     furtherChecks: {

@@ -55,6 +55,8 @@ export const RAISE = {
   /** Longer than a Service proxy takes to follow a change of backends. */
   partialSpanMs: 5000,
   leastLossRate: 0.02,
+  /** Nearly every outage is named within this time, and diagnosis runs more often until then. */
+  urgentMs: 6000,
   /** Time for further checks to be planned, and for peers and the API to answer. */
   holdMs: 1000,
   /** A node's status says whether it is being removed, which makes a page a warning. */
@@ -141,7 +143,7 @@ export const FURTHER = {
   sampledNodes: 3,
   /** Peers to ask for their reports. Each adds a hundred observations to every diagnosis. */
   leastWitnesses: 3,
-  mostWitnesses: 5,
+  mostWitnesses: 4,
   witnessesPerSuspect: 2,
   /** So many of an agent's peers may be chosen for their zone, and not for their place on the ring. */
   zoneSlots: 2,

@@ -55,8 +55,28 @@ export interface Component {
   other: string;
 }
 
+/** Far above what one cluster has at a time. It only keeps departed nodes and pods from piling up. */
+const MOST_KNOWN = 3000;
+const known = new Map<ComponentKind, Map<string, Map<string, Component>>>();
+let knownCount = 0;
+
+/** Gives the same object for the same component, so that routes can be compared without comparing strings. */
 export function component(kind: ComponentKind, name = '', other = ''): Component {
-  return { id: `${kind} ${name} ${other}`, kind, name, other };
+  const found = known.get(kind)?.get(name)?.get(other);
+  if (found) return found;
+  const byName = known.get(kind) ?? new Map<string, Map<string, Component>>();
+  const byOther = byName.get(name) ?? new Map<string, Component>();
+  const made = { id: `${kind} ${name} ${other}`, kind, name, other };
+  known.set(kind, byName.set(name, byOther.set(other, made)));
+  knownCount++;
+  return made;
+}
+
+/** Call it between diagnoses, and never while routes are being compared. */
+export function trimComponents(): void {
+  if (knownCount < MOST_KNOWN) return;
+  for (const [kind, byName] of known) if (!byName.has('')) known.delete(kind);
+  knownCount = 0;
 }
 
 /** "Near" and "far" are a flow's two ends, as seen from the node that a component is named after. */

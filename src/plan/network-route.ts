@@ -1,5 +1,5 @@
 import type { Variant } from '../model/terms.ts';
-import { component, TRAIT, type Component, type Route, type Traits } from './components.ts';
+import { component, TRAIT, type Component, type Hop, type Route, type Traits } from './components.ts';
 
 /** One end of a flow. It has no node if it is outside the cluster, or we do not know where it is. */
 export interface End {
@@ -20,18 +20,17 @@ export interface Layout {
 
 const NETWORK = component('network');
 
-export const sureHop = (part: Component, traits: Traits): Route[number] => ({
+export const hop = (part: Component, traits: Traits, share: number, certainty: number): Hop => ({
   component: part,
   traits,
-  share: 1,
-  certainty: 1,
+  share,
+  certainty,
 });
 
+export const sureHop = (part: Component, traits: Traits): Hop => hop(part, traits, 1, 1);
+
 /** The component can explain the probe's failure, and its success proves nothing. */
-export const possibleHop = (part: Component, traits: Traits): Route[number] => ({
-  ...sureHop(part, traits),
-  certainty: 0,
-});
+export const possibleHop = (part: Component, traits: Traits): Hop => hop(part, traits, 1, 0);
 
 /** The flow's own traits, and those that follow from its ends. */
 export function traitsOf({ from, to, traits }: Flow): Traits {
@@ -68,7 +67,7 @@ export function networkRoute(flow: Flow, layout: Layout): Route {
 
   const inbound = atDestination(flow);
   route.push(...nodeHops(to.node, inbound), sureHop(NETWORK, outbound));
-  const between = (kind: 'link' | 'zone_link', source: string, destination: string): Route[number] =>
+  const between = (kind: 'link' | 'zone_link', source: string, destination: string): Hop =>
     source < destination
       ? sureHop(component(kind, source, destination), outbound)
       : sureHop(component(kind, destination, source), inbound);

@@ -7,6 +7,7 @@ import { component, TRAIT, type Component, type Route, type Traits } from './com
 import {
   atDestination,
   atSource,
+  hop,
   networkRoute,
   possibleHop,
   sureHop,
@@ -93,15 +94,14 @@ function flowOf(check: Check, to: End, traits: Traits = 0): Flow {
 /** Spreads a probe evenly over the backends. `front` is on the way to each of them. */
 function oneOf(backends: Backend[], front: Component[], certainty = 1): Route {
   const current = backends.filter(({ former }) => !former).length;
-  return backends.flatMap(({ flow, route, former }) => {
+  const all: Route = [];
+  for (const { flow, route, former } of backends) {
     const share = 1 / (former ? current + 1 : current);
-    const behind = route.map((hop) => ({
-      ...hop,
-      share: hop.share * share,
-      certainty: former ? 0 : hop.certainty * certainty,
-    }));
-    return former ? behind : [...behind, ...front.map((part) => ({ ...sureHop(part, traitsOf(flow)), share }))];
-  });
+    for (const step of route)
+      all.push(hop(step.component, step.traits, step.share * share, former ? 0 : step.certainty * certainty));
+    if (!former) for (const part of front) all.push(hop(part, traitsOf(flow), share, 1));
+  }
+  return all;
 }
 
 const proxiesOf = ({ source }: Check): Component[] => [component('proxy', source), ALL_PROXIES];
@@ -111,7 +111,7 @@ function unknownBackend(check: Check, variant: Variant, traits: Traits, topology
   const flow = flowOf(check, { node: undefined, variant }, traits);
   return {
     flow,
-    route: networkRoute(flow, topology).map((hop) => possibleHop(hop.component, hop.traits | TRAIT.betweenNodes)),
+    route: networkRoute(flow, topology).map((step) => possibleHop(step.component, step.traits | TRAIT.betweenNodes)),
   };
 }
 
@@ -160,8 +160,8 @@ function apiAddress(check: Check, node: string | undefined, name: string, topolo
   });
   const flow = flowOf(check, OUTSIDE, TRAIT.api);
   // The balancer may have noticed a dead server, and stopped using it.
-  const behind = oneOf(servers, [], UNEVEN_BACKENDS).map((hop) =>
-    hop.component === ALL_API_SERVERS || hop.component.kind === 'balancer_hairpin' ? { ...hop, certainty: 1 } : hop,
+  const behind = oneOf(servers, [], UNEVEN_BACKENDS).map((step) =>
+    step.component === ALL_API_SERVERS || step.component.kind === 'balancer_hairpin' ? { ...step, certainty: 1 } : step,
   );
   const front = [component('balancer', name), component('api_server_access', check.source, name)];
   return { flow, route: [...behind, ...front.map((part) => sureHop(part, atSource(flow)))] };
@@ -216,7 +216,7 @@ function nameserverRoute(check: Check, topology: Topology): Route {
   if (!topology.isNodeLocalDns(check.address)) return [...behindProxy, ...name];
 
   // A cache goes on answering for a while, whatever breaks behind it.
-  const behindCache = behindProxy.map((hop) => ({ ...hop, certainty: 0 }));
+  const behindCache = behindProxy.map((step) => ({ ...step, certainty: 0 }));
   return [...behindCache, sureHop(component('dns_cache', check.source), traits), ...name];
 }
 

@@ -12,8 +12,8 @@ export interface Hypothesis {
   cost: number;
 }
 
-/** By check, the share of its probes that a fault may stop, and the share that it surely does. */
-export interface Exposure {
+/** By the suspect's own index of a check: the share of its probes that a fault may stop, and that it surely does. */
+interface Exposure {
   possible: number[];
   sure: number[];
 }
@@ -22,8 +22,7 @@ export interface Exposure {
 export interface Hit {
   sample: Sample;
   share: number;
-  /** What the successes since the previous hit cost if the fault was active: in an outage, and for each unit of loss. */
-  outageCost: number;
+  /** The successes since the previous hit: their number for loss, and else what they cost. */
   successes: number;
 }
 
@@ -34,60 +33,54 @@ export interface Fit extends Hypothesis {
   episodes: Hit[][];
   /** How much likelier it makes the probes, in nats. */
   gain: number;
-  /** The part of the gain that it has lost to successes, and to starting and ending. */
-  penalty: number;
   ongoing: boolean;
 }
 
-export function exposureTo({ suspect, mode, scope }: Hypothesis, checkCount: number): Exposure {
-  const exposure = { possible: Array<number>(checkCount).fill(0), sure: Array<number>(checkCount).fill(0) };
-  for (const { check, traits, share, certainty } of suspect.hops) {
+function exposureTo({ suspect, mode, scope }: Hypothesis): Exposure {
+  const possible = suspect.checks.map(() => 0);
+  const sure = possible.slice();
+  for (const { index, traits, share, certainty } of suspect.hops) {
     if ((traits & scope) !== scope) continue;
-    exposure.possible[check] = Math.min(1, (exposure.possible[check] ?? 0) + share);
+    possible[index] = Math.min(1, (possible[index] ?? 0) + share);
     // A request may get by with small packets, so only an MTU probe shows that large ones pass.
     if (mode.symptom === 'size' && traits & TRAIT.request) continue;
     // Loss that follows the flow spares pings.
     if (mode.symptom === 'loss' && !(traits & (TRAIT.tcp | TRAIT.udp))) continue;
-    exposure.sure[check] = Math.min(1, (exposure.sure[check] ?? 0) + share * certainty);
+    sure[index] = Math.min(1, (sure[index] ?? 0) + share * certainty);
   }
-  return exposure;
+  return { possible, sure };
 }
 
-/** `settledBefore` is the time up to which failures have had time to come in: they take a deadline longer than successes. */
+/** The checks that surely pass through the fault, each with the share of its probes that do. */
+export function sureShares(hypothesis: Hypothesis): Map<number, number> {
+  const shares = new Map<number, number>();
+  exposureTo(hypothesis).sure.forEach((share, index) => {
+    if (share > 0) shares.set(hypothesis.suspect.checks[index] ?? -1, share);
+  });
+  return shares;
+}
+
+/**
+ * Undefined if it explains no failure. `settledBefore` is the time up to which failures have come in: they take a
+ * deadline longer than successes.
+ */
 export function fit(hypothesis: Hypothesis, samples: Samples, settledBefore: number): Fit | undefined {
-  const { hits, tail } = findHits(hypothesis, samples, settledBefore);
+  const { hits, lastSuccesses } = findHits(hypothesis, samples, settledBefore);
+  if (hits.length === 0) return undefined;
   const isLoss = hypothesis.mode.symptom === 'loss';
-  let best: Fit | undefined;
-  for (const rate of isLoss ? LIKELIHOOD.lossRates : [1]) {
-    const costOf = (hit: Pick<Hit, 'outageCost' | 'successes'>): number =>
-      isLoss ? -Math.log(1 - rate) * hit.successes : hit.outageCost;
-    const { episodes, gain } = bestEpisodes(hits, rate, costOf, isLoss ? Infinity : LIKELIHOOD.furtherOutageCost);
-    const last = episodes.at(-1)?.at(-1);
-    if (!last) continue;
-    const since = hits.slice(hits.lastIndexOf(last) + 1).reduce((sum, hit) => sum + costOf(hit), costOf(tail));
-    const net = gain - Math.min(since, LIKELIHOOD.endedCost);
-    if (best && net <= best.gain) continue;
-    const { suspect, mode, scope, cost } = hypothesis;
-    best = {
-      suspect,
-      mode,
-      scope,
-      cost,
-      rate,
-      episodes,
-      gain: net,
-      penalty: 0,
-      ongoing: since < LIKELIHOOD.endedAfter,
-    };
+  const run = isLoss
+    ? bestLoss(hits, lastSuccesses)
+    : bestRuns(hits, lastSuccesses, 1, 1, LIKELIHOOD.furtherOutageCost);
+  const episodes: Hit[][] = [];
+  for (let chain: Chain | undefined = run.chain; chain; chain = chain.earlier) {
+    episodes.unshift(hits.slice(chain.first, chain.last + 1));
   }
-  if (!best) return undefined;
-  best.penalty = -best.gain;
-  for (const episode of best.episodes) for (const hit of episode) best.penalty += worthOf(hit, best.rate);
-  return best;
+  const { suspect, mode, scope, cost } = hypothesis;
+  return { suspect, mode, scope, cost, episodes, rate: run.rate, gain: run.gain, ongoing: run.ongoing };
 }
 
 /** How much likelier the fault makes one failure. */
-function worthOf({ sample: { chance }, share }: Hit, rate: number): number {
+export function worthOf({ sample: { chance }, share }: Hit, rate: number): number {
   return Math.log(1 + ((1 - chance) * share * rate) / chance);
 }
 
@@ -95,61 +88,104 @@ function findHits(
   hypothesis: Hypothesis,
   samples: Samples,
   settledBefore: number,
-): { hits: Hit[]; tail: Pick<Hit, 'outageCost' | 'successes'> } {
-  const { possible, sure } = exposureTo(hypothesis, samples.checks.length);
+): { hits: Hit[]; lastSuccesses: number } {
+  const { possible, sure } = exposureTo(hypothesis);
   const { causes, symptom } = hypothesis.mode;
+  const isLoss = symptom === 'loss';
+  const successCosts = isLoss ? sure : sure.map(outageCostOf);
   // A fault that silences probes is disproved by any answer, even a bad one.
   const disproves = causes & SILENT ? ANSWERED & ~causes : 0;
+  const stallShare = isLoss && causes & FAILURE.silentConnect ? LIKELIHOOD.stalledByLoss : 1;
+  const { inOrder, indexOfCheck } = samples.through(hypothesis.suspect);
   const hits: Hit[] = [];
-  let outageCost = 0;
   let successes = 0;
-  for (const sample of samples.through(hypothesis.suspect)) {
-    const share = possible[sample.check] ?? 0;
+  for (const sample of inOrder) {
+    const index = indexOfCheck[sample.check] ?? 0;
+    const share = possible[index] ?? 0;
     if (share === 0) continue;
     if (sample.failure & causes) {
-      // Another fault explains it entirely.
+      // Another fault may explain it entirely.
       if (sample.chance >= LIKELIHOOD.whole) continue;
-      const isStall = symptom === 'loss' && sample.failure === FAILURE.noReply && causes & FAILURE.silentConnect;
-      hits.push({ sample, share: isStall ? share * LIKELIHOOD.stalledByLoss : share, outageCost, successes });
-      outageCost = successes = 0;
+      hits.push({ sample, share: sample.failure === FAILURE.noReply ? share * stallShare : share, successes });
+      successes = 0;
     } else if (sample.failure === 0 || sample.failure & disproves) {
-      const exposed = sure[sample.check] ?? 0;
-      if (exposed >= LIKELIHOOD.whole && symptom !== 'loss') outageCost = Infinity;
-      else if (sample.at < settledBefore) outageCost -= exposed < LIKELIHOOD.whole ? Math.log(1 - exposed) : 0;
-      if (sample.at < settledBefore) successes += exposed;
+      const cost = successCosts[index] ?? 0;
+      if (cost === Infinity || sample.at < settledBefore) successes += cost;
     }
   }
-  return { hits, tail: { outageCost, successes } };
+  return { hits, lastSuccesses: successes };
+}
+
+/** What one success costs an outage that stops this share of the check's probes. */
+function outageCostOf(share: number): number {
+  if (share === 0) return 0;
+  return share >= LIKELIHOOD.whole ? Infinity : -Math.log(1 - share);
 }
 
 /** A run of hits, and the runs before it. */
 interface Chain {
-  gain: number;
   first: number;
   last: number;
   earlier: Chain | undefined;
 }
 
+interface Runs {
+  rate: number;
+  gain: number;
+  chain: Chain;
+  ongoing: boolean;
+}
+
+/** Starts at the rate that the hits suggest, and moves on to its neighbours for as long as they fit better. */
+function bestLoss(hits: Hit[], lastSuccesses: number): Runs {
+  const rates = LIKELIHOOD.lossRates;
+  const runsAt = (rate: number): Runs => bestRuns(hits, lastSuccesses, rate, -Math.log(1 - rate), Infinity);
+  const later = hits.slice(hits.length >> 1);
+  const guess = later.length / later.reduce((sum, { successes }) => sum + 1 + successes, 0);
+  const start = Math.max(
+    0,
+    rates.findLastIndex((rate) => rate <= guess),
+  );
+  let best = runsAt(rates[start] ?? guess);
+  for (const neighbours of [rates.slice(start + 1), rates.slice(0, start).reverse()]) {
+    for (const rate of neighbours) {
+      const next = runsAt(rate);
+      if (next.gain <= best.gain) break;
+      best = next;
+    }
+  }
+  return best;
+}
+
 /** Chooses the runs of hits that gain most. Each hit either extends the current run or starts a new one. */
-function bestEpisodes(
-  hits: Hit[],
-  rate: number,
-  costOf: (hit: Hit) => number,
-  furtherCost: number,
-): { episodes: Hit[][]; gain: number } {
-  let best: Chain | undefined;
-  let current: Chain | undefined;
+function bestRuns(hits: Hit[], lastSuccesses: number, rate: number, successCost: number, furtherRunCost: number): Runs {
+  let best: Chain = { first: 0, last: 0, earlier: undefined };
+  let bestGain = -Infinity;
+  let current = { ...best };
+  let gain = -Infinity;
+  let sinceBest = 0;
+  let previous: Hit | undefined;
+  let worth = 0;
   hits.forEach((hit, index) => {
-    const worth = worthOf(hit, rate);
-    const extended = current ? current.gain - costOf(hit) : -Infinity;
-    const restarted = Math.max(0, (best?.gain ?? 0) - furtherCost);
-    current =
-      current && extended >= restarted
-        ? { gain: extended + worth, first: current.first, last: index, earlier: current.earlier }
-        : { gain: restarted + worth, first: index, last: index, earlier: restarted > 0 ? best : undefined };
-    if (!best || current.gain >= best.gain) best = current;
+    // Most hits are worth the same, and logarithms are most of the work.
+    if (hit.share !== previous?.share || hit.sample.chance !== previous.sample.chance) worth = worthOf(hit, rate);
+    previous = hit;
+    const cost = hit.successes * successCost;
+    const restarted = Math.max(0, bestGain - furtherRunCost);
+    if (gain - cost < restarted) current = { first: index, last: index, earlier: restarted > 0 ? best : undefined };
+    gain = Math.max(gain - cost, restarted) + worth;
+    sinceBest += cost;
+    if (gain < bestGain) return;
+    current.last = index;
+    best = current;
+    bestGain = gain;
+    sinceBest = 0;
   });
-  const episodes: Hit[][] = [];
-  for (let chain = best; chain; chain = chain.earlier) episodes.unshift(hits.slice(chain.first, chain.last + 1));
-  return { episodes, gain: best?.gain ?? 0 };
+  sinceBest += lastSuccesses * successCost;
+  return {
+    rate,
+    chain: best,
+    gain: bestGain - Math.min(sinceBest, LIKELIHOOD.endedCost),
+    ongoing: sinceBest < LIKELIHOOD.endedAfter,
+  };
 }

@@ -1,13 +1,13 @@
 // Where is it broken? One method for every fault: see "Localisation" in docs/architecture.md.
 import type { Observation } from '../../model/observation.ts';
-import { traitNames } from '../../plan/components.ts';
+import { traitNames, trimComponents } from '../../plan/components.ts';
 import { routeOf, type Topology } from '../../plan/route.ts';
 import { distinct } from '../../util/groups.ts';
 import { ownObservations, routeTo, zonesOf, type Evidence } from '../evidence.ts';
 import type { Fault, Localised } from '../fault.ts';
 import { isClusterDns, isFailing } from '../observations.ts';
 import { CLEAR, EVIDENCE, LIKELIHOOD } from '../thresholds.ts';
-import { exposureTo, type Fit } from './fit.ts';
+import { sureShares, type Fit } from './fit.ts';
 import { Samples, type Suspect } from './samples.ts';
 import { selectFaults } from './select.ts';
 
@@ -21,6 +21,7 @@ export function localise(evidence: Evidence, now: number): Localised[] {
   const deleted = new Set(nodes.filter((status) => status.deleted && status.name !== node).map(({ name }) => name));
   // Checks with a fixed source port are no fresh flows, so their failures are not independent.
   const checks = evidence.observations.filter((check) => check.role !== 'flow' && !deleted.has(check.node ?? ''));
+  trimComponents();
   const topology = topologyOf(evidence);
   const samples = new Samples(checks, (check) => routeOf(check, topology), now);
   const bias = ({ component: { kind, name } }: Suspect): number =>
@@ -34,13 +35,13 @@ export function localise(evidence: Evidence, now: number): Localised[] {
 
 /** Most diagnoses follow a single lost packet, and must cost next to nothing. */
 function isWorthLocalising(evidence: Evidence, now: number): boolean {
-  const places = ownObservations(evidence)
-    .filter(({ matters }) => matters)
-    .flatMap((check) =>
-      check.attempts
-        .filter(({ at, reason }) => reason && (now - at <= EVIDENCE.windowMs || isFailing(check)))
-        .map(() => check.node ?? check.target),
-    );
+  const places: string[] = [];
+  for (const check of ownObservations(evidence)) {
+    if (!check.matters) continue;
+    for (const { at, reason } of check.attempts) {
+      if (reason && (now - at <= EVIDENCE.windowMs || isFailing(check))) places.push(check.node ?? check.target);
+    }
+  }
   return places.length >= EVIDENCE.leastScatteredFailures || distinct(places).length < places.length;
 }
 
@@ -62,18 +63,15 @@ function topologyOf(evidence: Evidence): Topology {
 
 /** Nothing, if only peers' probes have failed. */
 function asFault(found: Fit, samples: Samples, self: string, now: number): Fault[] {
-  const { sure } = exposureTo(found, samples.checks.length);
   const exposed = new Map<Observation, number>();
-  samples.checks.forEach((check, index) => {
-    if (sure[index]) exposed.set(check, sure[index]);
-  });
+  for (const [check, share] of sureShares(found)) exposed.set(samples.checks[check] as Observation, share);
   const episodes = found.episodes.map((hits) => ({
     start: hits[0]?.sample.at ?? now,
     end: hits.at(-1)?.sample.at ?? now,
   }));
   const { start, end } = episodes.at(-1) ?? { start: now, end: now };
   const failed = (found.episodes.at(-1) ?? [])
-    .flatMap(({ sample }) => samples.checks[sample.check] ?? [])
+    .map(({ sample }) => samples.checks[sample.check] as Observation)
     .filter(({ matters }) => matters);
   const own = failed.filter(({ source }) => source === self);
   const [first, ...rest] = distinct(own).sort((a, b) => (exposed.get(b) ?? 0) - (exposed.get(a) ?? 0));

@@ -1,5 +1,4 @@
 // Finds the faults that best explain what is still unexplained, without trying every scope of every component.
-import type { Traits } from '../../plan/components.ts';
 import { LIKELIHOOD } from '../thresholds.ts';
 import { fit, type Fit, type Hypothesis } from './fit.ts';
 import { MODES, type Mode } from './modes.ts';
@@ -18,65 +17,66 @@ export interface Collector {
   take(found: Fit): void;
 }
 
-/** A hop of a check that has failures, with the most that explaining them could gain. */
-interface FailingHop {
-  check: number;
-  traits: Traits;
-  worth: number;
-}
-
 export const scoreOf = ({ gain, cost }: Fit): number => gain - cost;
 
+/** By check, the most that explaining its failures could gain. */
+type Worth = Float64Array;
+
 export function search(context: Search, suspects: Suspect[], collector: Collector): void {
-  const worthByCheck = new Map<number, number[]>();
-  const starts = suspects.flatMap((suspect) =>
-    MODES[suspect.component.kind].map((mode) => {
-      const worth = worthByCheck.get(mode.causes) ?? unexplainedWorth(context.samples, mode.causes);
-      worthByCheck.set(mode.causes, worth);
-      const failing: FailingHop[] = [];
-      for (const { check, traits } of suspect.hops) {
-        if (worth[check] && (traits & mode.hits) === mode.hits) failing.push({ check, traits, worth: worth[check] });
-      }
+  const worthByKinds = new Map<number, Worth>();
+  const starts = [];
+  for (const suspect of suspects) {
+    for (const mode of MODES[suspect.component.kind]) {
+      const worth = worthByKinds.get(mode.causes) ?? unexplainedWorth(context.samples, mode.causes);
+      worthByKinds.set(mode.causes, worth);
       const hypothesis = { suspect, mode, scope: mode.hits, cost: mode.cost + context.bias(suspect) };
-      return { hypothesis, failing, promise: mostGain(failing) - hypothesis.cost };
-    }),
-  );
+      const most = mostGain(hypothesis, worth);
+      if (most > 0 && collector.wants(most, hypothesis.cost, mode))
+        starts.push({ hypothesis, worth, promise: most - hypothesis.cost });
+    }
+  }
   // A good fit that is found early rules out most of the others unseen.
   starts.sort((a, b) => b.promise - a.promise);
-  for (const { hypothesis, failing } of starts) tryScopes(context, hypothesis, failing, 0, collector);
+  for (const { hypothesis, worth } of starts) tryScopes(context, hypothesis, worth, 0, collector);
 }
 
-function unexplainedWorth({ failures }: Samples, causes: number): number[] {
-  return failures.map((samples) =>
-    samples.reduce((sum, { failure, chance }) => (failure & causes ? sum - Math.log(chance) : sum), 0),
-  );
+function unexplainedWorth({ checks, failures }: Samples, causes: number): Worth {
+  const worth = new Float64Array(checks.length);
+  for (const { check, failure, chance } of failures) {
+    if (failure & causes && chance < LIKELIHOOD.whole) worth[check] = (worth[check] ?? 0) - Math.log(chance);
+  }
+  return worth;
 }
 
-function mostGain(failing: FailingHop[]): number {
-  return failing.reduce((sum, { check, worth }, index) => (failing[index - 1]?.check === check ? sum : sum + worth), 0);
+function mostGain({ suspect, scope }: Hypothesis, worth: Worth): number {
+  let most = 0;
+  let previous = -1;
+  for (const { check, traits } of suspect.failingHops) {
+    if (check === previous || (traits & scope) !== scope) continue;
+    most += worth[check] ?? 0;
+    previous = check;
+  }
+  return most;
 }
 
 /** Tries a hypothesis, and then its narrower scopes if successes speak against it. */
 function tryScopes(
   context: Search,
   hypothesis: Hypothesis,
-  failing: FailingHop[],
+  worth: Worth,
   firstScope: number,
   collector: Collector,
 ): void {
   const { suspect, mode, scope, cost } = hypothesis;
-  const most = mostGain(failing);
-  if (failing.length === 0 || !collector.wants(most, cost, mode)) return;
+  const most = mostGain(hypothesis, worth);
+  if (most === 0 || !collector.wants(most, cost, mode)) return;
   const found = fit(hypothesis, context.samples, context.settledBefore);
   if (found) collector.take(found);
   if (found && found.gain >= most * LIKELIHOOD.whole) return;
 
   mode.scopes.forEach(({ trait, cost: extra }, index) => {
-    if (index < firstScope) return;
-    const narrows = suspect.hops.some(({ traits }) => (traits & scope) === scope && !(traits & trait));
-    if (!narrows) return;
-    const narrower = { suspect, mode, scope: scope | trait, cost: cost + extra };
-    const stillFailing = failing.filter(({ traits }) => traits & trait);
-    tryScopes(context, narrower, stillFailing, index + 1, collector);
+    if (index < firstScope || !suspect.hops.some(({ traits }) => (traits & scope) === scope && !(traits & trait)))
+      return;
+    tryScopes(context, { suspect, mode, scope: scope | trait, cost: cost + extra }, worth, index + 1, collector);
   });
 }

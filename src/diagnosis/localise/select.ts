@@ -1,6 +1,6 @@
 // Picks the smallest set of faults that makes the probes likely.
 import { LIKELIHOOD } from '../thresholds.ts';
-import { exposureTo, type Fit } from './fit.ts';
+import { sureShares, worthOf, type Fit } from './fit.ts';
 import type { Mode } from './modes.ts';
 import type { Samples, Suspect } from './samples.ts';
 import { scoreOf, search, type Search } from './search.ts';
@@ -19,34 +19,43 @@ export function selectFaults(context: Search): Selected[] {
     const other = outages.length > 0 ? reconsider(context, extend(context, outages)) : faults;
     if (totalScore(context.samples, other) > totalScore(context.samples, faults)) faults = other;
   }
-  return faults.map((fault) => ({ fault, rivals: rivalsOf(context, fault, faults) }));
+  return faults.map((fault) => ({ fault, rivals: fault.ongoing ? rivalsOf(context, fault, faults) : [] }));
 }
 
 const isLastingOutage = ({ ongoing, episodes }: Fit): boolean => ongoing && episodes.length === 1;
 
 /** Sets each failure's chance to what it is under these faults. */
 function assume(samples: Samples, faults: Fit[]): void {
-  for (const failures of samples.failures) for (const sample of failures) sample.chance = sample.background;
+  for (const sample of samples.failures) sample.chance = sample.background;
   for (const { episodes, rate } of faults) {
     for (const hits of episodes)
       for (const { sample, share } of hits) sample.chance += (1 - sample.chance) * share * rate;
   }
 }
 
-function totalScore(samples: Samples, faults: Fit[]): number {
+/** A chosen fault, with what it lost to successes and to starting and ending. That does not depend on the others. */
+interface Chosen extends Fit {
+  penalty: number;
+}
+
+function choose(found: Fit): Chosen {
+  let penalty = -found.gain;
+  for (const hits of found.episodes) for (const hit of hits) penalty += worthOf(hit, found.rate);
+  return { ...found, penalty };
+}
+
+function totalScore(samples: Samples, faults: Chosen[]): number {
   assume(samples, faults);
-  const explained = samples.failures
-    .flat()
-    .reduce((sum, { chance, background }) => sum + Math.log(chance / background), 0);
+  const explained = samples.failures.reduce((sum, { chance, background }) => sum + Math.log(chance / background), 0);
   return faults.reduce((sum, { penalty, cost }) => sum - penalty - cost, explained);
 }
 
 /** A component is never blamed only because a VIP in front of it fails: some check must have tested it directly. */
 function isTestedDirectly(found: Fit, samples: Samples): boolean {
   if (found.mode.partial) return true;
-  const { sure } = exposureTo(found, samples.checks.length);
+  const sure = sureShares(found);
   return found.episodes.some((hits) =>
-    hits.some(({ sample: { check } }) => (sure[check] ?? 0) >= LIKELIHOOD.whole && samples.checks[check]?.matters),
+    hits.some(({ sample: { check } }) => (sure.get(check) ?? 0) >= LIKELIHOOD.whole && samples.checks[check]?.matters),
   );
 }
 
@@ -55,7 +64,7 @@ function bestFit(
   suspects: Suspect[],
   allows: (mode: Mode) => boolean = () => true,
   accepts: (found: Fit) => boolean = () => true,
-): Fit | undefined {
+): Chosen | undefined {
   let best: Fit | undefined;
   const toBeat = (): number => (best ? scoreOf(best) : 0);
   search(context, suspects, {
@@ -64,16 +73,16 @@ function bestFit(
       if (scoreOf(found) > toBeat() && accepts(found) && isTestedDirectly(found, context.samples)) best = found;
     },
   });
-  return best;
+  return best && choose(best);
 }
 
 /** Adds the best next fault for as long as one pays for itself. */
 function extend(
   context: Search,
-  start: Fit[],
+  start: Chosen[],
   allows?: (mode: Mode) => boolean,
   accepts?: (found: Fit) => boolean,
-): Fit[] {
+): Chosen[] {
   const faults = [...start];
   while (faults.length < LIKELIHOOD.mostFaults) {
     assume(context.samples, faults);
@@ -85,7 +94,7 @@ function extend(
 }
 
 /** Given all the others, each fault gives way to a better explanation of its failures, or is dropped if it is spare. */
-function reconsider(context: Search, chosen: Fit[]): Fit[] {
+function reconsider(context: Search, chosen: Chosen[]): Chosen[] {
   if (chosen.length < 2) return chosen;
   let faults = chosen;
   for (const fault of chosen) {
@@ -99,11 +108,12 @@ function reconsider(context: Search, chosen: Fit[]): Fit[] {
 
 /** The components that this fault's failed probes passed through. */
 function suspectsOf(samples: Samples, { episodes }: Fit): Suspect[] {
-  const failing = new Set(episodes.flatMap((hits) => hits.map(({ sample }) => sample.check)));
-  return samples.suspects.filter(({ hops }) => hops.some(({ check }) => failing.has(check)));
+  const failing = new Set<number>();
+  for (const hits of episodes) for (const { sample } of hits) failing.add(sample.check);
+  return samples.suspects.filter(({ failingHops }) => failingHops.some(({ check }) => failing.has(check)));
 }
 
-function rivalsOf(context: Search, fault: Fit, faults: Fit[]): Fit[] {
+function rivalsOf(context: Search, fault: Chosen, faults: Chosen[]): Fit[] {
   const others = faults.filter((other) => other !== fault);
   const leastGain =
     totalScore(context.samples, faults) - totalScore(context.samples, others) + fault.cost - LIKELIHOOD.rivalMargin;
@@ -115,7 +125,7 @@ function rivalsOf(context: Search, fault: Fit, faults: Fit[]): Fit[] {
     take(found) {
       const isSame = found.suspect === fault.suspect && found.mode === fault.mode && found.scope === fault.scope;
       const overlaps = found.episodes.at(-1)?.some(({ sample }) => latest.has(sample));
-      if (!isSame && overlaps && found.gain > leastGain && found.ongoing === fault.ongoing) rivals.push(found);
+      if (!isSame && overlaps && found.gain > leastGain && found.ongoing) rivals.push(found);
     },
   });
   return rivals.sort((a, b) => scoreOf(b) - scoreOf(a));

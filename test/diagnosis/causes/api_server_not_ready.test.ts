@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest';
+import cause from '../../../src/diagnosis/causes/api_server_not_ready.ts';
+import { FAILURE } from '../../../src/diagnosis/localise/failure-kinds.ts';
+import { apiServer, apiVip, declines, DOWN, evidenceOf, failingWith, faultAt, said } from '../builders.ts';
+
+function notReady(details, place = 'api_server cp2') {
+  const failing = apiServer('cp2', { protocol: 'https' }, failingWith('not_ready', details));
+  const fault = faultAt(place, failing, { failureKinds: FAILURE.serverError });
+  return said(cause, fault, evidenceOf([failing, apiServer('cp1'), apiVip()]));
+}
+
+test('names the server and the check that fails', () => {
+  const { about, summary, next } = notReady({ failedChecks: ['etcd'] });
+  expect(about).toBe('critical node cp2');
+  expect(summary).toContain('failed: etcd');
+  expect(next).toMatch(/10.1.0.2:6443\/readyz[^]*kube-apiserver-cp2/);
+});
+
+test("one server's restart is a warning that can escalate, and that of all is critical", () => {
+  const restart = { failedChecks: ['shutdown'] };
+  expect(notReady(restart)).toMatchObject({ about: 'warning node cp2', escalateAfterMs: expect.any(Number) });
+  expect(notReady(restart, 'all_api_servers').about).toBe('critical cluster cluster');
+});
+
+test.each([
+  [{ status: 401 }, 'signing keys'],
+  [{ status: 429 }, 'answers 429'],
+  [undefined, 'does not answer that it is ready'],
+])('puts %o into words', (details, words) => expect(notReady(details).summary).toContain(words));
+
+test('declines a server that is silent', () => {
+  expect(declines(cause, faultAt('api_server cp2', apiServer('cp2', DOWN)))).toBe(true);
+});

@@ -1,0 +1,25 @@
+import { expect, test } from 'vitest';
+import cause from '../../../src/diagnosis/causes/api_unreachable_from_pods.ts';
+import { apiServer, declines, DOWN, evidenceOf, faultAt, said } from '../builders.ts';
+
+const failing = apiServer('cp2', { variant: 'pod' }, DOWN);
+
+test("names the node whose pods fail, beside its host's success", () => {
+  const fault = faultAt('api_access w1', failing, { scope: ['fromPod'] });
+  const { about, summary, evidence, next } = said(cause, fault, evidenceOf([failing, apiServer('cp2')]));
+  expect(about).toBe('critical node w1');
+  expect(summary).toContain('Pods on w1 cannot reach the API (cp2:6443)');
+  expect(evidence).toMatch(/from host: 6 of 6 passed/);
+  expect(next).toMatch(/FORWARD[^]*POSTROUTING[^]*networkpolicy/);
+});
+
+test('names the cluster when the servers bar all pods', () => {
+  const { about, summary } = said(cause, faultAt('all_api_servers', failing, { scope: ['fromPod'] }));
+  expect(about).toBe('critical cluster cluster');
+  expect(summary).toContain('Pods on every node');
+});
+
+test('declines when the host fails too, or the fault is elsewhere', () => {
+  expect(declines(cause, faultAt('api_access w1', failing))).toBe(true);
+  expect(declines(cause, faultAt('proxy w1', failing, { scope: ['fromPod'] }))).toBe(true);
+});

@@ -1,0 +1,31 @@
+import { expect, test } from 'vitest';
+import cause from '../../../src/diagnosis/causes/custom_check_failing.ts';
+import { check, declines, DOWN, evidenceOf, failingWith, faultAt, said } from '../builders.ts';
+
+const db = (...more) => check({ path: 'custom', role: 'user', target: 'db', address: '10.9.0.1', port: 5432 }, ...more);
+
+test("names the user's check, with the user's severity", () => {
+  const fault = faultAt('user_target db', db(DOWN));
+  const { about, summary, next } = said(cause, fault);
+  expect(about).toBe('critical check db');
+  expect(summary).toContain('Check db fails from w1: it said timeout');
+  expect(next).toBe('ssh w1 nc -vz -w 2 10.9.0.1 5432');
+  const lenient = evidenceOf([], { settings: { custom: [{ name: 'db', severity: 'warning' }] } });
+  expect(said(cause, fault, lenient).about).toBe('warning check db');
+});
+
+test('a check that must fail, and a ping', () => {
+  expect(said(cause, faultAt('user_target db', db(failingWith('unexpected_success')))).summary).toContain('must not');
+  expect(said(cause, faultAt('user_target db', db(DOWN, { port: 0 }))).next).toContain('ping -c 3 10.9.0.1');
+});
+
+test('a Service that fails in part from a pod', () => {
+  const failing = db(DOWN, { path: 'service', variant: 'pod' });
+  const { summary, next } = said(cause, faultAt('user_target shop/web:80', failing, { partial: true }));
+  expect(summary).toContain('Service shop/web:80 fails now and then');
+  expect(next).toMatch(/-n shop get endpointslices .*service-name=web\n.*networkpolicy/);
+});
+
+test('declines a check that fails because of its node', () => {
+  expect(declines(cause, faultAt('node w1', db(DOWN)))).toBe(true);
+});

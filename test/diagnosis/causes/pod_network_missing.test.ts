@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import cause from '../../../src/diagnosis/causes/pod_network_missing.ts';
+import { declines, DOWN, evidenceOf, faultAt, nodeStatus, podEcho, said } from '../builders.ts';
+
+const fault = faultAt('pod_network w1', podEcho('w2', DOWN));
+const broken = nodeStatus('w1', { networkProblem: 'cni plugin not initialized' });
+
+test("names this node, the kubelet's words and the DaemonSet that does not tolerate its taint", () => {
+  const taints = ['gpu=yes:NoSchedule', 'node.kubernetes.io/not-ready:NoSchedule'];
+  const inventory = { nodes: [{ ...broken, taints }], untoleratingDaemonSets: ['kube-system/flannel'] };
+  const { about, summary, evidence, next } = said(cause, fault, evidenceOf([], { inventory }));
+  expect(about).toBe('critical node w1');
+  expect(summary).toContain('may not tolerate its taints');
+  expect(evidence).toMatch(/cni plugin not initialized[^]*no pod agent[^]*tainted gpu=yes:NoSchedule\n/);
+  expect(next).toContain('-n kube-system get daemonset flannel');
+});
+
+test('needs no probes once the pod agent has waited long for its sandbox', () => {
+  const waitingSince = (since) =>
+    cause.withoutProbes(evidenceOf([], { inventory: { podAgentWaiting: { pod: 'pathprobe-pod-x', since } } }));
+  expect(waitingSince('2026-01-01T11:50:00Z')?.evidence?.[0]).toContain('pathprobe-pod-x has waited');
+  expect(waitingSince('2026-01-01T11:59:55Z')).toBeUndefined();
+});
+
+test('gives a new node time, unless it has had a pod network', () => {
+  const inventory = { nodes: [{ ...broken, createdAt: '2026-01-01T11:59:50Z' }] };
+  expect(declines(cause, fault, evidenceOf([], { inventory, hadPodNetwork: false }))).toBe(true);
+  expect(said(cause, fault, evidenceOf([], { inventory })).about).toBe('critical node w1');
+});
+
+test("declines when Kubernetes sees no problem, and another node's pods", () => {
+  expect(declines(cause, fault)).toBe(true);
+  const evidence = evidenceOf([], { inventory: { nodes: [broken] } });
+  expect(declines(cause, faultAt('pod_network w2', fault.failing), evidence)).toBe(true);
+});

@@ -1,0 +1,56 @@
+import { expect, test } from 'vitest';
+import cause from '../../../src/diagnosis/causes/pod_routing_broken.ts';
+import { declines, DOWN, evidenceOf, faultAt, nodeEcho, podEcho, podIp, said } from '../builders.ts';
+
+const failing = podEcho('w2', DOWN);
+const fault = faultAt('pod_network w2', failing);
+
+test('names the node whose pods are cut off, beside its node address that answers', () => {
+  const { about, summary, evidence, next } = said(cause, fault, evidenceOf([failing, nodeEcho('w2')]));
+  expect(about).toBe('critical node w2');
+  expect(summary).toMatch(/pods of w2 .*pod routes are missing/);
+  expect(evidence).toMatch(/node_ip w2.*passed/);
+  expect(next).toMatch(/traceroute -n 10.2.5.2[^]*ssh w2 iptables -S FORWARD/);
+});
+
+test('names the tunnel and its port', () => {
+  const recent = { seconds: 5, sent: 40, received: 0, errors: 0, dropped: 0 };
+  const facts = {
+    routes: [{ address: podIp('w2'), prefix: '10.2.5.0/24', interface: 'flannel.1' }],
+    interfaces: [{ name: 'flannel.1', tunnel: 'vxlan', recent }],
+    tunnelPorts: [8472],
+  };
+  const { summary, evidence, next } = said(cause, fault, evidenceOf([failing], { facts }));
+  expect(summary).toContain('flannel.1 tunnel');
+  expect(evidence).toContain('sent 40 packets and received 0');
+  expect(next).toContain('udp port 8472');
+});
+
+test('names the cluster, or a node that cannot reach its own pods', () => {
+  const everywhere = (scope) => said(cause, faultAt('network', failing, { scope }));
+  expect(everywhere(['pods']).about).toBe('critical cluster cluster');
+  expect(everywhere(['pods']).summary).toContain('Pods cannot reach pods');
+  expect(everywhere(['toPod', 'fromHost']).summary).toContain('Nodes cannot reach pods');
+  const local = faultAt('pod_network w1', podEcho('w1', DOWN, { variant: 'host' }));
+  expect(said(cause, local).summary).toContain('w1 cannot reach its own pods');
+});
+
+test('takes a link between pods only if this node lacks that one route', () => {
+  const link = faultAt('link w1 w2', failing, { scope: ['pods'] });
+  const routedBy = (prefix) => {
+    const routes = [
+      { address: podIp('w2'), prefix, interface: 'eth0' },
+      { address: podIp('w3'), prefix: '10.2.6.0/24', interface: 'eth0' },
+    ];
+    return evidenceOf([failing, podEcho('w3')], { facts: { routes } });
+  };
+  const { about, summary } = said(cause, link, routedBy('default'));
+  expect(about).toBe('critical node w1');
+  expect(summary).toContain('lacks its route to the pods of w2');
+  expect(declines(cause, link, routedBy('10.2.5.0/24'))).toBe(true);
+});
+
+test('declines a dead node, and loss', () => {
+  expect(declines(cause, faultAt('node w2', failing))).toBe(true);
+  expect(declines(cause, { ...fault, symptom: 'loss' })).toBe(true);
+});

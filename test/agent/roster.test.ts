@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
+import { PeerNews } from '../../src/agent/peer-news.ts';
 import { Roster } from '../../src/agent/roster.ts';
-import { knownSilent } from '../../src/diagnosis/focus.ts';
-import { layerBit, nameCode } from '../../src/diagnosis/note.ts';
+import { silentAgents } from '../../src/agent/silent-agents.ts';
+import { encodeNote, layerBit, nameCode } from '../../src/wire/note.ts';
+import { DOWN, nodeEcho } from '../diagnosis/builders.ts';
 import { agentsOf, inventoryOf } from '../support/plan-input.ts';
 
 function setUp() {
@@ -61,16 +63,15 @@ test('a peer that others have found silent is probed at once, though it is first
   });
   const see = (now) => roster.update(inventory, false, now).filter(({ node }) => node === 'n1');
   const silentBy = (observations, ...witnesses) => {
-    const note = { reach: [{ target: nameCode('n1'), works: 0, fails: layerBit('node', 'ipv4') }] };
-    return knownSilent(inventory, observations, () => new Map(witnesses.map((node) => [node, note]))).map(
-      ({ instance }) => instance,
-    );
+    const reach = [{ target: nameCode('n1'), works: 0, fails: layerBit('node', 'ipv4') }];
+    const note = encodeNote({ redirectWorks: false, reports: true, causeCode: 0, reach });
+    const peerNews = new PeerNews(5000);
+    for (const node of witnesses) peerNews.hear({ node, variant: 'host' }, { leaving: false, note }, 0);
+    return [...silentAgents({ inventory, peerNews, results: { series: new Map() } }, observations)];
   };
   expect(see(0)).toEqual([]);
   expect(silentBy([], 'n0')).toEqual([]);
-  expect(
-    silentBy([{ path: 'node_ip', matters: true, protocol: 'tcp', address: '10.1.0.1', streak: 5, reason: 'timeout' }]),
-  ).toEqual(['host-1']);
+  expect(silentBy([nodeEcho('n1', DOWN, { address: '10.1.0.1' })])).toEqual(['host-1']);
   roster.setSilent(new Set(silentBy([], 'n0', 'n2')));
   expect(see(1000)).toMatchObject([{ graceUntil: 0 }, { graceUntil: 0 }]);
 });

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { Tracker } from '../../src/diagnosis/tracker.ts';
+import type { Conclusion } from '../../src/diagnosis/conclusion.ts';
+import { findingsOf, track, type Tracked } from '../../src/diagnosis/tracker.ts';
 
-const down = (key) => ({ key, state: 'down', failureAge: 0 });
-const conclusion = (cause, symptoms = [down('a')], more = {}) => ({
+const conclusion = (cause, symptoms = ['a'], more = {}): Conclusion => ({
   cause,
   subject: 'n1',
   subjectKind: 'node',
@@ -11,19 +11,21 @@ const conclusion = (cause, symptoms = [down('a')], more = {}) => ({
   evidence: [],
   next: [],
   symptoms,
+  firstFailureAt: 0,
+  lastFailureAt: 5000,
+  holdMs: 2500,
   ...more,
 });
 
 /** Each phase is `[seconds, conclusions]`. Returns each distinct state that the findings went through. */
 function play(...phases) {
-  const tracker = new Tracker();
-  const states = [];
+  let tracked: Tracked[] = [];
+  const states: string[] = [];
   let now = 0;
   for (const [seconds, conclusions] of phases) {
     for (const end = now + seconds * 1000; now < end; now += 500) {
-      tracker.update(conclusions, now, now);
-      const state = tracker
-        .findings()
+      tracked = track(tracked, conclusions, now, now);
+      const state = findingsOf(tracked)
         .map(({ cause, severity }) => `${cause}${severity === 'warning' ? '?' : ''}`)
         .join();
       if (state !== (states.at(-1) ?? '')) states.push(state);
@@ -32,40 +34,49 @@ function play(...phases) {
   return states;
 }
 
-const cutOff = conclusion('node_unreachable', [down('a'), down('b'), down('c')]);
+const cutOff = conclusion('node_unreachable', ['a', 'b', 'c']);
 
 test('a brief conclusion is no finding', () =>
   expect(play([2, [cutOff]], [3, []], [2, [cutOff]], [3, []])).toEqual([]));
+
+test('a suspicion survives a short gap', () =>
+  expect(play([1.5, [cutOff]], [0.5, []], [1, [cutOff]])).toEqual(['node_unreachable']));
+
 test('a finding rides out gaps, and then clears', () =>
   expect(play([5, [cutOff]], [6, []], [1, [cutOff]], [10, []])).toEqual(['node_unreachable', '']));
 
+test('a finding keeps the time at which it was raised', () => {
+  const sure = { ...cutOff, holdMs: 0 };
+  const [finding] = findingsOf(track(track([], [sure], 0, 1000), [sure], 5000, 6000));
+  expect(finding?.since).toBe(new Date(1000).toISOString());
+});
+
 test('the last path to recover is no new fault, unless it stays down', () => {
-  expect(play([5, [cutOff]], [6, [conclusion('dns_down')]], [10, []])).toEqual(['node_unreachable', '']);
-  expect(play([5, [cutOff]], [15, [conclusion('dns_down')]])).toEqual(['node_unreachable', '', 'dns_down']);
+  const straggler = conclusion('dns_down', ['a'], { firstFailureAt: 5000 });
+  expect(play([5, [cutOff]], [6, [straggler]], [10, []])).toEqual(['node_unreachable', '']);
+  expect(play([5, [cutOff]], [15, [straggler]])).toEqual(['node_unreachable', 'dns_down']);
 });
 
-test('nor is one that a finding lets go of while it still stands', () => {
-  const shrunk = conclusion('node_unreachable', [down('b')]);
-  expect(play([5, [cutOff]], [6, [shrunk, conclusion('dns_down')]], [10, []])).toEqual(['node_unreachable', '']);
+test('a fault that is too brief is no finding, however long it is remembered', () => {
+  const brief = conclusion('dns_down', ['a'], { holdMs: Infinity });
+  expect(play([60, [brief]])).toEqual([]);
+  expect(play([5, [brief]], [0.5, [conclusion('dns_down')]])).toEqual(['dns_down']);
 });
 
-test('remembered loss is no new fault', () => {
-  const remains = conclusion('service_proxy_broken', [{ key: 'z', state: 'up', failureAge: 9000 }], { holdMs: 5000 });
-  expect(play([12, [remains]])).toEqual([]);
-});
-
-test('a check that has not been tried again is no finding yet: an outage too short to be named may have left it down', () => {
-  const stale = conclusion('dns_down', [{ ...down('a'), failureAge: 9000 }]);
-  expect(play([2, [cutOff]], [5, [stale]], [10, []])).toEqual([]);
-  expect(play([2, [cutOff]], [3, [stale]], [0.5, [conclusion('dns_down')]])).toEqual(['dns_down']);
-  expect(play([9, [stale]])).toEqual(['dns_down']);
-});
-
-test('a lower cause replaces its symptom at once', () =>
+test('a better explanation of the same failures replaces the old one at once', () =>
   expect(play([5, [conclusion('dns_down')]], [4, [cutOff]])).toEqual(['dns_down', 'node_unreachable']));
 
+test('a finding about other failures replaces nothing', () =>
+  expect(play([5, [conclusion('dns_down', ['z'])]], [4, [cutOff]])).toEqual(['dns_down', 'node_unreachable,dns_down']));
+
+test('severity follows the evidence, but not for a moment', () => {
+  const mild = { ...cutOff, severity: 'warning' };
+  expect(play([5, [mild]], [1, [cutOff]], [5, [mild]])).toEqual(['node_unreachable?']);
+  expect(play([5, [mild]], [5, [cutOff]], [2, [mild]])).toEqual(['node_unreachable?', 'node_unreachable']);
+});
+
 test('a restart that never ends turns critical', () => {
-  expect(
-    play([40, [conclusion('api_server_unreachable', undefined, { severity: 'warning', escalateAfterMs: 30_000 })]]),
-  ).toEqual(['api_server_unreachable?', 'api_server_unreachable']);
+  const restart = conclusion('api_server_unreachable', ['a'], { severity: 'warning', escalateAfterMs: 30_000 });
+  expect(play([29, [restart]])).toEqual(['api_server_unreachable?']);
+  expect(play([40, [restart]])).toEqual(['api_server_unreachable?', 'api_server_unreachable']);
 });

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { MOST_BACKENDS } from '../../src/model/inventory.ts';
 import { service } from '../support/fake-api-objects.ts';
-import { cluster, NO_INTEREST } from './harness.ts';
+import { cluster, NO_QUESTIONS } from './harness.ts';
 
 const WEB = { namespace: 'shop', name: 'web', port: 80 };
 const HTTP = { name: 'http', port: 8080 };
@@ -65,7 +65,7 @@ describe("a named Service's backends", () => {
   it('are left out above the bound, and then read rarely', async () => {
     const { api, source, reads, until, pass } = await shop(slice(pods(MOST_BACKENDS + 1)));
     expect(backendsOf(source)).toBeUndefined();
-    source.want({ ...NO_INTEREST, suspects: ['n2'] });
+    source.want({ ...NO_QUESTIONS, suspects: ['n2'] });
     await pass(300);
     expect(reads()).toHaveLength(1);
     api.put(slice(pods(MOST_BACKENDS)));
@@ -103,7 +103,7 @@ describe("a named Service's backends", () => {
   it('are read early when a node begins to fail, and not again for that node', async () => {
     const { api, source, reads, until, pass } = await shop(slice([pod(1)]));
     api.put(slice([pod(2)]));
-    source.want({ ...NO_INTEREST, suspects: ['n2'] });
+    source.want({ ...NO_QUESTIONS, suspects: ['n2'] });
     await until(() => expect(backendsOf(source)).toEqual([backend(2)]), 15);
     await pass(30);
     expect(reads()).toHaveLength(2);

@@ -9,7 +9,7 @@ import {
   service,
   slice,
 } from '../support/fake-api-objects.ts';
-import { agentOf, agentOn, cluster, NO_INTEREST, nodeOf, requestsFor } from './harness.ts';
+import { agentOf, agentOn, cluster, NO_QUESTIONS, nodeOf, requestsFor } from './harness.ts';
 
 const own = {
   podName: 'pathprobe-host-n1',
@@ -99,7 +99,7 @@ describe('the inventory', () => {
     const source = await started();
     const [before, lines] = [source.current(), logs.length];
     api.put(nodeOf(1, { conditions: [{ type: 'Ready', status: 'True', lastHeartbeatTime: '2030-01-01T00:00:00Z' }] }));
-    await pass(620, () => source.want(NO_INTEREST));
+    await pass(620, () => source.want(NO_QUESTIONS));
     expect(source.current()).toBe(before);
     expect(logs).toHaveLength(lines);
     expect(requestsFor(api, 'list', 'endpointslices')).toHaveLength(3);
@@ -130,7 +130,7 @@ describe('the inventory', () => {
     const source = await started({ ownService: true, fromHostAgent: async () => ({}) });
     source.want({ peers: ['n2'], suspects: ['n2', 'n3'], podNetwork: true, listAnew: false });
     await pass(1);
-    source.want({ ...NO_INTEREST, listAnew: true });
+    source.want({ ...NO_QUESTIONS, listAnew: true });
     source.stop();
     await until(() => expect(api.connections).toBe(0));
     await pass(2);
@@ -167,13 +167,13 @@ describe('control-plane nodes', () => {
     api.put(nodeOf(3, { controlPlane: true }));
     await until(() => expect(source.current().controlPlane).toHaveLength(1), 700);
     api.remove(nodeOf(3));
-    source.want({ ...NO_INTEREST, suspects: ['n3'] });
+    source.want({ ...NO_QUESTIONS, suspects: ['n3'] });
     await until(() => expect(source.current().controlPlane).toEqual([]), 20);
   });
 });
 
 describe('Services', () => {
-  it('are found once they exist, and read again on doubt', async () => {
+  it('are found once they exist, and read again when asked to list anew', async () => {
     const { api, started, until } = await cluster();
     const web = { namespace: 'shop', name: 'web', port: 80 };
     const headless = { namespace: 'shop', name: 'db', port: 5432 };
@@ -205,7 +205,7 @@ describe('Services', () => {
       }),
     );
     api.put(service('shop', 'web', ['127.3.0.7'], [{ port: 80 }]));
-    source.want({ ...NO_INTEREST, listAnew: true });
+    source.want({ ...NO_QUESTIONS, listAnew: true });
     await until(() => expect(source.current().services[0].clusterIps).toEqual(['127.3.0.7']), 10);
   });
 });
@@ -226,7 +226,7 @@ describe('what is read only for a finding', () => {
   it("suspects' Nodes, for as long as they are suspects", async () => {
     const { api, started, until, pass } = await cluster();
     const source = await started();
-    source.want({ ...NO_INTEREST, suspects: ['n2', 'gone'] });
+    source.want({ ...NO_QUESTIONS, suspects: ['n2', 'gone'] });
     await until(() =>
       expect(source.current().nodes).toMatchObject([
         { name: 'n1' },
@@ -236,7 +236,7 @@ describe('what is read only for a finding', () => {
     );
     api.put(nodeOf(2, { unschedulable: true }));
     await until(() => expect(source.current().nodes[2].leaving).toBe(true));
-    source.want(NO_INTEREST);
+    source.want(NO_QUESTIONS);
     expect(source.current().nodes).toHaveLength(1);
     await pass(15);
     const asked = requestsFor(api, 'get', 'nodes').length;
@@ -247,7 +247,7 @@ describe('what is read only for a finding', () => {
   it('only so many suspects', async () => {
     const { api, started, pass } = await cluster();
     const source = await started();
-    source.want({ ...NO_INTEREST, suspects: Array.from({ length: 500 }, (_, index) => `x${index}`) });
+    source.want({ ...NO_QUESTIONS, suspects: Array.from({ length: 500 }, (_, index) => `x${index}`) });
     await pass(5);
     expect(new Set(requestsFor(api, 'get', 'nodes').map(({ name }) => name)).size).toBe(24);
   });
@@ -265,10 +265,10 @@ describe('what is read only for a finding', () => {
     expect(requestsFor(api, 'list', 'daemonsets')).toEqual([]);
     let expiries = 1;
     api.intercept = ({ params }) => params.continue && expiries-- > 0 && 410;
-    source.want({ ...NO_INTEREST, podNetwork: true });
+    source.want({ ...NO_QUESTIONS, podNetwork: true });
     await until(() => expect(source.current().untoleratingDaemonSets).toEqual(['a/cni', 'kube-system/router']));
     expect(requestsFor(api, 'list', 'daemonsets')).toHaveLength(4);
-    source.want(NO_INTEREST);
+    source.want(NO_QUESTIONS);
     expect(source.current().untoleratingDaemonSets).toBeUndefined();
   });
 });

@@ -9,7 +9,7 @@ import { settingsWith } from '../support/settings.ts';
 
 // Discovery only reads of agents and nodes and never dials them, so their addresses are made up.
 
-export const NO_INTEREST = { peers: [], suspects: [], podNetwork: false, listAnew: false };
+export const NO_QUESTIONS = { peers: [], suspects: [], podNetwork: false, listAnew: false };
 
 export const agentOn = (number, variant, more = {}) => ({
   node: `n${number}`,

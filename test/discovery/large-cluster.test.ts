@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { agentPod, agentSlices, daemonSet, installation } from '../support/fake-api-objects.ts';
-import { agentOf, agentOn, agentsOn, cluster, NO_INTEREST, requestsFor } from './harness.ts';
+import { agentOf, agentOn, agentsOn, cluster, NO_QUESTIONS, requestsFor } from './harness.ts';
 
 const names = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => `n${from + index}`).sort();
 const as = (number, variant = 'host') => ({
@@ -37,7 +37,7 @@ describe('in a large cluster', () => {
 
   it('never makes etcd go through all Pods, even when it lists again', async () => {
     const { api, source, until } = await large(15);
-    source.want({ ...NO_INTEREST, listAnew: true });
+    source.want({ ...NO_QUESTIONS, listAnew: true });
     await until(() => expect(podLists(api, 'n15').length).toBeGreaterThan(1));
     expect(requestsFor(api, 'list', 'pods').filter(({ params }) => params.resourceVersion !== '0')).toEqual([]);
   });
@@ -49,7 +49,7 @@ describe('in a large cluster', () => {
 
   it('reads the Pods of peers, and again when their entry in the slice changes', async () => {
     const { api, agents, source, until } = await large(15);
-    source.want({ ...NO_INTEREST, peers: ['n16', 'n25'] });
+    source.want({ ...NO_QUESTIONS, peers: ['n16', 'n25'] });
     await until(() => expect(agentOf(source, 'n25', 'pod')).toMatchObject({ ...agentOn(25, 'pod'), ready: true }));
     expect(agentOf(source, 'n17', 'pod')).toBeUndefined();
     const replacement = agentOn(16, 'host', { pod: 'new' });
@@ -66,12 +66,12 @@ describe('in a large cluster', () => {
 
   it("follows a suspect's other variant through its replacement, and then calms down", async () => {
     const { api, source, until, pass } = await large(15);
-    source.want({ ...NO_INTEREST, peers: ['n16'] });
+    source.want({ ...NO_QUESTIONS, peers: ['n16'] });
     await until(() => expect(agentOf(source, 'n16', 'pod')).toBeDefined());
     api.put(agentPod(agentOn(16, 'pod', { terminating: true })));
-    source.want({ ...NO_INTEREST, peers: ['n16'], suspects: ['n16'] });
+    source.want({ ...NO_QUESTIONS, peers: ['n16'], suspects: ['n16'] });
     await until(() => expect(agentOf(source, 'n16', 'pod').terminating).toBe(true), 5);
-    source.want({ ...NO_INTEREST, peers: ['n16'] });
+    source.want({ ...NO_QUESTIONS, peers: ['n16'] });
     api.put(agentPod(agentOn(16, 'pod', { pod: 'new', addresses: ['127.2.7.7'] })));
     await until(
       () => expect(agentOf(source, 'n16', 'pod')).toMatchObject({ instance: 'new', addresses: ['127.2.7.7'] }),
@@ -157,7 +157,7 @@ describe('a rollout of both DaemonSets', () => {
     const { api, agents, started, pass } = await cluster({ nodes });
     const number = nodes - 150;
     const source = await started(as(number));
-    source.want({ ...NO_INTEREST, peers: names(number + 1, number + 8) });
+    source.want({ ...NO_QUESTIONS, peers: names(number + 1, number + 8) });
     const slices = agentSlices(agents);
     for (let tenth = 0; tenth < 10; tenth++) {
       const rolled = (index) => index % 10 === tenth;

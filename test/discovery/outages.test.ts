@@ -3,7 +3,7 @@ import { createServer } from 'node:net';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { MAX_EVENT_BYTES } from '../../src/discovery/api/watch-stream.ts';
 import { agentSlices, apiSlice, dnsSlice } from '../support/fake-api-objects.ts';
-import { agentsOn, agentWatch, cluster, NO_INTEREST } from './harness.ts';
+import { agentsOn, agentWatch, cluster, NO_QUESTIONS } from './harness.ts';
 
 const FRESH = { source: 'api', ageSeconds: 0, stale: false, problems: [] };
 const isAgentList = ({ verb, resource, namespace }) =>
@@ -159,7 +159,7 @@ describe('a watch', () => {
     expect(api.requests.filter(isAgentList).length).toBeLessThan(30);
   });
 
-  it('leaves a server that has lost etcd, on doubt', async () => {
+  it('leaves a server that has lost etcd, when asked to list anew', async () => {
     const { api, source, addServer, until, join, recovered } = await running();
     const other = await addServer();
     api.put(apiSlice([other.endpoint.address], other.endpoint.port));
@@ -167,14 +167,14 @@ describe('a watch', () => {
     for (const watch of api.watches) watch.silent = true;
     api.intercept = ({ params }) => params.resourceVersion === undefined && 'hang';
     join();
-    source.want({ ...NO_INTEREST, listAnew: true });
+    source.want({ ...NO_QUESTIONS, listAnew: true });
     await recovered();
     expect(agentWatch(other)).toBeDefined();
   });
 
-  it('is made anew only rarely while doubt lasts', async () => {
+  it('is made anew only rarely however often that is asked for', async () => {
     const { api, source, pass } = await running();
-    await pass(300, () => source.want({ ...NO_INTEREST, listAnew: true }));
+    await pass(300, () => source.want({ ...NO_QUESTIONS, listAnew: true }));
     expect(api.requests.filter(isAgentList).length).toBeGreaterThan(3);
     expect(api.requests.filter(isAgentList).length).toBeLessThan(10);
   });
@@ -188,7 +188,7 @@ describe('an answer', () => {
     await pass(3);
     const asked = api.requests.length;
     api.intercept = undefined;
-    source.want({ ...NO_INTEREST, suspects: ['n2'] });
+    source.want({ ...NO_QUESTIONS, suspects: ['n2'] });
     join();
     await pass(30);
     expect(api.requests).toHaveLength(asked);

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { NO_FURTHER_CHECKS } from '../../src/plan/input.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
@@ -32,7 +31,7 @@ test.each([
   ['on', false, ['n0'], ['n1:4443', 'n2:4443']],
   ['off', true, [], []],
 ])('hairpin %s, with the redirect seen: %s', (hairpin, seen, own, others) => {
-  const checks = checksOf(inventoryOf(4, 'n0'), { hairpin }, { further: { ...NO_FURTHER_CHECKS, hairpin: seen } });
+  const checks = checksOf(inventoryOf(4, 'n0'), { hairpin }, { hairpinApplies: seen });
   expect(targets(checks, 'hairpin')).toEqual(own);
   expect(targets(checks, 'api_endpoint').filter((target) => target.endsWith(':4443'))).toEqual(others);
 });

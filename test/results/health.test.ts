@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest';
 import { healthOf } from '../../src/results/health.ts';
 
+const REASON = { x: 'timeout', '!': 'wrong_answer' };
+
 /** One probe every half second: `.` passed, `x` failed, `!` got a bad answer. */
 const health = (marks) =>
   healthOf(
-    [...marks].map((mark, index) => ({ at: index * 500, ok: mark === '.', definite: mark === '!' })),
+    [...marks].map((mark, index) => ({ at: index * 500, reason: REASON[mark] })),
     marks.length * 500,
   );
 

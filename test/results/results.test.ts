@@ -98,14 +98,17 @@ test('a check that leaves the plan leaves no series', () => {
 test('one stray timeout does not change what a check is failing of', () => {
   const { record, results } = setUp();
   for (const reason of ['wrong_answer', 'wrong_answer', 'wrong_answer', 'timeout']) record({ path: 'dns' }, { reason });
-  expect(results.observations(2000)).toMatchObject([{ reason: 'wrong_answer' }]);
+  expect(results.observations().flatMap(({ failure }) => failure?.reason ?? [])).toEqual(['wrong_answer']);
 });
 
 test('a long outage remembers when it began, and when the check last worked', () => {
   const { record, results } = setUp();
   record(tcp);
   for (let at = 2000; at <= 200_000; at += 2000) record(tcp, {}, at);
-  expect(results.observations(200_000)).toMatchObject([{ state: 'down', troubleAge: 198_000, okAge: 199_000 }]);
+  const tried = results.diagnosable().filter((series) => series.tried);
+  expect(tried.map((series) => series.health(200_000))).toMatchObject([
+    { state: 'down', troubleAge: 198_000, okAge: 199_000 },
+  ]);
 });
 
 test('a link that is dead in one family is dead, not lossy', () => {

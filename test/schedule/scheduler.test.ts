@@ -45,7 +45,7 @@ test('however many are wished for, extra probes keep a fleet of 5,000 within thr
   const { samples, scheduler } = start(5000);
   const seconds = 600;
   for (let tick = 0; tick < seconds * 2; tick++) {
-    scheduler.runExtras(({ budget }) => budget && { gapMs: 1, first: true });
+    scheduler.runExtras(({ budget }) => budget && { gapMs: 1, priority: 1 });
     await vi.advanceTimersByTimeAsync(500);
   }
   const fleetRate = (...budgets) =>

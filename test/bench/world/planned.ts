@@ -14,6 +14,7 @@ export async function plannedChecks(agent: RealAgent, node = agent.node): Promis
     inventory,
     agents: [],
     further: NO_FURTHER_CHECKS,
+    hairpinApplies: false,
     families: ['ipv4'],
     icmpFamilies: [],
     resident: true,

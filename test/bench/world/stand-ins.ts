@@ -6,14 +6,14 @@ import { createServer as createHttpsServer } from 'node:https';
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { AUTHORITATIVE_ANSWER, decode, encode } from 'dns-packet';
-import { encodeNote } from '../../../src/diagnosis/note.ts';
+import { encodeNote } from '../../../src/wire/note.ts';
 import { VARIANTS } from '../../../src/model/terms.ts';
 import { decodeRequest, encodeReply } from '../../../src/probes/echo-message.ts';
 import { addressOf, API_VIP, DNS_REPLICAS, DNS_VIP, identityAt, MOST_NODES, PORTS, WEB } from './addresses.ts';
 
 type Answer = (request: Buffer, address: string) => Buffer | undefined;
 
-const news = { leaving: false, note: encodeNote({ redirectWorks: false, reach: [] }) };
+const news = { leaving: false, note: encodeNote({ redirectWorks: false, reports: false, causeCode: 0, reach: [] }) };
 const ignore = (): void => {};
 
 const echo: Answer = (bytes, address) => {

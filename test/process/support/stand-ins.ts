@@ -3,7 +3,7 @@ import { createServer as createHttpServer, type RequestListener } from 'node:htt
 import { createServer, type Server, type Socket } from 'node:net';
 import { once } from 'node:events';
 import { decode, encode } from 'dns-packet';
-import { encodeNote } from '../../../src/diagnosis/note.ts';
+import { encodeNote } from '../../../src/wire/note.ts';
 import type { Endpoint } from '../../../src/model/address.ts';
 import type { Variant } from '../../../src/model/terms.ts';
 import { startEchoResponder } from '../../../src/server/echo-responder.ts';
@@ -66,7 +66,7 @@ export interface Seat {
 /** A peer that costs no process: the real echo responder, and HTTP routes that a test can replace. */
 export class Peer {
   leaving = false;
-  note = encodeNote({ redirectWorks: false, reach: [] });
+  note = encodeNote({ redirectWorks: false, reports: false, causeCode: 0, reach: [] });
   readonly requests: { url: string; authorization: string | undefined }[] = [];
   serve: RequestListener = ({ url }, response) => {
     const { node, zone } = this.seat;

@@ -1,23 +1,30 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeNote, encodeNote, nameCode } from '../../src/diagnosis/note.ts';
+import { CAUSES } from '../../src/diagnosis/causes/index.ts';
 import { MAX_NOTE_BYTES } from '../../src/model/check.ts';
-import { CAUSES } from '../../src/model/terms.ts';
+import { decodeNote, encodeNote, nameCode } from '../../src/wire/note.ts';
 
 const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 200) };
-const reach = fc.record({ target: fc.nat(0xffff), works: fc.nat(255), fails: fc.nat(255) });
+const MOST_TARGETS = 23;
+const reach = fc.record({ target: fc.nat(0xffff), works: fc.nat(255), fails: fc.oneof(fc.constant(0), fc.nat(255)) });
+const notes = fc.record({
+  redirectWorks: fc.boolean(),
+  reports: fc.boolean(),
+  causeCode: fc.nat(0xffff),
+  reach: fc.array(reach, { maxLength: 60, size: 'max' }),
+});
 
-test('a note fits the echo, and survives it and any bytes that a newer agent appends', () => {
-  const notes = fc.record({
-    redirectWorks: fc.boolean(),
-    ownCause: fc.constantFrom(undefined, ...CAUSES),
-    reach: fc.array(reach, { maxLength: 40, size: 'max' }),
-  });
+test('a note fits the echo with its failures first, says if it was cut short, and survives appended bytes', () => {
   fc.assert(
     fc.property(notes, fc.uint8Array(), (note, appended) => {
       const bytes = encodeNote(note);
+      const failingFirst = [...note.reach.filter(({ fails }) => fails), ...note.reach.filter(({ fails }) => !fails)];
       expect(bytes.length).toBeLessThanOrEqual(MAX_NOTE_BYTES);
-      expect(decodeNote(Uint8Array.from([...bytes, ...appended]))).toEqual({ ...note, reach: note.reach.slice(0, 23) });
+      expect(decodeNote(Uint8Array.from([...bytes, ...appended]))).toEqual({
+        ...note,
+        reach: failingFirst.slice(0, MOST_TARGETS),
+        isCutShort: note.reach.length > MOST_TARGETS,
+      });
     }),
     options,
   );
@@ -31,5 +38,5 @@ test('any bytes decode, to no more than they hold', () => {
 });
 
 test('every cause has a code of its own', () => {
-  expect(new Set([0, ...CAUSES.map(nameCode)]).size).toBe(CAUSES.length + 1);
+  expect(new Set([0, ...CAUSES.map(({ name }) => nameCode(name))]).size).toBe(CAUSES.length + 1);
 });

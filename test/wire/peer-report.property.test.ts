@@ -1,0 +1,87 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { FAMILIES, PATHS, PROTOCOLS, REASONS } from '../../src/model/terms.ts';
+import { decodeReport, encodeReport } from '../../src/wire/peer-report.ts';
+
+const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 200) };
+const NOW = 100_000;
+const HEADER_BYTES = 5;
+
+const attempts = fc
+  .tuple(fc.constantFrom(...REASONS), fc.array(fc.tuple(fc.nat(19_999), fc.boolean()), { minLength: 1, maxLength: 12 }))
+  .map(([reason, probes]) =>
+    probes.map(([age, failed]) => ({ at: NOW - age, reason: failed ? reason : undefined })).sort((a, b) => a.at - b.at),
+  );
+const row = fc.record({
+  target: fc.nat(0xffffff),
+  path: fc.constantFrom(...PATHS),
+  protocol: fc.constantFrom(...PROTOCOLS),
+  family: fc.constantFrom(...FAMILIES),
+  toPod: fc.boolean(),
+  attempts,
+});
+const claim = fc.record({ node: fc.nat(0xffffff), causeCode: fc.nat(0xffff) });
+const reportsOf = (claims: number, rows: number) =>
+  fc.record({
+    claims: fc.array(claim, { maxLength: claims, size: 'max' }),
+    rows: fc.array(row, { maxLength: rows, size: 'max' }),
+  });
+const withoutTimes = (rows) => rows.map((one) => ({ ...one, attempts: one.attempts.map(({ reason }) => reason) }));
+const ROW = { target: 1, path: 'pod', protocol: 'tcp', family: 'ipv4', toPod: true, attempts: [{ at: NOW }] } as const;
+
+test('a report survives the echo and appended bytes, and no success is dated later than it was', () => {
+  fc.assert(
+    fc.property(reportsOf(24, 10), fc.uint8Array(), (report, appended) => {
+      const read = decodeReport(Uint8Array.from([...encodeReport(report, 1000, NOW), ...appended]), NOW);
+      expect(read).toMatchObject({ claims: report.claims, omitted: 0 });
+      expect(withoutTimes(read.rows)).toEqual(withoutTimes(report.rows));
+      const sent = report.rows.flatMap((one) => one.attempts);
+      read.rows
+        .flatMap((one) => one.attempts)
+        .forEach(({ at, reason }, index) => {
+          const error = at - sent[index]!.at;
+          expect(Math.abs(error)).toBeLessThanOrEqual(250);
+          if (!reason) expect(error).toBeLessThanOrEqual(0);
+        });
+    }),
+    options,
+  );
+});
+
+test('a report fits its room, and counts what it left out', () => {
+  fc.assert(
+    fc.property(reportsOf(30, 40), fc.nat(800), (report, room) => {
+      const bytes = encodeReport(report, room, NOW);
+      expect(bytes.length).toBeLessThanOrEqual(room);
+      if (room < HEADER_BYTES) return;
+      const { claims, rows, omitted } = decodeReport(bytes, NOW);
+      expect(claims.length + rows.length + omitted).toBe(report.claims.length + report.rows.length);
+    }),
+    options,
+  );
+});
+
+test('rows beyond what the header can count are left out, whatever the room', () => {
+  const { rows, omitted } = decodeReport(encodeReport({ claims: [], rows: Array(300).fill(ROW) }, 9000, NOW), NOW);
+  expect([rows.length, omitted]).toEqual([255, 45]);
+});
+
+test('a row with a path that only a newer agent knows is skipped', () => {
+  const bytes = encodeReport({ claims: [], rows: [ROW, { ...ROW, target: 2 }] }, 100, NOW);
+  bytes[HEADER_BYTES + 3] = 200;
+  expect(decodeReport(bytes, NOW).rows).toMatchObject([{ target: 2 }]);
+});
+
+test('any bytes decode, to no more than they hold', () => {
+  const cutShort = fc
+    .tuple(reportsOf(3, 5), fc.nat(100))
+    .map(([report, length]) => encodeReport(report, 1000, NOW).subarray(0, length));
+  const small = fc.uint8Array({ max: 4, maxLength: 100, size: 'max' });
+  fc.assert(
+    fc.property(fc.oneof(fc.uint8Array(), small, cutShort), (bytes) => {
+      const { claims, rows } = decodeReport(bytes, NOW);
+      return rows.reduce((sum, one) => sum + 7 + one.attempts.length, claims.length * 5) <= bytes.length;
+    }),
+    options,
+  );
+});

@@ -1,0 +1,63 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { isFailing } from '../../src/diagnosis/observations.ts';
+import { REASONS } from '../../src/model/terms.ts';
+import { MOST, readSnapshot } from '../../src/wire/snapshot.ts';
+import { NOW, PASSED, snapshotOf, TIMEOUT } from './snapshots.ts';
+
+const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 40) };
+const failure = fc.record({
+  ok: fc.constant(false),
+  reason: fc.constantFrom(...REASONS),
+  message: fc.constant('it failed'),
+  details: fc.constantFrom(undefined, { failedChecks: ['etcd', 'log'] }, { status: 401 }, { largestPacket: 1400 }),
+});
+
+test("every probe and failure survives a snapshot, on the reader's clock", () => {
+  const outcomes = fc.array(fc.oneof(fc.constant(PASSED), failure), { minLength: 1, maxLength: 20 });
+  fc.assert(
+    fc.property(outcomes, fc.integer(), (each, offset) => {
+      const { json, results } = snapshotOf({ count: each.length, outcomeOf: (_check, index) => each[index]! });
+      const expected = results
+        .observations()
+        .map((check) => ({
+          ...check,
+          attempts: check.attempts.map((attempt) => ({ ...attempt, at: attempt.at + offset })),
+        }));
+      const read = readSnapshot(json, NOW + offset);
+      expect(read?.observations).toEqual(expected);
+      expect(read?.omitted).toBe(0);
+    }),
+    options,
+  );
+});
+
+test('past its limits the failing checks stay, and the rest are counted', () => {
+  const isDead = ({ node }): boolean => ['n2', 'n130', 'n256'].includes(node);
+  const { json, results, report } = snapshotOf({
+    peers: 256,
+    outcomeOf: (check) => (isDead(check) ? TIMEOUT : PASSED),
+  });
+  const read = readSnapshot(json, NOW)!;
+  const keysOfFailing = (checks): string[] =>
+    checks
+      .filter(isFailing)
+      .map(({ key }) => key)
+      .sort();
+  expect(read.observations).toHaveLength(MOST.observations);
+  expect(read.omitted).toBe(results.observations().length - MOST.observations);
+  expect(keysOfFailing(read.observations)).toEqual(keysOfFailing(results.observations()));
+  expect(read.observations.map(({ path }) => path)).toEqual(expect.arrayContaining(['service_vip', 'dns']));
+
+  const failingIn = ({ checks }): number => checks.filter(({ ratio }) => ratio < 1).length;
+  expect(failingIn(read.report)).toBe(failingIn(report));
+  expect(read.report.notices).toEqual([
+    expect.stringContaining(`${report.checks.length - read.report.checks.length} checks`),
+  ]);
+});
+
+test('an observation of a path that only a newer agent knows is left out, and the others stay', () => {
+  const { json } = snapshotOf({});
+  json.observations[0].path = 'webhook';
+  expect(readSnapshot(json, NOW)?.observations).toHaveLength(json.observations.length - 1);
+});

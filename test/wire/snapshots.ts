@@ -1,0 +1,40 @@
+import { PeerNews } from '../../src/agent/peer-news.ts';
+import { writeSnapshot } from '../../src/agent/snapshot.ts';
+import type { Check } from '../../src/model/check.ts';
+import { makePlan } from '../../src/plan/plan.ts';
+import { Results } from '../../src/results/results.ts';
+import { checkReports } from '../../src/results/tables.ts';
+import { inventoryOf, planInput } from '../support/plan-input.ts';
+
+export const NOW = 300_000;
+export const PASSED = { ok: true, durationMs: 1.234567 };
+export const TIMEOUT = { ok: false, reason: 'timeout', message: 'no answer within 1000 ms' };
+
+type OutcomeOf = (check: Check, index: number) => object;
+
+/** The snapshot of n3's host agent, after `count` probes of each check in the last 30 s, and the results behind it. */
+export function snapshotOf({ peers = 3, count = 6, outcomeOf = (() => PASSED) as OutcomeOf, facts = undefined }) {
+  const inventory = inventoryOf(peers + 1, 'n3');
+  const { checks } = makePlan(planInput(inventory, { peers }));
+  const results = new Results({ node: 'n3', variant: 'host', windowMs: 60_000 });
+  results.apply(checks);
+  for (let index = 0; index < count; index++) {
+    const at = NOW - Math.round(((count - index) * 30_000) / count);
+    for (const check of checks)
+      results.record({ check, scheduled: true, startedAt: at, outcome: outcomeOf(check, index) }, at);
+  }
+  const freshness = { source: 'api', ageSeconds: 0, stale: false, problems: [] };
+  const report = {
+    variant: 'host',
+    version: '1',
+    windowSeconds: 60,
+    inventory: freshness,
+    notices: [],
+    checks: checkReports(results, NOW),
+  };
+  const peerNews = new PeerNews(5000);
+  for (const agent of inventory.agents)
+    peerNews.hear(agent, { note: new Uint8Array(), report: new Uint8Array(1200) }, NOW);
+  const body = JSON.stringify(writeSnapshot({ results, inventory, peerNews }, report, facts, NOW));
+  return { body, json: JSON.parse(body), results, report };
+}

@@ -1,18 +1,68 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { command, onNode } from '../../src/diagnosis/words.ts';
-import { CAUSES } from '../../src/model/terms.ts';
+import { LAYERS } from '../../src/diagnosis/cause.ts';
+import { CAUSES } from '../../src/diagnosis/causes/index.ts';
+import { command, ssh } from '../../src/diagnosis/commands.ts';
+import released from '../wire/released/agent.json' with { type: 'json' };
 
-test('the runbook has a section for each cause, under the name that alerts link to', () => {
+const names = CAUSES.map(({ name }) => name).sort();
+const filesIn = (folder: string): string[] => readdirSync(new URL(folder, import.meta.url)).sort();
+
+test('the runbook has one section for each cause, under its layer and the name that alerts link to', () => {
   const runbook = readFileSync(new URL('../../docs/runbook.md', import.meta.url), 'utf8');
-  expect([...runbook.matchAll(/^### (.*)$/gm)].map(([, heading]) => heading)).toEqual([...CAUSES]);
+  const chapters = runbook
+    .split(/^## /m)
+    .map((text) => ({
+      title: text.slice(0, text.indexOf('\n')).toLowerCase(),
+      sections: [...text.matchAll(/^### (.*)$/gm)].map(([, heading]) => heading).sort(),
+    }));
+  expect(chapters.filter(({ sections }) => sections.length > 0)).toEqual(
+    LAYERS.map((layer) => ({
+      title: layer === 'other' ? 'the rest' : layer,
+      sections: CAUSES.filter((cause) => cause.layer === layer)
+        .map(({ name }) => name)
+        .sort(),
+    })),
+  );
+});
+
+test("the index lists every file of the folder, under the file's name", async () => {
+  const files = filesIn('../../src/diagnosis/causes').filter((file) => file !== 'index.ts');
+  expect(names.map((name) => `${name}.ts`)).toEqual(files);
+  for (const cause of CAUSES) {
+    expect((await import(`../../src/diagnosis/causes/${cause.name}.ts`)).default).toBe(cause);
+  }
+});
+
+test('a cause accounts only for other causes that exist', () => {
+  const unknown = CAUSES.flatMap(({ name, accountsFor = [] }) =>
+    accountsFor.filter((other) => other === name || !names.includes(other)).map((other) => `${name}: ${other}`),
+  );
+  expect(unknown).toEqual([]);
+});
+
+// Where each of the causes that answer is accounted for by another, the fault gets no finding.
+test('no cause accounts for itself by way of others', () => {
+  const below = (name: string): string[] => CAUSES.find((cause) => cause.name === name)?.accountsFor ?? [];
+  for (const name of names) {
+    const reached = new Set(below(name));
+    for (const other of reached) for (const next of below(other)) reached.add(next);
+    expect([...reached]).not.toContain(name);
+  }
+});
+
+test('every cause has a test file', () => expect(filesIn('causes')).toEqual(names.map((name) => `${name}.test.ts`)));
+
+test('all released causes keep their names', () => {
+  expect(Object.keys(released.causeCodes)).toHaveLength(25);
+  expect(names).toEqual(expect.arrayContaining(Object.keys(released.causeCodes)));
 });
 
 test("a name from the cluster stays one word in a command, also through ssh's second shell", () => {
   const name = `a b'; echo "$(id)" #`;
-  const ssh = 'ssh() { shift; sh -c "$*"; }';
+  const standIn = 'ssh() { shift; sh -c "$*"; }';
   expect(
-    execFileSync('sh', ['-c', `${ssh}; ${onNode('node', command`printf %s ${name}`, 'why')}`], { encoding: 'utf8' }),
+    execFileSync('sh', ['-c', `${standIn}; ${ssh('node', command`printf %s ${name}`, 'why')}`], { encoding: 'utf8' }),
   ).toBe(name);
 });

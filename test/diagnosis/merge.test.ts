@@ -1,12 +1,19 @@
 import { expect, test } from 'vitest';
 import { mergeFindings } from '../../src/diagnosis/merge.ts';
 
-/** `{ node: ['cause subject', ...] }`; nodes from `d` on are in zone two. */
-function merged(said) {
-  const kindOf = (subject) => (subject === 'cluster' ? 'cluster' : ['one', 'two'].includes(subject) ? 'zone' : 'node');
-  const speakers = ['a', 'b', 'c', 'd', 'e'].map((node) => ({
+function kindOf(subject) {
+  if (subject === 'cluster') return 'cluster';
+  if (subject.includes(',')) return 'link';
+  return subject.length > 1 ? 'zone' : 'node';
+}
+
+const TWO_ZONES = { a: 'one', b: 'one', c: 'one', d: 'two', e: 'two' };
+
+/** `{ node: ['cause subject', ...] }`. Nodes are named by one letter. */
+function merged(said, zones: Record<string, string> = TWO_ZONES) {
+  const speakers = Object.entries(zones).map(([node, zone]) => ({
     node,
-    zone: node < 'd' ? 'one' : 'two',
+    zone,
     settled: true,
     findings: (said[node] ?? [])
       .map((text) => text.split(' '))
@@ -43,5 +50,28 @@ test.each([
     { a: ['port_filtered b warning', 'dns_down cluster', 'packet_loss c'], b: ['dns_down cluster'] },
     ['packet_loss c', 'dns_down cluster', 'port_filtered b'],
   ],
+  [
+    'a route conflict absorbs the links that end at its node, and no others',
+    { a: ['route_conflict a'], b: ['link_broken a,b'], c: ['link_broken a,c', 'link_broken c,d'] },
+    ['link_broken c,d', 'route_conflict a'],
+  ],
+  ['both ends of a link make one finding', { a: ['link_broken a,b'], b: ['link_broken a,b'] }, ['link_broken a,b']],
+  [
+    'a lost zone absorbs its nodes, and no others',
+    { a: ['zone_partition two', 'node_unreachable b'], c: ['node_unreachable d'] },
+    ['node_unreachable b', 'zone_partition two'],
+  ],
   ["a newer agent's cause is kept", { a: ['gremlins a'] }, ['gremlins a']],
 ])('%s', (_name, said, expected) => expect(merged(said)).toEqual(expected));
+
+test.each([
+  ['are silent', {}, { a: 'one', b: 'two' }],
+  [
+    'still answer, and blame their own zones',
+    { c: ['zone_partition three'], d: ['zone_partition four'] },
+    { a: 'one', b: 'two', c: 'three', d: 'four' },
+  ],
+])('two lost zones of four are both kept when their agents %s', (_name, lostSay, zones) => {
+  const both = ['zone_partition four', 'zone_partition three'];
+  expect(merged({ a: both, b: both, ...lostSay }, zones)).toEqual(both);
+});

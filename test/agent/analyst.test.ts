@@ -1,0 +1,29 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Analyst } from '../../src/agent/analyst.ts';
+import { PeerNews } from '../../src/agent/peer-news.ts';
+import podNetworkMissing from '../../src/diagnosis/causes/pod_network_missing.ts';
+import { evidenceOf, meshFrom, namesOf, NOW } from '../diagnosis/builders.ts';
+import { settingsWith } from '../support/settings.ts';
+
+test('a cause that throws is logged once and counted each time, and diagnosis goes on', () => {
+  const broken = vi.spyOn(podNetworkMissing, 'explain').mockImplementation(() => {
+    throw new Error('a bug');
+  });
+  onTestFinished(() => broken.mockRestore());
+  const { inventory, others, peers } = evidenceOf();
+  const results = { series: new Map(), observations: () => meshFrom('w1', ['w2']) };
+  const prober = { inventory, others, peers, results, agents: [], scarceBudgets: [], peerNews: new PeerNews(5000) };
+  const log = vi.fn();
+  const options = {
+    settings: settingsWith({ variant: 'pod' }),
+    log,
+    ask: () => Promise.reject(new Error('no answer')),
+  };
+  const analyst = new Analyst(options, prober, { latest: () => undefined });
+
+  for (let second = 0; second < 12; second++) analyst.diagnose(true, NOW + second * 1000);
+
+  expect(log.mock.calls).toEqual([['error', 'cause_failed', { cause: 'pod_network_missing', error: 'a bug' }]]);
+  expect(analyst.errors).toBe(12);
+  expect(namesOf(analyst.decision)).toEqual(['node_unreachable w2']);
+});

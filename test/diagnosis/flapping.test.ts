@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import { periodOf } from '../../src/diagnosis/flapping.ts';
+import { EMPTY_MEMORY, think } from '../../src/diagnosis/think.ts';
+import { evidenceOf, meshFrom, namesOf, NOW, probes } from './builders.ts';
+
+/** One mark a second for w2, as three nodes see it. Returns each distinct state that the findings went through. */
+function play(marks: string): string[] {
+  const states = [''];
+  let memory = EMPTY_MEMORY;
+  for (let second = 1; second <= marks.length; second++) {
+    const recent = marks.slice(Math.max(0, second - 30), second);
+    const observations = ['w1', 'w3', 'cp1']
+      .flatMap((source) => meshFrom(source))
+      .map((echo) => ({ ...echo, ...probes(echo.node === 'w2' ? recent : '.'.repeat(recent.length)) }))
+      .map((echo) => ({ ...echo, attempts: echo.attempts.map((one) => ({ ...one, at: one.at + second * 1000 })) }));
+    const decision = think(evidenceOf(observations), memory, NOW + second * 1000);
+    memory = decision.memory;
+    if (namesOf(decision).join() !== states.at(-1)) states.push(namesOf(decision).join());
+  }
+  return states.slice(1);
+}
+
+const quiet = (seconds: number): string => '.'.repeat(seconds);
+const flaps = (count: number): string => `${quiet(12)}xxx`.repeat(count);
+
+test('short outages become one steady finding, which clears when they stop', () => {
+  expect(play(flaps(7) + quiet(5))).toEqual(['link_flapping w2']);
+  expect(play(flaps(5) + quiet(70))).toEqual(['link_flapping w2', '']);
+});
+
+test('two short outages are no pattern', () => expect(play(flaps(2) + quiet(30))).toEqual([]));
+
+test('a node that flaps and then stays down is unreachable', () => {
+  const states = play(flaps(4) + 'x'.repeat(40));
+  expect([states[0], states.at(-1)]).toEqual(['link_flapping w2', 'node_unreachable w2']);
+});
+
+test('one outage that was missed does not change the period', () => {
+  expect(periodOf([0, 10, 20, 40, 50].map((start) => ({ start, end: start + 2 })))).toBe(10);
+});

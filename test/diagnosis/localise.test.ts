@@ -1,0 +1,102 @@
+import { expect, test } from 'vitest';
+import { localise } from '../../src/diagnosis/localise/localise.ts';
+import {
+  apiServer,
+  apiVip,
+  CONTROL_PLANE,
+  DOWN,
+  evidenceOf,
+  meshFrom,
+  nameserver,
+  nodeEcho,
+  nodeStatus,
+  NOW,
+  OTHERS,
+  podEcho,
+  probes,
+  replica,
+} from './builders.ts';
+
+const faultsIn = (observations, more = {}) => localise(evidenceOf(observations, more), NOW).map(({ fault }) => fault);
+const placesIn = (observations, more = {}) =>
+  faultsIn(observations, more)
+    .map(({ component, symptom }) => `${component.id.trim()}: ${symptom}`)
+    .sort();
+
+test('one lost probe is no fault', () => {
+  expect(placesIn([...meshFrom('w1'), apiVip(probes('.....x'))])).toEqual([]);
+});
+
+test('a node that peers cannot reach either is down', () => {
+  const observations = ['w1', 'w3', 'cp1'].flatMap((source) => meshFrom(source, ['w2']));
+  expect(faultsIn(observations)).toMatchObject([
+    { component: { kind: 'node', name: 'w2' }, ongoing: true, since: NOW - 6000, confirmedBy: ['cp1', 'w3'] },
+  ]);
+});
+
+test('where peers reach it, the link is down', () => {
+  expect(placesIn([...meshFrom('w1', ['w2']), ...meshFrom('w3'), ...meshFrom('cp1')])).toEqual(['link w1 w2: down']);
+});
+
+test('without a word from peers, the link is a rival of the node', () => {
+  const [{ fault, rivals }] = localise(evidenceOf(meshFrom('w1', ['w2'])), NOW);
+  const places = [fault, ...rivals].map(({ component }) => component.id.trim());
+  expect(places).toEqual(expect.arrayContaining(['node w2', 'link w1 w2']));
+});
+
+test("a success at the node's address clears the node, and leaves its pod network", () => {
+  const observations = ['w1', 'w3', 'cp1'].flatMap((source) => [
+    ...meshFrom(source).filter(({ node }) => node !== 'w2'),
+    nodeEcho('w2', { source }),
+    podEcho('w2', { source }, DOWN),
+  ]);
+  expect(placesIn(observations)).toEqual(['pod_network w2: down']);
+});
+
+test('backends that answer leave the proxy to blame for a VIP, and backends that fail clear it', () => {
+  const withServers = (results = {}) => [
+    ...meshFrom('w1'),
+    apiVip(DOWN),
+    ...CONTROL_PLANE.map((node) => apiServer(node, results)),
+  ];
+  expect(placesIn(withServers())).toEqual(['proxy w1: down']);
+  expect(placesIn(withServers(DOWN))).toEqual([expect.stringMatching(/^(all_api_servers|api_access w1): down/)]);
+});
+
+test('two dead nodes are two faults', () => {
+  const observations = ['w1', 'cp1', 'cp2'].flatMap((source) => meshFrom(source, ['w2', 'w3']));
+  expect(placesIn(observations)).toEqual(['node w2: down', 'node w3: down']);
+});
+
+test('loss everywhere does not hide an outage of DNS', () => {
+  const everyFifth = (offset) => Array.from({ length: 25 }, (_, index) => ((index + offset) % 5 ? '.' : 'x')).join('');
+  const lossy = ['w1', 'w3', 'cp1']
+    .flatMap((source) => meshFrom(source))
+    .map((echo, index) => ({ ...echo, ...probes(everyFifth(index + Math.floor(index / 10))) }));
+  const dead = probes('...xxxxxxxxxx');
+  const dns = ['w1', 'w3', 'cp1'].flatMap((source) => [
+    nameserver(dead, { source }),
+    replica(0, dead, { source }),
+    replica(1, dead, { source }),
+  ]);
+  expect(placesIn([...lossy, ...dns])).toEqual(['all_dns_replicas: down', 'network: loss']);
+});
+
+test('an outage that has ended is not ongoing', () => {
+  const observations = ['w1', 'w3'].flatMap((source) => meshFrom(source, ['w2'], probes('..xxxxx...')));
+  expect(faultsIn(observations)).toMatchObject([
+    { component: { name: 'w2' }, symptom: 'down', ongoing: false, lastFailureAt: NOW - 4000 },
+  ]);
+});
+
+test("peers' failures alone are no fault of this node's to report", () => {
+  const own = meshFrom('w1', ['cp3']).filter(({ node }) => node !== 'w2');
+  const reported = ['w3', 'cp1'].flatMap((source) => meshFrom(source, ['w2', 'cp3']));
+  expect(placesIn([...own, ...reported])).toEqual(['node cp3: down']);
+});
+
+test('a node that was deleted, and pings that fail, are no faults', () => {
+  expect(placesIn(meshFrom('w1', ['w2']), { inventory: { nodes: [nodeStatus('w2', { deleted: true })] } })).toEqual([]);
+  const pings = OTHERS.map((node) => nodeEcho(node, DOWN, { protocol: 'icmp', matters: false }));
+  expect(placesIn([...meshFrom('w1'), ...pings])).toEqual([]);
+});

@@ -1,0 +1,89 @@
+import { expect, test } from 'vitest';
+import type { Cause } from '../../src/diagnosis/cause.ts';
+import { CAUSES } from '../../src/diagnosis/causes/index.ts';
+import { EMPTY_MEMORY, think } from '../../src/diagnosis/think.ts';
+import { nameCode } from '../../src/wire/note.ts';
+import {
+  decisionAfter,
+  DOWN,
+  evidenceOf,
+  meshFrom,
+  nameserver,
+  namesOf,
+  nodeStatus,
+  NOW,
+  replica,
+} from './builders.ts';
+
+function deepFrozen<T>(value: T): T {
+  if (typeof value === 'object' && value !== null) Object.values(value).forEach(deepFrozen);
+  return Object.freeze(value);
+}
+
+const deadNode = () => ['w1', 'w3', 'cp1'].flatMap((source) => meshFrom(source, ['w2']));
+const brokenLink = () => [...meshFrom('w1', ['w2']), ...meshFrom('w3'), ...meshFrom('cp1')];
+
+test('a healthy cluster needs no finding and no extra probe', () => {
+  expect(decisionAfter(2, evidenceOf(meshFrom('w1')))).toMatchObject({
+    findings: [],
+    undecided: false,
+    probes: new Map(),
+  });
+});
+
+test('a new fault is first looked into', () => {
+  const decision = think(evidenceOf(deadNode()), EMPTY_MEMORY, NOW);
+  expect(decision).toMatchObject({ findings: [], undecided: true, askApi: { suspects: ['w2'] } });
+  expect([...decision.probes.keys()]).toContain('w1|host|node_ip|w2|tcp|ipv4');
+  expect(decision.askForReports.size).toBeGreaterThan(0);
+});
+
+test('think changes neither evidence nor memory, and decides the same twice', () => {
+  const evidence = deepFrozen(evidenceOf([...deadNode(), nameserver(DOWN), replica(0, DOWN), replica(1, DOWN)]));
+  let memory = EMPTY_MEMORY;
+  const findings = new Set<string>();
+  for (let now = NOW; now < NOW + 12_000; now += 1000) {
+    const decision = think(evidence, deepFrozen(memory), now);
+    // A cause that writes to frozen evidence would only show here.
+    expect(decision.errors).toEqual([]);
+    expect(think(evidence, memory, now)).toEqual(decision);
+    for (const name of namesOf(decision)) findings.add(name);
+    memory = decision.memory;
+  }
+  expect([...findings]).toContain('node_unreachable w2');
+});
+
+test('a cause that throws is reported once, and its fault still gets a finding', () => {
+  const error = new Error('a bug');
+  const withThrowing = (name: string): Cause[] =>
+    CAUSES.map((cause) =>
+      cause.name === name
+        ? {
+            ...cause,
+            explain() {
+              throw error;
+            },
+          }
+        : cause,
+    );
+  const unrelated = decisionAfter(10, evidenceOf(deadNode()), withThrowing('dns_down'));
+  expect(unrelated.errors).toEqual([{ cause: 'dns_down', error }]);
+  expect(namesOf(unrelated)).toEqual(['node_unreachable w2']);
+  const itsOwn = decisionAfter(20, evidenceOf(deadNode()), withThrowing('node_unreachable'));
+  expect(itsOwn.errors).toEqual([{ cause: 'node_unreachable', error }]);
+  expect(namesOf(itsOwn)).toEqual(['unexplained w1']);
+});
+
+test('a node that is being removed is a warning', () => {
+  const inventory = { nodes: [nodeStatus('w2', { leaving: true })] };
+  expect(decisionAfter(10, evidenceOf(deadNode(), { inventory })).findings).toMatchObject([
+    { subject: 'w2', severity: 'warning' },
+  ]);
+});
+
+test("a node's own claim explains a link that ends there, and no other", () => {
+  const claimedBy = (node: string) =>
+    namesOf(decisionAfter(12, evidenceOf(brokenLink(), { claims: [{ node, causeCode: nameCode('route_conflict') }] })));
+  expect(claimedBy('w2')).toEqual(['route_conflict w2']);
+  expect(claimedBy('w3')).toEqual(['link_broken w1,w2']);
+});

@@ -1,0 +1,126 @@
+// In a large cluster an agent cannot afford to probe every backend of a shared target when it fails.
+import { expect, test } from 'vitest';
+import { EMPTY_MEMORY, think } from '../../src/diagnosis/think.ts';
+import {
+  apiServer,
+  apiVip,
+  decisionAfter,
+  evidenceOf,
+  meshFrom,
+  nameserver,
+  namesOf,
+  NOW,
+  replica,
+} from './builders.ts';
+
+/** A success `okAge` ago, and a failure at each of the other ages. */
+const results = (okAge, failureAges = [], reason = 'timeout', details = undefined) => ({
+  attempts: [{ at: NOW - okAge }, ...failureAges.map((age) => ({ at: NOW - age, reason }))],
+  failure: failureAges.length > 0 ? { reason, message: 'no answer', details } : undefined,
+});
+const downWith = (reason, details?) => results(100_000, [12_000, 6000, 1500], reason, details);
+const FRESH = results(300);
+const STALE = results(100_000);
+const FAILED_ONCE = results(100_000, [9000]);
+const DOWN = downWith('timeout');
+const TLS = { protocol: 'https' };
+const NOT_READY = { ...downWith('not_ready', { failedChecks: ['etcd'] }), ...TLS };
+const POD = { variant: 'pod' };
+
+function budgetOf({ path, protocol }) {
+  if (path.startsWith('dns')) return 'dns';
+  return protocol === 'https' ? 'apiTls' : 'apiConnect';
+}
+
+const scarce = (observations) =>
+  evidenceOf([...meshFrom('w1'), ...observations.map((check) => ({ ...check, budget: budgetOf(check) }))], {
+    scarceBudgets: ['apiTls', 'apiConnect', 'dns'],
+  });
+const named = (observations, seconds = 45) => namesOf(decisionAfter(seconds, scarce(observations)));
+
+test.each([
+  [
+    'the VIP says that etcd failed',
+    [apiVip(NOT_READY), apiVip(FRESH), apiServer('cp1', FRESH)],
+    'api_server_not_ready cluster',
+  ],
+  [
+    'it says so, though one server is ready',
+    [apiVip(NOT_READY), apiServer('cp1', FRESH, TLS)],
+    'api_server_not_ready cluster',
+  ],
+  [
+    'the VIP has a bad certificate',
+    [apiVip(downWith('tls'), TLS), apiServer('cp1', FRESH)],
+    'api_certificate_invalid cluster',
+  ],
+  [
+    'the VIP is silent',
+    [apiVip(DOWN), apiVip(DOWN, POD), apiServer('cp1', FAILED_ONCE), apiServer('cp2', STALE)],
+    'api_server_unreachable cluster',
+  ],
+  [
+    'only the pod agent has tried the silent VIP',
+    [apiVip(STALE), apiVip(DOWN, POD), apiServer('cp1', STALE)],
+    'api_server_unreachable cluster',
+  ],
+  [
+    'only the pod agent has tried a silent server',
+    [apiServer('cp1', STALE), apiServer('cp1', DOWN, POD), apiServer('cp2', FRESH)],
+    'api_server_unreachable cp1',
+  ],
+  ['DNS is silent', [nameserver(DOWN), replica(0, STALE)], 'dns_down cluster'],
+  ['DNS gives a wrong answer', [nameserver(downWith('wrong_answer')), replica(0, STALE)], 'dns_wrong_answer cluster'],
+  ['a replica is silent', [nameserver(STALE), replica(0, DOWN), replica(1, STALE)], 'dns_replica_failing dns-0'],
+])('the target is named, and not the node that sees it, when %s', (_name, observations, expected) => {
+  expect(named(observations)).toEqual([expected]);
+});
+
+test('a contrast is first asked for, and given time to come', () => {
+  const decision = decisionAfter(3, scarce([nameserver(DOWN), replica(0, STALE)]));
+  expect(decision).toMatchObject({ findings: [], undecided: true });
+  expect([...decision.probes.keys()]).toContain(replica(0).key);
+});
+
+test('a target that works from the other agent is not said to be down', () => {
+  const findings = named([apiVip(FRESH), apiVip(DOWN, POD), apiServer('cp1', STALE)]);
+  expect(findings).toEqual([expect.stringMatching(/ w1$/)]);
+});
+
+test('only a server that is itself seen not to be ready makes the agent list anew', () => {
+  const listsAnew = (observations) => think(scarce(observations), EMPTY_MEMORY, NOW).askApi.listAnew;
+  expect(listsAnew([apiVip(NOT_READY), apiServer('cp1', FRESH)])).toBe(false);
+  expect(listsAnew([apiServer('cp1', NOT_READY), apiServer('cp2', FRESH)])).toBe(true);
+});
+
+test('replicas that were not tried are not said to be unready', () => {
+  expect(decisionAfter(45, scarce([nameserver(DOWN)])).findings[0]?.summary).toMatch(
+    /no replica has been tried directly/,
+  );
+});
+
+test.each(['host', 'pod'])('the proxy is not blamed while a backend has failed from the %s agent', (variant) => {
+  const observations = [apiVip(DOWN), apiServer('cp1', FRESH), apiServer('cp2', FRESH)];
+  expect(named([...observations, apiServer('cp3', STALE, { variant })])).toEqual(['service_proxy_broken w1']);
+  expect(named([...observations, apiServer('cp3', FAILED_ONCE, { variant })])).not.toContain('service_proxy_broken w1');
+});
+
+const overTcp = (age) => nameserver(results(100_000, [age]), { protocol: 'tcp' });
+
+test.each([
+  ['with', 8000],
+  ['before', 9000],
+])(
+  'a replica that answered in the outage, %s a lone failure over TCP, shows the proxy to be broken',
+  (_name, okAge) => {
+    expect(named([nameserver(DOWN), overTcp(8000), replica(0, results(okAge)), replica(1, STALE)])).toEqual([
+      'service_proxy_broken w1',
+    ]);
+  },
+);
+
+test('one that last answered before the outage does not', () => {
+  expect(named([nameserver(DOWN), overTcp(14_000), replica(0, results(13_000)), replica(1, STALE)])).toEqual([
+    'dns_down cluster',
+  ]);
+});

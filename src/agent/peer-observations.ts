@@ -64,6 +64,10 @@ export function observationsInReport(
   });
 }
 
+/** A report has no room for details, and diagnosis takes NXDOMAIN for a wrong answer. */
+const asWrongAnswer = (attempt: Attempt): Attempt =>
+  attempt.reason === 'dns_rcode' ? { at: attempt.at, reason: 'wrong_answer' } : attempt;
+
 /** The checks that matter most to a peer come first: it needs failures, and just as much the successes beside them. */
 export function reportRows(own: Observation[]): ReportRow[] {
   const told = own.filter(
@@ -86,7 +90,7 @@ export function reportRows(own: Observation[]): ReportRow[] {
     protocol: check.protocol,
     family: check.family,
     toPod: targetVariant(check) === 'pod',
-    attempts: check.attempts,
+    attempts: check.failure?.details?.rcode === 'NXDOMAIN' ? check.attempts.map(asWrongAnswer) : check.attempts,
   }));
 }
 
@@ -122,7 +126,7 @@ export function observationsInNote(
           { node: source, variant },
           [{ ...check, target, family, attempts: [attempt] }],
           names,
-        );
+        ).map((observation) => ({ ...observation, lagging: true }));
       }),
     );
   });

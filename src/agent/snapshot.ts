@@ -1,5 +1,6 @@
 import type { Facts } from '../model/facts.ts';
 import { REPORT_VERSION, type AgentReport } from '../model/report.ts';
+import type { Series } from '../results/series.ts';
 import { MOST as MOST_IN_REPORT } from '../wire/report-schema.ts';
 import { MOST, writeObservation } from '../wire/snapshot.ts';
 import type { Prober } from './prober.ts';
@@ -8,14 +9,9 @@ import type { Prober } from './prober.ts';
 export function writeSnapshot(prober: Prober, report: AgentReport, facts: Facts | undefined, now: number): object {
   const { results, inventory, peerNews } = prober;
   const series = results.diagnosable().filter(({ tried }) => tried);
-  // Checks of shared targets are few, and say most.
-  if (series.length > MOST.observations) {
-    series.sort(
-      (a, b) =>
-        Math.sign(b.lastFailedAt - a.lastFailedAt || 0) ||
-        Number(Boolean(a.check.instance)) - Number(Boolean(b.check.instance)),
-    );
-  }
+  // Checks of shared targets are few and say most, so they come before the echoes that work.
+  const rankOf = ({ failing, check }: Series): number => 2 * Number(Boolean(check.instance)) + Number(!failing);
+  if (series.length > MOST.observations) series.sort((a, b) => rankOf(a) - rankOf(b));
   return {
     version: REPORT_VERSION,
     node: inventory.node,

@@ -63,5 +63,6 @@ export function patienceFor(assessment: Assessment, evidence: Evidence): number 
   if (awaited.length === 0) return 0;
   const blamesItself = assessment.explained?.subject === evidence.inventory.node;
   if (blamesItself && awaited.some((check) => isScarce(evidence, check))) return RAISE.scarceTiePatienceMs;
-  return assessment.fault.partial ? RAISE.partialTiePatienceMs : RAISE.tiePatienceMs;
+  if (assessment.fault.partial) return RAISE.partialTiePatienceMs;
+  return awaited.some(({ lagging }) => lagging) ? RAISE.laggingTiePatienceMs : RAISE.tiePatienceMs;
 }

@@ -18,9 +18,8 @@ const MOST_CHARACTERS = 400;
 export interface Conclusion extends Omit<Finding, 'since'> {
   /** The keys of the checks that it explains. */
   symptoms: string[];
-  /** When its first and its latest probe failed, on the monotonic clock. */
+  /** On the monotonic clock. */
   firstFailureAt: number;
-  lastFailureAt: number;
   /** It may be raised once it has been suspected for this long. Infinite while the fault is too brief. */
   holdMs: number;
   escalateAfterMs?: number;
@@ -42,7 +41,7 @@ export function conclude(
   ];
   const base = describe({ ...explained, evidence: lines }, evidence, firstFailureAt, fault);
   const holdMs = hasLasted ? Math.max(base.holdMs, patienceFor(assessment, evidence)) : Infinity;
-  return { ...base, holdMs, symptoms: fault.failing.map(({ key }) => key), lastFailureAt: fault.lastFailureAt };
+  return { ...base, holdMs, symptoms: fault.failing.map(({ key }) => key) };
 }
 
 export function describe(explained: Explained, evidence: Evidence, firstFailureAt: number, fault?: Fault): Conclusion {
@@ -85,7 +84,6 @@ export function describe(explained: Explained, evidence: Evidence, firstFailureA
     next: clipped(next),
     symptoms: [],
     firstFailureAt,
-    lastFailureAt: firstFailureAt,
     holdMs: Math.max(holdMs, awaitsStatus ? RAISE.nodeStatusHoldMs : RAISE.holdMs),
   };
 }

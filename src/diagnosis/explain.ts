@@ -4,7 +4,7 @@ import { nameCode } from '../wire/note.ts';
 import { nodesNamed, onNode, type Cause, type Explanation } from './cause.ts';
 import { command, describeNode } from './commands.ts';
 import { ownObservations, type Evidence } from './evidence.ts';
-import { nodesOf, type Fault } from './fault.ts';
+import { hitsOnlyPods, isInNetwork, nodesOf, type Fault } from './fault.ts';
 import { isEcho } from './observations.ts';
 import { accountsFor } from './order.ts';
 
@@ -61,6 +61,7 @@ export class Explainer {
       if (!involved.includes(node)) continue;
       const cause = this.causes.find(({ name, claim }) => claim && nameCode(name) === causeCode);
       if (!cause || !accountsFor(cause, explained.cause.name)) continue;
+      if (cause.layer === 'pod network' && isInNetwork(fault) && !hitsOnlyPods(fault)) continue;
       const echo = ownObservations(this.evidence).find(
         (check) => isEcho(check) && check.path === 'node_ip' && check.node === node,
       );

@@ -102,8 +102,10 @@ function isOtherSideOf(finding: Merged, kept: Merged, zones: Zones, homeZone: st
 
 function absorbs(finding: Merged, symptom: Merged, zones: Zones): boolean {
   const isSameCause = finding.cause === symptom.cause;
-  if (finding.subjectKind === 'cluster')
-    return isSameCause && symptom.subjectKind !== 'cluster' && !staysPerNode(symptom);
+  if (finding.subjectKind === 'cluster') {
+    const isAsGrave = finding.severity === 'critical' || symptom.severity === 'warning';
+    return isSameCause && isAsGrave && symptom.subjectKind !== 'cluster' && !staysPerNode(symptom);
+  }
   const cause = causeNamed(finding.cause);
   const isExplained = isSameCause || (cause !== undefined && accountsFor(cause, symptom.cause));
   if (!isExplained) return false;

@@ -27,13 +27,27 @@ export const LIKELIHOOD = {
   tellsApart: 0.1,
   /** Shares add up from fractions, so one that is whole can fall just short. */
   whole: 0.999,
-  /** Bounds the work of one diagnosis. Sixteen dead peers still fit. */
+};
+
+/** These bound the work of one diagnosis. */
+export const SEARCH = {
+  /** Sixteen dead peers still fit. */
   mostFaults: 24,
+  /** A failure whose chance is within this factor of the background is still a surprise. */
+  noiseFactor: 5,
+  /** So many failures in a row look like an outage, and not like loss. */
+  outageStreak: 5,
+  /** An outage, or loss, is only fitted where this share of the failures look like it. */
+  leastTypicalShare: 0.3,
+  /** Outages too short to look like one are only fitted to scopes that cost no more than this. */
+  shortOutageScopeCost: 1.25,
 };
 
 export const EVIDENCE = {
   /** Older probes are forgotten, except for a streak that still goes on. */
   windowMs: 30_000,
+  /** Peers report times in quarters of a second, and their reports take a moment. */
+  clockSlackMs: 400,
   /** Fewer failures than this, each at another target, are not worth localising. */
   leastScatteredFailures: 3,
   /** Entries come and go, so a full connection-tracking table reads a little under its limit. */
@@ -72,8 +86,10 @@ export const RAISE = {
   /** Every cause has had its chance by then, and a total failure is still named within 15 s. */
   unexplainedHoldMs: 7000,
   unexplainedPartialHoldMs: 30_000,
-  /** After this long, a tie is reported as one. A released peer needs about as long to tell what it sees. */
+  /** After this long, a tie is reported as one. Every peer has probed again by then. */
   tiePatienceMs: 8000,
+  /** A released peer's note shows a success only once it cannot be from before the fault. */
+  laggingTiePatienceMs: 16_000,
   /** Loss needs hundreds of probes to place. */
   partialTiePatienceMs: 30_000,
   /** In a large cluster a node blames itself only after its few probes of shared targets have had time to refill. */
@@ -89,8 +105,6 @@ export const CLEAR = {
   afterMs: 8000,
   /** A suspicion survives so short a gap. */
   suspicionGapMs: 1200,
-  /** Two conclusions whose first failures are this close are about the same event. */
-  sameOnsetMs: 1500,
   /** Loss with no failure for this long has ended, however few probes were sent. */
   lossQuietMs: 15_000,
   /** A warning turns critical when the evidence has asked for that for this long. */

@@ -44,12 +44,9 @@ export function track(previous: Tracked[], conclusions: Conclusion[], now: numbe
   return [...updated, ...fading.filter((entry) => !replaced.has(entry))];
 }
 
-/** Paths recover one by one. What goes on failing after a fault has ended gets the time to follow. */
-function isSlowRecovery({ firstFailureAt }: Conclusion, old: Tracked): boolean {
-  return (
-    firstFailureAt > old.conclusion.firstFailureAt + CLEAR.sameOnsetMs &&
-    firstFailureAt > old.conclusion.lastFailureAt - CLEAR.sameOnsetMs
-  );
+/** Paths recover one by one. What is left of a finding's symptoms gets the time to follow. */
+function isSlowRecovery({ symptoms }: Conclusion, old: Tracked): boolean {
+  return 2 * old.conclusion.symptoms.filter((key) => symptoms.includes(key)).length <= old.conclusion.symptoms.length;
 }
 
 function withSeverity(

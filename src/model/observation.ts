@@ -28,6 +28,8 @@ export interface Observation {
   matters: boolean;
   /** The check was added for diagnosis, and is in no ratio. */
   temporary?: boolean;
+  /** It comes from a released peer's note, so its news is several seconds late. */
+  lagging?: boolean;
   budget?: Budget;
   /** No probe of it has ever passed, as far as its agent knows. */
   neverPassed?: boolean;

@@ -90,9 +90,8 @@ export function decodeReport(received: Uint8Array, now: number): PeerReport {
     const [path, protocol, reason] = [PATHS[pathIndex], PROTOCOLS[flags & FLAG.protocol], REASONS[reasonIndex]];
     if (!path || !protocol || !reason || probes.length < count) continue;
     const attempts = Array.from(probes.subarray(-MOST.attempts), (byte): Attempt => {
-      const age = (byte % FAILED) * TICK_MS;
-      // A success is dated as early as it can have been, so that it never disproves a fault that began after it.
-      return byte >= FAILED ? { at: now - age - TICK_MS / 2, reason } : { at: now - age - TICK_MS, reason: undefined };
+      // As early as it can have been, so that a success never disproves a fault that began after it.
+      return { at: now - ((byte % FAILED) + 1) * TICK_MS, reason: byte >= FAILED ? reason : undefined };
     });
     report.rows.push({
       target,

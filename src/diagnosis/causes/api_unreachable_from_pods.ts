@@ -10,6 +10,7 @@ export default {
   name: 'api_unreachable_from_pods',
   layer: 'pod network',
   claim: 'its pods cannot reach the API servers',
+  // The API servers' nodes then often fail to reach its pods.
   accountsFor: ['link_broken'],
   explain(fault, evidence) {
     const isOneNode = isAt(fault, 'api_access', 'api_server_access');

@@ -11,6 +11,7 @@ export default {
   claim: 'its connection-tracking table is full',
   accountsFor: [
     'node_unreachable',
+    'zone_partition',
     'packet_loss',
     'link_broken',
     'link_flapping',

@@ -17,7 +17,7 @@ export default {
       next: [dig(evidence, check), command`kubectl -n ${dnsNamespace} get configmap coredns -o yaml`],
     };
     if (isAt(fault, 'dns_name')) {
-      const summary = `${name} does not resolve, though the cluster's own names do: its record or the upstream resolver is at fault.`;
+      const summary = `${name.replace(/@[^@]*$/, '')} does not resolve, though the cluster's own names do: its record or the upstream resolver is at fault.`;
       return { ...common, ...WHOLE_CLUSTER, summary };
     }
     if (isAt(fault, 'dns_replica')) {

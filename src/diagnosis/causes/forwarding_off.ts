@@ -6,7 +6,7 @@ export default {
   name: 'forwarding_off',
   layer: 'pod network',
   claim: 'IP forwarding is off, so nothing reaches its pods',
-  accountsFor: ['pod_routing_broken', 'dns_replica_failing', 'link_broken'],
+  accountsFor: ['pod_routing_broken', 'dns_replica_failing'],
   explain(fault, { inventory: { node }, facts }) {
     // Some datapaths forward without the kernel's help, so the setting is a cause only where the pods are cut off.
     if (fault.symptom !== 'down' || !isAt(fault, 'pod_network') || fault.component.name !== node) return undefined;

@@ -1,3 +1,4 @@
+import { familyOf } from '../../model/address.ts';
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { subjectOf, type Cause } from '../cause.ts';
@@ -16,7 +17,8 @@ export default {
     const { name, other } = fault.component;
     const self = evidence.inventory.node;
     const peer = name === self ? other : name;
-    const [{ address }] = fault.failing;
+    const [{ address, family }] = fault.failing;
+    const ownAddress = evidence.inventory.nodeAddresses.find((own) => familyOf(own) === family) ?? self;
     const traffic = hitsOnlyPods(fault) ? ' Only traffic to or from pods is hit.' : '';
     return {
       ...subjectOf(fault, evidence),
@@ -25,11 +27,7 @@ export default {
       evidence: [...reachedByLines(fault, evidence, peer), ...routeLines(evidence, address)],
       next: [
         ssh(self, command`ip route get ${address}; traceroute -n ${address}`, 'where the packets stop'),
-        ssh(
-          peer,
-          command`tcpdump -ni any -c 20 host ${address} and port ${evidence.settings.echoPort}`,
-          'do they arrive?',
-        ),
+        ssh(peer, command`tcpdump -ni any -c 20 host ${ownAddress}`, 'do they arrive?'),
       ],
     };
   },

@@ -3,7 +3,7 @@ import { listOf } from '../../util/text.ts';
 import { onNode, type Cause } from '../cause.ts';
 import { command, ssh } from '../commands.ts';
 import { isAt } from '../fault.ts';
-import { isApiServer, tally } from '../observations.ts';
+import { isApiServer, tally, worksSince } from '../observations.ts';
 import { addressOf, contrast, percent } from '../words.ts';
 
 export default {
@@ -20,6 +20,7 @@ export default {
       (check) =>
         check.target === balancer.target &&
         !controlPlane.some(({ name }) => name === check.source) &&
+        worksSince(check, fault.since) &&
         tally([check], fault.since).failed === 0,
     );
     const workers = distinct(fromWorkers.map(({ source }) => source)).sort();

@@ -16,7 +16,9 @@ export default {
     const { echoPort, httpPort, namespace } = evidence.settings;
     const onPods = fault.failing.every((failing) => targetVariant(failing) === 'pod');
     const where = `${onPods ? 'the pods of ' : ''}${placeName(place)}`;
-    const direction = isLimitedTo(fault, 'outbound') ? 'from' : 'to';
+    const isOutbound = isLimitedTo(fault, 'outbound');
+    const direction = isOutbound ? 'from' : 'to';
+    const filtering = isOutbound ? check.source : (check.node ?? '');
     return {
       ...place,
       severity: 'warning',
@@ -32,7 +34,11 @@ export default {
       next: [
         onPods
           ? command`kubectl -n ${namespace} get networkpolicy`
-          : ssh(check.node ?? '', `${iptablesFor(check)} -S INPUT`, "a host firewall; else the cloud's"),
+          : ssh(
+              filtering,
+              `${iptablesFor(check)} -S ${isOutbound ? 'OUTPUT' : 'INPUT'}`,
+              "a host firewall; else the cloud's",
+            ),
         ssh(
           evidence.inventory.node,
           command`nc -vz -w 2 ${check.address} ${check.port}`,

@@ -1,9 +1,9 @@
 // How well one assumed fault fits the probes: when it was active, and how much likelier it makes them.
 import { TRAIT, type Traits } from '../../plan/components.ts';
-import { LIKELIHOOD } from '../thresholds.ts';
+import { EVIDENCE, LIKELIHOOD } from '../thresholds.ts';
 import { ANSWERED, FAILURE, SILENT } from './failure-kinds.ts';
 import type { Mode } from './modes.ts';
-import type { Sample, Samples, Suspect } from './samples.ts';
+import { PASSED_LATELY, type Sample, type Samples, type Suspect } from './samples.ts';
 
 export interface Hypothesis {
   suspect: Suspect;
@@ -14,8 +14,8 @@ export interface Hypothesis {
 
 /** By the suspect's own index of a check: the share of its probes that a fault may stop, and that it surely does. */
 interface Exposure {
-  possible: number[];
-  sure: number[];
+  possible: Float64Array;
+  sure: Float64Array;
 }
 
 /** A failure that the fault can cause. */
@@ -24,6 +24,8 @@ export interface Hit {
   share: number;
   /** The successes since the previous hit: their number for loss, and else what they cost. */
   successes: number;
+  /** No other fault explains it entirely. */
+  isOwn: boolean;
 }
 
 export interface Fit extends Hypothesis {
@@ -36,9 +38,16 @@ export interface Fit extends Hypothesis {
   ongoing: boolean;
 }
 
+/** Every fit fills the same arrays, since making a typed array costs more than a small fit does. */
+let scratch: Exposure = { possible: new Float64Array(), sure: new Float64Array() };
+
+/** The result holds until the next call. */
 function exposureTo({ suspect, mode, scope }: Hypothesis): Exposure {
-  const possible = suspect.checks.map(() => 0);
-  const sure = possible.slice();
+  const count = suspect.checks.length;
+  if (scratch.sure.length < count)
+    scratch = { possible: new Float64Array(2 * count), sure: new Float64Array(2 * count) };
+  const possible = scratch.possible.fill(0, 0, count);
+  const sure = scratch.sure.fill(0, 0, count);
   for (const { index, traits, share, certainty } of suspect.hops) {
     if ((traits & scope) !== scope) continue;
     possible[index] = Math.min(1, (possible[index] ?? 0) + share);
@@ -48,24 +57,22 @@ function exposureTo({ suspect, mode, scope }: Hypothesis): Exposure {
     if (mode.symptom === 'loss' && !(traits & (TRAIT.tcp | TRAIT.udp))) continue;
     sure[index] = Math.min(1, (sure[index] ?? 0) + share * certainty);
   }
-  return { possible, sure };
+  return scratch;
 }
 
 /** The checks that surely pass through the fault, each with the share of its probes that do. */
 export function sureShares(hypothesis: Hypothesis): Map<number, number> {
   const shares = new Map<number, number>();
-  exposureTo(hypothesis).sure.forEach((share, index) => {
-    if (share > 0) shares.set(hypothesis.suspect.checks[index] ?? -1, share);
+  const { sure } = exposureTo(hypothesis);
+  hypothesis.suspect.checks.forEach((check, index) => {
+    if (sure[index]) shares.set(check, sure[index]);
   });
   return shares;
 }
 
-/**
- * Undefined if it explains no failure. `settledBefore` is the time up to which failures have come in: they take a
- * deadline longer than successes.
- */
-export function fit(hypothesis: Hypothesis, samples: Samples, settledBefore: number): Fit | undefined {
-  const { hits, lastSuccesses } = findHits(hypothesis, samples, settledBefore);
+/** Undefined if it explains no failure. */
+export function fit(hypothesis: Hypothesis, samples: Samples): Fit | undefined {
+  const { hits, lastSuccesses } = findHits(hypothesis, samples);
   if (hits.length === 0) return undefined;
   const isLoss = hypothesis.mode.symptom === 'loss';
   const run = isLoss
@@ -84,42 +91,57 @@ export function worthOf({ sample: { chance }, share }: Hit, rate: number): numbe
   return Math.log(1 + ((1 - chance) * share * rate) / chance);
 }
 
-function findHits(
-  hypothesis: Hypothesis,
-  samples: Samples,
-  settledBefore: number,
-): { hits: Hit[]; lastSuccesses: number } {
+function findHits(hypothesis: Hypothesis, samples: Samples): { hits: Hit[]; lastSuccesses: number } {
   const { possible, sure } = exposureTo(hypothesis);
   const { causes, symptom } = hypothesis.mode;
   const isLoss = symptom === 'loss';
-  const successCosts = isLoss ? sure : sure.map(outageCostOf);
   // A fault that silences probes is disproved by any answer, even a bad one.
   const disproves = causes & SILENT ? ANSWERED & ~causes : 0;
   const stallShare = isLoss && causes & FAILURE.silentConnect ? LIKELIHOOD.stalledByLoss : 1;
-  const { inOrder, indexOfCheck } = samples.through(hypothesis.suspect);
+  const { indexes, results, times } = samples.through(hypothesis.suspect);
   const hits: Hit[] = [];
   let successes = 0;
-  for (const sample of inOrder) {
-    const index = indexOfCheck[sample.check] ?? 0;
+  let outageStart = 0;
+  for (let at = 0; at < indexes.length; at++) {
+    const index = indexes[at] ?? 0;
     const share = possible[index] ?? 0;
     if (share === 0) continue;
-    if (sample.failure & causes) {
-      // Another fault may explain it entirely.
-      if (sample.chance >= LIKELIHOOD.whole) continue;
-      hits.push({ sample, share: sample.failure === FAILURE.noReply ? share * stallShare : share, successes });
-      successes = 0;
-    } else if (sample.failure === 0 || sample.failure & disproves) {
-      const cost = successCosts[index] ?? 0;
-      if (cost === Infinity || sample.at < settledBefore) successes += cost;
+    const result = results[at] ?? 0;
+    if (result >= 0) {
+      const sample = samples.failures[result] as Sample;
+      if (sample.failure & causes) {
+        const possibleShare = sample.failure === FAILURE.noReply ? share * stallShare : share;
+        hits.push({ sample, share: possibleShare, successes, isOwn: sample.chance < LIKELIHOOD.whole });
+        successes = 0;
+      }
+      if (!(sample.failure & disproves)) continue;
+    }
+    const exposed = sure[index] ?? 0;
+    if (isLoss || exposed < LIKELIHOOD.whole) {
+      if (result !== PASSED_LATELY) successes += isLoss ? exposed : -Math.log(1 - exposed);
+    } else {
+      if (hits.length > outageStart) dropOutlasting(hits, outageStart, times[at] ?? 0);
+      outageStart = hits.length;
+      successes = Infinity;
     }
   }
   return { hits, lastSuccesses: successes };
 }
 
-/** What one success costs an outage that stops this share of the check's probes. */
-function outageCostOf(share: number): number {
-  if (share === 0) return 0;
-  return share >= LIKELIHOOD.whole ? Infinity : -Math.log(1 - share);
+/**
+ * A check that goes on failing after an outage has ended had another reason. Without this, a wide component could
+ * explain any two faults as a long series of tiny outages.
+ */
+function dropOutlasting(hits: Hit[], from: number, endedAt: number): void {
+  let dropped = 0;
+  for (const hit of hits.splice(from)) {
+    if (hit.sample.streak.lastAt > endedAt + EVIDENCE.clockSlackMs) dropped += hit.successes;
+    else {
+      hit.successes += dropped;
+      dropped = 0;
+      hits.push(hit);
+    }
+  }
 }
 
 /** A run of hits, and the runs before it. */

@@ -23,12 +23,12 @@ export function localise(evidence: Evidence, now: number): Localised[] {
   const checks = evidence.observations.filter((check) => check.role !== 'flow' && !deleted.has(check.node ?? ''));
   trimComponents();
   const topology = topologyOf(evidence);
-  const samples = new Samples(checks, (check) => routeOf(check, topology), now);
+  const samples = new Samples(checks, (check) => routeOf(check, topology), now, evidence.settings.replyTimeout);
   const bias = ({ component: { kind, name } }: Suspect): number =>
     (kind === 'node' && name === node) || (kind === 'zone' && name === zone) ? OWN_SIDE_COST : 0;
 
   const describe = (found: Fit): Fault[] => asFault(found, samples, node, now);
-  return selectFaults({ samples, bias, settledBefore: now - evidence.settings.replyTimeout }).flatMap((selected) =>
+  return selectFaults({ samples, bias }).flatMap((selected) =>
     describe(selected.fault).map((fault) => ({ fault, rivals: selected.rivals.flatMap(describe) })),
   );
 }
@@ -65,12 +65,10 @@ function topologyOf(evidence: Evidence): Topology {
 function asFault(found: Fit, samples: Samples, self: string, now: number): Fault[] {
   const exposed = new Map<Observation, number>();
   for (const [check, share] of sureShares(found)) exposed.set(samples.checks[check] as Observation, share);
-  const episodes = found.episodes.map((hits) => ({
-    start: hits[0]?.sample.at ?? now,
-    end: hits.at(-1)?.sample.at ?? now,
-  }));
+  const ownHits = found.episodes.map((hits) => hits.filter(({ isOwn }) => isOwn)).filter(({ length }) => length > 0);
+  const episodes = ownHits.map((hits) => ({ start: hits[0]?.sample.at ?? now, end: hits.at(-1)?.sample.at ?? now }));
   const { start, end } = episodes.at(-1) ?? { start: now, end: now };
-  const failed = (found.episodes.at(-1) ?? [])
+  const failed = (ownHits.at(-1) ?? [])
     .map(({ sample }) => samples.checks[sample.check] as Observation)
     .filter(({ matters }) => matters);
   const own = failed.filter(({ source }) => source === self);
@@ -87,7 +85,10 @@ function asFault(found: Fit, samples: Samples, self: string, now: number): Fault
       episodes,
       since: start,
       lastFailureAt: end,
-      ongoing: found.ongoing && !(isLoss && now - end > CLEAR.lossQuietMs),
+      ongoing:
+        found.ongoing &&
+        found.episodes.at(-1)?.some(({ isOwn }) => isOwn) === true &&
+        !(isLoss && now - end > CLEAR.lossQuietMs),
       partial: isLoss || !failed.some((check) => (exposed.get(check) ?? 0) >= LIKELIHOOD.whole),
       failing: [first, ...rest],
       failures: own.length,

@@ -15,6 +15,8 @@ export interface Mode {
   cost: number;
   /** The kinds of failure that it causes. */
   causes: number;
+  /** It is only tried when there is a failure of these kinds, since a cheaper mode explains the others. */
+  needs: number;
   /** The traits of all traffic that it can hit. */
   hits: Traits;
   scopes: { trait: Traits; cost: number }[];
@@ -24,17 +26,19 @@ export interface Mode {
 
 interface ModeOptions {
   causes?: number;
+  needs?: number;
   hits?: Trait[];
   scopes?: Scopes;
   partial?: boolean;
 }
 
 function mode(symptom: Symptom, cost: number, usualCauses: number, options: ModeOptions): Mode {
-  const { causes = usualCauses, hits = [], scopes = {}, partial = false } = options;
+  const { causes = usualCauses, needs = 0, hits = [], scopes = {}, partial = false } = options;
   return {
     symptom,
     cost,
     causes,
+    needs,
     partial,
     hits: hits.reduce((all, trait) => all | TRAIT[trait], 0),
     scopes: Object.entries(scopes).map(([trait, extra]) => ({ trait: TRAIT[trait as Trait], cost: extra })),
@@ -66,7 +70,7 @@ const REJECTING = 12;
 
 const network = (cost: number, options: ModeOptions): Mode[] => [
   down(cost, options),
-  down(cost + REJECTING, { ...options, causes: BLOCKED }),
+  down(cost + REJECTING, { ...options, causes: BLOCKED, needs: FAILURE.refused }),
 ];
 
 const zone = (cost: number): Mode[] => [
@@ -133,7 +137,7 @@ export const MODES: Record<ComponentKind, Mode[]> = {
   zone_link: zone(14),
   network: [
     down(13, { scopes: { ...FAMILY, ...RARELY_PROTOCOL, ...POD_TRAFFIC } }),
-    down(13 + REJECTING, { causes: BLOCKED, hits: ['pods'], scopes: { ...FAMILY, toPod: 1 } }),
+    down(13 + REJECTING, { causes: BLOCKED, needs: FAILURE.refused, hits: ['pods'], scopes: { ...FAMILY, toPod: 1 } }),
     loss(14, { scopes: { ...FAMILY, pods: 2, udp: 5 } }),
     size(13, { ...FAMILY, ...POD_TRAFFIC, fromHost: 2, toHost: 2 }),
   ],

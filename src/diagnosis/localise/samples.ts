@@ -3,16 +3,20 @@ import type { Component, Route, Traits } from '../../plan/components.ts';
 import { EVIDENCE, LIKELIHOOD } from '../thresholds.ts';
 import { BAD_ANSWER, failureKind } from './failure-kinds.ts';
 
-/** One probe. */
+/** One failed probe. */
 export interface Sample {
   at: number;
   /** Its check, as an index into `Samples.checks`. */
   check: number;
-  /** Its kind of failure, or 0. */
+  /** Its kind of failure. */
   failure: number;
   /** How likely it was to fail on a healthy network, and how likely under the faults assumed so far. */
   background: number;
   chance: number;
+  /** The failures in a row that it is one of. The object is shared between them. */
+  streak: { length: number; lastAt: number; goesOn: boolean };
+  /** Its check spreads over backends, so even an outage leaves scattered failures. */
+  balanced: boolean;
 }
 
 export interface SuspectHop {
@@ -34,11 +38,24 @@ export interface Suspect {
   failingHops: SuspectHop[];
 }
 
-interface Through {
-  /** Oldest first. */
-  inOrder: Sample[];
-  /** From an index into `Samples.checks` to one into `Suspect.checks`, or to -1. */
-  indexOfCheck: Int32Array;
+/** The probes that may have passed through one suspect, oldest first. Typed arrays, since every fit scans them. */
+export interface Timeline {
+  /** Each probe's check, as an index into `Suspect.checks`. */
+  indexes: Int32Array;
+  /** Each probe's place in `Samples.failures`, or one of the two values below. */
+  results: Int32Array;
+  times: Float64Array;
+}
+
+export const PASSED = -1;
+/** A failure takes a deadline longer to come in than a success, so the latest successes look better than they are. */
+export const PASSED_LATELY = -2;
+
+/** The same for all probes, as they are collected. */
+interface Columns {
+  times: number[];
+  checks: number[];
+  results: number[];
 }
 
 function backgroundOf({ matters }: Observation, failure: number): number {
@@ -50,18 +67,26 @@ function backgroundOf({ matters }: Observation, failure: number): number {
 export class Samples {
   readonly checks: Observation[];
   readonly failures: Sample[] = [];
+  /** By check: its failures, and when it last passed. */
+  readonly failuresOf: Sample[][];
+  readonly lastSuccessAt: number[];
+  /** The kinds of all those failures. */
+  readonly failureKinds: number;
   readonly suspects: Suspect[];
-  private readonly inOrder: Sample[];
-  private readonly bySuspect = new Map<Suspect, Through>();
+  private readonly all: Timeline;
+  private readonly timelines = new Map<Suspect, Timeline>();
 
-  constructor(checks: Observation[], routeOf: (check: Observation) => Route, now: number) {
+  constructor(checks: Observation[], routeOf: (check: Observation) => Route, now: number, deadlineMs: number) {
     this.checks = checks;
-    const all: Sample[] = [];
-    const hasFailures = checks.map((observation, check) => this.add(all, observation, check, now));
-    this.inOrder = inTimeOrder(all, now);
+    const routes = checks.map(routeOf);
+    const columns: Columns = { times: [], checks: [], results: [] };
+    this.failuresOf = checks.map((_, check) => this.add(columns, check, routes[check] ?? [], now, deadlineMs));
+    this.lastSuccessAt = checks.map(({ attempts }) => attempts.findLast(({ reason }) => !reason)?.at ?? -Infinity);
+    const hasFailures = this.failuresOf.map(({ length }) => length > 0);
+    this.failureKinds = this.failures.reduce((kinds, { failure }) => kinds | failure, 0);
+    this.all = inTimeOrder(columns, now);
 
     const suspects = new Map<Component, Suspect>();
-    const routes = checks.map(routeOf);
     routes.forEach((route, check) => {
       if (!hasFailures[check] || !checks[check]?.matters) return;
       for (const { component } of route) {
@@ -81,40 +106,66 @@ export class Samples {
     this.suspects = [...suspects.values()];
   }
 
-  /** The probes that may have passed through it. */
-  through(suspect: Suspect): Through {
-    let through = this.bySuspect.get(suspect);
-    if (!through) {
-      const indexOfCheck = new Int32Array(this.checks.length).fill(-1);
-      suspect.checks.forEach((check, index) => (indexOfCheck[check] = index));
-      through = { indexOfCheck, inOrder: this.inOrder.filter(({ check }) => indexOfCheck[check] !== -1) };
-      this.bySuspect.set(suspect, through);
+  through(suspect: Suspect): Timeline {
+    const known = this.timelines.get(suspect);
+    if (known) return known;
+    const indexOf = new Int32Array(this.checks.length).fill(-1);
+    suspect.checks.forEach((check, index) => (indexOf[check] = index));
+    const { all } = this;
+    const [indexes, results] = [new Int32Array(all.indexes.length), new Int32Array(all.indexes.length)];
+    const times = new Float64Array(all.indexes.length);
+    let count = 0;
+    for (let at = 0; at < all.indexes.length; at++) {
+      const index = indexOf[all.indexes[at] ?? 0] ?? -1;
+      if (index < 0) continue;
+      indexes[count] = index;
+      times[count] = all.times[at] ?? 0;
+      results[count++] = all.results[at] ?? PASSED;
     }
-    return through;
+    const timeline = { indexes: indexes.subarray(0, count), results: results.subarray(0, count), times };
+    this.timelines.set(suspect, timeline);
+    return timeline;
   }
 
-  /** Returns whether any failed. A check that runs rarely keeps its last success and what came after, however old. */
-  private add(all: Sample[], observation: Observation, check: number, now: number): boolean {
+  /** Returns its failures. A check that runs rarely keeps its last success and what came after, however old. */
+  private add(columns: Columns, check: number, route: Route, now: number, deadlineMs: number): Sample[] {
+    const observation = this.checks[check] as Observation;
     const lastSuccess = observation.attempts.findLastIndex(({ reason }) => !reason);
+    const balanced = lastSuccess >= 0 && route.some(({ share }) => share < 1);
     const before = this.failures.length;
+    let streak: Sample['streak'] | undefined;
     observation.attempts.forEach(({ at, reason }, index) => {
       if (now - at > EVIDENCE.windowMs && index < lastSuccess) return;
-      const failure = reason ? failureKind(reason, observation) : 0;
+      columns.times.push(at);
+      columns.checks.push(check);
+      if (!reason) {
+        streak = undefined;
+        columns.results.push(now - at < deadlineMs ? PASSED_LATELY : PASSED);
+        return;
+      }
+      const failure = failureKind(reason, observation);
       const background = backgroundOf(observation, failure);
-      const sample = { at, check, failure, background, chance: background };
-      all.push(sample);
-      if (failure) this.failures.push(sample);
+      streak ??= { length: 0, lastAt: at, goesOn: index > lastSuccess };
+      streak.lastAt = at;
+      streak.length++;
+      columns.results.push(this.failures.length);
+      this.failures.push({ at, check, failure, background, chance: background, streak, balanced });
     });
-    return this.failures.length > before;
+    return this.failures.slice(before);
   }
 }
 
 /** Sorts by whole milliseconds. A typed array sorts several times as fast as a comparison function would. */
-function inTimeOrder(samples: Sample[], now: number): Sample[] {
-  const count = samples.length;
+function inTimeOrder({ times, checks, results }: Columns, now: number): Timeline {
+  const count = times.length;
   const keys = new Float64Array(count);
-  samples.forEach(({ at }, index) => (keys[index] = Math.round(at - now) * count + index));
-  const sorted: Sample[] = [];
-  for (const key of keys.sort()) sorted.push(samples[key - Math.floor(key / count) * count] as Sample);
+  times.forEach((at, index) => (keys[index] = Math.round(at - now) * count + index));
+  const sorted = { indexes: new Int32Array(count), results: new Int32Array(count), times: new Float64Array(count) };
+  keys.sort().forEach((key, position) => {
+    const index = key - Math.floor(key / count) * count;
+    sorted.indexes[position] = checks[index] ?? 0;
+    sorted.times[position] = times[index] ?? 0;
+    sorted.results[position] = results[index] ?? PASSED;
+  });
   return sorted;
 }

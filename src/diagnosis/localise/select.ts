@@ -1,7 +1,6 @@
 // Picks the smallest set of faults that makes the probes likely.
-import { LIKELIHOOD } from '../thresholds.ts';
+import { LIKELIHOOD, SEARCH } from '../thresholds.ts';
 import { sureShares, worthOf, type Fit } from './fit.ts';
-import type { Mode } from './modes.ts';
 import type { Samples, Suspect } from './samples.ts';
 import { scoreOf, search, type Search } from './search.ts';
 
@@ -12,17 +11,9 @@ export interface Selected {
 }
 
 export function selectFaults(context: Search): Selected[] {
-  let faults = reconsider(context, extend(context, []));
-  // Two dead peers of four first look like 50% loss on this node, and one change at a time may not get from there to here.
-  if (faults.some(({ mode }) => mode.symptom === 'loss')) {
-    const outages = extend(context, [], ({ symptom }) => symptom !== 'loss', isLastingOutage);
-    const other = outages.length > 0 ? reconsider(context, extend(context, outages)) : faults;
-    if (totalScore(context.samples, other) > totalScore(context.samples, faults)) faults = other;
-  }
+  const faults = reconsider(context, chooseGreedily(context));
   return faults.map((fault) => ({ fault, rivals: fault.ongoing ? rivalsOf(context, fault, faults) : [] }));
 }
-
-const isLastingOutage = ({ ongoing, episodes }: Fit): boolean => ongoing && episodes.length === 1;
 
 /** Sets each failure's chance to what it is under these faults. */
 function assume(samples: Samples, faults: Fit[]): void {
@@ -55,38 +46,31 @@ function isTestedDirectly(found: Fit, samples: Samples): boolean {
   if (found.mode.partial) return true;
   const sure = sureShares(found);
   return found.episodes.some((hits) =>
-    hits.some(({ sample: { check } }) => (sure.get(check) ?? 0) >= LIKELIHOOD.whole && samples.checks[check]?.matters),
+    hits.some(
+      ({ sample: { check }, isOwn }) =>
+        isOwn && (sure.get(check) ?? 0) >= LIKELIHOOD.whole && samples.checks[check]?.matters,
+    ),
   );
 }
 
-function bestFit(
-  context: Search,
-  suspects: Suspect[],
-  allows: (mode: Mode) => boolean = () => true,
-  accepts: (found: Fit) => boolean = () => true,
-): Chosen | undefined {
+function bestFit(context: Search, suspects: Suspect[]): Chosen | undefined {
   let best: Fit | undefined;
   const toBeat = (): number => (best ? scoreOf(best) : 0);
   search(context, suspects, {
-    wants: (mostGain, cost, mode) => mostGain - cost > toBeat() && allows(mode),
+    wants: (mostGain, cost) => mostGain - cost > toBeat(),
     take(found) {
-      if (scoreOf(found) > toBeat() && accepts(found) && isTestedDirectly(found, context.samples)) best = found;
+      if (scoreOf(found) > toBeat() && isTestedDirectly(found, context.samples)) best = found;
     },
   });
   return best && choose(best);
 }
 
 /** Adds the best next fault for as long as one pays for itself. */
-function extend(
-  context: Search,
-  start: Chosen[],
-  allows?: (mode: Mode) => boolean,
-  accepts?: (found: Fit) => boolean,
-): Chosen[] {
-  const faults = [...start];
-  while (faults.length < LIKELIHOOD.mostFaults) {
+function chooseGreedily(context: Search): Chosen[] {
+  const faults: Chosen[] = [];
+  while (faults.length < SEARCH.mostFaults) {
     assume(context.samples, faults);
-    const next = bestFit(context, context.samples.suspects, allows, accepts);
+    const next = bestFit(context, context.samples.suspects);
     if (!next) break;
     faults.push(next);
   }
@@ -103,13 +87,13 @@ function reconsider(context: Search, chosen: Chosen[]): Chosen[] {
     const better = bestFit(context, suspectsOf(context.samples, fault));
     faults = better ? [...others, better] : others;
   }
-  return faults;
+  return faults.length < chosen.length ? reconsider(context, faults) : faults;
 }
 
 /** The components that this fault's failed probes passed through. */
 function suspectsOf(samples: Samples, { episodes }: Fit): Suspect[] {
   const failing = new Set<number>();
-  for (const hits of episodes) for (const { sample } of hits) failing.add(sample.check);
+  for (const hits of episodes) for (const { sample, isOwn } of hits) if (isOwn) failing.add(sample.check);
   return samples.suspects.filter(({ failingHops }) => failingHops.some(({ check }) => failing.has(check)));
 }
 

@@ -154,6 +154,6 @@ export class Prober {
     }
     if (!outcome.ok && outcome.reason === 'refused' && check.instance) this.roster.refused(check.instance);
     if (!outcome.ok && outcome.discard === 'resources' && sample === taken) this.starvedAt = now;
-    if (series?.failing !== wasFailing && check.use !== 'optional') this.onChange(this.results.keyOf(check));
+    if (series?.failing !== wasFailing) this.onChange(this.results.keyOf(check));
   }
 }

@@ -33,6 +33,8 @@ export interface Fault {
   confirmedBy: string[];
   /** The checks, of any node, that surely pass through it, each with the share of its probes that do. */
   exposed: Map<Observation, number>;
+  /** The same with those that may. */
+  perhapsExposed: Map<Observation, number>;
 }
 
 export interface Localised {

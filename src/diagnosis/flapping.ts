@@ -1,5 +1,4 @@
 // Remembers short outages for longer than the evidence does, and turns a series of them into one fault.
-import type { Observation } from '../model/observation.ts';
 import { groupBy, median } from '../util/groups.ts';
 import { ownObservations, type Evidence } from './evidence.ts';
 import { hitsOnlyPods, isInNetwork, type Episode, type Fault, type Localised } from './fault.ts';
@@ -102,7 +101,8 @@ function asFault(series: Outage[], evidence: Evidence): Fault[] {
       failing: [first, ...rest],
       failures: series.length,
       confirmedBy: [],
-      exposed: new Map<Observation, number>(),
+      exposed: new Map(),
+      perhapsExposed: new Map(),
     },
   ];
 }

@@ -13,9 +13,10 @@ export interface Tie {
 }
 
 export function tieBetween(fault: Fault, rival: Fault): Tie {
-  const differs = (check: Observation): boolean =>
-    Math.abs((fault.exposed.get(check) ?? 0) * fault.rate - (rival.exposed.get(check) ?? 0) * rival.rate) >=
-    LIKELIHOOD.tellsApart * Math.max(fault.rate, rival.rate);
+  const margin = LIKELIHOOD.tellsApart * Math.max(fault.rate, rival.rate);
+  const stopsMore = (one: Fault, other: Fault, check: Observation): boolean =>
+    (one.exposed.get(check) ?? 0) * one.rate - (other.perhapsExposed.get(check) ?? 0) * other.rate >= margin;
+  const differs = (check: Observation): boolean => stopsMore(fault, rival, check) || stopsMore(rival, fault, check);
   // More of an unreliable check tells no more than its first result did.
   const canTell = (check: Observation): boolean =>
     check.matters || (fault.symptom === 'down' && !triedSince(check, fault.since));

@@ -45,9 +45,10 @@ const ALL_API_SERVERS = component('all_api_servers');
 const ALL_DNS_REPLICAS = component('all_dns_replicas');
 
 export function routeOf(check: Check, topology: Topology): Route {
+  const isMesh = check.path === 'node_ip' || check.path === 'pod' || check.path === 'mtu';
   const lastResort = sureHop(
-    component('path', check.source, `${check.path} ${check.target}`),
-    ownTraits(check) | sourceTrait(check),
+    component('path', check.source, isMesh ? `${check.node} ${targetVariant(check)}` : check.target),
+    ownTraits(check) | sourceTrait(check) | (isMesh && isToAgent(check) ? TRAIT.agentPort : 0),
   );
   return [...knownRoute(check, topology), lastResort];
 }
@@ -78,6 +79,7 @@ function knownRoute(check: Check, topology: Topology): Route {
 export const targetVariant = ({ path, target }: Pick<Check, 'path' | 'target'>): Variant =>
   path === 'pod' || (path === 'mtu' && target.startsWith('pod/')) ? 'pod' : 'host';
 
+const isToAgent = ({ protocol, role }: Check): boolean => protocol !== 'icmp' && role !== 'kubelet';
 const sourceTrait = ({ variant }: Check): Traits => (variant === 'pod' ? TRAIT.fromPod : TRAIT.fromHost);
 
 function ownTraits({ family, protocol, path }: Check): Traits {
@@ -125,7 +127,7 @@ function agentHops(node: string, variant: Variant, traits: Traits): Route {
 function meshRoute(check: Check, topology: Topology): Route {
   const node = check.node ?? check.target;
   const variant = targetVariant(check);
-  const toAgent = check.protocol !== 'icmp' && check.role !== 'kubelet';
+  const toAgent = isToAgent(check);
   const flow = flowOf(check, { node, variant }, toAgent ? TRAIT.agentPort : 0);
   const route = networkRoute(flow, topology);
   if (toAgent) route.push(...agentHops(node, variant, traitsOf(flow)));

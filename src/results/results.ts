@@ -55,6 +55,9 @@ export class Results {
     for (const check of checks) {
       const known = previous.get(check.id);
       const retired = known?.check.use === 'ratio' && check.use !== 'ratio';
+      // That it failed while it was optional says nothing against what it now finds.
+      if (known?.check.use === 'optional' && check.use !== 'optional')
+        known.attempts.splice(0, known.attempts.length - 1);
       const series = known && !retired ? Object.assign(known, { check }) : new Series(check, this.self.windowMs);
       this.series.set(check.id, series);
     }

@@ -162,6 +162,7 @@ export function faultAt(place: string, failing: Observation | Observation[], mor
     failures: 6 * checks.length,
     confirmedBy: [],
     exposed: new Map(checks.map((one) => [one, 1])),
+    perhapsExposed: new Map(checks.map((one) => [one, 1])),
     ...more,
   };
 }

@@ -1,7 +1,8 @@
 function drawSize(random) {
   if (random.chance(0.05)) return 2;
-  if (random.chance(0.9)) return Math.min(random.between(3, 12), random.between(3, 14));
-  return Math.min(random.between(13, 40), random.between(13, 40));
+  // Each agent costs the same, so most trials are small. From ten nodes on, not every node probes every other.
+  if (random.chance(0.92)) return Math.min(random.between(3, 7), random.between(3, 9));
+  return Math.min(random.between(10, 24), random.between(10, 24));
 }
 
 /**

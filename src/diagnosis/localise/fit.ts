@@ -60,12 +60,12 @@ function exposureTo({ suspect, mode, scope }: Hypothesis): Exposure {
   return scratch;
 }
 
-/** The checks that surely pass through the fault, each with the share of its probes that do. */
-export function sureShares(hypothesis: Hypothesis): Map<number, number> {
+/** By check, the share of its probes that the fault surely stops, or that it may stop. */
+export function sharesOf(hypothesis: Hypothesis, which: keyof Exposure): Map<number, number> {
   const shares = new Map<number, number>();
-  const { sure } = exposureTo(hypothesis);
+  const exposure = exposureTo(hypothesis)[which];
   hypothesis.suspect.checks.forEach((check, index) => {
-    if (sure[index]) shares.set(check, sure[index]);
+    if (exposure[index]) shares.set(check, exposure[index]);
   });
   return shares;
 }

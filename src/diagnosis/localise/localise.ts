@@ -7,7 +7,7 @@ import { ownObservations, routeTo, zonesOf, type Evidence } from '../evidence.ts
 import type { Fault, Localised } from '../fault.ts';
 import { isClusterDns, isFailing } from '../observations.ts';
 import { CLEAR, EVIDENCE, LIKELIHOOD } from '../thresholds.ts';
-import { sureShares, type Fit } from './fit.ts';
+import { sharesOf, type Fit } from './fit.ts';
 import { Samples, type Suspect } from './samples.ts';
 import { selectFaults } from './select.ts';
 
@@ -63,8 +63,12 @@ function topologyOf(evidence: Evidence): Topology {
 
 /** Nothing, if only peers' probes have failed. */
 function asFault(found: Fit, samples: Samples, self: string, now: number): Fault[] {
-  const exposed = new Map<Observation, number>();
-  for (const [check, share] of sureShares(found)) exposed.set(samples.checks[check] as Observation, share);
+  const byCheck = (shares: Map<number, number>): Map<Observation, number> => {
+    const checks = new Map<Observation, number>();
+    for (const [check, share] of shares) checks.set(samples.checks[check] as Observation, share);
+    return checks;
+  };
+  const exposed = byCheck(sharesOf(found, 'sure'));
   const ownHits = found.episodes.map((hits) => hits.filter(({ isOwn }) => isOwn)).filter(({ length }) => length > 0);
   const episodes = ownHits.map((hits) => ({ start: hits[0]?.sample.at ?? now, end: hits.at(-1)?.sample.at ?? now }));
   const { start, end } = episodes.at(-1) ?? { start: now, end: now };
@@ -96,6 +100,7 @@ function asFault(found: Fit, samples: Samples, self: string, now: number): Fault
         .filter((source) => source !== self)
         .sort(),
       exposed,
+      perhapsExposed: byCheck(sharesOf(found, 'possible')),
     },
   ];
 }

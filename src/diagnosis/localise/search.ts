@@ -2,13 +2,13 @@
 import { LIKELIHOOD } from '../thresholds.ts';
 import { Bounds } from './bounds.ts';
 import { fit, type Fit, type Hypothesis } from './fit.ts';
-import { MODES } from './modes.ts';
+import { MODES, type Mode } from './modes.ts';
 import type { Samples, Suspect } from './samples.ts';
 
 export interface Search {
   samples: Samples;
   /** What to add to a component's cost, to break ties between equals. */
-  bias(suspect: Suspect): number;
+  bias: (suspect: Suspect) => number;
 }
 
 /** Takes the fits that a search finds, and tells it what is no longer worth trying. */
@@ -19,42 +19,51 @@ export interface Collector {
 
 export const scoreOf = ({ gain, cost }: Fit): number => gain - cost;
 
-export function search(context: Search, suspects: Suspect[], collector: Collector): void {
-  const bounds = new Bounds(context.samples);
-  const starts = [];
-  for (const suspect of suspects) {
-    for (const mode of MODES[suspect.component.kind]) {
-      if (mode.needs && !(context.samples.failureKinds & mode.needs)) continue;
-      const hypothesis = { suspect, mode, scope: mode.hits, cost: mode.cost + context.bias(suspect) };
-      const most = bounds.withinScope(hypothesis);
-      if (most > 0 && collector.wants(most, hypothesis.cost))
-        starts.push({ hypothesis, promise: most - hypothesis.cost });
-    }
-  }
-  // A good fit that is found early rules out most of the others unseen.
-  starts.sort((a, b) => b.promise - a.promise);
-  for (const { hypothesis } of starts) tryScopes(context.samples, bounds, hypothesis, 0, collector);
+interface Candidate extends Hypothesis {
+  /** The mode's scopes before this one have been tried in another order. */
+  nextScope: number;
+  /** The most that it, or any narrower scope of it, could gain. */
+  most: number;
 }
 
-/** Tries a hypothesis, and then its narrower scopes if successes speak against it. */
-function tryScopes(
-  samples: Samples,
-  bounds: Bounds,
-  hypothesis: Hypothesis,
-  firstScope: number,
-  collector: Collector,
-): void {
-  const { suspect, mode, scope, cost } = hypothesis;
-  const most = bounds.withinScope(hypothesis);
-  if (most === 0 || !collector.wants(most, cost)) return;
-  const own = bounds.ofExactly(hypothesis);
-  const found = own > 0 && collector.wants(own, cost) ? fit(hypothesis, samples) : undefined;
-  if (found) collector.take(found);
-  if (found && found.gain >= most * LIKELIHOOD.whole) return;
+/** Tries each mode of each suspect, and then ever narrower scopes of those that successes speak against. */
+export function search({ samples, bias }: Search, suspects: Suspect[], collector: Collector): void {
+  const bounds = new Bounds(samples);
+  const isWanted = ({ most, cost }: Candidate): boolean => most > 0 && collector.wants(most, cost);
+  let level: Candidate[] = [];
+  const add = (suspect: Suspect, mode: Mode, scope: number, cost: number, nextScope: number): void => {
+    const candidate = { suspect, mode, scope, cost, nextScope, most: 0 };
+    candidate.most = bounds.withinScope(candidate);
+    if (isWanted(candidate)) level.push(candidate);
+  };
+  for (const suspect of suspects) {
+    for (const mode of MODES[suspect.component.kind]) {
+      if (!mode.needs || samples.failureKinds & mode.needs) add(suspect, mode, mode.hits, mode.cost + bias(suspect), 0);
+    }
+  }
 
-  mode.scopes.forEach(({ trait, cost: extra }, index) => {
-    if (index < firstScope || !suspect.hops.some(({ traits }) => (traits & scope) === scope && !(traits & trait)))
-      return;
-    tryScopes(samples, bounds, { suspect, mode, scope: scope | trait, cost: cost + extra }, index + 1, collector);
-  });
+  while (level.length > 0) {
+    // A good fit that is found early rules out most of the others unseen.
+    const ranked = level
+      .map((candidate) => ({ candidate, own: bounds.ofExactly(candidate) }))
+      .sort((a, b) => b.own - b.candidate.cost - (a.own - a.candidate.cost));
+    const imperfect = ranked.filter(({ candidate, own }) => {
+      const found = own > 0 && collector.wants(own, candidate.cost) ? fit(candidate, samples) : undefined;
+      if (found) collector.take(found);
+      return !found || found.gain < candidate.most * LIKELIHOOD.whole;
+    });
+    level = [];
+    for (const { suspect, mode, scope, cost, nextScope } of imperfect
+      .map(({ candidate }) => candidate)
+      .filter(isWanted)) {
+      mode.scopes.forEach(({ trait, cost: extra }, index) => {
+        if (index >= nextScope && narrows(suspect, scope, trait))
+          add(suspect, mode, scope | trait, cost + extra, index + 1);
+      });
+    }
+  }
+}
+
+function narrows({ hops }: Suspect, scope: number, trait: number): boolean {
+  return hops.some(({ traits }) => (traits & scope) === scope && !(traits & trait));
 }

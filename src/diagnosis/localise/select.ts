@@ -1,6 +1,6 @@
 // Picks the smallest set of faults that makes the probes likely.
 import { LIKELIHOOD, SEARCH } from '../thresholds.ts';
-import { sureShares, worthOf, type Fit } from './fit.ts';
+import { sharesOf, worthOf, type Fit } from './fit.ts';
 import type { Samples, Suspect } from './samples.ts';
 import { scoreOf, search, type Search } from './search.ts';
 
@@ -44,7 +44,7 @@ function totalScore(samples: Samples, faults: Chosen[]): number {
 /** A component is never blamed only because a VIP in front of it fails: some check must have tested it directly. */
 function isTestedDirectly(found: Fit, samples: Samples): boolean {
   if (found.mode.partial) return true;
-  const sure = sureShares(found);
+  const sure = sharesOf(found, 'sure');
   return found.episodes.some((hits) =>
     hits.some(
       ({ sample: { check }, isOwn }) =>

@@ -16,6 +16,7 @@ const layers = [
   'results',
   'facts',
   'diagnosis',
+  'recording',
   'views',
   'server',
   'agent',

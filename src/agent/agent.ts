@@ -6,6 +6,7 @@ import type { Inventory } from '../model/inventory.ts';
 import type { Finding } from '../model/report.ts';
 import type { Status } from '../model/terms.ts';
 import { agentOn, isControlPlane } from '../plan/input.ts';
+import type { Recorder } from '../recording/recorder.ts';
 import type { ExtraProbes } from '../schedule/scheduler.ts';
 import { distinct } from '../util/groups.ts';
 import { Analyst, type AnalystOptions } from './analyst.ts';
@@ -36,7 +37,7 @@ const WARM_UP_MS = 30_000;
 /** A check in its grace is tried often, so that it soon starts to count. */
 const AWAIT_FIRST_SUCCESS: ExtraProbes = { gapMs: 1900, priority: 0 };
 
-export type AgentOptions = ProberOptions & AnalystOptions;
+export type AgentOptions = ProberOptions & AnalystOptions & { recorder?: Recorder };
 
 /** The loop: it has the evidence diagnosed, and applies each decision. */
 export class Agent {
@@ -160,6 +161,7 @@ export class Agent {
   private diagnose(troubled: boolean, now: number): void {
     const { prober, analyst } = this;
     const evidence = analyst.diagnose(troubled, now);
+    this.options.recorder?.record(evidence, analyst.decision.memory.tracked, now);
     const observations = ownObservations(evidence);
     this.diagnosedAt = now;
     this.diagnosedWith = prober.inventory;

@@ -150,6 +150,7 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
       time: new Date().toISOString(),
       ...agent.journal.history(),
     }),
+    recording: () => agent.options.recorder?.document(prober.inventory.node, settings.variant, performance.now()),
     metrics: () => surroundings.renderMetrics(),
     ready: () => true,
   };

@@ -15,6 +15,7 @@ import type { AgentApi } from '../model/report.ts';
 import type { Settings } from '../model/settings.ts';
 import { agentOn } from '../plan/input.ts';
 import { runProbe } from '../probes/run.ts';
+import { Recorder } from '../recording/recorder.ts';
 import { Metrics } from '../views/metrics.ts';
 import { openIcmpAndDropRoot } from './privileges.ts';
 import { tokenFrom } from './token.ts';
@@ -104,6 +105,7 @@ export function assemble(settings: Settings, log: Log, resident: boolean): Assem
     trace: pinger && ((address) => pinger.trace(address, settings.replyTimeout)),
     families,
     resident,
+    recorder: resident ? new Recorder() : undefined,
     icmpFamilies: families.filter((family) => pinger?.supports(family)),
     probe: (check) => runProbe(check, context),
     onLatency: (path, seconds) => metrics.observe(path, seconds),

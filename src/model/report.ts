@@ -155,6 +155,8 @@ export interface AgentApi {
   report(): Promise<Report>;
   cluster(): Promise<ClusterReport>;
   history(): History;
+  /** As JSON. Undefined if this agent keeps none. */
+  recording(): Buffer | undefined;
   metrics(): Promise<string>;
   ready(): boolean;
   /** Between agents, as JSON: `/v1/summary`, `/v1/snapshot`, `/v1/inventory` and `/v1/state`. */

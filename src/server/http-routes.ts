@@ -83,6 +83,10 @@ export const ROUTES = new Map<string, Route>(
     '/v1/report': forPeople(async (api) => json(await api.report(), 2)),
     '/v1/cluster': forPeople(async (api) => clusterJson(await api.cluster())),
     '/v1/history': forPeople((api) => json(api.history(), 2)),
+    '/v1/recording': forPeople((api) => {
+      const recording = api.recording();
+      return recording ? typed('application/json', recording) : text('This agent keeps no recording.\n', 404);
+    }),
     '/v1/summary': forAgents((api) => api.summary()),
     '/v1/snapshot': forAgents((api) => api.snapshot()),
     '/v1/inventory': forAgents((api) => api.inventory()),

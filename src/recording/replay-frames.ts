@@ -1,0 +1,38 @@
+// Diagnoses one node's frames again.
+import { identityOf } from '../diagnosis/cause.ts';
+import { EMPTY_MEMORY, think, type Decision, type Memory } from '../diagnosis/think.ts';
+import type { Tracked } from '../diagnosis/tracker.ts';
+import type { Frame } from './format.ts';
+
+export function* replayFrames(frames: Frame[]): Generator<{ frame: Frame; decision: Decision }> {
+  let memory = EMPTY_MEMORY;
+  for (const frame of frames) {
+    const decision = decide(frame, memory);
+    memory = decision.memory;
+    yield { frame, decision };
+  }
+}
+
+/**
+ * Frames are far apart, so on their own they would make two brief suspicions a lasting one, or miss a lasting one.
+ * Where the replay concludes what the agent did, it therefore takes the agent's word for how long that has held.
+ */
+function decide(frame: Frame, memory: Memory): Decision {
+  const { evidence, now } = frame;
+  const timings = new Map(frame.tracked.map((timing) => [identityOf(timing), timing]));
+  const withTiming = (entry: Tracked): Tracked => {
+    const timing = timings.get(identityOf(entry.conclusion));
+    if (!timing) return entry;
+    // The agent may have cleared the finding between two frames, and come to suspect it anew.
+    const raised = timing.firstSeen > entry.lastSeen && !timing.raised ? undefined : entry.raised;
+    return { ...entry, firstSeen: timing.firstSeen, lastSeen: timing.lastSeen, raised };
+  };
+  const known = memory.tracked.map(withTiming);
+  const decision = think(evidence, { ...memory, tracked: known }, now);
+  const unseenBefore = decision.memory.tracked
+    .filter(({ firstSeen, raised }) => firstSeen === now && !raised)
+    .map(withTiming)
+    .filter(({ firstSeen }) => firstSeen < now);
+  if (unseenBefore.length === 0) return decision;
+  return think(evidence, { ...memory, tracked: [...known, ...unseenBefore] }, now);
+}

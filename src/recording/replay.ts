@@ -1,0 +1,96 @@
+// Gives a recording's findings over time, for one node or merged for several.
+import { identityOf } from '../diagnosis/cause.ts';
+import { mergeFindings } from '../diagnosis/merge.ts';
+import { statusOf } from '../diagnosis/order.ts';
+import type { Replay } from '../model/replay.ts';
+import { REPORT_VERSION, type Finding } from '../model/report.ts';
+import { OperatorError } from '../util/errors.ts';
+import { distinct } from '../util/groups.ts';
+import type { NodeRecording, Recording } from './format.ts';
+import { replayFrames } from './replay-frames.ts';
+
+/** A real file takes seconds. One that is made to be slow is given up on. */
+const MOST_MS = 60_000;
+
+/** What one node said at one frame. */
+interface Moment {
+  wallClock: number;
+  node: string;
+  zone: string;
+  settled: boolean;
+  findings: Finding[];
+}
+
+const iso = (wallClock = 0): string => new Date(wallClock).toISOString();
+const label = ({ cause, subject }: { cause: string; subject: string }): string => `${cause} ${subject}`;
+
+export function replay({ recordings, missing }: Recording, mostMs = MOST_MS): Replay {
+  const deadline = performance.now() + mostMs;
+  const checkTime = (): void => {
+    if (performance.now() > deadline)
+      throw new OperatorError(`the replay was stopped after ${mostMs / 1000} s. Record fewer nodes`);
+  };
+  const replayed = recordings.filter(({ frames }) => frames.length > 0).map((one) => replayNode(one, checkTime));
+  const moments = replayed.flatMap((one) => one.moments).sort((a, b) => a.wallClock - b.wallClock);
+  const homeZone = replayed[0]?.moments.at(-1)?.zone;
+  if (homeZone === undefined) throw new OperatorError('the recording has no frames: its agent had only just started');
+
+  const latest = new Map<string, Moment>();
+  const ended: Replay['ended'] = [];
+  let findings: Finding[] = [];
+  for (const moment of moments) {
+    checkTime();
+    latest.set(moment.node, moment);
+    const current = replayed.length > 1 ? mergeFindings([...latest.values()], homeZone) : moment.findings;
+    const identities = new Set(current.map(identityOf));
+    const gone = findings.filter((finding) => !identities.has(identityOf(finding)));
+    ended.unshift(...gone.map((finding) => ({ ...finding, end: iso(moment.wallClock) })));
+    findings = current.map((finding) => withPast(finding, findings));
+  }
+  return {
+    version: REPORT_VERSION,
+    time: iso(moments.at(-1)?.wallClock),
+    status: statusOf(findings, 'ok'),
+    settled: [...latest.values()].every(({ settled }) => settled),
+    findings,
+    ended,
+    nodes: replayed.map(({ summary }) => summary),
+    missing: [
+      ...missing,
+      ...recordings.filter(({ frames }) => frames.length === 0).map(({ node }) => ({ node, why: 'it had no frames' })),
+    ],
+  };
+}
+
+/** Nodes clear a finding one by one. It keeps its start, and all who saw it. */
+function withPast(finding: Finding, before: Finding[]): Finding {
+  const past = before.find((old) => identityOf(old) === identityOf(finding));
+  if (!past?.seenBy) return finding;
+  const since = past.since < finding.since ? past.since : finding.since;
+  return { ...finding, since, seenBy: distinct([...past.seenBy, ...(finding.seenBy ?? [])]).sort() };
+}
+
+function replayNode(
+  { node, variant, agentVersion, dropped, frames }: NodeRecording,
+  checkTime: () => void,
+): { moments: Moment[]; summary: Replay['nodes'][number] } {
+  const moments: Moment[] = [];
+  for (const { frame, decision } of replayFrames(frames)) {
+    checkTime();
+    const { wallClock, inventory } = frame.evidence;
+    moments.push({ wallClock, node, zone: inventory.zone, settled: !decision.undecided, findings: decision.findings });
+  }
+  const reproduced = new Set(moments.flatMap(({ findings }) => findings.map(label)));
+  const live = distinct(frames.flatMap(({ tracked }) => tracked.filter(({ raised }) => raised).map(label)));
+  const summary = {
+    node,
+    variant,
+    agentVersion,
+    frames: frames.length,
+    from: iso(moments[0]?.wallClock),
+    to: iso(moments.at(-1)?.wallClock),
+    dropped,
+    notReproduced: live.filter((finding) => !reproduced.has(finding)),
+  };
+  return { moments, summary };
+}

@@ -1,0 +1,97 @@
+// Turns frames into the stored format.
+import type { Attempt, Observation } from '../model/observation.ts';
+import { REASONS } from '../model/terms.ts';
+import {
+  CLUSTER_FORMAT,
+  FIRST_LETTER,
+  FORMAT_VERSION,
+  MOST,
+  NODE_FORMAT,
+  PASSED,
+  type Frame,
+  type Recording,
+  type RecordingHeader,
+} from './format.ts';
+
+export interface FrameText {
+  /** Each is some members of the frame's JSON object. All but the first are left out where they repeat. */
+  parts: string[];
+  droppedObservations: number;
+}
+
+const members = (object: object): string => JSON.stringify(object).slice(1, -1);
+
+export function writeFrame({ now, evidence, tracked }: Frame): FrameText {
+  const { settings, inventory, others, peers, claims, scarceBudgets, hadPodNetwork, facts, states, traces } = evidence;
+  const observations = withinBounds(evidence.observations, inventory.node);
+  const droppedObservations = evidence.observations.length - observations.length;
+  const moment = {
+    now: Math.round(now),
+    wallClock: Math.round(evidence.wallClock),
+    // Rounded down, so that a wait which the agent had completed is complete in a replay too.
+    tracked: tracked
+      .slice(0, MOST.tracked)
+      .map((one) => ({ ...one, firstSeen: Math.floor(one.firstSeen) - 1, lastSeen: Math.round(one.lastSeen) })),
+    probes: observations.map((observation) => writeProbes(observation, now)),
+    omitted: evidence.omitted + droppedObservations,
+    claims,
+    scarceBudgets,
+    hadPodNetwork,
+    facts,
+    traces,
+  };
+  const lasting = [{ settings, others, peers }, { inventory }, { checks: observations.map(writeCheck) }, { states }];
+  return { parts: [moment, ...lasting].map(members), droppedObservations };
+}
+
+/** Keeps failing checks before passing ones, and this node's before its peers'. */
+function withinBounds(observations: Observation[], node: string): Observation[] {
+  const worth = ({ attempts, source }: Observation): number =>
+    2 * Number(attempts.some(({ reason }) => reason)) + Number(source === node);
+  const kept = new Set<Observation>();
+  let attempts = 0;
+  for (const observation of observations.toSorted((a, b) => worth(b) - worth(a))) {
+    attempts += observation.attempts.length;
+    if (kept.size === MOST.observations || attempts > MOST.attemptsInFrame) break;
+    kept.add(observation);
+  }
+  return observations.filter((observation) => kept.has(observation));
+}
+
+function writeCheck(check: Observation): unknown[] {
+  const { key, source, variant, path, target, address, port, protocol, family, matters } = check;
+  const { node, role, budget, temporary, neverPassed } = check;
+  const rest = { node, role, budget, temporary: temporary || undefined, neverPassed: neverPassed || undefined };
+  return [key, source, variant, path, target, address, port, protocol, family, matters, rest];
+}
+
+const letterOf = ({ reason }: Attempt): string =>
+  reason ? String.fromCharCode(FIRST_LETTER + REASONS.indexOf(reason)) : PASSED;
+
+function writeProbes({ attempts, failure }: Observation, now: number): unknown[] {
+  const latest = attempts.slice(-MOST.attemptsOfOne);
+  const gaps = latest.map(({ at }, index) => Math.round(latest[index + 1]?.at ?? now) - Math.round(at));
+  const probes = [latest.map(letterOf).join(''), gaps];
+  if (!failure) return probes;
+  return [...probes, { reason: failure.reason, message: failure.message, details: failure.details }];
+}
+
+/** The pieces of a node's document, in order. A part may be in any form in which equal ones are identical. */
+export function* documentPieces<Part>(header: RecordingHeader, frames: Part[][]): Generator<Part | string> {
+  const { node, variant, agentVersion, dropped } = header;
+  yield `{${members({ format: NODE_FORMAT, version: FORMAT_VERSION, node, variant, agentVersion, dropped })},"frames":[`;
+  for (const [index, parts] of frames.entries()) {
+    yield index === 0 ? '\n{' : ',\n{';
+    for (const [position, part] of parts.entries()) {
+      if (position > 0 && part === frames[index - 1]?.[position]) continue;
+      if (position > 0) yield ',';
+      yield part;
+    }
+    yield '}';
+  }
+  yield '\n]}\n';
+}
+
+/** `recordings` are the nodes' documents, as JSON values. */
+export const writeCluster = (recordings: unknown[], missing: Recording['missing']): string =>
+  `${JSON.stringify({ format: CLUSTER_FORMAT, version: FORMAT_VERSION, missing, recordings })}\n`;

@@ -117,7 +117,11 @@ export class AgentPods {
     return agents;
   }
 
-  async ask(agent: AgentPod, route: '/v1/cluster' | '/v1/report', signal: AbortSignal): Promise<unknown> {
+  async ask(
+    agent: AgentPod,
+    route: '/v1/cluster' | '/v1/report' | '/v1/recording',
+    signal: AbortSignal,
+  ): Promise<unknown> {
     const path = `${this.#base}/pods/${encodeURIComponent(agent.name)}:${agent.port}/proxy${route}`;
     const token = this.#token ?? (agent.secret && (await this.#readToken(agent.secret)));
     if (token !== undefined) return this.#kubectl.getWithToken(path, token, signal);

@@ -45,7 +45,7 @@ function exitCode({ status, settled }: Verdict): number {
 }
 
 /** Resolves once it is written, since the caller may exit, and a pipe takes its time. */
-const print = (text: string): Promise<void> =>
+export const print = (text: string): Promise<void> =>
   new Promise((resolve) => {
     // A reader such as `head` may have left; the exit code still counts.
     const left = (): void => resolve();

@@ -92,7 +92,7 @@ export class Kubectl {
     this.#proxy?.stop();
   }
 
-  /** The proxy lends the user's credentials to whoever connects: hence a socket in a private folder, and agents' reports only. */
+  /** The proxy lends the user's credentials to whoever connects: hence a socket in a private folder, and agents' reports and recordings only. */
   #startProxy(): { socket: Promise<string> } {
     const folder = mkdtempSync(join(tmpdir(), 'pathprobe-'));
     const path = join(folder, 'api');
@@ -103,7 +103,7 @@ export class Kubectl {
         'proxy',
         `--unix-socket=${path}`,
         '--append-server-path',
-        '--accept-paths=/pods/[^/]+/proxy/v1/(cluster|report)$',
+        '--accept-paths=/pods/[^/]+/proxy/v1/(cluster|report|recording)$',
       ],
       { stdio: ['ignore', 'pipe', 'pipe'] },
     );

@@ -10,6 +10,8 @@ const COMMANDS = new Map<string, (args: string[]) => Promise<number>>([
   ['run', async (args) => (await import('./run.ts')).runCommand(args)],
   ['check', async (args) => (await import('./check.ts')).checkCommand(args)],
   ['status', async (args) => (await import('./status.ts')).statusCommand(args)],
+  ['record', async (args) => (await import('./record.ts')).recordCommand(args)],
+  ['replay', async (args) => (await import('./replay.ts')).replayCommand(args)],
   ['demo', async (args) => (await import('./demo.ts')).demoCommand(args)],
 ]);
 
@@ -20,6 +22,8 @@ const HELP = `Usage: ${NAME} COMMAND [flags]
 Says which layer of a Kubernetes cluster's network is broken, and on which node.
 
   status [NODE]   the cluster's verdict, or one node's, through kubectl
+  record [NODE]   the agents' recent evidence in one file, for a ticket, through kubectl
+  replay FILE     the findings in such a file, offline
   check           one look from where it runs: a Job, an init container, helm test
   run             the agent
   demo            real agents and stand-ins on 127.0.0.1, with a staged fault

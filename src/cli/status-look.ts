@@ -67,12 +67,14 @@ function inOrderOfTrial(agents: AgentPod[]): AgentPod[] {
     .map(({ agent }) => agent);
 }
 
+export const noAgents = (pods: AgentPods): Error =>
+  new Error(
+    `no pathprobe agent is running in the namespace ${pods.namespace}. If it is installed in another, give --namespace`,
+  );
+
 export async function lookAtCluster(pods: AgentPods): Promise<ClusterReport> {
   const agents = await pods.list();
-  if (agents.length === 0)
-    throw new Error(
-      `no pathprobe agent is running in the namespace ${pods.namespace}. If it is installed in another, give --namespace`,
-    );
+  if (agents.length === 0) throw noAgents(pods);
 
   // A cut-off agent hears from nobody, and one with no inventory does not even know whom it misses.
   const listed = distinct(agents.filter(({ ready }) => ready).map(({ node }) => node)).length;

@@ -1,4 +1,4 @@
-import type { ClusterReport, Finding, Report } from '../model/report.ts';
+import type { Finding, Report } from '../model/report.ts';
 import { listOf } from '../util/text.ts';
 import { commandLines } from './command-text.ts';
 import { type Paint, TONES, wrap } from './terminal.ts';
@@ -23,7 +23,11 @@ const details = ({ summary, evidence, seenBy = [], next }: Finding): string[] =>
 ];
 
 /** The opening of a report on `what`: its status, then a block for each finding. */
-export function verdictBlocks(what: string, verdict: Report | ClusterReport, paint: Paint): string[][] {
+export function verdictBlocks(
+  what: string,
+  verdict: Pick<Report, 'status' | 'settled' | 'findings' | 'time'>,
+  paint: Paint,
+): string[][] {
   const { status, findings, time } = verdict;
   const opening = wrap(`${what}: ${headline(verdict)}`, status.toUpperCase().padEnd(10));
   return [
@@ -31,4 +35,13 @@ export function verdictBlocks(what: string, verdict: Report | ClusterReport, pai
     ...findings.slice(0, MOST_IN_FULL).map((finding) => [...title(finding, time, paint), ...details(finding)]),
     findings.slice(MOST_IN_FULL).flatMap((finding) => title(finding, time, paint)),
   ];
+}
+
+/** A block for each finding that is over, with its times. */
+export function endedBlocks(findings: (Finding & { end: string })[], paint: Paint): string[][] {
+  return findings.map((finding, index) => [
+    ...title(finding, finding.end, paint),
+    paint('dim', `${' '.repeat(10)}${clock(finding.since)} to ${clock(finding.end)}`),
+    ...(index < MOST_IN_FULL ? details(finding) : []),
+  ]);
 }

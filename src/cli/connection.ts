@@ -1,0 +1,63 @@
+// How the commands that go through kubectl find the agents.
+import { readFileSync } from 'node:fs';
+import { codeOf, OperatorError } from '../util/errors.ts';
+import { plain } from '../util/text.ts';
+import { AgentPods } from './agent-pods.ts';
+import { Kubectl } from './kubectl.ts';
+
+export const CONNECTION_HELP = `  -n, --namespace NAME   Where pathprobe is installed (default: pathprobe)
+  --context NAME         The kubeconfig context to use
+  --kubeconfig FILE      The kubeconfig file to use
+  --token-file FILE      The agents' token, if they have one and you may not read its Secret`;
+
+export const CONNECTION_FLAGS = {
+  namespace: { type: 'string', short: 'n', default: 'pathprobe' },
+  context: { type: 'string' },
+  kubeconfig: { type: 'string' },
+  'token-file': { type: 'string' },
+} as const;
+
+interface Connection {
+  namespace: string;
+  context?: string;
+  kubeconfig?: string;
+  'token-file'?: string;
+}
+
+/** kubectl takes -n=NAME and -o=FILE too. */
+export const withKubectlSpelling = (args: string[]): string[] =>
+  args.map((arg) => arg.replace(/^-n=/, '--namespace=').replace(/^-o=/, '--output='));
+
+export const nodeName = (given: string): string => objectName('NODE', given.replace(/^nodes?\//, ''));
+
+/** Both go into URLs and selectors. */
+function objectName(what: string, name: string): string {
+  if (/^[a-z0-9][a-z0-9.-]{0,252}$/.test(name)) return name;
+  throw new OperatorError(
+    `${what} is "${plain(name)}"; it must be a Kubernetes name: lower-case letters, digits, dots and dashes`,
+  );
+}
+
+function readToken(file: string): string {
+  let token: string;
+  try {
+    token = readFileSync(file, 'utf8').trim();
+  } catch (error) {
+    throw new OperatorError(`--token-file: cannot read ${plain(file)} (${codeOf(error)})`);
+  }
+  if (!/^[ -~]+$/.test(token))
+    throw new OperatorError(`--token-file: ${plain(file)} must hold the token alone, on one line`);
+  return token;
+}
+
+export async function withAgentPods<T>(flags: Connection, use: (pods: AgentPods) => Promise<T>): Promise<T> {
+  const token = flags['token-file'] === undefined ? undefined : readToken(flags['token-file']);
+  const kubectl = new Kubectl(
+    (['context', 'kubeconfig'] as const).flatMap((flag) => (flags[flag] ? [`--${flag}=${flags[flag]}`] : [])),
+  );
+  try {
+    return await use(new AgentPods(kubectl, objectName('--namespace', flags.namespace), token));
+  } finally {
+    kubectl.close();
+  }
+}

@@ -1,0 +1,74 @@
+// Chooses the nodes to record, and asks their agents.
+import { nodesNamed } from '../diagnosis/cause.ts';
+import { MOST, type Recording } from '../recording/format.ts';
+import { readNodeRecording } from '../recording/read.ts';
+import { messageOf, OperatorError } from '../util/errors.ts';
+import { distinct } from '../util/groups.ts';
+import { plain } from '../util/text.ts';
+import type { AgentPod, AgentPods } from './agent-pods.ts';
+import { lookAtCluster, noAgents } from './status-look.ts';
+
+/** The nodes that findings name may all be dead, so they leave room for those that saw it. */
+const MOST_NAMED = 8;
+/** Each request can be a kubectl process. */
+const AT_ONCE = 6;
+
+/** Those that findings name, then those that report them, then any. `total` is the size of the cluster. */
+export async function chooseNodes(pods: AgentPods, listed: AgentPod[]): Promise<{ nodes: string[]; total: number }> {
+  if (listed.length === 0) throw noAgents(pods);
+  // Recordings are wanted most when things are broken, so it goes on without a verdict.
+  const cluster = await lookAtCluster(pods).catch(() => undefined);
+  const findings = cluster?.findings ?? [];
+  const named = distinct(findings.flatMap(nodesNamed));
+  const all = distinct([
+    ...named.slice(0, MOST_NAMED),
+    ...findings.flatMap(({ seenBy = [] }) => seenBy),
+    ...named,
+    ...listed.filter(({ ready }) => ready).map(({ node }) => node),
+    ...listed.map(({ node }) => node),
+  ]);
+  return { nodes: all.slice(0, MOST.nodes), total: Math.max(all.length, cluster?.total ?? 0) };
+}
+
+/** The recordings are as the agents sent them, so that nothing is lost which only a newer release knows. */
+export async function collect(
+  pods: AgentPods,
+  listed: AgentPod[],
+  nodes: string[],
+): Promise<{ recordings: unknown[]; missing: Recording['missing'] }> {
+  const recordings: unknown[] = [];
+  const missing: Recording['missing'] = [];
+  for (let start = 0; start < nodes.length; start += AT_ONCE) {
+    const batch = nodes.slice(start, start + AT_ONCE);
+    const answers = await Promise.allSettled(batch.map((node) => askNode(pods, listed, node)));
+    for (const [index, answer] of answers.entries()) {
+      if (answer.status === 'fulfilled') recordings.push(answer.value);
+      else missing.push({ node: plain(batch[index] ?? '', 300), why: plain(messageOf(answer.reason), 1000) });
+    }
+  }
+  return { recordings, missing };
+}
+
+async function askNode(pods: AgentPods, listed: AgentPod[], node: string): Promise<unknown> {
+  const known = listed.filter((agent) => agent.node === node);
+  // In a large cluster the listing is only a part. Either listing has the host agent first.
+  const agents = distinct(known.map(({ variant }) => variant)).length > 1 ? known : await pods.list(node);
+  if (agents.length === 0) throw new Error(`no agent of the namespace ${pods.namespace} is running there`);
+  const failures: string[] = [];
+  for (const agent of agents) {
+    try {
+      const json = await pods.ask(agent, '/v1/recording', new AbortController().signal);
+      readNodeRecording(json);
+      return json;
+    } catch (error) {
+      failures.push(`${agent.name}: ${whyNot(error)}`);
+    }
+  }
+  throw new Error(failures.join('; '));
+}
+
+function whyNot(error: unknown): string {
+  if (error instanceof OperatorError) return `its answer ${error.message}`;
+  const isUnknownRoute = /Not found\. Try|could not find the requested resource/.test(messageOf(error));
+  return isUnknownRoute ? 'this agent is too old to keep a recording' : messageOf(error);
+}

@@ -1,0 +1,35 @@
+import { openRecording } from '../recording/open.ts';
+import { replay } from '../recording/replay.ts';
+import { OperatorError } from '../util/errors.ts';
+import { replayText } from '../views/replay-text.ts';
+import { parseFlags } from './command-flags.ts';
+import { EXIT, print, wantsColour } from './gate.ts';
+
+const HELP = `Usage: pathprobe replay FILE [--json]
+
+Diagnoses a recording again, offline: the findings at its end, and those that came and went before.
+FILE comes from \`kubectl pathprobe record\`, or from an agent's /v1/recording. It may be gzip'd.
+
+Flags:
+  --json       Print the findings as JSON
+  -h, --help   Show this help
+
+Exit code: 0 no critical finding, 1 a critical finding (also one that ended), 2 the file cannot be read.
+`;
+
+const FLAGS = { json: { type: 'boolean' }, help: { type: 'boolean', short: 'h' } } as const;
+
+export async function replayCommand(args: string[]): Promise<number> {
+  const { values, positionals } = parseFlags('replay', { args, options: FLAGS, allowPositionals: true });
+  if (values.help) {
+    process.stdout.write(HELP);
+    return 0;
+  }
+  const [file] = positionals;
+  if (file === undefined || positionals.length > 1)
+    throw new OperatorError('give one FILE. See pathprobe replay --help');
+  const result = replay(await openRecording(file));
+  await print(values.json ? `${JSON.stringify(result, null, 2)}\n` : replayText(result, { colour: wantsColour() }));
+  const isCritical = [...result.findings, ...result.ended].some(({ severity }) => severity === 'critical');
+  return isCritical ? EXIT.critical : EXIT.healthy;
+}

@@ -25,7 +25,7 @@ export const identityOfExplained = ({ cause, subject }: Explained): string =>
 export function assess({ fault, rivals }: Localised, explainer: Explainer, evidence: Evidence): Assessment {
   const isNoise = fault.rate < RAISE.leastLossRate;
   const explained = isNoise ? undefined : explainer.explain(fault);
-  if (!explained) return { fault, explained, ties: [], untested: [], hasLasted: false };
+  if (!explained) return { fault, explained, ties: [], untested: untested(fault, evidence), hasLasted: false };
 
   const seen = new Set([identityOfExplained(explained)]);
   const ties = rivals.flatMap((rival) => {

@@ -37,7 +37,10 @@ export function chooseProbes(situation: Situation, evidence: Evidence, now: numb
   const requests: Request[] = [
     ...confirmations(mine, closed, evidence),
     ...suspectedLoss(situation, evidence, now),
-    ...open.flatMap((assessment) => deciders(assessment, evidence, isMine)),
+    // A fault that seems harmless may only seem so until the rest of it has been tried.
+    ...[...open, ...closed.filter(({ explained }) => !explained)].flatMap((assessment) =>
+      deciders(assessment, evidence, isMine),
+    ),
     ...[...open, ...closed].flatMap(lossSamples),
     ...closed.flatMap(rechecks),
     ...witnesses.map((check): Request => [check, witnessGap, PRIORITY.decide]),

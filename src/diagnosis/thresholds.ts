@@ -25,6 +25,7 @@ export const LIKELIHOOD = {
   rivalExtraCost: 9,
   /** A check tells two faults apart if the share of its probes that they stop differs by this much. */
   tellsApart: 0.1,
+  tellsOutagesApart: 0.7,
   /** Shares add up from fractions, so one that is whole can fall just short. */
   whole: 0.999,
 };

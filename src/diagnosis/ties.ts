@@ -13,7 +13,10 @@ export interface Tie {
 }
 
 export function tieBetween(fault: Fault, rival: Fault): Tie {
-  const margin = LIKELIHOOD.tellsApart * Math.max(fault.rate, rival.rate);
+  // An outage is not held up for a check that it takes dozens of probes to read.
+  const margin = fault.partial
+    ? LIKELIHOOD.tellsApart * Math.max(fault.rate, rival.rate)
+    : LIKELIHOOD.tellsOutagesApart;
   const stopsMore = (one: Fault, other: Fault, check: Observation): boolean =>
     (one.exposed.get(check) ?? 0) * one.rate - (other.perhapsExposed.get(check) ?? 0) * other.rate >= margin;
   const differs = (check: Observation): boolean => stopsMore(fault, rival, check) || stopsMore(rival, fault, check);
@@ -46,13 +49,17 @@ export function untested(fault: Fault, evidence: Evidence): Observation[] {
   const untried = (checks: Observation[], facet: (check: Observation) => string): Observation[][] =>
     groupBy(checks, facet).filter((group) => !group.some((check) => triedSince(check, fault.since)));
 
-  // A request that hangs takes seconds to fail, and a connect to the same server says as much.
-  const isQuick = (check: Observation): boolean => fault.scope.includes('request') || check.protocol !== 'https';
-  const own = stopped.filter((check) => check.source === self && isQuick(check));
-  const ownGaps = FACETS.flatMap((facet) => untried(own, facet)).flatMap((group) =>
-    // One from each agent, since each can only probe its own.
-    groupBy(group, ({ variant }) => variant).map(([check]) => check),
+  // A request that hangs takes seconds to fail, so one is awaited only where no other probe can tell.
+  const isOfRequests = fault.scope.includes('request');
+  const own = stopped.filter(
+    (check) => check.source === self && (isOfRequests || check.protocol !== 'https' || check.path === 'hairpin'),
   );
+  const ownGaps = FACETS.slice(0, isOfRequests ? 1 : undefined)
+    .flatMap((facet) => untried(own, facet))
+    .flatMap((group) =>
+      // One from each agent, since each can only probe its own.
+      groupBy(group, ({ variant }) => variant).map(([check]) => check),
+    );
 
   // Peers cannot be hurried, so half of them are enough.
   const reported = stopped.filter(({ source }) => source !== self);

@@ -33,7 +33,7 @@ export type ComponentKind =
   | 'api_server_access'
   /** A control-plane node's redirect port. */
   | 'redirect'
-  /** The API's load balancer, by address; and its way from a node back to that node. */
+  /** The API's load balancer, by address; and its way from any backend back to that same backend. */
   | 'balancer'
   | 'balancer_hairpin'
   /** A DNS replica, by pod, with its node in `other`; or all of them. */

@@ -105,7 +105,7 @@ function localRoute(flow: Flow): Route {
   const podNetwork = component('pod_network', from.node);
   if (from.variant === 'pod' && to.variant === 'pod') {
     // Whether a node forwards these as it does remote traffic depends on the network plugin.
-    route.push(possibleHop(podNetwork, atSource(flow) | atDestination(flow) | TRAIT.remote));
+    route.push(possibleHop(podNetwork, (atSource(flow) & ~TRAIT.local) | TRAIT.remote));
   } else if (traits & TRAIT.pods) {
     route.push(sureHop(podNetwork, traits | TRAIT.nearPod));
   }

@@ -157,7 +157,7 @@ function apiAddress(check: Check, node: string | undefined, name: string, topolo
   const servers = [...topology.controlPlane].map((server) => {
     const backend = apiServer(check, server, server, topology);
     if (server === check.source)
-      backend.route.push(sureHop(component('balancer_hairpin', server), traitsOf(backend.flow)));
+      backend.route.push(sureHop(component('balancer_hairpin', name), traitsOf(backend.flow)));
     return backend;
   });
   const flow = flowOf(check, OUTSIDE, TRAIT.api);

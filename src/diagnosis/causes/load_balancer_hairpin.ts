@@ -12,8 +12,7 @@ export default {
   staysPerNode: true,
   explain(fault, evidence) {
     if (!isAt(fault, 'balancer_hairpin')) return undefined;
-    const { controlPlane, nodeAddresses } = evidence.inventory;
-    const node = fault.component.name;
+    const { node, controlPlane, nodeAddresses } = evidence.inventory;
     const balancer = fault.failing.find(isApiServer) ?? fault.failing[0];
     const { tried, failed } = tally(fault.failing, fault.since);
     const fromWorkers = evidence.observations.filter(

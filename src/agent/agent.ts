@@ -28,6 +28,8 @@ const PACE = {
   waiting: { tickMs: 225, diagnoseMs: 1100, afterChangeMs: 1100 },
   urgent: { tickMs: 115, diagnoseMs: 450, afterChangeMs: 450 },
 };
+/** However hard the case or busy the node, diagnosis takes only a small share of the time, and probes keep the rest. */
+const REST = { factor: 12, mostMs: 4000 };
 /** The node's other agent is asked no more often than this. */
 const SIBLING_MS = 650;
 /** Probing starts without an inventory rather than wait longer for one. */
@@ -54,6 +56,7 @@ export class Agent {
   private leaving = false;
   private warm = false;
   private diagnosedAt = -Infinity;
+  private restMs = 0;
   private diagnosedWith: Inventory | undefined;
   /** Something has happened since the last diagnosis that may change it. */
   private changed = false;
@@ -150,7 +153,7 @@ export class Agent {
     const troubled = this.isTroubled(now);
     const { diagnoseMs, afterChangeMs } = this.pace(troubled);
     this.changed ||= this.prober.inventory !== this.diagnosedWith || !this.warm;
-    const gapMs = this.changed ? afterChangeMs : diagnoseMs;
+    const gapMs = Math.max(this.changed ? afterChangeMs : diagnoseMs, this.restMs);
     if (troubled) void this.sibling.refresh(Math.max(gapMs, SIBLING_MS));
     if (now - this.diagnosedAt >= gapMs) this.diagnose(troubled, now);
     this.apply(now);
@@ -173,6 +176,7 @@ export class Agent {
     prober.roster.setSilent(silentAgents(prober, observations));
     this.journal.update(analyst.decision.findings, observations, now);
     this.ownNews.update(analyst.decision, observations);
+    this.restMs = Math.min((performance.now() - now) * REST.factor, REST.mostMs);
   }
 
   /** Every way from diagnosis back to probing. */

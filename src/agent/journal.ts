@@ -33,7 +33,7 @@ class Episodes<T extends { end?: string }> {
       else {
         this.open.set(key, latest);
         this.entries.unshift(latest);
-        // What still stands is never pushed out by what came and went.
+        // What is still active is never pushed out by what came and went.
         if (this.entries.length > MOST_ENTRIES)
           this.entries.splice(
             this.entries.findLastIndex(({ end }) => end),

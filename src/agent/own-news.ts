@@ -6,7 +6,7 @@ import { reachOf, reportRows } from './peer-observations.ts';
 import type { Prober } from './prober.ts';
 
 /** However many peers ask, a report is written no more often than this. */
-const REPORT_CACHE_MS = 100;
+const REPORT_CACHE_MS = 200;
 
 /** What this agent tells those who probe it. */
 export class OwnNews {

@@ -7,7 +7,8 @@ import { isAt, type Fault } from './fault.ts';
 import { RAISE } from './thresholds.ts';
 import { addressOf, measurements } from './words.ts';
 
-export const isAtApiServers = (fault: Fault): boolean => isAt(fault, 'api_server', 'all_api_servers', 'balancer');
+export const isAtApiServers = (fault: Fault): boolean =>
+  isAt(fault, 'api_server', 'all_api_servers', 'api_service', 'balancer');
 
 export const readyz = (check: Observation): string =>
   command`curl -k -m 10 ${`https://${addressOf(check)}/readyz?verbose`}`;
@@ -20,6 +21,7 @@ export function serverLogs({ node }: Observation): string[] {
 export function whichServers(fault: Fault, { inventory }: Evidence): Subject & { who: string } {
   const { name } = fault.component;
   const { api, controlPlane } = inventory;
+  if (isAt(fault, 'api_service')) return { ...WHOLE_CLUSTER, who: 'An API server behind the Service address' };
   if (isAt(fault, 'all_api_servers')) {
     const who = api.endpoints.length > 0 ? 'Every API server' : "The API's Service address, or every server behind it,";
     return { ...WHOLE_CLUSTER, who };

@@ -22,7 +22,22 @@ export interface Assessment {
 export const identityOfExplained = ({ cause, subject }: Explained): string =>
   identityOf({ cause: cause.name, subject });
 
-export function assess({ fault, rivals }: Localised, explainer: Explainer, evidence: Evidence): Assessment {
+export function assess(localised: Localised, explainer: Explainer, evidence: Evidence): Assessment {
+  const assessment = assessAsItIs(localised, explainer, evidence);
+  if (assessment.explained?.subject !== evidence.inventory.node) return assessment;
+  // Thousands of workers with too few probes to be sure must not each report one outage as their own.
+  const shared = assessment.ties.find(
+    ({ rival, explained, deciding }) =>
+      explained.subjectKind === 'cluster' &&
+      !rival.partial &&
+      deciding.some((check) => check.source === evidence.inventory.node && isScarce(evidence, check)),
+  );
+  if (!shared) return assessment;
+  const rivals = [localised.fault, ...localised.rivals.filter((rival) => rival !== shared.rival)];
+  return assessAsItIs({ fault: shared.rival, rivals }, explainer, evidence);
+}
+
+function assessAsItIs({ fault, rivals }: Localised, explainer: Explainer, evidence: Evidence): Assessment {
   const isNoise = fault.rate < RAISE.leastLossRate;
   const explained = isNoise ? undefined : explainer.explain(fault);
   if (!explained) return { fault, explained, ties: [], untested: untested(fault, evidence), hasLasted: false };

@@ -51,6 +51,8 @@ function isBetterAccount(finding: Finding, speaker: string, known: Merged): bool
 /** A node that hears no peer cannot tell "nothing works from here" from "nothing works". The others can. */
 function narrowedToWitness(finding: Finding, witness: string, speakers: Speaker[]): Finding {
   if (finding.subjectKind !== 'cluster' || speakers.length < MERGE.everywhereNodes) return finding;
+  // The others may be about to agree.
+  if (Date.now() - Date.parse(finding.since) < MERGE.aloneMs) return finding;
   const disagrees = ({ settled, findings }: Speaker): boolean =>
     settled && !findings.some(({ cause, subject }) => cause === finding.cause && subject !== witness);
   if (!speakers.every((speaker) => speaker.node === witness || disagrees(speaker))) return finding;

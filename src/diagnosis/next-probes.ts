@@ -33,7 +33,7 @@ export function chooseProbes(situation: Situation, evidence: Evidence, now: numb
   const recentlyOut = new Set(
     outages.filter(({ end, ongoing }) => !ongoing && now - end < FLAPPING.watchMs).flatMap(({ checks }) => checks),
   );
-  const witnessGap = open.length > 0 ? PROBE_GAP_MS.confirm : PROBE_GAP_MS.recheck;
+  const witnessGap = open.some(({ fault }) => !fault.partial) ? PROBE_GAP_MS.contrast : PROBE_GAP_MS.recheck;
   const requests: Request[] = [
     ...confirmations(mine, closed, evidence),
     ...suspectedLoss(situation, evidence, now),

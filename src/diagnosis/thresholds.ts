@@ -40,6 +40,10 @@ export const SEARCH = {
   outageStreak: 5,
   /** An outage, or loss, is only fitted where this share of the failures look like it. */
   leastTypicalShare: 0.3,
+  /** A scope must keep this share of what its component could explain. A smaller fault is found after the larger. */
+  leastScopeShare: 0.4,
+  /** Loss that began late in the window gains more than its average over the window suggests. */
+  laterOnsetFactor: 2,
   /** Outages too short to look like one are only fitted to scopes that cost no more than this. */
   shortOutageScopeCost: 1.25,
 };
@@ -49,6 +53,8 @@ export const EVIDENCE = {
   windowMs: 30_000,
   /** Peers report times in quarters of a second, and their reports take a moment. */
   clockSlackMs: 400,
+  /** A protocol that fails this many times as often as the other one has a fault of its own. */
+  ownFaultFactor: 2,
   /** Fewer failures than this, each at another target, are not worth localising. */
   leastScatteredFailures: 3,
   /** Entries come and go, so a full connection-tracking table reads a little under its limit. */
@@ -178,6 +184,8 @@ export const MERGE = {
   /** When this many nodes, and this share of those that answered, have the same fault, it is the cluster's. */
   everywhereNodes: 3,
   everywhereShare: 0.8,
+  /** A finding about the cluster that only one node has had for this long is put down to that node. */
+  aloneMs: 60_000,
 };
 
 export const GRACE = {

@@ -11,7 +11,7 @@ export interface AgentView {
   /** Undefined until there is an answer. */
   read(): { sightings: AgentInfo[]; groups?: Inventory['groups'] } | undefined;
   ageMs(): number;
-  /** Called after any change, and with each new questions. */
+  /** Called after any change, and whenever the agent asks for something else. */
   update?(questions: ApiQuestions): void;
   /** The slow refresh. */
   refresh?(): void;

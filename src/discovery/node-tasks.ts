@@ -1,7 +1,7 @@
 import { distinct } from '../util/groups.ts';
 import type { Task } from './task.ts';
 
-/** A node that drops out of interest and comes back within this time costs no new read. */
+/** A node that is no longer asked about and then is again within this time costs no new read. */
 const LINGER_MS = 10_000;
 
 /** A task, and what it has learnt, for each of a changing, bounded set of nodes. */

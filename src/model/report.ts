@@ -104,7 +104,7 @@ export interface ClusterReport {
   nodes: { node: string; zone: string; status: Status | 'silent'; links: Link[] }[];
 }
 
-/** Newest first. An entry with no `end` still stands. */
+/** Newest first. An entry with no `end` is still active. */
 export interface History {
   node: string;
   variant: Variant;

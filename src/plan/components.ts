@@ -28,6 +28,8 @@ export type ComponentKind =
   /** An API server, by its node or else its address; or all of them. */
   | 'api_server'
   | 'all_api_servers'
+  /** Whichever servers answer through the API's VIP. It stands in where the budget affords no probe of each. */
+  | 'api_service'
   /** A node's way to the whole control plane, or to the one server in `other`. */
   | 'api_access'
   | 'api_server_access'

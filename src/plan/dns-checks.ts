@@ -7,7 +7,7 @@ import type { Family } from '../model/terms.ts';
 import { makeCheck, type PlanInput } from './input.ts';
 
 const SAMPLED_REPLICAS = 3;
-const REPLICAS_WHEN_IN_DOUBT = 12;
+const MOST_REPLICAS = 12;
 /** As with the API's VIP, but a query costs more than a connect. */
 const DNS_VIP_SPEEDUP = 2.5;
 const TRANSPORTS = ['udp', 'tcp'] as const;
@@ -67,7 +67,7 @@ function sampledReplicas({ inventory, families, further }: PlanInput): { replica
   const rank = (pod: string): number => hash32(`${inventory.node}/${pod}`);
   const pods = distinct(serving.map(({ pod }) => pod))
     .sort((a, b) => rank(a) - rank(b))
-    .slice(0, further.moreReplicas ? REPLICAS_WHEN_IN_DOUBT : SAMPLED_REPLICAS);
+    .slice(0, further.moreReplicas ? MOST_REPLICAS : SAMPLED_REPLICAS);
   return serving
     .filter(({ pod }) => pods.includes(pod))
     .map((replica) => ({ replica, use: pods.indexOf(replica.pod) < SAMPLED_REPLICAS ? 'ratio' : 'evidence' }));

@@ -185,7 +185,7 @@ function apiVipRoute(check: Check, topology: Topology): Route {
   const former = [...topology.controlPlane]
     .filter((server) => !balanced && !endpoints.some(({ node }) => node === server))
     .map((server) => ({ ...apiServer(check, server, server, topology), former: true }));
-  return oneOf([...current, ...former], proxiesOf(check));
+  return oneOf([...current, ...former], [...proxiesOf(check), component('api_service')]);
 }
 
 function dnsReplica(check: Check, pod: string, node: string | undefined, topology: Topology): Backend {

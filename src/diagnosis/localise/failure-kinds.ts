@@ -44,5 +44,7 @@ export function failureKind(reason: Reason, { protocol, path, failure }: Observa
   if (reason === 'dns_rcode' && failure?.details?.rcode === 'NXDOMAIN') return FAILURE.wrongAnswer;
   // This is how a DNS cache fails when it gets no answer itself.
   if (path === 'dns' && (reason === 'dns_rcode' || reason === 'no_reply')) return FAILURE.silentDatagram;
+  // A server that is stopping or overloaded hangs up on a request that it has accepted.
+  if (reason === 'reset' && protocol === 'https') return FAILURE.noReply;
   return BY_REASON[reason] ?? FAILURE.other;
 }

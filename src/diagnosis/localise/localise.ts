@@ -8,6 +8,7 @@ import type { Fault, Localised } from '../fault.ts';
 import { isClusterDns, isFailing } from '../observations.ts';
 import { CLEAR, EVIDENCE, LIKELIHOOD } from '../thresholds.ts';
 import { sharesOf, type Fit } from './fit.ts';
+import { relevantChecks } from './relevant.ts';
 import { Samples, type Suspect } from './samples.ts';
 import { selectFaults } from './select.ts';
 
@@ -17,10 +18,8 @@ const OWN_SIDE_COST = 0.25;
 /** The faults that explain this node's failures, those that have just ended included. */
 export function localise(evidence: Evidence, now: number): Localised[] {
   if (!isWorthLocalising(evidence, now)) return [];
-  const { node, zone, nodes } = evidence.inventory;
-  const deleted = new Set(nodes.filter((status) => status.deleted && status.name !== node).map(({ name }) => name));
-  // Checks with a fixed source port are no fresh flows, so their failures are not independent.
-  const checks = evidence.observations.filter((check) => check.role !== 'flow' && !deleted.has(check.node ?? ''));
+  const { node, zone } = evidence.inventory;
+  const checks = relevantChecks(evidence, now);
   trimComponents();
   const topology = topologyOf(evidence);
   const samples = new Samples(checks, (check) => routeOf(check, topology), now, evidence.settings.replyTimeout);

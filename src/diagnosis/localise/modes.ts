@@ -63,7 +63,7 @@ const SERVICE: Scopes = { api: 1, dns: 1 };
 const BLOCKED = SILENT | FAILURE.refused;
 const ASTRAY = BLOCKED | FAILURE.wrongPeer;
 const NOT_SERVING = BLOCKED | FAILURE.noReply | FAILURE.serverError | FAILURE.wrongPeer;
-const NOT_READY = FAILURE.serverError | FAILURE.noReply | FAILURE.refused;
+const NOT_READY = FAILURE.serverError | FAILURE.noReply;
 
 /** A network that rejects is rare. It must cost more than the two stopped agents that would look the same. */
 const REJECTING = 12;
@@ -161,6 +161,10 @@ export const MODES: Record<ComponentKind, Mode[]> = {
   service_hairpin: [down(10, { causes: ASTRAY, scopes: FAMILY })],
   api_server: [...apiServer(10, [], { fromPod: 4 }), ...flakyApiServer(15)],
   all_api_servers: [...apiServer(11, [], { fromPod: 2.5 }), ...flakyApiServer(16)],
+  api_service: [
+    down(12, { causes: FAILURE.serverError, hits: ['request'] }),
+    down(12, { causes: FAILURE.certificate, hits: ['request'] }),
+  ],
   api_access: [
     ...apiServer(12, ['api'], SOURCE),
     down(13, { causes: BLOCKED, hits: ['nearPod', 'remote'], scopes: FAMILY }),

@@ -1,5 +1,5 @@
 // Finds the faults that best explain what is still unexplained, without trying every scope of every component.
-import { LIKELIHOOD } from '../thresholds.ts';
+import { LIKELIHOOD, SEARCH } from '../thresholds.ts';
 import { Bounds } from './bounds.ts';
 import { fit, type Fit, type Hypothesis } from './fit.ts';
 import { MODES, type Mode } from './modes.ts';
@@ -24,21 +24,25 @@ interface Candidate extends Hypothesis {
   nextScope: number;
   /** The most that it, or any narrower scope of it, could gain. */
   most: number;
+  /** Narrower scopes that could gain less are not tried: they would leave most of the failures unexplained. */
+  least: number;
 }
 
 /** Tries each mode of each suspect, and then ever narrower scopes of those that successes speak against. */
 export function search({ samples, bias }: Search, suspects: Suspect[], collector: Collector): void {
   const bounds = new Bounds(samples);
-  const isWanted = ({ most, cost }: Candidate): boolean => most > 0 && collector.wants(most, cost);
+  const isWanted = ({ most, least, cost }: Candidate): boolean => most > least && collector.wants(most, cost);
   let level: Candidate[] = [];
-  const add = (suspect: Suspect, mode: Mode, scope: number, cost: number, nextScope: number): void => {
-    const candidate = { suspect, mode, scope, cost, nextScope, most: 0 };
+  const add = (suspect: Suspect, mode: Mode, scope: number, cost: number, nextScope: number, least: number): void => {
+    const candidate = { suspect, mode, scope, cost, nextScope, least, most: 0 };
     candidate.most = bounds.withinScope(candidate);
+    candidate.least ||= candidate.most * SEARCH.leastScopeShare;
     if (isWanted(candidate)) level.push(candidate);
   };
   for (const suspect of suspects) {
     for (const mode of MODES[suspect.component.kind]) {
-      if (!mode.needs || samples.failureKinds & mode.needs) add(suspect, mode, mode.hits, mode.cost + bias(suspect), 0);
+      if (!mode.needs || samples.failureKinds & mode.needs)
+        add(suspect, mode, mode.hits, mode.cost + bias(suspect), 0, 0);
     }
   }
 
@@ -53,12 +57,12 @@ export function search({ samples, bias }: Search, suspects: Suspect[], collector
       return !found || found.gain < candidate.most * LIKELIHOOD.whole;
     });
     level = [];
-    for (const { suspect, mode, scope, cost, nextScope } of imperfect
+    for (const { suspect, mode, scope, cost, nextScope, least } of imperfect
       .map(({ candidate }) => candidate)
       .filter(isWanted)) {
       mode.scopes.forEach(({ trait, cost: extra }, index) => {
         if (index >= nextScope && narrows(suspect, scope, trait))
-          add(suspect, mode, scope | trait, cost + extra, index + 1);
+          add(suspect, mode, scope | trait, cost + extra, index + 1, least);
       });
     }
   }

@@ -41,7 +41,8 @@ export function chooseProbes(situation: Situation, evidence: Evidence, now: numb
     ...[...open, ...closed.filter(({ explained }) => !explained)].flatMap((assessment) =>
       deciders(assessment, evidence, isMine),
     ),
-    ...[...open, ...closed].flatMap(lossSamples),
+    ...open.flatMap((assessment) => lossSamples(assessment, PROBE_GAP_MS.sample)),
+    ...closed.flatMap((assessment) => lossSamples(assessment, PROBE_GAP_MS.lossWatch)),
     ...closed.flatMap(rechecks),
     ...witnesses.map((check): Request => [check, witnessGap, PRIORITY.decide]),
     ...mine
@@ -111,11 +112,11 @@ function deciders(
 }
 
 /** A partial fault needs many samples. Many agents may be watching one node, so only its ring measures its loss. */
-function lossSamples({ fault, explained }: Assessment): Request[] {
+function lossSamples({ fault, explained }: Assessment, gapMs: number): Request[] {
   if (!fault.partial || !explained) return [];
   const echoes = [...fault.exposed.keys()].filter((check) => isEcho(check) && !check.temporary);
   const checks = echoes.length > 0 ? echoes : fault.failing;
-  return checks.map((check) => [check, PROBE_GAP_MS.sample, PRIORITY.routine]);
+  return checks.map((check) => [check, gapMs, PRIORITY.routine]);
 }
 
 /** Two lost probes of one target are too few for a fault, and enough for a closer look. */

@@ -36,6 +36,8 @@ export const SEARCH = {
   mostFaults: 24,
   /** A failure whose chance is within this factor of the background is still a surprise. */
   noiseFactor: 5,
+  /** No fault costs less than this to assume, so failures that are worth less need no search. */
+  leastWorth: 9,
   /** So many failures in a row look like an outage, and not like loss. */
   outageStreak: 5,
   /** An outage, or loss, is only fitted where this share of the failures look like it. */
@@ -148,8 +150,9 @@ export const PROBE_GAP_MS = {
   confirmCostly: 950,
   /** To tell rivals apart. */
   contrast: 700,
-  /** To measure loss. */
+  /** To measure loss, and to keep it in view once it has a finding. */
   sample: 450,
+  lossWatch: 1300,
   /** To notice the next short outage. */
   flapWatch: 1500,
   /** To notice a recovery, and to keep peers' reports fresh. */

@@ -48,14 +48,16 @@ function exposureTo({ suspect, mode, scope }: Hypothesis): Exposure {
     scratch = { possible: new Float64Array(2 * count), sure: new Float64Array(2 * count) };
   const possible = scratch.possible.fill(0, 0, count);
   const sure = scratch.sure.fill(0, 0, count);
-  for (const { index, traits, share, certainty } of suspect.hops) {
+  const isLoss = mode.symptom === 'loss';
+  for (const { index, traits, share, certainty, hasFailures } of suspect.hops) {
     if ((traits & scope) !== scope) continue;
+    // Pings say nothing of loss: they may be blocked, and loss that follows the flow spares them.
+    if (isLoss && !(traits & (TRAIT.tcp | TRAIT.udp)) && suspect.component.kind !== 'user_target') continue;
     possible[index] = Math.min(1, (possible[index] ?? 0) + share);
     // A request may get by with small packets, so only an MTU probe shows that large ones pass.
     if (mode.symptom === 'size' && traits & TRAIT.request) continue;
-    // Loss that follows the flow spares pings.
-    if (mode.symptom === 'loss' && !(traits & (TRAIT.tcp | TRAIT.udp))) continue;
-    sure[index] = Math.min(1, (sure[index] ?? 0) + share * certainty);
+    // Loss that takes the credit for a check's failures must answer for its successes too.
+    sure[index] = Math.min(1, (sure[index] ?? 0) + share * (isLoss && hasFailures ? 1 : certainty));
   }
   return scratch;
 }

@@ -13,12 +13,16 @@ function kindOf(check: Observation): { target: string; rank: number } {
   return { target: 'api', rank: protocol === 'tcp' ? 0 : 1 };
 }
 
+/** Many networks pass no pings at all. */
+const isBlockedPing = ({ protocol, matters, neverPassed, attempts }: Observation): boolean =>
+  protocol === 'icmp' && !matters && neverPassed === true && attempts.length > 0;
+
 export function relevantChecks({ observations, inventory }: Evidence, now: number): Observation[] {
   const deleted = new Set(
     inventory.nodes.filter(({ name, deleted }) => deleted && name !== inventory.node).map(({ name }) => name),
   );
   // Probes from a fixed source port are no fresh flows, so their failures are not independent.
-  const usable = observations.filter((check) => check.role !== 'flow' && !deleted.has(check.node ?? ''));
+  const usable = observations.filter((check) => check.role !== 'flow' && !isBlockedPing(check) && !deleted.has(check.node ?? ''));
   const own = usable.filter(({ source }) => source === inventory.node);
 
   const failures = new Map<string, [number, number]>();

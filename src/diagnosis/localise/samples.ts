@@ -13,6 +13,8 @@ export interface Sample {
   /** How likely it was to fail on a healthy network, and how likely under the faults assumed so far. */
   background: number;
   chance: number;
+  /** That chance in nats, which is what explaining it would gain. */
+  surprise: number;
   /** The failures in a row that it is one of. The object is shared between them. */
   streak: { length: number; lastAt: number; goesOn: boolean };
   /** Its check spreads over backends, so even an outage leaves scattered failures. */
@@ -26,6 +28,7 @@ export interface SuspectHop {
   traits: Traits;
   share: number;
   certainty: number;
+  hasFailures: boolean;
 }
 
 /** A component that some failed probe passed through, with all the checks that pass through it. */
@@ -67,8 +70,9 @@ function backgroundOf({ matters }: Observation, failure: number): number {
 export class Samples {
   readonly checks: Observation[];
   readonly failures: Sample[] = [];
-  /** By check: its failures, and when it last passed. */
+  /** By check: its failures, how often it passed, and when it last did. */
   readonly failuresOf: Sample[][];
+  readonly successesOf: number[];
   readonly lastSuccessAt: number[];
   /** The kinds of all those failures. */
   readonly failureKinds: number;
@@ -81,6 +85,9 @@ export class Samples {
     const routes = checks.map(routeOf);
     const columns: Columns = { times: [], checks: [], results: [] };
     this.failuresOf = checks.map((_, check) => this.add(columns, check, routes[check] ?? [], now, deadlineMs));
+    this.successesOf = checks.map(({ attempts, matters }, check) =>
+      matters ? attempts.length - (this.failuresOf[check]?.length ?? 0) : 0,
+    );
     this.lastSuccessAt = checks.map(({ attempts }) => attempts.findLast(({ reason }) => !reason)?.at ?? -Infinity);
     const hasFailures = this.failuresOf.map(({ length }) => length > 0);
     this.failureKinds = this.failures.reduce((kinds, { failure }) => kinds | failure, 0);
@@ -98,9 +105,9 @@ export class Samples {
         const suspect = suspects.get(component);
         if (!suspect) continue;
         if (suspect.checks.at(-1) !== check) suspect.checks.push(check);
-        const hop = { check, index: suspect.checks.length - 1, traits, share, certainty };
+        const hop = { check, index: suspect.checks.length - 1, traits, share, certainty, hasFailures: hasFailures[check] ?? false };
         suspect.hops.push(hop);
-        if (hasFailures[check]) suspect.failingHops.push(hop);
+        if (hop.hasFailures) suspect.failingHops.push(hop);
       }
     });
     this.suspects = [...suspects.values()];
@@ -149,7 +156,7 @@ export class Samples {
       streak.lastAt = at;
       streak.length++;
       columns.results.push(this.failures.length);
-      this.failures.push({ at, check, failure, background, chance: background, streak, balanced });
+      this.failures.push({ at, check, failure, background, chance: background, surprise: 0, streak, balanced });
     });
     return this.failures.slice(before);
   }

@@ -22,8 +22,9 @@ export const scoreOf = ({ gain, cost }: Fit): number => gain - cost;
 interface Candidate extends Hypothesis {
   /** The mode's scopes before this one have been tried in another order. */
   nextScope: number;
-  /** The most that it, or any narrower scope of it, could gain. */
-  most: number;
+  /** The most that it or any narrower scope of it could gain, and the most that this very scope could. */
+  within: number;
+  exactly: number;
   /** Narrower scopes that could gain less are not tried: they would leave most of the failures unexplained. */
   least: number;
 }
@@ -31,35 +32,35 @@ interface Candidate extends Hypothesis {
 /** Tries each mode of each suspect, and then ever narrower scopes of those that successes speak against. */
 export function search({ samples, bias }: Search, suspects: Suspect[], collector: Collector): void {
   const bounds = new Bounds(samples);
-  const isWanted = ({ most, least, cost }: Candidate): boolean => most > least && collector.wants(most, cost);
+  const isWanted = ({ within, least, cost }: Candidate): boolean => within > least && collector.wants(within, cost);
   let level: Candidate[] = [];
   const add = (suspect: Suspect, mode: Mode, scope: number, cost: number, nextScope: number, least: number): void => {
-    const candidate = { suspect, mode, scope, cost, nextScope, least, most: 0 };
-    candidate.most = bounds.withinScope(candidate);
-    candidate.least ||= candidate.most * SEARCH.leastScopeShare;
+    const candidate = { suspect, mode, scope, cost, nextScope, least, within: 0, exactly: 0 };
+    const { within, exactly } = bounds.of(candidate);
+    candidate.within = within;
+    candidate.exactly = exactly;
+    candidate.least ||= within * SEARCH.leastScopeShare;
     if (isWanted(candidate)) level.push(candidate);
   };
   for (const suspect of suspects) {
+    if (!bounds.isWorthTrying(suspect)) continue;
     for (const mode of MODES[suspect.component.kind]) {
-      if (!mode.needs || samples.failureKinds & mode.needs)
-        add(suspect, mode, mode.hits, mode.cost + bias(suspect), 0, 0);
+      if (mode.needs && !(samples.failureKinds & mode.needs)) continue;
+      if (samples.failureKinds & mode.causes) add(suspect, mode, mode.hits, mode.cost + bias(suspect), 0, 0);
     }
   }
 
   while (level.length > 0) {
     // A good fit that is found early rules out most of the others unseen.
-    const ranked = level
-      .map((candidate) => ({ candidate, own: bounds.ofExactly(candidate) }))
-      .sort((a, b) => b.own - b.candidate.cost - (a.own - a.candidate.cost));
-    const imperfect = ranked.filter(({ candidate, own }) => {
-      const found = own > 0 && collector.wants(own, candidate.cost) ? fit(candidate, samples) : undefined;
+    level.sort((a, b) => b.exactly - b.cost - (a.exactly - a.cost));
+    const imperfect = level.filter((candidate) => {
+      const { exactly, within, cost } = candidate;
+      const found = exactly > 0 && collector.wants(exactly, cost) ? fit(candidate, samples) : undefined;
       if (found) collector.take(found);
-      return !found || found.gain < candidate.most * LIKELIHOOD.whole;
+      return !found || found.gain < within * LIKELIHOOD.whole;
     });
     level = [];
-    for (const { suspect, mode, scope, cost, nextScope, least } of imperfect
-      .map(({ candidate }) => candidate)
-      .filter(isWanted)) {
+    for (const { suspect, mode, scope, cost, nextScope, least } of imperfect.filter(isWanted)) {
       mode.scopes.forEach(({ trait, cost: extra }, index) => {
         if (index >= nextScope && narrows(suspect, scope, trait))
           add(suspect, mode, scope | trait, cost + extra, index + 1, least);

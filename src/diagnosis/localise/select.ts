@@ -22,6 +22,7 @@ function assume(samples: Samples, faults: Fit[]): void {
     for (const hits of episodes)
       for (const { sample, share } of hits) sample.chance += (1 - sample.chance) * share * rate;
   }
+  for (const sample of samples.failures) sample.surprise = -Math.log(sample.chance);
 }
 
 /** A chosen fault, with what it lost to successes and to starting and ending. That does not depend on the others. */

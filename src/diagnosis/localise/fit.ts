@@ -131,13 +131,17 @@ function findHits(hypothesis: Hypothesis, samples: Samples): { hits: Hit[]; last
 }
 
 /**
- * A check that goes on failing after an outage has ended had another reason. Without this, a wide component could
+ * If most checks go on failing after an outage has ended, they had another reason. Without this, a wide component could
  * explain any two faults as a long series of tiny outages.
  */
 function dropOutlasting(hits: Hit[], from: number, endedAt: number): void {
+  const outlasts = ({ sample }: Hit): boolean => sample.streak.lastAt > endedAt + EVIDENCE.clockSlackMs;
+  let outlasting = 0;
+  for (let at = from; at < hits.length; at++) outlasting += Number(outlasts(hits[at] as Hit));
+  if (2 * outlasting < hits.length - from) return;
   let dropped = 0;
   for (const hit of hits.splice(from)) {
-    if (hit.sample.streak.lastAt > endedAt + EVIDENCE.clockSlackMs) dropped += hit.successes;
+    if (outlasts(hit)) dropped += hit.successes;
     else {
       hit.successes += dropped;
       dropped = 0;

@@ -23,7 +23,7 @@ import { silentAgents } from './silent-agents.ts';
  */
 const PACE = {
   calm: { tickMs: 1000, diagnoseMs: 5000, afterChangeMs: 300 },
-  decided: { tickMs: 225, diagnoseMs: 2700, afterChangeMs: 1100 },
+  decided: { tickMs: 225, diagnoseMs: 3600, afterChangeMs: 1100 },
   /** The fault is partial, or a finding is clearing: either takes seconds. */
   waiting: { tickMs: 225, diagnoseMs: 1100, afterChangeMs: 1100 },
   urgent: { tickMs: 115, diagnoseMs: 450, afterChangeMs: 450 },

@@ -72,9 +72,14 @@ export const expectedOf = async (scenario) => [
 
 /** Breaks the lab in one way or several at once, holds the diagnosis to them, runs `during`, and mends it. */
 export async function replay(oneOrSeveral, during = () => sleep(1000)) {
-  await healthy();
-  const since = new Date().toISOString();
   const scenarios = [oneOrSeveral].flat();
+  await healthy();
+  // A wrong diagnosis is worth a recording too.
+  await breakAndMend(scenarios, during).finally(() => saveRecordings(scenarios.map(({ fault }) => fault).join('+')));
+}
+
+async function breakAndMend(scenarios, during) {
+  const since = new Date().toISOString();
   const expected = (await Promise.all(scenarios.map(expectedOf))).flat();
   const staged = [];
   try {
@@ -83,8 +88,7 @@ export async function replay(oneOrSeveral, during = () => sleep(1000)) {
       brokenAt = await stage(scenario.fault);
       staged.push(scenario.fault);
     }
-    // A wrong diagnosis is worth a recording too.
-    const findings = await diagnosed(...expected).finally(() => saveRecordings(staged.join('+')));
+    const findings = await diagnosed(...expected);
     if (scenarios.length === 1) noteTime(scenarios[0], secondsToName(findings, brokenAt));
     await stays(Math.max(...scenarios.map(({ staysMs = 0 }) => staysMs)), ...expected);
     await during();

@@ -1,11 +1,13 @@
 import { isServing } from '../../model/inventory.ts';
+import type { Observation } from '../../model/observation.ts';
 import { distinct } from '../../util/groups.ts';
 import { onNode, WHOLE_CLUSTER, type Cause } from '../cause.ts';
 import { command, dig, podsOn } from '../commands.ts';
-import type { Evidence } from '../evidence.ts';
+import { ownObservations, type Evidence } from '../evidence.ts';
 import { isAt, isLimitedTo, type Fault } from '../fault.ts';
 import { SILENT } from '../localise/failure-kinds.ts';
-import { isClusterDns } from '../observations.ts';
+import { isClusterDns, streakOf } from '../observations.ts';
+import { RAISE } from '../thresholds.ts';
 import { contrast, over } from '../words.ts';
 
 export default {
@@ -38,8 +40,7 @@ export default {
         next: [listReplicas, 'kubectl get networkpolicy -A', dig(evidence, check)],
       };
     }
-    const replicas = distinct(inventory.dns.replicas.filter(isServing).map(({ pod }) => pod));
-    if (!isAt(fault, 'all_dns_replicas') && !(isAt(fault, 'dns_replica') && replicas.length === 1)) return undefined;
+    if (!isAt(fault, 'all_dns_replicas') && !isLastReplica(fault, evidence)) return undefined;
     const state = fault.partial ? 'fails in part' : 'is down';
     const forWhom = isLimitedTo(fault, 'fromPod') ? ' for pods' : '';
     return {
@@ -49,6 +50,19 @@ export default {
     };
   },
 } satisfies Cause;
+
+/** Replicas that fail one after another are a fault each, and together they are all of DNS. */
+function isLastReplica(fault: Fault, evidence: Evidence): boolean {
+  if (!isAt(fault, 'dns_replica')) return false;
+  if (distinct(evidence.inventory.dns.replicas.filter(isServing).map(({ pod }) => pod)).length === 1) return true;
+  const [{ protocol, family }] = fault.failing;
+  const alike = ownObservations(evidence).filter(
+    (check) => check.variant === evidence.variant && check.protocol === protocol && check.family === family,
+  );
+  const isDown = (check: Observation): boolean => streakOf(check).length >= RAISE.outageFailures;
+  const replicas = alike.filter(({ path }) => path === 'dns_endpoint');
+  return !fault.partial && replicas.length > 1 && [...replicas, ...alike.filter(isClusterDns)].every(isDown);
+}
 
 function replicaState(fault: Fault, { inventory: { dns } }: Evidence): string {
   if (fault.failing.some(({ path }) => path === 'dns_endpoint'))

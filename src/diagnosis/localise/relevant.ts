@@ -22,7 +22,9 @@ export function relevantChecks({ observations, inventory }: Evidence, now: numbe
     inventory.nodes.filter(({ name, deleted }) => deleted && name !== inventory.node).map(({ name }) => name),
   );
   // Probes from a fixed source port are no fresh flows, so their failures are not independent.
-  const usable = observations.filter((check) => check.role !== 'flow' && !isBlockedPing(check) && !deleted.has(check.node ?? ''));
+  const usable = observations.filter(
+    (check) => check.role !== 'flow' && !isBlockedPing(check) && !deleted.has(check.node ?? ''),
+  );
   const own = usable.filter(({ source }) => source === inventory.node);
 
   const failures = new Map<string, [number, number]>();

@@ -105,7 +105,14 @@ export class Samples {
         const suspect = suspects.get(component);
         if (!suspect) continue;
         if (suspect.checks.at(-1) !== check) suspect.checks.push(check);
-        const hop = { check, index: suspect.checks.length - 1, traits, share, certainty, hasFailures: hasFailures[check] ?? false };
+        const hop = {
+          check,
+          index: suspect.checks.length - 1,
+          traits,
+          share,
+          certainty,
+          hasFailures: hasFailures[check] ?? false,
+        };
         suspect.hops.push(hop);
         if (hop.hasFailures) suspect.failingHops.push(hop);
       }

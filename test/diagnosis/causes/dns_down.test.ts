@@ -1,7 +1,18 @@
 import { expect, test } from 'vitest';
 import cause from '../../../src/diagnosis/causes/dns_down.ts';
 import { FAILURE } from '../../../src/diagnosis/localise/failure-kinds.ts';
-import { declines, dnsWith, DOWN, evidenceOf, faultAt, nameserver, replica, REPLICAS, said } from '../builders.ts';
+import {
+  declines,
+  dnsWith,
+  DOWN,
+  evidenceOf,
+  faultAt,
+  nameserver,
+  probes,
+  replica,
+  REPLICAS,
+  said,
+} from '../builders.ts';
 
 const failing = nameserver(DOWN);
 const withReplicas = (replicas) => evidenceOf([failing], { inventory: { dns: dnsWith(replicas) } });
@@ -45,6 +56,13 @@ test('one replica is all of DNS only if it is the only one', () => {
   const fault = faultAt('dns_replica dns-0 w2', replica(0, DOWN));
   expect(said(cause, fault, withReplicas(REPLICAS.slice(0, 1))).about).toBe('critical cluster cluster');
   expect(declines(cause, fault)).toBe(true);
+});
+
+test('replicas that fail one after another are all of DNS once none is left', () => {
+  const fault = faultAt('dns_replica dns-0 w2', replica(0, DOWN));
+  const beside = (marks) => evidenceOf([failing, replica(0, DOWN), replica(1, probes(marks))]);
+  expect(said(cause, fault, beside('.......xxx')).about).toBe('critical cluster cluster');
+  expect(declines(cause, fault, beside('.........x'))).toBe(true);
 });
 
 test('declines wrong answers', () => {

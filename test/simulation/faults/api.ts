@@ -19,12 +19,22 @@ const redirectSkipped = (nodes) => ({
   answers: ({ client, server, port }) => port === PORTS.redirect && client === server && 'closed',
 });
 
+const losesEtcd = serverAnswers(
+  'api_server_not_ready',
+  { reason: 'not_ready', message: 'not ready: etcd failed', details: { failedChecks: ['etcd'] }, afterMs: 2000 },
+  true,
+);
+
 export const API_FAULTS = {
-  'apiserver-loses-etcd': serverAnswers(
-    'api_server_not_ready',
-    { reason: 'not_ready', message: 'not ready: etcd failed', details: { failedChecks: ['etcd'] }, afterMs: 2000 },
-    true,
-  ),
+  'apiserver-loses-etcd': losesEtcd,
+  'balanced-apiserver-loses-etcd': {
+    alone: true,
+    needs: THREE_SERVERS,
+    stage(world) {
+      world.balanced = true;
+      return losesEtcd.stage(world);
+    },
+  },
   'api-server-paused': serverAnswers('api_server_not_ready', 'silent', true),
   'api-server-answers-401': serverAnswers('api_server_not_ready', {
     reason: 'http_status',

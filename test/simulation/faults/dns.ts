@@ -17,6 +17,13 @@ const onReplica = (cause, breaks) => ({
 
 export const DNS_FAULTS = {
   'all-dns-replicas-mute': onCluster('dns_down', { ...DNS, hides: ['proxy'] }, () => ({ drops: isToReplica })),
+  'dns-replicas-fall-mute-in-turn': onCluster('dns_down', { ...DNS, alone: true, needs: { replicas: 2 } }, (world) => {
+    const muteAt = new Map();
+    return {
+      start: () => world.replicas.forEach((one) => muteAt.set(one, world.clock.now + world.random.between(0, 4000))),
+      drops: ({ to }) => to.program === 'dns' && world.clock.now >= (muteAt.get(to) ?? 0),
+    };
+  }),
   'all-dns-replicas-lie': onCluster('dns_wrong_answer', { ...DNS, needs: { replicas: 2 }, hides: ['proxy'] }, () => ({
     answers: (flow, program) => program === 'dns' && LIE,
   })),

@@ -79,7 +79,8 @@ export function reportRows(own: Observation[]): ReportRow[] {
   );
   const rankOf = ({ path, protocol }: Observation): number => {
     if (!isMesh(path)) return 0;
-    return path === 'mtu' ? 2 : protocol === 'tcp' ? 1 : 3;
+    if (path === 'mtu') return 2;
+    return protocol === 'tcp' ? 1 : 3;
   };
   told.sort((a, b) => rankOf(a) - rankOf(b));
   const [failing, working] = [told.filter(isFailing), told.filter((check) => !isFailing(check))];

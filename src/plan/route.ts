@@ -170,9 +170,19 @@ function apiAddress(check: Check, node: string | undefined, name: string, topolo
 }
 
 function apiEndpointRoute(check: Check, topology: Topology): Route {
-  const { flow, route } = apiAddress(check, check.node, check.target, topology);
-  if (check.path !== 'hairpin' && check.role !== 'redirect') return route;
-  return [...route, sureHop(component('redirect', check.node), traitsOf(flow))];
+  if (check.path !== 'hairpin' && check.role !== 'redirect') {
+    return apiAddress(check, check.node, check.target, topology).route;
+  }
+  const redirectedOn = (node: string | undefined): Route => {
+    const { flow, route } = apiAddress(check, node, check.target, topology);
+    return [...route, sureHop(component('redirect', node), traitsOf(flow))];
+  };
+  const { source, node, variant } = check;
+  if (variant === 'host' || node === source || !topology.controlPlane.has(source)) return redirectedOn(node);
+  // A redirect that matches only the port also catches what its node's pods send to other nodes.
+  return [...redirectedOn(node), ...redirectedOn(source)].map((step) =>
+    step.component === ALL_API_SERVERS ? step : possibleHop(step.component, step.traits),
+  );
 }
 
 function apiVipRoute(check: Check, topology: Topology): Route {

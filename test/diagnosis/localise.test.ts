@@ -82,11 +82,30 @@ test('loss everywhere does not hide an outage of DNS', () => {
   expect(placesIn([...lossy, ...dns])).toEqual(['all_dns_replicas: down', 'network: loss']);
 });
 
+test("a pod's probe of another node's redirect may end at its own node's API server", () => {
+  const notReady = probes('....xxxxxx', 'not_ready');
+  const request = (source, node, more = {}) => apiServer(node, { source, protocol: 'https' }, more);
+  const redirect = (source, node, more = {}) =>
+    request(source, node, { variant: 'pod', role: 'redirect', target: `${node}:4443`, ...more });
+  const direct = (source) => CONTROL_PLANE.map((node) => request(source, node, node === 'cp3' ? notReady : {}));
+  const from = (node, more) => placesIn([...direct(node), more], { inventory: { node } });
+  expect(from('cp1', redirect('cp1', 'cp3'))).toEqual(['api_server cp3: down']);
+  expect(from('cp3', redirect('cp3', 'cp1', notReady))).toEqual(['api_server cp3: down']);
+});
+
 test('an outage that has ended is not ongoing', () => {
   const observations = ['w1', 'w3'].flatMap((source) => meshFrom(source, ['w2'], probes('..xxxxx...')));
   expect(faultsIn(observations)).toMatchObject([
     { component: { name: 'w2' }, symptom: 'down', ongoing: false, lastFailureAt: NOW - 4000 },
   ]);
+});
+
+test('a mended outage keeps its failures, though a second fault prolongs some of them', () => {
+  const observations = OTHERS.flatMap((node) => [
+    nodeEcho(node, probes(node === 'w2' ? '........xxxxxxxxxxxx' : '....................')),
+    podEcho(node, probes(node === 'w2' ? '..xxxxxxxxxxxxxxxxxx' : '..xxxxxxxxxxxx......')),
+  ]);
+  expect(faultsIn(observations).filter(({ ongoing }) => ongoing)).toMatchObject([{ component: { id: 'node w2 ' } }]);
 });
 
 test("peers' failures alone are no fault of this node's to report", () => {

@@ -5,6 +5,7 @@ import { isScarce, type Evidence } from './evidence.ts';
 import type { Explained, Explainer } from './explain.ts';
 import type { Fault, Localised } from './fault.ts';
 import { BAD_ANSWER, failureKind } from './localise/failure-kinds.ts';
+import { streakOf } from './observations.ts';
 import { RAISE } from './thresholds.ts';
 import { tieBetween, untested, type Tie } from './ties.ts';
 
@@ -30,12 +31,17 @@ export function assess(localised: Localised, explainer: Explainer, evidence: Evi
     ({ rival, explained, deciding }) =>
       explained.subjectKind === 'cluster' &&
       !rival.partial &&
+      explainsWholeStreaks(rival) &&
       deciding.some((check) => check.source === evidence.inventory.node && isScarce(evidence, check)),
   );
   if (!shared) return assessment;
   const rivals = [localised.fault, ...localised.rivals.filter((rival) => rival !== shared.rival)];
   return assessAsItIs({ fault: shared.rival, rivals }, explainer, evidence);
 }
+
+/** Otherwise the target has answered some probe while these checks were already failing. */
+const explainsWholeStreaks = ({ failing, since }: Fault): boolean =>
+  failing.every((check) => streakOf(check).every(({ at }) => at >= since));
 
 function assessAsItIs({ fault, rivals }: Localised, explainer: Explainer, evidence: Evidence): Assessment {
   const isNoise = fault.rate < RAISE.leastLossRate;

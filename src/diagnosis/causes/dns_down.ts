@@ -16,7 +16,7 @@ export default {
   accountsFor: ['dns_replica_failing'],
   explain(fault, evidence) {
     if (!(fault.failureKinds & SILENT)) return undefined;
-    const { settings, inventory } = evidence;
+    const { settings } = evidence;
     const node = fault.component.name;
     const check = fault.failing.find(isClusterDns) ?? fault.failing[0];
     const listReplicas = command`kubectl -n ${settings.dnsNamespace} get pods -o wide -l ${settings.dnsSelector}`;

@@ -76,10 +76,10 @@ export function sharesOf(hypothesis: Hypothesis, which: keyof Exposure): Map<num
 export function fit(hypothesis: Hypothesis, samples: Samples): Fit | undefined {
   const { hits, lastSuccesses } = findHits(hypothesis, samples);
   if (hits.length === 0) return undefined;
-  const isLoss = hypothesis.mode.symptom === 'loss';
-  const run = isLoss
-    ? bestLoss(hits, lastSuccesses)
-    : bestRuns(hits, lastSuccesses, 1, 1, LIKELIHOOD.furtherOutageCost);
+  const { symptom, partial } = hypothesis.mode;
+  // Successes say little against a partial fault, so one that has ended would claim the next fault's failures too.
+  const furtherCost = partial ? Infinity : LIKELIHOOD.furtherOutageCost;
+  const run = symptom === 'loss' ? bestLoss(hits, lastSuccesses) : bestRuns(hits, lastSuccesses, 1, 1, furtherCost);
   const episodes: Hit[][] = [];
   for (let chain: Chain | undefined = run.chain; chain; chain = chain.earlier) {
     episodes.unshift(hits.slice(chain.first, chain.last + 1));

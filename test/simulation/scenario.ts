@@ -16,6 +16,16 @@ const ANY_SIZE = Object.keys(FAULTS).filter((name) => {
   const { needs } = FAULTS[name];
   return !needs?.mostNodes && !needs?.set?.nodes;
 });
+/** Those that hit one node or pod. A thousand agents that all diagnose at once are too slow to simulate. */
+const IN_ONE_PLACE = [
+  'node-cut-off',
+  'one-pod-route-missing',
+  'forwarding-off',
+  'mtu-black-hole',
+  'lossy-node',
+  'pods-cannot-reach-api',
+  'api-vip-rule-missing',
+];
 /** Those that are seen at the API or DNS, where the budgets decide how often an agent may look. */
 const ON_SHARED_TARGETS = ANY_SIZE.filter((name) => ['api', 'pod-api', 'dns', 'proxy'].includes(FAULTS[name].layer));
 
@@ -30,7 +40,7 @@ function drawPair(random) {
 export const GROUPS = {
   pair: (random) => ({ names: drawPair(random), needs: ROOM_FOR_TWO }),
   large: (random, number) => ({
-    names: [random.pick(ANY_SIZE)],
+    names: [random.pick(IN_ONE_PLACE)],
     needs: { replicas: 3, set: { nodes: LARGE_SIZES[number % LARGE_SIZES.length], dualStack: false, churn: 'none' } },
     deadlineMs: 120_000,
   }),

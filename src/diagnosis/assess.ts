@@ -23,20 +23,41 @@ export interface Assessment {
 export const identityOfExplained = ({ cause, subject }: Explained): string =>
   identityOf({ cause: cause.name, subject });
 
-export function assess(localised: Localised, explainer: Explainer, evidence: Evidence): Assessment {
+/** `raised` holds the identities of the current findings. */
+export function assess(
+  localised: Localised,
+  explainer: Explainer,
+  evidence: Evidence,
+  raised: Set<string>,
+): Assessment {
   const assessment = assessAsItIs(localised, explainer, evidence);
-  if (assessment.explained?.subject !== evidence.inventory.node) return assessment;
-  // Thousands of workers with too few probes to be sure must not each report one outage as their own.
-  const shared = assessment.ties.find(
+  const tie = sharedTarget(assessment, evidence) ?? standingFinding(assessment, raised);
+  if (!tie) return assessment;
+  const rivals = [localised.fault, ...localised.rivals.filter((rival) => rival !== tie.rival)];
+  return assessAsItIs({ fault: tie.rival, rivals }, explainer, evidence);
+}
+
+/** One stray loss can tip the balance between two places. It must not move a finding that no probe can disprove. */
+function standingFinding({ explained, ties }: Assessment, raised: Set<string>): Tie | undefined {
+  if (!explained || raised.has(identityOfExplained(explained))) return undefined;
+  return ties.find(
+    (tie) =>
+      tie.deciding.length === 0 &&
+      tie.explained.cause === explained.cause &&
+      raised.has(identityOfExplained(tie.explained)),
+  );
+}
+
+/** Thousands of workers with too few probes to be sure must not each report one outage as their own. */
+function sharedTarget(assessment: Assessment, evidence: Evidence): Tie | undefined {
+  if (assessment.explained?.subject !== evidence.inventory.node) return undefined;
+  return assessment.ties.find(
     ({ rival, explained, deciding }) =>
       explained.subjectKind === 'cluster' &&
       !rival.partial &&
       explainsWholeStreaks(rival) &&
       deciding.some((check) => check.source === evidence.inventory.node && isScarce(evidence, check)),
   );
-  if (!shared) return assessment;
-  const rivals = [localised.fault, ...localised.rivals.filter((rival) => rival !== shared.rival)];
-  return assessAsItIs({ fault: shared.rival, rivals }, explainer, evidence);
 }
 
 /** Otherwise the target has answered some probe while these checks were already failing. */

@@ -20,6 +20,8 @@ export interface Conclusion extends Omit<Finding, 'since'> {
   symptoms: string[];
   /** On the monotonic clock. */
   firstFailureAt: number;
+  /** Likewise, if the fault stops only some probes. */
+  lastPartialFailureAt?: number;
   /** It may be raised once it has been suspected for this long. Infinite while the fault is too brief. */
   holdMs: number;
   escalateAfterMs?: number;
@@ -41,7 +43,8 @@ export function conclude(
   ];
   const base = describe({ ...explained, evidence: lines }, evidence, firstFailureAt, fault);
   const holdMs = hasLasted ? Math.max(base.holdMs, patienceFor(assessment, evidence)) : Infinity;
-  return { ...base, holdMs, symptoms: fault.failing.map(({ key }) => key) };
+  const lastPartialFailureAt = fault.partial && fault.symptom !== 'flapping' ? fault.lastFailureAt : undefined;
+  return { ...base, holdMs, lastPartialFailureAt, symptoms: fault.failing.map(({ key }) => key) };
 }
 
 export function describe(explained: Explained, evidence: Evidence, firstFailureAt: number, fault?: Fault): Conclusion {

@@ -25,7 +25,7 @@ import { localise } from './localise/localise.ts';
 import { chooseProbes } from './next-probes.ts';
 import { isEcho, streakOf } from './observations.ts';
 import { FURTHER, RAISE } from './thresholds.ts';
-import { findingsOf, track, type Tracked } from './tracker.ts';
+import { findingsOf, raisedIn, track, type Tracked } from './tracker.ts';
 
 /** What one decision hands on to the next. */
 export interface Memory {
@@ -71,13 +71,14 @@ export function think(evidence: Evidence, memory: Memory, now: number, causes: C
     now,
   );
   const explainer = new Explainer(causes, evidence);
+  const raisedBefore = raisedIn(memory.tracked);
   const assessments = withFlapping(localised, outages, evidence, now)
     .filter(({ fault }) => fault.ongoing)
-    .map((one) => assess(one, explainer, evidence));
+    .map((one) => assess(one, explainer, evidence, raisedBefore));
   const conclusions = concludeAll(assessments, explainer, evidence, memory, now);
   const tracked = track(memory.tracked, conclusions, now, evidence.wallClock);
 
-  const raised = new Set(tracked.filter((entry) => entry.raised).map(({ conclusion }) => identityOf(conclusion)));
+  const raised = raisedIn(tracked);
   const isOpen = ({ explained }: Assessment): boolean =>
     explained !== undefined && !raised.has(identityOfExplained(explained));
   const open = assessments.filter(isOpen);

@@ -35,14 +35,18 @@ export function track(previous: Tracked[], conclusions: Conclusion[], now: numbe
     const overlapping = fadingFindings.filter((old) =>
       old.conclusion.symptoms.some((key) => conclusion.symptoms.includes(key)),
     );
-    if (now - entry.firstSeen < conclusion.holdMs || overlapping.some((old) => isSlowRecovery(conclusion, old)))
-      return entry;
+    const isDue = now - entry.firstSeen >= conclusion.holdMs && !restsOnOldFailures(entry);
+    if (!isDue || overlapping.some((old) => isSlowRecovery(conclusion, old))) return entry;
     // A better explanation of the same failures replaces the old one at once.
     for (const old of overlapping) replaced.add(old);
     return { ...entry, raised: { since: new Date(wallClock).toISOString(), severity: conclusion.severity } };
   });
   return [...updated, ...fading.filter((entry) => !replaced.has(entry))];
 }
+
+/** A partial fault is slow to be seen as over. Once a setting is mended, its last failures must not get a new cause. */
+const restsOnOldFailures = ({ conclusion, firstSeen }: Tracked): boolean =>
+  conclusion.lastPartialFailureAt !== undefined && conclusion.lastPartialFailureAt < firstSeen;
 
 /** Paths recover one by one. What is left of a finding's symptoms gets the time to follow. */
 function isSlowRecovery({ symptoms }: Conclusion, old: Tracked): boolean {
@@ -60,6 +64,9 @@ function withSeverity(
   if (wanted === severity || now - disputedSince >= patience) return { since, severity: wanted };
   return { since, severity, disputedSince };
 }
+
+export const raisedIn = (tracked: Tracked[]): Set<string> =>
+  new Set(tracked.filter(({ raised }) => raised).map(({ conclusion }) => identityOf(conclusion)));
 
 export function findingsOf(tracked: Tracked[]): Finding[] {
   return inOrder(

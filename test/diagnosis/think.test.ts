@@ -4,6 +4,7 @@ import { CAUSES } from '../../src/diagnosis/causes/index.ts';
 import { EMPTY_MEMORY, think } from '../../src/diagnosis/think.ts';
 import { nameCode } from '../../src/wire/note.ts';
 import {
+  apiServer,
   decisionAfter,
   DOWN,
   evidenceOf,
@@ -12,7 +13,10 @@ import {
   namesOf,
   nodeStatus,
   NOW,
+  OTHERS,
+  probes,
   replica,
+  UP,
 } from './builders.ts';
 
 function deepFrozen<T>(value: T): T {
@@ -86,4 +90,20 @@ test("a node's own claim explains a link that ends there, and no other", () => {
     namesOf(decisionAfter(12, evidenceOf(brokenLink(), { claims: [{ node, causeCode: nameCode('route_conflict') }] })));
   expect(claimedBy('w2')).toEqual(['route_conflict w2']);
   expect(claimedBy('w3')).toEqual(['link_broken w1,w2']);
+});
+
+test('a stray loss does not move a partition between two zones to the other side', () => {
+  const outside = { node: undefined, target: '192.0.2.1:443', address: '192.0.2.1', port: 443 };
+  const partition = (apiResults) =>
+    evidenceOf([...meshFrom('w1', ['w2', 'w3']), apiServer('cp1', outside, apiResults)], {
+      inventory: { controlPlane: [] },
+      others: OTHERS.map((name) => ({ name, zone: name.startsWith('w') ? 'b' : 'a' })),
+    });
+  // The API is outside the cluster, so its one lost probe speaks for this node's own zone.
+  const stray = partition(probes('.........x'));
+  expect(namesOf(decisionAfter(10, stray))).toEqual(['zone_partition a']);
+
+  const { memory } = decisionAfter(10, partition(UP));
+  const { tracked } = think(stray, memory, NOW).memory;
+  expect(tracked.map(({ conclusion }) => conclusion.subject)).toEqual(['b']);
 });

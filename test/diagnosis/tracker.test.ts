@@ -12,7 +12,6 @@ const conclusion = (cause, symptoms = ['a'], more = {}): Conclusion => ({
   next: [],
   symptoms,
   firstFailureAt: 0,
-  lastFailureAt: 5000,
   holdMs: 2500,
   ...more,
 });
@@ -79,4 +78,10 @@ test('a restart that never ends turns critical', () => {
   const restart = conclusion('api_server_unreachable', ['a'], { severity: 'warning', escalateAfterMs: 30_000 });
   expect(play([29, [restart]])).toEqual(['api_server_unreachable?']);
   expect(play([40, [restart]])).toEqual(['api_server_unreachable?', 'api_server_unreachable']);
+});
+
+test('a partial fault is raised only once a probe has failed since it was suspected', () => {
+  const lastFailedAt = (at) => [conclusion('service_proxy_broken', ['a'], { lastPartialFailureAt: at })];
+  expect(play([2, []], [10, lastFailedAt(1500)])).toEqual([]);
+  expect(play([2, []], [1, lastFailedAt(1500)], [9, lastFailedAt(2500)])).toEqual(['service_proxy_broken']);
 });

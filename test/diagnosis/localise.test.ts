@@ -119,3 +119,16 @@ test('a node that was deleted, and pings that fail, are no faults', () => {
   const pings = OTHERS.map((node) => nodeEcho(node, DOWN, { protocol: 'icmp', matters: false }));
   expect(placesIn([...meshFrom('w1'), ...pings])).toEqual([]);
 });
+
+test("a cluster's only zone is never the place of a fault", () => {
+  const outside = { node: undefined, target: '192.0.2.1:443', address: '192.0.2.1', port: 443 };
+  const inventory = { controlPlane: [], api: { vip: { address: '10.3.0.1', port: 443 }, endpoints: [outside] } };
+  const halfLost = probes('.x.xx.x..xx.x.x.xx.x');
+  const observations = [...meshFrom('w1'), apiVip(halfLost), apiServer('cp1', outside, halfLost)];
+  const found = localise(evidenceOf(observations, { inventory }), NOW).flatMap(({ fault, rivals }) => [
+    fault,
+    ...rivals,
+  ]);
+  expect(found).not.toEqual([]);
+  expect(found.map(({ component }) => component.kind)).not.toContain('zone');
+});

@@ -53,7 +53,8 @@ function topologyOf(evidence: Evidence): Topology {
   const peersHaveCaches = nameservers.some(({ address }) => isLocal(address));
   return {
     inventory,
-    zones: zonesOf(evidence),
+    // A cluster's only zone is its whole network.
+    zones: evidence.others.some(({ zone }) => zone !== inventory.zone) ? zonesOf(evidence) : new Map(),
     controlPlane: new Set(inventory.controlPlane.map(({ name }) => name)),
     // Peers do not report addresses. A cache is a DaemonSet, so they are taken to have one if this node has.
     isNodeLocalDns: (address) => (address === '' ? peersHaveCaches : isLocal(address)),

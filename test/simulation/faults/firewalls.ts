@@ -39,7 +39,8 @@ export const FIREWALL_FAULTS = {
   })),
   'pods-miss-one-node-port': {
     alone: true,
-    needs: { nodes: 4, mostNodes: FULL_MESH },
+    // Only a ping that passes tells this from a broken link.
+    needs: { nodes: 4, mostNodes: FULL_MESH, set: { icmpBlocked: false } },
     stage(world) {
       const [node, other] = [take(world), take(world)];
       return {

@@ -1,4 +1,5 @@
 import type { Severity, SubjectKind } from '../model/terms.ts';
+import { distinct } from '../util/groups.ts';
 import type { Evidence } from './evidence.ts';
 import { isAt, type Fault } from './fault.ts';
 
@@ -47,12 +48,20 @@ export const WHOLE_CLUSTER: Subject = { subject: 'cluster', subjectKind: 'cluste
 export const onNode = (node: string): Subject => ({ subject: node, subjectKind: 'node' });
 
 /** The subject that follows from where a fault lies, for a component that is not a server or the user's target. */
-export function subjectOf(fault: Fault, { inventory }: Evidence): Subject {
+export function subjectOf(fault: Fault, evidence: Evidence): Subject {
+  const { inventory } = evidence;
   const { name, other } = fault.component;
   if (isAt(fault, 'link')) return { subject: `${name},${other}`, subjectKind: 'link' };
-  if (isAt(fault, 'zone')) return { subject: name, subjectKind: 'zone' };
+  if (isAt(fault, 'zone')) return { subject: farSideOf(name, evidence), subjectKind: 'zone' };
   if (isAt(fault, 'zone_link')) return { subject: name === inventory.zone ? other : name, subjectKind: 'zone' };
   return name === '' ? WHOLE_CLUSTER : onNode(name);
+}
+
+/** Between two zones there is one way, and its fault has one name whichever end it is at: the other zone's. */
+function farSideOf(zone: string, { inventory, others }: Evidence): string {
+  if (zone !== inventory.zone) return zone;
+  const [only, ...more] = distinct(others.map((other) => other.zone)).filter((other) => other && other !== zone);
+  return only && more.length === 0 ? only : zone;
 }
 
 /** The nodes that a finding is about. */

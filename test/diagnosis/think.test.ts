@@ -92,12 +92,12 @@ test("a node's own claim explains a link that ends there, and no other", () => {
   expect(claimedBy('w3')).toEqual(['link_broken w1,w2']);
 });
 
-test('a stray loss does not move a partition between two zones to the other side', () => {
+test('a stray loss does not move a finding to a rival that no probe has told from it', () => {
   const outside = { node: undefined, target: '192.0.2.1:443', address: '192.0.2.1', port: 443 };
   const partition = (apiResults) =>
     evidenceOf([...meshFrom('w1', ['w2', 'w3']), apiServer('cp1', outside, apiResults)], {
       inventory: { controlPlane: [] },
-      others: OTHERS.map((name) => ({ name, zone: name.startsWith('w') ? 'b' : 'a' })),
+      others: [...OTHERS.map((name) => ({ name, zone: name.startsWith('w') ? 'b' : 'a' })), { name: 'x', zone: 'c' }],
     });
   // The API is outside the cluster, so its one lost probe speaks for this node's own zone.
   const stray = partition(probes('.........x'));

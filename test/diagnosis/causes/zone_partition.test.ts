@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import cause from '../../../src/diagnosis/causes/zone_partition.ts';
-import { declines, DOWN, faultAt, nodeEcho, said } from '../builders.ts';
+import { declines, DOWN, evidenceOf, faultAt, nodeEcho, said } from '../builders.ts';
 
 const failing = [nodeEcho('w3', DOWN), nodeEcho('w2', DOWN)];
 
@@ -21,4 +21,9 @@ test('declines loss, one node, and what hits only pods', () => {
   expect(declines(cause, faultAt('zone b', failing, { symptom: 'loss' }))).toBe(true);
   expect(declines(cause, faultAt('node w2', failing))).toBe(true);
   expect(declines(cause, faultAt('zone b', failing, { scope: ['pods'] }))).toBe(true);
+});
+
+test('with two zones, it names the other one whichever side is at fault', () => {
+  const evidence = evidenceOf(failing, { others: ['w2', 'w3'].map((name) => ({ name, zone: 'b' })) });
+  expect(said(cause, faultAt('zone a', failing), evidence).about).toBe('critical zone b');
 });

@@ -62,3 +62,10 @@ export function nodesOf(fault: Fault): string[] {
   if (isAt(fault, 'link')) return [name, other];
   return isAt(fault, 'node', 'pod_network', 'firewall', 'agent', 'agent_address') ? [name] : [];
 }
+
+/** Where only one of the user's Services fails, that says nothing of every node's proxy. */
+export const isOneUserService = (fault: Fault): boolean =>
+  isAt(fault, 'all_proxies') &&
+  fault.failing.every(
+    ({ path, role, target }) => path === 'service' && role === 'user' && target === fault.failing[0].target,
+  );

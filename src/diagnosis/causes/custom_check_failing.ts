@@ -1,15 +1,14 @@
 import type { Cause } from '../cause.ts';
 import { command, ssh } from '../commands.ts';
-import { isAt } from '../fault.ts';
+import { isAt, isOneUserService } from '../fault.ts';
 
 /** The user's own checks, and the Services that the user named. */
 export default {
   name: 'custom_check_failing',
   layer: 'other',
   explain(fault, { inventory: { node }, settings }) {
-    if (!isAt(fault, 'user_target')) return undefined;
-    const { name } = fault.component;
-    const [{ path, variant, address, port, failure }] = fault.failing;
+    if (!isAt(fault, 'user_target') && !isOneUserService(fault)) return undefined;
+    const [{ target: name, path, variant, address, port, failure }] = fault.failing;
     const [namespace = '', service = ''] = name.split(/[/:]/);
     const isService = path === 'service';
     return {

@@ -3,7 +3,7 @@ import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { subjectOf, type Cause } from '../cause.ts';
 import { command, podsOn, ssh } from '../commands.ts';
-import { isAt } from '../fault.ts';
+import { isAt, isOneUserService } from '../fault.ts';
 import { SILENT } from '../localise/failure-kinds.ts';
 import { isEcho } from '../observations.ts';
 import { contrast, placeName } from '../words.ts';
@@ -13,6 +13,7 @@ export default {
   layer: 'service proxy',
   explain(fault, evidence) {
     if (!isAt(fault, 'proxy', 'all_proxies') || !(fault.failureKinds & SILENT)) return undefined;
+    if (isOneUserService(fault)) return undefined;
     const place = subjectOf(fault, evidence);
     const { node } = evidence.inventory;
     const [vip] = fault.failing;

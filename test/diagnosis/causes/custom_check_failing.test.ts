@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import cause from '../../../src/diagnosis/causes/custom_check_failing.ts';
-import { check, declines, DOWN, evidenceOf, failingWith, faultAt, said } from '../builders.ts';
+import proxyBroken from '../../../src/diagnosis/causes/service_proxy_broken.ts';
+import { apiVip, check, declines, DOWN, evidenceOf, failingWith, faultAt, said } from '../builders.ts';
 
 const db = (...more) => check({ path: 'custom', role: 'user', target: 'db', address: '10.9.0.1', port: 5432 }, ...more);
 
@@ -20,7 +21,7 @@ test('a check that must fail, and a ping', () => {
 });
 
 test('a Service that fails in part from a pod', () => {
-  const failing = db(DOWN, { path: 'service', variant: 'pod' });
+  const failing = db(DOWN, { path: 'service', target: 'shop/web:80', variant: 'pod' });
   const { summary, next } = said(cause, faultAt('user_target shop/web:80', failing, { partial: true }));
   expect(summary).toContain('Service shop/web:80 fails now and then');
   expect(next).toMatch(/-n shop get endpointslices .*service-name=web\n.*networkpolicy/);
@@ -28,4 +29,11 @@ test('a Service that fails in part from a pod', () => {
 
 test('declines a check that fails because of its node', () => {
   expect(declines(cause, faultAt('node w1', db(DOWN)))).toBe(true);
+});
+
+test("one Service that fails alone is no fault of every node's proxy", () => {
+  const web = check({ path: 'service', role: 'user', target: 'shop/web:80', address: '10.3.0.9', port: 80 }, DOWN);
+  expect(said(cause, faultAt('all_proxies', web)).about).toBe('critical check shop/web:80');
+  expect(declines(proxyBroken, faultAt('all_proxies', web))).toBe(true);
+  expect(declines(cause, faultAt('all_proxies', [web, apiVip(DOWN)]))).toBe(true);
 });

@@ -76,6 +76,7 @@ function isFlapping(series: Outage[], now: number): boolean {
   // A pod network that is restarted a few times is no flapping link, so there it takes more.
   const lasting = ended.filter((outage) => lengthOf(outage) >= FLAPPING.leastOutageMs && !outage.podsOnly);
   if (lasting.length < FLAPPING.outages && ended.length < FLAPPING.bursts) return false;
+  if (periodOf(series) < FLAPPING.leastPeriodMs) return false;
   const last = series.at(-1);
   if (!last || lengthOf(last) > 2 * Math.max(...ended.map(lengthOf)) + FLAPPING.overrunMs) return false;
   return now - last.end < Math.max(FLAPPING.leastQuietMs, FLAPPING.quietPeriods * periodOf(series));

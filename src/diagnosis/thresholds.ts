@@ -126,6 +126,8 @@ export const FLAPPING = {
   /** An outage shorter than this is a burst, and it takes more of those. */
   leastOutageMs: 800,
   bursts: 6,
+  /** Bursts that follow each other faster than this are loss. */
+  leastPeriodMs: 2500,
   /** Loss this heavy is an outage whose edges the clocks of several nodes have blurred. */
   leastRate: 0.75,
   /** An outage that lasts this much longer than twice the longest before it ends the flapping. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { periodOf } from '../../src/diagnosis/flapping.ts';
+import { periodOf, withFlapping } from '../../src/diagnosis/flapping.ts';
 import { EMPTY_MEMORY, think } from '../../src/diagnosis/think.ts';
-import { evidenceOf, meshFrom, namesOf, NOW, probes } from './builders.ts';
+import { evidenceOf, faultAt, meshFrom, namesOf, nodeEcho, NOW, probes } from './builders.ts';
 
 /** One mark a second for w2, as three nodes see it. Returns each distinct state that the findings went through. */
 function play(marks: string): string[] {
@@ -37,4 +37,16 @@ test('a node that flaps and then stays down is unreachable', () => {
 
 test('one outage that was missed does not change the period', () => {
   expect(periodOf([0, 10, 20, 40, 50].map((start) => ({ start, end: start + 2 })))).toBe(10);
+});
+
+test('bursts a second apart are loss, and no flapping', () => {
+  const flappingWith = (periodMs) => {
+    const { component, scope, failureKinds, failing } = faultAt('node w2', nodeEcho('w2'));
+    const outages = [7, 6, 5, 4, 3, 2, 1].map((count) => {
+      const start = NOW - count * periodMs;
+      return { component, scope, failureKinds, checks: [failing[0].key], start, end: start + 300 };
+    });
+    return withFlapping([], outages, evidenceOf(failing), NOW).length;
+  };
+  expect([1000, 5000].map(flappingWith)).toEqual([0, 1]);
 });

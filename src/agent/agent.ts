@@ -214,12 +214,13 @@ export class Agent {
     if (settings.hairpin !== 'auto' || !isControlPlane(inventory)) return false;
     const pod = { node: inventory.node, variant: 'pod' } as const;
     const podReaches = settings.variant === 'host' && peerNews.noteOf(pod)?.redirectWorks === true;
-    return this.hairpin.applies(
-      results.series.values(),
-      settings.variant,
-      agentOn(agents, pod.node, pod.variant) && podReaches,
+    const isHere = agentOn(agents, pod.node, pod.variant) !== undefined;
+    const hasPod = this.hairpin.expectsPod(
+      isHere,
+      agents.some(({ variant }) => variant === 'pod'),
       now,
     );
+    return this.hairpin.applies(results.series.values(), settings.variant, hasPod ? podReaches : undefined, now);
   }
 
   private isWarm(now: number): boolean {

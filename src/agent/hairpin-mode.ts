@@ -1,10 +1,19 @@
 import type { Series } from '../results/series.ts';
 
 const LINGER_MS = 60_000;
+/** A pod agent that a rollout replaces is back within this time. */
+const POD_WAIT_MS = 30_000;
 
 /** `hairpin: auto`: whether this control-plane node is meant to have the redirect. */
 export class HairpinMode {
   private confirmedAt = -Infinity;
+  private podMissingSince: number | undefined;
+
+  /** Whether this node's pod agent is there or about to be, so that its word is worth waiting for. */
+  expectsPod(isHere: boolean, runsElsewhere: boolean, now: number): boolean {
+    this.podMissingSince = isHere ? undefined : (this.podMissingSince ?? now);
+    return this.podMissingSince === undefined || (runsElsewhere && now - this.podMissingSince < POD_WAIT_MS);
+  }
 
   /** `podReaches` is what this node's pod agent says; undefined when there is none. */
   applies(series: Iterable<Series>, variant: 'host' | 'pod', podReaches: boolean | undefined, now: number): boolean {

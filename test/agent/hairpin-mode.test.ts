@@ -36,3 +36,11 @@ test("other nodes' redirects decide where there is no pod agent, and keep a vani
     true,
   ]);
 });
+
+test('a pod agent that is being replaced is waited for, unless the cluster runs none', () => {
+  const mode = new HairpinMode();
+  expect([0, 29_000, 31_000].map((now) => mode.expectsPod(false, true, now))).toEqual([true, true, false]);
+  expect(mode.expectsPod(true, true, 32_000)).toBe(true);
+  expect(mode.expectsPod(false, true, 90_000)).toBe(true);
+  expect(new HairpinMode().expectsPod(false, false, 0)).toBe(false);
+});

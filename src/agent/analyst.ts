@@ -128,7 +128,7 @@ export class Analyst {
         replyTimeout,
         custom: custom.map(({ name, severity }) => ({ name, severity })),
       },
-      inventory: withoutAgents,
+      inventory: { ...withoutAgents, nodes: peerNews.withLeavingNodes(inventory.nodes) },
       others,
       peers,
       observations: [...own, ...fromPeers.observations],

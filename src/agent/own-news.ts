@@ -33,6 +33,7 @@ export class OwnNews {
         ({ check, tried, failing }) => check.path === 'hairpin' && tried && !failing,
       ),
       reports: true,
+      nodeLeaves: inventory.nodes.some(({ name, leaving }) => name === inventory.node && leaving),
       causeCode: told ? nameCode(told.cause) : 0,
       reach: reachOf(observations),
     });

@@ -1,6 +1,7 @@
 import type { EchoNews, Identity } from '../model/check.ts';
+import type { NodeStatus } from '../model/inventory.ts';
 import type { Claim, Observation } from '../model/observation.ts';
-import { decodeNote, type Note } from '../wire/note.ts';
+import { decodeNote, saysNodeLeaves, type Note } from '../wire/note.ts';
 import { decodeReport } from '../wire/peer-report.ts';
 import type { HeardReport } from '../wire/snapshot.ts';
 import { observationsInNote, observationsInReport, type Names } from './peer-observations.ts';
@@ -12,6 +13,8 @@ const LEAST_NOTE_MS = 5000;
 const REPORT_MS = 6000;
 /** The same report, handed on by the node's other agent, seems this much newer at most. */
 const SAME_REPORT_MS = 100;
+/** A node that said it was being removed, and then fell silent, has been deleted by then. */
+const LEAVING_MS = 600_000;
 
 interface Heard extends Identity {
   bytes: Uint8Array;
@@ -30,6 +33,7 @@ const keyOf = ({ node, variant }: Identity): string => `${node}|${variant}`;
 export class PeerNews {
   private readonly notes = new Map<string, Heard>();
   private readonly reports = new Map<string, Heard & { relayed: boolean; decoded?: PeerEvidence }>();
+  private readonly saidLeavingAt = new Map<string, number>();
   private readonly intervalMs: number;
 
   constructor(intervalMs: number) {
@@ -39,6 +43,8 @@ export class PeerNews {
   hear({ node, variant }: Identity, { note, report }: EchoNews, at: number): void {
     const key = keyOf({ node, variant });
     this.notes.set(key, { node, variant, bytes: note, at });
+    if (saysNodeLeaves(note)) this.saidLeavingAt.set(node, at);
+    else this.saidLeavingAt.delete(node);
     if (report?.length) this.reports.set(key, { node, variant, bytes: report, at, relayed: false });
   }
 
@@ -68,6 +74,12 @@ export class PeerNews {
   noteOf(agent: Identity): Note | undefined {
     const heard = this.notes.get(keyOf(agent));
     return heard && decodeNote(heard.bytes);
+  }
+
+  /** The API's word on each node, and where it has none, what the node last said of its removal. */
+  withLeavingNodes(known: NodeStatus[]): NodeStatus[] {
+    const others = [...this.saidLeavingAt.keys()].filter((node) => !known.some(({ name }) => name === node));
+    return [...known, ...others.map((name) => ({ name, deleted: false, leaving: true, taints: [] }))];
   }
 
   /** The notes of other nodes' agents. */
@@ -111,6 +123,7 @@ export class PeerNews {
   forgetOld(now: number): void {
     const noteMs = Math.max(NOTE_INTERVALS * this.intervalMs, LEAST_NOTE_MS);
     for (const [key, { at }] of this.notes) if (now - at > noteMs) this.notes.delete(key);
+    for (const [node, at] of this.saidLeavingAt) if (now - at > LEAVING_MS) this.saidLeavingAt.delete(node);
     for (const [key, { at }] of this.reports) if (now - at > REPORT_MS) this.reports.delete(key);
   }
 }

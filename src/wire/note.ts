@@ -14,6 +14,8 @@ export interface Note {
   redirectWorks: boolean;
   /** This agent sends a report when it is asked for one. */
   reports: boolean;
+  /** Its node is cordoned or marked for removal. */
+  nodeLeaves?: boolean;
   /** What the node has found to be wrong with itself, or 0. */
   causeCode: number;
   reach: Reach[];
@@ -27,7 +29,7 @@ export interface Reach {
   fails: number;
 }
 
-const FLAG = { redirectWorks: 1, reports: 2, cutShort: 4 };
+const FLAG = { redirectWorks: 1, reports: 2, cutShort: 4, nodeLeaves: 8 };
 const HEADER_BYTES = 4;
 const REACH_BYTES = 4;
 
@@ -35,13 +37,14 @@ export const nameCode = (name: string): number => hash32(name) & 0xffff;
 export const layerBit = (layer: Layer, family: Family): number =>
   1 << (2 * LAYERS.indexOf(layer) + (family === 'ipv6' ? 1 : 0));
 
-export function encodeNote({ redirectWorks, reports, causeCode, reach }: Note): Uint8Array {
+export function encodeNote({ redirectWorks, reports, nodeLeaves, causeCode, reach }: Note): Uint8Array {
   const entries = reach
     .toSorted((a, b) => Number(b.fails > 0) - Number(a.fails > 0))
     .slice(0, (MAX_NOTE_BYTES - HEADER_BYTES) / REACH_BYTES);
   const flags =
     (redirectWorks ? FLAG.redirectWorks : 0) |
     (reports ? FLAG.reports : 0) |
+    (nodeLeaves ? FLAG.nodeLeaves : 0) |
     (entries.length < reach.length ? FLAG.cutShort : 0);
   const pair = (code: number): number[] => [code >> 8, code & 0xff];
   return Uint8Array.from([
@@ -52,6 +55,8 @@ export function encodeNote({ redirectWorks, reports, causeCode, reach }: Note): 
   ]);
 }
 
+export const saysNodeLeaves = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.nodeLeaves) !== 0;
+
 /** Any bytes will do: what is cut short or unknown is left out. */
 export function decodeNote(bytes: Uint8Array): Note {
   const at = (index: number): number => bytes[index] ?? 0;
@@ -60,6 +65,7 @@ export function decodeNote(bytes: Uint8Array): Note {
   return {
     redirectWorks: (at(0) & FLAG.redirectWorks) !== 0,
     reports: (at(0) & FLAG.reports) !== 0,
+    nodeLeaves: saysNodeLeaves(bytes),
     isCutShort: (at(0) & FLAG.cutShort) !== 0,
     causeCode: pairAt(1),
     reach: Array.from({ length: count }, (_, index) => {

@@ -9,6 +9,7 @@ const MOST_TARGETS = 23;
 const reach = fc.record({ target: fc.nat(0xffff), works: fc.nat(255), fails: fc.oneof(fc.constant(0), fc.nat(255)) });
 const notes = fc.record({
   redirectWorks: fc.boolean(),
+  nodeLeaves: fc.boolean(),
   reports: fc.boolean(),
   causeCode: fc.nat(0xffff),
   reach: fc.array(reach, { maxLength: 60, size: 'max' }),

@@ -71,8 +71,8 @@ describe('a Service that the user named', () => {
   test('with a mute backend stays named while a node that hosts none is drained and cut off', () =>
     replay({ ...BACKEND_MUTE, alsoBlamed: ['w2'] }, async () => {
       const expected = [
-        { cause: 'node_unreachable', severity: 'warning', subjects: ['w2'] },
         ...(await expectedOf(BACKEND_MUTE)),
+        { cause: 'node_unreachable', severity: 'warning', subjects: ['w2'] },
       ];
       undoLater(async () => {
         await kubectl('uncordon', 'w2');

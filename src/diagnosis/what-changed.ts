@@ -101,7 +101,9 @@ const mustExist = ({ key, type, value }: NetworkEntry): boolean =>
 function differs(state: NetworkState, own: NetworkEntry | undefined, theirs: NetworkEntry): boolean {
   const { kind, key, value } = theirs;
   if (!own) return mustExist(theirs) && !state.omitted[kind] && state.entries.some((entry) => entry.kind === kind);
-  if (kind === 'sysctl' && SIZED_BY_MACHINE.test(key)) return Number(own.value) * FACTOR < Number(value);
+  // The kernel negates the size of a table that is shared with another namespace.
+  const sizeOf = (text: string): number => Math.abs(Number(text));
+  if (kind === 'sysctl' && SIZED_BY_MACHINE.test(key)) return sizeOf(own.value) * FACTOR < sizeOf(value);
   return own.value !== value;
 }
 

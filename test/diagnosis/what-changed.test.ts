@@ -102,6 +102,11 @@ test.each<[Edits, string]>([
   ],
 ])('names the difference %j', (edits, line) => expect(lines(node(1, edits))).toEqual([line]));
 
+test('a table size that the kernel gives as negative is no difference from itself', () => {
+  const shared = { 'sysctl net.ipv4.tcp_ehash_entries': '-262144' };
+  expect(lines(node(1, shared), [node(2, shared)])).toEqual([]);
+});
+
 test('names the drop counters that grow on this node alone', () => {
   const everywhere = { counter: 'eth0 rx_dropped', count: 90 };
   const drops = [everywhere, { counter: 'IpOutNoRoutes', count: 40 }, { counter: 'TcpInErrs', count: 1 }];

@@ -167,7 +167,8 @@ export const MODES: Record<ComponentKind, Mode[]> = {
   ],
   api_access: [
     ...apiServer(12, ['api'], SOURCE),
-    down(13, { causes: BLOCKED, hits: ['nearPod', 'remote'], scopes: FAMILY }),
+    // Over a tunnel, the servers' nodes still reach the pods, from the tunnel's address.
+    down(13, { causes: BLOCKED, hits: ['nearPod', 'remote'], scopes: { ...FAMILY, outbound: 0.5 } }),
   ],
   api_server_access: [down(13, { causes: BLOCKED, scopes: SOURCE })],
   redirect: [down(9.5, { causes: BLOCKED, scopes: { local: 0, fromHost: 0.5 } })],

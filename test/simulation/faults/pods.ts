@@ -62,6 +62,10 @@ export const POD_FAULTS = {
     const fate = world.random.pick(['timeout', 'unreachable']);
     return { drops: ({ from, to }) => isPodOf(from, node) && to.program === 'api' && fate };
   }),
+  // A host reaches remote pods from its tunnel's address, so their replies pass.
+  'pods-cannot-reach-api-on-overlay': onNode('api_unreachable_from_pods', { ...POD_API, among: workers }, (node) => ({
+    drops: ({ client, server }) => isPodOf(client, node) && server.program === 'api',
+  })),
   'pods-reset-by-api-firewall': onNode('api_unreachable_from_pods', { ...POD_API, needs: { nodes: 4 } }, (node) => ({
     drops: ({ crosses, client, port }) => crosses && isPodOf(client, node) && port === PORTS.api && 'refused',
   })),

@@ -1,3 +1,4 @@
+import { component } from '../../plan/components.ts';
 import { subjectOf, type Cause } from '../cause.ts';
 import { command, describeNode, ssh } from '../commands.ts';
 import type { Evidence } from '../evidence.ts';
@@ -9,8 +10,11 @@ export default {
   layer: 'node',
   staysPerNode: true,
   accountsFor: ['link_broken', 'api_server_unreachable'],
-  explain(fault, evidence) {
-    if (fault.symptom !== 'down' || !isAt(fault, 'node', 'network') || hitsOnlyPods(fault)) return undefined;
+  explain(found, evidence) {
+    if (found.symptom !== 'down' || !isAt(found, 'node', 'network') || hitsOnlyPods(found)) return undefined;
+    // A node that hears no other in any way cannot know that they fail too.
+    const isAlone = isAt(found, 'network') && found.scope.length === 0;
+    const fault = isAlone ? { ...found, component: component('node', evidence.inventory.node) } : found;
     const { name } = fault.component;
     const [{ address }] = fault.failing;
     return {

@@ -20,7 +20,8 @@ test.each([
   ['node w1', [], 'critical node w1', 'reaches no other node'],
   ['node w1', ['outbound'], 'critical node w1', 'cannot open connections'],
   ['node w2', ['ipv6'], 'critical node w2', 'over IPv6'],
-  ['network', [], 'critical cluster cluster', 'No node reaches any other'],
+  ['network', ['ipv6'], 'critical cluster cluster', 'No node reaches any other'],
+  ['network', [], 'critical node w1', 'reaches no other node'],
 ])('names %s, limited to %j', (place, scope, expected, words) => {
   const { about, summary } = said(cause, faultAt(place, failing, { scope }));
   expect(about).toBe(expected);

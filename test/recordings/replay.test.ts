@@ -6,7 +6,21 @@ import { openRecording } from '../../src/recording/open.ts';
 import { replay } from '../../src/recording/replay.ts';
 
 /** For each FAULT.json.gz, the findings at its end, as `cause subject`. */
-const EXPECTED = {};
+const EXPECTED = {
+  'apiserver-loses-etcd': ['api_server_not_ready cp3'],
+  'bridge-hairpin-off': ['service_hairpin_broken w1'],
+  'ecmp-member-dead': ['packet_loss b'],
+  'flapping-link': ['link_flapping w2'],
+  'mtu-black-hole': ['mtu_black_hole w2'],
+  'node-local-dns-dead': ['dns_down w1'],
+  'one-link-drops-tcp': ['link_broken w1,w2'],
+  'pods-cannot-reach-api': ['api_unreachable_from_pods w1'],
+  'redirect-4443': ['hairpin_redirect_missing cp1'],
+  'tainted-node-without-cni': ['pod_network_missing w2'],
+  'vxlan-checksum': ['host_to_service_broken cluster'],
+  'worker-barred-from-one-api': ['api_server_unreachable w1'],
+  'zone-partition': ['zone_partition b'],
+};
 
 const folder = fileURLToPath(new URL('.', import.meta.url));
 

@@ -1,4 +1,4 @@
-// Time until a node that loses the API's VIP, or the DNS VIP, names itself, as the budgets stretch the intervals.
+// Time until a node that loses the API's VIP, or the DNS VIP, names its proxy, as the budgets stretch the intervals.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Check } from '../../../src/model/check.ts';
 import { nodes, row, type Row } from '../table.ts';
@@ -35,10 +35,12 @@ async function trial(pair: RealAgent[], fault: Fault): Promise<Trial> {
   await sleep(Math.random() * 5000);
   const mend = await lose(`ip saddr { ${pair.map(({ address }) => address).join(', ')} } ip daddr ${fault.address}`);
   const cutAt = Date.now();
+  // The stand-ins send no reports, so all peers that do may have the same fault, which is then taken for the cluster's.
+  const isRight = ({ cause, subject }) => cause === 'service_proxy_broken' && [node, 'cluster'].includes(subject);
   const finding = await poll(PATIENCE_S, () =>
     pair
       .flatMap((agent) => agent.events('finding_raised'))
-      .find(({ subject, severity, time }) => subject === node && severity === 'critical' && Date.parse(time) > cutAt),
+      .find((event) => isRight(event) && event.severity === 'critical' && Date.parse(event.time) > cutAt),
   );
   const outages = (await Promise.all(pair.map((agent) => agent.json('/v1/history')))).flatMap(
     (history) => history.outages as Json[],
@@ -54,7 +56,7 @@ async function trial(pair: RealAgent[], fault: Fault): Promise<Trial> {
     fault,
     seconds: (namedAt - cutAt) / 1000,
     sinceFirstLoss: (namedAt - firstLoss) / 1000,
-    cause: finding?.cause ?? 'never named',
+    cause: finding ? `${finding.cause} on the ${finding.subject === node ? 'node' : 'cluster'}` : 'never named',
   };
 }
 

@@ -47,10 +47,9 @@ async function trial(pair: RealAgent[], fault: Fault): Promise<Trial> {
   );
   await mend();
   const namedAt = finding ? Date.parse(finding.time) : Infinity;
-  const firstLoss = Math.min(
-    Date.now(),
-    ...outages.filter(({ path }) => path === fault.path).map(({ start }) => Date.parse(start)),
-  );
+  const losses = outages.filter(({ path }) => path === fault.path).map(({ start }) => Date.parse(start));
+  // A finding can come before its outage is listed.
+  const firstLoss = losses.length > 0 ? Math.min(...losses) : cutAt;
   return {
     size: installation.size,
     fault,

@@ -54,7 +54,7 @@ function topologyOf(evidence: Evidence): Topology {
   return {
     inventory,
     // A cluster's only zone is its whole network.
-    zones: evidence.others.some(({ zone }) => zone !== inventory.zone) ? zonesOf(evidence) : new Map(),
+    zones: evidence.others.some(({ zone }) => zone !== inventory.zone) ? zonesOf(evidence) : new Map<string, string>(),
     controlPlane: new Set(inventory.controlPlane.map(({ name }) => name)),
     // Peers do not report addresses. A cache is a DaemonSet, so they are taken to have one if this node has.
     isNodeLocalDns: (address) => (address === '' ? peersHaveCaches : isLocal(address)),

@@ -40,19 +40,11 @@ export function clusterPage(cluster: ClusterReport, query = new URLSearchParams(
     `cluster of ${count(cluster.total, 'node')}`,
     cluster,
     html`<section>
-      <h2>Who reaches whom <span class="soft">the worst of the chosen paths and address families, by zone</span></h2>
-      <nav id="choices">${choices}</nav>
-      ${heatMapKey()}
-      <div class="beside">
-        <div class="scroll">${heatMap(nodes, others, pairs)}</div>
-        <div>
-          <h2>${failing.length || 'None'} of ${count(pairs.length, 'probed pair')} had failures</h2>
-          <ul>
-            ${failingPairs(pairs).map((sentence) => html`<li>${sentence}</li>`)}
-          </ul>
-          ${census(cluster).map((sentence) => html`<p>${sentence}</p>`)}
-        </div>
-      </div>
-    </section>`,
+<h2>Who reaches whom <span class="soft">the worst of the chosen paths and address families, by zone</span></h2>
+<nav id="choices">${choices}</nav>${heatMapKey()}
+<div class="beside"><div class="scroll">${heatMap(nodes, others, pairs)}</div><div>
+<h2>${failing.length || 'None'} of ${count(pairs.length, 'probed pair')} had failures</h2>
+<ul>${failingPairs(pairs).map((sentence) => html`<li>${sentence}</li>`)}</ul>
+${census(cluster).map((sentence) => html`<p>${sentence}</p>`)}</div></div></section>`,
   );
 }

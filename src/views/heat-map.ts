@@ -25,7 +25,7 @@ function shapes(cells: Cell[], size: number): Markup {
       .filter((cell) => wanted(cell.ratio))
       .map(({ x, y }) => outline(x, y))
       .join('');
-    return path !== '' && html`<path class="${name}" d="${new Markup(path)}" />`;
+    return path !== '' && html`<path class="${name}" d="${new Markup(path)}"/>`;
   };
   const inset = Math.max(1, Math.round(size / 5));
   const inner = Math.max(1, size - 2 * inset);
@@ -57,22 +57,15 @@ function shapes(cells: Cell[], size: number): Markup {
 
 export function heatMapKey(): Markup {
   const entry = (mark: Content, words: string): Markup =>
-    html`<span
-      ><svg width="16" height="16">
-        <path class="grid" d="M.5 .5h15v15h-15z" />
-        ${mark}</svg
-      >${words}</span
-    >`;
+    html`<span><svg width="16" height="16"><path class="grid" d="M.5 .5h15v15h-15z"/>${mark}</svg>${words}</span>`;
   const sample = (ratio: number): Markup => shapes([{ x: 0, y: 0, ratio }], 16);
-  return html`<p class="key">
-    ${[
-      entry(sample(1), 'all passed'),
-      entry(sample(0.5), 'some failed'),
-      entry(sample(0), 'all failed'),
-      entry(false, 'not sampled'),
-      entry(html`<path class="silent" stroke-width="10" d="M2 8h12" />`, 'silent node'),
-    ]}
-  </p>`;
+  return html`<p class="key">${[
+    entry(sample(1), 'all passed'),
+    entry(sample(0.5), 'some failed'),
+    entry(sample(0), 'all failed'),
+    entry(false, 'not sampled'),
+    entry(html`<path class="silent" stroke-width="10" d="M2 8h12"/>`, 'silent node'),
+  ]}</p>`;
 }
 
 /** The nodes at this end of which most pairs fail. In a sparse map their few cells would be easy to miss. */
@@ -130,66 +123,43 @@ export function heatMap(nodes: ClusterNode[], others: string[], pairs: Pair[]): 
   const name = (node: string): Markup => html`${short(node)}<title>${node}</title>`;
   const zoneNames = zones.filter((zone) => zone.name !== '' && zone.length >= LINE);
 
-  return html`<svg
-    class="map"
-    width="${left + width + 2}"
-    height="${top + height + 24}"
-    role="img"
-    aria-label="Who reaches whom. The failing pairs are also listed in words."
-  >
-    <g transform="translate(${left} ${top})">
-      <text class="axis middle" x="${width / 2}" y="${8 - top}">to</text>
-      <text class="axis middle" transform="translate(${8 - left} ${height / 2}) rotate(-90)">from</text>
-      ${[
-        size < LINE &&
-          sources
-            .filter((node) => badRows.has(node))
-            .map((node) => html`<rect class="band" y="${offsets.get(node)}" width="${width}" height="${size}" />`),
-        size < LINE &&
-          targets
-            .filter((node) => badColumns.has(node))
-            .map((node) => html`<rect class="band" x="${offsets.get(node)}" width="${size}" height="${height}" />`),
-        silent.map(
-          (node) =>
-            html`<path
-              class="silent"
-              stroke-width="${size * 0.6}"
-              d="M0 ${(offsets.get(node) ?? 0) + size / 2}h${width}"
-              ><title>${node} is silent</title></path
-            >`,
-        ),
-        shapes(cells, size),
-        size >= LINE && html`<path class="grid" d="${lines([...offsets.values()])}" />`,
-        html`<path class="edge" d="${lines([...zones.map(({ at }) => at), height, width])}" />`,
-        cells
-          .filter(({ ratio }) => ratio < 1)
-          .map(
-            ({ x, y, source, target, ratio, links }) =>
-              html`<rect x="${x}" y="${y}" width="${size}" height="${size}" opacity="0"
-                ><title>
-                  ${source} to ${target}: ${percent(ratio)} (${linkKinds(links.filter((link) => link.ratio < 1))})
-                </title></rect
-              >`,
-          ),
-        rowLabels.map(
-          (row) =>
-            html`<text class="end${badRows.has(row.name) && ' suspect'}" x="-6" y="${row.at}">${name(row.name)}</text>`,
-        ),
-        columnLabels.map(
-          (column) =>
-            html`<text
-              class="${badColumns.has(column.name) && 'suspect'}"
-              transform="translate(${column.at} -6) rotate(-90)"
-              >${name(column.name)}</text
-            >`,
-        ),
-        zoneNames.map(
-          (zone) =>
-            html`<text class="zone middle" x="${zone.at + zone.length / 2}" y="${height + 12}"
-              >${plain(zone.name, Math.max(4, Math.floor(zone.length / 7.5)))}<title>zone ${zone.name}</title></text
-            >`,
-        ),
-      ]}
-    </g>
-  </svg>`;
+  return html`<svg class="map" width="${left + width + 2}" height="${top + height + 24}" role="img" \
+aria-label="Who reaches whom. The failing pairs are also listed in words."><g transform="translate(${left} ${top})">
+<text class="axis middle" x="${width / 2}" y="${8 - top}">to</text>
+<text class="axis middle" transform="translate(${8 - left} ${height / 2}) rotate(-90)">from</text>${[
+    size < LINE &&
+      sources
+        .filter((node) => badRows.has(node))
+        .map((node) => html`<rect class="band" y="${offsets.get(node)}" width="${width}" height="${size}"/>`),
+    size < LINE &&
+      targets
+        .filter((node) => badColumns.has(node))
+        .map((node) => html`<rect class="band" x="${offsets.get(node)}" width="${size}" height="${height}"/>`),
+    silent.map(
+      (node) =>
+        html`<path class="silent" stroke-width="${size * 0.6}" d="M0 ${(offsets.get(node) ?? 0) + size / 2}h${width}"><title>${node} is silent</title></path>`,
+    ),
+    shapes(cells, size),
+    size >= LINE && html`<path class="grid" d="${lines([...offsets.values()])}"/>`,
+    html`<path class="edge" d="${lines([...zones.map(({ at }) => at), height, width])}"/>`,
+    cells
+      .filter(({ ratio }) => ratio < 1)
+      .map(
+        ({ x, y, source, target, ratio, links }) =>
+          html`<rect x="${x}" y="${y}" width="${size}" height="${size}" opacity="0"><title>${source} to ${target}: ${percent(ratio)} \
+(${linkKinds(links.filter((link) => link.ratio < 1))})</title></rect>`,
+      ),
+    rowLabels.map(
+      (row) =>
+        html`<text class="end${badRows.has(row.name) && ' suspect'}" x="-6" y="${row.at}">${name(row.name)}</text>`,
+    ),
+    columnLabels.map(
+      (column) =>
+        html`<text class="${badColumns.has(column.name) && 'suspect'}" transform="translate(${column.at} -6) rotate(-90)">${name(column.name)}</text>`,
+    ),
+    zoneNames.map(
+      (zone) => html`<text class="zone middle" x="${zone.at + zone.length / 2}" y="${height + 12}">\
+${plain(zone.name, Math.max(4, Math.floor(zone.length / 7.5)))}<title>zone ${zone.name}</title></text>`,
+    ),
+  ]}</g></svg>`;
 }

@@ -19,19 +19,15 @@ const MOST_UNFOLDED = 2;
 
 /** The id lets a refresh keep it open or shut. */
 export const foldable = (key: string, classes: string, open: boolean, title: Content, body: Content): Markup =>
-  html`<details id="d${hash32(key)}" class="${classes}" ${open && html` open`}>
-    <summary><h2>${title}</h2></summary>
-    ${body}
-  </details>`;
+  html`<details id="d${hash32(key)}" class="${classes}"${open && html` open`}><summary><h2>${title}</h2></summary>${body}</details>`;
 
 export const link = (href: string, label: string, current: boolean): Markup =>
-  html`<a id="a${hash32(`${href} ${label}`)}" href="${href}" ${current && html` aria-current="true"`}>${label}</a>`;
+  html`<a id="a${hash32(`${href} ${label}`)}" href="${href}"${current && html` aria-current="true"`}>${label}</a>`;
 
 function findingCard(finding: Finding, now: string, open: boolean): Markup {
   const { cause, subject, severity, summary, evidence, next, seenBy = [] } = finding;
   const age = between(finding.since, now);
-  const title = html`<span class="badge">${severity}</span> ${cause}: ${subjectOf(finding)}
-    <span class="soft">${age && `for ${age}`}</span>`;
+  const title = html`<span class="badge">${severity}</span> ${cause}: ${subjectOf(finding)} <span class="soft">${age && `for ${age}`}</span>`;
   const facts = [...evidence, ...(seenBy.length > 0 ? [`Seen by ${listOf(seenBy, 6)}.`] : [])];
   return foldable(
     `${cause} ${subject}`,
@@ -39,10 +35,7 @@ function findingCard(finding: Finding, now: string, open: boolean): Markup {
     open,
     title,
     html`<p>${summary}</p>
-      <ul class="soft">
-        ${facts.map((fact) => html`<li>${fact}</li>`)}
-      </ul>
-      ${next.map((command) => html`<pre>${command}</pre>`)}`,
+<ul class="soft">${facts.map((fact) => html`<li>${fact}</li>`)}</ul>${next.map((command) => html`<pre>${command}</pre>`)}`,
   );
 }
 
@@ -50,32 +43,14 @@ function findingCard(finding: Finding, now: string, open: boolean): Markup {
 export function page(kind: 'node' | 'cluster', what: string, verdict: Report | ClusterReport, body: Content): string {
   const { status, findings, time } = verdict;
   return html`<!doctype html>
-    <html lang="en">
-      <head>
-        <meta charset="utf-8" />
-        <meta name="viewport" content="width=device-width, initial-scale=1" />
-        <title>${status}: ${what} - pathprobe</title>
-        <link rel="icon" href="data:," />
-        <style>
-          ${new Markup(PAGE_STYLE)}
-        </style>
-      </head>
-      <body data-page="${kind}">
-        <p id="trouble" role="alert"></p>
-        <nav>
-          <b>pathprobe</b
-          >${link('./', 'This node', kind === 'node')}${link('cluster', 'Cluster', kind === 'cluster')}${link('history', 'History', false)}
-        </nav>
-        <main id="pathprobe">
-          <header class="${status}">
-            <h1><span class="badge">${status}</span> ${what}</h1>
-            <p class="soft">${headline(verdict)} &middot; ${clock(time)}</p>
-          </header>
-          ${findings.map((finding, index) => findingCard(finding, time, index < MOST_UNFOLDED))} ${body}
-        </main>
-        <script>
-          ${new Markup(PAGE_SCRIPT)};
-        </script>
-      </body>
-    </html> `.source;
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${status}: ${what} - pathprobe</title><link rel="icon" href="data:,"><style>${new Markup(PAGE_STYLE)}</style></head>
+<body data-page="${kind}"><p id="trouble" role="alert"></p>
+<nav><b>pathprobe</b>${link('./', 'This node', kind === 'node')}${link('cluster', 'Cluster', kind === 'cluster')}${link('history', 'History', false)}</nav>
+<main id="pathprobe"><header class="${status}"><h1><span class="badge">${status}</span> ${what}</h1>
+<p class="soft">${headline(verdict)} &middot; ${clock(time)}</p></header>
+${findings.map((finding, index) => findingCard(finding, time, index < MOST_UNFOLDED))}
+${body}</main>
+<script>${new Markup(PAGE_SCRIPT)}</script></body></html>
+`.source;
 }

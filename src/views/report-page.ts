@@ -13,11 +13,8 @@ function strip({ recent, counted }: CheckReport): Markup {
   const bars = (mark: string, y: number): string =>
     marks.map((each, at) => (each === mark ? `M${at * STEP} ${y}h2` : '')).join('');
   const label = `${marks.filter((mark) => mark === 'x').length} of the last ${count(recent.length, 'probe')} failed`;
-  return html`<svg class="strip${!counted && ' uncounted'}" width="${SLOTS * STEP}" height="14" role="img">
-    <title>${label}</title>
-    <path class="pass" d="${bars('.', 12)}" />
-    <path class="fail" d="${bars('x', 7)}" />
-  </svg>`;
+  return html`<svg class="strip${!counted && ' uncounted'}" width="${SLOTS * STEP}" height="14" role="img"><title>${label}</title>\
+<path class="pass" d="${bars('.', 12)}"/><path class="fail" d="${bars('x', 7)}"/></svg>`;
 }
 
 const result = (checks: CheckReport[]): Content =>
@@ -25,44 +22,20 @@ const result = (checks: CheckReport[]): Content =>
     ? html`<small>not probed</small>`
     : checks.map(
         (check) =>
-          html`<div>
-            <b class="${failed(check) && check.counted && 'bad'}">${percent(check.ratio)}</b>${strip(check)}<small
-              >${latency(check.latencyMs)}</small
-            >
-          </div>`,
+          html`<div><b class="${failed(check) && check.counted && 'bad'}">${percent(check.ratio)}</b>\
+${strip(check)}<small>${latency(check.latencyMs)}</small></div>`,
       );
 
 function table(rows: Row[], now: string): Markup {
   const body = rows.map((row, index) => {
     const before = rows[index - 1];
     const errors = row.standing === 'failing' ? lastErrors(row, now) : [];
-    return html`<tr>
-        <td title="${pathMeaning(row.path)}">${before?.path !== row.path && row.path}</td>
-        <td>${row.targets}</td>
-        <td class="soft">${transport(row)}</td>
-        <td>${result(row.host)}</td>
-        <td>${result(row.pod)}</td>
-      </tr>
-      ${errors.map(
-        (error) =>
-          html`<tr class="why">
-            <td></td>
-            <td colspan="4">${error}</td>
-          </tr>`,
-      )}`;
+    return html`<tr><td title="${pathMeaning(row.path)}">${before?.path !== row.path && row.path}</td><td>${row.targets}</td>\
+<td class="soft">${transport(row)}</td><td>${result(row.host)}</td><td>${result(row.pod)}</td></tr>
+${errors.map((error) => html`<tr class="why"><td></td><td colspan="4">${error}</td></tr>`)}`;
   });
-  return html`<div class="scroll">
-    <table>
-      <tr>
-        <th class="path">Path</th>
-        <th>Target</th>
-        <th class="over">Over</th>
-        <th class="result">From the host network</th>
-        <th class="result">From the pod network</th>
-      </tr>
-      ${body}
-    </table>
-  </div>`;
+  return html`<div class="scroll"><table><tr><th class="path">Path</th><th>Target</th><th class="over">Over</th>\
+<th class="result">From the host network</th><th class="result">From the pod network</th></tr>${body}</table></div>`;
 }
 
 export function reportPage(report: Report): string {
@@ -76,8 +49,7 @@ export function reportPage(report: Report): string {
         'checks',
         standing !== 'uncounted',
         html`${title} <span class="soft">${rows.length}</span>`,
-        html`<p class="soft">${note}</p>
-          ${table(rows, report.time)}`,
+        html`<p class="soft">${note}</p>${table(rows, report.time)}`,
       )
     );
   };

@@ -6,7 +6,7 @@ import type { Explained, Explainer } from './explain.ts';
 import type { Fault, Localised } from './fault.ts';
 import { BAD_ANSWER, failureKind } from './localise/failure-kinds.ts';
 import { streakOf } from './observations.ts';
-import { RAISE } from './thresholds.ts';
+import { LIKELIHOOD, RAISE } from './thresholds.ts';
 import { tieBetween, untested, type Tie } from './ties.ts';
 
 export interface Assessment {
@@ -108,3 +108,27 @@ export function patienceFor(assessment: Assessment, evidence: Evidence): number 
   if (assessment.fault.partial) return RAISE.partialTiePatienceMs;
   return awaited.some(({ lagging }) => lagging) ? RAISE.laggingTiePatienceMs : RAISE.tiePatienceMs;
 }
+
+/**
+ * A wide outage seldom begins everywhere at once, and its first failures look like a small fault of their own. That
+ * needs no finding if the wide one has since taken over all its checks, unless it has one already.
+ */
+export function withoutForerunners(assessments: Assessment[], raised: Set<string>): Assessment[] {
+  const takesOver = ({ fault: wide, explained }: Assessment, small: Fault): boolean =>
+    explained !== undefined &&
+    wide.symptom === 'down' &&
+    wide.since > small.since &&
+    wide.failing.length > small.failing.length &&
+    small.failing.every((check) => (wide.exposed.get(check) ?? 0) >= LIKELIHOOD.whole || !isDirect(small, check));
+  return assessments.filter(
+    ({ fault, explained }) =>
+      !explained ||
+      fault.partial ||
+      fault.symptom !== 'down' ||
+      raised.has(identityOfExplained(explained)) ||
+      !assessments.some((other) => takesOver(other, fault)),
+  );
+}
+
+/** A check of a VIP passes a component only some of the time. */
+const isDirect = ({ exposed }: Fault, check: Observation): boolean => (exposed.get(check) ?? 0) >= LIKELIHOOD.whole;

@@ -4,7 +4,7 @@ import type { Finding } from '../model/report.ts';
 import type { FurtherChecks } from '../plan/input.ts';
 import type { ExtraProbes } from '../schedule/scheduler.ts';
 import { distinct, groupBy } from '../util/groups.ts';
-import { assess, identityOfExplained, type Assessment } from './assess.ts';
+import { assess, identityOfExplained, withoutForerunners, type Assessment } from './assess.ts';
 import { identityOf, nodesNamed, type Cause } from './cause.ts';
 import { CAUSES } from './causes/index.ts';
 import { conclude, describe, type Conclusion } from './conclusion.ts';
@@ -72,9 +72,10 @@ export function think(evidence: Evidence, memory: Memory, now: number, causes: C
   );
   const explainer = new Explainer(causes, evidence);
   const raisedBefore = raisedIn(memory.tracked);
-  const assessments = withFlapping(localised, outages, evidence, now)
+  const assessed = withFlapping(localised, outages, evidence, now)
     .filter(({ fault }) => fault.ongoing)
     .map((one) => assess(one, explainer, evidence, raisedBefore));
+  const assessments = withoutForerunners(assessed, raisedBefore);
   const conclusions = concludeAll(assessments, explainer, evidence, memory, now);
   const tracked = track(memory.tracked, conclusions, now, evidence.wallClock);
 

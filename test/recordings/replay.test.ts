@@ -9,6 +9,7 @@ import { replay } from '../../src/recording/replay.ts';
 const EXPECTED = {
   'apiserver-loses-etcd': ['api_server_not_ready cp3'],
   'bridge-hairpin-off': ['service_hairpin_broken w1'],
+  'cloud-routes-missing': ['pod_routing_broken cluster'],
   'ecmp-member-dead': ['packet_loss b'],
   'flapping-link': ['link_flapping w2'],
   'mtu-black-hole': ['mtu_black_hole w2'],

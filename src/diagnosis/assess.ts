@@ -119,7 +119,7 @@ export function withoutForerunners(assessments: Assessment[], raised: Set<string
     wide.symptom === 'down' &&
     wide.since > small.since &&
     wide.failing.length > small.failing.length &&
-    small.failing.every((check) => (wide.exposed.get(check) ?? 0) >= LIKELIHOOD.whole || !isDirect(small, check));
+    small.failing.every((check) => stopsEntirely(wide, check) || !stopsEntirely(small, check));
   return assessments.filter(
     ({ fault, explained }) =>
       !explained ||
@@ -130,5 +130,6 @@ export function withoutForerunners(assessments: Assessment[], raised: Set<string
   );
 }
 
-/** A check of a VIP passes a component only some of the time. */
-const isDirect = ({ exposed }: Fault, check: Observation): boolean => (exposed.get(check) ?? 0) >= LIKELIHOOD.whole;
+/** False for most checks of a VIP, which pass a component only some of the time. */
+const stopsEntirely = ({ exposed }: Fault, check: Observation): boolean =>
+  (exposed.get(check) ?? 0) >= LIKELIHOOD.whole;

@@ -21,8 +21,10 @@ kind: NetworkPolicy
 metadata:
   {{- include "pathprobe.metadata" (list . .Values.name) | nindent 2 }}
 spec:
+  # Never the host agents: some engines would apply the policy to the node's address, and so firewall the node.
   podSelector:
     {{- include "pathprobe.ownPods" . | nindent 4 }}
+      - {key: app.kubernetes.io/component, operator: In, values: [pod, test]}
   policyTypes: [Ingress, Egress]
   ingress:
     - ports:

@@ -5,7 +5,7 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- /* Under another name, so that no Service, DaemonSet or PodMonitor takes it for an agent. */}}
-    {{- $labels := include "pathprobe.labels" (list . .Values.podLabels (include "pathprobe.noMeshLabels" . | fromYaml)) | fromYaml }}
+    {{- $labels := include "pathprobe.labels" (list . (dict "app.kubernetes.io/component" "test") .Values.podLabels (include "pathprobe.noMeshLabels" . | fromYaml)) | fromYaml }}
     {{- set $labels "app.kubernetes.io/name" "pathprobe-test" | toYaml | nindent 4 }}
   annotations:
     helm.sh/hook: test

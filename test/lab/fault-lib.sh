@@ -1,11 +1,26 @@
 # shellcheck shell=bash
 # The means by which `fault` breaks and mends the lab. They read its `name` and `state`.
 cluster=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/cluster
+options=$("$cluster" exec cat /run/lab/options)
+eval "$options"
+source "${cluster%/*}/layout.sh"
+
+masters="{ ${api_prefix}1, ${api_prefix}2, ${api_prefix}3 }"
+node_addresses=10.240.0.11-10.240.0.15
+node_addresses6=fd00:240::11-fd00:240::15
+agent='[^ ]*node .*pathprobe'
+
+cannot() { echo "fault: $name cannot be staged in this lab ($profile): $1" >&2; exit 2; }
+needs() { [[ $1 ]] || cannot "it needs $2"; }
+only_in() { [[ " $* " == *" $profile "* ]] || cannot "it is only for the profiles: $*"; }
 
 at() { if [[ $1 == router ]]; then "$cluster" exec "${@:2}"; else "$cluster" node "$@"; fi; }
 kubectl() { "$cluster" exec kubectl "$@" >/dev/null; }
 either() { if [[ $state == on ]]; then echo "$1"; else echo "$2"; fi; }
 detach() { at "$1" setsid -f "${@:2}" &>/dev/null </dev/null; }
+
+# in_lab FUNCTION ARG...: one of layout.sh's, where `boot` would run it.
+in_lab() { at router bash -euc 'source /run/lab/options; source "$0"; "$@"' "$here/layout.sh" "$@"; }
 
 # await CMD...: for about two minutes.
 await() {
@@ -34,7 +49,34 @@ pid_of() {
 }
 pod_address() { "$cluster" exec kubectl -n "$1" get pods -l "$2" --field-selector "spec.nodeName=$3" -o 'jsonpath={.items[0].status.podIP}'; }
 pod_agent() { pod_address pathprobe app.kubernetes.io/component=pod "$1"; }
-dns_replica() { pod_address kube-system k8s-app=kube-dns "$1"; }
+dns_replica() { pod_address $dns_namespace $dns_label "$1"; }
+pod_agent_pid() { pid_of "$agent" "$(pod_agent "$1")"; }
+pod_agent_addresses() {
+  "$cluster" exec kubectl -n pathprobe get pods -l app.kubernetes.io/component=pod --field-selector "spec.nodeName=$1" \
+    -o 'jsonpath={.items[*].status.podIPs[*].ip}'
+}
+
+# pod_routes 4|6 N...: the other nodes lose their way to these nodes' pods.
+pod_routes() {
+  local n
+  [[ $profile != eks ]] || cannot 'pods have addresses in the VPC, and need no routes'
+  [[ ! $tunnel || $profile$1 == bridge6 ]] || cannot 'the tunnel needs no routes from the network'
+  for n in "${@:2}"; do
+    case $profile$1 in
+      bridge4) at router ip route "$(either del add)" "$(pods_of "$n")" via "10.240.0.1$n" ;;
+      bridge6) at router ip route "$(either del add)" "$(pods6_of "$n")" via "fd00:240::1$n" dev "${nodes[n - 1]}" onlink ;;
+      *) at router birdc -s "$lab/${nodes[n - 1]}/bird.ctl" "$(either disable enable)" "\"mesh$1_*\"" >/dev/null ;;
+    esac
+  done
+  if [[ $profile == calico-bgp && $state == off ]]; then await in_lab routes_learnt; fi
+}
+
+# from_pods ROUTER_HOOK MATCH: drops it for every pod. Behind masquerading, only a pod's own node can tell it from a host.
+from_pods() {
+  local node
+  if [[ ! $masquerades ]]; then filter router "$1" "ip saddr $all_pods $2 drop"; return; fi
+  for node in "${nodes[@]}"; do filter "$node" forward "ip saddr $all_pods $2 drop"; done
+}
 
 # switch NAME PATTERN ADDRESS: stops a program that `boot` keeps running, or lets it start again.
 switch() {
@@ -59,24 +101,21 @@ cycle() {
 # dead_dns_cache NODE: a cache takes over 10.96.0.10, untracked, as NodeLocal DNS does. It answers, and is then killed.
 dead_dns_cache() {
   local dns='meta l4proto { tcp, udp }' files=/run/lab/$name
+  if [[ $LAB_NODE_LOCAL_DNS ]]; then # the pod goes, and leaves its address and rules behind
+    kubectl label node "$1" "lab/dns-cache-dead$(either = -)"
+    await at "$1" sh -c "$(either ! '') ss -Hltn sport = :53 | grep -q ."
+    return
+  fi
   if [[ $state == off ]]; then
     table "$1"
     at "$1" ip link delete nodelocaldns
-    kubectl -n kube-system delete service kube-dns-upstream
+    kubectl -n $dns_namespace delete service kube-dns-upstream
     return
   fi
-  kubectl -n kube-system apply -f - <<END
-apiVersion: v1
-kind: Service
-metadata: {name: kube-dns-upstream, labels: {k8s-app: kube-dns}}
-spec:
-  clusterIP: 10.96.0.11
-  selector: {k8s-app: kube-dns}
-  ports: [{name: dns, port: 53, protocol: UDP}, {name: dns-tcp, port: 53, protocol: TCP}]
-END
+  dns_upstream_service | kubectl apply -f -
   printf '.:53 {\n bind 10.96.0.10\n cache 30\n forward . 10.96.0.11 {\n force_tcp\n }\n}\n' | at router tee "$files.corefile" >/dev/null
   await at "$1" dig +tcp +tries=1 +time=1 @10.96.0.11 kubernetes.default.svc.cluster.local
-  at "$1" ip link add nodelocaldns up type bridge # not every kernel has the dummy device
+  at "$1" ip link add nodelocaldns type ifb # not every kernel has the dummy device
   at "$1" ip address add 10.96.0.10/32 dev nodelocaldns
   detach "$1" sh -c 'echo $$ >"$0.pid"; exec coredns -conf "$0.corefile"' "$files"
   await at "$1" sh -c 'ss -Hltn sport = :53 | grep -q .'
@@ -84,4 +123,28 @@ END
     "$(chain output -300 "ip daddr 10.96.0.10 $dns th dport 53 notrack" "ip saddr 10.96.0.10 $dns th sport 53 notrack")"
   await at "$1" dig +tries=1 +time=1 @10.96.0.10 kubernetes.default.svc.cluster.local
   at router sh -c 'kill -KILL "$(cat "$0.pid")"' "$files"
+}
+
+# slow_image_pull NODE: its pod agent waits for its image, for ten minutes at most. A kubelet pulls one image at a time,
+# and another pod's pull from a silent registry is ahead in the queue.
+slow_image_pull() {
+  local images=(at router ctr -a "$lab/$1/containerd.sock" -n k8s.io images) image
+  local agents=(-n pathprobe pod -l app.kubernetes.io/component=pod --field-selector "spec.nodeName=$1")
+  image=$("${images[@]}" list -q | grep -E '/pathprobe:' | head -n 1)
+  image=${image#put-aside.}
+  if [[ $state == off ]]; then
+    "${images[@]}" tag "put-aside.$image" "$image" >/dev/null
+    "${images[@]}" remove "put-aside.$image" >/dev/null
+    kubectl -n default delete pod "$name" --wait=false
+    at router sh -c 'kill "$(cat "$0")"' "$lab/$name.pid" || true
+    kubectl delete "${agents[@]}" --force 2>/dev/null # or it would sit out the back-off
+    return
+  fi
+  detach "$1" sh -c 'echo $$ >"$0"; exec /usr/bin/python3 -c "$1"' "$lab/$name.pid" \
+    'import socket, time; registry = socket.create_server(("127.0.0.1", 5000)); time.sleep(600)'
+  kubectl -n default run "$name" --image=127.0.0.1:5000/large:1 --overrides="{\"spec\": {\"nodeName\": \"$1\"}}"
+  await at "$1" sh -c 'ss -Htn dport = :5000 | grep -q ESTAB'
+  "${images[@]}" tag "$image" "put-aside.$image" >/dev/null
+  "${images[@]}" remove "$image" >/dev/null
+  kubectl delete "${agents[@]}"
 }

@@ -57,16 +57,17 @@ groups:
           1 - sum by (variant, path, family) (rate(pathprobe_probes_failed_total[5m]))
           / (sum by (variant, path, family) (rate(pathprobe_probes_total[5m])) > 0)
 
-      # Symptoms outlast their cause, so a finding goes on silencing them after the mend.
+      # Symptoms outlast their cause, so a critical finding goes on silencing them after the fix.
+      # A warning silences nothing: it can be active for months, and would hide every later fault.
       - record: cluster:pathprobe_critical_finding:present10m
         expr: max(max_over_time(pathprobe_finding{severity="critical"}[10m]))
+      # For your own rules and dashboards. It includes warnings, so no alert here reads it.
       - record: subject:pathprobe_finding:present10m
         expr: max by (subject) (max_over_time(pathprobe_finding[10m]))
 
       - alert: PathprobeLowSuccessRatio
         expr: |
           node:pathprobe_success:ratio_rate5m < 0.95
-          unless on (source_node) max_over_time(pathprobe_finding[10m])
           unless on () cluster:pathprobe_critical_finding:present10m
         for: 10m
         labels:
@@ -74,14 +75,13 @@ groups:
         annotations:
           summary: >-
             {{ $value | humanizePercentage }} of {{ $labels.path }} probes pass from the {{ $labels.variant }} agent
-            on {{ $labels.source_node }}, and no finding explains it
+            on {{ $labels.source_node }}, and no critical finding explains it
           runbook_url: docs/alerting.md#pathprobelowsuccessratio
 
       - alert: PathprobeAgentDown
         # The second half finds agents that are scraped under another job name.
         expr: |
           (up{job="pathprobe"} == 0 or (up == 0 and on (job, instance) last_over_time(pathprobe_build_info[1h])))
-          unless on (node) label_replace(subject:pathprobe_finding:present10m, "node", "$1", "subject", "(.+)")
           unless on () cluster:pathprobe_critical_finding:present10m
         for: 5m
         labels:
@@ -96,7 +96,6 @@ groups:
           count by (source_node) (count by (source_node, variant) (pathprobe_build_info))
             < scalar(count(count by (variant) (pathprobe_build_info)))
           unless on (source_node) label_replace(up{job="pathprobe"} == 0, "source_node", "$1", "node", "(.+)")
-          unless on (source_node) label_replace(subject:pathprobe_finding:present10m, "source_node", "$1", "subject", "(.+)")
           unless on () cluster:pathprobe_critical_finding:present10m
         for: 10m
         labels:
@@ -128,7 +127,7 @@ groups:
       - alert: PathprobeApiCertificateExpiring
         expr: |
           min(pathprobe_api_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
-          unless on () pathprobe_finding{cause="api_certificate_invalid"}
+          unless on () pathprobe_finding{cause="api_certificate_invalid", severity="critical"}
         for: 15m
         labels:
           severity: warning

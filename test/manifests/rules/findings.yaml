@@ -79,15 +79,58 @@ tests:
         exp_samples:
           - {labels: '{alertname="PathprobeFinding"}', value: 1}
 
-  - name: a lasting warning covers the ratios and the silent agents that come with it
+  - name: a path that is not checked silences no other alert
     interval: 30s
     input_series:
-      - {series: 'pathprobe_finding{cause="node_unreachable", subject="w2", severity="warning", source_node="w1", variant="host"}', values: 1x40}
-      - {series: 'pathprobe_probes_total{source_node="w1", variant="host", path="node_ip"}', values: 0+10x40}
-      - {series: 'pathprobe_probes_failed_total{source_node="w1", variant="host", path="node_ip"}', values: 0+5x40}
-      - {series: 'up{job="pathprobe", instance="a", node="w2", component="host"}', values: 0x40}
-    promql_expr_test:
-      - expr: group by (alertname) (count_over_time(ALERTS{alertstate="firing"}[20m]))
+      - {series: 'pathprobe_finding{cause="path_not_checked", subject="cluster", severity="warning", source_node="w1"}', values: 1x40}
+      - {series: 'pathprobe_finding{cause="path_not_checked", subject="w1", severity="warning", source_node="w1"}', values: 1x40}
+      - {series: 'pathprobe_finding{cause="path_not_checked", subject="w2", severity="warning", source_node="w1"}', values: 1x40}
+      - {series: 'pathprobe_not_checked{source_node="w1", variant="host", path="node_ip", protocol="udp", family="ipv4"}', values: 1x40}
+      - &sent {series: 'pathprobe_probes_total{source_node="w1", variant="host", path="node_ip", family="ipv4"}', values: 0+10x40}
+      - &failed {series: 'pathprobe_probes_failed_total{source_node="w1", variant="host", path="node_ip", family="ipv4"}', values: 0+5x40}
+      - &down {series: 'up{job="pathprobe", instance="a", node="w2", component="host"}', values: 0x40}
+      - &hostAgent {series: 'pathprobe_build_info{source_node="w1", variant="host"}', values: 1x40}
+      - &podAgent {series: 'pathprobe_build_info{source_node="w2", variant="pod"}', values: 1x40}
+      - &stale {series: 'pathprobe_inventory_stale{source_node="w1", variant="host"}', values: 1x40}
+      - &expiry {series: 'pathprobe_api_certificate_expiry_timestamp_seconds{source_node="w1"}', values: 173760x40}
+    promql_expr_test: &allFire
+      - expr: group by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 20m
         exp_samples:
           - {labels: '{alertname="PathprobeWarning"}', value: 1}
+          - {labels: '{alertname="PathprobeLowSuccessRatio"}', value: 1}
+          - {labels: '{alertname="PathprobeAgentDown"}', value: 1}
+          - {labels: '{alertname="PathprobeVariantMissing"}', value: 1}
+          - {labels: '{alertname="PathprobeInventoryStale"}', value: 1}
+          - {labels: '{alertname="PathprobeApiCertificateExpiring"}', value: 1}
+
+  - name: nor does a policy that blocks the pod agent
+    interval: 30s
+    input_series:
+      - {series: 'pathprobe_finding{cause="agent_blocked_by_policy", subject="cluster", severity="warning", source_node="w1"}', values: 1x40}
+      - {series: 'pathprobe_finding{cause="agent_blocked_by_policy", subject="w1", severity="warning", source_node="w1"}', values: 1x40}
+      - {series: 'pathprobe_finding{cause="agent_blocked_by_policy", subject="w2", severity="warning", source_node="w1"}', values: 1x40}
+      - *sent
+      - *failed
+      - *down
+      - *hostAgent
+      - *podAgent
+      - *stale
+      - *expiry
+    promql_expr_test: *allFire
+
+  - name: nor does any other warning
+    interval: 30s
+    input_series:
+      - {series: 'pathprobe_finding{cause="node_unreachable", subject="w2", severity="warning", source_node="w1"}', values: 1x40}
+      - {series: 'pathprobe_finding{cause="agent_unresponsive", subject="w1", severity="warning", source_node="w1"}', values: 1x40}
+      - {series: 'pathprobe_finding{cause="port_filtered", subject="cluster", severity="warning", source_node="w1"}', values: 1x40}
+      - {series: 'pathprobe_finding{cause="api_certificate_invalid", subject="cp1", severity="warning", source_node="w1"}', values: 1x40}
+      - *sent
+      - *failed
+      - *down
+      - *hostAgent
+      - *podAgent
+      - *stale
+      - *expiry
+    promql_expr_test: *allFire

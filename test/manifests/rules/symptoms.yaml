@@ -29,7 +29,7 @@ tests:
         exp_alerts:
           - exp_labels: {source_node: w1, source_zone: a, variant: pod, path: dns, family: ipv4, severity: warning}
             exp_annotations:
-              summary: 50% of dns probes pass from the pod agent on w1, and no finding explains it
+              summary: 50% of dns probes pass from the pod agent on w1, and no critical finding explains it
               runbook_url: docs/alerting.md#pathprobelowsuccessratio
 
   - name: an agent that is down is not also a missing variant, and other jobs are left alone

@@ -20,6 +20,7 @@ LABEL org.opencontainers.image.title=pathprobe org.opencontainers.image.licenses
 # For `kubectl exec POD -- pathprobe check`.
 RUN ln -s /app/pathprobe.cjs /usr/local/bin/pathprobe
 COPY --from=build /app /app
+# Any other uid works too, as OpenShift needs: /app is readable by all, and the agent writes no file.
 USER 65532:65532
 EXPOSE 9473/tcp 9474/tcp 9474/udp
 # The flags trade peak speed, which an agent never needs, for memory. The last two keep compiling on the main thread:

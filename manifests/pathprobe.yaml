@@ -56,10 +56,10 @@ rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [get, list, watch]
-  # The ClusterIPs to probe.
+  # The ClusterIPs to probe, and the DNS Service, which is found by its address.
   - apiGroups: [""]
     resources: [services]
-    verbs: [get]
+    verbs: [get, list]
   # To name the network plugin that does not tolerate a node's taint.
   - apiGroups: [apps]
     resources: [daemonsets]
@@ -96,6 +96,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch]
+  # To name a policy that blocks the pod agent.
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -366,7 +370,31 @@ spec:
       # After SIGTERM the agent tells its peers for about 6 s that it is leaving.
       terminationGracePeriodSeconds: 20
       tolerations:
-        - operator: Exists
+        - effect: NoSchedule
+          operator: Exists
+        - effect: PreferNoSchedule
+          operator: Exists
+        - effect: NoExecute
+          key: node.kubernetes.io/not-ready
+          operator: Exists
+        - effect: NoExecute
+          key: node.kubernetes.io/unreachable
+          operator: Exists
+        - effect: NoExecute
+          key: node-role.kubernetes.io/control-plane
+          operator: Exists
+        - effect: NoExecute
+          key: node-role.kubernetes.io/master
+          operator: Exists
+        - effect: NoExecute
+          key: node-role.kubernetes.io/etcd
+          operator: Exists
+        - effect: NoExecute
+          key: node-role.kubernetes.io/infra
+          operator: Exists
+        - effect: NoExecute
+          key: CriticalAddonsOnly
+          operator: Exists
       serviceAccountName: pathprobe
       automountServiceAccountToken: true
       enableServiceLinks: false

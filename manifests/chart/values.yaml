@@ -2,7 +2,7 @@
 name: pathprobe
 
 # Emit the Namespace with its Pod Security label. For `helm template` only: `helm install` needs the
-# namespace to exist first.
+# namespace to exist first. Never emitted for `default`, kube-* or openshift-*, which hold other workloads.
 createNamespace: false
 
 image:
@@ -26,13 +26,23 @@ settings:
   # endpoints, so turn it off above about 500 nodes. It is off whenever the pod variant is.
   ownService: true
 
-# The two variants. `resources` here is merged over the common value.
+# The two variants. `resources` here is merged over the common value, and `extraTolerations` are added to it.
 host:
   enabled: true
   resources: {}
+  extraTolerations: []
 pod:
   enabled: true
   resources: {}
+  # Name your own NoExecute taints here: [{key: dedicated, operator: Exists}]
+  extraTolerations: []
+
+openshift:
+  # auto: if the cluster serves security.openshift.io/v1. `helm template` cannot see that, so say true there.
+  # On, the platform assigns the uid and the group, the host variant gets an SCC, and ICMP is off.
+  enabled: auto
+  # Use this SCC, such as hostnetwork-v2, instead of creating one.
+  existingScc: ""
 
 # An existing Secret with a bearer token that guards every HTTP route but /healthz and /readyz.
 token:
@@ -58,13 +68,15 @@ maxUnavailable: 34%
 # A release that crashes soon after its start stops the rollout.
 minReadySeconds: 5
 
+# A class that may preempt evicts other pods from a full node. Use one with `preemptionPolicy: Never`.
 priorityClassName: ""
-# Every taint: a tainted node is a likely place for trouble.
-tolerations:
-  - operator: Exists
+# A tainted node is a likely place for trouble, so with `auto` the host variant tolerates every taint. The pod
+# variant tolerates all but unknown NoExecute taints, so that it waits for a network plugin's start-up taint.
+# A list replaces this for both variants.
+tolerations: auto
 nodeSelector:
   kubernetes.io/os: linux
-# Virtual nodes have no network of their own to probe.
+# Virtual nodes have no network of their own to probe. GKE Autopilot refuses these keys: see values-autopilot.yaml.
 affinity:
   nodeAffinity:
     requiredDuringSchedulingIgnoredDuringExecution:
@@ -112,16 +124,19 @@ dashboard:
     grafana_dashboard: "1"
   annotations: {}
 
-# Lets the pod variant and the test pod work under a default deny.
+# Lets the pod variant and the test pod work under a default deny. It never selects the host variant.
 networkPolicy:
   enabled: false
-  # Who may reach the agents' two ports; empty means anyone. It must cover the nodes' own addresses, which
-  # no pod selector matches, and Prometheus. pathprobe's own pods are always let in.
+  # Who may reach the pod agents' two ports; empty means anyone. The pod agents are always let in. It must
+  # cover Prometheus and the nodes, which is harder than it looks: on Cilium no ipBlock matches a node, and on
+  # a Calico overlay a node sends from its tunnel address, in the pod range. See docs/platforms.md.
   from: []
   # Ports as the destination sees them, after a Service's translation.
   apiPorts: [443, 6443, 8443]
   dnsPorts: [53, 1053, 5353]
-  # Egress rules for your `services` and `custom` checks.
+  # Let your `services` and `custom` checks out, by opening every port of the protocols that they use. Turn it
+  # off to write narrower rules in `extraEgress`; that is refused if the pod variant has a `mustFail` check.
+  allowChecks: true
   extraEgress: []
 
 # The pod of `helm test`.

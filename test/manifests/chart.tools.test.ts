@@ -81,6 +81,7 @@ describe('defaults', () => {
       new Set(['get', 'list', 'watch']),
     );
     expect(rules.flatMap(({ resources }) => resources)).toEqual(['nodes', 'endpointslices', 'services', 'daemonsets']);
+    expect(defaults['Role/pathprobe'].rules.flatMap(({ resources }) => resources)).toEqual(['pods', 'networkpolicies']);
   });
 
   test('a pause neither makes an agent unready nor restarts it', () => {
@@ -231,6 +232,15 @@ describe('values', () => {
     for (const object of Object.values(objects)) expect(object.metadata.labels.team).toBe('x');
   });
 
+  test.each(['default', 'kube-system', 'openshift-monitoring'])('the namespace %s is never relabelled', (name) => {
+    expect(chartObjects({ createNamespace: true }, `--namespace=${name}`)[`Namespace/${name}`]).toBeUndefined();
+  });
+
+  test('`acknowledge` and `disable` reach the settings file', () => {
+    const settings = { acknowledge: ['node_ip/udp'], disable: ['service_hairpin/ipv6'] };
+    expect(parse(chartObjects({ settings })['ConfigMap/pathprobe'].data['settings.yaml'])).toMatchObject(settings);
+  });
+
   test('an older cluster gets the one node address that it has', () => {
     expect(helmTemplate({}, '--kube-version=1.27.0')).toContain('fieldPath: status.hostIP\n');
   });
@@ -238,6 +248,8 @@ describe('values', () => {
   test.each([
     [{ imagee: {} }, /imagee/],
     [{ settings: { interval: 5 } }, /interval/],
+    [{ tolerations: 'all' }, /tolerations/],
+    [{ openshift: { enabled: 'yes' } }, /openshift/],
     [{ settings: { variant: 'pod' } }, /variant/],
     [{ host: { enabled: false }, pod: { enabled: false } }, /at least one/],
   ])('%j is refused', (values, message) => expect(() => helmTemplate(values)).toThrow(message));

@@ -6,6 +6,10 @@ import { parseAllDocuments } from 'yaml';
 export const inRepo = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const repoText = (path: string) => readFileSync(inRepo(path), 'utf8');
 
+/** The flags that render the chart for a platform. */
+export const OPENSHIFT = '--api-versions=security.openshift.io/v1';
+export const AUTOPILOT = `--values=${inRepo('manifests/chart/values-autopilot.yaml')}`;
+
 /** Throws with helm's message when the values are refused. Later flags win. */
 export function helmTemplate(values: object = {}, ...flags: string[]) {
   const args = [

@@ -37,3 +37,30 @@ test("`from` still lets all of pathprobe's own pods in", () => {
   const [own] = objects['NetworkPolicy/pathprobe'].spec.ingress[0].from;
   expect(selectedBy(own.podSelector, objects)).toEqual(['host', 'pod', 'test']);
 });
+
+const tcp = { name: 'db', type: 'tcp', host: 'db.shop.svc', port: 5432, mustFail: true };
+const dns = { name: 'corp', type: 'dns', query: 'git.example' };
+const allTcp = { ports: [{ protocol: 'TCP' }] };
+const addedEgress = (settings, policy = {}) =>
+  withPolicy({ settings }, policy)['NetworkPolicy/pathprobe'].spec.egress.slice(1);
+
+test.each([
+  ['no checks', {}, []],
+  ['names, which go to the nameservers', { dnsNames: ['git.example'], custom: [dns] }, []],
+  ['a check of the host variant', { custom: [{ ...tcp, variant: 'host' }] }, []],
+  ['a Service', { services: ['shop/cart:80'] }, [allTcp]],
+  ['a Service, as text', { services: 'shop/cart:80' }, [allTcp]],
+  ['TCP and HTTP', { custom: [tcp, { name: 'web', type: 'https', url: 'https://web.example' }] }, [allTcp]],
+  [
+    'another DNS server',
+    { custom: [{ ...dns, server: '10.0.0.2:5300' }] },
+    [{ ports: [{ protocol: 'TCP' }, { protocol: 'UDP' }] }],
+  ],
+  ['ICMP', { custom: [tcp, { name: 'gateway', type: 'icmp', host: '10.0.0.1' }] }, [{}]],
+])('egress for %s', (_, settings, rules) => expect(addedEgress(settings)).toEqual(rules));
+
+test('narrower rules can replace that, but not beside a mustFail check', () => {
+  const narrow = { allowChecks: false, extraEgress: [{ ports: [{ port: 5432 }] }] };
+  expect(addedEgress({ custom: [{ ...tcp, mustFail: false }] }, narrow)).toEqual(narrow.extraEgress);
+  expect(() => addedEgress({ custom: [tcp] }, narrow)).toThrow(/mustFail check db/);
+});

@@ -29,8 +29,33 @@ labels:
 {{ if and .Values.settings.ownService .Values.pod.enabled }}true{{ end }}
 {{- end }}
 
+{{/* Cluster-wide names must not collide with a release in another namespace. */}}
+{{- define "pathprobe.clusterName" -}}
+{{ list .Values.name .Release.Namespace | uniq | join "-" }}
+{{- end }}
+
+{{/* After `helm upgrade --reuse-values`, the values that an older chart lacked are missing: hence `dig`. */}}
+{{- define "pathprobe.openshift" -}}
+{{- $enabled := dig "enabled" "auto" (.Values.openshift | default dict) | toString -}}
+{{- $detected := .Capabilities.APIVersions.Has "security.openshift.io/v1" -}}
+{{ if or (eq $enabled "true") (and (eq $enabled "auto") $detected) }}true{{ end }}
+{{- end }}
+
+{{/* The name of the SCC that the host variant uses, if it needs one. */}}
+{{- define "pathprobe.scc" -}}
+{{- if and (include "pathprobe.openshift" .) .Values.host.enabled -}}
+{{ (.Values.openshift).existingScc | default (printf "%s-host" (include "pathprobe.clusterName" .)) }}
+{{- end -}}
+{{- end }}
+
+{{/* Only root is given NET_RAW, and OpenShift assigns another uid. */}}
+{{- define "pathprobe.icmp" -}}
+{{ if and .Values.settings.icmp (not (include "pathprobe.openshift" .)) }}true{{ end }}
+{{- end }}
+
 {{- define "pathprobe.files" -}}
 {{- $settings := set (deepCopy .Values.settings) "ownService" (include "pathprobe.ownService" . | empty | not) -}}
+{{- $_ := set $settings "icmp" (include "pathprobe.icmp" . | empty | not) -}}
 {{- toYaml (merge (dict "settings.yaml" (printf "version: 1\n%s\n" (toYaml $settings))) .Values.caFiles) -}}
 {{- end }}
 
@@ -44,4 +69,34 @@ kuma.io/sidecar-injection: disabled
 {{- define "pathprobe.noMeshAnnotations" -}}
 linkerd.io/inject: disabled
 consul.hashicorp.com/connect-inject: "false"
+{{- end }}
+
+{{- define "pathprobe.hostTolerations" -}}
+- operator: Exists
+{{- end }}
+
+{{/*
+A toleration cannot leave out one key. To wait for node.cilium.io/agent-not-ready:NoExecute and its like, the pod
+variant names the NoExecute taints that say what a node is for, or that it is in trouble.
+*/}}
+{{- define "pathprobe.podTolerations" -}}
+- {operator: Exists, effect: NoSchedule}
+- {operator: Exists, effect: PreferNoSchedule}
+- {operator: Exists, effect: NoExecute, key: node.kubernetes.io/not-ready}
+- {operator: Exists, effect: NoExecute, key: node.kubernetes.io/unreachable}
+- {operator: Exists, effect: NoExecute, key: node-role.kubernetes.io/control-plane}
+- {operator: Exists, effect: NoExecute, key: node-role.kubernetes.io/master}
+- {operator: Exists, effect: NoExecute, key: node-role.kubernetes.io/etcd}
+- {operator: Exists, effect: NoExecute, key: node-role.kubernetes.io/infra}
+- {operator: Exists, effect: NoExecute, key: CriticalAddonsOnly}
+{{- end }}
+
+{{/* Takes the root and the variant. */}}
+{{- define "pathprobe.tolerations" -}}
+{{- $values := (first .).Values -}}
+{{- $common := $values.tolerations | default list -}}
+{{- if kindIs "string" $common -}}
+{{- $common = include (printf "pathprobe.%sTolerations" (last .)) . | fromYamlArray -}}
+{{- end -}}
+{{- concat $common ((get $values (last .)).extraTolerations | default list) | default list | toYaml -}}
 {{- end }}

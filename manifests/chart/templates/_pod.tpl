@@ -1,14 +1,17 @@
 {{/* What the agents and the test pod share. */}}
 
 {{- define "pathprobe.podSpec" -}}
+{{- $icmp := include "pathprobe.icmp" . | empty | not -}}
 serviceAccountName: {{ include "pathprobe.serviceAccount" . }}
 automountServiceAccountToken: true
 enableServiceLinks: false
 securityContext:
-  runAsNonRoot: {{ not .Values.settings.icmp }}
-  runAsUser: {{ ternary 0 65532 .Values.settings.icmp }}
+  runAsNonRoot: {{ not $icmp }}
+  {{- if not (include "pathprobe.openshift" .) }}
+  runAsUser: {{ ternary 0 65532 $icmp }}
   runAsGroup: 65532
   fsGroup: 65532
+  {{- end }}
   seccompProfile:
     type: RuntimeDefault
 {{- range $key := list "imagePullSecrets" "priorityClassName" "nodeSelector" "affinity" }}
@@ -57,7 +60,7 @@ env:
       fieldRef:
         fieldPath: {{ $field }}
   {{- end }}
-  {{- if .Values.settings.icmp }}
+  {{- if include "pathprobe.icmp" . }}
   - name: PATHPROBE_RUN_AS
     value: "65532:65532"
   {{- end }}
@@ -73,7 +76,7 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities:
     drop: [ALL]
-    {{- if .Values.settings.icmp }}
+    {{- if include "pathprobe.icmp" . }}
     # Only to open the ICMP sockets and become uid 65532, which clears all three.
     add: [NET_RAW, SETUID, SETGID]
     {{- end }}

@@ -37,7 +37,7 @@ spec:
       {{- end }}
       # After SIGTERM the agent tells its peers for about 6 s that it is leaving.
       terminationGracePeriodSeconds: 20
-      {{- with .Values.tolerations }}
+      {{- with include "pathprobe.tolerations" (list . $variant) | fromYamlArray }}
       tolerations:
         {{- toYaml . | nindent 8 }}
       {{- end }}

@@ -11,6 +11,44 @@ matchExpressions:
 - {protocol: UDP, port: {{ .echoPort }}}
 {{- end }}
 
+{{/*
+The egress rule for the user's own checks. It names no port: a policy sees a Service's target port, which the chart
+does not know. It names no peer: on Cilium no ipBlock matches a pod or a node. ICMP passes only a rule with no ports.
+*/}}
+{{- define "pathprobe.checksEgress" -}}
+{{- $protocols := list }}
+{{- $mustFail := list }}
+{{- if .Values.settings.services }}
+{{- $protocols = append $protocols "TCP" }}
+{{- end }}
+{{- range .Values.settings.custom }}
+{{- if ne (.variant | default "pod") "host" }}
+{{- if eq .type "icmp" }}
+{{- $protocols = append $protocols "ICMP" }}
+{{- else if ne .type "dns" }}
+{{- $protocols = append $protocols "TCP" }}
+{{- else if .server }}
+{{- $protocols = concat $protocols (list "TCP" "UDP") }}
+{{- end }}
+{{- if .mustFail }}
+{{- $mustFail = append $mustFail .name }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- if not (dig "allowChecks" true .Values.networkPolicy) }}
+{{- with $mustFail }}
+{{- fail (printf "with networkPolicy.allowChecks=false, pathprobe's own policy could be what makes the mustFail check %s pass; set it to true" (first .)) }}
+{{- end }}
+{{- else if has "ICMP" $protocols -}}
+- {}
+{{- else if $protocols -}}
+- ports:
+    {{- range $protocols | uniq | sortAlpha }}
+    - {protocol: {{ . }}}
+    {{- end }}
+{{- end }}
+{{- end }}
+
 {{- if .Values.networkPolicy.enabled }}
 {{- $policy := .Values.networkPolicy }}
 {{- $settings := .Values.settings }}
@@ -50,5 +88,9 @@ spec:
         {{- end }}
     {{- with $policy.extraEgress }}
     {{- toYaml . | nindent 4 }}
+    {{- end }}
+    {{- with include "pathprobe.checksEgress" . }}
+    # For the checks in `settings.services` and `settings.custom`.
+    {{- . | nindent 4 }}
     {{- end }}
 {{- end }}

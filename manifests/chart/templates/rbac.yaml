@@ -10,8 +10,7 @@ metadata:
   {{- end }}
 {{- end }}
 {{- if .Values.rbac.create }}
-{{- /* Cluster-wide names must not collide with a release in another namespace. */}}
-{{- $clusterName := list .Values.name .Release.Namespace | uniq | join "-" }}
+{{- $clusterName := include "pathprobe.clusterName" . }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -28,10 +27,10 @@ rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [get, list, watch]
-  # The ClusterIPs to probe.
+  # The ClusterIPs to probe, and the DNS Service, which is found by its address.
   - apiGroups: [""]
     resources: [services]
-    verbs: [get]
+    verbs: [get, list]
   # To name the network plugin that does not tolerate a node's taint.
   - apiGroups: [apps]
     resources: [daemonsets]
@@ -61,6 +60,17 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch]
+  # To name a policy that blocks the pod agent.
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [list]
+  {{- with include "pathprobe.scc" . }}
+  # To run the host variant on the node's network.
+  - apiGroups: [security.openshift.io]
+    resources: [securitycontextconstraints]
+    resourceNames: [{{ . | quote }}]
+    verbs: [use]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -1,0 +1,105 @@
+// What a real API server makes of the chart. It has no SCC admission and none of Autopilot's rules.
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startApiServer } from './api-server.ts';
+import { AUTOPILOT, chartObjects, inRepo, OPENSHIFT } from './helm.ts';
+
+let api;
+beforeAll(async () => {
+  api = await startApiServer();
+}, 120_000);
+afterAll(() => api?.stop());
+
+const list = (items: object[]) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+const dryRun = (items: object[]) => api.run(['kubectl', 'create', '--dry-run=server', '-f', '-'], list(items));
+const ACCEPTED = { status: 0, stderr: '' };
+
+/** With the service account, which a pod needs even in a dry run. */
+function createNamespace(name: string, level: string) {
+  const labels = { 'pod-security.kubernetes.io/enforce': level };
+  const items = [
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } },
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'agents', namespace: name } },
+  ];
+  expect(api.run(['kubectl', 'create', '-f', '-'], list(items))).toMatchObject(ACCEPTED);
+}
+
+const render = (namespace: string, ...flags: string[]) =>
+  chartObjects(
+    {
+      serviceAccount: { create: false, name: 'agents' },
+      networkPolicy: { enabled: true },
+      settings: { services: ['shop/cart:80'] },
+    },
+    `--namespace=${namespace}`,
+    ...flags,
+  );
+
+/** Pod Security is enforced on pods, not on their DaemonSet. */
+function podOf(objects, variant: string) {
+  const { metadata, spec } = objects[`DaemonSet/pathprobe-${variant}`];
+  const { name, namespace } = metadata;
+  return {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { ...spec.template.metadata, name, namespace },
+    spec: spec.template.spec,
+  };
+}
+
+test('the Autopilot form is accepted under `restricted`, and the default form is not', () => {
+  createNamespace('autopilot', 'restricted');
+  const objects = render('autopilot', AUTOPILOT);
+  expect(dryRun([...Object.values(objects), podOf(objects, 'pod')])).toMatchObject(ACCEPTED);
+  expect(dryRun([podOf(render('autopilot'), 'pod')]).stderr).toContain('violates PodSecurity');
+});
+
+test("the OpenShift form is accepted under `restricted`, but for the host's network and ports", () => {
+  createNamespace('shift', 'restricted');
+  const objects = render('shift', OPENSHIFT);
+  const builtIn = Object.values(objects).filter(({ kind }) => kind !== 'SecurityContextConstraints');
+  // The host DaemonSet is accepted with a warning.
+  expect(dryRun(builtIn)).toMatchObject({ status: 0 });
+  expect(dryRun([podOf(objects, 'pod')])).toMatchObject(ACCEPTED);
+  expect(dryRun([podOf(objects, 'host')]).stderr.trim()).toMatch(
+    /"restricted:latest": host namespaces \(hostNetwork=true\), hostPort \([^()]*\)$/,
+  );
+});
+
+test('helm recognises OpenShift by its API, and the agents get just the permissions they need', () => {
+  const definition = {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: 'securitycontextconstraints.security.openshift.io' },
+    spec: {
+      group: 'security.openshift.io',
+      scope: 'Cluster',
+      names: { kind: 'SecurityContextConstraints', plural: 'securitycontextconstraints' },
+      versions: [
+        {
+          name: 'v1',
+          served: true,
+          storage: true,
+          schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
+        },
+      ],
+    },
+  };
+  expect(api.run(['kubectl', 'create', '-f', '-'], list([definition]))).toMatchObject(ACCEPTED);
+  api.run(['kubectl', 'wait', '--for=condition=Established', `crd/${definition.metadata.name}`]);
+  createNamespace('pathprobe', 'privileged');
+  const install = api.run(['helm', 'install', 'pathprobe', inRepo('manifests/chart'), '--namespace=pathprobe']);
+  expect(install.stdout, install.stderr).toContain('On OpenShift');
+  expect(api.run(['kubectl', 'get', 'securitycontextconstraints', 'pathprobe-host'])).toMatchObject(ACCEPTED);
+
+  const agentMay = (request: string) =>
+    api.run(['kubectl', 'auth', 'can-i', '--as=system:serviceaccount:pathprobe:pathprobe', ...request.split(' ')])
+      .status === 0;
+  const expected = {
+    'list services --all-namespaces': true,
+    'list networkpolicies -n pathprobe': true,
+    'list networkpolicies -n default': false,
+    'use securitycontextconstraints/pathprobe-host -n pathprobe': true,
+    'use securitycontextconstraints/privileged -n pathprobe': false,
+  };
+  expect(Object.fromEntries(Object.keys(expected).map((request) => [request, agentMay(request)]))).toEqual(expected);
+});

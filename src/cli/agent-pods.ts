@@ -2,6 +2,8 @@ import { posix } from 'node:path';
 import { messageOf } from '../util/errors.ts';
 import { type Variant, VARIANTS } from '../model/terms.ts';
 import type { Kubectl } from './kubectl.ts';
+import { getThroughPortForward, type KubeconfigChoice, WANTS_TOKEN } from './port-forward.ts';
+import { askEitherWay, type Way } from './status-ways.ts';
 
 /** Of each variant: enough to find live ones, however large the cluster. */
 const MOST_PODS = 30;
@@ -85,11 +87,19 @@ export class AgentPods {
   readonly #token: string | undefined;
   /** Read once for each listing, so that a long wait follows a rotation. */
   readonly #secrets = new Map<string, Promise<unknown>>();
+  #portForward: KubeconfigChoice | undefined;
+  /** The way that worked last, so that a long wait pays only once for a proxy that hangs. */
+  #firstWay: Way = 'pod proxy';
 
   constructor(kubectl: Kubectl, namespace: string, token: string | undefined) {
     this.#kubectl = kubectl;
     this.namespace = namespace;
     this.#token = token;
+  }
+
+  /** For clusters whose API servers reach only the kubelets, and not the agents' port. */
+  allowPortForward(choice: KubeconfigChoice): void {
+    this.#portForward = choice;
   }
 
   /** Some of the running agents, or those on one node. */
@@ -122,14 +132,25 @@ export class AgentPods {
     route: '/v1/cluster' | '/v1/report' | '/v1/recording',
     signal: AbortSignal,
   ): Promise<unknown> {
-    const path = `${this.#base}/pods/${encodeURIComponent(agent.name)}:${agent.port}/proxy${route}`;
     const token = this.#token ?? (agent.secret && (await this.#readToken(agent.secret)));
+    const choice = this.#portForward;
+    if (!choice) return this.#askThroughProxy(agent, route, token, signal);
+
+    const request = { namespace: this.namespace, pod: agent.name, port: agent.port, route, token };
+    const { way, answer } = await askEitherWay(this.#firstWay, signal, {
+      'pod proxy': (stop) => this.#askThroughProxy(agent, route, token, stop),
+      'port-forward': (stop) => getThroughPortForward(choice, request, stop),
+    });
+    this.#firstWay = way;
+    return answer;
+  }
+
+  #askThroughProxy(agent: AgentPod, route: string, token: string | undefined, signal: AbortSignal): Promise<unknown> {
+    const path = `${this.#base}/pods/${encodeURIComponent(agent.name)}:${agent.port}/proxy${route}`;
     if (token !== undefined) return this.#kubectl.getWithToken(path, token, signal);
     return this.#kubectl.get(path, signal).catch((error: unknown) => {
       // kubectl takes the agent's 401 for the API server's.
-      throw /must be logged in/.test(messageOf(error))
-        ? new Error('it wants a token; give that with --token-file FILE')
-        : error;
+      throw /must be logged in/.test(messageOf(error)) ? new Error(WANTS_TOKEN) : error;
     });
   }
 

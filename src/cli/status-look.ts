@@ -50,7 +50,7 @@ async function askInTurn<T>(
           2,
         )}: ${group[0].why}`,
     );
-  throw new Error(`no agent answered through the API server's pod proxy. ${reasons.join('; ')}`);
+  throw new Error(`no agent answered through the API server. ${reasons.join('; ')}`);
 }
 
 /** Ready ones first; and each node once, with the variants in turn, before any node twice. */

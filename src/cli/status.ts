@@ -20,7 +20,8 @@ ${CONNECTION_HELP}
   -h, --help             Show this help
 
 Exit code: 0 healthy (warnings included), 1 a critical finding, 2 cannot tell.
-In that namespace you need to list pods and to get pods/proxy.
+In that namespace you need to list pods and to get pods/proxy. Where the API server cannot reach
+the agents' port, it falls back to port-forward, for which you need to create pods/portforward.
 
 Examples:
   pathprobe status
@@ -46,8 +47,9 @@ export async function statusCommand(args: string[]): Promise<number> {
   if (positionals.length > 1) throw new OperatorError('give at most one NODE. See pathprobe status --help');
   const node = positionals[0] === undefined ? undefined : nodeName(positionals[0]);
   const gate = { waitMs: parseWait(values.wait), json: values.json };
-  return withAgentPods(values, (pods) =>
-    node === undefined
+  return withAgentPods(values, (pods) => {
+    pods.allowPortForward(values);
+    return node === undefined
       ? runGate({
           ...gate,
           look: () => lookAtCluster(pods),
@@ -57,6 +59,6 @@ export async function statusCommand(args: string[]): Promise<number> {
           ...gate,
           look: () => lookAtNode(pods, node),
           text: (report, colour) => reportText(report, { colour, all: values.all }),
-        }),
-  );
+        });
+  });
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { onTestFinished, vi } from 'vitest';
 import { serve } from '../server/http-support.ts';
+import { servePortForward } from './status-spdy.ts';
 
 export const TOKEN = 'the-agents-token';
 
@@ -18,6 +19,17 @@ export function captureOutput() {
   }
   return output;
 }
+
+/** What the real kubectl reads before it forwards a port. */
+const DISCOVERY = {
+  '/api': { kind: 'APIVersions', versions: ['v1'] },
+  '/apis': { kind: 'APIGroupList', groups: [] },
+  '/api/v1': {
+    kind: 'APIResourceList',
+    groupVersion: 'v1',
+    resources: [{ name: 'pods', singularName: 'pod', kind: 'Pod', namespaced: true, verbs: ['get'] }],
+  },
+};
 
 const podOf = ({ node, variant, ready = true }, guarded) => ({
   metadata: { name: `${variant}-${node}` },
@@ -46,15 +58,20 @@ const podOf = ({ node, variant, ready = true }, guarded) => ({
 
 /**
  * An API server's pod list, Secrets and pod proxy, in front of the real HTTP server of each agent that has
- * an `api`. The others are dead, or with `hangs` never answer.
+ * an `api`. The others are dead, or with `hangs` never answer. `proxy` and `forward` can each be 'works',
+ * 'hangs' or 'refused'.
  */
-export async function startApi(agents, { guarded = false, secretReadable = true, namespace = 'pathprobe' } = {}) {
+export async function startApi(
+  agents,
+  { guarded = false, secretReadable = true, namespace = 'pathprobe', proxy = 'works', forward = 'works' } = {},
+) {
   const ports = new Map();
   for (const { node, variant, api } of agents.filter((agent) => agent.api)) {
     const { port, close } = await serve(api, { token: () => (guarded ? TOKEN : undefined) });
     onTestFinished(close);
     ports.set(`${variant}-${node}`, port);
   }
+  const hanging = (pod) => agents.some(({ node, variant, hangs }) => hangs && pod === `${variant}-${node}`);
   const urls = [];
   const server = createServer((incoming, response) => {
     urls.push(incoming.url);
@@ -65,8 +82,14 @@ export async function startApi(agents, { guarded = false, secretReadable = true,
     const refuse = (code, message) =>
       send(code, { kind: 'Status', apiVersion: 'v1', status: 'Failure', code, message });
     const [, pod, route] = /^\/pods\/(.+):9999\/proxy(.+)/.exec(path) ?? [];
+    const forwarded = /^\/pods\/(.+)\/portforward$/.exec(path)?.[1];
+    const named = /^\/pods\/([^/]+)$/.exec(path)?.[1];
 
-    if (path.endsWith('/pods')) {
+    if (DISCOVERY[path]) {
+      send(200, DISCOVERY[path]);
+    } else if (named) {
+      send(200, { apiVersion: 'v1', kind: 'Pod', metadata: { name: named, namespace }, status: { phase: 'Running' } });
+    } else if (path.endsWith('/pods')) {
       const node = /nodeName=(.*)/.exec(searchParams.get('fieldSelector'))?.[1];
       const matches = agents.filter(
         (agent) =>
@@ -82,8 +105,16 @@ export async function startApi(agents, { guarded = false, secretReadable = true,
       });
     } else if (path === '/secrets/guard' && secretReadable) {
       send(200, { data: { key: btoa(`${TOKEN}\n`) } });
+    } else if (forwarded) {
+      if (forward === 'hangs' || hanging(forwarded)) return;
+      if (forward === 'refused') refuse(403, 'cannot create resource pods/portforward');
+      else if (ports.has(forwarded) && searchParams.get('port') === '9999')
+        send(200, { agentPort: ports.get(forwarded) });
+      else refuse(503, 'error dialing backend: no route to host');
     } else if (!pod) {
       refuse(403, 'forbidden');
+    } else if (proxy !== 'works') {
+      if (proxy === 'refused') refuse(503, 'error trying to reach service: i/o timeout');
     } else if (ports.has(pod)) {
       const headers = { ...incoming.headers, authorization: '' };
       request({ host: '127.0.0.1', port: ports.get(pod), path: route, headers }, (answer) =>
@@ -91,10 +122,15 @@ export async function startApi(agents, { guarded = false, secretReadable = true,
       )
         .on('error', () => response.destroy())
         .end();
-    } else if (!agents.some(({ node, variant, hangs }) => hangs && pod === `${variant}-${node}`)) {
+    } else if (!hanging(pod)) {
       refuse(503, 'error trying to reach service: no route to host');
     }
   }).listen(0, '127.0.0.1');
+  server.on('upgrade', (incoming, socket) => {
+    const port = ports.get(incoming.url.split('/').at(-2));
+    if (port) servePortForward(incoming, socket, port);
+    else socket.on('error', () => {}).end('HTTP/1.1 503 Service Unavailable\r\n\r\nerror dialing backend');
+  });
   await once(server, 'listening');
   onTestFinished(() => server.close().closeAllConnections());
   return { port: server.address().port, urls };

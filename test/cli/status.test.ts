@@ -137,6 +137,51 @@ test('who may not read the Secret is told of --token-file, which works', async (
   expect((await status(['--token-file', join(folder, 'token')], [saying('cp1', cluster())], options)).code).toBe(0);
 });
 
+const forwards = (calls) => calls.filter(({ args }) => args.includes('port-forward'));
+const allEnded = (calls) =>
+  vi.waitFor(() => {
+    for (const { pid } of calls) expect(() => process.kill(pid, 0)).toThrow();
+  }, 20_000);
+
+test.each([false, true])('a proxy that hangs gives way to port-forward (token: %s)', async (guarded) => {
+  const options = { proxy: 'hangs', guarded, namespace: 'net' };
+  const start = performance.now();
+  const result = await status(['-n=net', '--context=mine'], [saying('cp1', outageCluster())], options);
+  expect(result.code).toBe(1);
+  // The proxy's own timeout.
+  expect(performance.now() - start).toBeLessThan(10_000);
+  expect(forwards(result.calls).map(({ args }) => args)).toEqual([
+    ['--context=mine', 'port-forward', '--namespace=net', '--address=127.0.0.1', 'pod/host-cp1', ':9999'],
+  ]);
+  expect(JSON.stringify(result)).not.toContain(TOKEN);
+  await allEnded(result.calls);
+});
+
+test('once port-forward has worked, a wait goes on with it', async () => {
+  const verdicts = [outageCluster(), cluster()];
+  const agent = { node: 'cp1', variant: 'host', api: { cluster: async () => verdicts.shift() ?? cluster() } };
+  const { code, urls } = await status(['--wait', '50s'], [agent], { proxy: 'refused' });
+  expect(code).toBe(0);
+  const ways = urls.flatMap((url) => /proxy|portforward/.exec(url) ?? []);
+  expect(ways.slice(0, 3)).toEqual(['proxy', 'portforward', 'portforward']);
+});
+
+test.each([
+  ['refused', /host-cp1: pod proxy: .*i\/o timeout; port-forward: .*cannot create resource pods\/portforward/],
+  ['hangs', /host-cp1: pod proxy: .*i\/o timeout; port-forward: no answer within 10 s/],
+])('when port-forward fails too (%s), it gives both reasons', async (forward, why) => {
+  const result = await status([], [saying('cp1', cluster())], { proxy: 'refused', forward });
+  expect(result).toMatchObject({ code: 2, stderr: expect.stringMatching(why) });
+  await allEnded(result.calls);
+});
+
+test("an agent's own refusal is given as it is", async () => {
+  writeFileSync(join(folder, 'token'), 'wrong');
+  const args = ['--token-file', join(folder, 'token')];
+  const { code, stderr } = await status(args, [saying('cp1', cluster())], { guarded: true, proxy: 'refused' });
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/host-cp1: HTTP 401/)]);
+});
+
 test.each([
   [['--wait', '5'], /--wait is "5".*5m/],
   [['--jsno'], /--jsno.*--help/],

@@ -1,20 +1,27 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { statusCommand } from '../../src/cli/status.ts';
 import { captureOutput, startApi } from './status-api.ts';
 
-test.each([false, true])('the real kubectl carries the requests (token: %s)', async (guarded) => {
+test.each([
+  [false, 'works'],
+  [true, 'works'],
+  [false, 'refused'],
+  [true, 'refused'],
+])('the real kubectl carries the requests (token: %s, pod proxy: %s)', async (guarded, proxy) => {
   const { port } = await startApi(
     [
       { node: 'cp1', variant: 'host' },
       { node: 'cp2', variant: 'pod', api: {} },
     ],
-    { guarded },
+    { guarded, proxy },
   );
   const folder = mkdtempSync(join(tmpdir(), 'status-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
+  vi.stubEnv('KUBECACHEDIR', folder);
+  onTestFinished(() => void vi.unstubAllEnvs());
   const kubeconfig = join(folder, 'config');
   writeFileSync(
     kubeconfig,
@@ -30,5 +37,5 @@ test.each([false, true])('the real kubectl carries the requests (token: %s)', as
   expect(await statusCommand(flags), output.stderr).toBe(1);
   expect(output.stdout).toContain('node_unreachable: node w2');
   expect(await statusCommand(['cp1', ...flags])).toBe(2);
-  expect(output.stderr).toContain('no route to host');
+  expect(output.stderr).toMatch(/pod proxy: .*trying to reach service.*; port-forward: .*error dialing backend/);
 });

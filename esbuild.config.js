@@ -33,8 +33,8 @@ const {
     js: "#!/usr/bin/env node\n'use strict';\nconst __bundleUrl = require('node:url').pathToFileURL(__filename).href;",
   },
   define: { 'import.meta.url': '__bundleUrl' },
-  // A native addon, and optional.
-  external: ['raw-socket'],
+  // Native addons, and optional.
+  external: ['raw-socket', 'koffi'],
   // V8 keeps the source text in memory. Names stay, for stack traces and profiles.
   minifyWhitespace: true,
   minifySyntax: true,

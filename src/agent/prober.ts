@@ -26,6 +26,7 @@ export interface ProberOptions {
   families: Family[];
   icmpFamilies: Family[];
   resident: boolean;
+  mtuOverTcpOnly?: boolean;
   probe(check: Check): Promise<Outcome>;
   onLatency(path: Path, seconds: number): void;
 }

@@ -15,6 +15,7 @@ import type { AgentApi } from '../model/report.ts';
 import type { Settings } from '../model/settings.ts';
 import { agentOn } from '../plan/input.ts';
 import { runProbe } from '../probes/run.ts';
+import { hasSocketOptions, pathMtu } from '../probes/socket-options.ts';
 import { Recorder } from '../recording/recorder.ts';
 import { Metrics } from '../views/metrics.ts';
 import { openIcmpAndDropRoot } from './privileges.ts';
@@ -85,12 +86,7 @@ export function assemble(settings: Settings, log: Log, resident: boolean): Assem
 
   const families = distinct(self.addresses.map(familyOf));
   const factsReader = new FactsReader();
-  const context = {
-    ...settings,
-    credentials: source.credentials,
-    pinger,
-    mtuFor: (address: string) => factsReader.mtuFor(address),
-  };
+  const context = { ...settings, credentials: source.credentials, pinger, mtuFor: pathMtu };
   let lastProbedAt = performance.now();
   const surroundings = { notices, lastProbedAt: () => lastProbedAt, renderMetrics: () => metrics.render() };
   const metrics: Metrics = new Metrics(() => metricsState(agent, surroundings));
@@ -105,6 +101,8 @@ export function assemble(settings: Settings, log: Log, resident: boolean): Assem
     trace: pinger && ((address) => pinger.trace(address, settings.replyTimeout)),
     families,
     resident,
+    // UDP could leave in fragments.
+    mtuOverTcpOnly: !hasSocketOptions(),
     recorder: resident ? new Recorder() : undefined,
     icmpFamilies: families.filter((family) => pinger?.supports(family)),
     probe: (check) => runProbe(check, context),

@@ -12,8 +12,6 @@ import { RouteTable } from './route-table.ts';
 const EVIDENCE_AGE_MS = 5000;
 /** A small route table is cheap to read, so it is kept fresher. */
 const SMALL_TABLE = { routes: 500, evidenceAgeMs: 2000 };
-/** For `mtuFor` they may be older: a stale route gives a packet that is smaller than it could be, or is fragmented. */
-const MTU_ROUTE_AGE_MS = 60_000;
 /** Counters grow over up to this long, which spans two rounds of probes. */
 const RECENT_MS = 12_000;
 const ATF_COMPLETE = 0x2;
@@ -25,8 +23,6 @@ export class FactsReader {
   private tunnels: { at: number; kinds: Map<string, string>; ports: number[] } | undefined;
   /** Oldest first, at most one a second. */
   private samples: { at: number; counters: Map<string, Counters> }[] = [];
-  /** The interface for each address asked about since the routes were last read. */
-  private readonly exits = new Map<string, string | undefined>();
 
   constructor(root = '/') {
     this.root = root;
@@ -50,13 +46,6 @@ export class FactsReader {
     };
   }
 
-  mtuFor(address: string): number | undefined {
-    if (!this.table(familyOf(address), MTU_ROUTE_AGE_MS)) return undefined;
-    if (!this.exits.has(address)) this.exits.set(address, this.route(address, MTU_ROUTE_AGE_MS)?.interface);
-    const name = this.exits.get(address);
-    return name === undefined ? undefined : readMtu(this.root, name);
-  }
-
   private evidenceAge(address: string): number {
     const size = this.tables[familyOf(address)]?.table?.size ?? Infinity;
     return size <= SMALL_TABLE.routes ? SMALL_TABLE.evidenceAgeMs : EVIDENCE_AGE_MS;
@@ -67,7 +56,6 @@ export class FactsReader {
     let cached = this.tables[family];
     if (!cached || now - cached.at > (cached.table ? maxAgeMs : EVIDENCE_AGE_MS)) {
       cached = this.tables[family] = { at: now, table: RouteTable.read(this.root, family) };
-      this.exits.clear();
     }
     return cached.table;
   }

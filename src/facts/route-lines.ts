@@ -52,6 +52,8 @@ export function parseIpv6Route(line: string): Route | undefined {
   // The last of these is the kernel's stand-in for "no route".
   if (destination === undefined || length > 128 || (flags & RTF_REJECT && metric === 0xffffffff)) return undefined;
   const local = (flags & RTF_LOCAL) !== 0;
+  // This file lists every table, and a local default route is a transparent proxy's, which ordinary packets never see.
+  if (local && length === 0) return undefined;
   return {
     destination,
     length,
@@ -70,7 +72,7 @@ export function localRouteParser(): (line: string) => Route | undefined {
     if (!line.endsWith(' host LOCAL')) return undefined;
     const bytes = addressBytes(leaf.slice(leaf.lastIndexOf(' ') + 1));
     const length = Number(/\/(\d+) /.exec(line)?.[1]);
-    // A local default route belongs to a transparent proxy's own table, which ordinary packets never see.
+    // As with IPv6, a local default route is left out.
     if (bytes?.length !== 4 || !(length >= 1 && length <= 32)) return undefined;
     return { destination: bytes.toString('hex'), length, gateway: undefined, metric: 0, device: 'lo', local: true };
   };

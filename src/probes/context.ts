@@ -1,3 +1,4 @@
+import type { Endpoint } from '../model/address.ts';
 import type { ApiCredentials } from '../model/inventory.ts';
 import type { Pinger } from './icmp.ts';
 
@@ -9,6 +10,6 @@ export interface ProbeContext {
   httpTimeout: number;
   credentials: ApiCredentials;
   pinger: Pinger | undefined;
-  /** Of the interface that packets to this address leave by. */
-  mtuFor(address: string): number | undefined;
+  /** What the kernel would use for this destination. */
+  mtuFor(to: Endpoint): number | undefined;
 }

@@ -6,10 +6,12 @@
 //       report (a length of 2 bytes, then bytes; absent if the length is zero or missing)
 //       then zeros up to the length
 //
-// Flags: 1 answer at the same size, 4 add a report (both in a request); 2 leaving (in a reply).
+// Flags in a request: 1 answer at the same size, 4 add a report, 8 answer smaller rather than in fragments.
+// Flags in a reply: 2 leaving.
 //
 // A later version may add flags, and fields after these in which zero means "absent". It never moves one.
 import { randomInt } from 'node:crypto';
+import { familyOf } from '../model/address.ts';
 import { type EchoNews, type Identity, MAX_NOTE_BYTES } from '../model/check.ts';
 
 const MAGIC = Buffer.from('PPRB');
@@ -22,6 +24,8 @@ const FLAG_SAME_SIZE = 1;
 const FLAG_LEAVING = 2;
 /** In a request. Older responders ignore it. */
 const FLAG_REPORT = 4;
+/** In a request. Older responders ignore it, and older probers take a smaller answer for a wrong one. */
+const FLAG_NO_FRAGMENTS = 8;
 const HEADER_BYTES = 16;
 const REPORT_LENGTH_BYTES = 2;
 const MAX_NODE_BYTES = 253;
@@ -38,6 +42,7 @@ export interface EchoRequest {
   size: number;
   sameSize: boolean;
   askForReport?: true;
+  noFragments?: true;
 }
 
 export interface EchoReply {
@@ -47,6 +52,9 @@ export interface EchoReply {
   variant: Identity['variant'] | 'unknown';
   news: EchoNews;
 }
+
+/** The IP and UDP headers around a message. */
+export const udpHeaderBytes = (address: string): number => (familyOf(address) === 'ipv4' ? 28 : 48);
 
 export const newNonce = (): number => randomInt(2 ** 48 - 1);
 
@@ -71,8 +79,11 @@ export function messageLength(bytes: Buffer, kind: keyof typeof KIND): number | 
   return bytes.length < length ? 'incomplete' : length;
 }
 
-export const encodeRequest = ({ nonce, size, sameSize, askForReport }: EchoRequest): Buffer =>
-  blank(KIND.request, (sameSize ? FLAG_SAME_SIZE : 0) | (askForReport ? FLAG_REPORT : 0), size, nonce);
+export function encodeRequest({ nonce, size, sameSize, askForReport, noFragments }: EchoRequest): Buffer {
+  const flags =
+    (sameSize ? FLAG_SAME_SIZE : 0) | (askForReport ? FLAG_REPORT : 0) | (noFragments ? FLAG_NO_FRAGMENTS : 0);
+  return blank(KIND.request, flags, size, nonce);
+}
 
 export function decodeRequest(message: Buffer): EchoRequest | undefined {
   if (messageLength(message, 'request') !== message.length || message.length < REQUEST_BYTES) return undefined;
@@ -81,6 +92,7 @@ export function decodeRequest(message: Buffer): EchoRequest | undefined {
     size: message.length,
     sameSize: (message.readUInt16BE(6) & FLAG_SAME_SIZE) !== 0,
     ...((message.readUInt16BE(6) & FLAG_REPORT) !== 0 && { askForReport: true }),
+    ...((message.readUInt16BE(6) & FLAG_NO_FRAGMENTS) !== 0 && { noFragments: true }),
   };
 }
 

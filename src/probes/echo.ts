@@ -16,22 +16,24 @@ import { failure } from './failure.ts';
 import { exchangeTcp } from './tcp.ts';
 import { connectUdp, onSent, openUdp } from './udp.ts';
 
-const NOT_AN_ECHO = 'the answer is not a pathprobe echo';
+export const NOT_AN_ECHO = 'the answer is not a pathprobe echo';
 
 type Echo = Omit<Extract<Probe, { kind: 'echo' }>, 'kind'>;
 
 const requestFor = (nonce: number, { askForReport }: Echo): Buffer =>
   encodeRequest({ nonce, size: askForReport ? REPORT_REQUEST_BYTES : REQUEST_BYTES, sameSize: false, askForReport });
 
-function judge(current: Attempt, { node, variant, news }: EchoReply, expect: Identity): void {
+export function judge(current: Attempt, { node, variant, news }: EchoReply, expect: Identity): void {
   if (node === expect.node && variant === expect.variant) current.succeed({ echo: news });
   else current.fail(failure('wrong_peer', `answered by the ${variant} agent of ${plain(node, 100)}`));
 }
 
-export function probeEchoTcp(peer: Endpoint, echo: Echo, context: ProbeContext): Promise<Outcome> {
+/** With `size`, the request and its reply both carry that many bytes. */
+export function probeEchoTcp(peer: Endpoint, echo: Echo, context: ProbeContext, size?: number): Promise<Outcome> {
   return attempt((current) => {
     const nonce = newNonce();
-    exchangeTcp(current, peer, context, requestFor(nonce, echo), (bytes) => {
+    const request = size === undefined ? requestFor(nonce, echo) : encodeRequest({ nonce, size, sameSize: true });
+    exchangeTcp(current, peer, context, request, (bytes) => {
       const length = messageLength(bytes, 'reply');
       if (length === 'incomplete') return 0;
       const reply = length === 'garbage' ? undefined : decodeReply(bytes.subarray(0, length));
@@ -42,8 +44,7 @@ export function probeEchoTcp(peer: Endpoint, echo: Echo, context: ProbeContext):
   });
 }
 
-/** With `size`, the request and its reply both carry that many bytes. */
-export async function probeEchoUdp(peer: Endpoint, echo: Echo, context: ProbeContext, size?: number): Promise<Outcome> {
+export async function probeEchoUdp(peer: Endpoint, echo: Echo, context: ProbeContext): Promise<Outcome> {
   const { sourcePort } = echo;
   let portRefused: Failure | undefined;
   const outcome = await attempt((current) => {
@@ -56,15 +57,11 @@ export async function probeEchoUdp(peer: Endpoint, echo: Echo, context: ProbeCon
       const reply = decodeReply(packet);
       if (!reply) return current.fail(failure('malformed', NOT_AN_ECHO));
       // A late reply to an earlier probe that had this port.
-      if (reply.nonce !== nonce) return;
-      if (size !== undefined && reply.size !== size)
-        current.fail(failure('malformed', 'the answer is not of the size asked for'));
-      else judge(current, reply, echo.expect);
+      if (reply.nonce === nonce) judge(current, reply, echo.expect);
     });
     const send = (): void => {
-      if (size === undefined) details = { sourcePort: socket.address().port };
-      const request = size === undefined ? requestFor(nonce, echo) : encodeRequest({ nonce, size, sameSize: true });
-      socket.send(request, onSent(current));
+      details = { sourcePort: socket.address().port };
+      socket.send(requestFor(nonce, echo), onSent(current));
     };
     socket.on('error', (error: NodeJS.ErrnoException) => {
       if (sourcePort !== undefined && error.syscall === 'bind')

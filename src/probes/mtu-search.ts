@@ -1,3 +1,19 @@
+import type { Failure } from '../model/check.ts';
+import { failure } from './failure.ts';
+
+export const SEARCH_MS = 2000;
+/** A round lasts two round trips, within these bounds. Answers that come later still count. */
+export const ROUND_MS = { least: 60, most: 330 };
+
+export const roundFor = (roundTripMs: number): number =>
+  Math.max(ROUND_MS.least, Math.min(ROUND_MS.most, 2 * roundTripMs));
+
+/** The packet that sets off a working path-MTU discovery is lost. Chance loss is for the other probes to measure. */
+export const repeatPassed = (full: number): Failure => ({
+  ...failure('timeout', `a packet of ${full} bytes was lost, but a repeat passed`),
+  discard: 'path_mtu',
+});
+
 /** Sizes tried in one round between what passes and what does not. */
 const SPREAD = 6;
 /** Rounds that must each lose two full packets while smaller ones pass. At 15% loss each way, chance does that 3 times in a million. */
@@ -16,6 +32,7 @@ export class SizeSearch {
   largest = 0;
   private readonly smallest: number;
   private readonly full: number;
+  private readonly guesses: number[];
   private readonly losses = new Map<number, number>();
   private round: number[] = [];
   private heard = false;
@@ -23,7 +40,9 @@ export class SizeSearch {
   private answeredRounds = 0;
   private silentRounds = 0;
 
-  constructor(smallest: number, full: number) {
+  /** `guess` is a limit that was found before, and is tried first. */
+  constructor(smallest: number, full: number, guess = 0) {
+    this.guesses = guess > smallest && guess < full ? [guess, guess + 1] : [];
     this.smallest = smallest;
     this.full = full;
   }
@@ -31,6 +50,13 @@ export class SizeSearch {
   /** Whether full packets are lost for their size, and not by chance or with all the others. */
   get convicted(): boolean {
     return this.largest < this.full && this.answeredRounds >= ROUNDS_TO_CONVICT;
+  }
+
+  /** Undefined unless it has convicted the size. */
+  get verdict(): Failure | undefined {
+    const { full, largest } = this;
+    const message = `packets of ${full} bytes are lost; the largest that passes is ${largest}`;
+    return this.convicted ? failure('too_big', message, { largestPacket: largest }) : undefined;
   }
 
   passed(size: number): void {
@@ -54,7 +80,7 @@ export class SizeSearch {
 
   private plan(): number[] {
     const { largest, smallest, full } = this;
-    if (largest === 0) return [smallest, smallest, smallest, full, full];
+    if (largest === 0) return [smallest, smallest, smallest, ...this.guesses, full, full];
     const ceiling = Math.min(full, ...[...this.losses.keys()].filter((size) => size > largest));
     const gap = ceiling - largest;
     if (gap === 1 && this.convicted && (this.losses.get(ceiling) ?? 0) >= LOSSES_TO_SETTLE) return [];

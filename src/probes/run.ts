@@ -7,7 +7,8 @@ import { probeDnsTcp, probeDnsUdp } from './dns.ts';
 import { probeEchoTcp, probeEchoUdp } from './echo.ts';
 import { failure, failureOf } from './failure.ts';
 import { probeHttp } from './http.ts';
-import { probeMtu } from './mtu.ts';
+import { probeMtuTcp } from './mtu-tcp.ts';
+import { probeMtuUdp } from './mtu-udp.ts';
 import { probeReadyz } from './readyz.ts';
 import { resolveName } from './resolve.ts';
 import { probeConnect } from './tcp.ts';
@@ -23,7 +24,7 @@ function send({ probe, protocol }: ProbeTarget, to: Endpoint, context: ProbeCont
     case 'echo':
       return (protocol === 'udp' ? probeEchoUdp : probeEchoTcp)(to, probe, context);
     case 'mtu':
-      return probeMtu(to, probe.expect, context);
+      return (protocol === 'udp' ? probeMtuUdp : probeMtuTcp)(to, probe.expect, context);
     case 'icmp':
       return (
         context.pinger?.ping(to.address, context.replyTimeout) ?? failure('other', 'ICMP is unavailable in this agent')

@@ -5,9 +5,6 @@ import type { Sample } from '../schedule/scheduler.ts';
 import { HORIZON_MS } from './health.ts';
 import { Series } from './series.ts';
 
-/** About as long as the kernel remembers a path MTU: one probe may be lost to learning it anew. */
-const PATH_MTU_MEMORY_MS = 300_000;
-
 /** Two failures within this time may be the first of many. */
 const TROUBLE_MS = 15_000;
 
@@ -68,7 +65,11 @@ export class Results {
   /** Returns whether the sample counted in its path's ratio. */
   record({ check, outcome, startedAt, scheduled }: Sample, now: number): boolean {
     const series = this.series.get(check.id);
-    if (!series || (!outcome.ok && this.discards(series, outcome, now))) return false;
+    if (!series) return false;
+    if (!outcome.ok && outcome.discard) {
+      this.discarded[outcome.discard]++;
+      return false;
+    }
     // An API server that says "not ready" has shown that it is there.
     if (outcome.ok || outcome.reason === 'not_ready') series.provenAt = Math.min(series.provenAt, startedAt);
     series.excused = !outcome.ok && this.excuses(series, outcome, startedAt);
@@ -169,16 +170,6 @@ export class Results {
   private udpNetwork({ probe, protocol, node, family }: Check): string | undefined {
     const echoes = probe.kind === 'echo' || probe.kind === 'mtu';
     return echoes && protocol === 'udp' && node !== this.self.node ? `${probe.expect.variant}|${family}` : undefined;
-  }
-
-  private discards(series: Series, { discard }: Failure, now: number): boolean {
-    if (!discard) return false;
-    if (discard === 'path_mtu') {
-      if (now - series.lastPathMtuDiscardAt < PATH_MTU_MEMORY_MS) return false;
-      series.lastPathMtuDiscardAt = now;
-    }
-    this.discarded[discard]++;
-    return true;
   }
 
   private excuses({ check, provenAt }: Series, failure: Failure, at: number): boolean {

@@ -1,7 +1,17 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
+import type { Endpoint } from '../model/address.ts';
 import type { EchoNews, Identity } from '../model/check.ts';
-import { decodeRequest, type EchoRequest, encodeReply, messageLength, reportRoom } from '../probes/echo-message.ts';
+import {
+  decodeRequest,
+  type EchoRequest,
+  encodeReply,
+  messageLength,
+  reportRoom,
+  REQUEST_BYTES,
+  udpHeaderBytes,
+} from '../probes/echo-message.ts';
+import { pathMtu } from '../probes/socket-options.ts';
 import { udpSocketFor } from '../probes/udp.ts';
 import { Connections, ECHO_LIMITS, SourceRates } from './echo-limits.ts';
 import { listenOnEach, type Listener } from './listen.ts';
@@ -58,6 +68,13 @@ async function listenTcp(
   return () => new Promise((resolve) => server.close(resolve));
 }
 
+/** The way back can have a smaller MTU than the way here, and some networks drop fragments. */
+function withinPathMtu(request: EchoRequest, to: Endpoint, source: string): EchoRequest {
+  const mtu = request.noFragments && pathMtu(to, source);
+  if (!mtu) return request;
+  return { ...request, size: Math.min(request.size, Math.max(REQUEST_BYTES, mtu - udpHeaderBytes(source))) };
+}
+
 async function listenUdp(address: string, port: number, answer: Answer, rates: SourceRates): Promise<Close> {
   const socket = udpSocketFor(address);
   const close = (): Promise<void> => new Promise((resolve) => socket.close(resolve));
@@ -65,7 +82,7 @@ async function listenUdp(address: string, port: number, answer: Answer, rates: S
     const request = decodeRequest(packet);
     // Node throws on a send to port 0, which a forged packet can name. A full queue would only grow.
     if (!request || from.port === 0 || socket.getSendQueueCount() > 0 || !rates.admit(from.address)) return;
-    socket.send(answer(request), from.port, from.address);
+    socket.send(answer(withinPathMtu(request, from, address)), from.port, from.address);
   });
   try {
     const listening = once(socket, 'listening');

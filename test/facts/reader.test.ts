@@ -46,7 +46,6 @@ test('what cannot be read is unknown, not zero', () => {
     routes: [],
     tunnelPorts: [],
   });
-  expect(reader.mtuFor('10.0.0.1')).toBeUndefined();
 });
 
 test('reads the switches and conntrack', () => {
@@ -78,17 +77,6 @@ test('gives the route to each address', () => {
   expect(
     new FactsReader(fakeRoot(NODE).root).read([...routes.map(({ address }) => address), 'name.test']).routes,
   ).toStrictEqual(routes);
-});
-
-test('gives the MTU of the way out', () => {
-  const reader = new FactsReader(fakeRoot(NODE).root);
-  expect(['10.0.0.9', '10.1.2.9', '10.0.0.5', 'fd00::5', '10.1.9.1'].map((address) => reader.mtuFor(address))).toEqual([
-    1500,
-    1450,
-    65_536,
-    65_536,
-    undefined,
-  ]);
 });
 
 test('lists the interfaces in use, the tunnels that are up, and their ports', () => {
@@ -146,11 +134,11 @@ test('a large table is cached, and read again when it is old', () => {
     Array.from({ length: 5000 }, (_, i) => routeLine(`10.${i >> 8}.${i & 255}.0/24`, device)).join('');
   const { root, write } = fakeRoot({ ...NODE, 'proc/net/route': table('eth0') });
   const reader = new FactsReader(root);
-  const exit = () => [reader.read(['10.19.135.1']).routes[0]?.interface, reader.mtuFor('10.19.135.1')];
-  expect(exit()).toEqual(['eth0', 1500]);
+  const exit = () => reader.read(['10.19.135.1']).routes[0]?.interface;
+  expect(exit()).toBe('eth0');
   write({ 'proc/net/route': table('flannel.1') });
   vi.advanceTimersByTime(3000);
-  expect(exit()).toEqual(['eth0', 1500]);
+  expect(exit()).toBe('eth0');
   vi.advanceTimersByTime(6000);
-  expect(exit()).toEqual(['flannel.1', 1450]);
+  expect(exit()).toBe('flannel.1');
 });

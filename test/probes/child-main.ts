@@ -7,6 +7,7 @@ import type { Identity, ProbeTarget } from '../../src/model/check.ts';
 import type { ProbeContext } from '../../src/probes/context.ts';
 import { openPinger, type Pinger } from '../../src/probes/icmp.ts';
 import { runProbe } from '../../src/probes/run.ts';
+import { pathMtu } from '../../src/probes/socket-options.ts';
 import { startEchoResponder } from '../../src/server/echo-responder.ts';
 import { contextWith } from './probing.ts';
 
@@ -17,7 +18,7 @@ let pinger: Pinger | undefined;
 
 const commands = {
   probe: (target: ProbeTarget, changes?: Partial<ProbeContext>) =>
-    runProbe(target, contextWith({ pinger, mtuFor: (address) => reader.mtuFor(address), ...changes })),
+    runProbe(target, contextWith({ pinger, mtuFor: pathMtu, ...changes })),
   respond: async (addresses: string[], port: number, identity: Identity) => {
     await startEchoResponder({
       addresses,

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { Endpoint } from '../../src/model/address.ts';
 import { decodeRequest, encodeReply } from '../../src/probes/echo-message.ts';
-import { closedPort, LOOPBACKS, NO_NEWS, PEER, responder, udpListener } from '../support/listeners.ts';
+import { closedPort, LOOPBACKS, NO_NEWS, PEER, responder, tcpListener, udpListener } from '../support/listeners.ts';
 import { IMPATIENT, probe, targetAt } from './probing.ts';
 
 const mtu = (to: Endpoint) => targetAt(to, 'udp', { kind: 'mtu', expect: PEER });
@@ -61,4 +61,10 @@ test('a small answer does not prove the way back', async () => {
     encodeReply({ ...decodeRequest(packet)!, sameSize: false }, PEER, NO_NEWS),
   ]);
   expect(await probe(mtu(peer))).toMatchObject({ reason: 'malformed' });
+});
+
+test('over TCP, a responder that is silent at every size is no black hole', async () => {
+  const overTcp = (to: Endpoint) => targetAt(to, 'tcp', { kind: 'mtu', expect: PEER });
+  expect(await probe(overTcp(await responder()))).toMatchObject({ ok: true });
+  expect(await probe(overTcp(await tcpListener()), IMPATIENT)).toMatchObject({ reason: 'no_reply' });
 });

@@ -13,7 +13,8 @@ const ECHO = { kind: 'echo', expect: PEER } as const;
 const send = (from: Child, address: string, protocol: Protocol, probe: Probe, replyTimeout = 20_000) =>
   unstalled(() => from.call('probe', targetAt({ address, port: PORT }, protocol, probe), { replyTimeout }));
 const ping = (from: Child, address: string, timeout?: number) => send(from, address, 'icmp', { kind: 'icmp' }, timeout);
-const mtu = (from: Child, address: string) => send(from, address, 'udp', { kind: 'mtu', expect: PEER }, 500);
+const mtu = (from: Child, address: string, protocol: Protocol = 'udp') =>
+  send(from, address, protocol, { kind: 'mtu', expect: PEER }, 500);
 const drop = (child: Child, hook: string, match: string) =>
   child.call(
     'shell',
@@ -163,20 +164,53 @@ test('TCP echoes leave no TIME_WAIT on either side', async () => {
     await expect.poll(() => child.call('shell', 'ss -Htn state connected'), { timeout: 10_000 }).toBe('');
 });
 
-test('a working path-MTU discovery costs one discarded sample', async () => {
+test('a working path-MTU discovery is no failure, however often the kernel forgets', async () => {
   const { near } = await network(1400);
-  for (const address of FAR) {
-    expect(await mtu(near, address)).toMatchObject({ discard: 'path_mtu' });
-    expect(await mtu(near, address)).toMatchObject({ ok: true });
+  for (let round = 0; round < 3; round++) {
+    await near.call('shell', 'ip route flush cache; ip -6 route flush cache');
+    for (const address of FAR) expect(await mtu(near, address)).toMatchObject({ ok: true });
   }
 });
 
-test('a black hole is measured exactly, when the router is mute', async () => {
-  const { near, router } = await network(1400);
-  await drop(router, 'output', 'icmp type destination-unreachable');
-  await drop(router, 'output', 'icmpv6 type packet-too-big');
-  for (const address of FAR)
-    expect(await mtu(near, address)).toMatchObject({ reason: 'too_big', details: { largestPacket: 1400 } });
+test.each([
+  ['a route of the prober', 'near', (v, via) => `ip ${v} route change default via ${via} mtu 1400`],
+  ['a route of the responder', 'far', (v, via) => `ip ${v} route change default via ${via} mtu 1400`],
+  [
+    'policy routing',
+    'near',
+    (v, via) => `ip ${v} route add default via ${via} mtu 1400 table 7; ip ${v} rule add table 7`,
+  ],
+  [
+    "policy routing by the responder's address",
+    'far',
+    (v, via, own) => `ip ${v} route add default via ${via} mtu 1400 table 7; ip ${v} rule add from ${own} table 7`,
+  ],
+] as const)('an MTU that is set by %s is kept to, with no fragment', async (_, where, setUp) => {
+  const children = await network();
+  const [via4, via6] = where === 'near' ? ['10.1.0.2', 'fd00:1::2'] : ['10.2.0.1', 'fd00:2::1'];
+  await children[where].call('shell', `${setUp('-4', via4, FAR[0])}; ${setUp('-6', via6, FAR[1])}`);
+  const from = where === 'near' ? 'net1' : 'net2';
+  await drop(children.router, 'forward', `iifname ${from} meta length gt 1400`);
+  for (const address of FAR) expect(await mtu(children.near, address)).toMatchObject({ ok: true });
+  const fragments = await children[where].call('shell', 'nstat -asz IpFragCreates Ip6FragCreates');
+  expect(fragments.match(/FragCreates +\d+/g).map((line) => line.split(/ +/)[1])).toEqual(['0', '0']);
+});
+
+test.each(['udp', 'tcp'] as const)(
+  'a black hole is measured exactly over %s, when the router is mute',
+  async (protocol) => {
+    const { near, router } = await network();
+    await router.call('shell', 'ip link set net2 mtu 1400');
+    await drop(router, 'output', 'icmp type destination-unreachable');
+    await drop(router, 'output', 'icmpv6 type packet-too-big');
+    for (const address of [...FAR, ...FAR])
+      expect(await mtu(near, address, protocol)).toMatchObject({ reason: 'too_big', details: { largestPacket: 1400 } });
+  },
+);
+
+test('over TCP, ends with different MTUs are healthy', async () => {
+  const { near } = await network(1400);
+  for (const address of FAR) expect(await mtu(near, address, 'tcp')).toMatchObject({ ok: true });
 });
 
 test.each([

@@ -91,8 +91,8 @@ function fullSizeEcho(world, flow, settings, probe) {
   const first = echo(world, flow, settings, probe, full);
   if (first.outcome.ok || first.outcome.reason === 'wrong_peer') return first;
 
-  // The search has a socket of its own, and repeats each size.
-  const search = { ...flow, sourcePort: world.random.between(32768, 60999) };
+  // The search repeats each size. Over TCP it needs new connections.
+  const search = flow.protocol === 'udp' ? flow : { ...flow, sourcePort: world.random.between(32768, 60999) };
   const passes = (size) => [1, 2, 3, 4].some(() => !roundTrip(world, search, size));
   if (troubleAt(world, flow) || !passes(ECHO_SIZE)) return { ...first, ms: first.ms + SIZE_SEARCH_MS.silent };
   if (passes(full)) {

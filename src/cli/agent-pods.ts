@@ -85,21 +85,17 @@ export class AgentPods {
   readonly namespace: string;
   readonly #kubectl: Kubectl;
   readonly #token: string | undefined;
+  readonly #kubeconfig: KubeconfigChoice;
   /** Read once for each listing, so that a long wait follows a rotation. */
   readonly #secrets = new Map<string, Promise<unknown>>();
-  #portForward: KubeconfigChoice | undefined;
   /** The way that worked last, so that a long wait pays only once for a proxy that hangs. */
   #firstWay: Way = 'pod proxy';
 
-  constructor(kubectl: Kubectl, namespace: string, token: string | undefined) {
+  constructor(kubectl: Kubectl, namespace: string, token: string | undefined, kubeconfig: KubeconfigChoice) {
     this.#kubectl = kubectl;
     this.namespace = namespace;
     this.#token = token;
-  }
-
-  /** For clusters whose API servers reach only the kubelets, and not the agents' port. */
-  allowPortForward(choice: KubeconfigChoice): void {
-    this.#portForward = choice;
+    this.#kubeconfig = kubeconfig;
   }
 
   /** Some of the running agents, or those on one node. */
@@ -133,13 +129,10 @@ export class AgentPods {
     signal: AbortSignal,
   ): Promise<unknown> {
     const token = this.#token ?? (agent.secret && (await this.#readToken(agent.secret)));
-    const choice = this.#portForward;
-    if (!choice) return this.#askThroughProxy(agent, route, token, signal);
-
     const request = { namespace: this.namespace, pod: agent.name, port: agent.port, route, token };
     const { way, answer } = await askEitherWay(this.#firstWay, signal, {
       'pod proxy': (stop) => this.#askThroughProxy(agent, route, token, stop),
-      'port-forward': (stop) => getThroughPortForward(choice, request, stop),
+      'port-forward': (stop) => getThroughPortForward(this.#kubeconfig, request, stop),
     });
     this.#firstWay = way;
     return answer;

@@ -56,7 +56,7 @@ export async function withAgentPods<T>(flags: Connection, use: (pods: AgentPods)
     (['context', 'kubeconfig'] as const).flatMap((flag) => (flags[flag] ? [`--${flag}=${flags[flag]}`] : [])),
   );
   try {
-    return await use(new AgentPods(kubectl, objectName('--namespace', flags.namespace), token));
+    return await use(new AgentPods(kubectl, objectName('--namespace', flags.namespace), token, flags));
   } finally {
     kubectl.close();
   }

@@ -47,9 +47,8 @@ export async function statusCommand(args: string[]): Promise<number> {
   if (positionals.length > 1) throw new OperatorError('give at most one NODE. See pathprobe status --help');
   const node = positionals[0] === undefined ? undefined : nodeName(positionals[0]);
   const gate = { waitMs: parseWait(values.wait), json: values.json };
-  return withAgentPods(values, (pods) => {
-    pods.allowPortForward(values);
-    return node === undefined
+  return withAgentPods(values, (pods) =>
+    node === undefined
       ? runGate({
           ...gate,
           look: () => lookAtCluster(pods),
@@ -59,6 +58,6 @@ export async function statusCommand(args: string[]): Promise<number> {
           ...gate,
           look: () => lookAtNode(pods, node),
           text: (report, colour) => reportText(report, { colour, all: values.all }),
-        });
-  });
+        }),
+  );
 }

@@ -80,3 +80,8 @@ test('the route needs the token', async () => {
   expect((await ask(port, '/v1/recording')).status).toBe(401);
   await close();
 });
+
+test('where the pod proxy hangs, it records through port-forward', async () => {
+  const { code, stderr } = await record(['-o', file], [agent('w1'), agent('w2')], { proxy: 'hangs' });
+  expect([code, stderr]).toEqual([0, expect.stringContaining('Recorded 2 nodes')]);
+});

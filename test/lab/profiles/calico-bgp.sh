@@ -39,7 +39,7 @@ wire_pod_network() {
   nat_outgoing "$1"
   mkdir -p "$lab/$1"
   {
-    echo "router id 10.240.0.1$2; protocol device { scan time 2; }"
+    echo "router id 10.240.0.1$2; protocol device { scan time 2; } protocol direct { ipv4; ipv6; interface \"eth0\"; }"
     bird_family 4 10.240.0.1 "$(pods_of "$2")" "$2"
     bird_family 6 fd00:240::1 "$(pods6_of "$2")" "$2"
   } >"$lab/$1/bird.conf"
@@ -49,9 +49,9 @@ wire_pod_network() {
 # bird_family 4|6 NODE_PREFIX BLOCK N
 bird_family() {
   echo "protocol static { ipv$1; route $3 blackhole; }"
-  echo "protocol kernel { metric 0; scan time 2; ipv$1 { export all; }; }"
+  echo "protocol kernel { metric 0; scan time 2; ipv$1 { export where source != RTS_DEVICE; }; }"
   for peer in $(peers_of "$4"); do
-    echo "protocol bgp mesh$1_$peer { local $2$4 as 64512; neighbor $2$peer as 64512; direct;"
+    echo "protocol bgp mesh$1_$peer { local $2$4 as 64512; neighbor $2$peer as 64512; multihop;"
     if ((peer > $4)); then echo "  passive on;"; fi
     echo "  connect delay time 1; connect retry time 2; error wait time 1, 2;"
     echo "  ipv$1 { import all; export where source = RTS_STATIC; next hop address $2$4; }; }"

@@ -24,7 +24,7 @@ wire_tunnel() {
   ip -n "$1" link set vxlan0 up
   for peer in $(peers_of "$2"); do
     ip -n "$1" route add "10.244.$peer.0/24" via "10.244.$peer.0" dev vxlan0 onlink
-    ip -n "$1" neighbour add "10.244.$peer.0" lladdr "02:00:00:00:00:0$peer" dev vxlan0
+    ip -n "$1" neighbour replace "10.244.$peer.0" lladdr "02:00:00:00:00:0$peer" dev vxlan0
     on "$1" bridge fdb add "02:00:00:00:00:0$peer" dev vxlan0 dst "10.240.0.1$peer"
   done
 }

@@ -33,7 +33,7 @@ wire_vxlan() {
   for peer in $(peers_of "$2"); do
     block=$($6 "$peer")
     ip -n "$1" route add "$block" via "${block%/*}" dev "$3" onlink
-    ip -n "$1" neighbour add "${block%/*}" lladdr "66:00:00:00:00:0$peer" dev "$3"
+    ip -n "$1" neighbour replace "${block%/*}" lladdr "66:00:00:00:00:0$peer" dev "$3"
     on "$1" bridge fdb add "66:00:00:00:00:0$peer" dev "$3" dst "$5$peer"
   done
 }

@@ -9,7 +9,9 @@ RUN npm ci --ignore-scripts --no-audit --no-fund \
  && mkdir -p /app/node_modules \
  && cd node_modules \
  && cp --parents raw-socket/package.json raw-socket/index.js raw-socket/build/Release/raw.node /app/node_modules \
- && node -e "require('/app/node_modules/raw-socket')"
+ && cp --parents -r koffi/package.json koffi/index.cjs koffi/src/koffi/index.cjs koffi/src/koffi/src/static.cjs \
+      @koromix/koffi-linux-*/package.json @koromix/koffi-linux-*/index.js @koromix/koffi-linux-*/linux_* /app/node_modules \
+ && node -e "require('/app/node_modules/raw-socket'); require('/app/node_modules/koffi')"
 
 COPY esbuild.config.js tsconfig.json ./
 COPY src src

@@ -1,5 +1,6 @@
 import { ownObservations } from '../diagnosis/evidence.ts';
 import { statusOf } from '../diagnosis/order.ts';
+import { isAboutFailures } from '../diagnosis/tracker.ts';
 import { FURTHER } from '../diagnosis/thresholds.ts';
 import type { Check, EchoNews } from '../model/check.ts';
 import type { Inventory } from '../model/inventory.ts';
@@ -32,6 +33,8 @@ const PACE = {
 const REST = { factor: 12, mostMs: 4000 };
 /** The node's other agent is asked no more often than this. */
 const SIBLING_MS = 650;
+/** It is asked this often while either has a warning that rests on no failure, so that both export it. */
+const SIBLING_NEWS_MS = 20_000;
 /** Probing starts without an inventory rather than wait longer for one. */
 const INVENTORY_PATIENCE_MS = 2500;
 /** The status is `unknown` until the first round of probes is in and understood, or for this long. */
@@ -82,7 +85,7 @@ export class Agent {
     };
     this.sibling.onSnapshot = ({ troubled, peerReports }, at) => {
       this.prober.peerNews.takeRelayed(peerReports, at);
-      if (troubled && this.analyst.decision.memory.tracked.length === 0) this.hurry();
+      if (troubled && !this.analyst.decision.memory.tracked.some(isAboutFailures)) this.hurry();
     };
   }
 
@@ -138,7 +141,21 @@ export class Agent {
 
   private isTroubled(now: number): boolean {
     const { tracked } = this.analyst.decision.memory;
-    return tracked.length > 0 || this.prober.results.hasTrouble(now) || this.sibling.latest(now)?.troubled === true;
+    return (
+      tracked.some(isAboutFailures) ||
+      this.prober.results.hasTrouble(now) ||
+      this.sibling.latest(now)?.troubled === true
+    );
+  }
+
+  private hasWarning(): boolean {
+    return this.analyst.notChecked.some(({ warns }) => warns);
+  }
+
+  /** One that is barred from this agent's port cannot say so by asking. */
+  private siblingHasNews(): boolean {
+    const { peerNews, inventory } = this.prober;
+    return peerNews.hasNews({ node: inventory.node, variant: this.sibling.variant });
   }
 
   private pace(troubled: boolean): (typeof PACE)['calm'] {
@@ -155,6 +172,7 @@ export class Agent {
     this.changed ||= this.prober.inventory !== this.diagnosedWith || !this.warm;
     const gapMs = Math.max(this.changed ? afterChangeMs : diagnoseMs, this.restMs);
     if (troubled) void this.sibling.refresh(Math.max(gapMs, SIBLING_MS));
+    else if (this.hasWarning() || this.siblingHasNews()) void this.sibling.refresh(SIBLING_NEWS_MS);
     if (now - this.diagnosedAt >= gapMs) this.diagnose(troubled, now);
     this.apply(now);
     this.warm ||= this.isWarm(now);
@@ -164,7 +182,11 @@ export class Agent {
   private diagnose(troubled: boolean, now: number): void {
     const { prober, analyst } = this;
     const evidence = analyst.diagnose(troubled, now);
-    this.options.recorder?.record(evidence, analyst.decision.memory.tracked, now);
+    this.options.recorder?.record(
+      evidence,
+      analyst.decision.memory.tracked.filter(({ conclusion }) => !conclusion.closes),
+      now,
+    );
     const observations = ownObservations(evidence);
     this.diagnosedAt = now;
     this.diagnosedWith = prober.inventory;
@@ -175,14 +197,16 @@ export class Agent {
     );
     prober.roster.setSilent(silentAgents(prober, observations));
     this.journal.update(analyst.decision.findings, observations, now);
-    this.ownNews.update(analyst.decision, observations);
+    this.ownNews.update(analyst.decision, observations, this.hasWarning() || prober.results.hasTrouble(now));
+    prober.reviewUdp();
     this.restMs = Math.min((performance.now() - now) * REST.factor, REST.mostMs);
   }
 
   /** Every way from diagnosis back to probing. */
   private apply(now: number): void {
     const { prober } = this;
-    const { furtherChecks, askApi, askForReports } = this.analyst.decision;
+    const { furtherChecks, askApi, askForReports, closed } = this.analyst.decision;
+    prober.results.close(closed);
     const watched = [...furtherChecks.watched, ...this.sweptNodes];
     prober.follow({ ...furtherChecks, watched }, this.hairpinApplies(now), now);
     prober.askForReports = askForReports;

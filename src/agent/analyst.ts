@@ -2,11 +2,13 @@ import type { Evidence } from '../diagnosis/evidence.ts';
 import { isApiServer } from '../diagnosis/observations.ts';
 import { EMPTY_MEMORY, think, type Decision } from '../diagnosis/think.ts';
 import type { NetworkWatcher } from '../facts/network-watcher.ts';
-import type { FactsReader } from '../facts/reader.ts';
 import type { Facts } from '../model/facts.ts';
 import type { Log } from '../model/log.ts';
+import type { NotChecked } from '../model/not-checked.ts';
 import type { Observation } from '../model/observation.ts';
+import { platformOf, type Platform } from '../model/platform.ts';
 import type { Settings } from '../model/settings.ts';
+import type { Family } from '../model/terms.ts';
 import type { Trace } from '../model/trace.ts';
 import { agentOn, NO_FURTHER_CHECKS } from '../plan/input.ts';
 import { messageOf } from '../util/errors.ts';
@@ -14,11 +16,12 @@ import { readNetworkState } from '../wire/network-state.ts';
 import { targetCode } from '../wire/peer-report.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';
 import { Lookups } from './lookups.ts';
+import { NodeFacts, type NodeFactsOptions } from './node-facts.ts';
+import { notChecked } from './not-checked.ts';
 import type { Names } from './peer-observations.ts';
 import type { Prober } from './prober.ts';
 import type { Sibling } from './sibling.ts';
 
-const FACTS_MS = 1000;
 const STATE_QUESTION = { route: '/v1/state', timeoutMs: 1500, maxBytes: 512 << 10 };
 
 const NO_DECISION: Decision = {
@@ -31,16 +34,17 @@ const NO_DECISION: Decision = {
   trace: [],
   readStates: [],
   askApi: { suspects: [], podNetwork: false, listAnew: false },
+  closed: [],
   claims: [],
   errors: [],
   memory: EMPTY_MEMORY,
 };
 
-export interface AnalystOptions {
+export interface AnalystOptions extends NodeFactsOptions {
   settings: Settings;
+  families: Family[];
   log: Log;
   ask: AskAgent;
-  factsReader: Pick<FactsReader, 'read'>;
   /** Only the host agent has one. */
   network?: Pick<NetworkWatcher, 'poll' | 'state'>;
   /** Absent without ICMP. */
@@ -52,8 +56,11 @@ export class Analyst {
   decision = NO_DECISION;
   /** How often a cause has thrown. */
   errors = 0;
+  /** This agent's own, as of the last diagnosis. */
+  notChecked: NotChecked[] = [];
   private hadPodNetwork = false;
-  private heldFacts: { facts: Facts; at: number } | undefined;
+  /** Only the host agent's facts are the node's. */
+  private readonly nodeFacts: NodeFacts | undefined;
   private readonly loggedErrors = new Set<string>();
   private readonly traces: Lookups<Trace>;
   private readonly states: Lookups<Evidence['states'][number]>;
@@ -65,6 +72,7 @@ export class Analyst {
     this.options = options;
     this.prober = prober;
     this.sibling = sibling;
+    this.nodeFacts = options.settings.variant === 'host' ? new NodeFacts(options, prober) : undefined;
     this.traces = new Lookups(async (address) => options.trace?.(address));
     this.states = new Lookups((node) => this.stateOf(node));
   }
@@ -73,6 +81,7 @@ export class Analyst {
   diagnose(troubled: boolean, now: number): Evidence {
     this.options.network?.poll();
     this.prober.peerNews.forgetOld(now);
+    this.reviewCoverage(now);
     const evidence = this.gather(troubled, now);
     this.decision = think(evidence, this.decision.memory, now);
     this.traces.want(this.decision.trace, now);
@@ -86,20 +95,18 @@ export class Analyst {
     return evidence;
   }
 
-  /** Only the host agent's facts are the node's. */
+  private reviewCoverage(now: number): void {
+    const { settings, families } = this.options;
+    this.notChecked = notChecked({ prober: this.prober, settings, families, platform: this.platform(now) });
+  }
+
   facts(now: number): Facts | undefined {
-    if (this.options.settings.variant !== 'host') return undefined;
-    if (!this.heldFacts || now - this.heldFacts.at >= FACTS_MS) {
-      const checks = [...this.prober.results.series.values()].map(({ check }) => check);
-      const routed = checks.filter(
-        ({ path, protocol }) => protocol === 'tcp' && ['node_ip', 'pod', 'dns'].includes(path),
-      );
-      this.heldFacts = {
-        facts: this.options.factsReader.read([...new Set(routed.map(({ address }) => address))]),
-        at: now,
-      };
-    }
-    return this.heldFacts.facts;
+    return this.nodeFacts?.fresh(now);
+  }
+
+  platform(now: number): Platform {
+    const fromHostAgent = this.nodeFacts ? undefined : this.sibling.lately(now)?.platform;
+    return fromHostAgent ?? platformOf(this.prober.inventory, this.nodeFacts?.recent(now));
   }
 
   private gather(troubled: boolean, now: number): Evidence {
@@ -113,6 +120,7 @@ export class Analyst {
       (check) =>
         !check.neverPassed && (check.variant === 'pod' || (check.path === 'pod' && check.node === inventory.node)),
     );
+    const warnedOf = [...this.notChecked, ...(this.sibling.lately(now)?.notChecked ?? [])].filter(({ warns }) => warns);
     // eslint-disable-next-line @typescript-eslint/no-unused-vars -- `others` says all that diagnosis needs of them
     const { agents, ...withoutAgents } = inventory;
     return {
@@ -120,8 +128,8 @@ export class Analyst {
       wallClock: Date.now(),
       settings: {
         namespace,
-        dnsNamespace,
-        dnsSelector,
+        dnsNamespace: inventory.dns.service?.namespace ?? dnsNamespace,
+        dnsSelector: inventory.dns.service?.selector ?? dnsSelector,
         httpPort,
         echoPort,
         hairpin,
@@ -137,6 +145,7 @@ export class Analyst {
       scarceBudgets,
       hadPodNetwork: this.hadPodNetwork,
       facts: troubled ? (this.facts(now) ?? snapshot?.facts) : undefined,
+      warnedOf: warnedOf.length > 0 ? warnedOf : undefined,
       states: this.states.answers(),
       traces: this.traces.answers(),
     };

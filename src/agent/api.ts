@@ -49,6 +49,7 @@ export function metricsState(agent: Agent, surroundings: Surroundings): MetricsS
     variant: options.settings.variant,
     ...ratioMetrics(results, now),
     findings: agent.analyst.decision.findings,
+    notChecked: agent.analyst.notChecked,
     discarded: results.discarded,
     inventory: options.source.freshness(),
     clusterNodes: nodeCount,
@@ -77,6 +78,8 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
     inventory: source.freshness(),
     notices: [...surroundings.notices, ...(now - prober.starvedAt < STARVED_NOTICE_MS ? [STARVED] : [])],
     checks: checkReports(prober.results, now),
+    notChecked: analyst.notChecked,
+    platform: analyst.platform(now),
   });
 
   async function report(): Promise<Report> {
@@ -84,21 +87,24 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
     const now = performance.now();
     const other = sibling.latest(now)?.report;
     const { node, zone } = source.current();
+    const agents = [ownReport(now), ...(other ? [other] : [])].sort(
+      (a, b) => Number(a.variant === 'pod') - Number(b.variant === 'pod'),
+    );
     return {
       version: REPORT_VERSION,
       node,
       zone,
       time: new Date().toISOString(),
       ...agent.verdict(),
-      agents: [ownReport(now), ...(other ? [other] : [])].sort(
-        (a, b) => Number(a.variant === 'pod') - Number(b.variant === 'pod'),
-      ),
+      notChecked: agents.flatMap(({ notChecked = [] }) => notChecked),
+      platform: analyst.platform(now),
+      agents,
       missing: other ? [] : [{ variant: sibling.variant, why: sibling.problem }],
     };
   }
 
   async function summary(): Promise<NodeSummary> {
-    const { version, node, zone, status, settled, findings, agents } = await report();
+    const { version, node, zone, status, settled, findings, notChecked, agents } = await report();
     return {
       version,
       node,
@@ -106,6 +112,7 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
       status,
       settled,
       findings,
+      notChecked,
       links: agents.flatMap(({ variant, checks }) => linksOf(variant, checks)),
     };
   }
@@ -120,7 +127,8 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
       ...inventory.agents.filter(({ node }) => !prober.roster.isDeleted(node)),
       ...prober.agents.filter(({ node }) => retained.includes(node)),
     ];
-    return askCluster({ inventory, agents, own, cap: settings.fanOut, startedAt, ask });
+    const answer = await askCluster({ inventory, agents, own, cap: settings.fanOut, startedAt, ask });
+    return { ...answer, platform: analyst.platform(performance.now()) };
   }
 
   return {

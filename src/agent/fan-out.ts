@@ -3,8 +3,10 @@ import { identityOf } from '../diagnosis/cause.ts';
 import { mergeFindings } from '../diagnosis/merge.ts';
 import { statusOf } from '../diagnosis/order.ts';
 import type { Endpoint } from '../model/address.ts';
-import { distinct } from '../util/groups.ts';
+import { distinct, groupBy } from '../util/groups.ts';
 import type { AgentInfo, Inventory } from '../model/inventory.ts';
+import type { NotChecked } from '../model/not-checked.ts';
+import { MOST_NOT_CHECKED } from '../wire/platform.ts';
 import { readSummary } from '../wire/report-schema.ts';
 import { REPORT_VERSION, type ClusterReport, type NodeSummary } from '../model/report.ts';
 import { successors } from '../plan/ring.ts';
@@ -75,6 +77,7 @@ export async function askCluster({ inventory, agents, own, cap, startedAt, ask }
     findings,
     status: statusOf(findings, speakers.some(({ status }) => status !== 'unknown') ? 'ok' : 'unknown'),
     settled: speakers.every(({ settled }) => settled) && (silent.length === 0 || findings.length > 0),
+    notChecked: mergeNotChecked(speakers),
     asked: asked.length + 1,
     total,
     complete: asked.length + 1 >= total,
@@ -83,6 +86,15 @@ export async function askCluster({ inventory, agents, own, cap, startedAt, ask }
       ...silent.map((node) => ({ node, zone: zones.get(node) ?? '', status: 'silent' as const, links: [] })),
     ].sort((a, b) => (a.node < b.node ? -1 : 1)),
   };
+}
+
+function mergeNotChecked(speakers: NodeSummary[]): NotChecked[] {
+  const lines = speakers.flatMap(({ notChecked = [] }) => notChecked);
+  return groupBy(lines, ({ variant, path, protocol, family, message }) =>
+    [variant, path, protocol, family, message].join(),
+  )
+    .map(([line]) => line)
+    .slice(0, MOST_NOT_CHECKED);
 }
 
 /** Each node's first finding, then each one's second, and so on: one that says too much crowds nobody out. */

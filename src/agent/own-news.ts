@@ -20,7 +20,7 @@ export class OwnNews {
   }
 
   /** `observations` are those of this node's two agents. */
-  update({ findings, claims }: Decision, observations: Observation[]): void {
+  update({ findings, claims }: Decision, observations: Observation[], hasNews: boolean): void {
     const { inventory, results } = this.prober;
     const own = findings.filter(
       ({ subject, cause }) => subject === inventory.node || (subject === 'cluster' && cause === 'packet_loss'),
@@ -34,6 +34,8 @@ export class OwnNews {
       ),
       reports: true,
       nodeLeaves: inventory.nodes.some(({ name, leaving }) => name === inventory.node && leaving),
+      hasNews,
+      worked: results.coverage.worked,
       causeCode: told ? nameCode(told.cause) : 0,
       reach: reachOf(observations),
     });

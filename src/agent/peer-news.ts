@@ -1,7 +1,7 @@
 import type { EchoNews, Identity } from '../model/check.ts';
 import type { NodeStatus } from '../model/inventory.ts';
 import type { Claim, Observation } from '../model/observation.ts';
-import { decodeNote, saysNodeLeaves, type Note } from '../wire/note.ts';
+import { decodeNote, saysHasNews, saysNodeLeaves, type Note } from '../wire/note.ts';
 import { decodeReport } from '../wire/peer-report.ts';
 import type { HeardReport } from '../wire/snapshot.ts';
 import { observationsInNote, observationsInReport, type Names } from './peer-observations.ts';
@@ -74,6 +74,11 @@ export class PeerNews {
   noteOf(agent: Identity): Note | undefined {
     const heard = this.notes.get(keyOf(agent));
     return heard && decodeNote(heard.bytes);
+  }
+
+  hasNews(agent: Identity): boolean {
+    const heard = this.notes.get(keyOf(agent));
+    return heard !== undefined && saysHasNews(heard.bytes);
   }
 
   /** The API's word on each node, and where it has none, what the node last said of its removal. */

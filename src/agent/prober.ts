@@ -1,15 +1,21 @@
+import { isDeepStrictEqual } from 'node:util';
 import { GRACE } from '../diagnosis/thresholds.ts';
 import type { Budget, Check, Outcome } from '../model/check.ts';
 import type { Inventory, InventorySource } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
+import { isDisabled } from '../model/not-checked.ts';
+import { startupTaintOf } from '../model/platform.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Family, Path } from '../model/terms.ts';
 import { isScarce } from '../plan/budget.ts';
-import type { FurtherChecks, Peer } from '../plan/input.ts';
+import type { FurtherChecks, Peer, PlanInput } from '../plan/input.ts';
 import { makePlan } from '../plan/plan.ts';
 import { successors } from '../plan/ring.ts';
+import { withDenials } from '../plan/policy.ts';
+import { closedToUdp } from '../results/closed-udp.ts';
 import { Results } from '../results/results.ts';
 import { Scheduler, type Sample } from '../schedule/scheduler.ts';
+import { workedIn } from '../wire/note.ts';
 import { PeerNews } from './peer-news.ts';
 import { Roster } from './roster.ts';
 import { Sweep } from './sweep.ts';
@@ -48,10 +54,16 @@ export class Prober {
   askForReports = new Set<string>();
   /** When a sample was last lost for want of descriptors or memory. */
   starvedAt = -Infinity;
+  /** The start-up taint that a new pod agent waits out: until then it may be on an earlier plugin's network. */
+  awaitedTaint: string | undefined;
+  /** It is current, and the API's. */
+  hasWholeInventory = false;
   /** Called when a check begins or ceases to fail. */
   onChange: (key: string) => void = () => {};
   /** What the plan was last asked to add, as JSON. */
   private additions = '';
+  private closedToUdp: string[] = [];
+  private hasSeenNodeReady = false;
   private startedAt: number | undefined;
   private readonly options: ProberOptions;
 
@@ -59,28 +71,50 @@ export class Prober {
     const { settings, source } = options;
     this.options = options;
     this.inventory = source.current();
-    this.results = new Results({ node: this.inventory.node, variant: settings.variant, windowMs: settings.window });
+    this.results = new Results(
+      { node: this.inventory.node, variant: settings.variant, windowMs: settings.window },
+      settings.acknowledge,
+    );
     this.scheduler = new Scheduler({
       intervalMs: settings.interval,
       probe: (check, scheduled) => options.probe(scheduled ? check : this.asExtra(check)),
       onSample: (sample) => this.file(sample),
     });
     this.peerNews = new PeerNews(settings.interval);
-    this.sweep = new Sweep((check) => options.probe(check));
+    this.sweep = new Sweep(
+      (check) => options.probe(check),
+      (check, input) => this.isWorthSweeping(check, input),
+    );
   }
 
   /** Cheap when nothing has changed. */
   follow(further: FurtherChecks, hairpinApplies: boolean, now: number): void {
     const { settings, source, log, families, icmpFamilies, resident } = this.options;
-    const { stale } = source.freshness();
+    const { stale, source: origin } = source.freshness();
     const agents = this.roster.update(source.current(), stale, now);
     this.results.circumstances.inventoryStale = stale;
-    const additions = JSON.stringify([further, hairpinApplies]);
+    this.results.coverage.mayBeIsolated = settings.variant === 'pod' && resident && origin === 'environment';
+    this.hasWholeInventory = !stale && origin !== 'file';
+    const mtuOverTcp = this.options.mtuOverTcpOnly ? ('all' as const) : this.closedToUdp;
+    const additions = JSON.stringify([further, hairpinApplies, mtuOverTcp]);
     if (agents === this.agents && additions === this.additions) return;
 
     const inventory = this.roster.withoutDeletedNodes(source.current());
-    const input = { settings, inventory, agents, further, hairpinApplies, families, icmpFamilies, resident };
-    const plan = makePlan(input);
+    const input = {
+      settings,
+      inventory,
+      agents,
+      further,
+      hairpinApplies,
+      mtuOverTcp,
+      families,
+      icmpFamilies,
+      resident,
+    };
+    this.followTaint(inventory);
+    const plan = this.awaitedTaint ? { ...makePlan(input), checks: [] } : makePlan(input);
+    if (this.startedAt === undefined || !isDeepStrictEqual(inventory.policy, this.inventory.policy))
+      this.results.coverage.policyChanged(now);
     if (plan.peers.toSorted().join() !== this.peers.toSorted().join())
       log('info', 'peers_changed', { peers: plan.peers });
     if (agents !== this.agents) {
@@ -106,9 +140,28 @@ export class Prober {
     if (resident) this.sweep.cover(outsideRing, input);
   }
 
+  /** Takes effect at the next `follow`. */
+  reviewUdp(): void {
+    this.closedToUdp = closedToUdp(this.results.series.values(), this.closedToUdp);
+  }
+
   stop(): void {
     this.scheduler.stop();
     this.sweep.stop();
+  }
+
+  /** A plugin may set its taint again when it crashes, and an agent that is already on its network must go on. */
+  private followTaint({ node, nodes }: Inventory): void {
+    const { settings, resident } = this.options;
+    const status = nodes.find(({ name }) => name === node);
+    const mustWait = settings.variant === 'pod' && resident && !this.hasSeenNodeReady;
+    this.awaitedTaint = mustWait ? startupTaintOf(status) : undefined;
+    this.hasSeenNodeReady ||= status !== undefined && !this.awaitedTaint;
+  }
+
+  private isWorthSweeping(check: Check, input: PlanInput): boolean {
+    if (this.awaitedTaint || isDisabled(input.settings.disable, check)) return false;
+    return !this.results.coverage.reasonToExpectFailure(withDenials(check, input));
   }
 
   /** Only an extra probe asks for a report, so the probes behind the ratios stay as they are. */
@@ -151,6 +204,7 @@ export class Prober {
 
     if (outcome.ok && outcome.echo && check.probe.kind === 'echo') {
       this.peerNews.hear(check.probe.expect, outcome.echo, now);
+      this.results.coverage.hear(workedIn(outcome.echo.note));
       if (outcome.echo.leaving && check.instance) this.roster.saidLeaving(check.instance, now);
     }
     if (!outcome.ok && outcome.reason === 'refused' && check.instance) this.roster.refused(check.instance);

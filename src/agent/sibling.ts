@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../util/errors.ts';
 import type { AgentInfo } from '../model/inventory.ts';
+import type { AgentReport } from '../model/report.ts';
 import type { Variant } from '../model/terms.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';
 import { readSnapshot, type Snapshot } from '../wire/snapshot.ts';
@@ -12,6 +13,9 @@ const MAX_BYTES = 1 << 20;
 /** An older snapshot is no evidence. */
 const USABLE_MS = 5000;
 
+/** What it does not check changes rarely, and is asked for again well within this time. */
+const LASTING_MS = 50_000;
+
 /** The other agent on this node. It is asked only while there is trouble, or somebody is looking. */
 export class Sibling {
   readonly variant: Variant;
@@ -20,6 +24,7 @@ export class Sibling {
   /** `at` is when it was asked for. */
   onSnapshot: (snapshot: Snapshot, at: number) => void = () => {};
   private held: { snapshot: Snapshot; at: number } | undefined;
+  private lasting: (Pick<AgentReport, 'notChecked' | 'platform'> & { at: number }) | undefined;
   private failed = false;
   private askedAt = -Infinity;
   private asking: Promise<void> | undefined;
@@ -35,6 +40,11 @@ export class Sibling {
   latest(now: number): Snapshot | undefined {
     if (this.held && now - this.held.at > USABLE_MS) this.held = undefined;
     return this.held?.snapshot;
+  }
+
+  /** The parts of its last report that outlast a snapshot. */
+  lately(now: number): Pick<AgentReport, 'notChecked' | 'platform'> | undefined {
+    return this.lasting && now - this.lasting.at < LASTING_MS ? this.lasting : undefined;
   }
 
   /** As `refresh`, for somebody who is waiting: an agent that stays silent must not hold up every report. */
@@ -67,6 +77,7 @@ export class Sibling {
       .then(
         (snapshot) => {
           [this.held, this.failed] = [{ snapshot, at }, false];
+          this.lasting = { notChecked: snapshot.report.notChecked, platform: snapshot.report.platform, at };
           this.onSnapshot(snapshot, at);
         },
         (error: unknown) => {

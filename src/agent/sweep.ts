@@ -20,8 +20,10 @@ export class Sweep {
   private lap = 0;
   private timer: NodeJS.Timeout | undefined;
   private readonly probe: (check: Check) => Promise<Outcome>;
+  private readonly isWanted: (check: Check, input: PlanInput) => boolean;
 
-  constructor(probe: Sweep['probe']) {
+  constructor(probe: Sweep['probe'], isWanted: Sweep['isWanted']) {
+    this.isWanted = isWanted;
     this.probe = probe;
   }
 
@@ -74,7 +76,8 @@ export class Sweep {
     const checks = input.agents
       .filter(settledIn)
       .sort((a, b) => Number(b.variant === 'pod') - Number(a.variant === 'pod'))
-      .flatMap((agent) => echoChecks(input, agent, 'tcp'));
+      .flatMap((agent) => echoChecks(input, agent, 'tcp'))
+      .filter((check) => this.isWanted(check, input));
     const check = checks[this.lap % checks.length];
     if (!check || !node) return;
     void this.probe(check).then((outcome) => {

@@ -4,6 +4,7 @@ import { Agent } from '../agent/agent.ts';
 import { agentApi, metricsState } from '../agent/api.ts';
 import { startClusterSource } from '../discovery/cluster-source.ts';
 import { startFileSource } from '../discovery/inventory-file.ts';
+import { kubeProxyMode } from '../facts/kube-proxy.ts';
 import { NetworkWatcher } from '../facts/network-watcher.ts';
 import { FactsReader } from '../facts/reader.ts';
 import { familyOf } from '../model/address.ts';
@@ -96,6 +97,7 @@ export function assemble(settings: Settings, log: Log, resident: boolean): Assem
     log,
     ask,
     factsReader,
+    askProxyMode: settings.inventory === undefined ? () => kubeProxyMode(['127.0.0.1', ...self.addresses]) : undefined,
     // Only the host agent sees the node's own network.
     network: settings.variant === 'host' ? new NetworkWatcher() : undefined,
     trace: pinger && ((address) => pinger.trace(address, settings.replyTimeout)),

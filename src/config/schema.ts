@@ -20,6 +20,7 @@ import {
   scalar,
   serviceName,
 } from './fields.ts';
+import { acknowledgedPath, disabledPath } from './path-names.ts';
 
 export interface Setting<T> {
   field: Field<T>;
@@ -124,6 +125,18 @@ export const SETTINGS: { [K in keyof Settings]: Setting<Settings[K]> } = {
     about: 'More Services to probe, as namespace/name:port',
   },
   custom: { field: customChecks, fallback: '', takes: 'YAML', about: 'Your own TCP, HTTP(S), DNS and ICMP checks' },
+  disable: {
+    field: list(disabledPath),
+    fallback: '',
+    takes: 'LIST',
+    about: 'Paths to switch off, as PATH or PATH/FAMILY',
+  },
+  acknowledge: {
+    field: list(acknowledgedPath),
+    fallback: '',
+    takes: 'LIST',
+    about: 'What is closed on purpose, as PATH or PATH/PROTOCOL',
+  },
 
   apiTlsBudget: { field: rate, fallback: '50', takes: 'N', about: 'TLS requests a second to the API, from all agents' },
   apiConnectBudget: {

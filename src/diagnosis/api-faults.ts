@@ -1,8 +1,8 @@
 // What the three causes about API servers share.
 import type { Observation } from '../model/observation.ts';
 import { onNode, WHOLE_CLUSTER, type Explanation, type Subject } from './cause.ts';
-import { command } from './commands.ts';
-import { ownObservations, type Evidence } from './evidence.ts';
+import { command, ssh } from './commands.ts';
+import { ownObservations, platformIn, type Evidence } from './evidence.ts';
 import { isAt, type Fault } from './fault.ts';
 import { RAISE } from './thresholds.ts';
 import { addressOf, measurements } from './words.ts';
@@ -10,11 +10,21 @@ import { addressOf, measurements } from './words.ts';
 export const isAtApiServers = (fault: Fault): boolean =>
   isAt(fault, 'api_server', 'all_api_servers', 'api_service', 'balancer');
 
-export const readyz = (check: Observation): string =>
-  command`curl -k -m 10 ${`https://${addressOf(check)}/readyz?verbose`}`;
+const urlOf = (check: Observation): string => `https://${addressOf(check)}`;
 
-export function serverLogs({ node }: Observation): string[] {
-  return node ? [command`kubectl -n kube-system logs --tail=50 kube-apiserver-${node}`] : [];
+/** With the operator's own credentials, since k3s, RKE2 and Talos answer nobody else. */
+export const readyz = (check: Observation): string =>
+  command`kubectl --server ${urlOf(check)} --tls-server-name kubernetes.default.svc --request-timeout 10s get --raw ${'/readyz?verbose'}`;
+
+/** Needs no credentials: a 401 shows as well as a 200 that the server is reached. */
+export const reachApi = (check: Observation): string => command`curl -k -m 10 ${`${urlOf(check)}/readyz`}`;
+
+export function serverLogs({ node }: Observation, evidence: Evidence): string[] {
+  if (!node) return [];
+  const { distribution } = platformIn(evidence);
+  if (distribution === 'k3s') return [ssh(node, 'journalctl -u k3s -n 50')];
+  const namespace = distribution === 'openshift' ? 'openshift-kube-apiserver' : 'kube-system';
+  return [command`kubectl -n ${namespace} logs --tail=50 kube-apiserver-${node}`];
 }
 
 /** The subject, and the words that begin the summary. A server that is on no node is the cluster's. */

@@ -24,6 +24,8 @@ export interface Explanation extends Subject {
   holdMs?: number;
   /** A warning turns critical after this long. */
   escalateAfterMs?: number;
+  /** It becomes no finding. Once it would have, its checks are set aside as not checked. */
+  closes?: true;
 }
 
 /** Turns a fault into a name, a sentence, evidence and commands. Each is one file in causes/, named after it. */

@@ -1,7 +1,7 @@
 // Commands for an operator to paste.
 import type { Observation } from '../model/observation.ts';
 import { shellWord } from '../util/text.ts';
-import type { Evidence } from './evidence.ts';
+import { platformIn, type Evidence } from './evidence.ts';
 
 /** Whatever is interpolated becomes one quoted word. */
 export function command(parts: TemplateStringsArray, ...values: (string | number)[]): string {
@@ -12,6 +12,16 @@ export function command(parts: TemplateStringsArray, ...values: (string | number
 export function ssh(node: string, line: string, why?: string): string {
   const quoted = /^[\w@%+=:,./ -]+$/.test(line) ? line : `'${line.replaceAll("'", `'\\''`)}'`;
   return `ssh ${shellWord(node)} ${quoted}${why ? `  # ${why}` : ''}`;
+}
+
+/** Talos has no ssh and no shell, so there a command runs in a pod on the node's network. */
+export function forPlatform(line: string, evidence: Evidence): string {
+  if (platformIn(evidence).distribution !== 'talos') return line;
+  const [, node, rest = ''] = /^ssh (\S+) (.*)$/.exec(line) ?? [];
+  if (!node) return line;
+  // A line that `ssh` left unquoted has no quote and no "#" in it.
+  const script = rest.startsWith("'") ? rest : rest.replace(/^[^#]*[^# ]/, "'$&'");
+  return `kubectl -n kube-system debug node/${node} -it --profile=sysadmin --image=nicolaka/netshoot -- sh -c ${script}`;
 }
 
 export const podsOn = (node: string): string =>

@@ -1,12 +1,15 @@
 // Puts a cause's words together with the evidence that every finding gets.
+import { startupTaintOf } from '../model/platform.ts';
 import type { Finding } from '../model/report.ts';
 import { distinct } from '../util/groups.ts';
 import { listOf, plain } from '../util/text.ts';
 import { patienceFor, type Assessment } from './assess.ts';
 import { nodesNamed } from './cause.ts';
+import { forPlatform } from './commands.ts';
 import type { Evidence } from './evidence.ts';
 import type { Explained } from './explain.ts';
-import { isAt, isInNetwork, type Fault } from './fault.ts';
+import { hitsOnlyPods, isAt, isInNetwork, type Fault } from './fault.ts';
+import { isEcho } from './observations.ts';
 import { FURTHER, RAISE } from './thresholds.ts';
 import { whatChanged } from './what-changed.ts';
 import { measurements, placeName } from './words.ts';
@@ -25,6 +28,7 @@ export interface Conclusion extends Omit<Finding, 'since'> {
   /** It may be raised once it has been suspected for this long. Infinite while the fault is too brief. */
   holdMs: number;
   escalateAfterMs?: number;
+  closes?: true;
 }
 
 export function conclude(
@@ -58,13 +62,17 @@ export function describe(explained: Explained, evidence: Evidence, firstFailureA
     severity = 'critical',
     holdMs = 0,
     escalateAfterMs,
+    closes,
   } = explained;
   const { inventory } = evidence;
   const named = nodesNamed(explained);
   const leaving = leavingNodes(named, fault, evidence);
+  const starting = startingNodes(named, fault, evidence);
+  const isExpected = leaving.length + starting.length > 0;
   const lines = [
     ...(explained.evidence ?? []),
     ...leaving.map((name) => `${name} is cordoned or marked for removal`),
+    ...starting.map((name) => `${name} still has the network plugin's start-up taint, which keeps other pods off it`),
     ...named.flatMap((name) => changeLines(name, named, evidence, firstFailureAt)),
   ];
   const awaitsStatus = named.some(
@@ -79,12 +87,13 @@ export function describe(explained: Explained, evidence: Evidence, firstFailureA
     subject,
     subjectKind,
     node,
-    // Nobody need wake up for a node that is on its way out.
-    severity: leaving.length > 0 ? 'warning' : severity,
-    escalateAfterMs: leaving.length > 0 ? undefined : escalateAfterMs,
+    // Nobody need wake up for a node that is on its way out, or not yet in use.
+    severity: isExpected ? 'warning' : severity,
+    closes,
+    escalateAfterMs: isExpected ? undefined : escalateAfterMs,
     summary: plain(summary, MOST_CHARACTERS),
     evidence: clipped(lines),
-    next: clipped(next),
+    next: clipped(next.map((line) => forPlatform(line, evidence))),
     symptoms: [],
     firstFailureAt,
     holdMs: Math.max(holdMs, awaitsStatus ? RAISE.nodeStatusHoldMs : RAISE.holdMs),
@@ -97,6 +106,13 @@ function leavingNodes(named: string[], fault: Fault | undefined, { inventory }: 
   if (named.some(isLeaving) || !fault || !(isInNetwork(fault) || isAt(fault, 'path'))) return named.filter(isLeaving);
   const failing = distinct(fault.failing.flatMap(({ node }) => node ?? []));
   return failing.every(isLeaving) ? failing : [];
+}
+
+/** A pod agent that came before the plugin may be on an earlier plugin's network. */
+function startingNodes(named: string[], fault: Fault | undefined, { inventory }: Evidence): string[] {
+  if (!fault || !hitsOnlyPods(fault) || !fault.failing.filter(isEcho).every(({ neverPassed }) => neverPassed))
+    return [];
+  return named.filter((node) => startupTaintOf(inventory.nodes.find(({ name }) => name === node)));
 }
 
 function changeLines(node: string, named: string[], { states }: Evidence, firstFailureAt: number): string[] {

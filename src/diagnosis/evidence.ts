@@ -2,7 +2,9 @@ import type { Budget } from '../model/check.ts';
 import type { Facts, RouteFacts } from '../model/facts.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { NetworkState } from '../model/network-state.ts';
+import type { NotChecked } from '../model/not-checked.ts';
 import type { Claim, Observation } from '../model/observation.ts';
+import { platformOf, type Platform } from '../model/platform.ts';
 import type { CustomCheck, Settings } from '../model/settings.ts';
 import type { Variant } from '../model/terms.ts';
 import type { Trace } from '../model/trace.ts';
@@ -32,6 +34,8 @@ export interface Evidence {
   hadPodNetwork: boolean;
   /** From this node's host agent. */
   facts?: Facts;
+  /** What this node's agents do not check, as far as that deserves a warning. */
+  warnedOf?: NotChecked[];
   /** Of the nodes that an earlier decision asked for. `at` is on the monotonic clock. */
   states: { node: string; at: number; state: NetworkState }[];
   traces: Trace[];
@@ -45,6 +49,8 @@ export const isScarce = ({ scarceBudgets }: Evidence, { budget }: Observation): 
 
 export const routeTo = ({ facts }: Evidence, address: string): RouteFacts | undefined =>
   facts?.routes.find((route) => route.address === address);
+
+export const platformIn = ({ inventory, facts }: Evidence): Platform => platformOf(inventory, facts);
 
 export function zonesOf({ inventory, others }: Evidence): Map<string, string> {
   return new Map([[inventory.node, inventory.zone], ...others.map(({ name, zone }) => [name, zone] as const)]);

@@ -25,7 +25,7 @@ import { localise } from './localise/localise.ts';
 import { chooseProbes } from './next-probes.ts';
 import { isEcho, streakOf } from './observations.ts';
 import { FURTHER, RAISE } from './thresholds.ts';
-import { findingsOf, raisedIn, track, type Tracked } from './tracker.ts';
+import { closedIn, findingsOf, isAboutFailures, raisedIn, track, type Tracked } from './tracker.ts';
 
 /** What one decision hands on to the next. */
 export interface Memory {
@@ -50,6 +50,8 @@ export interface Decision {
   askForReports: Set<string>;
   /** To the plan. */
   furtherChecks: FurtherChecks;
+  /** To the results: the keys of the checks that a firewall has always stopped. */
+  closed: string[];
   /** The addresses to find the last hop to. */
   trace: string[];
   /** The nodes whose routes, devices and settings are wanted, for "what changed". */
@@ -88,12 +90,11 @@ export function think(evidence: Evidence, memory: Memory, now: number, causes: C
 
   const witnesses = chooseWitnesses(named, evidence);
   const asked = witnessChecks(witnesses, evidence);
-  const sampled =
-    tracked.length === 0
-      ? []
-      : distinct([...witnesses, ...nodesToSample(open, evidence), ...memory.sampled])
-          .filter((node) => !evidence.peers.includes(node))
-          .slice(0, FURTHER.mostNodes);
+  const sampled = !tracked.some(isAboutFailures)
+    ? []
+    : distinct([...witnesses, ...nodesToSample(open, evidence), ...memory.sampled])
+        .filter((node) => !evidence.peers.includes(node))
+        .slice(0, FURTHER.mostNodes);
   const flows = searchFlows(
     memory.flows,
     closed.filter(({ explained }) => explained).map(({ fault }) => fault),
@@ -115,6 +116,7 @@ export function think(evidence: Evidence, memory: Memory, now: number, causes: C
       moreReplicas: needsMoreReplicas(named),
       flow: flows.current,
     },
+    closed: closedIn(tracked),
     trace: addressesToTrace(named, evidence),
     readStates: nodesToRead(tracked, witnesses, evidence),
     askApi: apiQuestions(tracked, named, open, evidence),
@@ -171,7 +173,9 @@ function addressesToTrace(assessments: Assessment[], { variant }: Evidence): str
 
 /** The nodes that findings name, and a few healthy ones to compare them with. */
 function nodesToRead(tracked: Tracked[], witnesses: string[], { inventory, peers }: Evidence): string[] {
-  const lasting = tracked.filter(({ conclusion, raised }) => raised || conclusion.holdMs < Infinity);
+  const lasting = tracked
+    .filter(isAboutFailures)
+    .filter(({ conclusion, raised }) => raised || conclusion.holdMs < Infinity);
   // Of the many agents that may name a node, only its ring asks it.
   const named = distinct(lasting.flatMap(({ conclusion }) => nodesNamed(conclusion)));
   const near = named.filter((node) => node === inventory.node || peers.includes(node)).slice(0, FURTHER.mostWitnesses);

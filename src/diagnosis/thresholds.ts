@@ -107,6 +107,10 @@ export const RAISE = {
   apiRestartMs: 300_000,
   /** A sandbox is made within seconds, before the image is pulled. */
   sandboxWaitMs: 60_000,
+  /** A plugin that takes its configuration away while it restarts has put it back by then. */
+  pluginRestartMs: 30_000,
+  /** Time to hear from peers that a check works for them, and from the host agent what the platform is. */
+  notCheckedHoldMs: 4000,
 };
 
 export const CLEAR = {

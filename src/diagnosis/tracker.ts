@@ -65,13 +65,21 @@ function withSeverity(
   return { since, severity, disputedSince };
 }
 
+/** False for a warning that rests on no probe. That may last for good, and must cost nothing. */
+export const isAboutFailures = ({ conclusion: { symptoms, severity } }: Tracked): boolean =>
+  symptoms.length > 0 || severity === 'critical';
+
+/** The keys of the checks that a firewall has always stopped. */
+export const closedIn = (tracked: Tracked[]): string[] =>
+  tracked.flatMap(({ conclusion, raised }) => (raised && conclusion.closes ? conclusion.symptoms : []));
+
 export const raisedIn = (tracked: Tracked[]): Set<string> =>
   new Set(tracked.filter(({ raised }) => raised).map(({ conclusion }) => identityOf(conclusion)));
 
 export function findingsOf(tracked: Tracked[]): Finding[] {
   return inOrder(
-    tracked.flatMap(({ conclusion: { cause, subject, subjectKind, node, summary, evidence, next }, raised }) =>
-      raised
+    tracked.flatMap(({ conclusion: { cause, subject, subjectKind, node, summary, evidence, next, closes }, raised }) =>
+      raised && !closes
         ? [
             {
               cause,

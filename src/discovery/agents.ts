@@ -5,6 +5,7 @@ import type { Context } from './context.ts';
 import { GroupedAgents } from './large-cluster/grouped-agents.ts';
 import { Mirror } from './mirror.ts';
 import { agentPodsOn, agentsInPods, isAgent, type Pod, podRights, readPod } from './objects/pod.ts';
+import { SandboxEvents } from './sandbox-events.ts';
 
 /** A cluster counts as small again only well under the limit, so that one node coming and going changes nothing. */
 const SHRUNK = 0.9;
@@ -18,6 +19,7 @@ export class Agents {
   /** Outlives a change of view, until the new one has an answer. */
   #known: ReturnType<AgentView['read']>;
   #ownPods: Mirror<Pod> | undefined;
+  #events: SandboxEvents | undefined;
 
   constructor(context: Context) {
     this.#context = context;
@@ -45,14 +47,14 @@ export class Agents {
 
   read(): { sightings: AgentInfo[] } & Pick<Inventory, 'groups' | 'podAgentWaiting'> {
     const { settings } = this.#context;
-    const pods = (this.#ownPods?.items ?? []).filter((pod) => isAgent(pod, settings));
-    const podAgents =
-      settings.variant === 'host' ? pods.filter((pod) => pod.variant === 'pod' && !pod.terminating) : [];
-    const waiting = podAgents.every((pod) => pod.waitingSince) ? podAgents[0] : undefined;
+    const pods = this.#agentPods();
+    const waiting = this.#events?.isPulling ? undefined : this.#waitingPod();
     return {
       sightings: [...(this.#known?.sightings ?? []), ...agentsInPods(pods, settings)],
       groups: this.#known?.groups,
-      podAgentWaiting: waiting?.waitingSince ? { pod: waiting.name, since: waiting.waitingSince } : undefined,
+      podAgentWaiting: waiting?.waitingSince
+        ? { pod: waiting.name, since: waiting.waitingSince, sandboxError: this.#events?.sandboxError }
+        : undefined,
     };
   }
 
@@ -61,6 +63,7 @@ export class Agents {
     this.#known = this.#view?.read() ?? this.#known;
     this.#chooseView();
     this.#followOwnPods();
+    this.#followEvents();
   }
 
   refresh(): void {
@@ -77,6 +80,24 @@ export class Agents {
     this.#size.task.stop();
     this.#view?.stop();
     this.#ownPods?.stop();
+    this.#events?.task.stop();
+  }
+
+  #agentPods(): Pod[] {
+    return (this.#ownPods?.items ?? []).filter((pod) => isAgent(pod, this.#context.settings));
+  }
+
+  #waitingPod(): Pod | undefined {
+    if (this.#context.settings.variant !== 'host') return undefined;
+    const podAgents = this.#agentPods().filter((pod) => pod.variant === 'pod' && !pod.terminating);
+    return podAgents.every((pod) => pod.waitingSince) ? podAgents[0] : undefined;
+  }
+
+  #followEvents(): void {
+    const pod = this.#waitingPod()?.name;
+    if (pod === this.#events?.pod) return;
+    this.#events?.task.stop();
+    this.#events = pod === undefined ? undefined : new SandboxEvents(this.#context, pod);
   }
 
   #chooseView(): void {

@@ -17,7 +17,7 @@ import { HostAgent } from './host-agent.ts';
 import type { Shared } from './inventory-schema.ts';
 import { ipsOf } from './objects/fields.ts';
 import { Problems } from './problems.ts';
-import { readResolvConf } from './resolv-conf.ts';
+import { readResolvConf, type ResolvConf } from './resolv-conf.ts';
 
 /** Longer than a watch takes to reconnect. */
 const STALE_MS = 10_000;
@@ -33,8 +33,11 @@ export interface ClusterSourceOptions {
 }
 
 /** Returns what completes an inventory with what this agent's own environment gives. */
-function environment(node: string, { settings, apiServer }: ClusterSourceOptions): (known: Shared) => Inventory {
-  const { nameservers, clusterDomain } = readResolvConf(settings.resolvConf);
+function environment(
+  node: string,
+  { settings, apiServer }: ClusterSourceOptions,
+  { nameservers, clusterDomain }: ResolvConf,
+): (known: Shared) => Inventory {
   const nodeIps = ipsOf(settings.nodeIps.length > 0 || settings.variant === 'pod' ? settings.nodeIps : settings.podIps);
   return (known) => ({
     ...known,
@@ -50,7 +53,8 @@ function environment(node: string, { settings, apiServer }: ClusterSourceOptions
 export function startClusterSource(options: ClusterSourceOptions): InventorySource {
   const { settings, apiServer, log, fromHostAgent } = options;
   const node = settings.nodeName ?? hostname();
-  const complete = environment(node, options);
+  const resolvConf = readResolvConf(settings.resolvConf);
+  const complete = environment(node, options, resolvConf);
   const credentials = fileCredentials({
     caFile: join(settings.serviceAccountDir, 'ca.crt'),
     tokenFile: join(settings.serviceAccountDir, 'token'),
@@ -63,7 +67,10 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
 
   const stretch = (): number => stretchFor(built?.borrowed?.nodeCount ?? cluster.nodeCount);
   const client = new ApiClient(new Servers(apiServer, otherServers), credentials);
-  const cluster = new Cluster({ settings, node, client, problems, log, stretch, changed });
+  const cluster = new Cluster(
+    { settings, node, client, problems, log, stretch, changed },
+    resolvConf.nameservers.map(({ address }) => address),
+  );
   const doubts = onDoubt(stretch, () => cluster.resync());
   const hostAgent =
     fromHostAgent &&

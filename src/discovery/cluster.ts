@@ -2,13 +2,14 @@ import { onCron } from '../util/cron.ts';
 import type { ApiQuestions } from '../model/inventory.ts';
 import { Agents } from './agents.ts';
 import { Backends } from './backends.ts';
+import { ClusterDns } from './cluster-dns.ts';
 import type { Context } from './context.ts';
 import { ControlPlane } from './control-plane.ts';
-import { dnsReplicas, watchDnsSlices } from './dns-replicas.ts';
 import type { Shared } from './inventory-schema.ts';
 import type { Mirror } from './mirror.ts';
 import { NodeStatuses } from './node-statuses.ts';
-import type { Slice } from './objects/slice.ts';
+import type { NetworkPolicy } from './objects/network-policy.ts';
+import { agentPolicy, watchPolicies } from './policies.ts';
 import { Service } from './services.ts';
 
 const REFRESH_MINUTES = 5;
@@ -20,7 +21,8 @@ export class Cluster {
   readonly #context: Context;
   readonly #agents: Agents;
   readonly #controlPlane: ControlPlane;
-  readonly #dns: Mirror<Slice>;
+  readonly #dns: ClusterDns;
+  readonly #policies: Mirror<NetworkPolicy>;
   readonly #nodes: NodeStatuses;
   readonly #apiService: Service;
   readonly #ownService: Service | undefined;
@@ -30,12 +32,13 @@ export class Cluster {
   /** Starts anywhere, so that agents skip different refreshes. */
   #refreshes = randomBelow(1000);
 
-  constructor(context: Context) {
+  constructor(context: Context, nameservers: string[]) {
     const { namespace, name, echoPort, ownService, services } = context.settings;
     this.#context = context;
     this.#agents = new Agents(context);
     this.#controlPlane = new ControlPlane(context);
-    this.#dns = watchDnsSlices(context);
+    this.#dns = new ClusterDns(context, nameservers);
+    this.#policies = watchPolicies(context);
     this.#nodes = new NodeStatuses(context);
     this.#apiService = new Service(context, { namespace: 'default', name: 'kubernetes', port: 443 });
     this.#ownService = ownService ? new Service(context, { namespace, name, port: echoPort }) : undefined;
@@ -52,17 +55,21 @@ export class Cluster {
     const parts = [
       this.#controlPlane.slices,
       this.#controlPlane.task,
-      this.#dns,
+      this.#policies,
       this.#nodes.mirror,
       ...this.#services().map(({ task }) => task),
       ...this.#userServices.map(({ backends }) => backends.task),
     ];
-    await Promise.all([this.#agents.firstAttempt(), ...parts.map((part) => part.firstAttempt)]);
+    await Promise.all([
+      this.#agents.firstAttempt(),
+      this.#dns.firstAttempt(),
+      ...parts.map((part) => part.firstAttempt),
+    ]);
   }
 
   /** How many of the three kinds of slice have ever been read. */
   get loaded(): 'none' | 'some' | 'all' {
-    const loaded = [this.#agents.loaded, this.#controlPlane.slices.items, this.#dns.items];
+    const loaded = [this.#agents.loaded, this.#controlPlane.slices.items, this.#dns.loaded];
     return loaded.every(Boolean) ? 'all' : loaded.some(Boolean) ? 'some' : 'none';
   }
 
@@ -87,11 +94,12 @@ export class Cluster {
       nodeCount: this.nodeCount,
       api: { vip: this.#apiService.vip(), endpoints: this.#controlPlane.endpoints() },
       controlPlane: this.#controlPlane.nodes,
-      dns: { replicas: dnsReplicas(this.#dns.items ?? []) },
+      dns: this.#dns.read(),
       ownService: ownService?.clusterIps.length ? ownService : undefined,
       services: this.#userServices.flatMap(({ service, backends }) => service.info(backends) ?? []),
       nodes: this.#nodes.statuses(),
       podAgentWaiting,
+      policy: agentPolicy(this.#policies.items ?? []),
       untoleratingDaemonSets: this.#nodes.untoleratingDaemonSets(),
     };
   }
@@ -110,7 +118,8 @@ export class Cluster {
 
   resync(): void {
     this.#context.client.closeIdle();
-    for (const part of [this.#agents, this.#controlPlane.slices, this.#dns, this.#nodes.mirror]) part.resync();
+    for (const part of [this.#agents, this.#controlPlane.slices, this.#dns, this.#policies, this.#nodes.mirror])
+      part.resync();
     for (const { task } of this.#services()) task.soon();
   }
 
@@ -120,6 +129,7 @@ export class Cluster {
       this.#agents,
       this.#controlPlane,
       this.#dns,
+      this.#policies,
       this.#nodes,
       ...this.#services().map(({ task }) => task),
       ...this.#userServices.map(({ backends }) => backends.task),
@@ -141,7 +151,7 @@ export class Cluster {
     const stretch = Math.round(this.#context.stretch());
     if (count % Math.min(stretch, 2) === 0) this.#agents.refresh();
     if (count % stretch === 0) for (const { task } of this.#services()) task.soon();
-    // For each of these lists the API server goes through all Nodes.
-    if (count % (2 * stretch) === 0) this.#controlPlane.task.soon();
+    // For these the API server may go through all Nodes, or all Services.
+    if (count % (2 * stretch) === 0) for (const task of [this.#controlPlane.task, this.#dns.task]) task?.soon();
   }
 }

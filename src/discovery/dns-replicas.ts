@@ -4,12 +4,11 @@ import { Mirror } from './mirror.ts';
 import { readSlice, type Slice, sliceRights, slicesIn } from './objects/slice.ts';
 
 /** A slice carries its Service's labels. */
-export function watchDnsSlices(context: Context): Mirror<Slice> {
-  const { dnsNamespace, dnsSelector } = context.settings;
+export function watchDnsSlices(context: Context, namespace: string, labelSelector: string): Mirror<Slice> {
   return new Mirror(context, {
     what: "the DNS replicas' EndpointSlices",
-    needs: sliceRights(dnsNamespace),
-    query: slicesIn(dnsNamespace, { labelSelector: dnsSelector }),
+    needs: sliceRights(namespace),
+    query: slicesIn(namespace, { labelSelector }),
     read: readSlice,
   });
 }

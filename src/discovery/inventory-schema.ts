@@ -3,6 +3,8 @@ import * as v from 'valibot';
 import type { Freshness, Inventory } from '../model/inventory.ts';
 import { VARIANTS } from '../model/terms.ts';
 import { plain } from '../util/text.ts';
+import { dnsServiceSchema, platformSchema, policySchema } from '../wire/platform.ts';
+import { maybe } from '../wire/schema-parts.ts';
 import { port } from './objects/fields.ts';
 
 const MOST_AGENTS = 20_000;
@@ -34,7 +36,7 @@ const service = v.object({
 });
 
 /** What a host agent says that it knows. Its nameservers are left out: they are of no use on the pod network. */
-export type Shared = Omit<Inventory, 'dns'> & { dns: Pick<Inventory['dns'], 'replicas'> };
+export type Shared = Omit<Inventory, 'dns'> & { dns: Pick<Inventory['dns'], 'replicas' | 'service'> };
 
 export const SharedSchema: v.GenericSchema<
   unknown,
@@ -83,6 +85,7 @@ export const SharedSchema: v.GenericSchema<
         MOST_AGENTS,
         v.object({ ...endpoint, pod: name, node: v.optional(name), ready: v.boolean(), terminating: v.boolean() }),
       ),
+      service: maybe(dnsServiceSchema),
     }),
     ownService: v.optional(service),
     services: upTo(1000, service),
@@ -94,12 +97,15 @@ export const SharedSchema: v.GenericSchema<
         createdAt: v.optional(words),
         ready: v.optional(v.boolean()),
         networkProblem: v.optional(words),
+        kubeletHasNetwork: v.optional(v.boolean()),
         leaving: v.boolean(),
         taints: upTo(200, words),
         kubeletPort: v.optional(port),
+        platform: maybe(platformSchema),
       }),
     ),
-    podAgentWaiting: v.optional(v.object({ pod: name, since: words })),
+    podAgentWaiting: v.optional(v.object({ pod: name, since: words, sandboxError: v.optional(words) })),
+    policy: maybe(policySchema),
     untoleratingDaemonSets: v.optional(upTo(1000, name)),
   }),
 });

@@ -6,6 +6,7 @@ import type { Family } from '../model/terms.ts';
 import { addressBytes } from '../probes/ip.ts';
 import { eachLine, fields, readNumber } from './files.ts';
 import { type Counters, readCounters, readMtu, readTunnelKind, readTunnelPorts } from './interfaces.ts';
+import { PlatformReader } from './platform-reader.ts';
 import { RouteTable } from './route-table.ts';
 
 /** How old the routes and the list of tunnels may be when they are given as evidence. */
@@ -16,9 +17,17 @@ const SMALL_TABLE = { routes: 500, evidenceAgeMs: 2000 };
 const RECENT_MS = 12_000;
 const ATF_COMPLETE = 0x2;
 
+/** What the agent knows that helps to recognise the platform. The addresses are among those that it asks about. */
+export interface PlatformHints {
+  localPod: string | undefined;
+  remotePods: string[];
+  proxyMode: string | undefined;
+}
+
 /** Reads /proc and /sys under `root`, with no privilege. It never throws: what cannot be read is left out. */
 export class FactsReader {
   private readonly root: string;
+  private readonly platform: PlatformReader;
   private readonly tables: Partial<Record<Family, { at: number; table: RouteTable | undefined }>> = {};
   private tunnels: { at: number; kinds: Map<string, string>; ports: number[] } | undefined;
   /** Oldest first, at most one a second. */
@@ -26,9 +35,10 @@ export class FactsReader {
 
   constructor(root = '/') {
     this.root = root;
+    this.platform = new PlatformReader(root);
   }
 
-  read(addresses: string[]): Facts {
+  read(addresses: string[], hints?: PlatformHints): Facts {
     const routes = distinct(addresses).flatMap((address) => this.route(address, this.evidenceAge(address)) ?? []);
     this.markFailedNeighbours(routes);
     const counters = readCounters(this.root);
@@ -36,6 +46,16 @@ export class FactsReader {
     const names = new Set([...routes.flatMap((route) => route.interface ?? []), ...kinds.keys()]);
     const count = this.sysctl('netfilter/nf_conntrack_count');
     const max = this.sysctl('netfilter/nf_conntrack_max');
+    const platform =
+      hints &&
+      this.platform.read({
+        devices: [...counters.keys()],
+        // The list of tunnels is older than that of the devices.
+        tunnels: new Map([...kinds].filter(([name]) => counters.has(name) || counters.size === 0)),
+        toLocalPod: routes.find(({ address }) => address === hints.localPod),
+        toRemotePods: routes.filter(({ address }) => hints.remotePods.includes(address)),
+        proxyMode: hints.proxyMode,
+      });
     return {
       forwarding: this.switches('ipv4/ip_forward', 'ipv6/conf/all/forwarding'),
       bridgeNetfilter: this.switches('bridge/bridge-nf-call-iptables', 'bridge/bridge-nf-call-ip6tables'),
@@ -43,6 +63,7 @@ export class FactsReader {
       interfaces: this.describe(names, kinds, counters),
       routes,
       tunnelPorts: ports,
+      ...(platform && { platform }),
     };
   }
 

@@ -52,7 +52,9 @@ export class RouteTable {
       if (!this.covers(row, address)) continue;
       const rank =
         (rows.readUInt8(row + LOCAL) * 256 + rows.readUInt8(row + LENGTH)) * 2 ** 32 - rows.readUInt32BE(row + METRIC);
-      if (rank > bestRank) [best, bestRank] = [row, rank];
+      // IPv6 routes of all tables come mixed. Of two equal defaults, one with no gateway is a proxy's or a tunnel's.
+      if (rank > bestRank || (rank === bestRank && !this.hasGateway(best) && this.hasGateway(row)))
+        [best, bestRank] = [row, rank];
     }
     if (best < 0) return {};
     const length = rows.readUInt8(best + LENGTH);
@@ -62,8 +64,12 @@ export class RouteTable {
     return {
       prefix: length === 0 ? 'default' : `${addressText(destination)}/${length}`,
       ...(device !== undefined && { interface: device }),
-      ...(gateway.some((byte) => byte !== 0) && { gateway: addressText(gateway) }),
+      ...(this.hasGateway(best) && { gateway: addressText(gateway) }),
     };
+  }
+
+  private hasGateway(row: number): boolean {
+    return this.rows.subarray(row + DESTINATION + this.width, row + this.rowBytes).some((byte) => byte !== 0);
   }
 
   private covers(row: number, address: Buffer): boolean {

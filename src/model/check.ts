@@ -67,6 +67,8 @@ export interface Check extends ProbeTarget {
   use: 'ratio' | 'evidence' | 'optional';
   /** Failures are excused until the first success, or this time on the monotonic clock. */
   graceUntil?: number;
+  /** The NetworkPolicies that select the pod agent and do not allow this. They may not be enforced. */
+  deniedBy?: string[];
 }
 
 /** What a responder says of itself, besides who it is. */
@@ -85,6 +87,8 @@ export interface Success {
   durationMs: number;
   /** `durationMs` is no latency: the agent stalled meanwhile, or a `mustFail` check failed as it should. */
   untimed?: true;
+  /** A `mustFail` check was refused, as it would be by an open way to a port where nothing listens. */
+  refused?: true;
   echo?: EchoNews;
   /** Epoch milliseconds, from `readyz`. */
   certificateExpiry?: number;

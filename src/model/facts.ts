@@ -1,3 +1,4 @@
+import type { Platform } from './platform.ts';
 import type { Family } from './terms.ts';
 
 /** What /proc and /sys say in this network namespace. Plain JSON; a fact that cannot be read is absent. */
@@ -11,6 +12,8 @@ export interface Facts {
   routes: RouteFacts[];
   /** UDP ports that the kernel's tunnels listen on. */
   tunnelPorts: number[];
+  /** As far as the node's devices, routes and kube-proxy show it. */
+  platform?: Platform;
 }
 
 export interface InterfaceFacts {

@@ -1,5 +1,7 @@
 import type { SecureContext } from 'node:tls';
 import type { Endpoint } from './address.ts';
+import type { Platform } from './platform.ts';
+import type { AgentPolicy } from './policy.ts';
 import type { ServiceName } from './settings.ts';
 import type { Variant } from './terms.ts';
 
@@ -20,14 +22,16 @@ export interface Inventory {
   nodeCount: number;
   api: { vip?: Endpoint; endpoints: ApiEndpoint[] };
   controlPlane: { name: string; addresses: string[] }[];
-  dns: { nameservers: Endpoint[]; clusterDomain: string; replicas: DnsReplica[] };
+  dns: { nameservers: Endpoint[]; clusterDomain: string; replicas: DnsReplica[]; service?: DnsService };
   ownService?: ServiceInfo;
   /** The Services that the user named. One that does not exist has no `clusterIps`. */
   services: ServiceInfo[];
   /** This node, and the suspects of the last `ApiQuestions`. */
   nodes: NodeStatus[];
-  /** Set while this node's pod agent is scheduled but has no sandbox, and so no address. */
-  podAgentWaiting?: { pod: string; since: string };
+  /** Set while this node's pod agent is scheduled but has no address, and its image is not being pulled. */
+  podAgentWaiting?: { pod: string; since: string; sandboxError?: string };
+  /** Absent while no NetworkPolicy selects the pod agents. */
+  policy?: AgentPolicy;
   /** Only while `ApiQuestions.podNetwork`: host-network DaemonSets that do not tolerate this node's taints. */
   untoleratingDaemonSets?: string[];
 }
@@ -57,6 +61,13 @@ export interface DnsReplica extends Endpoint {
   terminating: boolean;
 }
 
+export interface DnsService {
+  namespace: string;
+  name: string;
+  /** Of its pods, as kubectl takes it. */
+  selector?: string;
+}
+
 export const isServing = ({ ready, terminating }: DnsReplica): boolean => ready && !terminating;
 
 export interface ServiceInfo extends ServiceName {
@@ -83,11 +94,15 @@ export interface NodeStatus {
   ready?: boolean;
   /** The kubelet's words, when a condition says that the pod network is not there. */
   networkProblem?: string;
+  /** The problem is only the `NetworkUnavailable` condition, which plugins also set while they restart. */
+  kubeletHasNetwork?: boolean;
   /** Cordoned, being deleted, or tainted for removal by an autoscaler. */
   leaving: boolean;
   /** As `key=value:Effect`. */
   taints: string[];
   kubeletPort?: number;
+  /** As far as its labels, annotations and conditions show it. */
+  platform?: Platform;
 }
 
 export interface Freshness {

@@ -33,6 +33,8 @@ export interface Observation {
   budget?: Budget;
   /** No probe of it has ever passed, as far as its agent knows. */
   neverPassed?: boolean;
+  /** Nor has any check of its kind, for any agent; or the user has said that such a firewall is meant. */
+  mayBeClosed?: boolean;
   /** Oldest first. Empty if the check has not run yet. */
   attempts: readonly Attempt[];
   /** A typical recent failure. */

@@ -1,4 +1,6 @@
 import type { Freshness } from './inventory.ts';
+import type { NotChecked } from './not-checked.ts';
+import type { Platform } from './platform.ts';
 import type { Discard, Family, Path, Protocol, Reason, Severity, Status, SubjectKind, Variant } from './terms.ts';
 
 // The JSON of the HTTP routes. Causes, paths and reasons are plain strings where they may come from a newer agent.
@@ -50,6 +52,9 @@ export interface AgentReport {
   /** The agent's own trouble, and what to do: ICMP unavailable, descriptors used up. */
   notices: string[];
   checks: CheckReport[];
+  /** Released agents send neither of these. */
+  notChecked?: NotChecked[];
+  platform?: Platform;
 }
 
 export interface Report {
@@ -61,6 +66,8 @@ export interface Report {
   /** False while failures are being looked into that have no finding yet. */
   settled: boolean;
   findings: Finding[];
+  notChecked?: NotChecked[];
+  platform?: Platform;
   /** Host first. */
   agents: AgentReport[];
   /** A variant whose results could not be had. */
@@ -84,6 +91,7 @@ export interface NodeSummary {
   status: Status;
   settled: boolean;
   findings: Finding[];
+  notChecked?: NotChecked[];
   links: Link[];
 }
 
@@ -96,6 +104,10 @@ export interface ClusterReport {
   /** False while any node is not settled. */
   settled: boolean;
   findings: Finding[];
+  /** What any of the nodes does not check. */
+  notChecked?: NotChecked[];
+  /** Of the node that asked. */
+  platform?: Platform;
   asked: number;
   total: number;
   /** False when the cap made this a sample. */
@@ -135,6 +147,7 @@ export interface MetricsState {
   targets: { path: Path; family: Family; target: string; protocol: Protocol; ratio: number }[];
   errors: { path: Path; reason: Reason; count: number }[];
   findings: Pick<Finding, 'cause' | 'subject' | 'severity'>[];
+  notChecked: NotChecked[];
   discarded: Record<Discard, number>;
   inventory: Freshness;
   clusterNodes: number;

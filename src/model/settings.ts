@@ -1,4 +1,5 @@
 import type { Endpoint } from './address.ts';
+import type { AcknowledgedPath, DisabledPath } from './not-checked.ts';
 import type { Family, Severity, Variant } from './terms.ts';
 
 /** Durations are milliseconds. The names are the keys of the settings file. */
@@ -47,6 +48,8 @@ export interface Settings {
   ownService: boolean;
   services: ServiceName[];
   custom: CustomCheck[];
+  disable: DisabledPath[];
+  acknowledge: AcknowledgedPath[];
 
   /** Per second, for the whole cluster. */
   apiTlsBudget: number;

@@ -33,6 +33,8 @@ export interface PlanInput {
   further: FurtherChecks;
   /** What `hairpin: auto` has found. */
   hairpinApplies: boolean;
+  /** The addresses whose MTU is tested over TCP, since UDP does not reach them. */
+  mtuOverTcp?: string[] | 'all';
   families: Family[];
   icmpFamilies: Family[];
   /** False for a single look, which is nobody's peer and stands behind no Service. */

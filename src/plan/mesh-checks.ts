@@ -97,10 +97,12 @@ function reachChecks(input: PlanInput, agent: Peer): Check[] {
 
 function mtuChecks(input: PlanInput, agent: Peer): Check[] {
   const { node, variant } = agent;
+  const { mtuOverTcp = [] } = input;
   return echoChecks(input, agent, 'udp').map((check) =>
     makeCheck({
       ...check,
       path: 'mtu',
+      protocol: mtuOverTcp === 'all' || mtuOverTcp.includes(check.address) ? 'tcp' : 'udp',
       target: `${variant === 'host' ? 'node' : 'pod'}/${node}`,
       probe: { kind: 'mtu', expect: { node, variant } },
       intervalMs: check.intervalMs * COSTLY_SLOWDOWN,

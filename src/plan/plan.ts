@@ -1,10 +1,12 @@
 import type { Budget, Check } from '../model/check.ts';
+import { isDisabled } from '../model/not-checked.ts';
 import { apiChecks } from './api-checks.ts';
 import { withinBudgets, type Allowance } from './budget.ts';
 import { customChecks } from './custom-checks.ts';
 import { dnsChecks } from './dns-checks.ts';
 import type { PlanInput } from './input.ts';
 import { meshChecks } from './mesh-checks.ts';
+import { withDenials } from './policy.ts';
 import { choosePeers } from './ring.ts';
 import { serviceChecks } from './service-checks.ts';
 
@@ -25,6 +27,9 @@ export function makePlan(input: PlanInput): Plan {
   ];
   // Two settings can name the same target; the first keeps it.
   const unique = new Map<string, Check>();
-  for (const check of all) if (!unique.has(check.id)) unique.set(check.id, check);
+  for (const check of all) {
+    if (!unique.has(check.id) && !isDisabled(input.settings.disable, check))
+      unique.set(check.id, withDenials(check, input));
+  }
   return { peers, ...withinBudgets([...unique.values()], input) };
 }

@@ -131,12 +131,22 @@ function meshRoute(check: Check, topology: Topology): Route {
   const flow = flowOf(check, { node, variant }, toAgent ? TRAIT.agentPort : 0);
   const route = networkRoute(flow, topology);
   if (toAgent) route.push(...agentHops(node, variant, traitsOf(flow)));
-  if (node === check.source) return route;
+  if (node === check.source) return check.variant === 'pod' ? [...route, ...ownFirewallHops(flow)] : route;
   return [
     ...route,
     sureHop(component('firewall', check.source), atSource(flow)),
     sureHop(component('firewall', node), atDestination(flow)),
     sureHop(ALL_FIREWALLS, traitsOf(flow)),
+  ];
+}
+
+/** A host's firewall also stands between it and its own pods, though it may well treat them better than others. */
+function ownFirewallHops(flow: Flow): Route {
+  const firewall = component('firewall', flow.from.node);
+  return [
+    sureHop(firewall, traitsOf(flow)),
+    possibleHop(firewall, atDestination(flow)),
+    possibleHop(ALL_FIREWALLS, traitsOf(flow)),
   ];
 }
 

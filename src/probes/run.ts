@@ -41,7 +41,8 @@ function send({ probe, protocol }: ProbeTarget, to: Endpoint, context: ProbeCont
 function inverted(outcome: Outcome): Outcome {
   if (outcome.ok) return failure('unexpected_success', REACHED);
   if (outcome.discard || outcome.reason === 'other') return outcome;
-  if (KEPT_OUT.has(outcome.reason)) return { ok: true, durationMs: 0, untimed: true };
+  if (KEPT_OUT.has(outcome.reason))
+    return { ok: true, durationMs: 0, untimed: true, ...(outcome.reason === 'refused' && { refused: true }) };
   return failure('unexpected_success', `${REACHED} (${outcome.message})`);
 }
 

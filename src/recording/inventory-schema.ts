@@ -1,6 +1,7 @@
 // The inventory, as a recording stores it.
 import * as v from 'valibot';
 import type { Evidence } from '../diagnosis/evidence.ts';
+import { dnsServiceSchema, platformSchema, policySchema } from '../wire/platform.ts';
 import { amount, name, text, word, type Reader } from '../wire/schema-parts.ts';
 import { strictList } from './schema-parts.ts';
 
@@ -26,9 +27,11 @@ const nodeStatus = v.object({
   createdAt: v.optional(word),
   ready: v.optional(v.boolean()),
   networkProblem: v.optional(text(2000)),
+  kubeletHasNetwork: v.optional(v.boolean()),
   leaving: v.boolean(),
   taints: several(name),
   kubeletPort: v.optional(amount),
+  platform: v.optional(platformSchema),
 });
 
 export const inventorySchema: Reader<Evidence['inventory']> = v.object({
@@ -43,10 +46,12 @@ export const inventorySchema: Reader<Evidence['inventory']> = v.object({
     nameservers: several(v.object(endpoint)),
     clusterDomain: name,
     replicas: several(v.object({ ...onNode, pod: name, ready: v.boolean(), terminating: v.boolean() })),
+    service: v.optional(dnsServiceSchema),
   }),
   ownService: v.optional(service),
   services: several(service),
   nodes: several(nodeStatus),
-  podAgentWaiting: v.optional(v.object({ pod: name, since: word })),
+  podAgentWaiting: v.optional(v.object({ pod: name, since: word, sandboxError: v.optional(text(2000)) })),
+  policy: v.optional(policySchema),
   untoleratingDaemonSets: v.optional(several(name)),
 });

@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { FAMILIES, PATHS, PROTOCOLS, REASONS, VARIANTS } from '../model/terms.ts';
 import { factsSchema } from '../wire/facts.ts';
 import { networkStateSchema } from '../wire/network-state.ts';
+import { notCheckedSchema } from '../wire/platform.ts';
 import { amount, name, text, word } from '../wire/schema-parts.ts';
 import { detailsSchema } from '../wire/snapshot.ts';
 import { MOST } from './format.ts';
@@ -42,6 +43,7 @@ const check = v.pipe(
       budget: v.optional(budget),
       temporary: flag,
       neverPassed: flag,
+      mayBeClosed: flag,
     }),
   ]),
   v.transform(([key, source, variant, path, target, address, port, protocol, family, matters, rest]) => {
@@ -77,6 +79,7 @@ const frame = v.object({
   scarceBudgets: strictList(budget, 10),
   hadPodNetwork: v.boolean(),
   facts: v.optional(factsSchema),
+  warnedOf: v.optional(notCheckedSchema),
   traces: strictList(
     v.object({
       address: name,

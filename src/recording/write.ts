@@ -38,6 +38,7 @@ export function writeFrame({ now, evidence, tracked }: Frame): FrameText {
     scarceBudgets,
     hadPodNetwork,
     facts,
+    warnedOf: evidence.warnedOf,
     traces,
   };
   const lasting = [{ settings, others, peers }, { inventory }, { checks: observations.map(writeCheck) }, { states }];
@@ -60,8 +61,15 @@ function withinBounds(observations: Observation[], node: string): Observation[] 
 
 function writeCheck(check: Observation): unknown[] {
   const { key, source, variant, path, target, address, port, protocol, family, matters } = check;
-  const { node, role, budget, temporary, neverPassed } = check;
-  const rest = { node, role, budget, temporary: temporary || undefined, neverPassed: neverPassed || undefined };
+  const { node, role, budget, temporary, neverPassed, mayBeClosed } = check;
+  const rest = {
+    node,
+    role,
+    budget,
+    temporary: temporary || undefined,
+    neverPassed: neverPassed || undefined,
+    mayBeClosed,
+  };
   return [key, source, variant, path, target, address, port, protocol, family, matters, rest];
 }
 

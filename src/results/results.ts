@@ -1,9 +1,11 @@
 import type { Check, Failure } from '../model/check.ts';
+import type { AcknowledgedPath } from '../model/not-checked.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Discard, Family, Path, Reason, Variant } from '../model/terms.ts';
 import type { Sample } from '../schedule/scheduler.ts';
+import { Coverage } from './coverage.ts';
 import { HORIZON_MS } from './health.ts';
-import { Series } from './series.ts';
+import { Series, type AsideReason } from './series.ts';
 
 /** Two failures within this time may be the first of many. */
 const TROUBLE_MS = 15_000;
@@ -36,13 +38,13 @@ export class Results {
   readonly series = new Map<string, Series>();
   readonly totals = new Map<string, PathTotals>();
   circumstances: Circumstances = { graceUntil: 0, podNetworkGraceUntil: 0, inventoryStale: false };
-  /** Networks, as variant and family of the responder, over which UDP has reached another node. */
-  private readonly udpPasses = new Set<string>();
+  readonly coverage: Coverage;
   /** When the last two failures came in. */
   private lastFailures: [number, number] = [-Infinity, -Infinity];
   private readonly self: { node: string; variant: Variant; windowMs: number };
 
-  constructor(self: Results['self']) {
+  constructor(self: Results['self'], acknowledged: AcknowledgedPath[] = []) {
+    this.coverage = new Coverage(self, acknowledged);
     this.self = self;
   }
 
@@ -58,12 +60,14 @@ export class Results {
       const series = known && !retired ? Object.assign(known, { check }) : new Series(check, this.self.windowMs);
       this.series.set(check.id, series);
     }
+    this.coverage.keepOnly(new Set(checks.map(({ node }) => node)));
     const paths = new Set(checks.filter(({ use }) => use === 'ratio').map(pathKey));
     for (const key of this.totals.keys()) if (!paths.has(key)) this.totals.delete(key);
   }
 
   /** Returns whether the sample counted in its path's ratio. */
-  record({ check, outcome, startedAt, scheduled }: Sample, now: number): boolean {
+  record(sample: Sample, now: number): boolean {
+    const { check, outcome, startedAt, scheduled } = sample;
     const series = this.series.get(check.id);
     if (!series) return false;
     if (!outcome.ok && outcome.discard) {
@@ -72,13 +76,18 @@ export class Results {
     }
     // An API server that says "not ready" has shown that it is there.
     if (outcome.ok || outcome.reason === 'not_ready') series.provenAt = Math.min(series.provenAt, startedAt);
+    if (outcome.ok) this.coverage.passed(series.check, startedAt);
+    const asideReason = this.coverage.reasonToSetAside(series, outcome, now);
+    if (asideReason) {
+      this.recordAside(series, asideReason, sample, now);
+      return false;
+    }
+    series.takeBack();
     series.excused = !outcome.ok && this.excuses(series, outcome, startedAt);
     if (series.excused) return false;
 
     series.addAttempt(outcome, startedAt);
     if (!outcome.ok && check.use !== 'optional' && matters(check)) this.lastFailures = [this.lastFailures[1], now];
-    const network = this.udpNetwork(check);
-    if (network && outcome.ok) this.udpPasses.add(network);
     if (!scheduled || check.use !== 'ratio') return false;
     series.addToWindow(outcome, now);
     if (!this.counts(check)) return false;
@@ -100,13 +109,18 @@ export class Results {
   }
 
   counts(check: Check): boolean {
-    return check.use === 'ratio' && matters(check) && !this.isFiltered(check);
+    return check.use === 'ratio' && matters(check) && !this.series.get(check.id)?.aside;
   }
 
-  /** UDP that has never reached any other node: some firewalls pass TCP alone. */
-  isFiltered(check: Check): boolean {
-    const network = this.udpNetwork(check);
-    return network !== undefined && !this.udpPasses.has(network);
+  /** Takes the keys of checks that a firewall has always stopped, and sets aside all that are like them. */
+  close(keys: string[]): void {
+    if (keys.length === 0) return;
+    const failing = [...this.series.values()].filter((series) => series.failing);
+    for (const { check } of failing) if (keys.includes(this.keyOf(check))) this.coverage.close(check);
+    for (const series of failing) {
+      const reason = this.coverage.reasonToExpectFailure(series.check);
+      if (reason) series.setAside(reason).results = Infinity;
+    }
   }
 
   /** Whether there is anything to diagnose: one lost probe, since made good, is not. It is asked every second. */
@@ -129,7 +143,7 @@ export class Results {
   /** The series that diagnosis may use. A check whose failures are still excused has nothing to tell. */
   diagnosable(): Series[] {
     return [...this.series.values()].filter(
-      ({ check, tried, excused }) => check.use !== 'optional' && (tried || !excused),
+      ({ check, tried, excused, aside }) => check.use !== 'optional' && !aside && (tried || !excused),
     );
   }
 
@@ -137,6 +151,7 @@ export class Results {
     const { node: source, variant } = this.self;
     const { check, attempts, typicalFailure: failure, lastOkAt } = series;
     const { path, target, node, role, address, port, protocol, family, budget } = check;
+    const neverPassed = lastOkAt === -Infinity;
     return {
       key: this.keyOf(check),
       source,
@@ -153,7 +168,8 @@ export class Results {
       attempts,
       matters: matters(check),
       temporary: check.use === 'evidence',
-      neverPassed: lastOkAt === -Infinity,
+      neverPassed,
+      mayBeClosed: (neverPassed && this.coverage.mayBeClosed(check)) || undefined,
       failure: failure && { reason: failure.reason, message: failure.message, details: failure.details },
     };
   }
@@ -167,9 +183,23 @@ export class Results {
     return `${this.self.variant}|${check.id}`;
   }
 
-  private udpNetwork({ probe, protocol, node, family }: Check): string | undefined {
-    const echoes = probe.kind === 'echo' || probe.kind === 'mtu';
-    return echoes && protocol === 'udp' && node !== this.self.node ? `${probe.expect.variant}|${family}` : undefined;
+  /** The report still shows it, as not counted. */
+  private recordAside(
+    series: Series,
+    reason: AsideReason,
+    { outcome, startedAt, scheduled }: Sample,
+    now: number,
+  ): void {
+    const { check } = series;
+    const aside = series.setAside(reason);
+    if (!outcome.ok) series.lastFailure = { ...outcome, time: Date.now() };
+    if (scheduled && check.use === 'ratio') series.addToWindow(outcome, now);
+    // What is only just starting has not worked yet either.
+    const isTooEarly =
+      check.protocol === 'tcp'
+        ? !outcome.ok && this.excuses(series, outcome, startedAt)
+        : !this.coverage.knowsTcp(check);
+    if (reason !== 'never_worked' || !isTooEarly) aside.results++;
   }
 
   private excuses({ check, provenAt }: Series, failure: Failure, at: number): boolean {

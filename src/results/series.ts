@@ -19,6 +19,8 @@ function durationOf(outcome: Outcome): number {
   return outcome.untimed ? UNTIMED : outcome.durationMs;
 }
 
+export type AsideReason = 'never_worked' | 'policy' | 'isolated' | 'no_proof';
+
 /** The results of one check: a window of scheduled probes for its ratio, and all recent ones for diagnosis. */
 export class Series {
   check: Check;
@@ -26,6 +28,8 @@ export class Series {
   provenAt = Infinity;
   /** The last failure was excused. */
   excused = false;
+  /** Set while its results tell nothing. `results` counts those that confirm this. */
+  aside: { reason: AsideReason; results: number } | undefined;
   lastFailure: (Failure & { time: number }) | undefined;
   /** The latest failure of the kind that most recent ones were: one stray timeout must not change a diagnosis. */
   typicalFailure: Failure | undefined;
@@ -57,6 +61,20 @@ export class Series {
 
   get tried(): boolean {
     return this.attempts.length > 0;
+  }
+
+  setAside(reason: AsideReason): NonNullable<Series['aside']> {
+    this.attempts.length = 0;
+    this.excused = false;
+    if (this.aside?.reason !== reason) this.aside = { reason, results: 0 };
+    return this.aside;
+  }
+
+  /** What failed while it was set aside stays out of the ratio. */
+  takeBack(): void {
+    if (!this.aside) return;
+    this.aside = undefined;
+    [this.times, this.durations] = [[], []];
   }
 
   addAttempt(outcome: Outcome, at: number): void {

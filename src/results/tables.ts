@@ -46,7 +46,7 @@ function pooled<T extends { sent: number; ok: number }>(rows: T[], keyOf: (row: 
 
 export function ratioMetrics(results: Results, now: number): Pick<MetricsState, 'paths' | 'targets' | 'errors'> {
   const rows = [...results.series.values()]
-    .filter(({ check }) => !results.isFiltered(check))
+    .filter(({ aside }) => !aside)
     .map((series) => ({ check: series.check, ...series.window(now) }))
     .filter(({ sent }) => sent > 0);
   const byPath = pooled(

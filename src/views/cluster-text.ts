@@ -1,7 +1,8 @@
 import { groupBy } from '../util/groups.ts';
 import type { ClusterReport, Link } from '../model/report.ts';
 import { plain } from '../util/text.ts';
-import { verdictBlocks } from './findings-text.ts';
+import { platformSentence } from './coverage-words.ts';
+import { notCheckedBlock, verdictBlocks } from './findings-text.ts';
 import { byZone, census, type ClusterNode, failingPairs, linkKinds, type Pair, pairsOf } from './reach.ts';
 import { type Column, type Paint, painter, paragraphs, tableRow, type TextOptions, WIDTH, wrap } from './terminal.ts';
 import { count, percent, safe } from './words.ts';
@@ -104,7 +105,10 @@ export function clusterText(cluster: ClusterReport, options: TextOptions = {}): 
   const paint = painter(options);
   return paragraphs([
     ...verdictBlocks(`cluster of ${count(cluster.total, 'node')}`, cluster, paint),
-    census(cluster).flatMap((sentence) => wrap(sentence)),
+    [...census(cluster), ...(cluster.platform ? [platformSentence(cluster.platform)] : [])].flatMap((sentence) =>
+      wrap(sentence),
+    ),
+    notCheckedBlock(cluster.notChecked, paint),
     ...reach(cluster, paint),
   ]);
 }

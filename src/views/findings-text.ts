@@ -1,6 +1,8 @@
+import type { NotChecked } from '../model/not-checked.ts';
 import type { Finding, Report } from '../model/report.ts';
 import { listOf } from '../util/text.ts';
 import { commandLines } from './command-text.ts';
+import { blindSpots } from './coverage-words.ts';
 import { type Paint, TONES, wrap } from './terminal.ts';
 import { between, clock, headline, safe, subjectOf } from './words.ts';
 
@@ -44,4 +46,9 @@ export function endedBlocks(findings: (Finding & { end: string })[], paint: Pain
     paint('dim', `${' '.repeat(10)}${clock(finding.since)} to ${clock(finding.end)}`),
     ...(index < MOST_IN_FULL ? details(finding) : []),
   ]);
+}
+
+export function notCheckedBlock(lines: NotChecked[] | undefined, paint: Paint): string[] {
+  const entries = blindSpots(lines).flatMap(({ what, why }) => [...wrap(what, '  - '), ...wrap(why, '    ')]);
+  return entries.length > 0 ? [paint('bold', 'NOT CHECKED'), ...entries] : [];
 }

@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import type { MetricsState } from '../model/report.ts';
+import { groupBy } from '../util/groups.ts';
 import { plain } from '../util/text.ts';
 import { VERSION } from '../util/version.ts';
 
@@ -66,6 +67,15 @@ export const METRIC_LIST: MetricDefinition[] = [
     read: (state, add) =>
       state.findings.forEach(({ cause, subject, severity }) =>
         add(1, { cause: labelText(cause), subject: labelText(subject), severity }),
+      ),
+  },
+  {
+    name: 'pathprobe_not_checked',
+    help: '1 for each kind of check that tells nothing here. The report says why.',
+    labels: ['path', 'protocol', 'family'],
+    read: (state, add) =>
+      groupBy(state.notChecked, ({ path, protocol, family }) => `${path} ${protocol} ${family}`).forEach(
+        ([{ path, protocol, family }]) => add(1, { path, protocol, family }),
       ),
   },
   {

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { hash32 } from '../util/hash.ts';
 import type { ClusterReport, Finding, Report } from '../model/report.ts';
 import { listOf } from '../util/text.ts';
+import { blindSpots, platformSentence } from './coverage-words.ts';
 import { type Content, html, Markup } from './html.ts';
 import { PAGE_SCRIPT } from './page-script.ts';
 import { PAGE_STYLE } from './page-style.ts';
@@ -39,6 +40,12 @@ function findingCard(finding: Finding, now: string, open: boolean): Markup {
   );
 }
 
+function notCheckedCard({ notChecked }: Report | ClusterReport): Content {
+  const items = blindSpots(notChecked).map(({ what, why }) => html`<li><b>${what}</b><br>${why}</li>`);
+  const title = html`Not checked <span class="soft">${items.length}</span>`;
+  return items.length > 0 && foldable('not checked', 'checks', true, title, html`<ul>${items}</ul>`);
+}
+
 /** A whole page: the status of `what`, its findings, then `body`. Every URL in it is relative. */
 export function page(kind: 'node' | 'cluster', what: string, verdict: Report | ClusterReport, body: Content): string {
   const { status, findings, time } = verdict;
@@ -50,7 +57,7 @@ export function page(kind: 'node' | 'cluster', what: string, verdict: Report | C
 <main id="pathprobe"><header class="${status}"><h1><span class="badge">${status}</span> ${what}</h1>
 <p class="soft">${headline(verdict)} &middot; ${clock(time)}</p></header>
 ${findings.map((finding, index) => findingCard(finding, time, index < MOST_UNFOLDED))}
-${body}</main>
+${notCheckedCard(verdict)}${body}${verdict.platform && html`<p class="soft">${platformSentence(verdict.platform)}</p>`}</main>
 <script>${new Markup(PAGE_SCRIPT)}</script></body></html>
 `.source;
 }

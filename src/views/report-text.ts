@@ -1,7 +1,8 @@
 import type { CheckReport, Report } from '../model/report.ts';
 import { listOf } from '../util/text.ts';
 import { fold, lastErrors, type Row, rowsOf, type Standing, tally, transport } from './check-rows.ts';
-import { verdictBlocks } from './findings-text.ts';
+import { platformSentence } from './coverage-words.ts';
+import { notCheckedBlock, verdictBlocks } from './findings-text.ts';
 import {
   type Column,
   type Paint,
@@ -94,8 +95,10 @@ export function reportText(report: Report, options: ReportOptions = {}): string 
       .flatMap((note) => wrap(note, 'NOTE      '))
       .map((line) => paint('yellow', line)),
     section('failing', 'FAILURES'),
+    notCheckedBlock(report.notChecked, paint),
     section('passing', 'PASSING'),
     section('uncounted', 'NOT COUNTED'),
+    report.platform ? wrap(platformSentence(report.platform)) : [],
     [...wrap(legend), ...(options.footer ? wrap(options.footer) : [])].map((line) => paint('dim', line)),
   ]);
 }

@@ -84,7 +84,8 @@ export const nodeTitle = ({ node, zone }: Report): string =>
 export const windowOf = ({ agents }: Report): string =>
   span(Math.max(0, ...agents.map((agent) => agent.windowSeconds)));
 
-export const UNCOUNTED_NOTE = 'Many healthy networks drop ICMP, and some UDP, so these alone are no outage.';
+export const UNCOUNTED_NOTE =
+  'ICMP is only evidence, and what is not checked has no ratio, so these alone are no outage.';
 
 /** What limits a report: a variant that is missing, an inventory that is stale, an agent's own trouble. */
 export function caveats(report: Report): string[] {

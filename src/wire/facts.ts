@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { platformSchema } from './platform.ts';
 import { amount, list, maybe, or, word } from './schema-parts.ts';
 
 const MOST = { routes: 600, interfaces: 50, ports: 8 };
@@ -35,4 +36,5 @@ export const factsSchema = v.object({
     [],
   ),
   tunnelPorts: or(list(amount, MOST.ports), []),
+  platform: maybe(platformSchema),
 });

@@ -1,7 +1,7 @@
 // The short note in every echo. Released agents diagnose from it, and newer ones prefer the report in peer-report.ts.
 //
 // Bytes: flags (1), cause (2), count (1), then for each target its name (2), the layers that work (1) and those that
-// fail (1). Names and causes are 16-bit hashes.
+// fail (1), and last the kinds of check that have worked (4). Names and causes are 16-bit hashes.
 import { MAX_NOTE_BYTES } from '../model/check.ts';
 import type { Family } from '../model/terms.ts';
 import { hash32 } from '../util/hash.ts';
@@ -16,6 +16,10 @@ export interface Note {
   reports: boolean;
   /** Its node is cordoned or marked for removal. */
   nodeLeaves?: boolean;
+  /** It has failures or a warning, which its node's other agent should ask about. */
+  hasNews?: boolean;
+  /** The kinds of check that have worked for it, or for anybody that it has heard of: see results/check-kinds.ts. */
+  worked?: number;
   /** What the node has found to be wrong with itself, or 0. */
   causeCode: number;
   reach: Reach[];
@@ -29,22 +33,32 @@ export interface Reach {
   fails: number;
 }
 
-const FLAG = { redirectWorks: 1, reports: 2, cutShort: 4, nodeLeaves: 8 };
+const FLAG = { redirectWorks: 1, reports: 2, cutShort: 4, nodeLeaves: 8, hasNews: 16 };
 const HEADER_BYTES = 4;
 const REACH_BYTES = 4;
+const WORKED_BYTES = 4;
 
 export const nameCode = (name: string): number => hash32(name) & 0xffff;
 export const layerBit = (layer: Layer, family: Family): number =>
   1 << (2 * LAYERS.indexOf(layer) + (family === 'ipv6' ? 1 : 0));
 
-export function encodeNote({ redirectWorks, reports, nodeLeaves, causeCode, reach }: Note): Uint8Array {
+export function encodeNote({
+  redirectWorks,
+  reports,
+  nodeLeaves,
+  hasNews,
+  worked = 0,
+  causeCode,
+  reach,
+}: Note): Uint8Array {
   const entries = reach
     .toSorted((a, b) => Number(b.fails > 0) - Number(a.fails > 0))
-    .slice(0, (MAX_NOTE_BYTES - HEADER_BYTES) / REACH_BYTES);
+    .slice(0, (MAX_NOTE_BYTES - HEADER_BYTES - WORKED_BYTES) / REACH_BYTES);
   const flags =
     (redirectWorks ? FLAG.redirectWorks : 0) |
     (reports ? FLAG.reports : 0) |
     (nodeLeaves ? FLAG.nodeLeaves : 0) |
+    (hasNews ? FLAG.hasNews : 0) |
     (entries.length < reach.length ? FLAG.cutShort : 0);
   const pair = (code: number): number[] => [code >> 8, code & 0xff];
   return Uint8Array.from([
@@ -52,10 +66,21 @@ export function encodeNote({ redirectWorks, reports, nodeLeaves, causeCode, reac
     ...pair(causeCode),
     entries.length,
     ...entries.flatMap(({ target, works, fails }) => [...pair(target), works, fails]),
+    ...pair(worked >>> 16),
+    ...pair(worked & 0xffff),
   ]);
 }
 
 export const saysNodeLeaves = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.nodeLeaves) !== 0;
+
+export const saysHasNews = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.hasNews) !== 0;
+
+/** 0 for a released agent's note, which ends before it. */
+export function workedIn(bytes: Uint8Array): number {
+  const start = HEADER_BYTES + (bytes[3] ?? 0) * REACH_BYTES;
+  if (bytes.length < start + WORKED_BYTES) return 0;
+  return bytes.subarray(start, start + WORKED_BYTES).reduce((all, byte) => (all << 8) | byte, 0);
+}
 
 /** Any bytes will do: what is cut short or unknown is left out. */
 export function decodeNote(bytes: Uint8Array): Note {
@@ -66,6 +91,8 @@ export function decodeNote(bytes: Uint8Array): Note {
     redirectWorks: (at(0) & FLAG.redirectWorks) !== 0,
     reports: (at(0) & FLAG.reports) !== 0,
     nodeLeaves: saysNodeLeaves(bytes),
+    hasNews: saysHasNews(bytes),
+    worked: workedIn(bytes),
     isCutShort: (at(0) & FLAG.cutShort) !== 0,
     causeCode: pairAt(1),
     reach: Array.from({ length: count }, (_, index) => {

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import type { AgentReport, ClusterReport, Finding, NodeSummary, Report } from '../model/report.ts';
+import { notCheckedSchema, platformSchema } from './platform.ts';
 import { amount, list, maybe, name, or, read, text, word, type Reader } from './schema-parts.ts';
 import { FAMILIES, SEVERITIES, STATUSES, SUBJECT_KINDS, VARIANTS } from '../model/terms.ts';
 
@@ -67,6 +68,8 @@ const agentReport: Reader<AgentReport> = v.object({
   inventory: or(freshness, { source: 'api', ageSeconds: 0, stale: false, problems: [] }),
   notices: lines,
   checks: list(check, MOST.checks),
+  notChecked: maybe(notCheckedSchema),
+  platform: maybe(platformSchema),
 });
 
 const verdict = {
@@ -74,6 +77,7 @@ const verdict = {
   status,
   settled: or(v.boolean(), true),
   findings: or(list(finding, MOST.findings), []),
+  notChecked: maybe(notCheckedSchema),
 };
 const place = { node: name, zone: or(name, '') };
 const links = or(list(v.object({ variant, path: word, target: name, ratio }), MOST.links), []);
@@ -84,6 +88,7 @@ const report: Reader<Report> = v.object({
   ...verdict,
   ...place,
   time: or(word, ''),
+  platform: maybe(platformSchema),
   agents: list(agentReport, 2 * VARIANTS.length),
   missing: or(list(v.object({ variant, why: sentence }), 2 * VARIANTS.length), []),
 });
@@ -92,6 +97,7 @@ const cluster: Reader<ClusterReport> = v.object({
   ...verdict,
   time: or(word, ''),
   answeredBy: or(name, ''),
+  platform: maybe(platformSchema),
   asked: amount,
   total: amount,
   complete: v.boolean(),

@@ -79,6 +79,7 @@ const observation = v.object({
   family: v.picklist(FAMILIES),
   matters: v.boolean(),
   temporary: maybe(v.boolean()),
+  mayBeClosed: maybe(v.boolean()),
   budget: maybe(v.picklist(['apiTls', 'apiConnect', 'dns'])),
   reason: maybe(word),
   message: maybe(text(200)),
@@ -127,6 +128,7 @@ export function writeObservation(check: Observation, health: Health, now: number
     family,
     matters,
     temporary,
+    mayBeClosed: check.mayBeClosed,
     budget,
     reason,
     message,
@@ -171,6 +173,7 @@ function toObservation(check: Received, source: string, at: number): Observation
     temporary,
     attempts: attemptsOf(check, reason ?? 'other', at),
     neverPassed: check.okAge >= NEVER,
+    mayBeClosed: check.mayBeClosed,
     failure: reason && {
       reason,
       message: check.message ?? '',

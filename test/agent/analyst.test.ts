@@ -19,7 +19,7 @@ test('a cause that throws is logged once and counted each time, and diagnosis go
     log,
     ask: () => Promise.reject(new Error('no answer')),
   };
-  const analyst = new Analyst(options, prober, { latest: () => undefined });
+  const analyst = new Analyst(options, prober, { latest: () => undefined, lately: () => undefined });
 
   for (let second = 0; second < 12; second++) analyst.diagnose(true, NOW + second * 1000);
 

@@ -3,8 +3,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { LAYERS } from '../../src/diagnosis/cause.ts';
 import { CAUSES } from '../../src/diagnosis/causes/index.ts';
-import { command, ssh } from '../../src/diagnosis/commands.ts';
+import { command, forPlatform, ssh } from '../../src/diagnosis/commands.ts';
 import released from '../wire/released/agent.json' with { type: 'json' };
+import { evidenceOf, nodeStatus } from './builders.ts';
 
 const names = CAUSES.map(({ name }) => name).sort();
 const filesIn = (folder: string): string[] => readdirSync(new URL(folder, import.meta.url)).sort();
@@ -65,4 +66,18 @@ test("a name from the cluster stays one word in a command, also through ssh's se
   expect(
     execFileSync('sh', ['-c', `${standIn}; ${ssh('node', command`printf %s ${name}`, 'why')}`], { encoding: 'utf8' }),
   ).toBe(name);
+});
+
+test('on Talos, the same command runs through kubectl debug', () => {
+  const evidence = evidenceOf([], {
+    inventory: { nodes: [nodeStatus('w1', { platform: { distribution: 'talos' } })] },
+  });
+  const standIn = 'kubectl() { while [ "$1" != -- ]; do shift; done; shift; "$@"; }';
+  for (const name of ['plain', `a b'; echo "$(id)" #`, "x  # '; echo y"]) {
+    for (const why of [undefined, 'why']) {
+      const line = forPlatform(ssh('node', command`printf %s ${name}`, why), evidence);
+      expect(line).toContain('debug node/node');
+      expect(execFileSync('sh', ['-c', `${standIn}; ${line}`], { encoding: 'utf8' })).toBe(name);
+    }
+  }
 });

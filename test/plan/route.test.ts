@@ -53,7 +53,7 @@ test('an echo between pods also passes both pod networks, and one to another zon
 
 test('a ping needs no agent, and a local echo no link', () => {
   expect(placesOf(route(nodeEcho('w2', { protocol: 'icmp' })), 'agent', 'link')).toEqual(['link w1 w2']);
-  expect(placesOf(route(podEcho('w1')), 'node', 'link', 'network', 'firewall')).toEqual(['node w1']);
+  expect(placesOf(route(podEcho('w1')), 'node', 'link', 'network')).toEqual(['node w1']);
 });
 
 test('both ends name a link alike, in opposite directions', () => {

@@ -32,6 +32,7 @@ test('extra probes and ICMP stay out of the path ratio', () => {
   record(tcp);
   record(tcp, {});
   record(tcp, {}, 1000, false);
+  record({ ...tcp, protocol: 'icmp', target: 'n1' });
   record({ ...tcp, protocol: 'icmp' }, {});
   expect(ratio('node_ip')).toBe(0.5);
   expect(ratioMetrics(results, 2000).targets).toContainEqual({ ...tcp, protocol: 'icmp', family: 'ipv4', ratio: 0 });
@@ -78,14 +79,14 @@ test('a grace ends at the first success, or when its time is up', () => {
   expect(late.ratio('service', 61_000)).toBe(0);
 });
 
-test('stalls are discarded and counted; path-MTU discovery is forgiven once', () => {
+test('stalls and path-MTU discovery are discarded and counted', () => {
   const { record, ratio, results } = setUp();
   record({ ...tcp, protocol: 'udp' });
   record(tcp, { discard: 'stall' });
   record({ target: 'node/n0' }, { discard: 'path_mtu' });
   expect([ratio('node_ip'), ratio('mtu')]).toEqual([1, undefined]);
   record({ target: 'node/n0' }, { discard: 'path_mtu' });
-  expect([ratio('mtu'), results.discarded]).toEqual([0, { stall: 1, resources: 0, path_mtu: 1 }]);
+  expect([ratio('mtu'), results.discarded]).toEqual([undefined, { stall: 1, resources: 0, path_mtu: 2 }]);
 });
 
 test('a check that leaves the plan leaves no series', () => {

@@ -4,6 +4,8 @@ const RESOURCES = {
   Service: 'services',
   EndpointSlice: 'endpointslices',
   DaemonSet: 'daemonsets',
+  NetworkPolicy: 'networkpolicies',
+  Event: 'events',
 };
 const HISTORY = 1000;
 

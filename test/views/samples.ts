@@ -204,6 +204,7 @@ export const metricsState = (fields = {}) => ({
   targets: [{ path: 'dns', family: 'ipv4', target: 'a@10.96.0.10', protocol: 'udp', ratio: 0.5 }],
   errors: [{ path: 'dns', reason: 'timeout', count: 12 }],
   findings: [{ cause: 'dns_replica_failing', subject: 'coredns-1', severity: 'critical' }],
+  notChecked: [],
   discarded: { stall: 2, resources: 0, path_mtu: 0 },
   inventory: { source: 'api', ageSeconds: 7, stale: false, problems: [] },
   clusterNodes: 5,

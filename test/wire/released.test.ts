@@ -35,15 +35,15 @@ test.each([
 
 test("a released note's cause is a claim, and every cause keeps its code", () => {
   const note = noteOf('withCauseAndRedirect');
-  expect(decodeNote(note)).toMatchObject({ redirectWorks: true, reports: false, isCutShort: false });
+  expect(decodeNote(note)).toMatchObject({ redirectWorks: true, reports: false, isCutShort: false, worked: 0 });
   expect(heardFrom(['w3'], note).claims).toEqual([{ node: 'w3', causeCode: nameCode('forwarding_off') }]);
   for (const [name, code] of Object.entries(released.causeCodes)) expect(nameCode(name)).toBe(code);
 });
 
-test("today's note is the released one, but for flags that a released agent ignores", () => {
+test("today's note is the released one, but for flags and last bytes that a released agent ignores", () => {
   const reach = reachOf(meshFrom('w3'));
   const note = encodeNote({ redirectWorks: true, reports: true, causeCode: nameCode('forwarding_off'), reach });
-  expect([note[0]! & 1, ...note.subarray(1)]).toEqual([...noteOf('withCauseAndRedirect')]);
+  expect([note[0]! & 1, ...note.subarray(1, -4)]).toEqual([...noteOf('withCauseAndRedirect')]);
 
   const failing = encodeNote({
     redirectWorks: false,

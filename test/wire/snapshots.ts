@@ -8,6 +8,8 @@ import { inventoryOf, planInput } from '../support/plan-input.ts';
 
 export const NOW = 300_000;
 export const PASSED = { ok: true, durationMs: 1.234567 };
+/** As if peers had said that all works, so that no failure is set aside. */
+const EVERY_KIND = ~0;
 export const TIMEOUT = { ok: false, reason: 'timeout', message: 'no answer within 1000 ms' };
 
 type OutcomeOf = (check: Check, index: number) => object;
@@ -17,6 +19,7 @@ export function snapshotOf({ peers = 3, count = 6, outcomeOf = (() => PASSED) as
   const inventory = inventoryOf(peers + 1, 'n3');
   const { checks } = makePlan(planInput(inventory, { peers }));
   const results = new Results({ node: 'n3', variant: 'host', windowMs: 60_000 });
+  results.coverage.hear(EVERY_KIND);
   results.apply(checks);
   for (let index = 0; index < count; index++) {
     const at = NOW - Math.round(((count - index) * 30_000) / count);

@@ -63,6 +63,10 @@ rules:
   # To name a policy that blocks the pod agent.
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
+    verbs: [list, watch]
+  # To tell why a pod agent has no address: a sandbox that fails, or an image that is being pulled.
+  - apiGroups: [""]
+    resources: [events]
     verbs: [list]
   {{- with include "pathprobe.scc" . }}
   # To run the host variant on the node's network.

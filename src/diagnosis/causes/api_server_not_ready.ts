@@ -21,7 +21,7 @@ export default {
       ...place,
       ...severityOf(fault, evidence, isRestart),
       summary: `${who} accepts connections but ${whatItSays(details)}.`,
-      next: [readyz(check), ...serverLogs(check)],
+      next: [readyz(check), ...serverLogs(check, evidence)],
     };
   },
 } satisfies Cause;

@@ -1,6 +1,6 @@
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
-import { isAtApiServers, readyz, serverLogs, severityOf, whichServers } from '../api-faults.ts';
+import { isAtApiServers, reachApi, readyz, serverLogs, severityOf, whichServers } from '../api-faults.ts';
 import { onNode, type Cause, type Explanation } from '../cause.ts';
 import { command, iptablesFor, ssh } from '../commands.ts';
 import type { Evidence } from '../evidence.ts';
@@ -28,7 +28,7 @@ export default {
       next: [
         readyz(check),
         ...(check.node ? [ssh(check.node, command`ss -ltn sport = :${check.port}`, 'is it listening?')] : []),
-        ...serverLogs(check),
+        ...serverLogs(check, evidence),
       ],
     };
   },
@@ -48,7 +48,7 @@ function barredNode(fault: Fault, { observations }: Evidence): Explanation {
     summary: `${node} cannot connect to ${api}, though other nodes can: a firewall or route on its way.`,
     evidence: others.length > 0 ? [`The same works from ${listOf(others)}`] : [],
     next: [
-      ssh(node, readyz(fault.failing[0])),
+      ssh(node, reachApi(fault.failing[0]), 'any answer, a 401 too, means that it gets through'),
       ssh(
         node,
         `${iptablesFor(fault.failing[0])} -S OUTPUT`,

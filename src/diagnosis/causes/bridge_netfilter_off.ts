@@ -1,5 +1,6 @@
 import { onNode, type Cause } from '../cause.ts';
 import { iptablesFor, ssh } from '../commands.ts';
+import { platformIn } from '../evidence.ts';
 import { isAt } from '../fault.ts';
 import { SILENT } from '../localise/failure-kinds.ts';
 import { contrast } from '../words.ts';
@@ -14,7 +15,7 @@ export default {
     const [check] = fault.failing;
     if (!isAt(fault, 'proxy', 'all_proxies') || !dns.replicas.some((replica) => replica.node === node))
       return undefined;
-    if (!(fault.failureKinds & SILENT)) return undefined;
+    if (!(fault.failureKinds & SILENT) || platformIn(evidence).bridge === false) return undefined;
     if (fault.failing.some(({ variant, path }) => variant === 'host' || path === 'service_vip')) return undefined;
     const setting = evidence.facts?.bridgeNetfilter[check.family];
     // With the module not loaded there is no setting to read, and the wrong source address gives it away.

@@ -2,7 +2,7 @@ import { isServing } from '../../model/inventory.ts';
 import type { Observation } from '../../model/observation.ts';
 import { distinct } from '../../util/groups.ts';
 import { onNode, WHOLE_CLUSTER, type Cause } from '../cause.ts';
-import { command, dig, podsOn } from '../commands.ts';
+import { command, dig, podsOn, ssh } from '../commands.ts';
 import { ownObservations, type Evidence } from '../evidence.ts';
 import { isAt, isLimitedTo, type Fault } from '../fault.ts';
 import { SILENT } from '../localise/failure-kinds.ts';
@@ -22,6 +22,13 @@ export default {
     const listReplicas = command`kubectl -n ${settings.dnsNamespace} get pods -o wide -l ${settings.dnsSelector}`;
     const stillWorking = contrast(fault, evidence, (other) => isClusterDns(other) || other.path === 'dns_endpoint');
 
+    if (isAt(fault, 'dns_cache') && evidence.inventory.dns.replicas.length === 0) {
+      return {
+        ...onNode(node),
+        summary: `The DNS server that runs on ${node} itself (${check.address}) does not answer.`,
+        next: [ssh(node, 'ss -lnup sport = :53', 'is it listening?'), ssh(node, dig(evidence, check))],
+      };
+    }
     if (isAt(fault, 'dns_cache')) {
       return {
         ...onNode(node),

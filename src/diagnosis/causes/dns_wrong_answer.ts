@@ -12,9 +12,11 @@ export default {
     const { name, other } = fault.component;
     const { dnsNamespace } = evidence.settings;
     const [check] = fault.failing;
+    // Where the Service is not called kube-dns, the ConfigMap has the Service's name.
+    const configMap = evidence.inventory.dns.service?.name.replace(/^kube-dns$/, 'coredns') ?? 'coredns';
     const common = {
       evidence: contrast(fault, evidence, ({ path, variant }) => path === 'dns_endpoint' && variant === check.variant),
-      next: [dig(evidence, check), command`kubectl -n ${dnsNamespace} get configmap coredns -o yaml`],
+      next: [dig(evidence, check), command`kubectl -n ${dnsNamespace} get configmap ${configMap} -o yaml`],
     };
     if (isAt(fault, 'dns_name')) {
       const summary = `${name.replace(/@[^@]*$/, '')} does not resolve, though the cluster's own names do: its record or the upstream resolver is at fault.`;

@@ -1,5 +1,6 @@
 import { subjectOf, type Cause } from '../cause.ts';
 import { command, dig, ssh } from '../commands.ts';
+import { platformIn } from '../evidence.ts';
 import { isAt, isLimitedTo } from '../fault.ts';
 import { contrast, placeName } from '../words.ts';
 
@@ -13,7 +14,10 @@ export default {
     const place = subjectOf(fault, evidence);
     const { node } = evidence.inventory;
     const [vip] = fault.failing;
-    const tunnel = evidence.facts?.interfaces.find((device) => device.tunnel)?.name;
+    // A released host agent names no platform.
+    const tunnel = evidence.facts?.platform
+      ? platformIn(evidence).tunnel?.device
+      : evidence.facts?.interfaces.find((device) => device.tunnel)?.name;
     const likelyCause = tunnel
       ? `the checksum offload of the tunnel ${tunnel}`
       : "the masquerading of the host's traffic, or a tunnel's checksum offload";

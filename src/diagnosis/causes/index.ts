@@ -1,6 +1,7 @@
 // Written by `npm run build` from the files in this folder.
 import type { Cause } from '../cause.ts';
 import address_conflict from './address_conflict.ts';
+import agent_blocked_by_policy from './agent_blocked_by_policy.ts';
 import agent_unresponsive from './agent_unresponsive.ts';
 import api_certificate_invalid from './api_certificate_invalid.ts';
 import api_server_not_ready from './api_server_not_ready.ts';
@@ -21,6 +22,7 @@ import load_balancer_hairpin from './load_balancer_hairpin.ts';
 import mtu_black_hole from './mtu_black_hole.ts';
 import node_unreachable from './node_unreachable.ts';
 import packet_loss from './packet_loss.ts';
+import path_not_checked from './path_not_checked.ts';
 import pod_network_missing from './pod_network_missing.ts';
 import pod_routing_broken from './pod_routing_broken.ts';
 import port_filtered from './port_filtered.ts';
@@ -32,6 +34,7 @@ import zone_partition from './zone_partition.ts';
 
 export const CAUSES: Cause[] = [
   address_conflict,
+  agent_blocked_by_policy,
   agent_unresponsive,
   api_certificate_invalid,
   api_server_not_ready,
@@ -52,6 +55,7 @@ export const CAUSES: Cause[] = [
   mtu_black_hole,
   node_unreachable,
   packet_loss,
+  path_not_checked,
   pod_network_missing,
   pod_routing_broken,
   port_filtered,

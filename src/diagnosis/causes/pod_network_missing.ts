@@ -3,6 +3,7 @@ import { onNode, type Cause, type Explanation } from '../cause.ts';
 import { command, describeNode, podsOn } from '../commands.ts';
 import { ownObservations, type Evidence } from '../evidence.ts';
 import { isAt } from '../fault.ts';
+import { isEcho, isFailing } from '../observations.ts';
 import { GRACE, RAISE } from '../thresholds.ts';
 
 /** Kubernetes sets these itself, as a result of the fault. */
@@ -16,24 +17,57 @@ export default {
   explain(fault, evidence) {
     const isOwnPodNetwork =
       isAt(fault, 'pod_network', 'service_hairpin') && fault.component.name === evidence.inventory.node;
-    return isOwnPodNetwork ? missingPodNetwork(evidence) : undefined;
+    const problems = isOwnPodNetwork ? problemsOf(evidence) : [];
+    return problems.length > 0 ? missingPodNetwork(problems, evidence) : undefined;
   },
-  withoutProbes: missingPodNetwork,
+  withoutProbes(evidence) {
+    const { node, nodes, podAgentWaiting } = evidence.inventory;
+    const status = nodes.find(({ name }) => name === node);
+    const kubeletRefuses = status?.networkProblem !== undefined && !status.kubeletHasNetwork;
+    const problems = problemsOf(evidence);
+    // Calico sets NetworkUnavailable in every restart, so that alone is nothing.
+    if (problems.length === 0 || !(kubeletRefuses || isStuck(evidence))) return undefined;
+    const missing = missingPodNetwork(problems, evidence);
+    if (kubeletRefuses && podAgentWorks(evidence)) {
+      const summary = `The network plugin on ${node} is not ready, so new pods there get no address. Those that run still have their network.`;
+      return { ...missing, summary, severity: 'warning', holdMs: RAISE.pluginRestartMs };
+    }
+    if (status?.networkProblem || podAgentWaiting?.sandboxError) return missing;
+    const summary = `The pod agent on ${node} has no address yet, and no Event says why: its sandbox hangs, or its image is slow to pull.`;
+    return { ...missing, summary, severity: 'warning' };
+  },
 } satisfies Cause;
 
-/** What says that this node has no pod network, unless it is too new to have one. */
-function problemOf({ inventory, wallClock, hadPodNetwork }: Evidence): string | undefined {
-  const status = inventory.nodes.find(({ name }) => name === inventory.node);
-  const waiting = inventory.podAgentWaiting;
-  if (!hadPodNetwork && wallClock - Date.parse(status?.createdAt ?? '') < GRACE.newNodeMs) return undefined;
-  if (status?.networkProblem) return `The kubelet says: ${plain(status.networkProblem)}`;
-  const isStuck = waiting && wallClock - Date.parse(waiting.since) > RAISE.sandboxWaitMs;
-  return isStuck ? `${waiting.pod} has waited for its network since ${waiting.since}` : undefined;
+function isStuck({ inventory: { podAgentWaiting }, wallClock }: Evidence): boolean {
+  return wallClock - Date.parse(podAgentWaiting?.since ?? '') > RAISE.sandboxWaitMs;
 }
 
-function missingPodNetwork(evidence: Evidence): Explanation | undefined {
-  const problem = problemOf(evidence);
-  if (!problem) return undefined;
+function podAgentWorks(evidence: Evidence): boolean {
+  const { node } = evidence.inventory;
+  return ownObservations(evidence).some(
+    (check) =>
+      isEcho(check) &&
+      (check.variant === 'pod' || (check.path === 'pod' && check.node === node)) &&
+      check.attempts.length > 0 &&
+      !isFailing(check),
+  );
+}
+
+/** What says that this node has no pod network, unless it is too new to have one. */
+function problemsOf(evidence: Evidence): string[] {
+  const { inventory, wallClock, hadPodNetwork } = evidence;
+  const status = inventory.nodes.find(({ name }) => name === inventory.node);
+  const waiting = isStuck(evidence) ? inventory.podAgentWaiting : undefined;
+  if (!hadPodNetwork && wallClock - Date.parse(status?.createdAt ?? '') < GRACE.newNodeMs) return [];
+  const speaker = status?.kubeletHasNetwork ? "The Node's NetworkUnavailable condition" : 'The kubelet';
+  return [
+    ...(status?.networkProblem ? [`${speaker} says: ${plain(status.networkProblem)}`] : []),
+    ...(waiting ? [`${waiting.pod} has waited for its network since ${waiting.since}`] : []),
+    ...(waiting?.sandboxError ? [`The kubelet says: ${plain(waiting.sandboxError, 300)}`] : []),
+  ];
+}
+
+function missingPodNetwork(problems: string[], evidence: Evidence): Explanation {
   const { node, nodes, untoleratingDaemonSets: candidates = [] } = evidence.inventory;
   const taints = nodes.find(({ name }) => name === node)?.taints.filter((taint) => !BUILT_IN_TAINT.test(taint)) ?? [];
   const hasPodAgent = ownObservations(evidence).some((check) => check.path === 'pod' && check.node === node);
@@ -43,7 +77,7 @@ function missingPodNetwork(evidence: Evidence): Explanation | undefined {
     holdMs: RAISE.nodeStatusHoldMs,
     summary: `${node} has no pod network, so new pods there get no address${candidates.length > 0 ? ': the network plugin may not tolerate its taints' : ''}.`,
     evidence: [
-      problem,
+      ...problems,
       ...(hasPodAgent ? [] : [`The host agent runs on ${node}, and no pod agent has an address there`]),
       ...(taints.length > 0 ? [`${node} is tainted ${listOf(taints)}`] : []),
       ...(candidates.length > 0

@@ -1,9 +1,10 @@
 import type { Observation } from '../../model/observation.ts';
 import { onNode, subjectOf, type Cause, type Explanation } from '../cause.ts';
-import { command, iptablesFor, podsOn, ssh } from '../commands.ts';
-import { ownObservations, routeTo, type Evidence } from '../evidence.ts';
+import { iptablesFor, podsOn, ssh } from '../commands.ts';
+import { ownObservations, platformIn, routeTo, type Evidence } from '../evidence.ts';
 import { hitsOnlyPods, isAt, isInNetwork, isLimitedTo, type Fault } from '../fault.ts';
 import { isEcho, isTcpEcho, worksSince } from '../observations.ts';
+import { transportOf } from '../pod-transport.ts';
 import { contrast, interfaceTo, notReadyLines, over, placeName, routeLines } from '../words.ts';
 
 export default {
@@ -29,9 +30,14 @@ const isPodEcho = (check: Observation): boolean => isEcho(check) && check.path =
 
 /** This node has a route of its own to the pods that answer, and none to those that do not. */
 function lacksRoute(fault: Fault, evidence: Evidence, failing: Observation): boolean {
+  const nodePrefixes = ownObservations(evidence)
+    .filter(({ path }) => path === 'node_ip')
+    .map(({ address }) => routeTo(evidence, address)?.prefix);
   const hasOwnRoute = ({ address }: Observation): boolean | undefined => {
     const route = routeTo(evidence, address);
-    return route && route.prefix !== undefined && route.prefix !== 'default' && route.interface !== undefined;
+    // Where pods have addresses in the nodes' subnets, the route to such a subnet is no pod route.
+    const leadsToNode = route?.gateway !== undefined || interfaceTo(evidence, address)?.tunnel !== undefined;
+    return route && leadsToNode && route.prefix !== 'default' && !nodePrefixes.includes(route.prefix);
   };
   const working = ownObservations(evidence).filter(
     (check) =>
@@ -47,19 +53,16 @@ function brokenRouting(fault: Fault, evidence: Evidence, check: Observation): Ex
   const place = subjectOf(fault, evidence);
   const self = evidence.inventory.node;
   const culprit = place.subjectKind === 'node' ? place.subject : self;
-  const device = interfaceTo(evidence, check.address);
-  const tunnel = device?.tunnel ? device : undefined;
-  const mechanism = tunnel
-    ? `the ${tunnel.name} tunnel is blocked or down`
-    : 'pod routes are missing, or a firewall drops pod traffic';
-  const tunnelPorts = tunnel ? (evidence.facts?.tunnelPorts.slice(0, 2) ?? []) : [];
+  const transport = transportOf(check, culprit, evidence);
+  const mechanism = transport.likelyCause;
 
   let summary = `Traffic between the pods of ${placeName(place)} and other nodes is lost${over(fault)}: ${mechanism}.`;
   if (place.subjectKind === 'cluster') {
     const senders = isLimitedTo(fault, 'fromHost') ? 'Nodes' : 'Pods';
     summary = `${senders} cannot reach pods on any other node${over(fault)}: ${mechanism}.`;
   } else if (fault.failing.some(({ path, variant, node }) => path === 'pod' && variant === 'host' && node === self)) {
-    summary = `${self} cannot reach its own pods${over(fault)}: its pod bridge, routes or firewall are broken.`;
+    const parts = platformIn(evidence).bridge ? 'pod bridge, routes' : 'pod routes';
+    summary = `${self} cannot reach its own pods${over(fault)}: its ${parts} or firewall are broken.`;
   }
   return {
     ...place,
@@ -76,22 +79,11 @@ function brokenRouting(fault: Fault, evidence: Evidence, check: Observation): Ex
           other.family === check.family,
       ),
       ...routeLines(evidence, check.address),
-      ...(tunnel?.recent
-        ? [
-            `${tunnel.name} (${tunnel.tunnel}) sent ${tunnel.recent.sent} packets and received ${tunnel.recent.received} in ${Math.round(tunnel.recent.seconds)} s`,
-          ]
-        : []),
+      ...transport.evidence,
       ...notReadyLines(evidence, place.subject),
     ],
     next: [
-      ...tunnelPorts.map((port) =>
-        ssh(culprit, `tcpdump -ni any udp port ${port}`, `the tunnel needs UDP ${port} between nodes`),
-      ),
-      ssh(
-        self,
-        command`traceroute -n ${check.address}`,
-        tunnel ? undefined : "stops at the router: check the cloud's route table",
-      ),
+      ...transport.next,
       ssh(culprit, `${iptablesFor(check)} -S FORWARD`, 'a firewall on the node'),
       `${podsOn(culprit)}  # is the network plugin well?`,
     ],

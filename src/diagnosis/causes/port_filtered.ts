@@ -1,4 +1,5 @@
 import { targetVariant } from '../../plan/route.ts';
+import { distinct } from '../../util/groups.ts';
 import { subjectOf, type Cause } from '../cause.ts';
 import { command, iptablesFor, ssh } from '../commands.ts';
 import { isAt, isLimitedTo } from '../fault.ts';
@@ -17,20 +18,29 @@ export default {
     const onPods = fault.failing.every((failing) => targetVariant(failing) === 'pod');
     const where = `${onPods ? 'the pods of ' : ''}${placeName(place)}`;
     const isOutbound = isLimitedTo(fault, 'outbound');
-    const direction = isOutbound ? 'from' : 'to';
+    const variants = distinct(fault.failing.map(({ variant }) => variant));
+    const senders =
+      variants.length === 1 && variants[0] !== targetVariant(check)
+        ? `from ${variants[0] === 'pod' ? 'pods' : 'hosts'} `
+        : '';
+    const direction = isOutbound ? 'from' : `${senders}to`;
+    const isUdp = isLimitedTo(fault, 'udp');
     const filtering = isOutbound ? check.source : (check.node ?? '');
     return {
       ...place,
       severity: 'warning',
       holdMs: RAISE.agentHoldMs,
-      summary: isLimitedTo(fault, 'udp')
-        ? `A firewall passes TCP but not UDP on port ${check.port} ${direction} ${where}, so UDP and the MTU cannot be tested there.`
+      summary: isUdp
+        ? `A firewall passes TCP but not UDP on port ${check.port} ${direction} ${where}, so only TCP is tested there.`
         : `A firewall blocks pathprobe's port ${check.port} ${direction} ${where}, while other traffic passes.`,
-      evidence: contrast(
-        fault,
-        evidence,
-        ({ node, path, variant }) => node === check.node && variant === check.variant && path !== 'mtu',
-      ),
+      evidence: [
+        ...contrast(
+          fault,
+          evidence,
+          ({ node, path, variant }) => node === check.node && variant === check.variant && path !== 'mtu',
+        ),
+        `If that is meant, end this warning with the setting acknowledge: [${onPods ? 'pod' : 'node_ip'}${isUdp ? '/udp' : ''}]`,
+      ],
       next: [
         onPods
           ? command`kubectl -n ${namespace} get networkpolicy`
@@ -39,11 +49,18 @@ export default {
               `${iptablesFor(check)} -S ${isOutbound ? 'OUTPUT' : 'INPUT'}`,
               "a host firewall; else the cloud's",
             ),
-        ssh(
-          evidence.inventory.node,
-          command`nc -vz -w 2 ${check.address} ${check.port}`,
-          `open TCP ${httpPort}, TCP and UDP ${echoPort}`,
-        ),
+        // The responder ignores what is no echo, so only a capture shows whether UDP arrives.
+        isUdp
+          ? ssh(
+              check.node ?? filtering,
+              command`tcpdump -ni any -c 10 udp dst port ${check.port} and dst ${check.address}`,
+              `open UDP ${echoPort}`,
+            )
+          : ssh(
+              evidence.inventory.node,
+              command`nc -vz -w 2 ${check.address} ${check.port}`,
+              `open TCP ${httpPort}, TCP and UDP ${echoPort}${senders && ` ${senders.trim()}`}`,
+            ),
       ],
     };
   },

@@ -1,7 +1,9 @@
 import { onNode, type Cause } from '../cause.ts';
-import { ssh } from '../commands.ts';
+import { podsOn, ssh } from '../commands.ts';
+import { platformIn } from '../evidence.ts';
 import { isAt } from '../fault.ts';
-import { contrast } from '../words.ts';
+import { showServiceRules } from '../service-rules.ts';
+import { contrast, over } from '../words.ts';
 
 export default {
   name: 'service_hairpin_broken',
@@ -9,14 +11,21 @@ export default {
   explain(fault, evidence) {
     if (!isAt(fault, 'service_hairpin')) return undefined;
     const node = fault.component.name;
+    const [check] = fault.failing;
+    const { bridge } = platformIn(evidence);
+    const likelyCause = bridge
+      ? "the bridge's hairpin mode is off, or the proxy does not masquerade it"
+      : 'the network plugin or the Service proxy does not turn such traffic back';
     return {
       ...onNode(node),
-      summary: `A pod on ${node} cannot reach itself through its own Service: the bridge's hairpin mode is off, or the proxy does not masquerade it.`,
-      evidence: contrast(fault, evidence, ({ target }) => target === fault.failing[0].target),
-      next: [
-        ssh(node, 'bridge -d link show | grep -o "hairpin o[nf]*" | sort | uniq -c', 'should be on'),
-        ssh(node, 'grep -ri hairpin /etc/cni/net.d /var/lib/kubelet/config.yaml'),
-      ],
+      summary: `A pod on ${node} cannot reach itself through its own Service${over(fault)}: ${likelyCause}.`,
+      evidence: contrast(fault, evidence, ({ target }) => target === check.target),
+      next: bridge
+        ? [
+            ssh(node, 'bridge -d link show | grep -o "hairpin o[nf]*" | sort | uniq -c', 'should be on'),
+            ssh(node, 'grep -ri hairpin /etc/cni/net.d /var/lib/kubelet/config.yaml'),
+          ]
+        : [showServiceRules(check, evidence), `${podsOn(node)}  # is the network plugin well?`],
     };
   },
 } satisfies Cause;

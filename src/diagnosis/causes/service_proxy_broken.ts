@@ -2,10 +2,11 @@ import type { Observation } from '../../model/observation.ts';
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { subjectOf, type Cause } from '../cause.ts';
-import { command, podsOn, ssh } from '../commands.ts';
+import { podsOn } from '../commands.ts';
 import { isAt, isOneUserService } from '../fault.ts';
 import { SILENT } from '../localise/failure-kinds.ts';
 import { isEcho } from '../observations.ts';
+import { showServiceRules } from '../service-rules.ts';
 import { contrast, placeName } from '../words.ts';
 
 export default {
@@ -24,13 +25,7 @@ export default {
         `On ${placeName(place)}, Service address ${addresses} fails${fault.partial ? ' in part' : ''} while its backends ` +
         "answer directly: the Service proxy's rules are stale or missing.",
       evidence: contrast(fault, evidence, (check) => check.variant === vip.variant && isBackendOf(vip, check)),
-      next: [
-        `${podsOn(node)}  # find the proxy: kube-proxy, or the network plugin`,
-        ssh(
-          node,
-          command`(iptables-save; ip6tables-save; nft list ruleset; ipvsadm -Ln) 2>/dev/null | grep -A3 -wF ${vip.address}`,
-        ),
-      ],
+      next: [`${podsOn(node)}  # find the proxy: kube-proxy, or the network plugin`, showServiceRules(vip, evidence)],
     };
   },
 } satisfies Cause;

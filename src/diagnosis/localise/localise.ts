@@ -1,9 +1,10 @@
 // Where is it broken? One method for every fault: see "Localisation" in docs/architecture.md.
 import type { Observation } from '../../model/observation.ts';
+import { isNodeLocalDns } from '../../model/platform.ts';
 import { traitNames, trimComponents } from '../../plan/components.ts';
 import { routeOf, type Topology } from '../../plan/route.ts';
 import { distinct } from '../../util/groups.ts';
-import { ownObservations, routeTo, zonesOf, type Evidence } from '../evidence.ts';
+import { ownObservations, zonesOf, type Evidence } from '../evidence.ts';
 import type { Fault, Localised } from '../fault.ts';
 import { isClusterDns, isFailing } from '../observations.ts';
 import { CLEAR, EVIDENCE, LIKELIHOOD } from '../thresholds.ts';
@@ -46,9 +47,7 @@ function isWorthLocalising(evidence: Evidence, now: number): boolean {
 
 function topologyOf(evidence: Evidence): Topology {
   const { inventory } = evidence;
-  const isLocal = (address: string): boolean =>
-    /^(169\.254\.|fe80:)/.test(address) ||
-    (routeTo(evidence, address)?.interface === 'lo' && !/^(127\.|::1$)/.test(address));
+  const isLocal = (address: string): boolean => isNodeLocalDns(address, evidence.facts);
   const nameservers = ownObservations(evidence).filter(isClusterDns);
   const peersHaveCaches = nameservers.some(({ address }) => isLocal(address));
   return {

@@ -145,6 +145,7 @@ export const MODES: Record<ComponentKind, Mode[]> = {
     down(13, { causes: BLOCKED, hits: ['inbound', 'agentPort'], scopes: FIREWALL_SCOPES }),
     down(13, { hits: ['inbound', 'toHost'], scopes: { ...FAMILY, fromHost: 1 } }),
     down(16, { causes: BLOCKED, hits: ['outbound', 'agentPort'], scopes: FIREWALL_SCOPES }),
+    down(15, { causes: BLOCKED, hits: ['local', 'agentPort'], scopes: { ...FAMILY, ...PROTOCOL } }),
   ],
   all_firewalls: [down(14, { causes: BLOCKED, hits: ['agentPort'], scopes: FIREWALL_SCOPES })],
   agent: [

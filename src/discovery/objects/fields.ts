@@ -7,6 +7,8 @@ export const text = v.nullish(v.string());
 export const flag = v.nullish(v.boolean());
 export const port = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(65535));
 
+export const textsByName = v.nullish(v.record(v.string(), v.string()), {});
+
 /** Go leaves an empty list out, or writes it as null. */
 export const many = <Item extends v.GenericSchema>(item: Item): v.NullishSchema<v.ArraySchema<Item, undefined>, []> =>
   v.nullish(v.array(item), []);

@@ -2,7 +2,8 @@ import * as v from 'valibot';
 import type { NodeStatus } from '../../model/inventory.ts';
 import { plain } from '../../util/text.ts';
 import { reader } from '../api/lists.ts';
-import { conditions, flag, ipsOf, many, port, text } from './fields.ts';
+import { conditions, flag, ipsOf, many, port, text, textsByName } from './fields.ts';
+import { nodePlatform } from './node-platform.ts';
 
 export const NODES = '/api/v1/nodes';
 
@@ -31,15 +32,18 @@ export interface Node {
 
 export const deletedNode = (name: string): NodeStatus => ({ name, deleted: true, leaving: false, taints: [] });
 
-function networkProblem(all: v.InferOutput<typeof conditions>): string | undefined {
-  const found =
-    all.find(
-      ({ type, status, reason, message }) =>
-        type === 'Ready' &&
-        status === 'False' &&
-        /NetworkPluginNotReady|NetworkReady=false/.test(`${reason} ${message}`),
-    ) ?? all.find(({ type, status }) => type === 'NetworkUnavailable' && status === 'True');
-  return found && plain(found.message || found.reason || found.type, 300);
+function networkProblem(
+  all: v.InferOutput<typeof conditions>,
+): Pick<NodeStatus, 'networkProblem' | 'kubeletHasNetwork'> {
+  const notReady = all.find(
+    ({ type, status, reason, message }) =>
+      type === 'Ready' && status === 'False' && /NetworkPluginNotReady|NetworkReady=false/.test(`${reason} ${message}`),
+  );
+  const found = notReady ?? all.find(({ type, status }) => type === 'NetworkUnavailable' && status === 'True');
+  return {
+    networkProblem: found && plain(found.message || found.reason || found.type, 300),
+    kubeletHasNetwork: found && !notReady ? true : undefined,
+  };
 }
 
 export const readNode = reader(
@@ -49,7 +53,8 @@ export const readNode = reader(
       name: v.string(),
       creationTimestamp: text,
       deletionTimestamp: text,
-      labels: v.nullish(v.object({ 'topology.kubernetes.io/zone': text })),
+      labels: textsByName,
+      annotations: textsByName,
     }),
     spec: v.nullish(
       v.object({ unschedulable: flag, taints: many(v.object({ key: v.string(), value: text, effect: v.string() })) }),
@@ -59,6 +64,7 @@ export const readNode = reader(
       v.object({
         conditions,
         addresses: many(v.object({ type: v.string(), address: v.string() })),
+        nodeInfo: v.nullish(v.object({ kubeletVersion: text, osImage: text })),
         daemonEndpoints: v.nullish(v.object({ kubeletEndpoint: v.nullish(v.object({ Port: v.nullish(port) })) })),
       }),
       {},
@@ -72,7 +78,7 @@ export const readNode = reader(
     const ready = status.conditions.find(({ type }) => type === 'Ready');
     return {
       name: metadata.name,
-      zone: metadata.labels?.['topology.kubernetes.io/zone'] ?? '',
+      zone: metadata.labels['topology.kubernetes.io/zone'] ?? '',
       addresses: internal.length > 0 ? internal : ofType('ExternalIP'),
       taints,
       status: {
@@ -80,12 +86,18 @@ export const readNode = reader(
         deleted: false,
         createdAt: metadata.creationTimestamp ?? undefined,
         ready: ready && ready.status === 'True',
-        networkProblem: networkProblem(status.conditions),
+        ...networkProblem(status.conditions),
         leaving:
           Boolean(spec.unschedulable || metadata.deletionTimestamp) ||
           taints.some(({ key }) => REMOVAL_TAINTS.has(key)),
         taints: taints.map(({ key, value, effect }) => `${key}${value && `=${value}`}:${effect}`),
         kubeletPort: status.daemonEndpoints?.kubeletEndpoint?.Port || undefined,
+        platform: nodePlatform({
+          ...metadata,
+          networkReason: status.conditions.find(({ type }) => type === 'NetworkUnavailable')?.reason ?? '',
+          kubeletVersion: status.nodeInfo?.kubeletVersion ?? '',
+          osImage: status.nodeInfo?.osImage ?? '',
+        }),
       },
     };
   },

@@ -17,7 +17,7 @@ export interface Pod {
   ready: boolean;
   terminating: boolean;
   finished: boolean;
-  /** Set while it has no sandbox. */
+  /** Set while it shows no sign of a sandbox. */
   waitingSince: string | undefined;
 }
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import cause from '../../../src/diagnosis/causes/api_server_not_ready.ts';
 import { FAILURE } from '../../../src/diagnosis/localise/failure-kinds.ts';
-import { apiServer, apiVip, declines, DOWN, evidenceOf, failingWith, faultAt, said } from '../builders.ts';
+import { apiServer, apiVip, declines, DOWN, evidenceOf, failingWith, faultAt, nodeStatus, said } from '../builders.ts';
 
 function notReady(details, place = 'api_server cp2') {
   const failing = apiServer('cp2', { protocol: 'https' }, failingWith('not_ready', details));
@@ -13,7 +13,7 @@ test('names the server and the check that fails', () => {
   const { about, summary, next } = notReady({ failedChecks: ['etcd'] });
   expect(about).toBe('critical node cp2');
   expect(summary).toContain('failed: etcd');
-  expect(next).toMatch(/10.1.0.2:6443\/readyz[^]*kube-apiserver-cp2/);
+  expect(next).toMatch(/--server https:..10.1.0.2:6443 .*--raw '.readyz[^]*kube-apiserver-cp2/);
 });
 
 test("one server's restart is a warning that can escalate, and that of all is critical", () => {
@@ -30,4 +30,14 @@ test.each([
 
 test('declines a server that is silent', () => {
   expect(declines(cause, faultAt('api_server cp2', apiServer('cp2', DOWN)))).toBe(true);
+});
+
+test.each([
+  ['k3s', 'ssh cp2 journalctl -u k3s -n 50'],
+  ['openshift', 'kubectl -n openshift-kube-apiserver logs'],
+])("finds the server's log on %s", (distribution, expected) => {
+  const failing = apiServer('cp2', { protocol: 'https' }, failingWith('not_ready'));
+  const evidence = evidenceOf([failing], { inventory: { nodes: [nodeStatus('w1', { platform: { distribution } })] } });
+  const fault = faultAt('api_server cp2', failing, { failureKinds: FAILURE.serverError });
+  expect(said(cause, fault, evidence).next).toContain(expected);
 });

@@ -33,3 +33,25 @@ test("declines when Kubernetes sees no problem, and another node's pods", () => 
   const evidence = evidenceOf([], { inventory: { nodes: [broken] } });
   expect(declines(cause, faultAt('pod_network w2', fault.failing), evidence)).toBe(true);
 });
+
+const stuck = { pod: 'pathprobe-pod-x', since: '2026-01-01T11:50:00Z' };
+const restarting = nodeStatus('w1', { networkProblem: 'CalicoIsDown', kubeletHasNetwork: true });
+const localPod = podEcho('w1', { variant: 'host' });
+
+test.each([
+  ['NetworkUnavailable while pods work', { nodes: [restarting] }, [localPod], 'nothing'],
+  ['NetworkUnavailable while the pod agent is being replaced', { nodes: [restarting] }, [], 'nothing'],
+  [
+    'NetworkUnavailable with a pod agent that gets no address',
+    { nodes: [restarting], podAgentWaiting: stuck },
+    [],
+    'critical',
+  ],
+  ['a plugin that is not ready while pods work', { nodes: [broken] }, [localPod], 'warning'],
+  ['a plugin that is not ready, and no pod agent', { nodes: [broken] }, [], 'critical'],
+  ['a long wait that no Event explains', { podAgentWaiting: stuck }, [], 'warning'],
+  ['a sandbox that fails', { podAgentWaiting: { ...stuck, sandboxError: 'no IP addresses' } }, [], 'critical'],
+])('%s', (_, inventory, observations, expected) => {
+  const answer = cause.withoutProbes(evidenceOf(observations, { inventory }));
+  expect(answer ? (answer.severity ?? 'critical') : 'nothing').toBe(expected);
+});

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import cause from '../../../src/diagnosis/causes/pod_routing_broken.ts';
-import { declines, DOWN, evidenceOf, faultAt, nodeEcho, podEcho, podIp, said } from '../builders.ts';
+import { declines, DOWN, evidenceOf, faultAt, nodeEcho, nodeStatus, podEcho, podIp, said } from '../builders.ts';
 
 const failing = podEcho('w2', DOWN);
 const fault = faultAt('pod_network w2', failing);
@@ -39,8 +39,8 @@ test('takes a link between pods only if this node lacks that one route', () => {
   const link = faultAt('link w1 w2', failing, { scope: ['pods'] });
   const routedBy = (prefix) => {
     const routes = [
-      { address: podIp('w2'), prefix, interface: 'eth0' },
-      { address: podIp('w3'), prefix: '10.2.6.0/24', interface: 'eth0' },
+      { address: podIp('w2'), prefix, interface: 'eth0', gateway: '10.1.0.5' },
+      { address: podIp('w3'), prefix: '10.2.6.0/24', interface: 'eth0', gateway: '10.1.0.6' },
     ];
     return evidenceOf([failing, podEcho('w3')], { facts: { routes } });
   };
@@ -53,4 +53,50 @@ test('takes a link between pods only if this node lacks that one route', () => {
 test('declines a dead node, and loss', () => {
   expect(declines(cause, faultAt('node w2', failing))).toBe(true);
   expect(declines(cause, { ...fault, symptom: 'loss' })).toBe(true);
+});
+
+test("does not take the route to the node's own subnet for a pod route", () => {
+  const routes = [
+    { address: podIp('w2'), prefix: 'default', interface: 'eth0', gateway: '10.2.6.1' },
+    { address: podIp('w3'), prefix: '10.2.6.0/24', interface: 'eth0' },
+  ];
+  const link = faultAt('link w1 w2', failing, { scope: ['pods'] });
+  expect(declines(cause, link, evidenceOf([failing, podEcho('w3')], { facts: { routes } }))).toBe(true);
+});
+
+const BY_DEFAULT = { prefix: 'default', interface: 'eth0', gateway: '10.1.0.254' };
+const BY_PEER = { prefix: '10.2.5.0/24', interface: 'eth0', gateway: '10.1.0.5' };
+
+test.each([
+  [
+    'a tunnel behind a host device',
+    { plugin: 'cilium', tunnel: { kind: 'vxlan', device: 'cilium_vxlan' } },
+    { ...BY_PEER, interface: 'cilium_host' },
+    /cilium_vxlan tunnel is blocked[^]*udp port 8472/,
+  ],
+  [
+    'a tunnel that has gone',
+    { plugin: 'flannel', tunnel: { kind: 'vxlan', device: 'flannel.1', missing: true } },
+    BY_DEFAULT,
+    /tunnel device flannel.1 has gone from w1/,
+  ],
+  [
+    'a route that avoids the tunnel',
+    { plugin: 'calico', tunnel: { kind: 'ipip' } },
+    BY_PEER,
+    /Calico's routes[^]*TCP 179/,
+  ],
+  ['a VPC', { plugin: 'aws-vpc-cni' }, BY_DEFAULT, /security group[^]*ip rule show/],
+  ['an unknown network', {}, BY_PEER, /pod routes are missing[^]*where the packets stop/],
+])('gives advice that fits %s', (_, platform, route, expected) => {
+  const facts = { platform, routes: [{ address: podIp('w2'), ...route }], tunnelPorts: [8472] };
+  const { summary, next } = said(cause, fault, evidenceOf([failing], { facts }));
+  expect(`${summary} ${next}`).toMatch(expected);
+  expect(`${summary} ${next}`).not.toMatch(/router|cloud|bridge/);
+});
+
+test('knows from the Node that a tunnel is missing, if it went before the agent started', () => {
+  const nodes = [nodeStatus('w1', { platform: { plugin: 'flannel', tunnel: { kind: 'vxlan' } } })];
+  const evidence = evidenceOf([failing], { inventory: { nodes }, facts: { platform: {} } });
+  expect(said(cause, fault, evidence).summary).toContain('the vxlan tunnel device has gone');
 });

@@ -26,3 +26,10 @@ test('suggests a network policy when only pods are barred', () => {
 });
 
 test('declines a dead node', () => expect(declines(cause, faultAt('node w2', failing))).toBe(true));
+
+test('suggests no TCP test for UDP, and names the setting that ends the warning', () => {
+  const { evidence, next } = said(cause, faultAt('firewall w2', failing, { scope: ['udp'] }));
+  expect(next).toContain('udp dst port 9474');
+  expect(next).not.toContain('nc -vz');
+  expect(evidence).toContain('acknowledge: [node_ip/udp]');
+});

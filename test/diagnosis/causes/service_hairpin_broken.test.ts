@@ -6,7 +6,8 @@ const own = (...more) => check({ target: 'pathprobe/pathprobe:9474', address: '1
 const failing = own({ path: 'service_hairpin', variant: 'pod' }, DOWN);
 
 test("names the node, beside the host's success with the same Service", () => {
-  const answer = said(cause, faultAt('service_hairpin w1', failing), evidenceOf([failing, own({ path: 'service' })]));
+  const evidence = evidenceOf([failing, own({ path: 'service' })], { facts: { platform: { bridge: true } } });
+  const answer = said(cause, faultAt('service_hairpin w1', failing), evidence);
   expect(answer.about).toBe('critical node w1');
   expect(answer.summary).toContain('hairpin mode');
   expect(answer.evidence).toContain('from host: 6 of 6 passed');
@@ -14,3 +15,17 @@ test("names the node, beside the host's success with the same Service", () => {
 });
 
 test('declines a proxy that fails for all', () => expect(declines(cause, faultAt('proxy w1', failing))).toBe(true));
+
+test.each([
+  [{ plugin: 'cilium', bridge: false, proxy: 'cilium' }, 'cilium-dbg service list'],
+  [{ plugin: 'calico', bridge: false, proxy: 'nftables' }, 'nft list table ip kube-proxy'],
+  [{}, 'iptables-save; ip6tables-save; nft list ruleset'],
+])('speaks of no bridge on %o', (platform, command) => {
+  const { summary, next } = said(
+    cause,
+    faultAt('service_hairpin w1', failing),
+    evidenceOf([], { facts: { platform } }),
+  );
+  expect(summary + next).not.toContain('bridge');
+  expect(next).toContain(command);
+});

@@ -1,0 +1,134 @@
+import * as v from 'valibot';
+import { SETTINGS } from '../config/schema.ts';
+import type { DnsReplica, DnsService } from '../model/inventory.ts';
+import { statusOf, unlessAbsent } from './api/errors.ts';
+import { cached, list, reader } from './api/lists.ts';
+import type { Context } from './context.ts';
+import { dnsReplicas, watchDnsSlices } from './dns-replicas.ts';
+import type { Mirror } from './mirror.ts';
+import { inNamespace, many, text, textsByName } from './objects/fields.ts';
+import { SERVICE_LABEL, type Slice } from './objects/slice.ts';
+import { Task } from './task.ts';
+
+/** Reading one Service is cheaper than a search, which API servers before 1.31 cannot do at all. */
+const USUAL_SERVICES: DnsService[] = [
+  { namespace: 'kube-system', name: 'kube-dns' },
+  { namespace: 'openshift-dns', name: 'dns-default' },
+  { namespace: 'kube-system', name: 'rke2-coredns-rke2-coredns' },
+  { namespace: 'kube-system', name: 'coredns' },
+];
+
+const readService = reader(
+  'a Service',
+  v.object({
+    metadata: v.object({ namespace: v.string(), name: v.string(), labels: textsByName }),
+    spec: v.object({ clusterIP: text, clusterIPs: many(v.string()), selector: textsByName }),
+  }),
+  ({ metadata: { namespace, name, labels }, spec }) => ({
+    service: {
+      namespace,
+      name,
+      selector:
+        Object.entries(spec.selector)
+          .map((pair) => pair.join('='))
+          .join() || undefined,
+    },
+    addresses: [spec.clusterIP, ...spec.clusterIPs],
+    hasUsualLabel: labels['k8s-app'] === 'kube-dns',
+  }),
+);
+type Found = ReturnType<typeof readService>;
+
+/** The cluster's DNS Service, found by the address in resolv.conf, and its replicas. */
+export class ClusterDns {
+  /** Absent if the settings say where the replicas are. */
+  readonly task: Task | undefined;
+  readonly #context: Context;
+  readonly #nameservers: string[];
+  #slices: Mirror<Slice>;
+  #watched: string;
+  #service: DnsService | undefined;
+  /** Outlives a change of watch, until the new one has an answer. */
+  #known: Slice[] | undefined;
+
+  constructor(context: Context, nameservers: string[]) {
+    const { dnsNamespace, dnsSelector } = context.settings;
+    this.#context = context;
+    this.#nameservers = nameservers;
+    this.#slices = watchDnsSlices(context, dnsNamespace, dnsSelector);
+    this.#watched = `${dnsNamespace} ${dnsSelector}`;
+    const isSaid = dnsNamespace !== SETTINGS.dnsNamespace.fallback || dnsSelector !== SETTINGS.dnsSelector.fallback;
+    if (isSaid || nameservers.length === 0) return;
+    this.task = new Task(context, {
+      what: 'the DNS Service',
+      needs: 'get and list on services',
+      run: async (signal) => this.#follow(await this.#find(signal)),
+    });
+  }
+
+  async firstAttempt(): Promise<void> {
+    await this.task?.firstAttempt;
+    await this.#slices.firstAttempt;
+  }
+
+  get loaded(): boolean {
+    return (this.#slices.items ?? this.#known) !== undefined;
+  }
+
+  ageMs(): number {
+    return this.#slices.ageMs();
+  }
+
+  read(): { replicas: DnsReplica[]; service?: DnsService } {
+    return { replicas: dnsReplicas(this.#slices.items ?? this.#known ?? []), service: this.#service };
+  }
+
+  resync(): void {
+    this.#slices.resync();
+  }
+
+  stop(): void {
+    this.task?.stop();
+    this.#slices.stop();
+  }
+
+  async #find(signal: AbortSignal): Promise<Found | undefined> {
+    const hasAddress = ({ addresses }: Found): boolean =>
+      this.#nameservers.some((address) => addresses.includes(address));
+    let usual: Found | undefined;
+    for (const { namespace, name } of [...(this.#service ? [this.#service] : []), ...USUAL_SERVICES]) {
+      const path = inNamespace('/api/v1', namespace, `services/${encodeURIComponent(name)}`);
+      const raw = await unlessAbsent(this.#context.client.get(cached({ path }), signal));
+      const found = raw === undefined ? undefined : readService(raw);
+      if (found && hasAddress(found)) return found;
+      usual ??= found;
+    }
+    // A node-local cache on an address of its own has no Service, and asks the usual one.
+    return (await this.#search(signal)).find(hasAddress) ?? usual;
+  }
+
+  async #search(signal: AbortSignal): Promise<Found[]> {
+    const query = { path: '/api/v1/services', params: { fieldSelector: `spec.clusterIP=${this.#nameservers[0]}` } };
+    try {
+      return (await list(this.#context.client, cached(query), readService, signal)).items;
+    } catch (error) {
+      // The server is too old for this selector, or the role is that of an earlier release.
+      if (statusOf(error) === 400 || statusOf(error) === 403) return [];
+      throw error;
+    }
+  }
+
+  #follow(found: Found | undefined): void {
+    const { dnsNamespace, dnsSelector } = this.#context.settings;
+    this.#service = found?.service;
+    const isUsual = !found || (found.hasUsualLabel && found.service.namespace === dnsNamespace);
+    const [namespace, selector] = isUsual
+      ? [dnsNamespace, dnsSelector]
+      : [found.service.namespace, `${SERVICE_LABEL}=${found.service.name}`];
+    if (this.#watched === `${namespace} ${selector}`) return;
+    this.#watched = `${namespace} ${selector}`;
+    this.#known = this.#slices.items ?? this.#known;
+    this.#slices.stop();
+    this.#slices = watchDnsSlices(this.#context, namespace, selector);
+  }
+}

@@ -1,0 +1,54 @@
+// What plugins and distributions write on a Node.
+import type { Platform } from '../../model/platform.ts';
+
+export interface NodeMarks {
+  labels: Record<string, string>;
+  annotations: Record<string, string>;
+  /** Of the `NetworkUnavailable` condition. */
+  networkReason: string;
+  kubeletVersion: string;
+  osImage: string;
+}
+
+const PLUGIN_BY_REASON = new Map([
+  ['CiliumIsUp', 'cilium'],
+  ['CalicoIsUp', 'calico'],
+  ['CalicoIsDown', 'calico'],
+  ['FlannelIsUp', 'flannel'],
+  ['WeaveIsUp', 'weave'],
+]);
+
+/** Annotations outlive the plugin that wrote them, so the condition counts first. */
+const PLUGIN_BY_ANNOTATION = Object.entries({
+  'k8s.ovn.org/': 'ovn-kubernetes',
+  'network.cilium.io/': 'cilium',
+  'io.cilium.network.': 'cilium',
+  'flannel.alpha.coreos.com/': 'flannel',
+  'projectcalico.org/': 'calico',
+});
+
+const FLANNEL_TUNNELS = ['vxlan', 'wireguard', 'ipip'];
+
+function distributionOf({ labels, kubeletVersion, osImage }: NodeMarks): string | undefined {
+  if (osImage.startsWith('Talos')) return 'talos';
+  if ('node.openshift.io/os_id' in labels) return 'openshift';
+  return /[+-](k3s|rke2|eks|gke)/.exec(kubeletVersion)?.[1];
+}
+
+function tunnelOf(plugin: string | undefined, { annotations }: NodeMarks): string | undefined {
+  if (plugin === 'flannel')
+    return FLANNEL_TUNNELS.find((kind) => kind === annotations['flannel.alpha.coreos.com/backend-type']);
+  if (plugin !== 'calico') return undefined;
+  if (annotations['projectcalico.org/IPv4VXLANTunnelAddr']) return 'vxlan';
+  return annotations['projectcalico.org/IPv4IPIPTunnelAddr'] ? 'ipip' : undefined;
+}
+
+/** Undefined if nothing is recognised. */
+export function nodePlatform(marks: NodeMarks): Platform | undefined {
+  const keys = Object.keys(marks.annotations);
+  const plugin =
+    PLUGIN_BY_REASON.get(marks.networkReason) ??
+    PLUGIN_BY_ANNOTATION.find(([prefix]) => keys.some((key) => key.startsWith(prefix)))?.[1];
+  const [distribution, kind] = [distributionOf(marks), tunnelOf(plugin, marks)];
+  return plugin || distribution ? { distribution, plugin, tunnel: kind ? { kind } : undefined } : undefined;
+}

@@ -1,0 +1,70 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { RouteFacts } from '../model/facts.ts';
+import type { Platform } from '../model/platform.ts';
+
+/** By a device that each makes. Those that can be chained behind another plugin come after it. */
+const PLUGINS: [device: RegExp, plugin: string][] = [
+  [/^eni[\da-f]{11}$/, 'aws-vpc-cni'],
+  [/^cilium_host$/, 'cilium'],
+  [/^ovn-k8s-mp0$/, 'ovn-kubernetes'],
+  [/^antrea-gw0$/, 'antrea'],
+  [/^weave$/, 'weave'],
+  [/^kube-bridge$/, 'kube-router'],
+  [/^flannel[.-]/, 'flannel'],
+  [/^cali[\da-f]{11}$|^vxlan(-v6)?\.calico$/, 'calico'],
+];
+/** These are known by name, since no route need lead into them. */
+const PLUGIN_TUNNEL = /^(cilium_(vxlan|geneve)|(genev|vxlan)_sys_\d+|flannel[.-].*|vxlan(-v6)?\.calico|tunl0)$/;
+/** Where there is no kube-proxy, these do its work. */
+const PROXYING_PLUGINS = ['cilium', 'ovn-kubernetes'];
+
+/** For so long a tunnel that has gone counts as missing. After that it may have been given up on purpose. */
+const MISSING_MS = 3_600_000;
+
+export interface PlatformClues {
+  devices: string[];
+  /** The kind of each tunnel, by its name. */
+  tunnels: Map<string, string>;
+  toLocalPod: RouteFacts | undefined;
+  toRemotePods: RouteFacts[];
+  /** As `kubeProxyMode` gives it. */
+  proxyMode: string | undefined;
+}
+
+/** Recognises the node's network. It remembers what it has seen, since a fault can take the clues away. */
+export class PlatformReader {
+  private readonly root: string;
+  private plugin: string | undefined;
+  private bridge: boolean | undefined;
+  private tunnel: { kind: string; device: string; seenAt: number } | undefined;
+
+  constructor(root: string) {
+    this.root = root;
+  }
+
+  read(clues: PlatformClues): Platform {
+    const { devices, toLocalPod, proxyMode } = clues;
+    this.plugin = PLUGINS.find(([device]) => devices.some((name) => device.test(name)))?.[1] ?? this.plugin;
+    if (toLocalPod?.interface && toLocalPod.prefix !== 'default' && toLocalPod.interface !== 'lo')
+      this.bridge = existsSync(join(this.root, 'sys/class/net', toLocalPod.interface, 'bridge'));
+    const { plugin, bridge } = this;
+    const proxy = proxyMode === 'absent' ? PROXYING_PLUGINS.find((name) => name === plugin) : proxyMode;
+    return { plugin, bridge, proxy, tunnel: this.podTunnel(clues) };
+  }
+
+  /** A node may have other tunnels, such as a VPN, that carry no pod traffic. */
+  private podTunnel({ tunnels, toRemotePods }: PlatformClues): Platform['tunnel'] {
+    const now = performance.now();
+    const candidates = [
+      ...toRemotePods.filter(({ prefix }) => prefix !== 'default').flatMap((route) => route.interface ?? []),
+      ...[...tunnels.keys()].filter((name) => PLUGIN_TUNNEL.test(name)),
+      ...(this.tunnel ? [this.tunnel.device] : []),
+    ];
+    const device = candidates.find((name) => tunnels.has(name));
+    const kind = device && tunnels.get(device);
+    if (device && kind) this.tunnel = { kind, device, seenAt: now };
+    if (!this.tunnel || now - this.tunnel.seenAt > MISSING_MS) return undefined;
+    return { kind: this.tunnel.kind, device: this.tunnel.device, ...(!device && { missing: true }) };
+  }
+}

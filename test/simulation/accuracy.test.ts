@@ -15,6 +15,10 @@ const SLICE = [
   'api-server-answers-401',
   'node-local-dns-dead',
   'rollout',
+  'healthy-security-groups',
+  'hosts-always-barred-from-pods',
+  'installed-with-routes-missing',
+  'default-deny',
   'pair',
 ].map((group) => `1:${group}:0`);
 

@@ -25,8 +25,9 @@ const statusOf = (node) => ({
   name: node.name,
   deleted: false,
   createdAt: new Date(EPOCH + node.createdAt).toISOString(),
-  ready: node.ready && !node.networkProblem,
+  ready: node.ready && (!node.networkProblem || node.kubeletHasNetwork === true),
   networkProblem: node.networkProblem,
+  kubeletHasNetwork: node.kubeletHasNetwork,
   leaving: node.leaving,
   taints: node.taints,
   kubeletPort: PORTS.kubelet,
@@ -38,6 +39,7 @@ export function publish(world) {
   world.published = {
     agents: world.nodes.flatMap(({ agents }) => [agents.host, agents.pod].filter(Boolean).map(agentInfo)),
     statuses: new Map(world.nodes.map((node) => [node.name, statusOf(node)])),
+    policy: world.policy,
     backends: {
       api: world.servers.filter(({ inService }) => inService).map(({ place }) => place),
       dns: world.replicas.filter(onReadyNode),

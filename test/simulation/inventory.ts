@@ -65,6 +65,7 @@ function inventoryOf(world, node, settings, questions) {
     },
     services: servicesOf(world, view),
     nodes: [node.name, ...questions.suspects.filter((name) => name !== node.name).sort()].map(statusOf),
+    policy: view.policy,
     untoleratingDaemonSets: questions.podNetwork ? ['kube-system/network-plugin'] : undefined,
   };
 }

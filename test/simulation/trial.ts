@@ -84,6 +84,7 @@ async function play(scenario) {
   };
 
   world.log = timeline.log;
+  world.faults = faults.filter((fault) => fault.fromStart);
   installAgents(world);
   startControlPlane(world);
   startAgents(world);
@@ -102,6 +103,11 @@ async function play(scenario) {
     complain(
       'raised',
       timeline.raised().filter((finding) => !isAllowed(scenario, finding)),
+    );
+  if (faults.some((fault) => fault.neverPages))
+    complain(
+      'paged with',
+      timeline.raised().filter(({ severity }) => severity === 'critical'),
     );
   if (steady && scenario.mends) complain('after the fix, raised', await mend(scenario, expected, timeline));
 

@@ -1,4 +1,6 @@
+import { publish } from '../control-plane.ts';
 import { withoutReplica, take } from './parts.ts';
+import { securityGroups } from './platforms.ts';
 
 // What must give no finding.
 
@@ -22,6 +24,13 @@ export const NON_INCIDENTS = {
     for (const node of world.nodes) node.cache = true;
     return {};
   }),
+  'healthy-security-groups': healthy({ churn: 'rollout' }, () => ({ fromStart: true, drops: securityGroups }), 60_000),
+  'healthy-plugin-restart': healthy({ churn: 'rollout' }, (world) => ({
+    start() {
+      for (const node of world.nodes) Object.assign(node, { networkProblem: 'CalicoIsDown', kubeletHasNetwork: true });
+      publish(world);
+    },
+  })),
   'bridge-netfilter-off-unused': healthy({ churn: 'none' }, (world) => ({
     node: take(world, withoutReplica(world)),
     facts: (facts) => (facts.bridgeNetfilter.ipv4 = false),

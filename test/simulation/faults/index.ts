@@ -3,6 +3,7 @@ import { DNS_FAULTS } from './dns.ts';
 import { FIREWALL_FAULTS } from './firewalls.ts';
 import { NON_INCIDENTS } from './healthy.ts';
 import { NODE_FAULTS } from './nodes.ts';
+import { PLATFORM_FAULTS } from './platforms.ts';
 import { POD_FAULTS } from './pods.ts';
 import { SERVICE_FAULTS } from './services.ts';
 
@@ -22,9 +23,11 @@ import { SERVICE_FAULTS } from './services.ts';
  *   proxy(flow)             `nowhere` to send a Service's flow to a backend that is gone
  *   node, facts(facts)      changes what that node reads in /proc
  *   stopsServer             an API server that no longer serves or renews its lease
+ *   fromStart               it is there before the agents are
  *   start(), mend()
  *   home                    the node to ask for the verdict
  *   allowsWarnings
+ *   neverPages              no agent may raise a critical finding, however briefly
  */
 export const FAULTS = {
   ...NODE_FAULTS,
@@ -33,6 +36,7 @@ export const FAULTS = {
   ...SERVICE_FAULTS,
   ...API_FAULTS,
   ...DNS_FAULTS,
+  ...PLATFORM_FAULTS,
 };
 export const KINDS = { ...FAULTS, ...NON_INCIDENTS };
 

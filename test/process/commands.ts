@@ -138,12 +138,13 @@ test.concurrent('custom checks pass, fail and must fail, by interval and by cron
     await until(async () =>
       expect(await agent.labelled('target_success_ratio', 'target', { path: 'custom' })).toEqual([
         'database',
-        'forbidden',
         'git',
         'secure',
         'site',
       ]),
     );
+    // Nothing listens there, and a refusal proves no block.
+    await until(async () => expect(await agent.labelled('not_checked', 'path', {})).toEqual(['custom']));
     await assertUnharmed(agent);
 
     await closeDatabase();

@@ -16,7 +16,7 @@ import {
   where,
 } from './lab.ts';
 import { diagnosed, healthy, raisedSince, replay } from './replay.ts';
-import { INCIDENTS, OVERLAY_BLOCKED, scenarioOf, VXLAN_CHECKSUM } from './scenarios.ts';
+import { INCIDENTS, OVERLAY_BLOCKED, scenarioOf, TUNNEL_DELETED, VXLAN_CHECKSUM } from './scenarios.ts';
 import { undoLater } from './with-lab.ts';
 
 // A VXLAN overlay and the nftables proxy, installed with Helm.
@@ -42,6 +42,7 @@ test('a blocked overlay port is named, and helm test fails', () =>
 test.each([
   ...INCIDENTS.filter(({ fault }) => fault !== 'cloud-routes-missing'),
   VXLAN_CHECKSUM,
+  TUNNEL_DELETED,
   scenarioOf('mtu-black-hole'),
   scenarioOf('kube-proxy-frozen'),
 ])('$fault is named $cause', (scenario) => replay(scenario));

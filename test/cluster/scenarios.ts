@@ -1,19 +1,21 @@
 import { CONTROL_PLANE, kubectl, NODES } from './lab.ts';
 
-const replicaOn = (node) => async () => [
-  await kubectl(
-    '-n',
-    'kube-system',
-    'get',
-    'pods',
-    '-l',
-    'k8s-app=kube-dns',
-    '--field-selector',
-    `spec.nodeName=${node}`,
-    '-o',
-    'jsonpath={.items[0].metadata.name}',
-  ),
-];
+export const replicaOn =
+  (node, namespace = 'kube-system', label = 'k8s-app=kube-dns') =>
+  async () => [
+    await kubectl(
+      '-n',
+      namespace,
+      'get',
+      'pods',
+      '-l',
+      label,
+      '--field-selector',
+      `spec.nodeName=${node}`,
+      '-o',
+      'jsonpath={.items[0].metadata.name}',
+    ),
+  ];
 
 /**
  * Each fault of test/lab/fault, and what must be said of it.
@@ -63,6 +65,10 @@ export const OVERLAY_BLOCKED = scenario('overlay-port-blocked', 'pod_routing_bro
   says: /udp port 8472/,
 });
 
+export const TUNNEL_DELETED = scenario('tunnel-device-deleted', 'pod_routing_broken', 'w1', {
+  says: /tunnel device vxlan0 has gone/,
+});
+
 export const VXLAN_CHECKSUM = scenario('vxlan-checksum', 'host_to_service_broken', 'cluster', { says: /checksum/ });
 
 /** Faults for which it is easy to blame the wrong place, or too many places, or too few. */
@@ -87,6 +93,15 @@ export const HARD_TO_PLACE = [
   scenario('node-drops-bridged-packets-too', 'pod_routing_broken', 'cp3', { staysMs: 15_000 }),
   scenario('strict-node-firewall', 'port_filtered', 'w2', { severity: 'warning' }),
 ];
+
+/** Healthy set-ups that blind pathprobe, and so give one warning. */
+export const BLINDING = [
+  scenario('healthy-pods-barred-from-nodes', 'port_filtered', 'cluster', { says: /from pods to/ }),
+  scenario('healthy-hosts-barred-from-pods', 'port_filtered', 'cluster', { says: /from hosts to the pods/ }),
+  scenario('healthy-default-deny', 'agent_blocked_by_policy', 'cluster', {
+    says: /pathprobe\/default-deny.*networkPolicy.enabled/,
+  }),
+].map((one) => ({ ...one, severity: 'warning', staysMs: 15_000 }));
 
 /** The Service of test/lab/web.yaml. */
 export const WEB_SERVICE = 'default/web:80';

@@ -14,7 +14,7 @@ import { Analyst, type AnalystOptions } from './analyst.ts';
 import { HairpinMode } from './hairpin-mode.ts';
 import { Journal } from './journal.ts';
 import { OwnNews } from './own-news.ts';
-import { Prober, type ProberOptions } from './prober.ts';
+import { Prober, type HairpinState, type ProberOptions } from './prober.ts';
 import { Sibling } from './sibling.ts';
 import { silentAgents } from './silent-agents.ts';
 
@@ -208,7 +208,7 @@ export class Agent {
     const { furtherChecks, askApi, askForReports, closed } = this.analyst.decision;
     prober.results.close(closed);
     const watched = [...furtherChecks.watched, ...this.sweptNodes];
-    prober.follow({ ...furtherChecks, watched }, this.hairpinApplies(now), now);
+    prober.follow({ ...furtherChecks, watched }, this.hairpinState(now), now);
     prober.askForReports = askForReports;
     prober.scheduler.runExtras(this.extraProbesOf);
 
@@ -232,10 +232,10 @@ export class Agent {
     return probes.size > 0 ? probes.get(results.keyOf(check)) : undefined;
   };
 
-  private hairpinApplies(now: number): boolean {
+  private hairpinState(now: number): HairpinState {
     const { settings } = this.options;
     const { inventory, agents, peerNews, results } = this.prober;
-    if (settings.hairpin !== 'auto' || !isControlPlane(inventory)) return false;
+    if (settings.hairpin !== 'auto' || !isControlPlane(inventory)) return { hairpinApplies: false };
     const pod = { node: inventory.node, variant: 'pod' } as const;
     const podReaches = settings.variant === 'host' && peerNews.noteOf(pod)?.redirectWorks === true;
     const isHere = agentOn(agents, pod.node, pod.variant) !== undefined;
@@ -244,7 +244,12 @@ export class Agent {
       agents.some(({ variant }) => variant === 'pod'),
       now,
     );
-    return this.hairpin.applies(results.series.values(), settings.variant, hasPod ? podReaches : undefined, now);
+    const podMayMissRedirect = settings.variant === 'host' && this.analyst.platform(now).bridge === false;
+    const podsWord = hasPod && (podReaches || !podMayMissRedirect) ? podReaches : undefined;
+    return {
+      hairpinApplies: this.hairpin.applies(results.series.values(), settings.variant, podsWord, now),
+      podMayMissRedirect,
+    };
   }
 
   private isWarm(now: number): boolean {

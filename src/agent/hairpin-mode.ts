@@ -15,7 +15,7 @@ export class HairpinMode {
     return this.podMissingSince === undefined || (runsElsewhere && now - this.podMissingSince < POD_WAIT_MS);
   }
 
-  /** `podReaches` is what this node's pod agent says; undefined when there is none. */
+  /** `podReaches` is what this node's pod agent says; undefined when there is none, or it cannot tell. */
   applies(series: Iterable<Series>, variant: 'host' | 'pod', podReaches: boolean | undefined, now: number): boolean {
     const hasApplied = now - this.confirmedAt < LINGER_MS;
     if (podReaches) this.confirmedAt = now;

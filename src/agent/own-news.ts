@@ -35,6 +35,7 @@ export class OwnNews {
       reports: true,
       nodeLeaves: inventory.nodes.some(({ name, leaving }) => name === inventory.node && leaving),
       hasNews,
+      noEnforcement: results.coverage.seesNoEnforcement,
       worked: results.coverage.worked,
       causeCode: told ? nameCode(told.cause) : 0,
       reach: reachOf(observations),

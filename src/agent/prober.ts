@@ -15,7 +15,7 @@ import { withDenials } from '../plan/policy.ts';
 import { closedToUdp } from '../results/closed-udp.ts';
 import { Results } from '../results/results.ts';
 import { Scheduler, type Sample } from '../schedule/scheduler.ts';
-import { workedIn } from '../wire/note.ts';
+import { saysNoEnforcement, workedIn } from '../wire/note.ts';
 import { PeerNews } from './peer-news.ts';
 import { Roster } from './roster.ts';
 import { Sweep } from './sweep.ts';
@@ -24,6 +24,8 @@ import { Sweep } from './sweep.ts';
 const START_GRACE_MS = 2000;
 /** For so long after a probe found no descriptor, the responder may find none to accept with. */
 const STARVED_MS = 5000;
+
+export type HairpinState = Pick<PlanInput, 'hairpinApplies' | 'podMayMissRedirect'>;
 
 export interface ProberOptions {
   settings: Settings;
@@ -88,7 +90,7 @@ export class Prober {
   }
 
   /** Cheap when nothing has changed. */
-  follow(further: FurtherChecks, hairpinApplies: boolean, now: number): void {
+  follow(further: FurtherChecks, hairpin: HairpinState, now: number): void {
     const { settings, source, log, families, icmpFamilies, resident } = this.options;
     const { stale, source: origin } = source.freshness();
     const agents = this.roster.update(source.current(), stale, now);
@@ -96,21 +98,11 @@ export class Prober {
     this.results.coverage.mayBeIsolated = settings.variant === 'pod' && resident && origin === 'environment';
     this.hasWholeInventory = !stale && origin !== 'file';
     const mtuOverTcp = this.options.mtuOverTcpOnly ? ('all' as const) : this.closedToUdp;
-    const additions = JSON.stringify([further, hairpinApplies, mtuOverTcp]);
+    const additions = JSON.stringify([further, hairpin, mtuOverTcp]);
     if (agents === this.agents && additions === this.additions) return;
 
     const inventory = this.roster.withoutDeletedNodes(source.current());
-    const input = {
-      settings,
-      inventory,
-      agents,
-      further,
-      hairpinApplies,
-      mtuOverTcp,
-      families,
-      icmpFamilies,
-      resident,
-    };
+    const input = { settings, inventory, agents, further, ...hairpin, mtuOverTcp, families, icmpFamilies, resident };
     this.followTaint(inventory);
     const plan = this.awaitedTaint ? { ...makePlan(input), checks: [] } : makePlan(input);
     if (this.startedAt === undefined || !isDeepStrictEqual(inventory.policy, this.inventory.policy))
@@ -204,7 +196,7 @@ export class Prober {
 
     if (outcome.ok && outcome.echo && check.probe.kind === 'echo') {
       this.peerNews.hear(check.probe.expect, outcome.echo, now);
-      this.results.coverage.hear(workedIn(outcome.echo.note));
+      this.results.coverage.hear(workedIn(outcome.echo.note), saysNoEnforcement(outcome.echo.note));
       if (outcome.echo.leaving && check.instance) this.roster.saidLeaving(check.instance, now);
     }
     if (!outcome.ok && outcome.reason === 'refused' && check.instance) this.roster.refused(check.instance);

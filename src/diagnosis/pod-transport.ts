@@ -18,9 +18,17 @@ type Tunnel = NonNullable<Platform['tunnel']>;
 export function transportOf(check: Observation, culprit: string, evidence: Evidence): Transport {
   const tunnel = tunnelTo(check.address, evidence);
   if (tunnel?.missing) return missingTunnel(tunnel, evidence);
+  const { node } = evidence.inventory;
+  const isUnrouted = routeTo(evidence, check.address)?.prefix === 'default';
+  if (tunnel && isUnrouted) {
+    return {
+      likelyCause: `${node} has no route to them into its ${tunnel.device ?? tunnel.kind} tunnel`,
+      evidence: [],
+      next: [ssh(node, command`ip route get ${check.address}`, 'where it leads instead')],
+    };
+  }
   if (tunnel) return blockedTunnel(tunnel, culprit, evidence);
 
-  const { node } = evidence.inventory;
   const trace = (why: string): string => ssh(node, command`traceroute -n ${check.address}`, why);
   switch (platformIn(evidence).plugin) {
     case 'calico':
@@ -42,17 +50,15 @@ export function transportOf(check: Observation, culprit: string, evidence: Evide
         evidence: [],
         next: [ssh(culprit, 'ip rule show; ip route show table all', 'each pod and each ENI needs its rule')],
       };
-    default: {
+    default:
       // With no route of its own, the node leaves pod traffic to its router.
-      const isRoutersJob = routeTo(evidence, check.address)?.prefix === 'default';
       return {
         likelyCause: 'pod routes are missing, or a firewall drops pod traffic',
         evidence: [],
         next: [
-          trace(isRoutersJob ? 'if it stops at the router, look there for the pod routes' : 'where the packets stop'),
+          trace(isUnrouted ? 'if it stops at the router, look there for the pod routes' : 'where the packets stop'),
         ],
       };
-    }
   }
 }
 

@@ -37,7 +37,8 @@ export class PlatformReader {
   private readonly root: string;
   private plugin: string | undefined;
   private bridge: boolean | undefined;
-  private tunnel: { kind: string; device: string; seenAt: number } | undefined;
+  /** By device, in the order in which they were found. There may be one for each family. */
+  private readonly tunnels = new Map<string, { kind: string; seenAt: number }>();
 
   constructor(root: string) {
     this.root = root;
@@ -59,12 +60,18 @@ export class PlatformReader {
     const candidates = [
       ...toRemotePods.filter(({ prefix }) => prefix !== 'default').flatMap((route) => route.interface ?? []),
       ...[...tunnels.keys()].filter((name) => PLUGIN_TUNNEL.test(name)),
-      ...(this.tunnel ? [this.tunnel.device] : []),
+      ...this.tunnels.keys(),
     ];
-    const device = candidates.find((name) => tunnels.has(name));
-    const kind = device && tunnels.get(device);
-    if (device && kind) this.tunnel = { kind, device, seenAt: now };
-    if (!this.tunnel || now - this.tunnel.seenAt > MISSING_MS) return undefined;
-    return { kind: this.tunnel.kind, device: this.tunnel.device, ...(!device && { missing: true }) };
+    for (const device of candidates) {
+      const kind = tunnels.get(device);
+      if (kind) this.tunnels.set(device, { kind, seenAt: now });
+    }
+    for (const [device, { kind, seenAt }] of this.tunnels) {
+      if (now - seenAt > MISSING_MS) this.tunnels.delete(device);
+      else if (!tunnels.has(device)) return { kind, device, missing: true };
+    }
+    // The one that carries IPv4 is the one to show.
+    const [first] = [...this.tunnels].sort(([a], [b]) => Number(a.includes('v6')) - Number(b.includes('v6')));
+    return first && { kind: first[1].kind, device: first[0] };
   }
 }

@@ -102,8 +102,9 @@ function redirectChecks(input: PlanInput): Check[] {
     budget: 'apiTls',
     use: applies ? 'ratio' : 'optional',
   } as const;
-  // With no pod agent to try this node's port from outside, only the other nodes can tell that a redirect is in use.
-  const tryOthers = settings.variant === 'host' && !agentOn(agents, inventory.node, 'pod');
+  // With no pod agent that can try this node's port from outside, only other nodes can tell that a redirect is in use.
+  const tryOthers =
+    settings.variant === 'host' && (input.podMayMissRedirect || !agentOn(agents, inventory.node, 'pod'));
   return controlPlaneAddresses(input).flatMap(({ node, address }) => {
     if (node === inventory.node)
       return [makeCheck({ ...common, path: 'hairpin', target: node, node, address, intervalMs: settings.interval })];

@@ -33,6 +33,8 @@ export interface PlanInput {
   further: FurtherChecks;
   /** What `hairpin: auto` has found. */
   hairpinApplies: boolean;
+  /** A REDIRECT drops what comes from a device with no address, as a pod's does where there is no bridge. */
+  podMayMissRedirect?: boolean;
   /** The addresses whose MTU is tested over TCP, since UDP does not reach them. */
   mtuOverTcp?: string[] | 'all';
   families: Family[];

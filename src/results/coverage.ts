@@ -1,24 +1,24 @@
 // What has never worked is not broken; it is not checked. This decides which results are set aside for that.
 import type { Check, Outcome } from '../model/check.ts';
 import type { AcknowledgedPath } from '../model/not-checked.ts';
-import type { Variant } from '../model/terms.ts';
+import type { Path, Protocol, Variant } from '../model/terms.ts';
 import { targetVariant } from '../plan/route.ts';
 import { kindOf } from './check-kinds.ts';
 import type { AsideReason, Series } from './series.ts';
 
 /** A plugin enforces a new policy, or lifts an old one, within this time. */
-const POLICY_LAG_MS = 15_000;
+const POLICY_LAG_MS = 30_000;
 
 /** Which backend a VIP's probe met is not known, so the probes of the backends speak for it. */
-const BACKEND_PATHS: Partial<Record<Check['path'], Check['path']>> = {
-  service_vip: 'api_endpoint',
-  dns: 'dns_endpoint',
-};
+const BACKEND_PATHS: Partial<Record<Path, Path>> = { service_vip: 'api_endpoint', dns: 'dns_endpoint' };
+
+const wayKey = (path: Path, protocol: Protocol, to: Variant, isLocal: boolean): string =>
+  `${path} ${protocol} ${to} ${isLocal}`;
 
 export class Coverage {
   /** A pod agent that knows nothing but its environment cannot tell a fault from a default deny. */
   mayBeIsolated = false;
-  private hasReachedAnything = false;
+  private hasReachedApi = false;
   /** Kinds of check, as bits: those that have passed here, and for other agents, and that a firewall has always stopped. */
   private workedHere = 0;
   private workedElsewhere = 0;
@@ -28,6 +28,7 @@ export class Coverage {
   private policyChangedAt = -Infinity;
   /** What passes although a policy denies it. Not every plugin enforces policies, and some have others of their own. */
   private readonly passesAnyway = new Set<string>();
+  private heardNoEnforcement = false;
   private readonly self: { node: string; variant: Variant };
   private readonly acknowledged: AcknowledgedPath[];
 
@@ -36,23 +37,30 @@ export class Coverage {
     this.acknowledged = acknowledged;
   }
 
-  /** Agents hand this on, so that no rollout makes a fault look as if it had always been there. */
+  /** Agents hand this on, so that after a rolling update a fault does not look as if it had always been there. */
   get worked(): number {
     return this.workedHere | this.workedElsewhere;
   }
 
-  hear(worked: number): void {
+  /** Only a pod agent sees this. It is not handed on, so that it ends with the agents that saw it. */
+  get seesNoEnforcement(): boolean {
+    const keys = [wayKey('pod', 'tcp', 'pod', false), wayKey('api_endpoint', 'tcp', 'host', false)];
+    return this.self.variant === 'pod' && keys.every((key) => this.passesAnyway.has(key));
+  }
+
+  hear(worked: number, noEnforcement = false): void {
     this.workedElsewhere |= worked;
+    this.heardNoEnforcement ||= noEnforcement;
   }
 
   policyChanged(now: number): void {
     this.policyChangedAt = now;
-    this.passesAnyway.clear();
   }
 
   passed(check: Check, at: number): void {
     const kind = kindOf(check, this.self);
-    this.hasReachedAnything ||= !check.mustFail;
+    // DNS says nothing here, since most default denies let it through.
+    this.hasReachedApi ||= check.path === 'service_vip' || check.path === 'api_endpoint';
     this.workedHere |= kind;
     const closed = this.closedTowards.get(check.node);
     if (closed) this.closedTowards.set(check.node, closed & ~kind);
@@ -85,15 +93,16 @@ export class Coverage {
 
   /** Undefined for a result that counts. */
   reasonToSetAside({ check, aside }: Series, outcome: Outcome, now: number): AsideReason | undefined {
-    if (outcome.ok) return check.mustFail && (outcome.refused || check.deniedBy) ? 'no_proof' : undefined;
+    if (outcome.ok)
+      return check.mustFail && (outcome.refused || check.deniedBy || this.isIsolated) ? 'no_proof' : undefined;
     if (outcome.reason === 'unexpected_success') return undefined;
     if (aside?.reason === 'policy' && now - this.policyChangedAt < POLICY_LAG_MS) return 'policy';
     return this.reasonToExpectFailure(check);
   }
 
   reasonToExpectFailure(check: Check): AsideReason | undefined {
-    if (check.deniedBy && !this.passesAnyway.has(this.policyKey(check))) return 'policy';
-    if (this.mayBeIsolated && !this.hasReachedAnything) return 'isolated';
+    if (check.deniedBy && !this.heardNoEnforcement && !this.passesAnyway.has(this.policyKey(check))) return 'policy';
+    if (this.isIsolated) return 'isolated';
     const kind = kindOf(check, this.self);
     if ((this.closedTowards.get(check.node) ?? 0) & kind) return 'never_worked';
     if (kind === 0 || this.hasWorked(check)) return undefined;
@@ -108,6 +117,10 @@ export class Coverage {
     return ((this.workedHere | this.closed) & kind) !== 0;
   }
 
+  get isIsolated(): boolean {
+    return this.mayBeIsolated && !this.hasReachedApi;
+  }
+
   private hasWorked(check: Check): boolean {
     const worked = this.isAcknowledged(check) ? this.workedHere : this.worked;
     return (worked & kindOf(check, this.self)) !== 0;
@@ -117,6 +130,6 @@ export class Coverage {
     const { path, protocol, role, target, node } = check;
     if (role === 'user' && path !== 'dns') return `${path} ${target}`;
     // A pod may always reach its own node on some plugins, and a node its own pods on all.
-    return `${BACKEND_PATHS[path] ?? path} ${protocol} ${targetVariant(check)} ${node === this.self.node}`;
+    return wayKey(BACKEND_PATHS[path] ?? path, protocol, targetVariant(check), node === this.self.node);
   }
 }

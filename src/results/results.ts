@@ -7,6 +7,9 @@ import { Coverage } from './coverage.ts';
 import { HORIZON_MS } from './health.ts';
 import { Series, type AsideReason } from './series.ts';
 
+/** About as long as the kernel remembers a path MTU: one probe may be lost to learning it anew, with no word of that. */
+const PATH_MTU_MEMORY_MS = 300_000;
+
 /** Two failures within this time may be the first of many. */
 const TROUBLE_MS = 15_000;
 
@@ -69,11 +72,7 @@ export class Results {
   record(sample: Sample, now: number): boolean {
     const { check, outcome, startedAt, scheduled } = sample;
     const series = this.series.get(check.id);
-    if (!series) return false;
-    if (!outcome.ok && outcome.discard) {
-      this.discarded[outcome.discard]++;
-      return false;
-    }
+    if (!series || (!outcome.ok && this.discards(series, outcome, now))) return false;
     // An API server that says "not ready" has shown that it is there.
     if (outcome.ok || outcome.reason === 'not_ready') series.provenAt = Math.min(series.provenAt, startedAt);
     if (outcome.ok) this.coverage.passed(series.check, startedAt);
@@ -200,6 +199,16 @@ export class Results {
         ? !outcome.ok && this.excuses(series, outcome, startedAt)
         : !this.coverage.knowsTcp(check);
     if (reason !== 'never_worked' || !isTooEarly) aside.results++;
+  }
+
+  private discards(series: Series, { discard }: Failure, now: number): boolean {
+    if (!discard) return false;
+    if (discard === 'path_mtu') {
+      if (now - series.lastPathMtuDiscardAt < PATH_MTU_MEMORY_MS) return false;
+      series.lastPathMtuDiscardAt = now;
+    }
+    this.discarded[discard]++;
+    return true;
   }
 
   private excuses({ check, provenAt }: Series, failure: Failure, at: number): boolean {

@@ -38,6 +38,7 @@ export class Series {
   lastFailedAt = -Infinity;
   /** Outlives the attempts: a contrast on a stretched interval is compared with it. */
   private failingSince = Infinity;
+  lastPathMtuDiscardAt = -Infinity;
   certificateExpiry: number | undefined;
   /** Scheduled and extra probes alike, in the order of their start. */
   readonly attempts: Attempt[] = [];

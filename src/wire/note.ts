@@ -18,6 +18,8 @@ export interface Note {
   nodeLeaves?: boolean;
   /** It has failures or a warning, which its node's other agent should ask about. */
   hasNews?: boolean;
+  /** Its probes pass although a NetworkPolicy denies them. */
+  noEnforcement?: boolean;
   /** The kinds of check that have worked for it, or for anybody that it has heard of: see results/check-kinds.ts. */
   worked?: number;
   /** What the node has found to be wrong with itself, or 0. */
@@ -33,7 +35,7 @@ export interface Reach {
   fails: number;
 }
 
-const FLAG = { redirectWorks: 1, reports: 2, cutShort: 4, nodeLeaves: 8, hasNews: 16 };
+const FLAG = { redirectWorks: 1, reports: 2, cutShort: 4, nodeLeaves: 8, hasNews: 16, noEnforcement: 32 };
 const HEADER_BYTES = 4;
 const REACH_BYTES = 4;
 const WORKED_BYTES = 4;
@@ -47,6 +49,7 @@ export function encodeNote({
   reports,
   nodeLeaves,
   hasNews,
+  noEnforcement,
   worked = 0,
   causeCode,
   reach,
@@ -58,6 +61,7 @@ export function encodeNote({
     (redirectWorks ? FLAG.redirectWorks : 0) |
     (reports ? FLAG.reports : 0) |
     (nodeLeaves ? FLAG.nodeLeaves : 0) |
+    (noEnforcement ? FLAG.noEnforcement : 0) |
     (hasNews ? FLAG.hasNews : 0) |
     (entries.length < reach.length ? FLAG.cutShort : 0);
   const pair = (code: number): number[] => [code >> 8, code & 0xff];
@@ -74,6 +78,8 @@ export function encodeNote({
 export const saysNodeLeaves = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.nodeLeaves) !== 0;
 
 export const saysHasNews = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.hasNews) !== 0;
+
+export const saysNoEnforcement = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.noEnforcement) !== 0;
 
 /** 0 for a released agent's note, which ends before it. */
 export function workedIn(bytes: Uint8Array): number {
@@ -92,6 +98,7 @@ export function decodeNote(bytes: Uint8Array): Note {
     reports: (at(0) & FLAG.reports) !== 0,
     nodeLeaves: saysNodeLeaves(bytes),
     hasNews: saysHasNews(bytes),
+    noEnforcement: saysNoEnforcement(bytes),
     worked: workedIn(bytes),
     isCutShort: (at(0) & FLAG.cutShort) !== 0,
     causeCode: pairAt(1),

@@ -58,6 +58,14 @@ test('remembers a tunnel that has gone, for an hour', () => {
   expect(platformBy(reader).tunnel).toBeUndefined();
 });
 
+test("one family's tunnel is missed though the other's is still there", () => {
+  const { root, write } = fakeRoot(filesOf({ 'vxlan-v6.calico': 'vxlan', 'vxlan.calico': 'vxlan' }, 'eth0'));
+  const reader = new FactsReader(root);
+  expect(platformBy(reader).tunnel).toEqual({ kind: 'vxlan', device: 'vxlan.calico' });
+  write(filesOf({ 'vxlan-v6.calico': 'vxlan' }, 'eth0'));
+  expect(platformBy(reader).tunnel).toEqual({ kind: 'vxlan', device: 'vxlan.calico', missing: true });
+});
+
 test("a proxy's IPv6 default routes in other tables are not the way to other nodes", () => {
   const routes =
     routeLine('::/0', 'lo', { metric: 1024, flags: 0x80200001 }) +

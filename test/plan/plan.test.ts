@@ -89,3 +89,13 @@ test.each([10, 100, 500, 5000])('a fleet of %i nodes keeps to the budgets, with 
   expect(worker.checks).toHaveLength(87);
   expect(controlPlane.checks.find(({ path }) => path === 'service_vip').intervalMs).toBe(1000);
 });
+
+test("where its pod may miss the redirect, a control-plane node tries the others' ports", () => {
+  const redirects = (more) =>
+    makePlan(planInput(inventoryOf(4, 'n0'), {}, more)).checks.filter(({ role }) => role === 'redirect');
+  expect(redirects({})).toEqual([]);
+  expect(redirects({ podMayMissRedirect: true })).toMatchObject([
+    { node: 'n1', use: 'optional' },
+    { node: 'n2', use: 'optional' },
+  ]);
+});

@@ -86,6 +86,12 @@ test.each([
     BY_PEER,
     /Calico's routes[^]*TCP 179/,
   ],
+  [
+    'a tunnel with no route into it',
+    { tunnel: { kind: 'vxlan', device: 'vxlan0' } },
+    BY_DEFAULT,
+    /no route to them into its vxlan0/,
+  ],
   ['a VPC', { plugin: 'aws-vpc-cni' }, BY_DEFAULT, /security group[^]*ip rule show/],
   ['an unknown network', {}, BY_PEER, /pod routes are missing[^]*where the packets stop/],
 ])('gives advice that fits %s', (_, platform, route, expected) => {

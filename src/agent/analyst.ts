@@ -97,7 +97,12 @@ export class Analyst {
 
   private reviewCoverage(now: number): void {
     const { settings, families } = this.options;
-    this.notChecked = notChecked({ prober: this.prober, settings, families, platform: this.platform(now) });
+    const filtered = new Set(
+      this.decision.memory.tracked.flatMap(({ conclusion, raised }) =>
+        raised && conclusion.cause === 'port_filtered' ? conclusion.symptoms : [],
+      ),
+    );
+    this.notChecked = notChecked({ filtered, prober: this.prober, settings, families, platform: this.platform(now) });
   }
 
   facts(now: number): Facts | undefined {

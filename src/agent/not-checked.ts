@@ -5,7 +5,7 @@ import type { Platform } from '../model/platform.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Family } from '../model/terms.ts';
 import { targetVariant } from '../plan/route.ts';
-import type { Series } from '../results/series.ts';
+import type { AsideReason, Series } from '../results/series.ts';
 import { distinct, groupBy, type Group } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
 import { MOST_NOT_CHECKED } from '../wire/platform.ts';
@@ -19,6 +19,13 @@ export interface Situation {
   settings: Settings;
   families: Family[];
   platform: Platform;
+  /** The keys of the checks behind a `port_filtered` finding. They stay in the ratios, and that is their warning. */
+  filtered?: Set<string>;
+}
+
+interface BlindCheck {
+  check: Check;
+  reason: AsideReason | 'filtered';
 }
 
 type Words = Pick<NotChecked, 'message' | 'warns'>;
@@ -26,20 +33,14 @@ type Words = Pick<NotChecked, 'message' | 'warns'>;
 export function notChecked(situation: Situation): NotChecked[] {
   const { prober, settings } = situation;
   const all = [...prober.results.series.values()].filter(({ check }) => check.use === 'ratio');
-  const aside = all.filter(
-    (series) => series.aside && series.aside.results >= (series.check.mustFail ? 1 : LEAST_RESULTS),
-  );
-  const keyOf = ({ check, aside: state }: Series): string =>
-    [
-      check.path,
-      check.protocol,
-      check.family,
-      state?.reason,
-      targetVariant(check),
-      check.mustFail && check.target,
-    ].join();
-  const lines = groupBy(aside, keyOf).map((group): NotChecked => {
-    const [{ check, aside: { reason = 'never_worked' } = {} }] = group;
+  const blind = all.flatMap((series) => {
+    const reason = reasonFor(series, situation);
+    return reason ? [{ check: series.check, reason }] : [];
+  });
+  const keyOf = ({ check, reason }: BlindCheck): string =>
+    [check.path, check.protocol, check.family, reason, targetVariant(check), check.mustFail && check.target].join();
+  const lines = groupBy(blind, keyOf).map((group): NotChecked => {
+    const [{ check, reason }] = group;
     const { message, warns } = wordsFor(group, all, situation);
     const { path, protocol, family } = check;
     const isAcknowledged = prober.results.coverage.isAcknowledged(check);
@@ -48,11 +49,16 @@ export function notChecked(situation: Situation): NotChecked[] {
   return [...lines, ...unplanned(situation)].slice(0, MOST_NOT_CHECKED);
 }
 
-function wordsFor(group: Group<Series>, all: Series[], situation: Situation): Words {
-  const [{ check, aside }] = group;
+function reasonFor({ check, aside }: Series, { prober, filtered }: Situation): BlindCheck['reason'] | undefined {
+  if (aside) return aside.results >= (check.mustFail ? 1 : LEAST_RESULTS) ? aside.reason : undefined;
+  return filtered?.has(prober.results.keyOf(check)) ? 'filtered' : undefined;
+}
+
+function wordsFor(group: Group<BlindCheck>, all: Series[], situation: Situation): Words {
+  const [{ check, reason }] = group;
   const { namespace } = situation.settings;
   const policies = listOf((check.deniedBy ?? []).map((name) => `${namespace}/${name}`));
-  switch (aside?.reason) {
+  switch (reason) {
     case 'policy':
       if (check.protocol === 'icmp')
         return { message: 'A NetworkPolicy cannot name ICMP, so pings do not pass it.', warns: false };
@@ -63,21 +69,22 @@ function wordsFor(group: Group<Series>, all: Series[], situation: Situation): Wo
     case 'isolated':
       return {
         message:
-          "This pod agent has never reached anything, not even the API or its own node. Either a network policy blocks it (set the chart's networkPolicy.enabled to true), or its node's pod network is broken.",
+          "This pod agent has never reached the API or its node's host agent. Either a network policy blocks it (set the chart's networkPolicy.enabled to true), or the network of this node's pods is broken.",
         warns: true,
       };
     case 'no_proof':
-      return {
-        message: policies
-          ? `Check ${check.target} must fail, and NetworkPolicy ${policies} stops the agent itself, which proves nothing about other pods.`
-          : `Check ${check.target} must fail, and is refused. That proves no block: an open way to a port where nothing listens looks the same.`,
-        warns: false,
-      };
+      return { message: `Check ${check.target} must fail, ${whyNoProof(policies, situation)}`, warns: false };
     default:
       return check.path === 'service_hairpin'
         ? hairpinWords(check, situation.platform)
         : firewallWords(group, all, situation);
   }
+}
+
+function whyNoProof(policies: string, { prober }: Situation): string {
+  if (policies) return `and NetworkPolicy ${policies} stops the agent itself, which proves nothing about other pods.`;
+  if (prober.results.coverage.isIsolated) return 'but this agent reaches too little for that to prove anything.';
+  return 'and is refused. That proves no block: an open way to a port where nothing listens looks the same.';
 }
 
 function policyMessage(policies: string, { deniedBy = [] }: Check, { settings }: Situation): string {
@@ -96,12 +103,13 @@ function hairpinWords({ family }: Check, { plugin, bridge }: Platform): Words {
 }
 
 /** Where TCP passes, the path itself is checked, so the lack of UDP or ICMP is worth no warning. */
-function firewallWords(group: Group<Series>, all: Series[], { settings, prober }: Situation): Words {
-  const [{ check }] = group;
+function firewallWords(group: Group<BlindCheck>, all: Series[], { settings, prober }: Situation): Words {
+  const [{ check, reason }] = group;
+  const isFiltered = reason === 'filtered';
   if (check.protocol === 'icmp')
     return { message: 'No ping has ever been answered. Allow ICMP echo to get this extra evidence.', warns: false };
   if (check.protocol === 'udp') {
-    const message = `UDP port ${check.port} has never answered. Open it to check UDP too; where TCP passes, that tests the MTU.`;
+    const message = `UDP port ${check.port} ${isFiltered ? 'is blocked' : 'has never answered'}. Open it to check UDP too; where TCP passes, that tests the MTU.`;
     return { message, warns: false };
   }
   const isAlike = (other: Check): boolean =>
@@ -117,13 +125,13 @@ function firewallWords(group: Group<Series>, all: Series[], { settings, prober }
       !other.failing &&
       other.check.node !== prober.inventory.node,
   );
-  const nodes = distinct(group.flatMap((series) => series.check.node ?? [])).sort();
+  const nodes = distinct(group.flatMap((one) => one.check.node ?? [])).sort();
   const from = settings.variant === 'pod' ? 'pods' : 'nodes';
   let to = targetVariant(check) === 'pod' ? 'pods on other nodes' : 'nodes';
   if (isPartial) to = `${targetVariant(check) === 'pod' ? 'the pods of ' : ''}${listOf(nodes)}`;
   return {
-    message: `A firewall or policy has always stopped this. Open TCP ports ${settings.httpPort} and ${check.port} from ${from} to ${to}.`,
-    warns: true,
+    message: `A firewall or policy ${isFiltered ? 'stops' : 'has always stopped'} this. Open TCP ports ${settings.httpPort} and ${check.port} from ${from} to ${to}.`,
+    warns: !isFiltered,
   };
 }
 

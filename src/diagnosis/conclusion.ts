@@ -10,7 +10,7 @@ import type { Evidence } from './evidence.ts';
 import type { Explained } from './explain.ts';
 import { hitsOnlyPods, isAt, isInNetwork, type Fault } from './fault.ts';
 import { isEcho } from './observations.ts';
-import { FURTHER, RAISE } from './thresholds.ts';
+import { FURTHER, GRACE, RAISE } from './thresholds.ts';
 import { whatChanged } from './what-changed.ts';
 import { measurements, placeName } from './words.ts';
 
@@ -109,10 +109,13 @@ function leavingNodes(named: string[], fault: Fault | undefined, { inventory }: 
 }
 
 /** A pod agent that came before the plugin may be on an earlier plugin's network. */
-function startingNodes(named: string[], fault: Fault | undefined, { inventory }: Evidence): string[] {
-  if (!fault || !hitsOnlyPods(fault) || !fault.failing.filter(isEcho).every(({ neverPassed }) => neverPassed))
-    return [];
-  return named.filter((node) => startupTaintOf(inventory.nodes.find(({ name }) => name === node)));
+function startingNodes(named: string[], fault: Fault | undefined, { inventory, wallClock }: Evidence): string[] {
+  const echoes = fault && hitsOnlyPods(fault) ? fault.failing.filter(isEcho) : [];
+  if (echoes.length === 0 || !echoes.every(({ neverPassed }) => neverPassed)) return [];
+  return named.filter((node) => {
+    const status = inventory.nodes.find(({ name }) => name === node);
+    return startupTaintOf(status) && wallClock - Date.parse(status?.createdAt ?? '') < GRACE.startupTaintMs;
+  });
 }
 
 function changeLines(node: string, named: string[], { states }: Evidence, firstFailureAt: number): string[] {

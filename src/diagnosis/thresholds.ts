@@ -109,6 +109,8 @@ export const RAISE = {
   sandboxWaitMs: 60_000,
   /** A plugin that takes its configuration away while it restarts has put it back by then. */
   pluginRestartMs: 30_000,
+  /** After this long it is no upgrade, and the node's failure to start pods is worth a page. */
+  pluginDownMs: 300_000,
   /** Time to hear from peers that a check works for them, and from the host agent what the platform is. */
   notCheckedHoldMs: 4000,
 };
@@ -202,4 +204,6 @@ export const GRACE = {
   newAgentMs: 60_000,
   /** A new node has this long to get its pod network. */
   newNodeMs: 120_000,
+  /** On an older node, a start-up taint means that the plugin has crashed under running pods. */
+  startupTaintMs: 1_800_000,
 };

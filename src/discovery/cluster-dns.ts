@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { SETTINGS } from '../config/schema.ts';
 import type { DnsReplica, DnsService } from '../model/inventory.ts';
+import { isNodeLocalDns } from '../model/platform.ts';
 import { statusOf, unlessAbsent } from './api/errors.ts';
 import { cached, list, reader } from './api/lists.ts';
 import type { Context } from './context.ts';
@@ -95,16 +96,17 @@ export class ClusterDns {
   async #find(signal: AbortSignal): Promise<Found | undefined> {
     const hasAddress = ({ addresses }: Found): boolean =>
       this.#nameservers.some((address) => addresses.includes(address));
+    // A cache on a link-local address has no Service, and asks the usual one.
+    const isCache = this.#nameservers.every((address) => isNodeLocalDns(address, undefined));
     let usual: Found | undefined;
     for (const { namespace, name } of [...(this.#service ? [this.#service] : []), ...USUAL_SERVICES]) {
       const path = inNamespace('/api/v1', namespace, `services/${encodeURIComponent(name)}`);
       const raw = await unlessAbsent(this.#context.client.get(cached({ path }), signal));
       const found = raw === undefined ? undefined : readService(raw);
-      if (found && hasAddress(found)) return found;
+      if (found && (isCache || hasAddress(found))) return found;
       usual ??= found;
     }
-    // A node-local cache on an address of its own has no Service, and asks the usual one.
-    return (await this.#search(signal)).find(hasAddress) ?? usual;
+    return isCache ? undefined : ((await this.#search(signal)).find(hasAddress) ?? usual);
   }
 
   async #search(signal: AbortSignal): Promise<Found[]> {

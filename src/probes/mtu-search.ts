@@ -8,7 +8,7 @@ export const ROUND_MS = { least: 60, most: 330 };
 export const roundFor = (roundTripMs: number): number =>
   Math.max(ROUND_MS.least, Math.min(ROUND_MS.most, 2 * roundTripMs));
 
-/** The packet that sets off a working path-MTU discovery is lost. Chance loss is for the other probes to measure. */
+/** The packet that sets off a working path-MTU discovery is lost, once. */
 export const repeatPassed = (full: number): Failure => ({
   ...failure('timeout', `a packet of ${full} bytes was lost, but a repeat passed`),
   discard: 'path_mtu',

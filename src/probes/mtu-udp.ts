@@ -45,15 +45,18 @@ class FullSizeEcho {
   }
 
   start(): void {
-    const { current, socket, peer, context } = this;
-    current.after(context.replyTimeout, () =>
-      this.lost(failure('timeout', `no reply within ${context.replyTimeout} ms`)),
-    );
+    const { current, socket, peer } = this;
+    this.awaitReply();
     socket.on('error', (error) => current.guard(() => this.refused(error)));
     // With no descriptor to spare, Node's own socket fails too, and says why.
     const fd = unfragmentedUdp(peer.address);
     if (fd !== undefined) socket.bind({ fd });
     connectUdp(current, socket, peer, () => this.sendFull(this.fullSize()));
+  }
+
+  private awaitReply(): void {
+    const { replyTimeout } = this.context;
+    this.current.after(replyTimeout, () => this.lost(failure('timeout', `no reply within ${replyTimeout} ms`)));
   }
 
   private fullSize(): number {
@@ -63,6 +66,9 @@ class FullSizeEcho {
 
   private sendFull(full: number): void {
     this.full = full;
+    this.search = undefined;
+    this.sent.clear();
+    this.awaitReply();
     this.send(full);
   }
 
@@ -83,7 +89,7 @@ class FullSizeEcho {
     if (this.full === 0) return this.current.error(error);
     const full = codeOf(error) === 'EMSGSIZE' ? this.fullSize() : this.full;
     // A router has said what fits, which is how it should be.
-    if (full < this.full) return this.search ? this.current.fail(repeatPassed(this.full)) : this.sendFull(full);
+    if (full < this.full) return this.sendFull(full);
     // In a search, an ICMP error is just one more packet lost. Before one, a firewall may have refused by size.
     if (!this.search) this.lost(failureOf(error));
   }
@@ -98,7 +104,11 @@ class FullSizeEcho {
     if (reply.size < REQUEST_BYTES)
       return current.fail(failure('malformed', 'the answer is not of the size asked for'));
     if (!search) return judge(current, reply, this.expect);
-    if (size >= this.full) return current.fail(repeatPassed(this.full));
+    if (size >= this.full) {
+      // A smaller reply shows that the responder's kernel has learnt the MTU of the way back.
+      const isSmaller = reply.size + udpHeaderBytes(this.peer.address) < size;
+      return isSmaller ? judge(current, reply, this.expect) : current.fail(repeatPassed(this.full));
+    }
     if (search.sizes.largest === 0) {
       search.roundMs = roundFor(performance.now() - search.startedAt);
       current.after(search.roundMs, () => this.nextRound());

@@ -42,8 +42,9 @@ function agent({ settings = {}, inventory = {}, platform = {}, ...more } = {}) {
             .map(({ path, protocol }) => `${path}/${protocol}`),
         ),
       ].sort(),
-    lines: () =>
+    lines: (filtered = undefined) =>
       notChecked({
+        filtered,
         prober: { results, inventory: input.inventory },
         settings: input.settings,
         families: input.families,
@@ -143,13 +144,22 @@ describe('what has never worked', () => {
     }
   });
 
-  test('a pod agent that has never reached anything blames nothing', () => {
+  test('a pod agent that has only ever reached DNS blames nothing', () => {
     const { run, results, lines } = agent();
     results.coverage.mayBeIsolated = true;
-    run(() => true);
-    expect(results.observations()).toEqual([]);
+    run(({ path }) => path !== 'dns');
+    expect(results.hasTrouble(120_000)).toBe(false);
     expect(new Set(lines().map(({ reason }) => reason))).toEqual(new Set(['isolated']));
   });
+});
+
+test('a port that is filtered on one node is listed, and leaves the warning to that finding', () => {
+  const { run, lines, checks, results } = agent();
+  const isFiltered = ({ path, node, protocol }) => path === 'node_ip' && node === 'n1' && protocol === 'tcp';
+  run(isFiltered);
+  expect(lines(new Set(checks.filter(isFiltered).map((check) => results.keyOf(check))))).toMatchObject([
+    { reason: 'filtered', warns: false, message: expect.stringContaining('9474 from pods to n1') },
+  ]);
 });
 
 test('a path is switched off by name and family', () => {
@@ -181,6 +191,17 @@ describe('a NetworkPolicy', () => {
     run(() => true);
     expect(lines()).toEqual([]);
     expect(lowRatios()).toEqual(expect.arrayContaining(['dns/udp', 'pod/tcp', 'service_vip/tcp']));
+  });
+
+  test('nor does it after a change of policy, or for a new agent whose peers have seen that', () => {
+    const [old, fresh] = [agent({ inventory }), agent({ inventory })];
+    old.run(() => false);
+    old.results.coverage.policyChanged(110_000);
+    fresh.results.coverage.hear(old.results.coverage.worked, old.results.coverage.seesNoEnforcement);
+    for (const { run, lowRatios } of [old, fresh]) {
+      run(() => true);
+      expect(lowRatios()).toContain('pod/tcp');
+    }
   });
 
   test('denies only what none of its rules may allow, by the port behind a Service', () => {

@@ -61,7 +61,7 @@ test.each([
 
 test.each(BLINDING)('$fault is one warning, $cause', async (scenario) => {
   const since = new Date().toISOString();
-  await replay(scenario);
+  await replay(scenario, () => eventually(async () => expect(notCheckedIn(await clusterVerdict())).not.toEqual([])));
   expect(await pagesSince(since)).toEqual([]);
 });
 
@@ -76,7 +76,7 @@ test("a new pod agent probes nothing until the plugin's start-up taint has gone"
     (await ask(await onW2(), '/v1/report')).agents.find(({ variant }) => variant === 'pod');
   await healthy();
   await whileOn(['plugin-startup-taint'], async () => {
-    await kubectl('-n', 'pathprobe', 'delete', 'pod', (await onW2()).name);
+    await eventually(async () => kubectl('-n', 'pathprobe', 'delete', 'pod', (await onW2()).name));
     await eventually(async () => expect((await checksOnW2()).notChecked[0]?.reason).toBe('waiting'));
     await healthy();
     expect((await checksOnW2()).checks).toEqual([]);

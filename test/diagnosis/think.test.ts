@@ -107,3 +107,17 @@ test('a stray loss does not move a finding to a rival that no probe has told fro
   const { tracked } = think(stray, memory, NOW).memory;
   expect(tracked.map(({ conclusion }) => conclusion.subject)).toEqual(['b']);
 });
+
+test.each([
+  ['2026-01-01T11:55:00Z', 'warning'],
+  ['2025-06-01T00:00:00Z', 'critical'],
+])('pods that have never answered on a node of %s with a start-up taint are a %s', (createdAt, severity) => {
+  const nodes = [nodeStatus('w2', { createdAt, taints: ['node.cilium.io/agent-not-ready=true:NoSchedule'] })];
+  const observations = ['w1', 'w3'].flatMap((source) =>
+    meshFrom(source).map((one) =>
+      one.path === 'pod' && one.node === 'w2' ? { ...one, ...DOWN, neverPassed: true } : one,
+    ),
+  );
+  const { findings } = decisionAfter(12, evidenceOf(observations, { inventory: { nodes } }));
+  expect(findings).toMatchObject([{ cause: 'pod_routing_broken', subject: 'w2', severity }]);
+});

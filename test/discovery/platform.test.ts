@@ -51,6 +51,12 @@ describe("the namespace's policies", () => {
   it('are followed as they change, as far as they select the pod agents', async () => {
     const { api, started, until } = await cluster();
     api.put(policy('database', { podSelector: { matchLabels: { app: 'db' } }, policyTypes: ['Ingress'] }));
+    api.put(
+      policy('other', {
+        podSelector: { matchLabels: { 'app.kubernetes.io/instance': 'grafana' } },
+        policyTypes: ['Egress'],
+      }),
+    );
     const source = await started();
     expect(source.current().policy).toBeUndefined();
     api.put(

@@ -172,6 +172,18 @@ test('a working path-MTU discovery is no failure, however often the kernel forge
   }
 });
 
+test('so is one on the way back alone', async () => {
+  const { near, router, far } = await network();
+  await router.call(
+    'shell',
+    'ip route add 10.1.0.1 dev net1 mtu lock 1400; ip route add fd00:1::1 dev net1 mtu lock 1400',
+  );
+  for (let round = 0; round < 2; round++) {
+    await far.call('shell', 'ip route flush cache; ip -6 route flush cache');
+    for (const address of FAR) expect(await mtu(near, address)).toMatchObject({ ok: true });
+  }
+});
+
 test.each([
   ['a route of the prober', 'near', (v, via) => `ip ${v} route change default via ${via} mtu 1400`],
   ['a route of the responder', 'far', (v, via) => `ip ${v} route change default via ${via} mtu 1400`],

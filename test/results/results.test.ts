@@ -79,14 +79,14 @@ test('a grace ends at the first success, or when its time is up', () => {
   expect(late.ratio('service', 61_000)).toBe(0);
 });
 
-test('stalls and path-MTU discovery are discarded and counted', () => {
+test('stalls are discarded and counted; a large packet that is lost with no word is forgiven once', () => {
   const { record, ratio, results } = setUp();
   record({ ...tcp, protocol: 'udp' });
   record(tcp, { discard: 'stall' });
   record({ target: 'node/n0' }, { discard: 'path_mtu' });
   expect([ratio('node_ip'), ratio('mtu')]).toEqual([1, undefined]);
   record({ target: 'node/n0' }, { discard: 'path_mtu' });
-  expect([ratio('mtu'), results.discarded]).toEqual([undefined, { stall: 1, resources: 0, path_mtu: 2 }]);
+  expect([ratio('mtu'), results.discarded]).toEqual([0, { stall: 1, resources: 0, path_mtu: 1 }]);
 });
 
 test('a check that leaves the plan leaves no series', () => {

@@ -11,6 +11,7 @@ const notes = fc.record({
   redirectWorks: fc.boolean(),
   nodeLeaves: fc.boolean(),
   hasNews: fc.boolean(),
+  noEnforcement: fc.boolean(),
   worked: fc.integer(),
   reports: fc.boolean(),
   causeCode: fc.nat(0xffff),

@@ -30,8 +30,16 @@ export default {
     const missing = missingPodNetwork(problems, evidence);
     if (kubeletRefuses && podAgentWorks(evidence)) {
       const summary = `The network plugin on ${node} is not ready, so new pods there get no address. Those that run still have their network.`;
-      return { ...missing, summary, severity: 'warning', holdMs: RAISE.pluginRestartMs };
+      return {
+        ...missing,
+        summary,
+        severity: 'warning',
+        holdMs: RAISE.pluginRestartMs,
+        escalateAfterMs: RAISE.pluginDownMs,
+      };
     }
+    // This node may have no pod agent by design, and then that is no sign of harm.
+    if (!isStuck(evidence) && !evidence.hadPodNetwork) return { ...missing, holdMs: RAISE.pluginRestartMs };
     if (status?.networkProblem || podAgentWaiting?.sandboxError) return missing;
     const summary = `The pod agent on ${node} has no address yet, and no Event says why: its sandbox hangs, or its image is slow to pull.`;
     return { ...missing, summary, severity: 'warning' };

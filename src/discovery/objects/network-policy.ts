@@ -41,7 +41,6 @@ const AGENT_LABELS = new Map<string, string | typeof UNKNOWN>([
   ['app.kubernetes.io/name', 'pathprobe'],
   ['app.kubernetes.io/component', 'pod'],
   ['app.kubernetes.io/instance', UNKNOWN],
-  ['app.kubernetes.io/version', UNKNOWN],
 ]);
 const agentLabel: LabelOf = (key) => AGENT_LABELS.get(key);
 
@@ -84,10 +83,17 @@ function allowance(
   };
 }
 
-export const policyReader = ({ namespace }: Pick<Settings, 'namespace'>): Reader<NetworkPolicy> =>
+/** A selector that does not name pathprobe is most likely another release's, so there the usual release name is assumed. */
+function selectsAgent(selector: v.InferOutput<typeof Selector>, usualInstance: string): boolean {
+  const keys = [...Object.keys(selector.matchLabels), ...selector.matchExpressions.map(({ key }) => key)];
+  if (keys.includes('app.kubernetes.io/name')) return maySelect(selector, agentLabel);
+  return maySelect(selector, (key) => (key === 'app.kubernetes.io/instance' ? usualInstance : agentLabel(key)));
+}
+
+export const policyReader = ({ namespace, name: instance }: Settings): Reader<NetworkPolicy> =>
   reader('a NetworkPolicy', Policy, ({ metadata: { name }, spec }) => {
     const restricts = (type: string): boolean =>
-      spec.policyTypes.includes(type) && maySelect(spec.podSelector, agentLabel);
+      spec.policyTypes.includes(type) && selectsAgent(spec.podSelector, instance);
     return {
       name,
       ingress: restricts('Ingress')

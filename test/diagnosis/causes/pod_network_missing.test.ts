@@ -55,3 +55,10 @@ test.each([
   const answer = cause.withoutProbes(evidenceOf(observations, { inventory }));
   expect(answer ? (answer.severity ?? 'critical') : 'nothing').toBe(expected);
 });
+
+test('a plugin that stays away pages in the end, and one that restarts on a node with no pod agent does not', () => {
+  const inventory = { nodes: [broken] };
+  expect(cause.withoutProbes(evidenceOf([localPod], { inventory })).escalateAfterMs).toBe(300_000);
+  expect(cause.withoutProbes(evidenceOf([], { inventory, hadPodNetwork: false })).holdMs).toBe(30_000);
+  expect(cause.withoutProbes(evidenceOf([], { inventory })).holdMs).toBeLessThan(5000);
+});

@@ -73,7 +73,7 @@ export const PLATFORM_FAULTS = {
         drops: ({ crosses, to }) => crosses && isPodOf(to, node),
       };
     },
-    { warmUpMs: 30_000, watchMs: 0 },
+    { warmUpMs: 50_000, watchMs: 45_000 },
   ),
   'installed-with-routes-missing': lasting(() => ({
     expected: [critical('pod_routing_broken', 'cluster')],

@@ -197,3 +197,12 @@ describe('messages', () => {
     [[], { PATHPROBE_INTERVALL: '1s' }, 'PATHPROBE_INTERVALL: unknown variable; did you mean PATHPROBE_INTERVAL?'],
   ])('%j %j', (args, env, message) => expect(refusal(() => loadSettings(args, env))).toBe(message));
 });
+
+test('paths are switched off and acknowledged by name, in any case, and a wrong name is explained', () => {
+  expect(loadSettings(['--disable', 'mtu, Service_Hairpin/IPv6', '--acknowledge=node_ip/UDP'], {})).toMatchObject({
+    disable: [{ path: 'mtu' }, { path: 'service_hairpin', family: 'ipv6' }],
+    acknowledge: [{ path: 'node_ip', protocol: 'udp' }],
+  });
+  expect(() => loadSettings(['--disable', 'node-ip'], {})).toThrow('did you mean node_ip?');
+  expect(() => loadSettings(['--disable', 'pod/udp'], {})).toThrow('ipv4 or ipv6');
+});

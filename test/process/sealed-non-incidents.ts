@@ -3,16 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { node } from '../support/fake-api-objects.ts';
 import type { Agent } from './support/agent.ts';
-import {
-  assertNoDent,
-  assertUnharmed,
-  finds,
-  goesOnProbing,
-  healthy,
-  staysUnharmed,
-  throughout,
-  until,
-} from './support/expectations.ts';
+import { assertUnharmed, goesOnProbing, healthy, staysUnharmed, until } from './support/expectations.ts';
 import { addDns, firewall } from './support/sealed.ts';
 import { deadlines, World } from './support/world.ts';
 
@@ -143,7 +134,7 @@ export const NON_INCIDENTS: Record<string, () => Promise<void>> = {
       }
     }),
 
-  'UDP that never passes between nodes is only a warning': () =>
+  'UDP that never passes between nodes is not checked, and TCP tests the MTU': () =>
     World.run({ flags: deadlines('3s') }, async (world) => {
       await addDns(world);
       firewall(
@@ -151,11 +142,10 @@ export const NON_INCIDENTS: Record<string, () => Promise<void>> = {
       );
       await Promise.all(
         (await threeNodes(world)).map(async (agent) => {
-          await finds(agent, 'warning port_filtered cluster');
-          await throughout(5, () => assertNoDent(agent));
-          assert.deepEqual(agent.raised, ['warning port_filtered cluster']);
-          assert.deepEqual(await agent.labelled('success_ratio', 'path'), without('mtu'));
-          assert.match(await agent.text('/verdict'), /port_filtered/);
+          const mtuProtocols = () => agent.labelled('target_success_ratio', 'protocol', { path: 'mtu' });
+          await until(async () => assert.deepEqual(await mtuProtocols(), ['tcp']));
+          await until(async () => assert.match(await agent.text('/'), /^OK [^]*NOT CHECKED[^]*UDP port \d+ has never/));
+          await staysUnharmed(agent);
         }),
       );
     }),

@@ -5,7 +5,7 @@ import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { ask, serve } from '../server/http-support.ts';
-import { cluster, finding, HOSTILE, outageCluster, outageReport, report, tainted } from './samples.ts';
+import { closedUdp, cluster, finding, HOSTILE, outageCluster, outageReport, report, tainted } from './samples.ts';
 
 const PREFIX = '/api/v1/namespaces/pathprobe/pods/agent:9473/proxy';
 const PATIENT = { timeout: 40_000 };
@@ -75,6 +75,13 @@ test("a node shows its findings above each check's history, light and dark", asy
   await page.emulateMedia({ colorScheme: 'dark' });
   await photograph(page, 'node-dark');
   expect(await background()).not.toBe(light);
+  expect(complaints).toEqual([]);
+});
+
+test('a node shows what is not checked above its checks, and its platform', async () => {
+  const { page, complaints } = await visit('/', { report: async () => report(closedUdp()) });
+  expect(await page.innerText('main')).toMatch(/Not checked 2.*UDP port 9474 has never.*Passing.*Platform: eks/s);
+  await photograph(page, 'not-checked');
   expect(complaints).toEqual([]);
 });
 

@@ -94,6 +94,26 @@ export const agent = (variant, fields = {}) => ({
   ...fields,
 });
 
+export const blindSpot = (fields = {}) => ({
+  variant: 'host',
+  path: 'node_ip',
+  protocol: 'udp',
+  family: 'ipv4',
+  reason: 'never_worked',
+  message: 'UDP port 9474 has never answered. Open it between the nodes.',
+  warns: false,
+  ...fields,
+});
+
+/** What a report says on a cluster whose firewall has always kept UDP out. */
+export const closedUdp = () => ({
+  platform: { distribution: 'eks', plugin: 'aws-vpc-cni', proxy: 'iptables', dnsService: 'kube-system/kube-dns' },
+  notChecked: [
+    ...['host', 'pod'].flatMap((variant) => ['node_ip', 'pod'].map((path) => blindSpot({ variant, path }))),
+    blindSpot({ path: 'hairpin', protocol: 'any', family: 'ipv6', reason: 'disabled', message: 'It is switched off.' }),
+  ],
+});
+
 /** `fails` picks the checks that are down. */
 export const report = (fields = {}, fails = (each, variant) => !variant) => ({
   version: 1,
@@ -227,6 +247,10 @@ export function tainted(text) {
     lastFailure: { time: text, reason: text, message: text },
   };
   const inventory = { source: 'api', ageSeconds: 500, stale: true, problems: [text] };
+  const coverage = {
+    platform: { distribution: text, plugin: text, tunnel: { kind: text, device: text }, proxy: text, dnsService: text },
+    notChecked: [blindSpot({ path: text, protocol: text, message: text })],
+  };
   return {
     report: report({
       node: text,
@@ -234,6 +258,7 @@ export function tainted(text) {
       time: text,
       status: 'failing',
       findings,
+      ...coverage,
       missing: [{ variant: 'pod', why: text }],
       agents: [
         agent('host', {
@@ -248,6 +273,7 @@ export function tainted(text) {
         size,
         status: 'failing',
         findings,
+        ...coverage,
         silent: [2],
         name: (n) => `${n}${text}`,
         ratio: (_, target) => Number(target !== 1),

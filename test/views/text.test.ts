@@ -11,6 +11,7 @@ import { verdictLine } from '../../src/views/verdict.ts';
 import {
   agent,
   check,
+  closedUdp,
   cluster,
   down,
   finding,
@@ -175,6 +176,28 @@ test('whatever the names, text is plain and within 100 columns', () => {
     }),
     { seed: 1, numRuns: 100, examples: [[HOSTILE], ['']] },
   );
+});
+
+describe.each([
+  ['a node', (fields) => reportText(report(fields))],
+  ['the cluster', (fields) => clusterText(cluster(fields))],
+])('%s', (_, textOf) => {
+  test('says what is not checked, once for each reason', () => {
+    expect(section(textOf(closedUdp()), 'NOT CHECKED').map((line) => line.trim())).toEqual([
+      '- node_ip, pod: udp v4 from host and pod',
+      'UDP port 9474 has never answered. Open it between the nodes.',
+      '- hairpin: v6 from host',
+      'It is switched off.',
+    ]);
+    expect(textOf({})).not.toContain('NOT CHECKED');
+  });
+
+  test('names the platform, and does not guess at an unknown plugin', () => {
+    expect(textOf(closedUdp()).replace(/\s+/g, ' ')).toContain(
+      'Platform: eks, network plugin aws-vpc-cni, kube-proxy in iptables mode, DNS Service kube-system/kube-dns.',
+    );
+    expect(textOf({ platform: {} })).toContain('Platform: network plugin not recognised.');
+  });
 });
 
 test('a long command, pasted as wrapped, gives a shell the same arguments', () => {

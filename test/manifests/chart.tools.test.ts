@@ -81,7 +81,11 @@ describe('defaults', () => {
       new Set(['get', 'list', 'watch']),
     );
     expect(rules.flatMap(({ resources }) => resources)).toEqual(['nodes', 'endpointslices', 'services', 'daemonsets']);
-    expect(defaults['Role/pathprobe'].rules.flatMap(({ resources }) => resources)).toEqual(['pods', 'networkpolicies', 'events']);
+    expect(defaults['Role/pathprobe'].rules.flatMap(({ resources }) => resources)).toEqual([
+      'pods',
+      'networkpolicies',
+      'events',
+    ]);
   });
 
   test('a pause neither makes an agent unready nor restarts it', () => {

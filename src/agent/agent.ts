@@ -5,7 +5,7 @@ import { FURTHER } from '../diagnosis/thresholds.ts';
 import type { Check, EchoNews } from '../model/check.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { Finding } from '../model/report.ts';
-import type { Status } from '../model/terms.ts';
+import { isSecondary, type Status } from '../model/terms.ts';
 import { agentOn, isControlPlane } from '../plan/input.ts';
 import type { Recorder } from '../recording/recorder.ts';
 import type { ExtraProbes } from '../schedule/scheduler.ts';
@@ -14,7 +14,7 @@ import { Analyst, type AnalystOptions } from './analyst.ts';
 import { HairpinMode } from './hairpin-mode.ts';
 import { Journal } from './journal.ts';
 import { OwnNews } from './own-news.ts';
-import { Prober, type HairpinState, type ProberOptions } from './prober.ts';
+import { Prober, type NodeTraits, type ProberOptions } from './prober.ts';
 import { Sibling } from './sibling.ts';
 import { silentAgents } from './silent-agents.ts';
 
@@ -125,7 +125,8 @@ export class Agent {
   private awaitsFirstSuccess(): boolean {
     const { results } = this.prober;
     return [...results.series.values()].some(
-      ({ check, excused }) => excused && results.counts(check) && check.graceUntil !== Infinity,
+      ({ check, excused }) =>
+        excused && results.counts(check) && !isSecondary(check.path) && check.graceUntil !== Infinity,
     );
   }
 
@@ -149,7 +150,7 @@ export class Agent {
   }
 
   private hasWarning(): boolean {
-    return this.analyst.notChecked.some(({ warns }) => warns);
+    return this.analyst.notChecked.some(({ warns }) => warns) || this.analyst.decision.memory.tracked.length > 0;
   }
 
   /** One that is barred from this agent's port cannot say so by asking. */
@@ -208,7 +209,7 @@ export class Agent {
     const { furtherChecks, askApi, askForReports, closed } = this.analyst.decision;
     prober.results.close(closed);
     const watched = [...furtherChecks.watched, ...this.sweptNodes];
-    prober.follow({ ...furtherChecks, watched }, this.hairpinState(now), now);
+    prober.follow({ ...furtherChecks, watched }, this.nodeTraits(now), now);
     prober.askForReports = askForReports;
     prober.scheduler.runExtras(this.extraProbesOf);
 
@@ -217,6 +218,7 @@ export class Agent {
     const suspects = distinct([...askApi.suspects, ...prober.roster.retained(), ...awaited]);
     this.options.source.want({
       ...askApi,
+      failingServices: prober.failingServices(),
       suspects: suspects.filter((node) => node !== prober.inventory.node).slice(0, FURTHER.mostNodes),
       peers: [...prober.peers, ...watched, ...furtherChecks.sampled],
     });
@@ -227,15 +229,22 @@ export class Agent {
     const { probes } = this.analyst.decision;
     if (check.use === 'optional') return undefined;
     if (results.series.get(check.id)?.excused) {
-      return check.graceUntil === Infinity || check.protocol === 'icmp' ? undefined : AWAIT_FIRST_SUCCESS;
+      return check.graceUntil === Infinity || check.protocol === 'icmp' || isSecondary(check.path)
+        ? undefined
+        : AWAIT_FIRST_SUCCESS;
     }
     return probes.size > 0 ? probes.get(results.keyOf(check)) : undefined;
   };
 
-  private hairpinState(now: number): HairpinState {
+  private nodeTraits(now: number): NodeTraits {
+    if (!isControlPlane(this.prober.inventory)) return { hairpinApplies: false };
+    return { ...this.hairpinState(now), apiTunnel: this.analyst.platform(now).apiTunnel };
+  }
+
+  private hairpinState(now: number): NodeTraits {
     const { settings } = this.options;
     const { inventory, agents, peerNews, results } = this.prober;
-    if (settings.hairpin !== 'auto' || !isControlPlane(inventory)) return { hairpinApplies: false };
+    if (settings.hairpin !== 'auto') return { hairpinApplies: false };
     const pod = { node: inventory.node, variant: 'pod' } as const;
     const podReaches = settings.variant === 'host' && peerNews.noteOf(pod)?.redirectWorks === true;
     const isHere = agentOn(agents, pod.node, pod.variant) !== undefined;
@@ -255,7 +264,11 @@ export class Agent {
   private isWarm(now: number): boolean {
     const { results } = this.prober;
     const regular = [...results.series.values()].filter(
-      ({ check }) => results.counts(check) && !check.cron && check.intervalMs <= 2 * this.options.settings.interval,
+      ({ check }) =>
+        results.counts(check) &&
+        !isSecondary(check.path) &&
+        !check.cron &&
+        check.intervalMs <= 2 * this.options.settings.interval,
     );
     if (!regular.some(({ tried }) => tried)) return false;
     const understood =

@@ -141,7 +141,11 @@ export class Analyst {
         replyTimeout,
         custom: custom.map(({ name, severity }) => ({ name, severity })),
       },
-      inventory: { ...withoutAgents, nodes: peerNews.withLeavingNodes(inventory.nodes) },
+      inventory: {
+        ...withoutAgents,
+        nodes: peerNews.withLeavingNodes(inventory.nodes),
+        clusterWide: inventory.clusterWide ?? this.sibling.lately(now)?.clusterWide,
+      },
       others,
       peers,
       observations: [...own, ...fromPeers.observations],
@@ -159,7 +163,7 @@ export class Analyst {
   private names(own: Observation[]): Names {
     const { inventory, others } = this.prober;
     const servers = [
-      ...own.filter(isApiServer),
+      ...own.filter((check) => isApiServer(check) || check.path === 'custom'),
       ...inventory.dns.replicas.map(({ pod, node }) => ({ target: pod, node })),
     ];
     return {

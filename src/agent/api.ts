@@ -7,6 +7,7 @@ import {
   type NodeSummary,
   type Report,
 } from '../model/report.ts';
+import { isSecondary } from '../model/terms.ts';
 import { VERSION } from '../util/version.ts';
 import { checkReports, linksOf, ratioMetrics } from '../results/tables.ts';
 import type { Agent } from './agent.ts';
@@ -31,7 +32,7 @@ const longestWindow = ({ prober, options }: Agent): number =>
   Math.max(
     options.settings.window,
     ...[...prober.results.series.values()]
-      .filter(({ check }) => check.use === 'ratio' && check.path !== 'custom')
+      .filter(({ check }) => check.use === 'ratio' && check.path !== 'custom' && !isSecondary(check.path))
       .map(({ windowMs }) => windowMs),
   ) / 1000;
 

@@ -1,5 +1,6 @@
 import type { FactsReader } from '../facts/reader.ts';
 import type { Facts } from '../model/facts.ts';
+import { isControlPlane } from '../plan/input.ts';
 import type { Prober } from './prober.ts';
 
 const FRESH_MS = 1000;
@@ -50,6 +51,7 @@ export class NodeFacts {
       localPod: pods.find(({ node }) => node === inventory.node)?.address,
       remotePods: pods.filter(({ node }) => node !== inventory.node).map(({ address }) => address),
       proxyMode: this.proxy.mode,
+      isControlPlane: isControlPlane(inventory),
     });
   }
 

@@ -3,12 +3,13 @@ import type { Check } from '../model/check.ts';
 import type { NotChecked } from '../model/not-checked.ts';
 import type { Platform } from '../model/platform.ts';
 import type { Settings } from '../model/settings.ts';
-import type { Family } from '../model/terms.ts';
+import { isSecondary, type Family } from '../model/terms.ts';
 import { targetVariant } from '../plan/route.ts';
 import type { AsideReason, Series } from '../results/series.ts';
 import { distinct, groupBy, type Group } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
 import { MOST_NOT_CHECKED } from '../wire/platform.ts';
+import { clusterWideLines, neverWorkedMessage } from './not-checked-secondary.ts';
 import type { Prober } from './prober.ts';
 
 /** One lost probe makes no blind spot. */
@@ -46,11 +47,12 @@ export function notChecked(situation: Situation): NotChecked[] {
     const isAcknowledged = prober.results.coverage.isAcknowledged(check);
     return { variant: settings.variant, path, protocol, family, reason, message, warns: warns && !isAcknowledged };
   });
-  return [...lines, ...unplanned(situation)].slice(0, MOST_NOT_CHECKED);
+  return [...lines, ...unplanned(situation), ...clusterWideLines(situation)].slice(0, MOST_NOT_CHECKED);
 }
 
 function reasonFor({ check, aside }: Series, { prober, filtered }: Situation): BlindCheck['reason'] | undefined {
-  if (aside) return aside.results >= (check.mustFail ? 1 : LEAST_RESULTS) ? aside.reason : undefined;
+  if (aside)
+    return aside.results >= (check.mustFail || isSecondary(check.path) ? 1 : LEAST_RESULTS) ? aside.reason : undefined;
   return filtered?.has(prober.results.keyOf(check)) ? 'filtered' : undefined;
 }
 
@@ -74,7 +76,14 @@ function wordsFor(group: Group<BlindCheck>, all: Series[], situation: Situation)
       };
     case 'no_proof':
       return { message: `Check ${check.target} must fail, ${whyNoProof(policies, situation)}`, warns: false };
+    case 'forbidden':
+      return {
+        message: `The API refuses a read of a log (403). Grant the service account get on pods/log in namespace ${namespace}.`,
+        warns: false,
+      };
     default:
+      if (isSecondary(check.path) || check.path === 'service_backend')
+        return { message: neverWorkedMessage(group.map((one) => one.check)), warns: false };
       return check.path === 'service_hairpin'
         ? hairpinWords(check, situation.platform)
         : firewallWords(group, all, situation);

@@ -37,6 +37,7 @@ export class OwnNews {
       hasNews,
       noEnforcement: results.coverage.seesNoEnforcement,
       worked: results.coverage.worked,
+      workedPaths: results.coverage.firstSuccesses.paths,
       causeCode: told ? nameCode(told.cause) : 0,
       reach: reachOf(observations),
     });

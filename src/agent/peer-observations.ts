@@ -14,7 +14,7 @@ type Target = Pick<Observation, 'target' | 'node' | 'role'>;
 export interface Names {
   self: string;
   nodes: Map<number, string>;
-  /** API servers and DNS replicas. */
+  /** API servers, DNS replicas and custom checks. */
   servers: Map<number, Target>;
 }
 
@@ -23,11 +23,15 @@ const NOTE_LAG_INTERVALS = 2;
 /** A probe that has failed began about this long before. */
 const FAILURE_LAG_MS = 1000;
 
+/** Every node has the same one target on these. */
+const ONE_TARGET: Path[] = ['service_vip', 'dns', 'dns_pair', 'dns_upstream'];
+
 const isMesh = (path: Path): boolean => path === 'node_ip' || path === 'pod' || path === 'mtu';
 
 function targetOf(row: Omit<ReportRow, 'attempts'>, names: Names): Target | undefined {
-  if (row.path === 'service_vip' || row.path === 'dns') return { target: row.path };
-  if (row.path === 'api_endpoint' || row.path === 'dns_endpoint') return names.servers.get(row.target);
+  if (ONE_TARGET.includes(row.path)) return { target: row.path };
+  if (row.path === 'api_endpoint' || row.path === 'dns_endpoint' || row.path === 'custom')
+    return names.servers.get(row.target);
   const node = isMesh(row.path) ? names.nodes.get(row.target) : undefined;
   if (node === undefined) return undefined;
   return { node, target: row.path === 'mtu' ? `${row.toPod ? 'pod' : 'node'}/${node}` : node };
@@ -68,19 +72,23 @@ export function observationsInReport(
 const asWrongAnswer = (attempt: Attempt): Attempt =>
   attempt.reason === 'dns_rcode' ? { at: attempt.at, reason: 'wrong_answer' } : attempt;
 
+function isOfUseToPeers(check: Observation): boolean {
+  const { path, node, source, variant, temporary } = check;
+  if (isMesh(path)) return node !== source;
+  // They show whether one node's pods alone fail to get out.
+  if (path === 'custom') return variant === 'pod';
+  if (path === 'dns_pair' || path === 'dns_upstream') return !temporary;
+  return isApiServer(check) || isClusterDns(check) || path === 'service_vip' || path === 'dns_endpoint';
+}
+
 /** The checks that matter most to a peer come first: it needs failures, and just as much the successes beside them. */
 export function reportRows(own: Observation[]): ReportRow[] {
-  const told = own.filter(
-    (check) =>
-      check.matters &&
-      (isMesh(check.path)
-        ? check.node !== check.source
-        : isApiServer(check) || isClusterDns(check) || check.path === 'service_vip' || check.path === 'dns_endpoint'),
-  );
+  const told = own.filter((check) => check.matters && isOfUseToPeers(check));
   const rankOf = ({ path, protocol }: Observation): number => {
+    if (path === 'custom') return 2;
     if (!isMesh(path)) return 0;
-    if (path === 'mtu') return 2;
-    return protocol === 'tcp' ? 1 : 3;
+    if (path === 'mtu') return 3;
+    return protocol === 'tcp' ? 1 : 4;
   };
   told.sort((a, b) => rankOf(a) - rankOf(b));
   const [failing, working] = [told.filter(isFailing), told.filter((check) => !isFailing(check))];
@@ -91,7 +99,10 @@ export function reportRows(own: Observation[]): ReportRow[] {
     protocol: check.protocol,
     family: check.family,
     toPod: targetVariant(check) === 'pod',
-    attempts: check.failure?.details?.rcode === 'NXDOMAIN' ? check.attempts.map(asWrongAnswer) : check.attempts,
+    attempts:
+      check.failure?.details?.rcode === 'NXDOMAIN' && check.path !== 'custom'
+        ? check.attempts.map(asWrongAnswer)
+        : check.attempts,
   }));
 }
 

@@ -1,21 +1,23 @@
 import { isDeepStrictEqual } from 'node:util';
 import { GRACE } from '../diagnosis/thresholds.ts';
-import type { Budget, Check, Outcome } from '../model/check.ts';
-import type { Inventory, InventorySource } from '../model/inventory.ts';
+import type { Budget, Check, Outcome, Success } from '../model/check.ts';
+import { serviceLabel, type ApiQuestions, type Inventory, type InventorySource } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
 import { isDisabled } from '../model/not-checked.ts';
 import { startupTaintOf } from '../model/platform.ts';
 import type { Settings } from '../model/settings.ts';
-import type { Family, Path } from '../model/terms.ts';
+import { isSecondary, type Family, type Path } from '../model/terms.ts';
 import { isScarce } from '../plan/budget.ts';
 import type { FurtherChecks, Peer, PlanInput } from '../plan/input.ts';
 import { makePlan } from '../plan/plan.ts';
 import { successors } from '../plan/ring.ts';
 import { withDenials } from '../plan/policy.ts';
+import { serviceNamed } from '../plan/service-route.ts';
 import { closedToUdp } from '../results/closed-udp.ts';
 import { Results } from '../results/results.ts';
 import { Scheduler, type Sample } from '../schedule/scheduler.ts';
-import { saysNoEnforcement, workedIn } from '../wire/note.ts';
+import { saysNoEnforcement, workedIn, workedPathsIn } from '../wire/note.ts';
+import { Latencies } from './latencies.ts';
 import { PeerNews } from './peer-news.ts';
 import { Roster } from './roster.ts';
 import { Sweep } from './sweep.ts';
@@ -25,7 +27,8 @@ const START_GRACE_MS = 2000;
 /** For so long after a probe found no descriptor, the responder may find none to accept with. */
 const STARVED_MS = 5000;
 
-export type HairpinState = Pick<PlanInput, 'hairpinApplies' | 'podMayMissRedirect'>;
+/** What the agent has found out about its own node, and the plan must follow. */
+export type NodeTraits = Pick<PlanInput, 'hairpinApplies' | 'podMayMissRedirect' | 'apiTunnel'>;
 
 export interface ProberOptions {
   settings: Settings;
@@ -67,6 +70,7 @@ export class Prober {
   private closedToUdp: string[] = [];
   private hasSeenNodeReady = false;
   private startedAt: number | undefined;
+  private readonly latencies: Latencies;
   private readonly options: ProberOptions;
 
   constructor(options: ProberOptions) {
@@ -82,6 +86,7 @@ export class Prober {
       probe: (check, scheduled) => options.probe(scheduled ? check : this.asExtra(check)),
       onSample: (sample) => this.file(sample),
     });
+    this.latencies = new Latencies(this.inventory.node);
     this.peerNews = new PeerNews(settings.interval);
     this.sweep = new Sweep(
       (check) => options.probe(check),
@@ -90,7 +95,7 @@ export class Prober {
   }
 
   /** Cheap when nothing has changed. */
-  follow(further: FurtherChecks, hairpin: HairpinState, now: number): void {
+  follow(further: FurtherChecks, traits: NodeTraits, now: number): void {
     const { settings, source, log, families, icmpFamilies, resident } = this.options;
     const { stale, source: origin } = source.freshness();
     const agents = this.roster.update(source.current(), stale, now);
@@ -98,11 +103,11 @@ export class Prober {
     this.results.coverage.mayBeIsolated = settings.variant === 'pod' && resident && origin === 'environment';
     this.hasWholeInventory = !stale && origin !== 'file';
     const mtuOverTcp = this.options.mtuOverTcpOnly ? ('all' as const) : this.closedToUdp;
-    const additions = JSON.stringify([further, hairpin, mtuOverTcp]);
+    const additions = JSON.stringify([further, traits, mtuOverTcp]);
     if (agents === this.agents && additions === this.additions) return;
 
     const inventory = this.roster.withoutDeletedNodes(source.current());
-    const input = { settings, inventory, agents, further, ...hairpin, mtuOverTcp, families, icmpFamilies, resident };
+    const input = { settings, inventory, agents, further, ...traits, mtuOverTcp, families, icmpFamilies, resident };
     this.followTaint(inventory);
     const plan = this.awaitedTaint ? { ...makePlan(input), checks: [] } : makePlan(input);
     if (this.startedAt === undefined || !isDeepStrictEqual(inventory.policy, this.inventory.policy))
@@ -112,6 +117,8 @@ export class Prober {
     if (agents !== this.agents) {
       const zones = new Map(agents.map(({ node, zone }) => [node, zone]));
       this.others = successors(inventory.node, zones.keys()).map((name) => ({ name, zone: zones.get(name) ?? '' }));
+      this.latencies.zones = zones;
+      this.latencies.forgetOld(now);
     }
     this.inventory = inventory;
     this.agents = agents;
@@ -135,6 +142,15 @@ export class Prober {
   /** Takes effect at the next `follow`. */
   reviewUdp(): void {
     this.closedToUdp = closedToUdp(this.results.series.values(), this.closedToUdp);
+  }
+
+  /** The Services whose backends must be read again before their failures can be understood. */
+  failingServices(): ApiQuestions['failingServices'] {
+    const waiting = [...this.results.series.values()].filter(({ awaitsListing }) => awaitsListing);
+    return waiting.map(({ check: { target }, suspected }) => {
+      const service = serviceNamed(target, this.inventory.services);
+      return { label: service ? serviceLabel(service) : target, since: suspected?.since ?? 0 };
+    });
   }
 
   stop(): void {
@@ -191,16 +207,32 @@ export class Prober {
       this.results.circumstances.inventoryStale = this.options.source.freshness().stale;
     const series = this.results.series.get(check.id);
     const wasFailing = series?.failing;
-    if (this.results.record(sample, now) && outcome.ok && !outcome.untimed)
+    if (outcome.ok) sample.slowness = this.latencies.judge(check, outcome, now);
+    // A histogram costs eight series, so the secondary paths have none.
+    if (this.results.record(sample, now) && outcome.ok && !outcome.untimed && !isSecondary(check.path))
       this.options.onLatency(check.path, outcome.durationMs / 1000);
 
-    if (outcome.ok && outcome.echo && check.probe.kind === 'echo') {
-      this.peerNews.hear(check.probe.expect, outcome.echo, now);
-      this.results.coverage.hear(workedIn(outcome.echo.note), saysNoEnforcement(outcome.echo.note));
-      if (outcome.echo.leaving && check.instance) this.roster.saidLeaving(check.instance, now);
-    }
+    if (outcome.ok) this.hear(check, outcome, now);
+    else void outcome.late?.then((late) => this.fileLate(sample, late));
     if (!outcome.ok && outcome.reason === 'refused' && check.instance) this.roster.refused(check.instance);
     if (!outcome.ok && outcome.discard === 'resources' && sample === taken) this.starvedAt = now;
     if (series?.failing !== wasFailing) this.onChange(this.results.keyOf(check));
+  }
+
+  private fileLate(sample: Sample, outcome: Outcome): void {
+    const now = performance.now();
+    const answer = outcome.ok ? outcome : undefined;
+    const usualMs = answer ? this.latencies.usualMs(sample.check) : 0;
+    this.results.recordLate(sample, answer, { connectTimeout: this.options.settings.connectTimeout, usualMs }, now);
+    if (answer) this.hear(sample.check, answer, now);
+  }
+
+  private hear({ probe, instance }: Check, { echo }: Success, now: number): void {
+    if (!echo || probe.kind !== 'echo') return;
+    const { coverage } = this.results;
+    this.peerNews.hear(probe.expect, echo, now);
+    coverage.hear(workedIn(echo.note), saysNoEnforcement(echo.note));
+    coverage.firstSuccesses.paths |= workedPathsIn(echo.note);
+    if (echo.leaving && instance) this.roster.saidLeaving(instance, now);
   }
 }

@@ -16,6 +16,8 @@ const USABLE_MS = 5000;
 /** What it does not check changes rarely, and is asked for again well within this time. */
 const LASTING_MS = 50_000;
 
+type Lasting = Pick<AgentReport, 'notChecked' | 'platform'> & Pick<Snapshot, 'clusterWide'>;
+
 /** The other agent on this node. It is asked only while there is trouble, or somebody is looking. */
 export class Sibling {
   readonly variant: Variant;
@@ -24,7 +26,7 @@ export class Sibling {
   /** `at` is when it was asked for. */
   onSnapshot: (snapshot: Snapshot, at: number) => void = () => {};
   private held: { snapshot: Snapshot; at: number } | undefined;
-  private lasting: (Pick<AgentReport, 'notChecked' | 'platform'> & { at: number }) | undefined;
+  private lasting: (Lasting & { at: number }) | undefined;
   private failed = false;
   private askedAt = -Infinity;
   private asking: Promise<void> | undefined;
@@ -43,7 +45,7 @@ export class Sibling {
   }
 
   /** The parts of its last report that outlast a snapshot. */
-  lately(now: number): Pick<AgentReport, 'notChecked' | 'platform'> | undefined {
+  lately(now: number): Lasting | undefined {
     return this.lasting && now - this.lasting.at < LASTING_MS ? this.lasting : undefined;
   }
 
@@ -77,7 +79,12 @@ export class Sibling {
       .then(
         (snapshot) => {
           [this.held, this.failed] = [{ snapshot, at }, false];
-          this.lasting = { notChecked: snapshot.report.notChecked, platform: snapshot.report.platform, at };
+          this.lasting = {
+            notChecked: snapshot.report.notChecked,
+            platform: snapshot.report.platform,
+            clusterWide: snapshot.clusterWide,
+            at,
+          };
           this.onSnapshot(snapshot, at);
         },
         (error: unknown) => {

@@ -23,6 +23,7 @@ export function writeSnapshot(prober: Prober, report: AgentReport, facts: Facts 
     omitted: Math.max(0, series.length - MOST.observations),
     peerReports: peerNews.heardReports(now).slice(0, MOST.peerReports),
     facts,
+    clusterWide: inventory.clusterWide,
   };
 }
 

@@ -2,6 +2,7 @@ import { networkInterfaces } from 'node:os';
 import { agentClient, type AskAgent } from '../agent/agent-client.ts';
 import { Agent } from '../agent/agent.ts';
 import { agentApi, metricsState } from '../agent/api.ts';
+import { SLOW } from '../diagnosis/thresholds.ts';
 import { startClusterSource } from '../discovery/cluster-source.ts';
 import { startFileSource } from '../discovery/inventory-file.ts';
 import { kubeProxyMode } from '../facts/kube-proxy.ts';
@@ -39,7 +40,7 @@ export interface Assembly {
   onProbed: () => void;
 }
 
-function startSource(settings: Settings, log: Log, ask: AskAgent): InventorySource {
+function startSource(settings: Settings, log: Log, ask: AskAgent, resident: boolean): InventorySource {
   if (settings.inventory !== undefined) return startFileSource({ settings, log });
   const { KUBERNETES_SERVICE_HOST: address, KUBERNETES_SERVICE_PORT: port } = process.env;
   if (!address)
@@ -50,6 +51,7 @@ function startSource(settings: Settings, log: Log, ask: AskAgent): InventorySour
   return startClusterSource({
     settings,
     log,
+    mayWatchCluster: resident,
     apiServer: { address, port: Number(port) || 443 },
     fromHostAgent:
       settings.variant === 'pod' && hostAgent.length > 0 ? () => ask(hostAgent, INVENTORY_QUESTION) : undefined,
@@ -68,7 +70,7 @@ export function assemble(settings: Settings, log: Log, resident: boolean): Assem
   const { pinger, notices } = openIcmpAndDropRoot(settings);
   const token = tokenFrom(settings.tokenFile);
   const ask = agentClient(token);
-  const source = startSource(settings, log, ask);
+  const source = startSource(settings, log, ask, resident);
   for (const notice of notices) log('warn', 'icmp_unavailable', { notice });
 
   const { agents, node } = source.current();
@@ -88,6 +90,7 @@ export function assemble(settings: Settings, log: Log, resident: boolean): Assem
   const families = distinct(self.addresses.map(familyOf));
   const factsReader = new FactsReader();
   const context = { ...settings, credentials: source.credentials, pinger, mtuFor: pathMtu };
+  const patientContext = { ...context, patienceMs: SLOW.patienceMs };
   let lastProbedAt = performance.now();
   const surroundings = { notices, lastProbedAt: () => lastProbedAt, renderMetrics: () => metrics.render() };
   const metrics: Metrics = new Metrics(() => metricsState(agent, surroundings));
@@ -107,7 +110,7 @@ export function assemble(settings: Settings, log: Log, resident: boolean): Assem
     mtuOverTcpOnly: !hasSocketOptions(),
     recorder: resident ? new Recorder() : undefined,
     icmpFamilies: families.filter((family) => pinger?.supports(family)),
-    probe: (check) => runProbe(check, context),
+    probe: (check) => runProbe(check, check.awaitsLateAnswer ? patientContext : context),
     onLatency: (path, seconds) => metrics.observe(path, seconds),
   });
   return {

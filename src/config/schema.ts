@@ -146,6 +146,18 @@ export const SETTINGS: { [K in keyof Settings]: Setting<Settings[K]> } = {
     about: 'Connects a second to the API, from all agents',
   },
   dnsBudget: { field: rate, fallback: '500', takes: 'N', about: 'DNS queries a second, from all agents' },
+  serviceBudget: {
+    field: rate,
+    fallback: '500',
+    takes: 'N',
+    about: 'Connects a second to backends and NodePorts, from all agents',
+  },
+  bulkBudget: {
+    field: integer(1, 100),
+    fallback: '6',
+    takes: 'N',
+    about: 'Kilobytes a second of bulk transfers, for each agent',
+  },
   fanOut: { field: integer(1, 10_000), fallback: '256', takes: 'N', about: 'Most nodes that /cluster asks' },
   watchAllUpTo: {
     field: integer(0, 100_000),

@@ -6,7 +6,7 @@ import type { Explained, Explainer } from './explain.ts';
 import type { Fault, Localised } from './fault.ts';
 import { BAD_ANSWER, failureKind } from './localise/failure-kinds.ts';
 import { streakOf } from './observations.ts';
-import { LIKELIHOOD, RAISE } from './thresholds.ts';
+import { LIKELIHOOD, RAISE, SLOW } from './thresholds.ts';
 import { tieBetween, untested, type Tie } from './ties.ts';
 
 export interface Assessment {
@@ -88,6 +88,7 @@ function assessAsItIs({ fault, rivals }: Localised, explainer: Explainer, eviden
 function hasLasted({ symptom, partial, failing: [check], failures, since, lastFailureAt }: Fault): boolean {
   if (symptom === 'flapping') return true;
   const span = lastFailureAt - since;
+  if (symptom === 'slow') return failures >= SLOW.leastProbes && span >= SLOW.spanMs;
   if (partial) return failures >= RAISE.partialFailures && span >= RAISE.partialSpanMs;
   const isBadAnswer = check.failure && failureKind(check.failure.reason, check) & BAD_ANSWER;
   return failures >= (isBadAnswer ? RAISE.badAnswerFailures : RAISE.outageFailures) && span >= RAISE.outageSpanMs;
@@ -117,6 +118,7 @@ export function withoutForerunners(assessments: Assessment[], raised: Set<string
   const takesOver = ({ fault: wide, explained }: Assessment, small: Fault): boolean =>
     explained !== undefined &&
     wide.symptom === 'down' &&
+    wide.topic === small.topic &&
     wide.since > small.since &&
     wide.failing.length > small.failing.length &&
     small.failing.every((check) => stopsEntirely(wide, check) || !stopsEntirely(small, check));

@@ -1,7 +1,7 @@
 import type { Severity, SubjectKind } from '../model/terms.ts';
 import { distinct } from '../util/groups.ts';
 import type { Evidence } from './evidence.ts';
-import { isAt, type Fault } from './fault.ts';
+import { isAt, type Fault, type Topic } from './fault.ts';
 
 /** Findings are listed in this order, lowest layer first. */
 export const LAYERS = ['node', 'pod network', 'service proxy', 'api', 'dns', 'other'] as const;
@@ -33,10 +33,12 @@ export interface Cause {
   /** Public: it is a label of metrics and alerts, and a heading of the runbook. */
   name: string;
   layer: (typeof LAYERS)[number];
+  /** It is asked only about faults with the same topic. */
+  topic?: Topic;
   /** Undefined if the fault is not of this kind, and `harmless` if it is and needs no finding. */
   explain(fault: Fault, evidence: Evidence): Explanation | 'harmless' | undefined;
-  /** For a cause that leaves nothing to probe. */
-  withoutProbes?(evidence: Evidence): Explanation | undefined;
+  /** For a cause that leaves nothing to probe. `faults` are those that the probes show meanwhile. */
+  withoutProbes?(evidence: Evidence, faults: Fault[]): Explanation | Explanation[] | undefined;
   /** The causes that this one looks like to whoever knows less. It replaces them, for the same fault or node. */
   accountsFor?: string[];
   /** Only the node itself can find this cause, so it tells its peers. This completes "NODE reports that ...". */

@@ -10,6 +10,7 @@ import type { Evidence } from './evidence.ts';
 import type { Explained } from './explain.ts';
 import { hitsOnlyPods, isAt, isInNetwork, type Fault } from './fault.ts';
 import { isEcho } from './observations.ts';
+import { slowResultOf } from './slow-words.ts';
 import { FURTHER, GRACE, RAISE } from './thresholds.ts';
 import { whatChanged } from './what-changed.ts';
 import { measurements, placeName } from './words.ts';
@@ -38,10 +39,13 @@ export function conclude(
   firstFailureAt: number,
 ): Conclusion {
   const { fault, hasLasted } = assessment;
+  const isSlow = fault.symptom === 'slow';
   const lines = [
     ...(explained.evidence ?? []),
-    ...measurements(fault.failing, fault.since),
-    ...(fault.confirmedBy.length > 0 ? [`The same fails from ${listOf(fault.confirmedBy)}`] : []),
+    ...measurements(fault.failing, fault.since, isSlow ? slowResultOf : undefined),
+    ...(fault.confirmedBy.length > 0
+      ? [`The same ${isSlow ? 'is slow' : 'fails'} from ${listOf(fault.confirmedBy)}`]
+      : []),
     ...lastHopLines(fault, evidence),
     ...tieLines(assessment, evidence),
   ];

@@ -30,15 +30,19 @@ export class Explainer {
 
   /** Undefined if the fault needs no finding. */
   explain(fault: Fault): Explained | undefined {
-    const answers = this.ask((cause) => cause.explain(fault, this.evidence));
+    const answers = this.ask((cause) =>
+      cause.topic === fault.topic ? cause.explain(fault, this.evidence) : undefined,
+    );
     const best = answers.find(({ cause }) => !answers.some((other) => accountsFor(other.cause, cause.name)));
     if (!best || best.answer === 'harmless') return undefined;
     const explained = { ...best.answer, cause: best.cause };
     return this.asClaimed(explained, fault) ?? explained;
   }
 
-  withoutProbes(): Explained[] {
-    return this.ask((cause) => cause.withoutProbes?.(this.evidence)).map(({ cause, answer }) => ({ ...answer, cause }));
+  withoutProbes(faults: Fault[]): Explained[] {
+    return this.ask((cause) => cause.withoutProbes?.(this.evidence, faults)).flatMap(({ cause, answer }) =>
+      [answer].flat().map((explanation) => ({ ...explanation, cause })),
+    );
   }
 
   private ask<T>(question: (cause: Cause) => T | undefined): { cause: Cause; answer: T }[] {

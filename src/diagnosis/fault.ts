@@ -1,4 +1,5 @@
 import type { Observation } from '../model/observation.ts';
+import type { SecondaryPath } from '../model/terms.ts';
 import type { Component, ComponentKind, Trait } from '../plan/components.ts';
 import type { Symptom } from './localise/modes.ts';
 
@@ -8,10 +9,15 @@ export interface Episode {
   end: number;
 }
 
+/** What is localised apart from the failures of the basic paths. */
+export type Topic = SecondaryPath | 'slowness';
+
 /** Where something is broken, and how. Times are on the monotonic clock. */
 export interface Fault {
   component: Component;
   symptom: Symptom;
+  /** Absent for a failure of the basic paths. */
+  topic?: Topic;
   /** It hits only the traffic that has all these traits. */
   scope: Trait[];
   /** The kinds of failure that it causes, as bits of `FAILURE`. */
@@ -49,8 +55,10 @@ export const isLimitedTo = ({ scope }: Fault, ...traits: Trait[]): boolean =>
   traits.some((trait) => scope.includes(trait));
 
 /** Whether the component carries packets, as opposed to answering or translating them. */
-export const isInNetwork = (fault: Fault): boolean =>
-  isAt(fault, 'node', 'pod_network', 'link', 'zone', 'zone_link', 'network');
+export const isNetworkKind = (kind: ComponentKind): boolean =>
+  ['node', 'pod_network', 'link', 'zone', 'zone_link', 'network'].includes(kind);
+
+export const isInNetwork = ({ component }: Fault): boolean => isNetworkKind(component.kind);
 
 /** Whether it spares the traffic between hosts. */
 export const hitsOnlyPods = (fault: Fault): boolean =>

@@ -1,25 +1,19 @@
 // The checks that diagnosis adds to the plan, and the peers that it asks for their reports.
 import type { Observation } from '../model/observation.ts';
-import type { FurtherChecks } from '../plan/input.ts';
+import { serviceLabel } from '../model/inventory.ts';
+import { inOwnOrder, type FurtherChecks } from '../plan/input.ts';
+import { serviceNamed } from '../plan/service-route.ts';
 import { distinct, groupBy } from '../util/groups.ts';
-import { hash32 } from '../util/hash.ts';
 import type { Assessment } from './assess.ts';
-import { ownObservations, type Evidence } from './evidence.ts';
+import { ownObservations, platformIn, type Evidence } from './evidence.ts';
 import { isAt, isInNetwork, nodesOf, type Fault } from './fault.ts';
+import { failingIdleSeconds } from './localise/secondary.ts';
 import { isClusterDns, isEcho, isFailing, isSilence, isTcpEcho, streakOf, worksSince } from './observations.ts';
 import { FURTHER } from './thresholds.ts';
 
 /** Each fault, and each of its rivals that would be another finding. */
 const candidatesOf = (assessments: Assessment[]): Fault[] =>
   assessments.flatMap(({ fault, ties }) => [fault, ...ties.map(({ rival }) => rival)]);
-
-/** Each agent ranks the nodes in its own way, so that they do not all pick the same ones. */
-function inOwnOrder(nodes: string[], { inventory }: Evidence): string[] {
-  return nodes
-    .map((node) => ({ node, rank: hash32(`${inventory.node}/${node}`) }))
-    .sort((a, b) => a.rank - b.rank)
-    .map(({ node }) => node);
-}
 
 /** The nodes whose own reports would help most: the suspects, some that probe them, and then any peers. */
 export function chooseWitnesses(assessments: Assessment[], evidence: Evidence): string[] {
@@ -31,7 +25,7 @@ export function chooseWitnesses(assessments: Assessment[], evidence: Evidence): 
   const known = distinct(echoes.map(([{ node }]) => node ?? ''));
   const suspects = distinct(assessments.flatMap(({ fault }) => nodesOf(fault))).filter((node) => node !== self);
   const wanted = suspects.flatMap((suspect) => {
-    const probers = inOwnOrder(probersOf(suspect, evidence).filter(answers), evidence);
+    const probers = inOwnOrder(self, probersOf(suspect, evidence).filter(answers));
     const nearestFirst = [...probers.filter((node) => known.includes(node)), ...probers];
     return [suspect, ...distinct(nearestFirst).slice(0, FURTHER.witnessesPerSuspect)].filter(answers);
   });
@@ -65,8 +59,8 @@ export function nodesToSample(open: Assessment[], evidence: Evidence): string[] 
   const outside = others.filter(({ name }) => !peers.includes(name));
   const some = (nodes: typeof others): string[] =>
     inOwnOrder(
+      inventory.node,
       nodes.map(({ name }) => name),
-      evidence,
     ).slice(0, FURTHER.sampledNodes);
   const places = groupBy(candidatesOf(open), ({ component }) => component.id).map(([fault]) => fault);
   return places.flatMap((fault) => {
@@ -125,4 +119,23 @@ export function needsMoreReplicas(assessments: Assessment[]): boolean {
       ? fault.failing.some(({ temporary }) => temporary)
       : !isInNetwork(fault) && fault.failing.some(isClusterDns),
   );
+}
+
+/** What places a failure of the way upstream, of an idle connection or of a Service. */
+export function secondaryChecks(
+  assessments: Assessment[],
+  evidence: Evidence,
+): Pick<FurtherChecks, 'upstreamOfReplicas' | 'idleSeconds' | 'moreBackends'> {
+  const mine = ownObservations(evidence).filter(({ variant }) => variant === evidence.variant);
+  const failing = assessments.flatMap(({ fault }) => fault.failing);
+  const upstreamFails = [...mine.filter(isFailing), ...failing].some(({ path }) => path === 'dns_upstream');
+  const services = failing
+    .filter(({ path, role }) => role === 'user' && (path === 'service' || path === 'service_backend'))
+    .flatMap(({ target }) => serviceNamed(target, evidence.inventory.services) ?? []);
+  return {
+    // A cache on the node usually asks upstream by itself, so the replicas need have no way there.
+    upstreamOfReplicas: (upstreamFails && !platformIn(evidence).dnsCache) || undefined,
+    idleSeconds: failingIdleSeconds(mine.filter(({ temporary }) => !temporary)),
+    moreBackends: services.length > 0 ? distinct(services.map(serviceLabel)).sort() : undefined,
+  };
 }

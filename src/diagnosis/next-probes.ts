@@ -1,5 +1,6 @@
 // Which of this agent's checks deserve extra probes, and how urgently.
 import type { Observation } from '../model/observation.ts';
+import { isSecondary } from '../model/terms.ts';
 import type { ExtraProbes } from '../schedule/scheduler.ts';
 import { groupBy } from '../util/groups.ts';
 import type { Assessment } from './assess.ts';
@@ -24,6 +25,11 @@ type Request = [check: Observation, gapMs: number, priority: number];
 const isCostly = ({ path, protocol, role }: Observation): boolean =>
   path === 'mtu' || protocol === 'https' || role === 'user';
 
+function leastGapOf(check: Observation): number {
+  if (isSecondary(check.path) && check.path !== 'dns_pair') return PROBE_GAP_MS.secondary;
+  return isCostly(check) ? PROBE_GAP_MS.confirmCostly : 0;
+}
+
 /** By observation key. */
 export function chooseProbes(situation: Situation, evidence: Evidence, now: number): Map<string, ExtraProbes> {
   const isMine = ({ source, variant }: Observation): boolean =>
@@ -42,7 +48,9 @@ export function chooseProbes(situation: Situation, evidence: Evidence, now: numb
       deciders(assessment, evidence, isMine),
     ),
     ...open.flatMap((assessment) => lossSamples(assessment, PROBE_GAP_MS.sample)),
-    ...closed.flatMap((assessment) => lossSamples(assessment, PROBE_GAP_MS.lossWatch)),
+    ...closed.flatMap((assessment) =>
+      lossSamples(assessment, assessment.fault.symptom === 'slow' ? PROBE_GAP_MS.slowWatch : PROBE_GAP_MS.lossWatch),
+    ),
     ...closed.flatMap(rechecks),
     ...witnesses.map((check): Request => [check, witnessGap, PRIORITY.decide]),
     ...mine
@@ -55,10 +63,12 @@ export function chooseProbes(situation: Situation, evidence: Evidence, now: numb
   ];
 
   const probes = new Map<string, ExtraProbes>();
-  for (const [check, wantedGap, priority] of requests) {
+  for (const [check, wantedGap, wantedPriority] of requests) {
     // Probes from one source port must not overlap.
     if (!isMine(check) || check.role === 'flow') continue;
-    const gapMs = isCostly(check) ? Math.max(wantedGap, PROBE_GAP_MS.confirmCostly) : wantedGap;
+    const gapMs = Math.max(wantedGap, leastGapOf(check));
+    // A scarce budget is for the basic paths first.
+    const priority = isSecondary(check.path) && check.budget !== 'bulk' ? PRIORITY.routine : wantedPriority;
     const known = probes.get(check.key) ?? { gapMs, priority };
     probes.set(check.key, { gapMs: Math.min(gapMs, known.gapMs), priority: Math.max(priority, known.priority) });
   }
@@ -123,7 +133,7 @@ function lossSamples({ fault, explained }: Assessment, gapMs: number): Request[]
 function suspectedLoss({ open, closed }: Situation, evidence: Evidence, now: number): Request[] {
   const explained = new Set([...open, ...closed].flatMap(({ fault }) => fault.failing));
   const checks = ownObservations(evidence).filter(
-    (check) => check.matters && !check.temporary && !explained.has(check),
+    (check) => check.matters && !check.temporary && !explained.has(check) && leastGapOf(check) < PROBE_GAP_MS.secondary,
   );
   const recentFailures = ({ attempts }: Observation): number =>
     attempts.filter(({ at, reason }) => reason && now - at < FURTHER.lossSuspicionMs).length;
@@ -139,7 +149,7 @@ function rechecks({ fault, explained }: Assessment): Request[] {
   if (!explained || explained.severity === 'warning') return [];
   return fault.failing.map((check) => [
     check,
-    check.role === 'user' ? PROBE_GAP_MS.recheckUserTarget : PROBE_GAP_MS.recheck,
+    check.role === 'user' || fault.topic ? PROBE_GAP_MS.recheckUserTarget : PROBE_GAP_MS.recheck,
     PRIORITY.routine,
   ]);
 }

@@ -1,6 +1,8 @@
 // The whole of diagnosis, as one pure function. The agent applies its decision.
 import type { ApiQuestions } from '../model/inventory.ts';
 import type { Finding } from '../model/report.ts';
+import { isSecondary } from '../model/terms.ts';
+import { trimComponents } from '../plan/components.ts';
 import type { FurtherChecks } from '../plan/input.ts';
 import type { ExtraProbes } from '../schedule/scheduler.ts';
 import { distinct, groupBy } from '../util/groups.ts';
@@ -10,7 +12,7 @@ import { CAUSES } from './causes/index.ts';
 import { conclude, describe, type Conclusion } from './conclusion.ts';
 import { ownObservations, type Evidence } from './evidence.ts';
 import { Explainer, type CauseError } from './explain.ts';
-import { isAt, isInNetwork } from './fault.ts';
+import { isAt, isInNetwork, type Fault } from './fault.ts';
 import { rememberOutages, withFlapping, type Outage } from './flapping.ts';
 import { searchFlows, type FlowSearch } from './flows.ts';
 import {
@@ -18,10 +20,14 @@ import {
   failingForOtherAgent,
   kubeletsToTry,
   needsMoreReplicas,
+  secondaryChecks,
   nodesToSample,
   witnessChecks,
 } from './further-checks.ts';
 import { localise } from './localise/localise.ts';
+import { MODES } from './localise/modes.ts';
+import { localiseSecondary, withoutExcused, type ExcusedUntil } from './localise/secondary.ts';
+import { localiseSlowness } from './localise/slowness.ts';
 import { chooseProbes } from './next-probes.ts';
 import { isEcho, streakOf } from './observations.ts';
 import { FURTHER, RAISE } from './thresholds.ts';
@@ -34,9 +40,10 @@ export interface Memory {
   /** The nodes that were added to the plan, the most recently wanted first. */
   sampled: string[];
   flows: FlowSearch;
+  excusedUntil: ExcusedUntil;
 }
 
-export const EMPTY_MEMORY: Memory = { tracked: [], outages: [], sampled: [], flows: { tried: [] } };
+export const EMPTY_MEMORY: Memory = { tracked: [], outages: [], sampled: [], flows: { tried: [] }, excusedUntil: {} };
 
 export interface Decision {
   findings: Finding[];
@@ -65,16 +72,25 @@ export interface Decision {
   memory: Memory;
 }
 
-export function think(evidence: Evidence, memory: Memory, now: number, causes: Cause[] = CAUSES): Decision {
-  const localised = localise(evidence, now);
-  const outages = rememberOutages(
-    memory.outages,
-    localised.map(({ fault }) => fault),
+export function think(whole: Evidence, memory: Memory, now: number, causes: Cause[] = CAUSES): Decision {
+  trimComponents();
+  const basic = localise(
+    whole.observations.filter(({ path }) => !isSecondary(path)),
+    MODES,
+    whole,
     now,
   );
+  const faults = basic.map(({ fault }) => fault).filter(({ rate }) => rate >= RAISE.leastLossRate);
+  const outages = rememberOutages(memory.outages, faults, now);
+  const { evidence, excusedUntil } = withoutExcused(whole, faults, memory.excusedUntil, now);
+  const localised = [
+    ...withFlapping(basic, outages, evidence, now),
+    ...localiseSecondary(evidence, now),
+    ...localiseSlowness(evidence, faults, now),
+  ];
   const explainer = new Explainer(causes, evidence);
   const raisedBefore = raisedIn(memory.tracked);
-  const assessed = withFlapping(localised, outages, evidence, now)
+  const assessed = localised
     .filter(({ fault }) => fault.ongoing)
     .map((one) => assess(one, explainer, evidence, raisedBefore));
   const assessments = withoutForerunners(assessed, raisedBefore);
@@ -106,7 +122,7 @@ export function think(evidence: Evidence, memory: Memory, now: number, causes: C
   return {
     findings: findingsOf(tracked),
     undecided: hasStreak || tracked.some((entry) => !entry.raised || entry.lastSeen < now),
-    urgent: hasStreak || open.some(({ fault }) => !fault.partial && now - fault.since < RAISE.urgentMs),
+    urgent: hasStreak || open.some(({ fault }) => !fault.partial && !fault.topic && now - fault.since < RAISE.urgentMs),
     probes: chooseProbes({ open, closed, outages, witnesses: asked }, evidence, now),
     askForReports: new Set(asked.map(({ key }) => key)),
     furtherChecks: {
@@ -115,6 +131,7 @@ export function think(evidence: Evidence, memory: Memory, now: number, causes: C
       kubelets: kubeletsToTry(named, evidence),
       moreReplicas: needsMoreReplicas(named),
       flow: flows.current,
+      ...secondaryChecks(named, evidence),
     },
     closed: closedIn(tracked),
     trace: addressesToTrace(named, evidence),
@@ -122,7 +139,7 @@ export function think(evidence: Evidence, memory: Memory, now: number, causes: C
     askApi: apiQuestions(tracked, named, open, evidence),
     claims: claimsOf(assessments, tracked, causes, evidence),
     errors: explainer.errors,
-    memory: { tracked, outages, sampled, flows },
+    memory: { tracked, outages, sampled, flows, excusedUntil },
   };
 }
 
@@ -147,7 +164,7 @@ function concludeAll(
         : [];
     }),
     ...explainer
-      .withoutProbes()
+      .withoutProbes(assessments.flatMap(({ fault, explained }) => (explained ? fault : [])))
       .map((explained) => describe(explained, evidence, onsetOf(identityOfExplained(explained), now))),
   ];
   return groupBy(conclusions, identityOf).map((same) => {
@@ -161,7 +178,7 @@ function concludeAll(
 function hasUnexplainedStreak(assessments: Assessment[], evidence: Evidence): boolean {
   const explained = new Set(assessments.flatMap(({ fault }) => fault.failing));
   return ownObservations(evidence).some(
-    (check) => check.matters && !explained.has(check) && streakOf(check).length > 1,
+    (check) => check.matters && !isSecondary(check.path) && !explained.has(check) && streakOf(check).length > 1,
   );
 }
 
@@ -211,11 +228,15 @@ function apiQuestions(
 
 /** A cause is claimed before it is raised, so that peers hear of it before they raise their own guess. */
 function claimsOf(assessments: Assessment[], tracked: Tracked[], causes: Cause[], { inventory }: Evidence): string[] {
+  // These faults are the cluster's for as long as several nodes claim them.
+  const isOwnShare = (fault: Fault): boolean => fault.topic !== undefined && fault.component.name === inventory.node;
   const untied = assessments.filter(({ ties }) => ties.every(({ deciding }) => deciding.length === 0));
   const own = [
     ...findingsOf(tracked),
-    ...untied.flatMap(({ explained }) =>
-      explained ? [{ cause: explained.cause.name, subject: explained.subject }] : [],
+    ...untied.flatMap(({ explained, fault }) =>
+      explained
+        ? [{ cause: explained.cause.name, subject: isOwnShare(fault) ? inventory.node : explained.subject }]
+        : [],
     ),
   ].filter(({ subject }) => subject === inventory.node);
   return causes.filter(({ name, claim }) => claim && own.some(({ cause }) => cause === name)).map(({ name }) => name);

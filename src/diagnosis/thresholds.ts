@@ -59,6 +59,8 @@ export const EVIDENCE = {
   ownFaultFactor: 2,
   /** Fewer failures than this, each at another target, are not worth localising. */
   leastScatteredFailures: 3,
+  /** Loss in the network takes handshakes too. Without this share of them, only the responders are at fault. */
+  leastSilentShare: 0.25,
   /** Entries come and go, so a full connection-tracking table reads a little under its limit. */
   conntrackFullShare: 0.98,
   /** With this share of checks failing beside a full table, the table explains every silent one. */
@@ -111,8 +113,56 @@ export const RAISE = {
   pluginRestartMs: 30_000,
   /** After this long it is no upgrade, and the node's failure to start pods is worth a page. */
   pluginDownMs: 300_000,
+  /** Time to read a Service's backends again, since a new one that fails looks like a stale proxy. */
+  staleServiceHoldMs: 12_000,
   /** Time to hear from peers that a check works for them, and from the host agent what the platform is. */
   notCheckedHoldMs: 4000,
+};
+
+export const SLOW = {
+  /** A probe is slow if it takes this many times its usual time, and the floor on top. */
+  factor: 2,
+  /** Below these, applications do not notice, and a busy node's scheduler would make false alarms. */
+  floorMs: { network: 25, dns: 50, api: 200 },
+  /** A request over a new connection takes about this many. */
+  requestRoundTrips: 3,
+  /** So long a probe listens for each answer, past its deadline. A resolver gives up after 5 s too. */
+  patienceMs: 5000,
+  /** The share of slow probes that makes a finding, so that a slow tail counts and a stray pause does not. */
+  leastShare: 0.08,
+  leastProbes: 10,
+  /** A burst of traffic or a garbage collection is over by then. */
+  spanMs: 15_000,
+};
+
+/** How long the fault of a secondary path must have been suspected. The basic paths may be about to explain it. */
+export const SECONDARY = {
+  nodePortHoldMs: 6000,
+  /** A rollout that gives DNS a new upstream, or a tunnel's restart, is over by then. */
+  upstreamHoldMs: 15_000,
+  controlPlaneHoldMs: 15_000,
+  /** Longer than it takes to hear that the newest Service has been deleted. */
+  staleHoldMs: 15_000,
+  /** Packet loss takes this long to show. */
+  pairHoldMs: 15_000,
+  /** Single queries must be lost this many times more rarely than one of a pair. */
+  pairContrast: 3,
+  /** The time that other nodes need to meet the same fault and say so, before a node blames itself, or one link. */
+  bulkHoldMs: { own: 25_000, link: 120_000 },
+  idleHoldMs: { own: 60_000, link: 60_000 },
+  /** So many other nodes with the same fault make it the cluster's. */
+  sharingNodes: 2,
+  /** A backend is ready within this time of its install or restart, as a rule. */
+  noBackendHoldMs: 45_000,
+  /** A network plugin's own restart fails new pods for less than this. */
+  sandboxSpanMs: 35_000,
+  sandboxFailures: 3,
+  /** A new node's plugin may take this long to start. */
+  newNodeMs: 300_000,
+  /** A fault does not explain a streak of failures that it would so rarely cause. */
+  unlikelyStreak: 0.0001,
+  /** A probe that began just before a fault's last failure may still have met the fault. */
+  excuseSlackMs: 2000,
 };
 
 export const CLEAR = {
@@ -166,6 +216,10 @@ export const PROBE_GAP_MS = {
   /** To notice a recovery, and to keep peers' reports fresh. */
   recheck: 2400,
   recheckUserTarget: 10_000,
+  /** For secondary checks, which cost more and need no haste. */
+  secondary: 2500,
+  /** To keep slowness in view without adding to it. */
+  slowWatch: 4000,
 };
 
 export const FURTHER = {

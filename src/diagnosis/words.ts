@@ -29,12 +29,12 @@ export function over(fault: Fault): string {
 }
 
 /** One line for each target, up to a few, about the probes since a fault began. */
-export function measurements(checks: Observation[], since: number): string[] {
+export function measurements(checks: Observation[], since: number, result = resultOf): string[] {
   const targets = groupBy(checks, ({ variant, path, target, family }) => `${variant}|${path}|${target}|${family}`);
   const lines = targets.slice(0, MOST_TARGETS).map((group) => {
     const [{ path, target, address, variant }] = group;
     const place = target.includes(address) ? '' : ` (${address})`;
-    return `${path} ${target}${place}, ${group.map(({ protocol }) => protocol).join('+')} from ${variant}: ${resultOf(group, since)}`;
+    return `${path} ${target}${place}, ${group.map(({ protocol }) => protocol).join('+')} from ${variant}: ${result(group, since)}`;
   });
   const more = targets.length - MOST_TARGETS;
   return more > 0 ? [...lines.slice(0, -1), `${lines.at(-1)}; ${more} more alike`] : lines;

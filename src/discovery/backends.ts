@@ -1,72 +1,94 @@
-import { type Backend, MOST_BACKENDS } from '../model/inventory.ts';
+import { type Backend, MOST_BACKENDS, MOST_PROBED_BACKENDS, type ServiceInfo } from '../model/inventory.ts';
 import type { ServiceName } from '../model/settings.ts';
+import { hash32 } from '../util/hash.ts';
 import { statusOf } from './api/errors.ts';
 import { cached, list } from './api/lists.ts';
 import { type Context, jittered } from './context.ts';
 import { portNamed, readSlice, SERVICE_LABEL, type Slice, sliceRights, slicesIn } from './objects/slice.ts';
 import { Task } from './task.ts';
 
-const READ_EVERY_MS = 60_000;
-/** A large Service's slices cost the most to send, and are of no use until it shrinks. */
-const READ_LARGE_EVERY_MS = 600_000;
+/** A large Service's slices cost the most to send. An empty one's cost nothing, and its finding must end soon. */
+const READ_EVERY_MS = { usual: 60_000, large: 600_000, empty: 15_000 };
 /** However often an early read is asked for. */
-const SHORTEST_GAP_MS = 10_000;
+const SHORTEST_GAP_MS = { usual: 10_000, large: 120_000 };
 
 /**
- * The ready endpoints of a Service that the user named. They are read now and then, not watched: a watch would send
- * every change of a busy Service to every agent, and each would rebuild its plan.
+ * The ready endpoints of a Service. They are read now and then, not watched: a watch would send every change of a busy
+ * Service to every agent, and each would rebuild its plan.
  */
 export class Backends {
   readonly task: Task;
   readonly #context: Context;
-  /** With their ready endpoints only. Undefined while unknown, forbidden or too many. */
+  /** With their ready endpoints only, and of a large Service only a sample. Undefined while unknown or forbidden. */
   #slices: Slice[] | undefined;
-  #tooMany = false;
+  #size: keyof typeof READ_EVERY_MS = 'usual';
+  /** When the last good read, and the last of any, began. In epoch milliseconds. */
+  #listedAt: number | undefined;
+  #triedAt = 0;
 
   constructor(context: Context, { namespace, name }: ServiceName) {
     const query = cached(slicesIn(namespace, { labelSelector: `${SERVICE_LABEL}=${name}` }));
+    const gapMs = (): number => SHORTEST_GAP_MS[this.#size === 'large' ? 'large' : 'usual'] * context.stretch();
     this.#context = context;
     this.task = new Task(context, {
       what: `the EndpointSlices of Service ${namespace}/${name}`,
       needs: sliceRights(namespace),
       get gapMs() {
-        return SHORTEST_GAP_MS * context.stretch();
+        return gapMs();
       },
       run: async (signal) => {
+        this.#triedAt = Date.now();
         try {
           this.#keep((await list(context.client, query, readSlice, signal)).items);
+          this.#listedAt = this.#triedAt;
         } catch (error) {
           // An outage ends, so the last answer stays. Without the permission it would only grow more wrong.
           if (statusOf(error) === 403) this.#slices = undefined;
           throw error;
         }
-        return jittered((this.#tooMany ? READ_LARGE_EVERY_MS : READ_EVERY_MS) * context.stretch());
+        return jittered(READ_EVERY_MS[this.#size] * context.stretch());
       },
     });
   }
 
-  /** For when the backends may have moved. */
+  /** For when a node fails: whether it hosts a backend decides whether it explains a failing Service. */
   readEarly(): void {
-    if (!this.#tooMany) this.task.soon(SHORTEST_GAP_MS * (this.#context.stretch() - 1));
+    if (this.#size !== 'large') this.readAfter(Infinity);
+  }
+
+  /** Sees to it that a read begins after this epoch time. */
+  readAfter(time: number): void {
+    if (this.#triedAt < time) this.task.soon(SHORTEST_GAP_MS.usual * (this.#context.stretch() - 1));
   }
 
   /** Those behind the Service's port of this name, in a fixed order. */
-  behind(portName: string): Backend[] | undefined {
-    if (!this.#slices) return undefined;
+  behind(portName: string): Pick<ServiceInfo, 'backends' | 'someBackends' | 'listedAt'> {
+    if (!this.#slices) return {};
     // An endpoint is in two slices while it moves between them.
     const found = new Map<string, Backend>();
     for (const slice of this.#slices) {
       const port = portNamed(slice, portName);
       if (port === undefined) continue;
-      for (const { address, node } of slice.endpoints) found.set(address, { address, port, node });
+      for (const { address, node, pod } of slice.endpoints) found.set(address, { address, port, node, pod });
     }
-    return [...found.keys()].sort().map((address) => found.get(address)!);
+    const backends = [...found.keys()].sort().map((address) => found.get(address)!);
+    return { [this.#size === 'large' ? 'someBackends' : 'backends']: backends, listedAt: this.#listedAt };
   }
 
   #keep(slices: Slice[]): void {
-    const ready = slices.map((slice) => ({ ...slice, endpoints: slice.endpoints.filter((one) => one.ready) }));
-    const addresses = new Set(ready.flatMap(({ endpoints }) => endpoints.map(({ address }) => address)));
-    this.#tooMany = addresses.size > MOST_BACKENDS;
-    this.#slices = this.#tooMany ? undefined : ready;
+    const ready = slices.flatMap(({ endpoints }) => endpoints.filter((one) => one.ready));
+    let addresses = new Set(ready.map(({ address }) => address));
+    this.#size = addresses.size === 0 ? 'empty' : 'usual';
+    if (addresses.size > MOST_BACKENDS) {
+      this.#size = 'large';
+      // Each node takes a sample of its own, so that together the nodes cover them all.
+      const ranked = [...addresses].map((address) => ({ address, rank: hash32(`${this.#context.node}/${address}`) }));
+      ranked.sort((a, b) => a.rank - b.rank);
+      addresses = new Set(ranked.slice(0, MOST_PROBED_BACKENDS).map(({ address }) => address));
+    }
+    this.#slices = slices.map((slice) => ({
+      ...slice,
+      endpoints: slice.endpoints.filter((one) => one.ready && addresses.has(one.address)),
+    }));
   }
 }

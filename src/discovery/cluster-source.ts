@@ -30,6 +30,8 @@ export interface ClusterSourceOptions {
   log: Log;
   /** Fetches `{ version, inventory, freshness }` from this node's host agent. */
   fromHostAgent?: () => Promise<unknown>;
+  /** A single look is never one of the agents that watch the whole cluster. */
+  mayWatchCluster?: boolean;
 }
 
 /** Returns what completes an inventory with what this agent's own environment gives. */
@@ -70,6 +72,7 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
   const cluster = new Cluster(
     { settings, node, client, problems, log, stretch, changed },
     resolvConf.nameservers.map(({ address }) => address),
+    options.mayWatchCluster ?? false,
   );
   const doubts = onDoubt(stretch, () => cluster.resync());
   const hostAgent =

@@ -1,8 +1,9 @@
 import { onCron } from '../util/cron.ts';
-import type { ApiQuestions } from '../model/inventory.ts';
+import { serviceLabel, type ApiQuestions } from '../model/inventory.ts';
 import { Agents } from './agents.ts';
 import { Backends } from './backends.ts';
 import { ClusterDns } from './cluster-dns.ts';
+import { ClusterWatch } from './cluster-wide/cluster-watch.ts';
 import type { Context } from './context.ts';
 import { ControlPlane } from './control-plane.ts';
 import type { Shared } from './inventory-schema.ts';
@@ -26,13 +27,14 @@ export class Cluster {
   readonly #nodes: NodeStatuses;
   readonly #apiService: Service;
   readonly #ownService: Service | undefined;
-  readonly #userServices: { service: Service; backends: Backends }[];
+  readonly #userServices: { label: string; service: Service; backends: Backends }[];
+  readonly #watch: ClusterWatch | undefined;
   readonly #cron: { stop(): void };
   #suspects: string[] = [];
   /** Starts anywhere, so that agents skip different refreshes. */
   #refreshes = randomBelow(1000);
 
-  constructor(context: Context, nameservers: string[]) {
+  constructor(context: Context, nameservers: string[], mayWatchCluster: boolean) {
     const { namespace, name, echoPort, ownService, services } = context.settings;
     this.#context = context;
     this.#agents = new Agents(context);
@@ -43,9 +45,11 @@ export class Cluster {
     this.#apiService = new Service(context, { namespace: 'default', name: 'kubernetes', port: 443 });
     this.#ownService = ownService ? new Service(context, { namespace, name, port: echoPort }) : undefined;
     this.#userServices = services.map((wanted) => ({
+      label: serviceLabel(wanted),
       service: new Service(context, wanted),
       backends: new Backends(context, wanted),
     }));
+    this.#watch = mayWatchCluster ? new ClusterWatch(context) : undefined;
     this.#cron = onCron(`${randomBelow(60)} ${randomBelow(REFRESH_MINUTES)}-59/${REFRESH_MINUTES} * * * *`, () =>
       this.#refresh(),
     );
@@ -101,6 +105,7 @@ export class Cluster {
       podAgentWaiting,
       policy: agentPolicy(this.#policies.items ?? []),
       untoleratingDaemonSets: this.#nodes.untoleratingDaemonSets(),
+      clusterWide: this.#watch?.read(),
     };
   }
 
@@ -110,10 +115,19 @@ export class Cluster {
     this.#nodes.update(questions);
     this.#controlPlane.update();
     for (const { name, deleted } of this.#nodes.statuses()) if (deleted) this.#controlPlane.forget(name);
-    // Whether a failing node hosts a backend decides whether it explains a failing Service.
     if (questions.suspects.some((node) => !this.#suspects.includes(node)))
       for (const { backends } of this.#userServices) backends.readEarly();
     this.#suspects = questions.suspects;
+    for (const { label, since } of questions.failingServices ?? [])
+      this.#userServices.find((followed) => followed.label === label)?.backends.readAfter(since);
+    if (this.#watch && this.#agents.loaded) {
+      const { sightings: agents, groups } = this.#agents.read();
+      const { nodeCount } = this;
+      this.#watch.update(
+        { node: this.#context.node, agents, groups, nodeCount, controlPlane: this.#controlPlane.nodes },
+        questions,
+      );
+    }
   }
 
   resync(): void {
@@ -135,6 +149,7 @@ export class Cluster {
       ...this.#userServices.map(({ backends }) => backends.task),
     ];
     for (const part of parts) part.stop();
+    this.#watch?.stop();
     this.#context.client.closeIdle();
   }
 
@@ -151,6 +166,7 @@ export class Cluster {
     const stretch = Math.round(this.#context.stretch());
     if (count % Math.min(stretch, 2) === 0) this.#agents.refresh();
     if (count % stretch === 0) for (const { task } of this.#services()) task.soon();
+    this.#watch?.refresh();
     // For these the API server may go through all Nodes, or all Services.
     if (count % (2 * stretch) === 0) for (const task of [this.#controlPlane.task, this.#dns.task]) task?.soon();
   }

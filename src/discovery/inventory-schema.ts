@@ -25,14 +25,20 @@ const ip = v.pipe(
 );
 const ips = upTo(64, ip);
 const endpoint = { address: ip, port };
+// A later release may keep more than this one does.
+const backends = v.optional(upTo(1000, v.object({ ...endpoint, node: v.optional(name), pod: v.optional(name) })));
 const service = v.object({
   namespace: name,
   name,
   port,
   clusterIps: ips,
   nodePort: v.optional(port),
-  // A later release may keep more than this one does.
-  backends: v.optional(upTo(1000, v.object({ ...endpoint, node: v.optional(name) }))),
+  backends,
+  someBackends: backends,
+  listedAt: v.optional(v.number()),
+  internalLocal: v.optional(v.boolean()),
+  externalLocal: v.optional(v.boolean()),
+  missing: v.optional(v.boolean()),
 });
 
 /** What a host agent says that it knows. Its nameservers are left out: they are of no use on the pod network. */

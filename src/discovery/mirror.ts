@@ -1,27 +1,9 @@
-import * as v from 'valibot';
 import type { Query } from './api/client.ts';
-import { MalformedError, StatusError, statusOf } from './api/errors.ts';
-import { cached, list, type Reader, reader } from './api/lists.ts';
-import type { WatchEvent } from './api/watch-stream.ts';
-import { type Context, jittered } from './context.ts';
+import { cached, list, type Reader } from './api/lists.ts';
+import type { Context } from './context.ts';
 import type { Subject } from './problems.ts';
 import { Task } from './task.ts';
-
-/** Also the longest that a watch can be silent unnoticed, where a proxy keeps its connection alive. */
-const WATCH_SECONDS = 120;
-/** A server that ends each watch at once must not be asked in a tight loop. */
-const SHORTEST_WATCH_MS = 1000;
-
-const readVersion = reader(
-  'a watch event',
-  v.object({ metadata: v.object({ resourceVersion: v.string() }) }),
-  (o) => o.metadata.resourceVersion,
-);
-const readStatus = reader(
-  'a watch error',
-  v.object({ code: v.optional(v.number(), 500), reason: v.optional(v.string()) }),
-  (o) => o,
-);
+import { watchFrom } from './watch.ts';
 
 export interface MirrorSpec<T> extends Subject {
   query: Query;
@@ -43,7 +25,6 @@ export class Mirror<T extends { name: string }> {
   readonly #spec: MirrorSpec<T>;
   readonly #task: Task;
   #byName = new Map<string, T>();
-  #version = '';
   /** When the copy was last known to be current; undefined while a watch keeps it so. */
   #behindSince: number | undefined = performance.now();
   #emptySince: number | undefined;
@@ -81,50 +62,24 @@ export class Mirror<T extends { name: string }> {
       signal,
     );
     this.#byName = new Map(items.map((item) => [item.name, item]));
-    this.#version = version;
     this.#behindSince = performance.now();
     this.#publish();
-    const listedAt = performance.now();
     try {
-      for (;;) await this.#watch(signal);
-    } catch (error) {
-      // History that has been compacted away is routine, unless the list has only just given that version.
-      if (statusOf(error) !== 410 || performance.now() - listedAt < SHORTEST_WATCH_MS) throw error;
+      await watchFrom(this.#context, query, version, signal, {
+        open: () => {
+          this.#behindSince = undefined;
+          this.#task.working();
+        },
+        change: (object, isDeleted) => this.#apply(read(object), isDeleted),
+      });
       this.#task.soon(1000 * (this.#context.stretch() - 1));
     } finally {
       this.#behindSince ??= performance.now();
     }
   }
 
-  async #watch(signal: AbortSignal): Promise<void> {
-    const { query } = this.#spec;
-    const seconds = Math.round(jittered(WATCH_SECONDS * Math.min(this.#context.stretch(), 4)));
-    const started = performance.now();
-    await this.#context.client.watch(
-      { ...query, params: { ...query.params, resourceVersion: this.#version } },
-      seconds,
-      signal,
-      {
-        open: () => {
-          this.#behindSince = undefined;
-          this.#task.working();
-        },
-        event: (event) => this.#apply(event),
-      },
-    );
-    if (performance.now() - started < SHORTEST_WATCH_MS) throw new MalformedError('the watch ended at once');
-  }
-
-  #apply({ type, object }: WatchEvent): void {
-    if (type === 'ERROR') {
-      const { code, reason } = readStatus(object);
-      throw new StatusError(code, reason);
-    }
-    if (type === 'BOOKMARK') this.#version = readVersion(object);
-    if (type !== 'ADDED' && type !== 'MODIFIED' && type !== 'DELETED') return;
-    const item = this.#spec.read(object);
-    this.#version = readVersion(object);
-    if (type === 'DELETED') this.#byName.delete(item.name);
+  #apply(item: T, isDeleted: boolean): void {
+    if (isDeleted) this.#byName.delete(item.name);
     else this.#byName.set(item.name, item);
     this.#publish();
   }

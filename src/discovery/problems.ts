@@ -73,6 +73,10 @@ export class Problems {
     return [...byKind.values()].map(({ whats, text }) => `Cannot read ${listOf([...whats].sort(), 3)}: ${text}.`);
   }
 
+  get hasForbidden(): boolean {
+    return [...this.#standing.values()].some(({ kind }) => kind.startsWith('forbidden'));
+  }
+
   #stands(kind: string): boolean {
     return [...this.#standing.values()].some((cause) => cause.kind === kind);
   }

@@ -14,19 +14,25 @@ import { Task } from './task.ts';
 const FIRST_RETRY_MS = 2000;
 const MOST_RETRY_MS = 15_000;
 
-const readService = reader(
+export const readService = reader(
   'a Service',
   v.object({
     spec: v.object({
       clusterIP: text,
       clusterIPs: many(v.string()),
       ports: many(v.object({ name: text, port, protocol: text, nodePort: v.nullish(port) })),
+      type: text,
+      internalTrafficPolicy: text,
+      externalTrafficPolicy: text,
     }),
   }),
   // The primary family comes first. A headless Service says "None".
   ({ spec }) => ({
     ips: distinct([spec.clusterIP ?? '', ...spec.clusterIPs]).filter((ip) => isIP(ip) !== 0),
     ports: spec.ports,
+    isExternalName: spec.type === 'ExternalName',
+    internalLocal: spec.internalTrafficPolicy === 'Local',
+    externalLocal: spec.externalTrafficPolicy === 'Local',
   }),
 );
 
@@ -35,7 +41,7 @@ export class Service {
   readonly task: Task;
   readonly #wanted: ServiceName;
   /** Undefined until the API has answered. */
-  #found: ReturnType<typeof readService> | undefined;
+  #found: ReturnType<typeof readService> | 'missing' | undefined;
 
   constructor(context: Context, wanted: ServiceName) {
     const { namespace, name } = wanted;
@@ -47,7 +53,7 @@ export class Service {
       needs: `get on services in namespace ${namespace}`,
       run: async (signal) => {
         const raw = await unlessAbsent(context.client.get(cached({ path }), signal));
-        this.#found = raw === undefined ? { ips: [], ports: [] } : readService(raw);
+        this.#found = raw === undefined ? 'missing' : readService(raw);
         misses = raw === undefined ? misses + 1 : 0;
         return misses === 0
           ? undefined
@@ -58,16 +64,24 @@ export class Service {
 
   info(backends?: Backends): ServiceInfo | undefined {
     if (!this.#found) return undefined;
+    if (this.#found === 'missing') return { ...this.#wanted, clusterIps: [], missing: true };
+    const { ips, ports, internalLocal, externalLocal, isExternalName } = this.#found;
     // One number can be listed for each protocol, and the probes use TCP.
-    const entries = this.#found.ports.filter(({ port }) => port === this.#wanted.port);
+    const entries = ports.filter(({ port }) => port === this.#wanted.port);
     const entry = entries.find(({ protocol }) => protocol === 'TCP') ?? entries[0];
-    const info = { ...this.#wanted, clusterIps: this.#found.ips, nodePort: entry?.nodePort || undefined };
-    const behind = entry && backends?.behind(entry.name ?? '');
-    return behind ? { ...info, backends: behind } : info;
+    return {
+      ...this.#wanted,
+      clusterIps: ips,
+      nodePort: entry?.nodePort || undefined,
+      ...(internalLocal && { internalLocal }),
+      ...(externalLocal && { externalLocal }),
+      ...(entry && !isExternalName && backends?.behind(entry.name ?? '')),
+    };
   }
 
   /** Its first address and port. */
   vip(): Endpoint | undefined {
+    if (this.#found === 'missing') return undefined;
     const address = this.#found?.ips[0];
     return address === undefined ? undefined : { address, port: this.#found?.ports[0]?.port ?? this.#wanted.port };
   }

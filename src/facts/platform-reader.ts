@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RouteFacts } from '../model/facts.ts';
 import type { Platform } from '../model/platform.ts';
+import { eachLine } from './files.ts';
 
 /** By a device that each makes. Those that can be chained behind another plugin come after it. */
 const PLUGINS: [device: RegExp, plugin: string][] = [
@@ -30,6 +31,7 @@ export interface PlatformClues {
   toRemotePods: RouteFacts[];
   /** As `kubeProxyMode` gives it. */
   proxyMode: string | undefined;
+  isControlPlane?: boolean;
 }
 
 /** Recognises the node's network. It remembers what it has seen, since a fault can take the clues away. */
@@ -37,6 +39,7 @@ export class PlatformReader {
   private readonly root: string;
   private plugin: string | undefined;
   private bridge: boolean | undefined;
+  private apiTunnel: true | undefined;
   /** By device, in the order in which they were found. There may be one for each family. */
   private readonly tunnels = new Map<string, { kind: string; seenAt: number }>();
 
@@ -51,7 +54,15 @@ export class PlatformReader {
       this.bridge = existsSync(join(this.root, 'sys/class/net', toLocalPod.interface, 'bridge'));
     const { plugin, bridge } = this;
     const proxy = proxyMode === 'absent' ? PROXYING_PLUGINS.find((name) => name === plugin) : proxyMode;
-    return { plugin, bridge, proxy, tunnel: this.podTunnel(clues) };
+    if (clues.isControlPlane) this.lookForApiTunnel();
+    return { plugin, bridge, proxy, tunnel: this.podTunnel(clues), apiTunnel: this.apiTunnel };
+  }
+
+  /** Konnectivity's server runs on the node's network, and listens for its API server on a Unix socket. */
+  private lookForApiTunnel(): void {
+    eachLine(join(this.root, 'proc/net/unix'), (line) => {
+      if (line.includes('konnectivity')) this.apiTunnel = true;
+    });
   }
 
   /** A node may have other tunnels, such as a VPN, that carry no pod traffic. */

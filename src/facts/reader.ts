@@ -22,6 +22,7 @@ export interface PlatformHints {
   localPod: string | undefined;
   remotePods: string[];
   proxyMode: string | undefined;
+  isControlPlane?: boolean;
 }
 
 /** Reads /proc and /sys under `root`, with no privilege. It never throws: what cannot be read is left out. */
@@ -55,6 +56,7 @@ export class FactsReader {
         toLocalPod: routes.find(({ address }) => address === hints.localPod),
         toRemotePods: routes.filter(({ address }) => hints.remotePods.includes(address)),
         proxyMode: hints.proxyMode,
+        isControlPlane: hints.isControlPlane,
       });
     return {
       forwarding: this.switches('ipv4/ip_forward', 'ipv6/conf/all/forwarding'),

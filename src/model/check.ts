@@ -1,3 +1,4 @@
+import type { Endpoint } from './address.ts';
 import type { Discard, Family, Path, Protocol, Reason, Variant } from './terms.ts';
 
 export interface Identity {
@@ -20,6 +21,17 @@ export type Probe =
   | { kind: 'readyz' }
   /** Over the check's protocol. With `expect` empty, any address will do; else one of them must be in the answer. */
   | { kind: 'dns'; name: string; type: 'A' | 'AAAA'; expect: string[] }
+  /** The same over UDP, where only a wrong answer is a failure. */
+  | { kind: 'dns_fresh'; name: string; type: 'A' | 'AAAA'; expect: string[] }
+  | { kind: 'dns_pair'; name: string }
+  | { kind: 'dns_upstream' }
+  | { kind: 'bulk'; expect: Identity }
+  | { kind: 'idle'; expect: Identity; seconds: number }
+  /**
+   * Reads a byte of a pod's log, which the API server fetches from the kubelet. With `apiServer`, the check's address
+   * is the kubelet's own, and the log is read only if a connect fails.
+   */
+  | { kind: 'kubelet'; namespace: string; pod: string; apiServer?: Endpoint }
   /** With `expectStatus` empty, any 2xx will do. */
   | { kind: 'http'; url: string; expectStatus: number[]; caFile: string | undefined };
 
@@ -40,8 +52,9 @@ export interface ProbeTarget {
 export const ROLES = ['in_service', 'off_service', 'balancer', 'redirect', 'kubelet', 'user', 'flow'] as const;
 export type Role = (typeof ROLES)[number];
 
-/** Shared targets, each with a limit for the whole cluster. */
-export type Budget = 'apiTls' | 'apiConnect' | 'dns';
+/** Shared targets, each with a limit for the whole cluster; and bulk transfers, with a limit for each agent. */
+export const BUDGETS = ['apiTls', 'apiConnect', 'dns', 'service', 'bulk'] as const;
+export type Budget = (typeof BUDGETS)[number];
 
 export interface Check extends ProbeTarget {
   /** Stays the same for as long as results may be carried over. */
@@ -56,6 +69,14 @@ export interface Check extends ProbeTarget {
   intervalMs: number;
   cron?: string;
   budget?: Budget;
+  /** Its place in a rota, from 0 to 1. The checks of the rota are spread over their interval, and never overlap. */
+  turn?: number;
+  /** After its deadline the probe goes on listening, to tell a slow way from a dead one. */
+  awaitsLateAnswer?: boolean;
+  /** When the API last listed the target, in epoch milliseconds. It may have been taken away since. */
+  listedAt?: number;
+  /** The DNS replicas that may answer it. */
+  replicas?: string[];
   /** It takes milliseconds of CPU, which must not show in the latency of other checks. */
   heavy?: boolean;
   /** A probe that takes this long will probably fail, so the next one need not wait for it. */
@@ -82,9 +103,16 @@ export interface EchoNews {
 
 export const MAX_NOTE_BYTES = 96;
 
+/** What a bulk transfer sends each way: enough for the window to grow until the kernel sends its largest bursts. */
+export const BULK_BYTES = 128 << 10;
+
 export interface Success {
   ok: true;
   durationMs: number;
+  /** The part of it that the TCP handshake took, which only the kernels have a hand in. */
+  connectMs?: number;
+  /** For so long the agent was busy or starved meanwhile, and may have left the answer waiting. */
+  ownDelayMs?: number;
   /** `durationMs` is no latency: the agent stalled meanwhile, or a `mustFail` check failed as it should. */
   untimed?: true;
   /** A `mustFail` check was refused, as it would be by an open way to a port where nothing listens. */
@@ -116,6 +144,8 @@ export interface Failure {
   details?: FailureDetails;
   /** The failure may be, or is, no fault of the network. */
   discard?: Discard;
+  /** With `awaitsLateAnswer`, after a deadline: how the probe ended when it was given more time. */
+  late?: PromiseLike<Outcome>;
 }
 
 export type Outcome = Success | Failure;

@@ -1,5 +1,6 @@
 import type { SecureContext } from 'node:tls';
 import type { Endpoint } from './address.ts';
+import type { ClusterWide } from './cluster-wide.ts';
 import type { Platform } from './platform.ts';
 import type { AgentPolicy } from './policy.ts';
 import type { ServiceName } from './settings.ts';
@@ -34,6 +35,8 @@ export interface Inventory {
   policy?: AgentPolicy;
   /** Only while `ApiQuestions.podNetwork`: host-network DaemonSets that do not tolerate this node's taints. */
   untoleratingDaemonSets?: string[];
+  /** Only on the few agents that watch the whole cluster. */
+  clusterWide?: ClusterWide;
 }
 
 export interface AgentInfo {
@@ -74,17 +77,33 @@ export interface ServiceInfo extends ServiceName {
   clusterIps: string[];
   nodePort?: number;
   /**
-   * Only for a Service that the user named: the ready endpoints of this port, in both families. Empty when there are
+   * Not for pathprobe's own Service: the ready endpoints of this port, in both families. Empty when there are
    * none. Absent while they are unknown, or if the Service has more than `MOST_BACKENDS` addresses.
    */
   backends?: Backend[];
+  /** In their place, where there are too many. */
+  someBackends?: Backend[];
+  /** When they were read, in epoch milliseconds. */
+  listedAt?: number;
+  /** Its ClusterIP, or its NodePort, leads only to backends on the same node. */
+  internalLocal?: boolean;
+  externalLocal?: boolean;
+  /** The API said 404. */
+  missing?: boolean;
 }
 
 export interface Backend extends Endpoint {
   node?: string;
+  pod?: string;
 }
 
 export const MOST_BACKENDS = 50;
+/** The most backends of one Service that an agent probes. */
+export const MOST_PROBED_BACKENDS = 12;
+
+export const serviceLabel = ({ namespace, name, port }: ServiceName): string => `${namespace}/${name}:${port}`;
+
+export const knownBackends = ({ backends, someBackends }: ServiceInfo): Backend[] => backends ?? someBackends ?? [];
 
 export interface NodeStatus {
   name: string;
@@ -124,6 +143,8 @@ export interface ApiQuestions {
   podNetwork: boolean;
   /** An API server is sick, or an address answers as somebody else: the watches may be behind. */
   listAnew: boolean;
+  /** Services with a check that began to fail at this epoch time: their backends may have changed before that. */
+  failingServices?: { label: string; since: number }[];
 }
 
 export interface InventorySource {

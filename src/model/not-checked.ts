@@ -7,7 +7,7 @@ export interface NotChecked {
   /** `any` where the whole path is not checked. */
   protocol: string;
   family: Family;
-  /** `never_worked`, `filtered`, `policy`, `isolated`, `no_proof`, `disabled`, `no_replicas` or `waiting`. */
+  /** As `never_worked` or `forbidden`. docs/architecture.md lists them. */
   reason: string;
   /** Why, and what to do about it. */
   message: string;

@@ -6,6 +6,14 @@ export interface Attempt {
   /** When it started, in milliseconds on this agent's monotonic clock. */
   at: number;
   reason?: Reason;
+  /** It passed, and took far longer than it should. */
+  slow?: true;
+}
+
+/** How slow the slow probes of a check were. */
+export interface Slowness {
+  worstMs: number;
+  usualMs: number;
 }
 
 /** The recent probes of one check, by this agent, the node's other agent or a peer. Plain JSON. */
@@ -39,6 +47,19 @@ export interface Observation {
   attempts: readonly Attempt[];
   /** A typical recent failure. */
   failure?: { reason: Reason; message: string; details?: FailureDetails };
+  /** Set while it has slow probes. A peer does not report it. */
+  slowness?: Slowness;
+}
+
+/** What a check's latency is a measure of. Undefined where it would measure an agent, or the user's own target. */
+export function timedAs({
+  path,
+  protocol,
+  role,
+}: Pick<Observation, 'path' | 'protocol' | 'role'>): 'network' | 'dns' | 'api' | undefined {
+  if (path === 'node_ip' || path === 'pod') return protocol === 'tcp' && !role ? 'network' : undefined;
+  if (path === 'dns' || path === 'dns_endpoint') return protocol === 'udp' && !role ? 'dns' : undefined;
+  return path === 'api_endpoint' && role !== 'redirect' ? 'api' : undefined;
 }
 
 /** A node's statement that it has found this cause on itself. */

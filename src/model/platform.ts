@@ -17,6 +17,8 @@ export interface Platform {
   dnsCache?: string;
   /** As `namespace/name`. */
   dnsService?: string;
+  /** The API server on this node reaches the cluster through Konnectivity. */
+  apiTunnel?: boolean;
 }
 
 /** Until a plugin removes one of these, a new pod may get its network from an earlier plugin. */
@@ -44,6 +46,7 @@ export function platformOf(inventory: Pick<Inventory, 'node' | 'nodes' | 'dns'>,
     tunnel: seen?.tunnel ?? (said?.tunnel && { ...said.tunnel, missing: seen && true }),
     bridge: seen?.bridge,
     proxy: seen?.proxy,
+    apiTunnel: seen?.apiTunnel,
     dnsCache: nameservers.find(({ address }) => isNodeLocalDns(address, facts))?.address,
     dnsService: service && `${service.namespace}/${service.name}`,
   };

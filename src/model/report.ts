@@ -1,5 +1,6 @@
 import type { Freshness } from './inventory.ts';
 import type { NotChecked } from './not-checked.ts';
+import type { Slowness } from './observation.ts';
 import type { Platform } from './platform.ts';
 import type { Discard, Family, Path, Protocol, Reason, Severity, Status, SubjectKind, Variant } from './terms.ts';
 
@@ -38,6 +39,8 @@ export interface CheckReport {
   counted: boolean;
   /** Median of the window's successes. */
   latencyMs?: number;
+  /** Set while it is slow: `count` of its `of` recent probes, extra ones included, took far longer than usual. */
+  slow?: Slowness & { count: number; of: number };
   /** The last scheduled probes, oldest first, at most 60: `.` passed and `x` failed. */
   recent: string;
   /** Outlives the window. */

@@ -55,6 +55,9 @@ export interface Settings {
   apiTlsBudget: number;
   apiConnectBudget: number;
   dnsBudget: number;
+  serviceBudget: number;
+  /** Kilobytes a second, for each agent. */
+  bulkBudget: number;
   /** Most nodes that `/cluster` asks. */
   fanOut: number;
   /** Above this many nodes an agent watches only a few EndpointSlices. */

@@ -10,6 +10,22 @@ export type Family = (typeof FAMILIES)[number];
 export const PROTOCOLS = ['tcp', 'udp', 'icmp', 'http', 'https'] as const;
 export type Protocol = (typeof PROTOCOLS)[number];
 
+/** These ask more of a way that the other paths have shown to be open, and tell nothing while it is broken. */
+export const SECONDARY_PATHS = [
+  'dns_pair',
+  'dns_upstream',
+  'dns_fresh',
+  'bulk',
+  'idle',
+  'kubelet',
+  'webhook',
+  'aggregated_api',
+  'node_port',
+  // It has no probe: the kubelets' Events are its results.
+  'new_pods',
+] as const;
+export type SecondaryPath = (typeof SECONDARY_PATHS)[number];
+
 export const PATHS = [
   'service_vip',
   'api_endpoint',
@@ -22,8 +38,13 @@ export const PATHS = [
   'service_hairpin',
   'mtu',
   'custom',
+  'service_backend',
+  ...SECONDARY_PATHS,
 ] as const;
 export type Path = (typeof PATHS)[number];
+
+const SECONDARY = new Set<Path>(SECONDARY_PATHS);
+export const isSecondary = (path: Path): path is SecondaryPath => SECONDARY.has(path);
 
 export const REASONS = [
   'timeout',
@@ -55,5 +76,5 @@ export const STATUSES = ['ok', 'warning', 'failing', 'unknown'] as const;
 export type Status = (typeof STATUSES)[number];
 
 /** Why a sample was kept out of the results. */
-export const DISCARDS = ['stall', 'resources', 'path_mtu'] as const;
+export const DISCARDS = ['stall', 'resources', 'path_mtu', 'inconclusive'] as const;
 export type Discard = (typeof DISCARDS)[number];

@@ -44,9 +44,20 @@ export type ComponentKind =
   /** A node's way to cluster DNS, and its local cache. */
   | 'dns_access'
   | 'dns_cache'
-  /** A name, Service or check that the user configured. */
+  /** Whatever the cluster's DNS forwards outside names to. */
+  | 'dns_upstream'
+  /** A name, Service or check that the user configured. A Service that the API servers call is a `user_target` too. */
   | 'dns_name'
   | 'user_target'
+  /** One backend of a Service, by address, with the Service in `other`. */
+  | 'backend'
+  /** A node's rules for the one Service in `other`. */
+  | 'service_rules'
+  /** The way from a node's pods to the one custom check in `other`. */
+  | 'egress'
+  /** The API servers' way to a node's kubelet, or to all. */
+  | 'kubelet'
+  | 'all_kubelets'
   /** The last resort: whatever lies between a node and the one target in `other`. */
   | 'path';
 

@@ -1,19 +1,17 @@
 import { familyOf, hostPort, type Endpoint } from '../model/address.ts';
 import type { Check, Probe } from '../model/check.ts';
-import { distinct } from '../util/groups.ts';
-import { hash32 } from '../util/hash.ts';
 import { isServing, type DnsReplica } from '../model/inventory.ts';
 import type { Family } from '../model/terms.ts';
-import { makeCheck, type PlanInput } from './input.ts';
+import { inOwnOrder, makeCheck, type PlanInput } from './input.ts';
 
 const SAMPLED_REPLICAS = 3;
-const MOST_REPLICAS = 12;
+export const MOST_REPLICAS = 12;
 /** As with the API's VIP, but a query costs more than a connect. */
 const DNS_VIP_SPEEDUP = 2.5;
 const TRANSPORTS = ['udp', 'tcp'] as const;
 
-const recordTypeOf = (family: Family | undefined): 'A' | 'AAAA' => (family === 'ipv6' ? 'AAAA' : 'A');
-const serverName = (server: Endpoint): string => (server.port === 53 ? server.address : hostPort(server));
+export const recordTypeOf = (family: Family | undefined): 'A' | 'AAAA' => (family === 'ipv6' ? 'AAAA' : 'A');
+export const serverName = (server: Endpoint): string => (server.port === 53 ? server.address : hostPort(server));
 
 /** `dns` and `dns_endpoint`. */
 export function dnsChecks(input: PlanInput): Check[] {
@@ -59,15 +57,15 @@ export function dnsChecks(input: PlanInput): Check[] {
   return [...throughNameservers, ...direct];
 }
 
-/** Each node ranks the replicas in its own way, so that together the nodes cover them all. */
-function sampledReplicas({ inventory, families, further }: PlanInput): { replica: DnsReplica; use: Check['use'] }[] {
-  const serving = inventory.dns.replicas.filter(
-    (replica) => isServing(replica) && families.includes(familyOf(replica.address)),
-  );
-  const rank = (pod: string): number => hash32(`${inventory.node}/${pod}`);
-  const pods = distinct(serving.map(({ pod }) => pod))
-    .sort((a, b) => rank(a) - rank(b))
-    .slice(0, further.moreReplicas ? MOST_REPLICAS : SAMPLED_REPLICAS);
+export const servingReplicas = ({ inventory, families }: PlanInput): DnsReplica[] =>
+  inventory.dns.replicas.filter((replica) => isServing(replica) && families.includes(familyOf(replica.address)));
+
+function sampledReplicas(input: PlanInput): { replica: DnsReplica; use: Check['use'] }[] {
+  const serving = servingReplicas(input);
+  const pods = inOwnOrder(
+    input.inventory.node,
+    serving.map(({ pod }) => pod),
+  ).slice(0, input.further.moreReplicas ? MOST_REPLICAS : SAMPLED_REPLICAS);
   return serving
     .filter(({ pod }) => pods.includes(pod))
     .map((replica) => ({ replica, use: pods.indexOf(replica.pod) < SAMPLED_REPLICAS ? 'ratio' : 'evidence' }));

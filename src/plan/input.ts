@@ -2,7 +2,9 @@ import { familyOf } from '../model/address.ts';
 import type { Check } from '../model/check.ts';
 import type { AgentInfo, Inventory } from '../model/inventory.ts';
 import type { Settings } from '../model/settings.ts';
-import type { Family, Variant } from '../model/terms.ts';
+import { isSecondary, type Family, type Variant } from '../model/terms.ts';
+import { distinct } from '../util/groups.ts';
+import { hash32 } from '../util/hash.ts';
 
 /** An agent that is to be probed. Times are on the monotonic clock. */
 export interface Peer extends AgentInfo {
@@ -22,6 +24,12 @@ export interface FurtherChecks {
   moreReplicas: boolean;
   /** A UDP echo that was lost, to repeat from the same source port. */
   flow?: { address: string; sourcePort: number };
+  /** The way upstream fails through the nameserver: ask each replica. */
+  upstreamOfReplicas?: boolean;
+  /** Connections that are idle for this many seconds die: try that with more peers. */
+  idleSeconds?: number;
+  /** The user's Services that fail, by label: look at more of their backends. */
+  moreBackends?: string[];
 }
 
 export const NO_FURTHER_CHECKS: FurtherChecks = { watched: [], sampled: [], kubelets: [], moreReplicas: false };
@@ -35,6 +43,8 @@ export interface PlanInput {
   hairpinApplies: boolean;
   /** A REDIRECT drops what comes from a device with no address, as a pod's does where there is no bridge. */
   podMayMissRedirect?: boolean;
+  /** The API server on this node has a tunnel, so a direct connect does not show what it reaches. */
+  apiTunnel?: boolean;
   /** The addresses whose MTU is tested over TCP, since UDP does not reach them. */
   mtuOverTcp?: string[] | 'all';
   families: Family[];
@@ -49,6 +59,17 @@ export const agentOn = <T extends AgentInfo>(agents: T[], node: string, variant:
 export const isControlPlane = (inventory: Inventory): boolean =>
   inventory.controlPlane.some(({ name }) => name === inventory.node);
 
+/** Where one agent of a node is enough: whether this is it. The other one does the job if `preferred` is not installed. */
+export const isChosenVariant = ({ settings, agents }: PlanInput, preferred: Variant): boolean =>
+  settings.variant === preferred || !agents.some(({ variant }) => variant === preferred);
+
+/** Each node ranks things in its own way, so that together the nodes' samples cover them all. */
+export const inOwnOrder = (node: string, names: string[]): string[] =>
+  distinct(names)
+    .map((name) => ({ name, rank: hash32(`${node}/${name}`) }))
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ name }) => name);
+
 /** A healthy server answers in milliseconds, and one that has lost etcd takes two seconds to say so. */
 const SLOW_READYZ_MS = 1200;
 
@@ -61,10 +82,18 @@ export function makeCheck(
     '|',
   );
   const slowAfterMs = fields.probe.kind === 'readyz' && fields.use !== 'optional' ? SLOW_READYZ_MS : undefined;
-  return { use: 'ratio', ...fields, family, id, heavy: fields.protocol === 'https', slowAfterMs };
+  const heavy = fields.protocol === 'https';
+  return { use: 'ratio', ...fields, family, id, heavy, slowAfterMs, awaitsLateAnswer: awaitsLateAnswer(fields) };
+}
+
+/** The user's own targets are held to their deadline. */
+function awaitsLateAnswer({ path, role, use }: Pick<Check, 'path' | 'role'> & Partial<Pick<Check, 'use'>>): boolean {
+  return !isSecondary(path) && path !== 'mtu' && role !== 'user' && role !== 'kubelet' && use !== 'optional';
 }
 
 /** Cheap probes of a VIP run this much more often, to see one bad backend in three. */
 export const VIP_SPEEDUP = 5;
 /** TLS and full-size packets cost more, and run this much less often. */
 export const COSTLY_SLOWDOWN = 2;
+/** What changes slowly, or leaves a line in somebody's log at each probe, runs this much less often. */
+export const RARE_SLOWDOWN = 3;

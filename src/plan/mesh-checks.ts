@@ -2,7 +2,7 @@ import { familyOf } from '../model/address.ts';
 import type { Check } from '../model/check.ts';
 import { agentOn, COSTLY_SLOWDOWN, makeCheck, type Peer, type PlanInput } from './input.ts';
 
-const DEFAULT_KUBELET_PORT = 10250;
+export const DEFAULT_KUBELET_PORT = 10250;
 const FLOW_SLOWDOWN = 1.25;
 
 /** `node_ip`, `pod` and `mtu`. */
@@ -44,7 +44,7 @@ export function meshChecks(input: PlanInput, peers: string[]): Check[] {
   ];
 }
 
-const usableAddresses = ({ families }: Pick<PlanInput, 'families'>, agent: Peer): string[] =>
+export const usableAddresses = ({ families }: Pick<PlanInput, 'families'>, agent: Peer): string[] =>
   families.flatMap((family) => agent.addresses.find((address) => familyOf(address) === family) ?? []);
 
 export function echoChecks(
@@ -80,6 +80,7 @@ function flowChecks(input: PlanInput): Check[] {
       ...check,
       id: `${check.id}|${sourcePort}`,
       role: 'flow',
+      awaitsLateAnswer: false,
       use: 'evidence',
       probe: { kind: 'echo', expect: { node: agent.node, variant: agent.variant }, sourcePort },
       // Each probe must have let go of the port before the next one starts.

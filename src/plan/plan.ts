@@ -2,13 +2,16 @@ import type { Budget, Check } from '../model/check.ts';
 import { isDisabled } from '../model/not-checked.ts';
 import { apiChecks } from './api-checks.ts';
 import { withinBudgets, type Allowance } from './budget.ts';
+import { controlPlaneChecks } from './control-plane-checks.ts';
 import { customChecks } from './custom-checks.ts';
 import { dnsChecks } from './dns-checks.ts';
 import type { PlanInput } from './input.ts';
 import { meshChecks } from './mesh-checks.ts';
 import { withDenials } from './policy.ts';
+import { resolverChecks } from './resolver-checks.ts';
 import { choosePeers } from './ring.ts';
 import { serviceChecks } from './service-checks.ts';
+import { streamChecks } from './stream-checks.ts';
 
 export interface Plan {
   checks: Check[];
@@ -22,8 +25,11 @@ export function makePlan(input: PlanInput): Plan {
     ...meshChecks(input, peers),
     ...apiChecks(input),
     ...dnsChecks(input),
-    ...serviceChecks(input),
+    ...serviceChecks(input, peers),
     ...customChecks(input),
+    ...resolverChecks(input),
+    ...streamChecks(input, peers),
+    ...controlPlaneChecks(input),
   ];
   // Two settings can name the same target; the first keeps it.
   const unique = new Map<string, Check>();

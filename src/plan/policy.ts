@@ -20,13 +20,20 @@ function destinationOf(check: Check, { inventory }: PlanInput): Destination {
     case 'node_ip':
     case 'pod':
     case 'mtu':
+    case 'bulk':
+    case 'idle':
       return { parties: [targetVariant(check) === 'pod' ? 'agent' : 'address'], ports };
     case 'service_vip':
+    case 'kubelet':
       return { parties: ['address'], ports: behind(inventory.api.endpoints) };
     case 'api_endpoint':
     case 'hairpin':
+    case 'node_port':
       return { parties: ['address'], ports };
     case 'dns':
+    case 'dns_pair':
+    case 'dns_upstream':
+    case 'dns_fresh':
       return { parties: ['pod', 'address'], ports: behind(inventory.dns.replicas) };
     case 'dns_endpoint':
       return { parties: ['pod'], ports };
@@ -34,6 +41,10 @@ function destinationOf(check: Check, { inventory }: PlanInput): Destination {
     case 'service_hairpin':
       return check.role === 'user' ? { parties: ['pod', 'address'] } : { parties: ['agent'], ports };
     case 'custom':
+    case 'service_backend':
+    case 'webhook':
+    case 'aggregated_api':
+    case 'new_pods':
       return { parties: ['pod', 'address'], ports };
   }
 }

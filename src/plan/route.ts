@@ -1,46 +1,34 @@
 // What each kind of check passes through. Pure.
 import { familyOf, hostPort } from '../model/address.ts';
-import { isServing, type Inventory } from '../model/inventory.ts';
-import type { Observation } from '../model/observation.ts';
+import { isServing } from '../model/inventory.ts';
 import type { Variant } from '../model/terms.ts';
 import { component, TRAIT, type Component, type Route, type Traits } from './components.ts';
 import {
   atDestination,
   atSource,
-  hop,
   networkRoute,
   possibleHop,
   sureHop,
   traitsOf,
   type End,
   type Flow,
-  type Layout,
 } from './network-route.ts';
+import {
+  flowOf,
+  oneOf,
+  ownTraits,
+  proxiesOf,
+  sourceTrait,
+  UNEVEN_BACKENDS,
+  unknownBackend,
+  type Backend,
+  type Check,
+  type Topology,
+} from './route-parts.ts';
+import { backendRoute, customRoute, userServiceRoute } from './service-route.ts';
 
-export interface Topology extends Layout {
-  inventory: Pick<Inventory, 'api' | 'dns' | 'services'>;
-  /** Whether a cache on each node answers on this nameserver address. */
-  isNodeLocalDns(address: string): boolean;
-}
-
-type Check = Pick<
-  Observation,
-  'source' | 'variant' | 'path' | 'target' | 'node' | 'role' | 'address' | 'protocol' | 'family'
->;
-
-/** One of the places that a VIP or a balancer may send a probe to. */
-interface Backend {
-  flow: Flow;
-  route: Route;
-  /** It has left the Service, but a proxy that has not heard so may still use it. */
-  former?: boolean;
-}
-
-/** A cache may answer in a backend's place, and a proxy may prefer the backends that are close. */
-const UNEVEN_BACKENDS = 0.5;
 const OUTSIDE: End = { node: undefined, variant: 'host' };
 const ALL_FIREWALLS = component('all_firewalls');
-const ALL_PROXIES = component('all_proxies');
 const ALL_API_SERVERS = component('all_api_servers');
 const ALL_DNS_REPLICAS = component('all_dns_replicas');
 
@@ -58,6 +46,8 @@ function knownRoute(check: Check, topology: Topology): Route {
     case 'node_ip':
     case 'pod':
     case 'mtu':
+    case 'bulk':
+    case 'idle':
       return meshRoute(check, topology);
     case 'service_vip':
       return apiVipRoute(check, topology);
@@ -73,49 +63,55 @@ function knownRoute(check: Check, topology: Topology): Route {
       return check.role === 'user' ? userServiceRoute(check, topology) : ownServiceRoute(check, topology);
     case 'custom':
       return customRoute(check, topology);
+    case 'service_backend':
+    case 'webhook':
+    case 'aggregated_api':
+      return backendRoute(check, topology);
+    case 'dns_pair':
+      return withHops(dnsRoute(check, topology), check, proxiesOf(check));
+    case 'dns_upstream':
+      return withHops(dnsRoute(check, topology), check, [component('dns_upstream')]);
+    case 'dns_fresh':
+      return withHops(dnsRoute(check, topology), check, [ALL_DNS_REPLICAS]);
+    case 'kubelet':
+      return withHops(check.protocol === 'https' ? apiVipRoute(check, topology) : hostRoute(check, topology), check, [
+        component('kubelet', check.target),
+        component('all_kubelets'),
+      ]);
+    case 'node_port':
+      return hostRoute(check, topology);
+    case 'new_pods':
+      return [];
   }
+}
+
+/** All that must work for the result of a secondary check to tell anything. */
+export function prerequisitesOf(check: Check, topology: Topology): Route {
+  const route = routeOf(check, topology);
+  if (check.path !== 'node_port') return route;
+  // Behind a NodePort is the Service, as the node that has the port reaches it.
+  return [...route, ...userServiceRoute({ ...check, source: check.node ?? check.source }, topology)];
+}
+
+function withHops(route: Route, check: Check, parts: Component[]): Route {
+  return [...route, ...parts.map((part) => sureHop(part, ownTraits(check) | sourceTrait(check)))];
+}
+
+function hostRoute(check: Check, topology: Topology): Route {
+  return networkRoute(flowOf(check, { node: check.node, variant: 'host' }), topology);
+}
+
+function dnsRoute(check: Check, topology: Topology): Route {
+  const isReplica = topology.inventory.dns.replicas.some(({ pod }) => pod === check.target);
+  return isReplica ? directReplicaRoute(check, topology) : nameserverRoute(check, topology);
 }
 
 export const targetVariant = ({ path, target }: Pick<Check, 'path' | 'target'>): Variant =>
-  path === 'pod' || (path === 'mtu' && target.startsWith('pod/')) ? 'pod' : 'host';
+  path === 'pod' || ((path === 'mtu' || path === 'bulk' || path === 'idle') && target.startsWith('pod/'))
+    ? 'pod'
+    : 'host';
 
 const isToAgent = ({ protocol, role }: Check): boolean => protocol !== 'icmp' && role !== 'kubelet';
-const sourceTrait = ({ variant }: Check): Traits => (variant === 'pod' ? TRAIT.fromPod : TRAIT.fromHost);
-
-function ownTraits({ family, protocol, path }: Check): Traits {
-  const traits = TRAIT[family] | (path === 'mtu' ? TRAIT.large : 0);
-  if (protocol === 'icmp') return traits;
-  if (protocol === 'tcp' || protocol === 'udp') return traits | TRAIT[protocol];
-  return traits | TRAIT.tcp | TRAIT.request | TRAIT.large;
-}
-
-function flowOf(check: Check, to: End, traits: Traits = 0): Flow {
-  return { from: { node: check.source, variant: check.variant }, to, traits: ownTraits(check) | traits };
-}
-
-/** Spreads a probe evenly over the backends. `front` is on the way to each of them. */
-function oneOf(backends: Backend[], front: Component[], certainty = 1): Route {
-  const current = backends.filter(({ former }) => !former).length;
-  const all: Route = [];
-  for (const { flow, route, former } of backends) {
-    const share = 1 / (former ? current + 1 : current);
-    for (const step of route)
-      all.push(hop(step.component, step.traits, step.share * share, former ? 0 : step.certainty * certainty));
-    if (!former) for (const part of front) all.push(hop(part, traitsOf(flow), share, 1));
-  }
-  return all;
-}
-
-const proxiesOf = ({ source }: Check): Component[] => [component('proxy', source), ALL_PROXIES];
-
-/** Stands in where a VIP's backends are not known: the probe may or may not leave the node. */
-function unknownBackend(check: Check, variant: Variant, traits: Traits, topology: Topology): Backend {
-  const flow = flowOf(check, { node: undefined, variant }, traits);
-  return {
-    flow,
-    route: networkRoute(flow, topology).map((step) => possibleHop(step.component, step.traits | TRAIT.betweenNodes)),
-  };
-}
 
 function agentHops(node: string, variant: Variant, traits: Traits): Route {
   return [
@@ -248,24 +244,4 @@ function ownServiceRoute(check: Check, topology: Topology): Route {
   route.push(possibleHop(component('agent_address', check.source, 'pod'), traitsOf(flow)));
   if (check.path === 'service_hairpin') route.push(sureHop(component('service_hairpin', check.source), traitsOf(flow)));
   return oneOf([{ flow, route }], proxiesOf(check));
-}
-
-function userServiceRoute(check: Check, topology: Topology): Route {
-  const service = topology.inventory.services.find(({ namespace, name, port, nodePort }) =>
-    [port, nodePort].some((number) => check.target === `${namespace}/${name}:${number}`),
-  );
-  const backends = (service?.backends ?? [])
-    .filter(({ address }) => familyOf(address) === check.family)
-    .map(({ node }): Backend => {
-      const flow = flowOf(check, { node, variant: 'pod' });
-      return { flow, route: networkRoute(flow, topology) };
-    });
-  if (backends.length === 0) backends.push(unknownBackend(check, 'pod', 0, topology));
-  return oneOf(backends, [...proxiesOf(check), component('user_target', check.target)], UNEVEN_BACKENDS);
-}
-
-/** The target could be anywhere: on this node, in the cluster or outside it. */
-function customRoute(check: Check, topology: Topology): Route {
-  const { flow, route } = unknownBackend(check, 'host', 0, topology);
-  return [...route, sureHop(component('user_target', check.target), traitsOf(flow))];
 }

@@ -1,18 +1,31 @@
 import { familyOf } from '../model/address.ts';
 import type { Check } from '../model/check.ts';
-import type { ServiceInfo } from '../model/inventory.ts';
-import { agentOn, makeCheck, type PlanInput } from './input.ts';
+import { knownBackends, MOST_PROBED_BACKENDS, serviceLabel, type ServiceInfo } from '../model/inventory.ts';
+import { agentOn, inOwnOrder, isChosenVariant, makeCheck, type PlanInput } from './input.ts';
 
 /** Until a new pod is Ready and the proxy knows it. */
 const OWN_SERVICE_GRACE_MS = 60_000;
 
-const nameOf = ({ namespace, name }: ServiceInfo, port: number): string => `${namespace}/${name}:${port}`;
+const SAMPLED_BACKENDS = 3;
+const NODE_PORT_PEERS = 3;
 
-/** `service` and `service_hairpin`. */
-export function serviceChecks(input: PlanInput): Check[] {
+const nameOf = (service: ServiceInfo, port: number): string => serviceLabel({ ...service, port });
+
+/** `service`, `service_hairpin`, `service_backend` and `node_port`. */
+export function serviceChecks(input: PlanInput, peers: string[]): Check[] {
+  const direct = {
+    path: 'service_backend',
+    role: 'user',
+    intervalMs: input.settings.interval,
+    budget: 'service',
+  } as const;
   return [
     ...ownServiceChecks(input),
-    ...input.inventory.services.flatMap((service) => userServiceChecks(input, service)),
+    ...input.inventory.services.flatMap((service) => [
+      ...userServiceChecks(input, service),
+      ...backendChecks(input, service, direct),
+      ...nodePortChecks(input, service, peers),
+    ]),
   ].filter(({ family }) => input.families.includes(family));
 }
 
@@ -40,7 +53,7 @@ function ownServiceChecks({ inventory, settings, agents, resident }: PlanInput):
 }
 
 function userServiceChecks({ inventory, settings }: PlanInput, service: ServiceInfo): Check[] {
-  const { clusterIps, port, nodePort } = service;
+  const { clusterIps, port, nodePort, listedAt } = service;
   const endpoints = clusterIps.flatMap((address) => {
     const nodeAddress = inventory.nodeAddresses.find((own) => familyOf(own) === familyOf(address));
     return [{ address, port }, ...(nodePort && nodeAddress ? [{ address: nodeAddress, port: nodePort }] : [])];
@@ -54,6 +67,69 @@ function userServiceChecks({ inventory, settings }: PlanInput, service: ServiceI
       protocol: 'tcp',
       probe: { kind: 'connect' },
       intervalMs: settings.interval,
+      listedAt,
     }),
   );
+}
+
+/** Connects to a sample of the backends, in the Service's first family. They share one `target`, and so one series. */
+export function backendChecks(
+  { inventory, families, further }: PlanInput,
+  service: ServiceInfo,
+  fields: Pick<Check, 'path' | 'role' | 'intervalMs' | 'budget'>,
+): Check[] {
+  const target = serviceLabel(service);
+  const family = [...service.clusterIps.map(familyOf), ...families].find((one) => families.includes(one));
+  const backends = knownBackends(service).filter(({ address }) => familyOf(address) === family);
+  const count = further.moreBackends?.includes(target) ? MOST_PROBED_BACKENDS : SAMPLED_BACKENDS;
+  const sample = inOwnOrder(
+    inventory.node,
+    backends.map(({ address }) => address),
+  ).slice(0, count);
+  return backends
+    .filter(({ address }) => sample.includes(address))
+    .map(({ address, port, node }) =>
+      makeCheck({
+        ...fields,
+        target,
+        node,
+        address,
+        port,
+        protocol: 'tcp',
+        probe: { kind: 'connect' },
+        listedAt: service.listedAt,
+        use: sample.indexOf(address) < SAMPLED_BACKENDS ? 'ratio' : 'evidence',
+      }),
+    );
+}
+
+function nodePortChecks(input: PlanInput, service: ServiceInfo, peers: string[]): Check[] {
+  const { nodePort: port, clusterIps, externalLocal, listedAt } = service;
+  if (!port || !isChosenVariant(input, 'host')) return [];
+  const mustAnswer = (node: string): boolean =>
+    !externalLocal || knownBackends(service).some((backend) => backend.node === node);
+  return peers
+    .filter(mustAnswer)
+    .flatMap((node) => agentOn(input.agents, node, 'host') ?? [])
+    .slice(0, NODE_PORT_PEERS)
+    .flatMap(({ node, addresses, graceUntil }) =>
+      addresses
+        .filter((address) => clusterIps.some((clusterIp) => familyOf(clusterIp) === familyOf(address)))
+        .map((address) =>
+          makeCheck({
+            path: 'node_port',
+            target: serviceLabel(service),
+            node,
+            address,
+            port,
+            protocol: 'tcp',
+            probe: { kind: 'connect' },
+            intervalMs: input.settings.interval,
+            budget: 'service',
+            graceUntil,
+            // Which nodes answer then depends on where the backends are.
+            listedAt: externalLocal ? listedAt : undefined,
+          }),
+        ),
+    );
 }

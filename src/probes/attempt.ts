@@ -1,20 +1,26 @@
 import type { Failure, Outcome, Success } from '../model/check.ts';
-import { type Deadline, stalledSince, unwatch, watch } from './deadlines.ts';
+import { type Deadline, ownDelayMs, stalledSince, unwatch, watch } from './deadlines.ts';
 import { failureOf } from './failure.ts';
+
+/** Each holds a socket. An outage of every peer keeps about this many waiting. */
+const MOST_OVERDUE = 320;
+let overdueAttempts = 0;
 
 /** One exchange in flight. The first result stands, and ends it; later ones are ignored. */
 export class Attempt implements Deadline {
   dueAt = Infinity;
   ended = false;
-  private readonly startedAt = performance.now();
-  private readonly resolve: (outcome: Outcome) => void;
+  readonly startedAt = performance.now();
+  /** A stall that is only now ending is no part of this attempt. */
+  private readonly ownDelayAtStart = ownDelayMs(this.startedAt);
+  private resolve: (outcome: Outcome) => void;
+  private connectMs: number | undefined;
+  private isOverdue = false;
   private onExpiry: (() => void) | undefined;
   private release: (() => void) | undefined;
 
   constructor(resolve: (outcome: Outcome) => void) {
     this.resolve = resolve;
-    // A stall that is only now ending is no part of this attempt.
-    stalledSince(this.startedAt, this.startedAt);
   }
 
   /** Replaces the deadline. `onExpiry` must end the attempt or set another. */
@@ -24,6 +30,25 @@ export class Attempt implements Deadline {
     this.dueAt = now + ms;
     this.onExpiry = onExpiry;
     watch(this, now);
+  }
+
+  /** Fails after `ms`. With a longer `patienceMs` it then goes on, and the failure's `late` says how that ended. */
+  failAfter(ms: number, patienceMs: number | undefined, failure: () => Failure): void {
+    const giveUp = (): void => this.fail(failure());
+    if (patienceMs === undefined || patienceMs <= ms) return this.after(ms, giveUp);
+    if (this.isOverdue) return this.after(patienceMs, giveUp);
+    this.after(ms, () => {
+      if (overdueAttempts >= MOST_OVERDUE || stalledSince(this.startedAt, performance.now())) return giveUp();
+      overdueAttempts++;
+      this.isOverdue = true;
+      const report = this.resolve;
+      report({ ...failure(), late: new Promise<Outcome>((resolve) => (this.resolve = resolve)) });
+      this.after(patienceMs - ms, giveUp);
+    });
+  }
+
+  connected(): void {
+    this.connectMs = performance.now() - this.startedAt;
   }
 
   /** Names what frees the attempt's socket, or whatever else it holds. */
@@ -48,6 +73,9 @@ export class Attempt implements Deadline {
     if (this.ended) return;
     const now = performance.now();
     const success: Success = { ok: true, durationMs: now - this.startedAt, ...extras };
+    const delayMs = ownDelayMs(now) - this.ownDelayAtStart;
+    if (delayMs > 0) success.ownDelayMs = delayMs;
+    if (this.connectMs !== undefined) success.connectMs = this.connectMs;
     if (stalledSince(this.startedAt, now)) success.untimed = true;
     this.end(success);
   }
@@ -64,6 +92,7 @@ export class Attempt implements Deadline {
 
   private end(outcome: Outcome): void {
     this.ended = true;
+    if (this.isOverdue) overdueAttempts--;
     unwatch(this);
     this.resolve(outcome);
     this.release?.();

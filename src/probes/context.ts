@@ -8,6 +8,8 @@ export interface ProbeContext {
   replyTimeout: number;
   /** From the TCP connect to the end of the response. Also the limit for resolving a host name. */
   httpTimeout: number;
+  /** Set for a probe that goes on listening after its deadline: the longest wait for each answer. */
+  patienceMs?: number;
   credentials: ApiCredentials;
   pinger: Pinger | undefined;
   /** What the kernel would use for this destination. */

@@ -1,25 +1,29 @@
-// One timer serves the deadlines of all probes in flight, and by its lateness shows when the process stalled.
+// One timer serves the deadlines of all probes in flight, and by its lateness shows when the process was held up.
 // It runs only while a probe does.
 
 export interface Deadline {
   /** On the clock of `performance.now()`. */
+  startedAt: number;
   dueAt: number;
   expire(): void;
 }
 
-const TICK_MS = 200;
-/** A tick later than this is a stall. So every pause of `TICK_MS + STALL_MS` is seen, and none under `STALL_MS`. */
+/** The gap between ticks grows with the newest probe's age, so a pause that no tick sees at most doubles its time. */
+const TICK_MS = { least: 10, most: 200 };
+/** A tick later than this is a stall. So every pause of `TICK_MS.most + STALL_MS` is seen, and none under `STALL_MS`. */
 const STALL_MS = 150;
 
 const pending = new Set<Deadline>();
 let timer: NodeJS.Timeout | undefined;
 let tickAt = Infinity;
 let lastStallAt = -Infinity;
+const lateness = { totalMs: 0, countedUntil: 0 };
 
 /** Call it again whenever `dueAt` changes. */
 export function watch(deadline: Deadline, now: number): void {
   pending.add(deadline);
-  if (deadline.dueAt < tickAt) arm(deadline.dueAt, now);
+  const next = nextTickFor(deadline, now);
+  if (next < tickAt) arm(next, now);
 }
 
 export function unwatch(deadline: Deadline): void {
@@ -35,15 +39,28 @@ export function stalledSince(since: number, now: number): boolean {
   return lastStallAt > since;
 }
 
+/** A running total of how late the ticks were. Ask before `unwatch`. */
+export function ownDelayMs(now: number): number {
+  noteLateness(now);
+  return lateness.totalMs;
+}
+
 function noteLateness(now: number): void {
+  if (now <= tickAt) return;
+  lateness.totalMs += now - Math.max(tickAt, lateness.countedUntil);
+  lateness.countedUntil = now;
   if (now - tickAt <= STALL_MS) return;
   lastStallAt = now;
   // One stall is noted once: it must not taint the probes that start after it.
   tickAt = now;
 }
 
-function arm(dueAt: number, now: number): void {
-  const delay = Math.max(1, Math.min(TICK_MS, Math.ceil(dueAt - now)));
+function nextTickFor({ startedAt, dueAt }: Deadline, now: number): number {
+  return Math.min(dueAt, now + Math.min(TICK_MS.most, Math.max(TICK_MS.least, now - startedAt)));
+}
+
+function arm(at: number, now: number): void {
+  const delay = Math.max(1, Math.min(TICK_MS.most, Math.ceil(at - now)));
   clearTimeout(timer);
   timer = setTimeout(tick, delay);
   tickAt = now + delay;
@@ -54,9 +71,9 @@ function tick(): void {
   noteLateness(now);
   let next = Infinity;
   let overdue = false;
-  for (const { dueAt } of pending) {
-    if (dueAt <= now) overdue = true;
-    else next = Math.min(next, dueAt);
+  for (const deadline of pending) {
+    if (deadline.dueAt <= now) overdue = true;
+    else next = Math.min(next, nextTickFor(deadline, now));
   }
   arm(next, now);
   // Timers run before I/O and immediates after it, so an answer that is already here gets in first.

@@ -1,10 +1,15 @@
 import { type Answer, decode, type DecodedPacket, encode, RECURSION_DESIRED } from 'dns-packet';
-import type { Failure, Probe } from '../model/check.ts';
+import type { Failure } from '../model/check.ts';
 import { listOf } from '../util/text.ts';
 import { failure } from './failure.ts';
 import { sameAddress } from './ip.ts';
 
-export type Question = Omit<Extract<Probe, { kind: 'dns' }>, 'kind'>;
+export interface Question {
+  name: string;
+  type: 'A' | 'AAAA' | 'NS';
+  /** Empty if any address will do. Absent if any answer will, even one with no record. */
+  expect?: string[];
+}
 
 const HEADER_BYTES = 12;
 const MAX_ALIASES = 16;
@@ -76,8 +81,9 @@ export function judgeReply(message: Buffer, id: number, question: Question): 'ok
     return failure('dns_rcode', `the server answered ${code}`, { rcode: code });
   }
 
-  const found = addressesOf(answers, question);
   const { expect } = question;
+  if (!expect) return 'ok';
+  const found = addressesOf(answers, question);
   if (found.some((address) => expect.length === 0 || expect.some((wanted) => sameAddress(address, wanted))))
     return 'ok';
   if (truncated) return failure('malformed', incomplete);

@@ -4,7 +4,7 @@ import type { Failure, Outcome } from '../model/check.ts';
 import { attempt } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
 import { encodeQuery, judgeReply, type Question } from './dns-message.ts';
-import { failure } from './failure.ts';
+import { failure, inconclusive } from './failure.ts';
 import { sameAddress } from './ip.ts';
 import { exchangeTcp } from './tcp.ts';
 import { onSent, openUdp } from './udp.ts';
@@ -16,12 +16,15 @@ const MAX_UNRELATED_OVER_TCP = 16;
  * The socket is not connected, so that a reply from the wrong address is seen: that is the mark of a Service whose
  * replies miss their NAT. The price is that the kernel reports no ICMP errors, and a closed port reads as silence.
  */
-export function probeDnsUdp(server: Endpoint, question: Question, { replyTimeout }: ProbeContext): Promise<Outcome> {
+export function probeDnsUdp(server: Endpoint, question: Question, context: ProbeContext): Promise<Outcome> {
+  const { replyTimeout, patienceMs } = context;
   return attempt((current) => {
     const id = randomInt(0x10000);
     let stranger: Failure | undefined;
-    current.after(replyTimeout, () =>
-      current.fail(stranger ?? failure('timeout', `no answer within ${replyTimeout} ms`)),
+    current.failAfter(
+      replyTimeout,
+      patienceMs,
+      () => stranger ?? failure('timeout', `no answer within ${replyTimeout} ms`),
     );
     const socket = openUdp(current, server.address, (packet, from) => {
       const verdict = judgeReply(packet, id, question);
@@ -63,4 +66,12 @@ export function probeDnsTcp(server: Endpoint, question: Question, context: Probe
       },
     );
   });
+}
+
+/** For a name that is new. A server that is silent or sick is no sign that its data is old. */
+export async function probeDnsFresh(server: Endpoint, question: Question, context: ProbeContext): Promise<Outcome> {
+  const outcome = await probeDnsUdp(server, question, context);
+  if (outcome.ok) return outcome;
+  if (outcome.reason !== 'wrong_answer' && outcome.details?.rcode !== 'NXDOMAIN') return inconclusive(outcome);
+  return { ...outcome, ...failure(outcome.reason, `for ${question.name} ${outcome.message}`) };
 }

@@ -4,10 +4,14 @@
 //    8  length of the whole message (2)  10  nonce (6)
 //   16  in a reply: variant (1), node (a length byte, then UTF-8), note (a length byte, then bytes),
 //       report (a length of 2 bytes, then bytes; absent if the length is zero or missing)
+//       and if it grants a stream, a number that is new at each start of the responder (4)
+//       in a request for an idle stream: the seconds that it will be idle (2)
 //       then zeros up to the length
 //
-// Flags in a request: 1 answer at the same size, 4 add a report, 8 answer smaller rather than in fragments.
-// Flags in a reply: 2 leaving.
+// Flags in a request: 1 answer at the same size, 4 add a report, 8 answer smaller rather than in fragments,
+// 16 go on with a bulk stream, 32 go on with an idle stream. Flags in a reply: 2 leaving.
+//
+// In a stream, over TCP only, the prober sends BULK_BYTES or one byte. The responder then sends as many, and closes.
 //
 // A later version may add flags, and fields after these in which zero means "absent". It never moves one.
 import { randomInt } from 'node:crypto';
@@ -26,7 +30,11 @@ const FLAG_LEAVING = 2;
 const FLAG_REPORT = 4;
 /** In a request. Older responders ignore it, and older probers take a smaller answer for a wrong one. */
 const FLAG_NO_FRAGMENTS = 8;
+/** In a request. Older responders ignore both, and close after their reply. */
+const FLAG_BULK = 16;
+const FLAG_IDLE = 32;
 const HEADER_BYTES = 16;
+const RESPONDER_ID_BYTES = 4;
 const REPORT_LENGTH_BYTES = 2;
 const MAX_NODE_BYTES = 253;
 
@@ -37,12 +45,15 @@ export const REPORT_REQUEST_BYTES = 1000;
 /** The largest jumbo frame in common use. */
 export const MAX_MESSAGE_BYTES = 9216;
 
+export type Stream = { kind: 'bulk' } | { kind: 'idle'; seconds: number };
+
 export interface EchoRequest {
   nonce: number;
   size: number;
   sameSize: boolean;
   askForReport?: true;
   noFragments?: true;
+  stream?: Stream;
 }
 
 export interface EchoReply {
@@ -51,6 +62,8 @@ export interface EchoReply {
   node: string;
   variant: Identity['variant'] | 'unknown';
   news: EchoNews;
+  /** Set if it grants a stream. */
+  responderId?: number;
 }
 
 /** The IP and UDP headers around a message. */
@@ -79,10 +92,22 @@ export function messageLength(bytes: Buffer, kind: keyof typeof KIND): number | 
   return bytes.length < length ? 'incomplete' : length;
 }
 
-export function encodeRequest({ nonce, size, sameSize, askForReport, noFragments }: EchoRequest): Buffer {
+export function encodeRequest({ nonce, size, sameSize, askForReport, noFragments, stream }: EchoRequest): Buffer {
   const flags =
-    (sameSize ? FLAG_SAME_SIZE : 0) | (askForReport ? FLAG_REPORT : 0) | (noFragments ? FLAG_NO_FRAGMENTS : 0);
-  return blank(KIND.request, flags, size, nonce);
+    (sameSize ? FLAG_SAME_SIZE : 0) |
+    (askForReport ? FLAG_REPORT : 0) |
+    (noFragments ? FLAG_NO_FRAGMENTS : 0) |
+    (stream?.kind === 'bulk' ? FLAG_BULK : 0) |
+    (stream?.kind === 'idle' ? FLAG_IDLE : 0);
+  const message = blank(KIND.request, flags, size, nonce);
+  if (stream?.kind === 'idle') message.writeUInt16BE(stream.seconds, HEADER_BYTES);
+  return message;
+}
+
+function streamIn(message: Buffer): { stream: Stream } | undefined {
+  const flags = message.readUInt16BE(6);
+  if (flags & FLAG_BULK) return { stream: { kind: 'bulk' } };
+  return flags & FLAG_IDLE ? { stream: { kind: 'idle', seconds: message.readUInt16BE(HEADER_BYTES) } } : undefined;
 }
 
 export function decodeRequest(message: Buffer): EchoRequest | undefined {
@@ -93,6 +118,7 @@ export function decodeRequest(message: Buffer): EchoRequest | undefined {
     sameSize: (message.readUInt16BE(6) & FLAG_SAME_SIZE) !== 0,
     ...((message.readUInt16BE(6) & FLAG_REPORT) !== 0 && { askForReport: true }),
     ...((message.readUInt16BE(6) & FLAG_NO_FRAGMENTS) !== 0 && { noFragments: true }),
+    ...streamIn(message),
   };
 }
 
@@ -100,20 +126,27 @@ const nodeBytesOf = (node: string): number => Math.min(Buffer.byteLength(node), 
 
 /** How long a report may be, beside the longest note, in a reply that is no larger than its request. */
 export function reportRoom(request: EchoRequest, node: string): number {
-  if (!request.askForReport) return 0;
+  if (!request.askForReport || request.stream) return 0;
   const taken = HEADER_BYTES + 3 + nodeBytesOf(node) + MAX_NOTE_BYTES + REPORT_LENGTH_BYTES;
   // A padded request must not buy more work than an ordinary one.
   return Math.max(0, Math.min(request.size, REPORT_REQUEST_BYTES) - taken);
 }
 
-export function encodeReply(request: EchoRequest, { node, variant }: Identity, news: EchoNews): Buffer {
+/** `responderId` grants the stream that the request asks for. */
+export function encodeReply(
+  request: EchoRequest,
+  { node, variant }: Identity,
+  news: EchoNews,
+  responderId?: number,
+): Buffer {
   const nodeBytes = nodeBytesOf(node);
   // Half a note would mean something else, so one that is too long is left out.
   const noteBytes = news.note.length > MAX_NOTE_BYTES ? 0 : news.note.length;
   const noteAt = HEADER_BYTES + 3 + nodeBytes;
   const reportAt = noteAt + noteBytes + REPORT_LENGTH_BYTES;
   const report = news.report?.length && news.report.length <= reportRoom(request, node) ? news.report : undefined;
-  const end = report ? reportAt + report.length : noteAt + noteBytes;
+  let end = report ? reportAt + report.length : noteAt + noteBytes;
+  if (responderId) end = reportAt + RESPONDER_ID_BYTES;
   const message = blank(
     KIND.reply,
     news.leaving ? FLAG_LEAVING : 0,
@@ -129,6 +162,7 @@ export function encodeReply(request: EchoRequest, { node, variant }: Identity, n
     message.writeUInt16BE(report.length, reportAt - REPORT_LENGTH_BYTES);
     message.set(report, reportAt);
   }
+  if (responderId) message.writeUInt32BE(responderId, reportAt);
   return message;
 }
 
@@ -139,6 +173,11 @@ function decodeReport(rest: Buffer): Uint8Array | undefined {
   return new Uint8Array(rest.subarray(REPORT_LENGTH_BYTES, REPORT_LENGTH_BYTES + length));
 }
 
+function decodeResponderId(rest: Buffer): number {
+  const isThere = rest.length >= REPORT_LENGTH_BYTES + RESPONDER_ID_BYTES && rest.readUInt16BE(0) === 0;
+  return isThere ? rest.readUInt32BE(REPORT_LENGTH_BYTES) : 0;
+}
+
 /** The result shares no memory with `message`. */
 export function decodeReply(message: Buffer): EchoReply | undefined {
   if (messageLength(message, 'reply') !== message.length) return undefined;
@@ -147,7 +186,9 @@ export function decodeReply(message: Buffer): EchoReply | undefined {
   if (noteBytes === undefined || noteAt + noteBytes > message.length) return undefined;
   const variant = message[HEADER_BYTES];
   const report = decodeReport(message.subarray(noteAt + noteBytes));
+  const responderId = decodeResponderId(message.subarray(noteAt + noteBytes));
   return {
+    ...(responderId > 0 && { responderId }),
     nonce: message.readUIntBE(10, 6),
     size: message.length,
     node: message.toString('utf8', HEADER_BYTES + 2, noteAt - 1),

@@ -50,8 +50,8 @@ export async function probeEchoUdp(peer: Endpoint, echo: Echo, context: ProbeCon
   const outcome = await attempt((current) => {
     const nonce = newNonce();
     let details: FailureDetails | undefined;
-    current.after(context.replyTimeout, () =>
-      current.fail(failure('timeout', `no reply within ${context.replyTimeout} ms`, details)),
+    current.failAfter(context.replyTimeout, context.patienceMs, () =>
+      failure('timeout', `no reply within ${context.replyTimeout} ms`, details),
     );
     const socket = openUdp(current, peer.address, (packet) => {
       const reply = decodeReply(packet);

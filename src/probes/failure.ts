@@ -10,6 +10,9 @@ export function failure(reason: Reason, message: string, details?: FailureDetail
   return result;
 }
 
+/** The probe did not get as far as the question that it is there to ask. */
+export const inconclusive = (outcome: Failure): Failure => ({ ...outcome, discard: outcome.discard ?? 'inconclusive' });
+
 const NETWORK = new Map<string, [Reason, string]>([
   ['ECONNREFUSED', ['refused', 'connection refused']],
   ['ECONNRESET', ['reset', 'connection reset']],

@@ -85,12 +85,13 @@ export function exchangeHttp(
     if (current.ended || established) return;
     current.fail(tls ? handshakeFailure(error, tls.name) : failureOf(error));
   });
-  socket.once('connect', () =>
+  socket.once('connect', () => {
+    current.connected();
     current.after(context.httpTimeout, () => {
       const missing = !established ? 'TLS handshake' : response.status === 0 ? 'response' : 'end to the response';
       current.fail(failure('no_reply', `connected, but no ${missing} within ${context.httpTimeout} ms`));
-    }),
-  );
+    });
+  });
   socket.once(tls ? 'secureConnect' : 'connect', () =>
     current.guard(() => {
       established = true;

@@ -4,7 +4,7 @@ import { listOf } from '../util/text.ts';
 import { attempt } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
 import { failure } from './failure.ts';
-import { exchangeHttp } from './http-exchange.ts';
+import { exchangeHttp, type HttpRequest } from './http-exchange.ts';
 
 const HINTS: Partial<Record<number, string>> = {
   401: ': the token was not accepted',
@@ -30,22 +30,24 @@ function refusal(status: number, body: Buffer[]): Failure {
   return failure('http_status', `/readyz answered ${status}${HINTS[status] ?? ''}`, { status });
 }
 
+/** A request to an API server, with the agent's own token. */
+export const apiRequest = (server: Endpoint, path: string, { credentials }: ProbeContext): HttpRequest => ({
+  host: hostPort(server),
+  path,
+  tls: { name: credentials.serverName, context: credentials.secureContext() },
+  authorization: () => {
+    const token = credentials.token();
+    return token ? `Bearer ${token}` : undefined;
+  },
+});
+
 export function probeReadyz(server: Endpoint, context: ProbeContext): Promise<Outcome> {
-  const { credentials } = context;
   return attempt((current) =>
     exchangeHttp(
       current,
       server,
       context,
-      {
-        host: hostPort(server),
-        path: '/readyz',
-        tls: { name: credentials.serverName, context: credentials.secureContext() },
-        authorization: () => {
-          const token = credentials.token();
-          return token ? `Bearer ${token}` : undefined;
-        },
-      },
+      apiRequest(server, '/readyz', context),
       ({ status, body, certificateExpiry }) => {
         if (status === 200) current.succeed({ certificateExpiry });
         else current.fail(refusal(status, body));

@@ -2,11 +2,16 @@ import { isIP } from 'node:net';
 import type { Endpoint } from '../model/address.ts';
 import type { Outcome, ProbeTarget } from '../model/check.ts';
 import type { Reason } from '../model/terms.ts';
+import { probeBulk } from './bulk.ts';
 import type { ProbeContext } from './context.ts';
-import { probeDnsTcp, probeDnsUdp } from './dns.ts';
+import { probeDnsPair } from './dns-pair.ts';
+import { probeDnsUpstream } from './dns-upstream.ts';
+import { probeDnsFresh, probeDnsTcp, probeDnsUdp } from './dns.ts';
 import { probeEchoTcp, probeEchoUdp } from './echo.ts';
 import { failure, failureOf } from './failure.ts';
 import { probeHttp } from './http.ts';
+import { probeIdle } from './idle.ts';
+import { probeKubelet } from './kubelet.ts';
 import { probeMtuTcp } from './mtu-tcp.ts';
 import { probeMtuUdp } from './mtu-udp.ts';
 import { probeReadyz } from './readyz.ts';
@@ -33,6 +38,18 @@ function send({ probe, protocol }: ProbeTarget, to: Endpoint, context: ProbeCont
       return probeReadyz(to, context);
     case 'dns':
       return (protocol === 'udp' ? probeDnsUdp : probeDnsTcp)(to, probe, context);
+    case 'dns_fresh':
+      return probeDnsFresh(to, probe, context);
+    case 'dns_pair':
+      return probeDnsPair(to, probe.name, context);
+    case 'dns_upstream':
+      return probeDnsUpstream(to, context);
+    case 'bulk':
+      return probeBulk(to, probe.expect, context);
+    case 'idle':
+      return probeIdle(to, probe, context);
+    case 'kubelet':
+      return probeKubelet(to, probe, context);
     case 'http':
       return probeHttp(to, probe, context);
   }
@@ -46,7 +63,7 @@ function inverted(outcome: Outcome): Outcome {
   return failure('unexpected_success', `${REACHED} (${outcome.message})`);
 }
 
-/** Never rejects, ends within its deadlines, and leaves no socket or timer behind. */
+/** Never rejects, ends within its deadlines, and leaves no socket or timer behind once a failure's `late` has ended too. */
 export async function runProbe(target: ProbeTarget, context: ProbeContext): Promise<Outcome> {
   try {
     const address = isIP(target.address)

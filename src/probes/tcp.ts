@@ -9,14 +9,14 @@ import { failure } from './failure.ts';
 const inbox = Buffer.allocUnsafeSlow(16_384);
 
 /** A reset leaves no TIME_WAIT socket, and its conntrack entry goes in 10 s instead of 120. */
-function abort(socket: Socket): void {
+export function abort(socket: Socket): void {
   if (socket.connecting || socket.destroyed) socket.destroy();
   else socket.resetAndDestroy();
 }
 
-export function awaitConnect(current: Attempt, { connectTimeout }: ProbeContext): void {
-  current.after(connectTimeout, () =>
-    current.fail(failure('timeout', `no answer to the connect within ${connectTimeout} ms`)),
+export function awaitConnect(current: Attempt, { connectTimeout, patienceMs }: ProbeContext): void {
+  current.failAfter(connectTimeout, patienceMs, () =>
+    failure('timeout', `no answer to the connect within ${connectTimeout} ms`),
   );
 }
 
@@ -52,11 +52,10 @@ export function exchangeTcp(
   awaitConnect(current, context);
   // Half open, since libuv cannot reset a socket that Node has begun to shut down.
   const socket = connect({ host: address, port, allowHalfOpen: true, onread: { buffer: inbox, callback } }, () => {
-    current.after(context.replyTimeout, () => {
-      current.fail(
-        failure('no_reply', `connected, but no ${unread ? 'whole ' : ''}reply within ${context.replyTimeout} ms`),
-      );
-    });
+    current.connected();
+    current.failAfter(context.replyTimeout, context.patienceMs, () =>
+      failure('no_reply', `connected, but no ${unread ? 'whole ' : ''}reply within ${context.replyTimeout} ms`),
+    );
     socket.write(request);
   });
   current.holds(() => abort(socket));

@@ -20,10 +20,6 @@ export const MOST = {
   tracked: 200,
 };
 
-/** In `results`, a probe is this if it passed, and else the letter of its reason's position. */
-export const PASSED = '.';
-export const FIRST_LETTER = 'a'.charCodeAt(0);
-
 /** When the agent held a conclusion. It diagnoses many times between two frames, and only this tells of those times. */
 export interface Timing {
   cause: string;

@@ -1,6 +1,7 @@
 // The inventory, as a recording stores it.
 import * as v from 'valibot';
 import type { Evidence } from '../diagnosis/evidence.ts';
+import { clusterWideSchema, serviceFields } from '../wire/cluster-wide.ts';
 import { dnsServiceSchema, platformSchema, policySchema } from '../wire/platform.ts';
 import { amount, name, text, word, type Reader } from '../wire/schema-parts.ts';
 import { strictList } from './schema-parts.ts';
@@ -12,14 +13,7 @@ const several = <T>(entry: Reader<T>): Reader<T[]> => strictList(entry, MOST_OF_
 const endpoint = { address: name, port: amount };
 const onNode = { ...endpoint, node: v.optional(name) };
 
-const service = v.object({
-  namespace: name,
-  name,
-  port: amount,
-  clusterIps: several(name),
-  nodePort: v.optional(amount),
-  backends: v.optional(several(v.object(onNode))),
-});
+const service = v.object(serviceFields);
 
 const nodeStatus = v.object({
   name,
@@ -54,4 +48,5 @@ export const inventorySchema: Reader<Evidence['inventory']> = v.object({
   podAgentWaiting: v.optional(v.object({ pod: name, since: word, sandboxError: v.optional(text(2000)) })),
   policy: v.optional(policySchema),
   untoleratingDaemonSets: v.optional(several(name)),
+  clusterWide: v.optional(clusterWideSchema),
 });

@@ -1,16 +1,15 @@
 // Turns a recording's JSON into frames. An error's message continues a sentence that begins with the file's name.
 import * as v from 'valibot';
 import type { Attempt } from '../model/observation.ts';
-import { REASONS, type Variant } from '../model/terms.ts';
+import type { Variant } from '../model/terms.ts';
 import { OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
+import { attemptOf } from '../wire/attempts.ts';
 import { read, type Reader } from '../wire/schema-parts.ts';
 import {
   CLUSTER_FORMAT,
-  FIRST_LETTER,
   FORMAT_VERSION,
   NODE_FORMAT,
-  PASSED,
   type Frame,
   type NodeRecording,
   type Recording,
@@ -65,8 +64,8 @@ function toFrame(written: WrittenFrame, variant: Variant, where: string): Frame 
     throw damaged(where, 'the first frame needs settings, others, peers, inventory, checks and states');
   if (checks.length !== probes.length) throw damaged(where, 'it must have one entry of probes for each check');
   const observations = checks.map((check, index) => {
-    const [results = '', gaps = [], failure] = probes[index] ?? [];
-    return { ...check, attempts: attemptsOf(results, gaps, now), failure };
+    const [results = '', gaps = [], failure, slowness] = probes[index] ?? [];
+    return { ...check, attempts: attemptsOf(results, gaps, now), failure: failure ?? undefined, slowness };
   });
   return { now, tracked, evidence: { ...rest, variant, settings, others, peers, inventory, states, observations } };
 }
@@ -76,7 +75,6 @@ function attemptsOf(results: string, gaps: number[], now: number): Attempt[] {
   return gaps.map((gap, index) => {
     const at = next;
     next += gap;
-    if (results[index] === PASSED) return { at };
-    return { at, reason: REASONS[results.charCodeAt(index) - FIRST_LETTER] ?? 'other' };
+    return attemptOf(results[index], at);
   });
 }

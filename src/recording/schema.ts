@@ -1,9 +1,11 @@
 // Version 1 of the stored format. Every later release must read it, so a field that is added here must be optional.
 import * as v from 'valibot';
+import { BUDGETS } from '../model/check.ts';
 import { FAMILIES, PATHS, PROTOCOLS, REASONS, VARIANTS } from '../model/terms.ts';
 import { factsSchema } from '../wire/facts.ts';
 import { networkStateSchema } from '../wire/network-state.ts';
 import { notCheckedSchema } from '../wire/platform.ts';
+import { slownessFields } from '../wire/report-schema.ts';
 import { amount, name, text, word } from '../wire/schema-parts.ts';
 import { detailsSchema } from '../wire/snapshot.ts';
 import { MOST } from './format.ts';
@@ -11,7 +13,7 @@ import { inventorySchema, MOST_NODES } from './inventory-schema.ts';
 import { strictList, time } from './schema-parts.ts';
 
 const variant = v.picklist(VARIANTS);
-const budget = v.picklist(['apiTls', 'apiConnect', 'dns']);
+const budget = v.picklist(BUDGETS);
 const flag = v.optional(v.boolean());
 
 const settings = v.object({
@@ -53,9 +55,10 @@ const check = v.pipe(
 
 const probes = v.pipe(
   v.tuple([
-    v.pipe(v.string(), v.regex(/^[.a-z]*$/, 'only dots and letters are expected')),
+    v.pipe(v.string(), v.regex(/^[.~a-z]*$/, 'only dots, tildes and letters are expected')),
     strictList(time, MOST.attemptsOfOne),
-    v.optional(v.object({ reason: v.picklist(REASONS), message: text(200), details: v.optional(detailsSchema) })),
+    v.nullish(v.object({ reason: v.picklist(REASONS), message: text(200), details: v.optional(detailsSchema) })),
+    v.optional(v.object(slownessFields)),
   ]),
   v.check(([results, gaps]) => results.length === gaps.length, 'it must have one time for each result'),
 );

@@ -1,13 +1,11 @@
 // Turns frames into the stored format.
-import type { Attempt, Observation } from '../model/observation.ts';
-import { REASONS } from '../model/terms.ts';
+import type { Observation } from '../model/observation.ts';
+import { markOf } from '../wire/attempts.ts';
 import {
   CLUSTER_FORMAT,
-  FIRST_LETTER,
   FORMAT_VERSION,
   MOST,
   NODE_FORMAT,
-  PASSED,
   type Frame,
   type Recording,
   type RecordingHeader,
@@ -48,7 +46,7 @@ export function writeFrame({ now, evidence, tracked }: Frame): FrameText {
 /** Keeps failing checks before passing ones, and this node's before its peers'. */
 function withinBounds(observations: Observation[], node: string): Observation[] {
   const worth = ({ attempts, source }: Observation): number =>
-    2 * Number(attempts.some(({ reason }) => reason)) + Number(source === node);
+    2 * Number(attempts.some(({ reason, slow }) => reason ?? slow)) + Number(source === node);
   const kept = new Set<Observation>();
   let attempts = 0;
   for (const observation of observations.toSorted((a, b) => worth(b) - worth(a))) {
@@ -73,15 +71,13 @@ function writeCheck(check: Observation): unknown[] {
   return [key, source, variant, path, target, address, port, protocol, family, matters, rest];
 }
 
-const letterOf = ({ reason }: Attempt): string =>
-  reason ? String.fromCharCode(FIRST_LETTER + REASONS.indexOf(reason)) : PASSED;
-
-function writeProbes({ attempts, failure }: Observation, now: number): unknown[] {
+function writeProbes({ attempts, failure, slowness }: Observation, now: number): unknown[] {
   const latest = attempts.slice(-MOST.attemptsOfOne);
   const gaps = latest.map(({ at }, index) => Math.round(latest[index + 1]?.at ?? now) - Math.round(at));
-  const probes = [latest.map(letterOf).join(''), gaps];
-  if (!failure) return probes;
-  return [...probes, { reason: failure.reason, message: failure.message, details: failure.details }];
+  const probes = [latest.map(markOf).join(''), gaps];
+  const typical = failure && { reason: failure.reason, message: failure.message, details: failure.details };
+  if (slowness) return [...probes, typical ?? null, slowness];
+  return typical ? [...probes, typical] : probes;
 }
 
 /** The pieces of a node's document, in order. A part may be in any form in which equal ones are identical. */

@@ -1,16 +1,24 @@
 // What has never worked is not broken; it is not checked. This decides which results are set aside for that.
-import type { Check, Outcome } from '../model/check.ts';
+import type { Check, Failure, Outcome } from '../model/check.ts';
 import type { AcknowledgedPath } from '../model/not-checked.ts';
 import type { Path, Protocol, Variant } from '../model/terms.ts';
 import { targetVariant } from '../plan/route.ts';
 import { kindOf } from './check-kinds.ts';
+import { FirstSuccesses } from './first-successes.ts';
 import type { AsideReason, Series } from './series.ts';
 
 /** A plugin enforces a new policy, or lifts an old one, within this time. */
 const POLICY_LAG_MS = 30_000;
 
 /** Which backend a VIP's probe met is not known, so the probes of the backends speak for it. */
-const BACKEND_PATHS: Partial<Record<Path, Path>> = { service_vip: 'api_endpoint', dns: 'dns_endpoint' };
+const BACKEND_PATHS: Partial<Record<Path, Path>> = {
+  service_vip: 'api_endpoint',
+  kubelet: 'api_endpoint',
+  dns: 'dns_endpoint',
+  dns_pair: 'dns_endpoint',
+  dns_upstream: 'dns_endpoint',
+  dns_fresh: 'dns_endpoint',
+};
 
 const wayKey = (path: Path, protocol: Protocol, to: Variant, isLocal: boolean): string =>
   `${path} ${protocol} ${to} ${isLocal}`;
@@ -18,6 +26,7 @@ const wayKey = (path: Path, protocol: Protocol, to: Variant, isLocal: boolean): 
 export class Coverage {
   /** A pod agent that knows nothing but its environment cannot tell a fault from a default deny. */
   mayBeIsolated = false;
+  readonly firstSuccesses = new FirstSuccesses();
   private hasReachedApi = false;
   /** Kinds of check, as bits: those that have passed here, and for other agents, and that a firewall has always stopped. */
   private workedHere = 0;
@@ -62,6 +71,7 @@ export class Coverage {
     // DNS says nothing here, since most default denies let it through.
     this.hasReachedApi ||= check.path === 'service_vip' || check.path === 'api_endpoint';
     this.workedHere |= kind;
+    this.firstSuccesses.passed(check);
     const closed = this.closedTowards.get(check.node);
     if (closed) this.closedTowards.set(check.node, closed & ~kind);
     const showsNoPolicy = check.deniedBy && !check.mustFail && !BACKEND_PATHS[check.path];
@@ -97,7 +107,15 @@ export class Coverage {
       return check.mustFail && (outcome.refused || check.deniedBy || this.isIsolated) ? 'no_proof' : undefined;
     if (outcome.reason === 'unexpected_success') return undefined;
     if (aside?.reason === 'policy' && now - this.policyChangedAt < POLICY_LAG_MS) return 'policy';
-    return this.reasonToExpectFailure(check);
+    if (check.path === 'kubelet' && outcome.details?.status === 403) return 'forbidden';
+    return this.reasonToExpectFailure(check) ?? (this.mustWork(check, outcome) ? undefined : 'never_worked');
+  }
+
+  /** Where its node reaches other nodes' pods, an API server needs no tunnel, and so must reach its webhooks directly. */
+  private mustWork(check: Check, failure: Failure): boolean {
+    if (this.firstSuccesses.hasWorked(check, failure)) return true;
+    if (check.path !== 'webhook' && check.path !== 'aggregated_api') return false;
+    return (this.workedHere & kindOf({ ...check, path: 'pod', node: undefined }, this.self)) !== 0;
   }
 
   reasonToExpectFailure(check: Check): AsideReason | undefined {
@@ -114,7 +132,7 @@ export class Coverage {
   /** Whether it is known how TCP fares on the same way. Until then, a failure of UDP or ICMP is no sign of a firewall. */
   knowsTcp(check: Check): boolean {
     const kind = kindOf({ ...check, protocol: 'tcp' }, this.self);
-    return ((this.workedHere | this.closed) & kind) !== 0;
+    return ((this.workedHere | this.closed) & kind) === kind;
   }
 
   get isIsolated(): boolean {
@@ -130,6 +148,7 @@ export class Coverage {
     const { path, protocol, role, target, node } = check;
     if (role === 'user' && path !== 'dns') return `${path} ${target}`;
     // A pod may always reach its own node on some plugins, and a node its own pods on all.
+    if (path === 'bulk' || path === 'idle') return wayKey('pod', protocol, targetVariant(check), false);
     return wayKey(BACKEND_PATHS[path] ?? path, protocol, targetVariant(check), node === this.self.node);
   }
 }

@@ -1,10 +1,11 @@
-import type { Check, Failure } from '../model/check.ts';
+import type { Check, Failure, Success } from '../model/check.ts';
 import type { AcknowledgedPath } from '../model/not-checked.ts';
-import type { Observation } from '../model/observation.ts';
-import type { Discard, Family, Path, Reason, Variant } from '../model/terms.ts';
+import type { Observation, Slowness } from '../model/observation.ts';
+import { isSecondary, type Discard, type Family, type Path, type Reason, type Variant } from '../model/terms.ts';
 import type { Sample } from '../schedule/scheduler.ts';
 import { Coverage } from './coverage.ts';
 import { HORIZON_MS } from './health.ts';
+import { LateAnswers } from './late-answers.ts';
 import { Series, type AsideReason } from './series.ts';
 
 /** About as long as the kernel remembers a path MTU: one probe may be lost to learning it anew, with no word of that. */
@@ -12,6 +13,8 @@ const PATH_MTU_MEMORY_MS = 300_000;
 
 /** Two failures within this time may be the first of many. */
 const TROUBLE_MS = 15_000;
+/** A secondary check may not run again for minutes. By then its failure has a finding, or was nothing. */
+const SECONDARY_TROUBLE_MS = 60_000;
 
 export interface PathTotals {
   path: Path;
@@ -37,12 +40,13 @@ const matters = ({ protocol, path, role }: Check): boolean =>
 
 /** Decides what each sample counts for, and keeps it. */
 export class Results {
-  readonly discarded: Record<Discard, number> = { stall: 0, resources: 0, path_mtu: 0 };
+  readonly discarded: Record<Discard, number> = { stall: 0, resources: 0, path_mtu: 0, inconclusive: 0 };
   readonly series = new Map<string, Series>();
   readonly totals = new Map<string, PathTotals>();
   circumstances: Circumstances = { graceUntil: 0, podNetworkGraceUntil: 0, inventoryStale: false };
   readonly coverage: Coverage;
-  /** When the last two failures came in. */
+  private readonly late = new LateAnswers();
+  /** When the last two failures, or slow probes, came in. */
   private lastFailures: [number, number] = [-Infinity, -Infinity];
   private readonly self: { node: string; variant: Variant; windowMs: number };
 
@@ -70,7 +74,7 @@ export class Results {
 
   /** Returns whether the sample counted in its path's ratio. */
   record(sample: Sample, now: number): boolean {
-    const { check, outcome, startedAt, scheduled } = sample;
+    const { check, outcome, startedAt, scheduled, slowness } = sample;
     const series = this.series.get(check.id);
     if (!series || (!outcome.ok && this.discards(series, outcome, now))) return false;
     // An API server that says "not ready" has shown that it is there.
@@ -82,11 +86,15 @@ export class Results {
       return false;
     }
     series.takeBack();
+    if (!outcome.ok) series.suspect();
     series.excused = !outcome.ok && this.excuses(series, outcome, startedAt);
     if (series.excused) return false;
 
-    series.addAttempt(outcome, startedAt);
-    if (!outcome.ok && check.use !== 'optional' && matters(check)) this.lastFailures = [this.lastFailures[1], now];
+    const attempt = series.addAttempt(outcome, startedAt, slowness);
+    if (!outcome.ok && outcome.late) this.late.awaited.add(attempt);
+    if (outcome.ok && slowness) this.late.sawSlow(outcome, now);
+    if ((!outcome.ok || slowness) && check.use !== 'optional' && matters(check))
+      this.lastFailures = [this.lastFailures[1], now];
     if (!scheduled || check.use !== 'ratio') return false;
     series.addToWindow(outcome, now);
     if (!this.counts(check)) return false;
@@ -107,6 +115,26 @@ export class Results {
     return true;
   }
 
+  /** Takes what became of a probe after its deadline. `answer` is absent if it failed for good. */
+  recordLate(
+    { check, startedAt }: Sample,
+    answer: Success | undefined,
+    limits: { connectTimeout: number; usualMs: number },
+    now: number,
+  ): void {
+    const series = this.series.get(check.id);
+    const attempt = series?.attempts.find((one) => one.at === startedAt && this.late.awaited.has(one));
+    if (!series || !attempt) return;
+    this.late.awaited.delete(attempt);
+    const lateness = answer && this.late.judge(check, answer, limits.connectTimeout, now);
+    if (!answer || lateness === 'lost') return;
+    series.withdraw(attempt);
+    const worstMs = check.protocol === 'tcp' ? (answer.connectMs ?? answer.durationMs) : answer.durationMs;
+    const slowness: Slowness = { worstMs, usualMs: limits.usualMs };
+    if (lateness === 'slow') series.addAttempt(answer, startedAt, slowness);
+    series.lastLateAnswer = { ms: worstMs, time: Date.now() };
+  }
+
   counts(check: Check): boolean {
     return check.use === 'ratio' && matters(check) && !this.series.get(check.id)?.aside;
   }
@@ -125,8 +153,9 @@ export class Results {
   /** Whether there is anything to diagnose: one lost probe, since made good, is not. It is asked every second. */
   hasTrouble(now: number): boolean {
     if (now - this.lastFailures[0] < TROUBLE_MS) return true;
-    for (const { check, failing } of this.series.values()) {
-      if (failing && check.use !== 'optional' && matters(check)) return true;
+    for (const { check, failing, lastFailure } of this.series.values()) {
+      if (!failing || check.use === 'optional' || !matters(check)) continue;
+      if (!isSecondary(check.path) || Date.now() - (lastFailure?.time ?? 0) < SECONDARY_TROUBLE_MS) return true;
     }
     return false;
   }
@@ -135,7 +164,9 @@ export class Results {
   areCurrent(now: number): boolean {
     return [...this.series.values()].some(
       ({ check, lastOkAt, lastFailedAt, windowMs }) =>
-        this.counts(check) && now - Math.max(lastOkAt, lastFailedAt) < Math.max(windowMs, HORIZON_MS),
+        this.counts(check) &&
+        !isSecondary(check.path) &&
+        now - Math.max(lastOkAt, lastFailedAt) < Math.max(windowMs, HORIZON_MS),
     );
   }
 
@@ -148,7 +179,7 @@ export class Results {
 
   observe(series: Series): Observation {
     const { node: source, variant } = this.self;
-    const { check, attempts, typicalFailure: failure, lastOkAt } = series;
+    const { check, typicalFailure: failure, lastOkAt, slowness } = series;
     const { path, target, node, role, address, port, protocol, family, budget } = check;
     const neverPassed = lastOkAt === -Infinity;
     return {
@@ -164,7 +195,8 @@ export class Results {
       protocol,
       family,
       budget,
-      attempts,
+      attempts: this.late.telling(check, series.attempts, performance.now()),
+      slowness,
       matters: matters(check),
       temporary: check.use === 'evidence',
       neverPassed,
@@ -211,9 +243,11 @@ export class Results {
     return true;
   }
 
-  private excuses({ check, provenAt }: Series, failure: Failure, at: number): boolean {
+  private excuses({ check, provenAt, awaitsListing }: Series, failure: Failure, at: number): boolean {
     const { graceUntil, podNetworkGraceUntil, inventoryStale } = this.circumstances;
     if (inventoryStale && failure.reason === 'wrong_peer' && check.instance) return true;
+    // A Service's own address must work wherever its backends are.
+    if (awaitsListing && check.path !== 'service') return true;
     if (at >= provenAt) return false;
     const onNodeNetwork =
       this.self.variant === 'host' &&

@@ -1,5 +1,5 @@
 import type { Check, Failure, Outcome } from '../model/check.ts';
-import type { Attempt } from '../model/observation.ts';
+import type { Attempt, Slowness } from '../model/observation.ts';
 import type { Health } from '../wire/snapshot.ts';
 import { ageOf, healthOf, HORIZON_MS } from './health.ts';
 
@@ -19,7 +19,7 @@ function durationOf(outcome: Outcome): number {
   return outcome.untimed ? UNTIMED : outcome.durationMs;
 }
 
-export type AsideReason = 'never_worked' | 'policy' | 'isolated' | 'no_proof';
+export type AsideReason = 'never_worked' | 'policy' | 'isolated' | 'no_proof' | 'forbidden';
 
 /** The results of one check: a window of scheduled probes for its ratio, and all recent ones for diagnosis. */
 export class Series {
@@ -31,6 +31,7 @@ export class Series {
   /** Set while its results tell nothing. `results` counts those that confirm this. */
   aside: { reason: AsideReason; results: number } | undefined;
   lastFailure: (Failure & { time: number }) | undefined;
+  lastLateAnswer: { ms: number; time: number } | undefined;
   /** The latest failure of the kind that most recent ones were: one stray timeout must not change a diagnosis. */
   typicalFailure: Failure | undefined;
   private typicalVotes = 0;
@@ -40,6 +41,10 @@ export class Series {
   private failingSince = Infinity;
   lastPathMtuDiscardAt = -Infinity;
   certificateExpiry: number | undefined;
+  /** For a target that the API lists: in epoch milliseconds, when its latest run of failures began, and ended. */
+  suspected: { since: number; until: number } | undefined;
+  /** The slowest of its recent probes. */
+  private slowest: (Slowness & { at: number }) | undefined;
   /** Scheduled and extra probes alike, in the order of their start. */
   readonly attempts: Attempt[] = [];
   // Parallel arrays of plain numbers: a fraction of the memory of objects.
@@ -78,10 +83,38 @@ export class Series {
     [this.times, this.durations] = [[], []];
   }
 
-  addAttempt(outcome: Outcome, at: number): void {
+  /** Undefined unless one of its attempts was slow. */
+  get slowness(): Slowness | undefined {
+    if (!this.slowest || !this.attempts.some(({ slow }) => slow)) return undefined;
+    return { worstMs: this.slowest.worstMs, usualMs: this.slowest.usualMs };
+  }
+
+  /** Whether its target may have been taken away before it began to fail. Leaving is not failing. */
+  get awaitsListing(): boolean {
+    return (this.check.listedAt ?? Infinity) < (this.suspected?.since ?? 0);
+  }
+
+  suspect(): void {
+    if (this.check.listedAt === undefined) return;
+    const now = Date.now();
+    const goesOn = this.suspected && now - this.suspected.until < this.windowMs;
+    this.suspected = { since: goesOn ? (this.suspected?.since ?? now) : now, until: now };
+  }
+
+  /** Diagnosis forgets a failure whose answer came after all. The ratio does not. */
+  withdraw(attempt: Attempt): void {
+    const index = this.attempts.indexOf(attempt);
+    if (index >= 0) this.attempts.splice(index, 1);
+  }
+
+  addAttempt(outcome: Outcome, at: number, slowness?: Slowness): Attempt {
+    const attempt: Attempt = slowness ? { at, slow: true } : { at, reason: outcome.ok ? undefined : outcome.reason };
+    const { slowest } = this;
+    if (slowness && (!slowest || slowness.worstMs > slowest.worstMs || at - slowest.at > HORIZON_MS))
+      this.slowest = { ...slowness, at };
     // A timeout ends after probes that started later.
     const index = this.attempts.findLastIndex((earlier) => earlier.at <= at) + 1;
-    this.attempts.splice(index, 0, { at, reason: outcome.ok ? undefined : outcome.reason });
+    this.attempts.splice(index, 0, attempt);
     const expired = (): boolean =>
       at - (this.attempts[0]?.at ?? at) > HORIZON_MS && this.attempts.length > LEAST_ATTEMPTS;
     while (this.attempts.length > MOST_ATTEMPTS || expired()) this.attempts.shift();
@@ -95,6 +128,7 @@ export class Series {
       this.vote(outcome, at);
       this.lastFailedAt = Math.max(this.lastFailedAt, at);
     }
+    return attempt;
   }
 
   private vote(failure: Failure, at: number): void {

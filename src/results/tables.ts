@@ -1,7 +1,26 @@
 import { groupBy, median } from '../util/groups.ts';
 import type { CheckReport, Link, MetricsState } from '../model/report.ts';
 import type { Variant } from '../model/terms.ts';
+import { duration } from '../util/text.ts';
 import type { Results } from './results.ts';
+import type { Series } from './series.ts';
+
+/** One slow probe is noise. */
+const LEAST_SLOW = 2;
+/** A late answer and the latest failure are then of the same trouble. */
+const SAME_TROUBLE_MS = 15_000;
+
+function slowOf({ slowness, attempts }: Series): CheckReport['slow'] {
+  const count = attempts.filter(({ slow }) => slow).length;
+  if (!slowness || count < LEAST_SLOW) return undefined;
+  return { worstMs: rounded(slowness.worstMs), usualMs: rounded(slowness.usualMs), count, of: attempts.length };
+}
+
+function lateWords({ lastLateAnswer: late }: Series, failedAt: number): string {
+  return late && late.time > failedAt - SAME_TROUBLE_MS ? `; answers come late, after ${duration(late.ms)}` : '';
+}
+
+const rounded = (ms: number): number => Math.round(ms * 100) / 100;
 
 export function checkReports(results: Results, now: number): CheckReport[] {
   return [...results.series.values()].flatMap((series) => {
@@ -22,12 +41,13 @@ export function checkReports(results: Results, now: number): CheckReport[] {
         ok,
         ratio: ok / sent,
         counted: results.counts(series.check),
-        latencyMs: latency === undefined ? undefined : Math.round(latency * 100) / 100,
+        latencyMs: latency === undefined ? undefined : rounded(latency),
+        slow: slowOf(series),
         recent: series.strip(),
         lastFailure: failure && {
           time: new Date(failure.time).toISOString(),
           reason: failure.reason,
-          message: failure.message,
+          message: failure.message + lateWords(series, failure.time),
         },
       },
     ];

@@ -1,4 +1,5 @@
 import type { Budget, Check, Outcome } from '../model/check.ts';
+import type { Slowness } from '../model/observation.ts';
 import { onCron } from '../util/cron.ts';
 import { hash32 } from '../util/hash.ts';
 import { isScarce } from '../plan/budget.ts';
@@ -12,6 +13,8 @@ export interface Sample {
   /** On the monotonic clock. */
   startedAt: number;
   scheduled: boolean;
+  /** Set by the agent if it passed, and took far longer than it should. */
+  slowness?: Slowness;
 }
 
 /** A standing request for extra probes of one check. */
@@ -56,6 +59,8 @@ export class Scheduler {
   private readonly seed = Math.random();
   private readonly enqueue = oneAtATime();
   private timer: NodeJS.Timeout | undefined;
+  /** A check that has a `turn` is under way. */
+  private isTurnTaken = false;
 
   constructor(options: SchedulerOptions) {
     this.options = options;
@@ -102,6 +107,7 @@ export class Scheduler {
     due.sort((a, b) => b.priority - a.priority || b.overdue - a.overdue);
     for (const { slot, priority, bucket } of due) {
       if (!this.extras.has(now)) return;
+      if (this.mustWait(slot.check)) continue;
       if (bucket && (!bucket.has(now) || (priority === 0 && reservedFor.get(bucket)))) continue;
       bucket?.take();
       this.extras.take();
@@ -136,6 +142,8 @@ export class Scheduler {
 
   /** Each agent has its own random offset. The checks of one node share a beat, so that they can be compared. */
   private firstDue(check: Check, now: number): number {
+    const next = (phase: number, period: number): number => now + ((((phase - now) % period) + period) % period);
+    if (check.turn !== undefined) return next((this.seed + check.turn) * check.intervalMs, check.intervalMs);
     const beatMs = this.options.intervalMs / BEATS;
     const beats = Math.max(1, Math.floor(check.intervalMs / beatMs));
     // Heavy checks run between the beats of the others.
@@ -143,7 +151,11 @@ export class Scheduler {
     const phase = offset + (hash32(`${this.seed}${check.node ?? check.id}`) % beats) * beatMs;
     // A user's rare check should not leave its first result for an hour.
     const period = check.budget ? check.intervalMs : Math.min(check.intervalMs, 2 * this.options.intervalMs);
-    return now + ((((phase - now) % period) + period) % period);
+    return next(phase, period);
+  }
+
+  private mustWait({ turn }: Check): boolean {
+    return turn !== undefined && this.isTurnTaken;
   }
 
   private readonly beat = (): void => {
@@ -154,7 +166,7 @@ export class Scheduler {
       if (slot.due <= now + 2) {
         // Beats missed in a stall are skipped, not made up for.
         slot.due += slot.check.intervalMs * (Math.floor(Math.max(0, now - slot.due) / slot.check.intervalMs) + 1);
-        this.start(slot, true);
+        if (!this.mustWait(slot.check)) this.start(slot, true);
       }
       next = Math.min(next, slot.due);
     }
@@ -166,11 +178,17 @@ export class Scheduler {
     const isWanted = (): boolean => this.slots.get(slot.check.id) === slot;
     slot.lastStart = performance.now();
     slot.inFlight++;
+    const takesTurn = slot.check.turn !== undefined;
+    this.isTurnTaken ||= takesTurn;
+    const finish = (): void => {
+      slot.inFlight--;
+      if (takesTurn) this.isTurnTaken = false;
+    };
     this.enqueue(() => {
-      if (!isWanted()) return;
+      if (!isWanted()) return finish();
       const startedAt = performance.now();
       void this.options.probe(slot.check, scheduled).then((outcome) => {
-        slot.inFlight--;
+        finish();
         if (isWanted()) this.options.onSample({ check: slot.check, outcome, startedAt, scheduled });
       });
     });

@@ -58,6 +58,11 @@ export class Connections {
 
   drop(socket: Socket): void {
     socket.destroy();
+    this.release(socket);
+  }
+
+  /** Stops counting and timing it, and leaves it open. */
+  release(socket: Socket): void {
     const entry = this.open.get(socket);
     if (!entry) return;
     this.open.delete(socket);

@@ -14,6 +14,7 @@ import {
 import { pathMtu } from '../probes/socket-options.ts';
 import { udpSocketFor } from '../probes/udp.ts';
 import { Connections, ECHO_LIMITS, SourceRates } from './echo-limits.ts';
+import { Streams } from './echo-streams.ts';
 import { listenOnEach, type Listener } from './listen.ts';
 
 export interface EchoResponderOptions {
@@ -26,13 +27,20 @@ export interface EchoResponderOptions {
   onProbed(): void;
 }
 
-type Answer = (request: EchoRequest) => Buffer;
+type Answer = (request: EchoRequest, responderId?: number) => Buffer;
 type Close = () => Promise<unknown>;
 
 /** Errors on a listening socket (a failed accept, a failed send) concern one request, and pass. */
 const ignore = (): void => undefined;
 
-function serveConnection(socket: Socket, answer: Answer, drop: () => void): void {
+interface TcpLimits {
+  rates: SourceRates;
+  connections: Connections;
+  streams: Streams;
+}
+
+function serveConnection(socket: Socket, source: string, answer: Answer, { connections, streams }: TcpLimits): void {
+  const drop = (): void => connections.drop(socket);
   let received: Buffer | undefined;
   const read = (chunk: Buffer): void => {
     received = received ? Buffer.concat([received, chunk]) : chunk;
@@ -41,24 +49,23 @@ function serveConnection(socket: Socket, answer: Answer, drop: () => void): void
     const request = length === 'garbage' ? undefined : decodeRequest(received.subarray(0, length));
     if (!request) return drop();
     socket.off('data', read);
+    if (request.stream && streams.serve(socket, source, request.stream)) {
+      connections.release(socket);
+      socket.setNoDelay(true).write(answer(request, streams.responderId));
+      return;
+    }
     // Closing now saves waking for the peer's reset, which then clears this side's TIME_WAIT too.
     socket.write(answer(request), drop);
   };
   socket.on('data', read).on('end', drop).on('error', drop);
 }
 
-async function listenTcp(
-  address: string,
-  port: number,
-  answer: Answer,
-  rates: SourceRates,
-  connections: Connections,
-): Promise<Close> {
+async function listenTcp(address: string, port: number, answer: Answer, limits: TcpLimits): Promise<Close> {
   const server = createServer({ allowHalfOpen: true }, (socket) => {
     // Absent when the peer has already reset the connection.
     const source = socket.remoteAddress;
-    if (source && rates.admit(source) && connections.admit(socket, source))
-      serveConnection(socket, answer, () => connections.drop(socket));
+    if (source && limits.rates.admit(source) && limits.connections.admit(socket, source))
+      serveConnection(socket, source, answer, limits);
     else socket.destroy();
   });
   server
@@ -99,13 +106,14 @@ async function listenUdp(address: string, port: number, answer: Answer, rates: S
 /** Answers echoes over TCP and UDP on exactly these addresses, leaving out those that this host does not have. */
 export async function startEchoResponder(options: EchoResponderOptions): Promise<Listener> {
   const { addresses, port, identity } = options;
-  const answer: Answer = (request) => {
+  const answer: Answer = (request, responderId) => {
     options.onProbed();
-    return encodeReply(request, identity, options.news(reportRoom(request, identity.node)));
+    return encodeReply(request, identity, options.news(reportRoom(request, identity.node)), responderId);
   };
-  const [tcpRates, udpRates, connections] = [new SourceRates(), new SourceRates(), new Connections()];
+  const tcpLimits = { rates: new SourceRates(), connections: new Connections(), streams: new Streams() };
+  const udpRates = new SourceRates();
   const listeners = await listenOnEach({ addresses, port, setting: 'echoPort' }, async (address) => {
-    const closeTcp = await listenTcp(address, port, answer, tcpRates, connections);
+    const closeTcp = await listenTcp(address, port, answer, tcpLimits);
     try {
       const closeUdp = await listenUdp(address, port, answer, udpRates);
       return { close: async () => void (await Promise.all([closeTcp(), closeUdp()])) };
@@ -117,7 +125,8 @@ export async function startEchoResponder(options: EchoResponderOptions): Promise
   return {
     close() {
       const closed = listeners.close();
-      connections.dropAll();
+      tcpLimits.connections.dropAll();
+      tcpLimits.streams.dropAll();
       return closed;
     },
   };

@@ -15,3 +15,7 @@ export function listOf(items: readonly string[], most = 4): string {
   if (items.length > most) return `${items.slice(0, most).join(', ')} and ${items.length - most} more`;
   return items.length > 1 ? `${items.slice(0, -1).join(', ')} and ${items.at(-1)}` : items.join('');
 }
+
+/** `0.3 ms`, `60 ms` or `1.2 s`. */
+export const duration = (ms: number): string =>
+  ms >= 999.5 ? `${(ms / 1000).toFixed(1)} s` : `${ms.toFixed(ms < 9.95 ? 1 : 0)} ms`;

@@ -3,12 +3,12 @@ import { distinct, groupBy } from '../util/groups.ts';
 import type { CheckReport, Report } from '../model/report.ts';
 import { PATHS, type Variant, VARIANTS } from '../model/terms.ts';
 import { sortByName } from './sort-by-name.ts';
-import { between, safe } from './words.ts';
+import { between, latency, safe } from './words.ts';
 
 // Lays the two variants' checks side by side, for the text and the page alike.
 
-/** `uncounted` rows have failures, but none that counts in a ratio. */
-export type Standing = 'failing' | 'passing' | 'uncounted';
+/** `slow` rows pass, and take too long. `uncounted` rows have failures, but none that counts in a ratio. */
+export type Standing = 'failing' | 'slow' | 'passing' | 'uncounted';
 
 /** One target over one protocol and family or, once folded, several that fare alike. */
 export interface Row extends Record<Variant, CheckReport[]> {
@@ -23,6 +23,12 @@ const checksOf = (row: Row): CheckReport[] => [...row.host, ...row.pod];
 
 const pathOrder = (path: string): number => (PATHS as readonly string[]).indexOf(path) + 1 || PATHS.length + 1;
 
+function standingOf(checks: CheckReport[]): Standing {
+  if (checks.some((check) => failed(check) && check.counted)) return 'failing';
+  if (checks.some(failed)) return 'uncounted';
+  return checks.some(({ slow }) => slow) ? 'slow' : 'passing';
+}
+
 export function rowsOf(report: Report): Row[] {
   const all = report.agents.flatMap(({ variant, checks }) => checks.map((check) => ({ variant, check })));
   const keyOf = ({ check }: { check: CheckReport }): string =>
@@ -30,9 +36,7 @@ export function rowsOf(report: Report): Row[] {
   return sortByName(groupBy(all, keyOf), ([first]) => keyOf(first)).map((group) => {
     const from = (variant: Variant): CheckReport[] =>
       group.filter((entry) => entry.variant === variant).map((entry) => entry.check);
-    const failures = group.map((entry) => entry.check).filter(failed);
-    const standing =
-      failures.length === 0 ? 'passing' : failures.some((check) => check.counted) ? 'failing' : 'uncounted';
+    const standing = standingOf(group.map((entry) => entry.check));
     const { path, target } = group[0].check;
     return { standing, path: safe(path), targets: [safe(target)], host: from('host'), pod: from('pod') };
   });
@@ -77,7 +81,7 @@ function fate(checks: CheckReport[]): string {
   return checks.every((check) => check.ok === 0 || check.recent.endsWith('xx')) ? 'down' : 'patchy';
 }
 
-/** One row a path, except for failures: those fold only where every target fails in every way that the row names. */
+/** One row a path, except for slow targets, which a median would hide, and failures: those fold only where every target fails in every way that the row names. */
 export function fold(rows: Row[]): Row[] {
   const fates = (row: Row): string => VARIANTS.map((variant) => fate(row[variant])).join();
   const families = (row: Row): string => distinct(checksOf(row).map((check) => check.family)).join();
@@ -90,13 +94,29 @@ export function fold(rows: Row[]): Row[] {
     ...failing,
     ...merge(
       rows.filter((row) => row.standing !== 'failing'),
-      () => '',
+      (row) => (row.standing === 'slow' ? row.targets.join() : ''),
     ),
   ];
 }
 
+/** What stands under a row: why it is listed where it is. */
+export function remarks(row: Row, now: string): string[] {
+  if (row.standing === 'failing') return lastErrors(row, now);
+  return row.standing === 'slow' ? slowProbes(row) : [];
+}
+
+function slowProbes(row: Row): string[] {
+  return VARIANTS.flatMap((variant) => {
+    const slow = row[variant].flatMap((check) => check.slow ?? []);
+    const [worst] = slow.toSorted((a, b) => b.worstMs - a.worstMs);
+    if (!worst) return [];
+    const sum = (field: 'count' | 'of'): number => slow.reduce((total, one) => total + one[field], 0);
+    return `${variant}: ${sum('count')} of ${sum('of')} recent probes took up to ${latency(worst.worstMs)}, where ${latency(worst.usualMs)} is usual`;
+  });
+}
+
 /** Each variant's latest failure in words; said once where both have the same. */
-export function lastErrors(row: Row, now: string): string[] {
+function lastErrors(row: Row, now: string): string[] {
   const latest = VARIANTS.flatMap((variant) => {
     const failures = row[variant]
       .filter(failed)

@@ -1,5 +1,5 @@
 import type { CheckReport, Report } from '../model/report.ts';
-import { failed, lastErrors, type Row, rowsOf, type Standing, transport } from './check-rows.ts';
+import { failed, remarks, type Row, rowsOf, type Standing, transport } from './check-rows.ts';
 import { type Content, html, type Markup } from './html.ts';
 import { foldable, page } from './page.ts';
 import { caveats, count, latency, nodeTitle, pathMeaning, percent, UNCOUNTED_NOTE, windowOf } from './words.ts';
@@ -29,7 +29,7 @@ ${strip(check)}<small>${latency(check.latencyMs)}</small></div>`,
 function table(rows: Row[], now: string): Markup {
   const body = rows.map((row, index) => {
     const before = rows[index - 1];
-    const errors = row.standing === 'failing' ? lastErrors(row, now) : [];
+    const errors = remarks(row, now);
     return html`<tr><td title="${pathMeaning(row.path)}">${before?.path !== row.path && row.path}</td><td>${row.targets}</td>\
 <td class="soft">${transport(row)}</td><td>${result(row.host)}</td><td>${result(row.pod)}</td></tr>
 ${errors.map((error) => html`<tr class="why"><td></td><td colspan="4">${error}</td></tr>`)}`;
@@ -60,6 +60,7 @@ export function reportPage(report: Report): string {
     notes.length > 0 && html`<section class="note">${notes.map((note) => html`<p>${note}</p>`)}</section>`,
     every.length === 0 && html`<section>No probe has finished yet.</section>`,
     section('failing', 'Failures', legend),
+    section('slow', 'Slow', legend),
     section('passing', 'Passing', legend),
     section('uncounted', 'Not counted', UNCOUNTED_NOTE),
   ]);

@@ -1,6 +1,6 @@
 import type { CheckReport, Report } from '../model/report.ts';
 import { listOf } from '../util/text.ts';
-import { fold, lastErrors, type Row, rowsOf, type Standing, tally, transport } from './check-rows.ts';
+import { fold, remarks, type Row, rowsOf, type Standing, tally, transport } from './check-rows.ts';
 import { platformSentence } from './coverage-words.ts';
 import { notCheckedBlock, verdictBlocks } from './findings-text.ts';
 import {
@@ -22,7 +22,8 @@ function result(checks: CheckReport[], standing: Standing): Column {
   const total = tally(checks);
   if (!total) return { text: '   -', width: WIDTHS.result };
   const whole = total.ratio === 1;
-  const tone: Tone = whole ? 'green' : standing === 'uncounted' ? 'dim' : 'red';
+  let tone: Tone = standing === 'uncounted' ? 'dim' : 'red';
+  if (whole) tone = checks.some(({ slow }) => slow) ? 'yellow' : 'green';
   const text = `${percent(total.ratio).padStart(4)} ${whole ? '' : `of ${total.sent} `}${latency(total.latencyMs)}`;
   return { text: text.trimEnd(), width: WIDTHS.result, tone };
 }
@@ -48,7 +49,7 @@ function rowLines(row: Row, summarise: boolean, now: string, paint: Paint): stri
       : [[first, what, ...results]];
   return [
     ...table.flatMap((columns) => tableRow(columns, paint)),
-    ...(standing === 'failing' ? lastErrors(row, now).flatMap((error) => wrap(error, '    ')) : []),
+    ...remarks(row, now).flatMap((remark) => wrap(remark, '    ')),
   ];
 }
 
@@ -95,6 +96,7 @@ export function reportText(report: Report, options: ReportOptions = {}): string 
       .flatMap((note) => wrap(note, 'NOTE      '))
       .map((line) => paint('yellow', line)),
     section('failing', 'FAILURES'),
+    section('slow', 'SLOW'),
     notCheckedBlock(report.notChecked, paint),
     section('passing', 'PASSING'),
     section('uncounted', 'NOT COUNTED'),

@@ -1,6 +1,6 @@
 import type { Finding, Report } from '../model/report.ts';
 import type { Path, Status } from '../model/terms.ts';
-import { plain } from '../util/text.ts';
+import { duration, plain } from '../util/text.ts';
 
 // The phrases that the text and the pages share.
 
@@ -13,10 +13,7 @@ export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1
 export const percent = (ratio: number): string =>
   `${ratio > 0 && ratio < 1 ? Math.min(99, Math.max(1, Math.round(ratio * 100))) : ratio * 100}%`;
 
-export function latency(ms: number | undefined): string {
-  if (ms === undefined) return '';
-  return ms >= 999.5 ? `${(ms / 1000).toFixed(1)} s` : `${ms.toFixed(ms < 9.95 ? 1 : 0)} ms`;
-}
+export const latency = (ms: number | undefined): string => (ms === undefined ? '' : duration(ms));
 
 export function span(seconds: number): string {
   const whole = Math.max(0, Math.round(seconds));
@@ -53,6 +50,17 @@ const PATH_MEANINGS = new Map<string, string>(
     service_hairpin: 'itself, by its Service',
     mtu: 'full-size packets',
     custom: 'your own checks',
+    service_backend: 'backends, directly',
+    dns_pair: 'A and AAAA together',
+    dns_upstream: 'DNS, the way upstream',
+    dns_fresh: 'the newest Service',
+    bulk: 'bulk transfers',
+    idle: 'idle connections',
+    kubelet: 'kubelets, from the API',
+    webhook: 'admission webhooks',
+    aggregated_api: 'aggregated APIs',
+    node_port: 'NodePorts of other nodes',
+    new_pods: 'sandboxes of new pods',
   } satisfies Record<Path, string>),
 );
 

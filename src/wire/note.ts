@@ -1,7 +1,8 @@
 // The short note in every echo. Released agents diagnose from it, and newer ones prefer the report in peer-report.ts.
 //
 // Bytes: flags (1), cause (2), count (1), then for each target its name (2), the layers that work (1) and those that
-// fail (1), and last the kinds of check that have worked (4). Names and causes are 16-bit hashes.
+// fail (1), and last the kinds of check (4) and the secondary paths (2) that have worked.
+// Names and causes are 16-bit hashes.
 import { MAX_NOTE_BYTES } from '../model/check.ts';
 import type { Family } from '../model/terms.ts';
 import { hash32 } from '../util/hash.ts';
@@ -22,6 +23,8 @@ export interface Note {
   noEnforcement?: boolean;
   /** The kinds of check that have worked for it, or for anybody that it has heard of: see results/check-kinds.ts. */
   worked?: number;
+  /** Likewise, one bit for each place in `SECONDARY_PATHS`. */
+  workedPaths?: number;
   /** What the node has found to be wrong with itself, or 0. */
   causeCode: number;
   reach: Reach[];
@@ -39,6 +42,7 @@ const FLAG = { redirectWorks: 1, reports: 2, cutShort: 4, nodeLeaves: 8, hasNews
 const HEADER_BYTES = 4;
 const REACH_BYTES = 4;
 const WORKED_BYTES = 4;
+const WORKED_PATHS_BYTES = 2;
 
 export const nameCode = (name: string): number => hash32(name) & 0xffff;
 export const layerBit = (layer: Layer, family: Family): number =>
@@ -51,12 +55,13 @@ export function encodeNote({
   hasNews,
   noEnforcement,
   worked = 0,
+  workedPaths = 0,
   causeCode,
   reach,
 }: Note): Uint8Array {
   const entries = reach
     .toSorted((a, b) => Number(b.fails > 0) - Number(a.fails > 0))
-    .slice(0, (MAX_NOTE_BYTES - HEADER_BYTES - WORKED_BYTES) / REACH_BYTES);
+    .slice(0, (MAX_NOTE_BYTES - HEADER_BYTES - WORKED_BYTES - WORKED_PATHS_BYTES) / REACH_BYTES);
   const flags =
     (redirectWorks ? FLAG.redirectWorks : 0) |
     (reports ? FLAG.reports : 0) |
@@ -72,6 +77,7 @@ export function encodeNote({
     ...entries.flatMap(({ target, works, fails }) => [...pair(target), works, fails]),
     ...pair(worked >>> 16),
     ...pair(worked & 0xffff),
+    ...pair(workedPaths),
   ]);
 }
 
@@ -81,12 +87,16 @@ export const saysHasNews = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.h
 
 export const saysNoEnforcement = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.noEnforcement) !== 0;
 
-/** 0 for a released agent's note, which ends before it. */
-export function workedIn(bytes: Uint8Array): number {
-  const start = HEADER_BYTES + (bytes[3] ?? 0) * REACH_BYTES;
-  if (bytes.length < start + WORKED_BYTES) return 0;
-  return bytes.subarray(start, start + WORKED_BYTES).reduce((all, byte) => (all << 8) | byte, 0);
+/** 0 for a released agent's note, which ends with its targets. */
+function afterTargets(bytes: Uint8Array, offset: number, length: number): number {
+  const start = HEADER_BYTES + (bytes[3] ?? 0) * REACH_BYTES + offset;
+  if (bytes.length < start + length) return 0;
+  return bytes.subarray(start, start + length).reduce((all, byte) => (all << 8) | byte, 0);
 }
+
+export const workedIn = (bytes: Uint8Array): number => afterTargets(bytes, 0, WORKED_BYTES);
+
+export const workedPathsIn = (bytes: Uint8Array): number => afterTargets(bytes, WORKED_BYTES, WORKED_PATHS_BYTES);
 
 /** Any bytes will do: what is cut short or unknown is left out. */
 export function decodeNote(bytes: Uint8Array): Note {
@@ -100,6 +110,7 @@ export function decodeNote(bytes: Uint8Array): Note {
     hasNews: saysHasNews(bytes),
     noEnforcement: saysNoEnforcement(bytes),
     worked: workedIn(bytes),
+    workedPaths: workedPathsIn(bytes),
     isCutShort: (at(0) & FLAG.cutShort) !== 0,
     causeCode: pairAt(1),
     reach: Array.from({ length: count }, (_, index) => {

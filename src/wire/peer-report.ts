@@ -4,11 +4,11 @@
 //   claim   node (3), cause (2)
 //   row     target (3), path (1), flags (1), reason (1), number of probes (1), then one byte for each probe
 //   flags   the protocol in the low three bits; 8 IPv6; 16 the target is a pod
-//   probe   128 if it failed, plus its age in quarters of a second
+//   probe   80 if it was slow or 160 if it failed, plus its age in quarters of a second
 //
 // Names are hashes. Paths, protocols and reasons are positions in the lists of model/terms.ts, and a reader skips a row
 // with one that it does not know. A later version may add sections after the rows.
-import { PATHS, PROTOCOLS, REASONS, type Family, type Path, type Protocol } from '../model/terms.ts';
+import { PATHS, PROTOCOLS, REASONS, type Family, type Path, type Protocol, type Reason } from '../model/terms.ts';
 import type { Attempt } from '../model/observation.ts';
 import { hash32 } from '../util/hash.ts';
 
@@ -32,12 +32,27 @@ export interface PeerReport {
 const VERSION = 1;
 const BYTES = { header: 5, claim: 5, row: 7 };
 const FLAG = { protocol: 7, ipv6: 8, toPod: 16 };
-const FAILED = 128;
+/** The ages that fit in a probe's byte, for each of its three results. */
+const AGES = 80;
+const RESULT = { passed: 0, slow: AGES, failed: 2 * AGES };
 const TICK_MS = 250;
-const MOST = { claims: 24, rows: 255, attempts: 12, ageMs: 20_000 };
+const MOST = { claims: 24, rows: 255, attempts: 12, ageMs: AGES * TICK_MS };
 
 /** Three bytes, so that two of 300 nodes rarely share one. */
 export const targetCode = (name: string): number => hash32(name) & 0xffffff;
+
+function byteOf({ at, reason, slow }: Attempt, now: number): number {
+  const age = Math.floor(Math.max(0, now - at) / TICK_MS);
+  if (reason) return RESULT.failed + age;
+  return (slow ? RESULT.slow : RESULT.passed) + age;
+}
+
+function attemptOf(byte: number, reason: Reason, now: number): Attempt {
+  // As early as it can have been, so that a success never disproves a fault that began after it.
+  const at = now - ((byte % AGES) + 1) * TICK_MS;
+  if (byte >= RESULT.failed) return { at, reason };
+  return byte >= RESULT.slow ? { at, slow: true } : { at };
+}
 
 /** Takes the rows in their order for as long as they fit in `room`, and counts the rest. */
 export function encodeReport({ claims, rows }: Omit<PeerReport, 'omitted'>, room: number, now: number): Uint8Array {
@@ -62,8 +77,7 @@ export function encodeReport({ claims, rows }: Omit<PeerReport, 'omitted'>, room
       PROTOCOLS.indexOf(row.protocol) | (row.family === 'ipv6' ? FLAG.ipv6 : 0) | (row.toPod ? FLAG.toPod : 0);
     bytes[at++] = REASONS.indexOf(attempts.findLast(({ reason }) => reason)?.reason ?? 'other');
     bytes[at++] = attempts.length;
-    for (const attempt of attempts)
-      bytes[at++] = (attempt.reason ? FAILED : 0) + Math.floor(Math.max(0, now - attempt.at) / TICK_MS);
+    for (const attempt of attempts) bytes[at++] = byteOf(attempt, now);
     written++;
   }
   bytes.set([VERSION, told.length, written]);
@@ -89,10 +103,7 @@ export function decodeReport(received: Uint8Array, now: number): PeerReport {
     at += BYTES.row + count;
     const [path, protocol, reason] = [PATHS[pathIndex], PROTOCOLS[flags & FLAG.protocol], REASONS[reasonIndex]];
     if (!path || !protocol || !reason || probes.length < count) continue;
-    const attempts = Array.from(probes.subarray(-MOST.attempts), (byte): Attempt => {
-      // As early as it can have been, so that a success never disproves a fault that began after it.
-      return { at: now - ((byte % FAILED) + 1) * TICK_MS, reason: byte >= FAILED ? reason : undefined };
-    });
+    const attempts = Array.from(probes.subarray(-MOST.attempts), (byte) => attemptOf(byte, reason, now));
     report.rows.push({
       target,
       path,

@@ -15,6 +15,7 @@ export const platformSchema: Reader<Platform> = v.object({
   proxy: maybe(word),
   dnsCache: maybe(word),
   dnsService: maybe(name),
+  apiTunnel: maybe(v.boolean()),
 });
 
 export const dnsServiceSchema = v.object({ namespace: name, name, selector: maybe(name) });

@@ -31,6 +31,8 @@ const finding: Reader<Finding> = v.object({
   seenBy: maybe(list(name, MOST.nodes)),
 });
 
+export const slownessFields = { worstMs: amount, usualMs: amount };
+
 const check = v.object({
   path: word,
   target: name,
@@ -43,6 +45,7 @@ const check = v.object({
   ratio,
   counted: or(v.boolean(), true),
   latencyMs: maybe(amount),
+  slow: maybe(v.object({ ...slownessFields, count: amount, of: amount })),
   recent: or(
     v.pipe(
       v.string(),

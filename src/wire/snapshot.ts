@@ -1,12 +1,15 @@
 // What the two agents of a node tell each other, on /v1/snapshot. During a rollout either may be a released one.
 import * as v from 'valibot';
-import type { FailureDetails } from '../model/check.ts';
+import { BUDGETS, type FailureDetails } from '../model/check.ts';
+import type { ClusterWide } from '../model/cluster-wide.ts';
 import type { Facts } from '../model/facts.ts';
 import type { Attempt, Observation } from '../model/observation.ts';
 import type { AgentReport } from '../model/report.ts';
 import { FAMILIES, PATHS, PROTOCOLS, REASONS, VARIANTS, type Reason, type Variant } from '../model/terms.ts';
+import { attemptOf, markOf } from './attempts.ts';
+import { clusterWideSchema } from './cluster-wide.ts';
 import { factsSchema } from './facts.ts';
-import { readAgentReport } from './report-schema.ts';
+import { readAgentReport, slownessFields } from './report-schema.ts';
 import { amount, list, maybe, name, or, read, text, word } from './schema-parts.ts';
 
 /** Stands for "never" in an age, since JSON has no Infinity. */
@@ -48,14 +51,11 @@ export interface Snapshot {
   omitted: number;
   peerReports: HeardReport[];
   facts?: Facts;
+  clusterWide?: ClusterWide;
 }
 
 /** With these, a snapshot stays within what a released agent accepts. */
 export const MOST = { observations: 600, attempts: 80, peerReports: 24, reportCharacters: 2000 };
-
-/** One character for each probe: this for a success, and else the letter of its reason's position. */
-const PASSED = '.';
-const FIRST_LETTER = 'a'.charCodeAt(0);
 
 export const detailsSchema = v.object({
   failedChecks: maybe(list(text(100), 20)),
@@ -80,11 +80,12 @@ const observation = v.object({
   matters: v.boolean(),
   temporary: maybe(v.boolean()),
   mayBeClosed: maybe(v.boolean()),
-  budget: maybe(v.picklist(['apiTls', 'apiConnect', 'dns'])),
+  budget: maybe(v.picklist(BUDGETS)),
   reason: maybe(word),
   message: maybe(text(200)),
   detail: maybe(text(200)),
   details: maybe(detailsSchema),
+  slowness: maybe(v.object(slownessFields)),
   ages: maybe(v.pipe(v.array(amount), v.maxLength(MOST.attempts))),
   results: maybe(v.string()),
   streak: amount,
@@ -108,6 +109,7 @@ const snapshot = v.object({
     [],
   ),
   facts: maybe(factsSchema),
+  clusterWide: maybe(clusterWideSchema),
 });
 
 export function writeObservation(check: Observation, health: Health, now: number): object {
@@ -134,10 +136,9 @@ export function writeObservation(check: Observation, health: Health, now: number
     message,
     details,
     detail,
+    slowness: check.slowness,
     ages: check.attempts.map(({ at }) => Math.max(0, Math.round(now - at))),
-    results: check.attempts
-      .map((attempt) => (attempt.reason ? String.fromCharCode(FIRST_LETTER + REASONS.indexOf(attempt.reason)) : PASSED))
-      .join(''),
+    results: check.attempts.map(markOf).join(''),
     ...health,
   };
 }
@@ -174,6 +175,7 @@ function toObservation(check: Received, source: string, at: number): Observation
     attempts: attemptsOf(check, reason ?? 'other', at),
     neverPassed: check.okAge >= NEVER,
     mayBeClosed: check.mayBeClosed,
+    slowness: check.slowness,
     failure: reason && {
       reason,
       message: check.message ?? '',
@@ -187,12 +189,7 @@ function attemptsOf(
   reason: Reason,
   at: number,
 ): Attempt[] {
-  if (ages) {
-    return ages.map((age, index) => ({
-      at: at - age,
-      reason: results[index] === PASSED ? undefined : (REASONS[results.charCodeAt(index) - FIRST_LETTER] ?? 'other'),
-    }));
-  }
+  if (ages) return ages.map((age, index) => attemptOf(results[index], at - age));
   // A released agent gives only its last success and the streak after it, which is spread evenly here.
   const count = Math.min(Math.floor(streak), MOST.attempts);
   const firstAge = Math.min(troubleAge, okAge);

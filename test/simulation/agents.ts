@@ -1,6 +1,7 @@
 import { Agent } from '../../src/agent/agent.ts';
 import { agentApi } from '../../src/agent/api.ts';
 import { mergeFindings } from '../../src/diagnosis/merge.ts';
+import { isWatcher } from '../../src/discovery/cluster-wide/watchers.ts';
 import { choosePeers } from '../../src/plan/ring.ts';
 import { settingsWith } from '../support/settings.ts';
 import { askFrom, probeFrom } from './calls.ts';
@@ -13,7 +14,7 @@ import { sourceFor } from './inventory.ts';
 const REPORT_ROOM = 883;
 
 export const DEFAULTS = settingsWith();
-export { mergeFindings };
+export { isWatcher, mergeFindings };
 
 /** Starts a real agent in `pod`, and gives the pod the few calls that the rest of the simulation makes. */
 export function runAgent(world, pod) {

@@ -17,12 +17,14 @@ class Pending {
   }
 }
 
-export const probeFrom = (world, place, settings) => (check) => {
-  const { outcome, ms } = runProbe(world, place, settings, check);
-  const pending = new Pending();
-  world.clock.after(ms, () => pending.callback(outcome));
+/** A result has its `outcome`, or `finish`, which gives the rest of the probe once `ms` have passed. */
+function deliver(world, { ms, outcome, finish, late }, pending = new Pending()) {
+  if (late) outcome.late = deliver(world, { ...late, ms: Math.max(late.ms, ms + 1) });
+  world.clock.after(ms, () => (finish ? deliver(world, finish(), pending) : pending.callback(outcome)));
   return pending;
-};
+}
+
+export const probeFrom = (world, place, settings) => (check) => deliver(world, runProbe(world, place, settings, check));
 
 /** The first agent that answers at one of the endpoints, and when. */
 function firstToAnswer(world, place, endpoints, timeoutMs) {

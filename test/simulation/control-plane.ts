@@ -40,6 +40,8 @@ export function publish(world) {
     agents: world.nodes.flatMap(({ agents }) => [agents.host, agents.pod].filter(Boolean).map(agentInfo)),
     statuses: new Map(world.nodes.map((node) => [node.name, statusOf(node)])),
     policy: world.policy,
+    extensions: world.extensions,
+    sandboxFailures: world.sandboxFailures,
     backends: {
       api: world.servers.filter(({ inService }) => inService).map(({ place }) => place),
       dns: world.replicas.filter(onReadyNode),

@@ -1,3 +1,4 @@
+import { isWatcher } from './agents.ts';
 import { API_VIP, BALANCER, DNS_VIP, OWN_VIPS, PORTS, SERVICE_VIP } from './world.ts';
 
 export const USER_SERVICE = { namespace: 'shop', name: 'web', port: 8080 };
@@ -22,10 +23,30 @@ function agentsIn(view, groups, questions) {
 
 const endpointOf = ({ addresses, node }, port) => ({ address: addresses[0], port, node: node?.name });
 
+const backendsOf = (places, port) => ({
+  backends: places.map((place) => ({ ...endpointOf(place, port), pod: place.name })),
+  listedAt: Date.now(),
+});
+
 function servicesOf(world, view) {
-  if (world.backends.length === 0) return [];
-  const backends = view.backends.user.map((place) => endpointOf(place, USER_SERVICE.port));
-  return [{ ...USER_SERVICE, clusterIps: [SERVICE_VIP], backends }];
+  if (!world.settings.services) return [];
+  const nodePort = world.hasNodePort ? PORTS.nodePort : undefined;
+  return [
+    { ...USER_SERVICE, clusterIps: [SERVICE_VIP], nodePort, ...backendsOf(view.backends.user, USER_SERVICE.port) },
+  ];
+}
+
+function clusterWideOf(world, inventory, view, { variant }) {
+  const watches = isWatcher(inventory, variant);
+  const isBesideApi = variant === 'host' && inventory.controlPlane.some(({ name }) => name === inventory.node);
+  if (!watches && !isBesideApi) return undefined;
+  const extensions = isBesideApi || world.shape.managed ? view.extensions : [];
+  return {
+    apiExtensions: extensions.map(({ pods, ...extension }) => ({ ...extension, ...backendsOf(pods, 8443) })),
+    sandboxFailures: watches ? view.sandboxFailures : [],
+    newService: watches ? { namespace: 'shop', name: 'new', address: SERVICE_VIP, listedAt: Date.now() } : undefined,
+    blindSpots: [],
+  };
 }
 
 function inventoryOf(world, node, settings, questions) {
@@ -75,10 +96,11 @@ export function sourceFor(world, node, settings) {
   let questions = { suspects: [], podNetwork: false };
   let inventory, shownView, shownInterest;
   const refresh = () => {
-    const wanted = `${questions.podNetwork} ${questions.suspects.toSorted()}`;
+    const wanted = `${questions.podNetwork} ${questions.suspects.toSorted()} ${questions.failingServices?.map(({ since }) => since)}`;
     if (node.view === shownView && wanted === shownInterest) return;
     [shownView, shownInterest] = [node.view, wanted];
     inventory = inventoryOf(world, node, settings, questions);
+    inventory.clusterWide = clusterWideOf(world, inventory, node.view, settings);
   };
   refresh();
   return {

@@ -60,6 +60,12 @@ export function openFlow(world, client, protocol, address, port, sourcePort = wo
     size: 0,
     reply: false,
     opens: true,
+    // What some probes do with it, and some faults care about.
+    isRequest: false,
+    isSecondQuery: false,
+    isForNewName: false,
+    isBurst: false,
+    idleMs: 0,
   };
   flow.server = destination(world, flow, address);
   flow.crosses = client.node !== flow.server?.node;

@@ -8,6 +8,8 @@ export function listenerOf({ server, port }) {
       return server.agent && server.agent.state !== 'stopped' ? 'agent' : undefined;
     case PORTS.kubelet:
       return server.net === 'host' ? 'kubelet' : undefined;
+    case PORTS.nodePort:
+      return server.net === 'host' ? 'proxy' : undefined;
     case PORTS.redirect:
       return server.net === 'host' && server.node.redirects ? 'api' : undefined;
     case PORTS.api:

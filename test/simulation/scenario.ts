@@ -83,6 +83,8 @@ function stage(draw, random, clock) {
     spare: shape.churn === 'scale-down' ? addNode(world, home.zone) : undefined,
     warmUpMs: longest('warmUpMs', 12_000) + random.between(0, 5000),
     watchMs,
+    // The times are those of one fault, in a cluster whose budgets stretch nothing.
+    withinMs: kinds.length === 1 && !shape.claimedNodes ? kinds[0].withinMs : undefined,
     steadyMs: longest('steadyMs', 10_000),
     deadlineMs: Math.max(watchMs, longest('deadlineMs', isHealthy ? 0 : 60_000)),
     mends: kinds.every(({ lasting }) => !lasting) && shape.nodes <= 40 && random.chance(0.25),

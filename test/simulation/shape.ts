@@ -25,6 +25,7 @@ export function drawShape(random, needs) {
     dualStack: random.chance(0.3),
     icmpBlocked: random.chance(0.3),
     managed: random.chance(0.3),
+    airGapped: random.chance(0.2),
     replicas: Math.max(least('replicas', 1), Math.min(random.between(1, 5), nodes)),
     loss: random.pick([0, 0, 0.0005, 0.001, 0.002]),
     churn,
@@ -42,6 +43,7 @@ export function describeShape(shape) {
     shape.dualStack && 'dual stack',
     shape.icmpBlocked && 'no ICMP',
     shape.managed && 'managed',
+    shape.airGapped && 'air-gapped',
     shape.loss > 0 && `${shape.loss * 100}% loss`,
     shape.churn !== 'none' && shape.churn,
   ]

@@ -117,6 +117,8 @@ async function play(scenario) {
   const first =
     raised.find((finding) => finding.at >= faultAt && isExpected(finding)) ??
     timeline.entries.find(({ findings }) => findings?.some(isExpected));
+  if (first && first.at - faultAt > scenario.withinMs)
+    problems.push(`named only after ${Math.round((first.at - faultAt) / 1000)} s`);
   return {
     names,
     shape: describeShape(world.shape),

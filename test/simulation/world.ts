@@ -7,7 +7,17 @@ export const OWN_VIPS = ['172.20.7.7', 'fd00:20::7'];
 export const SERVICE_VIP = '172.20.9.9';
 export const BALANCER = '192.0.2.50';
 export const DATABASE = '192.0.2.99';
-export const PORTS = { api: 6443, redirect: 4443, dns: 53, http: 9473, echo: 9474, kubelet: 10250, etcd: 2380 };
+export const UPSTREAM = '192.0.2.53';
+export const PORTS = {
+  nodePort: 30080,
+  api: 6443,
+  redirect: 4443,
+  dns: 53,
+  http: 9473,
+  echo: 9474,
+  kubelet: 10250,
+  etcd: 2380,
+};
 const LONG_AGO = -30 * 86_400_000;
 
 export function addPlace(world, fields) {
@@ -85,6 +95,14 @@ export function makeWorld(shape, random, clock) {
     balanced: false,
     /** The pods behind the Service that the user named, if any. */
     backends: [],
+    /** That Service has a NodePort. */
+    hasNodePort: false,
+    /** The Services that the API servers call, each with its `pods`. */
+    extensions: [],
+    /** As the agents that watch the whole cluster would sum up the kubelets' Events. */
+    sandboxFailures: [],
+    /** The API servers reach the kubelets through a tunnel. */
+    apiTunnel: false,
     /** The faults in force. `faults/index.ts` lists what one may have. */
     faults: [],
     /** Nodes that a fault has a part for. Other faults and the churn leave them alone. */
@@ -102,5 +120,6 @@ export function makeWorld(shape, random, clock) {
     addPod(world, hosts[index % hosts.length], 'dns', `dns-${index}`),
   );
   addPlace(world, { program: 'database', addresses: [DATABASE] });
+  addPlace(world, { addresses: [UPSTREAM] });
   return world;
 }

@@ -1,3 +1,4 @@
+import { isSecondary } from '../../model/terms.ts';
 import { onNode, type Cause } from '../cause.ts';
 import { ssh } from '../commands.ts';
 import { ownObservations } from '../evidence.ts';
@@ -29,7 +30,7 @@ export default {
       return undefined;
     // A full table drops new flows to every target alike.
     const { node } = evidence.inventory;
-    const checks = ownObservations(evidence).filter(({ matters }) => matters);
+    const checks = ownObservations(evidence).filter(({ matters, path }) => matters && !isSecondary(path));
     const hit = checks.filter(({ attempts }) => attempts.some(({ reason }) => isSilence(reason)));
     if (fault.component.name !== node && hit.length < checks.length * EVIDENCE.conntrackHitShare) return undefined;
     return {

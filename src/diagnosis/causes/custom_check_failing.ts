@@ -1,31 +1,74 @@
-import type { Cause } from '../cause.ts';
+import { knownBackends, serviceLabel, type ServiceInfo } from '../../model/inventory.ts';
+import type { Observation } from '../../model/observation.ts';
+import { serviceNamed } from '../../plan/service-route.ts';
+import { listOf } from '../../util/text.ts';
+import type { Cause, Explanation } from '../cause.ts';
 import { command, ssh } from '../commands.ts';
-import { isAt, isOneUserService } from '../fault.ts';
+import { ownObservations, type Evidence } from '../evidence.ts';
+import { isAt, isOneUserService, type Fault } from '../fault.ts';
+import { backendNames, showEndpoints } from '../service-faults.ts';
+import { contrast } from '../words.ts';
 
 /** The user's own checks, and the Services that the user named. */
 export default {
   name: 'custom_check_failing',
   layer: 'other',
-  explain(fault, { inventory: { node }, settings }) {
-    if (!isAt(fault, 'user_target') && !isOneUserService(fault)) return undefined;
-    const [{ target: name, path, variant, address, port, failure }] = fault.failing;
-    const [namespace = '', service = ''] = name.split(/[/:]/);
-    const isService = path === 'service';
+  explain(fault, evidence) {
+    if (!isAt(fault, 'user_target', 'backend', 'service_rules', 'egress') && !isOneUserService(fault)) return undefined;
+    const { inventory, settings } = evidence;
+    const [check] = fault.failing;
+    const { target: name, path, address, failure } = check;
+    const service = path === 'custom' ? undefined : serviceNamed(name, inventory.services);
+    if (service) return failingService(fault, service, evidence);
     return {
       subject: name,
       subjectKind: 'check',
       severity: settings.custom.find((custom) => custom.name === name)?.severity,
       summary:
         failure?.reason === 'unexpected_success'
-          ? `Check ${name} reaches ${address} from ${node}, which it must not.`
-          : `${isService ? 'Service' : 'Check'} ${name} fails${fault.partial ? ' now and then' : ''} from ${node}: ${failure?.message}.`,
-      next: [
-        ...(isService
-          ? [command`kubectl -n ${namespace} get endpointslices -l kubernetes.io/service-name=${service}`]
-          : []),
-        ...(variant === 'pod' ? ['kubectl get networkpolicy -A'] : []),
-        ssh(node, port ? command`nc -vz -w 2 ${address} ${port}` : command`ping -c 3 ${address}`),
-      ],
+          ? `Check ${name} reaches ${address} from ${inventory.node}, which it must not.`
+          : `${path === 'custom' ? 'Check' : 'Service'} ${name} ${howItFails(fault)}.`,
+      next: tryAgain(check),
     };
   },
 } satisfies Cause;
+
+function howItFails({ partial, failing: [{ source, failure }] }: Fault): string {
+  return `fails${partial ? ' now and then' : ''} from ${source}: ${failure?.message}`;
+}
+
+const tryAgain = ({ source, variant, address, port }: Observation): string[] => [
+  ...(variant === 'pod' ? ['kubectl get networkpolicy -A'] : []),
+  ssh(source, port ? command`nc -vz -w 2 ${address} ${port}` : command`ping -c 3 ${address}`),
+];
+
+function failingService(fault: Fault, service: ServiceInfo, evidence: Evidence): Explanation {
+  const [check] = fault.failing;
+  // Only a fault of the NodePort alone goes by the NodePort's name.
+  const subject = isAt(fault, 'service_rules') ? check.target : serviceLabel(service);
+  const isDirect = (other: Observation): boolean => other.path === 'service_backend' && other.target === subject;
+  const bad = fault.failing.filter(isDirect);
+  const pod = knownBackends(service).find(({ address }) => address === bad[0]?.address)?.pod;
+  const hasGood = ownObservations(evidence).some(
+    (other) => isDirect(other) && !bad.some(({ address }) => address === other.address),
+  );
+
+  let summary = `Service ${subject} ${howItFails(fault)}.`;
+  if (service.backends?.length === 0)
+    summary = `Service ${subject} has no ready endpoints: its pods are not Ready, or its selector matches none.`;
+  else if (bad.length > 0) {
+    const effect = hasGood && isAt(fault, 'backend') ? 'fails in part' : 'fails';
+    summary = `Service ${subject} ${effect} from ${check.source}, since what is listed as Ready does not take connections: ${listOf(backendNames(bad, service), 3)}.`;
+  }
+  return {
+    subject,
+    subjectKind: 'check',
+    summary,
+    evidence: contrast(fault, evidence, (other) => isDirect(other) && other.variant === check.variant),
+    next: [
+      showEndpoints(service),
+      ...(pod ? [command`kubectl -n ${service.namespace} describe pod ${pod}`] : []),
+      ...tryAgain(bad[0] ?? check),
+    ],
+  };
+}

@@ -9,7 +9,7 @@ export default {
   name: 'node_unreachable',
   layer: 'node',
   staysPerNode: true,
-  accountsFor: ['link_broken', 'api_server_unreachable'],
+  accountsFor: ['link_broken', 'api_server_unreachable', 'kubelet_unreachable', 'node_port_blocked'],
   explain(found, evidence) {
     if (found.symptom !== 'down' || !isAt(found, 'node', 'network') || hitsOnlyPods(found)) return undefined;
     // A node that hears no other in any way cannot know that they fail too.

@@ -13,7 +13,13 @@ export default {
   name: 'pod_network_missing',
   layer: 'pod network',
   claim: 'it has no pod network',
-  accountsFor: ['pod_routing_broken', 'forwarding_off', 'service_hairpin_broken', 'dns_replica_failing'],
+  accountsFor: [
+    'pod_routing_broken',
+    'forwarding_off',
+    'service_hairpin_broken',
+    'dns_replica_failing',
+    'new_pods_get_no_network',
+  ],
   explain(fault, evidence) {
     const isOwnPodNetwork =
       isAt(fault, 'pod_network', 'service_hairpin') && fault.component.name === evidence.inventory.node;

@@ -1,19 +1,26 @@
+import { familyOf } from '../../model/address.ts';
+import { serviceLabel, type Backend } from '../../model/inventory.ts';
 import type { Observation } from '../../model/observation.ts';
+import { serviceNamed } from '../../plan/service-route.ts';
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { subjectOf, type Cause } from '../cause.ts';
 import { podsOn } from '../commands.ts';
-import { isAt, isOneUserService } from '../fault.ts';
+import { ownObservations, type Evidence } from '../evidence.ts';
+import { isAt, isOneUserService, type Fault } from '../fault.ts';
 import { SILENT } from '../localise/failure-kinds.ts';
-import { isEcho } from '../observations.ts';
+import { isEcho, tally } from '../observations.ts';
 import { showServiceRules } from '../service-rules.ts';
+import { RAISE } from '../thresholds.ts';
 import { contrast, placeName } from '../words.ts';
 
 export default {
   name: 'service_proxy_broken',
   layer: 'service proxy',
+  accountsFor: ['custom_check_failing', 'node_port_blocked'],
   explain(fault, evidence) {
-    if (!isAt(fault, 'proxy', 'all_proxies') || !(fault.failureKinds & SILENT)) return undefined;
+    const isOneService = isAt(fault, 'service_rules') && backendsAreWell(fault, evidence);
+    if (!isOneService && (!isAt(fault, 'proxy', 'all_proxies') || !(fault.failureKinds & SILENT))) return undefined;
     if (isOneUserService(fault)) return undefined;
     const place = subjectOf(fault, evidence);
     const { node } = evidence.inventory;
@@ -21,8 +28,9 @@ export default {
     const addresses = listOf(distinct(fault.failing.map(({ address }) => address)));
     return {
       ...place,
+      holdMs: isOneService ? RAISE.staleServiceHoldMs : undefined,
       summary:
-        `On ${placeName(place)}, Service address ${addresses} fails${fault.partial ? ' in part' : ''} while its backends ` +
+        `On ${placeName(place)}, Service address ${addresses}${isOneService ? ` (${vip.target})` : ''} fails${fault.partial ? ' in part' : ''} while its backends ` +
         "answer directly: the Service proxy's rules are stale or missing.",
       evidence: contrast(fault, evidence, (check) => check.variant === vip.variant && isBackendOf(vip, check)),
       next: [`${podsOn(node)}  # find the proxy: kube-proxy, or the network plugin`, showServiceRules(vip, evidence)],
@@ -30,7 +38,24 @@ export default {
   },
 } satisfies Cause;
 
+/** Otherwise a backend that this node has not tried could be why the Service's address fails. */
+function backendsAreWell(fault: Fault, evidence: Evidence): boolean {
+  const service = serviceNamed(fault.component.other, evidence.inventory.services);
+  if (!service || service.internalLocal) return false;
+  const own = ownObservations(evidence).filter(({ target }) => target === serviceLabel(service));
+  // A NodePort that fails by itself is a matter of the proxy's settings.
+  if (!own.some((check) => check.path === 'service' && tally([check], fault.since).failed > 0)) return false;
+  const direct = own.filter(({ path }) => path === 'service_backend');
+  if (direct.length === 0 || tally(direct, fault.since).failed > 0) return false;
+  const family = direct[0]?.family;
+  const isTried = ({ address }: Backend): boolean =>
+    familyOf(address) !== family || direct.some((check) => check.address === address);
+  return !fault.partial || (service.backends?.every(isTried) ?? false);
+}
+
 function isBackendOf(vip: Observation, check: Observation): boolean {
+  if (vip.role === 'user' && vip.path === 'service')
+    return check.path === 'service_backend' && check.target === vip.target;
   if (vip.path === 'service_vip') return check.role === 'in_service';
   if (vip.path === 'dns') return check.path === 'dns_endpoint';
   return isEcho(check) && check.path === 'pod' && check.node === check.source;

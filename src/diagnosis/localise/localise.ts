@@ -1,14 +1,16 @@
 // Where is it broken? One method for every fault: see "Localisation" in docs/architecture.md.
 import type { Observation } from '../../model/observation.ts';
 import { isNodeLocalDns } from '../../model/platform.ts';
-import { traitNames, trimComponents } from '../../plan/components.ts';
-import { routeOf, type Topology } from '../../plan/route.ts';
+import { traitNames } from '../../plan/components.ts';
+import { routeOf } from '../../plan/route.ts';
+import type { Topology } from '../../plan/route-parts.ts';
 import { distinct } from '../../util/groups.ts';
 import { ownObservations, zonesOf, type Evidence } from '../evidence.ts';
 import type { Fault, Localised } from '../fault.ts';
 import { isClusterDns, isFailing } from '../observations.ts';
 import { CLEAR, EVIDENCE, LIKELIHOOD } from '../thresholds.ts';
 import { sharesOf, type Fit } from './fit.ts';
+import type { Modes } from './modes.ts';
 import { relevantChecks } from './relevant.ts';
 import { Samples, type Suspect } from './samples.ts';
 import { selectFaults } from './select.ts';
@@ -16,19 +18,19 @@ import { selectFaults } from './select.ts';
 /** Between equal explanations, an agent names the other node or zone: its own alarm may never be heard. */
 const OWN_SIDE_COST = 0.25;
 
-/** The faults that explain this node's failures, those that have just ended included. */
-export function localise(evidence: Evidence, now: number): Localised[] {
-  if (!isWorthLocalising(evidence, now)) return [];
+/** The faults that explain this node's failures among `observations`, those that have just ended included. */
+export function localise(observations: Observation[], modes: Modes, evidence: Evidence, now: number): Localised[] {
+  const among = { ...evidence, observations };
+  if (!isWorthLocalising(among, now)) return [];
   const { node, zone } = evidence.inventory;
-  const checks = relevantChecks(evidence, now);
-  trimComponents();
+  const checks = relevantChecks(among, now);
   const topology = topologyOf(evidence);
   const samples = new Samples(checks, (check) => routeOf(check, topology), now, evidence.settings.replyTimeout);
   const bias = ({ component: { kind, name } }: Suspect): number =>
     (kind === 'node' && name === node) || (kind === 'zone' && name === zone) ? OWN_SIDE_COST : 0;
 
   const describe = (found: Fit): Fault[] => asFault(found, samples, node, now);
-  return selectFaults({ samples, bias }).flatMap((selected) =>
+  return selectFaults({ samples, modes, bias }).flatMap((selected) =>
     describe(selected.fault).map((fault) => ({ fault, rivals: selected.rivals.flatMap(describe) })),
   );
 }
@@ -45,7 +47,7 @@ function isWorthLocalising(evidence: Evidence, now: number): boolean {
   return places.length >= EVIDENCE.leastScatteredFailures || distinct(places).length < places.length;
 }
 
-function topologyOf(evidence: Evidence): Topology {
+export function topologyOf(evidence: Evidence): Topology {
   const { inventory } = evidence;
   const isLocal = (address: string): boolean => isNodeLocalDns(address, evidence.facts);
   const nameservers = ownObservations(evidence).filter(isClusterDns);

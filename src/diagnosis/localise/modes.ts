@@ -5,10 +5,10 @@
 import { TRAIT, type ComponentKind, type Trait, type Traits } from '../../plan/components.ts';
 import { ANY_FAILURE, FAILURE, SILENT } from './failure-kinds.ts';
 
-export type Symptom = 'down' | 'loss' | 'size' | 'flapping';
+export type Symptom = 'down' | 'loss' | 'size' | 'flapping' | 'slow';
 
 /** The traits that a fault may be limited to, each with its further cost. */
-type Scopes = Partial<Record<Trait, number>>;
+export type Scopes = Partial<Record<Trait, number>>;
 
 export interface Mode {
   symptom: Symptom;
@@ -45,12 +45,13 @@ function mode(symptom: Symptom, cost: number, usualCauses: number, options: Mode
   };
 }
 
-const down = (cost: number, options: ModeOptions = {}): Mode => mode('down', cost, SILENT, options);
-const loss = (cost: number, options: ModeOptions = {}): Mode => mode('loss', cost, SILENT | FAILURE.noReply, options);
+export const down = (cost: number, options: ModeOptions = {}): Mode => mode('down', cost, SILENT, options);
+export const loss = (cost: number, options: ModeOptions = {}): Mode =>
+  mode('loss', cost, SILENT | FAILURE.noReply, options);
 const size = (cost: number, scopes: Scopes): Mode =>
   mode('size', cost, FAILURE.tooBig | FAILURE.noReply, { hits: ['large', 'remote'], scopes });
 
-const FAMILY: Scopes = { ipv4: 1, ipv6: 1 };
+export const FAMILY: Scopes = { ipv4: 1, ipv6: 1 };
 const PROTOCOL: Scopes = { tcp: 1, udp: 1 };
 /** For a wide component, one blocked protocol is far more often a firewall in front of the agents' port. */
 const RARELY_PROTOCOL: Scopes = { tcp: 6, udp: 6 };
@@ -113,7 +114,10 @@ const proxy = (cost: number): Mode[] => [
 
 const FIREWALL_SCOPES: Scopes = { ...FAMILY, ...PROTOCOL, toHost: 0, toPod: 1, fromHost: 1, fromPod: 2 };
 
-export const MODES: Record<ComponentKind, Mode[]> = {
+/** A kind of component that is absent has no fault that these checks could show. */
+export type Modes = Partial<Record<ComponentKind, Mode[]>>;
+
+export const MODES: Modes = {
   node: [
     ...network(10.5, { scopes: { ...FAMILY, ...RARELY_PROTOCOL, remote: 0, betweenNodes: 3, outbound: 4 } }),
     loss(13, { scopes: { ...FAMILY, remote: 0, udp: 5 } }),
@@ -184,6 +188,9 @@ export const MODES: Record<ComponentKind, Mode[]> = {
     down(9, { causes: ANY_FAILURE, scopes: { ...FAMILY, ...SOURCE } }),
     loss(13, { causes: ANY_FAILURE, scopes: { ...FAMILY, ...SOURCE } }),
   ],
+  backend: [down(9.5, { causes: BLOCKED }), loss(14, { causes: BLOCKED })],
+  service_rules: [down(10, { causes: BLOCKED, scopes: { ...FAMILY, ...SOURCE } }), loss(14, { causes: BLOCKED })],
+  egress: [down(10.5, { causes: BLOCKED | FAILURE.noReply, scopes: FAMILY })],
   path: [
     down(21, { causes: ANY_FAILURE, scopes: { ...FAMILY, ...PROTOCOL, ...SOURCE, agentPort: 0, request: 1 } }),
     loss(30, { causes: ANY_FAILURE, scopes: { ...FAMILY, ...PROTOCOL, ...SOURCE } }),

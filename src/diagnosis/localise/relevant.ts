@@ -1,5 +1,6 @@
 // Peers report ten times as many checks as a diagnosis needs. This keeps those that bear on this node's own failures.
 import type { Observation } from '../../model/observation.ts';
+import { isSecondary } from '../../model/terms.ts';
 import type { Evidence } from '../evidence.ts';
 import { isEcho } from '../observations.ts';
 import { EVIDENCE } from '../thresholds.ts';
@@ -10,6 +11,8 @@ function kindOf(check: Observation): { target: string; rank: number } {
   if (path === 'mtu') return { target: `mtu ${family}`, rank: 0 };
   if (isEcho(check)) return { target: `echo ${family}`, rank: protocol === 'tcp' ? 0 : 1 };
   if (path === 'dns' || path === 'dns_endpoint') return { target: 'dns', rank: protocol === 'udp' ? 0 : 1 };
+  if (path === 'custom') return { target: `custom ${check.target}`, rank: 0 };
+  if (isSecondary(path)) return { target: path, rank: 0 };
   return { target: 'api', rank: protocol === 'tcp' ? 0 : 1 };
 }
 

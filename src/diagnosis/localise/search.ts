@@ -2,11 +2,12 @@
 import { LIKELIHOOD, SEARCH } from '../thresholds.ts';
 import { Bounds } from './bounds.ts';
 import { fit, type Fit, type Hypothesis } from './fit.ts';
-import { MODES, type Mode } from './modes.ts';
+import type { Mode, Modes } from './modes.ts';
 import type { Samples, Suspect } from './samples.ts';
 
 export interface Search {
   samples: Samples;
+  modes: Modes;
   /** What to add to a component's cost, to break ties between equals. */
   bias: (suspect: Suspect) => number;
 }
@@ -30,7 +31,7 @@ interface Candidate extends Hypothesis {
 }
 
 /** Tries each mode of each suspect, and then ever narrower scopes of those that successes speak against. */
-export function search({ samples, bias }: Search, suspects: Suspect[], collector: Collector): void {
+export function search({ samples, modes, bias }: Search, suspects: Suspect[], collector: Collector): void {
   const bounds = new Bounds(samples);
   const isWanted = ({ within, least, cost }: Candidate): boolean => within > least && collector.wants(within, cost);
   let level: Candidate[] = [];
@@ -44,7 +45,7 @@ export function search({ samples, bias }: Search, suspects: Suspect[], collector
   };
   for (const suspect of suspects) {
     if (!bounds.isWorthTrying(suspect)) continue;
-    for (const mode of MODES[suspect.component.kind]) {
+    for (const mode of modes[suspect.component.kind] ?? []) {
       if (mode.needs && !(samples.failureKinds & mode.needs)) continue;
       if (samples.failureKinds & mode.causes) add(suspect, mode, mode.hits, mode.cost + bias(suspect), 0, 0);
     }

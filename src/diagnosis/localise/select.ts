@@ -1,5 +1,7 @@
 // Picks the smallest set of faults that makes the probes likely.
-import { LIKELIHOOD, SEARCH } from '../thresholds.ts';
+import { isNetworkKind } from '../fault.ts';
+import { EVIDENCE, LIKELIHOOD, SEARCH } from '../thresholds.ts';
+import { SILENT } from './failure-kinds.ts';
 import { sharesOf, worthOf, type Fit } from './fit.ts';
 import type { Samples, Suspect } from './samples.ts';
 import { scoreOf, search, type Search } from './search.ts';
@@ -54,13 +56,21 @@ function isTestedDirectly(found: Fit, samples: Samples): boolean {
   );
 }
 
+/** A starved agent's kernel still answers every handshake, which a network that loses packets would not let it do. */
+function isOnlyUnanswered({ mode, suspect, episodes }: Fit): boolean {
+  if (mode.symptom !== 'loss' || !isNetworkKind(suspect.component.kind)) return false;
+  const hits = episodes.flat();
+  return hits.filter(({ sample }) => sample.failure & SILENT).length < hits.length * EVIDENCE.leastSilentShare;
+}
+
 function bestFit(context: Search, suspects: Suspect[]): Chosen | undefined {
   let best: Fit | undefined;
   const toBeat = (): number => (best ? scoreOf(best) : 0);
   search(context, suspects, {
     wants: (mostGain, cost) => mostGain - cost > toBeat(),
     take(found) {
-      if (scoreOf(found) > toBeat() && isTestedDirectly(found, context.samples)) best = found;
+      if (scoreOf(found) > toBeat() && isTestedDirectly(found, context.samples) && !isOnlyUnanswered(found))
+        best = found;
     },
   });
   return best && choose(best);

@@ -1,13 +1,28 @@
-import { API_VIP } from '../world.ts';
-import { critical, onCluster, onNode, SLOW_MS, take, withReplica } from './parts.ts';
+import { API_VIP, UPSTREAM } from '../world.ts';
+import { critical, onCluster, onNode, SLOW_MS, take, within, withReplica } from './parts.ts';
 
 const DNS = { layer: 'dns' };
 const LIE = { reason: 'wrong_answer', message: `the answer is 172.20.99.9, not ${API_VIP}` };
 const isToReplica = ({ to }) => to.program === 'dns';
 
-const onReplica = (cause, breaks) => ({
-  ...DNS,
-  needs: { replicas: 2 },
+const AS_APPLICATIONS_USE_IT = {
+  layer: 'resolver',
+  hides: ['resolver'],
+  hiddenBy: ['dns', 'proxy', 'pods', 'loss', 'zone'],
+};
+const FORWARDING = {
+  ...AS_APPLICATIONS_USE_IT,
+  ...within(60),
+  needs: { nodes: 3, replicas: 2, set: { airGapped: false } },
+};
+const FRESHNESS = { ...AS_APPLICATIONS_USE_IT, ...within(90), needs: { nodes: 3, replicas: 2 } };
+const PAIRS = { ...AS_APPLICATIONS_USE_IT, ...within(90), needs: { nodes: 4 } };
+const NXDOMAIN = { reason: 'dns_rcode', message: 'the server answered NXDOMAIN', details: { rcode: 'NXDOMAIN' } };
+const losesPair = (world, { isSecondQuery, reply }) => isSecondQuery && !reply && world.random.chance(0.25);
+const isToUpstream = ({ to }) => to.addresses[0] === UPSTREAM;
+
+const onReplica = (cause, breaks, kind = { ...DNS, needs: { replicas: 2 } }) => ({
+  ...kind,
   stage(world) {
     const node = take(world, withReplica(world));
     const replica = world.replicas.find((candidate) => candidate.node === node);
@@ -35,6 +50,32 @@ export const DNS_FAULTS = {
     node.cache = true;
     return { answers: ({ server }, program) => program === 'cache' && server.node === node && 'closed' };
   }),
+  'upstream-dns-dead': onCluster('dns_upstream_failing', FORWARDING, () => ({ drops: isToUpstream })),
+  'upstream-dns-dead-behind-caches': onCluster('dns_upstream_failing', { ...FORWARDING, alone: true }, (world) => {
+    for (const node of world.nodes) node.cache = true;
+    return { drops: isToUpstream };
+  }),
+  'one-replica-lacks-upstream': onReplica(
+    'dns_upstream_failing',
+    (replica) => ({ drops: (packet) => packet.from === replica && isToUpstream(packet) }),
+    { ...FORWARDING, ...within(120) },
+  ),
+  'paired-dns-query-lost': onCluster('dns_paired_queries_lost', PAIRS, (world) => ({
+    drops: (packet) => losesPair(world, packet),
+  })),
+  'paired-dns-query-lost-on-one-node': onNode(
+    'dns_paired_queries_lost',
+    { ...PAIRS, ...within(180) },
+    (node, world) => ({ drops: (packet) => packet.client.node === node && losesPair(world, packet) }),
+  ),
+  'dns-misses-new-services': onCluster('dns_stale', FRESHNESS, () => ({
+    answers: ({ isForNewName }) => isForNewName && NXDOMAIN,
+  })),
+  'one-replica-misses-new-services': onReplica(
+    'dns_stale',
+    (replica) => ({ answers: ({ isForNewName, server }) => isForNewName && server === replica && NXDOMAIN }),
+    FRESHNESS,
+  ),
   'loss-and-dns-down': {
     alone: true,
     needs: { nodes: 4 },

@@ -34,9 +34,14 @@ export const FIREWALL_FAULTS = {
       packet.crosses && isHostOf(packet.server, node) && (isToAgent(packet) || packet.protocol === 'icmp'),
   })),
   // Not even the kubelet's port answers, but the node's pods do.
-  'stricter-firewall': onNode('port_filtered', { ...FIREWALL, among: workers }, (node) => ({
-    drops: ({ crosses, server }) => crosses && isHostOf(server, node),
-  })),
+  'stricter-firewall': onNode(
+    'port_filtered',
+    { ...FIREWALL, among: workers, alone: true, warmUpMs: 20_000, deadlineMs: 90_000 },
+    (node) => ({
+      expected: [warning('port_filtered', node.name), critical('kubelet_unreachable', node.name)],
+      drops: ({ crosses, server }) => crosses && isHostOf(server, node),
+    }),
+  ),
   'pods-miss-one-node-port': {
     alone: true,
     // Only a ping that passes tells this from a broken link.

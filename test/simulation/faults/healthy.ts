@@ -1,4 +1,6 @@
 import { publish } from '../control-plane.ts';
+import { addPod, PORTS } from '../world.ts';
+import { USER_SERVICE } from '../inventory.ts';
 import { withoutReplica, take } from './parts.ts';
 import { securityGroups } from './platforms.ts';
 
@@ -31,6 +33,47 @@ export const NON_INCIDENTS = {
       publish(world);
     },
   })),
+  'healthy-distant-regions': healthy(
+    { churn: 'rollout', nodes: 6, zones: 2 },
+    (world) => ({
+      fromStart: true,
+      delays: ({ client, server }) =>
+        server?.node && client.node.zone !== server.node.zone && world.random.between(150, 165),
+    }),
+    90_000,
+  ),
+  'healthy-api-tunnel': healthy(
+    { churn: 'none', managed: false },
+    (world) => {
+      world.apiTunnel = true;
+      return { drops: ({ crosses, port }) => crosses && port === PORTS.kubelet };
+    },
+    70_000,
+  ),
+  'healthy-service-rollout': healthy({ churn: 'none' }, (world) => {
+    const newPod = (number) => addPod(world, world.random.pick(world.nodes), 'web', `web-${number}`);
+    world.backends = [newPod(0), newPod(1)];
+    world.settings.services = [USER_SERVICE];
+    const replace = (number) => {
+      const [old] = world.backends.splice(0, 1, newPod(number));
+      world.backends.reverse();
+      publish(world);
+      world.clock.after(3000, () => world.places.delete(old.addresses[0]));
+      world.clock.after(9000, () => replace(number + 1));
+    };
+    return { start: () => replace(2) };
+  }),
+  'agents-starved': healthy(
+    { churn: 'none' },
+    (world) => {
+      const node = take(world);
+      return {
+        allowsWarnings: true,
+        lags: ({ server, port }) => server?.node === node && port === PORTS.echo && world.random.between(0, 2500),
+      };
+    },
+    70_000,
+  ),
   'bridge-netfilter-off-unused': healthy({ churn: 'none' }, (world) => ({
     node: take(world, withoutReplica(world)),
     facts: (facts) => (facts.bridgeNetfilter.ipv4 = false),

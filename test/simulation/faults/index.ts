@@ -1,4 +1,5 @@
 import { API_FAULTS } from './api.ts';
+import { CONTROL_PLANE_FAULTS } from './control-plane.ts';
 import { DNS_FAULTS } from './dns.ts';
 import { FIREWALL_FAULTS } from './firewalls.ts';
 import { NON_INCIDENTS } from './healthy.ts';
@@ -6,19 +7,25 @@ import { NODE_FAULTS } from './nodes.ts';
 import { PLATFORM_FAULTS } from './platforms.ts';
 import { POD_FAULTS } from './pods.ts';
 import { SERVICE_FAULTS } from './services.ts';
+import { SLOW_FAULTS } from './slow.ts';
+import { STREAM_FAULTS } from './streams.ts';
 
 /**
  * A kind of fault has:
  *   needs        the smallest cluster in which the evidence can tell; see `drawShape`
  *   layer, hides what it breaks, and the layers in which it leaves nothing else to be seen
+ *   hiddenBy     the layers that must work for it to be seen
  *   alone        it is never one of a pair
  *   lasting      it cannot be mended
  *   share        of the usual number of trials, for the costly ones
+ *   warmUpMs     how long all is well before it starts
+ *   withinMs     it must have been named by then
  *   deadlineMs, watchMs, steadyMs   the longest and shortest trial, and how long the verdict must be right to end it
  *   stage(world) runs before the agents start, and gives the fault itself
  *
  * The fault has `expected`, its findings, and any of these, which are in force from its start until it is mended:
  *   drops(packet)           true, or the reason that a rejection gives
+ *   delays(flow), lags(flow)  milliseconds that it adds to a round trip, or to a program's answer
  *   answers(flow, program)  see `troubleAt`
  *   proxy(flow)             `nowhere` to send a Service's flow to a backend that is gone
  *   node, facts(facts)      changes what that node reads in /proc
@@ -37,10 +44,14 @@ export const FAULTS = {
   ...API_FAULTS,
   ...DNS_FAULTS,
   ...PLATFORM_FAULTS,
+  ...SLOW_FAULTS,
+  ...STREAM_FAULTS,
+  ...CONTROL_PLANE_FAULTS,
 };
 export const KINDS = { ...FAULTS, ...NON_INCIDENTS };
 
 /** Whether each can be seen beside the other. Staging then puts them on different nodes. */
 export function canPair(a, b) {
-  return !a.alone && !b.alone && !a.hides?.includes(b.layer) && !b.hides?.includes(a.layer);
+  const hides = (one, other) => one.hides?.includes(other.layer) || other.hiddenBy?.includes(one.layer);
+  return !a.alone && !b.alone && !hides(a, b) && !hides(b, a);
 }

@@ -59,3 +59,10 @@ export const isPodOf = (place, node) => place.node === node && place.net === 'po
 export const isHostOf = (place, node) => place === node.host;
 /** The node forwards the packet, to or from one of its pods. */
 export const isForwardedBy = ({ crosses, from, to }, node) => crosses && (isPodOf(from, node) || isPodOf(to, node));
+
+/** For a fault that must be named in this time. It needs a while before that, in which all its checks work. */
+export const within = (seconds, warmUpMs = 20_000) => ({
+  withinMs: seconds * 1000,
+  deadlineMs: (seconds + 60) * 1000,
+  warmUpMs,
+});

@@ -1,7 +1,8 @@
+import { publish } from '../control-plane.ts';
 import { USER_SERVICE } from '../inventory.ts';
 import { cordon, switchOff } from '../lifecycle.ts';
-import { addPod, DATABASE } from '../world.ts';
-import { critical, isPodOf, onCluster, onNode, take, withoutReplica, withReplica } from './parts.ts';
+import { addPod, DATABASE, PORTS } from '../world.ts';
+import { critical, isPodOf, onCluster, onNode, take, within, withoutReplica, withReplica } from './parts.ts';
 import { routeMissing } from './pods.ts';
 
 // The Service proxy, the user's Services, and custom checks.
@@ -28,13 +29,26 @@ function oneBackendDropped(world) {
   return { expected: [critical('custom_check_failing', SERVICE_NAME)], drops: ({ to }) => to === world.backends[0] };
 }
 
+function checkDatabase(world, variant) {
+  world.settings.custom = [
+    { name: 'database', type: 'tcp', host: DATABASE, port: 5432, variant, severity: 'critical', mustFail: false },
+  ];
+}
+
+const NODE_PORTS = { ...within(30), alone: true, needs: { nodes: 4 } };
+
+function openNodePort(world) {
+  nameService(world, world.random.pick(world.nodes));
+  world.hasNodePort = true;
+}
+
+const isToNodePort = ({ crosses, port }) => crosses && port === PORTS.nodePort;
+
 const onDatabase = (variant, hooks) => ({
   layer: 'custom',
   hides: ['custom'],
   stage(world) {
-    world.settings.custom = [
-      { name: 'database', type: 'tcp', host: DATABASE, port: 5432, variant, severity: 'critical', mustFail: false },
-    ];
+    checkDatabase(world, variant);
     return { expected: [critical('custom_check_failing', 'database')], ...hooks };
   },
 });
@@ -93,6 +107,46 @@ export const SERVICE_FAULTS = {
     (node, world) => {
       nameService(world, node);
       return routeMissing(node);
+    },
+  ),
+  'service-without-endpoints': {
+    alone: true,
+    lasting: true,
+    stage(world) {
+      nameService(world, take(world));
+      const start = () => {
+        for (const { addresses } of world.backends.splice(0)) world.places.delete(addresses[0]);
+        publish(world);
+      };
+      return { expected: [critical('custom_check_failing', SERVICE_NAME)], start };
+    },
+  },
+  'proxy-is-stale-for-one-service': onNode(
+    'service_proxy_broken',
+    { alone: true, deadlineMs: 90_000, needs: { nodes: 3 } },
+    (node, world) => {
+      nameService(world, take(world));
+      const share = world.random.pick([1, 0.5]);
+      return {
+        proxy: ({ client, service }) =>
+          client.node === node && service === 'user' && world.random.chance(share) && 'nowhere',
+      };
+    },
+  ),
+  'nodeport-blocked': onCluster('node_port_blocked', NODE_PORTS, (world) => {
+    openNodePort(world);
+    return { drops: isToNodePort };
+  }),
+  'nodeport-blocked-on-one-node': onNode('node_port_blocked', NODE_PORTS, (node, world) => {
+    openNodePort(world);
+    return { drops: (packet) => isToNodePort(packet) && packet.to === node.host };
+  }),
+  'masquerade-missing': onNode(
+    'pod_egress_broken',
+    { ...within(30), layer: 'custom', hides: ['custom'], hiddenBy: ['pods', 'agent', 'firewall'], needs: { nodes: 3 } },
+    (node, world) => {
+      checkDatabase(world, undefined);
+      return { drops: ({ from, to }) => to.program === 'database' && isPodOf(from, node) };
     },
   ),
   'database-down': onDatabase(undefined, { answers: (flow, program) => program === 'database' && 'closed' }),

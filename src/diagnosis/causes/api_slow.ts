@@ -1,0 +1,27 @@
+import { isAtApiServers, readyz, serverLogs, whichServers } from '../api-faults.ts';
+import { onNode, type Cause } from '../cause.ts';
+import { isAt, isLimitedTo } from '../fault.ts';
+import { howSlow } from '../slow-words.ts';
+
+export default {
+  name: 'api_slow',
+  layer: 'api',
+  topic: 'slowness',
+  explain(fault, evidence) {
+    if (!isAtApiServers(fault) && !isAt(fault, 'api_access')) return undefined;
+    const { name } = fault.component;
+    const { who, ...place } = isAt(fault, 'api_access')
+      ? { ...onNode(name), who: `The API, from ${name} alone,` }
+      : whichServers(fault, evidence);
+    const [check] = fault.failing;
+    return {
+      ...place,
+      severity: 'warning',
+      summary: `${who} is slow: ${howSlow(fault, 'probes')}.`,
+      evidence: isLimitedTo(fault, 'request')
+        ? ['Connects are as fast as ever, so the time goes in the server or in etcd']
+        : [],
+      next: [`time ${readyz(check)}`, ...serverLogs(check, evidence)],
+    };
+  },
+} satisfies Cause;

@@ -1,0 +1,42 @@
+import type { Cause } from '../cause.ts';
+import { command, ssh } from '../commands.ts';
+import { platformIn } from '../evidence.ts';
+import { whoseStreams } from '../stream-faults.ts';
+import { SECONDARY } from '../thresholds.ts';
+import { contrast, over, placeName } from '../words.ts';
+
+const NAME = 'bulk_transfer_broken';
+
+export default {
+  name: NAME,
+  layer: 'node',
+  topic: 'bulk',
+  claim: 'its bulk transfers stall or are reset',
+  explain(fault, evidence) {
+    const place = whoseStreams(fault, evidence, NAME, SECONDARY.bulkHoldMs);
+    const [check] = fault.failing;
+    const culprit = place.subjectKind === 'node' ? place.subject : evidence.inventory.node;
+    const way = place.subjectKind === 'link' ? 'over' : 'to or from';
+    const pods = fault.failing.every(({ variant }) => variant === 'pod') ? 'the pods of ' : '';
+    const isReset = check.failure?.reason === 'reset';
+    const device = platformIn(evidence).tunnel?.device;
+    const offload = device ? command`ethtool -k ${device}` : 'ethtool -k $(ip -o route show default | cut -d" " -f5)';
+    return {
+      ...place,
+      summary:
+        `Bulk transfers ${way} ${pods}${placeName(place)} ${isReset ? 'are reset' : 'stall'}${over(fault)}, while small flows pass. The usual cause is ` +
+        (isReset
+          ? 'connection tracking that takes a segment for invalid.'
+          : 'segmentation offload in a network card or a tunnel.'),
+      evidence: contrast(
+        fault,
+        evidence,
+        ({ path, node, variant }) => path === 'mtu' && node === check.node && variant === check.variant,
+      ),
+      next: [
+        ssh(culprit, `${offload} | grep -E "segmentation|receive-offload"`, 'try with each turned off'),
+        ssh(culprit, 'conntrack -S; sysctl net.netfilter.nf_conntrack_tcp_be_liberal', 'does "invalid" grow?'),
+      ],
+    };
+  },
+} satisfies Cause;

@@ -1,0 +1,38 @@
+import { subjectOf, type Cause } from '../cause.ts';
+import { ssh } from '../commands.ts';
+import { ownObservations } from '../evidence.ts';
+import { isClusterDns, tally } from '../observations.ts';
+import { SECONDARY } from '../thresholds.ts';
+import { percent, placeName } from '../words.ts';
+
+export default {
+  name: 'dns_paired_queries_lost',
+  layer: 'dns',
+  topic: 'dns_pair',
+  explain(fault, evidence) {
+    const [{ address, variant }] = fault.failing;
+    const pairs = tally(fault.failing, fault.since);
+    const singles = tally(
+      ownObservations(evidence).filter(
+        (check) => isClusterDns(check) && check.protocol === 'udp' && check.variant === variant,
+      ),
+      fault.since,
+    );
+    const share = pairs.failed / pairs.tried;
+    // Plain loss takes one of two queries twice as often as a single one.
+    if (singles.failed * SECONDARY.pairContrast > share * singles.tried) return 'harmless';
+    const place = subjectOf(fault, evidence);
+    return {
+      ...place,
+      holdMs: SECONDARY.pairHoldMs,
+      summary:
+        `On ${placeName(place)}, ${percent(share)} of the lookups that ask ${address} for A and AAAA together lose one of the two, ` +
+        'and so take 5 s with glibc. Single queries pass. The usual cause is a race in connection tracking.',
+      evidence: [
+        `${singles.tried - singles.failed} of ${singles.tried} single queries passed meanwhile`,
+        'NodeLocal DNS avoids it, and so does the option single-request-reopen in the dnsConfig of a pod with glibc',
+      ],
+      next: [ssh(evidence.inventory.node, 'conntrack -S', 'insert_failed and drop grow with each race')],
+    };
+  },
+} satisfies Cause;

@@ -1,0 +1,53 @@
+import { idleSecondsOf } from '../../plan/stream-checks.ts';
+import type { Cause } from '../cause.ts';
+import { ssh } from '../commands.ts';
+import { ownObservations, type Evidence } from '../evidence.ts';
+import type { Fault } from '../fault.ts';
+import { isFailing } from '../observations.ts';
+import { whoseStreams } from '../stream-faults.ts';
+import { SECONDARY } from '../thresholds.ts';
+import { placeName } from '../words.ts';
+
+const NAME = 'idle_connections_dropped';
+
+export default {
+  name: NAME,
+  layer: 'node',
+  topic: 'idle',
+  claim: 'its idle connections are dropped',
+  explain(fault, evidence) {
+    const place = whoseStreams(fault, evidence, NAME, SECONDARY.idleHoldMs);
+    const [check] = fault.failing;
+    const dead = idleSecondsOf(check);
+    const alive = longestSurvived(fault, dead, evidence);
+    const way = place.subjectKind === 'link' ? 'over' : 'to or from';
+    const fate = check.failure?.reason === 'reset' ? 'are reset' : 'hang';
+    return {
+      ...place,
+      severity: 'warning',
+      summary:
+        `Connections ${way} ${placeName(place)} ${fate} after ${alive ? `between ${alive} and ${dead}` : `less than ${dead}`} s of silence: ` +
+        'a firewall, a NAT or connection tracking forgets them.',
+      evidence: [
+        `Raise that timeout, or have applications send a keep-alive at least every ${alive ?? Math.floor(dead / 2)} s`,
+      ],
+      next: [
+        ssh(
+          place.subjectKind === 'node' ? place.subject : evidence.inventory.node,
+          'sysctl net.netfilter.nf_conntrack_tcp_timeout_established; ipvsadm -L --timeout',
+          "else it is a firewall's between the nodes",
+        ),
+      ],
+    };
+  },
+} satisfies Cause;
+
+/** Of the shorter connections to an address where the longer one dies. */
+function longestSurvived({ failing }: Fault, dead: number, evidence: Evidence): number | undefined {
+  const survivors = ownObservations(evidence)
+    .filter((check) => check.path === 'idle' && check.attempts.length > 0 && !isFailing(check))
+    .filter((check) => failing.some(({ address, variant }) => address === check.address && variant === check.variant))
+    .map(idleSecondsOf)
+    .filter((seconds) => seconds < dead);
+  return survivors.length > 0 ? Math.max(...survivors) : undefined;
+}

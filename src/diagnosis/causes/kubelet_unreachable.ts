@@ -1,0 +1,40 @@
+import { subjectOf, type Cause } from '../cause.ts';
+import { command, ssh } from '../commands.ts';
+import { SECONDARY } from '../thresholds.ts';
+import { contrast } from '../words.ts';
+
+export default {
+  name: 'kubelet_unreachable',
+  layer: 'api',
+  topic: 'kubelet',
+  explain(fault, evidence) {
+    const place = subjectOf(fault, evidence);
+    const [{ target: node, protocol, address, port, failure }] = fault.failing;
+    const { namespace } = evidence.settings;
+    const self = evidence.inventory.node;
+    const isDirect = protocol === 'tcp';
+    const kubelet = place.subjectKind === 'cluster' ? 'any kubelet' : `the kubelet on ${node}`;
+    let why = 'a firewall blocks its port, or a tunnel such as Konnectivity is down';
+    if (isDirect)
+      why =
+        failure?.reason === 'refused'
+          ? `nothing listens on port ${port}, or a firewall rejects it`
+          : `a firewall drops port ${port}`;
+    const agents = command`kubectl -n ${namespace} get pods -o name -l app.kubernetes.io/name=pathprobe --field-selector spec.nodeName=${node}`;
+    return {
+      ...place,
+      holdMs: SECONDARY.controlPlaneHoldMs,
+      summary: `${isDirect ? `The API server on ${self}` : 'The API server'} cannot reach ${kubelet}, so kubectl logs, exec and port-forward fail there: ${why}.`,
+      evidence: contrast(
+        fault,
+        evidence,
+        (check) => check.path === 'node_ip' && check.node === node && check.variant === 'host' && node !== self,
+      ),
+      next: [
+        command`kubectl -n ${namespace} logs --tail=1 --request-timeout 40s` + ` "$(${agents} | head -n 1)"`,
+        ...(isDirect ? [ssh(self, command`nc -vz -w 2 ${address} ${port}`)] : []),
+        ssh(node, 'ss -ltnp | grep kubelet', 'is it listening?'),
+      ],
+    };
+  },
+} satisfies Cause;

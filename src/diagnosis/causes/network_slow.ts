@@ -1,0 +1,35 @@
+import { subjectOf, type Cause } from '../cause.ts';
+import { command, ssh } from '../commands.ts';
+import { hitsOnlyPods, isInNetwork } from '../fault.ts';
+import { howSlow } from '../slow-words.ts';
+import { over, placeName } from '../words.ts';
+
+export default {
+  name: 'network_slow',
+  layer: 'node',
+  topic: 'slowness',
+  // A node that does not probe the slow one sees only that its servers are slow.
+  accountsFor: ['dns_slow', 'api_slow'],
+  explain(fault, evidence) {
+    if (!isInNetwork(fault)) return undefined;
+    const place = subjectOf(fault, evidence);
+    const self = evidence.inventory.node;
+    const way = place.subjectKind === 'link' ? 'over' : 'to or from';
+    return {
+      ...place,
+      severity: 'warning',
+      summary: `The network is slow ${way} ${hitsOnlyPods(fault) ? 'the pods of ' : ''}${placeName(place)}${over(fault)}: ${howSlow(fault, 'round trips')}.`,
+      evidence: [
+        'These are the times of TCP handshakes, which the kernel answers, so a busy agent does not explain them',
+      ],
+      next: [
+        ssh(self, command`mtr -n -r -c 50 -i 0.2 ${fault.failing[0].address}`, 'the hop that delays'),
+        ssh(
+          place.subjectKind === 'node' ? place.subject : self,
+          'tc -s qdisc show; cat /proc/net/softnet_stat',
+          'full queues, and a kernel that falls behind',
+        ),
+      ],
+    };
+  },
+} satisfies Cause;

@@ -1,0 +1,151 @@
+import { MOST_API_EXTENSIONS, type ApiExtension, type ClusterWide } from '../../model/cluster-wide.ts';
+import { serviceLabel, type ApiQuestions } from '../../model/inventory.ts';
+import type { ServiceName } from '../../model/settings.ts';
+import { distinct, groupBy } from '../../util/groups.ts';
+import { listOf } from '../../util/text.ts';
+import { Backends } from '../backends.ts';
+import type { Context } from '../context.ts';
+import { Mirror } from '../mirror.ts';
+import { readApiService, readWebhookConfiguration } from '../objects/api-extension.ts';
+import { Service } from '../services.ts';
+
+/** One webhook or APIService. It has no `service` if it is called by a URL. */
+export interface Caller extends Pick<ApiExtension, 'failsOpen' | 'unavailable'> {
+  name: string;
+  service: ServiceName | undefined;
+}
+
+interface CallerSource {
+  callers(): Caller[];
+  stop(): void;
+}
+
+export function watchWebhooks(context: Context): CallerSource {
+  const mirrors = ['mutatingwebhookconfigurations', 'validatingwebhookconfigurations'].map((resource) => ({
+    resource,
+    mirror: new Mirror(context, {
+      what: 'the admission webhooks',
+      needs: 'list and watch on mutatingwebhookconfigurations and validatingwebhookconfigurations',
+      query: { path: `/apis/admissionregistration.k8s.io/v1/${resource}` },
+      read: readWebhookConfiguration,
+    }),
+  }));
+  return {
+    callers: () =>
+      mirrors.flatMap(({ resource, mirror }) =>
+        (mirror.items ?? []).flatMap(({ name, webhooks }) =>
+          webhooks.map((one) => ({ ...one, name: `${resource}/${name}` })),
+        ),
+      ),
+    stop: () => mirrors.forEach(({ mirror }) => mirror.stop()),
+  };
+}
+
+export function watchApiServices(context: Context): CallerSource {
+  const mirror = new Mirror(context, {
+    what: 'the aggregated APIs',
+    needs: 'list and watch on apiservices.apiregistration.k8s.io',
+    // The label marks those that the API server serves itself, one for each group of custom resources.
+    query: {
+      path: '/apis/apiregistration.k8s.io/v1/apiservices',
+      params: { labelSelector: '!kube-aggregator.kubernetes.io/automanaged' },
+    },
+    read: readApiService,
+  });
+  let everAvailable = new Set<string>();
+  return {
+    callers() {
+      const items = (mirror.items ?? []).filter(({ service }) => service);
+      everAvailable = new Set(
+        items.filter((one) => one.isAvailable || everAvailable.has(one.name)).map(({ name }) => name),
+      );
+      return items.map(({ name, service, problem }) => ({
+        name: `apiservices/${name}`,
+        service,
+        unavailable: problem && { ...problem, wasAvailable: everAvailable.has(name) },
+      }));
+    },
+    stop: () => mirror.stop(),
+  };
+}
+
+/** The Services behind the webhooks, or behind the aggregated APIs, with their backends. */
+export class ApiExtensions {
+  readonly #context: Context;
+  readonly #path: ApiExtension['path'];
+  readonly #source: CallerSource;
+  /** By label. */
+  readonly #followed = new Map<string, { service: Service; backends: Backends; callers: Caller[] }>();
+
+  constructor(context: Context, path: ApiExtension['path'], source: CallerSource) {
+    this.#context = context;
+    this.#path = path;
+    this.#source = source;
+  }
+
+  update({ failingServices = [] }: ApiQuestions): void {
+    const named = this.#source.callers().flatMap(({ service, ...caller }) => (service ? [{ ...caller, service }] : []));
+    const wanted = groupBy(named, ({ service }) => serviceLabel(service)).slice(0, MOST_API_EXTENSIONS / 2);
+    const labels = wanted.map(([{ service }]) => serviceLabel(service));
+    for (const label of this.#followed.keys()) if (!labels.includes(label)) this.#drop(label);
+    for (const callers of wanted) {
+      const [{ service }] = callers;
+      const known = this.#followed.get(serviceLabel(service)) ?? {
+        service: new Service(this.#context, service),
+        backends: new Backends(this.#context, service),
+      };
+      this.#followed.set(serviceLabel(service), { ...known, callers });
+    }
+    for (const { label, since } of failingServices) this.#followed.get(label)?.backends.readAfter(since);
+  }
+
+  read(): ApiExtension[] {
+    return [...this.#followed.values()].flatMap(({ service, backends, callers }) => {
+      const info = service.info(backends);
+      if (!info) return [];
+      return {
+        ...info,
+        path: this.#path,
+        usedBy: distinct(callers.map(({ name }) => name)),
+        failsOpen: callers.every(({ failsOpen }) => failsOpen),
+        unavailable: callers.find(({ unavailable }) => unavailable)?.unavailable,
+      };
+    });
+  }
+
+  blindSpots(): ClusterWide['blindSpots'] {
+    const unfollowed = this.#source
+      .callers()
+      .filter(({ service }) => !service || !this.#followed.has(serviceLabel(service)));
+    return groupBy(unfollowed, ({ service }) => (service ? 'too_many' : 'outside')).map((callers) => {
+      const names = listOf(distinct(callers.map(({ name }) => name)), 3);
+      return callers[0].service
+        ? {
+            path: this.#path,
+            reason: 'too_many',
+            message: `Only ${this.#followed.size} Services are followed, and not those of ${names}.`,
+          }
+        : {
+            path: this.#path,
+            reason: 'outside',
+            message: `A webhook in ${names} is called by its URL. Add a custom check to probe that.`,
+          };
+    });
+  }
+
+  /** For the slow refresh: a Service may have been deleted, or given other ports. */
+  refresh(): void {
+    for (const { service } of this.#followed.values()) service.task.soon();
+  }
+
+  stop(): void {
+    this.#source.stop();
+    for (const label of this.#followed.keys()) this.#drop(label);
+  }
+
+  #drop(label: string): void {
+    this.#followed.get(label)?.service.task.stop();
+    this.#followed.get(label)?.backends.task.stop();
+    this.#followed.delete(label);
+  }
+}

@@ -1,0 +1,101 @@
+import type { ClusterWide } from '../../model/cluster-wide.ts';
+import type { ApiQuestions, Inventory } from '../../model/inventory.ts';
+import type { Path } from '../../model/terms.ts';
+import type { Context } from '../context.ts';
+import { Problems } from '../problems.ts';
+import { ApiExtensions, watchApiServices, watchWebhooks } from './api-extensions.ts';
+import { NewServices } from './new-services.ts';
+import { SandboxFailures } from './sandbox-failures.ts';
+import { isWatcher } from './watchers.ts';
+
+type Layout = Pick<Inventory, 'node' | 'agents' | 'groups' | 'nodeCount' | 'controlPlane'>;
+
+/** The reads behind one path, which run only while this agent has that duty. */
+class Duty<Reads extends { stop(): void }> {
+  reads: Reads | undefined;
+  readonly #path: Path;
+  readonly #context: Context;
+  readonly #start: (context: Context) => Reads;
+
+  constructor(context: Context, path: Path, start: (context: Context) => Reads) {
+    this.#path = path;
+    // A refusal here makes a blind spot, and leaves the inventory whole.
+    this.#context = { ...context, problems: new Problems(context.log) };
+    this.#start = start;
+  }
+
+  set(isOn: boolean): void {
+    const isDisabled = this.#context.settings.disable.some(({ path, family }) => path === this.#path && !family);
+    if (isOn && !isDisabled) {
+      this.reads ??= this.#start(this.#context);
+    } else {
+      this.reads?.stop();
+      this.reads = undefined;
+    }
+  }
+
+  blindSpots(): ClusterWide['blindSpots'] {
+    const { problems } = this.#context;
+    return problems.hasForbidden
+      ? [{ path: this.#path, reason: 'forbidden', message: problems.lines().join(' ') }]
+      : [];
+  }
+}
+
+/** The reads that only a few agents make. */
+export class ClusterWatch {
+  readonly #context: Context;
+  readonly #extensions: Duty<ApiExtensions>[];
+  readonly #sandboxes: Duty<SandboxFailures>;
+  readonly #services: Duty<NewServices>;
+
+  constructor(context: Context) {
+    this.#context = context;
+    this.#extensions = [
+      new Duty(context, 'webhook', (own) => new ApiExtensions(own, 'webhook', watchWebhooks(own))),
+      new Duty(context, 'aggregated_api', (own) => new ApiExtensions(own, 'aggregated_api', watchApiServices(own))),
+    ];
+    this.#sandboxes = new Duty(context, 'new_pods', (own) => new SandboxFailures(own));
+    this.#services = new Duty(context, 'dns_fresh', (own) => new NewServices(own));
+  }
+
+  update(layout: Layout, questions: ApiQuestions): void {
+    const { variant } = this.#context.settings;
+    const watches = isWatcher(layout, variant);
+    this.#sandboxes.set(watches);
+    this.#services.set(watches);
+
+    // The agents beside the API servers can also connect as those do, so where there are any, they do this part.
+    const isControlPlane = (node: string): boolean => layout.controlPlane.some(({ name }) => name === node);
+    const isBesideApi = variant === 'host' && isControlPlane(layout.node);
+    const anyBesideApi = layout.agents.some((agent) => agent.variant === 'host' && isControlPlane(agent.node));
+    for (const duty of this.#extensions) {
+      duty.set(isBesideApi || (watches && !anyBesideApi));
+      duty.reads?.update(questions);
+    }
+  }
+
+  /** Undefined for an agent that has none of these duties. */
+  read(): ClusterWide | undefined {
+    if (!this.#duties().some(({ reads }) => reads)) return undefined;
+    const extensions = this.#extensions.flatMap(({ reads }) => reads ?? []);
+    return {
+      apiExtensions: extensions.flatMap((reads) => reads.read()),
+      sandboxFailures: this.#sandboxes.reads?.read() ?? [],
+      newService: this.#services.reads?.read(),
+      blindSpots: [...this.#duties(), ...extensions].flatMap((part) => part.blindSpots()),
+    };
+  }
+
+  refresh(): void {
+    for (const { reads } of this.#extensions) reads?.refresh();
+  }
+
+  stop(): void {
+    for (const duty of this.#duties()) duty.set(false);
+  }
+
+  #duties(): Duty<{ stop(): void }>[] {
+    return [...this.#extensions, this.#sandboxes, this.#services];
+  }
+}

@@ -1,0 +1,66 @@
+// An answer that comes after its deadline fails the ratio, and shows diagnosis that the way is not dead.
+import type { Check, Success } from '../model/check.ts';
+import type { Attempt } from '../model/observation.ts';
+import { isSecondary } from '../model/terms.ts';
+
+/** `unclear` is no loss, and may be a starved responder's doing. */
+export type Lateness = 'slow' | 'unclear' | 'lost';
+
+/** For so long after a late answer, more are expected. */
+const EXPECTED_MS: Record<Lateness, number> = { slow: 15_000, unclear: 6000, lost: 0 };
+/** A handshake that takes this long, and is still in time, has not been repeated. */
+const VERY_SLOW_MS = 300;
+/** One slow round trip outweighs two repeated SYNs. */
+const VOTES = { forSlow: 2, most: 4 };
+/** How closely the round trips of one probe must agree, which repeats after a loss hardly ever do. */
+const AGREEMENT = 0.1;
+
+export class LateAnswers {
+  /** The failures whose probes are still listening. */
+  readonly awaited = new WeakSet<Attempt>();
+  private expectedUntil = -Infinity;
+  /** TCP repeats a lost SYN after a second, so a late handshake is slowness only while other signs say so. */
+  private slowNetwork = { votes: 0, until: -Infinity };
+
+  /** Takes each slow success that was in time. */
+  sawSlow({ connectMs = 0, ownDelayMs = 0 }: Success, now: number): void {
+    if (connectMs - ownDelayMs >= VERY_SLOW_MS) this.vote(true, now);
+  }
+
+  judge(check: Check, answer: Success, connectTimeout: number, now: number): Lateness {
+    const lateness = this.latenessOf(check, answer, connectTimeout, now);
+    this.expectedUntil = Math.max(this.expectedUntil, now + EXPECTED_MS[lateness]);
+    return lateness;
+  }
+
+  /** While answers come late, a timeout tells nothing until its probe has given up, or if it never listens longer. */
+  telling(check: Check, attempts: readonly Attempt[], now: number): readonly Attempt[] {
+    if (now > this.expectedUntil) return attempts;
+    const isHasty = check.path === 'mtu' || (isSecondary(check.path) && check.path !== 'idle');
+    return attempts.filter((attempt) => !this.awaited.has(attempt) && !(isHasty && attempt.reason === 'timeout'));
+  }
+
+  private latenessOf({ protocol, probe }: Check, answer: Success, connectTimeout: number, now: number): Lateness {
+    if (answer.untimed) return 'lost';
+    // Nothing repeats a datagram.
+    if (protocol === 'udp' || protocol === 'icmp') return probe.kind === 'dns' ? 'slow' : 'unclear';
+    const { durationMs, connectMs = durationMs } = answer;
+    if (connectMs < connectTimeout) return probe.kind === 'dns' || this.isNetworkSlow(now) ? 'unclear' : 'lost';
+    if (probe.kind !== 'connect') {
+      const roundTrips = probe.kind === 'readyz' ? 2 : 1;
+      this.vote(Math.abs((durationMs - connectMs) / roundTrips / connectMs - 1) < AGREEMENT, now);
+    }
+    return this.isNetworkSlow(now) ? 'slow' : 'lost';
+  }
+
+  private vote(isSlow: boolean, now: number): void {
+    const before = this.isNetworkSlow(now) ? this.slowNetwork.votes : 0;
+    if (isSlow)
+      this.slowNetwork = { votes: Math.min(before + VOTES.forSlow, VOTES.most), until: now + EXPECTED_MS.slow };
+    else this.slowNetwork.votes = before - 1;
+  }
+
+  private isNetworkSlow(now: number): boolean {
+    return this.slowNetwork.votes > 0 && now < this.slowNetwork.until;
+  }
+}

@@ -1,0 +1,90 @@
+import { connect, failed, inconclusive, latencyOf, overTcp, overUdp, passed } from './exchanges.ts';
+import { canConnect, openFlow, roundTrip, transferMs } from './network.ts';
+import { troubleAt } from './programs.ts';
+import { PORTS, UPSTREAM } from './world.ts';
+
+// The probes of the secondary paths, on the model network.
+
+const QUERY_SIZE = 120;
+const SMALL = { requestSize: 448, deadline: 1000 };
+const SEGMENT_SIZE = 1500;
+/** A transfer is this many bursts each way, and a burst that is lost costs a timeout. */
+const BULK = { bursts: 10, retryMs: 200, deadlineMs: 1500 };
+
+const query = (world, flow, settings) => overUdp(world, flow, settings, QUERY_SIZE, false);
+
+function pair(world, flow, settings) {
+  const first = query(world, flow, settings);
+  flow.isSecondQuery = true;
+  const second = query(world, flow, settings);
+  if (first.outcome.ok === second.outcome.ok) return first.outcome.ok ? first : inconclusive(first);
+  return failed(settings.replyTimeout, 'timeout', 'of two queries sent together, one got no answer');
+}
+
+function upstream(world, flow, settings) {
+  const result = query(world, flow, { ...settings, replyTimeout: 4000 });
+  if (!result.outcome.ok) return result;
+  if (world.shape.airGapped) return failed(1, 'dns_rcode', 'the server answered SERVFAIL', { rcode: 'SERVFAIL' });
+  if (canConnect(world, flow.server, UPSTREAM, PORTS.dns)) return result;
+  return failed(2000, 'timeout', 'the server answered SERVFAIL after 2000 ms');
+}
+
+function fresh(world, flow, settings) {
+  flow.isForNewName = true;
+  const result = query(world, flow, settings);
+  return result.outcome.ok || ['wrong_answer', 'dns_rcode'].includes(result.outcome.reason)
+    ? result
+    : inconclusive(result);
+}
+
+const freshFlowPasses = (world, { client, server, family, port }) => {
+  const flow = openFlow(world, client, 'tcp', server.addresses[family === 'ipv6' ? 1 : 0], port);
+  return !roundTrip(world, flow) && !troubleAt(world, flow);
+};
+
+function bulk(world, flow, settings) {
+  const opened = overTcp(world, flow, settings, SMALL);
+  if (!opened.outcome.ok) return inconclusive(opened);
+  const roundTripMs = latencyOf(world, flow);
+  flow.isBurst = true;
+  let lostMs = 0;
+  for (let burst = 0; burst < BULK.bursts; burst++) if (roundTrip(world, flow, SEGMENT_SIZE)) lostMs += BULK.retryMs;
+  if (lostMs < BULK.deadlineMs) return passed(opened.ms + lostMs + 8 * roundTripMs);
+  const stalled = failed(BULK.deadlineMs, 'no_reply', 'a small echo passed, but time ran out in sending 128 KiB');
+  return freshFlowPasses(world, flow) ? stalled : inconclusive(stalled);
+}
+
+function idle(world, flow, settings, { seconds }) {
+  const opened = overTcp(world, flow, settings, SMALL);
+  if (!opened.outcome.ok) return inconclusive(opened);
+  const { agent } = flow.server;
+  const finish = () => {
+    flow.idleMs = seconds * 1000;
+    const ms = transferMs(world, flow);
+    if (ms < Infinity && agent.state === 'running') return passed(ms + 1);
+    const hung = failed(5000, 'no_reply', `no answer on its first use after ${seconds} s of silence`);
+    return flow.server.agent === agent && freshFlowPasses(world, flow) ? hung : inconclusive(hung);
+  };
+  return { ms: seconds * 1000, finish };
+}
+
+function readLog(world, flow, settings, node) {
+  flow.isRequest = true;
+  const result = overTcp(world, flow, settings, { requestSize: SEGMENT_SIZE, deadline: settings.httpTimeout });
+  if (!result.outcome.ok && result.outcome.reason !== 'no_reply') return inconclusive(result);
+  if (!result.outcome.ok || world.apiTunnel || canConnect(world, flow.server, node.host.addresses[0], PORTS.kubelet))
+    return result;
+  return failed(settings.httpTimeout, 'no_reply', 'a read of a log through the API got no answer');
+}
+
+function kubelet(world, flow, settings, { apiServer }) {
+  if (!apiServer) return readLog(world, flow, settings, flow.client.node);
+  const direct = connect(world, flow, settings);
+  if (direct.outcome.ok || !flow.server.node) return direct;
+  const toApi = openFlow(world, flow.client, 'tcp', apiServer.address, apiServer.port);
+  const throughApi = readLog(world, toApi, settings, flow.server.node);
+  const { outcome } = throughApi.outcome.ok || throughApi.outcome.discard ? throughApi : direct;
+  return { ms: direct.ms + throughApi.ms, outcome };
+}
+
+export const SECONDARY_PROBES = { dns_pair: pair, dns_upstream: upstream, dns_fresh: fresh, bulk, idle, kubelet };

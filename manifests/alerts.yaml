@@ -67,8 +67,9 @@ groups:
         expr: max by (subject) (max_over_time(pathprobe_finding[10m]))
 
       - alert: PathprobeLowSuccessRatio
+        # Idle connections that die have a warning of their own, and hold their ratio down for as long.
         expr: |
-          node:pathprobe_success:ratio_rate5m < 0.95
+          node:pathprobe_success:ratio_rate5m{path!="idle"} < 0.95
           unless on () cluster:pathprobe_critical_finding:present10m
         for: 10m
         labels:

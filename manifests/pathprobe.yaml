@@ -56,10 +56,21 @@ rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [get, list, watch]
-  # The ClusterIPs to probe, and the DNS Service, which is found by its address.
+  # The ClusterIPs to probe, the DNS Service, which is found by its address, and new Services, which DNS must know.
   - apiGroups: [""]
     resources: [services]
-    verbs: [get, list]
+    verbs: [get, list, watch]
+  # The kubelets' word that a new pod gets no network, and why a pod agent has no address.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, watch]
+  # The Services that the API servers call.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    verbs: [list, watch]
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    verbs: [list, watch]
   # To name the network plugin that does not tolerate a node's taint.
   - apiGroups: [apps]
     resources: [daemonsets]
@@ -100,10 +111,10 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
     verbs: [list, watch]
-  # To tell why a pod agent has no address: a sandbox that fails, or an image that is being pulled.
+  # One byte of an agent's log shows that the API server reaches that node's kubelet.
   - apiGroups: [""]
-    resources: [events]
-    verbs: [list]
+    resources: [pods/log]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

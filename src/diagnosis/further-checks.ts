@@ -128,7 +128,10 @@ export function secondaryChecks(
 ): Pick<FurtherChecks, 'upstreamOfReplicas' | 'idleSeconds' | 'moreBackends'> {
   const mine = ownObservations(evidence).filter(({ variant }) => variant === evidence.variant);
   const failing = assessments.flatMap(({ fault }) => fault.failing);
-  const upstreamFails = [...mine.filter(isFailing), ...failing].some(({ path }) => path === 'dns_upstream');
+  // Through the nameserver, one bad replica fails only now and then.
+  const hasFailedLately = ({ attempts }: Observation): boolean =>
+    attempts.slice(-FURTHER.upstreamProbes).some(({ reason }) => reason);
+  const upstreamFails = [...mine.filter(hasFailedLately), ...failing].some(({ path }) => path === 'dns_upstream');
   const services = failing
     .filter(({ path, role }) => role === 'user' && (path === 'service' || path === 'service_backend'))
     .flatMap(({ target }) => serviceNamed(target, evidence.inventory.services) ?? []);

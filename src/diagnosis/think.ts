@@ -229,7 +229,8 @@ function apiQuestions(
 /** A cause is claimed before it is raised, so that peers hear of it before they raise their own guess. */
 function claimsOf(assessments: Assessment[], tracked: Tracked[], causes: Cause[], { inventory }: Evidence): string[] {
   // These faults are the cluster's for as long as several nodes claim them.
-  const isOwnShare = (fault: Fault): boolean => fault.topic !== undefined && fault.component.name === inventory.node;
+  const isOwnShare = (fault: Fault): boolean =>
+    fault.topic !== undefined && isAt(fault, 'node') && fault.component.name === inventory.node;
   const untied = assessments.filter(({ ties }) => ties.every(({ deciding }) => deciding.length === 0));
   const own = [
     ...findingsOf(tracked),

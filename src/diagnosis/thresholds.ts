@@ -241,6 +241,8 @@ export const FURTHER = {
   flowTries: 3,
   /** A flow is called dead when random loss would so rarely explain its failures. */
   flowChance: 0.0001,
+  /** After a failure of the way upstream, each replica is asked until this many probes have passed. */
+  upstreamProbes: 3,
   /** Healthy nodes to compare a faulty one with. */
   comparedNodes: 2,
 };

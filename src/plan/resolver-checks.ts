@@ -6,7 +6,6 @@ import { inOwnOrder, isChosenVariant, makeCheck, RARE_SLOWDOWN, type PlanInput }
 
 /** Only a share of the pairs is ever lost, so they need more samples than an outage does. */
 const PAIR_SPEEDUP = 2;
-const REPLICAS_FOR_UPSTREAM = 4;
 const QUERY = { protocol: 'udp', budget: 'dns' } as const;
 
 type Server = Endpoint & Pick<Check, 'target' | 'node'>;
@@ -24,13 +23,13 @@ export function resolverChecks(input: PlanInput): Check[] {
 }
 
 /** Each with one of its addresses. */
-function replicas(input: PlanInput, most: number): Server[] {
+function replicas(input: PlanInput): Server[] {
   const serving = servingReplicas(input);
   return inOwnOrder(
     input.inventory.node,
     serving.map(({ pod }) => pod),
   )
-    .slice(0, most)
+    .slice(0, MOST_REPLICAS)
     .flatMap((name) => serving.find(({ pod }) => pod === name) ?? [])
     .map(({ pod, node, address, port }) => ({ target: pod, node, address, port }));
 }
@@ -53,7 +52,7 @@ function upstreamChecks(input: PlanInput, nameserver: Server): Check[] {
     intervalMs: input.settings.interval * RARE_SLOWDOWN,
     replicas: servingReplicas(input).map(({ pod }) => pod),
   } as const;
-  const direct = input.further.upstreamOfReplicas ? replicas(input, REPLICAS_FOR_UPSTREAM) : [];
+  const direct = input.further.upstreamOfReplicas ? replicas(input) : [];
   return [
     makeCheck({ ...common, ...nameserver }),
     ...direct.map((replica) => makeCheck({ ...common, ...replica, use: 'evidence' })),
@@ -66,7 +65,7 @@ function freshnessChecks(input: PlanInput, nameserver: Server): Check[] {
   const service = inventory.clusterWide?.newService;
   if (!service) return [];
   const { namespace, name, address, listedAt } = service;
-  const direct = replicas(input, MOST_REPLICAS);
+  const direct = replicas(input);
   return (direct.length > 0 ? direct : [nameserver]).map((server) =>
     makeCheck({
       ...QUERY,

@@ -38,23 +38,26 @@ function assertNamed(findings, expected) {
 
 /** Waits until the cluster's verdict is these findings, in this order, and nothing else. */
 export function diagnosed(...expected) {
-  return eventually(async () => {
-    const { findings } = await clusterVerdict();
-    assertNamed(findings, expected);
-    for (const { cause, severity = 'critical', subjectKind, says = /./, evidence } of expected) {
-      const finding = findings.find((one) => one.cause === cause);
-      const text = JSON.stringify(finding);
-      assert.equal(finding.severity, severity, `not ${severity}: ${text}`);
-      assert.match(text, says);
-      if (subjectKind) assert.equal(finding.subjectKind, subjectKind);
-      if (evidence)
-        assert.ok(
-          finding.evidence.some((line) => evidence.test(line)),
-          `no evidence matches ${evidence}: ${text}`,
-        );
-    }
-    return findings;
-  }, 180_000);
+  return eventually(
+    async () => {
+      const { findings } = await clusterVerdict();
+      assertNamed(findings, expected);
+      for (const { cause, severity = 'critical', subjectKind, says = /./, evidence } of expected) {
+        const finding = findings.find((one) => one.cause === cause);
+        const text = JSON.stringify(finding);
+        assert.equal(finding.severity, severity, `not ${severity}: ${text}`);
+        assert.match(text, says);
+        if (subjectKind) assert.equal(finding.subjectKind, subjectKind);
+        if (evidence)
+          assert.ok(
+            finding.evidence.some((line) => evidence.test(line)),
+            `no evidence matches ${evidence}: ${text}`,
+          );
+      }
+      return findings;
+    },
+    1000 * Math.max(180, ...expected.map(({ withinS = 0 }) => 1.5 * withinS)),
+  );
 }
 
 /** Requires that the cluster's verdict is these findings, and nothing else, at every poll for a while. */

@@ -16,7 +16,17 @@ import {
 import { namedFlowIsLost } from './lost-flow.ts';
 import { staysQuiet } from './quiet.ts';
 import { diagnosed, expectedOf, healthy, named, raisedSince, replay, stays } from './replay.ts';
-import { BACKEND_MUTE, CUSTOM_CHECKS, INCIDENTS, ROUTED, SAMPLE, scenarioOf, WEB_SERVICE } from './scenarios.ts';
+import {
+  BACKEND_MUTE,
+  CUSTOM_CHECKS,
+  INCIDENTS,
+  NO_ENDPOINTS,
+  PROXY_STALE,
+  ROUTED,
+  SAMPLE,
+  scenarioOf,
+  WEB_SERVICE,
+} from './scenarios.ts';
 import { useSettings } from './settings.ts';
 import { undoLater, withLab } from './with-lab.ts';
 
@@ -67,6 +77,16 @@ describe('a Service that the user named', () => {
 
   test('is not blamed when the route to its backends is missing', () =>
     replay({ ...scenarioOf('one-pod-route-missing'), staysMs: 20_000 }));
+
+  test.each([PROXY_STALE, NO_ENDPOINTS])('$fault is named $cause', (scenario) => replay(scenario));
+
+  test('raises nothing and fails no probe while its pods are replaced', async () => {
+    await healthy();
+    await staysQuiet(async () => {
+      await kubectl('rollout', 'restart', 'deployment/web');
+      await kubectl('rollout', 'status', 'deployment/web', '--timeout=120s');
+    });
+  });
 
   test('with a mute backend stays named while a node that hosts none is drained and cut off', () =>
     replay({ ...BACKEND_MUTE, alsoBlamed: ['w2'] }, async () => {

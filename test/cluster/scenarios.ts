@@ -91,7 +91,10 @@ export const HARD_TO_PLACE = [
   scenario('ecmp-member-dead', 'packet_loss', 'b', { says: /source port \d+/, alsoBlamed: ['a'], partial: true }),
   // The hairpin is probed rarely, so a second finding about it would come late.
   scenario('node-drops-bridged-packets-too', 'pod_routing_broken', 'cp3', { staysMs: 15_000 }),
-  scenario('strict-node-firewall', 'port_filtered', 'w2', { severity: 'warning' }),
+  // It closes the kubelet's port too.
+  scenario('strict-node-firewall', 'kubelet_unreachable', 'w2', {
+    also: [{ cause: 'port_filtered', severity: 'warning', subjects: ['w2'] }],
+  }),
 ];
 
 /** Healthy set-ups that blind pathprobe, and so give one warning. */
@@ -105,7 +108,70 @@ export const BLINDING = [
 
 /** The Service of test/lab/web.yaml. */
 export const WEB_SERVICE = 'default/web:80';
-export const BACKEND_MUTE = scenario('service-backend-mute', 'custom_check_failing', WEB_SERVICE, { partial: true });
+export const BACKEND_MUTE = scenario('service-backend-mute', 'custom_check_failing', WEB_SERVICE, {
+  partial: true,
+  says: /pod web-\S+ on w1/,
+});
+export const PROXY_STALE = scenario('service-proxy-stale', 'service_proxy_broken', 'cp2', {
+  says: /default\/web:80/,
+  alsoBlamed: [WEB_SERVICE],
+});
+export const NO_ENDPOINTS = scenario('service-scaled-to-zero', 'custom_check_failing', WEB_SERVICE, {
+  says: /no ready endpoints/,
+});
+
+const unseen = (fault, cause, subjects, withinS, more = {}) =>
+  scenario(fault, cause, subjects, { withinS, partial: true, ...more });
+const WARNING = { severity: 'warning' };
+
+/**
+ * Faults that small, fresh flows between the agents do not meet. `withinS` is the time to name each, which
+ * `npm run bench:detect` holds it to. `given` sets up what it breaks, and `path` must pass before it starts.
+ */
+export const UNSEEN = [
+  unseen('kubelet-port-blocked', 'kubelet_unreachable', 'w2', 60, { path: 'kubelet' }),
+  unseen('webhook-port-blocked', 'webhook_unreachable', 'default/gate:443', 90, {
+    given: 'with-webhook',
+    path: 'webhook',
+    says: /pod gate on w1.*firewall/,
+  }),
+  unseen('node-stalls', 'network_slow', 'w2', 60, WARNING),
+  unseen('slow-dns', 'dns_slow', 'cluster', 60, WARNING),
+  unseen('bulk-transfers-crawl', 'bulk_transfer_broken', 'w1', 180, { path: 'bulk' }),
+  unseen('new-pods-get-no-address', 'new_pods_get_no_network', 'w1', 90, { says: /no IP addresses available/ }),
+  unseen('masquerade-missing', 'pod_egress_broken', 'w1', 30),
+  unseen('nodeport-blocked', 'node_port_blocked', 'cluster', 30, { path: 'node_port' }),
+  unseen('paired-dns-query-lost', 'dns_paired_queries_lost', 'cluster', 90),
+  unseen('dns-misses-new-services', 'dns_stale', 'cluster', 90, {
+    path: 'dns_fresh',
+    says: /default\/dns-misses-new-services/,
+  }),
+  unseen('upstream-dns-dead', 'dns_upstream_failing', 'cluster', 60, {
+    given: 'with-upstream-dns',
+    path: 'dns_upstream',
+  }),
+  unseen('node-slower-than-deadline', 'network_slow', 'w2', 60, {
+    ...WARNING,
+    says: /up to [12]\.\d s/,
+    staysMs: 20_000,
+  }),
+  unseen('slow-api-server', 'api_slow', 'cp3', 90, WARNING),
+  unseen('webhook-without-backend', 'webhook_unreachable', 'default/empty:443', 90, {
+    ...WARNING,
+    says: /no ready backend.*fails open/,
+  }),
+  unseen('aggregated-api-left-behind', 'aggregated_api_unreachable', 'default/gone:443', 90, {
+    ...WARNING,
+    says: /ServiceNotFound/,
+  }),
+  unseen('idle-connections-dropped', 'idle_connections_dropped', 'cluster', 300, {
+    ...WARNING,
+    path: 'idle',
+    says: /between 20 and 45 s/,
+  }),
+];
+
+export const unseenOf = (name) => UNSEEN.find(({ fault }) => fault === name);
 
 /** For the causes that no incident has shown. */
 export const OUR_OWN = [

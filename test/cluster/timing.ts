@@ -48,8 +48,8 @@ export function secondsToName(findings, brokenAt) {
 }
 
 /** Prints it, and adds it to the file that SAVE_TIMES names, for `npm run bench:detect -- --from FILE`. */
-export function noteTime({ fault, cause, partial = false }, detect) {
+export function noteTime({ fault, cause, partial = false, withinS }, detect) {
   console.log(`${fault} was named after ${detect.toFixed(1)} s`);
   if (process.env.SAVE_TIMES)
-    appendFileSync(process.env.SAVE_TIMES, `${JSON.stringify({ fault, cause, partial, detect })}\n`);
+    appendFileSync(process.env.SAVE_TIMES, `${JSON.stringify({ fault, cause, partial, withinS, detect })}\n`);
 }

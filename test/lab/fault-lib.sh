@@ -98,6 +98,70 @@ cycle() {
     done' "$flag" "$@" $$
 }
 
+# setting PLACE KEY VALUE: a sysctl of that network namespace alone. `off` puts back what it was.
+setting() {
+  local saved=$lab/$name.$1.$2
+  if [[ $state == on ]]; then
+    at "$1" sh -ec 'sysctl -n "$1" >"$0"; sysctl -qw "$1=$2"' "$saved" "$2" "$3"
+  else
+    at "$1" sh -ec 'sysctl -qw "$1=$(cat "$0")"' "$saved" "$2"
+  fi
+}
+
+# daemon PLACE CMD...: runs until `off`, which ends it by its recorded id.
+daemon() {
+  if [[ $state == off ]]; then at router sh -c 'kill "$(cat "$0")"' "$lab/$name.pid"; return; fi
+  detach "$1" sh -c 'echo $$ >"$0"; exec "$@"' "$lab/$name.pid" "${@:2}"
+}
+
+# web NAME NODE PORT TARGET_PORT [NODE_PORT]: a pod that serves HTTP, and its Service.
+web() {
+  if [[ $state == off ]]; then kubectl delete pod,service "$1" --timeout=90s; return; fi
+  kubectl apply -f - <<END
+apiVersion: v1
+kind: Pod
+metadata: {name: $1, labels: {app: $1}}
+spec:
+  nodeName: $2
+  terminationGracePeriodSeconds: 1
+  automountServiceAccountToken: false
+  containers: [{name: web, image: "lab.local/system:1", imagePullPolicy: Never, command: [/bin/httpd, -f, -p, "$4", -h, /etc]}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: $1}
+spec: {${5:+type: NodePort, }selector: {app: $1}, ports: [{port: $3, targetPort: $4${5:+, nodePort: $5}}]}
+END
+}
+
+# webhook SERVICE FAILURE_POLICY
+webhook() {
+  kubectl "$(either apply delete)" -f - <<END
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: $1}
+webhooks:
+  - name: $1.lab.test
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: $2
+    clientConfig: {service: {namespace: default, name: $1}}
+    rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]
+    matchConditions: [{name: only-the-test, expression: "request.name == 'webhook-test'"}]
+END
+}
+
+roll_dns() {
+  kubectl -n $dns_namespace rollout restart $dns_workload
+  kubectl -n $dns_namespace rollout status $dns_workload --timeout=240s
+}
+
+# corefile_with LINE: the lab's own Corefile, with one more line.
+corefile_with() {
+  sed "s|^      errors$|&\n      $1|" "$here/coredns.yaml" | kubectl apply -f -
+  roll_dns
+}
+
 # dead_dns_cache NODE: a cache takes over 10.96.0.10, untracked, as NodeLocal DNS does. It answers, and is then killed.
 dead_dns_cache() {
   local dns='meta l4proto { tcp, udp }' files=/run/lab/$name

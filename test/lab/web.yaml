@@ -9,7 +9,7 @@ spec:
     metadata: {labels: {app: web}}
     spec:
       nodeSelector: {kubernetes.io/hostname: w1}
-      terminationGracePeriodSeconds: 1
+      terminationGracePeriodSeconds: 4
       automountServiceAccountToken: false
       containers:
         - name: web

@@ -20,7 +20,7 @@ class Pending {
 /** A result has its `outcome`, or `finish`, which gives the rest of the probe once `ms` have passed. */
 function deliver(world, { ms, outcome, finish, late }, pending = new Pending()) {
   if (late) outcome.late = deliver(world, { ...late, ms: Math.max(late.ms, ms + 1) });
-  world.clock.after(ms, () => (finish ? deliver(world, finish(), pending) : pending.callback(outcome)));
+  world.clock.after(ms, () => (finish ? deliver(world, finish(), pending) : pending.callback?.(outcome)));
   return pending;
 }
 

@@ -1,5 +1,8 @@
+import type { ApiExtension } from '../../model/cluster-wide.ts';
+import { knownBackends } from '../../model/inventory.ts';
 import type { Cause } from '../cause.ts';
-import { isInNetwork } from '../fault.ts';
+import type { Evidence } from '../evidence.ts';
+import { isInNetwork, nodesOf, type Fault } from '../fault.ts';
 import { blockedExtension, extensionsOn, unavailableExtension } from '../service-faults.ts';
 
 const summaryOf = (subject: string, why: string): string =>
@@ -20,13 +23,19 @@ export default {
     };
   },
   withoutProbes(evidence, faults) {
-    const isNetworkBroken = faults.some((fault) => !fault.topic && isInNetwork(fault));
     return extensionsOn('aggregated_api', evidence).flatMap((api) => {
       const words = unavailableExtension(api);
-      if (!words || (isNetworkBroken && api.unavailable?.reason === 'FailedDiscoveryCheck')) return [];
+      if (!words || faults.some((fault) => isInTheWay(fault, api, evidence))) return [];
       // Many clusters carry one that was left behind by an uninstall, and nothing that runs depends on it.
       const severity = api.unavailable?.wasAvailable ? 'critical' : 'warning';
       return { ...words, severity, summary: summaryOf(words.subject, words.why) };
     });
   },
 } satisfies Cause;
+
+/** Then the API server's complaint is one more symptom of that fault. */
+function isInTheWay(fault: Fault, api: ApiExtension, { inventory }: Evidence): boolean {
+  if (fault.topic || !isInNetwork(fault) || api.unavailable?.reason !== 'FailedDiscoveryCheck') return false;
+  const ends = [...knownBackends(api).map(({ node }) => node), ...inventory.controlPlane.map(({ name }) => name)];
+  return nodesOf(fault).every((node) => ends.includes(node));
+}

@@ -1,4 +1,4 @@
-import { knownBackends, serviceLabel, type ServiceInfo } from '../../model/inventory.ts';
+import { knownBackends, serviceLabel } from '../../model/inventory.ts';
 import type { Observation } from '../../model/observation.ts';
 import { serviceNamed } from '../../plan/service-route.ts';
 import { listOf } from '../../util/text.ts';
@@ -18,8 +18,7 @@ export default {
     const { inventory, settings } = evidence;
     const [check] = fault.failing;
     const { target: name, path, address, failure } = check;
-    const service = path === 'custom' ? undefined : serviceNamed(name, inventory.services);
-    if (service) return failingService(fault, service, evidence);
+    if (path !== 'custom') return failingService(fault, evidence);
     return {
       subject: name,
       subjectKind: 'check',
@@ -27,7 +26,7 @@ export default {
       summary:
         failure?.reason === 'unexpected_success'
           ? `Check ${name} reaches ${address} from ${inventory.node}, which it must not.`
-          : `${path === 'custom' ? 'Check' : 'Service'} ${name} ${howItFails(fault)}.`,
+          : `Check ${name} ${howItFails(fault)}.`,
       next: tryAgain(check),
     };
   },
@@ -42,8 +41,16 @@ const tryAgain = ({ source, variant, address, port }: Observation): string[] => 
   ssh(source, port ? command`nc -vz -w 2 ${address} ${port}` : command`ping -c 3 ${address}`),
 ];
 
-function failingService(fault: Fault, service: ServiceInfo, evidence: Evidence): Explanation {
+function failingService(fault: Fault, evidence: Evidence): Explanation {
   const [check] = fault.failing;
+  // While the settings change, the node's other agent may probe a Service that this one does not know.
+  const [namespace = '', name = '', port] = check.target.split(/[/:]/);
+  const service = serviceNamed(check.target, evidence.inventory.services) ?? {
+    namespace,
+    name,
+    port: Number(port),
+    clusterIps: [],
+  };
   // Only a fault of the NodePort alone goes by the NodePort's name.
   const subject = isAt(fault, 'service_rules') ? check.target : serviceLabel(service);
   const isDirect = (other: Observation): boolean => other.path === 'service_backend' && other.target === subject;

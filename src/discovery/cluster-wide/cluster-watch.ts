@@ -19,8 +19,8 @@ class Duty<Reads extends { stop(): void }> {
 
   constructor(context: Context, path: Path, start: (context: Context) => Reads) {
     this.#path = path;
-    // A refusal here makes a blind spot, and leaves the inventory whole.
-    this.#context = { ...context, problems: new Problems(context.log) };
+    // A refusal here makes a blind spot and leaves the inventory whole, and an outage is in the log already.
+    this.#context = { ...context, problems: new Problems(() => {}) };
     this.#start = start;
   }
 

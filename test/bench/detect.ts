@@ -74,7 +74,7 @@ const rows = args[0] === '--from' ? readAll(args[1]) : await measureAll(args);
 
 const times = (partial) =>
   rows
-    .filter((row) => Boolean(row.partial) === partial)
+    .filter((row) => !row.withinS && Boolean(row.partial) === partial)
     .map(({ detect }) => detect)
     .sort((a, b) => a - b);
 const [total, partial] = [times(false), times(true)];
@@ -94,6 +94,8 @@ const labels = {
   page: 'alert firing, slowest',
 };
 console.log();
+for (const { fault, detect, withinS } of rows.filter((row) => row.withinS))
+  console.log(`${fault}: ${detect.toFixed(1)} s (target ${withinS} s${detect > withinS ? ', MISSED' : ''})`);
 for (const [name, seconds] of Object.entries(figures).filter(([, seconds]) => seconds !== undefined)) {
   console.log(
     `${labels[name]}: ${seconds.toFixed(1)} s (target ${TARGETS[name]} s${seconds > TARGETS[name] ? ', MISSED' : ''})`,

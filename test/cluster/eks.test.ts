@@ -3,6 +3,7 @@ import { helmTest, plugin } from './gates.ts';
 import { eventually, scrapeAll, where } from './lab.ts';
 import { onThisNetwork, profileSuite } from './profile-suite.ts';
 import { healthy } from './replay.ts';
+import { unseenOf } from './scenarios.ts';
 
 // Like EKS, with NodeLocal DNS. No API server is on a node, so there is no redirect. Pods need no tunnel and no routes.
 
@@ -23,6 +24,7 @@ profileSuite({
     onThisNetwork('tainted-node-without-cni', { says: /dedicated=ingress.*kube-system\/aws-node/ }),
     onThisNetwork('mtu-black-hole', { says: /more than 1500 bytes.*MTU 9001/ }),
     onThisNetwork('one-dns-replica-mute'),
+    { ...unseenOf('kubelet-port-blocked'), says: /The API server cannot reach the kubelet on w2/ },
   ],
 });
 

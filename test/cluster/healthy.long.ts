@@ -61,7 +61,8 @@ test.each([
 
 test.each(BLINDING)('$fault is one warning, $cause', async (scenario) => {
   const since = new Date().toISOString();
-  await replay(scenario, () => eventually(async () => expect(notCheckedIn(await clusterVerdict())).not.toEqual([])));
+  const blinded = async () => (await clusterVerdict()).notChecked.filter(({ path }) => path !== 'dns_upstream');
+  await replay(scenario, () => eventually(async () => expect(await blinded()).not.toEqual([])));
   expect(await pagesSince(since)).toEqual([]);
 });
 

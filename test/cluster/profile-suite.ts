@@ -18,6 +18,8 @@ import { scenarioOf } from './scenarios.ts';
 import { restartAgents } from './settings.ts';
 
 const QUIET_MS = 300_000;
+/** The lab has no link to the outside. */
+const NO_UPSTREAM = 'dns_upstream udp ipv4';
 
 /** A scenario of the default lab, with what must be said on this network instead. */
 export const onThisNetwork = (name, more = {}) => ({ ...scenarioOf(name), ...more });
@@ -46,7 +48,7 @@ export function profileSuite({ env, platform, notChecked = [], unfitting, scenar
   test('every node knows its platform, and the verdict says what is not checked', () =>
     eventually(async () => {
       for (const node of NODES) expect((await getJson(node, '/v1/report')).platform).toEqual(platform);
-      expect(notCheckedIn(await clusterVerdict())).toEqual(notChecked);
+      expect(notCheckedIn(await clusterVerdict())).toEqual([NO_UPSTREAM, ...notChecked]);
     }));
 
   test.each(scenarios)('$fault is named $cause, with advice that fits', (scenario) =>

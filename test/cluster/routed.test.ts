@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { SECONDARY_PATHS } from '../../src/model/terms.ts';
 import { checkOn, plugin } from './gates.ts';
 import {
   agentPods,
@@ -18,7 +19,7 @@ import { throughPodProxy, throughPortForward } from './pages.ts';
 import { dashboardQueries, firing, query, startPrometheus } from './prometheus.ts';
 import { staysQuiet } from './quiet.ts';
 import { healthy, named, replay } from './replay.ts';
-import { CUSTOM_CHECKS, INCIDENTS, SAMPLE, scenarioOf } from './scenarios.ts';
+import { CUSTOM_CHECKS, INCIDENTS, SAMPLE, scenarioOf, unseenOf } from './scenarios.ts';
 import { allRatiosAreOne, SEEN } from './seen.ts';
 import { putSettings, restartAgents, useSettings } from './settings.ts';
 import { withLab } from './with-lab.ts';
@@ -49,6 +50,7 @@ describe('healthy', () => {
       expect(
         where(own, { name: 'pathprobe_success_ratio', family: 'ipv4' })
           .map(({ path }) => path)
+          .filter((path) => !SECONDARY_PATHS.includes(path))
           .sort(),
       ).toEqual([
         'api_endpoint',
@@ -65,6 +67,14 @@ describe('healthy', () => {
     expect(where(series, { name: 'pathprobe_target_success_ratio' }).filter(({ value }) => value !== 1)).toEqual([]);
     expect(where(series, { path: 'hairpin' })).toEqual([]);
   });
+
+  test('the secondary paths pass wherever they apply', () =>
+    eventually(async () => {
+      const passing = where(await scrapeAll(), { name: 'pathprobe_success_ratio', value: 1 });
+      const agentsOn = (path) =>
+        new Set(where(passing, { path }).map(({ source_node, variant }) => `${source_node} ${variant}`)).size;
+      expect(['bulk', 'idle', 'dns_pair', 'kubelet', 'dns_fresh'].map(agentsOn)).toEqual([10, 10, 5, 3, 3]);
+    }));
 
   test('a live scrape passes promtool, and curl shows both variants within 100 columns', async () => {
     const [pod] = await agentPods();
@@ -213,7 +223,7 @@ describe('the five incidents', () => {
 describe('more faults', () => {
   beforeAll(() => useSettings(SETTINGS));
 
-  test.each(SAMPLE)('$fault is named $cause', (scenario) => replay(scenario));
+  test.each([...SAMPLE, unseenOf('node-stalls')])('$fault is named $cause', (scenario) => replay(scenario));
 
   test('four unrelated faults at once are four findings, lowest layer first', () =>
     replay(['api-certificate-foreign', 'all-dns-replicas-mute', 'database-blocked', 'agent-paused'].map(scenarioOf)));

@@ -13,12 +13,16 @@ const allAre = (value, found) => expect(found.filter((one) => one.value !== valu
 export const pathIs = (series, value, wanted) => allAre(value, ratios(series, 'pathprobe_success_ratio', wanted));
 const targetIs = (series, value, wanted) => allAre(value, ratios(series, 'pathprobe_target_success_ratio', wanted));
 
+/** Their probes are so rare that a failure stays in their windows for minutes. */
+const RARE_PATHS = ['bulk', 'idle'];
+
 export async function allRatiosAreOne() {
   const pods = await agentPods();
   expect(pods).toHaveLength(10);
   const series = await scrapeAll(pods);
+  const frequent = series.filter(({ path }) => !RARE_PATHS.includes(path));
   for (const { node, variant } of pods) {
-    for (const family of ['ipv4', 'ipv6']) pathIs(series, 1, { source_node: node, variant, family });
+    for (const family of ['ipv4', 'ipv6']) pathIs(frequent, 1, { source_node: node, variant, family });
   }
   return series;
 }

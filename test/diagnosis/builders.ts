@@ -35,6 +35,13 @@ export const UP = probes('..........');
 export const failingWith = (reason: Reason, details?: FailureDetails): Fields => probes('....xxxxxx', reason, details);
 export const DOWN = failingWith('timeout');
 
+/** Every second probe is slow, which in a fault about slowness stands as a failure. */
+export const HALF_SLOW: Fields = {
+  ...probes('....x.x.x.'),
+  failure: undefined,
+  slowness: { worstMs: 220, usualMs: 0.3 },
+};
+
 export function check(...parts: Fields[]): Observation {
   const usual = { source: 'w1', variant: 'host', protocol: 'tcp', family: 'ipv4', matters: true, ...UP };
   const all = Object.assign(usual, ...parts);
@@ -81,6 +88,30 @@ export const dnsWith = (replicas = REPLICAS): Evidence['inventory']['dns'] => ({
   nameservers: [{ address: '10.3.0.10', port: 53 }],
   clusterDomain: 'cluster.local',
   replicas,
+});
+
+export const WEB = {
+  namespace: 'shop',
+  name: 'web',
+  port: 80,
+  clusterIps: ['10.3.0.9'],
+  backends: ['w2', 'w3'].map((node, index) => ({ address: `10.5.0.${index}`, port: 8080, node, pod: `web-${index}` })),
+};
+
+export const webVip = (...more: Fields[]): Observation =>
+  check({ path: 'service', role: 'user', target: 'shop/web:80', address: '10.3.0.9', port: 80 }, ...more);
+
+export function webBackend(index: number, ...more: Fields[]): Observation {
+  const { address, port, node } = WEB.backends[index]!;
+  return check(
+    { path: 'service_backend', role: 'user', target: 'shop/web:80', address, port, node, key: address },
+    ...more,
+  );
+}
+
+/** For the inventory of an agent that watches the whole cluster. */
+export const watched = (seen: object): Pick<Evidence['inventory'], 'clusterWide'> => ({
+  clusterWide: { apiExtensions: [], sandboxFailures: [], blindSpots: [], ...seen },
 });
 
 export const nodeStatus = (name: string, more: Partial<NodeStatus> = {}): NodeStatus => ({

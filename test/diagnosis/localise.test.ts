@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { localise } from '../../src/diagnosis/localise/localise.ts';
+import { MODES } from '../../src/diagnosis/localise/modes.ts';
 import {
   apiServer,
   apiVip,
@@ -17,7 +18,8 @@ import {
   replica,
 } from './builders.ts';
 
-const faultsIn = (observations, more = {}) => localise(evidenceOf(observations, more), NOW).map(({ fault }) => fault);
+const localised = (observations, more = {}) => localise(observations, MODES, evidenceOf(observations, more), NOW);
+const faultsIn = (observations, more = {}) => localised(observations, more).map(({ fault }) => fault);
 const placesIn = (observations, more = {}) =>
   faultsIn(observations, more)
     .map(({ component, symptom }) => `${component.id.trim()}: ${symptom}`)
@@ -39,7 +41,7 @@ test('where peers reach it, the link is down', () => {
 });
 
 test('without a word from peers, the link is a rival of the node', () => {
-  const [{ fault, rivals }] = localise(evidenceOf(meshFrom('w1', ['w2'])), NOW);
+  const [{ fault, rivals }] = localised(meshFrom('w1', ['w2']));
   const places = [fault, ...rivals].map(({ component }) => component.id.trim());
   expect(places).toEqual(expect.arrayContaining(['node w2', 'link w1 w2']));
 });
@@ -125,10 +127,13 @@ test("a cluster's only zone is never the place of a fault", () => {
   const inventory = { controlPlane: [], api: { vip: { address: '10.3.0.1', port: 443 }, endpoints: [outside] } };
   const halfLost = probes('.x.xx.x..xx.x.x.xx.x');
   const observations = [...meshFrom('w1'), apiVip(halfLost), apiServer('cp1', outside, halfLost)];
-  const found = localise(evidenceOf(observations, { inventory }), NOW).flatMap(({ fault, rivals }) => [
-    fault,
-    ...rivals,
-  ]);
+  const found = localised(observations, { inventory }).flatMap(({ fault, rivals }) => [fault, ...rivals]);
   expect(found).not.toEqual([]);
   expect(found.map(({ component }) => component.kind)).not.toContain('zone');
+});
+
+test('handshakes that all pass and replies that come and go are a starved agent, and no loss in the network', () => {
+  const starved = probes('.x.xx.x..xx.x.xx.x.x.x.xx.x.', 'no_reply');
+  const observations = meshFrom('w1', ['w2'], starved);
+  expect(placesIn(observations)).toEqual(['agent w2 host: loss', 'agent w2 pod: loss']);
 });

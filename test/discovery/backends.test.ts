@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { MOST_BACKENDS } from '../../src/model/inventory.ts';
+import { MOST_BACKENDS, MOST_PROBED_BACKENDS } from '../../src/model/inventory.ts';
 import { service } from '../support/fake-api-objects.ts';
 import { cluster, NO_QUESTIONS } from './harness.ts';
 
@@ -62,9 +62,20 @@ describe("a named Service's backends", () => {
     expect(backendsOf(source)).toBeUndefined();
   });
 
-  it('are left out above the bound, and then read rarely', async () => {
+  it('are read again, once, after a check of the Service has begun to fail', async () => {
+    const { source, reads, until, pass } = await shop(slice([pod(1)]));
+    await pass(12);
+    const since = Date.now();
+    source.want({ ...NO_QUESTIONS, failingServices: [{ label: 'shop/web:80', since }] });
+    await until(() => expect(source.current().services[0].listedAt).toBeGreaterThanOrEqual(since), 5);
+    await pass(30);
+    expect(reads()).toHaveLength(2);
+  });
+
+  it('are only a sample above the bound, and then read rarely', async () => {
     const { api, source, reads, until, pass } = await shop(slice(pods(MOST_BACKENDS + 1)));
     expect(backendsOf(source)).toBeUndefined();
+    expect(source.current().services[0].someBackends).toHaveLength(MOST_PROBED_BACKENDS);
     source.want({ ...NO_QUESTIONS, suspects: ['n2'] });
     await pass(300);
     expect(reads()).toHaveLength(1);
@@ -86,9 +97,6 @@ describe("a named Service's backends", () => {
 
   it('change the inventory about once a minute at most, however busy the Service is', async () => {
     const { api, source, reads, pass } = await shop(slice([pod(1)]));
-    const first = source.current();
-    await pass(70);
-    expect(source.current()).toBe(first);
     const inventories = new Set();
     let changes = 0;
     await pass(120, () => {

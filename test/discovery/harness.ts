@@ -78,7 +78,7 @@ export async function cluster({ nodes = 3, perSlice } = {}) {
     }
   }
 
-  function start({ apiServer = api.endpoint, fromHostAgent, ...overrides } = {}) {
+  function start({ apiServer = api.endpoint, fromHostAgent, mayWatchCluster, ...overrides } = {}) {
     const settings = settingsWith({
       variant: 'host',
       nodeName: 'n1',
@@ -91,6 +91,7 @@ export async function cluster({ nodes = 3, perSlice } = {}) {
       settings,
       apiServer,
       fromHostAgent,
+      mayWatchCluster,
       log: (level, event, fields) => logs.push({ level, event, ...fields }),
     });
     sources.push(source);

@@ -69,7 +69,9 @@ END
     filter w2 input 'ip saddr 10.240.0.1 udp dport 9 drop'
     if [[ $state == on ]]; then at router tc qdisc add dev w2 root tbf rate 4mbit burst 4kb limit 4mb; fi
     cycle 'queued=$(tc -j -s qdisc show dev w2 | jq .[0].backlog)
-      dd if=/dev/zero bs=1400 count=$((queued < 620000 ? (620000 - queued) / 1442 : 0)) >/dev/udp/10.240.0.15/9' 0.08 : 0
+      for ((; queued < 620000; queued += 40 * 1442)); do # a socket each, since one may queue only 200 kB
+        dd if=/dev/zero bs=1400 count=40 >/dev/udp/10.240.0.15/9
+      done' 0.08 : 0
     if [[ $state == off ]]; then at router tc qdisc del dev w2 root; fi ;;
   bulk-transfers-crawl) # only bursts that are not yet cut into segments are this large
     filter router forward "ip saddr $(pods_of 4) meta l4proto tcp meta length > $link_mtu drop" ;;

@@ -52,7 +52,7 @@ test("behind a balancer the nodes' port is a guess, which counts only once it ha
   });
   const graces = (settings) =>
     checksOf(inventory, settings)
-      .filter(({ node, protocol, budget }) => node === 'n0' && budget && protocol === 'tcp')
+      .filter(({ node, protocol, budget }) => node === 'n0' && budget === 'apiConnect' && protocol === 'tcp')
       .map(({ port, graceUntil }) => [port, graceUntil]);
   expect(graces({})).toEqual([
     [443, Infinity],
@@ -86,7 +86,7 @@ test.each([10, 100, 500, 5000])('a fleet of %i nodes keeps to the budgets, with 
   expect(fleet('tls')).toBeLessThanOrEqual(50);
   expect(fleet('connects')).toBeLessThanOrEqual(500);
   expect(fleet('dns')).toBeLessThanOrEqual(500);
-  expect(worker.checks).toHaveLength(87);
+  expect(worker.checks).toHaveLength(101);
   expect(controlPlane.checks.find(({ path }) => path === 'service_vip').intervalMs).toBe(1000);
 });
 

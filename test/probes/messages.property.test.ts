@@ -124,13 +124,13 @@ describe('echo', () => {
       fc.property(
         fc.oneof(reply, request.map(encodeRequest)),
         fc.integer({ min: 1, max: 255 }),
-        fc.nat(0xfff),
+        fc.nat(0x3ff),
         bytes(0, 50),
         (message, version, flags, more) => {
-          // Later fields follow the report's length.
-          const newer = Buffer.concat([message, Buffer.alloc(2), more]).subarray(0, MAX_MESSAGE_BYTES);
+          // Later fields follow the report's length and the responder's number.
+          const newer = Buffer.concat([message, Buffer.alloc(6), more]).subarray(0, MAX_MESSAGE_BYTES);
           newer[4] = version;
-          newer.writeUInt16BE(newer.readUInt16BE(6) | (flags << 4), 6);
+          newer.writeUInt16BE(newer.readUInt16BE(6) | (flags << 6), 6);
           newer.writeUInt16BE(newer.length, 8);
           expect(decodeReply(newer) ?? decodeRequest(newer)).toEqual({
             ...(decodeReply(message) ?? decodeRequest(message)),

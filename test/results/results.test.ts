@@ -86,7 +86,7 @@ test('stalls are discarded and counted; a large packet that is lost with no word
   record({ target: 'node/n0' }, { discard: 'path_mtu' });
   expect([ratio('node_ip'), ratio('mtu')]).toEqual([1, undefined]);
   record({ target: 'node/n0' }, { discard: 'path_mtu' });
-  expect([ratio('mtu'), results.discarded]).toEqual([0, { stall: 1, resources: 0, path_mtu: 1 }]);
+  expect([ratio('mtu'), results.discarded]).toEqual([0, { stall: 1, resources: 0, path_mtu: 1, inconclusive: 0 }]);
 });
 
 test('a check that leaves the plan leaves no series', () => {

@@ -19,6 +19,12 @@ const SLICE = [
   'hosts-always-barred-from-pods',
   'installed-with-routes-missing',
   'default-deny',
+  'node-slower-than-deadline',
+  'upstream-dns-dead',
+  'bulk-transfers-crawl',
+  'kubelet-port-blocked',
+  'masquerade-missing',
+  'agents-starved',
   'pair',
 ].map((group) => `1:${group}:0`);
 

@@ -6,6 +6,9 @@ const RESOURCES = {
   DaemonSet: 'daemonsets',
   NetworkPolicy: 'networkpolicies',
   Event: 'events',
+  ValidatingWebhookConfiguration: 'validatingwebhookconfigurations',
+  MutatingWebhookConfiguration: 'mutatingwebhookconfigurations',
+  APIService: 'apiservices',
 };
 const HISTORY = 1000;
 

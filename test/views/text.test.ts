@@ -223,3 +223,15 @@ test('a long command, pasted as wrapped, gives a shell the same arguments', () =
   const nested = `echo "$(echo '${'a b '.repeat(40)}')"`;
   expect(commandLines(nested, '')).toEqual([nested]);
 });
+
+test('a slow target has a row of its own, which the median of its path would hide', () => {
+  const slow = { worstMs: 220, usualMs: 0.3, count: 5, of: 12 };
+  const checks = ['w1', 'w2', 'w3'].map((target) => ({
+    ...check({ path: 'node_ip', target }),
+    slow: target === 'w2' ? slow : undefined,
+  }));
+  const text = reportText({ ...report(), agents: [{ ...report().agents[0], variant: 'host', checks }] });
+  expect(text).toMatch(
+    /^SLOW .*\nnode_ip +w2 .*\n +host: 5 of 12 recent probes took up to 220 ms, where 0\.3 ms is usual\n\nPASSING/m,
+  );
+});

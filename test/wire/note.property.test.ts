@@ -5,7 +5,7 @@ import { MAX_NOTE_BYTES } from '../../src/model/check.ts';
 import { decodeNote, encodeNote, nameCode } from '../../src/wire/note.ts';
 
 const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 200) };
-const MOST_TARGETS = 22;
+const MOST_TARGETS = 21;
 const reach = fc.record({ target: fc.nat(0xffff), works: fc.nat(255), fails: fc.oneof(fc.constant(0), fc.nat(255)) });
 const notes = fc.record({
   redirectWorks: fc.boolean(),
@@ -13,6 +13,7 @@ const notes = fc.record({
   hasNews: fc.boolean(),
   noEnforcement: fc.boolean(),
   worked: fc.integer(),
+  workedPaths: fc.nat(0xffff),
   reports: fc.boolean(),
   causeCode: fc.nat(0xffff),
   reach: fc.array(reach, { maxLength: 60, size: 'max' }),

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { PeerNews } from '../../src/agent/peer-news.ts';
 import { reachOf } from '../../src/agent/peer-observations.ts';
 import { localise } from '../../src/diagnosis/localise/localise.ts';
+import { MODES } from '../../src/diagnosis/localise/modes.ts';
 import { decodeNote, encodeNote, nameCode } from '../../src/wire/note.ts';
 import { targetCode } from '../../src/wire/peer-report.ts';
 import { readSnapshot } from '../../src/wire/snapshot.ts';
@@ -28,7 +29,8 @@ test.each([
   ['missesW2', 'node w2'],
 ] as const)('a released note that %s tells a link from a node', (name, expected) => {
   const own = meshFrom('w1', ['w2'], probes(`...${'x'.repeat(14)}`));
-  const localised = localise(evidenceOf([...own, ...heardFrom(['w3'], noteOf(name)).observations]), NOW);
+  const observations = [...own, ...heardFrom(['w3'], noteOf(name)).observations];
+  const localised = localise(observations, MODES, evidenceOf(observations), NOW);
   expect(localised.map(({ fault }) => fault.component.id.trim())).toEqual([expected]);
   expect(localised[0]?.fault.confirmedBy).toEqual(name === 'missesW2' ? ['w3'] : []);
 });
@@ -43,7 +45,7 @@ test("a released note's cause is a claim, and every cause keeps its code", () =>
 test("today's note is the released one, but for flags and last bytes that a released agent ignores", () => {
   const reach = reachOf(meshFrom('w3'));
   const note = encodeNote({ redirectWorks: true, reports: true, causeCode: nameCode('forwarding_off'), reach });
-  expect([note[0]! & 1, ...note.subarray(1, -4)]).toEqual([...noteOf('withCauseAndRedirect')]);
+  expect([note[0]! & 1, ...note.subarray(1, -6)]).toEqual([...noteOf('withCauseAndRedirect')]);
 
   const failing = encodeNote({
     redirectWorks: false,
@@ -86,8 +88,10 @@ test("today's snapshot has every field that a released agent requires", () => {
   for (const check of json.observations) {
     for (const [field, type] of Object.entries(released.requiredOfAnObservation))
       expect(check[field], field).toBeTypeOf(type);
-    expect(released.paths).toContain(check.path);
   }
+  // It leaves out those of a path that it does not know.
+  const paths = new Set(json.observations.map(({ path }) => path));
+  expect([...paths].filter((path) => !released.paths.includes(path))).toEqual(['bulk', 'idle']);
   expect(new Set(json.observations.map(({ state }) => state))).toEqual(new Set(['up', 'down']));
   expect(json.observations).toContainEqual(expect.objectContaining({ reason: 'not_ready', detail: 'etcd,log' }));
 });

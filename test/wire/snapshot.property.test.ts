@@ -58,6 +58,6 @@ test('past its limits the failing checks stay, and the rest are counted', () => 
 
 test('an observation of a path that only a newer agent knows is left out, and the others stay', () => {
   const { json } = snapshotOf({});
-  json.observations[0].path = 'webhook';
+  json.observations[0].path = 'of_a_later_release';
   expect(readSnapshot(json, NOW)?.observations).toHaveLength(json.observations.length - 1);
 });

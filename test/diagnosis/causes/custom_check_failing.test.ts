@@ -1,7 +1,19 @@
 import { expect, test } from 'vitest';
 import cause from '../../../src/diagnosis/causes/custom_check_failing.ts';
 import proxyBroken from '../../../src/diagnosis/causes/service_proxy_broken.ts';
-import { apiVip, check, declines, DOWN, evidenceOf, failingWith, faultAt, said } from '../builders.ts';
+import {
+  apiVip,
+  check,
+  declines,
+  DOWN,
+  evidenceOf,
+  failingWith,
+  faultAt,
+  said,
+  WEB,
+  webBackend,
+  webVip,
+} from '../builders.ts';
 
 const db = (...more) => check({ path: 'custom', role: 'user', target: 'db', address: '10.9.0.1', port: 5432 }, ...more);
 
@@ -36,4 +48,24 @@ test("one Service that fails alone is no fault of every node's proxy", () => {
   expect(said(cause, faultAt('all_proxies', web)).about).toBe('critical check shop/web:80');
   expect(declines(proxyBroken, faultAt('all_proxies', web))).toBe(true);
   expect(declines(cause, faultAt('all_proxies', [web, apiVip(DOWN)]))).toBe(true);
+});
+
+test('a Service names its bad pod, or its lack of endpoints', () => {
+  const bad = webBackend(0, DOWN);
+  const evidence = evidenceOf([bad, webBackend(1)], { inventory: { services: [WEB] } });
+  const { about, summary, next } = said(cause, faultAt('backend 10.5.0.0 shop/web:80', bad), evidence);
+  expect(about).toBe('critical check shop/web:80');
+  expect(summary).toMatch(/fails in part.*pod web-0 on w2 \(10\.5\.0\.0:8080\)/);
+  expect(next).toContain('describe pod web-0');
+  const empty = evidenceOf([], { inventory: { services: [{ ...WEB, backends: [] }] } });
+  expect(said(cause, faultAt('user_target shop/web:80', webVip(DOWN)), empty).summary).toContain('no ready endpoints');
+});
+
+test("a node's proxy is stale for one Service only if no untried backend could be why it fails", () => {
+  const vip = webVip(DOWN);
+  const fault = faultAt('service_rules w1 shop/web:80', vip, { partial: true });
+  const tried = (...backends) =>
+    evidenceOf([vip, ...backends.map((index) => webBackend(index))], { inventory: { services: [WEB] } });
+  expect(said(proxyBroken, fault, tried(0, 1)).about).toBe('critical node w1');
+  expect(declines(proxyBroken, fault, tried(0))).toBe(true);
 });

@@ -1,0 +1,13 @@
+import { expect, test } from 'vitest';
+import cause from '../../../src/diagnosis/causes/node_port_blocked.ts';
+import { DOWN, evidenceOf, faultAt, nodeEcho, said, webVip } from '../builders.ts';
+
+const nodePort = nodeEcho('w2', DOWN, { path: 'node_port', target: 'shop/web:80', port: 30080 });
+
+test('names the port, and shows that the ClusterIP works', () => {
+  const { about, summary, evidence } = said(cause, faultAt('network', nodePort), evidenceOf([nodePort, webVip()]));
+  expect(about).toBe('critical cluster cluster');
+  expect(summary).toContain('NodePort 30080 of Service shop/web:80');
+  expect(evidence).toContain('6 of 6 passed');
+  expect(said(cause, faultAt('node w2', nodePort)).about).toBe('critical node w2');
+});

@@ -1,0 +1,22 @@
+import { expect, test } from 'vitest';
+import cause from '../../../src/diagnosis/causes/pod_egress_broken.ts';
+import { check, declines, DOWN, evidenceOf, faultAt, said } from '../builders.ts';
+
+const db = (...more) => check({ path: 'custom', role: 'user', target: 'db', address: '10.9.0.1', port: 5432 }, ...more);
+const [fromPod, fromHost, elsewhere] = [db(DOWN, { variant: 'pod' }), db(), db({ source: 'w2', variant: 'pod' })];
+const fault = faultAt('egress w1 db', fromPod);
+
+test("names the node, with the check's severity", () => {
+  const evidence = evidenceOf([fromPod, fromHost, elsewhere], {
+    settings: { custom: [{ name: 'db', severity: 'warning' }] },
+  });
+  expect(said(cause, fault, evidence)).toMatchObject({
+    about: 'warning node w1',
+    evidence: expect.stringContaining('pods of w2'),
+  });
+});
+
+test('needs both the node itself and pods elsewhere to pass', () => {
+  expect(declines(cause, fault, evidenceOf([fromPod, fromHost]))).toBe(true);
+  expect(declines(cause, fault, evidenceOf([fromPod, elsewhere]))).toBe(true);
+});

@@ -1,0 +1,25 @@
+import { expect, test } from 'vitest';
+import cause from '../../../src/diagnosis/causes/webhook_unreachable.ts';
+import { DOWN, evidenceOf, faultAt, said, watched, WEB, webBackend } from '../builders.ts';
+
+const withWebhook = (more) =>
+  evidenceOf([], {
+    inventory: watched({
+      apiExtensions: [{ ...WEB, path: 'webhook', usedBy: ['validatingwebhookconfigurations/a'], ...more }],
+    }),
+  });
+const blocked = faultAt('user_target shop/web:80', webBackend(0, DOWN, { path: 'webhook' }));
+
+test('a backend that is Ready and silent is blocked, which is a warning if the webhook fails open', () => {
+  const { about, summary } = said(cause, blocked, withWebhook({}));
+  expect(about).toBe('critical check shop/web:80');
+  expect(summary).toMatch(/pod web-0 on w2 .* firewall .* port 8080/);
+  expect(said(cause, blocked, withWebhook({ failsOpen: true })).about).toBe('warning check shop/web:80');
+});
+
+test('no ready backend, and no Service, are told without a probe', () => {
+  const summaries = (more) => cause.withoutProbes(withWebhook(more)).map(({ summary }) => summary);
+  expect(summaries({ backends: [] })).toEqual([expect.stringContaining('no ready backend')]);
+  expect(summaries({ backends: undefined, missing: true })).toEqual([expect.stringContaining('does not exist')]);
+  expect([summaries({}), summaries({ backends: undefined })]).toEqual([[], []]);
+});

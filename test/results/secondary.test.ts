@@ -1,0 +1,88 @@
+import { describe, expect, test } from 'vitest';
+import { makePlan } from '../../src/plan/plan.ts';
+import { Results } from '../../src/results/results.ts';
+import { inventoryOf, planInput } from '../support/plan-input.ts';
+
+const PASS = { ok: true, durationMs: 1 };
+const failure = (reason = 'timeout', more = {}) => ({ ok: false, reason, message: reason, ...more });
+const web = (listedAt) => ({
+  namespace: 'shop',
+  name: 'web',
+  port: 80,
+  clusterIps: ['10.3.0.80'],
+  backends: [1, 2].map((number) => ({ address: `10.5.0.${number}`, port: 8080 })),
+  listedAt,
+});
+
+function setUp(overrides = {}) {
+  const results = new Results({ node: 'n3', variant: 'pod', windowMs: 60_000 });
+  const plan = (more) => results.apply(makePlan(planInput(inventoryOf(4, 'n3', more), { variant: 'pod' })).checks);
+  plan(overrides);
+  let at = 1000;
+  const find = (wanted) =>
+    [...results.series.values()].find(({ check }) =>
+      Object.entries(wanted).every(([key, value]) => check[key] === value),
+    );
+  const sample = (wanted, outcome) => ({ check: find(wanted).check, outcome, startedAt: at++, scheduled: true });
+  const counts = (wanted, outcome) => results.record(sample(wanted, outcome), at);
+  return { results, plan, find, sample, counts };
+}
+
+describe('the way upstream', () => {
+  const upstream = { path: 'dns_upstream' };
+
+  test('counts only once it has worked, for this agent or a peer', () => {
+    const [first, second] = [setUp(), setUp()];
+    expect([
+      first.counts(upstream, failure()),
+      first.counts(upstream, PASS),
+      first.counts(upstream, failure()),
+    ]).toEqual([false, true, true]);
+    second.results.coverage.firstSuccesses.paths = first.results.coverage.firstSuccesses.paths;
+    expect(second.counts(upstream, failure())).toBe(true);
+  });
+
+  test('still counts when new replicas wait for it in vain, but not when they have none', () => {
+    const { counts, plan } = setUp();
+    counts(upstream, PASS);
+    expect(counts(upstream, failure('dns_rcode'))).toBe(true);
+    const { dns } = inventoryOf(4, 'n3');
+    plan({ dns: { ...dns, replicas: dns.replicas.map((replica) => ({ ...replica, pod: `new-${replica.pod}` })) } });
+    expect([counts(upstream, failure()), counts(upstream, failure('dns_rcode'))]).toEqual([true, false]);
+  });
+});
+
+test('a backend fails only once the API has listed it again', () => {
+  const { counts, plan } = setUp({ services: [web(Date.now() - 30_000)] });
+  const backend = { path: 'service_backend', address: '10.5.0.1' };
+  counts(backend, PASS);
+  expect(counts(backend, failure())).toBe(false);
+  expect(counts({ path: 'service', role: 'user' }, failure())).toBe(true);
+  plan({ services: [web(Date.now() + 1)] });
+  expect(counts(backend, failure())).toBe(true);
+});
+
+describe('an answer that comes late', () => {
+  function attemptsAfter(wanted, answer) {
+    const { results, sample, find } = setUp();
+    results.record(sample(wanted, PASS), 1000);
+    const taken = sample(wanted, failure('timeout', { late: Promise.resolve() }));
+    results.record(taken, 2000);
+    results.recordLate(taken, answer && { ok: true, ...answer }, { connectTimeout: 900, usualMs: 1 }, 3000);
+    const series = find(wanted);
+    expect(series.window(3000)).toMatchObject({ sent: 2, ok: 1 });
+    return series.attempts.slice(1).map(({ reason, slow }) => reason ?? (slow && 'slow'));
+  }
+  const echo = (protocol) => ({ path: 'pod', target: 'n0', protocol });
+
+  test('is slowness when both of its round trips were slow', () =>
+    expect(attemptsAfter(echo('tcp'), { connectMs: 1200, durationMs: 2410 })).toEqual(['slow']));
+
+  test('is loss when only a repeated SYN got through', () =>
+    expect(attemptsAfter(echo('tcp'), { connectMs: 1020, durationMs: 1021 })).toEqual(['timeout']));
+
+  test('is no loss over UDP, and no slowness either, since the responder may be starved', () =>
+    expect(attemptsAfter(echo('udp'), { durationMs: 1500 })).toEqual([]));
+
+  test('or never leaves the failure', () => expect(attemptsAfter(echo('udp'), undefined)).toEqual(['timeout']));
+});

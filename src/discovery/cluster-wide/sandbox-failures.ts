@@ -8,11 +8,12 @@ import { inNamespace, text } from '../objects/fields.ts';
 import { Task } from '../task.ts';
 import { watchChanges } from '../watch.ts';
 
-/** A sandbox can also fail for its cgroup, its runtime or its image. Every runtime says "network" when it is that. */
-const ABOUT_NETWORK = /\bnetwork/i;
+/** A sandbox can also fail for its cgroup, its runtime or its image. These are the runtimes' words for its network. */
+const ABOUT_NETWORK = /network (namespace )?for (sandbox|pod)|pod network sandbox/;
 /** What containerd, CRI-O and the kubelet put before the plugin's own words. */
 const PREAMBLE = /^.*?(network for sandbox "\w+"|pod network sandbox \S+?): /s;
-const NODE_NAME = /^[a-z\d][a-z\d.-]{0,252}$/;
+/** Anyone may write an Event, and its names end up in commands. */
+const OBJECT_NAME = /^[a-z\d][a-z\d.-]{0,252}$/;
 
 /** A kubelet tries again every 10 to 15 s. A plugin that hangs makes that longer. */
 const QUIET = { leastMs: 45_000, gaps: 2.5 };
@@ -49,6 +50,8 @@ interface FailingPod {
 }
 
 const isThrottled = ({ failures }: FailingPod): boolean => failures >= THROTTLED.failures;
+
+const spanOf = ({ firstAt, lastAt }: FailingPod): number => lastAt - firstAt;
 
 function quietMsOf(pod: FailingPod): number {
   if (isThrottled(pod)) return THROTTLED.quietMs;
@@ -87,15 +90,17 @@ export class SandboxFailures {
 
   #note({ involvedObject: pod, source, ...event }: ReturnType<typeof readEvent>): void {
     const [uid, node, message] = [pod.uid ?? '', source?.host ?? '', event.message ?? ''];
-    if (pod.kind !== 'Pod' || !NODE_NAME.test(node) || !ABOUT_NETWORK.test(message)) return;
+    const [namespace, name] = [pod.namespace ?? '', pod.name ?? ''];
+    if (pod.kind !== 'Pod' || !ABOUT_NETWORK.test(message)) return;
+    if (![node, namespace, name].every((one) => OBJECT_NAME.test(one))) return;
     const known = this.#pods.get(uid);
     if (!known && this.#pods.size >= MOST_PODS) return;
     const now = performance.now();
     // An Event that repeats has a count, and may have begun before this watch did.
     const ageMs = Date.parse(event.lastTimestamp ?? '') - Date.parse(event.firstTimestamp ?? '') || 0;
     this.#pods.set(uid, {
-      namespace: plain(pod.namespace ?? ''),
-      name: plain(pod.name ?? '', 253),
+      namespace,
+      name,
       node,
       message: plain(message.replace(PREAMBLE, ''), 300),
       failures: Math.max((known?.failures ?? 0) + 1, event.count ?? 0),
@@ -141,13 +146,14 @@ export class SandboxFailures {
     const repeated = [...this.#pods.values()].filter(({ failures }) => failures > 1);
     this.#nodes = groupBy(repeated, ({ node }) => node)
       .map((pods): SandboxFailure => {
-        const [latest] = pods.sort((a, b) => b.lastAt - a.lastAt);
+        // Several pods that each get through soon do not add up to one that does not.
+        const [longest] = pods.sort((a, b) => spanOf(b) - spanOf(a));
         return {
-          node: latest.node,
+          node: longest.node,
           pods: pods.slice(0, MOST_NAMED_PODS).map(({ namespace, name }) => `${namespace}/${name}`),
           failures: pods.reduce((sum, { failures }) => sum + failures, 0),
-          spanMs: Math.round(latest.lastAt - Math.min(...pods.map(({ firstAt }) => firstAt))),
-          message: latest.message,
+          spanMs: Math.round(spanOf(longest)),
+          message: longest.message,
         };
       })
       .sort((a, b) => b.spanMs - a.spanMs)

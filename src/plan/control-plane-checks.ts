@@ -1,7 +1,15 @@
 // What the API servers must reach: `kubelet`, `webhook` and `aggregated_api`.
-import { familyOf } from '../model/address.ts';
+import { familyOf, type Endpoint } from '../model/address.ts';
 import type { Check } from '../model/check.ts';
-import { agentOn, isChosenVariant, isControlPlane, makeCheck, RARE_SLOWDOWN, type PlanInput } from './input.ts';
+import {
+  agentOn,
+  isChosenVariant,
+  isControlPlane,
+  makeCheck,
+  RARE_SLOWDOWN,
+  type Peer,
+  type PlanInput,
+} from './input.ts';
 import { backendChecks } from './service-checks.ts';
 
 /** Up to this many nodes, the control plane's agents try every kubelet. Above it, each node sees to its own. */
@@ -20,27 +28,44 @@ function kubeletChecks(input: PlanInput): Check[] {
   // An inventory file knows of no kubelet.
   const port = inventory.nodes.find(({ name }) => name === inventory.node)?.kubeletPort;
   if (!port || !vip || !families.includes(familyOf(vip.address))) return [];
-  const common = { path: 'kubelet', intervalMs: settings.interval * RARE_SLOWDOWN } as const;
   const { namespace } = settings;
+  const intervalMs = settings.interval * RARE_SLOWDOWN;
+  const about = ({
+    node,
+    graceUntil,
+  }: Peer): Pick<Check, 'path' | 'target' | 'node' | 'intervalMs' | 'graceUntil'> => ({
+    path: 'kubelet',
+    target: node,
+    node,
+    intervalMs,
+    graceUntil,
+  });
+  const logRead = (agent: Peer, server: Endpoint): Check =>
+    makeCheck({
+      ...about(agent),
+      address: server.address,
+      port: server.port,
+      protocol: 'https',
+      probe: { kind: 'kubelet', namespace, pod: agent.instance },
+      budget: 'apiTls',
+    });
 
   const anyBesideApiServer = inventory.controlPlane.some(({ name }) => agentOn(inventory.agents, name, 'host'));
   if (!anyBesideApiServer || inventory.nodeCount > MOST_DIRECT_KUBELETS) {
     const self = agentOn(agents, inventory.node, settings.variant);
-    if (!self || !isChosenVariant(input, 'host')) return [];
-    const probe = { kind: 'kubelet', namespace, pod: self.instance } as const;
-    return [
-      makeCheck({ ...common, ...vip, target: self.node, node: self.node, protocol: 'https', probe, budget: 'apiTls' }),
-    ];
+    return self && isChosenVariant(input, 'host') ? [logRead(self, vip)] : [];
   }
 
   if (!isBesideApiServer(input)) return [];
   const apiServer = endpoints.find(({ node }) => node === inventory.node) ?? vip;
   return agents
     .filter(({ node, variant }) => variant === 'host' && node !== inventory.node)
-    .flatMap(({ node, instance, addresses }) => {
-      const address = addresses.find((one) => familyOf(one) === familyOf(vip.address));
-      const probe = { kind: 'kubelet', namespace, pod: instance, apiServer } as const;
-      return address ? makeCheck({ ...common, target: node, node, address, port, protocol: 'tcp', probe }) : [];
+    .flatMap((agent) => {
+      // Beside a tunnel, a connect that passes would prove nothing.
+      if (input.apiTunnel) return logRead(agent, apiServer);
+      const address = agent.addresses.find((one) => familyOf(one) === familyOf(vip.address));
+      const probe = { kind: 'kubelet', namespace, pod: agent.instance, apiServer } as const;
+      return address ? makeCheck({ ...about(agent), address, port, protocol: 'tcp', probe }) : [];
     });
 }
 

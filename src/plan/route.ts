@@ -88,6 +88,9 @@ function knownRoute(check: Check, topology: Topology): Route {
 /** All that must work for the result of a secondary check to tell anything. */
 export function prerequisitesOf(check: Check, topology: Topology): Route {
   const route = routeOf(check, topology);
+  // A tunnel to another node's kubelet runs over the network to that node.
+  if (check.path === 'kubelet' && check.protocol === 'https' && check.node !== check.source)
+    return [...route, ...hostRoute({ ...check, protocol: 'tcp' }, topology)];
   if (check.path !== 'node_port') return route;
   // Behind a NodePort is the Service, as the node that has the port reaches it.
   return [...route, ...userServiceRoute({ ...check, source: check.node ?? check.source }, topology)];

@@ -114,7 +114,8 @@ export class Coverage {
   /** Where its node reaches other nodes' pods, an API server needs no tunnel, and so must reach its webhooks directly. */
   private mustWork(check: Check, failure: Failure): boolean {
     if (this.firstSuccesses.hasWorked(check, failure)) return true;
-    if (check.path !== 'webhook' && check.path !== 'aggregated_api') return false;
+    // For an aggregated API, the API server's own word decides.
+    if (check.path !== 'webhook') return false;
     return (this.workedHere & kindOf({ ...check, path: 'pod', node: undefined }, this.self)) !== 0;
   }
 

@@ -8,7 +8,9 @@ const BY_TARGET: Path[] = ['service_backend', 'node_port', 'webhook', 'aggregate
 const MOST_TARGETS = 2000;
 
 const bitOf = (path: Path): number => (isSecondary(path) ? 1 << SECONDARY_PATHS.indexOf(path) : 0);
-const keyOf = ({ path, target, family }: Check): string => `${path} ${target} ${family}`;
+/** NodePorts are often open on workers alone. */
+const keyOf = ({ path, target, family, node }: Check): string =>
+  `${path} ${target} ${family} ${path === 'node_port' ? node : ''}`;
 
 export class FirstSuccesses {
   /** The paths that have worked for this agent or for one that it has heard of, as bits of the note. */

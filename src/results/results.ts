@@ -251,6 +251,8 @@ export class Results {
     if (at >= provenAt) return false;
     const onNodeNetwork =
       this.self.variant === 'host' &&
+      // A new node's kubelet may still wait for its certificate.
+      check.path !== 'kubelet' &&
       (check.budget?.startsWith('api') || check.path === 'node_ip' || check.path === 'custom');
     // A cron check would have to wait for its next turn.
     return !check.cron && at < Math.max(graceUntil, check.graceUntil ?? 0, onNodeNetwork ? 0 : podNetworkGraceUntil);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { traitNames } from '../../src/plan/components.ts';
-import { routeOf } from '../../src/plan/route.ts';
+import { prerequisitesOf, routeOf } from '../../src/plan/route.ts';
 import {
   apiServer,
   apiVip,
@@ -16,8 +16,8 @@ import {
 } from '../diagnosis/builders.ts';
 
 /** w3 is alone in zone b. */
-const route = (observation, inventory = {}) =>
-  routeOf(observation, {
+const route = (observation, inventory = {}, find = routeOf) =>
+  find(observation, {
     inventory: evidenceOf([], { inventory }).inventory,
     zones: new Map(NODES.map((node) => [node, node === 'w3' ? 'b' : 'a'])),
     controlPlane: new Set(CONTROL_PLANE),
@@ -93,4 +93,9 @@ test("a user's Service passes only the nodes of its backends", () => {
     services: [{ namespace: 'shop', name: 'web', port: 80, clusterIps: ['10.3.0.9'], backends }],
   });
   expect(['user_target shop/web:80', 'node w3', 'node w2'].map((place) => shareOf(hops, place))).toEqual([1, 0.5, 0]);
+});
+
+test("a read of another node's log needs that node to be up", () => {
+  const read = apiVip(undefined, { path: 'kubelet', target: 'w3', node: 'w3', protocol: 'https', variant: 'host' });
+  expect(shareOf(route(read, {}, prerequisitesOf), 'node w3')).toBe(1);
 });

@@ -69,3 +69,11 @@ test('with a local traffic policy, only nodes that have a backend must answer on
   const inventory = { services: [{ ...service, nodePort: 30080, externalLocal: true }] };
   expect(checksOn('node_port', 6, 'n5', { inventory }).map(({ node }) => node)).toEqual(['n4']);
 });
+
+test('beside a tunnel, the kubelets are reached through the API alone', () => {
+  const nodes = [{ name: 'n0', kubeletPort: 10250 }];
+  const checks = checksOn('kubelet', 5, 'n0', { inventory: { nodes }, more: { apiTunnel: true } });
+  expect(checks.map(({ target, protocol }) => `${target} ${protocol}`).sort()).toEqual(
+    ['n1', 'n2', 'n3', 'n4'].map((node) => `${node} https`),
+  );
+});

@@ -86,3 +86,14 @@ describe('an answer that comes late', () => {
 
   test('or never leaves the failure', () => expect(attemptsAfter(echo('udp'), undefined)).toEqual(['timeout']));
 });
+
+test('a NodePort that works on one node may be closed on another', () => {
+  const results = new Results({ node: 'n3', variant: 'host', windowMs: 60_000 });
+  const services = [{ ...web(undefined), nodePort: 30080 }];
+  const { checks } = makePlan(planInput(inventoryOf(4, 'n3', { services }), { variant: 'host' }));
+  results.apply(checks);
+  const [open, closed] = checks.filter(({ path }) => path === 'node_port');
+  const counts = (check, outcome, at) => results.record({ check, outcome, startedAt: at, scheduled: true }, at);
+  counts(open, PASS, 1000);
+  expect([counts(closed, failure(), 2000), counts(open, failure(), 3000)]).toEqual([false, true]);
+});

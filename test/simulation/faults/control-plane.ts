@@ -60,7 +60,12 @@ export const CONTROL_PLANE_FAULTS = {
   'webhook-without-backend': onExtension('webhook', 'webhook_unreachable', EXTENSION, (_, become) => ({
     start: become({ pods: [] }),
   })),
-  'aggregated-api-port-blocked': onExtension('aggregated_api', 'aggregated_api_unreachable', DIRECT, blocked),
+  'aggregated-api-port-blocked': onExtension(
+    'aggregated_api',
+    'aggregated_api_unreachable',
+    DIRECT,
+    (extension, become) => ({ ...blocked(extension), start: become({ unavailable: UNAVAILABLE }) }),
+  ),
   'aggregated-api-unavailable': onExtension('aggregated_api', 'aggregated_api_unreachable', EXTENSION, (_, become) => ({
     start: become({ unavailable: UNAVAILABLE }),
   })),

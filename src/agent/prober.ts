@@ -146,11 +146,17 @@ export class Prober {
 
   /** The Services whose backends must be read again before their failures can be understood. */
   failingServices(): ApiQuestions['failingServices'] {
-    const waiting = [...this.results.series.values()].filter(({ awaitsListing }) => awaitsListing);
-    return waiting.map(({ check: { target }, suspected }) => {
-      const service = serviceNamed(target, this.inventory.services);
-      return { label: service ? serviceLabel(service) : target, since: suspected?.since ?? 0 };
-    });
+    return [...this.results.series.values()].flatMap(
+      ({ check: { path, target }, suspected, awaitsListing, failing }) => {
+        if (!suspected) return [];
+        // Few agents probe these, so they can afford to hear soon when a backend stops being Ready.
+        if (failing && (path === 'webhook' || path === 'aggregated_api'))
+          return { label: target, since: suspected.until };
+        if (!awaitsListing) return [];
+        const service = serviceNamed(target, this.inventory.services);
+        return { label: service ? serviceLabel(service) : target, since: suspected.since };
+      },
+    );
   }
 
   stop(): void {

@@ -67,10 +67,15 @@ export function blockedExtension(fault: Fault, evidence: Evidence): (Words & { e
 }
 
 /** Undefined unless there is nothing behind it. */
-export function emptyExtension(extension: ApiExtension): Words | undefined {
-  if (!extension.missing && extension.backends?.length !== 0) return undefined;
-  const why = extension.missing ? 'that Service does not exist' : 'it has no ready backend';
-  return { ...about(extension), holdMs: SECONDARY.noBackendHoldMs, why };
+export function emptyExtension(extension: ApiExtension, { wallClock }: Evidence): Words | undefined {
+  const { missing, lacksPort, backends, port, listedAt = wallClock } = extension;
+  const words = { ...about(extension), holdMs: SECONDARY.noBackendHoldMs };
+  if (missing) return { ...words, why: 'that Service does not exist' };
+  if (lacksPort) return { ...words, why: `that Service has no port ${port}` };
+  if (backends?.length !== 0) return undefined;
+  // One read may have fallen into a restart, so a later one must say the same.
+  const holdMs = Math.max(words.holdMs, SECONDARY.emptyReadsApartMs + wallClock - listedAt);
+  return { ...words, holdMs, why: 'it has no ready backend' };
 }
 
 export function unavailableExtension(extension: ApiExtension): Words | undefined {

@@ -154,6 +154,7 @@ export const SECONDARY = {
   sharingNodes: 2,
   /** A backend is ready within this time of its install or restart, as a rule. */
   noBackendHoldMs: 45_000,
+  emptyReadsApartMs: 25_000,
   /** A network plugin's own restart fails new pods for less than this. */
   sandboxSpanMs: 35_000,
   sandboxFailures: 3,

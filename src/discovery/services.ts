@@ -79,6 +79,15 @@ export class Service {
     };
   }
 
+  get isExternalName(): boolean {
+    return typeof this.#found === 'object' && this.#found.isExternalName;
+  }
+
+  get lacksPort(): boolean {
+    if (typeof this.#found !== 'object' || this.isExternalName) return false;
+    return !this.#found.ports.some(({ port }) => port === this.#wanted.port);
+  }
+
   /** Its first address and port. */
   vip(): Endpoint | undefined {
     if (this.#found === 'missing') return undefined;

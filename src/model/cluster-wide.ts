@@ -15,6 +15,8 @@ export interface ApiExtension extends ServiceInfo {
   path: 'webhook' | 'aggregated_api';
   /** The webhook configurations, as kubectl names them, or the APIServices. */
   usedBy: string[];
+  /** The Service exists, without the port that is called. */
+  lacksPort?: boolean;
   /** Every webhook behind it lets a request through when the call fails. */
   failsOpen?: boolean;
   /** The API server's own words, while an APIService is not available. */
@@ -27,7 +29,7 @@ export interface SandboxFailure {
   /** As `namespace/name`. */
   pods: string[];
   failures: number;
-  /** From the first failure to the latest. */
+  /** The longest that one of them has failed for. */
   spanMs: number;
   message: string;
 }

@@ -30,6 +30,7 @@ export const clusterWideSchema: Reader<ClusterWide> = v.object({
       ...serviceFields,
       path: v.picklist(['webhook', 'aggregated_api']),
       usedBy: list(name, MOST_NAMES),
+      lacksPort: flag,
       failsOpen: flag,
       unavailable: maybe(v.object({ reason: word, message: text(300), wasAvailable: v.boolean() })),
     }),

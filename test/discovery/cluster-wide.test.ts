@@ -88,6 +88,24 @@ describe('sandbox failures', () => {
     }
   });
 
+  test('of several pods do not add up', async () => {
+    const { api, seen, pass } = await ready();
+    for (const pod of ['a', 'a', 'b', 'b']) {
+      api.put(event(pod));
+      await pass(12);
+    }
+    expect(seen().sandboxFailures[0].spanMs).toBeLessThan(20_000);
+  });
+
+  test("are nothing if a pull says network, or if the pod's name could pass for an option", async () => {
+    const { api, seen, pass } = await ready();
+    const message = 'failed to get sandbox image "pause": connect: network is unreachable';
+    for (let round = 0; round < 4; round++) {
+      api.put(event('--server=elsewhere'), event('web-1', { message }));
+      await pass(13, () => expect(seen().sandboxFailures).toEqual([]));
+    }
+  });
+
   test('outlast the silence of a kubelet that throttles its Events, until the pod starts', async () => {
     const { api, seen, pass, until } = await ready();
     api.put(
@@ -131,6 +149,20 @@ describe('what the API servers call', () => {
       endpoints: [{ addresses: ['127.4.0.1'], nodeName: 'n2', targetRef: { name: 'gate-0' } }],
     },
   ];
+
+  test('a port that the Service lacks is noted, and an external name is not checked', async () => {
+    const far = service('policy', 'far', [], []);
+    far.spec.type = 'ExternalName';
+    const hooks = [
+      { ...toGate.service, port: 9443 },
+      { namespace: 'policy', name: 'far' },
+    ].map((one) => hook({ service: one }));
+    const { seen, until } = await watching([gate, far, configuration('odd', ...hooks)]);
+    await until(() => {
+      expect(seen().apiExtensions.filter(({ lacksPort }) => lacksPort)).toMatchObject([{ name: 'gate', port: 9443 }]);
+      expect(seen().blindSpots).toMatchObject([{ path: 'webhook', reason: 'outside' }]);
+    });
+  });
 
   test('a Service fails open only if all its webhooks do, and a URL is not checked', async () => {
     const strict = configuration('strict', hook(toGate), hook({ url: 'https://hooks.example' }));

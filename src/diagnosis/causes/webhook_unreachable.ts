@@ -12,7 +12,7 @@ export default {
   },
   withoutProbes: (evidence) =>
     extensionsOn('webhook', evidence).flatMap((webhook) => {
-      const empty = emptyExtension(webhook);
+      const empty = emptyExtension(webhook, evidence);
       return empty ? explanation(webhook, empty) : [];
     }),
 } satisfies Cause;

@@ -107,6 +107,7 @@ export class ApiExtensions {
         ...info,
         path: this.#path,
         usedBy: distinct(callers.map(({ name }) => name)),
+        ...(service.lacksPort && { lacksPort: true }),
         failsOpen: callers.every(({ failsOpen }) => failsOpen),
         unavailable: callers.find(({ unavailable }) => unavailable)?.unavailable,
       };
@@ -114,8 +115,11 @@ export class ApiExtensions {
   }
 
   blindSpots(): ClusterWide['blindSpots'] {
+    const isOutside = (service: ServiceName): boolean =>
+      this.#followed.get(serviceLabel(service))?.service.isExternalName === true;
     const unfollowed = this.#source
       .callers()
+      .map(({ name, service }) => ({ name, service: service && !isOutside(service) ? service : undefined }))
       .filter(({ service }) => !service || !this.#followed.has(serviceLabel(service)));
     return groupBy(unfollowed, ({ service }) => (service ? 'too_many' : 'outside')).map((callers) => {
       const names = listOf(distinct(callers.map(({ name }) => name)), 3);
@@ -128,7 +132,7 @@ export class ApiExtensions {
         : {
             path: this.#path,
             reason: 'outside',
-            message: `A webhook in ${names} is called by its URL. Add a custom check to probe that.`,
+            message: `What ${names} calls is at a URL or an external name. Add a custom check to probe that.`,
           };
     });
   }

@@ -23,3 +23,16 @@ test('no ready backend, and no Service, are told without a probe', () => {
   expect(summaries({ backends: undefined, missing: true })).toEqual([expect.stringContaining('does not exist')]);
   expect([summaries({}), summaries({ backends: undefined })]).toEqual([[], []]);
 });
+
+test('a port that the Service lacks is named', () =>
+  expect(cause.withoutProbes(withWebhook({ backends: undefined, lacksPort: true }))).toMatchObject([
+    { summary: expect.stringContaining('has no port 80') },
+  ]));
+
+test('one old read of no backends is not enough', () => {
+  const { wallClock } = withWebhook({});
+  const holdAfter = (ageMs) =>
+    cause.withoutProbes(withWebhook({ backends: [], listedAt: wallClock - ageMs }))[0].holdMs;
+  expect(holdAfter(10_000)).toBe(45_000);
+  expect(holdAfter(100_000)).toBeGreaterThan(100_000);
+});

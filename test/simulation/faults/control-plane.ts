@@ -13,7 +13,7 @@ const KUBELET = {
 const EXTENSION = { ...within(90), alone: true, needs: { nodes: 4 } };
 const DIRECT = { ...EXTENSION, needs: { nodes: 5, set: SELF_MANAGED } };
 
-/** `breaks(extension, world)` gives the fault's hooks. */
+/** `breaks(extension, become, world)` gives the fault's hooks. */
 const onExtension = (path, cause, { severity = 'critical', ...kind }, breaks) => ({
   ...kind,
   stage(world) {
@@ -35,7 +35,7 @@ const onExtension = (path, cause, { severity = 'critical', ...kind }, breaks) =>
     return {
       expected: [{ cause, subject: 'policy/gate:443', severity }],
       mend: become({}),
-      ...breaks(extension, become),
+      ...breaks(extension, become, world),
     };
   },
 });
@@ -57,9 +57,19 @@ export const CONTROL_PLANE_FAULTS = {
     { ...DIRECT, severity: 'warning' },
     blocked,
   ),
-  'webhook-without-backend': onExtension('webhook', 'webhook_unreachable', EXTENSION, (_, become) => ({
-    start: become({ pods: [] }),
-  })),
+  'webhook-without-backend': onExtension('webhook', 'webhook_unreachable', EXTENSION, (_, become, world) => {
+    let timer;
+    // Discovery reads an empty Service again every 15 s.
+    const start = () => {
+      become({ pods: [] })();
+      timer = world.clock.after(15_000, start);
+    };
+    const mend = () => {
+      timer.run = undefined;
+      become({})();
+    };
+    return { start, mend };
+  }),
   'aggregated-api-port-blocked': onExtension(
     'aggregated_api',
     'aggregated_api_unreachable',

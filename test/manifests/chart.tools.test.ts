@@ -80,11 +80,20 @@ describe('defaults', () => {
     expect(new Set([...rules, ...defaults['Role/pathprobe'].rules].flatMap(({ verbs }) => verbs))).toEqual(
       new Set(['get', 'list', 'watch']),
     );
-    expect(rules.flatMap(({ resources }) => resources)).toEqual(['nodes', 'endpointslices', 'services', 'daemonsets']);
+    expect(rules.flatMap(({ resources }) => resources)).toEqual([
+      'nodes',
+      'endpointslices',
+      'services',
+      'events',
+      'mutatingwebhookconfigurations',
+      'validatingwebhookconfigurations',
+      'apiservices',
+      'daemonsets',
+    ]);
     expect(defaults['Role/pathprobe'].rules.flatMap(({ resources }) => resources)).toEqual([
       'pods',
       'networkpolicies',
-      'events',
+      'pods/log',
     ]);
   });
 

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isSecondary } from '../../src/model/terms.ts';
 import { node } from '../support/fake-api-objects.ts';
 import type { Agent } from './support/agent.ts';
 import { assertUnharmed, goesOnProbing, healthy, staysUnharmed, until } from './support/expectations.ts';
@@ -17,14 +18,18 @@ async function threeNodes(world: World): Promise<Agent[]> {
   return world.start(seats);
 }
 
+/** The secondary paths appear late, and some on a few agents alone. `staysUnharmed` covers them too. */
+const basicPathsOf = async (agent) =>
+  (await agent.labelled('success_ratio', 'path')).filter((path) => !isSecondary(path));
+
 /** Exactly these paths are probed, and there is no finding and no dent. */
 async function allWell(agents: Agent[], paths = ALL_PATHS): Promise<void> {
   await Promise.all(
     agents.map(async (agent) => {
-      await until(async () => assert.deepEqual(await agent.labelled('success_ratio', 'path'), paths));
+      await until(async () => assert.deepEqual(await basicPathsOf(agent), paths));
       await staysUnharmed(agent);
       await healthy(agent);
-      assert.deepEqual(await agent.labelled('success_ratio', 'path'), paths);
+      assert.deepEqual(await basicPathsOf(agent), paths);
     }),
   );
 }

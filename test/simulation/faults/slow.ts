@@ -55,9 +55,8 @@ export const SLOW_FAULTS = {
   'slow-zone': {
     ...SLOW,
     alone: true,
-    needs: { nodes: 6, zones: 2 },
     // To an agent that starts meanwhile, a slow zone is a distant one: see "Slowness" in docs/architecture.md.
-    churn: 'none',
+    needs: { nodes: 6, zones: 2, set: { churn: 'none' } },
     stage: () => ({
       expected: [warning('network_slow', 'zone-b')],
       delays: (flow) =>

@@ -3,11 +3,11 @@ import type { Check, Success } from '../model/check.ts';
 import type { Attempt } from '../model/observation.ts';
 import { isSecondary } from '../model/terms.ts';
 
-/** `unclear` is no loss, and may be a starved responder's doing. */
-export type Lateness = 'slow' | 'unclear' | 'lost';
+/** `unclear` is no loss, and may be a starved responder's doing. `busy` is that, or a segment that was lost thrice. */
+export type Lateness = 'slow' | 'unclear' | 'busy' | 'lost';
 
 /** For so long after a late answer, more are expected. */
-const EXPECTED_MS: Record<Lateness, number> = { slow: 15_000, unclear: 6000, lost: 0 };
+const EXPECTED_MS: Record<Lateness, number> = { slow: 15_000, unclear: 6000, busy: 0, lost: 0 };
 /** A handshake that takes this long, and is still in time, has not been repeated. */
 const VERY_SLOW_MS = 300;
 /** One slow round trip outweighs two repeated SYNs. */
@@ -45,7 +45,11 @@ export class LateAnswers {
     // Nothing repeats a datagram.
     if (protocol === 'udp' || protocol === 'icmp') return probe.kind === 'dns' ? 'slow' : 'unclear';
     const { durationMs, connectMs = durationMs } = answer;
-    if (connectMs < connectTimeout) return probe.kind === 'dns' || this.isNetworkSlow(now) ? 'unclear' : 'lost';
+    if (connectMs < connectTimeout) {
+      if (probe.kind === 'dns' || this.isNetworkSlow(now)) return 'unclear';
+      // Were a busy agent's late answer a failure, its peers would get busy with diagnosis, and answer late too.
+      return probe.kind === 'echo' ? 'busy' : 'lost';
+    }
     if (probe.kind !== 'connect') {
       const roundTrips = probe.kind === 'readyz' ? 2 : 1;
       this.vote(Math.abs((durationMs - connectMs) / roundTrips / connectMs - 1) < AGREEMENT, now);

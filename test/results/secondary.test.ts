@@ -84,6 +84,9 @@ describe('an answer that comes late', () => {
   test('is no loss over UDP, and no slowness either, since the responder may be starved', () =>
     expect(attemptsAfter(echo('udp'), { durationMs: 1500 })).toEqual([]));
 
+  test('is neither when the handshake was in time, since the responder is only busy', () =>
+    expect(attemptsAfter(echo('tcp'), { connectMs: 1, durationMs: 1800 })).toEqual([]));
+
   test('or never leaves the failure', () => expect(attemptsAfter(echo('udp'), undefined)).toEqual(['timeout']));
 });
 

@@ -126,7 +126,9 @@ function lossSamples({ fault, explained }: Assessment, gapMs: number): Request[]
   if (!fault.partial || !explained) return [];
   const echoes = [...fault.exposed.keys()].filter((check) => isEcho(check) && !check.temporary);
   const checks = echoes.length > 0 ? echoes : fault.failing;
-  return checks.map((check) => [check, gapMs, PRIORITY.routine]);
+  // Loss on every way needs no more samples than loss on a few.
+  const sharedGapMs = gapMs * Math.max(1, checks.length / FURTHER.lossChecks);
+  return checks.map((check) => [check, sharedGapMs, PRIORITY.routine]);
 }
 
 /** Two lost probes of one target are too few for a fault, and enough for a closer look. */

@@ -238,6 +238,8 @@ export const FURTHER = {
   mostNodes: 12,
   /** Two failures of one target within this time start a measurement of its loss. */
   lossSuspicionMs: 12_000,
+  /** So many checks sample a partial fault at the full rate. More of them share that rate. */
+  lossChecks: 14,
   /** Source ports to try again, to see whether loss follows the flow. */
   flowTries: 3,
   /** A flow is called dead when random loss would so rarely explain its failures. */

@@ -14,7 +14,7 @@ export default {
     const self = evidence.inventory.node;
     const isDirect = protocol === 'tcp';
     const kubelet = place.subjectKind === 'cluster' ? 'any kubelet' : `the kubelet on ${node}`;
-    let why = 'a firewall blocks its port, or a tunnel such as Konnectivity is down';
+    let why = 'a firewall blocks its port, or a proxy such as Konnectivity is down';
     if (isDirect)
       why =
         failure?.reason === 'refused'

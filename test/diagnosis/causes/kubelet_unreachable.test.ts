@@ -16,6 +16,6 @@ test("suggests no connect to the API's address where the log was read", () => {
     cause,
     faultAt('kubelet w1', apiVip(DOWN, { path: 'kubelet', target: 'w1', protocol: 'https' })),
   );
-  expect(summary).toContain('tunnel');
+  expect(summary).toContain('Konnectivity');
   expect(next).not.toContain('nc -vz');
 });

@@ -55,4 +55,16 @@ export default defineConfig(
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
   oneWayImports,
+  {
+    files: ['test/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'CallExpression[arguments.length=1] > .callee[object.name="assert"][property.name="ok"]',
+          message: 'Give it a message. Without one, Node searches the source for it, and under tsx that never ends.',
+        },
+      ],
+    },
+  },
 );

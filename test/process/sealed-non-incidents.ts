@@ -49,7 +49,8 @@ export const NON_INCIDENTS: Record<string, () => Promise<void>> = {
       assert.deepEqual(await targets(agents[0], 'api_endpoint'), [
         `${world.api.endpoint.address}:${world.api.endpoint.port}`,
       ]);
-      assert.ok(admitted > 0 && world.api.requests.filter(({ resource }) => resource === 'readyz').length === admitted);
+      assert.notEqual(admitted, 0);
+      assert.equal(world.api.requests.filter(({ resource }) => resource === 'readyz').length, admitted);
     }),
 
   'a single node': () =>

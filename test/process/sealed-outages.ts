@@ -23,6 +23,9 @@ import { deadlines, World } from './support/world.ts';
 const MIB = 2 ** 20;
 const FLOOD = fileURLToPath(new URL('support/flood.cjs', import.meta.url));
 
+const assertBelow = (value: number, limit: number, unit: string): void =>
+  assert.ok(value < limit, `${value} ${unit}, against a limit of ${limit}`);
+
 export const OUTAGES: Record<string, () => Promise<void>> = {
   'with every target black-holed it stays bounded, answers, and recovers': () =>
     World.run({}, async (world) => {
@@ -47,7 +50,10 @@ export const OUTAGES: Record<string, () => Promise<void>> = {
       console.log(
         `at most ${most.descriptors} descriptors, ${most.timers} timers and ${Math.round(most.rss / MIB)} MiB; the heap grew by ${Math.round(growth / 1024)} KiB`,
       );
-      assert.ok(most.descriptors < 250 && most.timers < 60 && most.rss < 128 * MIB && growth < 3 * MIB);
+      assertBelow(most.descriptors, 250, 'descriptors');
+      assertBelow(most.timers, 60, 'timers');
+      assertBelow(most.rss, 128 * MIB, 'bytes of RSS');
+      assertBelow(growth, 3 * MIB, 'bytes of heap growth');
 
       firewall();
       await healthy(agent, world.seats);
@@ -76,7 +82,7 @@ export const OUTAGES: Record<string, () => Promise<void>> = {
 
       await goesOnProbing(agent);
       assert.match((await ownReport(agent)).notices.join(), /ran out of file descriptors/);
-      assert.ok((await agent.total('discarded_samples_total', { cause: 'resources' })) > 0);
+      assert.ok((await agent.total('discarded_samples_total', { cause: 'resources' })) > 0, 'nothing was discarded');
       await until(async () => assert.deepEqual((await ownReport(agent)).inventory.problems, []));
       await assertUnharmed(agent);
     }),
@@ -104,12 +110,12 @@ export const OUTAGES: Record<string, () => Promise<void>> = {
         staysUnharmed(agent),
       ]);
       const { bytesSent, bytesReceived, statuses } = JSON.parse(stdout);
-      assert.ok(bytesReceived > 0 && bytesReceived < bytesSent);
+      assert.ok(bytesReceived > 0 && bytesReceived < bytesSent, stdout);
       for (const status of [200, 400, 431]) assert.ok(statuses[status] > 0, stdout);
-      await until(async () => assert.ok((await agent.vitals()).descriptors < 80));
+      await until(async () => assertBelow((await agent.vitals()).descriptors, 80, 'descriptors'));
       await goesOnProbing(agent);
       await assertUnharmed(agent);
-      assert.ok((await agent.vitals()).rss < 128 * MIB);
+      assertBelow((await agent.vitals()).rss, 128 * MIB, 'bytes of RSS');
       assert.ok(agent.logs.length < 6, agent.stdout);
     }),
 

@@ -2,8 +2,8 @@ import type { Failure, Outcome, Success } from '../model/check.ts';
 import { type Deadline, ownDelayMs, stalledSince, unwatch, watch } from './deadlines.ts';
 import { failureOf } from './failure.ts';
 
-/** Each holds a socket. An outage of every peer keeps about this many waiting. */
-const MOST_OVERDUE = 320;
+/** Each holds a socket. Answers that are 2 s late for every probe keep fewer than this waiting. */
+const MOST_OVERDUE = 128;
 let overdueAttempts = 0;
 
 /** One exchange in flight. The first result stands, and ends it; later ones are ignored. */

@@ -40,7 +40,7 @@ export const OUTAGES: Record<string, () => Promise<void>> = {
       await until(async () => assert.equal((await agent.report()).status, 'failing'));
       const early = { heap: await agent.liveHeap(), series: (await agent.metrics()).length };
       const most = { descriptors: 0, timers: 0, rss: 0 };
-      await throughout(LONG ? 600 : 8, async () => {
+      await throughout(LONG ? 600 : 20, async () => {
         assert.match(await agent.text('/'), /^FAILING/);
         assert.ok((await agent.metrics()).length < early.series + 20, 'series pile up');
         const vitals = await agent.vitals();

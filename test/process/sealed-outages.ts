@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFile, execFileSync } from 'node:child_process';
 import { chmodSync, readFileSync } from 'node:fs';
-import { setPriority } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
@@ -94,8 +93,6 @@ export const OUTAGES: Record<string, () => Promise<void>> = {
       await world.peers(world.addNode(2));
       const [agent] = await world.start(seats);
       await healthy(agent, world.seats);
-      // As its CPU request would: the flood is on trial here, and not the machine's other work.
-      setPriority(agent.pid, -10);
 
       const echoHex = encodeRequest({ nonce: 1, size: REQUEST_BYTES, sameSize: true }).toString('hex');
       const plan = {
@@ -106,7 +103,8 @@ export const OUTAGES: Record<string, () => Promise<void>> = {
         ticks: 300,
       };
       const [{ stdout }] = await Promise.all([
-        promisify(execFile)(process.execPath, [FLOOD, JSON.stringify(plan)]),
+        // A real flood takes no CPU from the agent, or from its nameserver.
+        promisify(execFile)('nice', ['-n', '10', process.execPath, FLOOD, JSON.stringify(plan)]),
         staysUnharmed(agent),
       ]);
       const { bytesSent, bytesReceived, statuses } = JSON.parse(stdout);

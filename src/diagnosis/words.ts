@@ -21,6 +21,12 @@ export function placeName({ subject, subjectKind }: Subject): string {
   return subjectKind === 'zone' ? `zone ${subject}` : subject;
 }
 
+/** For traffic: `to or from the pods of w2`, or `over the link between a and b`. */
+export function wayThrough(place: Subject, onlyPods = false): string {
+  const way = place.subjectKind === 'link' ? 'over' : 'to or from';
+  return `${way} ${onlyPods ? 'the pods of ' : ''}${placeName(place)}`;
+}
+
 /** ` over IPv6`, ` over TCP` or both, as far as the fault spares the rest. */
 export function over(fault: Fault): string {
   const names = { tcp: 'TCP', udp: 'UDP', ipv4: 'IPv4', ipv6: 'IPv6' } as const;

@@ -3,7 +3,7 @@ import { command, ssh } from '../commands.ts';
 import { platformIn } from '../evidence.ts';
 import { whoseStreams } from '../stream-faults.ts';
 import { SECONDARY } from '../thresholds.ts';
-import { contrast, over, placeName } from '../words.ts';
+import { contrast, over, wayThrough } from '../words.ts';
 
 const NAME = 'bulk_transfer_broken';
 
@@ -16,15 +16,14 @@ export default {
     const place = whoseStreams(fault, evidence, NAME, SECONDARY.bulkHoldMs);
     const [check] = fault.failing;
     const culprit = place.subjectKind === 'node' ? place.subject : evidence.inventory.node;
-    const way = place.subjectKind === 'link' ? 'over' : 'to or from';
-    const pods = fault.failing.every(({ variant }) => variant === 'pod') ? 'the pods of ' : '';
+    const onlyPods = fault.failing.every(({ variant }) => variant === 'pod');
     const isReset = check.failure?.reason === 'reset';
     const device = platformIn(evidence).tunnel?.device;
     const offload = device ? command`ethtool -k ${device}` : 'ethtool -k $(ip -o route show default | cut -d" " -f5)';
     return {
       ...place,
       summary:
-        `Bulk transfers ${way} ${pods}${placeName(place)} ${isReset ? 'are reset' : 'stall'}${over(fault)}, while small flows pass. The usual cause is ` +
+        `Bulk transfers ${wayThrough(place, onlyPods)} ${isReset ? 'are reset' : 'stall'}${over(fault)}, while small flows pass. The usual cause is ` +
         (isReset
           ? 'connection tracking that takes a segment for invalid.'
           : 'segmentation offload in a network card or a tunnel.'),

@@ -6,7 +6,7 @@ import type { Fault } from '../fault.ts';
 import { isFailing } from '../observations.ts';
 import { whoseStreams } from '../stream-faults.ts';
 import { SECONDARY } from '../thresholds.ts';
-import { placeName } from '../words.ts';
+import { wayThrough } from '../words.ts';
 
 const NAME = 'idle_connections_dropped';
 
@@ -20,13 +20,12 @@ export default {
     const [check] = fault.failing;
     const dead = idleSecondsOf(check);
     const alive = longestSurvived(fault, dead, evidence);
-    const way = place.subjectKind === 'link' ? 'over' : 'to or from';
     const fate = check.failure?.reason === 'reset' ? 'are reset' : 'hang';
     return {
       ...place,
       severity: 'warning',
       summary:
-        `Connections ${way} ${placeName(place)} ${fate} after ${alive ? `between ${alive} and ${dead}` : `less than ${dead}`} s of silence: ` +
+        `Connections ${wayThrough(place)} ${fate} after ${alive ? `between ${alive} and ${dead}` : `less than ${dead}`} s of silence: ` +
         'a firewall, a NAT or connection tracking forgets them.',
       evidence: [
         `Raise that timeout, or have applications send a keep-alive at least every ${alive ?? Math.floor(dead / 2)} s`,

@@ -2,7 +2,7 @@ import { subjectOf, type Cause } from '../cause.ts';
 import { command, ssh } from '../commands.ts';
 import { hitsOnlyPods, isInNetwork } from '../fault.ts';
 import { howSlow } from '../slow-words.ts';
-import { over, placeName } from '../words.ts';
+import { over, wayThrough } from '../words.ts';
 
 export default {
   name: 'network_slow',
@@ -14,11 +14,10 @@ export default {
     if (!isInNetwork(fault)) return undefined;
     const place = subjectOf(fault, evidence);
     const self = evidence.inventory.node;
-    const way = place.subjectKind === 'link' ? 'over' : 'to or from';
     return {
       ...place,
       severity: 'warning',
-      summary: `The network is slow ${way} ${hitsOnlyPods(fault) ? 'the pods of ' : ''}${placeName(place)}${over(fault)}: ${howSlow(fault, 'round trips')}.`,
+      summary: `The network is slow ${wayThrough(place, hitsOnlyPods(fault))}${over(fault)}: ${howSlow(fault, 'round trips')}.`,
       evidence: [
         'These are the times of TCP handshakes, which the kernel answers, so a busy agent does not explain them',
       ],

@@ -5,7 +5,7 @@ import { ownObservations, type Evidence } from '../evidence.ts';
 import { hitsOnlyPods, isInNetwork, type Fault } from '../fault.ts';
 import { isEcho, streakOf, tally } from '../observations.ts';
 import { FURTHER } from '../thresholds.ts';
-import { interfaceTo, over, percent, placeName } from '../words.ts';
+import { interfaceTo, over, percent, wayThrough } from '../words.ts';
 
 export default {
   name: 'packet_loss',
@@ -25,10 +25,9 @@ export default {
     );
     const share = hit.failed > 0 ? hit.failed / hit.tried : fault.rate;
     const { address } = fault.failing.find(isEcho) ?? fault.failing[0];
-    const way = place.subjectKind === 'link' ? 'over' : 'to or from';
     return {
       ...place,
-      summary: `About ${percent(share)} of round trips ${way} ${placeName(place)} are lost${over(fault)}${hitsOnlyPods(fault) ? ', on the pod network only' : ''}.`,
+      summary: `About ${percent(share)} of round trips ${wayThrough(place)} are lost${over(fault)}${hitsOnlyPods(fault) ? ', on the pod network only' : ''}.`,
       evidence: [
         `${hit.failed} of ${hit.tried} such echoes from ${self} failed${rest.tried > 0 ? `, against ${rest.failed} of ${rest.tried} others` : ''}`,
         ...deadFlowLines(fault, evidence),

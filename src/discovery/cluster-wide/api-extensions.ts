@@ -132,7 +132,7 @@ export class ApiExtensions {
         : {
             path: this.#path,
             reason: 'outside',
-            message: `What ${names} calls is at a URL or an external name. Add a custom check to probe that.`,
+            message: `The server behind ${names} has a URL or an external name, and no Service with backends. Add a custom check to probe it.`,
           };
     });
   }

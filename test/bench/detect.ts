@@ -13,7 +13,12 @@ import { secondsToName, stage } from '../cluster/timing.ts';
 const TARGETS = { median: 5, total: 15, partial: 60, page: 90 };
 
 const paged = (cause) =>
-  eventually(async () => assert.ok((await firing()).some(({ labels }) => labels.cause === cause)));
+  eventually(async () =>
+    assert.ok(
+      (await firing()).some(({ labels }) => labels.cause === cause),
+      `no alert for ${cause}`,
+    ),
+  );
 
 async function measure(scenario) {
   await healthy();

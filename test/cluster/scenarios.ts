@@ -212,11 +212,12 @@ export const scenarioOf = (name) => ROUTED.find(({ fault }) => fault === name);
 /** What CI replays beside the incidents. The matrix has the rest. */
 export const SAMPLE = [
   'one-link-broken',
-  'overlapping-bridge',
-  'loss-and-dns-down',
   'forwarding-off',
+  'loss-and-dns-down',
   'node-cut-off',
   'mtu-black-hole',
+  // Last, since it breaks the same link as the first, and outages in quick succession are flapping.
+  'overlapping-bridge',
 ].map(scenarioOf);
 
 /** The custom check that `database-blocked` breaks. */

@@ -65,14 +65,25 @@ END
     if [[ $state == on ]]; then at router tc qdisc add dev w2 root tbf rate 4mbit burst 4kb limit 2mb; fi
     cycle 'dd if=/dev/zero bs=1400 count=90 >/dev/udp/10.240.0.15/9' 0.5 : 0
     if [[ $state == off ]]; then at router tc qdisc del dev w2 root; fi ;;
-  node-slower-than-deadline) # about 1.2 s: the filler is topped up to that much of the queue
-    filter w2 input 'ip saddr 10.240.0.1 udp dport 9 drop'
-    if [[ $state == on ]]; then at router tc qdisc add dev w2 root tbf rate 4mbit burst 4kb limit 4mb; fi
-    cycle 'queued=$(tc -j -s qdisc show dev w2 | jq .[0].backlog)
-      for ((; queued < 620000; queued += 40 * 1442)); do # a socket each, since one may queue only 200 kB
-        dd if=/dev/zero bs=1400 count=40 >/dev/udp/10.240.0.15/9
-      done' 0.08 : 0
-    if [[ $state == off ]]; then at router tc qdisc del dev w2 root; fi ;;
+  node-slower-than-deadline) # a steady 1.2 s on the way to w2, and nothing lost
+    if [[ $state == on ]]; then
+      at router sh -ec 'ip tuntap add slow-w2 mode tap; sysctl -qw net.ipv6.conf.slow-w2.disable_ipv6=1
+        ip link set slow-w2 mtu "$0" txqueuelen 20000 up' "$link_mtu"
+      daemon router "$here/options/delay-line" 2400 slow-w2
+      await at router sh -c 'ip link show slow-w2 | grep -q LOWER_UP'
+      at router nft -f - <<END
+table netdev $name {
+  chain hold { type filter hook egress device w2 priority 0; meta mark 0x81 fwd to "slow-w2"; }
+  chain release { type filter hook ingress device "slow-w2" priority 0; fwd to "w2"; }
+}
+END
+    fi
+    filter router forward 'oifname w2 meta mark set 0x81'
+    if [[ $state == off ]]; then
+      sleep 2 # for the frames that are still held
+      daemon router
+      at router sh -ec 'nft delete table netdev "$0"; ip link delete slow-w2' "$name"
+    fi ;;
   bulk-transfers-crawl) # only bursts that are not yet cut into segments are this large
     filter router forward "ip saddr $(pods_of 4) meta l4proto tcp meta length > $link_mtu drop" ;;
   idle-connections-dropped) # a firewall forgets a connection after 30 s, and rejects what it does not know

@@ -146,6 +146,8 @@ export interface Failure {
   discard?: Discard;
   /** With `awaitsLateAnswer`, after a deadline: how the probe ended when it was given more time. */
   late?: PromiseLike<Outcome>;
+  /** It would have been given more time, but too many probes were waiting already. */
+  gaveUpEarly?: true;
 }
 
 export type Outcome = Success | Failure;

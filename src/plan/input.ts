@@ -86,9 +86,10 @@ export function makeCheck(
   return { use: 'ratio', ...fields, family, id, heavy, slowAfterMs, awaitsLateAnswer: awaitsLateAnswer(fields) };
 }
 
-/** The user's own targets are held to their deadline. */
+/** The user's own checks and names are held to their deadline. A Service is not: a slow way is no fault of its pods. */
 function awaitsLateAnswer({ path, role, use }: Pick<Check, 'path' | 'role'> & Partial<Pick<Check, 'use'>>): boolean {
-  return !isSecondary(path) && path !== 'mtu' && role !== 'user' && role !== 'kubelet' && use !== 'optional';
+  if (role === 'user') return path === 'service' || path === 'service_backend';
+  return !isSecondary(path) && path !== 'mtu' && role !== 'kubelet' && use !== 'optional';
 }
 
 /** Cheap probes of a VIP run this much more often, to see one bad backend in three. */

@@ -2,7 +2,7 @@ import type { Failure, Outcome, Success } from '../model/check.ts';
 import { type Deadline, ownDelayMs, stalledSince, unwatch, watch } from './deadlines.ts';
 import { failureOf } from './failure.ts';
 
-/** Each holds a socket. Answers that are 2 s late for every probe keep fewer than this waiting. */
+/** Each holds a socket. Past this, a probe gives up at its deadline. */
 const MOST_OVERDUE = 128;
 let overdueAttempts = 0;
 
@@ -38,7 +38,8 @@ export class Attempt implements Deadline {
     if (patienceMs === undefined || patienceMs <= ms) return this.after(ms, giveUp);
     if (this.isOverdue) return this.after(patienceMs, giveUp);
     this.after(ms, () => {
-      if (overdueAttempts >= MOST_OVERDUE || stalledSince(this.startedAt, performance.now())) return giveUp();
+      if (stalledSince(this.startedAt, performance.now())) return giveUp();
+      if (overdueAttempts >= MOST_OVERDUE) return this.fail({ ...failure(), gaveUpEarly: true });
       overdueAttempts++;
       this.isOverdue = true;
       const report = this.resolve;

@@ -91,7 +91,7 @@ export class Results {
     if (series.excused) return false;
 
     const attempt = series.addAttempt(outcome, startedAt, slowness);
-    if (!outcome.ok && outcome.late) this.late.awaited.add(attempt);
+    if (!outcome.ok) this.late.sawFailure(check, outcome, attempt);
     if (outcome.ok && slowness) this.late.sawSlow(outcome, now);
     if ((!outcome.ok || slowness) && check.use !== 'optional' && matters(check))
       this.lastFailures = [this.lastFailures[1], now];
@@ -195,7 +195,7 @@ export class Results {
       protocol,
       family,
       budget,
-      attempts: this.late.telling(check, series.attempts, performance.now()),
+      attempts: this.late.telling(series.attempts, performance.now()),
       slowness,
       matters: matters(check),
       temporary: check.use === 'evidence',

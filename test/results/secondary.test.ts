@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { makePlan } from '../../src/plan/plan.ts';
 import { Results } from '../../src/results/results.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
@@ -81,6 +81,28 @@ describe('an answer that comes late', () => {
   test('is loss when only a repeated SYN got through', () =>
     expect(attemptsAfter(echo('tcp'), { connectMs: 1020, durationMs: 1021 })).toEqual(['timeout']));
 
+  test('is no loss when a busy agent adds to one of two slow round trips', () => {
+    expect(attemptsAfter(echo('tcp'), { connectMs: 1200, durationMs: 2900 })).toEqual([]);
+    expect(attemptsAfter(echo('tcp'), { connectMs: 1600, durationMs: 2800, untimed: true })).toEqual([]);
+    expect(attemptsAfter(echo('udp'), { durationMs: 1500, untimed: true })).toEqual([]);
+  });
+
+  test("is no fault of a Service's pod while the network is that slow", () => {
+    const { results, sample, find } = setUp({ services: [web(undefined)] });
+    const backend = { path: 'service_backend' };
+    expect(find(backend).check.awaitsLateAnswer).toBe(true);
+    results.record(sample(backend, PASS), 1000);
+    for (const [wanted, answer] of [
+      [echo('tcp'), { connectMs: 1200, durationMs: 2410 }],
+      [backend, { durationMs: 1200 }],
+    ]) {
+      const taken = sample(wanted, failure('timeout', { late: Promise.resolve() }));
+      results.record(taken, 2000);
+      results.recordLate(taken, { ok: true, ...answer }, { connectTimeout: 900, usualMs: 1 }, 3000);
+    }
+    expect(find(backend).attempts.slice(1)).toEqual([{ at: expect.any(Number), slow: true }]);
+  });
+
   test('is no loss over UDP, and no slowness either, since the responder may be starved', () =>
     expect(attemptsAfter(echo('udp'), { durationMs: 1500 })).toEqual([]));
 
@@ -88,6 +110,29 @@ describe('an answer that comes late', () => {
     expect(attemptsAfter(echo('tcp'), { connectMs: 1, durationMs: 1800 })).toEqual([]));
 
   test('or never leaves the failure', () => expect(attemptsAfter(echo('udp'), undefined)).toEqual(['timeout']));
+
+  test.each([
+    ['a full-size packet', { path: 'mtu' }, {}],
+    ['an echo with no socket left to wait on', echo('udp'), { gaveUpEarly: true }],
+  ])('excuses the timeout of %s, also once the slowness is over', (_, wanted, more) => {
+    const { results, sample, find } = setUp();
+    results.record(sample(wanted, PASS), 1000);
+    results.record(sample(wanted, failure('timeout', more)), 2000);
+    const slow = sample(echo('tcp'), failure('timeout', { late: Promise.resolve() }));
+    results.record(slow, 2000);
+    results.recordLate(
+      slow,
+      { ok: true, connectMs: 1200, durationMs: 2410 },
+      { connectTimeout: 900, usualMs: 1 },
+      3000,
+    );
+    results.record({ ...sample(wanted, failure('timeout', more)), startedAt: 20_000 }, 21_000);
+
+    const clock = vi.spyOn(performance, 'now').mockReturnValue(25_000);
+    onTestFinished(() => clock.mockRestore());
+    const { attempts } = results.observe(find(wanted));
+    expect(attempts.filter(({ reason }) => reason)).toEqual([{ at: 20_000, reason: 'timeout' }]);
+  });
 });
 
 test('a NodePort that works on one node may be closed on another', () => {

@@ -20,8 +20,8 @@ const AGREEMENT = 0.1;
 export class LateAnswers {
   /** The failures whose probes are still listening. */
   readonly awaited = new WeakSet<Attempt>();
-  /** The timeouts whose probes did not listen on. */
-  private readonly hasty = new WeakSet<Attempt>();
+  /** The timeouts that slowness would explain as well: no one listened on, or one late handshake is all that came. */
+  private readonly ambiguous = new WeakSet<Attempt>();
   /** The latest time in which answers came late. */
   private expected = { from: -Infinity, until: -Infinity };
   /** TCP repeats a lost SYN after a second, so a late handshake is slowness only while other signs say so. */
@@ -30,7 +30,7 @@ export class LateAnswers {
   sawFailure({ path }: Check, { late, gaveUpEarly, reason }: Failure, attempt: Attempt): void {
     const neverListens = path === 'mtu' || (isSecondary(path) && path !== 'idle');
     if (late) this.awaited.add(attempt);
-    else if (gaveUpEarly || (neverListens && reason === 'timeout')) this.hasty.add(attempt);
+    else if (gaveUpEarly || (neverListens && reason === 'timeout')) this.ambiguous.add(attempt);
   }
 
   /** Takes each slow success that was in time. */
@@ -38,8 +38,10 @@ export class LateAnswers {
     if (connectMs - ownDelayMs >= VERY_SLOW_MS) this.vote(true, now);
   }
 
-  judge(check: Check, answer: Success, connectTimeout: number, now: number): Lateness {
+  judge(check: Check, attempt: Attempt, answer: Success, connectTimeout: number, now: number): Lateness {
     const lateness = this.latenessOf(check, answer, connectTimeout, now);
+    // A bare connect ends a round trip before the probes that can tell slowness from loss.
+    if (lateness === 'lost' && check.probe.kind === 'connect') this.ambiguous.add(attempt);
     if (EXPECTED_MS[lateness] === 0) return lateness;
     const { from, until } = this.expected;
     this.expected = {
@@ -49,12 +51,12 @@ export class LateAnswers {
     return lateness;
   }
 
-  /** While answers come late, a timeout tells nothing until its probe has given up. One that was hasty never does. */
+  /** While answers come late, a timeout tells nothing until its probe has given up. An ambiguous one never does. */
   telling(attempts: readonly Attempt[], now: number): readonly Attempt[] {
     const { from, until } = this.expected;
-    if (now <= until) return attempts.filter((attempt) => !this.awaited.has(attempt) && !this.hasty.has(attempt));
+    if (now <= until) return attempts.filter((attempt) => !this.awaited.has(attempt) && !this.ambiguous.has(attempt));
     if ((attempts[0]?.at ?? now) > until) return attempts;
-    return attempts.filter((attempt) => !this.hasty.has(attempt) || attempt.at < from || attempt.at > until);
+    return attempts.filter((attempt) => !this.ambiguous.has(attempt) || attempt.at < from || attempt.at > until);
   }
 
   private latenessOf({ protocol, probe }: Check, answer: Success, connectTimeout: number, now: number): Lateness {

@@ -126,7 +126,7 @@ export class Results {
     const attempt = series?.attempts.find((one) => one.at === startedAt && this.late.awaited.has(one));
     if (!series || !attempt) return;
     this.late.awaited.delete(attempt);
-    const lateness = answer && this.late.judge(check, answer, limits.connectTimeout, now);
+    const lateness = answer && this.late.judge(check, attempt, answer, limits.connectTimeout, now);
     if (!answer || lateness === 'lost') return;
     series.withdraw(attempt);
     const worstMs = check.protocol === 'tcp' ? (answer.connectMs ?? answer.durationMs) : answer.durationMs;

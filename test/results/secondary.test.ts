@@ -103,6 +103,24 @@ describe('an answer that comes late', () => {
     expect(find(backend).attempts.slice(1)).toEqual([{ at: expect.any(Number), slow: true }]);
   });
 
+  test('to a bare connect is loss only until an echo shows that the network is that slow', () => {
+    const { results, sample, find } = setUp();
+    const connect = { path: 'service_vip', protocol: 'tcp' };
+    const answerLate = (wanted, answer, now) => {
+      const taken = sample(wanted, failure('timeout', { late: Promise.resolve() }));
+      results.record(taken, 2000);
+      results.recordLate(taken, { ok: true, ...answer }, { connectTimeout: 900, usualMs: 1 }, now);
+    };
+    const failures = () => results.observe(find(connect)).attempts.filter(({ reason }) => reason);
+    const clock = vi.spyOn(performance, 'now').mockReturnValue(4000);
+    onTestFinished(() => clock.mockRestore());
+
+    answerLate(connect, { durationMs: 1200 }, 2200);
+    expect(failures()).toHaveLength(1);
+    answerLate(echo('tcp'), { connectMs: 1200, durationMs: 2410 }, 3400);
+    expect(failures()).toEqual([]);
+  });
+
   test('is no loss over UDP, and no slowness either, since the responder may be starved', () =>
     expect(attemptsAfter(echo('udp'), { durationMs: 1500 })).toEqual([]));
 

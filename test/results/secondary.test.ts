@@ -63,12 +63,16 @@ test('a backend fails only once the API has listed it again', () => {
 });
 
 describe('an answer that comes late', () => {
+  const SLOW_ECHO = { connectMs: 1200, durationMs: 2410 };
+  function answerLate({ results, sample }, wanted, answer, now = 3000) {
+    const taken = sample(wanted, failure('timeout', { late: Promise.resolve() }));
+    results.record(taken, 2000);
+    results.recordLate(taken, answer && { ok: true, ...answer }, { connectTimeout: 900, usualMs: 1 }, now);
+  }
   function attemptsAfter(wanted, answer) {
     const { results, sample, find } = setUp();
     results.record(sample(wanted, PASS), 1000);
-    const taken = sample(wanted, failure('timeout', { late: Promise.resolve() }));
-    results.record(taken, 2000);
-    results.recordLate(taken, answer && { ok: true, ...answer }, { connectTimeout: 900, usualMs: 1 }, 3000);
+    answerLate({ results, sample }, wanted, answer);
     const series = find(wanted);
     expect(series.window(3000)).toMatchObject({ sent: 2, ok: 1 });
     return series.attempts.slice(1).map(({ reason, slow }) => reason ?? (slow && 'slow'));
@@ -92,32 +96,21 @@ describe('an answer that comes late', () => {
     const backend = { path: 'service_backend' };
     expect(find(backend).check.awaitsLateAnswer).toBe(true);
     results.record(sample(backend, PASS), 1000);
-    for (const [wanted, answer] of [
-      [echo('tcp'), { connectMs: 1200, durationMs: 2410 }],
-      [backend, { durationMs: 1200 }],
-    ]) {
-      const taken = sample(wanted, failure('timeout', { late: Promise.resolve() }));
-      results.record(taken, 2000);
-      results.recordLate(taken, { ok: true, ...answer }, { connectTimeout: 900, usualMs: 1 }, 3000);
-    }
+    answerLate({ results, sample }, echo('tcp'), SLOW_ECHO);
+    answerLate({ results, sample }, backend, { durationMs: 1200 });
     expect(find(backend).attempts.slice(1)).toEqual([{ at: expect.any(Number), slow: true }]);
   });
 
   test('to a bare connect is loss only until an echo shows that the network is that slow', () => {
     const { results, sample, find } = setUp();
     const connect = { path: 'service_vip', protocol: 'tcp' };
-    const answerLate = (wanted, answer, now) => {
-      const taken = sample(wanted, failure('timeout', { late: Promise.resolve() }));
-      results.record(taken, 2000);
-      results.recordLate(taken, { ok: true, ...answer }, { connectTimeout: 900, usualMs: 1 }, now);
-    };
     const failures = () => results.observe(find(connect)).attempts.filter(({ reason }) => reason);
     const clock = vi.spyOn(performance, 'now').mockReturnValue(4000);
     onTestFinished(() => clock.mockRestore());
 
-    answerLate(connect, { durationMs: 1200 }, 2200);
+    answerLate({ results, sample }, connect, { durationMs: 1200 }, 2200);
     expect(failures()).toHaveLength(1);
-    answerLate(echo('tcp'), { connectMs: 1200, durationMs: 2410 }, 3400);
+    answerLate({ results, sample }, echo('tcp'), SLOW_ECHO, 3400);
     expect(failures()).toEqual([]);
   });
 
@@ -136,14 +129,7 @@ describe('an answer that comes late', () => {
     const { results, sample, find } = setUp();
     results.record(sample(wanted, PASS), 1000);
     results.record(sample(wanted, failure('timeout', more)), 2000);
-    const slow = sample(echo('tcp'), failure('timeout', { late: Promise.resolve() }));
-    results.record(slow, 2000);
-    results.recordLate(
-      slow,
-      { ok: true, connectMs: 1200, durationMs: 2410 },
-      { connectTimeout: 900, usualMs: 1 },
-      3000,
-    );
+    answerLate({ results, sample }, echo('tcp'), SLOW_ECHO);
     results.record({ ...sample(wanted, failure('timeout', more)), startedAt: 20_000 }, 21_000);
 
     const clock = vi.spyOn(performance, 'now').mockReturnValue(25_000);

@@ -10,6 +10,7 @@ import { distinct, groupBy, type Group } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
 import { MOST_NOT_CHECKED } from '../wire/platform.ts';
 import { clusterWideLines, neverWorkedMessage } from './not-checked-secondary.ts';
+import { settingsLines } from './not-checked-settings.ts';
 import type { Prober } from './prober.ts';
 
 /** One lost probe makes no blind spot. */
@@ -47,7 +48,8 @@ export function notChecked(situation: Situation): NotChecked[] {
     const isAcknowledged = prober.results.coverage.isAcknowledged(check);
     return { variant: settings.variant, path, protocol, family, reason, message, warns: warns && !isAcknowledged };
   });
-  return [...lines, ...unplanned(situation), ...clusterWideLines(situation)].slice(0, MOST_NOT_CHECKED);
+  const withoutChecks = [...settingsLines(situation), ...unplanned(situation), ...clusterWideLines(situation)];
+  return [...lines, ...withoutChecks].slice(0, MOST_NOT_CHECKED);
 }
 
 function reasonFor({ check, aside }: Series, { prober, filtered }: Situation): BlindCheck['reason'] | undefined {

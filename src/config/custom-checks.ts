@@ -2,9 +2,10 @@ import { validate } from 'node-cron';
 import * as v from 'valibot';
 import { familyOf } from '../model/address.ts';
 import { OperatorError } from '../util/errors.ts';
-import type { CustomCheck } from '../model/settings.ts';
+import { HTTP_METHODS, type CustomCheck } from '../model/settings.ts';
 import { FAMILIES, type Family, SEVERITIES, VARIANTS } from '../model/terms.ts';
 import { canonicalIp } from './addresses.ts';
+import { checkLabels } from './check-labels.ts';
 import {
   block,
   blocks,
@@ -26,6 +27,7 @@ import {
   port,
   scalar,
 } from './fields.ts';
+import { httpHeaders } from './http-headers.ts';
 
 const cron = scalar('a cron expression of five fields, or six with seconds first, as "*/5 * * * *"', (text) => {
   const expression = text.replace(/\s+/g, ' ');
@@ -42,13 +44,23 @@ const common = {
   type: choice(['tcp', 'http', 'https', 'dns', 'icmp']),
   interval: v.optional(duration(100, 86_400_000)),
   cron: v.optional(cron),
+  // Diagnosis dates a probe by its start, and would take a longer one's failure for old news.
+  timeout: v.optional(duration(10, 10_000)),
   variant: v.optional(choice(VARIANTS)),
   family: v.optional(choice(FAMILIES)),
   mustFail: v.optional(onOff, 'false'),
   severity: v.optional(choice(SEVERITIES), 'critical'),
+  labels: v.optional(checkLabels, {}),
 };
 const tcp = { host, port };
-const http = { url, expectStatus: v.optional(list(integer(100, 599)), []), caFile: v.optional(filePath) };
+const http = {
+  url,
+  method: v.optional(choice(HTTP_METHODS), 'GET'),
+  headers: v.optional(httpHeaders, {}),
+  expectStatus: v.optional(list(integer(100, 599)), []),
+  expectText: v.optional(matching('one line of at most 1000 characters', /^\P{Cc}{1,1000}$/u)),
+  caFile: v.optional(filePath),
+};
 const dns = {
   query: domain,
   recordType: v.optional(choice(['A', 'AAAA'])),
@@ -56,12 +68,13 @@ const dns = {
   expect: v.optional(list(ip), []),
 };
 
-const unset = { interval: undefined, cron: undefined, variant: undefined, family: undefined };
+const unset = { interval: undefined, cron: undefined, timeout: undefined, variant: undefined, family: undefined };
 const finish = <T>(field: Field<T>, complete: (check: T) => CustomCheck): Field<CustomCheck> =>
   v.pipe(field, v.transform(complete));
 
 const httpCheck = finish(block({ ...common, ...http }), (check) => ({
   ...unset,
+  expectText: undefined,
   caFile: undefined,
   ...check,
   type: 'http',
@@ -108,6 +121,8 @@ function contradiction(check: CustomCheck): [string, string] | undefined {
     return ['family', `"${check.family}" does not fit an ${family} address; remove it`];
   if (check.type === 'http' && check.caFile && !check.url.startsWith('https:'))
     return ['caFile', 'it needs an https:// URL'];
+  if (check.type === 'http' && check.expectText && check.method === 'HEAD')
+    return ['expectText', 'the answer to a HEAD request has no text; use GET'];
   if (check.type !== 'dns') return undefined;
   const stray = check.expect.find((address) => address.includes(':') !== (check.recordType === 'AAAA'));
   return stray

@@ -95,6 +95,30 @@ export function block<E extends v.ObjectEntries>(entries: E): Field<v.InferOutpu
   );
 }
 
+/**
+ * A block whose keys the user chooses. `problemWith` says what is wrong with a key. No message shows the block
+ * itself, as it may hold a secret.
+ */
+export function entries(
+  problemWith: (key: string) => string | undefined,
+  value: Field<string>,
+): Field<Record<string, string>> {
+  return v.pipe(
+    v.custom<Record<string, unknown>>(isBlock, 'use "name: value" lines'),
+    v.rawCheck(({ dataset, addIssue }) => {
+      if (!dataset.typed) return;
+      const input = dataset.value;
+      for (const key of Object.keys(input)) {
+        // Valibot would drop these three in silence.
+        const isSpecial = ['__proto__', 'constructor', 'prototype'].includes(key);
+        const message = isSpecial ? 'this name cannot be used' : problemWith(key);
+        if (message) addIssue({ message, path: [{ type: 'object', origin: 'key', input, key, value: input[key] }] });
+      }
+    }),
+    v.record(v.string(), value) as v.GenericSchema<Record<string, unknown>, Record<string, string>>,
+  );
+}
+
 export function choice<const T extends string>(words: readonly T[]): Field<T> {
   return scalar(alternatives(words), (text) => words.find((word) => word.toLowerCase() === text.toLowerCase()));
 }

@@ -18,9 +18,9 @@ import {
   parseSwitch,
   port,
   scalar,
-  serviceName,
 } from './fields.ts';
 import { acknowledgedPath, disabledPath } from './path-names.ts';
+import { wantedServices } from './services.ts';
 
 export interface Setting<T> {
   field: Field<T>;
@@ -48,6 +48,8 @@ const balancer = scalar('a host name or address with an optional port, as api.ex
 );
 
 const selector = matching('a label selector, as k8s-app=kube-dns', /^[\w!][\w./=!,() -]*$/);
+// It is pasted into a shell as part of a command.
+const image = matching('an image, as registry.example.com/tools/netshoot:v0.13', /^[a-zA-Z0-9][\w.:/@-]{0,254}$/);
 const timeout = duration(10, 60_000);
 const rate = integer(1, 1_000_000);
 
@@ -119,7 +121,7 @@ export const SETTINGS: { [K in keyof Settings]: Setting<Settings[K]> } = {
 
   ownService: { field: onOff, fallback: 'true', takes: 'BOOL', about: "Probe pathprobe's own ClusterIP Service" },
   services: {
-    field: list(serviceName),
+    field: wantedServices,
     fallback: '',
     takes: 'LIST',
     about: 'More Services to probe, as namespace/name:port',
@@ -136,6 +138,26 @@ export const SETTINGS: { [K in keyof Settings]: Setting<Settings[K]> } = {
     fallback: '',
     takes: 'LIST',
     about: 'What is closed on purpose, as PATH or PATH/PROTOCOL',
+  },
+
+  events: { field: onOff, fallback: 'true', takes: 'BOOL', about: 'Write findings as Kubernetes Events' },
+  nodeCondition: {
+    field: onOff,
+    fallback: 'false',
+    takes: 'BOOL',
+    about: 'Set a Node condition for a fault of that node alone',
+  },
+  commands: {
+    field: choice(['auto', 'kubectl', 'ssh']),
+    fallback: 'auto',
+    takes: 'auto|kubectl|ssh',
+    about: 'How suggested commands reach a node',
+  },
+  debugImage: {
+    field: image,
+    fallback: 'nicolaka/netshoot',
+    takes: 'IMAGE',
+    about: 'The image in suggested kubectl commands',
   },
 
   apiTlsBudget: { field: rate, fallback: '50', takes: 'N', about: 'TLS requests a second to the API, from all agents' },

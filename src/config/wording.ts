@@ -1,7 +1,8 @@
 import { plain } from '../util/text.ts';
 
-/** Hides all that could be a URL's credentials. It cannot rely on parsing: the text is shown because it is malformed. */
-export const redact = (text: string): string => text.replace(/^((?:[^@]*?:\/\/)?).*@/s, '$1***@');
+/** Hides all that could be a URL's credentials or query. It cannot rely on parsing: the text is shown because it is malformed. */
+export const redact = (text: string): string =>
+  text.replace(/^((?:[^@]*?:\/\/)?).*@/s, '$1***@').replace(/(?<=\S)\?\S+/g, '?***');
 
 /** A value from the user, fit for a message. */
 export function show(value: unknown): string {

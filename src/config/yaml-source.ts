@@ -46,6 +46,7 @@ export function readText(path: string): string {
   } catch (error) {
     throw new OperatorError(
       `cannot read ${plain(redact(path))}: ${UNREADABLE[codeOf(error) ?? ''] ?? codeOf(error) ?? 'bad path'}`,
+      { cause: error },
     );
   }
   const mark = bytes.toString('hex', 0, 2);

@@ -26,7 +26,7 @@ export class Backends {
   #listedAt: number | undefined;
   #triedAt = 0;
 
-  constructor(context: Context, { namespace, name }: ServiceName) {
+  constructor(context: Context, { namespace, name }: Omit<ServiceName, 'port'>) {
     const query = cached(slicesIn(namespace, { labelSelector: `${SERVICE_LABEL}=${name}` }));
     const gapMs = (): number => SHORTEST_GAP_MS[this.#size === 'large' ? 'large' : 'usual'] * context.stretch();
     this.#context = context;

@@ -134,6 +134,7 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
     freshness,
     firstAttempt,
     credentials,
+    settingsChanged: changed,
     want(wanted) {
       if (stopped) return;
       if (wanted.listAnew) doubts.doubt();

@@ -1,7 +1,6 @@
 import { onCron } from '../util/cron.ts';
-import { serviceLabel, type ApiQuestions } from '../model/inventory.ts';
+import type { ApiQuestions } from '../model/inventory.ts';
 import { Agents } from './agents.ts';
-import { Backends } from './backends.ts';
 import { ClusterDns } from './cluster-dns.ts';
 import { ClusterWatch } from './cluster-wide/cluster-watch.ts';
 import type { Context } from './context.ts';
@@ -12,6 +11,7 @@ import { NodeStatuses } from './node-statuses.ts';
 import type { NetworkPolicy } from './objects/network-policy.ts';
 import { agentPolicy, watchPolicies } from './policies.ts';
 import { Service } from './services.ts';
+import { UserServices } from './user-services.ts';
 
 const REFRESH_MINUTES = 5;
 
@@ -27,15 +27,14 @@ export class Cluster {
   readonly #nodes: NodeStatuses;
   readonly #apiService: Service;
   readonly #ownService: Service | undefined;
-  readonly #userServices: { label: string; service: Service; backends: Backends }[];
+  readonly #userServices: UserServices;
   readonly #watch: ClusterWatch | undefined;
   readonly #cron: { stop(): void };
-  #suspects: string[] = [];
   /** Starts anywhere, so that agents skip different refreshes. */
   #refreshes = randomBelow(1000);
 
   constructor(context: Context, nameservers: string[], mayWatchCluster: boolean) {
-    const { namespace, name, echoPort, ownService, services } = context.settings;
+    const { namespace, name, echoPort, ownService } = context.settings;
     this.#context = context;
     this.#agents = new Agents(context);
     this.#controlPlane = new ControlPlane(context);
@@ -44,11 +43,7 @@ export class Cluster {
     this.#nodes = new NodeStatuses(context);
     this.#apiService = new Service(context, { namespace: 'default', name: 'kubernetes', port: 443 });
     this.#ownService = ownService ? new Service(context, { namespace, name, port: echoPort }) : undefined;
-    this.#userServices = services.map((wanted) => ({
-      label: serviceLabel(wanted),
-      service: new Service(context, wanted),
-      backends: new Backends(context, wanted),
-    }));
+    this.#userServices = new UserServices(context);
     this.#watch = mayWatchCluster ? new ClusterWatch(context) : undefined;
     this.#cron = onCron(`${randomBelow(60)} ${randomBelow(REFRESH_MINUTES)}-59/${REFRESH_MINUTES} * * * *`, () =>
       this.#refresh(),
@@ -62,11 +57,11 @@ export class Cluster {
       this.#policies,
       this.#nodes.mirror,
       ...this.#services().map(({ task }) => task),
-      ...this.#userServices.map(({ backends }) => backends.task),
     ];
     await Promise.all([
       this.#agents.firstAttempt(),
       this.#dns.firstAttempt(),
+      this.#userServices.firstAttempt(),
       ...parts.map((part) => part.firstAttempt),
     ]);
   }
@@ -100,7 +95,7 @@ export class Cluster {
       controlPlane: this.#controlPlane.nodes,
       dns: this.#dns.read(),
       ownService: ownService?.clusterIps.length ? ownService : undefined,
-      services: this.#userServices.flatMap(({ service, backends }) => service.info(backends) ?? []),
+      ...this.#userServices.read(),
       nodes: this.#nodes.statuses(),
       podAgentWaiting,
       policy: agentPolicy(this.#policies.items ?? []),
@@ -115,11 +110,7 @@ export class Cluster {
     this.#nodes.update(questions);
     this.#controlPlane.update();
     for (const { name, deleted } of this.#nodes.statuses()) if (deleted) this.#controlPlane.forget(name);
-    if (questions.suspects.some((node) => !this.#suspects.includes(node)))
-      for (const { backends } of this.#userServices) backends.readEarly();
-    this.#suspects = questions.suspects;
-    for (const { label, since } of questions.failingServices ?? [])
-      this.#userServices.find((followed) => followed.label === label)?.backends.readAfter(since);
+    this.#userServices.update(questions);
     if (this.#watch && this.#agents.loaded) {
       const { sightings: agents, groups } = this.#agents.read();
       const { nodeCount } = this;
@@ -146,7 +137,7 @@ export class Cluster {
       this.#policies,
       this.#nodes,
       ...this.#services().map(({ task }) => task),
-      ...this.#userServices.map(({ backends }) => backends.task),
+      this.#userServices,
     ];
     for (const part of parts) part.stop();
     this.#watch?.stop();
@@ -154,11 +145,7 @@ export class Cluster {
   }
 
   #services(): Service[] {
-    return [
-      this.#apiService,
-      ...(this.#ownService ? [this.#ownService] : []),
-      ...this.#userServices.map(({ service }) => service),
-    ];
+    return [this.#apiService, ...(this.#ownService ? [this.#ownService] : []), ...this.#userServices.services];
   }
 
   #refresh(): void {

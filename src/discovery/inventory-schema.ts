@@ -1,10 +1,10 @@
 import { isIP } from 'node:net';
 import * as v from 'valibot';
-import type { Freshness, Inventory } from '../model/inventory.ts';
-import { VARIANTS } from '../model/terms.ts';
+import { type Freshness, type Inventory, UNUSABLE_REASONS } from '../model/inventory.ts';
+import { SEVERITIES, VARIANTS } from '../model/terms.ts';
 import { plain } from '../util/text.ts';
 import { dnsServiceSchema, platformSchema, policySchema } from '../wire/platform.ts';
-import { maybe } from '../wire/schema-parts.ts';
+import { list, maybe } from '../wire/schema-parts.ts';
 import { port } from './objects/fields.ts';
 
 const MOST_AGENTS = 20_000;
@@ -33,12 +33,20 @@ const service = v.object({
   port,
   clusterIps: ips,
   nodePort: v.optional(port),
+  severity: maybe(v.picklist(SEVERITIES)),
   backends,
   someBackends: backends,
   listedAt: v.optional(v.number()),
   internalLocal: v.optional(v.boolean()),
   externalLocal: v.optional(v.boolean()),
   missing: v.optional(v.boolean()),
+});
+const unusableService = v.object({
+  namespace: name,
+  name,
+  port: v.union([port, name]),
+  reason: v.picklist(UNUSABLE_REASONS),
+  ports: list(words, 100),
 });
 
 /** What a host agent says that it knows. Its nameservers are left out: they are of no use on the pod network. */
@@ -95,6 +103,7 @@ export const SharedSchema: v.GenericSchema<
     }),
     ownService: v.optional(service),
     services: upTo(1000, service),
+    unusableServices: maybe(list(unusableService, 1000)),
     nodes: upTo(
       100,
       v.object({

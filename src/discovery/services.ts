@@ -2,8 +2,9 @@ import { isIP } from 'node:net';
 import * as v from 'valibot';
 import type { Endpoint } from '../model/address.ts';
 import { distinct } from '../util/groups.ts';
-import type { ServiceInfo } from '../model/inventory.ts';
-import type { ServiceName } from '../model/settings.ts';
+import { type ServiceInfo, serviceLabel, type UnusableService } from '../model/inventory.ts';
+import type { WantedService } from '../model/settings.ts';
+import { plain } from '../util/text.ts';
 import { unlessAbsent } from './api/errors.ts';
 import { cached, reader } from './api/lists.ts';
 import type { Backends } from './backends.ts';
@@ -36,25 +37,39 @@ export const readService = reader(
   }),
 );
 
+type ServicePort = ReturnType<typeof readService>['ports'][number];
+
+const isTcp = ({ protocol }: ServicePort): boolean => (protocol ?? 'TCP') === 'TCP';
+
+function describePort(entry: ServicePort): string {
+  const number = isTcp(entry) ? `${entry.port}` : `${entry.port}/${entry.protocol}`;
+  return plain(entry.name ? `${number} (${entry.name})` : number, 80);
+}
+
 /** One Service, read now and then: its addresses change only if it is made anew. */
 export class Service {
   readonly task: Task;
-  readonly #wanted: ServiceName;
+  readonly #context: Context;
+  readonly #wanted: Omit<WantedService, 'severity'>;
   /** Undefined until the API has answered. */
   #found: ReturnType<typeof readService> | 'missing' | undefined;
+  /** When the last read began, in epoch milliseconds. */
+  #triedAt = 0;
 
-  constructor(context: Context, wanted: ServiceName) {
-    const { namespace, name } = wanted;
+  /** With `awaitsPort`, one that lacks the port is read again as soon as a missing one is. */
+  constructor(context: Context, { namespace, name, port }: WantedService, { awaitsPort = false } = {}) {
     const path = inNamespace('/api/v1', namespace, `services/${encodeURIComponent(name)}`);
     let misses = 0;
-    this.#wanted = wanted;
+    this.#context = context;
+    this.#wanted = { namespace, name, port };
     this.task = new Task(context, {
       what: `Service ${namespace}/${name}`,
       needs: `get on services in namespace ${namespace}`,
       run: async (signal) => {
+        this.#triedAt = Date.now();
         const raw = await unlessAbsent(context.client.get(cached({ path }), signal));
         this.#found = raw === undefined ? 'missing' : readService(raw);
-        misses = raw === undefined ? misses + 1 : 0;
+        misses = raw === undefined || (awaitsPort && this.lacksPort) ? misses + 1 : 0;
         return misses === 0
           ? undefined
           : jittered(Math.min(FIRST_RETRY_MS * misses, MOST_RETRY_MS) * context.stretch());
@@ -62,15 +77,21 @@ export class Service {
     });
   }
 
+  /** Sees to it that a read begins after this epoch time. */
+  readAfter(time: number): void {
+    if (this.#triedAt < time) this.task.soon(MOST_RETRY_MS * (this.#context.stretch() - 1));
+  }
+
+  /** Undefined while the Service is unknown, or the number of a port that is wanted by name. */
   info(backends?: Backends): ServiceInfo | undefined {
-    if (!this.#found) return undefined;
-    if (this.#found === 'missing') return { ...this.#wanted, clusterIps: [], missing: true };
-    const { ips, ports, internalLocal, externalLocal, isExternalName } = this.#found;
-    // One number can be listed for each protocol, and the probes use TCP.
-    const entries = ports.filter(({ port }) => port === this.#wanted.port);
-    const entry = entries.find(({ protocol }) => protocol === 'TCP') ?? entries[0];
+    const entry = this.#entry();
+    const port = entry?.port ?? this.#wanted.port;
+    if (!this.#found || typeof port === 'string') return undefined;
+    if (this.#found === 'missing') return { ...this.#wanted, port, clusterIps: [], missing: true };
+    const { ips, internalLocal, externalLocal, isExternalName } = this.#found;
     return {
       ...this.#wanted,
+      port,
       clusterIps: ips,
       nodePort: entry?.nodePort || undefined,
       ...(internalLocal && { internalLocal }),
@@ -79,19 +100,40 @@ export class Service {
     };
   }
 
+  /** Why it cannot be probed, if that is so. */
+  unusable(): UnusableService | undefined {
+    if (!this.#found) return undefined;
+    if (this.#found === 'missing') return { ...this.#wanted, reason: 'no_such_service', ports: [] };
+    const ports = this.#found.ports.map(describePort);
+    if (this.isExternalName) return { ...this.#wanted, reason: 'external_name', ports };
+    return this.lacksPort ? { ...this.#wanted, reason: 'no_such_port', ports } : undefined;
+  }
+
+  /** With the port's number, once that is known. */
+  get label(): string {
+    return serviceLabel({ ...this.#wanted, port: this.#entry()?.port ?? this.#wanted.port });
+  }
+
   get isExternalName(): boolean {
     return typeof this.#found === 'object' && this.#found.isExternalName;
   }
 
   get lacksPort(): boolean {
-    if (typeof this.#found !== 'object' || this.isExternalName) return false;
-    return !this.#found.ports.some(({ port }) => port === this.#wanted.port);
+    return typeof this.#found === 'object' && !this.isExternalName && !this.#entry();
   }
 
   /** Its first address and port. */
   vip(): Endpoint | undefined {
-    if (this.#found === 'missing') return undefined;
-    const address = this.#found?.ips[0];
-    return address === undefined ? undefined : { address, port: this.#found?.ports[0]?.port ?? this.#wanted.port };
+    if (typeof this.#found !== 'object') return undefined;
+    const [address] = this.#found.ips;
+    const port = this.#found.ports[0]?.port ?? this.#wanted.port;
+    return address === undefined || typeof port === 'string' ? undefined : { address, port };
+  }
+
+  /** One number can be listed for each protocol, and the probes use TCP. */
+  #entry(): ServicePort | undefined {
+    if (typeof this.#found !== 'object') return undefined;
+    const wanted = this.#wanted.port;
+    return this.#found.ports.find((entry) => isTcp(entry) && (entry.port === wanted || entry.name === wanted));
   }
 }

@@ -1,4 +1,5 @@
 import type { Endpoint } from './address.ts';
+import type { HttpMethod } from './settings.ts';
 import type { Discard, Family, Path, Protocol, Reason, Variant } from './terms.ts';
 
 export interface Identity {
@@ -33,7 +34,17 @@ export type Probe =
    */
   | { kind: 'kubelet'; namespace: string; pod: string; apiServer?: Endpoint }
   /** With `expectStatus` empty, any 2xx will do. */
-  | { kind: 'http'; url: string; expectStatus: number[]; caFile: string | undefined };
+  | {
+      kind: 'http';
+      url: string;
+      method?: HttpMethod;
+      /** By their names in lower case. The values may be secrets. */
+      headers?: Record<string, string>;
+      expectStatus: number[];
+      /** The body must contain it. */
+      expectText?: string;
+      caFile: string | undefined;
+    };
 
 /** All that a probe needs to know. */
 export interface ProbeTarget {
@@ -46,6 +57,8 @@ export interface ProbeTarget {
   probe: Probe;
   /** Passes when the target cannot be reached. */
   mustFail?: boolean;
+  /** The deadline of each step, in place of the agent's own. */
+  timeoutMs?: number;
 }
 
 /** What a check is, where its path alone does not say. */

@@ -3,8 +3,8 @@ import type { Endpoint } from './address.ts';
 import type { ClusterWide } from './cluster-wide.ts';
 import type { Platform } from './platform.ts';
 import type { AgentPolicy } from './policy.ts';
-import type { ServiceName } from './settings.ts';
-import type { Variant } from './terms.ts';
+import type { ServiceName, WantedService } from './settings.ts';
+import type { Severity, Variant } from './terms.ts';
 
 /** What there is to probe. Plain JSON: the host agent hands it to its pod agent. */
 export interface Inventory {
@@ -27,6 +27,8 @@ export interface Inventory {
   ownService?: ServiceInfo;
   /** The Services that the user named. One that does not exist has no `clusterIps`. */
   services: ServiceInfo[];
+  /** Those that the user named, and that cannot be probed. Absent when there are none. */
+  unusableServices?: UnusableService[];
   /** This node, and the suspects of the last `ApiQuestions`. */
   nodes: NodeStatus[];
   /** Set while this node's pod agent is scheduled but has no address, and its image is not being pulled. */
@@ -76,6 +78,8 @@ export const isServing = ({ ready, terminating }: DnsReplica): boolean => ready 
 export interface ServiceInfo extends ServiceName {
   clusterIps: string[];
   nodePort?: number;
+  /** Of its findings, if the user gave one. */
+  severity?: Severity;
   /**
    * Not for pathprobe's own Service: the ready endpoints of this port, in both families. Empty when there are
    * none. Absent while they are unknown, or if the Service has more than `MOST_BACKENDS` addresses.
@@ -92,6 +96,14 @@ export interface ServiceInfo extends ServiceName {
   missing?: boolean;
 }
 
+export const UNUSABLE_REASONS = ['no_such_service', 'no_such_port', 'external_name'] as const;
+
+export interface UnusableService extends Omit<WantedService, 'severity'> {
+  reason: (typeof UNUSABLE_REASONS)[number];
+  /** The ports that it does have, as `80 (http)` or `53/UDP (dns)`. */
+  ports: string[];
+}
+
 export interface Backend extends Endpoint {
   node?: string;
   pod?: string;
@@ -101,7 +113,7 @@ export const MOST_BACKENDS = 50;
 /** The most backends of one Service that an agent probes. */
 export const MOST_PROBED_BACKENDS = 12;
 
-export const serviceLabel = ({ namespace, name, port }: ServiceName): string => `${namespace}/${name}:${port}`;
+export const serviceLabel = ({ namespace, name, port }: WantedService): string => `${namespace}/${name}:${port}`;
 
 export const knownBackends = ({ backends, someBackends }: ServiceInfo): Backend[] => backends ?? someBackends ?? [];
 
@@ -153,6 +165,8 @@ export interface InventorySource {
   freshness(): Freshness;
   /** Cheap, and safe to call every second. */
   want(questions: ApiQuestions): void;
+  /** Called after a reload of the settings, for a source that reads them. */
+  settingsChanged?(): void;
   /** Resolves when the first attempt at a whole inventory has ended, well or badly. */
   readonly firstAttempt: Promise<void>;
   credentials: ApiCredentials;

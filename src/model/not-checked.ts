@@ -13,6 +13,8 @@ export interface NotChecked {
   message: string;
   /** It gives a warning, which the setting `acknowledge` would end. */
   warns: boolean;
+  /** The entry of the setting `services` that it is about, as `namespace/name:port`. */
+  service?: string;
 }
 
 /** An entry of `disable`, written `PATH` or `PATH/FAMILY`. */

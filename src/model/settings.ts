@@ -46,10 +46,19 @@ export interface Settings {
   dnsNames: string[];
 
   ownService: boolean;
-  services: ServiceName[];
+  services: WantedService[];
   custom: CustomCheck[];
   disable: DisabledPath[];
   acknowledge: AcknowledgedPath[];
+
+  /** Write findings as Kubernetes Events. */
+  events: boolean;
+  /** Set a Node condition for a fault of that node alone. */
+  nodeCondition: boolean;
+  /** How suggested commands reach a node. `auto` is kubectl, and ssh while the API is down. */
+  commands: 'auto' | 'kubectl' | 'ssh';
+  /** The image in suggested kubectl commands. */
+  debugImage: string;
 
   /** Per second, for the whole cluster. */
   apiTlsBudget: number;
@@ -71,18 +80,41 @@ export interface ServiceName {
   port: number;
 }
 
+/** An entry of `services`. */
+export interface WantedService extends Omit<ServiceName, 'port'> {
+  /** Its number, or its name in the Service. */
+  port: number | string;
+  severity?: Severity;
+}
+
+export const HTTP_METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'] as const;
+export type HttpMethod = (typeof HTTP_METHODS)[number];
+
 export type CustomCheck = {
   name: string;
   interval: number | undefined;
   cron: string | undefined;
+  /** In place of `connectTimeout`, `replyTimeout` and `httpTimeout`. */
+  timeout: number | undefined;
   variant: Variant | undefined;
   /** For a host name. The default is the agent's first family. */
   family: Family | undefined;
   mustFail: boolean;
   severity: Severity;
+  /** Prometheus labels for its metrics and alerts. */
+  labels: Record<string, string>;
 } & (
   | { type: 'tcp'; host: string; port: number }
   | { type: 'icmp'; host: string }
-  | { type: 'http'; url: string; expectStatus: number[]; caFile: string | undefined }
+  | {
+      type: 'http';
+      url: string;
+      method: HttpMethod;
+      /** By their names in lower case. The values may be secrets. */
+      headers: Record<string, string>;
+      expectStatus: number[];
+      expectText: string | undefined;
+      caFile: string | undefined;
+    }
   | { type: 'dns'; query: string; recordType: 'A' | 'AAAA'; server: Endpoint | undefined; expect: string[] }
 );

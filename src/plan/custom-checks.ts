@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import { isDeepStrictEqual } from 'node:util';
 import { familyOf } from '../model/address.ts';
 import type { Check, ProbeTarget } from '../model/check.ts';
 import type { CustomCheck } from '../model/settings.ts';
@@ -21,12 +22,19 @@ export function customChecks(input: PlanInput): Check[] {
           target: custom.name,
           role: 'user',
           mustFail: custom.mustFail,
+          timeoutMs: custom.timeout,
           intervalMs: custom.interval ?? settings.interval,
           // A single look cannot wait for three in the morning.
           cron: resident ? custom.cron : undefined,
         }),
       ];
     });
+}
+
+/** Whether two custom checks of one `id` ask the same of their target, so that the results of one hold for the other. */
+export function asksTheSame(one: Check, other: Check): boolean {
+  const keys = ['probe', 'family', 'mustFail', 'timeoutMs', 'intervalMs', 'cron'] as const;
+  return keys.every((key) => isDeepStrictEqual(one[key], other[key]));
 }
 
 function targetOf(custom: CustomCheck, { inventory }: PlanInput): Omit<ProbeTarget, 'family'> | undefined {
@@ -46,13 +54,14 @@ function targetOf(custom: CustomCheck, { inventory }: PlanInput): Omit<ProbeTarg
       );
     }
     case 'http': {
+      const { method, headers, expectStatus, expectText, caFile } = custom;
       const url = new URL(custom.url);
       const secure = url.protocol === 'https:';
       return {
         address: url.hostname.replace(/^\[|\]$/g, ''),
         port: Number(url.port) || (secure ? 443 : 80),
         protocol: secure ? 'https' : 'http',
-        probe: { kind: 'http', url: custom.url, expectStatus: custom.expectStatus, caFile: custom.caFile },
+        probe: { kind: 'http', url: custom.url, method, headers, expectStatus, expectText, caFile },
       };
     }
   }

@@ -3,6 +3,7 @@ import { checkServerIdentity, connect as connectTls, type SecureContext } from '
 import Client from 'undici/lib/dispatcher/client.js';
 import type { Endpoint } from '../model/address.ts';
 import type { Failure } from '../model/check.ts';
+import type { HttpMethod } from '../model/settings.ts';
 import { codeOf, messageOf } from '../util/errors.ts';
 import { VERSION } from '../util/version.ts';
 import type { Attempt } from './attempt.ts';
@@ -17,6 +18,10 @@ const USER_AGENT = `pathprobe/${VERSION}`;
 export interface HttpRequest {
   host: string;
   path: string;
+  /** GET, unless given. */
+  method?: HttpMethod;
+  /** By their names in lower case. They win over the usual ones. */
+  headers?: Record<string, string>;
   tls: { name: string; context: SecureContext } | undefined;
   /** With TLS, asked for only once the server is verified. */
   authorization(): string | undefined;
@@ -49,7 +54,7 @@ function responseFailure(error: Error): Failure {
   return isSystemError(code) ? failureOf(error) : failure('other', messageOf(error));
 }
 
-/** One GET on a connection of its own. The socket is opened here and not by undici, whose deadlines are too coarse. */
+/** One request on a connection of its own. The socket is opened here, since the deadlines of undici are too coarse. */
 export function exchangeHttp(
   current: Attempt,
   { address, port }: Endpoint,
@@ -95,12 +100,12 @@ export function exchangeHttp(
   socket.once(tls ? 'secureConnect' : 'connect', () =>
     current.guard(() => {
       established = true;
-      get(current, socket, request, response, () => judge(response));
+      send(current, socket, request, response, () => judge(response));
     }),
   );
 }
 
-function get(current: Attempt, socket: Socket, request: HttpRequest, response: HttpResponse, done: () => void): void {
+function send(current: Attempt, socket: Socket, request: HttpRequest, response: HttpResponse, done: () => void): void {
   // The origin is never dialled. The socket may be TLS already, which undici need not know.
   const client = new Client('http://probe.invalid', {
     headersTimeout: 0,
@@ -117,10 +122,11 @@ function get(current: Attempt, socket: Socket, request: HttpRequest, response: H
     'user-agent': USER_AGENT,
     accept: '*/*',
     authorization: request.authorization(),
+    ...request.headers,
   };
   let bodyBytes = 0;
   client.dispatch(
-    { method: 'GET', path: request.path, headers, reset: true },
+    { method: request.method ?? 'GET', path: request.path, headers, reset: true },
     {
       // Its presence tells undici which kind of handler this is.
       onRequestStart: () => undefined,

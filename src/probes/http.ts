@@ -1,10 +1,11 @@
 import { unescape } from 'node:querystring';
 import type { Endpoint } from '../model/address.ts';
-import type { Outcome, Probe } from '../model/check.ts';
+import type { Failure, Outcome, Probe } from '../model/check.ts';
+import { plain } from '../util/text.ts';
 import { attempt } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
 import { failure } from './failure.ts';
-import { exchangeHttp } from './http-exchange.ts';
+import { exchangeHttp, type HttpResponse, MAX_BODY_BYTES } from './http-exchange.ts';
 import { trustFor } from './trust.ts';
 
 function basicAuth({ username, password }: URL): string | undefined {
@@ -12,15 +13,29 @@ function basicAuth({ username, password }: URL): string | undefined {
   return `Basic ${Buffer.from(`${unescape(username)}:${unescape(password)}`).toString('base64')}`;
 }
 
-/** Connects to `server`, and speaks to it as the URL's host. A redirect is a status like any other. */
-export function probeHttp(
-  server: Endpoint,
-  probe: Extract<Probe, { kind: 'http' }>,
-  context: ProbeContext,
-): Promise<Outcome> {
-  const { expectStatus, caFile } = probe;
+type HttpProbe = Extract<Probe, { kind: 'http' }>;
+
+/** No message quotes the body, which may repeat the request's headers. */
+function faultIn({ status, body }: HttpResponse, { expectStatus, expectText }: HttpProbe): Failure | undefined {
+  const isExpected = expectStatus.length > 0 ? expectStatus.includes(status) : status < 300;
+  if (!isExpected)
+    return failure('http_status', `answered ${status}, not ${expectStatus.join(' or ') || '2xx'}`, { status });
+  if (expectText === undefined) return undefined;
+  const bytes = Buffer.concat(body).subarray(0, MAX_BODY_BYTES);
+  if (bytes.includes(expectText)) return undefined;
+  const searched = bytes.length < MAX_BODY_BYTES ? 'the body' : `the first ${MAX_BODY_BYTES / 1024} KiB of the body`;
+  return failure('wrong_answer', `answered ${status}, but "${plain(expectText, 80)}" is not in ${searched}`);
+}
+
+/**
+ * Connects to `server`, and speaks to it as the URL's host, or as that of a Host header. A redirect is a status like
+ * any other.
+ */
+export function probeHttp(server: Endpoint, probe: HttpProbe, context: ProbeContext): Promise<Outcome> {
+  const { method, headers, caFile } = probe;
   return attempt((current) => {
     const url = new URL(probe.url);
+    const { hostname } = headers?.host ? new URL(`https://${headers.host}`) : url;
     exchangeHttp(
       current,
       server,
@@ -28,18 +43,18 @@ export function probeHttp(
       {
         host: url.host,
         path: url.pathname + url.search,
+        method,
+        headers,
         tls:
           url.protocol === 'https:'
-            ? { name: url.hostname.replace(/^\[|[\].]$/g, ''), context: trustFor(caFile) }
+            ? { name: hostname.replace(/^\[|[\].]$/g, ''), context: trustFor(caFile) }
             : undefined,
         authorization: () => basicAuth(url),
       },
-      ({ status }) => {
-        if (expectStatus.length > 0 ? expectStatus.includes(status) : status < 300) current.succeed();
-        else
-          current.fail(
-            failure('http_status', `answered ${status}, not ${expectStatus.join(' or ') || '2xx'}`, { status }),
-          );
+      (response) => {
+        const fault = faultIn(response, probe);
+        if (fault) current.fail(fault);
+        else current.succeed();
       },
     );
   });

@@ -63,8 +63,14 @@ function inverted(outcome: Outcome): Outcome {
   return failure('unexpected_success', `${REACHED} (${outcome.message})`);
 }
 
+function withOwnDeadline({ timeoutMs }: ProbeTarget, context: ProbeContext): ProbeContext {
+  if (timeoutMs === undefined) return context;
+  return { ...context, connectTimeout: timeoutMs, replyTimeout: timeoutMs, httpTimeout: timeoutMs };
+}
+
 /** Never rejects, ends within its deadlines, and leaves no socket or timer behind once a failure's `late` has ended too. */
-export async function runProbe(target: ProbeTarget, context: ProbeContext): Promise<Outcome> {
+export async function runProbe(target: ProbeTarget, shared: ProbeContext): Promise<Outcome> {
+  const context = withOwnDeadline(target, shared);
   try {
     const address = isIP(target.address)
       ? target.address

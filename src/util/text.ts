@@ -19,3 +19,13 @@ export function listOf(items: readonly string[], most = 4): string {
 /** `0.3 ms`, `60 ms` or `1.2 s`. */
 export const duration = (ms: number): string =>
   ms >= 999.5 ? `${(ms / 1000).toFixed(1)} s` : `${ms.toFixed(ms < 9.95 ? 1 : 0)} ms`;
+
+/** `45 s`, `2 h 59 min` or `3 days`. */
+export function span(seconds: number): string {
+  const whole = Math.max(0, Math.round(seconds));
+  if (whole < 120) return `${whole} s`;
+  if (whole < 7200) return `${Math.floor(whole / 60)} min`;
+  const [minutes, hours, days] = [60, 3600, 86_400].map((unit) => Math.floor(whole / unit)) as [number, number, number];
+  if (days < 2) return minutes % 60 === 0 ? `${hours} h` : `${hours} h ${minutes % 60} min`;
+  return hours % 24 === 0 ? `${days} days` : `${days} days ${hours % 24} h`;
+}

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { MOST_API_EXTENSIONS, MOST_SANDBOX_NODES, type ClusterWide } from '../model/cluster-wide.ts';
 import { MOST_BACKENDS } from '../model/inventory.ts';
+import { SEVERITIES } from '../model/terms.ts';
 import { amount, list, maybe, name, text, word, type Reader } from './schema-parts.ts';
 
 const MOST_NAMES = 20;
@@ -16,6 +17,7 @@ export const serviceFields = {
   port: amount,
   clusterIps: list(name, MOST_NAMES),
   nodePort: maybe(amount),
+  severity: maybe(v.picklist(SEVERITIES)),
   backends,
   someBackends: backends,
   listedAt: maybe(amount),

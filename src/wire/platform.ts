@@ -29,6 +29,7 @@ export const notCheckedSchema: Reader<NotChecked[]> = list(
     reason: word,
     message: text(600),
     warns: or(v.boolean(), false),
+    service: maybe(name),
   }),
   MOST_NOT_CHECKED,
 );

@@ -3,7 +3,7 @@ import { notChecked } from '../../src/agent/not-checked.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { closedToUdp } from '../../src/results/closed-udp.ts';
 import { Results } from '../../src/results/results.ts';
-import { ratioMetrics } from '../../src/results/tables.ts';
+import { ratioMetrics } from '../../src/results/ratio-metrics.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
 const PASSED = { ok: true, durationMs: 1 };

@@ -24,7 +24,8 @@ test("the manual's examples are valid", () => {
   const settings = examples('settings.yaml').map((text) =>
     loadSettings(['--config', write('settings.yaml', text)], {}),
   );
-  expect(settings.map(({ custom }) => custom.length)).toEqual([0, 3]);
+  expect(settings.map(({ custom }) => custom.length)).toEqual([0, 3, 0]);
+  expect(settings.at(-1).services.map(({ port }) => port)).toEqual([8080, 'http', 80]);
 
   write('ca.crt', '');
   write('token', '');

@@ -102,10 +102,24 @@ describe('files as people write them', () => {
       icmp: false,
       hairpin: 'on',
       apiLoadBalancer: { address: 'fd00::100', port: 6443 },
-      services: [{ namespace: 'shop', name: 'cart', port: 8080 }],
+      services: [
+        { namespace: 'shop', name: 'cart', port: 8080 },
+        { namespace: 'shop', name: 'search', port: 'http', severity: 'warning' },
+      ],
       custom: [
         { type: 'tcp', host: 'db.example.com', port: 5432, variant: 'pod', mustFail: true, severity: 'critical' },
-        { type: 'http', expectStatus: [200, 401], cron: '*/5 * * * *', mustFail: false, severity: 'warning' },
+        {
+          type: 'http',
+          expectStatus: [200, 401],
+          cron: '*/5 * * * *',
+          mustFail: false,
+          severity: 'warning',
+          timeout: 3000,
+          method: 'POST',
+          headers: { 'x-api-key': 'k-123' },
+          expectText: 'all good',
+          labels: { team: 'payments' },
+        },
         { type: 'dns', recordType: 'A', server: { address: '10.0.0.2', port: 53 }, expect: ['10.0.7.7'] },
         { type: 'icmp', interval: 30_000 },
       ],
@@ -126,7 +140,7 @@ describe('files as people write them', () => {
       'true for a mode': clean.replace('"on"', 'true').replace('false', 'no'),
       'other durations': clean.replace('2s', '2 s').replace('1m30s', '1.5 min'),
       'bare brackets': clean.replace('fd00::11', '[fd00::11]').replace('"[fd00::100]:6443"', '[fd00::100]:6443'),
-      'one value for a list': clean.replace('services:\n  -', 'services:'),
+      'one value for a list': clean.replace('dnsNames:\n  -', 'dnsNames:'),
       'keys with no value': `${clean}apiPort:\npodIps: []\nclusterDomain: ""`,
     }),
   )('%s', (_, content) => expect(fromFile(content)).toEqual(fromFile(clean)));
@@ -180,12 +194,42 @@ describe('messages', () => {
     ],
     [check('type: icmp; host: 10.0.0.1; family: ipv6'), '"ipv6" does not fit an ipv4 address'],
     [check('type: http; url: http://a.example; caFile: ca.pem'), 'custom[0].caFile: it needs an https:// URL'],
+    [check('type: icmp; host: db; timeout: 2m'), 'custom[0].timeout: "2m" is not allowed; use a duration from 10ms'],
+    [check('type: icmp; host: db; labels: {node: a}'), 'line 5: custom[0].labels.node: pathprobe or Prometheus sets'],
+    [check('type: icmp; host: db; labels: {my-team: a}'), 'custom[0].labels.my-team: a label name has'],
+    [check('type: icmp; host: db; labels: {constructor: a}'), 'labels.constructor: this name cannot be used'],
+    [check('type: icmp; host: db; labels: [a]'), 'custom[0].labels: use "name: value" lines'],
+    [check(`type: icmp; host: db; labels: {${[...'abcdefghi'].map((key) => `${key}: x`)}}`), 'at most 8 labels'],
+    [check('type: http; url: http://a; method: FETCH'), 'custom[0].method: "FETCH" is not allowed; use GET, HEAD'],
+    [check('type: http; url: http://a; method: head; expectText: ok'), 'a HEAD request has no text'],
+    [check('type: http; url: http://a; headers: {Connection: close}'), 'pathprobe sets Connection itself'],
+    [check('type: http; url: http://a; headers: {a: b, A: c}'), 'headers: a is given twice'],
+    ['services: [shop/cart]', 'services[0]: "shop/cart" is not allowed; use namespace/name:port'],
+    ['services: ["shop/cart:70000"]', '"shop/cart:70000" is not allowed'],
+    ['services:\n- {name: "a/b:1", severity: low}', 'line 2: services[0].severity: "low" is not allowed'],
+    ['services:\n- a/b:1\n- {name: "a/b:1", severity: warning}', 'a/b:1 is given twice'],
     [check('type: dns; query: a; recordType: A; expect: fd00::1'), '"fd00::1" cannot be in an A record'],
     [
       'custom:\n- {name: a, type: icmp, host: x}\n- {name: a, type: icmp, host: y}',
       'line 3: custom[1].name: "a" is used twice',
     ],
   ])('%j', (content, message) => expect(refusal(() => fromFile(content))).toContain(message));
+
+  test.each([
+    'Authorization:Bearer hunter2',
+    'Authorization: Bearer hunter2',
+    '["Authorization: Bearer hunter2"]',
+    '{Authorization:Bearer hunter2}',
+    '{Cookie: a=b, hunter2}',
+    '{Authorization: [hunter2]}',
+    '{Authorization: "hunter2\\r\\nX: y"}',
+    '{Authorization: hunter2é}',
+    '{Host: hunter2/x}',
+  ])('a refusal of the headers %s keeps the secret', (headers) => {
+    const message = refusal(() => fromFile(check(`type: http; url: http://a; headers: ${headers}`)));
+    expect(message).toContain('line 5');
+    expect(message).not.toContain('hunter2');
+  });
 
   test.each([
     [['--hairpin-prot', '1'], {}, '--hairpin-prot: unknown flag; did you mean --hairpin-port?'],

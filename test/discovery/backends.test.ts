@@ -57,11 +57,6 @@ describe("a named Service's backends", () => {
     await until(() => expect(backendsOf(source)).toEqual([]), 70);
   });
 
-  it('are unknown for a port that the Service lacks', async () => {
-    const { source } = await shop(slice([pod(1)]), { ports: [{ name: 'http', port: 81 }] });
-    expect(backendsOf(source)).toBeUndefined();
-  });
-
   it('are read again, once, after a check of the Service has begun to fail', async () => {
     const { source, reads, until, pass } = await shop(slice([pod(1)]));
     await pass(12);

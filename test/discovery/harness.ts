@@ -94,6 +94,11 @@ export async function cluster({ nodes = 3, perSlice } = {}) {
       mayWatchCluster,
       log: (level, event, fields) => logs.push({ level, event, ...fields }),
     });
+    /** As a reload does. */
+    source.changeSettings = (changes) => {
+      Object.assign(settings, changes);
+      source.settingsChanged();
+    };
     sources.push(source);
     return source;
   }

@@ -105,3 +105,54 @@ test('trusts the CA file as it is now, for names and addresses', async () => {
     expect(await fetch(host), host).toMatchObject({ reason: 'tls' });
   expect(trustFor(caFile)).toBe(trustFor(caFile));
 });
+
+const ask = (server: Endpoint, more: object, target: object = {}) =>
+  probe({
+    ...targetAt(server, 'http', {
+      kind: 'http',
+      url: 'http://me:p@web.test/',
+      expectStatus: [],
+      caFile: undefined,
+      ...more,
+    }),
+    ...target,
+  });
+
+test.each(['HEAD', 'POST', 'DELETE'])("sends %s with the user's headers, which win over its own", async (method) => {
+  const serve = vi.fn<RequestListener>((_request, response) => void response.end('ok'));
+  const headers = { host: 'other.test', authorization: 'Bearer x', 'user-agent': 'mine', 'x-key': 'y' };
+  expect(await ask(await web(serve), { method, headers })).toMatchObject({ ok: true });
+  expect(serve.mock.lastCall![0]).toMatchObject({ method, headers });
+});
+
+test('a Host header is also the name that the certificate must carry', async () => {
+  const tls = selfSignedCertificate({ names: ['other.test'], addresses: [] });
+  const server = await listen(createTlsServer(tls, (_request, response) => response.end()));
+  const check = { url: 'https://web.test/', caFile: caPath() };
+  writeFileSync(check.caFile, tls.cert);
+  expect(await ask(server, check)).toMatchObject({ reason: 'tls' });
+  expect(await ask(server, { ...check, headers: { host: 'other.test:8443' } })).toMatchObject({ ok: true });
+});
+
+test('finds the expected text across chunks, and never quotes the body', async () => {
+  const server = await web(({ headers }, response) => {
+    response.write(`${'x'.repeat(Number(headers['x-pad'] ?? 0))}hunter2 all gr`);
+    setTimeout(() => response.end('ün'), 20);
+  });
+  expect(await ask(server, { expectText: 'all grün' })).toMatchObject({ ok: true });
+  expect(await ask(server, { expectText: 'ready' })).toEqual({
+    ok: false,
+    reason: 'wrong_answer',
+    message: 'answered 200, but "ready" is not in the body',
+  });
+  expect(await ask(server, { expectText: 'all', headers: { 'x-pad': '70000' } })).toMatchObject({
+    message: expect.stringContaining('not in the first 64 KiB'),
+  });
+});
+
+test("a check's own timeout replaces the agent's", async () => {
+  expect(await ask(await web(() => {}), {}, { timeoutMs: 300 })).toMatchObject({
+    reason: 'no_reply',
+    message: 'connected, but no response within 300 ms',
+  });
+});

@@ -14,6 +14,8 @@ dnsNames:
   - registry.example.com
 services:
   - shop/cart:8080
+  - name: shop/search:http
+    severity: warning
 apiConnectBudget: 2500
 custom:
   - name: database
@@ -31,6 +33,13 @@ custom:
     caFile: /etc/pathprobe/corp.pem
     cron: "*/5 * * * *"
     severity: warning
+    timeout: 3s
+    method: POST
+    headers:
+      X-Api-Key: k-123
+    expectText: all good
+    labels:
+      team: payments
   - name: corp-dns
     type: dns
     query: git.example.com

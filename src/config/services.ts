@@ -1,0 +1,32 @@
+// The entries of the setting `services`.
+import * as v from 'valibot';
+import { serviceLabel } from '../model/inventory.ts';
+import type { WantedService } from '../model/settings.ts';
+import { SEVERITIES } from '../model/terms.ts';
+import { parsePort } from './addresses.ts';
+import { block, choice, type Field, firstRepeat, isBlock, list, scalar } from './fields.ts';
+
+const short = scalar('namespace/name:port, as shop/cart:8080 or shop/cart:http', (text): WantedService | undefined => {
+  const [, namespace, name, given] = /^([a-z0-9-]{1,63})\/([a-z0-9-]{1,63}):([a-z0-9-]{1,63})$/.exec(text) ?? [];
+  if (!namespace || !name || !given) return undefined;
+  const port = /[a-z]/.test(given) ? given : parsePort(given);
+  return port === undefined ? undefined : { namespace, name, port };
+});
+
+const long = v.pipe(
+  block({ name: short, severity: v.optional(choice(SEVERITIES)) }),
+  v.transform(({ name, severity }): WantedService => (severity ? { ...name, severity } : name)),
+);
+
+function repeatedIn(services: WantedService[]): string | undefined {
+  const labels = services.map(serviceLabel);
+  return labels[firstRepeat(labels)];
+}
+
+export const wantedServices: Field<WantedService[]> = v.pipe(
+  list(v.lazy((input) => (isBlock(input) ? long : short))),
+  v.check(
+    (services) => repeatedIn(services) === undefined,
+    ({ input }) => `${repeatedIn(input)} is given twice, with different severities; keep one`,
+  ),
+);

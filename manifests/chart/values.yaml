@@ -15,7 +15,8 @@ image:
 imagePullSecrets: []
 
 # The agent's settings file: any key of docs/configuration.md, except those that the chart sets for each pod.
-# The chart itself also follows the four below.
+# A change to custom, services, dnsNames, disable, commands or debugImage reaches the running agents within about
+# two minutes. Any other change restarts them. The chart itself also follows those below.
 settings:
   httpPort: 9473
   echoPort: 9474
@@ -25,6 +26,10 @@ settings:
   # pathprobe's own ClusterIP Service, which tests the Service proxy. Every node's proxy receives all of its
   # endpoints, so turn it off above about 500 nodes. It is off whenever the pod variant is.
   ownService: true
+  # Write findings as Kubernetes Events. The agents get the right to do so only while this is on.
+  events: true
+  # Set a Node condition for a fault of that node alone. On, the agents may patch the status of Nodes.
+  nodeCondition: false
 
 # The two variants. `resources` here is merged over the common value, and `extraTolerations` are added to it.
 host:
@@ -114,6 +119,8 @@ prometheusRule:
   labels: {}
   # Where your copy of the repository can be browsed. Alerts link to docs/runbook.md under it.
   runbookBaseUrl: ""
+  # The label that tells clusters apart in Thanos or Mimir. The rules keep it.
+  clusterLabel: cluster
 
 # A ConfigMap for Grafana's dashboard sidecar.
 dashboard:

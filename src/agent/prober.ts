@@ -8,6 +8,7 @@ import { startupTaintOf } from '../model/platform.ts';
 import type { Settings } from '../model/settings.ts';
 import { isSecondary, type Family, type Path } from '../model/terms.ts';
 import { isScarce } from '../plan/budget.ts';
+import { asksTheSame } from '../plan/custom-checks.ts';
 import type { FurtherChecks, Peer, PlanInput } from '../plan/input.ts';
 import { makePlan } from '../plan/plan.ts';
 import { successors } from '../plan/ring.ts';
@@ -15,6 +16,7 @@ import { withDenials } from '../plan/policy.ts';
 import { serviceNamed } from '../plan/service-route.ts';
 import { closedToUdp } from '../results/closed-udp.ts';
 import { Results } from '../results/results.ts';
+import type { Series } from '../results/series.ts';
 import { Scheduler, type Sample } from '../schedule/scheduler.ts';
 import { saysNoEnforcement, workedIn, workedPathsIn } from '../wire/note.ts';
 import { Latencies } from './latencies.ts';
@@ -42,6 +44,17 @@ export interface ProberOptions {
   onLatency(path: Path, seconds: number): void;
 }
 
+/**
+ * The epoch time after which the backends behind a check must be read again, if they must. Every agent probes the
+ * user's Services, so those are read once, when they begin to fail. Few agents probe the Services that the API servers
+ * call, so those are read for as long as they fail, which shows sooner that a backend has stopped being Ready.
+ */
+function needsListingAfter({ check: { path }, suspected, awaitsListing, failing }: Series): number | undefined {
+  const isCalledByApi = path === 'webhook' || path === 'aggregated_api';
+  if (isCalledByApi && failing) return suspected?.until;
+  return awaitsListing ? suspected?.since : undefined;
+}
+
 /** Keeps the running checks in step with the inventory, and files their results. */
 export class Prober {
   readonly results: Results;
@@ -63,6 +76,8 @@ export class Prober {
   awaitedTaint: string | undefined;
   /** It is current, and the API's. */
   hasWholeInventory = false;
+  /** Why the last change to the settings was refused. */
+  settingsProblem: string | undefined;
   /** Called when a check begins or ceases to fail. */
   onChange: (key: string) => void = () => {};
   /** What the plan was last asked to add, as JSON. */
@@ -117,6 +132,7 @@ export class Prober {
     if (agents !== this.agents) {
       const zones = new Map(agents.map(({ node, zone }) => [node, zone]));
       this.others = successors(inventory.node, zones.keys()).map((name) => ({ name, zone: zones.get(name) ?? '' }));
+      this.results.zones = zones;
       this.latencies.zones = zones;
       this.latencies.forgetOld(now);
     }
@@ -133,10 +149,17 @@ export class Prober {
       Date.now() - Date.parse(inventory.nodes.find(({ name }) => name === inventory.node)?.createdAt ?? '');
     this.results.circumstances.graceUntil = this.startedAt + START_GRACE_MS;
     this.results.circumstances.podNetworkGraceUntil = resident && nodeAge >= 0 ? now + GRACE.newNodeMs - nodeAge : 0;
+    this.forgetEdited(plan.checks);
     this.results.apply(plan.checks);
     this.scheduler.apply(plan);
     const outsideRing = this.others.map(({ name }) => name).filter((node) => !plan.peers.includes(node));
     if (resident) this.sweep.cover(outsideRing, input);
+  }
+
+  /** The next `follow` makes the plan anew. */
+  settingsChanged(problem: string | undefined): void {
+    this.settingsProblem = problem;
+    this.additions = '';
   }
 
   /** Takes effect at the next `follow`. */
@@ -146,22 +169,28 @@ export class Prober {
 
   /** The Services whose backends must be read again before their failures can be understood. */
   failingServices(): ApiQuestions['failingServices'] {
-    return [...this.results.series.values()].flatMap(
-      ({ check: { path, target }, suspected, awaitsListing, failing }) => {
-        if (!suspected) return [];
-        // Few agents probe these, so they can afford to hear soon when a backend stops being Ready.
-        if (failing && (path === 'webhook' || path === 'aggregated_api'))
-          return { label: target, since: suspected.until };
-        if (!awaitsListing) return [];
-        const service = serviceNamed(target, this.inventory.services);
-        return { label: service ? serviceLabel(service) : target, since: suspected.since };
-      },
-    );
+    return [...this.results.series.values()].flatMap((series) => {
+      const since = needsListingAfter(series);
+      if (since === undefined) return [];
+      const { target } = series.check;
+      const service = serviceNamed(target, this.inventory.services);
+      return { label: service ? serviceLabel(service) : target, since };
+    });
   }
 
   stop(): void {
     this.scheduler.stop();
     this.sweep.stop();
+  }
+
+  /** A check that the user has edited starts afresh. Its `id` cannot show the edit, which may be to a secret header. */
+  private forgetEdited(checks: Check[]): void {
+    for (const check of checks.filter(({ path }) => path === 'custom')) {
+      const known = this.results.series.get(check.id);
+      if (!known || asksTheSame(known.check, check)) continue;
+      this.results.series.delete(check.id);
+      this.scheduler.remove(check.id);
+    }
   }
 
   /** A plugin may set its taint again when it crashes, and an agent that is already on its network must go on. */

@@ -37,14 +37,19 @@ function verify(settings: Settings, source: Source): void {
   if (custom) verifyCustomChecks(settings.custom, custom.locate);
 }
 
+export type Environment = Record<string, string | undefined>;
+
+const overridesOf = (args: string[], env: Environment): Source => new Map([...fromVariables(env), ...fromFlags(args)]);
+
+export function settingsFileOf(args: string[], env: Environment): string | undefined {
+  const config = overridesOf(args, env).get('config');
+  return config && read(filePath, config.value, config.locate);
+}
+
 /** Flags, over variables, over the file, over the defaults. `args` holds only flags: no command. */
-export function loadSettings(args: string[], env: Record<string, string | undefined>): Settings {
-  const overrides: Source = new Map([...fromVariables(env), ...fromFlags(args)]);
-  const config = overrides.get('config');
-  const source: Source = new Map([
-    ...(config ? fromFile(read(filePath, config.value, config.locate)) : []),
-    ...overrides,
-  ]);
+export function loadSettings(args: string[], env: Environment): Settings {
+  const file = settingsFileOf(args, env);
+  const source: Source = new Map([...(file ? fromFile(file) : []), ...overridesOf(args, env)]);
   // The type of SETTINGS ties each key to its field.
   const settings = Object.fromEntries(KEYS.map((key) => [key, valueOf(key, source)])) as unknown as Settings;
   verify(settings, source);

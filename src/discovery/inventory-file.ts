@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { POLL_MS, stampOf } from '../config/file-stamp.ts';
 import { readText } from '../config/yaml-source.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
@@ -7,18 +7,6 @@ import type { Log } from '../model/log.ts';
 import type { Settings } from '../model/settings.ts';
 import { fileCredentials } from './credentials.ts';
 import { type InventoryFile, parseInventory } from './inventory-format.ts';
-
-// Polled, because a watch is lost when an editor or the kubelet replaces the file.
-const POLL_MS = 1000;
-
-function stampOf(path: string): string {
-  try {
-    const { ino, size, mtimeMs, ctimeMs } = statSync(path);
-    return [ino, size, mtimeMs, ctimeMs].join();
-  } catch {
-    return 'unreadable';
-  }
-}
 
 /** A suspect that has been taken out of the file counts as a deleted node, which ends its findings. */
 function withStatuses({ inventory, nodeNames }: InventoryFile, suspects: string[]): Inventory {

@@ -4,6 +4,7 @@ import * as v from 'valibot';
 import {
   block,
   blocks,
+  choice,
   domain,
   endpoint,
   type Field,
@@ -27,7 +28,7 @@ import { type Endpoint, hostPort } from '../model/address.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';
 import type { AgentInfo, Inventory, ServiceInfo } from '../model/inventory.ts';
 import type { Settings } from '../model/settings.ts';
-import { VARIANTS } from '../model/terms.ts';
+import { SEVERITIES, VARIANTS } from '../model/terms.ts';
 import { listOf } from '../util/text.ts';
 
 export interface InventoryFile {
@@ -67,7 +68,12 @@ const agent: typeof agentBlock = v.lazy((input) =>
 );
 
 const service = v.pipe(
-  block({ name: serviceName, clusterIps: addresses, nodePort: v.optional(port) }),
+  block({
+    name: serviceName,
+    clusterIps: addresses,
+    nodePort: v.optional(port),
+    severity: v.optional(choice(SEVERITIES)),
+  }),
   v.transform(({ name, ...rest }): ServiceInfo => ({ ...name, ...rest })),
 );
 
@@ -144,13 +150,15 @@ function agentsOf({ nodes }: Written, settings: Settings, fail: Fail): AgentInfo
   );
 }
 
-/** Checks what refers to a node, and returns this agent's own. */
-function verifyNodes({ nodes, api, dns }: Written, { nodeName, variant }: Settings, fail: Fail): WrittenNode {
+function unknownNode(name: string, names: string[]): string {
+  const meant = closest(name, names);
+  return `no node is named "${name}"; ${meant ? `did you mean ${meant}?` : `the file has ${listOf(names)}`}`;
+}
+
+/** Checks what refers to a node. */
+function verifyNodes({ nodes, api, dns }: Written, fail: Fail): void {
   const names = nodes.map(({ name }) => name);
-  const unknown = (name: string): string => {
-    const meant = closest(name, names);
-    return `no node is named "${name}"; ${meant ? `did you mean ${meant}?` : `the file has ${listOf(names)}`}`;
-  };
+  const unknown = (name: string): string => unknownNode(name, names);
   if (names.length === 0) fail(['nodes'], 'give at least one node');
   const repeat = firstRepeat(names);
   if (repeat >= 0) fail(['nodes', repeat, 'name'], `"${names[repeat]}" is used twice; each node needs its own name`);
@@ -160,11 +168,14 @@ function verifyNodes({ nodes, api, dns }: Written, { nodeName, variant }: Settin
   dns.replicas.forEach(
     ({ node }, i) => node && !names.includes(node) && fail(['dns', 'replicas', i, 'node'], unknown(node)),
   );
+}
 
+function ownNode({ nodes }: Written, { nodeName, variant }: Settings, fail: Fail): WrittenNode {
+  const names = nodes.map(({ name }) => name);
   if (!nodeName) return fail(['nodes'], `say which node this is: --node-name ${alternatives(names.slice(0, 4))}`);
   const own =
     nodes.find(({ name }) => name === nodeName) ??
-    fail(['nodes'], `--node-name must be in this list, but ${unknown(nodeName)}`);
+    fail(['nodes'], `--node-name must be in this list, but ${unknownNode(nodeName, names)}`);
   if (!own[variant])
     fail(
       ['nodes', nodes.indexOf(own)],
@@ -173,23 +184,22 @@ function verifyNodes({ nodes, api, dns }: Written, { nodeName, variant }: Settin
   return own;
 }
 
-export function parseInventory(text: string, path: string, settings: Settings): InventoryFile {
+interface Verified extends Omit<InventoryFile, 'inventory'> {
+  written: Written;
+  agents: AgentInfo[];
+  fail: Fail;
+}
+
+/** All that is the same for every agent that shares the file. */
+function readShared(text: string, path: string, settings: Settings): Verified {
   const { data, locate } = parseYaml(text, path);
   if (data === null) throw new OperatorError(`${path}: the inventory is empty; it needs a list of nodes`);
   const fail: Fail = (keys, why) => {
     throw new OperatorError(`${locate(keys)}: ${why}`);
   };
   const written = read(schema, data, locate);
-  const { nodes, api, dns, ownService, services } = written;
-  const own = verifyNodes(written, settings, fail);
-
-  const controlPlane = nodes
-    .filter((node) => node.controlPlane)
-    .map((node) => ({ name: node.name, addresses: addressesOf(node) }));
-  const ownerOf = (address: string): string | undefined => {
-    const owners = controlPlane.filter((node) => node.addresses.includes(address));
-    return owners.length === 1 ? owners[0]?.name : undefined;
-  };
+  const { nodes, api } = written;
+  verifyNodes(written, fail);
   // Better said now than as a TLS failure in every probe.
   const readable = (key: 'caFile' | 'tokenFile'): string | undefined => {
     const file = api[key] && resolve(dirname(path), api[key]);
@@ -204,11 +214,44 @@ export function parseInventory(text: string, path: string, settings: Settings): 
   return {
     nodeNames: nodes.map(({ name }) => name),
     credentials: { caFile: readable('caFile'), tokenFile: readable('tokenFile'), serverName: api.serverName },
+    written,
+    agents: agentsOf(written, settings, fail),
+    fail,
+  };
+}
+
+/** Throws as `parseInventory` does, but needs no `nodeName`. */
+export function verifyInventory(
+  text: string,
+  path: string,
+  settings: Settings,
+): { nodeNames: string[]; services: ServiceInfo[] } {
+  const { written, nodeNames, fail } = readShared(text, path, settings);
+  if (settings.nodeName) ownNode(written, settings, fail);
+  return { nodeNames, services: written.services };
+}
+
+export function parseInventory(text: string, path: string, settings: Settings): InventoryFile {
+  const { written, nodeNames, credentials, agents, fail } = readShared(text, path, settings);
+  const { nodes, api, dns, ownService, services } = written;
+  const own = ownNode(written, settings, fail);
+
+  const controlPlane = nodes
+    .filter((node) => node.controlPlane)
+    .map((node) => ({ name: node.name, addresses: addressesOf(node) }));
+  const ownerOf = (address: string): string | undefined => {
+    const owners = controlPlane.filter((node) => node.addresses.includes(address));
+    return owners.length === 1 ? owners[0]?.name : undefined;
+  };
+
+  return {
+    nodeNames,
+    credentials,
     inventory: {
       node: own.name,
       zone: own.zone ?? '',
       nodeAddresses: addressesOf(own),
-      agents: agentsOf(written, settings, fail),
+      agents,
       nodeCount: nodes.length,
       api: {
         vip: api.vip,

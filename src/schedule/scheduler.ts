@@ -116,6 +116,12 @@ export class Scheduler {
     }
   }
 
+  /** The results of its probes that are under way are dropped, even if it comes back meanwhile. */
+  remove(id: string): void {
+    this.slots.get(id)?.cron?.stop();
+    this.slots.delete(id);
+  }
+
   stop(): void {
     clearTimeout(this.timer);
     for (const id of this.slots.keys()) this.remove(id);
@@ -133,11 +139,6 @@ export class Scheduler {
         if (slot.inFlight < MOST_IN_FLIGHT) this.start(slot, true);
       });
     this.slots.set(check.id, slot);
-  }
-
-  private remove(id: string): void {
-    this.slots.get(id)?.cron?.stop();
-    this.slots.delete(id);
   }
 
   /** Each agent has its own random offset. The checks of one node share a beat, so that they can be compared. */

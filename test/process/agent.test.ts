@@ -10,4 +10,5 @@ describe.runIf(process.platform === 'linux')('the real process', async () => {
   await import('./commands.ts');
   await import('./other-agents.ts');
   await import('./secrets.ts');
+  await import('./settings.ts');
 });

@@ -25,7 +25,7 @@ spec:
       labels:
         {{- include "pathprobe.labels" (list . $component .Values.podLabels (include "pathprobe.noMeshLabels" . | fromYaml)) | nindent 8 }}
       annotations:
-        {{- $annotations := dict "checksum/settings" (include "pathprobe.files" . | sha256sum) }}
+        {{- $annotations := dict "checksum/settings" (include "pathprobe.checksum" .) }}
         {{- if .Values.scrapeAnnotations }}
         {{- $_ := merge $annotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" (toString .Values.settings.httpPort) "prometheus.io/path" "/metrics") }}
         {{- end }}

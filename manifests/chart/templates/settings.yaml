@@ -1,3 +1,4 @@
+{{- include "pathprobe.validate" . -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -1,3 +1,4 @@
+import { customCheckFacts } from '../diagnosis/custom-facts.ts';
 import type { Evidence } from '../diagnosis/evidence.ts';
 import { isApiServer } from '../diagnosis/observations.ts';
 import { EMPTY_MEMORY, think, type Decision } from '../diagnosis/think.ts';
@@ -118,6 +119,7 @@ export class Analyst {
     const { inventory, results, others, peers, peerNews, scarceBudgets } = this.prober;
     const { variant, namespace, dnsNamespace, dnsSelector, httpPort, echoPort, hairpin, replyTimeout, custom } =
       this.options.settings;
+    const { commands, debugImage } = this.options.settings;
     const snapshot = troubled ? this.sibling.latest(now) : undefined;
     const own = [...results.observations(), ...(snapshot?.observations ?? [])];
     const fromPeers = troubled ? peerNews.evidence(this.names(own)) : { observations: [], claims: [], omitted: 0 };
@@ -139,7 +141,10 @@ export class Analyst {
         echoPort,
         hairpin,
         replyTimeout,
-        custom: custom.map(({ name, severity }) => ({ name, severity })),
+        custom: custom.map(customCheckFacts),
+        commands,
+        debugImage,
+        podAgent: agentOn(this.prober.agents, inventory.node, 'pod')?.instance,
       },
       inventory: {
         ...withoutAgents,

@@ -1,9 +1,13 @@
 // What the three causes about API servers share.
 import type { Observation } from '../model/observation.ts';
+import { distinct } from '../util/groups.ts';
 import { onNode, WHOLE_CLUSTER, type Explanation, type Subject } from './cause.ts';
-import { command, ssh } from './commands.ts';
+import { command, local, withOwnProgram, type Step } from './commands.ts';
 import { ownObservations, platformIn, type Evidence } from './evidence.ts';
 import { isAt, type Fault } from './fault.ts';
+import { isApiDown } from './kubectl-reach.ts';
+import { BAD_ANSWER } from './localise/failure-kinds.ts';
+import { isSilence } from './observations.ts';
 import { RAISE } from './thresholds.ts';
 import { addressOf, measurements } from './words.ts';
 
@@ -13,24 +17,36 @@ export const isAtApiServers = (fault: Fault): boolean =>
 const urlOf = (check: Observation): string => `https://${addressOf(check)}`;
 
 /** With the operator's own credentials, since k3s, RKE2 and Talos answer nobody else. */
-export const readyz = (check: Observation): string =>
-  command`kubectl --server ${urlOf(check)} --tls-server-name kubernetes.default.svc --request-timeout 10s get --raw ${'/readyz?verbose'}`;
+export const readyz = (check: Observation): Step =>
+  local(
+    command`kubectl --server ${urlOf(check)} --tls-server-name kubernetes.default.svc --request-timeout 10s get --raw ${'/readyz?verbose'}`,
+  );
 
-/** Needs no credentials: a 401 shows as well as a 200 that the server is reached. */
-export const reachApi = (check: Observation): string => command`curl -k -m 10 ${`${urlOf(check)}/readyz`}`;
-
-export function serverLogs({ node }: Observation, evidence: Evidence): string[] {
+export function serverLogs({ node }: Observation, evidence: Evidence): Step[] {
   if (!node) return [];
   const { distribution } = platformIn(evidence);
-  if (distribution === 'k3s') return [ssh(node, 'journalctl -u k3s -n 50')];
+  if (distribution === 'k3s') return [withOwnProgram(node, 'journalctl --no-pager -u k3s -n 50')];
+  if (isApiDown(evidence) && distribution !== 'talos')
+    return [withOwnProgram(node, `sh -c 'crictl logs --tail=50 $(crictl ps -aq --name kube-apiserver | head -1)'`)];
   const namespace = distribution === 'openshift' ? 'openshift-kube-apiserver' : 'kube-system';
-  return [command`kubectl -n ${namespace} logs --tail=50 kube-apiserver-${node}`];
+  return [local(command`kubectl -n ${namespace} logs --tail=50 kube-apiserver-${node}`)];
+}
+
+/** A node that is cut off hears only its own server, and a bad answer from that one says nothing of the others. */
+function onlyServerHeard(fault: Fault, evidence: Evidence): string | undefined {
+  if (!(fault.failureKinds & BAD_ANSWER)) return undefined;
+  const servers = ownObservations(evidence).filter(({ path }) => path === 'api_endpoint');
+  const heard = servers.filter(({ attempts }) => !isSilence(attempts.at(-1)?.reason));
+  const [only, ...more] = distinct(heard.map(({ node }) => node));
+  return more.length === 0 && servers.some(({ node }) => node !== only) ? only : undefined;
 }
 
 /** The subject, and the words that begin the summary. A server that is on no node is the cluster's. */
-export function whichServers(fault: Fault, { inventory }: Evidence): Subject & { who: string } {
+export function whichServers(fault: Fault, evidence: Evidence): Subject & { who: string } {
+  const heard = isAt(fault, 'all_api_servers') ? onlyServerHeard(fault, evidence) : undefined;
+  if (heard) return { ...onNode(heard), who: `The API server on ${heard}` };
   const { name } = fault.component;
-  const { api, controlPlane } = inventory;
+  const { api, controlPlane } = evidence.inventory;
   if (isAt(fault, 'api_service')) return { ...WHOLE_CLUSTER, who: 'An API server behind the Service address' };
   if (isAt(fault, 'all_api_servers')) {
     const who = api.endpoints.length > 0 ? 'Every API server' : "The API's Service address, or every server behind it,";

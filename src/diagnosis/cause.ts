@@ -1,5 +1,6 @@
 import type { Severity, SubjectKind } from '../model/terms.ts';
 import { distinct } from '../util/groups.ts';
+import type { Step } from './commands.ts';
 import type { Evidence } from './evidence.ts';
 import { isAt, type Fault, type Topic } from './fault.ts';
 
@@ -17,7 +18,9 @@ export interface Subject {
 export interface Explanation extends Subject {
   summary: string;
   evidence?: string[];
-  next: string[];
+  next: Step[];
+  /** The nodes on which this fault keeps kubectl from running anything. */
+  outOfReach?: string[];
   /** Critical, unless given. */
   severity?: Severity;
   /** How long the fault must have been suspected, where the usual time is too short. */

@@ -5,18 +5,20 @@ import { distinct } from '../util/groups.ts';
 import { listOf, plain } from '../util/text.ts';
 import { patienceFor, type Assessment } from './assess.ts';
 import { nodesNamed } from './cause.ts';
-import { forPlatform } from './commands.ts';
 import type { Evidence } from './evidence.ts';
 import type { Explained } from './explain.ts';
 import { hitsOnlyPods, isAt, isInNetwork, type Fault } from './fault.ts';
 import { isEcho } from './observations.ts';
 import { slowResultOf } from './slow-words.ts';
+import { stepText } from './step-text.ts';
 import { FURTHER, GRACE, RAISE } from './thresholds.ts';
 import { whatChanged } from './what-changed.ts';
 import { measurements, placeName } from './words.ts';
 
 const MOST_LINES = 18;
 const MOST_CHARACTERS = 400;
+/** As much as other agents take. A longer command is left out, since a part of it could do something else. */
+const MOST_COMMAND_CHARACTERS = 2000;
 
 /** What diagnosis makes of the evidence at one moment. It becomes a finding when it lasts. */
 export interface Conclusion extends Omit<Finding, 'since'> {
@@ -97,7 +99,9 @@ export function describe(explained: Explained, evidence: Evidence, firstFailureA
     escalateAfterMs: isExpected ? undefined : escalateAfterMs,
     summary: plain(summary, MOST_CHARACTERS),
     evidence: clipped(lines),
-    next: clipped(next.map((line) => forPlatform(line, evidence))),
+    next: distinct(next.map((step) => stepText(step, evidence, explained.outOfReach)))
+      .filter((line) => line.length <= MOST_COMMAND_CHARACTERS)
+      .map((line) => plain(line, MOST_COMMAND_CHARACTERS)),
     symptoms: [],
     firstFailureAt,
     holdMs: Math.max(holdMs, awaitsStatus ? RAISE.nodeStatusHoldMs : RAISE.holdMs),

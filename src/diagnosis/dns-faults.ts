@@ -1,6 +1,6 @@
 // What the causes about one part of cluster DNS share.
 import { onNode, WHOLE_CLUSTER, type Subject } from './cause.ts';
-import { command } from './commands.ts';
+import { changing, command, local, type Step } from './commands.ts';
 import type { Evidence } from './evidence.ts';
 import { isAt, type Fault } from './fault.ts';
 
@@ -20,8 +20,12 @@ export function whichDns(fault: Fault): Subject & { who: string } {
   return { ...WHOLE_CLUSTER, who: 'Cluster DNS' };
 }
 
-export function dnsLogs(fault: Fault, { settings: { dnsNamespace, dnsSelector } }: Evidence): string {
-  return isAt(fault, 'dns_replica')
+export function dnsLogs(fault: Fault, { settings: { dnsNamespace, dnsSelector } }: Evidence, why?: string): Step {
+  const line = isAt(fault, 'dns_replica')
     ? command`kubectl -n ${dnsNamespace} logs --tail=50 ${fault.component.name}`
     : command`kubectl -n ${dnsNamespace} logs --tail=20 --prefix -l ${dnsSelector}`;
+  return local(line, why);
 }
+
+export const replaceReplica = (pod: string, { settings }: Evidence): Step =>
+  changing(local(command`kubectl -n ${settings.dnsNamespace} delete pod ${pod}`, 'replaces the replica'));

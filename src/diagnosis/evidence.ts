@@ -9,6 +9,18 @@ import type { CustomCheck, Settings } from '../model/settings.ts';
 import type { Variant } from '../model/terms.ts';
 import type { Trace } from '../model/trace.ts';
 
+/** Enough of a custom check to try it by hand. */
+export interface CustomCheckFacts extends Pick<CustomCheck, 'name' | 'severity'> {
+  timeout?: number;
+  query?: string;
+  recordType?: string;
+  url?: string;
+  method?: string;
+  readsBody?: boolean;
+  /** The parts of its request that are not here, as `header Authorization`. */
+  leftOut?: string[];
+}
+
 /** All that one agent knows at one moment. Plain JSON with no secrets, since recordings hold it. */
 export interface Evidence {
   variant: Variant;
@@ -17,7 +29,13 @@ export interface Evidence {
   settings: Pick<
     Settings,
     'namespace' | 'dnsNamespace' | 'dnsSelector' | 'httpPort' | 'echoPort' | 'hairpin' | 'replyTimeout'
-  > & { custom: Pick<CustomCheck, 'name' | 'severity'>[] };
+  > &
+    // Older recordings lack these.
+    Partial<Pick<Settings, 'commands' | 'debugImage'>> & {
+      custom: CustomCheckFacts[];
+      /** The name of this node's pod agent. */
+      podAgent?: string;
+    };
   inventory: Omit<Inventory, 'agents'>;
   /** The other nodes that have an agent, in ring order from this one. */
   others: { name: string; zone: string }[];

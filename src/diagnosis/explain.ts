@@ -2,9 +2,10 @@
 import { hostPort } from '../model/address.ts';
 import { nameCode } from '../wire/note.ts';
 import { nodesNamed, onNode, type Cause, type Explanation } from './cause.ts';
-import { command, describeNode } from './commands.ts';
+import { command, onHost, showStatus } from './commands.ts';
 import { ownObservations, type Evidence } from './evidence.ts';
 import { hitsOnlyPods, isInNetwork, nodesOf, type Fault } from './fault.ts';
+import { isApiDown } from './kubectl-reach.ts';
 import { isEcho } from './observations.ts';
 import { accountsFor } from './order.ts';
 
@@ -69,12 +70,17 @@ export class Explainer {
       const echo = ownObservations(this.evidence).find(
         (check) => isEcho(check) && check.path === 'node_ip' && check.node === node,
       );
-      const report = echo && command`curl ${hostPort({ address: echo.address, port: settings.httpPort })}`;
+      const report = echo && command`curl -sS -m 10 ${hostPort({ address: echo.address, port: settings.httpPort })}`;
+      const why = 'its own evidence';
       return {
         ...onNode(node),
         cause,
         summary: `${node} reports that ${cause.claim}.`,
-        next: [report ? `${report}  # its own evidence` : describeNode(node)],
+        next: [
+          report && isApiDown(this.evidence)
+            ? onHost(inventory.node, report, why)
+            : showStatus(settings.namespace, why, node),
+        ],
       };
     }
     return undefined;

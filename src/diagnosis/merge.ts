@@ -7,12 +7,13 @@ import { accountsFor, causeNamed, inOrder } from './order.ts';
 import { MERGE } from './thresholds.ts';
 
 type Merged = Finding & { seenBy: string[] };
+type Sighting = Pick<Merged, 'cause' | 'subject' | 'subjectKind' | 'node' | 'severity' | 'seenBy'>;
 type Speaker = Pick<NodeSummary, 'node' | 'zone' | 'findings' | 'settled'>;
 type Zones = Map<string, string>;
 
 const MOST_SEEN_BY = 20;
 
-const staysPerNode = ({ cause }: Finding): boolean => causeNamed(cause)?.staysPerNode === true;
+export const staysPerNode = ({ cause }: Pick<Finding, 'cause'>): boolean => causeNamed(cause)?.staysPerNode === true;
 
 /** The verdict is the one seen from `homeZone`. */
 export function mergeFindings(speakers: Speaker[], homeZone: string): Finding[] {
@@ -92,17 +93,21 @@ function withClusterWide(findings: Merged[], speakers: number): Merged[] {
 }
 
 /** Two zones that blame each other are one incident. It goes under the name of the zone that is not the asker's. */
-function isOtherSideOf(finding: Merged, kept: Merged, zones: Zones, homeZone: string): boolean {
+function isOtherSideOf(finding: Sighting, kept: Sighting, zones: Zones, homeZone: string): boolean {
   if (finding === kept || finding.cause !== kept.cause || finding.subjectKind !== 'zone' || kept.subjectKind !== 'zone')
     return false;
-  const isSeenOnlyFrom = ({ seenBy }: Merged, zone: string): boolean =>
+  const isSeenOnlyFrom = ({ seenBy }: Sighting, zone: string): boolean =>
     seenBy.every((node) => zones.get(node) === zone);
   if (!isSeenOnlyFrom(finding, kept.subject)) return false;
   if (!isSeenOnlyFrom(kept, finding.subject)) return true;
   return finding.subject === homeZone || (kept.subject !== homeZone && kept.subject < finding.subject);
 }
 
-function absorbs(finding: Merged, symptom: Merged, zones: Zones): boolean {
+/** Whether two findings of the same time are one incident, which goes under the name of `whole`. */
+export const isPartOf = (part: Sighting, whole: Sighting, zones: Zones, homeZone: string): boolean =>
+  part !== whole && (isOtherSideOf(part, whole, zones, homeZone) || absorbs(whole, part, zones));
+
+function absorbs(finding: Sighting, symptom: Sighting, zones: Zones): boolean {
   const isSameCause = finding.cause === symptom.cause;
   if (finding.subjectKind === 'cluster') {
     const isAsGrave = finding.severity === 'critical' || symptom.severity === 'warning';

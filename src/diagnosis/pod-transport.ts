@@ -1,7 +1,7 @@
 // How this node's pod traffic gets to other nodes, and what to look at when it does not.
 import type { Observation } from '../model/observation.ts';
 import type { Platform } from '../model/platform.ts';
-import { command, ssh } from './commands.ts';
+import { capture, command, onHost, type Step } from './commands.ts';
 import { platformIn, routeTo, type Evidence } from './evidence.ts';
 import { interfaceTo } from './words.ts';
 
@@ -9,7 +9,9 @@ export interface Transport {
   /** Completes "Pods cannot reach pods: ...". */
   likelyCause: string;
   evidence: string[];
-  next: string[];
+  /** How to read a trace of the route. */
+  traceHint?: string;
+  next: Step[];
 }
 
 type Tunnel = NonNullable<Platform['tunnel']>;
@@ -24,20 +26,19 @@ export function transportOf(check: Observation, culprit: string, evidence: Evide
     return {
       likelyCause: `${node} has no route to them into its ${tunnel.device ?? tunnel.kind} tunnel`,
       evidence: [],
-      next: [ssh(node, command`ip route get ${check.address}`, 'where it leads instead')],
+      next: [onHost(node, command`ip route get ${check.address}`, 'where it leads instead')],
     };
   }
   if (tunnel) return blockedTunnel(tunnel, culprit, evidence);
 
-  const trace = (why: string): string => ssh(node, command`traceroute -n ${check.address}`, why);
   switch (platformIn(evidence).plugin) {
     case 'calico':
       return {
         likelyCause: "Calico's routes are missing, or a firewall drops pod traffic",
         evidence: [],
         next: [
-          ssh(culprit, 'ss -tn "( sport = :179 or dport = :179 )"', 'with BGP, each peer needs a session on TCP 179'),
-          ssh(
+          onHost(culprit, 'ss -tn sport = :179 or dport = :179', 'with BGP, each peer needs a session on TCP 179'),
+          onHost(
             node,
             `ip ${check.family === 'ipv6' ? '-6 ' : ''}route show proto bird`,
             'the routes that BGP has brought',
@@ -48,16 +49,15 @@ export function transportOf(check: Observation, culprit: string, evidence: Evide
       return {
         likelyCause: "a security group or network ACL drops pod traffic, or a node's policy routing is broken",
         evidence: [],
-        next: [ssh(culprit, 'ip rule show; ip route show table all', 'each pod and each ENI needs its rule')],
+        next: [onHost(culprit, 'ip rule show; ip route show table all', 'each pod and each ENI needs its rule')],
       };
     default:
       // With no route of its own, the node leaves pod traffic to its router.
       return {
         likelyCause: 'pod routes are missing, or a firewall drops pod traffic',
         evidence: [],
-        next: [
-          trace(isUnrouted ? 'if it stops at the router, look there for the pod routes' : 'where the packets stop'),
-        ],
+        traceHint: isUnrouted ? 'if it stops at the router, look there for the pod routes' : undefined,
+        next: [],
       };
   }
 }
@@ -80,7 +80,7 @@ function missingTunnel({ kind, device }: Tunnel, { inventory: { node } }: Eviden
   return {
     likelyCause: `the ${name} has gone from ${node}, and the network plugin there must be restarted to make it again`,
     evidence: [],
-    next: [ssh(node, command`ip -d link show type ${kind}`, 'should list it')],
+    next: [onHost(node, command`ip -d link show type ${kind}`, 'should list it')],
   };
 }
 
@@ -88,12 +88,10 @@ function blockedTunnel({ kind, device }: Tunnel, culprit: string, { facts }: Evi
   const recent = facts?.interfaces.find(({ name }) => name === device)?.recent;
   const captures =
     kind === 'ipip'
-      ? [ssh(culprit, 'tcpdump -ni any ip proto 4', 'the tunnel needs IP protocol 4 between nodes')]
+      ? [capture(culprit, 'ip proto 4', 'the tunnel needs IP protocol 4 between nodes')]
       : (facts?.tunnelPorts ?? [])
           .slice(0, 2)
-          .map((port) =>
-            ssh(culprit, `tcpdump -ni any udp port ${port}`, `the tunnel needs UDP ${port} between nodes`),
-          );
+          .map((port) => capture(culprit, `udp port ${port}`, `the tunnel needs UDP ${port} between nodes`));
   return {
     likelyCause: `the ${device ?? kind} tunnel is blocked or down`,
     evidence: recent
@@ -101,6 +99,6 @@ function blockedTunnel({ kind, device }: Tunnel, culprit: string, { facts }: Evi
           `${device} (${kind}) sent ${recent.sent} packets and received ${recent.received} in ${Math.round(recent.seconds)} s`,
         ]
       : [],
-    next: [...captures, ssh(culprit, command`ip -d link show type ${kind}`, 'is it there, and up?')],
+    next: [...captures, onHost(culprit, command`ip -d link show type ${kind}`, 'is it there, and up?')],
   };
 }

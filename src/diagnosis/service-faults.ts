@@ -6,13 +6,14 @@ import type { Observation } from '../model/observation.ts';
 import { distinct } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
 import type { Explanation } from './cause.ts';
-import { command, ssh } from './commands.ts';
+import { command, local, type Step } from './commands.ts';
 import type { Evidence } from './evidence.ts';
 import type { Fault } from './fault.ts';
+import { connect } from './retest.ts';
 import { SECONDARY } from './thresholds.ts';
 
-export const showEndpoints = ({ namespace, name }: ServiceInfo): string =>
-  command`kubectl -n ${namespace} get endpointslices -l kubernetes.io/service-name=${name}`;
+export const showEndpoints = ({ namespace, name }: ServiceInfo): Step =>
+  local(command`kubectl -n ${namespace} get endpointslices -l kubernetes.io/service-name=${name}`);
 
 /** As `web-1 on w1 (10.0.1.5:8080)`, for each backend that these checks go to. */
 export function backendNames(checks: Observation[], service: ServiceInfo): string[] {
@@ -36,13 +37,16 @@ function about(extension: ApiExtension): Pick<Explanation, 'subject' | 'subjectK
     subject: serviceLabel(extension),
     subjectKind: 'check',
     evidence: [`It is called for ${listOf(extension.usedBy)}`],
-    next: [showEndpoints(extension), ...extension.usedBy.slice(0, 1).map((name) => command`kubectl describe ${name}`)],
+    next: [
+      showEndpoints(extension),
+      ...extension.usedBy.slice(0, 1).map((name) => local(command`kubectl describe ${name}`)),
+    ],
   };
 }
 
 /** For connects from a control-plane node that fail. `why` completes a sentence about the Service. */
 export function blockedExtension(fault: Fault, evidence: Evidence): (Words & { extension: ApiExtension }) | undefined {
-  const [{ path, target, address, port, failure }] = fault.failing;
+  const [{ path, target, port, failure }] = fault.failing;
   const extension = evidence.inventory.clusterWide?.apiExtensions.find(
     (one) => one.path === path && serviceLabel(one) === target,
   );
@@ -59,8 +63,8 @@ export function blockedExtension(fault: Fault, evidence: Evidence): (Words & { e
         ? `${backends} is Ready, and refuses connections from ${node}`
         : `${backends} is Ready, and a firewall or a NetworkPolicy blocks port ${port} from ${node}`,
     next: [
-      ssh(node, command`nc -vz -w 2 ${address} ${port}`),
-      command`kubectl -n ${extension.namespace} get networkpolicy`,
+      connect(fault.failing[0]),
+      local(command`kubectl -n ${extension.namespace} get networkpolicy`),
       ...words.next,
     ],
   };

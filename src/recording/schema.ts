@@ -6,7 +6,7 @@ import { factsSchema } from '../wire/facts.ts';
 import { networkStateSchema } from '../wire/network-state.ts';
 import { notCheckedSchema } from '../wire/platform.ts';
 import { slownessFields } from '../wire/report-schema.ts';
-import { amount, name, text, word } from '../wire/schema-parts.ts';
+import { amount, list, name, text, word } from '../wire/schema-parts.ts';
 import { detailsSchema } from '../wire/snapshot.ts';
 import { MOST } from './format.ts';
 import { inventorySchema, MOST_NODES } from './inventory-schema.ts';
@@ -16,6 +16,18 @@ const variant = v.picklist(VARIANTS);
 const budget = v.picklist(BUDGETS);
 const flag = v.optional(v.boolean());
 
+const customCheck = v.object({
+  name,
+  severity: v.picklist(['critical', 'warning']),
+  timeout: v.optional(amount),
+  query: v.optional(name),
+  recordType: v.optional(word),
+  url: v.optional(text(2000)),
+  method: v.optional(word),
+  readsBody: flag,
+  leftOut: v.optional(list(name, 100)),
+});
+
 const settings = v.object({
   namespace: name,
   dnsNamespace: name,
@@ -24,7 +36,10 @@ const settings = v.object({
   echoPort: amount,
   hairpin: v.picklist(['auto', 'on', 'off']),
   replyTimeout: amount,
-  custom: strictList(v.object({ name, severity: v.picklist(['critical', 'warning']) }), 1000),
+  custom: strictList(customCheck, 1000),
+  commands: v.optional(v.picklist(['auto', 'kubectl', 'ssh'])),
+  debugImage: v.optional(name),
+  podAgent: v.optional(name),
 });
 
 const check = v.pipe(

@@ -1,4 +1,5 @@
 // Turns frames into the stored format.
+import type { CustomCheckFacts } from '../diagnosis/evidence.ts';
 import type { Observation } from '../model/observation.ts';
 import { markOf } from '../wire/attempts.ts';
 import {
@@ -20,7 +21,8 @@ export interface FrameText {
 const members = (object: object): string => JSON.stringify(object).slice(1, -1);
 
 export function writeFrame({ now, evidence, tracked }: Frame): FrameText {
-  const { settings, inventory, others, peers, claims, scarceBudgets, hadPodNetwork, facts, states, traces } = evidence;
+  const { inventory, others, peers, claims, scarceBudgets, hadPodNetwork, facts, states, traces } = evidence;
+  const settings = { ...evidence.settings, custom: evidence.settings.custom.map(withoutPath) };
   const observations = withinBounds(evidence.observations, inventory.node);
   const droppedObservations = evidence.observations.length - observations.length;
   const moment = {
@@ -41,6 +43,13 @@ export function writeFrame({ now, evidence, tracked }: Frame): FrameText {
   };
   const lasting = [{ settings, others, peers }, { inventory }, { checks: observations.map(writeCheck) }, { states }];
   return { parts: [moment, ...lasting].map(members), droppedObservations };
+}
+
+/** A recording leaves the cluster, and some URLs have a key in their path. */
+function withoutPath(check: CustomCheckFacts): CustomCheckFacts {
+  if (!check.url) return check;
+  const { origin, pathname } = new URL(check.url);
+  return pathname === '/' ? check : { ...check, url: `${origin}/`, leftOut: ['path', ...(check.leftOut ?? [])] };
 }
 
 /** Keeps failing checks before passing ones, and this node's before its peers'. */

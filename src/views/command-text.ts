@@ -29,6 +29,18 @@ function scan(command: string): { pieces: Piece[]; comment: string; understood: 
 
 const textOf = (pieces: Piece[]): string => pieces.map((piece) => piece.text).join('');
 
+/** The space to break at, up to `last`, or -1. What follows kubectl's `--` is a command of its own, and starts a line. */
+function breakBetweenWords(pieces: Piece[], last: number): number {
+  const spaces = pieces.flatMap(({ text, quote }, at) => (at > 0 && at <= last && text === ' ' && !quote ? at : []));
+  const afterDashes = spaces.find((at) => textOf(pieces.slice(0, at)).endsWith(' --'));
+  if (afterDashes) return afterDashes;
+  // A quoted script that is too long for any line may as well begin on this one.
+  const space = spaces.at(-1) ?? -1;
+  const end = pieces.findIndex(({ text, quote }, at) => at > space && text === ' ' && !quote);
+  const word = textOf(pieces.slice(space + 1, end < 0 ? undefined : end));
+  return word.length > WIDTH ? -1 : space;
+}
+
 /**
  * Lines within the width that, pasted together into a shell, are still the same command. One whose quoting
  * is beyond this stays a single long line.
@@ -45,15 +57,16 @@ export function commandLines(command: string, indent: string): string[] {
   while (lead.length + textOf(pieces).length > WIDTH) {
     let room = WIDTH - lead.length - 2;
     const fits = pieces.findIndex((piece) => (room -= piece.text.length) < 0);
-    const space = pieces.findLastIndex((piece, at) => at > 0 && at <= fits && piece.text === ' ' && !piece.quote);
+    const space = breakBetweenWords(pieces, fits);
     if (space > 0) {
       lines.push(`${lead}${textOf(pieces.splice(0, space))} \\`);
       pieces.shift();
       lead = `${indent}  `;
     } else {
       // Inside a word an indent would split it, and inside single quotes a backslash is just a backslash.
-      const reopen = pieces[fits]?.quote === "'" ? "'" : '';
-      lines.push(`${lead}${textOf(pieces.splice(0, fits))}${reopen}\\`);
+      const end = pieces.findLastIndex((piece, at) => at > 0 && at < fits && piece.text === ' ') + 1 || fits;
+      const reopen = pieces[end]?.quote === "'" ? "'" : '';
+      lines.push(`${lead}${textOf(pieces.splice(0, end))}${reopen}\\`);
       lead = reopen;
     }
   }

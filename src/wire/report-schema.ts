@@ -6,7 +6,7 @@ import { FAMILIES, SEVERITIES, STATUSES, SUBJECT_KINDS, VARIANTS } from '../mode
 
 // Readers for JSON from other agents, which may be newer, older or hostile. Whatever they return is bounded and plain.
 
-export const MOST = { findings: 200, lines: 20, checks: 1000, links: 400, nodes: 5000, textLength: 2000 };
+export const MOST = { findings: 200, lines: 20, checks: 1000, links: 400, shared: 64, nodes: 5000, textLength: 2000 };
 
 const sentence = text(MOST.textLength);
 const lines = or(list(sentence, MOST.lines), []);
@@ -83,9 +83,10 @@ const verdict = {
   notChecked: maybe(notCheckedSchema),
 };
 const place = { node: name, zone: or(name, '') };
-const links = or(list(v.object({ variant, path: word, target: name, ratio }), MOST.links), []);
+const link = v.object({ variant, path: word, target: name, ratio, latencyMs: maybe(amount) });
+const reach = { links: or(list(link, MOST.links), []), shared: maybe(list(link, MOST.shared)) };
 
-const summary: Reader<NodeSummary> = v.object({ ...verdict, ...place, links });
+const summary: Reader<NodeSummary> = v.object({ ...verdict, ...place, ...reach });
 
 const report: Reader<Report> = v.object({
   ...verdict,
@@ -104,7 +105,7 @@ const cluster: Reader<ClusterReport> = v.object({
   asked: amount,
   total: amount,
   complete: v.boolean(),
-  nodes: list(v.object({ ...place, status: v.union([v.literal('silent'), status]), links }), MOST.nodes),
+  nodes: list(v.object({ ...place, status: v.union([v.literal('silent'), status]), ...reach }), MOST.nodes),
 });
 
 export const readSummary = (json: unknown): NodeSummary | undefined => read(summary, json);

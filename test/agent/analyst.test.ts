@@ -16,6 +16,7 @@ test('a cause that throws is logged once and counted each time, and diagnosis go
   const log = vi.fn();
   const options = {
     settings: settingsWith({ variant: 'pod' }),
+    families: ['ipv4'],
     log,
     ask: () => Promise.reject(new Error('no answer')),
   };

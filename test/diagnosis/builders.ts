@@ -3,6 +3,7 @@ import type { Cause, Explanation } from '../../src/diagnosis/cause.ts';
 import type { Evidence } from '../../src/diagnosis/evidence.ts';
 import type { Fault } from '../../src/diagnosis/fault.ts';
 import { SILENT } from '../../src/diagnosis/localise/failure-kinds.ts';
+import { stepText } from '../../src/diagnosis/step-text.ts';
 import { EMPTY_MEMORY, think, type Decision } from '../../src/diagnosis/think.ts';
 import type { FailureDetails } from '../../src/model/check.ts';
 import type { Facts } from '../../src/model/facts.ts';
@@ -211,7 +212,7 @@ export function said(
     ...answer,
     about: `${severity} ${subjectKind} ${subject}`,
     evidence: lines.join('\n'),
-    next: next.join('\n'),
+    next: next.map((step) => stepText(step, evidence, answer.outOfReach)).join('\n'),
   };
 }
 

@@ -1,11 +1,8 @@
-import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { LAYERS } from '../../src/diagnosis/cause.ts';
 import { CAUSES } from '../../src/diagnosis/causes/index.ts';
-import { command, forPlatform, ssh } from '../../src/diagnosis/commands.ts';
 import released from '../wire/released/agent.json' with { type: 'json' };
-import { evidenceOf, nodeStatus } from './builders.ts';
 
 const names = CAUSES.map(({ name }) => name).sort();
 const filesIn = (folder: string): string[] => readdirSync(new URL(folder, import.meta.url)).sort();
@@ -58,26 +55,4 @@ test('every cause has a test file', () => expect(filesIn('causes')).toEqual(name
 test('all released causes keep their names', () => {
   expect(Object.keys(released.causeCodes)).toHaveLength(25);
   expect(names).toEqual(expect.arrayContaining(Object.keys(released.causeCodes)));
-});
-
-test("a name from the cluster stays one word in a command, also through ssh's second shell", () => {
-  const name = `a b'; echo "$(id)" #`;
-  const standIn = 'ssh() { shift; sh -c "$*"; }';
-  expect(
-    execFileSync('sh', ['-c', `${standIn}; ${ssh('node', command`printf %s ${name}`, 'why')}`], { encoding: 'utf8' }),
-  ).toBe(name);
-});
-
-test('on Talos, the same command runs through kubectl debug', () => {
-  const evidence = evidenceOf([], {
-    inventory: { nodes: [nodeStatus('w1', { platform: { distribution: 'talos' } })] },
-  });
-  const standIn = 'kubectl() { while [ "$1" != -- ]; do shift; done; shift; "$@"; }';
-  for (const name of ['plain', `a b'; echo "$(id)" #`, "x  # '; echo y"]) {
-    for (const why of [undefined, 'why']) {
-      const line = forPlatform(ssh('node', command`printf %s ${name}`, why), evidence);
-      expect(line).toContain('debug node/node');
-      expect(execFileSync('sh', ['-c', `${standIn}; ${line}`], { encoding: 'utf8' })).toBe(name);
-    }
-  }
 });

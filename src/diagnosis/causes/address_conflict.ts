@@ -1,5 +1,5 @@
 import { onNode, type Cause } from '../cause.ts';
-import { command, ssh } from '../commands.ts';
+import { command, local, onHost } from '../commands.ts';
 import { isAt } from '../fault.ts';
 
 export default {
@@ -15,8 +15,8 @@ export default {
       ...onNode(node),
       summary: `Something else answers on ${address}, the address of ${owner}: it is in use twice, or routed to the wrong place.`,
       next: [
-        command`kubectl get pods -A -o wide | grep -wF ${address}`,
-        ssh(inventory.node, command`ip route get ${address}; ip neighbour show`, 'where it leads'),
+        local(command`kubectl get pods -A -o wide | grep -wF ${address}`),
+        onHost(inventory.node, command`ip route get ${address}; ip neighbour show`, 'where it leads'),
       ],
     };
   },

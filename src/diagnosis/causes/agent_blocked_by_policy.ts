@@ -1,7 +1,7 @@
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { WHOLE_CLUSTER, type Cause } from '../cause.ts';
-import { command } from '../commands.ts';
+import { command, local } from '../commands.ts';
 import { RAISE } from '../thresholds.ts';
 
 /** The checks that such a policy stops are set aside, so there is no fault to explain. */
@@ -27,7 +27,7 @@ export default {
           .sort()
           .join(', ')}`,
       ],
-      next: [command`kubectl -n ${namespace} describe networkpolicy`],
+      next: [local(command`kubectl -n ${namespace} describe networkpolicy`)],
     };
   },
 } satisfies Cause;

@@ -1,5 +1,5 @@
 import { onNode, type Cause } from '../cause.ts';
-import { command } from '../commands.ts';
+import { command, local } from '../commands.ts';
 import { isAt } from '../fault.ts';
 import { isEcho } from '../observations.ts';
 import { RAISE } from '../thresholds.ts';
@@ -13,15 +13,16 @@ export default {
     if (!isAt(fault, 'agent')) return undefined;
     const { name: node, other: variant } = fault.component;
     const selector = `app.kubernetes.io/name=pathprobe,app.kubernetes.io/component=${variant}`;
+    const kubectl = command`kubectl -n ${settings.namespace}`;
+    // `describe` takes no field selector.
+    const findPod = command`get pods -o name -l ${selector} --field-selector spec.nodeName=${node}`;
     const address = addressOf(fault.failing.find(isEcho) ?? fault.failing[0]);
     return {
       ...onNode(node),
       severity: 'warning',
       holdMs: RAISE.agentHoldMs,
       summary: `The kernel at ${address} answers and pathprobe's ${variant} agent on ${node} does not: it is stopped, starved or crashing.`,
-      next: [
-        command`kubectl -n ${settings.namespace} describe pods -l ${selector} --field-selector spec.nodeName=${node}`,
-      ],
+      next: [local(`${kubectl} describe $(${kubectl} ${findPod})`)],
     };
   },
 } satisfies Cause;

@@ -1,6 +1,6 @@
 import { isAtApiServers, whichServers } from '../api-faults.ts';
 import { onNode, type Cause } from '../cause.ts';
-import { command, ssh } from '../commands.ts';
+import { command, fromSource, onHost } from '../commands.ts';
 import { isAt } from '../fault.ts';
 import { FAILURE } from '../localise/failure-kinds.ts';
 import { addressOf } from '../words.ts';
@@ -11,13 +11,15 @@ export default {
   staysPerNode: true,
   explain(fault, evidence) {
     if (fault.failureKinds !== FAILURE.certificate) return undefined;
-    const inspect = command`openssl s_client -connect ${addressOf(fault.failing[0])} </dev/null | openssl x509 -noout -dates -issuer -ext subjectAltName`;
+    const [check] = fault.failing;
+    const handshake = command`timeout 10 openssl s_client -connect ${addressOf(check)} </dev/null`;
+    const inspect = fromSource(check, `${handshake} | openssl x509 -noout -dates -issuer -ext subjectAltName`);
     if (isAt(fault, 'api_access')) {
       const node = fault.component.name;
       return {
         ...onNode(node),
         summary: `The API servers' certificates do not verify on ${node} alone: its clock is wrong, or something intercepts its TLS.`,
-        next: [ssh(node, 'date'), ssh(node, inspect)],
+        next: [onHost(node, 'date'), inspect],
       };
     }
     if (!isAtApiServers(fault)) return undefined;

@@ -1,12 +1,14 @@
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
-import { isAtApiServers, reachApi, readyz, serverLogs, severityOf, whichServers } from '../api-faults.ts';
+import { isAtApiServers, serverLogs, severityOf, whichServers } from '../api-faults.ts';
 import { onNode, type Cause, type Explanation } from '../cause.ts';
-import { command, iptablesFor, ssh } from '../commands.ts';
+import { command, iptables, onHost } from '../commands.ts';
 import type { Evidence } from '../evidence.ts';
 import { isAt, isLimitedTo, type Fault } from '../fault.ts';
 import { SILENT } from '../localise/failure-kinds.ts';
 import { isApiServer, isSilence, worksSince } from '../observations.ts';
+import { reachApi } from '../retest.ts';
+import { RAISE } from '../thresholds.ts';
 
 export default {
   name: 'api_server_unreachable',
@@ -22,17 +24,27 @@ export default {
     return {
       ...place,
       ...severityOf(fault, evidence, refuses),
+      holdMs: mayBeHairpin(fault, evidence) ? RAISE.partialTiePatienceMs : undefined,
       summary: refuses
         ? `${who} refuses connections: it is stopped or restarting.`
         : `${who} does not answer${fault.partial ? ' every connect' : ''}: something drops the traffic to its port.`,
       next: [
-        readyz(check),
-        ...(check.node ? [ssh(check.node, command`ss -ltn sport = :${check.port}`, 'is it listening?')] : []),
+        reachApi(check),
+        ...(check.node ? [onHost(check.node, command`ss -ltn sport = :${check.port}`, 'is it listening?')] : []),
         ...serverLogs(check, evidence),
       ],
     };
   },
 } satisfies Cause;
+
+/**
+ * From the nodes that a balancer feeds, a balancer that loses connects looks like one that cannot send their traffic
+ * back to them. A run of luck can hide that rival, so only another node's failures tell the two apart.
+ */
+function mayBeHairpin(fault: Fault, { inventory: { node, controlPlane } }: Evidence): boolean {
+  const isFed = (source: string): boolean => controlPlane.some(({ name }) => name === source);
+  return fault.partial && isAt(fault, 'balancer') && [node, ...fault.confirmedBy].every(isFed);
+}
 
 /** The servers are well, and one node cannot get to them. */
 function barredNode(fault: Fault, { observations }: Evidence): Explanation {
@@ -48,12 +60,8 @@ function barredNode(fault: Fault, { observations }: Evidence): Explanation {
     summary: `${node} cannot connect to ${api}, though other nodes can: a firewall or route on its way.`,
     evidence: others.length > 0 ? [`The same works from ${listOf(others)}`] : [],
     next: [
-      ssh(node, reachApi(fault.failing[0]), 'any answer, a 401 too, means that it gets through'),
-      ssh(
-        node,
-        `${iptablesFor(fault.failing[0])} -S OUTPUT`,
-        "a firewall on the node; else the server's or the cloud's",
-      ),
+      reachApi(fault.failing[0]),
+      iptables(node, fault.failing[0], '-S OUTPUT', "a firewall on the node; else the server's or the cloud's"),
     ],
   };
 }

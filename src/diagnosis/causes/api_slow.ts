@@ -1,6 +1,8 @@
 import { isAtApiServers, readyz, serverLogs, whichServers } from '../api-faults.ts';
 import { onNode, type Cause } from '../cause.ts';
+import { command, fromSource, local } from '../commands.ts';
 import { isAt, isLimitedTo } from '../fault.ts';
+import { readyzUrl } from '../retest.ts';
 import { howSlow } from '../slow-words.ts';
 
 export default {
@@ -14,6 +16,7 @@ export default {
       ? { ...onNode(name), who: `The API, from ${name} alone,` }
       : whichServers(fault, evidence);
     const [check] = fault.failing;
+    const times = 'connect %{time_connect} s, TLS %{time_appconnect} s, all %{time_total} s\\n';
     return {
       ...place,
       severity: 'warning',
@@ -21,7 +24,11 @@ export default {
       evidence: isLimitedTo(fault, 'request')
         ? ['Connects are as fast as ever, so the time goes in the server or in etcd']
         : [],
-      next: [`time ${readyz(check)}`, ...serverLogs(check, evidence)],
+      next: [
+        fromSource(check, command`curl -ksS -m 10 -o /dev/null -w ${times} ${readyzUrl(check)}`),
+        local(`time ${readyz(check).line}`),
+        ...serverLogs(check, evidence),
+      ],
     };
   },
 } satisfies Cause;

@@ -1,9 +1,10 @@
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { onNode, WHOLE_CLUSTER, type Cause } from '../cause.ts';
-import { iptablesFor, ssh } from '../commands.ts';
+import { ALL_POLICIES, iptables } from '../commands.ts';
 import { isAt, isLimitedTo } from '../fault.ts';
 import { isApiServer } from '../observations.ts';
+import { reachApi } from '../retest.ts';
 import { contrast } from '../words.ts';
 
 export default {
@@ -19,7 +20,7 @@ export default {
     const node = isOneNode ? fault.component.name : evidence.inventory.node;
     const servers = distinct(fault.failing.filter(isApiServer).map(({ target }) => target)).sort();
     const api = servers.length > 0 ? `the API (${listOf(servers)})` : 'the API';
-    const tables = iptablesFor(fault.failing[0]);
+    const check = fault.failing.find(isApiServer) ?? fault.failing[0];
     return {
       ...(isOneNode ? onNode(node) : WHOLE_CLUSTER),
       summary: isOneNode
@@ -27,9 +28,10 @@ export default {
         : `Pods on every node cannot reach ${api}, though the nodes themselves can.`,
       evidence: contrast(fault, evidence, ({ variant, target }) => variant === 'host' && servers.includes(target)),
       next: [
-        ssh(node, `${tables} -S FORWARD; nft list ruleset | grep -E "drop|reject"`, 'a firewall on the node'),
-        ssh(node, `${tables} -t nat -S POSTROUTING`, 'missing masquerading'),
-        'kubectl get networkpolicy -A',
+        reachApi(check),
+        iptables(node, check, '-S FORWARD; nft list ruleset | grep -E "drop|reject"', 'a firewall on the node'),
+        iptables(node, check, '-t nat -S POSTROUTING', 'missing masquerading'),
+        ALL_POLICIES,
       ],
     };
   },

@@ -1,8 +1,9 @@
 import { onNode, type Cause } from '../cause.ts';
-import { iptablesFor, ssh } from '../commands.ts';
+import { changing, iptablesFor, withOwnProgram } from '../commands.ts';
 import { platformIn } from '../evidence.ts';
 import { isAt } from '../fault.ts';
 import { SILENT } from '../localise/failure-kinds.ts';
+import { retest } from '../retest.ts';
 import { contrast } from '../words.ts';
 
 /** Without it, a reply from a pod on the same bridge is not translated back to the VIP. */
@@ -29,7 +30,10 @@ export default {
         setting === false ? `${name} is 0` : `${name} cannot be read`,
         ...contrast(fault, evidence, ({ path, variant }) => path === 'dns_endpoint' && variant === 'pod'),
       ],
-      next: [ssh(node, `modprobe br_netfilter && sysctl -w ${name}=1`)],
+      next: [
+        retest(check, evidence, 'fails whenever the backend is on this node'),
+        changing(withOwnProgram(node, `modprobe br_netfilter && sysctl -w ${name}=1`, 'turns it on')),
+      ],
     };
   },
 } satisfies Cause;

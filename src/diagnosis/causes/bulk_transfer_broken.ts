@@ -1,11 +1,13 @@
 import type { Cause } from '../cause.ts';
-import { command, ssh } from '../commands.ts';
+import { command, onHost } from '../commands.ts';
 import { platformIn } from '../evidence.ts';
 import { whoseStreams } from '../stream-faults.ts';
 import { SECONDARY } from '../thresholds.ts';
 import { contrast, over, wayThrough } from '../words.ts';
 
 const NAME = 'bulk_transfer_broken';
+/** A route's device follows the word "dev". */
+const DEFAULT_DEVICE_OFFLOAD = 'ethtool -k $(ip route show default | grep -o "dev [^ ]*" | head -1 | cut -c5-)';
 
 export default {
   name: NAME,
@@ -19,7 +21,7 @@ export default {
     const onlyPods = fault.failing.every(({ variant }) => variant === 'pod');
     const isReset = check.failure?.reason === 'reset';
     const device = platformIn(evidence).tunnel?.device;
-    const offload = device ? command`ethtool -k ${device}` : 'ethtool -k $(ip -o route show default | cut -d" " -f5)';
+    const offload = device ? command`ethtool -k ${device}` : DEFAULT_DEVICE_OFFLOAD;
     return {
       ...place,
       summary:
@@ -33,8 +35,8 @@ export default {
         ({ path, node, variant }) => path === 'mtu' && node === check.node && variant === check.variant,
       ),
       next: [
-        ssh(culprit, `${offload} | grep -E "segmentation|receive-offload"`, 'try with each turned off'),
-        ssh(culprit, 'conntrack -S; sysctl net.netfilter.nf_conntrack_tcp_be_liberal', 'does "invalid" grow?'),
+        onHost(culprit, `${offload} | grep -E "segmentation|receive-offload"`, 'try with each turned off'),
+        onHost(culprit, 'conntrack -S; sysctl net.netfilter.nf_conntrack_tcp_be_liberal', 'does "invalid" grow?'),
       ],
     };
   },

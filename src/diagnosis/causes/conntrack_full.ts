@@ -1,6 +1,6 @@
 import { isSecondary } from '../../model/terms.ts';
 import { onNode, type Cause } from '../cause.ts';
-import { ssh } from '../commands.ts';
+import { changing, onHost } from '../commands.ts';
 import { ownObservations } from '../evidence.ts';
 import { SILENT } from '../localise/failure-kinds.ts';
 import { isSilence } from '../observations.ts';
@@ -38,8 +38,8 @@ export default {
       summary: `The connection-tracking table on ${node} is full, so its kernel drops new connections.`,
       evidence: [`nf_conntrack_count is ${table.count} and nf_conntrack_max is ${table.max}`],
       next: [
-        ssh(node, 'conntrack -L | grep -o "src=[^ ]*" | sort | uniq -c | sort -rn | head', 'who fills it'),
-        ssh(node, `sysctl -w net.netfilter.nf_conntrack_max=${table.max * 2}`, 'makes room'),
+        onHost(node, 'conntrack -L | grep -o "src=[^ ]*" | sort | uniq -c | sort -rn | head', 'who fills it'),
+        changing(onHost(node, `sysctl -w net.netfilter.nf_conntrack_max=${table.max * 2}`, 'makes room')),
       ],
     };
   },

@@ -3,9 +3,10 @@ import type { Observation } from '../../model/observation.ts';
 import { serviceNamed } from '../../plan/service-route.ts';
 import { listOf } from '../../util/text.ts';
 import type { Cause, Explanation } from '../cause.ts';
-import { command, ssh } from '../commands.ts';
+import { ALL_POLICIES, command, local, type Step } from '../commands.ts';
 import { ownObservations, type Evidence } from '../evidence.ts';
 import { isAt, isOneUserService, type Fault } from '../fault.ts';
+import { retest } from '../retest.ts';
 import { backendNames, showEndpoints } from '../service-faults.ts';
 import { contrast } from '../words.ts';
 
@@ -22,12 +23,13 @@ export default {
     return {
       subject: name,
       subjectKind: 'check',
-      severity: settings.custom.find((custom) => custom.name === name)?.severity,
+      // While the settings change, only the node's other agent may know the check, and whether it should page.
+      severity: settings.custom.find((custom) => custom.name === name)?.severity ?? 'warning',
       summary:
         failure?.reason === 'unexpected_success'
           ? `Check ${name} reaches ${address} from ${inventory.node}, which it must not.`
           : `Check ${name} ${howItFails(fault)}.`,
-      next: tryAgain(check),
+      next: tryAgain(check, evidence),
     };
   },
 } satisfies Cause;
@@ -36,21 +38,25 @@ function howItFails({ partial, failing: [{ source, failure }] }: Fault): string 
   return `fails${partial ? ' now and then' : ''} from ${source}: ${failure?.message}`;
 }
 
-const tryAgain = ({ source, variant, address, port }: Observation): string[] => [
-  ...(variant === 'pod' ? ['kubectl get networkpolicy -A'] : []),
-  ssh(source, port ? command`nc -vz -w 2 ${address} ${port}` : command`ping -c 3 ${address}`),
+const tryAgain = (check: Observation, evidence: Evidence): Step[] => [
+  retest(check, evidence),
+  ...(check.variant === 'pod' ? [ALL_POLICIES] : []),
 ];
 
 function failingService(fault: Fault, evidence: Evidence): Explanation {
   const [check] = fault.failing;
+  const service = serviceNamed(check.target, evidence.inventory.services);
   // While the settings change, the node's other agent may probe a Service that this one does not know.
-  const [namespace = '', name = '', port] = check.target.split(/[/:]/);
-  const service = serviceNamed(check.target, evidence.inventory.services) ?? {
-    namespace,
-    name,
-    port: Number(port),
-    clusterIps: [],
-  };
+  if (!service) {
+    const summary = `Service ${check.target} ${howItFails(fault)}.`;
+    return {
+      subject: check.target,
+      subjectKind: 'check',
+      severity: 'warning',
+      summary,
+      next: tryAgain(check, evidence),
+    };
+  }
   // Only a fault of the NodePort alone goes by the NodePort's name.
   const subject = isAt(fault, 'service_rules') ? check.target : serviceLabel(service);
   const isDirect = (other: Observation): boolean => other.path === 'service_backend' && other.target === subject;
@@ -70,12 +76,13 @@ function failingService(fault: Fault, evidence: Evidence): Explanation {
   return {
     subject,
     subjectKind: 'check',
+    severity: service.severity,
     summary,
     evidence: contrast(fault, evidence, (other) => isDirect(other) && other.variant === check.variant),
     next: [
       showEndpoints(service),
-      ...(pod ? [command`kubectl -n ${service.namespace} describe pod ${pod}`] : []),
-      ...tryAgain(bad[0] ?? check),
+      ...(pod ? [local(command`kubectl -n ${service.namespace} describe pod ${pod}`)] : []),
+      ...tryAgain(bad[0] ?? check, evidence),
     ],
   };
 }

@@ -2,11 +2,12 @@ import { isServing } from '../../model/inventory.ts';
 import type { Observation } from '../../model/observation.ts';
 import { distinct } from '../../util/groups.ts';
 import { onNode, WHOLE_CLUSTER, type Cause } from '../cause.ts';
-import { command, dig, podsOn, ssh } from '../commands.ts';
+import { ALL_POLICIES, command, local, onHost, podsOn } from '../commands.ts';
 import { ownObservations, type Evidence } from '../evidence.ts';
 import { isAt, isLimitedTo, type Fault } from '../fault.ts';
 import { SILENT } from '../localise/failure-kinds.ts';
 import { isClusterDns, streakOf } from '../observations.ts';
+import { retest } from '../retest.ts';
 import { RAISE } from '../thresholds.ts';
 import { contrast, over } from '../words.ts';
 
@@ -19,14 +20,17 @@ export default {
     const { settings } = evidence;
     const node = fault.component.name;
     const check = fault.failing.find(isClusterDns) ?? fault.failing[0];
-    const listReplicas = command`kubectl -n ${settings.dnsNamespace} get pods -o wide -l ${settings.dnsSelector}`;
+    const listReplicas = local(
+      command`kubectl -n ${settings.dnsNamespace} get pods -o wide -l ${settings.dnsSelector}`,
+    );
+    const lookup = retest(check, evidence);
     const stillWorking = contrast(fault, evidence, (other) => isClusterDns(other) || other.path === 'dns_endpoint');
 
     if (isAt(fault, 'dns_cache') && evidence.inventory.dns.replicas.length === 0) {
       return {
         ...onNode(node),
         summary: `The DNS server that runs on ${node} itself (${check.address}) does not answer.`,
-        next: [ssh(node, 'ss -lnup sport = :53', 'is it listening?'), ssh(node, dig(evidence, check))],
+        next: [onHost(node, 'ss -lnup sport = :53', 'is it listening?'), lookup],
       };
     }
     if (isAt(fault, 'dns_cache')) {
@@ -34,7 +38,7 @@ export default {
         ...onNode(node),
         summary: `The local DNS cache on ${node} (${check.address}) does not answer, though the cluster's replicas do.`,
         evidence: stillWorking,
-        next: [`${podsOn(node)}  # find the cache, often node-local-dns`, dig(evidence, check)],
+        next: [podsOn(node, 'find the cache, often node-local-dns'), lookup],
       };
     }
     if (isAt(fault, 'dns_access')) {
@@ -44,7 +48,7 @@ export default {
           ? `Pods on ${node} get no DNS from ${check.address}${over(fault)}, though the node itself does.`
           : `${node} gets no DNS from ${check.address}${over(fault)}, though other nodes do.`,
         evidence: stillWorking,
-        next: [listReplicas, 'kubectl get networkpolicy -A', dig(evidence, check)],
+        next: [listReplicas, ALL_POLICIES, lookup],
       };
     }
     if (!isAt(fault, 'all_dns_replicas') && !isLastReplica(fault, evidence)) return undefined;
@@ -53,7 +57,7 @@ export default {
     return {
       ...WHOLE_CLUSTER,
       summary: `Cluster DNS at ${check.address} ${state}${forWhom}${over(fault)}: ${replicaState(fault, evidence)}.`,
-      next: [listReplicas, dig(evidence, check)],
+      next: [listReplicas, lookup],
     };
   },
 } satisfies Cause;

@@ -1,5 +1,5 @@
 import { subjectOf, type Cause } from '../cause.ts';
-import { ssh } from '../commands.ts';
+import { command, onHost } from '../commands.ts';
 import { ownObservations } from '../evidence.ts';
 import { isClusterDns, tally } from '../observations.ts';
 import { SECONDARY } from '../thresholds.ts';
@@ -22,6 +22,9 @@ export default {
     // Plain loss takes one of two queries twice as often as a single one.
     if (singles.failed * SECONDARY.pairContrast > share * singles.tried) return 'harmless';
     const place = subjectOf(fault, evidence);
+    const { node, dns } = evidence.inventory;
+    // curl asks for both records together, which dig does not.
+    const lookup = command`curl -ks -m 3 -o /dev/null -w "%{time_namelookup} " ${`https://kubernetes.default.svc.${dns.clusterDomain}./`}`;
     return {
       ...place,
       holdMs: SECONDARY.pairHoldMs,
@@ -32,7 +35,14 @@ export default {
         `${singles.tried - singles.failed} of ${singles.tried} single queries passed meanwhile`,
         'NodeLocal DNS avoids it, and so does the option single-request-reopen in the dnsConfig of a pod with glibc',
       ],
-      next: [ssh(evidence.inventory.node, 'conntrack -S', 'insert_failed and drop grow with each race')],
+      next: [
+        {
+          line: `for i in $(seq 20); do ${lookup}; done`,
+          why: 'a lost query shows as 0, or as seconds',
+          place: { network: 'pod', node, needs: 'resolver' },
+        },
+        onHost(node, 'conntrack -S', 'insert_failed and drop grow with each race'),
+      ],
     };
   },
 } satisfies Cause;

@@ -1,8 +1,9 @@
 import type { Cause } from '../cause.ts';
-import { command, dig } from '../commands.ts';
+import { dnsLogs, replaceReplica } from '../dns-faults.ts';
 import { isAt } from '../fault.ts';
 import { SILENT } from '../localise/failure-kinds.ts';
 import { isTcpEcho } from '../observations.ts';
+import { retest } from '../retest.ts';
 import { contrast, over } from '../words.ts';
 
 export default {
@@ -11,7 +12,6 @@ export default {
   explain(fault, evidence) {
     if (!isAt(fault, 'dns_replica') || !(fault.failureKinds & SILENT)) return undefined;
     const { name: pod, other: node } = fault.component;
-    const { dnsNamespace } = evidence.settings;
     const [check] = fault.failing;
     return {
       subject: pod,
@@ -31,11 +31,7 @@ export default {
             other.family === check.family,
         ),
       ],
-      next: [
-        command`kubectl -n ${dnsNamespace} logs --tail=50 ${pod}`,
-        dig(evidence, check),
-        command`kubectl -n ${dnsNamespace} delete pod ${pod}`,
-      ],
+      next: [dnsLogs(fault, evidence), retest(check, evidence), replaceReplica(pod, evidence)],
     };
   },
 } satisfies Cause;

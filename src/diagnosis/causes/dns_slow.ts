@@ -1,7 +1,8 @@
 import type { Cause } from '../cause.ts';
-import { command, dig } from '../commands.ts';
+import { command, local } from '../commands.ts';
 import { whichDns } from '../dns-faults.ts';
 import { isAt } from '../fault.ts';
+import { retest } from '../retest.ts';
 import { howSlow } from '../slow-words.ts';
 
 export default {
@@ -17,8 +18,8 @@ export default {
       severity: 'warning',
       summary: `${who} is slow: ${howSlow(fault, 'lookups')}.`,
       next: [
-        dig(evidence, fault.failing[0]),
-        command`kubectl -n ${dnsNamespace} describe pods -l ${dnsSelector}` + '  # a CPU limit, or too few replicas?',
+        retest(fault.failing[0], evidence, 'see its query time'),
+        local(command`kubectl -n ${dnsNamespace} describe pods -l ${dnsSelector}`, 'a CPU limit, or too few replicas?'),
       ],
     };
   },

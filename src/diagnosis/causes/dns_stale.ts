@@ -1,6 +1,8 @@
+import { familyOf } from '../../model/address.ts';
+import { recordTypeOf } from '../../plan/dns-checks.ts';
 import type { Cause } from '../cause.ts';
-import { command } from '../commands.ts';
 import { dnsLogs, whichDns } from '../dns-faults.ts';
+import { dig } from '../retest.ts';
 import { SECONDARY } from '../thresholds.ts';
 import { contrast } from '../words.ts';
 
@@ -11,17 +13,16 @@ export default {
   explain(fault, evidence) {
     const { clusterWide, dns } = evidence.inventory;
     if (!clusterWide?.newService) return undefined;
-    const { namespace, name } = clusterWide.newService;
+    const { namespace, name, address } = clusterWide.newService;
     const { who, ...place } = whichDns(fault);
-    const [{ address, port }] = fault.failing;
     return {
       ...place,
       holdMs: SECONDARY.staleHoldMs,
       summary: `${who} does not know the new Service ${namespace}/${name}, though older names resolve: it no longer hears of changes from the API.`,
       evidence: contrast(fault, evidence, ({ path }) => path === 'dns_fresh'),
       next: [
-        command`dig ${`@${address}`} -p ${port} ${`${name}.${namespace}.svc.${dns.clusterDomain}.`}`,
-        `${dnsLogs(fault, evidence)}  # does its watch of the API fail?`,
+        dig(fault.failing[0], `${name}.${namespace}.svc.${dns.clusterDomain}.`, recordTypeOf(familyOf(address))),
+        dnsLogs(fault, evidence, 'does its watch of the API fail?'),
       ],
     };
   },

@@ -1,7 +1,7 @@
 import type { Cause } from '../cause.ts';
-import { command } from '../commands.ts';
 import { dnsLogs, whichDns } from '../dns-faults.ts';
 import { isClusterDns } from '../observations.ts';
+import { dig } from '../retest.ts';
 import { SECONDARY } from '../thresholds.ts';
 import { contrast } from '../words.ts';
 
@@ -11,16 +11,13 @@ export default {
   topic: 'dns_upstream',
   explain(fault, evidence) {
     const { who, ...place } = whichDns(fault);
-    const [{ address, port, variant }] = fault.failing;
+    const [{ variant }] = fault.failing;
     return {
       ...place,
       holdMs: SECONDARY.upstreamHoldMs,
       summary: `${who} ${fault.partial ? 'often gets' : 'gets'} no answer from its upstream resolver: outside names fail, while the cluster's own names resolve.`,
       evidence: contrast(fault, evidence, (check) => isClusterDns(check) && check.variant === variant),
-      next: [
-        command`dig ${`@${address}`} -p ${port} . NS`,
-        `${dnsLogs(fault, evidence)}  # the errors name the upstream`,
-      ],
+      next: [dig(fault.failing[0], '.', 'NS'), dnsLogs(fault, evidence, 'the errors name the upstream')],
     };
   },
 } satisfies Cause;

@@ -1,7 +1,9 @@
 import { onNode, WHOLE_CLUSTER, type Cause } from '../cause.ts';
-import { command, dig } from '../commands.ts';
+import { command, local } from '../commands.ts';
+import { dnsLogs, replaceReplica } from '../dns-faults.ts';
 import { isAt } from '../fault.ts';
 import { FAILURE } from '../localise/failure-kinds.ts';
+import { retest } from '../retest.ts';
 import { contrast } from '../words.ts';
 
 export default {
@@ -16,7 +18,7 @@ export default {
     const configMap = evidence.inventory.dns.service?.name.replace(/^kube-dns$/, 'coredns') ?? 'coredns';
     const common = {
       evidence: contrast(fault, evidence, ({ path, variant }) => path === 'dns_endpoint' && variant === check.variant),
-      next: [dig(evidence, check), command`kubectl -n ${dnsNamespace} get configmap ${configMap} -o yaml`],
+      next: [retest(check, evidence), local(command`kubectl -n ${dnsNamespace} get configmap ${configMap} -o yaml`)],
     };
     if (isAt(fault, 'dns_name')) {
       const summary = `${name.replace(/@[^@]*$/, '')} does not resolve, though the cluster's own names do: its record or the upstream resolver is at fault.`;
@@ -29,11 +31,7 @@ export default {
         subjectKind: 'pod',
         node: other || undefined,
         summary: `DNS replica ${name}${other ? ` on ${other}` : ''} is Ready but gives wrong answers, so its share of all lookups fails.`,
-        next: [
-          command`kubectl -n ${dnsNamespace} logs --tail=50 ${name}`,
-          dig(evidence, check),
-          command`kubectl -n ${dnsNamespace} delete pod ${name}`,
-        ],
+        next: [dnsLogs(fault, evidence), retest(check, evidence), replaceReplica(name, evidence)],
       };
     }
     if (isAt(fault, 'proxy', 'dns_cache')) {

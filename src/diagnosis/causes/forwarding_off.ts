@@ -1,5 +1,5 @@
 import { onNode, type Cause } from '../cause.ts';
-import { ssh } from '../commands.ts';
+import { changing, onHost, searchFiles } from '../commands.ts';
 import { isAt } from '../fault.ts';
 
 export default {
@@ -18,8 +18,8 @@ export default {
       summary: `IP forwarding is off on ${node}, so its pods reach nothing off the node and nothing reaches them.`,
       evidence: [`${setting} is 0`],
       next: [
-        ssh(node, `sysctl -w ${setting}=1`),
-        ssh(node, 'grep -r forward /etc/sysctl.conf /etc/sysctl.d', 'what turned it off'),
+        searchFiles(node, 'forward', ['/etc/sysctl.conf', '/etc/sysctl.d'], 'what turned it off'),
+        changing(onHost(node, `sysctl -w ${setting}=1`, 'turns forwarding on')),
       ],
     };
   },

@@ -1,9 +1,10 @@
 import type { Observation } from '../../model/observation.ts';
 import { onNode, type Cause } from '../cause.ts';
-import { command, iptablesFor, ssh } from '../commands.ts';
+import { changing, command, iptables } from '../commands.ts';
 import { ownObservations } from '../evidence.ts';
 import { isAt } from '../fault.ts';
 import { isApiServer, worksSince } from '../observations.ts';
+import { reachApi } from '../retest.ts';
 import { RAISE } from '../thresholds.ts';
 import { measurements } from '../words.ts';
 
@@ -26,7 +27,6 @@ export default {
     const [check] = fault.failing;
     const onlyFromItself = fault.failing.every(({ path, variant }) => path === 'hairpin' && variant === 'host');
     const apiPort = own.find((other) => isApiServer(other) && other.node === node)?.port ?? 443;
-    const tables = iptablesFor(check);
     const rule = command`-d ${check.address} -p tcp --dport ${check.port} -j REDIRECT --to-port ${apiPort}`;
     return {
       ...onNode(node),
@@ -39,8 +39,11 @@ export default {
         fault.since,
       ),
       next: [
-        ssh(node, `${tables} -t nat -S | grep ${check.port}`),
-        ssh(node, `${tables} -t nat -A ${onlyFromItself ? 'OUTPUT' : 'PREROUTING'} ${rule}`, 'the usual fix'),
+        reachApi(check),
+        iptables(node, check, `-t nat -S | grep ${check.port}`),
+        changing(
+          iptables(node, check, `-t nat -A ${onlyFromItself ? 'OUTPUT' : 'PREROUTING'} ${rule}`, 'the usual fix'),
+        ),
       ],
     };
   },

@@ -1,7 +1,8 @@
 import { subjectOf, type Cause } from '../cause.ts';
-import { command, dig, ssh } from '../commands.ts';
+import { changing, command, iptables, onHost } from '../commands.ts';
 import { platformIn } from '../evidence.ts';
 import { isAt, isLimitedTo } from '../fault.ts';
+import { retest } from '../retest.ts';
 import { contrast, placeName } from '../words.ts';
 
 export default {
@@ -31,10 +32,16 @@ export default {
         ...contrast(fault, evidence, ({ variant, path }) => variant === 'host' && path === 'dns_endpoint'),
       ],
       next: [
-        ...(vip.path === 'dns' ? [ssh(node, dig(evidence, vip))] : []),
+        retest(vip, evidence),
         tunnel
-          ? ssh(node, command`ethtool -K ${tunnel} tx-checksum-ip-generic off`, 'the usual fix, needed on every node')
-          : ssh(node, 'iptables -t nat -S KUBE-POSTROUTING', 'is it masqueraded?'),
+          ? changing(
+              onHost(
+                node,
+                command`ethtool -K ${tunnel} tx-checksum-ip-generic off`,
+                'the usual fix, needed on every node',
+              ),
+            )
+          : iptables(node, vip, '-t nat -S POSTROUTING', 'does it lead to KUBE-POSTROUTING, which masquerades?'),
       ],
     };
   },

@@ -1,7 +1,7 @@
 import { idleSecondsOf } from '../../plan/stream-checks.ts';
 import type { Cause } from '../cause.ts';
-import { ssh } from '../commands.ts';
-import { ownObservations, type Evidence } from '../evidence.ts';
+import { onHost } from '../commands.ts';
+import { ownObservations, platformIn, type Evidence } from '../evidence.ts';
 import type { Fault } from '../fault.ts';
 import { isFailing } from '../observations.ts';
 import { whoseStreams } from '../stream-faults.ts';
@@ -21,6 +21,7 @@ export default {
     const dead = idleSecondsOf(check);
     const alive = longestSurvived(fault, dead, evidence);
     const fate = check.failure?.reason === 'reset' ? 'are reset' : 'hang';
+    const ipvsTimeouts = platformIn(evidence).proxy === 'ipvs' ? '; ipvsadm -L --timeout' : '';
     return {
       ...place,
       severity: 'warning',
@@ -31,9 +32,9 @@ export default {
         `Raise that timeout, or have applications send a keep-alive at least every ${alive ?? Math.floor(dead / 2)} s`,
       ],
       next: [
-        ssh(
+        onHost(
           place.subjectKind === 'node' ? place.subject : evidence.inventory.node,
-          'sysctl net.netfilter.nf_conntrack_tcp_timeout_established; ipvsadm -L --timeout',
+          `sysctl net.netfilter.nf_conntrack_tcp_timeout_established${ipvsTimeouts}`,
           "else it is a firewall's between the nodes",
         ),
       ],

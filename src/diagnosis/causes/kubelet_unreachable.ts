@@ -1,5 +1,6 @@
 import { subjectOf, type Cause } from '../cause.ts';
-import { command, ssh } from '../commands.ts';
+import { command, local, onHost } from '../commands.ts';
+import { connect } from '../retest.ts';
 import { SECONDARY } from '../thresholds.ts';
 import { contrast } from '../words.ts';
 
@@ -9,7 +10,7 @@ export default {
   topic: 'kubelet',
   explain(fault, evidence) {
     const place = subjectOf(fault, evidence);
-    const [{ target: node, protocol, address, port, failure }] = fault.failing;
+    const [{ target: node, protocol, port, failure }] = fault.failing;
     const { namespace } = evidence.settings;
     const self = evidence.inventory.node;
     const isDirect = protocol === 'tcp';
@@ -23,6 +24,7 @@ export default {
     const agents = command`kubectl -n ${namespace} get pods -o name -l app.kubernetes.io/name=pathprobe --field-selector spec.nodeName=${node}`;
     return {
       ...place,
+      outOfReach: place.subjectKind === 'cluster' ? [node, self] : [node],
       holdMs: SECONDARY.controlPlaneHoldMs,
       summary: `${isDirect ? `The API server on ${self}` : 'The API server'} cannot reach ${kubelet}, so kubectl logs, exec and port-forward fail there: ${why}.`,
       evidence: contrast(
@@ -31,9 +33,9 @@ export default {
         (check) => check.path === 'node_ip' && check.node === node && check.variant === 'host' && node !== self,
       ),
       next: [
-        command`kubectl -n ${namespace} logs --tail=1 --request-timeout 40s` + ` "$(${agents} | head -n 1)"`,
-        ...(isDirect ? [ssh(self, command`nc -vz -w 2 ${address} ${port}`)] : []),
-        ssh(node, 'ss -ltnp | grep kubelet', 'is it listening?'),
+        local(command`kubectl -n ${namespace} logs --tail=1 --request-timeout 40s` + ` $(${agents} | head -1)`),
+        ...(isDirect ? [connect(fault.failing[0])] : []),
+        onHost(node, 'ss -ltnp | grep kubelet', 'is it listening?'),
       ],
     };
   },

@@ -2,10 +2,11 @@ import { familyOf } from '../../model/address.ts';
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { subjectOf, type Cause } from '../cause.ts';
-import { command, ssh } from '../commands.ts';
+import { capture, command } from '../commands.ts';
 import type { Evidence } from '../evidence.ts';
 import { hitsOnlyPods, isAt, isLimitedTo, type Fault } from '../fault.ts';
 import { isEcho, worksSince } from '../observations.ts';
+import { traceRoute } from '../retest.ts';
 import { RAISE } from '../thresholds.ts';
 import { over, routeLines } from '../words.ts';
 
@@ -20,14 +21,17 @@ export default {
     const [{ address, family }] = fault.failing;
     const ownAddress = evidence.inventory.nodeAddresses.find((own) => familyOf(own) === family) ?? self;
     const traffic = hitsOnlyPods(fault) ? ' Only traffic to or from pods is hit.' : '';
+    const { controlPlane } = evidence.inventory;
+    const isOnlyServer = controlPlane.length === 1 && controlPlane[0]?.name === self;
     return {
       ...subjectOf(fault, evidence),
+      outOfReach: isOnlyServer && !hitsOnlyPods(fault) ? [peer] : [],
       holdMs: RAISE.linkHoldMs,
       summary: `${whatFails(fault)}${over(fault)}, though both reach other nodes: the way between the two is broken.${traffic}`,
       evidence: [...reachedByLines(fault, evidence, peer), ...routeLines(evidence, address)],
       next: [
-        ssh(self, command`ip route get ${address}; traceroute -n ${address}`, 'where the packets stop'),
-        ssh(peer, command`tcpdump -ni any -c 20 host ${ownAddress}`, 'do they arrive?'),
+        traceRoute(fault, fault.failing[0], 'where the packets stop'),
+        capture(peer, command`host ${ownAddress}`, 'do they arrive?'),
       ],
     };
   },

@@ -1,6 +1,6 @@
 import { median } from '../../util/groups.ts';
 import { subjectOf, type Cause } from '../cause.ts';
-import { command, ssh } from '../commands.ts';
+import { command, fromSource, onHost } from '../commands.ts';
 import { hitsOnlyPods } from '../fault.ts';
 import { periodOf } from '../flapping.ts';
 import { placeName } from '../words.ts';
@@ -29,12 +29,12 @@ export default {
         `${self} saw ${episodes.length} outages in ${seconds(fault.lastFailureAt - (episodes[0]?.start ?? 0))} s`,
       ],
       next: [
-        ssh(
+        onHost(
           place.subjectKind === 'node' ? place.subject : self,
-          'dmesg -T | grep -iE "link|carrier|bond" | tail',
-          'does the carrier drop?',
+          'dmesg | grep -iE "link|carrier|bond" | tail; cat /proc/uptime',
+          'does the carrier drop? Times are seconds since boot',
         ),
-        ssh(self, command`ping -D -O -c 120 ${fault.failing[0].address}`, 'shows the gaps'),
+        fromSource(fault.failing[0], command`ping -D -O -c 60 ${fault.failing[0].address}`, 'shows the gaps'),
       ],
     };
   },

@@ -1,10 +1,11 @@
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { onNode, type Cause } from '../cause.ts';
-import { command, ssh } from '../commands.ts';
+import { capture, command, fromSource } from '../commands.ts';
 import { isAt } from '../fault.ts';
 import { isApiServer, tally, worksSince } from '../observations.ts';
-import { addressOf, contrast, percent } from '../words.ts';
+import { readyzUrl } from '../retest.ts';
+import { contrast, percent } from '../words.ts';
 
 export default {
   name: 'load_balancer_hairpin',
@@ -36,16 +37,12 @@ export default {
         ...(workers.length > 0 ? [`The balancer works from ${listOf(workers)}, which it does not feed`] : []),
       ],
       next: [
-        ssh(
-          node,
-          command`for i in $(seq 12); do curl -ks -m 1 -o /dev/null -w "%{http_code} " ${`https://${addressOf(balancer)}/readyz`}; done`,
+        fromSource(
+          balancer,
+          command`for i in $(seq 12); do curl -ks -m 1 -o /dev/null -w "%{http_code} " ${readyzUrl(balancer)}; done`,
           '000 is a timeout',
         ),
-        ssh(
-          node,
-          command`tcpdump -ni any src ${address} and dst ${address}`,
-          'its own SYNs: turn on SNAT at the balancer',
-        ),
+        capture(node, command`src ${address} and dst ${address}`, 'its own SYNs: turn on SNAT at the balancer'),
       ],
     };
   },

@@ -1,5 +1,7 @@
+import { familyOf } from '../../model/address.ts';
 import { subjectOf, type Cause } from '../cause.ts';
-import { command, ssh } from '../commands.ts';
+import { command, fromSource, onHost } from '../commands.ts';
+import { hitsOnlyPods } from '../fault.ts';
 import { isTcpEcho } from '../observations.ts';
 import { contrast, interfaceTo, over, placeName } from '../words.ts';
 
@@ -25,8 +27,17 @@ export default {
     const device = interfaceTo(evidence, check.address);
     const ownMtu = device?.mtu ? `; ${device.name} on ${self} has MTU ${device.mtu}` : '';
     const way = place.subjectKind === 'link' ? 'on' : 'to or from';
+    const ping = `ping -c 3 -w 5 -M do -s ${largest + 1 - PING_HEADERS[check.family]}`;
+    // Its kubelet then gets no large answer from the API, and so hears of no new pod.
+    const isHostHit = place.subjectKind === 'node' && !hitsOnlyPods(fault);
+    const ownAddress = evidence.inventory.nodeAddresses.find((own) => familyOf(own) === check.family);
+    const fromPeer =
+      isHostHit && place.subject === self && check.node && ownAddress
+        ? [onHost(check.node, `${ping} ${command`${ownAddress}`}`, 'the same, from the other end')]
+        : [];
     return {
       ...place,
+      outOfReach: isHostHit ? [place.subject] : [],
       summary: `Packets of more than ${largest} bytes vanish ${way} ${placeName(place)}${over(fault)}, while small ones pass.`,
       evidence: [
         `The largest IP packet that passes to ${check.target} is ${largest} bytes${ownMtu}`,
@@ -37,12 +48,13 @@ export default {
         ),
       ],
       next: [
-        ssh(
-          self,
-          command`ping -c 3 -M do -s ${largest + 1 - PING_HEADERS[check.family]} ${check.address}`,
-          'one byte too many',
+        fromSource(check, `${ping} ${command`${check.address}`}`, 'one byte too many'),
+        ...fromPeer,
+        onHost(
+          place.subjectKind === 'node' ? place.subject : self,
+          'ip link show',
+          "compare the MTUs with the network's",
         ),
-        ssh(place.subjectKind === 'node' ? place.subject : self, 'ip link show', "compare the MTUs with the network's"),
       ],
     };
   },

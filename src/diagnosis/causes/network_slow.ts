@@ -1,6 +1,7 @@
 import { subjectOf, type Cause } from '../cause.ts';
-import { command, ssh } from '../commands.ts';
+import { onHost } from '../commands.ts';
 import { hitsOnlyPods, isInNetwork } from '../fault.ts';
+import { traceRoute } from '../retest.ts';
 import { howSlow } from '../slow-words.ts';
 import { over, wayThrough } from '../words.ts';
 
@@ -22,8 +23,8 @@ export default {
         'These are the times of TCP handshakes, which the kernel answers, so a busy agent does not explain them',
       ],
       next: [
-        ssh(self, command`mtr -n -r -c 50 -i 0.2 ${fault.failing[0].address}`, 'the hop that delays'),
-        ssh(
+        traceRoute(fault, fault.failing[0], 'the hop that delays'),
+        onHost(
           place.subjectKind === 'node' ? place.subject : self,
           'tc -s qdisc show; cat /proc/net/softnet_stat',
           'full queues, and a kernel that falls behind',

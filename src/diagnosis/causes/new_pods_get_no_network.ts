@@ -1,7 +1,7 @@
 import type { SandboxFailure } from '../../model/cluster-wide.ts';
 import { listOf } from '../../util/text.ts';
 import { onNode, type Cause, type Explanation } from '../cause.ts';
-import { command, podsOn } from '../commands.ts';
+import { command, local, podsOn } from '../commands.ts';
 import type { Evidence } from '../evidence.ts';
 import { SECONDARY } from '../thresholds.ts';
 
@@ -33,8 +33,8 @@ function explanation(
       `The kubelet failed ${failures} times in ${Math.round(spanMs / 1000)} s to make a sandbox for ${listOf(pods)}`,
     ],
     next: [
-      command`kubectl -n ${namespace} describe pod ${pod}`,
-      `${podsOn(node)}  # is the network plugin well, and are all addresses in use?`,
+      local(command`kubectl -n ${namespace} describe pod ${pod}`),
+      podsOn(node, 'is the network plugin well, and are all addresses in use?'),
     ],
   };
 }

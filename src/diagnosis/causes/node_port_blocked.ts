@@ -1,5 +1,6 @@
 import { subjectOf, type Cause } from '../cause.ts';
-import { command, ssh } from '../commands.ts';
+import { command, onHost } from '../commands.ts';
+import { connect } from '../retest.ts';
 import { SECONDARY } from '../thresholds.ts';
 import { contrast, over, placeName } from '../words.ts';
 
@@ -20,8 +21,8 @@ export default {
         (check) => check.path === 'service' && check.target === target && check.variant === variant,
       ),
       next: [
-        ssh(evidence.inventory.node, command`nc -vz -w 2 ${address} ${port}`),
-        ssh(
+        connect(fault.failing[0]),
+        onHost(
           node,
           command`nc -vz -w 2 ${address} ${port}`,
           'if it works on the node itself, open the NodePort range between nodes',

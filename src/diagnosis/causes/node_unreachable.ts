@@ -1,8 +1,9 @@
 import { component } from '../../plan/components.ts';
 import { subjectOf, type Cause } from '../cause.ts';
-import { command, describeNode, ssh } from '../commands.ts';
+import { describeNode, local } from '../commands.ts';
 import type { Evidence } from '../evidence.ts';
 import { hitsOnlyPods, isAt, isLimitedTo, type Fault } from '../fault.ts';
+import { traceRoute } from '../retest.ts';
 import { notReadyLines, over, routeLines } from '../words.ts';
 
 export default {
@@ -19,11 +20,12 @@ export default {
     const [{ address }] = fault.failing;
     return {
       ...subjectOf(fault, evidence),
+      outOfReach: [name || evidence.inventory.node],
       summary: summaryOf(fault, evidence),
       evidence: [...routeLines(evidence, address), ...notReadyLines(evidence, name)],
       next: [
-        name ? describeNode(name) : 'kubectl get nodes -o wide',
-        ssh(evidence.inventory.node, command`traceroute -n ${address}`, 'where the packets stop'),
+        name ? describeNode(name) : local('kubectl get nodes -o wide'),
+        traceRoute(fault, fault.failing[0], 'where the packets stop'),
       ],
     };
   },

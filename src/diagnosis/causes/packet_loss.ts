@@ -1,9 +1,10 @@
 import { hostPort } from '../../model/address.ts';
 import { subjectOf, type Cause } from '../cause.ts';
-import { command, ssh } from '../commands.ts';
+import { onHost } from '../commands.ts';
 import { ownObservations, type Evidence } from '../evidence.ts';
 import { hitsOnlyPods, isInNetwork, type Fault } from '../fault.ts';
 import { isEcho, streakOf, tally } from '../observations.ts';
+import { traceRoute } from '../retest.ts';
 import { FURTHER } from '../thresholds.ts';
 import { interfaceTo, over, percent, wayThrough } from '../words.ts';
 
@@ -24,18 +25,18 @@ export default {
       fault.since,
     );
     const share = hit.failed > 0 ? hit.failed / hit.tried : fault.rate;
-    const { address } = fault.failing.find(isEcho) ?? fault.failing[0];
+    const lossy = fault.failing.find(isEcho) ?? fault.failing[0];
     return {
       ...place,
       summary: `About ${percent(share)} of round trips ${wayThrough(place)} are lost${over(fault)}${hitsOnlyPods(fault) ? ', on the pod network only' : ''}.`,
       evidence: [
         `${hit.failed} of ${hit.tried} such echoes from ${self} failed${rest.tried > 0 ? `, against ${rest.failed} of ${rest.tried} others` : ''}`,
         ...deadFlowLines(fault, evidence),
-        ...interfaceErrorLines(evidence, address),
+        ...interfaceErrorLines(evidence, lossy.address),
       ],
       next: [
-        ssh(place.subjectKind === 'node' ? place.subject : self, 'ip -s link show', 'errors and drops'),
-        ssh(self, command`mtr -n -r -c 100 ${address}`, 'the hop that loses'),
+        onHost(place.subjectKind === 'node' ? place.subject : self, 'ip -s link show', 'errors and drops'),
+        traceRoute(fault, lossy, 'the hop that loses'),
       ],
     };
   },

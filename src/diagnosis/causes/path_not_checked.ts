@@ -1,6 +1,8 @@
-import { distinct } from '../../util/groups.ts';
+import type { NotChecked } from '../../model/not-checked.ts';
+import { distinct, groupBy } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
-import { onNode, WHOLE_CLUSTER, type Cause } from '../cause.ts';
+import { onNode, WHOLE_CLUSTER, type Cause, type Explanation } from '../cause.ts';
+import { ALL_POLICIES, command, local, showStatus } from '../commands.ts';
 import { isAt } from '../fault.ts';
 import { RAISE } from '../thresholds.ts';
 
@@ -22,17 +24,21 @@ export default {
       next: [],
     };
   },
-  withoutProbes({ warnedOf = [], inventory }) {
+  withoutProbes({ warnedOf = [], inventory, settings }) {
     // A policy is why the pod agent is cut off, and has a warning of its own.
     const ignored = warnedOf.some(({ reason }) => reason === 'policy') ? ['policy', 'isolated'] : [];
-    const lines = warnedOf.filter(({ reason }) => !ignored.includes(reason));
-    if (lines.length === 0) return undefined;
+    const lines = warnedOf.filter(({ reason, service }) => !service && !ignored.includes(reason));
+    const services = groupBy(
+      warnedOf.filter(({ service }) => service),
+      ({ service = '' }) => service,
+    ).map(([line]) => unusableService(line));
+    if (lines.length === 0) return services.length > 0 ? services : undefined;
     const isIsolated = lines.every(({ reason }) => reason === 'isolated');
     // The MTU probes go with the echoes.
     const names = distinct(
       lines.filter(({ path }) => path !== 'mtu').map(({ path, protocol }) => `${path}/${protocol}`),
     ).sort();
-    return {
+    const blindSpots: Explanation = {
       ...(isIsolated ? onNode(inventory.node) : WHOLE_CLUSTER),
       severity: 'warning',
       holdMs: RAISE.notCheckedHoldMs,
@@ -43,7 +49,21 @@ export default {
           ? []
           : [`If that is meant, end this warning with the setting acknowledge: [${names.join(', ') || 'mtu'}]`]),
       ],
-      next: ['kubectl pathprobe status  # lists all that is not checked', 'kubectl get networkpolicy -A'],
+      next: [showStatus(settings.namespace, 'lists all that is not checked'), ALL_POLICIES],
     };
+    return [...services, blindSpots];
   },
 } satisfies Cause;
+
+/** A Service that the user named does not exist, or lacks the port. */
+function unusableService({ service = '', message }: NotChecked): Explanation {
+  const [namespace = ''] = service.split('/');
+  return {
+    subject: service,
+    subjectKind: 'check',
+    severity: 'warning',
+    holdMs: RAISE.notCheckedHoldMs,
+    summary: message,
+    next: [local(command`kubectl -n ${namespace} get services`)],
+  };
+}

@@ -1,9 +1,10 @@
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { onNode, type Cause } from '../cause.ts';
-import { iptablesFor, ssh } from '../commands.ts';
+import { iptables } from '../commands.ts';
 import { isAt } from '../fault.ts';
 import { worksSince } from '../observations.ts';
+import { retest } from '../retest.ts';
 import { contrast } from '../words.ts';
 
 export default {
@@ -18,7 +19,6 @@ export default {
     const working = same.filter((other) => worksSince(other, fault.since));
     const elsewhere = distinct(working.filter(({ source }) => source !== node).map(({ source }) => source)).sort();
     if (elsewhere.length === 0 || !working.some(({ source }) => source === node)) return undefined;
-    const tables = iptablesFor(check);
     return {
       ...onNode(node),
       severity: evidence.settings.custom.find((custom) => custom.name === name)?.severity,
@@ -28,8 +28,9 @@ export default {
         `The same works from the pods of ${listOf(elsewhere)}`,
       ],
       next: [
-        ssh(node, `${tables} -t nat -S POSTROUTING`, "compare the masquerading with a healthy node's"),
-        ssh(node, `${tables} -S FORWARD`, 'a firewall on the node'),
+        retest(check, evidence),
+        iptables(node, check, '-t nat -S POSTROUTING', "compare the masquerading with a healthy node's"),
+        iptables(node, check, '-S FORWARD', 'a firewall on the node'),
       ],
     };
   },

@@ -1,6 +1,6 @@
 import { listOf, plain } from '../../util/text.ts';
 import { onNode, type Cause, type Explanation } from '../cause.ts';
-import { command, describeNode, podsOn } from '../commands.ts';
+import { command, describeNode, local, podsOn } from '../commands.ts';
 import { ownObservations, type Evidence } from '../evidence.ts';
 import { isAt } from '../fault.ts';
 import { isEcho, isFailing } from '../observations.ts';
@@ -100,7 +100,11 @@ function missingPodNetwork(problems: string[], evidence: Evidence): Explanation 
     ],
     next: [
       ...(namespace && daemonSet
-        ? [command`kubectl -n ${namespace} get daemonset ${daemonSet} -o jsonpath='{.spec.template.spec.tolerations}'`]
+        ? [
+            local(
+              command`kubectl -n ${namespace} get daemonset ${daemonSet} -o jsonpath='{.spec.template.spec.tolerations}'`,
+            ),
+          ]
         : []),
       podsOn(node),
       describeNode(node),

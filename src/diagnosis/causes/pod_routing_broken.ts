@@ -1,10 +1,11 @@
 import type { Observation } from '../../model/observation.ts';
 import { onNode, subjectOf, type Cause, type Explanation } from '../cause.ts';
-import { iptablesFor, podsOn, ssh } from '../commands.ts';
+import { iptables, podsOn } from '../commands.ts';
 import { ownObservations, platformIn, routeTo, type Evidence } from '../evidence.ts';
 import { hitsOnlyPods, isAt, isInNetwork, isLimitedTo, type Fault } from '../fault.ts';
 import { isEcho, isTcpEcho, worksSince } from '../observations.ts';
 import { transportOf } from '../pod-transport.ts';
+import { traceRoute } from '../retest.ts';
 import { contrast, interfaceTo, notReadyLines, over, placeName, routeLines } from '../words.ts';
 
 export default {
@@ -83,9 +84,10 @@ function brokenRouting(fault: Fault, evidence: Evidence, check: Observation): Ex
       ...notReadyLines(evidence, place.subject),
     ],
     next: [
+      traceRoute(fault, check, transport.traceHint ?? 'where the packets stop'),
       ...transport.next,
-      ssh(culprit, `${iptablesFor(check)} -S FORWARD`, 'a firewall on the node'),
-      `${podsOn(culprit)}  # is the network plugin well?`,
+      iptables(culprit, check, '-S FORWARD', 'a firewall on the node'),
+      podsOn(culprit, 'is the network plugin well?'),
     ],
   };
 }

@@ -1,8 +1,9 @@
 import { targetVariant } from '../../plan/route.ts';
 import { distinct } from '../../util/groups.ts';
 import { subjectOf, type Cause } from '../cause.ts';
-import { command, iptablesFor, ssh } from '../commands.ts';
+import { capture, command, iptables, local } from '../commands.ts';
 import { isAt, isLimitedTo } from '../fault.ts';
+import { connect } from '../retest.ts';
 import { RAISE } from '../thresholds.ts';
 import { contrast, placeName } from '../words.ts';
 
@@ -43,24 +44,19 @@ export default {
       ],
       next: [
         onPods
-          ? command`kubectl -n ${namespace} get networkpolicy`
-          : ssh(
-              filtering,
-              `${iptablesFor(check)} -S ${isOutbound ? 'OUTPUT' : 'INPUT'}`,
-              "a host firewall; else the cloud's",
-            ),
+          ? local(command`kubectl -n ${namespace} get networkpolicy`)
+          : iptables(filtering, check, `-S ${isOutbound ? 'OUTPUT' : 'INPUT'}`, "a host firewall; else the cloud's"),
         // The responder ignores what is no echo, so only a capture shows whether UDP arrives.
         isUdp
-          ? ssh(
+          ? capture(
               check.node ?? filtering,
-              command`tcpdump -ni any -c 10 udp dst port ${check.port} and dst ${check.address}`,
+              command`udp dst port ${check.port} and dst ${check.address}`,
               `open UDP ${echoPort}`,
             )
-          : ssh(
-              evidence.inventory.node,
-              command`nc -vz -w 2 ${check.address} ${check.port}`,
-              `open TCP ${httpPort}, TCP and UDP ${echoPort}${senders && ` ${senders.trim()}`}`,
-            ),
+          : {
+              ...connect(check),
+              why: `open TCP ${httpPort}, TCP and UDP ${echoPort}${senders && ` ${senders.trim()}`}`,
+            },
       ],
     };
   },

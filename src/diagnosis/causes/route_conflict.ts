@@ -3,7 +3,7 @@ import type { Observation } from '../../model/observation.ts';
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { onNode, type Cause } from '../cause.ts';
-import { command, ssh } from '../commands.ts';
+import { command, onHost } from '../commands.ts';
 import { ownObservations, routeTo, type Evidence } from '../evidence.ts';
 import { isAt, isInNetwork, type Fault } from '../fault.ts';
 import { isEcho, worksSince } from '../observations.ts';
@@ -36,10 +36,10 @@ export default {
       summary: `On ${node}, the route ${nameOf(route)} covers the addresses of ${misrouted.path === 'pod' ? 'pods on ' : ''}${victims}, so traffic to them never gets there.`,
       evidence: [...routeLines(evidence, route.address), ...(usual ? routeLines(evidence, usual.address) : [])],
       next: [
-        ssh(node, command`ip route get ${route.address}`),
+        onHost(node, command`ip route get ${route.address}`),
         ...(route.interface
           ? [
-              ssh(
+              onHost(
                 node,
                 command`ip address show dev ${route.interface}`,
                 'give it a range that the cluster does not use',

@@ -1,7 +1,8 @@
 import { onNode, type Cause } from '../cause.ts';
-import { podsOn, ssh } from '../commands.ts';
+import { onHost, podsOn, searchFiles } from '../commands.ts';
 import { platformIn } from '../evidence.ts';
 import { isAt } from '../fault.ts';
+import { retest } from '../retest.ts';
 import { showServiceRules } from '../service-rules.ts';
 import { contrast, over } from '../words.ts';
 
@@ -16,16 +17,17 @@ export default {
     const likelyCause = bridge
       ? "the bridge's hairpin mode is off, or the proxy does not masquerade it"
       : 'the network plugin or the Service proxy does not turn such traffic back';
+    const looks = bridge
+      ? [
+          onHost(node, 'bridge -d link show | grep -o "hairpin o[nf]*" | sort | uniq -c', 'should be on'),
+          searchFiles(node, 'hairpin', ['/etc/cni/net.d', '/var/lib/kubelet/config.yaml']),
+        ]
+      : [...showServiceRules(check, evidence), podsOn(node, 'is the network plugin well?')];
     return {
       ...onNode(node),
       summary: `A pod on ${node} cannot reach itself through its own Service${over(fault)}: ${likelyCause}.`,
       evidence: contrast(fault, evidence, ({ target }) => target === check.target),
-      next: bridge
-        ? [
-            ssh(node, 'bridge -d link show | grep -o "hairpin o[nf]*" | sort | uniq -c', 'should be on'),
-            ssh(node, 'grep -ri hairpin /etc/cni/net.d /var/lib/kubelet/config.yaml'),
-          ]
-        : [showServiceRules(check, evidence), `${podsOn(node)}  # is the network plugin well?`],
+      next: [retest(check, evidence), ...looks],
     };
   },
 } satisfies Cause;

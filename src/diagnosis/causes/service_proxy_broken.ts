@@ -10,6 +10,7 @@ import { ownObservations, type Evidence } from '../evidence.ts';
 import { isAt, isOneUserService, type Fault } from '../fault.ts';
 import { SILENT } from '../localise/failure-kinds.ts';
 import { isEcho, tally } from '../observations.ts';
+import { retest } from '../retest.ts';
 import { showServiceRules } from '../service-rules.ts';
 import { RAISE } from '../thresholds.ts';
 import { contrast, placeName } from '../words.ts';
@@ -33,7 +34,11 @@ export default {
         `On ${placeName(place)}, Service address ${addresses}${isOneService ? ` (${vip.target})` : ''} fails${fault.partial ? ' in part' : ''} while its backends ` +
         "answer directly: the Service proxy's rules are stale or missing.",
       evidence: contrast(fault, evidence, (check) => check.variant === vip.variant && isBackendOf(vip, check)),
-      next: [`${podsOn(node)}  # find the proxy: kube-proxy, or the network plugin`, showServiceRules(vip, evidence)],
+      next: [
+        retest(vip, evidence),
+        podsOn(node, 'find the proxy: kube-proxy, or the network plugin'),
+        ...showServiceRules(vip, evidence),
+      ],
     };
   },
 } satisfies Cause;

@@ -1,8 +1,9 @@
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { subjectOf, type Cause } from '../cause.ts';
-import { command, ssh } from '../commands.ts';
+import { command, local } from '../commands.ts';
 import { hitsOnlyPods, isAt } from '../fault.ts';
+import { traceRoute } from '../retest.ts';
 import { over, routeLines } from '../words.ts';
 
 export default {
@@ -12,7 +13,7 @@ export default {
   explain(fault, evidence) {
     if (fault.symptom !== 'down' || !isAt(fault, 'zone', 'zone_link') || hitsOnlyPods(fault)) return undefined;
     const place = subjectOf(fault, evidence);
-    const { node, zone } = evidence.inventory;
+    const { zone } = evidence.inventory;
     const [{ address }] = fault.failing;
     const silent = distinct(fault.failing.flatMap((check) => check.node ?? [])).sort();
     const lost = place.subject === zone ? 'any other zone' : `zone ${place.subject}`;
@@ -21,8 +22,8 @@ export default {
       summary: `Zone ${zone} cannot reach ${lost}${over(fault)}: there is no answer from ${listOf(silent)}, while other nodes answer.`,
       evidence: routeLines(evidence, address),
       next: [
-        command`kubectl get nodes -o wide -l topology.kubernetes.io/zone=${place.subject}`,
-        ssh(node, command`traceroute -n ${address}`, 'where the packets stop'),
+        local(command`kubectl get nodes -o wide -l topology.kubernetes.io/zone=${place.subject}`),
+        traceRoute(fault, fault.failing[0], 'where the packets stop'),
       ],
     };
   },

@@ -8,7 +8,7 @@ test('names the node whose address somebody else answers on', () => {
   const { about, summary, next } = said(cause, faultAt('agent_address w2 host', nodeEcho('w2', wrong)));
   expect(about).toBe('critical node w2');
   expect(summary).toContain('10.1.0.5, the address of w2');
-  expect(next).toMatch(/ssh w1 .*ip route get 10.1.0.5/);
+  expect(next).toMatch(/node\/w1 .*ip route get 10.1.0.5/);
 });
 
 test("says when the address is a pod's", () => {

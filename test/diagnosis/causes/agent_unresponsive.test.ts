@@ -7,7 +7,7 @@ test('warns about the one agent, at the address of its echo', () => {
   const { about, summary, next } = said(cause, faultAt('agent w2 pod', [apiVip(refused), podEcho('w2', refused)]));
   expect(about).toBe('warning node w2');
   expect(summary).toMatch(/10.2.5.2:9474 .* pod agent on w2/);
-  expect(next).toMatch(/-n pathprobe describe pods .*component=pod.*nodeName=w2/);
+  expect(next).toMatch(/-n pathprobe describe \$\(kubectl .* get pods .*component=pod.*nodeName=w2\)/);
 });
 
 test('declines a node that is silent altogether', () => {

@@ -21,7 +21,7 @@ test('suspects the clock of a node that alone rejects the certificates', () => {
   const { about, summary, next } = said(cause, faultAt('api_access w1', failing, certificate));
   expect(about).toBe('critical node w1');
   expect(summary).toContain('clock');
-  expect(next).toContain('ssh w1 date');
+  expect(next).toMatch(/w1 .*date/);
 });
 
 test("declines a silent server, and the certificate of a user's target", () => {

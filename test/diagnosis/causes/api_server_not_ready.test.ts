@@ -33,11 +33,30 @@ test('declines a server that is silent', () => {
 });
 
 test.each([
-  ['k3s', 'ssh cp2 journalctl -u k3s -n 50'],
+  ['k3s', 'chroot /host journalctl --no-pager -u k3s -n 50'],
   ['openshift', 'kubectl -n openshift-kube-apiserver logs'],
 ])("finds the server's log on %s", (distribution, expected) => {
   const failing = apiServer('cp2', { protocol: 'https' }, failingWith('not_ready'));
-  const evidence = evidenceOf([failing], { inventory: { nodes: [nodeStatus('w1', { platform: { distribution } })] } });
+  const evidence = evidenceOf([failing, apiServer('cp1')], {
+    inventory: { nodes: [nodeStatus('w1', { platform: { distribution } })] },
+  });
   const fault = faultAt('api_server cp2', failing, { failureKinds: FAILURE.serverError });
   expect(said(cause, fault, evidence).next).toContain(expected);
+});
+
+test('with no server left, the log is read on the node', () => {
+  const failing = apiServer('cp2', { protocol: 'https' }, failingWith('not_ready'));
+  const fault = faultAt('api_server cp2', failing, { failureKinds: FAILURE.serverError });
+  expect(said(cause, fault).next).toMatch(/^ssh cp2 .*crictl logs/m);
+});
+
+test('a node that hears only its own server does not speak of all', () => {
+  const sick = (node) => apiServer(node, { protocol: 'https' }, failingWith('not_ready', { failedChecks: ['etcd'] }));
+  const fault = faultAt('all_api_servers', sick('cp3'), { failureKinds: FAILURE.serverError });
+  const withOthers = (...others) => said(cause, fault, evidenceOf([sick('cp3'), ...others]));
+  expect(withOthers(apiServer('cp1', DOWN), apiServer('cp2', DOWN))).toMatchObject({
+    about: 'critical node cp3',
+    summary: expect.stringMatching(/^The API server on cp3 /),
+  });
+  expect(withOthers(apiServer('cp1', DOWN), sick('cp2')).about).toBe('critical cluster cluster');
 });

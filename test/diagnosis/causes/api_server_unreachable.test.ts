@@ -9,7 +9,7 @@ test('names a server that drops connects', () => {
   const { about, summary, next } = said(cause, faultAt('api_server cp2', silent));
   expect(about).toBe('critical node cp2');
   expect(summary).toContain('does not answer:');
-  expect(next).toMatch(/ssh cp2 ss -ltn sport = :6443/);
+  expect(next).toMatch(/cp2 .*ss -ltn sport = :6443/);
   expect(said(cause, faultAt('api_server cp2', silent, { partial: true })).summary).toContain('every connect');
 });
 
@@ -33,10 +33,20 @@ test.each([
   expect(answer.about).toBe('critical node w1');
   expect(answer.summary).toContain(`cannot connect to ${words}`);
   expect(answer.evidence).toContain('works from w3');
-  expect(answer.next).toContain('ssh w1 iptables -S OUTPUT');
+  expect(answer.next).toMatch(/w1 .*iptables -S OUTPUT/);
 });
 
 test('declines what hits only pods, and a server that answers badly', () => {
   expect(declines(cause, faultAt('api_access w1', silent, { scope: ['fromPod'] }))).toBe(true);
   expect(declines(cause, faultAt('api_server cp2', silent, { failureKinds: FAILURE.serverError }))).toBe(true);
+});
+
+test('a balancer that loses only the connects of its own backends is not blamed at once', () => {
+  const holdOn = (node, confirmedBy) => {
+    const fault = faultAt('balancer 10.9.0.1:443', apiServer('cp2', DOWN), { partial: true, confirmedBy });
+    return said(cause, fault, evidenceOf(fault.failing, { inventory: { node } })).holdMs;
+  };
+  expect(holdOn('cp1', ['cp2'])).toBe(30_000);
+  expect(holdOn('cp1', ['cp2', 'w1'])).toBeUndefined();
+  expect(holdOn('w1', [])).toBeUndefined();
 });

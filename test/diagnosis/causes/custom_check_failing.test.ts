@@ -19,24 +19,29 @@ const db = (...more) => check({ path: 'custom', role: 'user', target: 'db', addr
 
 test("names the user's check, with the user's severity", () => {
   const fault = faultAt('user_target db', db(DOWN));
-  const { about, summary, next } = said(cause, fault);
+  const strict = evidenceOf([], { settings: { custom: [{ name: 'db', severity: 'critical' }] } });
+  const { about, summary, next } = said(cause, fault, strict);
   expect(about).toBe('critical check db');
   expect(summary).toContain('Check db fails from w1: it said timeout');
-  expect(next).toBe('ssh w1 nc -vz -w 2 10.9.0.1 5432');
+  expect(next).toMatch(/debug node\/w1 .* -- nc -vz -w 2 10.9.0.1 5432$/);
+  // Only the node's other agent knows this check yet.
+  expect(said(cause, fault).about).toBe('warning check db');
   const lenient = evidenceOf([], { settings: { custom: [{ name: 'db', severity: 'warning' }] } });
   expect(said(cause, fault, lenient).about).toBe('warning check db');
 });
 
 test('a check that must fail, and a ping', () => {
   expect(said(cause, faultAt('user_target db', db(failingWith('unexpected_success')))).summary).toContain('must not');
-  expect(said(cause, faultAt('user_target db', db(DOWN, { port: 0 }))).next).toContain('ping -c 3 10.9.0.1');
+  expect(said(cause, faultAt('user_target db', db(DOWN, { port: 0, protocol: 'icmp' }))).next).toContain(
+    'ping -c 3 -w 5 10.9.0.1',
+  );
 });
 
 test('a Service that fails in part from a pod', () => {
   const failing = db(DOWN, { path: 'service', target: 'shop/web:80', variant: 'pod' });
   const { summary, next } = said(cause, faultAt('user_target shop/web:80', failing, { partial: true }));
   expect(summary).toContain('Service shop/web:80 fails now and then');
-  expect(next).toMatch(/-n shop get endpointslices .*service-name=web\n.*networkpolicy/);
+  expect(next).toMatch(/"nodeName":"w1".*nc -vz.*\n.*networkpolicy/);
 });
 
 test('declines a check that fails because of its node', () => {
@@ -45,7 +50,7 @@ test('declines a check that fails because of its node', () => {
 
 test("one Service that fails alone is no fault of every node's proxy", () => {
   const web = check({ path: 'service', role: 'user', target: 'shop/web:80', address: '10.3.0.9', port: 80 }, DOWN);
-  expect(said(cause, faultAt('all_proxies', web)).about).toBe('critical check shop/web:80');
+  expect(said(cause, faultAt('all_proxies', web)).about).toBe('warning check shop/web:80');
   expect(declines(proxyBroken, faultAt('all_proxies', web))).toBe(true);
   expect(declines(cause, faultAt('all_proxies', [web, apiVip(DOWN)]))).toBe(true);
 });
@@ -56,7 +61,9 @@ test('a Service names its bad pod, or its lack of endpoints', () => {
   const { about, summary, next } = said(cause, faultAt('backend 10.5.0.0 shop/web:80', bad), evidence);
   expect(about).toBe('critical check shop/web:80');
   expect(summary).toMatch(/fails in part.*pod web-0 on w2 \(10\.5\.0\.0:8080\)/);
-  expect(next).toContain('describe pod web-0');
+  expect(next).toMatch(/-n shop get endpointslices .*service-name=web\n.*describe pod web-0/);
+  const lenient = evidenceOf([bad], { inventory: { services: [{ ...WEB, severity: 'warning' }] } });
+  expect(said(cause, faultAt('backend 10.5.0.0 shop/web:80', bad), lenient).about).toBe('warning check shop/web:80');
   const empty = evidenceOf([], { inventory: { services: [{ ...WEB, backends: [] }] } });
   expect(said(cause, faultAt('user_target shop/web:80', webVip(DOWN)), empty).summary).toContain('no ready endpoints');
 });

@@ -21,7 +21,7 @@ test('names the cluster when every replica fails', () => {
   const { about, summary, next } = said(cause, faultAt('all_dns_replicas', [replica(0, DOWN), failing]));
   expect(about).toBe('critical cluster cluster');
   expect(summary).toMatch(/10.3.0.10 is down: no replica does better/);
-  expect(next).toMatch(/-n kube-system get pods .*k8s-app=kube-dns\ndig @10.3.0.10/);
+  expect(next).toMatch(/-n kube-system get pods .*k8s-app=kube-dns\n.*dig @10.3.0.10/);
 });
 
 test.each([

@@ -11,7 +11,7 @@ test('names both ends, and who else reaches the other one', () => {
   expect(about).toBe('critical link cp3,w1');
   expect(summary).toContain('cp3 and w1 cannot reach each other');
   expect(evidence).toBe('cp3 answers w2');
-  expect(next).toMatch(/ssh w1 .*traceroute -n 10.1.0.3.*\nssh cp3 .*tcpdump/);
+  expect(next).toMatch(/node\/w1 .*mtr .*10.1.0.3.*\n.*node\/cp3 .*timeout 10 tcpdump/);
 });
 
 test.each([

@@ -10,7 +10,7 @@ test('names the node and the rhythm', () => {
   expect(about).toBe('critical node w2');
   expect(summary).toContain('about 4 s every 20 s');
   expect(evidence).toContain('3 outages in 44 s');
-  expect(next).toMatch(/ssh w2 .*dmesg.*\nssh w1 ping .*10.1.0.5/);
+  expect(next).toMatch(/node\/w2 .*dmesg.*\n.*node\/w1 .*ping .*10.1.0.5/);
 });
 
 test('names a link, or the pods of a node', () => {

@@ -12,7 +12,7 @@ test('names the node and the largest size that was measured', () => {
   expect(answer.about).toBe('critical node w2');
   expect(answer.summary).toContain('more than 1400 bytes');
   expect(answer.evidence).toMatch(/eth0 on w1 has MTU 1500\n.*passed/);
-  expect(answer.next).toMatch(/-M do -s 1373 10.1.0.5.*\nssh w2 ip link show/);
+  expect(answer.next).toMatch(/-M do -s 1373 10.1.0.5.*\nssh w2 sudo ip link show/);
 });
 
 test('names a link, and allows for the longer header of IPv6', () => {

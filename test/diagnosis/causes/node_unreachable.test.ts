@@ -13,7 +13,7 @@ test('names a silent node, with the route to it and what Kubernetes thinks', () 
   expect(answer.about).toBe('critical node w2');
   expect(answer.summary).toContain('down or cut off');
   expect(answer.evidence).toMatch(/dev eth0.*does not resolve\n.*NotReady/);
-  expect(answer.next).toMatch(/describe node w2\n.*traceroute -n 10.1.0.5/);
+  expect(answer.next).toMatch(/describe node w2\n.*node\/w1 .*mtr .*10.1.0.5/);
 });
 
 test.each([

@@ -10,7 +10,7 @@ test('names the node, with the measured share against that of the others', () =>
   expect(about).toBe('critical node w2');
   expect(summary).toContain('About 33% of round trips to or from w2');
   expect(evidence).toMatch(/2 of 6 .* against 0 of 6/);
-  expect(next).toMatch(/ssh w2 ip -s link show.*\n.*mtr .*10.1.0.5/);
+  expect(next).toMatch(/node\/w2 .*ip -s link show.*\n.*mtr .*10.1.0.5/);
 });
 
 test('names a link, a zone or a pod network', () => {

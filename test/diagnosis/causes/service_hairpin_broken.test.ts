@@ -19,7 +19,7 @@ test('declines a proxy that fails for all', () => expect(declines(cause, faultAt
 test.each([
   [{ plugin: 'cilium', bridge: false, proxy: 'cilium' }, 'cilium-dbg service list'],
   [{ plugin: 'calico', bridge: false, proxy: 'nftables' }, 'nft list table ip kube-proxy'],
-  [{}, 'iptables-save; ip6tables-save; nft list ruleset'],
+  [{}, 'nft list ruleset; ipvsadm'],
 ])('speaks of no bridge on %o', (platform, command) => {
   const { summary, next } = said(
     cause,

@@ -2,6 +2,7 @@ import { ownObservations } from '../diagnosis/evidence.ts';
 import { statusOf } from '../diagnosis/order.ts';
 import { isAboutFailures } from '../diagnosis/tracker.ts';
 import { FURTHER } from '../diagnosis/thresholds.ts';
+import { SharedHistory } from '../history/shared-history.ts';
 import type { Check, EchoNews } from '../model/check.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { Finding } from '../model/report.ts';
@@ -50,6 +51,7 @@ export class Agent {
   readonly analyst: Analyst;
   readonly sibling: Sibling;
   readonly journal: Journal;
+  readonly sharedHistory = new SharedHistory();
   readonly options: AgentOptions;
   private readonly ownNews: OwnNews;
   private readonly hairpin = new HairpinMode();
@@ -197,7 +199,10 @@ export class Agent {
       now,
     );
     prober.roster.setSilent(silentAgents(prober, observations));
-    this.journal.update(analyst.decision.findings, observations, now);
+    const explained = analyst.decision.memory.tracked.flatMap(({ raised, conclusion }) =>
+      raised ? conclusion.symptoms : [],
+    );
+    this.journal.update(analyst.decision.findings, observations, new Set(explained), now);
     this.ownNews.update(analyst.decision, observations, this.hasWarning() || prober.results.hasTrouble(now));
     prober.reviewUdp();
     this.restMs = Math.min((performance.now() - now) * REST.factor, REST.mostMs);

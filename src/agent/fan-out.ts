@@ -7,7 +7,7 @@ import { distinct, groupBy } from '../util/groups.ts';
 import type { AgentInfo, Inventory } from '../model/inventory.ts';
 import type { NotChecked } from '../model/not-checked.ts';
 import { MOST_NOT_CHECKED } from '../wire/platform.ts';
-import { readSummary } from '../wire/report-schema.ts';
+import { MOST, readSummary } from '../wire/report-schema.ts';
 import { REPORT_VERSION, type ClusterReport, type NodeSummary } from '../model/report.ts';
 import { successors } from '../plan/ring.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';
@@ -82,10 +82,18 @@ export async function askCluster({ inventory, agents, own, cap, startedAt, ask }
     total,
     complete: asked.length + 1 >= total,
     nodes: [
-      ...speakers.map(({ node, zone, status, links }) => ({ node, zone, status, links })),
+      ...speakers.map(({ node, zone, status, links, shared }) => ({ node, zone, status, links, shared })),
       ...silent.map((node) => ({ node, zone: zones.get(node) ?? '', status: 'silent' as const, links: [] })),
     ].sort((a, b) => (a.node < b.node ? -1 : 1)),
   };
+}
+
+/** Whoever asks refuses a summary that is too large, and calls its node silent. Only the map needs what is left out. */
+export function withinSize(summary: NodeSummary): NodeSummary {
+  const fits = (json: NodeSummary): boolean => Buffer.byteLength(JSON.stringify(json)) < MAX_BYTES;
+  if (summary.links.length <= MOST.links && fits(summary)) return summary;
+  const untimed = { ...summary, links: summary.links.map((link) => ({ ...link, latencyMs: undefined })) };
+  return fits(untimed) ? untimed : { ...untimed, shared: undefined };
 }
 
 function mergeNotChecked(speakers: NodeSummary[]): NotChecked[] {
@@ -111,7 +119,7 @@ function withinLimit(speakers: NodeSummary[]): NodeSummary[] {
 }
 
 /** Both networks in the first family, then both in the second. */
-function waysTo(agents: AgentInfo[]): Endpoint[] {
+export function waysTo(agents: AgentInfo[]): Endpoint[] {
   const [host = [], pod = []] = (['host', 'pod'] as const).map((variant) =>
     endpointsOf(agents.find((agent) => agent.variant === variant)),
   );

@@ -1,8 +1,9 @@
+import type { ClusterHistory, History, HistoryRecords } from './history.ts';
 import type { Freshness } from './inventory.ts';
 import type { NotChecked } from './not-checked.ts';
 import type { Slowness } from './observation.ts';
 import type { Platform } from './platform.ts';
-import type { Discard, Family, Path, Protocol, Reason, Severity, Status, SubjectKind, Variant } from './terms.ts';
+import type { Family, Path, Severity, Status, SubjectKind, Variant } from './terms.ts';
 
 // The JSON of the HTTP routes. Causes, paths and reasons are plain strings where they may come from a newer agent.
 
@@ -84,7 +85,17 @@ export interface Link {
   path: string;
   target: string;
   ratio: number;
+  /** The highest median among its checks. Released agents send none. */
+  latencyMs?: number;
 }
+
+/** What every node depends on besides the other nodes, and the paths that lead there. */
+export const SHARED_TARGETS = {
+  API: ['service_vip', 'api_endpoint', 'hairpin'],
+  DNS: ['dns', 'dns_endpoint', 'dns_pair', 'dns_upstream', 'dns_fresh'],
+  Services: ['service', 'service_hairpin', 'service_backend', 'node_port'],
+  Checks: ['custom'],
+} satisfies Record<string, Path[]>;
 
 /** A node's answer to the fan-out. */
 export interface NodeSummary {
@@ -96,6 +107,8 @@ export interface NodeSummary {
   findings: Finding[];
   notChecked?: NotChecked[];
   links: Link[];
+  /** One for each variant and path of `SHARED_TARGETS`. Apart from `links`, whose targets readers take for nodes. */
+  shared?: Link[];
 }
 
 export interface ClusterReport {
@@ -116,68 +129,35 @@ export interface ClusterReport {
   /** False when the cap made this a sample. */
   complete: boolean;
   /** A pair with no link was not sampled. */
-  nodes: { node: string; zone: string; status: Status | 'silent'; links: Link[] }[];
+  nodes: { node: string; zone: string; status: Status | 'silent'; links: Link[]; shared?: Link[] }[];
 }
 
-/** Newest first. An entry with no `end` is still active. */
-export interface History {
-  node: string;
-  variant: Variant;
-  time: string;
-  /** When this agent started: it knows nothing earlier. */
-  since: string;
-  findings: { cause: string; subject: string; severity: Severity; summary: string; start: string; end?: string }[];
-  /** One for each variant, path and family that had checks down. `targets` holds the first few. */
-  outages: {
-    variant: Variant;
-    path: Path;
-    family: Family;
-    targets: string[];
-    reason: Reason;
-    message: string;
-    start: string;
-    end?: string;
-  }[];
-}
-
-/** All that a scrape shows. What is not listed has no series. */
-export interface MetricsState {
-  node: string;
-  zone: string;
-  variant: Variant;
-  /** `ratio` is absent while the window is empty. */
-  paths: { path: Path; family: Family; ratio?: number; sent: number; failed: number }[];
-  targets: { path: Path; family: Family; target: string; protocol: Protocol; ratio: number }[];
-  errors: { path: Path; reason: Reason; count: number }[];
-  findings: Pick<Finding, 'cause' | 'subject' | 'severity'>[];
-  notChecked: NotChecked[];
-  discarded: Record<Discard, number>;
-  inventory: Freshness;
-  clusterNodes: number;
-  /** The longest in force. */
-  windowSeconds: number;
-  /** Epoch seconds; the earliest among the API servers. */
-  certificateExpiry?: number;
-  icmpAvailable: boolean;
-  /** Since another agent's echo last arrived, or since the start. */
-  lastProbedSeconds: number;
-  extraProbes: number;
-  /** How often a cause has thrown. */
-  diagnosisErrors: number;
-}
+/** What came of asking for a node's report by its name. */
+export type NodeAnswer =
+  | { outcome: 'answered'; report: Report }
+  /** `findings` are those of the agent that asked. */
+  | { outcome: 'silent'; why: string; askedBy: string; findings: Finding[] }
+  | { outcome: 'not_in_inventory' }
+  /** Too many other nodes are being asked. */
+  | { outcome: 'busy' };
 
 /** What the HTTP routes ask of a running agent. */
 export interface AgentApi {
   report(): Promise<Report>;
   cluster(): Promise<ClusterReport>;
+  /** The nodes that `node` will ask. */
+  nodeNames(): Set<string>;
+  node(name: string): Promise<NodeAnswer>;
   history(): History;
+  clusterHistory(): Promise<ClusterHistory>;
   /** As JSON. Undefined if this agent keeps none. */
   recording(): Buffer | undefined;
   metrics(): Promise<string>;
   ready(): boolean;
-  /** Between agents, as JSON: `/v1/summary`, `/v1/snapshot`, `/v1/inventory` and `/v1/state`. */
+  /** Between agents, as JSON: `/v1/summary`, `/v1/snapshot`, `/v1/inventory`, `/v1/state` and `/v1/incidents`. */
   summary(): Promise<NodeSummary>;
   snapshot(): object;
   inventory(): object;
   state(): object;
+  incidents(which: 'all' | 'news'): HistoryRecords;
 }

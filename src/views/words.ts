@@ -1,6 +1,6 @@
 import type { Finding, Report } from '../model/report.ts';
 import type { Path, Status } from '../model/terms.ts';
-import { duration, plain } from '../util/text.ts';
+import { duration, plain, span } from '../util/text.ts';
 
 // The phrases that the text and the pages share.
 
@@ -14,13 +14,6 @@ export const percent = (ratio: number): string =>
   `${ratio > 0 && ratio < 1 ? Math.min(99, Math.max(1, Math.round(ratio * 100))) : ratio * 100}%`;
 
 export const latency = (ms: number | undefined): string => (ms === undefined ? '' : duration(ms));
-
-export function span(seconds: number): string {
-  const whole = Math.max(0, Math.round(seconds));
-  if (whole < 120) return `${whole} s`;
-  if (whole < 7200) return `${Math.floor(whole / 60)} min`;
-  return whole < 172_800 ? `${Math.floor(whole / 3600)} h` : `${Math.floor(whole / 86_400)} days`;
-}
 
 export function between(start: string, end: string): string | undefined {
   const ms = Date.parse(end) - Date.parse(start);

@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { incidentsOf } from '../history/incidents.ts';
+import type { ClusterHistory } from '../model/history.ts';
+import { REPORT_VERSION } from '../model/report.ts';
+import { successors } from '../plan/ring.ts';
+import { groupsOf } from '../util/groups.ts';
+import type { Agent } from './agent.ts';
+import { fetchHistory, historyRecords } from './history-exchange.ts';
+
+const SPREAD_MS = 3;
+const MOST_SPREAD_MS = 800;
+
+/** This agent's copy of the cluster's history, with the news of every node, or past `fanOut` of a sample. */
+export async function clusterHistory(agent: Agent): Promise<ClusterHistory> {
+  const { node: self, agents, groups, nodeCount } = agent.options.source.current();
+  const byNode = groupsOf(agents, ({ node }) => node);
+  const asked = successors(self, byNode.keys()).slice(0, agent.options.settings.fanOut - 1);
+  const answers = await Promise.all(
+    asked.map(async (node, index) => {
+      await sleep(index * Math.min(SPREAD_MS, MOST_SPREAD_MS / asked.length));
+      return fetchHistory(agent, byNode.get(node) ?? [], 'news');
+    }),
+  );
+
+  const records = historyRecords(agent, 'all');
+  const total = Math.max(groups ? nodeCount : 0, byNode.size);
+  const since = (dropped: number): string => new Date(Math.max(records.began, dropped)).toISOString();
+  return {
+    version: REPORT_VERSION,
+    time: new Date().toISOString(),
+    answeredBy: self,
+    since: since(records.dropped.findings),
+    outagesSince: since(records.dropped.outages),
+    answered: 1 + answers.filter(Boolean).length,
+    total,
+    ...incidentsOf(records, { zones: new Map(agents.map(({ node, zone }) => [node, zone])), nodeCount: total }),
+  };
+}

@@ -1,0 +1,103 @@
+// How the cluster's history gets from agent to agent: each fetches it from others, and none is in charge.
+import { jittered } from '../discovery/context.ts';
+import type { HistoryRecords } from '../model/history.ts';
+import type { AgentInfo } from '../model/inventory.ts';
+import { REPORT_VERSION } from '../model/report.ts';
+import { readHistoryRecords } from '../wire/history.ts';
+import { endpointsOf } from './agent-client.ts';
+import type { Agent } from './agent.ts';
+
+/** Well within the time for which a leaving agent answers. */
+const TICK_MS = 2000;
+const GOSSIP_MS = 60_000;
+/** Every so many rounds it fetches the whole, for the news that it missed while it was cut off. */
+const WHOLE_EVERY = 60;
+/** A new agent fetches the whole from this many others. In a rollout, a third of them are as new as it is. */
+const INHERITED_FROM = 4;
+/** Released agents keep no history to inherit. */
+const MOST_INHERIT_TRIES = 20;
+const QUESTION = { timeoutMs: 2500, maxBytes: 512 << 10 };
+
+export function historyRecords(agent: Agent, which: 'all' | 'news'): HistoryRecords {
+  const { node } = agent.prober.inventory;
+  agent.sharedHistory.take(agent.journal.records(node), true);
+  return { version: REPORT_VERSION, node, ...agent.sharedHistory.records(which) };
+}
+
+/** Adds the records of the first of `others` that answers, which are all on one node. False if none does. */
+export async function fetchHistory(agent: Agent, others: AgentInfo[], which: 'all' | 'news'): Promise<boolean> {
+  const read = (json: unknown): HistoryRecords | undefined => {
+    const records = readHistoryRecords(json);
+    return records?.node === others[0]?.node ? records : undefined;
+  };
+  const route = which === 'all' ? '/v1/incidents' : '/v1/incidents?news';
+  const records = await agent.options.ask(others.flatMap(endpointsOf), { ...QUESTION, route, read }).catch(() => {});
+  if (!records) return false;
+  // Only the whole says how far back the history reaches.
+  if (which === 'all') agent.sharedHistory.take(records, false);
+  else agent.sharedHistory.take({ findings: records.findings, outages: records.outages }, true);
+  return true;
+}
+
+export class HistoryExchange {
+  private readonly agent: Agent;
+  private readonly inherited = { from: new Set<string>(), tries: 0 };
+  private near: AgentInfo[] = [];
+  private rounds = 0;
+  private gossipAt = performance.now() + jittered(GOSSIP_MS);
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(agent: Agent) {
+    this.agent = agent;
+  }
+
+  start(): void {
+    this.timer = setInterval(() => this.tick(), TICK_MS);
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+  }
+
+  private tick(): void {
+    const { prober, options } = this.agent;
+    const { node } = prober.inventory;
+    const { variant } = options.settings;
+    const others = prober.agents.filter((other) => other.node !== node || other.variant !== variant);
+    const near = others.filter((other) => other.node === node || prober.peers.includes(other.node));
+    this.inherit(near);
+    this.seeOff(near.filter((other) => other.node === node || other.variant === variant));
+    if (performance.now() < this.gossipAt) return;
+    this.gossipAt = performance.now() + jittered(GOSSIP_MS);
+    // From anywhere, since news would take hours to go round a large ring.
+    const partner = anyOf(others.filter(({ ready }) => ready));
+    if (!partner) return;
+    if (++this.rounds % WHOLE_EVERY === 0 || this.inherited.from.size === 0) this.inheritFrom(partner);
+    else void fetchHistory(this.agent, [partner], 'news');
+  }
+
+  private inherit(near: AgentInfo[]): void {
+    const { from } = this.inherited;
+    for (let asked = from.size; asked < INHERITED_FROM && this.inherited.tries < MOST_INHERIT_TRIES; asked++) {
+      const other = anyOf(near.filter(({ instance, ready }) => ready && !from.has(instance)));
+      if (!other) return;
+      this.inherited.tries++;
+      this.inheritFrom(other);
+    }
+  }
+
+  private inheritFrom(other: AgentInfo): void {
+    const { from } = this.inherited;
+    if (from.size < INHERITED_FROM) from.add(other.instance);
+    void fetchHistory(this.agent, [other], 'all').then((answered) => answered || from.delete(other.instance));
+  }
+
+  /** An agent that is leaving still answers for a few seconds, and may hold records that nobody else has. */
+  private seeOff(near: AgentInfo[]): void {
+    const staying = new Set(near.map(({ instance }) => instance));
+    for (const other of this.near) if (!staying.has(other.instance)) void fetchHistory(this.agent, [other], 'news');
+    this.near = near;
+  }
+}
+
+const anyOf = <T>(items: T[]): T | undefined => items[Math.floor(Math.random() * items.length)];

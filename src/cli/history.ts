@@ -1,0 +1,41 @@
+import { messageOf, OperatorError } from '../util/errors.ts';
+import { plain } from '../util/text.ts';
+import { clusterHistoryText } from '../views/history-text.ts';
+import { parseFlags } from './command-flags.ts';
+import { CONNECTION_FLAGS, CONNECTION_HELP, withAgentPods, withKubectlSpelling } from './connection.ts';
+import { print, wantsColour } from './gate.ts';
+import { lookAtHistory } from './status-look.ts';
+
+const HELP = `Usage: kubectl pathprobe history [flags]
+
+Lists the cluster's earlier findings, and the outages that were too short for one, each with its start and end.
+The agents hand this history on to each other, so it outlasts a rollout.
+
+Flags:
+  --json                 Print the history as JSON
+${CONNECTION_HELP}
+  -h, --help             Show this help
+
+Exit code: 0, or 2 if no agent answers. It needs the same permissions as status.
+`;
+
+const FLAGS = {
+  json: { type: 'boolean', default: false },
+  ...CONNECTION_FLAGS,
+  help: { type: 'boolean', short: 'h' },
+} as const;
+
+export async function historyCommand(args: string[]): Promise<number> {
+  const { values } = parseFlags('history', { args: withKubectlSpelling(args), options: FLAGS });
+  if (values.help) {
+    process.stdout.write(HELP);
+    return 0;
+  }
+  const history = await withAgentPods(values, lookAtHistory).catch((error: unknown) => {
+    throw new OperatorError(plain(messageOf(error), 1500));
+  });
+  await print(
+    values.json ? `${JSON.stringify(history, null, 2)}\n` : clusterHistoryText(history, { colour: wantsColour() }),
+  );
+  return 0;
+}

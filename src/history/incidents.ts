@@ -1,0 +1,104 @@
+// Turns the records of all witnesses into one entry for each incident, as the cluster's verdict does for the present.
+import { nodesNamed, onNode, WHOLE_CLUSTER } from '../diagnosis/cause.ts';
+import { isPartOf, staysPerNode } from '../diagnosis/merge.ts';
+import { MERGE } from '../diagnosis/thresholds.ts';
+import {
+  HISTORY_LIMITS,
+  type ClusterHistory,
+  type FindingRecord,
+  type OutageRecord,
+  type Period,
+} from '../model/history.ts';
+import { distinct, groupBy } from '../util/groups.ts';
+import { TOGETHER_MS } from './outages.ts';
+import { simultaneous, spanOf, timesOf } from './periods.ts';
+import { firstNames, type Records } from './shared-history.ts';
+
+/** Witnesses of one incident raise and clear their findings within this time of each other. */
+const WITNESSES_MS = 45_000;
+/** An open record that no witness has confirmed for this long has ended unseen, as when its node was rebooted. */
+const UNCONFIRMED_MS = 5 * 60_000;
+/** So many nodes are the cluster, however large that is. The records have no room for all. */
+const MANY_NODES = 20;
+
+export interface Layout {
+  /** Of each known node. */
+  zones: Map<string, string>;
+  nodeCount: number;
+}
+
+const liesWithin = (inner: Period, outer: Period): boolean =>
+  inner.start >= outer.start - WITNESSES_MS && (outer.open || inner.end <= outer.end + WITNESSES_MS);
+
+const overlap = (a: Period, b: Period): boolean => a.start <= b.end && b.start <= a.end;
+
+export function incidentsOf(records: Records, layout: Layout): Pick<ClusterHistory, 'findings' | 'outages'> {
+  const seen = records.findings.map((record) => ({
+    ...narrowedToWitness(record, layout),
+    open: record.open && Date.now() - record.end < UNCONFIRMED_MS,
+  }));
+  const all = [...seen, ...clusterWide(seen, layout.nodeCount)];
+  // Every agent must tell the same story, so no zone is the asker's.
+  const isSymptom = (record: FindingRecord): boolean =>
+    all.some(
+      (other) => overlap(record, other) && liesWithin(record, other) && isPartOf(record, other, layout.zones, ''),
+    );
+  const outages = records.outages.filter((outage) => !seen.some((finding) => explains(finding, outage)));
+  return {
+    findings: all
+      .filter((record) => !isSymptom(record))
+      .sort((a, b) => b.start - a.start)
+      .map(({ start, end, open, ...finding }) => ({ ...finding, ...timesOf({ start, end, open }) })),
+    outages: simultaneous(outages, TOGETHER_MS).map((group) => ({
+      targets: mostSeen(group),
+      paths: firstNames(...group.map(({ paths }) => paths)),
+      seenBy: firstNames(...group.map(({ seenBy }) => seenBy)),
+      reason: group[0].reason,
+      message: group[0].message,
+      ...timesOf(spanOf(group)),
+    })),
+  };
+}
+
+/** What one node alone has long said of the cluster is about that node. */
+function narrowedToWitness(record: FindingRecord, { nodeCount }: Layout): FindingRecord {
+  const [witness, ...others] = record.seenBy;
+  if (record.subjectKind !== 'cluster' || !witness || others.length > 0) return record;
+  if (nodeCount < MERGE.everywhereNodes || record.end - record.start < MERGE.aloneMs) return record;
+  return { ...record, ...onNode(witness), summary: `Seen from ${witness} alone: ${record.summary}` };
+}
+
+/** A node that is cut off loses all its targets, and it is the one that the others lose. */
+function mostSeen(outages: OutageRecord[]): string[] {
+  const ranked = outages.toSorted((a, b) => b.seenBy.length - a.seenBy.length || a.target.localeCompare(b.target));
+  return distinct(ranked.map(({ target }) => target)).slice(0, HISTORY_LIMITS.names);
+}
+
+/** A record about the cluster for each time that nearly all nodes had the same cause. */
+function clusterWide(records: FindingRecord[], nodeCount: number): FindingRecord[] {
+  const least = Math.max(MERGE.everywhereNodes, Math.min(nodeCount * MERGE.everywhereShare, MANY_NODES));
+  const onNodes = records.filter((record) => record.subjectKind === 'node' && !staysPerNode(record));
+  return groupBy(onNodes, ({ cause }) => cause)
+    .flatMap((same) => simultaneous(same, WITNESSES_MS))
+    .flatMap((group) => {
+      const [first] = group;
+      const nodes = distinct(group.map(({ subject }) => subject)).length;
+      const isKnown = records.some(
+        (other) => other.cause === first.cause && other.subjectKind === 'cluster' && overlap(other, first),
+      );
+      if (nodes < least || isKnown) return [];
+      const seenBy = firstNames(...group.map((record) => record.seenBy));
+      const summary = `On ${nodes} nodes alike: ${first.summary}`;
+      return [{ ...first, ...WHOLE_CLUSTER, ...spanOf(group), seenBy, summary }];
+    });
+}
+
+/** For an outage whose own witness had no finding, or had none yet. */
+function explains(finding: FindingRecord, outage: OutageRecord): boolean {
+  if (finding.severity !== 'critical' || outage.end < finding.start - TOGETHER_MS || outage.start > finding.end)
+    return false;
+  if (!liesWithin(outage, finding)) return false;
+  if (nodesNamed(finding).includes(outage.target)) return true;
+  const involved = [...finding.seenBy, ...nodesNamed(finding)];
+  return outage.start < finding.start + WITNESSES_MS && outage.seenBy.some((node) => involved.includes(node));
+}

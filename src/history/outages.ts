@@ -1,0 +1,102 @@
+import { HISTORY_LIMITS, type OutageRecord, type PastOutage, type Period } from '../model/history.ts';
+import type { Observation } from '../model/observation.ts';
+import { failureRuns, isOutage } from '../results/health.ts';
+import { distinct, groupBy } from '../util/groups.ts';
+import { plain } from '../util/text.ts';
+import { Periods, simultaneous, spanOf, timesOf } from './periods.ts';
+
+/** One lost probe is chance. */
+const LEAST_FAILURES = 2;
+/** A node that is cut off loses about a hundred targets at once. */
+const MOST_TARGET_OUTAGES = 600;
+/** Each target is probed at its own moment of an interval. */
+export const TOGETHER_MS = 6000;
+/** By then a finding has claimed the outage, if one is going to. */
+const CLAIMED_MS = 5000;
+
+type TargetOutage = Period & Omit<PastOutage, 'targets' | 'start' | 'end'> & { target: string; isExplained: boolean };
+
+const pathKey = ({ variant, path, family }: Pick<PastOutage, 'variant' | 'path' | 'family'>): string =>
+  `${variant}|${path}|${family}`;
+
+/** UDP that has never passed between agents is filtered, which a finding says. It has no start, and is no outage. */
+export const canHaveOutage = ({ matters, neverPassed, protocol, path }: Observation): boolean =>
+  matters && !(neverPassed && protocol === 'udp' && ['node_ip', 'pod', 'mtu'].includes(path));
+
+/** When each of this node's targets was unreachable: from a first failed probe to the next that passed. */
+export class Outages {
+  private open: TargetOutage[] = [];
+  private readonly periods = new Periods<TargetOutage>({
+    keyOf: (outage) => `${pathKey(outage)}|${outage.target}`,
+    kindOf: ({ isExplained }) => String(isExplained),
+    combine: (latest, known) => ({ ...known, isExplained: latest.isExplained || known.isExplained }),
+    gapMs: { open: 0, closed: 0 },
+    most: MOST_TARGET_OUTAGES,
+  });
+
+  /** `explained` holds the keys of the checks that an active finding accounts for. */
+  update(observations: Observation[], explained: Set<string>, now: number): void {
+    const current = observations
+      .filter(canHaveOutage)
+      .flatMap((check) => outagesOf(check, explained.has(check.key), now));
+    if (current.length === 0 && this.open.length === 0) return;
+    // One whose check has gone ends when it was last seen.
+    for (const outage of this.open) this.periods.add({ ...outage, open: false });
+    for (const outage of current) this.periods.add(outage);
+    this.periods.trim();
+    this.open = this.periods.all().filter(({ open }) => open);
+  }
+
+  entries(): PastOutage[] {
+    return groupBy(this.periods.all(), (outage) => `${pathKey(outage)}|${outage.open}`)
+      .flatMap((outages) => simultaneous(outages, TOGETHER_MS))
+      .map((group) => {
+        const [{ variant, path, family, reason, message }] = group;
+        const targets = distinct(group.map(({ target }) => target)).sort();
+        const times = timesOf(spanOf(group));
+        return { variant, path, family, targets: targets.slice(0, HISTORY_LIMITS.names), reason, message, ...times };
+      })
+      .sort((a, b) => Date.parse(b.start) - Date.parse(a.start))
+      .slice(0, HISTORY_LIMITS.records);
+  }
+
+  /** Those that came and went with no finding. */
+  unexplained(self: string): OutageRecord[] {
+    return this.periods
+      .all()
+      .filter(({ open, end, isExplained }) => !open && !isExplained && Date.now() - end > CLAIMED_MS)
+      .map(({ start, end, open, path, target, reason, message }) => ({
+        start,
+        end,
+        open,
+        target: target.replace(/^(pod|node)\//, ''),
+        paths: [path],
+        seenBy: [self],
+        reason,
+        message: plain(message),
+      }));
+  }
+}
+
+function outagesOf(check: Observation, isExplained: boolean, now: number): TargetOutage[] {
+  const { variant, path, family, target, attempts, failure } = check;
+  const onWallClock = (at: number): number => Math.round(Date.now() - (now - at));
+  // Loss that has a finding would fill the list with its short runs.
+  const runs = failureRuns(attempts).filter((run) => (isExplained ? isOutage(run) : run.length >= LEAST_FAILURES));
+  return runs.map((run) => {
+    const start = run[0]?.at ?? now;
+    const passed = attempts.find(({ at, reason }) => at > start && !reason);
+    return {
+      variant,
+      path,
+      family,
+      target,
+      reason: failure?.reason ?? 'other',
+      message: failure?.message ?? '',
+      isExplained,
+      start: onWallClock(start),
+      end: onWallClock(passed?.at ?? now),
+      open: !passed,
+    };
+  });
+}

@@ -35,6 +35,18 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
+  {{- if ne (toString .Values.settings.events) "false" }}
+  # A finding's start and end. A Node's Events must be in `default`, and a DNS replica's in its namespace.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [get, create, update]
+  {{- end }}
+  {{- if .Values.settings.nodeCondition }}
+  # The condition on its own Node. RBAC cannot limit this to one node.
+  - apiGroups: [""]
+    resources: [nodes/status]
+    verbs: [patch]
+  {{- end }}
   # The Services that the API servers call.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
@@ -79,6 +91,13 @@ rules:
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
+  {{- if .Values.settings.nodeCondition }}
+  # The Lease that lets only one node have the condition.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [{{ printf "%s-node-condition" .Values.name | quote }}]
+    verbs: [get, update]
+  {{- end }}
   {{- with include "pathprobe.scc" . }}
   # To run the host variant on the node's network.
   - apiGroups: [security.openshift.io]

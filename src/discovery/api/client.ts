@@ -14,6 +14,13 @@ export interface Query {
   metadataOnly?: boolean;
 }
 
+/** PATCH is a strategic merge. POST and PUT fail with 409 if another agent was quicker. */
+export interface Write {
+  method: 'POST' | 'PUT' | 'PATCH';
+  path: string;
+  body: object;
+}
+
 /** One backend in three may drop connects, so the first tries are short. The last allows for a slow link. */
 const CONNECT_TRIES_MS = [900, 900, 2500];
 /** The wait for an answer grows while requests fail: the server may be slow, not dead. */
@@ -25,6 +32,7 @@ const WATCH_SLACK_MS = 5000;
 const MAX_BODY_BYTES = 16 * 1024 * 1024;
 const MAX_RETRY_AFTER_S = 300;
 const MAX_IDLE = 2;
+const CREATED = 201;
 const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 
 function target({ path, params = {} }: Query): string {
@@ -56,7 +64,7 @@ function pause(ms: number, signal: AbortSignal): Promise<void> {
   });
 }
 
-/** Reads from the Kubernetes API. It repeats only connects; what else to try again, and when, is up to the caller. */
+/** A client of the Kubernetes API. It repeats only connects; what else to try again, and when, is up to the caller. */
 export class ApiClient {
   readonly #servers: Servers;
   readonly #credentials: ApiCredentials;
@@ -85,6 +93,11 @@ export class ApiClient {
     return decode(chunks, head);
   }
 
+  async write(write: Write, signal: AbortSignal): Promise<void> {
+    const type = write.method === 'PATCH' ? 'application/strategic-merge-patch+json' : 'application/json';
+    await this.#send(write, { 'content-type': type }, BODY_MS, signal, () => () => {});
+  }
+
   /** Resolves when the server ends the watch in good order. */
   async watch(
     query: Query,
@@ -107,7 +120,7 @@ export class ApiClient {
   }
 
   async #send(
-    query: Query,
+    query: Query & Partial<Write>,
     headers: Record<string, string>,
     endMs: number,
     signal: AbortSignal,
@@ -121,7 +134,9 @@ export class ApiClient {
       try {
         return await this.#exchange(
           {
+            method: query.method ?? 'GET',
             path: target(query),
+            body: query.body && JSON.stringify(query.body),
             headers: {
               ...headers,
               accept: query.metadataOnly ? METADATA_LIST : 'application/json',
@@ -151,15 +166,15 @@ export class ApiClient {
     const started = performance.now();
     let status = 0;
     try {
-      await connection.get({
+      await connection.send({
         ...exchange,
         onHead: (code, headers) => {
-          status = code;
+          status = code === CREATED ? 200 : code;
           if (performance.now() - started < HEAD_MS / 2) this.#headMs = HEAD_MS;
-          if (code === 200) return onBody(headers);
+          if (status === 200) return onBody(headers);
           this.#obey(headers['retry-after']);
           // These say nothing against the server, so the connection is worth keeping.
-          if (code === 403 || code === 404 || code === 410) return () => {};
+          if ([403, 404, 409, 410].includes(code)) return () => {};
           throw new StatusError(code);
         },
       });

@@ -17,7 +17,9 @@ const IDLE_MS = 15_000;
 export type Headers = Record<string, string | string[] | undefined>;
 
 export interface Exchange {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH';
   path: string;
+  body?: string;
   headers: Record<string, string>;
   signal: AbortSignal;
   connectMs: number;
@@ -85,7 +87,7 @@ export class Connection {
   }
 
   /** After a rejection the connection is closed for good. */
-  async get(exchange: Exchange): Promise<void> {
+  async send(exchange: Exchange): Promise<void> {
     const { signal } = exchange;
     let timer: NodeJS.Timeout | undefined;
     let onAbort = (): void => {};
@@ -110,7 +112,7 @@ export class Connection {
         onAbort = () => reject(new Error('cancelled'));
         signal.addEventListener('abort', onAbort);
         this.#client.dispatch(
-          { method: 'GET', path: exchange.path, headers: exchange.headers },
+          { method: exchange.method, path: exchange.path, headers: exchange.headers, body: exchange.body },
           {
             onRequestStart: () => allow(exchange.headMs, 'no answer to the request'),
             onResponseStart: (_controller, status, headers) =>

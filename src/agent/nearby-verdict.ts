@@ -1,0 +1,28 @@
+import { mergeFindings } from '../diagnosis/merge.ts';
+import type { NodeSummary } from '../model/report.ts';
+import type { NearbyVerdict } from '../notify/witness.ts';
+import { readSummary } from '../wire/report-schema.ts';
+import { endpointsOf } from './agent-client.ts';
+import type { Agent } from './agent.ts';
+
+const MOST_ASKED = 10;
+const QUESTION = { route: '/v1/summary', timeoutMs: 2500, maxBytes: 128 << 10 };
+
+/** Asks only this node's peers. Were every witness to ask the node of a failing server, that one would be swamped. */
+export async function nearbyVerdict(agent: Agent): Promise<NearbyVerdict> {
+  const { inventory, agents, peers } = agent.prober;
+  const own = { node: inventory.node, zone: inventory.zone, ...agent.verdict() };
+  const asked = peers.slice(0, MOST_ASKED);
+  const answers = await Promise.all(
+    asked.map((node) => {
+      const read = (json: unknown): NodeSummary | undefined => {
+        const summary = readSummary(json);
+        return summary?.node === node ? summary : undefined;
+      };
+      const endpoints = agents.filter((other) => other.node === node).flatMap(endpointsOf);
+      return agent.options.ask(endpoints, { ...QUESTION, read }).catch(() => undefined);
+    }),
+  );
+  const others = answers.filter((answer) => answer !== undefined);
+  return { findings: mergeFindings([own, ...others], own.zone), asked: asked.length, answered: others.length };
+}

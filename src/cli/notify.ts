@@ -1,0 +1,40 @@
+import type { Agent } from '../agent/agent.ts';
+import { historyRecords } from '../agent/history-exchange.ts';
+import { nearbyVerdict } from '../agent/nearby-verdict.ts';
+import { ApiClient } from '../discovery/api/client.ts';
+import { Servers } from '../discovery/api/servers.ts';
+import type { Endpoint } from '../model/address.ts';
+import type { FindingRecord } from '../model/history.ts';
+import { Events } from '../notify/events.ts';
+import { NodeCondition } from '../notify/node-condition.ts';
+import type { Witness } from '../notify/witness.ts';
+import { Writer } from '../notify/writer.ts';
+import { agentOn } from '../plan/input.ts';
+
+/** Starts what writes to the API: the Events and the Node condition, as far as they are turned on. */
+export function startWriters(agent: Agent, apiServer: Endpoint): Writer[] {
+  const { settings, source, log } = agent.options;
+  const witness: Witness = {
+    settings,
+    log,
+    client: new ApiClient(new Servers(apiServer, () => source.current().api.endpoints), source.credentials),
+    inventory: () => source.current(),
+    peers: () => agent.prober.peers,
+    nearbyVerdict: () => nearbyVerdict(agent),
+    speaksForNode: () =>
+      settings.variant === 'host' || !agentOn(source.current().agents, source.current().node, 'host'),
+    findings() {
+      const { status, findings } = agent.verdict();
+      return status === 'unknown' ? undefined : findings;
+    },
+  };
+  const leftOpen = (): FindingRecord[] => {
+    const { node, findings } = historyRecords(agent, 'all');
+    return findings.filter(({ open, seenBy }) => open && seenBy.includes(node));
+  };
+  const jobs = [
+    ...(settings.events ? [new Events(witness, leftOpen)] : []),
+    ...(settings.nodeCondition ? [new NodeCondition(witness)] : []),
+  ];
+  return jobs.map((job) => new Writer(witness, job));
+}

@@ -1,0 +1,127 @@
+// The two Events of a cause and a subject: one for its start, and one for its end. Every witness derives the same
+// names, and the API lets only one of them create or update each. A later incident raises their counts.
+import { createHash } from 'node:crypto';
+import * as v from 'valibot';
+import { unlessAbsent } from '../discovery/api/errors.ts';
+import { reader } from '../discovery/api/lists.ts';
+import { inNamespace } from '../discovery/objects/fields.ts';
+import type { PastFinding } from '../model/history.ts';
+import { plain, span } from '../util/text.ts';
+import { involvedObject, namespaceFor } from './involved-object.ts';
+import { reasonOf, type Witness } from './witness.ts';
+
+export type Account = Omit<PastFinding, 'start' | 'end'>;
+
+/** The API refuses a longer message from its newer clients, and so may the tools that read Events. */
+const MOST_MESSAGE = 1000;
+/** The precision of an Event's times. */
+const SECOND_MS = 1000;
+
+const readEvent = reader(
+  'an Event',
+  v.object({
+    metadata: v.object({ resourceVersion: v.string() }),
+    involvedObject: v.record(v.string(), v.string()),
+    count: v.number(),
+    firstTimestamp: v.string(),
+    lastTimestamp: v.string(),
+  }),
+  (event) => ({ ...event, at: Date.parse(event.lastTimestamp) }),
+);
+type Stored = ReturnType<typeof readEvent>;
+
+const timestamp = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
+
+/** Two zones that are cut off from each other name each other, and that is one incident. */
+function nameOf({ cause, subject, subjectKind }: Account, witness: Witness): string {
+  const isPair = subjectKind === 'zone' && new Set(witness.inventory().agents.map(({ zone }) => zone)).size === 2;
+  const { namespace, name } = witness.settings;
+  const key = [namespace, cause, isPair ? '' : subject].join('|');
+  return `${name}.${createHash('sha256').update(key).digest('hex').slice(0, 16)}`;
+}
+
+export class EventPair {
+  private readonly account: Account;
+  private readonly witness: Witness;
+  private readonly signal: AbortSignal;
+  private readonly name: string;
+  private readonly namespace: string;
+
+  constructor(account: Account, witness: Witness, signal: AbortSignal) {
+    this.account = account;
+    this.witness = witness;
+    this.signal = signal;
+    this.name = nameOf(account, witness);
+    this.namespace = namespaceFor(account, witness);
+  }
+
+  /** Says that the incident began at `time`, unless an Event covers that time. Returns whether it wrote. */
+  async start(time: number): Promise<boolean> {
+    const [started, ended] = [await this.read('start'), await this.read('end')];
+    const endedAt = ended?.at ?? -Infinity;
+    if (endedAt >= time || (started && started.at > endedAt)) return false;
+    const { severity, cause, subject, summary } = this.account;
+    await this.write('start', started, Math.max(time, endedAt + SECOND_MS), {
+      type: 'Warning',
+      reason: reasonOf(cause),
+      message: `${summary} (${severity} finding ${cause} of ${subject}; run kubectl pathprobe status)`,
+      involvedObject: await involvedObject(this.account, this.witness, this.signal),
+    });
+    return true;
+  }
+
+  /** Says that the incident ended at `time`, unless that is said, or a later one has begun. Returns whether it wrote. */
+  async end(time: number, since: number): Promise<boolean> {
+    const [started, ended] = [await this.read('start'), await this.read('end')];
+    if (!started || started.at > time || (ended && ended.at >= started.at)) return false;
+    const { cause, subject } = this.account;
+    await this.write('end', ended, time, {
+      type: 'Normal',
+      reason: `${reasonOf(cause)}Ended`,
+      message: `The finding ${cause} of ${subject} has ended, after ${span((time - Math.min(since, started.at)) / 1000)}.`,
+      involvedObject: started.involvedObject,
+    });
+    return true;
+  }
+
+  private get path(): string {
+    return inNamespace('/api/v1', this.namespace, 'events');
+  }
+
+  private async read(which: 'start' | 'end'): Promise<Stored | undefined> {
+    const json = await unlessAbsent(
+      this.witness.client.get({ path: `${this.path}/${this.name}.${which}` }, this.signal),
+    );
+    return json === undefined ? undefined : readEvent(json);
+  }
+
+  private write(
+    which: 'start' | 'end',
+    earlier: Stored | undefined,
+    time: number,
+    fields: { type: string; reason: string; message: string; involvedObject: object },
+  ): Promise<void> {
+    const name = `${this.name}.${which}`;
+    const { node } = this.witness.inventory();
+    const body = {
+      apiVersion: 'v1',
+      kind: 'Event',
+      metadata: {
+        name,
+        namespace: this.namespace,
+        labels: { 'app.kubernetes.io/name': 'pathprobe' },
+        ...earlier?.metadata,
+      },
+      ...fields,
+      message: plain(fields.message, MOST_MESSAGE),
+      source: { component: 'pathprobe', host: node },
+      count: (earlier?.count ?? 0) + 1,
+      firstTimestamp: earlier?.firstTimestamp ?? timestamp(time),
+      lastTimestamp: timestamp(time),
+    };
+    const request = earlier
+      ? ({ method: 'PUT', path: `${this.path}/${name}` } as const)
+      : ({ method: 'POST', path: this.path } as const);
+    return this.witness.client.write({ ...request, body }, this.signal);
+  }
+}

@@ -1,0 +1,117 @@
+// The Node condition. Remediation tools reboot or replace what has it, so every doubt leaves it unset.
+import * as v from 'valibot';
+import { identityOf } from '../diagnosis/cause.ts';
+import { unlessAbsent } from '../discovery/api/errors.ts';
+import { reader } from '../discovery/api/lists.ts';
+import { conditions, inNamespace, text } from '../discovery/objects/fields.ts';
+import type { Finding } from '../model/report.ts';
+import { plain } from '../util/text.ts';
+import { reasonOf, type Witness } from './witness.ts';
+import type { Job } from './writer.ts';
+
+export const CONDITION = 'PathprobeNetworkProblem';
+
+/** By then a fault of many nodes has shown itself on them, and a new agent has found a fault again. */
+const LASTED_MS = 60_000;
+const REVIEW_MS = 20_000;
+/** A node that has taken the Lease has set its condition by then, or has given up. */
+const SETTING_MS = 60_000;
+/** These are faults of a server that the node happens to run. */
+const NOT_THE_NODE = ['api_server_not_ready', 'api_server_unreachable', 'api_certificate_invalid'];
+const HEALTHY = {
+  status: 'False',
+  reason: 'NoFaultOfThisNode',
+  message: 'No network fault is found on this node alone.',
+};
+
+const readCondition = reader('a Node', v.object({ status: v.nullish(v.object({ conditions })) }), ({ status }) =>
+  status?.conditions.find(({ type }) => type === CONDITION),
+);
+
+const readLease = reader(
+  'a Lease',
+  v.looseObject({ spec: v.nullish(v.object({ holderIdentity: text, acquireTime: text }), {}) }),
+  (lease) => lease,
+);
+
+export class NodeCondition implements Job {
+  readonly what = 'the Node condition';
+  readonly needs = 'patch on nodes/status, and get and update on its Lease, or set nodeCondition to false';
+  private readonly witness: Witness;
+  private readonly startedAt = performance.now();
+  /** The reason that the API has. Undefined until that is known. */
+  private published: string | undefined;
+  private reviewAt = 0;
+
+  constructor(witness: Witness) {
+    this.witness = witness;
+  }
+
+  async step(signal: AbortSignal): Promise<boolean> {
+    const findings = this.witness.findings();
+    const now = performance.now();
+    if (!findings || now < this.reviewAt || !this.witness.speaksForNode()) return false;
+    const { node } = this.witness.inventory();
+    const fault = findings.find(
+      ({ subjectKind, subject, severity, cause }) =>
+        subjectKind === 'node' && subject === node && severity === 'critical' && !NOT_THE_NODE.includes(cause),
+    );
+    if (!fault && this.published === HEALTHY.reason) return false;
+    // A write may take effect though its answer is lost.
+    this.published = undefined;
+    const held = await this.conditionOf(node, signal);
+    this.reviewAt = now + REVIEW_MS;
+    const isSet = held?.status === 'True';
+    // Its predecessor may have set it.
+    if (isSet && !fault && now - this.startedAt < LASTED_MS) return true;
+
+    const scope = fault && (await this.scopeOf(fault));
+    if (scope === 'unknown' && held) return true;
+    const mustSet = fault && scope === 'alone' && (isSet || (await this.mayBeSet(fault, signal)));
+    const wanted = mustSet
+      ? { status: 'True', reason: reasonOf(fault.cause), message: plain(fault.summary, 1000) }
+      : HEALTHY;
+    if (held?.reason !== wanted.reason) {
+      const time = new Date().toISOString();
+      const lastTransitionTime = held?.status === wanted.status ? held.lastTransitionTime : time;
+      const body = {
+        status: { conditions: [{ type: CONDITION, ...wanted, lastHeartbeatTime: time, lastTransitionTime }] },
+      };
+      await this.witness.client.write({ method: 'PATCH', path: `${nodePath(node)}/status`, body }, signal);
+    }
+    this.published = wanted.reason;
+    return true;
+  }
+
+  private async scopeOf(fault: Finding): Promise<'alone' | 'shared' | 'unknown'> {
+    const { findings, asked, answered } = await this.witness.nearbyVerdict();
+    if (answered <= asked / 2) return 'unknown';
+    const alike = findings.filter(({ cause }) => cause === fault.cause);
+    return alike.length > 0 && alike.every((finding) => identityOf(finding) === identityOf(fault)) ? 'alone' : 'shared';
+  }
+
+  /** No agent sees all nodes, so a Lease names the one that may have the condition. It is free once that one has not. */
+  private async mayBeSet(fault: Finding, signal: AbortSignal): Promise<boolean> {
+    if (Date.now() - Date.parse(fault.since) < LASTED_MS) return false;
+    const { client, settings } = this.witness;
+    const leases = inNamespace('/apis/coordination.k8s.io/v1', settings.namespace, 'leases');
+    const path = `${leases}/${settings.name}-node-condition`;
+    const lease = readLease(await client.get({ path }, signal));
+    const { holderIdentity: holder, acquireTime } = lease.spec;
+    if (holder && holder !== fault.subject) {
+      if (Date.now() - Date.parse(acquireTime ?? '') < SETTING_MS) return false;
+      if ((await this.conditionOf(holder, signal))?.status === 'True') return false;
+    }
+    // A Lease's times have microseconds.
+    const spec = { holderIdentity: fault.subject, acquireTime: new Date().toISOString().replace('Z', '000Z') };
+    await client.write({ method: 'PUT', path, body: { ...lease, spec } }, signal);
+    return true;
+  }
+
+  private async conditionOf(node: string, signal: AbortSignal): Promise<ReturnType<typeof readCondition>> {
+    const json = await unlessAbsent(this.witness.client.get({ path: nodePath(node) }, signal));
+    return json === undefined ? undefined : readCondition(json);
+  }
+}
+
+const nodePath = (node: string): string => `/api/v1/nodes/${encodeURIComponent(node)}`;

@@ -16,6 +16,7 @@ interface SecretSource {
 }
 
 interface Container {
+  image?: string;
   ports?: { name?: string; containerPort: number }[];
   env?: { name: string; value?: string }[];
   volumeMounts?: { name: string; mountPath: string; subPath?: string }[];
@@ -37,6 +38,7 @@ export interface AgentPod {
   variant: Variant;
   port: number;
   ready: boolean;
+  image?: string;
   /** Where its token is kept, if it has one. */
   secret: { name: string; key: string } | undefined;
 }
@@ -73,6 +75,7 @@ function agentOf(pod: Pod, variant: Variant): AgentPod[] {
           variant,
           port,
           ready,
+          image: container.image,
           secret: tokenSecret(pod, container),
         },
       ];
@@ -125,7 +128,7 @@ export class AgentPods {
 
   async ask(
     agent: AgentPod,
-    route: '/v1/cluster' | '/v1/report' | '/v1/recording',
+    route: '/v1/cluster' | '/v1/cluster/history' | '/v1/report' | '/v1/recording',
     signal: AbortSignal,
   ): Promise<unknown> {
     const token = this.#token ?? (agent.secret && (await this.#readToken(agent.secret)));

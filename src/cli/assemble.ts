@@ -1,14 +1,15 @@
 import { networkInterfaces } from 'node:os';
 import { agentClient, type AskAgent } from '../agent/agent-client.ts';
 import { Agent } from '../agent/agent.ts';
-import { agentApi, metricsState } from '../agent/api.ts';
+import { agentApi } from '../agent/api.ts';
+import { metricsState } from '../agent/metrics-state.ts';
 import { SLOW } from '../diagnosis/thresholds.ts';
 import { startClusterSource } from '../discovery/cluster-source.ts';
 import { startFileSource } from '../discovery/inventory-file.ts';
 import { kubeProxyMode } from '../facts/kube-proxy.ts';
 import { NetworkWatcher } from '../facts/network-watcher.ts';
 import { FactsReader } from '../facts/reader.ts';
-import { familyOf } from '../model/address.ts';
+import { familyOf, type Endpoint } from '../model/address.ts';
 import { OperatorError } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
 import type { InventorySource } from '../model/inventory.ts';
@@ -40,19 +41,23 @@ export interface Assembly {
   onProbed: () => void;
 }
 
-function startSource(settings: Settings, log: Log, ask: AskAgent, resident: boolean): InventorySource {
-  if (settings.inventory !== undefined) return startFileSource({ settings, log });
+export function apiServerOfPod(): Endpoint {
   const { KUBERNETES_SERVICE_HOST: address, KUBERNETES_SERVICE_PORT: port } = process.env;
   if (!address)
     throw new OperatorError(
       'this is not a Kubernetes pod (KUBERNETES_SERVICE_HOST is not set); say what to probe with --inventory FILE, or try `pathprobe demo`',
     );
+  return { address, port: Number(port) || 443 };
+}
+
+function startSource(settings: Settings, log: Log, ask: AskAgent, resident: boolean): InventorySource {
+  if (settings.inventory !== undefined) return startFileSource({ settings, log });
   const hostAgent = settings.nodeIps.map((ip) => ({ address: ip, port: settings.httpPort }));
   return startClusterSource({
     settings,
     log,
     mayWatchCluster: resident,
-    apiServer: { address, port: Number(port) || 443 },
+    apiServer: apiServerOfPod(),
     fromHostAgent:
       settings.variant === 'pod' && hostAgent.length > 0 ? () => ask(hostAgent, INVENTORY_QUESTION) : undefined,
   });
@@ -66,7 +71,12 @@ const interfaceAddresses = (): string[] =>
     .map(({ address }) => address);
 
 /** Builds an agent, not yet started. `resident` is false for a single look. */
-export function assemble(settings: Settings, log: Log, resident: boolean): Assembly {
+export function assemble(
+  settings: Settings,
+  log: Log,
+  resident: boolean,
+  moreNotices: () => string[] = () => [],
+): Assembly {
   const { pinger, notices } = openIcmpAndDropRoot(settings);
   const token = tokenFrom(settings.tokenFile);
   const ask = agentClient(token);
@@ -92,7 +102,13 @@ export function assemble(settings: Settings, log: Log, resident: boolean): Assem
   const context = { ...settings, credentials: source.credentials, pinger, mtuFor: pathMtu };
   const patientContext = { ...context, patienceMs: SLOW.patienceMs };
   let lastProbedAt = performance.now();
-  const surroundings = { notices, lastProbedAt: () => lastProbedAt, renderMetrics: () => metrics.render() };
+  const surroundings = {
+    get notices() {
+      return [...notices, ...moreNotices()];
+    },
+    lastProbedAt: () => lastProbedAt,
+    renderMetrics: () => metrics.render(),
+  };
   const metrics: Metrics = new Metrics(() => metricsState(agent, surroundings));
   const agent = new Agent({
     settings,

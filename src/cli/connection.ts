@@ -31,7 +31,7 @@ export const withKubectlSpelling = (args: string[]): string[] =>
 export const nodeName = (given: string): string => objectName('NODE', given.replace(/^nodes?\//, ''));
 
 /** Both go into URLs and selectors. */
-function objectName(what: string, name: string): string {
+export function objectName(what: string, name: string): string {
   if (/^[a-z0-9][a-z0-9.-]{0,252}$/.test(name)) return name;
   throw new OperatorError(
     `${what} is "${plain(name)}"; it must be a Kubernetes name: lower-case letters, digits, dots and dashes`,
@@ -50,13 +50,16 @@ function readToken(file: string): string {
   return token;
 }
 
-export async function withAgentPods<T>(flags: Connection, use: (pods: AgentPods) => Promise<T>): Promise<T> {
+export async function withAgentPods<T>(
+  flags: Connection,
+  use: (pods: AgentPods, kubectl: Kubectl) => Promise<T>,
+): Promise<T> {
   const token = flags['token-file'] === undefined ? undefined : readToken(flags['token-file']);
   const kubectl = new Kubectl(
     (['context', 'kubeconfig'] as const).flatMap((flag) => (flags[flag] ? [`--${flag}=${flags[flag]}`] : [])),
   );
   try {
-    return await use(new AgentPods(kubectl, objectName('--namespace', flags.namespace), token, flags));
+    return await use(new AgentPods(kubectl, objectName('--namespace', flags.namespace), token, flags), kubectl);
   } finally {
     kubectl.close();
   }

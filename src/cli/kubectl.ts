@@ -45,12 +45,20 @@ export class Kubectl {
   }
 
   get(path: string, signal?: AbortSignal): Promise<unknown> {
-    const args = [...this.#flags, `--request-timeout=${REQUEST_SECONDS}s`, 'get', '--raw', path];
+    return this.run(['get', '--raw', path], { signal }).then(parsed);
+  }
+
+  /** What one short command prints. It rejects with kubectl's last line. */
+  run(command: string[], { signal, input }: { signal?: AbortSignal; input?: string } = {}): Promise<string> {
+    const args = [...this.#flags, `--request-timeout=${REQUEST_SECONDS}s`, ...command];
     return new Promise<string>((resolve, reject) => {
       execFile('kubectl', args, { signal, timeout: RUN_MS, maxBuffer: MOST_BYTES }, (error, stdout, stderr) =>
         error ? reject(failure(error, stderr)) : resolve(stdout),
-      ).stdin?.end();
-    }).then(parsed);
+      )
+        // A kubectl that ends before it has read its input says why by itself.
+        .stdin?.on('error', () => {})
+        .end(input);
+    });
   }
 
   /** `get --raw` can set no header, so this goes through `kubectl proxy`: the token is then in no URL and no command line. */
@@ -103,7 +111,7 @@ export class Kubectl {
         'proxy',
         `--unix-socket=${path}`,
         '--append-server-path',
-        '--accept-paths=/pods/[^/]+/proxy/v1/(cluster|report|recording)$',
+        '--accept-paths=/pods/[^/]+/proxy/v1/(cluster|cluster/history|report|recording)$',
       ],
       { stdio: ['ignore', 'pipe', 'pipe'] },
     );

@@ -1,13 +1,15 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { HistoryExchange } from '../agent/history-exchange.ts';
 import { settingsHelp } from '../config/help.ts';
-import { loadSettings } from '../config/load.ts';
+import { LiveSettings } from '../config/live-settings.ts';
 import { familyOf } from '../model/address.ts';
 import { VERSION } from '../util/version.ts';
 import { startEchoResponder } from '../server/echo-responder.ts';
 import { startHttpServer } from '../server/http-server.ts';
-import { assemble } from './assemble.ts';
+import { apiServerOfPod, assemble } from './assemble.ts';
 import { jsonLog } from './log.ts';
+import { startWriters } from './notify.ts';
 
 /** Every peer probes once an interval, and so hears the goodbye. The cap keeps it within the pod's grace period. */
 const FAREWELL = { intervals: 1.25, mostMs: 15_000 };
@@ -29,12 +31,20 @@ export async function runCommand(args: string[]): Promise<number> {
     process.stdout.write(help());
     return 0;
   }
-  const settings = loadSettings(args, process.env);
   const log = jsonLog(process.stdout);
+  const live = new LiveSettings(args, process.env, log);
+  const { settings } = live;
   const terminated = once(process, 'SIGTERM').then(() => 'SIGTERM');
   const interrupted = once(process, 'SIGINT').then(() => 'SIGINT');
 
-  const { agent, api, source, token, self, onProbed } = assemble(settings, log, true);
+  const notices = (): string[] => [...live.notices(), ...writers.flatMap(({ problem }) => problem ?? [])];
+  const { agent, api, source, token, self, onProbed } = assemble(settings, log, true, notices);
+  const writers = settings.inventory === undefined ? startWriters(agent, apiServerOfPod()) : [];
+  const history = new HistoryExchange(agent);
+  live.onChange = () => {
+    source.settingsChanged?.();
+    agent.prober.settingsChanged(live.problem);
+  };
   const identity = { node: source.current().node, variant: settings.variant };
   const echo = await startEchoResponder({
     addresses: self.addresses,
@@ -45,6 +55,8 @@ export async function runCommand(args: string[]): Promise<number> {
   });
   const http = await startHttpServer({ addresses: withLoopback(self.addresses), port: self.httpPort, api, token });
   agent.start();
+  history.start();
+  const stopWatching = live.watch();
   log('info', 'started', {
     version: VERSION,
     ...identity,
@@ -55,6 +67,9 @@ export async function runCommand(args: string[]): Promise<number> {
 
   const signal = await Promise.race([terminated, interrupted]);
   log('info', 'leaving', { signal });
+  stopWatching();
+  history.stop();
+  for (const writer of writers) writer.stop();
   agent.leave();
   source.stop();
   // A second SIGTERM must not cut the goodbye short; Ctrl-C may.

@@ -2,13 +2,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { nodesNamed } from '../diagnosis/cause.ts';
 import { messageOf } from '../util/errors.ts';
 import { distinct, groupBy } from '../util/groups.ts';
+import { readClusterHistory } from '../wire/history.ts';
 import { readCluster, readReport } from '../wire/report-schema.ts';
+import type { ClusterHistory } from '../model/history.ts';
 import { type ClusterReport, type Report, REPORT_VERSION } from '../model/report.ts';
 import { VARIANTS } from '../model/terms.ts';
 import { listOf } from '../util/text.ts';
 import type { AgentPod, AgentPods } from './agent-pods.ts';
 
 const MOST_TRIED = 8;
+/** In a large cluster an agent asks only a sample. */
+const ENOUGH_ANSWERS = 10;
 /** The next agent is tried when the one before has failed, or has taken this long. */
 const HEAD_START_MS = 2000;
 
@@ -90,6 +94,18 @@ export async function lookAtCluster(pods: AgentPods): Promise<ClusterReport> {
   const best = answers.reduce((a, b) => (shareHeard(b) > shareHeard(a) ? b : a));
   // A fault that a minority sees is still a fault; its word that all is well is not enough.
   return shareHeard(best) < 0.5 && best.status !== 'failing' ? { ...best, status: 'unknown' } : best;
+}
+
+export async function lookAtHistory(pods: AgentPods): Promise<ClusterHistory> {
+  const agents = await pods.list();
+  if (agents.length === 0) throw noAgents(pods);
+  const answers = await askInTurn(
+    inOrderOfTrial(agents),
+    async (agent, signal) => readClusterHistory(await pods.ask(agent, '/v1/cluster/history', signal)),
+    // A cut-off agent lacks what the others have seen meanwhile.
+    ({ answered, total }) => answered > Math.min(total / 2, ENOUGH_ANSWERS),
+  );
+  return answers.reduce((a, b) => (b.answered > a.answered ? b : a));
 }
 
 /** What the other nodes say of one that cannot speak for itself, if they hold something critical against it. */

@@ -12,11 +12,11 @@ const Selector = v.object({
 const Peer = v.object({
   podSelector: v.nullish(Selector),
   namespaceSelector: v.nullish(Selector),
-  ipBlock: v.nullish(v.object({})),
+  ipBlock: v.nullish(v.object({ cidr: text, except: many(v.string()) })),
 });
 const Port = v.object({ protocol: text, port: v.nullish(v.union([port, v.string()])), endPort: v.nullish(port) });
 
-const Policy = v.object({
+export const Policy = v.object({
   metadata: v.object({ name: v.string() }),
   spec: v.object({
     podSelector: v.nullish(Selector, {}),
@@ -34,8 +34,8 @@ export interface NetworkPolicy {
 }
 
 /** Stands for a label whose value the agent does not know, and which may therefore match. */
-const UNKNOWN = Symbol('unknown');
-type LabelOf = (key: string) => string | typeof UNKNOWN | undefined;
+export const UNKNOWN = Symbol('unknown');
+export type LabelOf = (key: string) => string | typeof UNKNOWN | undefined;
 
 const AGENT_LABELS = new Map<string, string | typeof UNKNOWN>([
   ['app.kubernetes.io/name', 'pathprobe'],
@@ -44,7 +44,10 @@ const AGENT_LABELS = new Map<string, string | typeof UNKNOWN>([
 ]);
 const agentLabel: LabelOf = (key) => AGENT_LABELS.get(key);
 
-function maySelect({ matchLabels, matchExpressions }: v.InferOutput<typeof Selector>, labelOf: LabelOf): boolean {
+export function maySelect(
+  { matchLabels, matchExpressions }: v.InferOutput<typeof Selector>,
+  labelOf: LabelOf,
+): boolean {
   const equalities = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
   return [...equalities, ...matchExpressions].every(({ key, operator, values }) => {
     const label = labelOf(key);

@@ -1,0 +1,91 @@
+// `trace TARGET`: from a pod that someone has entered, from a node, or from a laptop.
+import { readFileSync } from 'node:fs';
+import type { IncomingMessage } from 'node:http';
+import { get } from 'node:https';
+import { hostname, networkInterfaces } from 'node:os';
+import { json } from 'node:stream/consumers';
+import { type ApiGet, ClusterView } from '../trace/cluster-view.ts';
+import { ownNameSettings } from '../trace/lookup.ts';
+import { fullName, type Pod } from '../trace/objects.ts';
+import { parseTarget } from '../trace/target.ts';
+import type { Plan } from '../trace/walk-format.ts';
+import { walk } from '../trace/walk.ts';
+import { codeOf } from '../util/errors.ts';
+import type { AgentPods } from './agent-pods.ts';
+import type { Kubectl } from './kubectl.ts';
+import { lookAtCluster } from './status-look.ts';
+import type { Place } from './trace-in-pod.ts';
+import { askOwnAgent, isAgent } from './trace-own-agent.ts';
+
+const ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
+const REQUEST_MS = 5000;
+const STATUS_NAMES = new Map([
+  [403, 'Forbidden'],
+  [404, 'NotFound'],
+]);
+
+function accountFile(name: string): string | undefined {
+  try {
+    return readFileSync(`${ACCOUNT}/${name}`, 'utf8').trim();
+  } catch {
+    return undefined;
+  }
+}
+
+/** An image seldom has kubectl, so in a pod the API is read with the pod's own account. */
+function asServiceAccount(host: string, token: string): ApiGet {
+  const server = { host, port: process.env.KUBERNETES_SERVICE_PORT ?? 443, ca: accountFile('ca.crt') };
+  return async (path) => {
+    const options = {
+      ...server,
+      path,
+      headers: { authorization: `Bearer ${token}` },
+      // Spelt out, or NODE_TLS_REJECT_UNAUTHORIZED could hand the token to anyone.
+      rejectUnauthorized: true,
+      signal: AbortSignal.timeout(REQUEST_MS),
+    };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      get(options, resolve).on('error', (error) => {
+        const why = codeOf(error) === 'ABORT_ERR' ? `no answer within ${REQUEST_MS / 1000} s` : error.message;
+        reject(new Error(`the API cannot be read from here (${why})`));
+      });
+    });
+    if (response.statusCode === 200) return json(response);
+    response.resume();
+    throw new Error(`the API refused (${STATUS_NAMES.get(response.statusCode ?? 0) ?? response.statusCode})`);
+  };
+}
+
+/** A pod's host name is usually its name. Its address tells whether this is that pod. */
+async function ownPod(view: ClusterView, namespace: string): Promise<Pod | undefined> {
+  const pod = await view.pod(namespace, hostname());
+  const own = Object.values(networkInterfaces()).flatMap((entries = []) => entries.map(({ address }) => address));
+  return pod?.addresses.some((address) => own.includes(address)) ? pod : undefined;
+}
+
+export async function placeHere(
+  given: { target: string; choseCluster: boolean },
+  agents: AgentPods,
+  kubectl: Kubectl,
+): Promise<Place> {
+  const names = ownNameSettings();
+  const apiHost = process.env.KUBERNETES_SERVICE_HOST;
+  const inPod = Boolean(apiHost);
+  const searched = names.search.flatMap((domain) => /^([^.]+)\.svc\./.exec(domain)?.[1] ?? []);
+  const namespace = (inPod ? (accountFile('namespace') ?? searched[0]) : undefined) ?? 'default';
+  const target = parseTarget(given.target, namespace);
+  const here = { target, walk: (plan: Plan) => walk(plan, names) };
+  // Whatever cluster kubectl happens to point at has nothing to do with a host on the internet.
+  if (!inPod && !target.onlyService && !given.choseCluster)
+    return { ...here, source: { label: 'this machine', namespace, inPod } };
+
+  const token = given.choseCluster ? undefined : accountFile('token');
+  const view = new ClusterView(apiHost && token ? asServiceAccount(apiHost, token) : (path) => kubectl.get(path));
+  const pod = inPod ? await ownPod(view, namespace) : undefined;
+  const unnamed = inPod ? 'this pod' : 'this machine';
+  return {
+    ...here,
+    source: { label: pod ? fullName(pod) : unnamed, namespace, pod, inPod },
+    cluster: { view, verdict: () => (pod && isAgent(pod) ? askOwnAgent(pod) : lookAtCluster(agents)) },
+  };
+}

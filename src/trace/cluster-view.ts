@@ -1,0 +1,125 @@
+import { readList, reader, type Reader } from '../discovery/api/lists.ts';
+import { inNamespace } from '../discovery/objects/fields.ts';
+import { Policy as PolicySchema } from '../discovery/objects/network-policy.ts';
+import { readSlice, SERVICE_LABEL, type Slice } from '../discovery/objects/slice.ts';
+import { messageOf } from '../util/errors.ts';
+import { plain } from '../util/text.ts';
+import { fullName, type Pod, readLabels, readPod, readService, type Service } from './objects.ts';
+import type { Policy } from './policy.ts';
+import type { ServiceName } from './target.ts';
+
+/** One GET of the API. Its errors name the status as kubectl does: `(NotFound)`, `(Forbidden)`. */
+export type ApiGet = (path: string) => Promise<unknown>;
+
+const CORE = '/api/v1';
+/** Pods are large, and only those behind the backends that are tried matter. */
+const MOST_PODS = 500;
+
+const readPolicy = reader('a NetworkPolicy', PolicySchema, (policy) => policy);
+
+export const isNotFound = (error: unknown): boolean => messageOf(error).includes('(NotFound)');
+
+/** The cluster as the caller's rights show it. What cannot be read is undefined, and leaves a line in `notChecked`. */
+export class ClusterView {
+  readonly notChecked = new Set<string>();
+  /** Whether a Service that was looked for may exist unseen. */
+  hasUnreadServices = false;
+  readonly #get: ApiGet;
+  readonly #answers = new Map<string, Promise<unknown>>();
+
+  constructor(get: ApiGet) {
+    this.#get = get;
+  }
+
+  async service(name: ServiceName): Promise<Service | 'missing' | undefined> {
+    try {
+      return readService(await this.#once(`${inNamespace(CORE, name.namespace, 'services')}/${name.name}`));
+    } catch (error) {
+      if (isNotFound(error)) return 'missing';
+      this.hasUnreadServices = true;
+      const what = `Whether there is a Service ${fullName(name)}, and its ports and backends`;
+      return this.#note(what, `get services in ${name.namespace}`, error);
+    }
+  }
+
+  /** Servers before 1.31 cannot select by address, and many callers may read only their own namespace. */
+  async serviceAt(address: string, home: string): Promise<Service | undefined> {
+    const owner = (services: Service[]): Service | undefined => services.find(({ vips }) => vips.includes(address));
+    try {
+      return owner(await this.#list(`${CORE}/services`, { fieldSelector: `spec.clusterIP=${address}` }, readService));
+    } catch (error) {
+      const service = owner(await this.#list(inNamespace(CORE, home, 'services'), {}, readService).catch(() => []));
+      this.hasUnreadServices ||= !service;
+      return service ?? this.#note(`Whether ${address} is a Service's`, 'list services in all namespaces', error);
+    }
+  }
+
+  slices(service: ServiceName): Promise<Slice[] | undefined> {
+    const path = inNamespace('/apis/discovery.k8s.io/v1', service.namespace, 'endpointslices');
+    return this.#list(path, { labelSelector: `${SERVICE_LABEL}=${service.name}` }, readSlice).catch((error: unknown) =>
+      this.#note(`The backends of ${fullName(service)}`, `list endpointslices in ${service.namespace}`, error),
+    );
+  }
+
+  async podsOf({ namespace, selector }: Service): Promise<Pod[] | undefined> {
+    if (selector === '') return undefined;
+    const query = { labelSelector: selector, limit: String(MOST_PODS) };
+    return this.#list(inNamespace(CORE, namespace, 'pods'), query, readPod).catch((error: unknown) =>
+      this.#note(`Which NetworkPolicies select the pods in ${namespace}`, `list pods in ${namespace}`, error),
+    );
+  }
+
+  /** `outside` if surely no pod has this address to itself. */
+  async podAt(address: string, home: string): Promise<Pod | 'outside' | undefined> {
+    const query = { fieldSelector: `status.podIP=${address},status.phase=Running` };
+    const owner = (pods: Pod[]): Pod | undefined => pods.find(({ hostNetwork }) => !hostNetwork);
+    try {
+      return owner(await this.#list(`${CORE}/pods`, query, readPod)) ?? 'outside';
+    } catch (error) {
+      const pod = owner(await this.#list(inNamespace(CORE, home, 'pods'), query, readPod).catch(() => []));
+      const what = `Whether ${address} is a pod that NetworkPolicies select`;
+      return pod ?? this.#note(what, 'list pods in all namespaces', error);
+    }
+  }
+
+  pod(namespace: string, name: string): Promise<Pod | undefined> {
+    return this.#once(`${inNamespace(CORE, namespace, 'pods')}/${encodeURIComponent(name)}`)
+      .then(readPod)
+      .catch((error: unknown) =>
+        this.#note('Which NetworkPolicies select this pod', `get pods in ${namespace}`, error),
+      );
+  }
+
+  policies(namespace: string): Promise<Policy[] | undefined> {
+    const path = inNamespace('/apis/networking.k8s.io/v1', namespace, 'networkpolicies');
+    return this.#list(path, {}, readPolicy).catch((error: unknown) =>
+      this.#note(`The NetworkPolicies of ${namespace}`, `list networkpolicies in ${namespace}`, error),
+    );
+  }
+
+  namespaceLabels(namespace: string): Promise<Record<string, string> | undefined> {
+    return this.#once(`${CORE}/namespaces/${encodeURIComponent(namespace)}`)
+      .then(readLabels)
+      .catch((error: unknown) =>
+        this.#note(`Rules that select the namespace ${namespace} by its labels`, 'get namespaces', error),
+      );
+  }
+
+  #once(path: string): Promise<unknown> {
+    const answer = this.#answers.get(path) ?? this.#get(path);
+    this.#answers.set(path, answer);
+    return answer;
+  }
+
+  async #list<T>(path: string, query: Record<string, string>, read: Reader<T>): Promise<T[]> {
+    const search = new URLSearchParams(query).toString();
+    return readList(await this.#once(search ? `${path}?${search}` : path)).items.map(read);
+  }
+
+  #note(what: string, right: string, error: unknown): undefined {
+    const message = messageOf(error);
+    const why = message.includes('(Forbidden)') ? `you may not ${right}` : plain(message).replace(/\.$/, '');
+    this.notChecked.add(`${what}: ${why}.`);
+    return undefined;
+  }
+}

@@ -1,0 +1,189 @@
+// From the facts of a trace to its one sentence. The first thing that an application would trip over is the answer.
+import { hostPort } from '../model/address.ts';
+import { distinct } from '../util/groups.ts';
+import { listOf } from '../util/text.ts';
+import { byFinding, byPolicy, denialsOf, policyWords } from './conclude-blame.ts';
+import { concludeName } from './conclude-name.ts';
+import { noEndpoints, noSuchPort } from './conclude-service.ts';
+import { isHeadless } from './destination.ts';
+import { connectWords, type Facts, failureAt, leadsElsewhere, receiverName, visitsOf } from './facts.ts';
+import type { Receiver } from './flows.ts';
+import { fullName, type Pod, type Service } from './objects.ts';
+import type { Conclusion } from './result.ts';
+import type { Visit } from './walk-format.ts';
+
+/** These accept every connection inside the pod, whether or not the destination would. */
+const MESH_PROXIES = ['istio-proxy', 'linkerd-proxy', 'kuma-sidecar', 'consul-dataplane'];
+
+const STAGE_WORDS = { tls: 'TLS fails', http: 'the request fails', mtu: 'large packets are lost' };
+
+export const meshProxyOf = (pod: Pod | undefined): string | undefined =>
+  pod?.containers.find((name) => MESH_PROXIES.includes(name));
+
+const namesOf = (receivers: Receiver[]): string => listOf(receivers.map(receiverName), 3);
+
+const cannotReach = ({ source, target }: Facts): string => `${source.label} cannot reach ${target.text}`;
+
+function whatFailed(visit: Visit): string {
+  if (!visit.connect.ok) return connectWords(visit.connect);
+  return failureAt(visit)?.detail ?? '';
+}
+
+function stageThatFailed({ connect, tls, http }: Visit): 'unreachable' | keyof typeof STAGE_WORDS {
+  if (!connect.ok) return 'unreachable';
+  if (tls?.ok === false) return 'tls';
+  return http?.ok === false ? 'http' : 'mtu';
+}
+
+/** Policies that let an equally denied flow pass are not enforced, and so not to blame. */
+function blamePolicies(facts: Facts, failing: Receiver[]): Conclusion | undefined {
+  const denied = facts.receivers.filter(({ denial }) => denial);
+  if (denied.length === 0 || denied.some(({ visit }) => visit.connect.passed > 0)) return undefined;
+  const isAll = denied.length === facts.receivers.length;
+  const where = isAll ? '' : ` at ${namesOf(denied)}`;
+  const how = distinct(denied.map(({ visit }) => visit.connect.detail)).join('; ');
+  const more = failing.length > denied.length ? '; others fail too' : '';
+  return byPolicy(`${cannotReach(facts)}${where} (${how}${more})`, denialsOf(denied));
+}
+
+function blameFinding(facts: Facts, failing: Receiver[], what: string): Conclusion | undefined {
+  // A refusal, a bad certificate or a status has come all the way back, so the network carried it.
+  const lost = failing.filter(({ visit }) => !visit.connect.ok && visit.connect.reason !== 'refused');
+  const stalled = failing.filter(({ visit }) => ['too_big', 'no_reply'].includes(failureAt(visit)?.reason ?? ''));
+  const symptom = lost.every(({ isOutside }) => isOutside) ? 'outside' : 'pod';
+  return byFinding(facts, symptom, what, lost) ?? byFinding(facts, 'size', what, stalled);
+}
+
+function hintForAll({ source, destination: { service, servicePort } }: Facts, visit: Visit): string {
+  if (!source.inPod && visit.connect.passed === 0 && visit.connect.reason !== 'refused')
+    return '; this machine may have no route to pods, so give NAMESPACE/POD to trace from one';
+  if (!service || visit.connect.reason !== 'refused') return '';
+  if (isHeadless(service) && servicePort && servicePort.targetPort !== visit.port)
+    return `; a headless Service does not translate its port to the targetPort, ${servicePort.targetPort}`;
+  return `; check that the application listens on port ${visit.port}, and not only on localhost`;
+}
+
+function describeBackends(facts: Facts, service: Service, failing: Receiver[], first: Receiver): Conclusion {
+  const { receivers, source } = facts;
+  const why = whatFailed(first.visit);
+  const of = `of Service ${fullName(service)}`;
+  const others = receivers.length - failing.length;
+  if (others > 0) {
+    const subject = failing.length === 1 ? `Backend ${namesOf(failing)}` : `Backends ${namesOf(failing)}`;
+    const rest = others === 1 ? 'the other one works' : `the other ${others} work`;
+    const verb = failing.length === 1 ? 'fails' : 'fail';
+    const ending = stageThatFailed(first.visit) === 'mtu' ? 'mtu' : 'bad_backend';
+    return { ending, summary: `${subject} ${of} ${verb} from ${source.label} (${why}), while ${rest}` };
+  }
+  const stage = stageThatFailed(first.visit);
+  const subject = failing.length === 1 ? `The only backend ${of}` : `Every backend ${of}`;
+  return {
+    ending: stage === 'unreachable' ? 'bad_backend' : stage,
+    summary: `${subject}, ${namesOf(failing)}, fails from ${source.label} (${why})${hintForAll(facts, first.visit)}`,
+  };
+}
+
+function describeAddresses(facts: Facts, failing: Receiver[], first: Receiver): Conclusion {
+  const { source, target, receivers } = facts;
+  const why = whatFailed(first.visit);
+  const ending = stageThatFailed(first.visit);
+  // An application whose connect fails goes on to the name's next address.
+  if (failing.length < receivers.length && failing.every(({ visit }) => !visit.connect.ok)) {
+    const summary = `${source.label} reaches ${target.text}, but not at ${namesOf(failing)} (${why})`;
+    return { ending: 'reached_in_part', summary };
+  }
+  const at = namesOf(failing) === target.text ? '' : ` at ${namesOf(failing)}`;
+  if (ending === 'unreachable') return { ending, summary: `${cannotReach(facts)}${at}: ${why}` };
+  const stage = STAGE_WORDS[ending];
+  return { ending, summary: `${source.label} connects to ${target.text}${at}, but ${stage}: ${why}` };
+}
+
+function concludeReceivers(facts: Facts, failing: Receiver[], first: Receiver): Conclusion {
+  const { service } = facts.destination;
+  const described =
+    service && facts.walk.backends.length > 0
+      ? describeBackends(facts, service, failing, first)
+      : describeAddresses(facts, failing, first);
+  const blamed = blamePolicies(facts, failing) ?? blameFinding(facts, failing, described.summary);
+  const hint = described.ending === 'mtu' ? '; the MTU on the way is smaller than the ends believe' : '';
+  return blamed ?? { ...described, summary: `${described.summary}${hint}.` };
+}
+
+/** Every backend that was tried works, and the VIP does not. */
+function concludeVip(facts: Facts, service: Service, vip: Visit): Conclusion {
+  const { source, destination, walk } = facts;
+  const node = source.pod?.node;
+  const backends = destination.backends ?? [];
+  const name = `Service ${fullName(service)}`;
+  const what = `The address ${hostPort(vip)} of ${name} fails from ${source.label} (${whatFailed(vip)})`;
+  // The connection was made, so the proxy has done its part.
+  if (vip.connect.ok) return { ending: stageThatFailed(vip), summary: `${what}, though its backends then passed.` };
+  const contrast = `${what}, while its backends answer directly`;
+  const blamed = byFinding(facts, 'vip', contrast);
+  if (blamed) return blamed;
+  if (backends.length > walk.backends.length + walk.otherFamily.length) {
+    const summary = `${what}: the cause is the Service proxy, or one of the backends that were not tried.`;
+    return { ending: 'unreachable', summary };
+  }
+  const isOwnBackend = backends.some(({ address }) => source.pod?.addresses.includes(address));
+  const hairpin = isOwnBackend ? ', or the pod cannot reach itself through a Service' : '';
+  const proxy = `the Service proxy on ${node ?? 'this machine'} has stale or missing rules`;
+  return { ending: 'service_proxy', summary: `${contrast}: ${proxy}${hairpin}.` };
+}
+
+function concludeSuccess({ source, target, walk, receivers }: Facts): Conclusion {
+  const reaches = `${source.label} reaches ${target.text}`;
+  const statuses = visitsOf(walk).flatMap(({ http }) => http?.status ?? []);
+  const proxy = meshProxyOf(source.pod);
+  if (proxy && !visitsOf(walk).some(({ tls, http }) => tls ?? http)) {
+    const summary = `The sidecar ${proxy} of ${source.label} accepts every connection itself; give a URL or --tls.`;
+    return { ending: 'cannot_tell', summary };
+  }
+  const refusal = statuses.find((status) => status >= 400);
+  if (refusal) return { ending: 'request_refused', summary: `${reaches}, but the server answers ${refusal}.` };
+  const denied = receivers.filter(({ denial }) => denial);
+  if (denied.length > 0) {
+    const policies = denialsOf(denied);
+    const denial = policyWords(policies, 'the destination');
+    const summary = `${reaches}, although ${denial}; the network plugin may not enforce policies.`;
+    return { ending: 'policy_not_enforced', summary, policies };
+  }
+  const count = walk.backends.length;
+  const backends = count === 1 ? ' and its backend' : ` and each of the ${count} backends tried`;
+  const answer = statuses.length > 0 ? `, and the answer is ${statuses[0]}` : '';
+  return { ending: 'reached', summary: `${reaches}${count > 0 ? backends : ''}${answer}.` };
+}
+
+function concludeWrongAddress(facts: Facts, service: Service): Conclusion {
+  const { source, target, walk } = facts;
+  const found = listOf(walk.lookup?.addresses ?? []);
+  const wanted = `${listOf(service.vips)}, the address of Service ${fullName(service)}`;
+  const what = `For ${source.label}, ${target.host} resolves to ${found} and not to ${wanted}`;
+  return byFinding(facts, 'answer', what) ?? { ending: 'wrong_address', summary: `${what}.` };
+}
+
+/** `servicePods` are needed only for a Service without endpoints. */
+export function conclude(facts: Facts, servicePods?: Pod[]): Conclusion {
+  const { target, destination, walk, receivers } = facts;
+  const { service, servicePort, port, backends } = destination;
+  if (service && leadsElsewhere(destination, walk)) return concludeWrongAddress(facts, service);
+  if (service && service.vips.length > 0 && !servicePort) return noSuchPort(service, port ?? '');
+  if (service && backends?.length === 0) return noEndpoints(service, destination, servicePods);
+  if (walk.lookup && walk.lookup.outcome !== 'found') return concludeName(facts, walk.lookup);
+  if (visitsOf(walk).length === 0)
+    return { ending: 'cannot_tell', summary: `No address of ${target.text} is known, so nothing was tried.` };
+
+  const failing = receivers.filter(({ visit }) => failureAt(visit));
+  if (failing[0]) return concludeReceivers(facts, failing, failing[0]);
+  const front = walk.fronts.find(failureAt);
+  if (!front) return concludeSuccess(facts);
+  if (service?.vips.includes(front.address)) return concludeVip(facts, service, front);
+  // A headless Service's name also gives the backends that were not tried by themselves.
+  if (backends?.some(({ address }) => address === front.address))
+    return {
+      ending: 'bad_backend',
+      summary: `Backend ${hostPort(front)} of ${target.text} fails (${whatFailed(front)}).`,
+    };
+  const summary = `${target.host} also resolves to ${front.address}, which is no ready backend (${whatFailed(front)}).`;
+  return { ending: 'wrong_address', summary };
+}

@@ -1,0 +1,52 @@
+// All that a trace has learnt, and the names that its steps and its sentence give to things.
+import { hostPort } from '../model/address.ts';
+import type { ClusterReport } from '../model/report.ts';
+import { sameAddress } from '../probes/ip.ts';
+import { listOf } from '../util/text.ts';
+import type { Destination } from './destination.ts';
+import type { Receiver, Source } from './flows.ts';
+import type { Service } from './objects.ts';
+import type { Denial } from './policy.ts';
+import type { Target } from './target.ts';
+import type { Measured, Visit, Walk } from './walk-format.ts';
+
+export interface Facts {
+  source: Source;
+  target: Target;
+  destination: Destination;
+  walk: Walk;
+  receivers: Receiver[];
+  dnsDenial?: Denial;
+  verdict?: Pick<ClusterReport, 'findings' | 'nodes'>;
+}
+
+/** The first thing that failed on the way to one address. */
+export const failureAt = ({ connect, tls, http, large }: Visit): Measured | undefined =>
+  [connect, tls, http, large].find((step) => step && !step.ok);
+
+export const visitsOf = (walk: Walk): Visit[] => [...walk.fronts, ...walk.backends];
+
+export const hasFailure = (walk: Walk): boolean =>
+  (walk.lookup !== undefined && walk.lookup.outcome !== 'found') || visitsOf(walk).some(failureAt);
+
+/** Whether the name of a Service with a VIP resolves to something else. */
+export function leadsElsewhere({ service }: Destination, { lookup }: Walk): boolean {
+  if (!service || service.vips.length === 0 || lookup?.outcome !== 'found') return false;
+  return !lookup.addresses.some((address) => service.vips.some((vip) => sameAddress(vip, address)));
+}
+
+export function receiverName({ visit, pod, node }: Pick<Receiver, 'visit' | 'pod' | 'node'>): string {
+  const place = hostPort(visit) + (node ? ` on ${node}` : '');
+  return pod ? `${pod} (${place})` : place;
+}
+
+export const portList = ({ ports }: Service): string =>
+  listOf(
+    ports.map(({ name, port, protocol }) => `${port}/${protocol}${name ? ` (${name})` : ''}`),
+    8,
+  ) || 'none';
+
+export function connectWords({ ok, sent, passed, detail }: Visit['connect']): string {
+  if (ok) return `${passed} of ${sent} connected`;
+  return passed > 0 ? `${passed} of ${sent} connected; the others: ${detail}` : detail;
+}

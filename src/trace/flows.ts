@@ -1,0 +1,130 @@
+// Finds the two ends of each flow that a walk tried, and asks what their NetworkPolicies say of it.
+import { familyOf, hostPort } from '../model/address.ts';
+import type { ClusterView } from './cluster-view.ts';
+import { backendsIn, type Destination, portFor } from './destination.ts';
+import type { Pod, Service } from './objects.ts';
+import { type Denial, denialOf, type End } from './policy.ts';
+import type { Visit, Walk } from './walk-format.ts';
+
+/** A backend, or an address that is not a Service's. */
+export interface Receiver {
+  visit: Visit;
+  pod: string | undefined;
+  node: string | undefined;
+  /** Known to be no pod. */
+  isOutside: boolean;
+  denial: Denial | undefined;
+}
+
+export interface Source {
+  /** For sentences: `shop/web-1`, or `this machine`. */
+  label: string;
+  namespace: string;
+  /** Absent outside a pod, or if it could not be read. */
+  pod?: Pod;
+  inPod: boolean;
+}
+
+const DNS_PORT = 53;
+
+async function endAt(address: string | undefined, pod: End['pod'], view: ClusterView): Promise<End> {
+  if (typeof pod !== 'object' || pod.hostNetwork) return { address, pod };
+  return { address, pod, policies: await view.policies(pod.namespace) };
+}
+
+const selectsNamespaces = ({ policies = [] }: End): boolean =>
+  policies
+    .flatMap(({ spec }) => [...spec.ingress.flatMap(({ from }) => from), ...spec.egress.flatMap(({ to }) => to)])
+    .some(({ namespaceSelector }) => namespaceSelector);
+
+/** A namespace is read only if the other end has a rule that could select it, since few callers may. */
+async function withNamespaceLabels(end: End, other: End, view: ClusterView): Promise<End> {
+  if (typeof end.pod !== 'object' || !selectsNamespaces(other)) return end;
+  return { ...end, namespaceLabels: await view.namespaceLabels(end.pod.namespace) };
+}
+
+async function denialBetween(
+  source: Source,
+  receiver: { address?: string; port?: number; protocol: string; pod: End['pod'] },
+  view: ClusterView,
+): Promise<Denial | undefined> {
+  const { address, port, protocol } = receiver;
+  const ownAddress = source.pod?.addresses.find((own) => familyOf(own) === familyOf(address ?? own));
+  const from = await endAt(ownAddress, source.pod, view);
+  const to = await endAt(address, receiver.pod, view);
+  return denialOf({
+    from: await withNamespaceLabels(from, to, view),
+    to: await withNamespaceLabels(to, from, view),
+    port,
+    protocol,
+  });
+}
+
+async function podBehind(service: Service, address: string, view: ClusterView): Promise<Pod | undefined> {
+  return (await view.podsOf(service))?.find(({ addresses }) => addresses.includes(address));
+}
+
+async function backendReceiver(
+  visit: Visit,
+  source: Source,
+  { service, backends }: Destination,
+  view: ClusterView,
+): Promise<Receiver> {
+  const listed = backends?.find((backend) => hostPort(backend) === hostPort(visit));
+  // An endpoint that names no pod, such as an API server's, is an address like any other.
+  const pod = service && listed?.pod ? await podBehind(service, visit.address, view) : 'outside';
+  const denial = await denialBetween(source, { ...visit, protocol: 'TCP', pod }, view);
+  return { visit, pod: listed?.pod, node: listed?.node, isOutside: pod === 'outside', denial };
+}
+
+async function addressReceiver(visit: Visit, source: Source, view: ClusterView): Promise<Receiver> {
+  const unknown = { visit, pod: undefined, node: undefined, isOutside: false };
+  // Searching all pods is costly, and only a failure needs explaining.
+  if (visit.connect.ok) return { ...unknown, denial: undefined };
+  const pod = await view.podAt(visit.address, source.namespace);
+  // It may be a VIP, as behind an ExternalName, and policies see only what a VIP is translated to.
+  const service = typeof pod === 'object' ? undefined : await view.serviceAt(visit.address, source.namespace);
+  const mayBeVip = typeof pod !== 'object' && (service !== undefined || view.hasUnreadServices);
+  const receiver = mayBeVip ? { protocol: 'TCP', pod: undefined } : { ...visit, protocol: 'TCP', pod };
+  const denial = await denialBetween(source, receiver, view);
+  if (typeof pod === 'object') return { ...unknown, pod: pod.name, node: pod.node, denial };
+  return { ...unknown, isOutside: pod === 'outside' && !mayBeVip, denial };
+}
+
+/** With a VIP whose backends are unknown, only a policy that allows no TCP at all can be blamed. */
+async function vipReceiver(visit: Visit, source: Source, view: ClusterView): Promise<Receiver> {
+  const denial = await denialBetween(source, { protocol: 'TCP', pod: undefined }, view);
+  return { visit, pod: undefined, node: undefined, isOutside: false, denial };
+}
+
+/** Where the connections end: at the backends if they are known, and else at the addresses dialled. */
+export function receiversOf(walk: Walk, source: Source, to: Destination, view?: ClusterView): Promise<Receiver[]> {
+  if (!view) {
+    const unknown = { pod: undefined, node: undefined, isOutside: false, denial: undefined };
+    return Promise.resolve(walk.fronts.map((visit) => ({ visit, ...unknown })));
+  }
+  if (walk.backends.length > 0)
+    return Promise.all(walk.backends.map((visit) => backendReceiver(visit, source, to, view)));
+  return Promise.all(
+    walk.fronts.map((visit) =>
+      to.service?.vips.includes(visit.address)
+        ? vipReceiver(visit, source, view)
+        : addressReceiver(visit, source, view),
+    ),
+  );
+}
+
+/** Set if policies keep the source from every server behind its first nameserver. */
+export async function dnsDenial(nameserver: string, source: Source, view: ClusterView): Promise<Denial | undefined> {
+  const service = await view.serviceAt(nameserver, 'kube-system');
+  const port = service?.ports.find((one) => one.port === DNS_PORT && one.protocol === 'UDP');
+  const replicas = service && port ? backendsIn((await view.slices(service)) ?? [], portFor(port)) : [];
+  if (!service || replicas.length === 0) return denialBetween(source, { protocol: 'UDP', pod: undefined }, view);
+  const denials = await Promise.all(
+    replicas.map(async (replica) => {
+      const pod = await podBehind(service, replica.address, view);
+      return denialBetween(source, { ...replica, protocol: 'UDP', pod }, view);
+    }),
+  );
+  return denials.every(Boolean) ? denials[0] : undefined;
+}

@@ -1,0 +1,57 @@
+// What `trace --json` prints. Add to it; never rename or remove.
+import type { Finding } from '../model/report.ts';
+import type { Status } from '../model/terms.ts';
+
+export const ENDINGS = {
+  reached: 'ok',
+  reached_in_part: 'warning',
+  request_refused: 'warning',
+  policy_not_enforced: 'warning',
+  no_such_service: 'failing',
+  no_such_port: 'failing',
+  no_endpoints: 'failing',
+  name_not_found: 'failing',
+  dns_failing: 'failing',
+  wrong_address: 'failing',
+  network_policy: 'failing',
+  finding: 'failing',
+  bad_backend: 'failing',
+  service_proxy: 'failing',
+  unreachable: 'failing',
+  mtu: 'failing',
+  tls: 'failing',
+  http: 'failing',
+  cannot_tell: 'unknown',
+} as const satisfies Record<string, Status>;
+export type Ending = keyof typeof ENDINGS;
+
+export interface Conclusion {
+  ending: Ending;
+  /** One sentence. */
+  summary: string;
+  /** With `network_policy` and `policy_not_enforced`. */
+  policies?: { egress: string[]; ingress: string[] };
+  /** With `finding`. */
+  finding?: Finding;
+}
+
+export interface Step {
+  kind: 'service' | 'name' | 'vip' | 'address' | 'backend' | 'tls' | 'http' | 'mtu';
+  target: string;
+  /** `info` is neither, as a name of the search list that does not exist. */
+  result: 'ok' | 'failed' | 'info';
+  /** Absent where nothing was sent. */
+  ms?: number;
+  detail: string;
+}
+
+export interface TraceResult extends Conclusion {
+  version: 1;
+  time: string;
+  status: Status;
+  source: string;
+  node?: string;
+  target: string;
+  steps: Step[];
+  notChecked: string[];
+}

@@ -1,0 +1,116 @@
+// The measuring half of a trace. It runs where the application does, asks the API nothing, and concludes nothing.
+import { isIP } from 'node:net';
+import { networkInterfaces } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Endpoint, familyOf } from '../model/address.ts';
+import type { Outcome } from '../model/check.ts';
+import { pathMtu } from '../probes/socket-options.ts';
+import { probeConnect } from '../probes/tcp.ts';
+import type { ProbeContext } from '../probes/context.ts';
+import { median } from '../util/groups.ts';
+import { converse } from './conversation.ts';
+import { lookUp, type NameSettings } from './lookup.ts';
+import type { Measured, Plan, Visit, Walk } from './walk-format.ts';
+
+/** A VIP picks a backend for each connection, so it gets `each` for every backend, within these bounds. */
+const CONNECTS = { each: 3, leastToVip: 6, mostToVip: 30 };
+/** Small servers have short listen queues. */
+const CONNECT_GAP_MS = 25;
+const AT_ONCE = 10;
+const MOST_ADDRESSES = 8;
+/** The largest jumbo frame, and the usual MTU for a kernel that cannot be asked. */
+const PADDING = { most: 9216, usual: 1500 };
+
+async function connectOnce(to: Endpoint, timeoutMs: number): Promise<Outcome> {
+  const context = { connectTimeout: timeoutMs } as ProbeContext;
+  const outcome = await probeConnect(to, context);
+  // This container shares the pod's CPU limit. A pause of its own must not pass for a lost packet.
+  return !outcome.ok && outcome.discard ? probeConnect(to, context) : outcome;
+}
+
+async function connectOften(to: Endpoint, sent: number, timeoutMs: number): Promise<Visit['connect']> {
+  const results = await Promise.all(
+    Array.from({ length: sent }, async (_, index) => {
+      await sleep(index * CONNECT_GAP_MS);
+      const startedAt = performance.now();
+      const outcome = await connectOnce(to, timeoutMs);
+      return { outcome, ms: outcome.ok ? outcome.durationMs : performance.now() - startedAt };
+    }),
+  );
+  const passed = results.filter(({ outcome }) => outcome.ok);
+  const ms = median((passed.length > 0 ? passed : results).map((result) => result.ms)) ?? 0;
+  const failure = results.map(({ outcome }) => outcome).find((outcome) => !outcome.ok);
+  const counts = { sent, passed: passed.length, ms };
+  if (!failure) return { ...counts, ok: true, detail: 'connected' };
+  return { ...counts, ok: false, reason: failure.reason, detail: failure.message };
+}
+
+/**
+ * Any reaction shows that the large request arrived, even a complaint about its header. Silence counts only if a small
+ * request is answered afterwards, and a second large one is not.
+ */
+async function sendLarge(to: Endpoint, plan: Plan, mtu: number | undefined): Promise<Measured | undefined> {
+  const size = Math.min(mtu ?? PADDING.usual, PADDING.most);
+  let { http } = await converse(to, plan, size);
+  if (http?.reason === 'no_reply') {
+    if ((await converse(to, plan)).http?.status === undefined) return undefined;
+    ({ http } = await converse(to, plan, size));
+  }
+  if (!http) return undefined;
+  const what = `a request of over ${size} bytes`;
+  if (http.reason !== 'no_reply' || http.status !== undefined)
+    return { ok: true, ms: http.ms, detail: `${what} arrived` };
+  return { ok: false, ms: http.ms, reason: 'too_big', detail: `small requests are answered, and ${what} is not` };
+}
+
+async function visit(to: Endpoint, connects: number, plan: Plan): Promise<Visit> {
+  const connect = await connectOften(to, connects, plan.timeoutMs);
+  if (connect.passed === 0) return { ...to, connect };
+  if (!plan.tls && !plan.url) return { ...to, connect, mtu: pathMtu(to) };
+
+  const { lost, tls, http } = await converse(to, plan);
+  if (lost) return { ...to, connect: { ...connect, ...lost, ms: connect.ms, sent: connect.sent + 1 } };
+  const large = http?.ok ? await sendLarge(to, plan, pathMtu(to)) : undefined;
+  // Asked again, since a router may have told the kernel of a smaller one meanwhile.
+  return { ...to, connect, tls, http, large, mtu: pathMtu(to) };
+}
+
+async function visitAll(endpoints: Endpoint[], connects: number, plan: Plan): Promise<Visit[]> {
+  const visits: Visit[] = [];
+  for (let start = 0; start < endpoints.length; start += AT_ONCE) {
+    const batch = endpoints.slice(start, start + AT_ONCE);
+    visits.push(...(await Promise.all(batch.map((to) => visit(to, connects, plan)))));
+  }
+  return visits;
+}
+
+/** An application passes over the addresses of a family that its pod does not have, if there are others. */
+function ofOtherFamily(addresses: string[]): string[] {
+  const own = Object.values(networkInterfaces())
+    .flat()
+    .flatMap((entry) => (entry && !entry.internal && !entry.scopeid ? familyOf(entry.address) : []));
+  const others = addresses.filter((address) => !own.includes(familyOf(address)));
+  return others.length < addresses.length ? others : [];
+}
+
+export async function walk(plan: Plan, names: NameSettings): Promise<Walk> {
+  const { host, port, vips, backends } = plan;
+  const lookup = plan.resolve && !isIP(host) ? await lookUp(host, names, plan.timeoutMs) : undefined;
+  const resolved = isIP(host) ? [host] : (lookup?.addresses ?? []);
+  // Without a name the VIP is still tried, which tells a fault of DNS from a wider one.
+  const dialled = (resolved.length > 0 ? resolved : vips)
+    // The name of a headless Service leads straight to its backends.
+    .filter((address) => !backends.some((backend) => backend.address === address && backend.port === port));
+
+  const otherFamily = ofOtherFamily([...dialled, ...backends.map(({ address }) => address)]);
+  const isUsable = ({ address }: Endpoint): boolean => !otherFamily.includes(address);
+  const fronts = dialled.map((address) => ({ address, port })).filter(isUsable);
+  const toVip = Math.min(CONNECTS.mostToVip, Math.max(CONNECTS.leastToVip, CONNECTS.each * backends.length));
+  return {
+    version: 1,
+    lookup,
+    fronts: await visitAll(fronts.slice(0, MOST_ADDRESSES), vips.length > 0 ? toVip : CONNECTS.each, plan),
+    backends: await visitAll(backends.filter(isUsable), CONNECTS.each, plan),
+    otherFamily,
+  };
+}

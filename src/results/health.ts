@@ -1,4 +1,4 @@
-// Whether one check is down, judged by itself. History lists outages by this, and released agents diagnose from it.
+// Whether one check is down, judged by itself. The log tells of outages by this, and released agents diagnose from it.
 import type { Attempt } from '../model/observation.ts';
 import type { Reason } from '../model/terms.ts';
 import { NEVER, type Health } from '../wire/snapshot.ts';
@@ -17,12 +17,12 @@ const FLAPS = 3;
 /** Each time is rounded by itself, so that two probes within a millisecond compare the same way at every look. */
 export const ageOf = (at: number, now: number): number => Math.min(NEVER, Math.round(now) - Math.round(at));
 
-function isOutage(run: Attempt[]): boolean {
+export function isOutage(run: Attempt[]): boolean {
   const { failures, spanMs } = run.every(({ reason }) => DEFINITE.includes(reason)) ? DEFINITE_OUTAGE : OUTAGE;
   return run.length >= failures && (run.at(-1)?.at ?? 0) - (run[0]?.at ?? 0) >= spanMs;
 }
 
-function failureRuns(attempts: readonly Attempt[]): Attempt[][] {
+export function failureRuns(attempts: readonly Attempt[]): Attempt[][] {
   const runs: Attempt[][] = [];
   attempts.forEach((attempt, index) => {
     if (!attempt.reason) return;

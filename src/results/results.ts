@@ -3,10 +3,12 @@ import type { AcknowledgedPath } from '../model/not-checked.ts';
 import type { Observation, Slowness } from '../model/observation.ts';
 import { isSecondary, type Discard, type Family, type Path, type Reason, type Variant } from '../model/terms.ts';
 import type { Sample } from '../schedule/scheduler.ts';
+import { CheckCounters } from './check-counters.ts';
 import { Coverage } from './coverage.ts';
 import { HORIZON_MS } from './health.ts';
 import { LateAnswers } from './late-answers.ts';
 import { Series, type AsideReason } from './series.ts';
+import { ZoneCounters } from './zone-counters.ts';
 
 /** About as long as the kernel remembers a path MTU: one probe may be lost to learning it anew, with no word of that. */
 const PATH_MTU_MEMORY_MS = 300_000;
@@ -43,6 +45,10 @@ export class Results {
   readonly discarded: Record<Discard, number> = { stall: 0, resources: 0, path_mtu: 0, inconclusive: 0 };
   readonly series = new Map<string, Series>();
   readonly totals = new Map<string, PathTotals>();
+  readonly byCheck = new CheckCounters();
+  readonly byZone = new ZoneCounters();
+  /** The zone of each node. It takes effect at the next `apply`. */
+  zones = new Map<string, string>();
   circumstances: Circumstances = { graceUntil: 0, podNetworkGraceUntil: 0, inventoryStale: false };
   readonly coverage: Coverage;
   private readonly late = new LateAnswers();
@@ -70,6 +76,8 @@ export class Results {
     this.coverage.keepOnly(new Set(checks.map(({ node }) => node)));
     const paths = new Set(checks.filter(({ use }) => use === 'ratio').map(pathKey));
     for (const key of this.totals.keys()) if (!paths.has(key)) this.totals.delete(key);
+    this.byCheck.apply(checks);
+    this.byZone.apply(checks, this.zones);
   }
 
   /** Returns whether the sample counted in its path's ratio. */
@@ -99,6 +107,8 @@ export class Results {
     series.addToWindow(outcome, now);
     if (!this.counts(check)) return false;
 
+    this.byCheck.add(check, outcome);
+    this.byZone.add(check, outcome);
     const totals = this.totals.get(pathKey(check)) ?? {
       path: check.path,
       family: check.family,

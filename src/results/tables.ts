@@ -1,7 +1,8 @@
-import { groupBy, median } from '../util/groups.ts';
-import type { CheckReport, Link, MetricsState } from '../model/report.ts';
+import { type Group, groupBy, median } from '../util/groups.ts';
+import { type CheckReport, type Link, SHARED_TARGETS } from '../model/report.ts';
 import type { Variant } from '../model/terms.ts';
 import { duration } from '../util/text.ts';
+import { pooled } from './pooled.ts';
 import type { Results } from './results.ts';
 import type { Series } from './series.ts';
 
@@ -54,68 +55,31 @@ export function checkReports(results: Results, now: number): CheckReport[] {
   });
 }
 
-/** Adds up the rows that share a key. */
-function pooled<T extends { sent: number; ok: number }>(rows: T[], keyOf: (row: T) => string): Map<string, T> {
-  const pools = new Map<string, T>();
-  for (const row of rows) {
-    const pool = pools.get(keyOf(row));
-    pools.set(keyOf(row), pool ? { ...pool, sent: pool.sent + row.sent, ok: pool.ok + row.ok } : row);
-  }
-  return pools;
-}
-
-export function ratioMetrics(results: Results, now: number): Pick<MetricsState, 'paths' | 'targets' | 'errors'> {
-  const rows = [...results.series.values()]
-    .filter(({ aside }) => !aside)
-    .map((series) => ({ check: series.check, ...series.window(now) }))
-    .filter(({ sent }) => sent > 0);
-  const byPath = pooled(
-    rows.filter(({ check }) => results.counts(check)),
-    ({ check }) => `${check.path}|${check.family}`,
-  );
-  const byTarget = pooled(rows, ({ check }) => `${check.path}|${check.family}|${check.target}|${check.protocol}`);
-  const failures = [...results.totals.values()].flatMap(({ path, reasons }) =>
-    [...reasons].map(([reason, sent]) => ({ path, reason, sent, ok: 0 })),
-  );
+/** A link has the ratio of its worse family: pooled, an outage of IPv4 alone would look like 50% loss. */
+function linkOf(variant: Variant, target: string, checks: Group<CheckReport>): Link {
+  const families = [...pooled(checks, ({ family }) => family).values()];
+  const latencies = checks.flatMap(({ latencyMs }) => latencyMs ?? []);
   return {
-    paths: [...results.totals].map(([key, { path, family, sent, failed }]) => {
-      const window = byPath.get(key);
-      return { path, family, sent, failed, ratio: window && window.ok / window.sent };
-    }),
-    targets: [...byTarget.values()].map(({ check: { path, family, target, protocol }, sent, ok }) => ({
-      path,
-      family,
-      target,
-      protocol,
-      ratio: ok / sent,
-    })),
-    errors: [...pooled(failures, ({ path, reason }) => `${path}|${reason}`).values()].map(({ path, reason, sent }) => ({
-      path,
-      reason,
-      count: sent,
-    })),
+    variant,
+    path: checks[0].path,
+    target,
+    ratio: Math.round(Math.min(...families.map(({ ok, sent }) => ok / sent)) * 1000) / 1000,
+    latencyMs: latencies.length > 0 ? Math.max(...latencies) : undefined,
   };
 }
 
-/** Each link has the ratio of its worse family: pooled, an outage of IPv4 alone would look like 50% loss. */
 export function linksOf(variant: Variant, checks: CheckReport[]): Link[] {
-  const rows = checks
-    .filter(({ path, counted }) => counted && ['node_ip', 'pod', 'mtu'].includes(path))
-    .map(({ path, target, family, sent, ok }) => ({
-      path,
-      target: target.replace(/^(pod|node)\//, ''),
-      family,
-      sent,
-      ok,
-    }));
-  const byFamily = pooled(rows, ({ path, target, family }) => `${path}|${target}|${family}`).values();
-  return groupBy(byFamily, ({ path, target }) => `${path}|${target}`).map((families) => {
-    const [{ path, target }] = families;
-    return {
-      variant,
-      path,
-      target,
-      ratio: Math.round(Math.min(...families.map(({ ok, sent }) => ok / sent)) * 1000) / 1000,
-    };
+  const nodeOf = ({ target }: CheckReport): string => target.replace(/^(pod|node)\//, '');
+  const toNodes = checks.filter(({ path, counted }) => counted && ['node_ip', 'pod', 'mtu'].includes(path));
+  return groupBy(toNodes, (check) => `${check.path}|${nodeOf(check)}`).map((group) =>
+    linkOf(variant, nodeOf(group[0]), group),
+  );
+}
+
+/** All the targets of a path make one link, so that their number does not grow with the cluster. */
+export function sharedLinksOf(variant: Variant, checks: CheckReport[]): Link[] {
+  return Object.entries<string[]>(SHARED_TARGETS).flatMap(([target, paths]) => {
+    const toTarget = checks.filter(({ path, counted }) => counted && paths.includes(path));
+    return groupBy(toTarget, ({ path }) => path).map((group) => linkOf(variant, target, group));
   });
 }

@@ -1,21 +1,26 @@
 import { readdirSync } from 'node:fs';
-import type { MetricsState } from '../model/report.ts';
+import {
+  CHECK_BUCKETS,
+  type CheckTotals,
+  type FindingState,
+  type MetricsState,
+  type ZoneTotals,
+} from '../model/metrics.ts';
 import { groupBy } from '../util/groups.ts';
-import { plain } from '../util/text.ts';
 import { VERSION } from '../util/version.ts';
 
-/** A value of `undefined` gives no series. */
-type Add = (value: number | undefined, labels?: Record<string, string>) => void;
+export type Labels = Record<string, string>;
 
-/** A name that ends in `_total` is a counter, and any other a gauge. */
+/** A value of `undefined` gives no series. `suffix` is for the parts of a histogram. */
+type Add = (value: number | undefined, labels?: Labels, suffix?: string) => void;
+
+/** Unless `type` says otherwise, a name that ends in `_total` is a counter, and any other a gauge. */
 export interface MetricDefinition {
   name: string;
   help: string;
-  labels?: string[];
+  type?: 'histogram';
   read(state: MetricsState, add: Add): void;
 }
-
-export const labelText = (text: string): string => plain(text, 600);
 
 /** Reading /proc takes a descriptor, and there may be none left. */
 function ifReadable(read: () => number): number | undefined {
@@ -26,53 +31,99 @@ function ifReadable(read: () => number): number | undefined {
   }
 }
 
+const zoneLabels = ({ path, family, zone }: ZoneTotals): Labels => ({ path, family, destination_zone: zone });
+
+function checkLabels({ path, family, check }: CheckTotals, state: MetricsState): Labels {
+  return { ...state.checkLabels.get(check), path, family, check };
+}
+
+/** The node is not called `node`, since a scrape gives that label to the node of the agent. */
+function findingLabels({ cause, subject, severity, node, check }: FindingState, state: MetricsState): Labels {
+  if (node) return { cause, subject, severity, subject_node: node };
+  const routing = state.checkLabels.get(check ?? '') ?? {};
+  // `check` tells the alert rules that there are labels to keep.
+  if (check && Object.keys(routing).length > 0) return { ...routing, cause, subject, severity, check };
+  return { cause, subject, severity };
+}
+
 export const METRIC_LIST: MetricDefinition[] = [
   {
     name: 'pathprobe_success_ratio',
     help: 'Share of the probes of a path that succeeded in the window.',
-    labels: ['path', 'family'],
     read: (state, add) => state.paths.forEach(({ path, family, ratio }) => add(ratio, { path, family })),
   },
   {
     name: 'pathprobe_target_success_ratio',
     help: 'Share of the probes of one target that succeeded in the window.',
-    labels: ['path', 'family', 'target', 'protocol'],
     read: (state, add) =>
       state.targets.forEach(({ path, family, target, protocol, ratio }) =>
-        add(ratio, { path, family, target: labelText(target), protocol }),
+        add(ratio, { path, family, target, protocol }),
       ),
   },
   {
     name: 'pathprobe_probes_total',
     help: 'Scheduled probes that count in the ratio.',
-    labels: ['path', 'family'],
     read: (state, add) => state.paths.forEach(({ path, family, sent }) => add(sent, { path, family })),
   },
   {
     name: 'pathprobe_probes_failed_total',
     help: 'Scheduled probes that count in the ratio and failed.',
-    labels: ['path', 'family'],
     read: (state, add) => state.paths.forEach(({ path, family, failed }) => add(failed, { path, family })),
   },
   {
     name: 'pathprobe_probe_errors_total',
     help: 'Failed probes, by reason.',
-    labels: ['path', 'reason'],
     read: (state, add) => state.errors.forEach(({ path, reason, count }) => add(count, { path, reason })),
   },
   {
+    name: 'pathprobe_zone_probes_total',
+    help: 'Scheduled probes of the nodes and pods in a zone.',
+    read: (state, add) => state.zones.forEach((totals) => add(totals.sent, zoneLabels(totals))),
+  },
+  {
+    name: 'pathprobe_zone_probes_failed_total',
+    help: 'Scheduled probes of the nodes and pods in a zone that failed.',
+    read: (state, add) => state.zones.forEach((totals) => add(totals.failed, zoneLabels(totals))),
+  },
+  {
+    name: 'pathprobe_check_probes_total',
+    help: "Scheduled probes of one of the user's checks or Services.",
+    read: (state, add) => state.checks.forEach((totals) => add(totals.sent, checkLabels(totals, state))),
+  },
+  {
+    name: 'pathprobe_check_probes_failed_total',
+    help: "Scheduled probes of one of the user's checks or Services that failed.",
+    read: (state, add) => state.checks.forEach((totals) => add(totals.failed, checkLabels(totals, state))),
+  },
+  {
+    name: 'pathprobe_check_duration_seconds',
+    help: "Duration of the successful probes of one of the user's checks or Services.",
+    type: 'histogram',
+    read(state, add) {
+      for (const totals of state.checks) {
+        const labels = checkLabels(totals, state);
+        const { within, count, seconds } = totals.durations;
+        CHECK_BUCKETS.forEach((bound, index) => add(within[index], { ...labels, le: String(bound) }, '_bucket'));
+        add(count, { ...labels, le: '+Inf' }, '_bucket');
+        add(seconds, labels, '_sum');
+        add(count, labels, '_count');
+      }
+    },
+  },
+  {
     name: 'pathprobe_finding',
-    help: '1 while a finding stands, as this node sees it.',
-    labels: ['cause', 'subject', 'severity'],
-    read: (state, add) =>
-      state.findings.forEach(({ cause, subject, severity }) =>
-        add(1, { cause: labelText(cause), subject: labelText(subject), severity }),
-      ),
+    help: '1 while a finding is active, as this node sees it.',
+    read: (state, add) => state.findings.forEach((finding) => add(1, findingLabels(finding, state))),
+  },
+  {
+    // Apart from `pathprobe_finding`, which must stay one series while the sentence changes.
+    name: 'pathprobe_finding_info',
+    help: 'Always 1; the label has the diagnosis in a sentence.',
+    read: (state, add) => state.findings.forEach(({ cause, subject, summary }) => add(1, { cause, subject, summary })),
   },
   {
     name: 'pathprobe_not_checked',
     help: '1 for each kind of check that tells nothing here. The report says why.',
-    labels: ['path', 'protocol', 'family'],
     read: (state, add) =>
       groupBy(state.notChecked, ({ path, protocol, family }) => `${path} ${protocol} ${family}`).forEach(
         ([{ path, protocol, family }]) => add(1, { path, protocol, family }),
@@ -91,7 +142,6 @@ export const METRIC_LIST: MetricDefinition[] = [
   {
     name: 'pathprobe_discarded_samples_total',
     help: 'Samples kept out of the results because the network was not at fault.',
-    labels: ['cause'],
     read: (state, add) => Object.entries(state.discarded).forEach(([cause, count]) => add(count, { cause })),
   },
   {
@@ -132,7 +182,6 @@ export const METRIC_LIST: MetricDefinition[] = [
   {
     name: 'pathprobe_build_info',
     help: 'Always 1; the label has the version.',
-    labels: ['version'],
     read: (_, add) => add(1, { version: VERSION }),
   },
   {

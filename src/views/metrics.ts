@@ -1,25 +1,25 @@
-import Counter from 'prom-client/lib/counter.js';
-import Gauge from 'prom-client/lib/gauge.js';
+import type { Metric } from 'prom-client';
 import Histogram from 'prom-client/lib/histogram.js';
 import Registry from 'prom-client/lib/registry.js';
-import type { MetricsState } from '../model/report.ts';
+import type { MetricsState } from '../model/metrics.ts';
 import { PATHS, type Path } from '../model/terms.ts';
-import { labelText, METRIC_LIST, type MetricDefinition } from './metric-list.ts';
+import { plain } from '../util/text.ts';
+import { METRIC_LIST, type Labels, type MetricDefinition } from './metric-list.ts';
+import { SteadySummaries } from './steady-summaries.ts';
 
-/** Few, as each one costs a series for every path on every agent. */
-const BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5];
+/** Few, as each one costs a series for every path on every agent. The last lies past the longest default deadline. */
+const BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 1, 2.5, 10];
 
-/** All but the histogram is filled anew from the state at each scrape, so no series outlives its subject. */
+/** All but the paths' histogram is read anew from the state at each scrape, so no series outlives its subject. */
 export class Metrics {
   readonly #state: () => MetricsState;
-  readonly #registry = new Registry();
-  readonly #fillers = METRIC_LIST.map((definition) => register(definition, this.#registry));
+  readonly #summaries = new SteadySummaries();
   readonly #durations = new Histogram({
     name: 'pathprobe_probe_duration_seconds',
     help: 'Duration of the successful probes.',
     labelNames: ['path'],
     buckets: BUCKETS,
-    registers: [this.#registry],
+    registers: [],
   });
 
   constructor(state: () => MetricsState) {
@@ -31,32 +31,29 @@ export class Metrics {
   }
 
   async render(): Promise<string> {
-    const state = this.#state();
-    this.#registry.setDefaultLabels({
-      source_node: labelText(state.node),
-      source_zone: labelText(state.zone),
-      variant: state.variant,
-    });
-    for (const fill of this.#fillers) fill(state);
+    const current = this.#state();
+    const state = { ...current, findings: this.#summaries.of(current.findings, performance.now()) };
+    const registry = new Registry();
+    registry.setDefaultLabels(asText({ source_node: state.node, source_zone: state.zone, variant: state.variant }));
+    for (const definition of METRIC_LIST) registry.registerMetric(metricOf(definition, state));
     for (const path of PATHS) {
       if (!state.paths.some((entry) => entry.path === path)) this.#durations.remove({ path });
     }
-    return this.#registry.metrics();
+    registry.registerMetric(this.#durations);
+    return registry.metrics();
   }
 }
 
-function register(definition: MetricDefinition, registry: Registry): (state: MetricsState) => void {
-  const { name, help, labels: labelNames = [] } = definition;
-  const options = { name, help, labelNames, registers: [registry] };
-  const metric = name.endsWith('_total') ? new Counter(options) : new Gauge(options);
-  return (state) => {
-    metric.reset();
-    // A reset leaves a metric with no labels at 0, and unknown is not 0.
-    metric.remove({});
-    definition.read(state, (value, labels = {}) => {
-      if (value === undefined || !Number.isFinite(value)) return;
-      if (metric instanceof Gauge) metric.set(labels, value);
-      else metric.inc(labels, value);
-    });
-  };
+const asText = (labels: Labels): Labels =>
+  Object.fromEntries(Object.entries(labels).map(([name, text]) => [name, plain(text, 600)]));
+
+/** prom-client's own classes need their label names in advance, and those of the user's checks can change. */
+function metricOf(definition: MetricDefinition, state: MetricsState): Metric {
+  const { name, help, type = name.endsWith('_total') ? 'counter' : 'gauge' } = definition;
+  const values: { metricName: string; labels: Labels; value: number }[] = [];
+  definition.read(state, (value, labels = {}, suffix = '') => {
+    if (value === undefined || !Number.isFinite(value)) return;
+    values.push({ metricName: name + suffix, labels: asText(labels), value });
+  });
+  return { name, get: () => ({ name, help, type, values }) } as unknown as Metric;
 }

@@ -1,11 +1,5 @@
 // The package's index also loads its cluster, push gateway and OpenTelemetry code, which would stay in memory unused.
 
-declare module 'prom-client/lib/counter.js' {
-  export { Counter as default } from 'prom-client';
-}
-declare module 'prom-client/lib/gauge.js' {
-  export { Gauge as default } from 'prom-client';
-}
 declare module 'prom-client/lib/histogram.js' {
   export { Histogram as default } from 'prom-client';
 }

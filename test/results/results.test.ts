@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { makePlan } from '../../src/plan/plan.ts';
 import { Results } from '../../src/results/results.ts';
-import { checkReports, linksOf, ratioMetrics } from '../../src/results/tables.ts';
+import { ratioMetrics } from '../../src/results/ratio-metrics.ts';
+import { checkReports, linksOf } from '../../src/results/tables.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
 function setUp() {

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { Metrics } from '../../src/views/metrics.ts';
-import { HOSTILE, metricsState } from './samples.ts';
+import { SteadySummaries } from '../../src/views/steady-summaries.ts';
+import { metricsState, NOTHING_YET } from './metrics-samples.ts';
+import { HOSTILE } from './samples.ts';
 
 const seriesOf = async (metrics) =>
   (await metrics.render()).split('\n').filter((line) => line && !line.startsWith('#'));
@@ -19,7 +21,7 @@ test('a scrape shows the state, and counters do not grow by being scraped', asyn
   expect(values(series, 'pathprobe_inventory_stale')).toEqual([0]);
   expect(values(series, 'process_resident_memory_bytes')[0]).toBeGreaterThan(1e6);
   expect(named(series, 'pathprobe_finding')).toEqual([
-    'pathprobe_finding{cause="dns_replica_failing",subject="coredns-1",severity="critical",source_node="cp1",source_zone="a",variant="host"} 1',
+    'pathprobe_finding{cause="dns_replica_failing",subject="coredns-1",severity="critical",subject_node="w2",source_node="cp1",source_zone="a",variant="host"} 1',
   ]);
 });
 
@@ -31,7 +33,7 @@ test('every series follows a change of zone, and the histogram keeps its counts'
   zone = 'b';
   const series = await seriesOf(metrics);
   expect(series.filter((line) => !line.includes('source_node="cp1",source_zone="b",variant="host"'))).toEqual([]);
-  expect(values(series, 'pathprobe_probe_duration_seconds_bucket')).toEqual([0, 1, 1, 1, 1, 1]);
+  expect(values(series, 'pathprobe_probe_duration_seconds_bucket')).toEqual([0, 1, 1, 1, 1, 1, 1, 1, 1]);
 });
 
 test('what leaves the state leaves the scrape', async () => {
@@ -39,15 +41,48 @@ test('what leaves the state leaves the scrape', async () => {
   const metrics = new Metrics(() => state);
   metrics.observe('dns', 0.002);
   await metrics.render();
-  state = metricsState({ paths: [], targets: [], errors: [], findings: [], certificateExpiry: undefined });
+  state = metricsState(NOTHING_YET);
   expect((await seriesOf(metrics)).filter((line) => /path=|finding|certificate/.test(line))).toEqual([]);
 });
 
 test('foreign text cannot leave its label', async () => {
   const state = metricsState({
     zone: HOSTILE,
-    findings: [{ cause: 'unexplained', subject: HOSTILE, severity: 'warning' }],
+    findings: [{ cause: 'unexplained', subject: HOSTILE, severity: 'warning', summary: HOSTILE, node: HOSTILE }],
+    checkLabels: new Map([['db', { team: HOSTILE }]]),
   });
   for (const line of await seriesOf(new Metrics(() => state)))
     expect(line).toMatch(/^\w+\{(\w+="([ !#-[\]-~]|\\["\\])*",?)+\} [\d.e+-]+$/);
+});
+
+test('a success just short of the HTTP deadline has a finite bucket', async () => {
+  const metrics = new Metrics(metricsState);
+  metrics.observe('dns', 5.9);
+  expect(values(await seriesOf(metrics), 'pathprobe_probe_duration_seconds_bucket').slice(-3)).toEqual([0, 1, 1]);
+});
+
+test("a check's labels are on its counters and its finding, and follow a change of the settings", async () => {
+  const findings = [
+    { cause: 'custom_check_failing', subject: 'db', check: 'db', severity: 'critical', summary: 'No.' },
+  ];
+  let state = metricsState({ findings });
+  const metrics = new Metrics(() => state);
+  const series = await seriesOf(metrics);
+  for (const name of ['pathprobe_finding', 'pathprobe_check_probes_total', 'pathprobe_check_duration_seconds_sum'])
+    expect(named(series, name)).toEqual([expect.stringMatching(/team="payments".*check="db"/)]);
+  expect(values(series, 'pathprobe_check_duration_seconds_bucket')).toEqual([0, 0, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2]);
+
+  state = metricsState({ findings, checkLabels: new Map([['db', { owner: 'dba' }]]) });
+  expect(named(await seriesOf(metrics), 'pathprobe_finding')[0]).toMatch(/^pathprobe_finding\{owner="dba",cause=/);
+});
+
+test('a summary follows new words at once, and new figures only after five minutes', () => {
+  const summaries = new SteadySummaries();
+  const shown = (summary, now) => summaries.of([{ cause: 'packet_loss', subject: 'w1', summary }], now)[0].summary;
+  expect(shown('12% are lost.', 0)).toBe('12% are lost.');
+  expect(shown('9% are lost.', 15_000)).toBe('12% are lost.');
+  expect(shown('9% are lost.', 300_000)).toBe('9% are lost.');
+  expect(shown('8% are lost over IPv6.', 315_000)).toBe('8% are lost over IPv6.');
+  summaries.of([], 330_000);
+  expect(shown('50% are lost over IPv6.', 345_000)).toBe('50% are lost over IPv6.');
 });

@@ -1,14 +1,12 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { Metrics } from '../../src/views/metrics.ts';
-import { HOSTILE, metricsState } from './samples.ts';
+import { metricsState, NOTHING_YET } from './metrics-samples.ts';
+import { HOSTILE } from './samples.ts';
 
 test.each([
   ['a full scrape', metricsState({ zone: HOSTILE })],
-  [
-    'the first scrape',
-    metricsState({ paths: [], targets: [], errors: [], findings: [], certificateExpiry: undefined }),
-  ],
+  ['the first scrape', metricsState(NOTHING_YET)],
 ])('promtool accepts %s', async (_, state) => {
   const metrics = new Metrics(() => state);
   metrics.observe('dns', 0.01);

@@ -12,5 +12,6 @@ metadata:
   {{- end }}
 data:
   pathprobe.json: |
-    {{- .Files.Get "files/dashboard.json" | trim | nindent 4 }}
+    {{- $renamed := printf "${1}%s${2}" (.Values.prometheusRule.clusterLabel | default "cluster") }}
+    {{- regexReplaceAll "([({]|, )cluster([,)=])" (.Files.Get "files/dashboard.json") $renamed | trim | nindent 4 }}
 {{- end }}

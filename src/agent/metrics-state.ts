@@ -1,0 +1,56 @@
+import type { FindingState, MetricsState } from '../model/metrics.ts';
+import type { Finding } from '../model/report.ts';
+import { isSecondary } from '../model/terms.ts';
+import { ratioMetrics } from '../results/ratio-metrics.ts';
+import type { Agent } from './agent.ts';
+
+export const longestWindow = ({ prober, options }: Agent): number =>
+  Math.max(
+    options.settings.window,
+    ...[...prober.results.series.values()]
+      .filter(({ check }) => check.use === 'ratio' && check.path !== 'custom' && !isSecondary(check.path))
+      .map(({ windowMs }) => windowMs),
+  ) / 1000;
+
+function findingState({ cause, subject, subjectKind, severity, summary, node }: Finding): FindingState {
+  // An alert may be read with nothing but its summary.
+  const namesSubject = subjectKind === 'cluster' || subject.split(',').every((name) => summary.includes(name));
+  return {
+    cause,
+    subject,
+    severity,
+    summary: namesSubject ? summary : `${subject}: ${summary}`,
+    node: subjectKind === 'node' ? subject : node,
+    check: subjectKind === 'check' ? subject : undefined,
+  };
+}
+
+export function metricsState(agent: Agent, surroundings: { lastProbedAt(): number }): MetricsState {
+  const {
+    prober: { results, scheduler },
+    options,
+  } = agent;
+  const { node, zone, nodeCount } = options.source.current();
+  const now = performance.now();
+  const expiries = [...results.series.values()].flatMap(({ certificateExpiry }) => certificateExpiry ?? []);
+  return {
+    node,
+    zone,
+    variant: options.settings.variant,
+    ...ratioMetrics(results, now),
+    zones: results.byZone.totals(),
+    checks: results.byCheck.totals(),
+    checkLabels: new Map(options.settings.custom.map(({ name, labels }) => [name, labels])),
+    findings: agent.analyst.decision.findings.map(findingState),
+    notChecked: agent.analyst.notChecked,
+    discarded: results.discarded,
+    inventory: options.source.freshness(),
+    clusterNodes: nodeCount,
+    windowSeconds: longestWindow(agent),
+    certificateExpiry: expiries.length > 0 ? Math.min(...expiries) / 1000 : undefined,
+    icmpAvailable: options.icmpFamilies.length > 0,
+    lastProbedSeconds: (now - surroundings.lastProbedAt()) / 1000,
+    extraProbes: scheduler.extraProbes,
+    diagnosisErrors: agent.analyst.errors,
+  };
+}

@@ -1,0 +1,24 @@
+import { metricsState as plainState } from './samples.ts';
+
+const durations = { within: [0, 0, 1, 1, 1, 1, 1, 2, 2, 2, 2], count: 2, seconds: 2.02 };
+const summary = 'DNS replica coredns-1 on w2 is Ready but does not answer properly.';
+
+/** With a series of every metric. */
+export const metricsState = (fields = {}) =>
+  plainState({
+    zones: [{ path: 'pod', family: 'ipv4', zone: 'b', sent: 8, failed: 1 }],
+    checks: [{ path: 'custom', family: 'ipv4', check: 'db', sent: 3, failed: 1, durations }],
+    checkLabels: new Map([['db', { team: 'payments' }]]),
+    findings: [{ cause: 'dns_replica_failing', subject: 'coredns-1', node: 'w2', severity: 'critical', summary }],
+    ...fields,
+  });
+
+export const NOTHING_YET = {
+  paths: [],
+  targets: [],
+  errors: [],
+  zones: [],
+  checks: [],
+  findings: [],
+  certificateExpiry: undefined,
+};

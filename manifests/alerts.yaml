@@ -1,43 +1,84 @@
 # Written by `npm run manifests` from manifests/chart/files/alerts.yaml. Make changes there.
 # Only PathprobeFinding pages. docs/alerting.md explains each rule.
+# The cluster label comes first in every list and selector, which is where the chart finds it to rename it.
 groups:
   - name: pathprobe.findings
     # Whatever the global interval is: it adds to the time from fault to page.
-    interval: 15s
+    interval: 5s
     rules:
-      # The labels hold only the cause, so an incident stays one alert while its subjects and witnesses change.
-      - alert: PathprobeFinding
-        # The second half keeps it firing for a minute, since an agent that restarts needs a moment to find the
-        # fault again. `keep_firing_for` would do that, and make a Prometheus before 2.42 reject the whole file.
+      # One series a finding, however many agents report it. The first line keeps the labels of a user's check, whose
+      # names are unknown here. The last is for findings without a node, and for agents that do not give it.
+      - record: subject:pathprobe_finding:active
         expr: |
-          count by (cause) (max by (cause, subject) (pathprobe_finding{severity="critical"}))
-          or max by (cause) (ALERTS{alertname="PathprobeFinding", alertstate="firing"})
-            and on (cause) max_over_time(pathprobe_finding{severity="critical"}[1m])
-        for: 15s
+          max without (
+            check, source_node, source_zone, variant, job, instance, node, component, namespace, pod, container, endpoint,
+            app_kubernetes_io_component, controller_revision_hash, pod_template_generation, kubernetes_pod_name
+          ) (pathprobe_finding{check!=""})
+          or on (cluster, cause, subject, severity)
+            max by (cluster, cause, subject, severity, node) (
+              label_replace(pathprobe_finding{subject_node!=""}, "node", "$1", "subject_node", "(.+)")
+            )
+          or on (cluster, cause, subject, severity)
+            max by (cluster, cause, subject, severity) (pathprobe_finding)
+
+      # A finding that has lasted is held for a minute, since an agent that restarts needs a moment to find the fault
+      # again. `keep_firing_for` would hold the brief ones too, and make a Prometheus before 2.42 reject the whole file.
+      - record: subject:pathprobe_finding:lasting
+        expr: subject:pathprobe_finding:active{severity="critical"} and subject:pathprobe_finding:active offset 20s
+      - record: subject:pathprobe_finding:held
+        expr: |
+          subject:pathprobe_finding:active{severity="critical"}
+          or on (cluster, cause, subject) max_over_time(subject:pathprobe_finding:lasting[1m])
+          or on (cluster, cause, subject) subject:pathprobe_finding:active
+
+      # It has no `for`. The agents confirm a fault themselves, and a finding that shows in one scrape only is over
+      # before the route's `group_wait`.
+      - alert: PathprobeFinding
+        # Until a peer hears a node's own diagnosis, it has a vaguer name for the same incident.
+        expr: |
+          subject:pathprobe_finding:held{severity="critical"}
+          unless (
+            subject:pathprobe_finding:held{cause=~"pod_routing_broken|dns_replica_failing", node!=""}
+            and on (cluster, node) subject:pathprobe_finding:held{cause="forwarding_off", severity="critical"}
+          )
+          unless (
+            subject:pathprobe_finding:held{cause=~"pod_routing_broken|forwarding_off|service_hairpin_broken|dns_replica_failing|new_pods_get_no_network", node!=""}
+            and on (cluster, node) subject:pathprobe_finding:held{cause="pod_network_missing", severity="critical"}
+          )
+          unless (
+            subject:pathprobe_finding:held{cause=~"node_unreachable|zone_partition|packet_loss|link_broken|link_flapping|port_filtered|pod_routing_broken|service_proxy_broken|api_server_unreachable|api_unreachable_from_pods|dns_down|dns_replica_failing", node!=""}
+            and on (cluster, node) subject:pathprobe_finding:held{cause="conntrack_full", severity="critical"}
+          )
+          unless (
+            subject:pathprobe_finding:held{cause=~"link_broken|node_unreachable|zone_partition|pod_routing_broken|port_filtered", node!=""}
+            and on (cluster, node) subject:pathprobe_finding:held{cause="route_conflict", severity="critical"}
+          )
         labels:
           severity: critical
         annotations:
-          summary: 'The cluster network is broken: {{ $labels.cause }}'
-          subjects: >-
-            {{ range $i, $s := printf "max by (subject) (pathprobe_finding{severity='critical', cause=%q})" $labels.cause | query | sortByLabel "subject" -}}
-            {{ if lt $i 10 }}{{ if $i }}, {{ end }}{{ $s.Labels.subject }}{{ else if eq $i 10 }} and more{{ end }}{{ end }}
+          # The node's own account is the fullest. The look back keeps the sentence for the resolved notice.
+          summary: &summary >-
+            {{ $finding := printf "pathprobe_finding_info{cluster=%q, cause=%q, subject=%q" $labels.cluster $labels.cause $labels.subject -}}
+            {{ $own := printf "%s, source_node=%q}" $finding $labels.node -}}
+            {{ $any := printf "%s}" $finding -}}
+            {{ with printf "%s or on () last_over_time(%s[2m]) or on () %s or on () last_over_time(%s[2m])" $own $own $any $any | query -}}
+            {{ . | sortByLabel "summary" | first | label "summary" -}}
+            {{ else -}}
+            {{ if eq $labels.cause "custom_check_failing" }}The check of {{ $labels.subject }} fails.
+            {{- else }}pathprobe reports {{ $labels.cause }} for {{ $labels.subject }}.{{ end -}}
+            {{ end }}
+          subjects: '{{ $labels.subject }}'
           description: Run `kubectl pathprobe status` for the evidence and the next steps.
           runbook_url: docs/runbook.md#{{ $labels.cause }}
 
       - alert: PathprobeWarning
-        expr: |
-          count by (cause) (
-            max by (cause, subject) (pathprobe_finding{severity="warning"})
-            unless on (cause, subject) pathprobe_finding{severity="critical"}
-          )
+        expr: subject:pathprobe_finding:held{severity="warning"}
         for: 2m
         labels:
           severity: warning
         annotations:
-          summary: 'pathprobe warns of {{ $labels.cause }}'
-          subjects: >-
-            {{ range $i, $s := printf "max by (subject) (pathprobe_finding{severity='warning', cause=%q})" $labels.cause | query | sortByLabel "subject" -}}
-            {{ if lt $i 10 }}{{ if $i }}, {{ end }}{{ $s.Labels.subject }}{{ else if eq $i 10 }} and more{{ end }}{{ end }}
+          summary: *summary
+          subjects: '{{ $labels.subject }}'
           description: Run `kubectl pathprobe status` for the evidence and the next steps.
           runbook_url: docs/runbook.md#{{ $labels.cause }}
 
@@ -47,30 +88,105 @@ groups:
       # From the counters: a mean of the agents' ratios would weigh a slow check like a fast one.
       - record: node:pathprobe_success:ratio_rate5m
         expr: |
-          1 - sum by (source_node, source_zone, variant, path, family) (rate(pathprobe_probes_failed_total[5m]))
-          / (sum by (source_node, source_zone, variant, path, family) (rate(pathprobe_probes_total[5m])) > 0)
+          1 - sum by (cluster, source_node, source_zone, variant, path, family) (rate(pathprobe_probes_failed_total[5m]))
+          / (sum by (cluster, source_node, source_zone, variant, path, family) (rate(pathprobe_probes_total[5m])) > 0)
       - record: zone:pathprobe_success:ratio_rate5m
         expr: |
-          1 - sum by (source_zone, variant, path, family) (rate(pathprobe_probes_failed_total[5m]))
-          / (sum by (source_zone, variant, path, family) (rate(pathprobe_probes_total[5m])) > 0)
+          1 - sum by (cluster, source_zone, variant, path, family) (rate(pathprobe_probes_failed_total[5m]))
+          / (sum by (cluster, source_zone, variant, path, family) (rate(pathprobe_probes_total[5m])) > 0)
       - record: cluster:pathprobe_success:ratio_rate5m
         expr: |
-          1 - sum by (variant, path, family) (rate(pathprobe_probes_failed_total[5m]))
-          / (sum by (variant, path, family) (rate(pathprobe_probes_total[5m])) > 0)
+          1 - sum by (cluster, variant, path, family) (rate(pathprobe_probes_failed_total[5m]))
+          / (sum by (cluster, variant, path, family) (rate(pathprobe_probes_total[5m])) > 0)
+      - record: zone_pair:pathprobe_success:ratio_rate5m
+        expr: |
+          1 - sum by (cluster, source_zone, destination_zone, variant, path, family) (rate(pathprobe_zone_probes_failed_total[5m]))
+          / (sum by (cluster, source_zone, destination_zone, variant, path, family) (rate(pathprobe_zone_probes_total[5m])) > 0)
+      - record: check:pathprobe_success:ratio_rate5m
+        expr: |
+          1 - sum by (cluster, check, variant, path, family) (rate(pathprobe_check_probes_failed_total[5m]))
+          / (sum by (cluster, check, variant, path, family) (rate(pathprobe_check_probes_total[5m])) > 0)
+      - record: cluster:pathprobe_agents:count
+        expr: count by (cluster) (pathprobe_build_info)
 
-      # Symptoms outlast their cause, so a critical finding goes on silencing them after the fix.
-      # A warning silences nothing: it can be active for months, and would hide every later fault.
+      # For your own rules and dashboards. No alert here reads these two.
       - record: cluster:pathprobe_critical_finding:present10m
-        expr: max(max_over_time(pathprobe_finding{severity="critical"}[10m]))
-      # For your own rules and dashboards. It includes warnings, so no alert here reads it.
+        expr: max by (cluster) (max_over_time(pathprobe_finding{severity="critical"}[10m]))
       - record: subject:pathprobe_finding:present10m
-        expr: max by (subject) (max_over_time(pathprobe_finding[10m]))
+        expr: max by (cluster, subject) (max_over_time(pathprobe_finding[10m]))
+
+      # Symptoms outlast their cause, so a critical finding goes on covering them after the fix.
+      # A warning covers nothing: it can be active for months, and would hide every later fault.
+      - record: node:pathprobe_critical_finding:present10m
+        expr: max by (cluster, source_node, cause, subject) (max_over_time(pathprobe_finding{severity="critical"}[10m]))
+      # The findings that can stop any traffic of a node, and those that stop only its pods' traffic.
+      - record: network:pathprobe_critical_finding:present10m
+        expr: |
+          node:pathprobe_critical_finding:present10m{cause=~"node_unreachable|zone_partition|link_broken|link_flapping|packet_loss|network_slow|route_conflict|address_conflict|conntrack_full"}
+        labels:
+          network: node
+      - record: network:pathprobe_critical_finding:present10m
+        expr: |
+          node:pathprobe_critical_finding:present10m{cause=~"forwarding_off|pod_routing_broken|pod_network_missing|new_pods_get_no_network"}
+        labels:
+          network: pod
+
+      # The same without other nodes that are down. Those soon serve nothing, and may stay down for days.
+      - record: way:pathprobe_critical_finding:present10m
+        expr: |
+          network:pathprobe_critical_finding:present10m unless (
+            network:pathprobe_critical_finding:present10m{cause="node_unreachable", subject!="cluster"}
+            unless on (cluster, source_node, subject) label_replace(
+              max by (cluster, source_node) (network:pathprobe_critical_finding:present10m), "subject", "$1", "source_node", "(.+)"
+            )
+          )
+
+      # The nodes whose agents Prometheus may not reach, or whose pod agent may not run.
+      - record: node:pathprobe_cut_off:present10m
+        expr: |
+          max by (cluster, node, network) (
+            label_replace(network:pathprobe_critical_finding:present10m, "node", "$1", "subject", "(.+)")
+          )
+      # The same where it may be any node. Which side of a partition Prometheus is on is unknown.
+      - record: cluster:pathprobe_cut_off:present10m
+        expr: |
+          max by (cluster, network) (
+            network:pathprobe_critical_finding:present10m{subject="cluster"}
+            or network:pathprobe_critical_finding:present10m{cause="zone_partition"}
+          )
+
+      # The ratios that a finding explains: those of the paths that its cause can break, on the nodes that report it.
+      - record: node:pathprobe_success:explained
+        expr: |
+          node:pathprobe_success:ratio_rate5m
+            and on (cluster, source_node) way:pathprobe_critical_finding:present10m{network="node"}
+          or node:pathprobe_success:ratio_rate5m{path=~"node_ip|pod|mtu|bulk|kubelet|node_port|api_endpoint"}
+            and on (cluster, source_node) network:pathprobe_critical_finding:present10m{network="node"}
+          or node:pathprobe_success:ratio_rate5m
+            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause="unexplained"}
+          or (
+            node:pathprobe_success:ratio_rate5m
+            unless node:pathprobe_success:ratio_rate5m{variant="host", path=~"node_ip|service_vip|api_endpoint|hairpin|kubelet"}
+          ) and on (cluster, source_node) network:pathprobe_critical_finding:present10m{network="pod"}
+          or node:pathprobe_success:ratio_rate5m{path=~"service.*|node_port|dns|dns_pair|dns_upstream|dns_fresh|custom"}
+            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"service_proxy_broken|host_to_service_broken|bridge_netfilter_off"}
+          or node:pathprobe_success:ratio_rate5m{path=~"service_vip|api_endpoint|hairpin|kubelet"}
+            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"api_.*|hairpin_redirect_missing|load_balancer_hairpin"}
+          or node:pathprobe_success:ratio_rate5m{path=~"dns.*|custom"}
+            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"dns_.*"}
+          or node:pathprobe_success:ratio_rate5m{path=~"custom|service|service_backend|node_port"}
+            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"custom_check_failing|pod_egress_broken"}
+          or node:pathprobe_success:ratio_rate5m{path=~"mtu|bulk"}
+            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"mtu_black_hole|bulk_transfer_broken"}
+          or node:pathprobe_success:ratio_rate5m
+            and on (cluster, source_node, path) label_replace(
+              node:pathprobe_critical_finding:present10m{cause=~"kubelet_unreachable|webhook_unreachable|aggregated_api_unreachable|node_port_blocked|service_hairpin_broken"},
+              "path", "$1", "cause", "(.+)_[a-z]+"
+            )
 
       - alert: PathprobeLowSuccessRatio
         # Idle connections that die have a warning of their own, and hold their ratio down for as long.
-        expr: |
-          node:pathprobe_success:ratio_rate5m{path!="idle"} < 0.95
-          unless on () cluster:pathprobe_critical_finding:present10m
+        expr: node:pathprobe_success:ratio_rate5m{path!="idle"} < 0.95 unless node:pathprobe_success:explained
         for: 10m
         labels:
           severity: warning
@@ -81,10 +197,16 @@ groups:
           runbook_url: docs/alerting.md#pathprobelowsuccessratio
 
       - alert: PathprobeAgentDown
-        # The second half finds agents that are scraped under another job name.
+        # The second line finds agents that are scraped under another job name.
         expr: |
-          (up{job="pathprobe"} == 0 or (up == 0 and on (job, instance) last_over_time(pathprobe_build_info[1h])))
-          unless on () cluster:pathprobe_critical_finding:present10m
+          (
+            up{job="pathprobe"} == 0
+            or (up == 0 and on (cluster, job, instance) last_over_time(pathprobe_build_info[1h]))
+          )
+          unless on (cluster, node) node:pathprobe_cut_off:present10m{network="node"}
+          unless on (cluster) cluster:pathprobe_cut_off:present10m{network="node"}
+          unless (up{component!="host"} == 0 and on (cluster, node) node:pathprobe_cut_off:present10m)
+          unless (up{component!="host"} == 0 and on (cluster) cluster:pathprobe_cut_off:present10m)
         for: 5m
         labels:
           severity: warning
@@ -95,10 +217,11 @@ groups:
       - alert: PathprobeVariantMissing
         # Fewer variants than the cluster as a whole has, so an install with only one is quiet.
         expr: |
-          count by (source_node) (count by (source_node, variant) (pathprobe_build_info))
-            < scalar(count(count by (variant) (pathprobe_build_info)))
-          unless on (source_node) label_replace(up{job="pathprobe"} == 0, "source_node", "$1", "node", "(.+)")
-          unless on () cluster:pathprobe_critical_finding:present10m
+          count by (cluster, source_node) (count by (cluster, source_node, variant) (pathprobe_build_info))
+            < on (cluster) group_left () count by (cluster) (count by (cluster, variant) (pathprobe_build_info))
+          unless on (cluster, source_node) label_replace(up{job="pathprobe"} == 0, "source_node", "$1", "node", "(.+)")
+          unless on (cluster, source_node) label_replace(node:pathprobe_cut_off:present10m, "source_node", "$1", "node", "(.+)")
+          unless on (cluster) cluster:pathprobe_cut_off:present10m
         for: 10m
         labels:
           severity: warning
@@ -107,18 +230,27 @@ groups:
           runbook_url: docs/alerting.md#pathprobevariantmissing
 
       - alert: PathprobeAbsent
-        expr: absent(pathprobe_build_info) unless on () up{job="pathprobe"}
+        # Among several clusters, one can be missed only for having been there.
+        expr: |
+          (max_over_time(cluster:pathprobe_agents:count{cluster!=""}[1d]) unless on (cluster) pathprobe_build_info)
+            unless on (cluster) up{job="pathprobe"}
+          or on () (absent(pathprobe_build_info) unless on () up{job="pathprobe"})
         for: 10m
         labels:
           severity: warning
         annotations:
-          summary: Prometheus knows of no pathprobe agent, so no network fault will page
+          summary: Prometheus knows of no pathprobe agent{{ with $labels.cluster }} in {{ . }}{{ end }}, so no network fault will page
           runbook_url: docs/alerting.md#pathprobeabsent
 
       - alert: PathprobeInventoryStale
+        # It is explained where the node itself reports a fault on its way to the API.
         expr: |
-          count(max by (source_node) (pathprobe_inventory_stale) == 1)
-          unless on () cluster:pathprobe_critical_finding:present10m
+          count by (cluster) (
+            max by (cluster, source_node) (pathprobe_inventory_stale) == 1
+            unless on (cluster, source_node) way:pathprobe_critical_finding:present10m
+            unless on (cluster, source_node)
+              node:pathprobe_critical_finding:present10m{cause=~"api_.*|hairpin_redirect_missing|load_balancer_hairpin|service_proxy_broken"}
+          )
         for: 10m
         labels:
           severity: warning
@@ -128,8 +260,8 @@ groups:
 
       - alert: PathprobeApiCertificateExpiring
         expr: |
-          min(pathprobe_api_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
-          unless on () pathprobe_finding{cause="api_certificate_invalid", severity="critical"}
+          min by (cluster) (pathprobe_api_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
+          unless on (cluster) pathprobe_finding{cause="api_certificate_invalid", severity="critical"}
         for: 15m
         labels:
           severity: warning

@@ -64,6 +64,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
+  # A finding's start and end. A Node's Events must be in `default`, and a DNS replica's in its namespace.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [get, create, update]
   # The Services that the API servers call.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
@@ -235,7 +239,7 @@ spec:
         kuma.io/sidecar-injection: disabled
         sidecar.istio.io/inject: "false"
       annotations:
-        checksum/settings: 93c263b3b6a8f03a32399db226be6d51f9d0a2fe59111d65569c70f75eda0aad
+        checksum/settings: 2950739d2a82ae98e58b49ca42d1838cf7d026c96c8b4b15f6db6397e51c16e4
         consul.hashicorp.com/connect-inject: "false"
         linkerd.io/inject: disabled
     spec:
@@ -378,7 +382,7 @@ spec:
         kuma.io/sidecar-injection: disabled
         sidecar.istio.io/inject: "false"
       annotations:
-        checksum/settings: 93c263b3b6a8f03a32399db226be6d51f9d0a2fe59111d65569c70f75eda0aad
+        checksum/settings: 2950739d2a82ae98e58b49ca42d1838cf7d026c96c8b4b15f6db6397e51c16e4
         consul.hashicorp.com/connect-inject: "false"
         linkerd.io/inject: disabled
     spec:

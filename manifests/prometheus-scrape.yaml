@@ -5,6 +5,12 @@ global:
 rule_files:
   - alerts.yaml
 
+# Where your Alertmanager is:
+# alerting:
+#   alertmanagers:
+#     - static_configs:
+#         - targets: [alertmanager:9093]
+
 scrape_configs:
   - job_name: pathprobe
     # Pods, not endpoints: a dual-stack pod has two endpoints, and would be counted twice.

@@ -1,8 +1,10 @@
 import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { causeNamed } from '../../src/diagnosis/order.ts';
 import { scratchFiles } from '../config/scratch.ts';
-import { inRepo, repoText } from './helm.ts';
+import { chartObjects, inRepo, repoText } from './helm.ts';
 
 const write = scratchFiles();
 
@@ -15,6 +17,7 @@ test.each([
   ['check', 'rules', 'manifests/alerts.yaml'],
   ['test', 'rules', 'test/manifests/rules/findings.yaml'],
   ['test', 'rules', 'test/manifests/rules/symptoms.yaml'],
+  ['test', 'rules', 'test/manifests/rules/covering.yaml'],
 ])('promtool %s %s %s', (verb, noun, path) => {
   const { status, output } = promtool(verb, noun, inRepo(path));
   expect(status, output).toBe(0);
@@ -34,11 +37,51 @@ test('every alert has a case in which it fires', () => {
 
 test("the dashboard's queries are valid PromQL", () => {
   const queries = JSON.parse(repoText('manifests/dashboard.json')).panels.flatMap(({ targets = [] }) => targets);
-  const rules = queries.map(({ expr }, index) => ({ record: `query${index}`, expr: expr.replaceAll('$node', '.*') }));
+  const rules = queries.map(({ expr }, index) => ({
+    record: `query${index}`,
+    expr: expr.replace(/\$(node|cluster)/g, '.*'),
+  }));
   const { output } = promtool(
     'check',
     'rules',
     write('queries.json', JSON.stringify({ groups: [{ name: 'dashboard', rules }] })),
   );
   expect(output).toContain(`SUCCESS: ${queries.length} rules found`);
+});
+
+test('the causes that the rules name exist', () => {
+  const lists = [...repoText('manifests/alerts.yaml').matchAll(/cause=~?"([^"]+)"/g)].map(([, list]) => list);
+  const causes = lists.flatMap((list) => list.split('|')).filter((cause) => !cause.endsWith('.*'));
+  expect(causes).toContain('forwarding_off');
+  expect(causes.filter((cause) => !existsSync(inRepo(`src/diagnosis/causes/${cause}.ts`)))).toEqual([]);
+});
+
+test("a node's own diagnosis replaces in the page what it replaces in the verdict", () => {
+  const pattern = /cause=~"([^"]+)", node!=""\}\s+and on \(cluster, node\) \S+cause="(\w+)"/g;
+  const clauses = [...repoText('manifests/alerts.yaml').matchAll(pattern)];
+  expect(clauses).toHaveLength(4);
+  for (const [, replaced, cause] of clauses) expect(replaced.split('|')).toEqual(causeNamed(cause).accountsFor);
+});
+
+test('the alerting page has the route that the tests use', () => {
+  expect(repoText('docs/alerting.md')).toContain(repoText('manifests/alertmanager.yaml'));
+});
+
+test('with another name for the cluster label, the rules pass the same cases and the dashboard follows', () => {
+  const objects = chartObjects({
+    prometheusRule: { enabled: true, clusterLabel: 'site' },
+    dashboard: { enabled: true },
+  });
+  const rules = write('renamed.json', JSON.stringify(objects['PrometheusRule/pathprobe'].spec));
+  for (const name of ['findings', 'covering']) {
+    const cases = repoText(`test/manifests/rules/${name}.yaml`)
+      .replace('../../../manifests/alerts.yaml', rules)
+      .replace(/\bcluster(?==|: (east|west|north))|(?<=by \()cluster/g, 'site');
+    const { status, output } = promtool('test', 'rules', write(`${name}.yaml`, cases));
+    expect(status, output).toBe(0);
+  }
+  const dashboard = objects['ConfigMap/pathprobe-dashboard'].data['pathprobe.json'];
+  expect(dashboard).toContain('label_values(pathprobe_build_info, site)');
+  // What is left is the name of the variable.
+  expect(new Set(dashboard.match(/.cluster\b/g))).toEqual(new Set(['"cluster', '$cluster']));
 });

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { LIVE_KEYS } from '../../src/config/live-settings.ts';
 import { loadSettings } from '../../src/config/load.ts';
 import { sample, scratchFiles } from '../config/scratch.ts';
 import { chartObjects, helmTemplate, inRepo, renderedFiles, repoText } from './helm.ts';
@@ -75,9 +76,19 @@ describe('defaults', () => {
     expect(settingsOf(defaults, pods.test.spec)).toEqual(settingsOf(defaults, pods.pod.spec));
   });
 
-  test('RBAC only reads, and sees pods in its own namespace alone', () => {
-    const { rules } = defaults['ClusterRole/pathprobe'];
-    expect(new Set([...rules, ...defaults['Role/pathprobe'].rules].flatMap(({ verbs }) => verbs))).toEqual(
+  test('RBAC writes Events, and a Node condition only when asked to', () => {
+    const written = (objects) =>
+      [...objects['ClusterRole/pathprobe'].rules, ...objects['Role/pathprobe'].rules]
+        .filter(({ verbs }) => verbs.some((verb) => !['get', 'list', 'watch'].includes(verb)))
+        .flatMap(({ resources }) => resources);
+    expect(written(defaults)).toEqual(['events']);
+    expect(written(chartObjects({ settings: { nodeCondition: true } }))).toEqual(['events', 'nodes/status', 'leases']);
+  });
+
+  test('without Events, RBAC only reads, and sees pods in its own namespace alone', () => {
+    const objects = chartObjects({ settings: { events: false } });
+    const { rules } = objects['ClusterRole/pathprobe'];
+    expect(new Set([...rules, ...objects['Role/pathprobe'].rules].flatMap(({ verbs }) => verbs))).toEqual(
       new Set(['get', 'list', 'watch']),
     );
     expect(rules.flatMap(({ resources }) => resources)).toEqual([
@@ -90,7 +101,7 @@ describe('defaults', () => {
       'apiservices',
       'daemonsets',
     ]);
-    expect(defaults['Role/pathprobe'].rules.flatMap(({ resources }) => resources)).toEqual([
+    expect(objects['Role/pathprobe'].rules.flatMap(({ resources }) => resources)).toEqual([
       'pods',
       'networkpolicies',
       'pods/log',
@@ -128,6 +139,23 @@ describe('values', () => {
     expect(metadata.annotations['checksum/settings']).not.toBe(
       template(defaults, 'host').metadata.annotations['checksum/settings'],
     );
+  });
+
+  test('a change to what the agents pick up as they run leaves the pods alone', () => {
+    const settings = {
+      custom: [{ name: 'a', type: 'https', url: 'https://a.example', caFile: 'ca.pem' }],
+      services: ['shop/cart:http'],
+      dnsNames: ['a.example'],
+      disable: ['mtu'],
+      commands: 'ssh',
+      debugImage: 'r.example/tools',
+    };
+    expect(Object.keys(settings)).toEqual(LIVE_KEYS);
+    const objects = chartObjects({ settings, caFiles: { 'ca.pem': '-----BEGIN CERTIFICATE-----' } });
+    for (const variant of ['host', 'pod']) expect(template(objects, variant)).toEqual(template(defaults, variant));
+    expect(parse(objects['ConfigMap/pathprobe'].data['settings.yaml'])).toMatchObject(settings);
+    // A file that is mounted by subPath is never updated.
+    expect(template(objects, 'pod').spec.containers[0].volumeMounts[0].subPath).toBeUndefined();
   });
 
   test('without ICMP and the host variant, the pods meet `restricted`', () => {

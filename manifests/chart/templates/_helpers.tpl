@@ -53,10 +53,23 @@ labels:
 {{ if and .Values.settings.icmp (not (include "pathprobe.openshift" .)) }}true{{ end }}
 {{- end }}
 
-{{- define "pathprobe.files" -}}
+{{- define "pathprobe.settings" -}}
 {{- $settings := set (deepCopy .Values.settings) "ownService" (include "pathprobe.ownService" . | empty | not) -}}
 {{- $_ := set $settings "icmp" (include "pathprobe.icmp" . | empty | not) -}}
-{{- toYaml (merge (dict "settings.yaml" (printf "version: 1\n%s\n" (toYaml $settings))) .Values.caFiles) -}}
+{{- /* An older agent refuses a key that it does not know, and may read this file in an upgrade or a rollback. */ -}}
+{{- if $settings.events }}{{ $_ := unset $settings "events" }}{{ end -}}
+{{- if not $settings.nodeCondition }}{{ $_ := unset $settings "nodeCondition" }}{{ end -}}
+{{- toYaml $settings -}}
+{{- end }}
+
+{{- define "pathprobe.files" -}}
+{{- toYaml (merge (dict "settings.yaml" (printf "version: 1\n%s\n" (include "pathprobe.settings" .))) .Values.caFiles) -}}
+{{- end }}
+
+{{/* A change of it restarts the agents. So it leaves out what they pick up as they run: these keys, and the CA files. */}}
+{{- define "pathprobe.checksum" -}}
+{{- $settings := include "pathprobe.settings" . | fromYaml -}}
+{{- omit $settings "custom" "services" "dnsNames" "disable" "commands" "debugImage" | toYaml | sha256sum -}}
 {{- end }}
 
 {{/* A mesh's proxy accepts every connect, so each probe would pass. */}}

@@ -1,5 +1,7 @@
 {{- if .Values.prometheusRule.enabled }}
-{{- $rules := .Files.Get "files/alerts.yaml" | fromYaml }}
+{{- /* The label, but neither the subject "cluster" nor the recorded series whose names begin with "cluster:". */}}
+{{- $renamed := printf "${1}%s${2}" (.Values.prometheusRule.clusterLabel | default "cluster") }}
+{{- $rules := regexReplaceAll "([({.])cluster([,)=! ])" (.Files.Get "files/alerts.yaml") $renamed | fromYaml }}
 {{- with .Values.prometheusRule.runbookBaseUrl }}
 {{- $base := trimSuffix "/" . }}
 {{- range $rules.groups }}

@@ -126,3 +126,25 @@ tests:
             exp_annotations:
               summary: An API server's certificate expires in 2d 0h 0m 0s
               runbook_url: docs/alerting.md#pathprobeapicertificateexpiring
+
+  - name: each check and each pair of zones has a ratio
+    interval: 30s
+    input_series:
+      - {series: 'pathprobe_check_probes_total{check="db", source_node="w1"}', values: 0+20x20}
+      - {series: 'pathprobe_check_probes_failed_total{check="db", source_node="w1"}', values: 0+10x20}
+      - {series: 'pathprobe_check_probes_total{check="db", source_node="w2"}', values: 0+20x20}
+      - {series: 'pathprobe_check_probes_failed_total{check="db", source_node="w2"}', values: 0x20}
+      - {series: 'pathprobe_zone_probes_total{source_zone="a", destination_zone="a"}', values: 0+20x20}
+      - {series: 'pathprobe_zone_probes_failed_total{source_zone="a", destination_zone="a"}', values: 0x20}
+      - {series: 'pathprobe_zone_probes_total{source_zone="a", destination_zone="b"}', values: 0+20x20}
+      - {series: 'pathprobe_zone_probes_failed_total{source_zone="a", destination_zone="b"}', values: 0+10x20}
+    promql_expr_test:
+      - expr: check:pathprobe_success:ratio_rate5m * 1
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{check="db"}', value: 0.75}
+      - expr: zone_pair:pathprobe_success:ratio_rate5m * 1
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{source_zone="a", destination_zone="a"}', value: 1}
+          - {labels: '{source_zone="a", destination_zone="b"}', value: 0.5}

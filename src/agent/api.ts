@@ -1,17 +1,23 @@
+import type { AgentInfo } from '../model/inventory.ts';
 import {
   REPORT_VERSION,
   type AgentApi,
   type AgentReport,
   type ClusterReport,
-  type MetricsState,
+  type NodeAnswer,
   type NodeSummary,
   type Report,
 } from '../model/report.ts';
-import { isSecondary } from '../model/terms.ts';
+import { messageOf } from '../util/errors.ts';
 import { VERSION } from '../util/version.ts';
-import { checkReports, linksOf, ratioMetrics } from '../results/tables.ts';
+import { checkReports, linksOf, sharedLinksOf } from '../results/tables.ts';
 import type { Agent } from './agent.ts';
-import { askCluster } from './fan-out.ts';
+import { clusterHistory } from './cluster-history.ts';
+import { askCluster, withinSize } from './fan-out.ts';
+import { historyRecords } from './history-exchange.ts';
+import { longestWindow } from './metrics-state.ts';
+import { NodeReports } from './node-reports.ts';
+import { sharedAnswer } from './shared-answer.ts';
 import { writeSnapshot } from './snapshot.ts';
 
 /** However many ask, the other agents are asked no more often than this. */
@@ -28,41 +34,6 @@ export interface Surroundings {
   renderMetrics(): Promise<string>;
 }
 
-const longestWindow = ({ prober, options }: Agent): number =>
-  Math.max(
-    options.settings.window,
-    ...[...prober.results.series.values()]
-      .filter(({ check }) => check.use === 'ratio' && check.path !== 'custom' && !isSecondary(check.path))
-      .map(({ windowMs }) => windowMs),
-  ) / 1000;
-
-export function metricsState(agent: Agent, surroundings: Surroundings): MetricsState {
-  const {
-    prober: { results, scheduler },
-    options,
-  } = agent;
-  const { node, zone, nodeCount } = options.source.current();
-  const now = performance.now();
-  const expiries = [...results.series.values()].flatMap(({ certificateExpiry }) => certificateExpiry ?? []);
-  return {
-    node,
-    zone,
-    variant: options.settings.variant,
-    ...ratioMetrics(results, now),
-    findings: agent.analyst.decision.findings,
-    notChecked: agent.analyst.notChecked,
-    discarded: results.discarded,
-    inventory: options.source.freshness(),
-    clusterNodes: nodeCount,
-    windowSeconds: longestWindow(agent),
-    certificateExpiry: expiries.length > 0 ? Math.min(...expiries) / 1000 : undefined,
-    icmpAvailable: options.icmpFamilies.length > 0,
-    lastProbedSeconds: (now - surroundings.lastProbedAt()) / 1000,
-    extraProbes: scheduler.extraProbes,
-    diagnosisErrors: agent.analyst.errors,
-  };
-}
-
 export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
   const {
     prober,
@@ -70,7 +41,7 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
     analyst,
     options: { settings, source, ask },
   } = agent;
-  let cluster: { answer: Promise<ClusterReport>; freshUntil: number } | undefined;
+  const nodeReports = new NodeReports(ask);
 
   const ownReport = (now: number): AgentReport => ({
     variant: settings.variant,
@@ -106,7 +77,7 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
 
   async function summary(): Promise<NodeSummary> {
     const { version, node, zone, status, settled, findings, notChecked, agents } = await report();
-    return {
+    return withinSize({
       version,
       node,
       zone,
@@ -115,19 +86,37 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
       findings,
       notChecked,
       links: agents.flatMap(({ variant, checks }) => linksOf(variant, checks)),
-    };
+      shared: agents.flatMap(({ variant, checks }) => sharedLinksOf(variant, checks)),
+    });
+  }
+
+  /** An agent that is leaving can still answer, and one that vanished while failing must be listed as silent. */
+  function knownAgents(): AgentInfo[] {
+    const retained = prober.roster.retained();
+    return [
+      ...source.current().agents.filter(({ node }) => !prober.roster.isDeleted(node)),
+      ...prober.agents.filter(({ node }) => retained.includes(node)),
+    ];
+  }
+
+  async function nodeAnswer(name: string): Promise<NodeAnswer> {
+    const askedBy = source.current().node;
+    if (name === askedBy) return { outcome: 'answered', report: await report() };
+    const agents = knownAgents().filter(({ node }) => node === name);
+    if (agents.length === 0) return { outcome: 'not_in_inventory' };
+    try {
+      const theirs = await nodeReports.of(name, agents);
+      return theirs ? { outcome: 'answered', report: theirs } : { outcome: 'busy' };
+    } catch (error) {
+      return { outcome: 'silent', why: messageOf(error), askedBy, findings: agent.verdict().findings };
+    }
   }
 
   async function fanOut(): Promise<ClusterReport> {
     const startedAt = performance.now();
     const own = await summary();
     const inventory = source.current();
-    // An agent that is leaving can still answer, and one that vanished while failing must be listed as silent.
-    const retained = prober.roster.retained();
-    const agents = [
-      ...inventory.agents.filter(({ node }) => !prober.roster.isDeleted(node)),
-      ...prober.agents.filter(({ node }) => retained.includes(node)),
-    ];
+    const agents = knownAgents();
     const answer = await askCluster({ inventory, agents, own, cap: settings.fanOut, startedAt, ask });
     return { ...answer, platform: analyst.platform(performance.now()) };
   }
@@ -135,16 +124,9 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
   return {
     report,
     summary,
-    cluster() {
-      if (cluster && performance.now() < cluster.freshUntil) return cluster.answer;
-      const entry = {
-        freshUntil: Infinity,
-        answer: fanOut().finally(() => {
-          entry.freshUntil = performance.now() + CLUSTER_CACHE_MS;
-        }),
-      };
-      return (cluster = entry).answer;
-    },
+    cluster: sharedAnswer(fanOut, CLUSTER_CACHE_MS),
+    nodeNames: () => new Set([source.current().node, ...knownAgents().map(({ node }) => node)]),
+    node: nodeAnswer,
     snapshot() {
       const now = performance.now();
       // Being asked is how an agent learns that the other may be in trouble.
@@ -159,6 +141,8 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
       time: new Date().toISOString(),
       ...agent.journal.history(),
     }),
+    clusterHistory: sharedAnswer(() => clusterHistory(agent), CLUSTER_CACHE_MS),
+    incidents: (which) => historyRecords(agent, which),
     recording: () => agent.options.recorder?.document(prober.inventory.node, settings.variant, performance.now()),
     metrics: () => surroundings.renderMetrics(),
     ready: () => true,

@@ -1,7 +1,9 @@
 import type { AgentApi, ClusterReport } from '../model/report.ts';
 import { clusterPage } from '../views/cluster-page.ts';
 import { clusterText } from '../views/cluster-text.ts';
-import { historyText } from '../views/history-text.ts';
+import { historyPage } from '../views/history-page.ts';
+import { clusterHistoryText, historyText } from '../views/history-text.ts';
+import { noReport, noReportPage, noReportText } from '../views/no-report.ts';
 import { PAGE_POLICY } from '../views/page.ts';
 import { reportPage } from '../views/report-page.ts';
 import { reportText } from '../views/report-text.ts';
@@ -21,7 +23,7 @@ export interface Route {
   answer(api: AgentApi, format: Format, query: URLSearchParams): Answer | Promise<Answer>;
 }
 
-const FOOTER = 'Every check: /?all   Every node: /cluster   Earlier: /history';
+const FOOTER = 'Every check: /?all   Every node: /cluster   Earlier: /cluster/history';
 
 const typed = (type: string, body: string | Buffer): Answer => ({
   status: 200,
@@ -38,8 +40,8 @@ export const text = (body: string, status = 200, headers = {}): Answer => ({
 const json = (value: object, indent = 0): Answer =>
   typed('application/json', `${JSON.stringify(value, null, indent)}\n`);
 
-const page = (body: string): Answer => ({
-  status: 200,
+const page = (body: string, status = 200): Answer => ({
+  status,
   body,
   headers: { 'content-type': 'text/html; charset=utf-8', 'content-security-policy': PAGE_POLICY },
 });
@@ -53,10 +55,27 @@ function clusterJson(cluster: ClusterReport): Answer {
   return typed('application/json', body);
 }
 
+const NO_REPORT_STATUS = { not_in_inventory: 404, busy: 429, silent: 502 };
+
+/** The name is only looked up in the inventory. It is never resolved or dialled. */
+async function otherNode(api: AgentApi, format: Format, query: URLSearchParams): Promise<Answer> {
+  const name = query.get('name') ?? '';
+  const answer = await api.node(name);
+  if (answer.outcome === 'answered') {
+    if (format === 'json') return json(answer.report, 2);
+    if (format === 'html') return page(reportPage(answer.report, api.nodeNames(), 'other-node'));
+    return text(reportText(answer.report, { all: query.has('all') }));
+  }
+  const status = NO_REPORT_STATUS[answer.outcome];
+  const instead = noReport(name, answer);
+  if (format === 'json') return { ...json(instead, 2), status };
+  return format === 'html' ? page(noReportPage(instead, api.nodeNames()), status) : text(noReportText(instead), status);
+}
+
 const forPeople = (answer: Route['answer']): Route => ({ audience: 'people', answer });
-const forAgents = (read: (api: AgentApi) => object | Promise<object>): Route => ({
+const forAgents = (read: (api: AgentApi, query: URLSearchParams) => object | Promise<object>): Route => ({
   audience: 'agents',
-  answer: async (api) => json(await read(api)),
+  answer: async (api, _, query) => json(await read(api, query)),
 });
 
 export const ROUTES = new Map<string, Route>(
@@ -65,17 +84,25 @@ export const ROUTES = new Map<string, Route>(
       const report = await api.report();
       if (format === 'json') return json(report, 2);
       return format === 'html'
-        ? page(reportPage(report))
+        ? page(reportPage(report, api.nodeNames()))
         : text(reportText(report, { all: query.has('all'), footer: FOOTER }));
     }),
+    '/node': forPeople(otherNode),
     '/cluster': forPeople(async (api, format, query) => {
       const cluster = await api.cluster();
       if (format === 'json') return clusterJson(cluster);
-      return format === 'html' ? page(clusterPage(cluster, query)) : text(clusterText(cluster));
+      return format === 'html' ? page(clusterPage(cluster, query, api.nodeNames())) : text(clusterText(cluster));
     }),
-    '/history': forPeople((api, format) =>
-      format === 'json' ? json(api.history(), 2) : text(historyText(api.history())),
-    ),
+    '/history': forPeople((api, format, query) => {
+      const history = api.history();
+      if (format === 'json') return json(history, 2);
+      return format === 'html' ? page(historyPage(history, query, api.nodeNames())) : text(historyText(history));
+    }),
+    '/cluster/history': forPeople(async (api, format, query) => {
+      const history = await api.clusterHistory();
+      if (format === 'json') return json(history, 2);
+      return format === 'html' ? page(historyPage(history, query, api.nodeNames())) : text(clusterHistoryText(history));
+    }),
     '/verdict': forPeople(async (api) => {
       const report = await api.report();
       return text(`${verdictLine(report)}\n`, report.status === 'ok' || report.status === 'warning' ? 200 : 503);
@@ -83,6 +110,7 @@ export const ROUTES = new Map<string, Route>(
     '/v1/report': forPeople(async (api) => json(await api.report(), 2)),
     '/v1/cluster': forPeople(async (api) => clusterJson(await api.cluster())),
     '/v1/history': forPeople((api) => json(api.history(), 2)),
+    '/v1/cluster/history': forPeople(async (api) => json(await api.clusterHistory(), 2)),
     '/v1/recording': forPeople((api) => {
       const recording = api.recording();
       return recording ? typed('application/json', recording) : text('This agent keeps no recording.\n', 404);
@@ -91,6 +119,7 @@ export const ROUTES = new Map<string, Route>(
     '/v1/snapshot': forAgents((api) => api.snapshot()),
     '/v1/inventory': forAgents((api) => api.inventory()),
     '/v1/state': forAgents((api) => api.state()),
+    '/v1/incidents': forAgents((api, query) => api.incidents(query.has('news') ? 'news' : 'all')),
     '/metrics': {
       audience: 'prometheus',
       answer: async (api) => typed('text/plain; version=0.0.4; charset=utf-8', await api.metrics()),

@@ -27,7 +27,10 @@ const COMMON_HEADERS = {
   vary: 'Accept',
 };
 
-const NOT_FOUND = text('Not found. Try /, /cluster, /history, /verdict, /metrics, /v1/report or /v1/cluster.\n', 404);
+const NOT_FOUND = text(
+  'Not found. Try /, /cluster, /node?name=NODE, /history, /cluster/history, /verdict, /metrics, /v1/report or /v1/cluster.\n',
+  404,
+);
 const NOT_ALLOWED = text('Only GET and HEAD are allowed.\n', 405, { allow: 'GET, HEAD' });
 const NO_BODIES = text('A request may not have a body.\n', 413);
 const TOO_MANY = text(`Too many requests: the limit is ${HTTP_LIMITS.requests.perSecond} a second.\n`, 429, {

@@ -1,50 +1,77 @@
 import { distinct } from '../util/groups.ts';
-import type { ClusterReport } from '../model/report.ts';
+import type { ClusterReport, Link } from '../model/report.ts';
 import { VARIANTS } from '../model/terms.ts';
-import { heatMap, heatMapKey } from './heat-map.ts';
-import { type Content, html } from './html.ts';
-import { link, page } from './page.ts';
-import { byZone, census, failingPairs, pairsOf } from './reach.ts';
+import { listOf } from '../util/text.ts';
+import { heatMap, heatMapKey, type MapInput } from './heat-map.ts';
+import { type Content, foldable, html } from './html.ts';
+import { isSubject, marksOf } from './map-marks.ts';
+import { NO_NODES, toNode, withNodeLinks } from './node-links.ts';
+import { choice, choiceLinks, rootFrom, verdictPage } from './page.ts';
+import { byZone, census, failingPairs, pairsOf, sharedPairsOf, slowestPairs } from './reach.ts';
 import { count } from './words.ts';
 
-const LINK_PATHS = ['node_ip', 'pod', 'mtu'];
 const ANY = 'any';
 /** Columns for failing targets that a sample did not ask. */
 const MOST_OTHERS = 20;
+const MOST_SLOWEST = 4;
 
-/** The selection is in the URL, so that it outlasts a refresh and can be passed on. */
-export function clusterPage(cluster: ClusterReport, query = new URLSearchParams()): string {
-  // Not `path`, which is a parameter of the API server's pod proxy.
-  const via = LINK_PATHS.find((path) => path === query.get('via')) ?? ANY;
-  const from = VARIANTS.find((variant) => variant === query.get('from')) ?? ANY;
-  const choices: Content = [
-    html`<span>Path</span>`,
-    [ANY, ...LINK_PATHS].map((path) => link(`?via=${path}&from=${from}`, path, path === via)),
-    html`<span>From</span>`,
-    [ANY, ...VARIANTS].map((variant) => link(`?from=${variant}&via=${via}`, variant, variant === from)),
+/** What the map shows, for those who cannot see it or have no room for it. */
+function inWords(cluster: ClusterReport, { nodes, pairs, sharedPairs, view, known }: MapInput): Content {
+  const list = (title: string, sentences: string[]): Content =>
+    html`<h2>${title}</h2><ul>${sentences.map((sentence) => html`<li>${withNodeLinks(sentence, known)}</li>`)}</ul>`;
+  const failing = pairs.filter((pair) => pair.ratio < 1).length;
+  const sharedFailures = failingPairs(sharedPairs);
+  const slowest = view === 'latency' ? [pairs, sharedPairs].flatMap((some) => slowestPairs(some, MOST_SLOWEST)) : [];
+  const untold = nodes.filter(({ status, shared }) => status !== 'silent' && !shared).map(({ node }) => node);
+  const notes = census(cluster);
+  if (untold.length > 0) {
+    notes.push(`No latency, API or DNS results came from ${listOf(untold)}. Older agents do not send them.`);
+  }
+  return [
+    list(`${failing || 'None'} of ${count(pairs.length, 'probed pair')} of nodes had failures`, failingPairs(pairs)),
+    sharedFailures.length > 0 && list('Failures to the API, DNS, Services and your checks', sharedFailures),
+    slowest.length > 0 && list('Slowest', slowest),
+    notes.map((sentence) => html`<p>${withNodeLinks(sentence, known)}</p>`),
   ];
+}
+
+/** A large map has no room for every name. */
+function everyNode({ nodes, marks, known }: MapInput): Content {
+  const links = nodes.map(({ node }) => {
+    const mark = marks.get(node);
+    return [toNode(node, known, node, mark && isSubject(mark) ? mark.severity : ''), ' '];
+  });
+  const title = html`Details of each node <span class="soft">${nodes.length}</span>`;
+  return foldable('every node', 'checks', false, title, html`<p class="nodes">${links}</p>`);
+}
+
+export function clusterPage(cluster: ClusterReport, query = new URLSearchParams(), names = NO_NODES): string {
+  // Not `path`, which is a parameter of the API server's pod proxy.
+  const via = choice(query, 'Path', 'via', [ANY, 'node_ip', 'pod', 'mtu']);
+  const from = choice(query, 'From', 'from', [ANY, ...VARIANTS]);
+  const show = choice(query, 'Show', 'show', ['success', 'latency']);
+  const isFrom = ({ variant }: Link): boolean => from.chosen === ANY || variant === from.chosen;
+  const isVia = ({ path }: Link): boolean => via.chosen === ANY || path === via.chosen;
 
   const nodes = byZone(cluster);
   const asked = new Set(nodes.map(({ node }) => node));
-  const pairs = pairsOf(
+  const pairs = pairsOf(nodes, (link) => isFrom(link) && isVia(link));
+  const failingTargets = distinct(pairs.filter((pair) => pair.ratio < 1).map((pair) => pair.target));
+  const map: MapInput = {
     nodes,
-    ({ path, variant }) => (via === ANY || path === via) && (from === ANY || variant === from),
-  );
-  const failing = pairs.filter((pair) => pair.ratio < 1);
-  const others = distinct(failing.map((pair) => pair.target))
-    .filter((target) => !asked.has(target))
-    .slice(0, MOST_OTHERS);
+    others: failingTargets.filter((target) => !asked.has(target)).slice(0, MOST_OTHERS),
+    pairs,
+    sharedPairs: sharedPairsOf(nodes, isFrom),
+    marks: marksOf(cluster),
+    view: show.chosen === 'latency' ? 'latency' : 'success',
+    known: { names, root: rootFrom('cluster') },
+  };
 
-  return page(
-    'cluster',
-    `cluster of ${count(cluster.total, 'node')}`,
-    cluster,
+  return verdictPage('cluster', `cluster of ${count(cluster.total, 'node')}`, cluster, map.known, [
     html`<section>
-<h2>Who reaches whom <span class="soft">the worst of the chosen paths and address families, by zone</span></h2>
-<nav id="choices">${choices}</nav>${heatMapKey()}
-<div class="beside"><div class="scroll">${heatMap(nodes, others, pairs)}</div><div>
-<h2>${failing.length || 'None'} of ${count(pairs.length, 'probed pair')} had failures</h2>
-<ul>${failingPairs(pairs).map((sentence) => html`<li>${sentence}</li>`)}</ul>
-${census(cluster).map((sentence) => html`<p>${sentence}</p>`)}</div></div></section>`,
-  );
+<h2 id="reach">Who reaches whom <span class="soft">the worst of the chosen paths and address families, by zone</span></h2>
+${choiceLinks([via, from, show])}${heatMapKey(map.view)}
+<div class="beside"><div class="scroll" id="map">${heatMap(map)}</div><div id="words">${inWords(cluster, map)}</div></div></section>`,
+    everyNode(map),
+  ]);
 }

@@ -3,7 +3,16 @@ import type { ClusterReport, Link } from '../model/report.ts';
 import { plain } from '../util/text.ts';
 import { platformSentence } from './coverage-words.ts';
 import { notCheckedBlock, verdictBlocks } from './findings-text.ts';
-import { byZone, census, type ClusterNode, failingPairs, linkKinds, type Pair, pairsOf } from './reach.ts';
+import {
+  byZone,
+  census,
+  type ClusterNode,
+  failingPairs,
+  linkKinds,
+  type Pair,
+  pairsOf,
+  sharedPairsOf,
+} from './reach.ts';
 import { type Column, type Paint, painter, paragraphs, tableRow, type TextOptions, WIDTH, wrap } from './terminal.ts';
 import { count, percent, safe } from './words.ts';
 
@@ -101,6 +110,11 @@ function reach(cluster: ClusterReport, paint: Paint): string[][] {
   ];
 }
 
+function sharedFailures(cluster: ClusterReport, paint: Paint): string[] {
+  const lines = failingPairs(sharedPairsOf(byZone(cluster))).flatMap((sentence) => wrap(sentence, '  - '));
+  return lines.length > 0 ? [paint('bold', 'FAILURES TO THE API, DNS, SERVICES AND YOUR CHECKS'), ...lines] : [];
+}
+
 export function clusterText(cluster: ClusterReport, options: TextOptions = {}): string {
   const paint = painter(options);
   return paragraphs([
@@ -110,5 +124,6 @@ export function clusterText(cluster: ClusterReport, options: TextOptions = {}): 
     ),
     notCheckedBlock(cluster.notChecked, paint),
     ...reach(cluster, paint),
+    sharedFailures(cluster, paint),
   ]);
 }

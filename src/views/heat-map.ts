@@ -1,71 +1,87 @@
-import { groupBy } from '../util/groups.ts';
-import { plain } from '../util/text.ts';
+import { SHARED_TARGETS } from '../model/report.ts';
+import { distinct, groupBy } from '../util/groups.ts';
+import { listOf, plain } from '../util/text.ts';
 import { type Content, html, Markup } from './html.ts';
-import { type ClusterNode, linkKinds, type Pair } from './reach.ts';
-import { percent } from './words.ts';
+import { type Cell, cellKey, drawCells, LINE, type MapView } from './map-cells.ts';
+import { drawMark, isSubject, type Mark, MARK_KEY } from './map-marks.ts';
+import { type KnownNodes, toNode } from './node-links.ts';
+import { type ClusterNode, linkKinds, type Pair, slowestFirst } from './reach.ts';
+import { latency, percent } from './words.ts';
 
-const MOST_PIXELS = 860;
-const LINE = 12;
+const MOST_PIXELS = 780;
+const CELL = { least: 3, most: 36, leastShared: 14 };
+/** Between the shared targets' columns and the nodes'. */
+const GAP = 8;
+const MARK_ROOM = 18;
+const LETTER = 7.5;
 const LABEL_LENGTH = 26;
+/** A map up to this wide is still readable when it shrinks to fit a phone. A wider one scrolls in its box. */
+const MOST_SHRINKABLE = 520;
+/** A cell with a tooltip takes three elements, and the others none. */
+const MOST_TOOLTIPS = 300;
 
-interface Cell {
-  x: number;
-  y: number;
-  ratio: number;
+export interface MapInput {
+  /** Sorted by zone. */
+  nodes: ClusterNode[];
+  /** Further targets, which were not asked. */
+  others: string[];
+  pairs: Pair[];
+  sharedPairs: Pair[];
+  marks: Map<string, Mark>;
+  view: MapView;
+  known: KnownNodes;
 }
 
-/** Each state has its own shape: a small square, a triangle, a full square. A pair that was not sampled is blank. */
-function shapes(cells: Cell[], size: number): Markup {
-  const draw = (
-    name: string,
-    wanted: (ratio: number) => boolean,
-    outline: (x: number, y: number) => string,
-  ): Content => {
-    const path = cells
-      .filter((cell) => wanted(cell.ratio))
-      .map(({ x, y }) => outline(x, y))
-      .join('');
-    return path !== '' && html`<path class="${name}" d="${new Markup(path)}"/>`;
+/** The nodes' columns begin at x = 0, and those of the shared targets lie to the left of that. */
+interface Layout {
+  size: number;
+  width: number;
+  height: number;
+  rows: Map<string, number>;
+  columns: Map<string, number>;
+  sharedSize: number;
+  sharedColumns: Map<string, number>;
+  /** Where the leftmost column begins. */
+  start: number;
+}
+
+function layOut({ nodes, others, sharedPairs }: MapInput): Layout {
+  const sources = nodes.map(({ node }) => node);
+  const targets = [...sources, ...others];
+  const shared = Object.keys(SHARED_TARGETS).filter((name) => sharedPairs.some(({ target }) => target === name));
+  const size = Math.max(CELL.least, Math.min(CELL.most, Math.floor(MOST_PIXELS / Math.max(targets.length, 1))));
+  const sharedSize = Math.max(size, CELL.leastShared);
+  const start = shared.length > 0 ? -GAP - shared.length * sharedSize : 0;
+  return {
+    size,
+    width: targets.length * size,
+    height: sources.length * size,
+    rows: new Map(sources.map((name, index) => [name, index * size])),
+    columns: new Map(targets.map((name, index) => [name, index * size])),
+    sharedSize,
+    sharedColumns: new Map(shared.map((name, index) => [name, start + index * sharedSize])),
+    start,
   };
-  const inset = Math.max(1, Math.round(size / 5));
-  const inner = Math.max(1, size - 2 * inset);
-  return html`${[
-    draw(
-      'up',
-      (ratio) => ratio === 1,
-      (x, y) => `M${x + inset} ${y + inset}h${inner}v${inner}h-${inner}z`,
-    ),
-    draw(
-      'patchy',
-      (ratio) => ratio > 0 && ratio < 1,
-      (x, y) => `M${x} ${y + size}h${size}v-${size}z`,
-    ),
-    draw(
-      'down',
-      (ratio) => ratio === 0,
-      (x, y) => `M${x} ${y}h${size}v${size}h-${size}z`,
-    ),
-    size >= LINE &&
-      draw(
-        'cross',
-        (ratio) => ratio === 0,
-        (x, y) =>
-          `M${x + size * 0.3} ${y + size * 0.3}l${size * 0.4} ${size * 0.4}m0 -${size * 0.4}l-${size * 0.4} ${size * 0.4}`,
-      ),
-  ]}`;
 }
 
-export function heatMapKey(): Markup {
-  const entry = (mark: Content, words: string): Markup =>
-    html`<span><svg width="16" height="16"><path class="grid" d="M.5 .5h15v15h-15z"/>${mark}</svg>${words}</span>`;
-  const sample = (ratio: number): Markup => shapes([{ x: 0, y: 0, ratio }], 16);
-  return html`<p class="key">${[
-    entry(sample(1), 'all passed'),
-    entry(sample(0.5), 'some failed'),
-    entry(sample(0), 'all failed'),
-    entry(false, 'not sampled'),
-    entry(html`<path class="silent" stroke-width="10" d="M2 8h12"/>`, 'silent node'),
-  ]}</p>`;
+function place(pairs: Pair[], columns: Map<string, number>, width: number, layout: Layout): (Cell & Pair)[] {
+  return pairs.flatMap((pair) => {
+    const [x, y] = [columns.get(pair.target), layout.rows.get(pair.source)];
+    return x === undefined || y === undefined ? [] : [{ ...pair, x, y, width, height: layout.size }];
+  });
+}
+
+export function heatMapKey(view: MapView): Markup {
+  const cells = [
+    ...cellKey(view),
+    { picture: false as const, words: 'not sampled' },
+    { picture: html`<path class="silent" stroke-width="10" d="M2 8h12"/>`, words: 'silent node' },
+  ];
+  const entry = (picture: Content, words: string): Markup =>
+    html`<span><svg width="16" height="16">${picture}</svg>${words}</span>`;
+  const frame = html`<path class="grid" d="M.5 .5h15v15h-15z"/>`;
+  return html`<p class="key">${cells.map(({ picture, words }) => entry([frame, picture], words))}\
+${MARK_KEY.map(({ picture, words }) => entry(picture, words))}</p>`;
 }
 
 /** The nodes at this end of which most pairs fail. In a sparse map their few cells would be easy to miss. */
@@ -76,14 +92,16 @@ const suspectsAt = (end: 'source' | 'target', pairs: Pair[]): Set<string> =>
       .map(([pair]) => pair[end]),
   );
 
-/** Where not every name has room, the suspects get theirs, as far as they do not overlap. */
-function labelled(names: string[], suspects: Set<string>, size: number): { name: string; at: number }[] {
-  let free = 0;
-  return names.flatMap((name, index) => {
-    if (size < LINE && (!suspects.has(name) || index * size < free)) return [];
-    free = index * size + LINE;
-    return [{ name, at: (index + 0.5) * size }];
-  });
+/** Where not every name has room, the `wanted` get theirs, in that order and as far as they do not overlap. */
+function labelled(offsets: Map<string, number>, wanted: string[], size: number): { name: string; at: number }[] {
+  const labels: { name: string; at: number }[] = [];
+  for (const name of size < LINE ? wanted : offsets.keys()) {
+    const offset = offsets.get(name);
+    if (offset === undefined) continue;
+    const at = offset + size / 2;
+    if (labels.every((label) => Math.abs(label.at - at) >= LINE)) labels.push({ name, at });
+  }
+  return labels.sort((a, b) => a.at - b.at);
 }
 
 /** Long node names share their domain, and within the first label differ most at the end. */
@@ -92,74 +110,117 @@ function short(name: string): string {
   return host.length > LABEL_LENGTH ? `${host.slice(0, 8)}...${host.slice(11 - LABEL_LENGTH)}` : host;
 }
 
-/** Rows probe columns. `nodes` come sorted by zone; `others` are further targets, which were not asked. */
-export function heatMap(nodes: ClusterNode[], others: string[], pairs: Pair[]): Markup {
-  const sources = nodes.map(({ node }) => node);
-  const targets = [...sources, ...others];
-  const size = Math.max(3, Math.min(40, Math.floor(MOST_PIXELS / Math.max(targets.length, 1))));
-  const [width, height] = [targets.length * size, sources.length * size];
-  const offsets = new Map(targets.map((name, index) => [name, index * size]));
-  const cells = pairs.flatMap((pair) => {
-    const [x, y] = [offsets.get(pair.target), offsets.get(pair.source)];
-    return x === undefined || y === undefined ? [] : [{ ...pair, x, y }];
+/** Each leads to the node that probed, whose details have the reasons. A large map has them only where they matter. */
+function tooltips(cells: (Cell & Pair)[], { view, known }: MapInput): Content {
+  let chosen = cells;
+  if (cells.length > MOST_TOOLTIPS) {
+    const failing = cells.filter(({ ratio }) => ratio < 1);
+    const slow = view === 'latency' ? slowestFirst(cells.filter(({ ratio }) => ratio === 1)) : [];
+    chosen = [...failing, ...slow].slice(0, MOST_TOOLTIPS);
+  }
+  return chosen.map(({ x, y, width, height, source, target, ratio, latencyMs, links }) => {
+    const failed = ratio < 1 && ` (${linkKinds(links.filter((link) => link.ratio < 1))})`;
+    const area = html`<rect x="${x}" y="${y}" width="${width}" height="${height}" opacity="0">\
+<title>${source} to ${target}: ${percent(ratio)}${failed}${latencyMs !== undefined && `, ${latency(latencyMs)}`}</title></rect>`;
+    return toNode(source, known, area);
   });
+}
 
-  const silent = nodes.filter(({ status }) => status === 'silent').map(({ node }) => node);
-  const [badRows, badColumns] = [suspectsAt('source', pairs), suspectsAt('target', pairs)];
-  const [rowLabels, columnLabels] = [
-    labelled(sources, new Set([...badRows, ...silent]), size),
-    labelled(targets, badColumns, size),
-  ];
-  const room = (labels: { name: string }[]): number =>
-    28 + 7.5 * Math.max(0, ...labels.map(({ name }) => short(name).length));
-  const [left, top] = [room(rowLabels), room(columnLabels)];
+/** The grid, and the borders and names of the zones. */
+function frame(nodes: ClusterNode[], layout: Layout): Content {
+  const { size, width, height, rows, columns, sharedColumns, start } = layout;
+  const across = (y: number): string => `M0 ${y}h${width}${start < 0 ? `M${start} ${y}H-${GAP}` : ''}`;
+  const down = (x: number): string => `M${x} 0v${height}`;
+  const lines = (name: string, xs: number[], ys: number[]): Markup =>
+    html`<path class="${name}" d="${new Markup([...xs.map(down), ...ys.map(across)].join(''))}"/>`;
   const zones = groupBy(nodes, ({ zone }) => zone).map((group) => ({
     name: group[0].zone,
-    at: offsets.get(group[0].node) ?? 0,
+    at: rows.get(group[0].node) ?? 0,
     length: group.length * size,
   }));
-  const lines = (at: number[]): Markup =>
-    new Markup(at.map((each) => `M${each} 0v${height}${each <= height ? `M0 ${each}h${width}` : ''}`).join(''));
-  const name = (node: string): Markup => html`${short(node)}<title>${node}</title>`;
-  const zoneNames = zones.filter((zone) => zone.name !== '' && zone.length >= LINE);
-
-  return html`<svg class="map" width="${left + width + 2}" height="${top + height + 24}" role="img" \
-aria-label="Who reaches whom. The failing pairs are also listed in words."><g transform="translate(${left} ${top})">
-<text class="axis middle" x="${width / 2}" y="${8 - top}">to</text>
-<text class="axis middle" transform="translate(${8 - left} ${height / 2}) rotate(-90)">from</text>${[
-    size < LINE &&
-      sources
-        .filter((node) => badRows.has(node))
-        .map((node) => html`<rect class="band" y="${offsets.get(node)}" width="${width}" height="${size}"/>`),
-    size < LINE &&
-      targets
-        .filter((node) => badColumns.has(node))
-        .map((node) => html`<rect class="band" x="${offsets.get(node)}" width="${size}" height="${height}"/>`),
-    silent.map(
-      (node) =>
-        html`<path class="silent" stroke-width="${size * 0.6}" d="M0 ${(offsets.get(node) ?? 0) + size / 2}h${width}"><title>${node} is silent</title></path>`,
-    ),
-    shapes(cells, size),
-    size >= LINE && html`<path class="grid" d="${lines([...offsets.values()])}"/>`,
-    html`<path class="edge" d="${lines([...zones.map(({ at }) => at), height, width])}"/>`,
-    cells
-      .filter(({ ratio }) => ratio < 1)
+  const borders = [...zones.map(({ at }) => at), height];
+  return [
+    size >= LINE && lines('grid', [...sharedColumns.values(), ...columns.values()], [...rows.values()]),
+    lines('edge', [...borders, width, ...(start < 0 ? [start, -GAP] : [])], borders),
+    zones
+      .filter((zone) => zone.name !== '' && zone.length >= LINE)
       .map(
-        ({ x, y, source, target, ratio, links }) =>
-          html`<rect x="${x}" y="${y}" width="${size}" height="${size}" opacity="0"><title>${source} to ${target}: ${percent(ratio)} \
-(${linkKinds(links.filter((link) => link.ratio < 1))})</title></rect>`,
+        (zone) => html`<text class="zone middle" x="${zone.at + zone.length / 2}" y="${height + 12}">\
+${plain(zone.name, Math.max(4, Math.floor(zone.length / LETTER)))}<title>zone ${zone.name}</title></text>`,
       ),
-    rowLabels.map(
-      (row) =>
-        html`<text class="end${badRows.has(row.name) && ' suspect'}" x="-6" y="${row.at}">${name(row.name)}</text>`,
+  ];
+}
+
+function bands(badRows: Set<string>, badColumns: Set<string>, { size, width, height, rows, columns }: Layout): Content {
+  const offsets = (all: Map<string, number>, bad: Set<string>): number[] =>
+    [...bad].flatMap((node) => all.get(node) ?? []);
+  return [
+    offsets(rows, badRows).map((y) => html`<rect class="band" y="${y}" width="${width}" height="${size}"/>`),
+    offsets(columns, badColumns).map((x) => html`<rect class="band" x="${x}" width="${size}" height="${height}"/>`),
+  ];
+}
+
+/** In a dense map the marks of the many witnesses would hide those that matter, so they become a thin stripe. */
+function rowMarks(marks: Map<string, Mark>, { rows, size, start }: Layout): Content {
+  const marked = [...rows].flatMap(([node, y]) => {
+    const mark = marks.get(node);
+    return mark ? [{ mark, y, hasRoom: size >= LINE || isSubject(mark) }] : [];
+  });
+  const crowded = marked.filter(({ hasRoom }) => !hasRoom);
+  const stripes = groupBy(crowded, ({ mark }) => mark.severity).map((group) => {
+    const outline = group.map(({ y }) => `M${start - 4} ${y}h3v${size}h-3z`).join('');
+    return html`<path class="witnesses ${group[0].mark.severity}" d="${new Markup(outline)}"/>`;
+  });
+  return [
+    stripes,
+    marked.map(({ mark, y, hasRoom }) => hasRoom && drawMark(mark, start - MARK_ROOM / 2, y + size / 2)),
+  ];
+}
+
+/** Rows probe columns. */
+export function heatMap(input: MapInput): Markup {
+  const { nodes, pairs, sharedPairs, marks, view, known } = input;
+  const layout = layOut(input);
+  const { size, width, height, rows, columns, sharedSize, sharedColumns, start } = layout;
+  const cells = [...place(sharedPairs, sharedColumns, sharedSize, layout), ...place(pairs, columns, size, layout)];
+
+  const silent = nodes.filter(({ status }) => status === 'silent').map(({ node }) => node);
+  const subjects = [...marks].filter(([, mark]) => isSubject(mark)).map(([node]) => node);
+  const [badRows, badColumns] = [suspectsAt('source', pairs), suspectsAt('target', pairs)];
+  const cutOff = sharedPairs.filter(({ ratio }) => ratio === 0).map(({ source }) => source);
+  const rowLabels = labelled(rows, [...subjects, ...badRows, ...silent, ...cutOff], size);
+  const columnLabels = labelled(columns, [...badColumns], size);
+  const room = (names: string[]): number => 22 + LETTER * Math.max(0, ...names.map((name) => short(name).length));
+  const left = room(rowLabels.map(({ name }) => name)) + MARK_ROOM - start;
+  const top = room([...columnLabels.map(({ name }) => name), ...sharedColumns.keys()]) + 6;
+
+  const label = (node: string, classes: string, position: Markup): Content => {
+    const causes = listOf(distinct(marks.get(node)?.causes ?? []));
+    const title = html`<title>${node}${causes !== '' && `: ${causes}`}</title>`;
+    return toNode(node, known, html`<text class="${classes}" ${position}>${short(node)}${title}</text>`);
+  };
+  const upright = (x: number): Markup => html`transform="translate(${x} -6) rotate(-90)"`;
+  const picture: Content = [
+    size < LINE && bands(badRows, badColumns, layout),
+    silent.map(
+      (node) => html`<path class="silent" stroke-width="${size * 0.6}" \
+d="M${start} ${(rows.get(node) ?? 0) + size / 2}H${width}"><title>${node} is silent</title></path>`,
     ),
-    columnLabels.map(
-      (column) =>
-        html`<text class="${badColumns.has(column.name) && 'suspect'}" transform="translate(${column.at} -6) rotate(-90)">${name(column.name)}</text>`,
+    drawCells(cells, view),
+    frame(nodes, layout),
+    tooltips(cells, input),
+    rowMarks(marks, layout),
+    rowLabels.map(({ name, at }) =>
+      label(name, badRows.has(name) ? 'end suspect' : 'end', html`x="${start - MARK_ROOM}" y="${at}"`),
     ),
-    zoneNames.map(
-      (zone) => html`<text class="zone middle" x="${zone.at + zone.length / 2}" y="${height + 12}">\
-${plain(zone.name, Math.max(4, Math.floor(zone.length / 7.5)))}<title>zone ${zone.name}</title></text>`,
-    ),
-  ]}</g></svg>`;
+    columnLabels.map(({ name, at }) => label(name, badColumns.has(name) ? 'suspect' : '', upright(at))),
+    [...sharedColumns].map(([name, x]) => html`<text class="shared" ${upright(x + sharedSize / 2)}>${name}</text>`),
+  ];
+
+  const [outerWidth, outerHeight] = [left + width + 2, top + height + 24];
+  return html`<svg class="map${outerWidth <= MOST_SHRINKABLE && ' small'}" width="${outerWidth}" height="${outerHeight}" \
+viewBox="0 0 ${outerWidth} ${outerHeight}" role="group" \
+aria-label="Who reaches whom. The failing pairs are also listed in words."><g transform="translate(${left} ${top})">
+<text class="axis middle" x="${(start + width) / 2}" y="${8 - top}">to</text>
+<text class="axis middle" transform="translate(${8 - left} ${height / 2}) rotate(-90)">from</text>${picture}</g></svg>`;
 }

@@ -1,46 +1,161 @@
 const REFRESH_MS = 5000;
+/** Just short of two refreshes. A cluster with dead nodes takes 4 s to answer, and that must not count. */
+const STALE_MS = 2 * REFRESH_MS - 500;
+const TICK_MS = 250;
+const GIVE_UP_MS = 15_000;
+const COPIED_MS = 1500;
 
-/** Runs in the browser. The server draws everything; this only fetches the page again and swaps it in. */
+/** Runs in the browser. The server draws everything; this fetches the page again, swaps it in, and copies commands. */
 export const PAGE_SCRIPT = `
-// Behind a proxy's prefix, relative links hold only if the node's page ends in a slash and the cluster's does not.
+// Behind a proxy's prefix, relative links hold only if the node's page ends in a slash and the others do not.
 const path = location.pathname.replace(/\\/+$/, '') + (document.body.dataset.page === 'node' ? '/' : '');
 history.replaceState(null, '', location.origin + path + location.search + location.hash);
 
-const trouble = document.getElementById('trouble');
-let shownAt = new Date();
+const byId = (id) => document.getElementById(id);
+const badgeOf = (page) => page.querySelector('h1 .badge');
+const describe = (page) => ({ page, at: Date.now(), title: page.title, status: badgeOf(page).textContent });
 
-async function refresh() {
-  const response = await fetch(location.origin + path + location.search, {
-    headers: { accept: 'text/html' }, cache: 'no-store', signal: AbortSignal.timeout(15000),
-  });
-  if (!response.ok) throw new Error('HTTP ' + response.status);
-  const fresh = new DOMParser().parseFromString(await response.text(), 'text/html');
-  const main = fresh.querySelector('main#pathprobe');
-  if (!main) throw new Error('the answer is not from pathprobe');
-  for (const old of document.querySelectorAll('details[id]')) fresh.getElementById(old.id)?.toggleAttribute('open', old.open);
-  const focused = document.activeElement?.closest('main [id]')?.id;
-  const scrolled = [...document.querySelectorAll('.scroll')].map((box) => box.scrollLeft);
-  document.querySelector('main').replaceWith(main);
-  document.querySelectorAll('.scroll').forEach((box, index) => { box.scrollLeft = scrolled[index] ?? 0; });
-  const again = focused && document.getElementById(focused);
-  if (again) (again.querySelector('summary') ?? again).focus({ preventScroll: true });
-  document.title = fresh.title;
-  shownAt = new Date();
-}
+let shown = describe(document);
+let waiting; // A newer page that has not been swapped in yet.
+let request;
+let askedAt = Date.now();
+let failure = '';
+let pressed = false;
+let copiedAt = 0;
 
-function say(words) {
-  trouble.textContent = words && words + ' This is how things stood at ' + shownAt.toLocaleTimeString() + '.';
-}
-
-async function tick() {
+async function load(search) {
+  request?.abort();
+  const own = (request = new AbortController());
+  const deadline = setTimeout(() => own.abort(new Error('no answer')), ${GIVE_UP_MS});
+  askedAt = Date.now();
   try {
-    // Swapping the page would take away a command that is being copied.
-    if (String(getSelection())) say('Not refreshing while text is selected.');
-    else if (!document.hidden) await refresh().then(() => say(''));
+    const options = { headers: { accept: 'text/html' }, cache: 'no-store', signal: own.signal };
+    const response = await fetch(location.origin + path + search, options);
+    const page = new DOMParser().parseFromString(await response.text(), 'text/html');
+    // The page of a silent node comes with an error status, and is news all the same.
+    if (!page.querySelector('main#pathprobe')) {
+      throw new Error(response.ok ? 'the answer is not from pathprobe' : 'HTTP ' + response.status);
+    }
+    waiting = describe(page);
+    failure = '';
   } catch (error) {
-    say('The refresh failed (' + error.message + '); still trying.');
+    if (request === own) failure = error.message;
   }
-  setTimeout(tick, ${REFRESH_MS});
+  clearTimeout(deadline);
+  if (request === own) request = null;
 }
-setTimeout(tick, ${REFRESH_MS});
+
+// What the reader is looking at, with its place in the window: first what is under the pointer, then from the top.
+function landmarks() {
+  // At the top the header stays in view, unless a command is about to be copied.
+  if (scrollY === 0 && !document.querySelector('.command:hover')) return [];
+  const pointedAt = [...document.querySelectorAll('main [id]:hover')].reverse();
+  return [...pointedAt, ...document.querySelectorAll('main [id]')]
+    .map((element) => ({ id: element.id, box: element.getBoundingClientRect() }))
+    .filter(({ box }) => box.height > 0 && box.bottom > 0 && box.top < innerHeight)
+    .sort((a, b) => Number(a.box.top < 0) - Number(b.box.top < 0));
+}
+
+function swap() {
+  const { page } = (shown = waiting);
+  waiting = null;
+  for (const old of document.querySelectorAll('details[id]')) page.getElementById(old.id)?.toggleAttribute('open', old.open);
+  const focusable = (holder) => [holder, ...holder.querySelectorAll('summary, a, button')];
+  const holder = document.activeElement?.closest('main [id]');
+  const focusAt = holder && focusable(holder).indexOf(document.activeElement);
+  const scrolled = [...document.querySelectorAll('.scroll')].map((box) => box.scrollLeft);
+  const marks = landmarks();
+  // A page that became shorter would otherwise be scrolled back by the browser.
+  const reach = (top) => { document.body.style.minHeight = top + innerHeight + 'px'; };
+  reach(scrollY);
+
+  document.querySelector('main').replaceWith(page.querySelector('main'));
+
+  document.querySelectorAll('.scroll').forEach((box, index) => { box.scrollLeft = scrolled[index] ?? 0; });
+  const mark = marks.find(({ id }) => byId(id));
+  const moved = mark ? byId(mark.id).getBoundingClientRect().top - mark.box.top : 0;
+  if (moved !== 0) {
+    reach(scrollY + moved);
+    scrollBy(0, moved);
+  }
+  if (holder && byId(holder.id)) focusable(byId(holder.id))[focusAt]?.focus({ preventScroll: true });
+}
+
+function ageWords(ms) {
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 120) return seconds + ' s';
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 120 ? minutes + ' min' : Math.floor(minutes / 60) + ' h ' + (minutes % 60) + ' min';
+}
+
+function whyStale() {
+  if (failure) return 'The refresh failed (' + failure + '); still trying.';
+  if (waiting) return 'Paused while text is selected.' + (waiting.status === shown.status ? '' : ' The status is now ' + waiting.status + '.');
+  return document.hidden ? 'Paused in the background.' : 'The agent has not answered; still trying.';
+}
+
+// Nothing here changes the layout: the notice floats, and the badge has a fixed width.
+function showAge() {
+  const write = (element, words) => { if (element.textContent !== words) element.textContent = words; };
+  const age = Date.now() - shown.at;
+  const stale = failure !== '' || age > ${STALE_MS};
+  document.body.classList.toggle('stale', stale);
+  write(badgeOf(document), stale ? 'stale' : shown.status);
+  write(document.querySelector('title'), stale ? shown.title.replace(/^[^:]*/, 'stale for ' + ageWords(age)) : shown.title);
+  byId('trouble').hidden = !stale;
+  write(byId('why'), stale ? whyStale() : '');
+  write(byId('age'), stale ? 'This page is ' + ageWords(age) + ' old, from ' + new Date(shown.at).toLocaleTimeString() + '.' : '');
+}
+
+function tick() {
+  const now = Date.now();
+  if (!request && !document.hidden && Math.abs(now - askedAt) >= ${REFRESH_MS}) load(location.search).then(tick);
+  const inUse = pressed || String(getSelection()) !== '' || Math.abs(now - copiedAt) < ${COPIED_MS};
+  if (waiting && !inUse) swap();
+  showAge();
+}
+setInterval(tick, ${TICK_MS});
+
+async function choose(link) {
+  history.replaceState(null, '', location.origin + path + link.search);
+  waiting = null;
+  await load(link.search);
+  if (waiting) swap();
+  showAge();
+}
+
+// A page on plain http has no navigator.clipboard, but may answer a copy event.
+function copyByEvent(text) {
+  let copied = false;
+  const supply = (event) => {
+    event.clipboardData.setData('text/plain', text);
+    event.preventDefault();
+    copied = true;
+  };
+  document.addEventListener('copy', supply);
+  document.execCommand('copy');
+  document.removeEventListener('copy', supply);
+  return copied;
+}
+
+async function copy(button) {
+  const code = button.parentElement.querySelector('code');
+  copiedAt = Date.now();
+  const copied = copyByEvent(code.textContent) || await navigator.clipboard?.writeText(code.textContent).then(() => true, () => false);
+  if (!copied) getSelection().selectAllChildren(code);
+  button.textContent = copied ? 'Copied' : 'Selected';
+  setTimeout(() => { button.textContent = 'Copy'; }, ${COPIED_MS});
+}
+
+addEventListener('click', (event) => {
+  const button = event.target.closest('.command button');
+  if (button) copy(button);
+  const link = event.target.closest('#choices a');
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  choose(link);
+});
+// A drag has no selection yet when it begins.
+addEventListener('pointerdown', (event) => { pressed = event.button === 0; });
+for (const end of ['pointerup', 'pointercancel', 'contextmenu', 'blur']) addEventListener(end, () => { pressed = false; });
 `;

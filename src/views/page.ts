@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
-import { hash32 } from '../util/hash.ts';
-import type { ClusterReport, Finding, Report } from '../model/report.ts';
-import { listOf } from '../util/text.ts';
+import type { ClusterReport, Report } from '../model/report.ts';
 import { blindSpots, platformSentence } from './coverage-words.ts';
-import { type Content, html, Markup } from './html.ts';
+import { findingCards } from './finding-cards.ts';
+import { type Content, foldable, html, idOf, Markup } from './html.ts';
+import type { KnownNodes } from './node-links.ts';
 import { PAGE_SCRIPT } from './page-script.ts';
 import { PAGE_STYLE } from './page-style.ts';
-import { between, clock, headline, subjectOf } from './words.ts';
+import { clock, headline } from './words.ts';
 
 const source = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 
@@ -15,29 +15,45 @@ export const PAGE_POLICY =
   `default-src 'none'; script-src ${source(PAGE_SCRIPT)}; style-src ${source(PAGE_STYLE)}; ` +
   "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-/** Later findings start folded, so that the picture below stays within reach. */
-const MOST_UNFOLDED = 2;
+const MENU = [
+  { kind: 'node', href: './', label: 'This node' },
+  { kind: 'cluster', href: 'cluster', label: 'Cluster' },
+  { kind: 'history', href: 'history', label: 'Node history' },
+  { kind: 'cluster-history', href: 'cluster/history', label: 'Cluster history' },
+] as const;
 
-/** The id lets a refresh keep it open or shut. */
-export const foldable = (key: string, classes: string, open: boolean, title: Content, body: Content): Markup =>
-  html`<details id="d${hash32(key)}" class="${classes}"${open && html` open`}><summary><h2>${title}</h2></summary>${body}</details>`;
+export type PageKind = (typeof MENU)[number]['kind'] | 'other-node';
 
-export const link = (href: string, label: string, current: boolean): Markup =>
-  html`<a id="a${hash32(`${href} ${label}`)}" href="${href}"${current && html` aria-current="true"`}>${label}</a>`;
+/** The way from a page to the agent's root. Links are relative, since a proxy may put a prefix before them. */
+export const rootFrom = (kind: PageKind): string => (kind === 'cluster-history' ? '../' : '');
 
-function findingCard(finding: Finding, now: string, open: boolean): Markup {
-  const { cause, subject, severity, summary, evidence, next, seenBy = [] } = finding;
-  const age = between(finding.since, now);
-  const title = html`<span class="badge">${severity}</span> ${cause}: ${subjectOf(finding)} <span class="soft">${age && `for ${age}`}</span>`;
-  const facts = [...evidence, ...(seenBy.length > 0 ? [`Seen by ${listOf(seenBy, 6)}.`] : [])];
-  return foldable(
-    `${cause} ${subject}`,
-    `finding ${severity}`,
-    open,
-    title,
-    html`<p>${summary}</p>
-<ul class="soft">${facts.map((fact) => html`<li>${fact}</li>`)}</ul>${next.map((command) => html`<pre>${command}</pre>`)}`,
-  );
+const link = (id: string, href: string, label: string, current: boolean): Markup =>
+  html`<a id="${idOf(id)}" href="${href}"${current && html` aria-current="true"`}>${label}</a>`;
+
+export interface Choice {
+  label: string;
+  parameter: string;
+  options: readonly string[];
+  chosen: string;
+}
+
+/** The first option is the default. */
+export function choice(query: URLSearchParams, label: string, parameter: string, options: readonly string[]): Choice {
+  const chosen = options.find((option) => option === query.get(parameter)) ?? options[0] ?? '';
+  return { label, parameter, options, chosen };
+}
+
+/** The choices are in the URL, so that they outlast a refresh and can be passed on. */
+export function choiceLinks(choices: Choice[]): Markup {
+  const current = Object.fromEntries(choices.map(({ parameter, chosen }) => [parameter, chosen]));
+  const groups = choices.map(({ label, parameter, options, chosen }) => {
+    const links = options.map((option) => {
+      const query = new URLSearchParams({ ...current, [parameter]: option }).toString();
+      return link(`${parameter}=${option}`, `?${query}#choices`, option, option === chosen);
+    });
+    return html`<div><span>${label}</span>${links}</div>`;
+  });
+  return html`<nav id="choices">${groups}</nav>`;
 }
 
 function notCheckedCard({ notChecked }: Report | ClusterReport): Content {
@@ -46,18 +62,39 @@ function notCheckedCard({ notChecked }: Report | ClusterReport): Content {
   return items.length > 0 && foldable('not checked', 'checks', true, title, html`<ul>${items}</ul>`);
 }
 
-/** A whole page: the status of `what`, its findings, then `body`. Every URL in it is relative. */
-export function page(kind: 'node' | 'cluster', what: string, verdict: Report | ClusterReport, body: Content): string {
-  const { status, findings, time } = verdict;
+interface Heading {
+  badge: string;
+  what: string;
+  line: string;
+}
+
+export function page(kind: PageKind, { badge, what, line }: Heading, body: Content): string {
+  const menu = MENU.map((item) => link(item.kind, rootFrom(kind) + item.href, item.label, item.kind === kind));
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${status}: ${what} - pathprobe</title><link rel="icon" href="data:,"><style>${new Markup(PAGE_STYLE)}</style></head>
-<body data-page="${kind}"><p id="trouble" role="alert"></p>
-<nav><b>pathprobe</b>${link('./', 'This node', kind === 'node')}${link('cluster', 'Cluster', kind === 'cluster')}${link('history', 'History', false)}</nav>
-<main id="pathprobe"><header class="${status}"><h1><span class="badge">${status}</span> ${what}</h1>
-<p class="soft">${headline(verdict)} &middot; ${clock(time)}</p></header>
-${findings.map((finding, index) => findingCard(finding, time, index < MOST_UNFOLDED))}
-${notCheckedCard(verdict)}${body}${verdict.platform && html`<p class="soft">${platformSentence(verdict.platform)}</p>`}</main>
+<title>${badge}: ${what} - pathprobe</title><link rel="icon" href="data:,"><style>${new Markup(PAGE_STYLE)}</style></head>
+<body data-page="${kind}"><p id="trouble" hidden><span id="why" role="alert"></span> <span id="age"></span></p>
+<nav><b>pathprobe</b>${menu}</nav>
+<main id="pathprobe"><header class="${badge}"><h1><span class="badge">${badge}</span> ${what}</h1>
+<p class="soft">${line}</p></header>
+${body}</main>
 <script>${new Markup(PAGE_SCRIPT)}</script></body></html>
 `.source;
+}
+
+/** The status of `what`, its findings, then `body`. */
+export function verdictPage(
+  kind: PageKind,
+  what: string,
+  verdict: Report | ClusterReport,
+  known: KnownNodes,
+  body: Content,
+): string {
+  const { status, findings, time, platform } = verdict;
+  return page(kind, { badge: status, what, line: `${headline(verdict)} · ${clock(time)}` }, [
+    findingCards(findings, time, known),
+    notCheckedCard(verdict),
+    body,
+    platform && html`<p class="soft">${platformSentence(platform)}</p>`,
+  ]);
 }

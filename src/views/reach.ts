@@ -2,7 +2,7 @@ import { distinct, groupBy } from '../util/groups.ts';
 import type { ClusterReport, Link } from '../model/report.ts';
 import { listOf } from '../util/text.ts';
 import { sortByName } from './sort-by-name.ts';
-import { count, percent, safe } from './words.ts';
+import { count, latency, percent, safe } from './words.ts';
 
 // Who reaches whom, for the text and the page alike.
 
@@ -14,6 +14,8 @@ export interface Pair {
   target: string;
   /** The worst among them. */
   ratio: number;
+  /** The slowest among them. */
+  latencyMs: number | undefined;
   links: Link[];
 }
 
@@ -26,9 +28,34 @@ export const pairsOf = (nodes: ClusterNode[], wanted: (link: Link) => boolean = 
       source: node,
       target: group[0].target,
       ratio: Math.min(...group.map((link) => link.ratio)),
+      latencyMs: slowest(group),
       links: group,
     })),
   );
+
+/** As `pairsOf`, from each node to the API, DNS and the other shared targets. */
+export const sharedPairsOf = (nodes: ClusterNode[], wanted?: (link: Link) => boolean): Pair[] =>
+  pairsOf(
+    nodes.map((node) => ({ ...node, links: node.shared ?? [] })),
+    wanted,
+  );
+
+function slowest(links: Link[]): number | undefined {
+  const latencies = links.flatMap(({ latencyMs }) => latencyMs ?? []);
+  return latencies.length > 0 ? Math.max(...latencies) : undefined;
+}
+
+export const slowestFirst = <T extends Pair>(pairs: T[]): T[] =>
+  pairs.filter(({ latencyMs }) => latencyMs !== undefined).sort((a, b) => (b.latencyMs ?? 0) - (a.latencyMs ?? 0));
+
+export function slowestPairs(pairs: Pair[], most: number): string[] {
+  return slowestFirst(pairs)
+    .slice(0, most)
+    .map(({ source, target, latencyMs, links }) => {
+      const kinds = linkKinds(links.filter((link) => link.latencyMs === latencyMs));
+      return `${safe(source)} -> ${safe(target)}: ${latency(latencyMs)} (${kinds})`;
+    });
+}
 
 /** As `node_ip and pod from host, pod from pod`. */
 export function linkKinds(links: Pick<Link, 'path' | 'variant'>[]): string {

@@ -1,7 +1,8 @@
 import type { CheckReport, Report } from '../model/report.ts';
 import { failed, remarks, type Row, rowsOf, type Standing, transport } from './check-rows.ts';
-import { type Content, html, type Markup } from './html.ts';
-import { foldable, page } from './page.ts';
+import { type Content, foldable, html, idOf, type Markup } from './html.ts';
+import { type KnownNodes, NO_NODES, withNodeLinks } from './node-links.ts';
+import { type PageKind, rootFrom, verdictPage } from './page.ts';
 import { caveats, count, latency, nodeTitle, pathMeaning, percent, UNCOUNTED_NOTE, windowOf } from './words.ts';
 
 const SLOTS = 60;
@@ -26,19 +27,22 @@ const result = (checks: CheckReport[]): Content =>
 ${strip(check)}<small>${latency(check.latencyMs)}</small></div>`,
       );
 
-function table(rows: Row[], now: string): Markup {
+/** On a narrow screen the style lays each row out as a card, so every row carries its path. */
+function table(rows: Row[], now: string, known: KnownNodes): Markup {
   const body = rows.map((row, index) => {
-    const before = rows[index - 1];
-    const errors = remarks(row, now);
-    return html`<tr><td title="${pathMeaning(row.path)}">${before?.path !== row.path && row.path}</td><td>${row.targets}</td>\
-<td class="soft">${transport(row)}</td><td>${result(row.host)}</td><td>${result(row.pod)}</td></tr>
-${errors.map((error) => html`<tr class="why"><td></td><td colspan="4">${error}</td></tr>`)}`;
+    const id = idOf(`${row.standing} ${row.path} ${row.targets.join()} ${transport(row)}`);
+    const repeated = rows[index - 1]?.path === row.path;
+    return html`<tr id="${id}"><td class="path${repeated && ' repeated'}" title="${pathMeaning(row.path)}">${row.path}</td>\
+<td>${withNodeLinks(row.targets.join(), known)}</td><td class="soft">${transport(row)}</td>\
+<td data-from="host">${result(row.host)}</td><td data-from="pod">${result(row.pod)}</td></tr>
+${remarks(row, now).map((remark) => html`<tr class="why"><td></td><td colspan="4">${remark}</td></tr>`)}`;
   });
-  return html`<div class="scroll"><table><tr><th class="path">Path</th><th>Target</th><th class="over">Over</th>\
-<th class="result">From the host network</th><th class="result">From the pod network</th></tr>${body}</table></div>`;
+  return html`<table><thead><tr><th class="path">Path</th><th>Target</th><th class="over">Over</th>\
+<th class="result">From the host network</th><th class="result">From the pod network</th></tr></thead>${body}</table>`;
 }
 
-export function reportPage(report: Report): string {
+export function reportPage(report: Report, names = NO_NODES, kind: PageKind = 'node'): string {
+  const known = { names, root: rootFrom(kind) };
   const every = rowsOf(report);
   const section = (standing: Standing, title: string, note: string): Content => {
     const rows = every.filter((row) => row.standing === standing);
@@ -49,14 +53,14 @@ export function reportPage(report: Report): string {
         'checks',
         standing !== 'uncounted',
         html`${title} <span class="soft">${rows.length}</span>`,
-        html`<p class="soft">${note}</p>${table(rows, report.time)}`,
+        html`<p class="soft">${note}</p>${table(rows, report.time, known)}`,
       )
     );
   };
   const notes = caveats(report);
   const legend = `Share of probes that passed in the last ${windowOf(report)}, recent probes (newest on the right; tall bars failed), and median latency.`;
 
-  return page('node', nodeTitle(report), report, [
+  return verdictPage(kind, nodeTitle(report), report, known, [
     notes.length > 0 && html`<section class="note">${notes.map((note) => html`<p>${note}</p>`)}</section>`,
     every.length === 0 && html`<section>No probe has finished yet.</section>`,
     section('failing', 'Failures', legend),

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { OperatorError } from '../../src/util/errors.ts';
 import { ROUTES } from '../../src/server/http-routes.ts';
-import { report } from '../views/samples.ts';
+import { HOSTILE, report } from '../views/samples.ts';
 import { ask, serve } from './http-support.ts';
 
 async function start(api, options) {
@@ -22,13 +22,24 @@ test.each([
   ['/cluster', '*/*', 'text/plain', 'WHO REACHES WHOM'],
   ['/cluster/', BROWSER, 'text/html', 'Who reaches whom'],
   ['/cluster', 'application/json', 'application/json', '"asked":5'],
-  ['/history', BROWSER, 'text/plain', 'OUTAGES'],
+  ['/node?name=w1', '*/*', 'text/plain', 'FAILING   node w1'],
+  ['/node?name=w1', BROWSER, 'text/html', 'node w1 in zone a'],
+  ['/node?name=w1', 'application/json', 'application/json', '"node": "w1"'],
+  ['/history', '*/*', 'text/plain', 'OUTAGES'],
+  ['/history', BROWSER, 'text/html', 'Timeline'],
+  ['/history', 'application/json', 'application/json', '"outages"'],
+  ['/cluster/history', '*/*', 'text/plain', 'History of the cluster'],
+  ['/cluster/history', BROWSER, 'text/html', 'Timeline'],
+  ['/cluster/history', 'application/json', 'application/json', '"outagesSince"'],
+  ['/v1/cluster/history', BROWSER, 'application/json', '"outagesSince"'],
   ['/v1/report', BROWSER, 'application/json', '"findings"'],
   ['/v1/cluster', '*/*', 'application/json', '"complete":true'],
   ['/v1/history', '*/*', 'application/json', '"outages"'],
   ['/v1/summary', '*/*', 'application/json', '{"node":"cp1"}'],
   ['/v1/snapshot', '*/*', 'application/json', '{"snapshot":1}'],
   ['/v1/inventory', '*/*', 'application/json', '{"inventory":1}'],
+  ['/v1/incidents', '*/*', 'application/json', '{"which":"all"}'],
+  ['/v1/incidents?news', '*/*', 'application/json', '{"which":"news"}'],
   ['/metrics', 'application/openmetrics-text', 'text/plain; version=0.0.4', 'pathprobe_success_ratio{'],
 ])('%s, accepting %s, is %s', async (path, accept, type, words) => {
   const { status, headers, body } = await ask(await start(), path, { headers: { accept } });
@@ -45,6 +56,20 @@ test.each([
 ])('/verdict for %s is %i', async (status, code) => {
   const answer = await ask(await start({ report: async () => report({ status }) }), '/verdict');
   expect(answer).toMatchObject({ status: code, body: expect.stringMatching(new RegExp(`^${status}: .*\n$`)) });
+});
+
+test.each([
+  [{ outcome: 'not_in_inventory' }, 404, 'has no node of that name'],
+  [{ outcome: 'busy' }, 429, 'is waiting for several'],
+  [{ outcome: 'silent', why: 'HTTP 401', askedBy: 'cp1', findings: [] }, 502, 'to cp1 (HTTP 401)'],
+])('/node says why it has no report: %j', async (answer, status, words) => {
+  const port = await start({ node: async () => answer });
+  for (const accept of ['*/*', BROWSER, 'application/json']) {
+    const got = await ask(port, `/node?name=${encodeURIComponent(HOSTILE)}`, { headers: { accept } });
+    expect(got.status).toBe(status);
+    expect(got.body.replace(/\s+/g, ' ')).toContain(words);
+    expect(got.body).not.toContain(accept === BROWSER ? '<img' : '\x1b');
+  }
 });
 
 test('health does not depend on the reports', async () => {

@@ -3,19 +3,26 @@ import { request } from 'node:http';
 import { createServer } from 'node:net';
 import { startHttpServer } from '../../src/server/http-server.ts';
 import { Metrics } from '../../src/views/metrics.ts';
-import { history, metricsState, outageCluster, outageReport } from '../views/samples.ts';
+import { clusterHistory, history, metricsState, NODES, outageCluster, outageReport } from '../views/samples.ts';
 
 export function sampleApi(overrides = {}) {
   const metrics = new Metrics(metricsState);
   return {
     report: async () => outageReport(),
     cluster: async () => outageCluster(),
+    nodeNames: () => new Set(NODES),
+    node: async (node) =>
+      NODES.includes(node)
+        ? { outcome: 'answered', report: { ...outageReport(), node } }
+        : { outcome: 'not_in_inventory' },
     history,
+    clusterHistory: async () => clusterHistory(),
     metrics: () => metrics.render(),
     ready: () => true,
     summary: async () => ({ node: 'cp1' }),
     snapshot: () => ({ snapshot: 1 }),
     inventory: () => ({ inventory: 1 }),
+    incidents: (which) => ({ which }),
     ...overrides,
   };
 }

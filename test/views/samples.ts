@@ -4,7 +4,7 @@ export const NOW = '2026-01-01T03:00:00.000Z';
 export const ago = (seconds) => new Date(Date.parse(NOW) - seconds * 1000).toISOString();
 export const HOSTILE = '"><img src=x onerror="window.owned=1"></title></script>\x1b[2J\r\n\u202e\\\'';
 
-const NODES = ['cp1', 'cp2', 'cp3', 'w1', 'w2'];
+export const NODES = ['cp1', 'cp2', 'cp3', 'w1', 'w2'];
 
 export const finding = (fields = {}) => ({
   cause: 'node_unreachable',
@@ -133,25 +133,42 @@ export const report = (fields = {}, fails = (each, variant) => !variant) => ({
 export const outageReport = () =>
   report({ status: 'failing', findings: [finding()] }, (each) => each.target.endsWith('w2'));
 
-/** Each node probes at most eight others. `ratio(source, target, link)` says how well, by their numbers. */
+/**
+ * Each node probes at most eight others. `ratio(source, target, link)` says how well, by their numbers, and
+ * `sharedRatio(source, link)` how well it reaches the API and DNS. `released` agents send neither that nor latency.
+ */
 export function cluster({
   size = 5,
   ratio = () => 1,
+  sharedRatio = () => 1,
+  released = [],
   silent = [],
   name = (n) => NODES[n] ?? `node-${n}`,
   ...fields
 } = {}) {
   const steps = size <= 9 ? Array.from({ length: size - 1 }, (_, n) => n + 1) : [1, 2, 3, 5, 8, 34, 55, 89];
   const kinds = ['host', 'pod'].flatMap((variant) => ['node_ip', 'pod', 'mtu'].map((path) => ({ variant, path })));
+  const sharedKinds = ['host', 'pod'].flatMap((variant) => [
+    { variant, path: 'service_vip', target: 'API', latencyMs: 6.2 },
+    { variant, path: 'dns', target: 'DNS', latencyMs: 0.8 },
+    { variant, path: 'service', target: 'Services', latencyMs: 0.7 },
+  ]);
+  const link = (n, peer, kind) => ({
+    ...kind,
+    target: name(peer),
+    ratio: ratio(n, peer, kind),
+    ...(!released.includes(n) && { latencyMs: n % 3 === peer % 3 ? 0.4 : 2.5 }),
+  });
   const nodes = Array.from({ length: size }, (_, n) => ({
     node: name(n),
     zone: 'abc'[n % 3],
     status: silent.includes(n) ? 'silent' : 'ok',
     links: silent.includes(n)
       ? []
-      : steps
-          .map((step) => (n + step) % size)
-          .flatMap((peer) => kinds.map((kind) => ({ ...kind, target: name(peer), ratio: ratio(n, peer, kind) }))),
+      : steps.map((step) => (n + step) % size).flatMap((peer) => kinds.map((kind) => link(n, peer, kind))),
+    ...(![...silent, ...released].includes(n) && {
+      shared: sharedKinds.map((kind) => ({ ...kind, ratio: sharedRatio(n, kind) })),
+    }),
   }));
   return {
     version: 1,
@@ -185,6 +202,7 @@ export const history = (fields = {}) => ({
     {
       cause: 'node_unreachable',
       subject: 'w2',
+      subjectKind: 'node',
       severity: 'critical',
       summary: 'Nothing reaches node w2.',
       start: ago(45),
@@ -192,6 +210,7 @@ export const history = (fields = {}) => ({
     {
       cause: 'packet_loss',
       subject: 'w1',
+      subjectKind: 'node',
       severity: 'warning',
       summary: 'Node w1 loses packets.',
       start: ago(4000),
@@ -213,6 +232,31 @@ export const history = (fields = {}) => ({
   ...fields,
 });
 
+export const clusterHistory = (fields = {}) => ({
+  version: 1,
+  time: NOW,
+  answeredBy: 'cp1',
+  since: ago(43_200),
+  outagesSince: ago(43_200),
+  answered: 5,
+  total: 5,
+  findings: [...history().findings, { ...history().findings[0], start: ago(21_600), end: ago(10_860) }].map(
+    (entry) => ({ ...entry, seenBy: ['cp1', 'cp2'] }),
+  ),
+  outages: [
+    {
+      targets: ['cp3'],
+      paths: ['node_ip', 'pod'],
+      seenBy: ['cp1', 'w1'],
+      reason: 'timeout',
+      message: 'no answer',
+      start: ago(30_000),
+      end: ago(29_996),
+    },
+  ],
+  ...fields,
+});
+
 export const metricsState = (fields = {}) => ({
   node: 'cp1',
   zone: 'a',
@@ -223,7 +267,10 @@ export const metricsState = (fields = {}) => ({
   ],
   targets: [{ path: 'dns', family: 'ipv4', target: 'a@10.96.0.10', protocol: 'udp', ratio: 0.5 }],
   errors: [{ path: 'dns', reason: 'timeout', count: 12 }],
-  findings: [{ cause: 'dns_replica_failing', subject: 'coredns-1', severity: 'critical' }],
+  zones: [],
+  checks: [],
+  checkLabels: new Map(),
+  findings: [{ cause: 'dns_replica_failing', subject: 'coredns-1', severity: 'critical', summary: 'It is silent.' }],
   notChecked: [],
   discarded: { stall: 2, resources: 0, path_mtu: 0 },
   inventory: { source: 'api', ageSeconds: 7, stale: false, problems: [] },
@@ -282,7 +329,7 @@ export function tainted(text) {
     }),
     history: history({
       node: text,
-      findings: [{ cause: text, subject: text, severity: 'critical', summary: text, start: NOW }],
+      findings: [{ cause: text, subject: text, subjectKind: 'node', severity: 'critical', summary: text, start: NOW }],
       outages: [
         { variant: 'host', path: 'pod', family: 'ipv4', targets: [text], reason: 'other', message: text, start: NOW },
       ],

@@ -1,0 +1,32 @@
+import type { Finding } from '../model/report.ts';
+import { listOf } from '../util/text.ts';
+import { commandBox } from './command-box.ts';
+import { type Content, foldable, html, idOf, type Markup } from './html.ts';
+import { type KnownNodes, toNode, withNodeLinks } from './node-links.ts';
+import { between } from './words.ts';
+
+/** Later findings start folded, so that the picture below stays within reach. */
+const MOST_UNFOLDED = 2;
+
+export function subjectLinks(finding: Pick<Finding, 'subject' | 'subjectKind' | 'node'>, known: KnownNodes): Content {
+  const { subjectKind, subject, node } = finding;
+  if (subjectKind === 'node' || subjectKind === 'link') return [`${subjectKind} `, withNodeLinks(subject, known)];
+  if (subjectKind === 'cluster') return 'the whole cluster';
+  return [`${subjectKind} ${subject}`, node !== undefined && [' on ', toNode(node, known)]];
+}
+
+function findingCard(finding: Finding, now: string, open: boolean, known: KnownNodes): Markup {
+  const { cause, subject, severity, summary, evidence, next, seenBy = [] } = finding;
+  const key = `${cause} ${subject}`;
+  const age = between(finding.since, now);
+  const title = html`<span class="badge">${severity}</span> ${cause}: ${subjectLinks(finding, known)} \
+<span class="soft">${age && `for ${age}`}</span>`;
+  const facts = [...evidence, ...(seenBy.length > 0 ? [`Seen by ${listOf(seenBy, 6)}.`] : [])];
+  const body = html`<p>${withNodeLinks(summary, known)}</p>
+<ul class="soft">${facts.map((fact) => html`<li>${withNodeLinks(fact, known)}</li>`)}</ul>
+<div id="${idOf(`commands ${key}`)}">${next.map(commandBox)}</div>`;
+  return foldable(key, `finding ${severity}`, open, title, body);
+}
+
+export const findingCards = (findings: Finding[], now: string, known: KnownNodes): Content =>
+  findings.map((finding, index) => findingCard(finding, now, index < MOST_UNFOLDED, known));

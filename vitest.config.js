@@ -17,7 +17,11 @@ export default defineConfig({
       // Needs helm, promtool, Chromium or root.
       project('tools', { include: ['test/**/*.tools.test.ts'] }),
       project('cluster', { include: ['test/cluster/*.test.ts'], ...inTheLab }),
-      project('matrix', { include: ['test/cluster/*.long.ts', 'test/cluster/eks.test.ts'], ...inTheLab }),
+      project('matrix', {
+        include: ['test/cluster/*.long.ts', 'test/cluster/eks.test.ts'],
+        env: { LAB_COMMANDS: '1' },
+        ...inTheLab,
+      }),
     ],
   },
 });

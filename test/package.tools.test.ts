@@ -1,13 +1,13 @@
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { expectHealthy, startDemo } from './cli/demo-support.ts';
+import { CHECKOUT, copyCheckout, userEnvironment } from './support/fresh-clone.ts';
 
-const CHECKOUT = fileURLToPath(new URL('..', import.meta.url));
 const NODES = process.env.TEST_NODES?.split(delimiter).filter(Boolean) ?? [dirname(process.execPath)];
 const TIMEOUT = 600_000;
 
@@ -19,13 +19,9 @@ const sources = {};
 
 beforeAll(async () => {
   work = mkdtempSync(join(tmpdir(), 'pathprobe-package-'));
-  // A copy, since packing rebuilds the bundle that other tests are running, and git would miss uncommitted work.
+  // A copy, since packing rebuilds the bundle that other tests are running.
   const cwd = join(work, 'repository');
-  const files = (
-    await run('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: CHECKOUT })
-  ).split('\0');
-  for (const file of files.filter((name) => name && existsSync(join(CHECKOUT, name))))
-    cpSync(join(CHECKOUT, file), join(cwd, file));
+  copyCheckout(cwd);
   const settings = ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', '-c', 'commit.gpgsign=false'];
   for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Package']])
     await run('git', [...settings, ...args], { cwd });
@@ -49,15 +45,8 @@ describe.each(NODES)('with the Node in %s', (bin) => {
     const cwd = join(mkdtempSync(join(work, 'user-')), 'project');
     mkdirSync(cwd);
     writeFileSync(join(cwd, 'package.json'), '{"private": true}');
-    // Without what `npm run` adds, which would point back at the checkout.
-    const inherited = Object.entries(process.env).filter(
-      ([name]) => !/^npm_(package|lifecycle|execpath|node_execpath|config_local_prefix)/.test(name),
-    );
     const env = {
-      ...Object.fromEntries(inherited),
-      PATH: [bin, ...process.env.PATH.split(delimiter).filter((folder) => !folder.startsWith(CHECKOUT))].join(
-        delimiter,
-      ),
+      ...userEnvironment(bin),
       // An addon must be built against the headers of the Node that will load it.
       ...(existsSync(join(bin, '../include/node')) && { npm_config_nodedir: dirname(bin) }),
       ...(compiler === 'without' && { CC: '/nonexistent/cc', CXX: '/nonexistent/c++' }),

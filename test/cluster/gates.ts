@@ -1,14 +1,18 @@
 import { join } from 'node:path';
 import { agentPods, attempt, CLUSTER, inLab, ROOT } from './lab.ts';
 
-/** `kubectl pathprobe ...`, with the bundle installed under the plugin's name and no KUBECONFIG to fall back on. */
-export async function plugin(...args) {
-  await inLab(
+/** Puts the bundle in the lab's /run/lab/bin, under both of its names. */
+export const installPlugin = () =>
+  inLab(
     'sh',
     '-c',
-    'mkdir -p /run/lab/bin && ln -sf "$0" /run/lab/bin/kubectl-pathprobe',
+    'mkdir -p /run/lab/bin && ln -sf "$0" /run/lab/bin/kubectl-pathprobe && ln -sf "$0" /run/lab/bin/pathprobe',
     join(ROOT, 'dist/pathprobe.cjs'),
   );
+
+/** `kubectl pathprobe ...`, with no KUBECONFIG to fall back on. */
+export async function plugin(...args) {
+  await installPlugin();
   return attempt(CLUSTER, [
     'exec',
     'sh',

@@ -1,3 +1,4 @@
+import { expect } from 'vitest';
 import { agentPods, inLab } from './lab.ts';
 
 /** Asks for `url` as a browser does, while `kubectl TUNNEL` runs. */
@@ -6,7 +7,7 @@ const through = (tunnel, url) =>
     'sh',
     '-c',
     `kubectl ${tunnel} >/dev/null & tunnel=$!
-  curl -sSf --retry 30 --retry-delay 1 --retry-connrefused -H 'Accept: text/html' ${url}; status=$?
+  curl -sSf --retry 30 --retry-delay 1 --retry-connrefused -H 'Accept: text/html' '${url}'; status=$?
   kill $tunnel; exit $status`,
   );
 
@@ -17,3 +18,13 @@ export async function throughPodProxy(route) {
 
 export const throughPortForward = (route) =>
   through('-n pathprobe port-forward daemonset/pathprobe-host 9473', `http://127.0.0.1:9473${route}`);
+
+/** The API server's proxy rewrites HTML, and must leave the relative links and the `name` parameter alone. */
+export async function expectPagesThrough(fetchPage) {
+  expect(await fetchPage('/')).toMatch(/^<!doctype html>[^]*service_vip/i);
+  expect(await fetchPage('/cluster?show=latency')).toMatch(/class="figure[^]*href="node\?name=w2"[^]*>API<[^]*>DNS</);
+  for (const node of ['cp1', 'w2'])
+    expect(await fetchPage(`/node?name=${node}`)).toMatch(new RegExp(`<title>\\w+: node ${node}[^]*service_vip`));
+  expect(await fetchPage('/history')).toContain('Timeline');
+  expect(await fetchPage('/cluster/history')).toMatch(/href="\.\.\/cluster"[^]*Timeline/);
+}

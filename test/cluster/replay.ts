@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { loadDebugImage, runCommands, RUNS_COMMANDS } from './commands.ts';
 import { clusterVerdict, eventually, fault, getJson, NODES } from './lab.ts';
 import { saveRecordings } from './recordings.ts';
 import { noteTime, secondsToName, stage } from './timing.ts';
@@ -73,9 +74,13 @@ export const expectedOf = async (scenario) => [
   ...(scenario.also ?? []),
 ];
 
-/** Breaks the lab in one way or several at once, holds the diagnosis to them, runs `during`, and mends it. */
+/**
+ * Breaks the lab in one way or several at once, holds the diagnosis to them, runs `during`, and mends it.
+ * In the matrix it also runs the findings' read-only commands.
+ */
 export async function replay(oneOrSeveral, during = () => sleep(1000)) {
   const scenarios = [oneOrSeveral].flat();
+  if (RUNS_COMMANDS) await loadDebugImage();
   await healthy();
   // A wrong diagnosis is worth a recording too.
   await breakAndMend(scenarios, during).finally(() => saveRecordings(scenarios.map(({ fault }) => fault).join('+')));
@@ -94,6 +99,7 @@ async function breakAndMend(scenarios, during) {
     const findings = await diagnosed(...expected);
     if (scenarios.length === 1) noteTime(scenarios[0], secondsToName(findings, brokenAt));
     await stays(Math.max(...scenarios.map(({ staysMs = 0 }) => staysMs)), ...expected);
+    if (RUNS_COMMANDS) await runCommands(await diagnosed(...expected), staged);
     await during();
   } finally {
     for (const name of staged) await fault(name, 'off');

@@ -15,9 +15,10 @@ import {
   scrapeText,
   where,
 } from './lab.ts';
-import { throughPodProxy, throughPortForward } from './pages.ts';
+import { expectPagesThrough, throughPodProxy, throughPortForward } from './pages.ts';
 import { dashboardQueries, firing, query, startPrometheus } from './prometheus.ts';
 import { staysQuiet } from './quiet.ts';
+import { runReadmeCommands } from './readme.ts';
 import { healthy, named, replay } from './replay.ts';
 import { CUSTOM_CHECKS, INCIDENTS, SAMPLE, scenarioOf, unseenOf } from './scenarios.ts';
 import { allRatiosAreOne, SEEN } from './seen.ts';
@@ -68,6 +69,15 @@ describe('healthy', () => {
     expect(where(series, { path: 'hairpin' })).toEqual([]);
   });
 
+  test('every agent counts its probes of both zones', () =>
+    eventually(async () => {
+      const series = await scrapeAll();
+      for (const destination_zone of ['a', 'b']) {
+        const wanted = { name: 'pathprobe_zone_probes_total', path: 'pod', family: 'ipv4', destination_zone };
+        expect(where(series, wanted)).toHaveLength(10);
+      }
+    }));
+
   test('the secondary paths pass wherever they apply', () =>
     eventually(async () => {
       const passing = where(await scrapeAll(), { name: 'pathprobe_success_ratio', value: 1 });
@@ -101,11 +111,10 @@ describe('healthy', () => {
   });
 
   test('the pages come through the pod proxy and through port-forward', async () => {
-    for (const fetchPage of [throughPodProxy, throughPortForward]) {
-      expect(await fetchPage('/')).toMatch(/^<!doctype html>[^]*service_vip/i);
-      expect(await fetchPage('/cluster')).toMatch(/^<!doctype html>[^]*cp1[^]*w2/i);
-    }
+    for (const fetchPage of [throughPodProxy, throughPortForward]) await expectPagesThrough(fetchPage);
   });
+
+  test("the README's commands run as they are written", runReadmeCommands);
 
   test('the gates pass', async () => {
     const [status, node, check] = await Promise.all([
@@ -187,29 +196,38 @@ describe('the five incidents', () => {
     },
   };
 
-  test.each(INCIDENTS)('$fault: the ratios show it, it is named $cause, and it pages once', async (scenario) => {
-    const paging = new Set((await firing()).map(({ labels }) => labels.cause));
-    await replay(scenario, async () => {
-      await eventually(async () => SEEN[scenario.fault](await scrapeAll()));
-      const subjects = (await scenario.subjects()).join(', ');
-      await eventually(async () =>
-        expect((await firing()).filter(({ labels }) => !paging.has(labels.cause))).toMatchObject([
-          {
-            labels: { alertname: 'PathprobeFinding', cause: scenario.cause },
-            annotations: { subjects, runbook_url: `docs/runbook.md#${scenario.cause}` },
-          },
-        ]),
-      );
-      await alsoDuring[scenario.fault]?.();
-      // The whole mend, which `auto` must go on counting, before the redirect is taken away.
-      if (scenario.fault !== 'redirect-4443') return;
-      await fault('redirect-4443-output', 'on');
-      await eventually(allRatiosAreOne);
-      await fault('redirect-4443-output', 'off');
-    });
-    // With the redirect gone, `auto` counts the hairpin for another minute; the next incident's wait covers that.
-    if (scenario.fault !== 'redirect-4443') await eventually(allRatiosAreOne);
-  });
+  test.each(INCIDENTS)(
+    '$fault: the ratios show it, it is named $cause, and each subject is one alert',
+    async (scenario) => {
+      const paging = new Set((await firing()).map(({ labels }) => labels.cause));
+      await replay(scenario, async () => {
+        await eventually(async () => SEEN[scenario.fault](await scrapeAll()));
+        const subjects = await scenario.subjects();
+        await eventually(async () => {
+          const alerts = (await firing()).filter(({ labels }) => !paging.has(labels.cause));
+          expect(alerts.toSorted((a, b) => a.labels.subject.localeCompare(b.labels.subject))).toMatchObject(
+            subjects.map((subject) => ({
+              labels: { alertname: 'PathprobeFinding', cause: scenario.cause, subject },
+              annotations: {
+                summary: expect.stringContaining(subject === 'cluster' ? 'any other node' : subject),
+                runbook_url: `docs/runbook.md#${scenario.cause}`,
+              },
+            })),
+          );
+          for (const { labels } of alerts)
+            expect(labels.node).toBe(labels.subject === 'cluster' ? undefined : labels.subject);
+        });
+        await alsoDuring[scenario.fault]?.();
+        // The whole mend, which `auto` must go on counting, before the redirect is taken away.
+        if (scenario.fault !== 'redirect-4443') return;
+        await fault('redirect-4443-output', 'on');
+        await eventually(allRatiosAreOne);
+        await fault('redirect-4443-output', 'off');
+      });
+      // With the redirect gone, `auto` counts the hairpin for another minute; the next incident's wait covers that.
+      if (scenario.fault !== 'redirect-4443') await eventually(allRatiosAreOne);
+    },
+  );
 
   test('every query of the dashboard has data', async () => {
     await havePaged();

@@ -1,6 +1,6 @@
 import { kubectl, rolledOut } from './lab.ts';
 
-/** Takes effect at the next restart. */
+/** Checks, Services and names take effect when the kubelets pass them on, and the rest at the next restart. */
 export const putSettings = (settings) =>
   kubectl(
     '-n',

@@ -65,7 +65,7 @@ END
       at "$node" ip link set "$(at "$node" ip -j route get "$(pod_agent "$node")" | jq -r '.[0].dev')" mtu "$mtu"
       at "$node" sysctl -qw net.ipv6.route.mtu_expires="$(either 3 600)"
     done
-    for node in "${nodes[@]}"; do at "$node" sh -c 'ip route flush cache; ip -6 route flush cache'; done ;;
+    forget_path_mtus ;;
   healthy-slow-image-pull)
     slow_image_pull w2 ;;
   healthy-node-local-dns)

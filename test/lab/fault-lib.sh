@@ -56,6 +56,11 @@ pod_agent_addresses() {
     -o 'jsonpath={.items[*].status.podIPs[*].ip}'
 }
 
+# A kernel keeps a path MTU that it has learnt for ten minutes, which would outlast the fault that taught it.
+forget_path_mtus() {
+  at router bash -c 'for pid in $(lsns -t net -n -o PID); do nsenter -t $pid -n sh -c "ip route flush cache; ip -6 route flush cache" || [[ ! -e /proc/$pid ]] || exit; done'
+}
+
 # pod_routes 4|6 N...: the other nodes lose their way to these nodes' pods.
 pod_routes() {
   local n

@@ -5,6 +5,7 @@ import {
   apiServer,
   apiVip,
   CONTROL_PLANE,
+  dnsWith,
   DOWN,
   evidenceOf,
   meshFrom,
@@ -16,6 +17,7 @@ import {
   podEcho,
   probes,
   replica,
+  REPLICAS,
 } from './builders.ts';
 
 const localised = (observations, more = {}) => localise(observations, MODES, evidenceOf(observations, more), NOW);
@@ -108,6 +110,28 @@ test('a mended outage keeps its failures, though a second fault prolongs some of
     podEcho(node, probes(node === 'w2' ? '..xxxxxxxxxxxxxxxxxx' : '..xxxxxxxxxxxx......')),
   ]);
   expect(faultsIn(observations).filter(({ ongoing }) => ongoing)).toMatchObject([{ component: { id: 'node w2 ' } }]);
+});
+
+test.each([
+  ['goes on', '', ['node']],
+  ['has just been mended', '.', []],
+])('a fault that has ended does not take the last failures of a later outage that %s', (_, mended, ongoing) => {
+  const earlierBy = (ms, marks) => {
+    const { attempts, failure } = probes(marks);
+    return { attempts: attempts.map((attempt) => ({ ...attempt, at: attempt.at - ms })), failure };
+  };
+  // The pod network was down, and later the whole node. Its own DNS replica answers just before the last pod probes.
+  const pods = '..xxxxxxxxxxxxxx........xxxx';
+  const lag = 1000 * mended.length;
+  const observations = [
+    ...OTHERS.map((node) => podEcho(node, earlierBy(lag + 100, pods))),
+    ...OTHERS.map((node) => nodeEcho(node, earlierBy(300, `........................xxxx${mended}`))),
+    nameserver(earlierBy(lag + 200, '..........xx.')),
+  ];
+  const dns = dnsWith([{ ...REPLICAS[0], node: 'w1' }, REPLICAS[1]]);
+  const faults = faultsIn(observations, { inventory: { dns } });
+  expect(faults).toHaveLength(2);
+  expect(faults.filter((fault) => fault.ongoing).map(({ component }) => component.kind)).toEqual(ongoing);
 });
 
 test("peers' failures alone are no fault of this node's to report", () => {

@@ -84,8 +84,24 @@ export function fit(hypothesis: Hypothesis, samples: Samples): Fit | undefined {
   for (let chain: Chain | undefined = run.chain; chain; chain = chain.earlier) {
     episodes.unshift(hits.slice(chain.first, chain.last + 1));
   }
+  if (symptom !== 'loss' && !partial) episodes.at(-1)?.push(...sharedHitsAfter(hits, run.chain.last));
   const { suspect, mode, scope, cost } = hypothesis;
   return { suspect, mode, scope, cost, episodes, rate: run.rate, gain: run.gain, ongoing: run.ongoing };
+}
+
+/**
+ * Failures that another fault explains gain nothing, so the best run stops before them at any success of a VIP. They
+ * are still this outage's until it has ended. Otherwise the other fault would keep them, even one that was long over.
+ */
+function sharedHitsAfter(hits: Hit[], last: number): Hit[] {
+  const shared: Hit[] = [];
+  let successCost = 0;
+  for (const hit of hits.slice(last + 1)) {
+    successCost += hit.successes;
+    if (successCost >= LIKELIHOOD.endedAfter) break;
+    if (!hit.isOwn) shared.push(hit);
+  }
+  return shared;
 }
 
 /** How much likelier the fault makes one failure. */

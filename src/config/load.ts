@@ -41,15 +41,18 @@ export type Environment = Record<string, string | undefined>;
 
 const overridesOf = (args: string[], env: Environment): Source => new Map([...fromVariables(env), ...fromFlags(args)]);
 
-export function settingsFileOf(args: string[], env: Environment): string | undefined {
-  const config = overridesOf(args, env).get('config');
+function fileIn(overrides: Source): string | undefined {
+  const config = overrides.get('config');
   return config && read(filePath, config.value, config.locate);
 }
 
+export const settingsFileOf = (args: string[], env: Environment): string | undefined => fileIn(overridesOf(args, env));
+
 /** Flags, over variables, over the file, over the defaults. `args` holds only flags: no command. */
 export function loadSettings(args: string[], env: Environment): Settings {
-  const file = settingsFileOf(args, env);
-  const source: Source = new Map([...(file ? fromFile(file) : []), ...overridesOf(args, env)]);
+  const overrides = overridesOf(args, env);
+  const file = fileIn(overrides);
+  const source: Source = new Map([...(file ? fromFile(file) : []), ...overrides]);
   // The type of SETTINGS ties each key to its field.
   const settings = Object.fromEntries(KEYS.map((key) => [key, valueOf(key, source)])) as unknown as Settings;
   verify(settings, source);

@@ -35,7 +35,7 @@ export class UserServices {
     const services = this.#followed.flatMap(({ wanted: { severity }, service, backends }) => {
       const info = service.info(backends);
       // A probe of a port that is not there would page for a slip in the settings.
-      if (!info || service.unusable()?.reason === 'no_such_port') return [];
+      if (!info || service.lacksPort) return [];
       return severity ? { ...info, severity } : info;
     });
     const unusableServices = this.#followed.flatMap(({ service }) => service.unusable() ?? []);

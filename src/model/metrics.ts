@@ -15,7 +15,7 @@ export interface ZoneTotals extends Totals {
   zone: string;
 }
 
-/** In seconds. A check's own timeout can be as long as the last. */
+/** In seconds. The settings allow a deadline as long as the last. */
 export const CHECK_BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 60];
 
 /** Of one of the user's checks or Services. */

@@ -1,14 +1,11 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { incidentsOf } from '../history/incidents.ts';
 import type { ClusterHistory } from '../model/history.ts';
 import { REPORT_VERSION } from '../model/report.ts';
 import { successors } from '../plan/ring.ts';
 import { groupsOf } from '../util/groups.ts';
 import type { Agent } from './agent.ts';
+import { turnToAsk } from './fan-out.ts';
 import { fetchHistory, historyRecords } from './history-exchange.ts';
-
-const SPREAD_MS = 3;
-const MOST_SPREAD_MS = 800;
 
 /** This agent's copy of the cluster's history, with the news of every node, or past `fanOut` of a sample. */
 export async function clusterHistory(agent: Agent): Promise<ClusterHistory> {
@@ -17,7 +14,7 @@ export async function clusterHistory(agent: Agent): Promise<ClusterHistory> {
   const asked = successors(self, byNode.keys()).slice(0, agent.options.settings.fanOut - 1);
   const answers = await Promise.all(
     asked.map(async (node, index) => {
-      await sleep(index * Math.min(SPREAD_MS, MOST_SPREAD_MS / asked.length));
+      await turnToAsk(index, asked.length);
       return fetchHistory(agent, byNode.get(node) ?? [], 'news');
     }),
   );

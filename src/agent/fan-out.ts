@@ -18,7 +18,7 @@ const WHOLE_MS = 4000;
 const TIMEOUT_MS = { most: 2800, least: 1500 };
 const SPREAD_MS = 3;
 const MOST_SPREAD_MS = 800;
-const MAX_BYTES = 128 << 10;
+export const SUMMARY_QUESTION = { route: '/v1/summary', maxBytes: 128 << 10 };
 /** Merging compares each finding with every other. */
 const MOST_FINDINGS = 500;
 /** Held until the last node has answered. Each node has its share, and its first findings are its worst. */
@@ -34,6 +34,10 @@ export interface FanOutInput {
   ask: AskAgent;
 }
 
+/** Spreads the questions to many nodes, so that their answers do not all arrive at once. */
+export const turnToAsk = (index: number, count: number): Promise<void> =>
+  sleep(index * Math.min(SPREAD_MS, MOST_SPREAD_MS / count));
+
 /** Asks every node, or past the cap a sample, for its summary, and merges the answers. */
 export async function askCluster({ inventory, agents, own, cap, startedAt, ask }: FanOutInput): Promise<ClusterReport> {
   const zones = new Map(agents.map(({ node, zone }) => [node, zone]));
@@ -48,7 +52,7 @@ export async function askCluster({ inventory, agents, own, cap, startedAt, ask }
   const share = Math.max(HELD_FINDINGS.leastEach, HELD_FINDINGS.all / asked.length);
   const answers = await Promise.all(
     asked.map(async (node, index) => {
-      await sleep(index * Math.min(SPREAD_MS, MOST_SPREAD_MS / asked.length));
+      await turnToAsk(index, asked.length);
       const read = (json: unknown): NodeSummary | undefined => {
         const summary = readSummary(json);
         return summary?.node === node ? { ...summary, findings: summary.findings.slice(0, share) } : undefined;
@@ -57,12 +61,9 @@ export async function askCluster({ inventory, agents, own, cap, startedAt, ask }
         TIMEOUT_MS.least,
         Math.min(TIMEOUT_MS.most, Math.round(startedAt + WHOLE_MS - performance.now())),
       );
-      return ask(waysTo(agents.filter((agent) => agent.node === node)), {
-        route: '/v1/summary',
-        timeoutMs,
-        maxBytes: MAX_BYTES,
-        read,
-      }).catch(() => undefined);
+      return ask(waysTo(agents.filter((agent) => agent.node === node)), { ...SUMMARY_QUESTION, timeoutMs, read }).catch(
+        () => undefined,
+      );
     }),
   );
 
@@ -90,7 +91,7 @@ export async function askCluster({ inventory, agents, own, cap, startedAt, ask }
 
 /** Whoever asks refuses a summary that is too large, and calls its node silent. Only the map needs what is left out. */
 export function withinSize(summary: NodeSummary): NodeSummary {
-  const fits = (json: NodeSummary): boolean => Buffer.byteLength(JSON.stringify(json)) < MAX_BYTES;
+  const fits = (json: NodeSummary): boolean => Buffer.byteLength(JSON.stringify(json)) < SUMMARY_QUESTION.maxBytes;
   if (summary.links.length <= MOST.links && fits(summary)) return summary;
   const untimed = { ...summary, links: summary.links.map((link) => ({ ...link, latencyMs: undefined })) };
   return fits(untimed) ? untimed : { ...untimed, shared: undefined };

@@ -3,6 +3,7 @@ import { jittered } from '../discovery/context.ts';
 import type { HistoryRecords } from '../model/history.ts';
 import type { AgentInfo } from '../model/inventory.ts';
 import { REPORT_VERSION } from '../model/report.ts';
+import { anyOf } from '../util/groups.ts';
 import { readHistoryRecords } from '../wire/history.ts';
 import { endpointsOf } from './agent-client.ts';
 import type { Agent } from './agent.ts';
@@ -99,5 +100,3 @@ export class HistoryExchange {
     this.near = near;
   }
 }
-
-const anyOf = <T>(items: T[]): T | undefined => items[Math.floor(Math.random() * items.length)];

@@ -4,9 +4,10 @@ import type { NearbyVerdict } from '../notify/witness.ts';
 import { readSummary } from '../wire/report-schema.ts';
 import { endpointsOf } from './agent-client.ts';
 import type { Agent } from './agent.ts';
+import { SUMMARY_QUESTION } from './fan-out.ts';
 
 const MOST_ASKED = 10;
-const QUESTION = { route: '/v1/summary', timeoutMs: 2500, maxBytes: 128 << 10 };
+const QUESTION = { ...SUMMARY_QUESTION, timeoutMs: 2500 };
 
 /** Asks only this node's peers. Were every witness to ask the node of a failing server, that one would be swamped. */
 export async function nearbyVerdict(agent: Agent): Promise<NearbyVerdict> {

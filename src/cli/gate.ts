@@ -44,6 +44,8 @@ function exitCode({ status, settled }: Verdict): number {
   return status !== 'unknown' && settled ? EXIT.healthy : EXIT.cannotTell;
 }
 
+export const asJson = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+
 /** Resolves once it is written, since the caller may exit, and a pipe takes its time. */
 export const print = (text: string): Promise<void> =>
   new Promise((resolve) => {
@@ -82,12 +84,8 @@ export async function runGate<T extends Verdict>(options: GateOptions<T>): Promi
         (result?.status === 'unknown'
           ? 'there are too few results'
           : 'recent failures have neither passed nor been explained');
-      const withoutResult = json
-        ? `${JSON.stringify({ status: 'unknown', settled: false, findings: [], error: problem }, null, 2)}\n`
-        : '';
-      await print(
-        !result ? withoutResult : json ? `${JSON.stringify(result, null, 2)}\n` : options.text(result, wantsColour()),
-      );
+      const withoutResult = json ? asJson({ status: 'unknown', settled: false, findings: [], error: problem }) : '';
+      await print(!result ? withoutResult : json ? asJson(result) : options.text(result, wantsColour()));
       if (code === EXIT.cannotTell) process.stderr.write(`pathprobe: cannot tell: ${complaint}\n`);
       else if (!final) process.stderr.write(`pathprobe: still failing after ${Math.round((now - start) / 1000)} s\n`);
       return code;

@@ -3,7 +3,7 @@ import { plain } from '../util/text.ts';
 import { clusterHistoryText } from '../views/history-text.ts';
 import { parseFlags } from './command-flags.ts';
 import { CONNECTION_FLAGS, CONNECTION_HELP, withAgentPods, withKubectlSpelling } from './connection.ts';
-import { print, wantsColour } from './gate.ts';
+import { asJson, print, wantsColour } from './gate.ts';
 import { lookAtHistory } from './status-look.ts';
 
 const HELP = `Usage: kubectl pathprobe history [flags]
@@ -34,8 +34,6 @@ export async function historyCommand(args: string[]): Promise<number> {
   const history = await withAgentPods(values, lookAtHistory).catch((error: unknown) => {
     throw new OperatorError(plain(messageOf(error), 1500));
   });
-  await print(
-    values.json ? `${JSON.stringify(history, null, 2)}\n` : clusterHistoryText(history, { colour: wantsColour() }),
-  );
+  await print(values.json ? asJson(history) : clusterHistoryText(history, { colour: wantsColour() }));
   return 0;
 }

@@ -3,7 +3,7 @@ import { replay } from '../recording/replay.ts';
 import { OperatorError } from '../util/errors.ts';
 import { replayText } from '../views/replay-text.ts';
 import { parseFlags } from './command-flags.ts';
-import { EXIT, print, wantsColour } from './gate.ts';
+import { asJson, EXIT, print, wantsColour } from './gate.ts';
 
 const HELP = `Usage: pathprobe replay FILE [--json]
 
@@ -29,7 +29,7 @@ export async function replayCommand(args: string[]): Promise<number> {
   if (file === undefined || positionals.length > 1)
     throw new OperatorError('give one FILE. See pathprobe replay --help');
   const result = replay(await openRecording(file));
-  await print(values.json ? `${JSON.stringify(result, null, 2)}\n` : replayText(result, { colour: wantsColour() }));
+  await print(values.json ? asJson(result) : replayText(result, { colour: wantsColour() }));
   const isCritical = [...result.findings, ...result.ended].some(({ severity }) => severity === 'critical');
   return isCritical ? EXIT.critical : EXIT.healthy;
 }

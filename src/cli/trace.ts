@@ -11,7 +11,7 @@ import { plain } from '../util/text.ts';
 import { traceText } from '../views/trace-text.ts';
 import { parseFlags } from './command-flags.ts';
 import { CONNECTION_FLAGS, CONNECTION_HELP, withAgentPods, withKubectlSpelling } from './connection.ts';
-import { EXIT, print, wantsColour } from './gate.ts';
+import { asJson, EXIT, print, wantsColour } from './gate.ts';
 import { placeHere } from './trace-here.ts';
 import { placeInPod } from './trace-in-pod.ts';
 
@@ -122,8 +122,6 @@ function traceAsAsked(flags: Flags): Promise<TraceResult> {
     return trace({ ...place, ...settings });
   });
 }
-
-const asJson = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 
 export async function traceCommand(args: string[]): Promise<number> {
   const flags = readFlags(args);

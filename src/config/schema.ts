@@ -1,4 +1,4 @@
-import type { Settings } from '../model/settings.ts';
+import { DEFAULT_DEBUG_IMAGE, type Settings } from '../model/settings.ts';
 import { VARIANTS } from '../model/terms.ts';
 import { canonicalHost, parseEndpoint } from './addresses.ts';
 import { customChecks } from './custom-checks.ts';
@@ -155,7 +155,7 @@ export const SETTINGS: { [K in keyof Settings]: Setting<Settings[K]> } = {
   },
   debugImage: {
     field: image,
-    fallback: 'nicolaka/netshoot',
+    fallback: DEFAULT_DEBUG_IMAGE,
     takes: 'IMAGE',
     about: 'The image in suggested kubectl commands',
   },

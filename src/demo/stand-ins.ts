@@ -2,14 +2,13 @@ import { createSocket } from 'node:dgram';
 import { createServer as createHttpsServer } from 'node:https';
 import { connect, createServer } from 'node:net';
 import { AUTHORITATIVE_ANSWER, decode, encode, RECURSION_AVAILABLE } from 'dns-packet';
+import { anyOf } from '../util/groups.ts';
 import { type Close, listenTcp, listenUdp, LOOPBACK } from './sockets.ts';
 
 // Just enough of an API server, a balancer and a DNS server for the agents' probes to be real.
 
 const API_NAME = 'kubernetes.default.svc.cluster.local';
 const NXDOMAIN = 3;
-
-export const anyOf = <T>(choices: T[]): T | undefined => choices[Math.floor(Math.random() * choices.length)];
 
 export const startApiServer = (port: number, certificate: { cert: string; key: string }): Promise<Close> =>
   listenTcp(

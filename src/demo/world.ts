@@ -2,9 +2,10 @@ import { mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Variant, VARIANTS } from '../model/terms.ts';
+import { anyOf } from '../util/groups.ts';
 import { selfSignedCertificate } from './certificate.ts';
 import { type Close, LOOPBACK, portFinder } from './sockets.ts';
-import { anyOf, startApiServer, startDnsServer, startForwarder } from './stand-ins.ts';
+import { startApiServer, startDnsServer, startForwarder } from './stand-ins.ts';
 
 /** One control-plane node only: on a single address, two could not each have a redirect port of the same number. */
 const NODES = [

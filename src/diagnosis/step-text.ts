@@ -1,4 +1,5 @@
 // Turns a step into the line that an operator pastes: the way to its place, the command, and a comment.
+import { DEFAULT_DEBUG_IMAGE } from '../model/settings.ts';
 import { shellWord } from '../util/text.ts';
 import { command, type HostPlace, type Place, type PodPlace, type Step } from './commands.ts';
 import { platformIn, type Evidence } from './evidence.ts';
@@ -6,8 +7,6 @@ import { isApiDown, isKubeletAway } from './kubectl-reach.ts';
 
 /** Where `kubectl debug node/...` mounts the node's files. */
 const NODE_ROOT = '/host';
-/** For recordings that name none. */
-const DEFAULT_DEBUG_IMAGE = 'nicolaka/netshoot';
 const PLAIN_WORDS = /^[\w@%+=:,./ -]*$/;
 
 interface Worded {

@@ -21,3 +21,5 @@ export const distinct = <T>(items: Iterable<T>): T[] => [...new Set(items)];
 
 /** The upper one, of an even number. */
 export const median = (values: number[]): number | undefined => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+export const anyOf = <T>(items: T[]): T | undefined => items[Math.floor(Math.random() * items.length)];

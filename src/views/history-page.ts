@@ -2,12 +2,12 @@ import type { ClusterHistory, History, PastFinding, PastOutage, ShortOutage } fr
 import { listOf } from '../util/text.ts';
 import { commandBox } from './command-box.ts';
 import { subjectLinks } from './finding-cards.ts';
-import { HISTORY_QUERY, historyScope, outageTitle } from './history-text.ts';
+import { HISTORY_QUERY, historyScope, outageTitle, periodWords } from './history-text.ts';
 import { type Content, foldable, html, idOf } from './html.ts';
 import { type KnownNodes, NO_NODES, withNodeLinks } from './node-links.ts';
 import { choice, choiceLinks, page, rootFrom } from './page.ts';
 import { type Bar, type Range, timeline } from './timeline.ts';
-import { between, clock, count } from './words.ts';
+import { clock, count } from './words.ts';
 
 const HOUR = 3_600_000;
 const PERIODS = new Map([
@@ -55,16 +55,11 @@ function outageEntry(outage: PastOutage | ShortOutage, known: KnownNodes): Entry
   };
 }
 
-function when({ start, end }: Entry, now: string): string {
-  const length = between(start, end ?? now) ?? 'unknown length';
-  return `${clock(start)} ${end ? `to ${clock(end)}` : 'until now'} (${length})`;
-}
-
 function entryList(title: string, entries: Entry[], now: string, known: KnownNodes): Content {
   const items = entries.map(
     (entry) => html`<div class="entry ${entry.tone}" id="${entry.id}">
 <p><span class="badge">${entry.tone}</span> <b>${entry.title}</b>${!entry.end && ' (active)'}</p>
-<p class="soft">${when(entry, now)}</p>${entry.sentences.map((words) => html`<p>${withNodeLinks(words, known)}</p>`)}</div>`,
+<p class="soft">${periodWords(entry, now)}</p>${entry.sentences.map((words) => html`<p>${withNodeLinks(words, known)}</p>`)}</div>`,
   );
   const heading = html`${title} <span class="soft">${entries.length}, newest first</span>`;
   return entries.length > 0 && foldable(title, 'checks', true, heading, items);
@@ -72,7 +67,14 @@ function entryList(title: string, entries: Entry[], now: string, known: KnownNod
 
 function barOf(entry: Entry, now: string): Bar {
   const { id, tone, lane, start, end = now } = entry;
-  return { id, tone, lane, start: Date.parse(start), end: Date.parse(end), tooltip: `${lane}, ${when(entry, now)}` };
+  return {
+    id,
+    tone,
+    lane,
+    start: Date.parse(start),
+    end: Date.parse(end),
+    tooltip: `${lane}, ${periodWords(entry, now)}`,
+  };
 }
 
 /** Past its least length it reaches back only as far as the history, since an empty stretch looks like calm. */

@@ -26,6 +26,12 @@ export function historyScope(history: History | ClusterHistory): string[] {
   ];
 }
 
+/** An entry's start, end and length. */
+export function periodWords({ start, end }: { start: string; end?: string }, now: string): string {
+  const length = between(start, end ?? now) ?? 'unknown length';
+  return `${clock(start)} ${end ? `to ${clock(end)}` : 'until now'} (${length})`;
+}
+
 /** What could not be reached, and from where. */
 export function outageTitle(outage: PastOutage | ShortOutage): string {
   if ('paths' in outage) return `${names(outage.targets)}, from ${names(outage.seenBy)} (${names(outage.paths)})`;
@@ -34,10 +40,7 @@ export function outageTitle(outage: PastOutage | ShortOutage): string {
 
 function textOf(history: History | ClusterHistory, outagesTitle: string, options: TextOptions, footer = ''): string {
   const paint = painter(options);
-  const when = ({ start, end }: { start: string; end?: string }): string[] =>
-    wrap(
-      `${clock(start)} ${end ? `to ${clock(end)}` : 'until now'} (${between(start, end ?? history.time) ?? 'unknown length'})`,
-    );
+  const when = (entry: PastFinding | PastOutage | ShortOutage): string[] => wrap(periodWords(entry, history.time));
   const finding = (entry: PastFinding): string[] => [
     ...when(entry),
     ...wrap(`${entry.severity.toUpperCase()} ${safe(entry.cause)}: ${safe(entry.subject)}`, '  ').map((line) =>

@@ -1,7 +1,7 @@
+import { nodesNamed } from '../diagnosis/cause.ts';
 import type { ClusterReport } from '../model/report.ts';
 import type { Severity } from '../model/terms.ts';
 import { html, type Markup } from './html.ts';
-import { nodesOf } from './node-links.ts';
 
 /** What the findings say of a node. */
 export interface Mark {
@@ -15,7 +15,7 @@ export function marksOf({ nodes, findings }: ClusterReport): Map<string, Mark> {
   for (const finding of findings) {
     const { subjectKind, subject, cause } = finding;
     const inZone = subjectKind === 'zone' ? nodes.filter(({ zone }) => zone === subject).map(({ node }) => node) : [];
-    for (const node of [...nodesOf(finding), ...inZone]) {
+    for (const node of [...nodesNamed(finding), ...inZone]) {
       const mark = marks.get(node) ?? { severity: finding.severity, causes: [] };
       if (finding.severity === 'critical') mark.severity = 'critical';
       mark.causes.push(cause);

@@ -1,10 +1,10 @@
+import { nodesNamed } from '../diagnosis/cause.ts';
 import type { Finding, NodeAnswer } from '../model/report.ts';
 import { plain, shellWord } from '../util/text.ts';
 import { commandBox } from './command-box.ts';
 import { commandLines } from './command-text.ts';
 import { findingCards } from './finding-cards.ts';
 import { html } from './html.ts';
-import { nodesOf } from './node-links.ts';
 import { page, rootFrom } from './page.ts';
 import { paragraphs, wrap } from './terminal.ts';
 import { clock, safe, subjectOf } from './words.ts';
@@ -35,7 +35,7 @@ export function noReport(name: string, answer: Exclude<NodeAnswer, { outcome: 'a
     ...common,
     status: 'silent',
     error: safe(`No agent on node ${name} gave a report to ${answer.askedBy} (${answer.why}).`),
-    findings: answer.findings.filter((finding) => nodesOf(finding).includes(name)),
+    findings: answer.findings.filter((finding) => nodesNamed(finding).includes(name)),
     next: [
       `kubectl pathprobe status ${shellWord(name)}  # asks it through the API server instead`,
       `kubectl describe node ${shellWord(name)}`,

@@ -1,4 +1,3 @@
-import type { Finding } from '../model/report.ts';
 import { type Content, html } from './html.ts';
 import { safe } from './words.ts';
 
@@ -22,11 +21,4 @@ export function withNodeLinks(text: string, known: KnownNodes): Content {
   return safe(text)
     .split(/(\w(?:[\w.-]*\w)?)/)
     .map((part) => toNode(part, known));
-}
-
-/** The nodes that a finding is about. */
-export function nodesOf({ subject, subjectKind, node }: Finding): string[] {
-  if (subjectKind === 'node') return [subject];
-  if (subjectKind === 'link') return subject.split(',');
-  return node === undefined ? [] : [node];
 }

@@ -1,3 +1,4 @@
+import type { NameSettings } from '../discovery/name-settings.ts';
 import type { Endpoint } from '../model/address.ts';
 import type { ApiCredentials } from '../model/inventory.ts';
 import type { Pinger } from './icmp.ts';
@@ -12,6 +13,8 @@ export interface ProbeContext {
   patienceMs?: number;
   credentials: ApiCredentials;
   pinger: Pinger | undefined;
+  /** Asked for each lookup, as the files may change. */
+  nameSettings(): NameSettings;
   /** What the kernel would use for this destination. */
   mtuFor(to: Endpoint): number | undefined;
 }

@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import type { Endpoint } from '../model/address.ts';
 import type { Outcome, ProbeTarget } from '../model/check.ts';
 import type { Reason } from '../model/terms.ts';
+import { listOf } from '../util/text.ts';
 import { probeBulk } from './bulk.ts';
 import type { ProbeContext } from './context.ts';
 import { probeDnsPair } from './dns-pair.ts';
@@ -20,6 +21,8 @@ import { probeConnect } from './tcp.ts';
 
 /** The network kept the probe out. Every other reason but `other` takes a connection or an answer. */
 const KEPT_OUT = new Set<Reason>(['timeout', 'refused', 'unreachable', 'blocked']);
+/** Each may take a whole connect timeout. */
+const MOST_ADDRESSES_IN_TURN = 8;
 const REACHED = 'the target was reached, and must not be';
 
 function send({ probe, protocol }: ProbeTarget, to: Endpoint, context: ProbeContext): Promise<Outcome> | Outcome {
@@ -68,15 +71,45 @@ function withOwnDeadline({ timeoutMs }: ProbeTarget, context: ProbeContext): Pro
   return { ...context, connectTimeout: timeoutMs, replyTimeout: timeoutMs, httpTimeout: timeoutMs };
 }
 
+const wasKeptOut = (outcome: Outcome): boolean => !outcome.ok && !outcome.discard && KEPT_OUT.has(outcome.reason);
+
+const naming = (address: string, outcome: Outcome): Outcome =>
+  outcome.ok ? outcome : { ...outcome, message: `${outcome.message}, at ${address}` };
+
+/** As a client does: the first address that lets it in gives the result. */
+async function sendInTurn(target: ProbeTarget, addresses: string[], context: ProbeContext): Promise<Outcome> {
+  const failures: Outcome[] = [];
+  for (const address of addresses.slice(0, MOST_ADDRESSES_IN_TURN)) {
+    const outcome = await send(target, { address, port: target.port }, context);
+    if (!wasKeptOut(outcome)) return naming(address, outcome);
+    failures.push(outcome);
+  }
+  return naming(listOf(addresses.slice(0, failures.length)), failures[0]!);
+}
+
+/** A target is out of reach only if each of its addresses is. */
+async function forbidAll(target: ProbeTarget, addresses: string[], context: ProbeContext): Promise<Outcome> {
+  const outcomes = await Promise.all(
+    addresses.map(async (address) =>
+      naming(address, inverted(await send(target, { address, port: target.port }, context))),
+    ),
+  );
+  const failures = outcomes.filter((outcome) => !outcome.ok);
+  return failures.find(({ reason }) => reason === 'unexpected_success') ?? failures[0] ?? outcomes[0]!;
+}
+
 /** Never rejects, ends within its deadlines, and leaves no socket or timer behind once a failure's `late` has ended too. */
 export async function runProbe(target: ProbeTarget, shared: ProbeContext): Promise<Outcome> {
   const context = withOwnDeadline(target, shared);
   try {
-    const address = isIP(target.address)
-      ? target.address
-      : await resolveName(target.address, target.family, context.httpTimeout);
-    // Not inverted: a name that does not resolve says nothing of whether its host can be reached.
-    if (typeof address !== 'string') return address;
+    let { address } = target;
+    if (!isIP(address)) {
+      const addresses = await resolveName(address, target.family, context.nameSettings(), context.httpTimeout);
+      // Not inverted: a name that does not resolve says nothing of whether its host can be reached.
+      if (!Array.isArray(addresses)) return addresses;
+      if (addresses.length > 1) return await (target.mustFail ? forbidAll : sendInTurn)(target, addresses, context);
+      address = addresses[0]!;
+    }
     const outcome = await send(target, { address, port: target.port }, context);
     return target.mustFail ? inverted(outcome) : outcome;
   } catch (error) {

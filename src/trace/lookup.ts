@@ -1,65 +1,14 @@
 // Resolves a name as the C library does, but query by query, so that each can be shown.
 import { Resolver } from 'node:dns/promises';
-import { readFileSync } from 'node:fs';
-import { canonicalIp, canonicalName } from '../config/addresses.ts';
-import { parseResolvConf } from '../discovery/resolv-conf.ts';
+import { inHostsFile, type NameSettings, searchOrder } from '../discovery/name-settings.ts';
 import { type Endpoint, hostPort } from '../model/address.ts';
 import { codeOf } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
 import type { Lookup } from './walk-format.ts';
 
-export interface NameSettings {
-  nameservers: Endpoint[];
-  search: string[];
-  ndots: number;
-  /** The text of the hosts file. */
-  hosts: string;
-}
-
 /** The C library's default. */
 const ATTEMPTS = 2;
-
-const wordsByLine = (text: string): string[][] =>
-  text.split('\n').map((line) =>
-    line
-      .replace(/[#;].*/s, '')
-      .trim()
-      .split(/\s+/),
-  );
-
-export function parseNameSettings(resolvConf: string, hosts: string): NameSettings {
-  let search: string[] = [];
-  let ndots = 1;
-  for (const [keyword, ...words] of wordsByLine(resolvConf)) {
-    if (keyword === 'search' || keyword === 'domain') search = words.flatMap((word) => canonicalName(word) ?? []);
-    const option = keyword === 'options' ? words.findLast((word) => /^ndots:\d+$/.test(word)) : undefined;
-    if (option) ndots = Math.min(15, Number(option.slice('ndots:'.length)));
-  }
-  return { nameservers: parseResolvConf(resolvConf).nameservers, search, ndots, hosts };
-}
-
-function textOf(file: string): string {
-  try {
-    return readFileSync(file, 'utf8');
-  } catch {
-    return '';
-  }
-}
-
-export const ownNameSettings = (): NameSettings => parseNameSettings(textOf('/etc/resolv.conf'), textOf('/etc/hosts'));
-
-export function searchOrder(host: string, { search, ndots }: NameSettings): string[] {
-  if (host.endsWith('.')) return [host.slice(0, -1)];
-  const completed = search.map((domain) => `${host}.${domain.replace(/\.$/, '')}`);
-  const dots = host.split('.').length - 1;
-  return distinct(dots >= ndots ? [host, ...completed] : [...completed, host]);
-}
-
-const inHostsFile = (host: string, hosts: string): string[] =>
-  wordsByLine(hosts)
-    .filter(([, ...names]) => names.some((name) => name.toLowerCase() === host))
-    .flatMap(([address = '']) => canonicalIp(address) ?? []);
 
 type Answer = Pick<Lookup, 'outcome' | 'addresses'> & { detail: string };
 
@@ -101,7 +50,7 @@ export async function lookUp(host: string, settings: NameSettings, timeoutMs: nu
     queries,
   });
 
-  const listed = inHostsFile(host, settings.hosts);
+  const listed = inHostsFile(host, settings);
   if (listed.length > 0) {
     queries.push({ name: host, ok: true, ms: 0, detail: `${listOf(distinct(listed))}, from /etc/hosts` });
     return ending('found', listed);

@@ -1,4 +1,5 @@
 // The measuring half of a trace. It runs where the application does, asks the API nothing, and concludes nothing.
+import type { NameSettings } from '../discovery/name-settings.ts';
 import { isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,7 +10,7 @@ import { probeConnect } from '../probes/tcp.ts';
 import type { ProbeContext } from '../probes/context.ts';
 import { median } from '../util/groups.ts';
 import { converse } from './conversation.ts';
-import { lookUp, type NameSettings } from './lookup.ts';
+import { lookUp } from './lookup.ts';
 import type { Measured, Plan, Visit, Walk } from './walk-format.ts';
 
 /** A VIP picks a backend for each connection, so it gets `each` for every backend, within these bounds. */

@@ -36,12 +36,12 @@ test.each([
   ],
   ['none', 'search .\nnameserver\n', [], undefined],
 ])('%s', (_, text, addresses, clusterDomain) => {
-  expect(readResolvConf(write('resolv.conf', text))).toEqual({
+  expect(readResolvConf(write('resolv.conf', text))).toMatchObject({
     nameservers: addresses.map((address) => ({ address, port: 53 })),
     clusterDomain,
   });
 });
 
 test('a missing file names no server', () => {
-  expect(readResolvConf('/no/such/file')).toEqual({ nameservers: [], clusterDomain: undefined });
+  expect(readResolvConf('/no/such/file')).toMatchObject({ nameservers: [], clusterDomain: undefined });
 });

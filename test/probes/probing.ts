@@ -15,6 +15,8 @@ export const contextWith = (changes: Partial<ProbeContext> = {}): ProbeContext =
     token: () => undefined,
   },
   pinger: undefined,
+  // No test may ask the machine's resolver.
+  nameSettings: () => ({ nameservers: [{ address: '127.0.0.1', port: 4 }], search: [], ndots: 1, hosts: '' }),
   mtuFor: () => undefined,
   ...changes,
 });

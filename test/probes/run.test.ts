@@ -1,50 +1,117 @@
-import { lookup } from 'node:dns';
+import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { afterEach, describe, expect, test, vi } from 'vitest';
+import { decode, encode } from 'dns-packet';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import type { ProbeTarget } from '../../src/model/check.ts';
-import { MAX_LOOKUPS } from '../../src/probes/resolve.ts';
-import { closedPort, listen, PEER, tcpListener, tcpReplier, udpListener } from '../support/listeners.ts';
+import { closedPort, isLinux, listen, PEER, tcpListener, tcpReplier, udpListener } from '../support/listeners.ts';
 import { IMPATIENT, probe, targetAt } from './probing.ts';
 
-// No test may ask the machine's resolver.
-vi.mock('node:dns', () => ({ lookup: vi.fn() }));
-type Done = (error: Error | null, address?: string) => void;
-const resolver = vi.mocked(lookup as unknown as (name: string, options: object, done: Done) => void);
-const resolveTo = (error: Error | null, address?: string) =>
-  resolver.mockImplementation((_name, _options, done) => void setImmediate(done, error, address));
-const notFound = Object.assign(new Error('getaddrinfo ENOTFOUND'), { code: 'ENOTFOUND' });
+const RCODES = { SERVFAIL: 2, NXDOMAIN: 3 };
 const named = (address: string, port = 4) => targetAt({ address, port }, 'tcp', { kind: 'connect' });
 
-afterEach(() => {
-  for (const [, , done] of resolver.mock.calls) done(notFound);
-  resolver.mockReset();
-});
+/** Names that begin with `stuck` get no answer, and those with `broken` an error. */
+async function nameserver(records: Record<string, string[]> = {}, more = {}) {
+  const asked: string[] = [];
+  const server = await udpListener((packet) => {
+    const { id, questions } = decode(packet);
+    const [{ name, type }] = questions;
+    asked.push(`${type} ${name}`);
+    if (name.startsWith('stuck')) return [];
+    const answers = (type === 'A' ? (records[name] ?? []) : []).map((data) => ({ name, type, data }));
+    const flags = name in records ? 0 : RCODES[name.startsWith('broken') ? 'SERVFAIL' : 'NXDOMAIN'];
+    return [encode({ id, type: 'response', flags, questions, answers })];
+  });
+  const nameSettings = () => ({ nameservers: [server], search: [], ndots: 1, hosts: '', ...more });
+  return { asked, context: { nameSettings } };
+}
 
 describe('a host name', () => {
   test('is resolved each time, in the family of the check', async () => {
     const { address, port } = await tcpListener();
-    resolveTo(null, address);
-    expect(await probe(named('db.test', port))).toMatchObject({ ok: true });
-    resolveTo(notFound);
-    expect(await probe({ ...named('db.test', port), family: 'ipv6' })).toMatchObject({
+    const { asked, context } = await nameserver({ 'db.test': [address] });
+    expect(await probe(named('db.test', port), context)).toMatchObject({ ok: true });
+    expect(await probe(named('db.test', port), context)).toMatchObject({ ok: true });
+    expect(await probe({ ...named('db.test', port), family: 'ipv6' }, context)).toMatchObject({
       reason: 'dns_rcode',
       message: 'the name does not resolve to an IPv6 address',
     });
-    expect(resolver.mock.calls.slice(0, 2).map(([, options]) => options)).toEqual([{ family: 4 }, { family: 6 }]);
+    expect(asked).toEqual(['A db.test', 'A db.test', 'AAAA db.test']);
   });
 
-  test('has a deadline, and one lookup however long that hangs', async () => {
-    for (let i = 0; i < 3; i++)
-      expect(await probe(named('stuck.test'), { httpTimeout: 20 })).toMatchObject({ reason: 'timeout' });
-    expect(resolver).toHaveBeenCalledTimes(1);
-  });
-
-  test('is not looked up while too many others hang', async () => {
-    const outcomes = await Promise.all(
-      Array.from({ length: MAX_LOOKUPS + 1 }, (_, i) => probe(named(`n${i}.test`), { httpTimeout: 20 })),
+  test('is looked for in the hosts file, and then along the search list', async () => {
+    const { address, port } = await tcpListener();
+    const { asked, context } = await nameserver(
+      { 'db.svc.test': [address] },
+      { search: ['shop.svc.test', 'svc.test'], ndots: 5, hosts: `::1 cache\n${address} cache # ours` },
     );
-    expect(outcomes.at(-1)).toMatchObject({ reason: 'other' });
-    expect(resolver).toHaveBeenCalledTimes(MAX_LOOKUPS);
+    expect(await probe(named('cache', port), context)).toMatchObject({ ok: true });
+    expect(await probe(named('db', port), context)).toMatchObject({ ok: true });
+    expect(asked).toEqual(['A db.shop.svc.test', 'A db.svc.test']);
+    expect(await probe(named('broken'), context)).toMatchObject({ details: { rcode: 'SERVFAIL' } });
+  });
+
+  test('is resolved by the second nameserver when the first is silent', async () => {
+    const { address, port } = await tcpListener();
+    const settings = (await nameserver({ 'db.test': [address] })).context.nameSettings();
+    settings.nameservers.unshift(await udpListener());
+    expect(await probe(named('db.test', port), { nameSettings: () => settings })).toMatchObject({ ok: true });
+  });
+
+  test('has a deadline', async () => {
+    const { context } = await nameserver();
+    expect(await probe(named('stuck.test'), { ...context, httpTimeout: 20 })).toMatchObject({ reason: 'timeout' });
+  });
+
+  test('does not wait for a hundred others that get no answer', async () => {
+    const { address, port } = await tcpListener();
+    const { context } = await nameserver({ 'db.test': [address] });
+    let ended = 0;
+    const stuck = Array.from({ length: 100 }, (_, index) =>
+      probe(named(`stuck${index}.test`), { ...context, httpTimeout: 3000 }).finally(() => ended++),
+    );
+    expect(await probe(named('db.test', port), context)).toMatchObject({ ok: true });
+    expect(ended).toBe(0);
+    await Promise.all(stuck);
+  });
+});
+
+describe.runIf(isLinux)('a name with several addresses', () => {
+  const ADDRESSES = ['127.0.0.2', '127.0.0.3'];
+
+  test.each(ADDRESSES)('is reachable if %s alone answers', async (address) => {
+    const { port } = await tcpListener(undefined, address);
+    const { context } = await nameserver({ 'db.test': ADDRESSES });
+    expect(await probe(named('db.test', port), context)).toMatchObject({ ok: true });
+    expect(await probe({ ...named('db.test', port), mustFail: true }, context)).toMatchObject({
+      reason: 'unexpected_success',
+      message: expect.stringContaining(address),
+    });
+  });
+
+  test('is out of reach if all refuse', async () => {
+    const { context } = await nameserver({ 'db.test': ADDRESSES });
+    expect(await probe(named('db.test'), context)).toMatchObject({
+      reason: 'refused',
+      message: 'connection refused, at 127.0.0.2 and 127.0.0.3',
+    });
+    expect(await probe({ ...named('db.test'), mustFail: true }, context)).toMatchObject({ ok: true });
+  });
+
+  test('is judged by the first server that answers, as a client would', async () => {
+    const { port } = await listen(
+      createServer((_, response) => response.writeHead(500).end()),
+      ADDRESSES[0],
+    );
+    const healthy = createServer((_, response) => response.end());
+    await once(healthy.listen(port, ADDRESSES[1]), 'listening');
+    onTestFinished(() => void healthy.close());
+    const { context } = await nameserver({ 'web.test': ADDRESSES });
+    const check = targetAt({ address: 'web.test', port }, 'http', {
+      kind: 'http',
+      url: 'http://web.test/',
+      expectStatus: [],
+    });
+    expect(await probe(check, context)).toMatchObject({ reason: 'http_status' });
   });
 });
 
@@ -82,9 +149,9 @@ describe('mustFail', () => {
   });
 
   test('is not satisfied by a probe that was never sent', async () => {
-    expect(await forbidden(named('stuck.test'), { httpTimeout: 20 })).toMatchObject({ ok: false, reason: 'timeout' });
-    resolveTo(notFound);
-    expect(await forbidden(named('typo.test'))).toMatchObject({ ok: false, reason: 'dns_rcode' });
+    const { context } = await nameserver();
+    expect(await forbidden(named('stuck.test'), { ...context, httpTimeout: 20 })).toMatchObject({ reason: 'timeout' });
+    expect(await forbidden(named('typo.test'), context)).toMatchObject({ ok: false, reason: 'dns_rcode' });
     expect(await forbidden(targetAt(closedPort(), 'icmp', { kind: 'icmp' }))).toMatchObject({
       ok: false,
       reason: 'other',

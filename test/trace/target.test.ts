@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { lookUp, parseNameSettings, searchOrder } from '../../src/trace/lookup.ts';
+import { parseNameSettings, searchOrder } from '../../src/discovery/name-settings.ts';
+import { lookUp } from '../../src/trace/lookup.ts';
 import { parseTarget } from '../../src/trace/target.ts';
 
 test.each([

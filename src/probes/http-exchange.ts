@@ -1,6 +1,5 @@
-import { connect, isIP, type Socket } from 'node:net';
-import { checkServerIdentity, connect as connectTls, type SecureContext } from 'node:tls';
-import Client from 'undici/lib/dispatcher/client.js';
+import { connect, isIP } from 'node:net';
+import { checkServerIdentity, connect as connectTls, type SecureContext, TLSSocket } from 'node:tls';
 import type { Endpoint } from '../model/address.ts';
 import type { Failure } from '../model/check.ts';
 import type { HttpMethod } from '../model/settings.ts';
@@ -9,11 +8,13 @@ import { VERSION } from '../util/version.ts';
 import type { Attempt } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
 import { failure, failureOf, isSystemError } from './failure.ts';
+import { type HttpResponse, type RequestHead, ResponseReader } from './http-message.ts';
+import { metHttp2, sendHttp1 } from './http1-exchange.ts';
+import { sendHttp2 } from './http2-exchange.ts';
 import { awaitConnect } from './tcp.ts';
 
-/** A response is judged on this much of its body; the rest is not read. */
-export const MAX_BODY_BYTES = 65_536;
 const USER_AGENT = `pathprobe/${VERSION}`;
+export const SPEAKS_ONLY_HTTP2 = 'the server speaks only HTTP/2';
 
 export interface HttpRequest {
   host: string;
@@ -25,13 +26,23 @@ export interface HttpRequest {
   tls: { name: string; context: SecureContext } | undefined;
   /** With TLS, asked for only once the server is verified. */
   authorization(): string | undefined;
+  /** `offer` leaves the choice to a TLS server; `use` needs no TLS. Without either it is HTTP/1.1. */
+  http2?: 'offer' | 'use';
+  /** Whether the response can be judged before its body ends. */
+  isEnough?: (response: HttpResponse) => boolean;
 }
 
-export interface HttpResponse {
-  status: number;
-  body: Buffer[];
-  certificateExpiry: number | undefined;
-}
+const headOf = (request: HttpRequest): RequestHead => ({
+  method: request.method ?? 'GET',
+  path: request.path,
+  headers: {
+    host: request.host,
+    'user-agent': USER_AGENT,
+    accept: '*/*',
+    authorization: request.authorization(),
+    ...request.headers,
+  },
+});
 
 function handshakeFailure(error: Error, name: string): Failure {
   const code = codeOf(error) ?? '';
@@ -48,7 +59,8 @@ function responseFailure(error: Error): Failure {
     return failure('reset', 'connected, but closed before the response was whole');
   }
   if (code === 'UND_ERR_HEADERS_OVERFLOW') return failure('malformed', 'the response headers are too long');
-  if (error.name === 'HTTPParserError') return failure('malformed', 'the answer is not valid HTTP');
+  if (error.name === 'HTTPParserError')
+    return failure('malformed', metHttp2(error) ? SPEAKS_ONLY_HTTP2 : 'the answer is not valid HTTP');
   // With TLS 1.3, a server's demand for a client certificate arrives after the handshake.
   if (code.startsWith('ERR_SSL_')) return handshakeFailure(error, '');
   return isSystemError(code) ? failureOf(error) : failure('other', messageOf(error));
@@ -63,7 +75,8 @@ export function exchangeHttp(
   judge: (response: HttpResponse) => void,
 ): void {
   const { tls } = request;
-  const response: HttpResponse = { status: 0, body: [], certificateExpiry: undefined };
+  const reader = new ResponseReader(judge, request.isEnough);
+  const { response } = reader;
   let established = false;
 
   awaitConnect(current, context);
@@ -73,6 +86,7 @@ export function exchangeHttp(
         port,
         servername: isIP(tls.name) ? undefined : tls.name,
         secureContext: tls.context,
+        ALPNProtocols: request.http2 && ['http/1.1', 'h2'],
         // Spelt out, or NODE_TLS_REJECT_UNAUTHORIZED could hand the token to anyone.
         rejectUnauthorized: true,
         checkServerIdentity: (_host, certificate) => {
@@ -100,49 +114,13 @@ export function exchangeHttp(
   socket.once(tls ? 'secureConnect' : 'connect', () =>
     current.guard(() => {
       established = true;
-      send(current, socket, request, response, () => judge(response));
+      const head = headOf(request);
+      const isHttp2 = socket instanceof TLSSocket ? socket.alpnProtocol === 'h2' : request.http2 === 'use';
+      if (isHttp2) sendHttp2(current, socket, tls ? 'https' : 'http', head, reader).catch(current.error);
+      else
+        sendHttp1(socket, head, reader, (error) => {
+          if (!current.ended) current.fail(responseFailure(error));
+        });
     }),
-  );
-}
-
-function send(current: Attempt, socket: Socket, request: HttpRequest, response: HttpResponse, done: () => void): void {
-  // The origin is never dialled. The socket may be TLS already, which undici need not know.
-  const client = new Client('http://probe.invalid', {
-    headersTimeout: 0,
-    bodyTimeout: 0,
-    // undici loses a socket that it is handed synchronously. It asks again after a close, and must not get to retry.
-    connect: (_options, callback) =>
-      queueMicrotask(() => {
-        if (socket.destroyed) callback(Object.assign(new Error('connection closed'), { code: 'ECONNRESET' }), null);
-        else callback(null, socket);
-      }),
-  });
-  const headers = {
-    host: request.host,
-    'user-agent': USER_AGENT,
-    accept: '*/*',
-    authorization: request.authorization(),
-    ...request.headers,
-  };
-  let bodyBytes = 0;
-  client.dispatch(
-    { method: request.method ?? 'GET', path: request.path, headers, reset: true },
-    {
-      // Its presence tells undici which kind of handler this is.
-      onRequestStart: () => undefined,
-      onResponseStart: (_controller, status) => {
-        if (status >= 200) response.status = status;
-      },
-      onResponseData: (_controller, chunk) => {
-        if (current.ended) return;
-        response.body.push(chunk);
-        bodyBytes += chunk.length;
-        if (bodyBytes >= MAX_BODY_BYTES) done();
-      },
-      onResponseEnd: done,
-      onResponseError: (_controller, error) => {
-        if (!current.ended) current.fail(responseFailure(error));
-      },
-    },
   );
 }

@@ -5,7 +5,8 @@ import { plain } from '../util/text.ts';
 import { attempt } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
 import { failure } from './failure.ts';
-import { exchangeHttp, type HttpResponse, MAX_BODY_BYTES } from './http-exchange.ts';
+import { exchangeHttp, type HttpRequest, SPEAKS_ONLY_HTTP2 } from './http-exchange.ts';
+import { type HttpResponse, MAX_BODY_BYTES } from './http-message.ts';
 import { trustFor } from './trust.ts';
 
 function basicAuth({ username, password }: URL): string | undefined {
@@ -27,11 +28,23 @@ function faultIn({ status, body }: HttpResponse, { expectStatus, expectText }: H
   return failure('wrong_answer', `answered ${status}, but "${plain(expectText, 80)}" is not in ${searched}`);
 }
 
+/** A short body of a stated length must arrive whole. Any other may have no end, and is read only for `expectText`. */
+function isEnough(response: HttpResponse, probe: HttpProbe): boolean {
+  if (response.length !== undefined && response.length <= MAX_BODY_BYTES) return false;
+  return faultIn(response, probe)?.reason !== 'wrong_answer';
+}
+
 /**
  * Connects to `server`, and speaks to it as the URL's host, or as that of a Host header. A redirect is a status like
  * any other.
  */
-export function probeHttp(server: Endpoint, probe: HttpProbe, context: ProbeContext): Promise<Outcome> {
+export async function probeHttp(server: Endpoint, probe: HttpProbe, context: ProbeContext): Promise<Outcome> {
+  const outcome = await ask(server, probe, context, 'offer');
+  // Without TLS there is no way to agree on a version beforehand.
+  return !outcome.ok && outcome.message === SPEAKS_ONLY_HTTP2 ? ask(server, probe, context, 'use') : outcome;
+}
+
+function ask(server: Endpoint, probe: HttpProbe, context: ProbeContext, http2: HttpRequest['http2']): Promise<Outcome> {
   const { method, headers, caFile } = probe;
   return attempt((current) => {
     const url = new URL(probe.url);
@@ -50,6 +63,8 @@ export function probeHttp(server: Endpoint, probe: HttpProbe, context: ProbeCont
             ? { name: hostname.replace(/^\[|[\].]$/g, ''), context: trustFor(caFile) }
             : undefined,
         authorization: () => basicAuth(url),
+        http2,
+        isEnough: (response) => isEnough(response, probe),
       },
       (response) => {
         const fault = faultIn(response, probe);

@@ -3,7 +3,8 @@ import type { Failure, Outcome, Probe } from '../model/check.ts';
 import { attempt } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
 import { failure, inconclusive } from './failure.ts';
-import { exchangeHttp, type HttpResponse } from './http-exchange.ts';
+import { exchangeHttp } from './http-exchange.ts';
+import type { HttpResponse } from './http-message.ts';
 import { apiRequest } from './readyz.ts';
 import { probeConnect } from './tcp.ts';
 

@@ -5,7 +5,7 @@ import { connect, isIP, type Socket } from 'node:net';
 import { checkServerIdentity, connect as connectTls, type TLSSocket } from 'node:tls';
 import type { Endpoint } from '../model/address.ts';
 import { failureOf, isSystemError } from '../probes/failure.ts';
-import { MAX_BODY_BYTES } from '../probes/http-exchange.ts';
+import { MAX_BODY_BYTES } from '../probes/http-message.ts';
 import { codeOf, messageOf } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 import { VERSION } from '../util/version.ts';

@@ -1,9 +1,10 @@
 import { mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
+import { constants, createSecureServer, createServer as createHttp2Server } from 'node:http2';
 import { createServer as createTlsServer } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { selfSignedCertificate } from '../../src/demo/certificate.ts';
 import type { Endpoint } from '../../src/model/address.ts';
 import { trustFor } from '../../src/probes/trust.ts';
@@ -154,5 +155,55 @@ test("a check's own timeout replaces the agent's", async () => {
   expect(await ask(await web(() => {}), {}, { timeoutMs: 300 })).toMatchObject({
     reason: 'no_reply',
     message: 'connected, but no response within 300 ms',
+  });
+});
+
+test.each([{}, { 'content-length': 1 << 30 }])('a slow body with no end in sight passes: %j', async (headers) => {
+  const server = await web((_, response) => {
+    response.writeHead(200, headers).write('event: ');
+    const dripping = setInterval(() => response.write('ready'), 50);
+    response.on('close', () => clearInterval(dripping));
+  });
+  expect(await ask(server, {})).toMatchObject({ ok: true });
+  expect(await ask(server, { expectText: 'ready' })).toMatchObject({ ok: true });
+  expect(await ask(server, { expectText: 'gone' }, { timeoutMs: 300 })).toMatchObject({ reason: 'no_reply' });
+});
+
+describe.each(['https', 'http'])('a server that speaks only HTTP/2, over %s', (scheme) => {
+  async function start(serve) {
+    const tls = selfSignedCertificate({ names: ['web.test'] });
+    const check = { url: `${scheme}://web.test/health?deep`, caFile: caPath() };
+    writeFileSync(check.caFile, tls.cert);
+    const http2 = scheme === 'https' ? createSecureServer(tls) : createHttp2Server();
+    const server = await listen(
+      http2.on('stream', (stream, headers) =>
+        serve(
+          stream.on('error', () => {}),
+          headers,
+        ),
+      ),
+    );
+    return (more = {}, target = {}) => ask(server, { ...check, ...more }, target);
+  }
+
+  test('gets the request, and is judged by its answer', async () => {
+    const serve = vi.fn((stream) => {
+      stream.respond({ ':status': 200 });
+      stream.end('all well');
+    });
+    const check = await start(serve);
+    expect(await check({ headers: { 'x-key': 'y', connection: 'close' }, expectText: 'well' })).toMatchObject({
+      ok: true,
+    });
+    expect(serve.mock.lastCall[1]).toMatchObject({ ':path': '/health?deep', ':authority': 'web.test', 'x-key': 'y' });
+    expect(await check({ expectStatus: [204] })).toMatchObject({ reason: 'http_status' });
+    expect(await check({ expectText: 'ready' })).toMatchObject({ reason: 'wrong_answer' });
+  });
+
+  test('fails when it resets the request, or never answers', async () => {
+    const resetting = await start((stream) => stream.close(constants.NGHTTP2_REFUSED_STREAM));
+    expect(await resetting()).toMatchObject({ reason: 'reset' });
+    const silent = await start(() => {});
+    expect(await silent({}, { timeoutMs: 400 })).toMatchObject({ reason: 'no_reply' });
   });
 });

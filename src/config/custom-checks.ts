@@ -99,11 +99,14 @@ const BY_TYPE = new Map([
 // With no usable type this always fails, at a misspelt key or else at `type`.
 const untyped = finish(block({ ...common, ...tcp, ...http, ...dns }), (check) => ({ ...unset, ...check, type: 'tcp' }));
 
+const MOST_CHECKS = 1000;
+
 export const customChecks: Field<CustomCheck[]> = blocks(
   v.lazy(
     (input) =>
       BY_TYPE.get(isBlock(input) && typeof input.type === 'string' ? input.type.trim().toLowerCase() : '') ?? untyped,
   ),
+  MOST_CHECKS,
 );
 
 function literalFamily(check: CustomCheck): Family | undefined {

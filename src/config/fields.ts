@@ -63,11 +63,15 @@ export function list<T>(item: Field<T>): Field<T[]> {
   return v.pipe(v.unknown(), v.transform(items), v.array(item), v.transform(distinct));
 }
 
+const atMost = (most: number): v.GenericValidation<unknown[]> =>
+  v.maxLength(most, `it has more than ${most.toLocaleString('en-US')} entries, which is the limit`);
+
 /** A list of blocks that keeps every entry, so that an index still leads to its line. */
-export const blocks = <T>(item: Field<T>): Field<T[]> =>
+export const blocks = <T>(item: Field<T>, most: number): Field<T[]> =>
   v.pipe(
     v.unknown(),
     v.transform((input): unknown[] => (Array.isArray(input) ? input : [input])),
+    atMost(most),
     v.array(item),
   );
 

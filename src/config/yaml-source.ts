@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import {
   type Document,
   isMap,
@@ -14,6 +14,7 @@ import { codeOf, messageOf, OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 import type { KeyPath, Locate } from './fields.ts';
 import { redact } from './wording.ts';
+import { type Flaw, hasTooManyValues, MOST_FILE_MIB, resolveAliases, TOO_MANY_VALUES } from './yaml-limits.ts';
 
 export interface YamlSource {
   /** Blocks, lists, text and null. Numbers and booleans stay as they were written. */
@@ -32,23 +33,30 @@ const STAR = 'a value that starts with "*" or "&" needs quotes';
 
 const SYNTAX: Partial<Record<YAMLError['code'], string>> = {
   TAB_AS_INDENT: 'it is indented with a tab; use spaces',
-  DUPLICATE_KEY: 'this key is given twice; keep one',
   BAD_ALIAS: STAR,
   BLOCK_AS_IMPLICIT_KEY: 'check the indentation here and on the next line, and quote a value that contains ": "',
   MULTILINE_IMPLICIT_KEY: 'expected "key: value", with a space after the colon',
 };
 
+const FLAWS: Record<Flaw, string> = {
+  unknown_alias: `not valid YAML: ${STAR}`,
+  repeated_key: 'not valid YAML: this key is given twice; keep one',
+  too_many_values: `with its aliases written out, ${TOO_MANY_VALUES}`,
+};
+
 /** Windows tools write UTF-16 or a byte-order mark. */
 export function readText(path: string): string {
-  let bytes: Buffer;
+  let bytes: Buffer | undefined;
   try {
-    bytes = readFileSync(path);
+    if (statSync(path).size <= MOST_FILE_MIB << 20) bytes = readFileSync(path);
   } catch (error) {
     throw new OperatorError(
       `cannot read ${plain(redact(path))}: ${UNREADABLE[codeOf(error) ?? ''] ?? codeOf(error) ?? 'bad path'}`,
       { cause: error },
     );
   }
+  if (!bytes)
+    throw new OperatorError(`${plain(redact(path))}: it is larger than ${MOST_FILE_MIB} MiB, which is the limit`);
   const mark = bytes.toString('hex', 0, 2);
   return new TextDecoder(mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8').decode(bytes);
 }
@@ -98,8 +106,15 @@ export function parseYaml(text: string, name: string): YamlSource {
     .split(/\r\n?|\n/)
     .map(quoteEndpoints)
     .join('\n');
+  if (hasTooManyValues(tidy)) throw new OperatorError(`${name}: ${TOO_MANY_VALUES}`);
   // Pretty errors quote the source, which may hold a password.
-  const documents = parseAllDocuments(tidy, { lineCounter, prettyErrors: false, merge: true, logLevel: 'silent' });
+  const documents = parseAllDocuments(tidy, {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+    uniqueKeys: false,
+    logLevel: 'silent',
+  });
 
   const [error] = documents.flatMap(({ errors }) => errors);
   if (error) throw new OperatorError(`${at(error.pos[0])}: not valid YAML: ${causeOf(error, tidy)}`);
@@ -108,7 +123,7 @@ export function parseYaml(text: string, name: string): YamlSource {
   );
   if (second) throw new OperatorError(`${at(second.range[0])}: a second YAML document starts here; remove the "---"`);
 
-  if (document) {
+  if (document?.contents) {
     visit(document, {
       Scalar(_, node) {
         const end = node.range?.[1] ?? 0;
@@ -119,14 +134,14 @@ export function parseYaml(text: string, name: string): YamlSource {
         // The merge key `<<` is a symbol.
         if (node.value !== null && typeof node.value !== 'symbol') node.value = node.source;
       },
-      Alias(_, node) {
-        if (!node.resolve(document)) throw new OperatorError(`${at(node.range?.[0] ?? 0)}: not valid YAML: ${STAR}`);
-      },
+    });
+    resolveAliases(document.contents, (flaw, node) => {
+      throw new OperatorError(`${at(node.range?.[0] ?? 0)}: ${FLAWS[flaw]}`);
     });
   }
   try {
     return {
-      data: document ? document.toJS({ maxAliasCount: 10_000 }) : null,
+      data: document ? document.toJS() : null,
       locate: (path) => `${at(offsetOf(document, path))}${path.length ? `: ${keyName(path)}` : ''}`,
     };
   } catch (cause) {

@@ -1,12 +1,12 @@
 import { POLL_MS, stampOf } from '../config/file-stamp.ts';
 import { readText } from '../config/yaml-source.ts';
-import { messageOf, OperatorError } from '../util/errors.ts';
+import { isShortage, messageOf, OperatorError } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
 import type { Inventory, InventorySource } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
 import type { Settings } from '../model/settings.ts';
 import { fileCredentials } from './credentials.ts';
-import { type InventoryFile, parseInventory } from './inventory-format.ts';
+import { type InventoryFile, NamedFileError, parseInventory } from './inventory-format.ts';
 
 /** A suspect that has been taken out of the file counts as a deleted node, which ends its findings. */
 function withStatuses({ inventory, nodeNames }: InventoryFile, suspects: string[]): Inventory {
@@ -23,18 +23,18 @@ export function startFileSource({ settings, log }: { settings: Settings; log: Lo
   if (path === undefined) throw new OperatorError('outside a cluster, say what to probe with --inventory FILE');
   const load = (): InventoryFile => parseInventory(readText(path), path, settings);
 
-  let stamp = stampOf(path);
+  /** The file that the inventory names and that could not be read: the fix may be there. */
+  let awaitedFile: string | undefined;
+  const stampNow = (): string => stampOf(path) + (awaitedFile ? stampOf(awaitedFile) : '');
+  let stamp: string | undefined = stampNow();
   let file = load();
   let credentials = fileCredentials(file.credentials);
   let suspects: string[] = [];
   let inventory = withStatuses(file, suspects);
   let trouble: { message: string; since: number } | undefined;
 
-  const poll = (): void => {
-    const latest = stampOf(path);
-    // While in trouble, the mend may be in another file, or no more than a free descriptor.
-    if (latest === stamp && !trouble) return;
-    stamp = latest;
+  const reload = (): void => {
+    stamp = stampNow();
     try {
       const next = load();
       const changed = JSON.stringify(next) !== JSON.stringify(file);
@@ -46,12 +46,17 @@ export function startFileSource({ settings, log }: { settings: Settings; log: Lo
       if (changed || trouble) log('info', 'inventory_file_read', { file: path, nodes: inventory.nodeCount });
       trouble = undefined;
     } catch (error) {
+      // That says nothing of the file, so the next poll tries again.
+      if (isShortage(error)) stamp = undefined;
+      else if (error instanceof NamedFileError) awaitedFile = error.file;
       const message = messageOf(error);
       if (message !== trouble?.message) log('warn', 'inventory_file_rejected', { problem: message });
       trouble = { message, since: trouble?.since ?? performance.now() };
     }
   };
-  const timer = setInterval(poll, POLL_MS).unref();
+  const timer = setInterval(() => {
+    if (stampNow() !== stamp) reload();
+  }, POLL_MS).unref();
 
   return {
     current: () => inventory,
@@ -67,6 +72,7 @@ export function startFileSource({ settings, log }: { settings: Settings; log: Lo
       suspects = wanted;
       inventory = withStatuses(file, suspects);
     },
+    reload,
     firstAttempt: Promise.resolve(),
     credentials: {
       get serverName() {

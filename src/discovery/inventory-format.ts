@@ -31,6 +31,20 @@ import type { Settings } from '../model/settings.ts';
 import { SEVERITIES, VARIANTS } from '../model/terms.ts';
 import { listOf } from '../util/text.ts';
 
+/** Twice what Kubernetes allows. */
+const MOST_NODES = 10_000;
+const MOST_SERVICES = 1000;
+
+/** The inventory is right, but a file that it names cannot be read. */
+export class NamedFileError extends OperatorError {
+  readonly file: string;
+
+  constructor(message: string, file: string, cause: unknown) {
+    super(message, { cause });
+    this.file = file;
+  }
+}
+
 export interface InventoryFile {
   inventory: Inventory;
   nodeNames: string[];
@@ -88,6 +102,7 @@ const schema = block({
       host: v.optional(agent),
       pod: v.optional(agent),
     }),
+    MOST_NODES,
   ),
   api: v.optional(
     block({
@@ -108,7 +123,7 @@ const schema = block({
     {},
   ),
   ownService: v.optional(service),
-  services: v.optional(blocks(service), []),
+  services: v.optional(blocks(service, MOST_SERVICES), []),
 });
 
 type Written = v.InferOutput<typeof schema>;
@@ -202,12 +217,13 @@ function readShared(text: string, path: string, settings: Settings): Verified {
   verifyNodes(written, fail);
   // Better said now than as a TLS failure in every probe.
   const readable = (key: 'caFile' | 'tokenFile'): string | undefined => {
-    const file = api[key] && resolve(dirname(path), api[key]);
+    if (!api[key]) return undefined;
+    const file = resolve(dirname(path), api[key]);
     try {
-      if (file) readText(file);
+      readText(file);
       return file;
     } catch (error) {
-      return fail(['api', key], messageOf(error));
+      throw new NamedFileError(`${locate(['api', key])}: ${messageOf(error)}`, file, error);
     }
   };
 

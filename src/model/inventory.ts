@@ -167,6 +167,8 @@ export interface InventorySource {
   want(questions: ApiQuestions): void;
   /** Called after a reload of the settings, for a source that reads them. */
   settingsChanged?(): void;
+  /** For a source that is a file: reads it again now. */
+  reload?(): void;
   /** Resolves when the first attempt at a whole inventory has ended, well or badly. */
   readonly firstAttempt: Promise<void>;
   credentials: ApiCredentials;

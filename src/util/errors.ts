@@ -5,3 +5,7 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 
 export const codeOf = (error: unknown): string | undefined =>
   error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+
+/** Whether it comes, at any depth, from the agent's own want of descriptors or memory. */
+export const isShortage = (error: unknown): boolean =>
+  error instanceof Error && (['EMFILE', 'ENFILE', 'ENOMEM'].includes(codeOf(error) ?? '') || isShortage(error.cause));

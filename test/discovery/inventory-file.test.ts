@@ -1,9 +1,12 @@
-import { rmSync } from 'node:fs';
+import { rmSync, truncateSync } from 'node:fs';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { loadSettings } from '../../src/config/load.ts';
 import { startFileSource } from '../../src/discovery/inventory-file.ts';
+import { parseInventory } from '../../src/discovery/inventory-format.ts';
 import { refusal, sample, scratchFiles } from '../config/scratch.ts';
+
+vi.mock('../../src/discovery/inventory-format.ts', { spy: true });
 
 const write = scratchFiles();
 const clean = sample('inventory.yaml');
@@ -127,6 +130,29 @@ describe('following the file', () => {
     expect(events).toEqual(['inventory_file_rejected', 'inventory_file_rejected', 'inventory_file_read']);
   });
 
+  test('a bad file is parsed once for each change', () => {
+    vi.useFakeTimers();
+    start(clean);
+    vi.mocked(parseInventory).mockClear();
+    write('nodes.yaml', clean.replace('19474', 'many'));
+    vi.advanceTimersByTime(60_000);
+    expect(parseInventory).toHaveBeenCalledTimes(1);
+  });
+
+  test('it is read again when a file that it names appears', () => {
+    vi.useFakeTimers();
+    const { source } = start(clean);
+    write('nodes.yaml', 'nodes: [{name: cp1, host: 127.0.0.1}]\napi: {tokenFile: late-token}');
+    vi.advanceTimersByTime(5000);
+    expect(source.freshness().problems).toEqual([expect.stringContaining('late-token: there is no such file')]);
+    vi.mocked(parseInventory).mockClear();
+    vi.advanceTimersByTime(60_000);
+    expect(parseInventory).not.toHaveBeenCalled();
+    write('late-token', 'secret');
+    vi.advanceTimersByTime(1000);
+    expect(source.credentials.token()).toBe('secret');
+  });
+
   test('a change brings new nodes and credentials, and a suspect that is gone counts as deleted', () => {
     vi.useFakeTimers();
     const { source } = start(clean);
@@ -142,5 +168,58 @@ describe('following the file', () => {
       nodes: [{ deleted: false }, { name: 'w1', deleted: true }],
     });
     expect(credentials.token()).toBe('abc');
+  });
+});
+
+describe('large files', () => {
+  const nodes = (count: number, more = (_index: number) => '') =>
+    Array.from(
+      { length: count },
+      (_, index) => `- {name: n${index}, host: 10.1.${index >> 8}.${index & 255}${more(index)}}\n`,
+    ).join('');
+  const open = (text: string) => start(text, ['--node-name=n0']).source.current();
+
+  test('5,000 dual-stack nodes with every key open', () => {
+    const agent = (kind: number, index: number) => ({
+      addresses: [`10.${kind}.${index >> 8}.${index & 255}`, `fd00::${kind}:${index}`],
+      echoPort: 9474,
+      httpPort: 9473,
+    });
+    const full = Array.from({ length: 5000 }, (_, index) => ({
+      name: `n${index}`,
+      zone: 'europe-west1-b',
+      controlPlane: index < 3,
+      addresses: agent(1, index).addresses,
+      host: agent(1, index),
+      pod: agent(2, index),
+    }));
+    expect(open(JSON.stringify({ nodes: full }, null, 4)).agents).toHaveLength(10_000);
+  });
+
+  // In quadratic time this would take far longer than a test may.
+  test('an alias in each of 10,000 nodes gives what the value would', () => {
+    const aliased = open(`nodes:\n${nodes(10_000, (index) => (index ? ', zone: *z' : ', zone: &z east'))}`);
+    expect(aliased).toEqual(open(`nodes:\n${nodes(10_000, () => ', zone: east')}`));
+  });
+
+  test.each([
+    ['10,001 nodes', `nodes:\n${nodes(10_001)}`, 'nodes: it has more than 10,000 entries'],
+    ['50,000 nodes', `nodes:\n${nodes(50_000)}`, 'more than 200,000 keys and values'],
+    [
+      'aliases of aliases',
+      Array.from(
+        { length: 30 },
+        (_, level) => `l${level}: &a${level} [${level ? `*a${level - 1}, *a${level - 1}` : 'x'}]`,
+      ).join('\n'),
+      'with its aliases written out',
+    ],
+    ['an alias inside its own anchor', 'nodes: &all [*all]', 'line 1: not valid YAML'],
+  ])('%s are refused', (_, text, message) => expect(refusal(() => open(text))).toContain(message));
+
+  test('a huge file is refused unread', () => {
+    const path = write('huge.yaml', '');
+    truncateSync(path, 4 * 2 ** 30);
+    const settings = loadSettings(['--inventory', path], {});
+    expect(refusal(() => startFileSource({ settings, log: () => {} }))).toContain('larger than 8 MiB');
   });
 });

@@ -80,6 +80,8 @@ export interface Check extends ProbeTarget {
   /** The agent that must answer, by its `instance`. */
   instance?: string;
   intervalMs: number;
+  /** The shortest interval that its budget would allow. */
+  leastIntervalMs?: number;
   cron?: string;
   budget?: Budget;
   /** Its place in a rota, from 0 to 1. The checks of the rota are spread over their interval, and never overlap. */

@@ -71,6 +71,7 @@ export function withinBudgets(
     const users = checks.filter((check) => check.budget === budget);
     const scheduled = limits[budget] * SCHEDULED_SHARE[budget];
     const allowed = Math.max(scheduled - exempt * rateOf(users), scheduled / 4) / Math.max(fleet - exempt, 1);
+    const shareUsed = Math.min(rateOf(users) / allowed, 1);
     const [sentinels, rest] = [users.filter(isSentinel), users.filter((check) => !isSentinel(check))];
     const forSentinels = Math.min(rateOf(sentinels), Math.max(allowed * VIP_SHARE, allowed - rateOf(rest)));
     for (const [group, rate] of [
@@ -78,8 +79,11 @@ export function withinBudgets(
       [rest, allowed - forSentinels],
     ] as const) {
       const factor = rateOf(group) / rate;
-      if (factor > 1)
-        for (const check of group) stretched.set(check, { ...check, intervalMs: Math.ceil(check.intervalMs * factor) });
+      for (const check of group) {
+        const intervalMs = Math.ceil(check.intervalMs * Math.max(factor, 1));
+        const leastIntervalMs = intervalMs * shareUsed;
+        stretched.set(check, { ...check, intervalMs, leastIntervalMs });
+      }
     }
     return allowanceFor(budget, (limits[budget] * EXTRA_SHARE) / fleet);
   };

@@ -42,6 +42,8 @@ const EXTRAS = { perSecond: 48, burst: 24 };
 const MOST_IN_FLIGHT = 3;
 /** Probes start back to back on a few beats an interval: waking the process costs more than a probe does. */
 const BEATS = 5;
+/** Every check first runs within this time. */
+const FIRST_RUN_MS = 10_000;
 /** On a scarce budget, a few probes must be spread out to show that a failure lasts. */
 const SCARCE_GAP_MS = 1300;
 
@@ -150,9 +152,9 @@ export class Scheduler {
     // Heavy checks run between the beats of the others.
     const offset = (this.seed + (check.heavy ? 0.5 : 0)) * beatMs;
     const phase = offset + (hash32(`${this.seed}${check.node ?? check.id}`) % beats) * beatMs;
-    // A user's rare check should not leave its first result for an hour.
-    const period = check.budget ? check.intervalMs : Math.min(check.intervalMs, 2 * this.options.intervalMs);
-    return next(phase, period);
+    // A rare check should not leave its first result for an hour, unless the cluster cannot afford it sooner.
+    const soonMs = Math.max(Math.min(FIRST_RUN_MS, 2 * this.options.intervalMs), check.leastIntervalMs ?? 0);
+    return next(phase, Math.min(check.intervalMs, soonMs));
   }
 
   private mustWait({ turn }: Check): boolean {

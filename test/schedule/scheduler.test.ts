@@ -10,11 +10,12 @@ afterEach(() => {
   vi.useRealTimers();
 });
 
-function start(nodeCount, takesMs = 1) {
-  const plan = makePlan(planInput(inventoryOf(12, 'n5', { nodeCount })));
+function start(nodeCount, takesMs = 1, interval = 5000) {
+  const input = planInput(inventoryOf(12, 'n5', { nodeCount }));
+  const plan = makePlan({ ...input, settings: { ...input.settings, interval } });
   const samples = [];
   const probe = () => new Promise((resolve) => setTimeout(() => resolve({ ok: true, durationMs: takesMs }), takesMs));
-  const scheduler = new Scheduler({ intervalMs: 5000, probe, onSample: (sample) => samples.push(sample) });
+  const scheduler = new Scheduler({ intervalMs: interval, probe, onSample: (sample) => samples.push(sample) });
   scheduler.apply(plan);
   return { plan, samples, scheduler };
 }
@@ -54,4 +55,23 @@ test('however many are wished for, extra probes keep a fleet of 5,000 within thr
   expect(fleetRate('dns')).toBeLessThanOrEqual(1500);
   expect(fleetRate('apiConnect', 'apiTls')).toBeLessThanOrEqual(1500);
   expect(fleetRate('apiTls')).toBeLessThanOrEqual(150);
+});
+
+test('with an interval of an hour every check runs soon after the start, and then waits', async () => {
+  const { plan, samples } = start(12, 1, 3_600_000);
+  const ran = () => samples.filter(({ check }) => check.intervalMs >= 720_000).map(({ check }) => check.id);
+  const rare = plan.checks.filter(({ intervalMs }) => intervalMs >= 720_000).map(({ id }) => id);
+  await vi.advanceTimersByTimeAsync(10_100);
+  expect(rare.length).toBeGreaterThan(50);
+  expect(ran().sort()).toEqual(rare.sort());
+  await vi.advanceTimersByTimeAsync(600_000);
+  expect(ran()).toHaveLength(rare.length);
+});
+
+test('those first runs keep a fleet of 5,000 that starts together within its budget', async () => {
+  const agents = Array.from({ length: 40 }, () => start(5000, 1, 3_600_000));
+  await vi.advanceTimersByTimeAsync(20_000);
+  const queries = agents.flatMap(({ samples }) => samples).filter(({ check }) => check.budget === 'dns').length;
+  // Twice the budget, since so few agents are a noisy sample.
+  expect((queries * 10_000) / agents.length / 20).toBeLessThan(1000);
 });

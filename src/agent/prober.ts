@@ -21,7 +21,7 @@ import { Scheduler, type Sample } from '../schedule/scheduler.ts';
 import { saysNoEnforcement, workedIn, workedPathsIn } from '../wire/note.ts';
 import { Latencies } from './latencies.ts';
 import { PeerNews } from './peer-news.ts';
-import { Roster } from './roster.ts';
+import { FOUND_GRACE_MS, Roster } from './roster.ts';
 import { Sweep } from './sweep.ts';
 
 /** A new pod's first packets can be lost to address resolution, or to a datapath that is still being set up. */
@@ -111,7 +111,7 @@ export class Prober {
 
   /** Cheap when nothing has changed. */
   follow(further: FurtherChecks, traits: NodeTraits, now: number): void {
-    const { settings, source, log, families, icmpFamilies, resident } = this.options;
+    const { settings, source, log, resident } = this.options;
     const { stale, source: origin } = source.freshness();
     const agents = this.roster.update(source.current(), stale, now);
     this.results.circumstances.inventoryStale = stale;
@@ -122,6 +122,7 @@ export class Prober {
     if (agents === this.agents && additions === this.additions) return;
 
     const inventory = this.roster.withoutDeletedNodes(source.current());
+    const { families, icmpFamilies } = this.options;
     const input = { settings, inventory, agents, further, ...traits, mtuOverTcp, families, icmpFamilies, resident };
     this.followTaint(inventory);
     const plan = this.awaitedTaint ? { ...makePlan(input), checks: [] } : makePlan(input);
@@ -148,6 +149,7 @@ export class Prober {
     const nodeAge =
       Date.now() - Date.parse(inventory.nodes.find(({ name }) => name === inventory.node)?.createdAt ?? '');
     this.results.circumstances.graceUntil = this.startedAt + START_GRACE_MS;
+    if (origin === 'file' && resident) this.results.circumstances.refusalGraceUntil = this.startedAt + FOUND_GRACE_MS;
     this.results.circumstances.podNetworkGraceUntil = resident && nodeAge >= 0 ? now + GRACE.newNodeMs - nodeAge : 0;
     this.forgetEdited(plan.checks);
     this.results.apply(plan.checks);

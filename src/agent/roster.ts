@@ -3,7 +3,7 @@ import type { AgentInfo, Inventory } from '../model/inventory.ts';
 import type { Peer } from '../plan/input.ts';
 
 /** For an agent that was already not ready when we first looked. */
-const FOUND_GRACE_MS = 20_000;
+export const FOUND_GRACE_MS = 20_000;
 /** Having said goodbye, an agent is left alone this long; a restarted container then comes back under its old name. */
 const AWAY_MS = 10_000;
 /** A pod that terminates for longer is stuck, most likely on a dead node. */

@@ -1,4 +1,5 @@
 import { networkInterfaces } from 'node:os';
+import { isDeepStrictEqual } from 'node:util';
 import { agentClient, type AskAgent } from '../agent/agent-client.ts';
 import { Agent } from '../agent/agent.ts';
 import { agentApi } from '../agent/api.ts';
@@ -6,16 +7,18 @@ import { metricsState } from '../agent/metrics-state.ts';
 import { SLOW } from '../diagnosis/thresholds.ts';
 import { startClusterSource } from '../discovery/cluster-source.ts';
 import { startFileSource } from '../discovery/inventory-file.ts';
+import { ownNameSettings } from '../discovery/name-settings.ts';
 import { kubeProxyMode } from '../facts/kube-proxy.ts';
 import { NetworkWatcher } from '../facts/network-watcher.ts';
 import { FactsReader } from '../facts/reader.ts';
 import { familyOf, type Endpoint } from '../model/address.ts';
 import { OperatorError } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
-import type { InventorySource } from '../model/inventory.ts';
+import type { Inventory, InventorySource } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
 import type { AgentApi } from '../model/report.ts';
 import type { Settings } from '../model/settings.ts';
+import type { Family } from '../model/terms.ts';
 import { agentOn } from '../plan/input.ts';
 import { runProbe } from '../probes/run.ts';
 import { hasSocketOptions, pathMtu } from '../probes/socket-options.ts';
@@ -31,13 +34,20 @@ const INVENTORY_QUESTION = {
   read: (json: unknown): unknown => json,
 };
 
+/** This agent's own addresses and ports. */
+export interface Self {
+  addresses: string[];
+  echoPort: number;
+  httpPort: number;
+}
+
 export interface Assembly {
   agent: Agent;
   api: AgentApi;
   source: InventorySource;
   token: () => string | undefined;
-  /** This agent's own addresses and ports. */
-  self: { addresses: string[]; echoPort: number; httpPort: number };
+  /** The same object until they change. */
+  self: () => Self;
   onProbed: () => void;
 }
 
@@ -70,6 +80,29 @@ const interfaceAddresses = (): string[] =>
     .filter(({ internal, scopeid }) => !internal && !scopeid)
     .map(({ address }) => address);
 
+/** An inventory file may move the agent while it runs. A pod's addresses never change. */
+function ownPlace(settings: Settings, source: InventorySource, resident: boolean): () => Self {
+  const listed = ({ agents, node }: Inventory): Self | undefined => {
+    const own = agentOn(agents, node, settings.variant);
+    return own && { addresses: own.addresses, echoPort: own.echoPort, httpPort: own.httpPort };
+  };
+  let inventory = source.current();
+  let self = listed(inventory) ?? {
+    addresses: settings.podIps.length > 0 || resident ? settings.podIps : interfaceAddresses(),
+    echoPort: settings.echoPort,
+    httpPort: settings.httpPort,
+  };
+  if (self.addresses.length === 0)
+    throw new OperatorError('podIps is empty; set PATHPROBE_POD_IPS from status.podIPs, as the chart does');
+  return () => {
+    if (settings.inventory === undefined || inventory === source.current()) return self;
+    inventory = source.current();
+    const latest = listed(inventory);
+    if (latest && !isDeepStrictEqual(latest, self)) self = latest;
+    return self;
+  };
+}
+
 /** Builds an agent, not yet started. `resident` is false for a single look. */
 export function assemble(
   settings: Settings,
@@ -83,23 +116,16 @@ export function assemble(
   const source = startSource(settings, log, ask, resident);
   for (const notice of notices) log('warn', 'icmp_unavailable', { notice });
 
-  const { agents, node } = source.current();
-  const listed = agentOn(agents, node, settings.variant);
-  const self = listed ?? {
-    ...settings,
-    addresses: settings.podIps.length > 0 || resident ? settings.podIps : interfaceAddresses(),
-  };
-  if (self.addresses.length === 0) {
-    throw new OperatorError(
-      settings.inventory
-        ? `${settings.inventory} lists no ${settings.variant} agent for node ${node}; add it, or change variant`
-        : 'podIps is empty; set PATHPROBE_POD_IPS from status.podIPs, as the chart does',
-    );
-  }
-
-  const families = distinct(self.addresses.map(familyOf));
+  const self = ownPlace(settings, source, resident);
+  const families = (): Family[] => distinct(self().addresses.map(familyOf));
   const factsReader = new FactsReader();
-  const context = { ...settings, credentials: source.credentials, pinger, mtuFor: pathMtu };
+  const context = {
+    ...settings,
+    credentials: source.credentials,
+    pinger,
+    mtuFor: pathMtu,
+    nameSettings: ownNameSettings,
+  };
   const patientContext = { ...context, patienceMs: SLOW.patienceMs };
   let lastProbedAt = performance.now();
   const surroundings = {
@@ -116,16 +142,21 @@ export function assemble(
     log,
     ask,
     factsReader,
-    askProxyMode: settings.inventory === undefined ? () => kubeProxyMode(['127.0.0.1', ...self.addresses]) : undefined,
+    askProxyMode:
+      settings.inventory === undefined ? () => kubeProxyMode(['127.0.0.1', ...self().addresses]) : undefined,
     // Only the host agent sees the node's own network.
     network: settings.variant === 'host' ? new NetworkWatcher() : undefined,
     trace: pinger && ((address) => pinger.trace(address, settings.replyTimeout)),
-    families,
+    get families() {
+      return families();
+    },
     resident,
     // UDP could leave in fragments.
     mtuOverTcpOnly: !hasSocketOptions(),
     recorder: resident ? new Recorder() : undefined,
-    icmpFamilies: families.filter((family) => pinger?.supports(family)),
+    get icmpFamilies() {
+      return families().filter((family) => pinger?.supports(family));
+    },
     probe: (check) => runProbe(check, check.awaitsLateAnswer ? patientContext : context),
     onLatency: (path, seconds) => metrics.observe(path, seconds),
   });

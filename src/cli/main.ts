@@ -59,6 +59,9 @@ main(process.argv.slice(2))
   })
   // Once what was written has left: raw sockets and watches would keep the process alive.
   .then(
-    (code) => process.stdout.write('', () => process.stderr.write('', () => process.exit(code))),
+    (code) => {
+      process.exitCode = code;
+      process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+    },
     () => {},
   );

@@ -2,17 +2,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Log } from '../model/log.ts';
 import type { Settings } from '../model/settings.ts';
-import { codeOf, messageOf } from '../util/errors.ts';
+import { isShortage, messageOf } from '../util/errors.ts';
 import { listOf } from '../util/text.ts';
-import { POLL_MS, stampOf } from './file-stamp.ts';
+import { stampOf } from './file-stamp.ts';
 import { type Environment, loadSettings, settingsFileOf } from './load.ts';
 import { type Key, KEYS } from './schema.ts';
 
 /** These take effect with no restart. The chart leaves the same ones out of its checksum. */
 export const LIVE_KEYS: Key[] = ['custom', 'services', 'dnsNames', 'disable', 'commands', 'debugImage'];
-
-/** The agent's own trouble, which says nothing of the file. */
-const SHORTAGES = ['EMFILE', 'ENFILE', 'ENOMEM'];
 
 export class LiveSettings {
   /** One object for the life of the process: a reload replaces its `LIVE_KEYS`. */
@@ -38,11 +35,13 @@ export class LiveSettings {
     this.settings = this.#load();
   }
 
-  /** Reloads after each change of the file. Returns what stops that. */
-  watch(): () => void {
-    if (this.#file === undefined) return () => {};
-    const timer = setInterval(() => this.#poll(), POLL_MS).unref();
-    return () => clearInterval(timer);
+  /** Reloads if the file has changed, and has been at rest since the last call. */
+  poll(): void {
+    const stamp = this.#stamp();
+    // A file that is written in place is empty for a moment, and an empty file is valid.
+    const isAtRest = stamp === this.#seenStamp;
+    this.#seenStamp = stamp;
+    if (isAtRest && stamp !== this.#readStamp) this.reload();
   }
 
   /** Reads the settings again. Bad ones change nothing. */
@@ -85,22 +84,14 @@ export class LiveSettings {
   }
 
   #refuse(error: unknown): void {
-    if (error instanceof Error && SHORTAGES.includes(codeOf(error.cause) ?? '')) {
-      // The next poll tries again.
+    if (isShortage(error)) {
+      // That says nothing of the file, so the next poll tries again.
       this.#readStamp = undefined;
       return;
     }
     this.problem = messageOf(error);
     this.#log('warn', 'settings_rejected', { problem: this.problem });
     this.onChange();
-  }
-
-  #poll(): void {
-    const stamp = this.#stamp();
-    // A file that is written in place is empty for a moment, and an empty file is valid.
-    const isAtRest = stamp === this.#seenStamp;
-    this.#seenStamp = stamp;
-    if (isAtRest && stamp !== this.#readStamp) this.reload();
   }
 
   #stamp(): string | undefined {

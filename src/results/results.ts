@@ -32,6 +32,8 @@ export interface Circumstances {
   graceUntil: number;
   /** For checks that cross this node's pod network: the node is new. */
   podNetworkGraceUntil: number;
+  /** For refusals by other agents: an inventory file does not say which of them are still starting. */
+  refusalGraceUntil?: number;
   /** An address may have passed to another pod without our hearing of it. */
   inventoryStale: boolean;
 }
@@ -254,11 +256,13 @@ export class Results {
   }
 
   private excuses({ check, provenAt, awaitsListing }: Series, failure: Failure, at: number): boolean {
-    const { graceUntil, podNetworkGraceUntil, inventoryStale } = this.circumstances;
+    const { graceUntil, podNetworkGraceUntil, refusalGraceUntil = 0, inventoryStale } = this.circumstances;
     if (inventoryStale && failure.reason === 'wrong_peer' && check.instance) return true;
     // A Service's own address must work wherever its backends are.
     if (awaitsListing && check.path !== 'service') return true;
     if (at >= provenAt) return false;
+    const isOfAnAgent = check.instance !== undefined || check.probe.kind === 'echo';
+    if (failure.reason === 'refused' && isOfAnAgent && at < refusalGraceUntil) return true;
     const onNodeNetwork =
       this.self.variant === 'host' &&
       // A new node's kubelet may still wait for its certificate.

@@ -15,7 +15,7 @@ import { pathMtu } from '../probes/socket-options.ts';
 import { udpSocketFor } from '../probes/udp.ts';
 import { Connections, ECHO_LIMITS, SourceRates } from './echo-limits.ts';
 import { Streams } from './echo-streams.ts';
-import { listenOnEach, type Listener } from './listen.ts';
+import { listenOnEach, type Listeners } from './listen.ts';
 
 export interface EchoResponderOptions {
   addresses: string[];
@@ -104,15 +104,15 @@ async function listenUdp(address: string, port: number, answer: Answer, rates: S
 }
 
 /** Answers echoes over TCP and UDP on exactly these addresses, leaving out those that this host does not have. */
-export async function startEchoResponder(options: EchoResponderOptions): Promise<Listener> {
-  const { addresses, port, identity } = options;
+export async function startEchoResponder(options: EchoResponderOptions): Promise<Listeners> {
+  const { identity } = options;
   const answer: Answer = (request, responderId) => {
     options.onProbed();
     return encodeReply(request, identity, options.news(reportRoom(request, identity.node)), responderId);
   };
   const tcpLimits = { rates: new SourceRates(), connections: new Connections(), streams: new Streams() };
   const udpRates = new SourceRates();
-  const listeners = await listenOnEach({ addresses, port, setting: 'echoPort' }, async (address) => {
+  const listeners = await listenOnEach(options, 'echoPort', async ({ address, port }) => {
     const closeTcp = await listenTcp(address, port, answer, tcpLimits);
     try {
       const closeUdp = await listenUdp(address, port, answer, udpRates);
@@ -123,6 +123,7 @@ export async function startEchoResponder(options: EchoResponderOptions): Promise
     }
   });
   return {
+    ...listeners,
     close() {
       const closed = listeners.close();
       tcpLimits.connections.dropAll();

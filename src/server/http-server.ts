@@ -4,11 +4,12 @@ import { createServer } from 'node:net';
 import { messageOf } from '../util/errors.ts';
 import type { AgentApi } from '../model/report.ts';
 import { plain } from '../util/text.ts';
+import { compressed } from './http-gzip.ts';
 import { Connections, HTTP_LIMITS, RateLimit } from './http-limits.ts';
 import { OneRequest } from './http-one-request.ts';
 import { type Answer, formatFor, ROUTES, text } from './http-routes.ts';
 import { carriesToken } from './http-token.ts';
-import { listenOnEach } from './listen.ts';
+import { type Listeners, listenOnEach } from './listen.ts';
 
 export { HTTP_LIMITS };
 
@@ -60,11 +61,11 @@ async function answer(
     if (expected !== undefined && !carriesToken(headers, expected)) return NEEDS_TOKEN;
     if (!requests.allow(`${route.audience} ${source}`)) return TOO_MANY;
   }
-  return route.answer(api, formatFor(headers.accept), new URLSearchParams(query));
+  const whole = await route.answer(api, formatFor(headers.accept), new URLSearchParams(query));
+  return route.audience === 'prometheus' ? compressed(whole, headers['accept-encoding']) : whole;
 }
 
-export async function startHttpServer(options: HttpOptions): Promise<{ close(): Promise<void> }> {
-  const { addresses, port } = options;
+export async function startHttpServer(options: HttpOptions): Promise<Listeners> {
   const connections = new Connections();
   const requests = new RateLimit(HTTP_LIMITS.requests);
 
@@ -82,7 +83,7 @@ export async function startHttpServer(options: HttpOptions): Promise<{ close(): 
   // It only parses: the listeners below hand it the connections that the limits admit.
   const http = createHttpServer({ maxHeaderSize: HTTP_LIMITS.headerBytes, requireHostHeader: false }, serve);
 
-  return listenOnEach({ addresses, port, setting: 'httpPort' }, async (host) => {
+  const listeners = await listenOnEach(options, 'httpPort', async ({ address: host, port }) => {
     const listener = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
       socket.on('error', () => {});
       if (connections.admit(socket)) http.emit('connection', new OneRequest(socket));
@@ -91,12 +92,14 @@ export async function startHttpServer(options: HttpOptions): Promise<{ close(): 
     await once(listener.listen({ host, port }), 'listening');
     // An accept fails when descriptors run out. That costs one caller its answer, and the listener goes on.
     listener.on('error', () => {});
-    return {
-      close: () =>
-        new Promise((resolve) => {
-          listener.close(() => resolve());
-          connections.dropAll();
-        }),
-    };
+    return { close: () => new Promise((resolve) => listener.close(() => resolve())) };
   });
+  return {
+    ...listeners,
+    close() {
+      const closed = listeners.close();
+      connections.dropAll();
+      return closed;
+    },
+  };
 }

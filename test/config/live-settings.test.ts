@@ -25,9 +25,9 @@ function mounted(first: string, flags: string[] = []) {
     logs.push({ level, event, ...fields }),
   );
   live.onChange = vi.fn();
-  const stop = live.watch();
+  const polling = setInterval(() => live.poll(), 1000);
   onTestFinished(() => {
-    stop();
+    clearInterval(polling);
     vi.useRealTimers();
     rmSync(directory, { recursive: true });
   });

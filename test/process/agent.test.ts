@@ -11,4 +11,5 @@ describe.runIf(process.platform === 'linux')('the real process', async () => {
   await import('./other-agents.ts');
   await import('./secrets.ts');
   await import('./settings.ts');
+  await import('./life-cycle.ts');
 });

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isSecondary } from '../../src/model/terms.ts';
 import { node } from '../support/fake-api-objects.ts';
 import type { Agent } from './support/agent.ts';
-import { assertUnharmed, goesOnProbing, healthy, staysUnharmed, until } from './support/expectations.ts';
+import { assertUnharmed, goesOnProbing, healthy, ownReport, staysUnharmed, until } from './support/expectations.ts';
 import { addDns, firewall } from './support/sealed.ts';
 import { deadlines, World } from './support/world.ts';
 
@@ -38,6 +39,28 @@ const targets = (agent: Agent, path: string): Promise<string[]> =>
   agent.labelled('target_success_ratio', 'target', { path });
 
 export const NON_INCIDENTS: Record<string, () => Promise<void>> = {
+  'an IPv6 address that appears after the start is bound, with or without another': () =>
+    World.run({}, async (world) => {
+      writeFileSync('/proc/sys/net/ipv6/ip_nonlocal_bind', '0');
+      const [dual] = world.addNode(1, { variants: ['host'] });
+      const single = world.addPod(2, 'host', { addresses: ['fd01::2'] });
+      const nodes = [
+        { name: 'n1', host: [...dual.addresses, 'fd01::1'] },
+        { name: 'n2', host: single.addresses },
+      ];
+      const inventory = `--inventory=${world.write('nodes.json', { nodes })}`;
+      const [first] = await world.start([dual], inventory);
+      await until(async () => assert.match((await ownReport(first)).notices.join(), /cannot listen on \[fd01::1\]/));
+
+      const second = world.agent(single, inventory);
+      await sleep(4000);
+      for (const address of ['fd01::1', 'fd01::2']) execFileSync('ip', ['address', 'add', address, 'dev', 'lo']);
+      await healthy(second, [{ ...dual, addresses: ['fd01::1'] }]);
+      await healthy(first, [single]);
+      assert.deepEqual((await ownReport(first)).notices, []);
+      assert.equal(first.logged('addresses_bound').length, 1);
+    }),
+
   // The stand-in API answers 401 to whoever has no token, on /readyz too.
   'a managed control plane with anonymous auth off': () =>
     World.run({}, async (world) => {

@@ -51,20 +51,26 @@ function answer(query: Buffer): Buffer | undefined {
   }
 }
 
-/** Over UDP and TCP. A query for which `answers` says no gets silence. */
-export async function startDnsServer(port: number, answers: () => boolean): Promise<Close> {
-  const udp = createSocket('udp4').on('message', (query, from) => {
-    const reply = answers() && answer(query);
-    if (reply) udp.send(reply, from.port, from.address);
-  });
+/** Over UDP and TCP. `delayMs` says how long each query waits for its answer; with `undefined` it gets none. */
+export async function startDnsServer(port: number, delayMs: () => number | undefined): Promise<Close> {
+  let isOpen = true;
+  const respond = (query: Buffer, send: (reply: Buffer) => void): void => {
+    const reply = answer(query);
+    const delay = delayMs();
+    if (reply && delay !== undefined) setTimeout(() => isOpen && send(reply), delay);
+  };
+  const udp = createSocket('udp4').on('message', (query, from) =>
+    respond(query, (reply) => udp.send(reply, from.port, from.address)),
+  );
   const tcp = createServer((socket) => {
     let received = Buffer.alloc(0);
     const read = (chunk: Buffer): void => {
       received = Buffer.concat([received, chunk]);
       if (received.length < 2 || received.length < 2 + received.readUInt16BE()) return;
       socket.off('data', read);
-      const reply = answers() && answer(received.subarray(2));
-      if (reply) socket.end(Buffer.concat([Buffer.of(reply.length >> 8, reply.length & 0xff), reply]));
+      respond(received.subarray(2), (reply) =>
+        socket.end(Buffer.concat([Buffer.of(reply.length >> 8, reply.length & 0xff), reply])),
+      );
     };
     socket.on('data', read);
   });
@@ -73,5 +79,8 @@ export async function startDnsServer(port: number, answers: () => boolean): Prom
     await closeUdp();
     throw error;
   });
-  return () => closeTcp().then(closeUdp);
+  return () => {
+    isOpen = false;
+    return closeTcp().then(closeUdp);
+  };
 }

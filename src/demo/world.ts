@@ -14,6 +14,7 @@ const NODES = [
   { name: 'w2', zone: 'b' },
 ];
 const SERVER_NAME = 'kubernetes.default.svc';
+const SLOW_DNS_MS = 600;
 
 export interface DemoAgent {
   node: string;
@@ -70,14 +71,16 @@ export async function buildWorld(firstPort: number, keep: (undo: () => Promise<v
   keep(() => closeHostRedirect());
 
   let mute: string | undefined;
+  let dnsDelayMs = 0;
+  const delayOf = (pod: string | undefined): number | undefined => (pod === mute ? undefined : dnsDelayMs);
   const replicas: { pod: string; node: string; address: string; port: number }[] = [];
   for (const [pod, node] of [
     ['coredns-1', 'w1'],
     ['coredns-2', 'w2'],
   ] as const) {
-    replicas.push({ pod, node, ...at(await start((port) => startDnsServer(port, () => mute !== pod))) });
+    replicas.push({ pod, node, ...at(await start((port) => startDnsServer(port, () => delayOf(pod)))) });
   }
-  const dnsVip = await start((port) => startDnsServer(port, () => mute !== anyOf(replicas)?.pod));
+  const dnsVip = await start((port) => startDnsServer(port, () => delayOf(anyOf(replicas)?.pod)));
 
   const agents: DemoAgent[] = [];
   for (const { name: node } of NODES) {
@@ -114,6 +117,15 @@ export async function buildWorld(firstPort: number, keep: (undo: () => Promise<v
         return async () => {
           closeHostRedirect = await redirect(redirectPorts.host);
         };
+      },
+    },
+    {
+      story: `Cluster DNS still answers every query, but now takes ${SLOW_DNS_MS} ms for each. No probe fails.`,
+      stage() {
+        dnsDelayMs = SLOW_DNS_MS;
+        return Promise.resolve(() => {
+          dnsDelayMs = 0;
+        });
       },
     },
     {

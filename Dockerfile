@@ -15,13 +15,26 @@ RUN npm ci --ignore-scripts --no-audit --no-fund \
 
 COPY esbuild.config.js tsconfig.json ./
 COPY src src
-RUN npm run build && install -m 755 dist/pathprobe.cjs /app/ && chmod -R a+rX /app
+RUN npm run build && install -m 755 dist/pathprobe.cjs /app/
 
-FROM node:24-bookworm-slim
+# All that the image holds: Node, the libraries that it and the addons load, the CA roots and the bundle. The link and
+# `env` are for `kubectl exec POD -- pathprobe check`.
+RUN mkdir -p /image/usr/local/bin /image/etc \
+ && strip -o /image/usr/local/bin/node /usr/local/bin/node \
+ && ldd /usr/local/bin/node /usr/bin/env /app/node_modules/raw-socket/build/Release/raw.node \
+      /app/node_modules/@koromix/koffi-linux-*/linux_*/koffi.node \
+      | grep -o '/[^ ]* (0x' | cut -d ' ' -f 1 | sort -u | xargs cp --dereference --parents -t /image \
+ && cp --parents -r /usr/bin/env /etc/ssl/certs/ca-certificates.crt /app /image \
+ && ln -s /app/pathprobe.cjs /image/usr/local/bin/pathprobe \
+ && echo 'hosts: files dns' >/image/etc/nsswitch.conf \
+ && chmod -R a+rX /image
+
+FROM scratch
 LABEL org.opencontainers.image.title=pathprobe org.opencontainers.image.licenses=Apache-2.0
-# For `kubectl exec POD -- pathprobe check`.
-RUN ln -s /app/pathprobe.cjs /usr/local/bin/pathprobe
-COPY --from=build /app /app
+COPY --from=build /image /
+# A library that is missing fails the build, and not the pods.
+RUN ["/usr/local/bin/node", "-e", "require('/app/node_modules/raw-socket'); require('/app/node_modules/koffi')"]
+ENV PATH=/usr/local/bin
 # Any other uid works too, as OpenShift needs: /app is readable by all, and the agent writes no file.
 USER 65532:65532
 EXPOSE 9473/tcp 9474/tcp 9474/udp

@@ -7,7 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     pod-security.kubernetes.io/audit: privileged
     pod-security.kubernetes.io/enforce: privileged
     pod-security.kubernetes.io/warn: privileged
@@ -20,7 +20,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -30,7 +30,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 data:
   settings.yaml: |
     version: 1
@@ -46,7 +46,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   # Control-plane nodes, and the conditions and taints of its own node and of one that fails.
   - apiGroups: [""]
@@ -87,7 +87,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -105,7 +105,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   # To see a pod agent that never got an address, and so is in no EndpointSlice.
   - apiGroups: [""]
@@ -128,7 +128,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -148,7 +148,7 @@ metadata:
     app.kubernetes.io/component: host
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   clusterIP: None
   ipFamilyPolicy: PreferDualStack
@@ -172,7 +172,7 @@ metadata:
     app.kubernetes.io/component: pod
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   clusterIP: None
   ipFamilyPolicy: PreferDualStack
@@ -195,7 +195,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   ipFamilyPolicy: PreferDualStack
   internalTrafficPolicy: Local
@@ -216,7 +216,7 @@ metadata:
     app.kubernetes.io/component: host
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     matchLabels:
@@ -234,7 +234,7 @@ spec:
         app.kubernetes.io/component: host
         app.kubernetes.io/instance: pathprobe
         app.kubernetes.io/name: pathprobe
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
         istio.io/dataplane-mode: none
         kuma.io/sidecar-injection: disabled
         sidecar.istio.io/inject: "false"
@@ -280,7 +280,7 @@ spec:
             name: pathprobe
       containers:
         - name: pathprobe
-          image: "pathprobe:0.1.0"
+          image: "pathprobe:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           env:
@@ -359,7 +359,7 @@ metadata:
     app.kubernetes.io/component: pod
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     matchLabels:
@@ -377,7 +377,7 @@ spec:
         app.kubernetes.io/component: pod
         app.kubernetes.io/instance: pathprobe
         app.kubernetes.io/name: pathprobe
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
         istio.io/dataplane-mode: none
         kuma.io/sidecar-injection: disabled
         sidecar.istio.io/inject: "false"
@@ -445,7 +445,7 @@ spec:
             name: pathprobe
       containers:
         - name: pathprobe
-          image: "pathprobe:0.1.0"
+          image: "pathprobe:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           env:

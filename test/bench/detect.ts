@@ -1,14 +1,18 @@
 // Time from a fault to the right finding, at default settings in the lab. Needs root.
 //   npm run bench:detect [-- FAULT...]
+//   npm run bench:detect -- --low-cost [FAULT...]    with the settings of values-low-cost.yaml
 //   npm run bench:detect -- --from FILE    the same figures from lab tests that ran with SAVE_TIMES=FILE
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { parse } from 'yaml';
+import { parseDuration } from '../../src/config/duration.ts';
 import { applyManifest, clusterVerdict, eventually, fault, startLab, stopLab } from '../cluster/lab.ts';
 import { firing, startPrometheus } from '../cluster/prometheus.ts';
 import { diagnosed, expectedOf, healthy } from '../cluster/replay.ts';
 import { CUSTOM_CHECKS, INCIDENTS, RESTAGED, ROUTED } from '../cluster/scenarios.ts';
 import { secondsToName, stage } from '../cluster/timing.ts';
+import { repoText } from '../manifests/helm.ts';
 
 const TARGETS = { median: 5, total: 15, partial: 60, page: 90 };
 
@@ -20,10 +24,10 @@ const paged = (cause) =>
     ),
   );
 
-async function measure(scenario) {
+async function measure(scenario, intervalMs) {
   await healthy();
   // Faults come at no particular point of the agents' beat.
-  await sleep(Math.random() * 3000);
+  await sleep(Math.random() * intervalMs);
   const expected = await expectedOf(scenario);
   const brokenAt = await stage(scenario.fault);
   const detect = secondsToName(await diagnosed(...expected), brokenAt);
@@ -43,17 +47,17 @@ function printRow({ fault, cause, partial, detect, verdict, clear, page }) {
   console.log(`| ${[fault, `\`${cause}\``, partial ? 'partial' : 'total', ...seconds].join(' | ')} |`);
 }
 
-async function measureAll(wanted) {
+async function measureAll(wanted, settings) {
   // Of the faults that are only staged anew, the partial ones can take a time of their own.
   const isUsual = (scenario) => scenario.partial || !RESTAGED.includes(scenario);
   const scenarios = ROUTED.filter((one) => (wanted.length === 0 ? isUsual(one) : wanted.includes(one.fault)));
   const rows = [];
   try {
     await startLab();
-    await applyManifest({ custom: CUSTOM_CHECKS });
+    await applyManifest({ ...settings, custom: CUSTOM_CHECKS });
     await startPrometheus();
     for (const scenario of scenarios) {
-      rows.push(await measure(scenario));
+      rows.push(await measure(scenario, parseDuration(settings.interval ?? '5s')));
       printRow(rows.at(-1));
     }
   } finally {
@@ -75,7 +79,10 @@ console.log(
   '| Fault | Cause | Kind | First finding, s | In `/v1/cluster`, s | Cleared, s | Alert firing, s |\n|---|---|---|--:|--:|--:|--:|',
 );
 const args = process.argv.slice(2);
-const rows = args[0] === '--from' ? readAll(args[1]) : await measureAll(args);
+const isLowCost = args[0] === '--low-cost';
+const settings = isLowCost ? parse(repoText('manifests/chart/values-low-cost.yaml')).settings : {};
+const rows = args[0] === '--from' ? readAll(args[1]) : await measureAll(args.slice(isLowCost ? 1 : 0), settings);
+const targets = isLowCost ? { median: 20 } : TARGETS;
 
 const times = (partial) =>
   rows
@@ -102,7 +109,6 @@ console.log();
 for (const { fault, detect, withinS } of rows.filter((row) => row.withinS))
   console.log(`${fault}: ${detect.toFixed(1)} s (target ${withinS} s${detect > withinS ? ', MISSED' : ''})`);
 for (const [name, seconds] of Object.entries(figures).filter(([, seconds]) => seconds !== undefined)) {
-  console.log(
-    `${labels[name]}: ${seconds.toFixed(1)} s (target ${TARGETS[name]} s${seconds > TARGETS[name] ? ', MISSED' : ''})`,
-  );
+  const target = targets[name] ? ` (target ${targets[name]} s${seconds > targets[name] ? ', MISSED' : ''})` : '';
+  console.log(`${labels[name]}: ${seconds.toFixed(1)} s${target}`);
 }

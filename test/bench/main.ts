@@ -3,11 +3,16 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'no
 import { cpus, release, tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { ROOT } from '../cluster/lab.ts';
+import { checkOutReleased } from '../support/released.ts';
+import { image } from './parts/image.ts';
 import type { Job } from './sealed.ts';
 import { type Row, tableOf } from './table.ts';
 import { API_SERVER, BLACKBOX, buildImage, missing, NODE, versionOf } from './world/programs.ts';
 
 const PARTS: Record<string, string> = {
+  image: "the image's size, against the released one",
+  compare: 'CPU, memory and traffic against the released agent, and with the low-cost values',
   cost: 'CPU for each probe, against blackbox_exporter',
   steady: 'CPU, memory, series and sweep of an agent at 10 to 5,000 nodes',
   detect: 'time to name a node that lost the API VIP or DNS, at the same sizes',
@@ -18,7 +23,7 @@ const PARTS: Record<string, string> = {
 
 const HELP = `Usage: npm run bench -- [PART...] [flags]
 
-Measures the bundle in network namespaces with no link to the outside. All parts take about 15 minutes.
+Measures the bundle in network namespaces with no link to the outside. All parts take about 30 minutes.
 Exits 1 if a target is missed, and 2 if it could not measure.
 
 ${Object.entries(PARTS)
@@ -67,7 +72,13 @@ const lacks = missing(parts.includes('cost'));
 if (lacks.length > 0) refuse(`The benchmark needs\n${lacks.map((what) => `  ${what}`).join('\n')}`);
 
 const dir = mkdtempSync(join(tmpdir(), 'pathprobe-bench-'));
-const job: Job = { parts, pace, meshNodes, image: buildImage(join(dir, 'app')) };
+const releasedTree = checkOutReleased(join(dir, 'released'));
+const imageRows = parts.includes('image') ? image(releasedTree) : [];
+const images = {
+  today: buildImage(ROOT, join(dir, 'app')),
+  released: buildImage(releasedTree, join(dir, 'released-app')),
+};
+const job: Job = { parts, pace, meshNodes, images };
 writeFileSync(join(dir, 'job.json'), JSON.stringify(job));
 const { status } = spawnSync(
   'unshare',
@@ -86,15 +97,14 @@ const { status } = spawnSync(
   { stdio: ['ignore', 2, 2] },
 );
 
-const rows = existsSync(join(dir, 'rows.json'))
-  ? (JSON.parse(readFileSync(join(dir, 'rows.json'), 'utf8')) as Row[])
-  : [];
+const rowsFile = join(dir, 'rows.json');
+const rows = [...imageRows, ...(existsSync(rowsFile) ? (JSON.parse(readFileSync(rowsFile, 'utf8')) as Row[]) : [])];
 const machine = {
   cpu: `${cpus().length} x ${cpus()[0]?.model}`,
   memory: `${Math.round(totalmem() / 2 ** 30)} GiB`,
   linux: release(),
   node: versionOf(NODE),
-  flags: job.image.command.slice(1, -1).join(' '),
+  flags: images.today.command.slice(1, -1).join(' '),
   kubernetes: versionOf(API_SERVER),
   blackbox: versionOf(BLACKBOX),
 };

@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { compare } from './parts/compare.ts';
 import { cost } from './parts/cost.ts';
 import { fleet } from './parts/fleet.ts';
 import { lostVip } from './parts/lost-vip.ts';
@@ -10,23 +11,23 @@ import { rollout } from './parts/rollout.ts';
 import { steady } from './parts/steady.ts';
 import type { Row } from './table.ts';
 import { type RealAgent, removeAll, startNodes } from './world/agents.ts';
-import type { Image } from './world/programs.ts';
 import { visit } from './world/visitors.ts';
-import { createWorld } from './world/world.ts';
+import { createWorld, type Images } from './world/world.ts';
 
 export interface Job {
   parts: string[];
-  image: Image;
+  images: Images;
   pace: number;
   meshNodes: number;
 }
 
 const SIZES = [10, 100, 500, 5000];
-const REAL_NODES = 3;
-const LIFETIME_S = 1800;
+/** The first of them does the cluster-wide checks. */
+const REAL_NODES = 4;
+const LIFETIME_S = 3000;
 
 const dir = process.argv[2]!;
-const { parts, image, pace, meshNodes } = JSON.parse(readFileSync(join(dir, 'job.json'), 'utf8')) as Job;
+const { parts, images, pace, meshNodes } = JSON.parse(readFileSync(join(dir, 'job.json'), 'utf8')) as Job;
 setTimeout(
   () => {
     throw new Error('the benchmark has run for too long');
@@ -46,7 +47,8 @@ async function part(name: string, run: () => Promise<Row[]>): Promise<void> {
   writeFileSync(join(dir, 'rows.json'), JSON.stringify(rows));
 }
 
-const world = await createWorld(dir, image, pace);
+const world = await createWorld(dir, images, pace);
+await part('compare', () => compare(world));
 
 const agents: RealAgent[] = [];
 if (parts.includes('steady') || parts.includes('detect')) {

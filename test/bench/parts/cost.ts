@@ -77,9 +77,9 @@ async function ofAgent(world: World, mix: Mix, address: string): Promise<Result>
   );
   const namespace = await Namespace.create(address);
   const child = start(
-    [...namespace.prefix, ...world.image.command, 'run', '--config', at('settings.yaml')],
+    [...namespace.prefix, ...world.builds.today.command, 'run', '--config', at('settings.yaml')],
     at('agent.log'),
-    world.image.env,
+    world.builds.today.env,
   );
   const url = `http://${address}:${PORTS.http}/metrics`;
   await waitFor('the agent', 60, () => fetchText(url));
@@ -152,7 +152,7 @@ export async function cost(world: World): Promise<Row[]> {
   return [
     ...results.map(({ name, agent, blackbox }, index) =>
       row(`CPU for each probe, ${name}`, each(agent) / each(blackbox), 'of blackbox_exporter', {
-        atMost: index === 0 ? 0.5 : undefined,
+        atMost: index === 0 ? 0.35 : undefined,
         note: `${words(agent)} against ${words(blackbox)}`,
       }),
     ),

@@ -20,6 +20,7 @@ async function observe(agent: RealAgent, seconds: number) {
   return {
     ...usage,
     size: agent.installation.size,
+    isWatcher: (await agent.json('/v1/inventory')).inventory.clusterWide !== undefined,
     peak: memoryOf(agent.process).peak,
     series: metrics.split('\n').filter((line) => /^\w/.test(line)).length,
     failed: growth('pathprobe_probes_failed_total'),
@@ -39,6 +40,9 @@ export async function steady(world: World, agents: RealAgent[]): Promise<Row[]> 
   const range = (size: number, figure: Figure): string =>
     `${Math.min(...of(size, figure)).toFixed(1)} to ${Math.max(...of(size, figure)).toFixed(1)}`;
   const [smallest = 0, ...larger] = [...new Set(seen.map(({ size }) => size))];
+  const ofWatchers = (size: number, figure: Figure): number =>
+    mean(seen.filter((one) => one.size === size && one.isWatcher).map((one) => one[figure]));
+  const largest = larger.at(-1);
   const figures = [
     ['CPU', 'millicores', 'millicores', 15],
     ['RSS', 'rss', 'MiB', 80],
@@ -57,6 +61,15 @@ export async function steady(world: World, agents: RealAgent[]): Promise<Row[]> 
           `times that at ${smallest}`,
           { atMost: 1.25, note: `${mean(of(size, figure)).toFixed(1)} ${unit}, ${range(size, figure)}` },
         ),
+      ),
+      row(
+        `${name} with the cluster-wide checks, ${nodes(largest)}`,
+        ofWatchers(largest, figure) / ofWatchers(smallest, figure),
+        `times that at ${smallest}`,
+        {
+          atMost: 1.25,
+          note: `${ofWatchers(largest, figure).toFixed(1)} against ${ofWatchers(smallest, figure).toFixed(1)} ${unit}`,
+        },
       ),
     ]),
     ...[smallest, ...larger].map((size) =>

@@ -7,7 +7,7 @@ import type { Json } from './api-server.ts';
 import type { Installation } from './installation.ts';
 import { Namespace } from './network.ts';
 import { fetchText, kill, scrapeRegularly, start, waitFor } from './processes.ts';
-import type { World } from './world.ts';
+import type { Build, World } from './world.ts';
 
 /** The bundle, set up as the chart does it, in a network namespace of its own. */
 export class RealAgent {
@@ -17,11 +17,13 @@ export class RealAgent {
   readonly node: string;
   readonly variant: Variant;
   readonly address: string;
+  readonly build: Build;
   namespace!: Namespace;
   process!: ChildProcess;
   private stopScraping = (): void => {};
 
-  constructor(world: World, installation: Installation, index: number, variant: Variant) {
+  constructor(world: World, installation: Installation, index: number, variant: Variant, build: Build) {
+    this.build = build;
     [this.world, this.installation, this.index, this.variant] = [world, installation, index, variant];
     [this.node, this.address] = [nodeName(index), addressOf(index, variant)];
   }
@@ -39,16 +41,17 @@ export class RealAgent {
 
   async start(): Promise<void> {
     const {
-      world: { dir, image },
+      world: { dir },
+      build,
       installation,
       index,
       variant,
     } = this;
-    this.process = start([...this.namespace.prefix, ...image.command, 'run'], this.logFile, {
-      ...image.env,
+    this.process = start([...this.namespace.prefix, ...build.command, 'run'], this.logFile, {
+      ...build.env,
       KUBERNETES_SERVICE_HOST: API_FOR_DISCOVERY,
       KUBERNETES_SERVICE_PORT: '443',
-      PATHPROBE_CONFIG: join(dir, 'settings.yaml'),
+      PATHPROBE_CONFIG: build.settings,
       PATHPROBE_SERVICE_ACCOUNT_DIR: dir,
       PATHPROBE_RESOLV_CONF: join(dir, 'resolv.conf'),
       PATHPROBE_VARIANT: variant,
@@ -89,9 +92,16 @@ export class RealAgent {
 }
 
 /** Both agents of `count` nodes. As in a cluster, their pods are not ready until they answer. */
-export async function startNodes(world: World, installation: Installation, count: number): Promise<RealAgent[]> {
+export async function startNodes(
+  world: World,
+  installation: Installation,
+  count: number,
+  build = world.builds.today,
+): Promise<RealAgent[]> {
   const nodes = installation.take(count);
-  const pairs = nodes.map((index) => VARIANTS.map((variant) => new RealAgent(world, installation, index, variant)));
+  const pairs = nodes.map((index) =>
+    VARIANTS.map((variant) => new RealAgent(world, installation, index, variant, build)),
+  );
   await installation.setState(nodes, 'starting');
   for (const pair of pairs) await Promise.all(pair.map((agent) => agent.wire()));
   for (const pair of pairs) await Promise.all(pair.map((agent) => agent.start()));

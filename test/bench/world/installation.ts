@@ -1,5 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { VARIANTS, type Variant } from '../../../src/model/terms.ts';
+import { hash32 } from '../../../src/util/hash.ts';
 import { addressOf, MOST_NODES, nodeName, zoneOf } from './addresses.ts';
 import type { ApiServer, Json } from './api-server.ts';
 import { LONG_AGO, nodeObject, shipped, sliceObject } from './objects.ts';
@@ -54,10 +55,11 @@ export class Installation {
     this.namespace = `pathprobe-${nodesTaken}`;
     this.nodes = Array.from({ length: size }, () => nodesTaken++);
     if (nodesTaken > MOST_NODES) throw new Error(`the stand-ins answer for ${MOST_NODES} nodes at most`);
-    this.spare = shuffled(this.nodes);
+    const [first, ...others] = this.nodes.toSorted((a, b) => hash32(nodeName(a)) - hash32(nodeName(b)));
+    this.spare = [first, ...shuffled(others.splice(Math.ceil(size / 5))), ...others];
   }
 
-  /** Nodes for real agents, at random, and never the same one twice. */
+  /** Nodes for real agents, never the same one twice: the first on the hash ring, then random ones from far behind it. */
   take(count: number): number[] {
     return this.spare.splice(0, count);
   }

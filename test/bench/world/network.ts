@@ -32,6 +32,8 @@ const COUNTING = `table ip bench {
   counter dns {}
   counter discovery {}
   counter echoes {}
+  counter bytes {}
+  counter betweenZones {}
   set tried { type ipv4_addr; flags dynamic; }
   chain out {
     type filter hook output priority raw
@@ -51,7 +53,7 @@ const COUNTING = `table ip bench {
 }`;
 
 export type Counters = Record<
-  'apiConnect' | 'apiTls' | 'dns' | 'discovery' | 'echoes',
+  'apiConnect' | 'apiTls' | 'dns' | 'discovery' | 'echoes' | 'bytes' | 'betweenZones',
   { packets: number; bytes: number }
 >;
 
@@ -100,6 +102,17 @@ export class Namespace {
     return Object.fromEntries(
       nftables.flatMap(({ counter }) => (counter ? [[counter.name, counter]] : [])),
     ) as unknown as Counters;
+  }
+
+  /** Counts each IP packet that leaves the node once: at its sender, or here if no agent sent it. Scrapes are left out. */
+  async countTraffic(agents: string[], sameNode: string[], otherZones: string[]): Promise<void> {
+    await this.nft(`add rule ip bench out ip daddr != { ${[...sameNode, GATEWAY, '127.0.0.1']} } counter name bytes
+      add rule ip bench in ip saddr != { ${[...agents, GATEWAY, '127.0.0.1']} } counter name bytes
+      add rule ip bench out ip daddr { ${otherZones} } counter name betweenZones`);
+  }
+
+  async trackedFlows(): Promise<number> {
+    return Number(await run([...this.prefix, 'conntrack', '--count']));
   }
 
   /** The addresses to which a TCP echo went since the last call. */

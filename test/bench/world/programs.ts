@@ -2,7 +2,8 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { LAB_HOME, ROOT } from '../../cluster/lab.ts';
-import { IMAGE_FLAGS } from '../../process/support/program.ts';
+import { nodeFlagsIn } from '../../process/support/program.ts';
+import { buildBundle } from '../../support/released.ts';
 
 export const NODE = join(LAB_HOME, 'node/bin/node');
 export const ETCD = join(LAB_HOME, 'tools/bin/etcd');
@@ -33,6 +34,8 @@ export function missing(withBlackbox: boolean): string[] {
 function modulesForImage(): string {
   const home = join(LAB_HOME, 'bench');
   const modules = join(home, 'node_modules');
+  for (const name of ['koffi', '@koromix'])
+    cpSync(join(ROOT, 'node_modules', name), join(modules, name), { recursive: true });
   if (spawnSync(NODE, ['-e', 'require("raw-socket")'], { cwd: home }).status === 0) return modules;
   for (const name of ['raw-socket', 'nan'])
     cpSync(join(ROOT, 'node_modules', name), join(modules, name), { recursive: true });
@@ -48,17 +51,16 @@ function modulesForImage(): string {
   return modules;
 }
 
-/** Builds the bundle into `dir`, and takes Node's flags and variables from the Dockerfile. */
-export function buildImage(dir: string): Image {
+/** Builds the bundle of `tree` into `dir`, and takes Node's flags and variables from its Dockerfile. */
+export function buildImage(tree: string, dir: string): Image {
   mkdirSync(dir, { recursive: true });
-  const bundle = join(dir, 'pathprobe.cjs');
-  execFileSync(process.execPath, ['esbuild.config.js', bundle], { cwd: ROOT, stdio: ['ignore', 'ignore', 'inherit'] });
+  const bundle = buildBundle(tree, join(dir, 'pathprobe.cjs'));
   symlinkSync(modulesForImage(), join(dir, 'node_modules'));
-  const dockerfile = readFileSync(join(ROOT, 'Dockerfile'), 'utf8');
+  const dockerfile = readFileSync(join(tree, 'Dockerfile'), 'utf8');
   const env = Object.fromEntries(
-    [...dockerfile.matchAll(/^ENV (\w+)=(\S+)$/gm)].map(([, name, value]) => [name!, value!]),
+    [...dockerfile.matchAll(/^ENV (?!PATH=)(\w+)=(\S+)$/gm)].map(([, name, value]) => [name!, value!]),
   );
-  return { command: [NODE, ...IMAGE_FLAGS, bundle], env };
+  return { command: [NODE, ...nodeFlagsIn(dockerfile), bundle], env };
 }
 
 export const versionOf = (program: string): string => {

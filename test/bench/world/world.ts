@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse, stringify } from 'yaml';
 import { selfSignedCertificate } from '../../../src/demo/certificate.ts';
+import { ROOT } from '../../cluster/lab.ts';
 import { API_NAME, DNS_VIP, WEB } from './addresses.ts';
 import { ApiServer } from './api-server.ts';
 import { Installation } from './installation.ts';
@@ -10,10 +12,20 @@ import { createCommonObjects, shipped } from './objects.ts';
 import { start, waitFor } from './processes.ts';
 import type { Image } from './programs.ts';
 
+export interface Images {
+  today: Image;
+  released: Image;
+}
+
+/** An image, and the path of its settings file. */
+export interface Build extends Image {
+  settings: string;
+}
+
 /** What the parts share. It all ends with the PID namespace that it runs in. */
 export interface World {
   dir: string;
-  image: Image;
+  builds: Record<'today' | 'released' | 'lowCost', Build>;
   /** Scales a warm-up or a measurement: under 1 for a quick look. */
   seconds(nominal: number): number;
   /** Both start what they need when first asked. */
@@ -21,15 +33,20 @@ export interface World {
   installation(size: number): Promise<Installation>;
 }
 
-export async function createWorld(dir: string, image: Image, pace: number): Promise<World> {
+export async function createWorld(dir: string, images: Images, pace: number): Promise<World> {
   becomeFabric();
   const { cert, key } = selfSignedCertificate({ names: [API_NAME], addresses: [WEB] });
+  const settings = shipped('ConfigMap', 'pathprobe').data['settings.yaml'] as string;
+  const lowCost = parse(readFileSync(join(ROOT, 'manifests/chart/values-low-cost.yaml'), 'utf8')).settings;
   const files = {
     'ca.crt': cert,
     'api.key': key,
     token: randomUUID(),
     'resolv.conf': `nameserver ${DNS_VIP}\nsearch pathprobe.svc.cluster.local svc.cluster.local cluster.local\n`,
-    'settings.yaml': shipped('ConfigMap', 'pathprobe').data['settings.yaml'] as string,
+    'settings.yaml': settings,
+    'low-cost.yaml': stringify({ ...parse(settings), ...lowCost }),
+    // Its chart sets nothing but defaults.
+    'released.yaml': '',
   };
   for (const [name, content] of Object.entries(files)) writeFileSync(join(dir, name), content);
   const log = join(dir, 'stand-ins.log');
@@ -57,7 +74,11 @@ export async function createWorld(dir: string, image: Image, pace: number): Prom
   }
   return {
     dir,
-    image,
+    builds: {
+      today: { ...images.today, settings: join(dir, 'settings.yaml') },
+      released: { ...images.released, settings: join(dir, 'released.yaml') },
+      lowCost: { ...images.today, settings: join(dir, 'low-cost.yaml') },
+    },
     api,
     seconds: (nominal) => Math.ceil(nominal * pace),
     installation: (size) => installations.get(size) ?? installations.set(size, install(size)).get(size)!,

@@ -6,10 +6,10 @@ import { fileURLToPath } from 'node:url';
 const fromRoot = (path: string): string => fileURLToPath(new URL(`../../../${path}`, import.meta.url));
 const INSIDE = fileURLToPath(new URL('inside.cjs', import.meta.url));
 
-/** Node's flags in the image. */
-export const IMAGE_FLAGS = (
-  JSON.parse(/^ENTRYPOINT (.*)$/m.exec(readFileSync(fromRoot('Dockerfile'), 'utf8'))![1]!) as string[]
-).filter((word) => word.startsWith('--'));
+export const nodeFlagsIn = (dockerfile: string): string[] =>
+  (JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)![1]!) as string[]).filter((word) => word.startsWith('--'));
+
+export const IMAGE_FLAGS = nodeFlagsIn(readFileSync(fromRoot('Dockerfile'), 'utf8'));
 
 /** A copy, so that a build in mid-run changes nothing. */
 export function copyBundle(folder: string): string {

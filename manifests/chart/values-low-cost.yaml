@@ -1,0 +1,13 @@
+# For clusters where cost matters most: helm install ... --values manifests/chart/values-low-cost.yaml
+# It probes fewer peers, and less often, so faults take longer to name. docs/performance.md has the figures.
+
+settings:
+  interval: 20s
+  # As many probes in each ratio as at the defaults.
+  window: 4m
+  peers: 4
+  bulkBudget: 1
+
+resources:
+  requests:
+    cpu: 10m

@@ -19,7 +19,7 @@ async function observe(agent: RealAgent, seconds: number) {
   const growth = (name: string): number => metricIn(metrics, name) - metricIn(metricsBefore, name);
   return {
     ...usage,
-    bytes: (after.bytes.bytes - before.bytes.bytes) / seconds,
+    bytes: (after.traffic.bytes - before.traffic.bytes) / seconds,
     betweenZones: (after.betweenZones.bytes - before.betweenZones.bytes) / seconds,
     flows: await agent.namespace.trackedFlows(),
     probes: growth('pathprobe_probes_total') / seconds,

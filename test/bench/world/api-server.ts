@@ -30,7 +30,7 @@ export class ApiServer {
   private readonly adminToken = randomUUID();
   /** Of the last write of each kind. */
   private readonly revisions = new Map<string, number>();
-  private readonly dir: string;
+  readonly dir: string;
 
   constructor(dir: string) {
     this.dir = dir;

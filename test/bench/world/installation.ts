@@ -1,4 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { VARIANTS, type Variant } from '../../../src/model/terms.ts';
 import { hash32 } from '../../../src/util/hash.ts';
 import { addressOf, MOST_NODES, nodeName, zoneOf } from './addresses.ts';
@@ -93,7 +95,10 @@ export class Installation {
     for (const [name, variant] of SERVICES) {
       const service = await api.create(here(shipped('Service', name)));
       const headless = service.spec.clusterIP === 'None';
-      if (!headless) this.serviceIp = service.spec.clusterIP;
+      if (!headless) {
+        this.serviceIp = service.spec.clusterIP;
+        writeFileSync(join(api.dir, 'names', `${name}.${namespace}.svc.cluster.local`), this.serviceIp);
+      }
       const labels = {
         ...service.metadata.labels,
         'endpointslice.kubernetes.io/managed-by': 'endpointslice-controller.k8s.io',

@@ -32,7 +32,7 @@ const COUNTING = `table ip bench {
   counter dns {}
   counter discovery {}
   counter echoes {}
-  counter bytes {}
+  counter traffic {}
   counter betweenZones {}
   set tried { type ipv4_addr; flags dynamic; }
   chain out {
@@ -53,7 +53,7 @@ const COUNTING = `table ip bench {
 }`;
 
 export type Counters = Record<
-  'apiConnect' | 'apiTls' | 'dns' | 'discovery' | 'echoes' | 'bytes' | 'betweenZones',
+  'apiConnect' | 'apiTls' | 'dns' | 'discovery' | 'echoes' | 'traffic' | 'betweenZones',
   { packets: number; bytes: number }
 >;
 
@@ -106,8 +106,8 @@ export class Namespace {
 
   /** Counts each IP packet that leaves the node once: at its sender, or here if no agent sent it. Scrapes are left out. */
   async countTraffic(agents: string[], sameNode: string[], otherZones: string[]): Promise<void> {
-    await this.nft(`add rule ip bench out ip daddr != { ${[...sameNode, GATEWAY, '127.0.0.1']} } counter name bytes
-      add rule ip bench in ip saddr != { ${[...agents, GATEWAY, '127.0.0.1']} } counter name bytes
+    await this.nft(`add rule ip bench out ip daddr != { ${[...sameNode, GATEWAY, '127.0.0.1']} } counter name traffic
+      add rule ip bench in ip saddr != { ${[...agents, GATEWAY, '127.0.0.1']} } counter name traffic
       add rule ip bench out ip daddr { ${otherZones} } counter name betweenZones`);
   }
 

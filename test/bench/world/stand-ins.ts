@@ -1,6 +1,6 @@
 // A process of its own that answers for everything but the API server and the real agents.
 import { createSocket } from 'node:dgram';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { createServer as createHttpServer } from 'node:http';
 import { createServer as createHttpsServer } from 'node:https';
 import { createServer, type Socket } from 'node:net';
@@ -13,6 +13,7 @@ import { addressOf, API_VIP, DNS_REPLICAS, DNS_VIP, identityAt, MOST_NODES, PORT
 
 type Answer = (request: Buffer, address: string) => Buffer | undefined;
 
+const dir = process.argv[2]!;
 const news = { leaving: false, note: encodeNote({ redirectWorks: false, reports: false, causeCode: 0, reach: [] }) };
 const ignore = (): void => {};
 
@@ -21,6 +22,12 @@ const echo: Answer = (bytes, address) => {
   return request && encodeReply(request, identityAt(address), news);
 };
 
+/** The agents check the address of the newest Service. All other names lead to the API. */
+function addressNamed(name: string): string {
+  const file = join(dir, 'names', name);
+  return existsSync(file) ? readFileSync(file, 'utf8') : API_VIP;
+}
+
 const dns: Answer = (query) => {
   const { id, questions = [] } = decode(query);
   return encode({
@@ -28,7 +35,7 @@ const dns: Answer = (query) => {
     questions,
     type: 'response',
     flags: AUTHORITATIVE_ANSWER,
-    answers: questions.map(({ name }) => ({ type: 'A', name, ttl: 5, data: API_VIP })),
+    answers: questions.map(({ name }) => ({ type: 'A', name, ttl: 5, data: addressNamed(name) })),
   });
 };
 
@@ -54,7 +61,6 @@ function serveUdp(address: string, port: number, answer: Answer): void {
   socket.bind(port, address);
 }
 
-const dir = process.argv[2]!;
 const tls = { cert: readFileSync(join(dir, 'ca.crt')), key: readFileSync(join(dir, 'api.key')), ecdhCurve: 'X25519' };
 
 serveTcp(PORTS.echo, echo);

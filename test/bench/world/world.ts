@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { selfSignedCertificate } from '../../../src/demo/certificate.ts';
@@ -49,6 +49,7 @@ export async function createWorld(dir: string, images: Images, pace: number): Pr
     'released.yaml': '',
   };
   for (const [name, content] of Object.entries(files)) writeFileSync(join(dir, name), content);
+  mkdirSync(join(dir, 'names'));
   const log = join(dir, 'stand-ins.log');
   // It stands for thousands of machines, and must not wait its turn behind dozens of agents.
   start(

@@ -55,7 +55,16 @@ export default defineConfig(
     files: ['src/**/*.ts'],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
-    rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'Identifier[name=/^(Intl|localeCompare|toLocale.*)$/]',
+          message: 'It pages in 5 MiB of ICU data, on every node. See src/util/text.ts.',
+        },
+      ],
+    },
   },
   oneWayImports,
   {

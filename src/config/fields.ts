@@ -3,6 +3,7 @@
 import * as v from 'valibot';
 import type { Endpoint } from '../model/address.ts';
 import { OperatorError } from '../util/errors.ts';
+import { withCommas } from '../util/text.ts';
 import type { ServiceName } from '../model/settings.ts';
 import { canonicalHost, canonicalIp, canonicalName, parseEndpoint, parsePort } from './addresses.ts';
 import { formatDuration, parseDuration } from './duration.ts';
@@ -64,7 +65,7 @@ export function list<T>(item: Field<T>): Field<T[]> {
 }
 
 const atMost = (most: number): v.GenericValidation<unknown[]> =>
-  v.maxLength(most, `it has more than ${most.toLocaleString('en-US')} entries, which is the limit`);
+  v.maxLength(most, `it has more than ${withCommas(most)} entries, which is the limit`);
 
 /** A list of blocks that keeps every entry, so that an index still leads to its line. */
 export const blocks = <T>(item: Field<T>, most: number): Field<T[]> =>

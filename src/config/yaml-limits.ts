@@ -1,10 +1,11 @@
 // What keeps a YAML file from taking the agent's memory or time. The parser needs about a kilobyte for each value.
 import { CST, isAlias, isCollection, isMap, isNode, isPair, isScalar, Lexer, type Node } from 'yaml';
+import { withCommas } from '../util/text.ts';
 
 export const MOST_FILE_MIB = 8;
 /** Keys, values, lists and blocks. A dual-stack node with every key takes 32, and Kubernetes allows 5,000 nodes. */
 export const MOST_VALUES = 200_000;
-export const TOO_MANY_VALUES = `it has more than ${MOST_VALUES.toLocaleString('en-US')} keys and values, which is the limit`;
+export const TOO_MANY_VALUES = `it has more than ${withCommas(MOST_VALUES)} keys and values, which is the limit`;
 
 const STARTS_A_VALUE = new Set<string | null>([
   'scalar',

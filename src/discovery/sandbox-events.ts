@@ -4,6 +4,7 @@ import { list, reader } from './api/lists.ts';
 import { type Context, jittered } from './context.ts';
 import { inNamespace, text } from './objects/fields.ts';
 import { Task } from './task.ts';
+import { compareText } from '../util/text.ts';
 
 const POLL_MS = 15_000;
 const SANDBOX_FAILED = ['FailedCreatePodSandBox', 'NetworkNotReady'];
@@ -49,7 +50,7 @@ export class SandboxEvents {
   #take(events: ReturnType<typeof readEvent>[]): void {
     const latest = events
       .filter(({ reason }) => reason === 'Pulling' || SANDBOX_FAILED.includes(reason))
-      .sort((a, b) => a.time.localeCompare(b.time))
+      .sort((a, b) => compareText(a.time, b.time))
       .at(-1);
     this.isPulling = latest?.reason === 'Pulling';
     this.sandboxError = this.isPulling ? undefined : latest?.message;

@@ -13,6 +13,7 @@ import { distinct, groupBy } from '../util/groups.ts';
 import { TOGETHER_MS } from './outages.ts';
 import { simultaneous, spanOf, timesOf } from './periods.ts';
 import { firstNames, type Records } from './shared-history.ts';
+import { compareText } from '../util/text.ts';
 
 /** Witnesses of one incident raise and clear their findings within this time of each other. */
 const WITNESSES_MS = 45_000;
@@ -70,7 +71,7 @@ function narrowedToWitness(record: FindingRecord, { nodeCount }: Layout): Findin
 
 /** A node that is cut off loses all its targets, and it is the one that the others lose. */
 function mostSeen(outages: OutageRecord[]): string[] {
-  const ranked = outages.toSorted((a, b) => b.seenBy.length - a.seenBy.length || a.target.localeCompare(b.target));
+  const ranked = outages.toSorted((a, b) => b.seenBy.length - a.seenBy.length || compareText(a.target, b.target));
   return distinct(ranked.map(({ target }) => target)).slice(0, HISTORY_LIMITS.names);
 }
 

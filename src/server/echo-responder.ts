@@ -55,7 +55,8 @@ function serveConnection(socket: Socket, source: string, answer: Answer, { conne
       return;
     }
     // Closing now saves waking for the peer's reset, which then clears this side's TIME_WAIT too.
-    socket.write(answer(request), drop);
+    // Closing within the write's own callback would make Node build an error, with its stack.
+    socket.write(answer(request), () => process.nextTick(drop));
   };
   socket.on('data', read).on('end', drop).on('error', drop);
 }

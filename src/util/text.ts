@@ -29,3 +29,9 @@ export function span(seconds: number): string {
   if (days < 2) return minutes % 60 === 0 ? `${hours} h` : `${hours} h ${minutes % 60} min`;
   return hours % 24 === 0 ? `${days} days` : `${days} days ${hours % 24} h`;
 }
+
+/** `200,000`. toLocaleString would page in megabytes of ICU data. */
+export const withCommas = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+
+/** For sorting. localeCompare would page in that data too. */
+export const compareText = (a: string, b: string): number => Number(a > b) - Number(a < b);

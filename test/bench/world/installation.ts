@@ -97,7 +97,7 @@ export class Installation {
       const headless = service.spec.clusterIP === 'None';
       if (!headless) {
         this.serviceIp = service.spec.clusterIP;
-        writeFileSync(join(api.dir, 'names', `${name}.${namespace}.svc.cluster.local`), this.serviceIp);
+        writeFileSync(join(api.dir, 'names', `${name}.${namespace}.svc.cluster.local.txt`), this.serviceIp);
       }
       const labels = {
         ...service.metadata.labels,

@@ -24,7 +24,7 @@ const echo: Answer = (bytes, address) => {
 
 /** The agents check the address of the newest Service. All other names lead to the API. */
 function addressNamed(name: string): string {
-  const file = join(dir, 'names', name);
+  const file = join(dir, 'names', `${name}.txt`);
   return existsSync(file) ? readFileSync(file, 'utf8') : API_VIP;
 }
 

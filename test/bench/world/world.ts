@@ -55,7 +55,9 @@ export async function createWorld(dir: string, images: Images, pace: number): Pr
   start(
     ['nice', '-n', '-10', process.execPath, ...process.execArgv, join(import.meta.dirname, 'stand-ins.ts'), dir],
     log,
-  );
+  ).on('exit', () => {
+    throw new Error(`the stand-ins have died; see ${log}`);
+  });
   await waitFor('the stand-ins', 60, () => readFileSync(log, 'utf8').includes('ready'));
 
   let started: Promise<ApiServer> | undefined;

@@ -18,13 +18,14 @@ import { OwnNews } from './own-news.ts';
 import { Prober, type NodeTraits, type ProberOptions } from './prober.ts';
 import { Sibling } from './sibling.ts';
 import { silentAgents } from './silent-agents.ts';
+import { untilNext } from '../util/whole-seconds.ts';
 
 /**
  * How often the loop ticks, how often it diagnoses, and how soon it diagnoses again when a check begins or ceases to
  * fail. With all well, a diagnosis only renews the note.
  */
 const PACE = {
-  calm: { tickMs: 1000, diagnoseMs: 5000, afterChangeMs: 300 },
+  calm: { tickMs: 1000, diagnoseMs: 4900, afterChangeMs: 300 },
   decided: { tickMs: 225, diagnoseMs: 3600, afterChangeMs: 1100 },
   /** The fault is partial, or a finding is clearing: either takes seconds. */
   waiting: { tickMs: 225, diagnoseMs: 1100, afterChangeMs: 1100 },
@@ -179,7 +180,8 @@ export class Agent {
     if (now - this.diagnosedAt >= gapMs) this.diagnose(troubled, now);
     this.apply(now);
     this.warm ||= this.isWarm(now);
-    this.tickIn(this.changed ? PACE.urgent.tickMs : this.pace(troubled).tickMs);
+    const next = this.changed ? PACE.urgent : this.pace(troubled);
+    this.tickIn(next === PACE.calm ? untilNext(next.tickMs) : next.tickMs);
   }
 
   private diagnose(troubled: boolean, now: number): void {

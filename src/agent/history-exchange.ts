@@ -7,6 +7,7 @@ import { anyOf } from '../util/groups.ts';
 import { readHistoryRecords } from '../wire/history.ts';
 import { endpointsOf } from './agent-client.ts';
 import type { Agent } from './agent.ts';
+import { onWholeSeconds } from '../util/whole-seconds.ts';
 
 /** Well within the time for which a leaving agent answers. */
 const TICK_MS = 2000;
@@ -46,29 +47,34 @@ export class HistoryExchange {
   private near: AgentInfo[] = [];
   private rounds = 0;
   private gossipAt = performance.now() + jittered(GOSSIP_MS);
-  private timer: NodeJS.Timeout | undefined;
+  private stopTicking = (): void => {};
+  /** What `near` was chosen from. */
+  private planned: AgentInfo[] | undefined;
 
   constructor(agent: Agent) {
     this.agent = agent;
   }
 
   start(): void {
-    this.timer = setInterval(() => this.tick(), TICK_MS);
+    this.stopTicking = onWholeSeconds(TICK_MS, () => this.tick());
   }
 
   stop(): void {
-    clearInterval(this.timer);
+    this.stopTicking();
   }
 
   private tick(): void {
     const { prober, options } = this.agent;
     const { node } = prober.inventory;
     const { variant } = options.settings;
+    const isGossipDue = performance.now() >= this.gossipAt;
+    if (!isGossipDue && prober.agents === this.planned && !this.wantsToInherit()) return;
+    this.planned = prober.agents;
     const others = prober.agents.filter((other) => other.node !== node || other.variant !== variant);
     const near = others.filter((other) => other.node === node || prober.peers.includes(other.node));
     this.inherit(near);
     this.seeOff(near.filter((other) => other.node === node || other.variant === variant));
-    if (performance.now() < this.gossipAt) return;
+    if (!isGossipDue) return;
     this.gossipAt = performance.now() + jittered(GOSSIP_MS);
     // From anywhere, since news would take hours to go round a large ring.
     const partner = anyOf(others.filter(({ ready }) => ready));
@@ -77,9 +83,13 @@ export class HistoryExchange {
     else void fetchHistory(this.agent, [partner], 'news');
   }
 
+  private wantsToInherit(): boolean {
+    return this.inherited.from.size < INHERITED_FROM && this.inherited.tries < MOST_INHERIT_TRIES;
+  }
+
   private inherit(near: AgentInfo[]): void {
     const { from } = this.inherited;
-    for (let asked = from.size; asked < INHERITED_FROM && this.inherited.tries < MOST_INHERIT_TRIES; asked++) {
+    while (this.wantsToInherit()) {
       const other = anyOf(near.filter(({ instance, ready }) => ready && !from.has(instance)));
       if (!other) return;
       this.inherited.tries++;

@@ -1,6 +1,7 @@
 import { SLOW } from '../diagnosis/thresholds.ts';
 import type { Check, Success } from '../model/check.ts';
 import { timedAs, type Slowness } from '../model/observation.ts';
+import { memoize } from '../util/memoize.ts';
 
 /** A target that has not answered for this long is forgotten. One whose pod is only replaced keeps its past. */
 const MEMORY_MS = 3_600_000;
@@ -13,7 +14,7 @@ interface Past {
   node: string | undefined;
 }
 
-const keyOf = ({ path, target, protocol, family }: Check): string => `${path}|${target}|${protocol}|${family}`;
+const keyOf = memoize(({ path, target, protocol, family }: Check) => `${path}|${target}|${protocol}|${family}`);
 
 /** Tells a slow probe from a usual one, by the check's own past and by the round trips to the same zone. */
 export class Latencies {

@@ -40,6 +40,7 @@ export interface ProberOptions {
   icmpFamilies: Family[];
   resident: boolean;
   mtuOverTcpOnly?: boolean;
+  beatOffsetMs?: number;
   probe(check: Check): Promise<Outcome>;
   onLatency(path: Path, seconds: number): void;
 }
@@ -98,6 +99,7 @@ export class Prober {
     );
     this.scheduler = new Scheduler({
       intervalMs: settings.interval,
+      offsetMs: options.beatOffsetMs,
       probe: (check, scheduled) => options.probe(scheduled ? check : this.asExtra(check)),
       onSample: (sample) => this.file(sample),
     });
@@ -171,13 +173,15 @@ export class Prober {
 
   /** The Services whose backends must be read again before their failures can be understood. */
   failingServices(): ApiQuestions['failingServices'] {
-    return [...this.results.series.values()].flatMap((series) => {
-      const since = needsListingAfter(series);
-      if (since === undefined) return [];
+    const failing: { label: string; since: number }[] = [];
+    for (const series of this.results.series.values()) {
+      const since = series.suspected && needsListingAfter(series);
+      if (since === undefined) continue;
       const { target } = series.check;
       const service = serviceNamed(target, this.inventory.services);
-      return { label: service ? serviceLabel(service) : target, since };
-    });
+      failing.push({ label: service ? serviceLabel(service) : target, since });
+    }
+    return failing;
   }
 
   stop(): void {

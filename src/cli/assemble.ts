@@ -27,6 +27,9 @@ import { Metrics } from '../views/metrics.ts';
 import { openIcmpAndDropRoot } from './privileges.ts';
 import { tokenFrom } from './token.ts';
 
+/** Probes start just after the chores of each second: the process is awake then, and the chores delay no answer. */
+const BEAT_OFFSET_MS = 2;
+
 const INVENTORY_QUESTION = {
   route: '/v1/inventory',
   timeoutMs: 1500,
@@ -153,6 +156,7 @@ export function assemble(
     resident,
     // UDP could leave in fragments.
     mtuOverTcpOnly: !hasSocketOptions(),
+    beatOffsetMs: BEAT_OFFSET_MS,
     recorder: resident ? new Recorder() : undefined,
     get icmpFamilies() {
       return families().filter((family) => pinger?.supports(family));

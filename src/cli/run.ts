@@ -10,6 +10,7 @@ import { apiServerOfPod, assemble } from './assemble.ts';
 import { jsonLog } from './log.ts';
 import { startWriters } from './notify.ts';
 import { OwnServers } from './own-servers.ts';
+import { onWholeSeconds } from '../util/whole-seconds.ts';
 
 /** Every peer probes once an interval, and so hears the goodbye. The cap keeps it within the pod's grace period. */
 const FAREWELL = { intervals: 1.25, mostMs: 15_000 };
@@ -60,15 +61,15 @@ async function runAgent(args: string[], log: Log): Promise<void> {
   noticeSources.push(servers, { notices: () => writers.flatMap(({ problem }) => problem ?? []) });
   agent.start();
   history.start();
-  const polling = setInterval(() => {
+  const stopPolling = onWholeSeconds(POLL_MS, () => {
     live.poll();
     servers.follow();
-  }, POLL_MS);
+  });
   log('info', 'started', { version: VERSION, node: source.current().node, variant: settings.variant, ...self() });
 
   const signal = await Promise.race([terminated, interrupted]);
   log('info', 'leaving', { signal });
-  clearInterval(polling);
+  stopPolling();
   history.stop();
   for (const writer of writers) writer.stop();
   agent.leave();

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { jittered } from './context.ts';
 import { type Shared, SharedSchema } from './inventory-schema.ts';
+import { onWholeSeconds } from '../util/whole-seconds.ts';
 
 const LOOK_MS = 1000;
 const POLL_MS = 3000;
@@ -22,7 +23,7 @@ export class HostAgent {
   readonly #fetch: () => Promise<unknown>;
   readonly #ownAgeMs: () => number;
   #held: (Borrowed & { at: number }) | undefined;
-  readonly #timer: NodeJS.Timeout;
+  readonly #stopLooking: () => void;
   #askAt = 0;
   #stopped = false;
 
@@ -31,7 +32,7 @@ export class HostAgent {
     this.#node = options.node;
     this.#fetch = options.fetch;
     this.#ownAgeMs = options.ownAgeMs;
-    this.#timer = setInterval(() => this.#look(), LOOK_MS);
+    this.#stopLooking = onWholeSeconds(LOOK_MS, () => this.#look());
   }
 
   borrowed(): Borrowed | undefined {
@@ -45,7 +46,7 @@ export class HostAgent {
 
   stop(): void {
     this.#stopped = true;
-    clearInterval(this.#timer);
+    this.#stopLooking();
   }
 
   #look(): void {

@@ -7,6 +7,7 @@ import type { Log } from '../model/log.ts';
 import type { Settings } from '../model/settings.ts';
 import { fileCredentials } from './credentials.ts';
 import { type InventoryFile, NamedFileError, parseInventory } from './inventory-format.ts';
+import { onWholeSeconds } from '../util/whole-seconds.ts';
 
 /** A suspect that has been taken out of the file counts as a deleted node, which ends its findings. */
 function withStatuses({ inventory, nodeNames }: InventoryFile, suspects: string[]): Inventory {
@@ -54,9 +55,9 @@ export function startFileSource({ settings, log }: { settings: Settings; log: Lo
       trouble = { message, since: trouble?.since ?? performance.now() };
     }
   };
-  const timer = setInterval(() => {
+  const stopPolling = onWholeSeconds(POLL_MS, () => {
     if (stampNow() !== stamp) reload();
-  }, POLL_MS).unref();
+  });
 
   return {
     current: () => inventory,
@@ -81,6 +82,6 @@ export function startFileSource({ settings, log }: { settings: Settings; log: Lo
       secureContext: () => credentials.secureContext(),
       token: () => credentials.token(),
     },
-    stop: () => clearInterval(timer),
+    stop: stopPolling,
   };
 }

@@ -3,6 +3,7 @@ import { jittered, stretchFor } from '../discovery/context.ts';
 import { messageOf } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 import type { Witness } from './witness.ts';
+import { onWholeSeconds } from '../util/whole-seconds.ts';
 
 const STEP_MS = 2000;
 const BACKOFF_MS = { first: 4000, most: 30_000, forbidden: 60_000 };
@@ -24,7 +25,7 @@ export class Writer {
   private readonly witness: Witness;
   private readonly job: Job;
   private readonly stopped = new AbortController();
-  private readonly timer = setInterval(() => void this.tick(), STEP_MS);
+  private readonly stopTicking = onWholeSeconds(STEP_MS, () => void this.tick());
   private failures = 0;
   private nextAt = 0;
 
@@ -34,7 +35,7 @@ export class Writer {
   }
 
   stop(): void {
-    clearInterval(this.timer);
+    this.stopTicking();
     this.stopped.abort();
   }
 

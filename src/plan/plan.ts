@@ -12,6 +12,7 @@ import { resolverChecks } from './resolver-checks.ts';
 import { choosePeers } from './ring.ts';
 import { serviceChecks } from './service-checks.ts';
 import { streamChecks } from './stream-checks.ts';
+import { inOneShape } from './check-shape.ts';
 
 export interface Plan {
   checks: Check[];
@@ -37,5 +38,6 @@ export function makePlan(input: PlanInput): Plan {
     if (!unique.has(check.id) && !isDisabled(input.settings.disable, check))
       unique.set(check.id, withDenials(check, input));
   }
-  return { peers, ...withinBudgets([...unique.values()], input) };
+  const { checks, allowances } = withinBudgets([...unique.values()], input);
+  return { peers, allowances, checks: checks.map(inOneShape) };
 }

@@ -6,6 +6,8 @@ import { failureOf } from './failure.ts';
 const MOST_OVERDUE = 128;
 let overdueAttempts = 0;
 
+const ignore = (): void => undefined;
+
 /** One exchange in flight. The first result stands, and ends it; later ones are ignored. */
 export class Attempt implements Deadline {
   dueAt = Infinity;
@@ -97,6 +99,10 @@ export class Attempt implements Deadline {
     unwatch(this);
     this.resolve(outcome);
     this.release?.();
+    // V8 keeps a Set's old tables until its next full collection, and with them whatever their entries hold.
+    this.resolve = ignore;
+    this.release = undefined;
+    this.onExpiry = undefined;
   }
 }
 

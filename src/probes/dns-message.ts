@@ -3,6 +3,7 @@ import type { Failure } from '../model/check.ts';
 import { listOf } from '../util/text.ts';
 import { failure } from './failure.ts';
 import { sameAddress } from './ip.ts';
+import { memoize } from '../util/memoize.ts';
 
 export interface Question {
   name: string;
@@ -20,15 +21,12 @@ const EDNS = [{ type: 'OPT', name: '.', udpPayloadSize: 1232 } as Answer];
 const bare = (name: string): string => (name.endsWith('.') ? name.slice(0, -1) : name).toLowerCase();
 
 /** A check asks the same each time, and only the identifier changes. */
-const queries = new WeakMap<Question, Buffer>();
+const templateOf = memoize(({ name, type }: Question) =>
+  encode({ type: 'query', flags: RECURSION_DESIRED, questions: [{ name, type }], additionals: EDNS }),
+);
 
 export function encodeQuery(id: number, question: Question): Buffer {
-  const { name, type } = question;
-  const template =
-    queries.get(question) ??
-    encode({ type: 'query', flags: RECURSION_DESIRED, questions: [{ name, type }], additionals: EDNS });
-  queries.set(question, template);
-  const query = Buffer.from(template);
+  const query = Buffer.from(templateOf(question));
   query.writeUInt16BE(id);
   return query;
 }

@@ -6,6 +6,7 @@ import { targetVariant } from '../plan/route.ts';
 import { kindOf } from './check-kinds.ts';
 import { FirstSuccesses } from './first-successes.ts';
 import type { AsideReason, Series } from './series.ts';
+import { memoize } from '../util/memoize.ts';
 
 /** A plugin enforces a new policy, or lifts an old one, within this time. */
 const POLICY_LAG_MS = 30_000;
@@ -38,6 +39,7 @@ export class Coverage {
   /** What passes although a policy denies it. Not every plugin enforces policies, and some have others of their own. */
   private readonly passesAnyway = new Set<string>();
   private heardNoEnforcement = false;
+  private readonly kindOf = memoize((check: Check) => kindOf(check, this.self));
   private readonly self: { node: string; variant: Variant };
   private readonly acknowledged: AcknowledgedPath[];
 
@@ -67,7 +69,7 @@ export class Coverage {
   }
 
   passed(check: Check, at: number): void {
-    const kind = kindOf(check, this.self);
+    const kind = this.kindOf(check);
     // DNS says nothing here, since most default denies let it through.
     this.hasReachedApi ||= check.path === 'service_vip' || check.path === 'api_endpoint';
     this.workedHere |= kind;
@@ -80,7 +82,7 @@ export class Coverage {
 
   /** Diagnosis has found a firewall in the way of a check that `mayBeClosed`. */
   close(check: Check): void {
-    const kind = kindOf(check, this.self);
+    const kind = this.kindOf(check);
     if (!this.hasWorked(check)) this.closed |= kind;
     else this.closedTowards.set(check.node, (this.closedTowards.get(check.node) ?? 0) | kind);
   }
@@ -122,7 +124,7 @@ export class Coverage {
   reasonToExpectFailure(check: Check): AsideReason | undefined {
     if (check.deniedBy && !this.heardNoEnforcement && !this.passesAnyway.has(this.policyKey(check))) return 'policy';
     if (this.isIsolated) return 'isolated';
-    const kind = kindOf(check, this.self);
+    const kind = this.kindOf(check);
     if ((this.closedTowards.get(check.node) ?? 0) & kind) return 'never_worked';
     if (kind === 0 || this.hasWorked(check)) return undefined;
     // A TCP echo that has never passed may be an outage that began before this agent did. Diagnosis tells which.
@@ -142,7 +144,7 @@ export class Coverage {
 
   private hasWorked(check: Check): boolean {
     const worked = this.isAcknowledged(check) ? this.workedHere : this.worked;
-    return (worked & kindOf(check, this.self)) !== 0;
+    return (worked & this.kindOf(check)) !== 0;
   }
 
   private policyKey(check: Check): string {

@@ -9,6 +9,7 @@ import { HORIZON_MS } from './health.ts';
 import { LateAnswers } from './late-answers.ts';
 import { Series, type AsideReason } from './series.ts';
 import { ZoneCounters } from './zone-counters.ts';
+import { memoize } from '../util/memoize.ts';
 
 /** About as long as the kernel remembers a path MTU: one probe may be lost to learning it anew, with no word of that. */
 const PATH_MTU_MEMORY_MS = 300_000;
@@ -38,7 +39,8 @@ export interface Circumstances {
   inventoryStale: boolean;
 }
 
-const pathKey = ({ path, family }: Pick<Check, 'path' | 'family'>): string => `${path}|${family}`;
+// Keys are built once for each check: a new string must be hashed anew at every lookup.
+const pathKey = memoize(({ path, family }: Check) => `${path}|${family}`);
 const matters = ({ protocol, path, role }: Check): boolean =>
   (protocol !== 'icmp' || path === 'custom') && role !== 'kubelet' && role !== 'flow';
 
@@ -165,21 +167,22 @@ export class Results {
   /** Whether there is anything to diagnose: one lost probe, since made good, is not. It is asked every second. */
   hasTrouble(now: number): boolean {
     if (now - this.lastFailures[0] < TROUBLE_MS) return true;
-    for (const { check, failing, lastFailure } of this.series.values()) {
-      if (!failing || check.use === 'optional' || !matters(check)) continue;
-      if (!isSecondary(check.path) || Date.now() - (lastFailure?.time ?? 0) < SECONDARY_TROUBLE_MS) return true;
+    for (const series of this.series.values()) {
+      if (!series.lastFailure || !series.failing) continue;
+      const { check, lastFailure } = series;
+      if (check.use === 'optional' || !matters(check)) continue;
+      if (!isSecondary(check.path) || Date.now() - lastFailure.time < SECONDARY_TROUBLE_MS) return true;
     }
     return false;
   }
 
   /** False when all recent samples were discarded, and the old ones prove nothing any more. */
   areCurrent(now: number): boolean {
-    return [...this.series.values()].some(
-      ({ check, lastOkAt, lastFailedAt, windowMs }) =>
-        this.counts(check) &&
-        !isSecondary(check.path) &&
-        now - Math.max(lastOkAt, lastFailedAt) < Math.max(windowMs, HORIZON_MS),
-    );
+    for (const { check, lastOkAt, lastFailedAt, windowMs } of this.series.values()) {
+      const isRecent = now - Math.max(lastOkAt, lastFailedAt) < Math.max(windowMs, HORIZON_MS);
+      if (isRecent && this.counts(check) && !isSecondary(check.path)) return true;
+    }
+    return false;
   }
 
   /** The series that diagnosis may use. A check whose failures are still excused has nothing to tell. */
@@ -222,9 +225,7 @@ export class Results {
   }
 
   /** Unique among the checks of this node's two agents. */
-  keyOf(check: Check): string {
-    return `${this.self.variant}|${check.id}`;
-  }
+  readonly keyOf = memoize((check: Check) => `${this.self.variant}|${check.id}`);
 
   /** The report still shows it, as not counted. */
   private recordAside(

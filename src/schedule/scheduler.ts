@@ -26,6 +26,8 @@ export interface ExtraProbes {
 
 export interface SchedulerOptions {
   intervalMs: number;
+  /** How long after the clock's whole beats its own beats come. Random unless given. */
+  offsetMs?: number;
   probe(check: Check, scheduled: boolean): Promise<Outcome>;
   onSample(sample: Sample): void;
 }
@@ -143,14 +145,14 @@ export class Scheduler {
     this.slots.set(check.id, slot);
   }
 
-  /** Each agent has its own random offset. The checks of one node share a beat, so that they can be compared. */
+  /** Each agent has its own random order. The checks of one node share a beat, so that they can be compared. */
   private firstDue(check: Check, now: number): number {
     const next = (phase: number, period: number): number => now + ((((phase - now) % period) + period) % period);
     if (check.turn !== undefined) return next((this.seed + check.turn) * check.intervalMs, check.intervalMs);
     const beatMs = this.options.intervalMs / BEATS;
     const beats = Math.max(1, Math.floor(check.intervalMs / beatMs));
     // Heavy checks run between the beats of the others.
-    const offset = (this.seed + (check.heavy ? 0.5 : 0)) * beatMs;
+    const offset = (this.options.offsetMs ?? this.seed * beatMs) + (check.heavy ? beatMs / 2 : 0);
     const phase = offset + (hash32(`${this.seed}${check.node ?? check.id}`) % beats) * beatMs;
     // A rare check should not leave its first result for an hour, unless the cluster cannot afford it sooner.
     const soonMs = Math.max(Math.min(FIRST_RUN_MS, 2 * this.options.intervalMs), check.leastIntervalMs ?? 0);

@@ -38,21 +38,19 @@ export class SourceRates {
   }
 }
 
-/** The open connections, oldest first. */
+/** The open connections. */
 export class Connections {
-  private readonly open = new Map<Socket, { source: string; timer: NodeJS.Timeout }>();
-  private readonly perSource = new Map<string, number>();
+  /** Oldest first. A Map would be quicker to search, but its old tables keep closed sockets in memory. */
+  private readonly open: { socket: Socket; source: string; dueAt: number }[] = [];
+  private timer: NodeJS.Timeout | undefined;
 
   admit(socket: Socket, source: string): boolean {
-    if ((this.perSource.get(source) ?? 0) >= ECHO_LIMITS.connectionsPerSource) return false;
-    if (this.open.size >= ECHO_LIMITS.connections) {
-      const [oldest] = this.open.keys();
-      if (oldest) this.drop(oldest);
-    }
-    // After a pause, a request that is already here is read before its connection is dropped.
-    const timer = setTimeout(() => setImmediate(() => this.drop(socket)), ECHO_LIMITS.connectionMs);
-    this.open.set(socket, { source, timer });
-    this.perSource.set(source, (this.perSource.get(source) ?? 0) + 1);
+    const { connections, connectionsPerSource, connectionMs } = ECHO_LIMITS;
+    const fromSource = this.open.reduce((count, entry) => count + Number(entry.source === source), 0);
+    if (fromSource >= connectionsPerSource) return false;
+    if (this.open.length >= connections) this.drop(this.open[0]!.socket);
+    this.open.push({ socket, source, dueAt: performance.now() + connectionMs });
+    if (!this.timer) this.awaitOldest();
     return true;
   }
 
@@ -63,16 +61,24 @@ export class Connections {
 
   /** Stops counting and timing it, and leaves it open. */
   release(socket: Socket): void {
-    const entry = this.open.get(socket);
-    if (!entry) return;
-    this.open.delete(socket);
-    clearTimeout(entry.timer);
-    const left = (this.perSource.get(entry.source) ?? 1) - 1;
-    if (left > 0) this.perSource.set(entry.source, left);
-    else this.perSource.delete(entry.source);
+    const index = this.open.findIndex((entry) => entry.socket === socket);
+    if (index >= 0) this.open.splice(index, 1);
   }
 
   dropAll(): void {
-    for (const socket of this.open.keys()) this.drop(socket);
+    this.dropDue(Infinity);
+  }
+
+  private awaitOldest(): void {
+    clearTimeout(this.timer);
+    const [oldest] = this.open;
+    // After a pause, a request that is already here is read before its connection is dropped.
+    const expire = (): void => void setImmediate((asOf: number) => this.dropDue(asOf), performance.now());
+    this.timer = oldest && setTimeout(expire, Math.ceil(oldest.dueAt - performance.now()));
+  }
+
+  private dropDue(asOf: number): void {
+    for (const { socket } of this.open.filter(({ dueAt }) => dueAt <= asOf)) this.drop(socket);
+    this.awaitOldest();
   }
 }

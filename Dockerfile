@@ -40,5 +40,5 @@ USER 65532:65532
 EXPOSE 9473/tcp 9474/tcp 9474/udp
 # The flags trade peak speed, which an agent never needs, for memory. The last two keep compiling on the main thread:
 # with so tight a heap a background compiler often waits for a collection, and Node then hangs for good as it exits.
-ENTRYPOINT ["node", "--max-semi-space-size=1", "--v8-pool-size=1", "--liftoff-only", "--max-opt=2", "--optimize-for-size", "--no-concurrent-recompilation", "--no-concurrent-sparkplug", "/app/pathprobe.cjs"]
+ENTRYPOINT ["node", "--max-semi-space-size=1", "--v8-pool-size=1", "--max-opt=2", "--optimize-for-size", "--no-concurrent-recompilation", "--no-concurrent-sparkplug", "/app/pathprobe.cjs"]
 CMD ["run"]

@@ -32,17 +32,20 @@ export interface HttpRequest {
   isEnough?: (response: HttpResponse) => boolean;
 }
 
-const headOf = (request: HttpRequest): RequestHead => ({
-  method: request.method ?? 'GET',
-  path: request.path,
-  headers: {
-    host: request.host,
-    'user-agent': USER_AGENT,
-    accept: '*/*',
-    authorization: request.authorization(),
-    ...request.headers,
-  },
-});
+function headOf(request: HttpRequest): RequestHead {
+  const authorization = request.authorization();
+  return {
+    method: request.method ?? 'GET',
+    path: request.path,
+    headers: {
+      host: request.host,
+      'user-agent': USER_AGENT,
+      accept: '*/*',
+      ...(authorization && { authorization }),
+      ...request.headers,
+    },
+  };
+}
 
 function handshakeFailure(error: Error, name: string): Failure {
   const code = codeOf(error) ?? '';
@@ -55,18 +58,18 @@ function handshakeFailure(error: Error, name: string): Failure {
 
 function responseFailure(error: Error): Failure {
   const code = codeOf(error) ?? '';
-  if (code === 'UND_ERR_SOCKET' || code === 'UND_ERR_RES_CONTENT_LENGTH_MISMATCH') {
+  // Node has this code for an orderly close, too, but then names no system call.
+  if (code === 'ECONNRESET' && !('syscall' in error))
     return failure('reset', 'connected, but closed before the response was whole');
-  }
-  if (code === 'UND_ERR_HEADERS_OVERFLOW') return failure('malformed', 'the response headers are too long');
-  if (error.name === 'HTTPParserError')
+  if (code === 'HPE_HEADER_OVERFLOW') return failure('malformed', 'the response headers are too long');
+  if (code.startsWith('HPE_'))
     return failure('malformed', metHttp2(error) ? SPEAKS_ONLY_HTTP2 : 'the answer is not valid HTTP');
   // With TLS 1.3, a server's demand for a client certificate arrives after the handshake.
   if (code.startsWith('ERR_SSL_')) return handshakeFailure(error, '');
   return isSystemError(code) ? failureOf(error) : failure('other', messageOf(error));
 }
 
-/** One request on a connection of its own. The socket is opened here, since the deadlines of undici are too coarse. */
+/** One request on a connection of its own. The socket is opened here, so that each step has its own deadline. */
 export function exchangeHttp(
   current: Attempt,
   { address, port }: Endpoint,

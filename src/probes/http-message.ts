@@ -7,7 +7,7 @@ export const MAX_BODY_BYTES = 65_536;
 export interface RequestHead {
   method: HttpMethod;
   path: string;
-  headers: Record<string, string | undefined>;
+  headers: Record<string, string>;
 }
 
 export interface HttpResponse {
@@ -32,7 +32,7 @@ export class ResponseReader {
     this.isEnough = isEnough;
   }
 
-  start(status: number, contentLength: string | string[] | undefined): void {
+  start(status: number, contentLength: string | undefined): void {
     this.response.status = status;
     if (contentLength !== undefined) this.response.length = Number(contentLength);
     if (this.isEnough?.(this.response)) this.end();

@@ -1,7 +1,6 @@
+import { Agent, type IncomingMessage, request } from 'node:http';
 import { isIP } from 'node:net';
 import { connect, type TLSSocket } from 'node:tls';
-import type { buildConnector } from 'undici';
-import Client from 'undici/lib/dispatcher/client.js';
 import { type Endpoint, hostPort } from '../../model/address.ts';
 import { codeOf } from '../../util/errors.ts';
 import type { ApiCredentials } from '../../model/inventory.ts';
@@ -34,22 +33,17 @@ export interface Exchange {
 export class Connection {
   readonly server: Endpoint;
   readonly #credentials: ApiCredentials;
-  readonly #client: Client;
+  readonly #agent = new Agent({ keepAlive: true, keepAliveMsecs: KEEPALIVE_MS, maxSockets: 1, timeout: IDLE_MS });
   #socket: TLSSocket | undefined;
   #connectMs = 0;
 
   constructor(server: Endpoint, credentials: ApiCredentials) {
     this.server = server;
     this.#credentials = credentials;
-    this.#client = new Client(`https://${hostPort(server)}`, {
-      connect: (_options, done) => this.#dial(done),
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      keepAliveTimeout: IDLE_MS,
-    });
+    this.#agent.createConnection = (_options, done) => void this.#dial((error, socket) => done?.(error, socket));
   }
 
-  #dial(done: buildConnector.Callback): void {
+  #dial(done: (error: Error | null, socket: TLSSocket) => void): void {
     const socket = connect({
       host: this.server.address,
       port: this.server.port,
@@ -72,7 +66,7 @@ export class Connection {
       if (settled) return;
       settled = true;
       clearTimeout(timer);
-      if (error) done(new ConnectError(`${hostPort(this.server)}: ${codeOf(error) ?? error.message}`), null);
+      if (error) done(new ConnectError(`${hostPort(this.server)}: ${codeOf(error) ?? error.message}`), socket);
       else done(null, socket);
     };
     socket
@@ -100,7 +94,7 @@ export class Connection {
           clearTimeout(timer);
           timer = setTimeout(() => reject(new Error(`${hostPort(this.server)}: ${why}`)), ms);
         };
-        // What a handler throws would unwind through undici's WebAssembly parser.
+        // Handlers run from events, where an exception would end the process.
         const guarded = (step: () => void): void => {
           try {
             step();
@@ -111,21 +105,20 @@ export class Connection {
         };
         onAbort = () => reject(new Error('cancelled'));
         signal.addEventListener('abort', onAbort);
-        this.#client.dispatch(
-          { method: exchange.method, path: exchange.path, headers: exchange.headers, body: exchange.body },
-          {
-            onRequestStart: () => allow(exchange.headMs, 'no answer to the request'),
-            onResponseStart: (_controller, status, headers) =>
-              guarded(() => {
-                allow(exchange.endMs, 'the answer went silent');
-                take = exchange.onHead(status, headers);
-              }),
-            onResponseData: (_controller, chunk) => guarded(() => take?.(chunk)),
-            onResponseEnd: () => resolve(),
-            onResponseError: (_controller, error) =>
-              reject(error instanceof ConnectError ? error : new Error(`${hostPort(this.server)}: ${error.message}`)),
-          },
-        );
+        const onError = (error: Error): void =>
+          reject(error instanceof ConnectError ? error : new Error(`${hostPort(this.server)}: ${error.message}`));
+        const onResponse = (response: IncomingMessage): void => {
+          response.on('data', (chunk: Buffer) => guarded(() => take?.(chunk)));
+          response.on('end', resolve).on('error', onError);
+          allow(exchange.endMs, 'the answer went silent');
+          guarded(() => (take = exchange.onHead(response.statusCode ?? 0, response.headers)));
+        };
+        const { method, path, body } = exchange;
+        const headers = { host: hostPort(this.server), ...exchange.headers };
+        request({ agent: this.#agent, method, path, headers }, onResponse)
+          .on('socket', () => allow(exchange.headMs, 'no answer to the request'))
+          .on('error', onError)
+          .end(body);
       });
     } catch (error) {
       this.close();
@@ -137,8 +130,6 @@ export class Connection {
   }
 
   close(): void {
-    this.#client.destroy().catch(() => {});
-    // undici does not know of a socket that is still connecting.
     this.#socket?.destroy();
   }
 }

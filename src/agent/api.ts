@@ -31,7 +31,7 @@ const STARVED =
 export interface Surroundings {
   notices: string[];
   lastProbedAt(): number;
-  renderMetrics(): Promise<string>;
+  renderMetrics(): string;
 }
 
 export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {

@@ -15,14 +15,37 @@ export interface ZoneTotals extends Totals {
   zone: string;
 }
 
+/** Of durations. `within` counts, for each of the `bounds` in seconds, those that took no longer. */
+export interface Histogram {
+  bounds: number[];
+  within: number[];
+  count: number;
+  seconds: number;
+}
+
+export const emptyHistogram = (bounds: number[]): Histogram => ({
+  bounds,
+  within: bounds.map(() => 0),
+  count: 0,
+  seconds: 0,
+});
+
+export function addDuration(histogram: Histogram, seconds: number): void {
+  histogram.count++;
+  histogram.seconds += seconds;
+  histogram.bounds.forEach((bound, index) => {
+    if (seconds <= bound) histogram.within[index]!++;
+  });
+}
+
 /** In seconds. The settings allow a deadline as long as the last. */
 export const CHECK_BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 60];
 
 /** Of one of the user's checks or Services. */
 export interface CheckTotals extends Totals {
   check: string;
-  /** Of its successes. `within` counts, for each of `CHECK_BUCKETS`, those that took no longer. */
-  durations: { within: number[]; count: number; seconds: number };
+  /** Of its successes. */
+  durations: Histogram;
 }
 
 export interface FindingState extends Pick<Finding, 'cause' | 'subject' | 'severity' | 'summary' | 'node'> {

@@ -25,6 +25,7 @@ export function sendHttp1(
 
 /** Whether the parser stumbled on the SETTINGS or GOAWAY frame with which an HTTP/2 server opens. */
 export function metHttp2(error: Error): boolean {
-  const bytes = 'rawPacket' in error && Buffer.isBuffer(error.rawPacket) ? error.rawPacket.toString('latin1', 0, 4) : '';
+  const bytes =
+    'rawPacket' in error && Buffer.isBuffer(error.rawPacket) ? error.rawPacket.toString('latin1', 0, 4) : '';
   return bytes.startsWith('\0\0') && ['\x04', '\x07'].includes(bytes.charAt(3));
 }

@@ -1,10 +1,11 @@
 import type { Check, Outcome } from '../model/check.ts';
-import { CHECK_BUCKETS, type CheckTotals } from '../model/metrics.ts';
+import { addDuration, CHECK_BUCKETS, type CheckTotals, emptyHistogram } from '../model/metrics.ts';
+import { memoize } from '../util/memoize.ts';
 
 /** A Service counts as its clients meet it, so the probes that go straight to its backends are left out. */
 const isCounted = ({ role, path }: Check): boolean => role === 'user' && (path === 'custom' || path === 'service');
 
-const keyOf = ({ path, family, target }: Check): string => `${path}|${family}|${target}`;
+const keyOf = memoize(({ path, family, target }: Check) => `${path}|${family}|${target}`);
 
 /** Counts the probes of each of the user's checks and Services, for SLOs. */
 export class CheckCounters {
@@ -32,12 +33,5 @@ export class CheckCounters {
 }
 
 function noProbes({ path, family, target }: Check): CheckTotals {
-  const durations = { within: CHECK_BUCKETS.map(() => 0), count: 0, seconds: 0 };
-  return { path, family, check: target, sent: 0, failed: 0, durations };
-}
-
-function addDuration(durations: CheckTotals['durations'], seconds: number): void {
-  durations.count++;
-  durations.seconds += seconds;
-  durations.within = CHECK_BUCKETS.map((bound, index) => (durations.within[index] ?? 0) + Number(seconds <= bound));
+  return { path, family, check: target, sent: 0, failed: 0, durations: emptyHistogram(CHECK_BUCKETS) };
 }

@@ -122,7 +122,7 @@ export const ROUTES = new Map<string, Route>(
     '/v1/incidents': forAgents((api, query) => api.incidents(query.has('news') ? 'news' : 'all')),
     '/metrics': {
       audience: 'prometheus',
-      answer: async (api) => typed('text/plain; version=0.0.4; charset=utf-8', await api.metrics()),
+      answer: (api) => typed('text/plain; version=0.0.4; charset=utf-8', api.metrics()),
     },
     '/healthz': { audience: 'health', answer: () => text('ok\n') },
     '/readyz': { audience: 'health', answer: (api) => (api.ready() ? text('ok\n') : text('not ready\n', 503)) },

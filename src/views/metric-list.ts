@@ -1,18 +1,11 @@
 import { readdirSync } from 'node:fs';
-import {
-  CHECK_BUCKETS,
-  type CheckTotals,
-  type FindingState,
-  type MetricsState,
-  type ZoneTotals,
-} from '../model/metrics.ts';
+import type { CheckTotals, FindingState, Histogram, MetricsState, ZoneTotals } from '../model/metrics.ts';
 import { groupBy } from '../util/groups.ts';
 import { VERSION } from '../util/version.ts';
+import type { Labels } from './text-format.ts';
 
-export type Labels = Record<string, string>;
-
-/** A value of `undefined` gives no series. `suffix` is for the parts of a histogram. */
-type Add = (value: number | undefined, labels?: Labels, suffix?: string) => void;
+/** A value of `undefined` gives no series. */
+type Add = (value: number | Histogram | undefined, labels?: Labels) => void;
 
 /** Unless `type` says otherwise, a name that ends in `_total` is a counter, and any other a gauge. */
 export interface MetricDefinition {
@@ -99,16 +92,7 @@ export const METRIC_LIST: MetricDefinition[] = [
     name: 'pathprobe_check_duration_seconds',
     help: "Duration of the successful probes of one of the user's checks or Services.",
     type: 'histogram',
-    read(state, add) {
-      for (const totals of state.checks) {
-        const labels = checkLabels(totals, state);
-        const { within, count, seconds } = totals.durations;
-        CHECK_BUCKETS.forEach((bound, index) => add(within[index], { ...labels, le: String(bound) }, '_bucket'));
-        add(count, { ...labels, le: '+Inf' }, '_bucket');
-        add(seconds, labels, '_sum');
-        add(count, labels, '_count');
-      }
-    },
+    read: (state, add) => state.checks.forEach((totals) => add(totals.durations, checkLabels(totals, state))),
   },
   {
     name: 'pathprobe_finding',

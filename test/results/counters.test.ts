@@ -29,7 +29,7 @@ test('each check and Service has counters and latencies of its own, from 0, for 
   probeAll(({ target }) => (target === 'db' ? FAILED : PASSED));
   probeAll(() => FAILED, false);
   expect(counts().sort()).toEqual(['db 1/2', 'shop/cart:80 0/2']);
-  expect(results.byCheck.totals().find(({ check }) => check === 'db').durations).toEqual({
+  expect(results.byCheck.totals().find(({ check }) => check === 'db').durations).toMatchObject({
     within: [0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1],
     count: 1,
     seconds: 0.7,

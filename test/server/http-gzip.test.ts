@@ -8,7 +8,7 @@ test.each([
   ['identity', null],
 ])('/metrics with Accept-Encoding: %s', async (accepted, encoding) => {
   const text = await sampleApi().metrics();
-  const { port, close } = await serve({ metrics: async () => text });
+  const { port, close } = await serve({ metrics: () => text });
   onTestFinished(close);
   const plain = await ask(port, '/metrics');
   const response = await fetch(`http://127.0.0.1:${port}/metrics`, { headers: { 'accept-encoding': accepted } });

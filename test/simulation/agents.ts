@@ -35,7 +35,7 @@ export function runAgent(world, pod) {
     onLatency() {},
   });
   pod.source = source;
-  pod.api = agentApi(agent, { notices: [], lastProbedAt: () => clock.now, renderMetrics: async () => '' });
+  pod.api = agentApi(agent, { notices: [], lastProbedAt: () => clock.now, renderMetrics: () => '' });
   /** It is given the probe that asks. */
   pod.news = (probe) => agent.news(probe.askForReport ? REPORT_ROOM - node.name.length : 0);
   pod.verdict = () => agent.verdict();

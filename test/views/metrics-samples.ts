@@ -1,6 +1,7 @@
+import { CHECK_BUCKETS } from '../../src/model/metrics.ts';
 import { metricsState as plainState } from './samples.ts';
 
-const durations = { within: [0, 0, 1, 1, 1, 1, 1, 2, 2, 2, 2], count: 2, seconds: 2.02 };
+const durations = { bounds: CHECK_BUCKETS, within: [0, 0, 1, 1, 1, 1, 1, 2, 2, 2, 2], count: 2, seconds: 2.02 };
 const summary = 'DNS replica coredns-1 on w2 is Ready but does not answer properly.';
 
 /** With a series of every metric. */

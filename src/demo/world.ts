@@ -111,21 +111,21 @@ export async function buildWorld(firstPort: number, keep: (undo: () => Promise<v
 
   const faults: Fault[] = [
     {
-      story: 'The API redirect port of cp1 now refuses the node itself, and still works from its pods.',
-      async stage() {
-        await closeHostRedirect();
-        return async () => {
-          closeHostRedirect = await redirect(redirectPorts.host);
-        };
-      },
-    },
-    {
       story: `Cluster DNS still answers every query, but now takes ${SLOW_DNS_MS} ms for each. No probe fails.`,
       stage() {
         dnsDelayMs = SLOW_DNS_MS;
         return Promise.resolve(() => {
           dnsDelayMs = 0;
         });
+      },
+    },
+    {
+      story: 'The API redirect port of cp1 now refuses the node itself, and still works from its pods.',
+      async stage() {
+        await closeHostRedirect();
+        return async () => {
+          closeHostRedirect = await redirect(redirectPorts.host);
+        };
       },
     },
     {

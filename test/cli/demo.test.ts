@@ -33,14 +33,8 @@ test(
     expect(demo.output()).toMatch(new RegExp(`stand-ins.*curl 127.0.0.1:${demo.port}/cluster`, 's'));
     await expect
       .poll(() => demo.get('/v1/cluster'), PATIENT)
-      .toMatchObject({
-        status: 'failing',
-        total: 3,
-        findings: [{ cause: 'hairpin_redirect_missing', subject: 'cp1' }],
-      });
-    await expect
-      .poll(demo.output, PATIENT)
-      .toMatch(/Fault: .*verdict is failing: hairpin_redirect_missing.*Mended.*verdict is ok/s);
+      .toMatchObject({ status: 'warning', total: 3, findings: [{ cause: 'dns_slow', subject: 'cluster' }] });
+    await expect.poll(demo.output, PATIENT).toMatch(/Fault: .*verdict is warning: dns_slow.*Mended.*verdict is ok/s);
     expect(await demo.left()).toHaveLength(7);
     expect(await demo.stop('SIGINT')).toBe(0);
     expect(await demo.left()).toEqual([]);

@@ -6,12 +6,16 @@ import { CHECKOUT } from './fresh-clone.ts';
 /** Version 0.1.0. */
 export const RELEASED_COMMIT = 'bc31c07';
 
-/** Writes the released tree into `folder`. It borrows today's packages, whose versions it also allows. */
+/** Writes the released tree into `folder`. It gets the packages of its own lock file, and today's bundler. */
 export function checkOutReleased(folder: string): string {
   mkdirSync(folder, { recursive: true });
   const archive = execFileSync('git', ['archive', RELEASED_COMMIT], { cwd: CHECKOUT, maxBuffer: 1 << 28 });
   execFileSync('tar', ['-x', '-C', folder], { input: archive });
-  symlinkSync(join(CHECKOUT, 'node_modules'), join(folder, 'node_modules'));
+  const install = ['ci', '--omit=dev', '--omit=optional', '--ignore-scripts', '--prefer-offline', '--no-audit'];
+  execFileSync('npm', install, { cwd: folder, stdio: ['ignore', 'ignore', 'inherit'] });
+  // The addon is the same version, and already compiled.
+  for (const name of ['esbuild', 'raw-socket'])
+    symlinkSync(join(CHECKOUT, 'node_modules', name), join(folder, 'node_modules', name));
   return folder;
 }
 

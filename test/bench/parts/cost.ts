@@ -16,6 +16,9 @@ type Mix = Partial<Record<Kind, number>>;
 
 const INTERVAL_MS = 5000;
 const BEATS = 5;
+/** V8 is still compiling during the first minutes, and a single collection shows in a short measurement. */
+const WARM_UP_S = 120;
+const MEASURE_S = 120;
 const QUERY = `${API_NAME}.cluster.local.`;
 /** Checks of each kind. `default mix` is what an agent with 8 peers sends, with DNS for its UDP echoes, which blackbox_exporter lacks. */
 const MIXES: Record<string, Mix> = {
@@ -48,9 +51,9 @@ async function measure(
   child: Parameters<typeof kill>[0],
   counts: () => Promise<[sent: number, failed: number]>,
 ): Promise<Result> {
-  await sleep(world.seconds(60) * 1000);
+  await sleep(world.seconds(WARM_UP_S) * 1000);
   const [before, since] = [await counts(), performance.now()];
-  const usage = await usageOver(child, world.seconds(60));
+  const usage = await usageOver(child, world.seconds(MEASURE_S));
   const after = await counts();
   return {
     ...usage,
@@ -60,7 +63,7 @@ async function measure(
 }
 
 /** As custom checks. The few probes that the agent sends to itself cost it CPU, and are not counted. */
-async function ofAgent(world: World, mix: Mix, address: string): Promise<Result> {
+async function ofAgent(world: World, mix: Mix, address: string, build = world.builds.today): Promise<Result> {
   const at = (name: string): string => join(world.dir, `${address}-${name}`);
   const fields: Record<Kind, object> = {
     tcp: { host: WEB, port: PORTS.sink },
@@ -77,9 +80,9 @@ async function ofAgent(world: World, mix: Mix, address: string): Promise<Result>
   );
   const namespace = await Namespace.create(address);
   const child = start(
-    [...namespace.prefix, ...world.builds.today.command, 'run', '--config', at('settings.yaml')],
+    [...namespace.prefix, ...build.command, 'run', '--config', at('settings.yaml')],
     at('agent.log'),
-    world.builds.today.env,
+    build.env,
   );
   const url = `http://${address}:${PORTS.http}/metrics`;
   await waitFor('the agent', 60, () => fetchText(url));
@@ -137,6 +140,7 @@ async function ofBlackbox(world: World, mix: Mix, address: string): Promise<Resu
 }
 
 export async function cost(world: World): Promise<Row[]> {
+  const released = ofAgent(world, MIXES['default mix'], '10.0.6.1', world.builds.released);
   const results = await Promise.all(
     Object.entries(MIXES).map(async ([name, mix], index) => {
       const [agent, blackbox] = await Promise.all([
@@ -155,6 +159,12 @@ export async function cost(world: World): Promise<Row[]> {
         atMost: index === 0 ? 0.35 : undefined,
         note: `${words(agent)} against ${words(blackbox)}`,
       }),
+    ),
+    row(
+      'The same for the release, default mix',
+      each(await released) / each(results[0].blackbox),
+      'of blackbox_exporter',
+      { note: words(await released) },
     ),
     row("blackbox_exporter's RSS, default mix", results[0]!.blackbox.rss, 'MiB'),
     row("blackbox_exporter's anonymous memory", results[0]!.blackbox.anonymous, 'MiB'),

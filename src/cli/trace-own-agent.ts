@@ -1,11 +1,11 @@
 // The active findings, for a trace that was started in an agent's own container. That has no kubectl.
-import { readFileSync } from 'node:fs';
 import { get, type IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import type { ClusterReport } from '../model/report.ts';
 import { TOKEN_HEADER } from '../server/http-token.ts';
 import type { Pod } from '../trace/objects.ts';
 import { readCluster } from '../wire/report-schema.ts';
+import { tokenFrom } from './token.ts';
 
 /** An agent answers for the cluster within 5 s. */
 const REQUEST_MS = 10_000;
@@ -15,8 +15,8 @@ export const isAgent = (pod: Pod): boolean => pod.labels['app.kubernetes.io/name
 export async function askOwnAgent({ addresses, ports }: Pod): Promise<ClusterReport> {
   const port = ports.find(({ name }) => name === 'http')?.port;
   if (port === undefined) throw new Error('this pod has no port named http');
-  const tokenFile = process.env.PATHPROBE_TOKEN_FILE;
-  const headers = tokenFile ? { [TOKEN_HEADER]: readFileSync(tokenFile, 'utf8').trim() } : {};
+  const token = tokenFrom(process.env.PATHPROBE_TOKEN_FILE || undefined)();
+  const headers = token ? { [TOKEN_HEADER]: token } : {};
   const options = { host: addresses[0], port, path: '/v1/cluster', headers, signal: AbortSignal.timeout(REQUEST_MS) };
   const response = await new Promise<IncomingMessage>((resolve, reject) => get(options, resolve).on('error', reject));
   if (response.statusCode !== 200) throw new Error(`this pod's agent answered ${response.statusCode}`);

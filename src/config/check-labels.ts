@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { entries, type Field, matching } from './fields.ts';
 
-export const MOST_LABELS = 8;
+const MOST_LABELS = 8;
 
 /** The labels of pathprobe's metrics and alerts, and those that Prometheus adds to them. */
 export const RESERVED_LABELS = [

@@ -4,7 +4,7 @@ import { withCommas } from '../util/text.ts';
 
 export const MOST_FILE_MIB = 8;
 /** Keys, values, lists and blocks. A dual-stack node with every key takes 32, and Kubernetes allows 5,000 nodes. */
-export const MOST_VALUES = 200_000;
+const MOST_VALUES = 200_000;
 export const TOO_MANY_VALUES = `it has more than ${withCommas(MOST_VALUES)} keys and values, which is the limit`;
 
 const STARTS_A_VALUE = new Set<string | null>([

@@ -95,7 +95,7 @@ function hasLasted({ symptom, partial, failing: [check], failures, since, lastFa
 }
 
 /** The checks whose results the fault is still waiting for. */
-export const awaitedBy = ({ ties, untested: gaps }: Assessment): Observation[] => [
+const awaitedBy = ({ ties, untested: gaps }: Assessment): Observation[] => [
   ...gaps,
   ...ties.flatMap(({ deciding }) => deciding),
 ];

@@ -62,8 +62,7 @@ export interface ProbeTarget {
 }
 
 /** What a check is, where its path alone does not say. */
-export const ROLES = ['in_service', 'off_service', 'balancer', 'redirect', 'kubelet', 'user', 'flow'] as const;
-export type Role = (typeof ROLES)[number];
+export type Role = 'in_service' | 'off_service' | 'balancer' | 'redirect' | 'kubelet' | 'user' | 'flow';
 
 /** Shared targets, each with a limit for the whole cluster; and bulk transfers, with a limit for each agent. */
 export const BUDGETS = ['apiTls', 'apiConnect', 'dns', 'service', 'bulk'] as const;

@@ -76,5 +76,4 @@ export const STATUSES = ['ok', 'warning', 'failing', 'unknown'] as const;
 export type Status = (typeof STATUSES)[number];
 
 /** Why a sample was kept out of the results. */
-export const DISCARDS = ['stall', 'resources', 'path_mtu', 'inconclusive'] as const;
-export type Discard = (typeof DISCARDS)[number];
+export type Discard = 'stall' | 'resources' | 'path_mtu' | 'inconclusive';

@@ -9,7 +9,7 @@ import { plain } from '../util/text.ts';
 import { reasonOf, type Witness } from './witness.ts';
 import type { Job } from './writer.ts';
 
-export const CONDITION = 'PathprobeNetworkProblem';
+const CONDITION = 'PathprobeNetworkProblem';
 
 /** By then a fault of many nodes has shown itself on them, and a new agent has found a fault again. */
 const LASTED_MS = 60_000;

@@ -2,7 +2,7 @@ import { familyOf } from '../model/address.ts';
 import type { Check } from '../model/check.ts';
 import { agentOn, COSTLY_SLOWDOWN, makeCheck, type Peer, type PlanInput } from './input.ts';
 
-export const DEFAULT_KUBELET_PORT = 10250;
+const DEFAULT_KUBELET_PORT = 10250;
 const FLOW_SLOWDOWN = 1.25;
 
 /** `node_ip`, `pod` and `mtu`. */

@@ -5,7 +5,7 @@ import { agentOn, makeCheck, type Peer, type PlanInput } from './input.ts';
 import { usableAddresses } from './mesh-checks.ts';
 
 /** Each lies just past a timeout in common use: 30 s, 60 s, 4 min (Azure), 350 s (AWS) and 10 min (Google Cloud). */
-export const IDLE_SECONDS = [20, 45, 90, 270, 380, 620];
+const IDLE_SECONDS = [20, 45, 90, 270, 380, 620];
 /** One connection has been tested and closed before the next one opens. */
 const IDLE_SLACK_MS = 6000;
 const MORE_IDLE_PEERS = 3;

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Endpoint } from '../../src/model/address.ts';
 import { OperatorError } from '../../src/util/errors.ts';
 import { decodeReply, encodeReply, encodeRequest, REQUEST_BYTES } from '../../src/probes/echo-message.ts';
@@ -166,5 +166,22 @@ describe('limits', () => {
     expect(admit(-3, 'greedy')).toBe(true);
     connections.dropAll();
     expect(closed).toHaveLength(ECHO_LIMITS.connections + 2);
+  });
+
+  test('each connection is closed when its own time is up, unless it was released', () => {
+    vi.useFakeTimers();
+    onTestFinished(() => void vi.useRealTimers());
+    const connections = new Connections();
+    const closed: number[] = [];
+    const sockets = [0, 1, 2].map((id) => ({ destroy: () => closed.push(id) }) as unknown as Socket);
+    for (const socket of sockets) {
+      connections.admit(socket, 'peer');
+      vi.advanceTimersByTime(1000);
+    }
+    connections.release(sockets[0]);
+    vi.advanceTimersByTime(ECHO_LIMITS.connectionMs - 1500);
+    expect(closed).toEqual([1]);
+    vi.advanceTimersByTime(1000);
+    expect([closed, vi.getTimerCount()]).toEqual([[1, 2], 0]);
   });
 });

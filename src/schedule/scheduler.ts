@@ -26,7 +26,7 @@ export interface ExtraProbes {
 
 export interface SchedulerOptions {
   intervalMs: number;
-  /** How long after the clock's whole beats its own beats come. Random unless given. */
+  /** If given, its beats begin this long after a whole second of the clock. */
   offsetMs?: number;
   probe(check: Check, scheduled: boolean): Promise<Outcome>;
   onSample(sample: Sample): void;
@@ -35,6 +35,8 @@ export interface SchedulerOptions {
 interface Slot {
   check: Check;
   due: number;
+  /** Its first run comes ahead of its beat, to which it then returns. */
+  isEarly: boolean;
   lastStart: number;
   inFlight: number;
   cron?: { stop(): void };
@@ -46,6 +48,8 @@ const MOST_IN_FLIGHT = 3;
 const BEATS = 5;
 /** Every check first runs within this time. */
 const FIRST_RUN_MS = 10_000;
+/** A check that runs less often than once in this many intervals is rare. */
+const REGULAR_INTERVALS = 2;
 /** On a scarce budget, a few probes must be spread out to show that a failure lasts. */
 const SCARCE_GAP_MS = 1300;
 
@@ -79,7 +83,7 @@ export class Scheduler {
       const slot = this.slots.get(check.id);
       if (!slot) this.add(check, now);
       else {
-        if (slot.check.intervalMs !== check.intervalMs && !slot.cron) slot.due = this.firstDue(check, now);
+        if (slot.check.intervalMs !== check.intervalMs && !slot.cron) Object.assign(slot, this.firstRun(check, now));
         slot.check = check;
       }
     }
@@ -134,7 +138,7 @@ export class Scheduler {
   private add(check: Check, now: number): void {
     const slot: Slot = {
       check,
-      due: check.cron ? Infinity : this.firstDue(check, now),
+      ...(check.cron ? { due: Infinity, isEarly: false } : this.firstRun(check, now)),
       lastStart: now - check.intervalMs,
       inFlight: 0,
     };
@@ -145,18 +149,30 @@ export class Scheduler {
     this.slots.set(check.id, slot);
   }
 
-  /** Each agent has its own random order. The checks of one node share a beat, so that they can be compared. */
-  private firstDue(check: Check, now: number): number {
-    const next = (phase: number, period: number): number => now + ((((phase - now) % period) + period) % period);
-    if (check.turn !== undefined) return next((this.seed + check.turn) * check.intervalMs, check.intervalMs);
-    const beatMs = this.options.intervalMs / BEATS;
+  /** A check should not leave its first result for an hour, unless the cluster cannot afford it sooner. */
+  private firstRun(check: Check, now: number): Pick<Slot, 'due' | 'isEarly'> {
+    const { intervalMs, leastIntervalMs = 0, turn } = check;
+    const regularMs = REGULAR_INTERVALS * this.options.intervalMs;
+    const soonMs = Math.max(Math.min(FIRST_RUN_MS, regularMs), leastIntervalMs);
+    if (turn !== undefined || intervalMs <= soonMs) return { due: this.nextBeat(check, now), isEarly: false };
+    // Regular checks must go on to cover their whole interval. A rare one may keep the beat of its first run.
+    const isRegular = intervalMs <= regularMs;
+    if (!isRegular && soonMs === regularMs) return { due: this.nextBeat(check, now, soonMs), isEarly: false };
+    return { due: now + ((this.nextBeat(check, now) - now) * soonMs) / intervalMs, isEarly: isRegular };
+  }
+
+  /** Each agent has its own random offset. The checks of one node share a beat, so that they can be compared. */
+  private nextBeat(check: Check, from: number, periodMs = check.intervalMs): number {
+    const next = (phase: number): number => from + ((((phase - from) % periodMs) + periodMs) % periodMs);
+    if (check.turn !== undefined) return next((this.seed + check.turn) * check.intervalMs);
+    const { intervalMs, offsetMs } = this.options;
+    const beatMs = intervalMs / BEATS;
     const beats = Math.max(1, Math.floor(check.intervalMs / beatMs));
+    const randomMs = this.seed * beatMs;
+    const ownMs = offsetMs === undefined ? randomMs : randomMs - (randomMs % 1000) + offsetMs;
     // Heavy checks run between the beats of the others.
-    const offset = (this.options.offsetMs ?? this.seed * beatMs) + (check.heavy ? beatMs / 2 : 0);
-    const phase = offset + (hash32(`${this.seed}${check.node ?? check.id}`) % beats) * beatMs;
-    // A rare check should not leave its first result for an hour, unless the cluster cannot afford it sooner.
-    const soonMs = Math.max(Math.min(FIRST_RUN_MS, 2 * this.options.intervalMs), check.leastIntervalMs ?? 0);
-    return next(phase, Math.min(check.intervalMs, soonMs));
+    const heavyMs = check.heavy ? beatMs / 2 : 0;
+    return next(ownMs + heavyMs + (hash32(`${this.seed}${check.node ?? check.id}`) % beats) * beatMs);
   }
 
   private mustWait({ turn }: Check): boolean {
@@ -169,8 +185,11 @@ export class Scheduler {
     let next = Infinity;
     for (const slot of this.slots.values()) {
       if (slot.due <= now + 2) {
+        const { intervalMs } = slot.check;
         // Beats missed in a stall are skipped, not made up for.
-        slot.due += slot.check.intervalMs * (Math.floor(Math.max(0, now - slot.due) / slot.check.intervalMs) + 1);
+        slot.due += intervalMs * (Math.floor(Math.max(0, now - slot.due) / intervalMs) + 1);
+        if (slot.isEarly) slot.due = this.nextBeat(slot.check, now + intervalMs / 2);
+        slot.isEarly = false;
         if (!this.mustWait(slot.check)) this.start(slot, true);
       }
       next = Math.min(next, slot.due);

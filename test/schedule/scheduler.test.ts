@@ -15,7 +15,12 @@ function start(nodeCount, takesMs = 1, interval = 5000) {
   const plan = makePlan({ ...input, settings: { ...input.settings, interval } });
   const samples = [];
   const probe = () => new Promise((resolve) => setTimeout(() => resolve({ ok: true, durationMs: takesMs }), takesMs));
-  const scheduler = new Scheduler({ intervalMs: interval, probe, onSample: (sample) => samples.push(sample) });
+  const scheduler = new Scheduler({
+    intervalMs: interval,
+    offsetMs: 2,
+    probe,
+    onSample: (sample) => samples.push(sample),
+  });
   scheduler.apply(plan);
   return { plan, samples, scheduler };
 }
@@ -64,11 +69,20 @@ test('with an interval of an hour every check runs soon after the start, and the
   await vi.advanceTimersByTimeAsync(10_100);
   expect(rare.length).toBeGreaterThan(50);
   expect(ran().sort()).toEqual(rare.sort());
-  await vi.advanceTimersByTimeAsync(600_000);
+  await vi.advanceTimersByTimeAsync(340_000);
   expect(ran()).toHaveLength(rare.length);
 });
 
-test('those first runs keep a fleet of 5,000 that starts together within its budget', async () => {
+test('after their first runs, the checks of a long interval spread over all of it', async () => {
+  const agents = Array.from({ length: 10 }, () => start(12, 1, 60_000));
+  await vi.advanceTimersByTimeAsync(180_000);
+  const later = agents
+    .flatMap(({ samples }) => samples)
+    .filter(({ check, startedAt }) => check.path === 'pod' && startedAt >= 120_000);
+  expect(new Set(later.map(({ startedAt }) => Math.floor(startedAt / 10_000))).size).toBe(6);
+});
+
+test('the first runs keep a fleet of 5,000 that starts together within its budget', async () => {
   const agents = Array.from({ length: 40 }, () => start(5000, 1, 3_600_000));
   await vi.advanceTimersByTimeAsync(20_000);
   const queries = agents.flatMap(({ samples }) => samples).filter(({ check }) => check.budget === 'dns').length;

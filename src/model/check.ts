@@ -55,6 +55,8 @@ export interface ProbeTarget {
   protocol: Protocol;
   family: Family;
   probe: Probe;
+  /** Of a name's addresses only the first is tried, so that a failure there is not made good by another. */
+  firstAddressOnly?: boolean;
   /** Passes when the target cannot be reached. */
   mustFail?: boolean;
   /** The deadline of each step, in place of the agent's own. */

@@ -16,6 +16,7 @@ export const inOneShape = (check: Check): EveryField<Check> => ({
   protocol: check.protocol,
   family: check.family,
   probe: check.probe,
+  firstAddressOnly: check.firstAddressOnly,
   mustFail: check.mustFail,
   timeoutMs: check.timeoutMs,
   intervalMs: check.intervalMs,

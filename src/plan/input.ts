@@ -83,7 +83,8 @@ export function makeCheck(
   );
   const slowAfterMs = fields.probe.kind === 'readyz' && fields.use !== 'optional' ? SLOW_READYZ_MS : undefined;
   const heavy = fields.protocol === 'https';
-  return { use: 'ratio', ...fields, family, id, heavy, slowAfterMs, awaitsLateAnswer: awaitsLateAnswer(fields) };
+  const derived = { id, heavy, slowAfterMs, firstAddressOnly: fields.path !== 'custom' };
+  return { use: 'ratio', ...fields, family, ...derived, awaitsLateAnswer: awaitsLateAnswer(fields) };
 }
 
 /** The user's own checks and names are held to their deadline. A Service is not: a slow way is no fault of its pods. */

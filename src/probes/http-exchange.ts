@@ -8,7 +8,7 @@ import { VERSION } from '../util/version.ts';
 import type { Attempt } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
 import { failure, failureOf, isSystemError } from './failure.ts';
-import { type HttpResponse, type RequestHead, ResponseReader } from './http-message.ts';
+import { closedEarly, type HttpResponse, type RequestHead, ResponseReader } from './http-message.ts';
 import { metHttp2, sendHttp1 } from './http1-exchange.ts';
 import { sendHttp2 } from './http2-exchange.ts';
 import { awaitConnect } from './tcp.ts';
@@ -59,8 +59,7 @@ function handshakeFailure(error: Error, name: string): Failure {
 function responseFailure(error: Error): Failure {
   const code = codeOf(error) ?? '';
   // Node has this code for an orderly close, too, but then names no system call.
-  if (code === 'ECONNRESET' && !('syscall' in error))
-    return failure('reset', 'connected, but closed before the response was whole');
+  if (code === 'ECONNRESET' && !('syscall' in error)) return closedEarly();
   if (code === 'HPE_HEADER_OVERFLOW') return failure('malformed', 'the response headers are too long');
   if (code.startsWith('HPE_'))
     return failure('malformed', metHttp2(error) ? SPEAKS_ONLY_HTTP2 : 'the answer is not valid HTTP');

@@ -1,8 +1,12 @@
 // A request and its response, whichever version of HTTP carries them.
+import type { Failure } from '../model/check.ts';
 import type { HttpMethod } from '../model/settings.ts';
+import { failure } from './failure.ts';
 
 /** A response is judged on this much of its body; the rest is not read. */
 export const MAX_BODY_BYTES = 65_536;
+
+export const closedEarly = (): Failure => failure('reset', 'connected, but closed before the response was whole');
 
 export interface RequestHead {
   method: HttpMethod;

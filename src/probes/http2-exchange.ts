@@ -2,10 +2,10 @@ import type { Socket } from 'node:net';
 import { codeOf } from '../util/errors.ts';
 import type { Attempt } from './attempt.ts';
 import { failure, failureOf, isSystemError } from './failure.ts';
-import type { RequestHead, ResponseReader } from './http-message.ts';
+import { closedEarly, type RequestHead, type ResponseReader } from './http-message.ts';
 
-/** HTTP/2 forbids these, and a user's check may have been written for HTTP/1.1. */
-const CONNECTION_HEADERS = ['connection', 'keep-alive', 'proxy-connection', 'te', 'transfer-encoding', 'upgrade'];
+/** HTTP/2 forbids these, which the settings allow for HTTP/1.1. */
+const CONNECTION_HEADERS = ['proxy-connection', 'te'];
 
 /** Sends one request over a socket that is connected, and for HTTPS verified. */
 export async function sendHttp2(
@@ -15,7 +15,7 @@ export async function sendHttp2(
   { method, path, headers: { host, ...headers } }: RequestHead,
   reader: ResponseReader,
 ): Promise<void> {
-  // Loaded on demand: most agents never meet such a server.
+  // Loaded on demand: only custom checks need it.
   const { connect } = await import('node:http2');
   if (current.ended) return;
   const onError = (error: Error): void => {
@@ -43,5 +43,5 @@ export async function sendHttp2(
       // A stream that is cut off ends too.
       if (reader.response.status > 0 && !stream.rstCode) reader.end();
     })
-    .on('close', () => current.fail(failure('reset', 'connected, but closed before the response was whole')));
+    .on('close', () => current.fail(closedEarly()));
 }

@@ -59,7 +59,9 @@ export async function resolveName(
     // Each nameserver gets its turn before the deadline.
     const timeout = Math.ceil(Math.min(SERVER_TIMEOUT_MS, timeoutMs / settings.nameservers.length));
     const resolver = new Resolver({ timeout, tries: 2 });
-    resolver.setServers(settings.nameservers.map(hostPort));
+    // setServers would drop the interface of a link-local address. Without it, the resolver reads resolv.conf itself.
+    if (!settings.nameservers.some(({ address }) => address.includes('%')))
+      resolver.setServers(settings.nameservers.map(hostPort));
     current.holds(() => resolver.cancel());
     current.after(timeoutMs, () =>
       current.fail(failure('timeout', `the name was not resolved within ${timeoutMs} ms`)),

@@ -95,7 +95,9 @@ async function forbidAll(target: ProbeTarget, addresses: string[], context: Prob
     ),
   );
   const failures = outcomes.filter((outcome) => !outcome.ok);
-  return failures.find(({ reason }) => reason === 'unexpected_success') ?? failures[0] ?? outcomes[0]!;
+  // One refusal leaves the block unproven, wherever DNS puts that address.
+  const refused = outcomes.find((outcome) => outcome.ok && outcome.refused);
+  return failures.find(({ reason }) => reason === 'unexpected_success') ?? failures[0] ?? refused ?? outcomes[0]!;
 }
 
 /** Never rejects, ends within its deadlines, and leaves no socket or timer behind once a failure's `late` has ended too. */
@@ -107,7 +109,8 @@ export async function runProbe(target: ProbeTarget, shared: ProbeContext): Promi
       const addresses = await resolveName(address, target.family, context.nameSettings(), context.httpTimeout);
       // Not inverted: a name that does not resolve says nothing of whether its host can be reached.
       if (!Array.isArray(addresses)) return addresses;
-      if (addresses.length > 1) return await (target.mustFail ? forbidAll : sendInTurn)(target, addresses, context);
+      if (addresses.length > 1 && !target.firstAddressOnly)
+        return await (target.mustFail ? forbidAll : sendInTurn)(target, addresses, context);
       address = addresses[0]!;
     }
     const outcome = await send(target, { address, port: target.port }, context);

@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { decode, encode } from 'dns-packet';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { ProbeTarget } from '../../src/model/check.ts';
+import { makeCheck } from '../../src/plan/input.ts';
 import { closedPort, isLinux, listen, PEER, tcpListener, tcpReplier, udpListener } from '../support/listeners.ts';
 import { IMPATIENT, probe, targetAt } from './probing.ts';
 
@@ -86,6 +87,14 @@ describe.runIf(isLinux)('a name with several addresses', () => {
       reason: 'unexpected_success',
       message: expect.stringContaining(address),
     });
+  });
+
+  test("is not tried twice if it is the API's balancer", async () => {
+    const { port } = await tcpListener(undefined, ADDRESSES[1]);
+    const { context } = await nameserver({ 'api.test': ADDRESSES });
+    const balancer = makeCheck({ ...named('api.test', port), path: 'api_endpoint', target: 'api', intervalMs: 1000 });
+    expect(await probe(balancer, context)).toMatchObject({ reason: 'refused' });
+    expect(await probe(makeCheck({ ...balancer, path: 'custom' }), context)).toMatchObject({ ok: true });
   });
 
   test('is out of reach if all refuse', async () => {

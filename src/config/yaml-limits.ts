@@ -15,14 +15,19 @@ const STARTS_A_VALUE = new Set<string | null>([
   'flow-map-start',
   'flow-seq-start',
   'seq-item-ind',
+  'doc-start',
+  'doc-end',
 ]);
+/** Punctuation, comments and white space take memory too. A value comes with about five of these tokens. */
+const TOKENS_FOR_A_VALUE = 10;
 
 /** Keeps nothing, and stops at the limit. */
 export function hasTooManyValues(text: string): boolean {
   if (text.length <= MOST_VALUES) return false;
-  let count = 0;
+  let [values, tokens] = [0, 0];
   for (const token of new Lexer().lex(text)) {
-    if (STARTS_A_VALUE.has(CST.tokenType(token)) && ++count > MOST_VALUES) return true;
+    if (STARTS_A_VALUE.has(CST.tokenType(token))) values++;
+    if (values > MOST_VALUES || ++tokens > TOKENS_FOR_A_VALUE * MOST_VALUES) return true;
   }
   return false;
 }

@@ -55,7 +55,8 @@ export function readText(path: string): string {
       { cause: error },
     );
   }
-  if (!bytes)
+  // A pipe does not say its size beforehand.
+  if (!bytes || bytes.length > MOST_FILE_MIB << 20)
     throw new OperatorError(`${plain(redact(path))}: it is larger than ${MOST_FILE_MIB} MiB, which is the limit`);
   const mark = bytes.toString('hex', 0, 2);
   return new TextDecoder(mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8').decode(bytes);

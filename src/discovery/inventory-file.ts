@@ -25,9 +25,8 @@ export function startFileSource({ settings, log }: { settings: Settings; log: Lo
   const load = (): InventoryFile => parseInventory(readText(path), path, settings);
 
   /** The file that the inventory names and that could not be read: the fix may be there. */
-  let awaitedFile: string | undefined;
-  const stampNow = (): string => stampOf(path) + (awaitedFile ? stampOf(awaitedFile) : '');
-  let stamp: string | undefined = stampNow();
+  let awaited: { file: string; stamp: string } | undefined;
+  let stamp: string | undefined = stampOf(path);
   let file = load();
   let credentials = fileCredentials(file.credentials);
   let suspects: string[] = [];
@@ -35,7 +34,8 @@ export function startFileSource({ settings, log }: { settings: Settings; log: Lo
   let trouble: { message: string; since: number } | undefined;
 
   const reload = (): void => {
-    stamp = stampNow();
+    stamp = stampOf(path);
+    awaited = undefined;
     try {
       const next = load();
       const changed = JSON.stringify(next) !== JSON.stringify(file);
@@ -49,14 +49,14 @@ export function startFileSource({ settings, log }: { settings: Settings; log: Lo
     } catch (error) {
       // That says nothing of the file, so the next poll tries again.
       if (isShortage(error)) stamp = undefined;
-      else if (error instanceof NamedFileError) awaitedFile = error.file;
+      else if (error instanceof NamedFileError) awaited = { file: error.file, stamp: stampOf(error.file) };
       const message = messageOf(error);
       if (message !== trouble?.message) log('warn', 'inventory_file_rejected', { problem: message });
       trouble = { message, since: trouble?.since ?? performance.now() };
     }
   };
   const stopPolling = onWholeSeconds(POLL_MS, () => {
-    if (stampNow() !== stamp) reload();
+    if (stampOf(path) !== stamp || (awaited && stampOf(awaited.file) !== awaited.stamp)) reload();
   });
 
   return {

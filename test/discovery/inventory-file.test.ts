@@ -143,7 +143,7 @@ describe('following the file', () => {
     vi.useFakeTimers();
     const { source } = start(clean);
     write('nodes.yaml', 'nodes: [{name: cp1, host: 127.0.0.1}]\napi: {tokenFile: late-token}');
-    vi.advanceTimersByTime(5000);
+    vi.advanceTimersByTime(1000);
     expect(source.freshness().problems).toEqual([expect.stringContaining('late-token: there is no such file')]);
     vi.mocked(parseInventory).mockClear();
     vi.advanceTimersByTime(60_000);
@@ -213,6 +213,8 @@ describe('large files', () => {
       ).join('\n'),
       'with its aliases written out',
     ],
+    ['300,000 documents', '---\n'.repeat(300_000), 'more than 200,000 keys and values'],
+    ['millions of comments', '#\n'.repeat(2_000_000), 'more than 200,000 keys and values'],
     ['an alias inside its own anchor', 'nodes: &all [*all]', 'line 1: not valid YAML'],
   ])('%s are refused', (_, text, message) => expect(refusal(() => open(text))).toContain(message));
 

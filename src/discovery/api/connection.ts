@@ -1,4 +1,4 @@
-import { Agent, type IncomingMessage, request } from 'node:http';
+import { Agent, type ClientRequest, type IncomingMessage, request } from 'node:http';
 import { isIP } from 'node:net';
 import { connect, type TLSSocket } from 'node:tls';
 import { type Endpoint, hostPort } from '../../model/address.ts';
@@ -85,6 +85,7 @@ export class Connection {
     const { signal } = exchange;
     let timer: NodeJS.Timeout | undefined;
     let onAbort = (): void => {};
+    let sent: ClientRequest | undefined;
     this.#connectMs = exchange.connectMs;
     try {
       signal.throwIfAborted();
@@ -115,12 +116,14 @@ export class Connection {
         };
         const { method, path, body } = exchange;
         const headers = { host: hostPort(this.server), ...exchange.headers };
-        request({ agent: this.#agent, method, path, headers }, onResponse)
+        sent = request({ agent: this.#agent, method, path, headers }, onResponse)
           .on('socket', () => allow(exchange.headMs, 'no answer to the request'))
           .on('error', onError)
           .end(body);
       });
     } catch (error) {
+      // One that still waits for a socket would be sent over the next.
+      sent?.destroy();
       this.close();
       throw error;
     } finally {

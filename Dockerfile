@@ -18,7 +18,7 @@ COPY src src
 RUN npm run build && install -m 755 dist/pathprobe.cjs /app/
 
 # All that the image holds: Node, the libraries that it and the addons load, the CA roots and the bundle. The link and
-# `env` are for `kubectl exec POD -- pathprobe check`.
+# `env` are for `kubectl exec POD -- pathprobe check`, and /tmp is for the demo.
 RUN mkdir -p /image/usr/local/bin /image/etc \
  && strip -o /image/usr/local/bin/node /usr/local/bin/node \
  && ldd /usr/local/bin/node /usr/bin/env /app/node_modules/raw-socket/build/Release/raw.node \
@@ -27,7 +27,8 @@ RUN mkdir -p /image/usr/local/bin /image/etc \
  && cp --parents -r /usr/bin/env /etc/ssl/certs/ca-certificates.crt /app /image \
  && ln -s /app/pathprobe.cjs /image/usr/local/bin/pathprobe \
  && echo 'hosts: files dns' >/image/etc/nsswitch.conf \
- && chmod -R a+rX /image
+ && chmod -R a+rX /image \
+ && mkdir -m 1777 /image/tmp
 
 FROM scratch
 LABEL org.opencontainers.image.title=pathprobe org.opencontainers.image.licenses=Apache-2.0

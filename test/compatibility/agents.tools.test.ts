@@ -50,7 +50,14 @@ test('together they raise no finding, agree on a fault, and today has every metr
     world.setReady(seats, true);
     const [old, , today] = agents;
 
-    await Promise.all(agents.map((agent) => healthy(agent, seats)));
+    await Promise.all(
+      agents.map((agent, index) =>
+        healthy(
+          agent,
+          seats.filter(({ node }) => node !== seats[index].node),
+        ),
+      ),
+    );
     await staysUnharmed(...agents);
     expect(new Set(agents.map((agent) => agent.logged('started')[0].version)).size).toBe(2);
     for (const agent of agents) {

@@ -2,9 +2,9 @@
 # It probes fewer peers, and less often, so faults take longer to name. docs/performance.md has the figures.
 
 settings:
-  interval: 20s
+  interval: 25s
   # As many probes in each ratio as at the defaults.
-  window: 4m
+  window: 5m
   peers: 4
   bulkBudget: 1
 

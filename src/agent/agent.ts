@@ -19,18 +19,8 @@ import { Prober, type NodeTraits, type ProberOptions } from './prober.ts';
 import { Sibling } from './sibling.ts';
 import { silentAgents } from './silent-agents.ts';
 import { untilNext } from '../util/whole-seconds.ts';
+import { calmPace, PACE, type Pace } from './pace.ts';
 
-/**
- * How often the loop ticks, how often it diagnoses, and how soon it diagnoses again when a check begins or ceases to
- * fail. With all well, a diagnosis only renews the note.
- */
-const PACE = {
-  calm: { tickMs: 1000, diagnoseMs: 4900, afterChangeMs: 300 },
-  decided: { tickMs: 225, diagnoseMs: 3600, afterChangeMs: 1100 },
-  /** The fault is partial, or a finding is clearing: either takes seconds. */
-  waiting: { tickMs: 225, diagnoseMs: 1100, afterChangeMs: 1100 },
-  urgent: { tickMs: 115, diagnoseMs: 450, afterChangeMs: 450 },
-};
 /** However hard the case or busy the node, diagnosis takes only a small share of the time, and probes keep the rest. */
 const REST = { factor: 12, mostMs: 4000 };
 /** The node's other agent is asked no more often than this. */
@@ -55,6 +45,7 @@ export class Agent {
   readonly sharedHistory = new SharedHistory();
   readonly options: AgentOptions;
   private readonly ownNews: OwnNews;
+  private readonly calm: Pace;
   private readonly hairpin = new HairpinMode();
   private readonly createdAt = performance.now();
   private timer: NodeJS.Timeout | undefined;
@@ -71,6 +62,7 @@ export class Agent {
   constructor(options: AgentOptions) {
     const { settings, source, log, ask } = options;
     this.options = options;
+    this.calm = calmPace(settings.interval);
     this.prober = new Prober(options);
     this.journal = new Journal(log);
     this.ownNews = new OwnNews(this.prober);
@@ -162,10 +154,10 @@ export class Agent {
     return peerNews.hasNews({ node: inventory.node, variant: this.sibling.variant });
   }
 
-  private pace(troubled: boolean): (typeof PACE)['calm'] {
+  private pace(troubled: boolean): Pace {
     const { undecided, urgent, findings, probes } = this.analyst.decision;
     if (undecided) return urgent ? PACE.urgent : PACE.waiting;
-    if (!troubled && probes.size === 0) return PACE.calm;
+    if (!troubled && probes.size === 0) return this.calm;
     return findings.length > 0 ? PACE.decided : { ...PACE.decided, afterChangeMs: PACE.urgent.afterChangeMs };
   }
 
@@ -181,7 +173,7 @@ export class Agent {
     this.apply(now);
     this.warm ||= this.isWarm(now);
     const next = this.changed ? PACE.urgent : this.pace(troubled);
-    this.tickIn(next === PACE.calm ? untilNext(next.tickMs) : next.tickMs);
+    this.tickIn(next === this.calm ? untilNext(next.tickMs) : next.tickMs);
   }
 
   private diagnose(troubled: boolean, now: number): void {

@@ -71,7 +71,7 @@ export async function compare(world: World): Promise<Row[]> {
     ratio('RSS, against the release', 'rss', 'MiB', today, released, 1.05),
     ratio('Anonymous memory, against the release', 'anonymous', 'MiB', today, released),
     ratio('Counted probes, against the release', 'probes', 'a second', today, released),
-    ratio('CPU at low cost, against the defaults', 'millicores', 'millicores', lowCost, today, 1 / 3),
+    ratio('CPU at low cost, against the defaults', 'millicores', 'millicores', lowCost, today, 0.333),
     ratio('RSS at low cost, against the defaults', 'rss', 'MiB', lowCost, today),
     ...traffic('released', released),
     ...traffic('defaults', today),

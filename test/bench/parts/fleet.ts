@@ -83,11 +83,15 @@ export async function fleet(world: World): Promise<Row[]> {
   );
   const mend = await lose(`${from(first)} ip daddr ${ALL_API}`, `${from(second)} ip daddr ${ALL_DNS}`);
   const troubled = Promise.all(agents.map((agent) => usageOver(agent.process, world.seconds(120))));
+  const synsSoFar = async () =>
+    sum(await Promise.all(first.map(async ({ namespace }) => (await namespace.counters()).apiSyns.packets)));
+  const synsBefore = await synsSoFar();
   const down = await Promise.all([
     count('API not ready', second, ['apiTls'], world.seconds(120), 3),
     count('API silent', first, ['apiConnect'], world.seconds(120), 3),
     count('DNS silent', second, ['dns'], world.seconds(120), 3),
   ]);
+  const synsEach = ((await synsSoFar()) - synsBefore) / first.length / world.seconds(120);
   const cpu = (await troubled).map(({ millicores }) => millicores);
   const peak = Math.max(...agents.map((agent) => memoryOf(agent.process).peak));
   const selfBlamed = agents.filter((agent) =>
@@ -99,6 +103,9 @@ export async function fleet(world: World): Promise<Row[]> {
     ...planned,
     ...healthy,
     ...down.flat(),
+    row("Fleet's SYNs with the kernel's repeats, API silent", wholeFleet('apiConnect', synsEach), 'a second', {
+      how: 'multiplied',
+    }),
     row('Agents that put these outages down to their own node', selfBlamed.length, 'agents', {
       atMost: 0,
       note: `of ${agents.length}`,

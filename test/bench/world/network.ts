@@ -28,6 +28,7 @@ const SYN = 'tcp flags & (syn | ack) == syn';
 /** Counted on the wire, so that nothing rests on the agent's own account. A TLS request is known by its ClientHello. */
 const COUNTING = `table ip bench {
   counter apiConnect {}
+  counter apiSyns {}
   counter apiTls {}
   counter dns {}
   counter discovery {}
@@ -37,11 +38,16 @@ const COUNTING = `table ip bench {
   set tried { type ipv4_addr; flags dynamic; }
   chain out {
     type filter hook output priority raw
-    ip daddr ${ALL_API} ${SYN} counter name apiConnect
+    ip daddr ${ALL_API} ${SYN} counter name apiSyns
     ip daddr ${ALL_API} meta l4proto tcp @ih,0,24 0x160301 counter name apiTls
     ip daddr ${ALL_DNS} udp dport 53 counter name dns
-    ip daddr ${ALL_DNS} ${SYN} counter name dns
     tcp dport ${PORTS.echo} ${SYN} add @tried { ip daddr }
+  }
+  # The kernel sends a lost SYN again while the probe listens for a late answer. That is no new connect.
+  chain connects {
+    type filter hook output priority -150
+    ip daddr ${ALL_API} ${SYN} ct status ! confirmed counter name apiConnect
+    ip daddr ${ALL_DNS} ${SYN} ct status ! confirmed counter name dns
   }
   chain in {
     type filter hook input priority raw
@@ -53,7 +59,7 @@ const COUNTING = `table ip bench {
 }`;
 
 export type Counters = Record<
-  'apiConnect' | 'apiTls' | 'dns' | 'discovery' | 'echoes' | 'traffic' | 'betweenZones',
+  'apiConnect' | 'apiSyns' | 'apiTls' | 'dns' | 'discovery' | 'echoes' | 'traffic' | 'betweenZones',
   { packets: number; bytes: number }
 >;
 

@@ -1,4 +1,5 @@
 import type { MetricsState } from '../model/metrics.ts';
+import { isSecondary } from '../model/terms.ts';
 import { pooled } from './pooled.ts';
 import type { Results } from './results.ts';
 
@@ -11,7 +12,9 @@ export function ratioMetrics(results: Results, now: number): Pick<MetricsState, 
     rows.filter(({ check }) => results.counts(check)),
     ({ check }) => `${check.path}|${check.family}`,
   );
-  const byTarget = pooled(rows, ({ check }) => `${check.path}|${check.family}|${check.target}|${check.protocol}`);
+  // The secondary paths can have dozens of targets, which the report shows. A NodePort is one that the user named.
+  const exported = rows.filter(({ check }) => !isSecondary(check.path) || check.path === 'node_port');
+  const byTarget = pooled(exported, ({ check }) => `${check.path}|${check.family}|${check.target}|${check.protocol}`);
   const failures = [...results.totals.values()].flatMap(({ path, reasons }) =>
     [...reasons].map(([reason, sent]) => ({ path, reason, sent, ok: 0 })),
   );

@@ -5,7 +5,7 @@ import { SteadySummaries } from './steady-summaries.ts';
 import { heading, labelPairs, samples } from './text-format.ts';
 
 /** Few, as each one costs a series for every path on every agent. The last lies past the longest default deadline. */
-const BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 1, 2.5, 10];
+const BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 1, 10];
 
 /** All but the paths' histogram is read anew from the state at each scrape, so no series outlives its subject. */
 export class Metrics {

@@ -36,7 +36,7 @@ test('every series follows a change of zone, and the histogram keeps its counts'
   zone = 'b';
   const series = seriesOf(metrics);
   expect(series.filter((line) => !line.includes('source_node="cp1",source_zone="b",variant="host"'))).toEqual([]);
-  expect(values(series, 'pathprobe_probe_duration_seconds_bucket')).toEqual([0, 1, 1, 1, 1, 1, 1, 1, 1]);
+  expect(values(series, 'pathprobe_probe_duration_seconds_bucket')).toEqual([0, 1, 1, 1, 1, 1, 1, 1]);
 });
 
 test('what leaves the state leaves the scrape', () => {

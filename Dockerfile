@@ -40,10 +40,9 @@ ENV PATH=/usr/local/bin
 USER 65532:65532
 EXPOSE 9473/tcp 9474/tcp 9474/udp
 # The flags trade peak speed, which an agent never needs, for memory.
-# - The three after the semi-space collect the old heap after each 2 MiB of growth. --optimize-for-size would too, but it
-#   discards the compiled code each time, which costs a tenth more CPU.
-# - The next four leave one thread for the collector, and one compiler of the three.
-# - The last keeps compiling on the main thread: with so tight a heap a background compiler often waits for a
-#   collection, and Node then hangs for good as it exits.
-ENTRYPOINT ["node", "--max-semi-space-size=1", "--initial-old-space-size=12", "--heap-growing-percent=10", "--incremental-marking-hard-trigger=25", "--v8-pool-size=1", "--no-parallel-scavenge", "--no-sparkplug", "--max-opt=2", "--no-concurrent-recompilation", "/app/pathprobe.cjs"]
+# - Incremental marking is off because, with --optimize-for-size, it discards the compiled code at every collection.
+#   Collecting in one pause of about 20 ms does not, and saves a tenth of the CPU.
+# - Compiling stays on the main thread: with so tight a heap a background compiler often waits for a collection, and
+#   Node then hangs for good as it exits.
+ENTRYPOINT ["node", "--max-semi-space-size=1", "--optimize-for-size", "--no-incremental-marking", "--v8-pool-size=1", "--no-parallel-scavenge", "--no-sparkplug", "--max-opt=2", "--no-concurrent-recompilation", "/app/pathprobe.cjs"]
 CMD ["run"]

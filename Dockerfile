@@ -41,8 +41,9 @@ USER 65532:65532
 EXPOSE 9473/tcp 9474/tcp 9474/udp
 # The flags trade peak speed, which an agent never needs, for memory.
 # - Incremental marking is off because, with --optimize-for-size, it discards the compiled code at every collection.
-#   Collecting in one pause of about 20 ms does not, and saves a tenth of the CPU.
+#   Collecting in one pause of about 20 ms does not, and saves a tenth of the CPU. src/cli/spare-memory.ts then has
+#   to give unused pages back.
 # - Compiling stays on the main thread: with so tight a heap a background compiler often waits for a collection, and
 #   Node then hangs for good as it exits.
-ENTRYPOINT ["node", "--max-semi-space-size=1", "--optimize-for-size", "--no-incremental-marking", "--v8-pool-size=1", "--no-parallel-scavenge", "--no-sparkplug", "--max-opt=2", "--no-concurrent-recompilation", "/app/pathprobe.cjs"]
+ENTRYPOINT ["node", "--max-semi-space-size=1", "--optimize-for-size", "--no-incremental-marking", "--expose-gc", "--v8-pool-size=1", "--no-parallel-scavenge", "--no-sparkplug", "--max-opt=2", "--no-concurrent-recompilation", "/app/pathprobe.cjs"]
 CMD ["run"]

@@ -11,6 +11,7 @@ import { jsonLog } from './log.ts';
 import { startWriters } from './notify.ts';
 import { OwnServers } from './own-servers.ts';
 import { onWholeSeconds } from '../util/whole-seconds.ts';
+import { returnSpareMemory } from './spare-memory.ts';
 
 /** Every peer probes once an interval, and so hears the goodbye. The cap keeps it within the pod's grace period. */
 const FAREWELL = { intervals: 1.25, mostMs: 15_000 };
@@ -65,11 +66,13 @@ async function runAgent(args: string[], log: Log): Promise<void> {
     live.poll();
     servers.follow();
   });
+  const stopReturningMemory = returnSpareMemory();
   log('info', 'started', { version: VERSION, node: source.current().node, variant: settings.variant, ...self() });
 
   const signal = await Promise.race([terminated, interrupted]);
   log('info', 'leaving', { signal });
   stopPolling();
+  stopReturningMemory();
   history.stop();
   for (const writer of writers) writer.stop();
   agent.leave();

@@ -172,7 +172,7 @@ describe('following the file', () => {
 });
 
 describe('large files', () => {
-  const nodes = (count: number, more = (_index: number) => '') =>
+  const nodes = (count: number, more: (index: number) => string = () => '') =>
     Array.from(
       { length: count },
       (_, index) => `- {name: n${index}, host: 10.1.${index >> 8}.${index & 255}${more(index)}}\n`,

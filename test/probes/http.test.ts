@@ -192,9 +192,7 @@ describe.each(['https', 'http'])('a server that speaks only HTTP/2, over %s', (s
       stream.end('all well');
     });
     const check = await start(serve);
-    expect(await check({ headers: { 'x-key': 'y', te: 'gzip' }, expectText: 'well' })).toMatchObject({
-      ok: true,
-    });
+    expect(await check({ headers: { 'x-key': 'y', te: 'gzip' }, expectText: 'well' })).toMatchObject({ ok: true });
     expect(serve.mock.lastCall[1]).toMatchObject({ ':path': '/health?deep', ':authority': 'web.test', 'x-key': 'y' });
     expect(await check({ expectStatus: [204] })).toMatchObject({ reason: 'http_status' });
     expect(await check({ expectText: 'ready' })).toMatchObject({ reason: 'wrong_answer' });

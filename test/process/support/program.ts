@@ -36,11 +36,10 @@ export class Program {
   readonly #waiting: ((result: never) => void)[] = [];
 
   constructor(bundle: string, args: string[], env: Record<string, string> = {}) {
-    const child = (this.#child = spawn(
-      process.execPath,
-      [...IMAGE_FLAGS, '--expose-gc', '--require', INSIDE, bundle, ...args],
-      { env, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] },
-    ));
+    const child = (this.#child = spawn(process.execPath, [...IMAGE_FLAGS, '--require', INSIDE, bundle, ...args], {
+      env,
+      stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+    }));
     child.stdout!.setEncoding('utf8').on('data', (text: string) => (this.stdout += text));
     child.stderr!.setEncoding('utf8').on('data', (text: string) => (this.stderr += text));
     child.on('message', ({ id, result }: { id: number; result: never }) => this.#waiting[id]!(result));

@@ -1,0 +1,26 @@
+// With the image's flags V8 keeps the heap pages that a fault has made it take. Only its deepest collection frees them.
+import { onWholeSeconds } from '../util/whole-seconds.ts';
+
+const LOOK_MS = 30_000;
+/** That collection also discards compiled code, so it waits for more growth than a calm agent has. */
+const GROWTH_BYTES = 6 << 20;
+
+function residentBytes(): number {
+  try {
+    return process.memoryUsage.rss();
+  } catch {
+    // Reading /proc takes a descriptor, and there may be none left.
+    return 0;
+  }
+}
+
+/** Gives memory back whenever the process has grown, until the result is called. It needs Node's `--expose-gc`. */
+export function returnSpareMemory(): () => void {
+  let settledBytes = 0;
+  return onWholeSeconds(LOOK_MS, () => {
+    settledBytes ||= residentBytes();
+    if (residentBytes() < settledBytes + GROWTH_BYTES) return;
+    globalThis.gc?.({ type: 'major', execution: 'sync', flavor: 'last-resort' });
+    settledBytes = residentBytes();
+  });
+}

@@ -62,6 +62,7 @@ function outagesOf(fault: Fault): Outage[] {
 /** Puts one flapping fault in place of the outages of each component that flaps. */
 export function withFlapping(localised: Localised[], outages: Outage[], evidence: Evidence, now: number): Localised[] {
   const flapping = groupBy(outages, ({ component }) => component.id)
+    .map(joinPieces)
     .filter((series) => isFlapping(series, now))
     .flatMap((series) => asFault(series, evidence));
   const isReplaced = ({ fault }: Localised): boolean =>
@@ -69,6 +70,24 @@ export function withFlapping(localised: Localised[], outages: Outage[], evidence
     fault.symptom !== 'size' &&
     flapping.some(({ component }) => component.id === fault.component.id);
   return [...localised.filter((one) => !isReplaced(one)), ...flapping.map((fault) => ({ fault, rivals: [] }))];
+}
+
+/** A success that is dated too early cuts the end of an outage into pieces, which would count as outages of their own. */
+function joinPieces(series: Outage[]): Outage[] {
+  const joined: Outage[] = [];
+  for (const piece of series) {
+    const before = joined.at(-1);
+    if (!before || piece.end - before.end >= FLAPPING.blurredEndMs) joined.push(piece);
+    else
+      joined[joined.length - 1] = {
+        ...piece,
+        start: before.start,
+        end: Math.max(before.end, piece.end),
+        podsOnly: before.podsOnly && piece.podsOnly,
+        checks: [...before.checks, ...piece.checks],
+      };
+  }
+  return joined;
 }
 
 function isFlapping(series: Outage[], now: number): boolean {

@@ -185,6 +185,11 @@ export const FLAPPING = {
   bursts: 6,
   /** Bursts that follow each other faster than this are loss. */
   leastPeriodMs: 2500,
+  /**
+   * Outages that end within this time of each other are one. A probe is dated by its start, a busy agent may accept the
+   * answer to a SYN that was repeated a second later, and a peer's report adds its own slack.
+   */
+  blurredEndMs: 1600,
   /** Loss this heavy is an outage whose edges the clocks of several nodes have blurred. */
   leastRate: 0.75,
   /** An outage that lasts this much longer than twice the longest before it ends the flapping. */

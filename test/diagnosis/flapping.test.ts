@@ -50,3 +50,46 @@ test('bursts a second apart are loss, and no flapping', () => {
   };
   expect([1000, 5000].map(flappingWith)).toEqual([0, 1]);
 });
+
+/** The outages of w2 that count, in seconds, if the localiser gave these pieces. */
+function countedOf(pieces: number[][]): number[][] | undefined {
+  const { component, scope, failureKinds, failing } = faultAt('node w2', nodeEcho('w2'));
+  const outages = pieces.map(([from, to]) => {
+    const [start, end] = [from, to].map((second) => NOW + second * 1000);
+    return { component, scope, failureKinds, checks: [failing[0].key], start, end };
+  });
+  const [flapping] = withFlapping([], outages, evidenceOf(failing), NOW);
+  return flapping?.fault.episodes.map(({ start, end }) => [start, end].map((at) => Math.round((at - NOW) / 1000)));
+}
+
+test('an outage whose end is blurred into pieces counts once', () => {
+  const pieces = [
+    [-52, -49.6],
+    [-49.5, -49.1],
+    [-48.8, -48.2],
+    [-32, -30.6],
+    [-30.2, -29.5],
+    [-29.2, -28.3],
+    [-12, -9.8],
+    [-8.7, -8.4],
+  ];
+  expect(countedOf(pieces)).toEqual([
+    [-52, -48],
+    [-32, -28],
+    [-12, -8],
+  ]);
+});
+
+test('two outages are no pattern, even if one is in two pieces', () => {
+  const pieces = [
+    [-32, -29.4],
+    [-29.1, -28],
+    [-12, -8],
+  ];
+  expect(countedOf(pieces)).toBeUndefined();
+});
+
+test('a link that works for only one second in three still flaps', () => {
+  const pieces = [-15, -12, -9, -6, -3].map((start) => [start, start + 2]);
+  expect(countedOf(pieces)).toEqual(pieces);
+});

@@ -39,28 +39,25 @@ test('one outage that was missed does not change the period', () => {
   expect(periodOf([0, 10, 20, 40, 50].map((start) => ({ start, end: start + 2 })))).toBe(10);
 });
 
-test('bursts a second apart are loss, and no flapping', () => {
-  const flappingWith = (periodMs) => {
-    const { component, scope, failureKinds, failing } = faultAt('node w2', nodeEcho('w2'));
-    const outages = [7, 6, 5, 4, 3, 2, 1].map((count) => {
-      const start = NOW - count * periodMs;
-      return { component, scope, failureKinds, checks: [failing[0].key], start, end: start + 300 };
-    });
-    return withFlapping([], outages, evidenceOf(failing), NOW).length;
-  };
-  expect([1000, 5000].map(flappingWith)).toEqual([0, 1]);
-});
-
-/** The outages of w2 that count, in seconds, if the localiser gave these pieces. */
-function countedOf(pieces: number[][]): number[][] | undefined {
+/** The flapping faults of w2, if the localiser gave these outages. Each is its start and end, in seconds from now. */
+function flappingOf(pieces: number[][]) {
   const { component, scope, failureKinds, failing } = faultAt('node w2', nodeEcho('w2'));
   const outages = pieces.map(([from, to]) => {
     const [start, end] = [from, to].map((second) => NOW + second * 1000);
     return { component, scope, failureKinds, checks: [failing[0].key], start, end };
   });
-  const [flapping] = withFlapping([], outages, evidenceOf(failing), NOW);
-  return flapping?.fault.episodes.map(({ start, end }) => [start, end].map((at) => Math.round((at - NOW) / 1000)));
+  return withFlapping([], outages, evidenceOf(failing), NOW);
 }
+
+const countedOf = (pieces: number[][]) =>
+  flappingOf(pieces)[0]?.fault.episodes.map(({ start, end }) =>
+    [start, end].map((at) => Math.round((at - NOW) / 1000)),
+  );
+
+test('bursts a second apart are loss, and no flapping', () => {
+  const burstsEvery = (seconds) => [7, 6, 5, 4, 3, 2, 1].map((count) => [-count * seconds, -count * seconds + 0.3]);
+  expect([1, 5].map((seconds) => flappingOf(burstsEvery(seconds)).length)).toEqual([0, 1]);
+});
 
 test('an outage whose end is blurred into pieces counts once', () => {
   const pieces = [

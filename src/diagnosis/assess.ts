@@ -7,7 +7,7 @@ import type { Fault, Localised } from './fault.ts';
 import { BAD_ANSWER, failureKind } from './localise/failure-kinds.ts';
 import { streakOf } from './observations.ts';
 import { LIKELIHOOD, RAISE, SLOW } from './thresholds.ts';
-import { tieBetween, untested, type Tie } from './ties.ts';
+import { tieBetween, unprovenReplicas, untested, type Tie } from './ties.ts';
 
 export interface Assessment {
   fault: Fault;
@@ -82,7 +82,8 @@ function assessAsItIs({ fault, rivals }: Localised, explainer: Explainer, eviden
     seen.add(identityOfExplained(other));
     return isRepeat ? [] : [tie];
   });
-  return { fault, explained, ties, untested: untested(fault, evidence), hasLasted: hasLasted(fault) };
+  const replicas = explained.subjectKind === 'pod' ? unprovenReplicas(fault, evidence) : [];
+  return { fault, explained, ties, untested: [...untested(fault, evidence), ...replicas], hasLasted: hasLasted(fault) };
 }
 
 function hasLasted({ symptom, partial, failing: [check], failures, since, lastFailureAt }: Fault): boolean {

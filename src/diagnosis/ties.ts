@@ -1,10 +1,10 @@
 // Is a fault certain enough to name? If not, which probes would settle it?
 import type { Observation } from '../model/observation.ts';
 import { groupBy } from '../util/groups.ts';
-import { isScarce, type Evidence } from './evidence.ts';
-import type { Fault } from './fault.ts';
-import { triedSince } from './observations.ts';
-import { LIKELIHOOD } from './thresholds.ts';
+import { isScarce, ownObservations, type Evidence } from './evidence.ts';
+import { isAt, type Fault } from './fault.ts';
+import { triedSince, worksSince } from './observations.ts';
+import { LIKELIHOOD, RAISE } from './thresholds.ts';
 
 export interface Tie {
   rival: Fault;
@@ -66,4 +66,20 @@ export function untested(fault: Fault, evidence: Evidence): Observation[] {
   const silentPeers = untried(reported, ({ source }) => source);
   const isMajority = 2 * silentPeers.length > new Set(reported.map(({ source }) => source)).size;
   return [...ownGaps, ...(isMajority ? silentPeers.flat() : [])];
+}
+
+/**
+ * The checks of the other DNS replicas, unless one has answered well into this replica's outage. All replicas seldom
+ * fail in the same instant, and packet loss can be taken for the reason why the others are silent.
+ */
+export function unprovenReplicas(fault: Fault, evidence: Evidence): Observation[] {
+  if (!isAt(fault, 'dns_replica') || fault.partial) return [];
+  const [{ path, protocol, family }] = fault.failing;
+  if (path !== 'dns_endpoint') return [];
+  const others = ownObservations(evidence).filter(
+    (check) =>
+      check.path === path && check.protocol === protocol && check.family === family && !fault.perhapsExposed.has(check),
+  );
+  if (others.some((check) => worksSince(check, fault.since + RAISE.outageSpanMs))) return [];
+  return others.filter((check) => !isScarce(evidence, check));
 }

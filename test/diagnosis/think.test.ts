@@ -6,6 +6,7 @@ import { nameCode } from '../../src/wire/note.ts';
 import {
   apiServer,
   decisionAfter,
+  dnsWith,
   DOWN,
   evidenceOf,
   meshFrom,
@@ -120,4 +121,16 @@ test.each([
   );
   const { findings } = decisionAfter(12, evidenceOf(observations, { inventory: { nodes } }));
   expect(findings).toMatchObject([{ cause: 'pod_routing_broken', subject: 'w2', severity }]);
+});
+
+test('one DNS replica is blamed only when another has answered during its outage', () => {
+  const beside = (other) => evidenceOf([...meshFrom('w1'), replica(0, DOWN), other], { inventory: { dns: dnsWith() } });
+  expect(namesOf(decisionAfter(3, beside(replica(1))))).toEqual(['dns_replica_failing dns-0']);
+
+  // It answered just after the first one fell silent, and has not been heard since.
+  const unheard = replica(1, { attempts: UP.attempts.filter(({ at }) => at <= NOW - 5000) });
+  const waiting = decisionAfter(3, beside(unheard));
+  expect(namesOf(waiting)).toEqual([]);
+  expect([...waiting.probes.keys()]).toContain(unheard.key);
+  expect(namesOf(decisionAfter(9, beside(unheard)))).toEqual(['dns_replica_failing dns-0']);
 });

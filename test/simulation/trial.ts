@@ -109,6 +109,10 @@ async function play(scenario) {
       'paged with',
       timeline.raised().filter(({ severity }) => severity === 'critical'),
     );
+  complain(
+    'raised for a while',
+    timeline.raised().filter(({ cause }) => faults.some(({ neverRaises }) => neverRaises === cause)),
+  );
   if (steady && scenario.mends) complain('after the fix, raised', await mend(scenario, expected, timeline));
 
   const raised = timeline.raised();

@@ -30,15 +30,19 @@ const onReplica = (cause, breaks, kind = { ...DNS, needs: { replicas: 2 } }) => 
   },
 });
 
+function muteInTurn(world, withinMs) {
+  const muteAt = new Map();
+  return {
+    start: () => world.replicas.forEach((one) => muteAt.set(one, world.clock.now + world.random.between(0, withinMs))),
+    drops: (packet) => isToReplica(packet) && world.clock.now >= (muteAt.get(packet.to) ?? 0),
+  };
+}
+
 export const DNS_FAULTS = {
   'all-dns-replicas-mute': onCluster('dns_down', { ...DNS, hides: ['proxy'] }, () => ({ drops: isToReplica })),
-  'dns-replicas-fall-mute-in-turn': onCluster('dns_down', { ...DNS, alone: true, needs: { replicas: 2 } }, (world) => {
-    const muteAt = new Map();
-    return {
-      start: () => world.replicas.forEach((one) => muteAt.set(one, world.clock.now + world.random.between(0, 4000))),
-      drops: ({ to }) => to.program === 'dns' && world.clock.now >= (muteAt.get(to) ?? 0),
-    };
-  }),
+  'dns-replicas-fall-mute-in-turn': onCluster('dns_down', { ...DNS, alone: true, needs: { replicas: 2 } }, (world) =>
+    muteInTurn(world, 4000),
+  ),
   'all-dns-replicas-lie': onCluster('dns_wrong_answer', { ...DNS, needs: { replicas: 2 }, hides: ['proxy'] }, () => ({
     answers: (flow, program) => program === 'dns' && LIE,
   })),
@@ -81,9 +85,14 @@ export const DNS_FAULTS = {
     needs: { nodes: 4 },
     deadlineMs: SLOW_MS,
     watchMs: 30_000,
-    stage: (world) => ({
-      expected: [critical('packet_loss', 'cluster'), critical('dns_down', 'cluster')],
-      drops: (packet) => isToReplica(packet) || (packet.crosses && world.random.chance(0.05)),
-    }),
+    stage(world) {
+      const muting = muteInTurn(world, 1000);
+      return {
+        expected: [critical('packet_loss', 'cluster'), critical('dns_down', 'cluster')],
+        neverRaises: 'dns_replica_failing',
+        start: muting.start,
+        drops: (packet) => muting.drops(packet) || (packet.crosses && world.random.chance(0.05)),
+      };
+    },
   },
 };

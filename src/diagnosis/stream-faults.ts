@@ -14,13 +14,13 @@ export function whoseStreams(
   fault: Fault,
   evidence: Evidence,
   cause: string,
-  holdMs: { own: number; link: number },
+  holdMs: { own: number; link: number; peer?: number },
 ): Subject & Pick<Explanation, 'holdMs'> {
   const self = evidence.inventory.node;
   const claims = evidence.claims.filter(({ node, causeCode }) => node !== self && causeCode === nameCode(cause));
   const claimants = distinct(claims.map(({ node }) => node));
   if (claimants.length >= SECONDARY.sharingNodes) return WHOLE_CLUSTER;
   const peer = nodesOf(fault).find((node) => claimants.includes(node));
-  if (peer) return onNode(peer);
+  if (peer) return { ...onNode(peer), holdMs: holdMs.peer };
   return { ...subjectOf(fault, evidence), holdMs: isAt(fault, 'link') ? holdMs.link : holdMs.own };
 }

@@ -149,7 +149,11 @@ export const SECONDARY = {
   pairContrast: 3,
   /** The time that other nodes need to meet the same fault and say so, before a node blames itself, or one link. */
   bulkHoldMs: { own: 25_000, link: 120_000 },
-  idleHoldMs: { own: 60_000, link: 60_000 },
+  /**
+   * Likewise for idle connections, in rounds of the check that fails. Another node may be a round behind, and loses one
+   * more if its shorter connection died as the fault began. The slack is for a round's end and for the news to travel.
+   */
+  idleHold: { rounds: 2, slackMs: 15_000 },
   /** So many other nodes with the same fault make it the cluster's. */
   sharingNodes: 2,
   /** A backend is ready within this time of its install or restart, as a rule. */

@@ -111,7 +111,7 @@ async function play(scenario) {
     );
   complain(
     'raised for a while',
-    timeline.raised().filter(({ cause }) => faults.some(({ neverRaises }) => neverRaises === cause)),
+    timeline.raised().filter((finding) => faults.some((fault) => fault.neverRaises?.(finding))),
   );
   if (steady && scenario.mends) complain('after the fix, raised', await mend(scenario, expected, timeline));
 

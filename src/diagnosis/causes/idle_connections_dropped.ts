@@ -16,9 +16,10 @@ export default {
   topic: 'idle',
   claim: 'its idle connections are dropped',
   explain(fault, evidence) {
-    const place = whoseStreams(fault, evidence, NAME, SECONDARY.idleHoldMs);
     const [check] = fault.failing;
     const dead = idleSecondsOf(check);
+    const holdMs = SECONDARY.idleHold.rounds * (dead * 1000 + SECONDARY.idleHold.slackMs);
+    const place = whoseStreams(fault, evidence, NAME, { own: holdMs, link: holdMs, peer: holdMs });
     const alive = longestSurvived(fault, dead, evidence);
     const fate = check.failure?.reason === 'reset' ? 'are reset' : 'hang';
     const ipvsTimeouts = platformIn(evidence).proxy === 'ipvs' ? '; ipvsadm -L --timeout' : '';

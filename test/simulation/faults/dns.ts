@@ -89,7 +89,7 @@ export const DNS_FAULTS = {
       const muting = muteInTurn(world, 1000);
       return {
         expected: [critical('packet_loss', 'cluster'), critical('dns_down', 'cluster')],
-        neverRaises: 'dns_replica_failing',
+        neverRaises: ({ cause }) => cause === 'dns_replica_failing',
         start: muting.start,
         drops: (packet) => muting.drops(packet) || (packet.crosses && world.random.chance(0.05)),
       };

@@ -35,7 +35,7 @@ import { STREAM_FAULTS } from './streams.ts';
  *   home                    the node to ask for the verdict
  *   allowsWarnings
  *   neverPages              no agent may raise a critical finding, however briefly
- *   neverRaises             a cause that no agent may raise, however briefly
+ *   neverRaises(finding)    true if no agent may raise it, however briefly
  */
 export const FAULTS = {
   ...NODE_FAULTS,

@@ -41,9 +41,16 @@ export const STREAM_FAULTS = {
       };
     },
   },
-  'idle-connections-dropped': onCluster('idle_connections_dropped', IDLE, () => ({
-    drops: ({ idleMs, client }) => idleMs > 30_000 && client.net === 'pod',
-  })),
+  'idle-connections-dropped': onCluster('idle_connections_dropped', IDLE, (world) => {
+    let startedAt;
+    // A new firewall does not know the connections that are open already.
+    const isUnknown = (idleMs) => idleMs > 30_000 || world.clock.now - idleMs < startedAt;
+    return {
+      start: () => (startedAt = world.clock.now),
+      neverRaises: ({ subject }) => subject !== 'cluster',
+      drops: ({ idleMs, client }) => idleMs > 0 && isUnknown(idleMs) && client.net === 'pod',
+    };
+  }),
   'idle-connections-dropped-on-one-node': onNode('idle_connections_dropped', IDLE, (node) => ({
     drops: (packet) => packet.idleMs > 30_000 && touches(packet, node),
   })),

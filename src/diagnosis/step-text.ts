@@ -7,6 +7,8 @@ import { isApiDown, isKubeletAway } from './kubectl-reach.ts';
 
 /** Where `kubectl debug node/...` mounts the node's files. */
 const NODE_ROOT = '/host';
+/** kubectl may miss what a container prints before it has attached, and a pod that is removed leaves no log to read. */
+const ATTACH_SECONDS = 3;
 const PLAIN_WORDS = /^[\w@%+=:,./ -]*$/;
 
 interface Worded {
@@ -71,7 +73,7 @@ function inNewPod(line: string, { node }: PodPlace, { settings }: Evidence): str
   const { namespace, debugImage = DEFAULT_DEBUG_IMAGE } = settings;
   const overrides = quoted(JSON.stringify({ spec: { nodeName: node, tolerations: [{ operator: 'Exists' }] } }));
   const run = command`kubectl -n ${namespace} run debug$RANDOM --rm --attach --restart=Never --image=${debugImage}`;
-  return `${run} --overrides=${overrides} --command -- ${asProgram(line)}`;
+  return `${run} --overrides=${overrides} --command -- ${asProgram(`sleep ${ATTACH_SECONDS}; ${line}`)}`;
 }
 
 /** Finds the pod agent by its environment. The brackets keep the search from finding sudo's copy of this line. */

@@ -56,7 +56,9 @@ test('Talos and `commands: kubectl` never get ssh, and are told what kubectl wai
 
 test("a pod's command runs in a new pod on that node, or in the agent's network where that differs", () => {
   const entering = /nsenter -n -t .*POD_NAME\[=\]agent-x.* ip link/;
-  expect(stepText(inPod('ip link'), by('auto'))).toMatch(/ run .*--rm .*"nodeName":"w1".* -- ip link$/);
+  expect(stepText(inPod('ip link'), by('auto'))).toMatch(
+    / run .*--rm .*"nodeName":"w1".* -- sh -c 'sleep 3; ip link'$/,
+  );
   expect(stepText(needing('agent', inPod('ip link')), by('auto'))).toMatch(entering);
   expect(stepText(inPod('ip link'), by('ssh'))).toMatch(entering);
   const selected = evidenceOf([], { settings: { podAgent: 'agent-x' }, inventory: { policy: {} } });
@@ -79,7 +81,8 @@ describe.each(['kubectl', 'ssh'])('by %s, as the text report wraps it', (command
     sudo() { "$@"; }
     nsenter() { while [ "$1" != printf ] && [ "$1" != sh ]; do shift; done; "$@"; }
     sh() { bash "$@"; }
-    export -f sudo nsenter sh
+    sleep() { :; }
+    export -f sudo nsenter sh sleep
     ssh() { shift; bash -c "$*"; }
     kubectl() { while [ "$1" != -- ]; do shift; done; shift; "$@"; }`;
 

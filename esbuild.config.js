@@ -1,22 +1,8 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { build } from 'esbuild';
 
 const BUNDLE = process.argv[2] ?? 'dist/pathprobe.cjs';
-
-// Adding a cause is adding its file: the list of them is written here.
-const CAUSES = 'src/diagnosis/causes';
-const causes = readdirSync(CAUSES)
-  .filter((file) => file.endsWith('.ts') && file !== 'index.ts')
-  .map((file) => basename(file, '.ts'))
-  .sort();
-const index = [
-  '// Written by `npm run build` from the files in this folder.',
-  "import type { Cause } from '../cause.ts';",
-  ...causes.map((name) => `import ${name} from './${name}.ts';`),
-  `\nexport const CAUSES: Cause[] = [\n${causes.map((name) => `  ${name},\n`).join('')}];\n`,
-].join('\n');
-if (readFileSync(`${CAUSES}/index.ts`, 'utf8') !== index) writeFileSync(`${CAUSES}/index.ts`, index);
 
 const {
   outputFiles: [bundle],

@@ -10,7 +10,7 @@ import {
 } from '../model/report.ts';
 import { messageOf } from '../util/errors.ts';
 import { VERSION } from '../util/version.ts';
-import { checkReports, linksOf, sharedLinksOf } from '../results/tables.ts';
+import { checkReports, linksOf, sharedLinksOf } from '../engine/results/tables.ts';
 import type { Agent } from './agent.ts';
 import { clusterHistory } from './cluster-history.ts';
 import { askCluster, withinSize } from './fan-out.ts';

@@ -1,7 +1,7 @@
 import { incidentsOf } from '../history/incidents.ts';
 import type { ClusterHistory } from '../model/history.ts';
 import { REPORT_VERSION } from '../model/report.ts';
-import { successors } from '../plan/ring.ts';
+import { successors } from '../engine/plan/ring.ts';
 import { groupsOf } from '../util/groups.ts';
 import type { Agent } from './agent.ts';
 import { turnToAsk } from './fan-out.ts';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { identityOf } from '../diagnosis/cause.ts';
-import { mergeFindings } from '../diagnosis/merge.ts';
-import { statusOf } from '../diagnosis/order.ts';
+import { identityOf } from '../engine/explain/cause.ts';
+import { mergeFindings } from '../engine/track/merge.ts';
+import { statusOf } from '../engine/track/order.ts';
 import type { Endpoint } from '../model/address.ts';
 import { distinct, groupBy } from '../util/groups.ts';
 import type { AgentInfo, Inventory } from '../model/inventory.ts';
@@ -9,7 +9,7 @@ import type { NotChecked } from '../model/not-checked.ts';
 import { MOST_NOT_CHECKED } from '../wire/platform.ts';
 import { MOST, readSummary } from '../wire/report-schema.ts';
 import { REPORT_VERSION, type ClusterReport, type NodeSummary } from '../model/report.ts';
-import { successors } from '../plan/ring.ts';
+import { successors } from '../engine/plan/ring.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';
 
 /** From the caller's question, so that the answer is there within 5 s however many nodes are dead. */

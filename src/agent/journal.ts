@@ -1,11 +1,11 @@
-import { identityOf } from '../diagnosis/cause.ts';
-import { isFailing } from '../diagnosis/observations.ts';
+import { identityOf } from '../engine/explain/cause.ts';
+import { isFailing } from '../engine/observations.ts';
 import { canHaveOutage, Outages } from '../history/outages.ts';
 import { HISTORY_LIMITS, type History, type HistoryRecords, type PastFinding } from '../model/history.ts';
 import type { Log } from '../model/log.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Finding } from '../model/report.ts';
-import { healthOf } from '../results/health.ts';
+import { healthOf } from '../engine/results/health.ts';
 import { distinct, groupsOf } from '../util/groups.ts';
 import { plain } from '../util/text.ts';
 import { MOST_SUMMARY } from '../wire/history.ts';

@@ -1,4 +1,4 @@
-import { SLOW } from '../diagnosis/thresholds.ts';
+import { SLOW } from '../engine/thresholds.ts';
 import type { Check, Success } from '../model/check.ts';
 import { timedAs, type Slowness } from '../model/observation.ts';
 import { memoize } from '../util/memoize.ts';

@@ -1,7 +1,7 @@
 import type { FindingState, MetricsState } from '../model/metrics.ts';
 import type { Finding } from '../model/report.ts';
 import { isSecondary } from '../model/terms.ts';
-import { ratioMetrics } from '../results/ratio-metrics.ts';
+import { ratioMetrics } from '../engine/results/ratio-metrics.ts';
 import type { Agent } from './agent.ts';
 
 export const longestWindow = ({ prober, options }: Agent): number =>

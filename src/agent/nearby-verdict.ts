@@ -1,4 +1,4 @@
-import { mergeFindings } from '../diagnosis/merge.ts';
+import { mergeFindings } from '../engine/track/merge.ts';
 import type { NodeSummary } from '../model/report.ts';
 import type { NearbyVerdict } from '../notify/witness.ts';
 import { readSummary } from '../wire/report-schema.ts';

@@ -1,6 +1,6 @@
 import type { FactsReader } from '../facts/reader.ts';
 import type { Facts } from '../model/facts.ts';
-import { isControlPlane } from '../plan/input.ts';
+import { isControlPlane } from '../engine/plan/input.ts';
 import type { Prober } from './prober.ts';
 
 const FRESH_MS = 1000;

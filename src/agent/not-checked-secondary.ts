@@ -1,7 +1,7 @@
 // The lines under "not checked" for the checks that pathprobe adds beyond the basic paths. None gives a warning.
 import type { Check } from '../model/check.ts';
 import type { NotChecked } from '../model/not-checked.ts';
-import { isControlPlane } from '../plan/input.ts';
+import { isControlPlane } from '../engine/plan/input.ts';
 import { distinct } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
 import type { Situation } from './not-checked.ts';

@@ -1,4 +1,4 @@
-import type { Decision } from '../diagnosis/think.ts';
+import type { Decision } from '../engine/think.ts';
 import type { Observation } from '../model/observation.ts';
 import { encodeNote, nameCode } from '../wire/note.ts';
 import { encodeReport, targetCode } from '../wire/peer-report.ts';

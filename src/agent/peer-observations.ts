@@ -1,9 +1,9 @@
 // Turns what peers say into observations like this node's own, and this node's observations into what it tells them.
-import { isApiServer, isClusterDns, isEcho, isFailing, isSilence, isTcpEcho } from '../diagnosis/observations.ts';
+import { isApiServer, isClusterDns, isEcho, isFailing, isSilence, isTcpEcho } from '../engine/observations.ts';
 import type { Identity } from '../model/check.ts';
 import type { Attempt, Observation } from '../model/observation.ts';
 import { FAMILIES, type Path, type Protocol } from '../model/terms.ts';
-import { targetVariant } from '../plan/route.ts';
+import { targetVariant } from '../engine/route/route.ts';
 import { distinct, groupsOf } from '../util/groups.ts';
 import { layerBit, LAYERS, nameCode, type Layer, type Note, type Reach } from '../wire/note.ts';
 import { targetCode, type ReportRow } from '../wire/peer-report.ts';

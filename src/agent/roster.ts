@@ -1,6 +1,6 @@
-import { GRACE } from '../diagnosis/thresholds.ts';
+import { GRACE } from '../engine/thresholds.ts';
 import type { AgentInfo, Inventory } from '../model/inventory.ts';
-import type { Peer } from '../plan/input.ts';
+import type { Peer } from '../engine/plan/input.ts';
 
 /** For an agent that was already not ready when we first looked. */
 export const FOUND_GRACE_MS = 20_000;

@@ -1,5 +1,5 @@
 // Failing is not leaving: the roster keeps an agent that went silent before it vanished.
-import { isSilence, isTcpEcho, streakOf } from '../diagnosis/observations.ts';
+import { isSilence, isTcpEcho, streakOf } from '../engine/observations.ts';
 import type { Observation } from '../model/observation.ts';
 import { FAMILIES } from '../model/terms.ts';
 import { layerBit, nameCode } from '../wire/note.ts';

@@ -1,6 +1,6 @@
 import type { Facts } from '../model/facts.ts';
 import { REPORT_VERSION, type AgentReport } from '../model/report.ts';
-import type { Series } from '../results/series.ts';
+import type { Series } from '../engine/results/series.ts';
 import { MOST as MOST_IN_REPORT } from '../wire/report-schema.ts';
 import { MOST, writeObservation } from '../wire/snapshot.ts';
 import type { Prober } from './prober.ts';

@@ -1,8 +1,8 @@
 import type { Check, Outcome } from '../model/check.ts';
 import type { Observation } from '../model/observation.ts';
-import { HORIZON_MS } from '../results/health.ts';
-import type { Peer, PlanInput } from '../plan/input.ts';
-import { echoChecks } from '../plan/mesh-checks.ts';
+import { HORIZON_MS } from '../engine/results/health.ts';
+import type { Peer, PlanInput } from '../engine/plan/input.ts';
+import { echoChecks } from '../paths/mesh/checks.ts';
 
 /** A lap takes at most this long, until the fastest pace is reached. */
 const LAP_INTERVALS = 20;

@@ -9,7 +9,7 @@ import { Events } from '../notify/events.ts';
 import { NodeCondition } from '../notify/node-condition.ts';
 import type { Witness } from '../notify/witness.ts';
 import { Writer } from '../notify/writer.ts';
-import { agentOn } from '../plan/input.ts';
+import { agentOn } from '../engine/plan/input.ts';
 
 /** Starts what writes to the API: the Events and the Node condition, as far as they are turned on. */
 export function startWriters(agent: Agent, apiServer: Endpoint): Writer[] {

@@ -1,5 +1,5 @@
 // Chooses the nodes to record, and asks their agents.
-import { nodesNamed } from '../diagnosis/cause.ts';
+import { nodesNamed } from '../engine/explain/cause.ts';
 import { MOST, type Recording } from '../recording/format.ts';
 import { readNodeRecording } from '../recording/read.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';

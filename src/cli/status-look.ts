@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { nodesNamed } from '../diagnosis/cause.ts';
+import { nodesNamed } from '../engine/explain/cause.ts';
 import { messageOf } from '../util/errors.ts';
 import { distinct, groupBy } from '../util/groups.ts';
 import { readClusterHistory } from '../wire/history.ts';

@@ -1,7 +1,7 @@
 // Turns the records of all witnesses into one entry for each incident, as the cluster's verdict does for the present.
-import { nodesNamed, onNode, WHOLE_CLUSTER } from '../diagnosis/cause.ts';
-import { isPartOf, staysPerNode } from '../diagnosis/merge.ts';
-import { MERGE } from '../diagnosis/thresholds.ts';
+import { nodesNamed, onNode, WHOLE_CLUSTER } from '../engine/explain/cause.ts';
+import { isPartOf, staysPerNode } from '../engine/track/merge.ts';
+import { MERGE } from '../engine/thresholds.ts';
 import {
   HISTORY_LIMITS,
   type ClusterHistory,

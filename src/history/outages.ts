@@ -1,6 +1,6 @@
 import { HISTORY_LIMITS, type OutageRecord, type PastOutage, type Period } from '../model/history.ts';
 import type { Observation } from '../model/observation.ts';
-import { failureRuns, isOutage } from '../results/health.ts';
+import { failureRuns, isOutage } from '../engine/results/health.ts';
 import { distinct, groupBy } from '../util/groups.ts';
 import { plain } from '../util/text.ts';
 import { Periods, simultaneous, spanOf, timesOf } from './periods.ts';

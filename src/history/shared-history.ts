@@ -1,4 +1,4 @@
-import { identityOf } from '../diagnosis/cause.ts';
+import { identityOf } from '../engine/explain/cause.ts';
 import {
   HISTORY_LIMITS,
   type FindingRecord,

@@ -1,8 +1,8 @@
-import { identityOf, nodesNamed } from '../diagnosis/cause.ts';
-import { isPartOf } from '../diagnosis/merge.ts';
+import { identityOf, nodesNamed } from '../engine/explain/cause.ts';
+import { isPartOf } from '../engine/track/merge.ts';
 import { statusOf } from '../discovery/api/errors.ts';
 import type { FindingRecord } from '../model/history.ts';
-import { TokenBucket } from '../schedule/token-bucket.ts';
+import { TokenBucket } from '../engine/schedule/token-bucket.ts';
 import { EventPair, type Account } from './event-pair.ts';
 import type { Witness } from './witness.ts';
 import type { Job } from './writer.ts';

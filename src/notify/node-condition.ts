@@ -1,6 +1,6 @@
 // The Node condition. Remediation tools reboot or replace what has it, so every doubt leaves it unset.
 import * as v from 'valibot';
-import { identityOf } from '../diagnosis/cause.ts';
+import { identityOf } from '../engine/explain/cause.ts';
 import { unlessAbsent } from '../discovery/api/errors.ts';
 import { reader } from '../discovery/api/lists.ts';
 import { conditions, inNamespace, text } from '../discovery/objects/fields.ts';

@@ -1,5 +1,5 @@
 // What the writer and the reader of recordings agree on. docs/http.md describes the format.
-import type { Evidence } from '../diagnosis/evidence.ts';
+import type { Evidence } from '../engine/evidence.ts';
 import type { Variant } from '../model/terms.ts';
 
 export const NODE_FORMAT = 'pathprobe-recording';

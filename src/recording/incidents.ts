@@ -1,7 +1,7 @@
 // Knows which moments belong to the latest findings, so that their frames outlive the others.
-import { identityOf } from '../diagnosis/cause.ts';
-import { FLAPPING } from '../diagnosis/thresholds.ts';
-import type { Tracked } from '../diagnosis/tracker.ts';
+import { identityOf } from '../engine/explain/cause.ts';
+import { FLAPPING } from '../engine/thresholds.ts';
+import type { Tracked } from '../engine/track/tracker.ts';
 import { distinct } from '../util/groups.ts';
 
 /** Findings that were raised in one frame count once. */

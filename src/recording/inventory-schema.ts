@@ -1,6 +1,6 @@
 // The inventory, as a recording stores it.
 import * as v from 'valibot';
-import type { Evidence } from '../diagnosis/evidence.ts';
+import type { Evidence } from '../engine/evidence.ts';
 import { clusterWideSchema, serviceFields } from '../wire/cluster-wide.ts';
 import { dnsServiceSchema, platformSchema, policySchema } from '../wire/platform.ts';
 import { amount, name, text, word, type Reader } from '../wire/schema-parts.ts';

@@ -1,7 +1,7 @@
 // Chooses which diagnoses to keep as frames, and keeps them within bounds.
-import { identityOf } from '../diagnosis/cause.ts';
-import type { Evidence } from '../diagnosis/evidence.ts';
-import type { Tracked } from '../diagnosis/tracker.ts';
+import { identityOf } from '../engine/explain/cause.ts';
+import type { Evidence } from '../engine/evidence.ts';
+import type { Tracked } from '../engine/track/tracker.ts';
 import type { Variant } from '../model/terms.ts';
 import { VERSION } from '../util/version.ts';
 import { MIB, MOST, type Frame } from './format.ts';

@@ -1,7 +1,7 @@
 // Diagnoses one node's frames again.
-import { identityOf } from '../diagnosis/cause.ts';
-import { EMPTY_MEMORY, think, type Decision, type Memory } from '../diagnosis/think.ts';
-import type { Tracked } from '../diagnosis/tracker.ts';
+import { identityOf } from '../engine/explain/cause.ts';
+import { EMPTY_MEMORY, think, type Decision, type Memory } from '../engine/think.ts';
+import type { Tracked } from '../engine/track/tracker.ts';
 import type { Frame } from './format.ts';
 
 export function* replayFrames(frames: Frame[]): Generator<{ frame: Frame; decision: Decision }> {

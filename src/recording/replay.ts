@@ -1,7 +1,7 @@
 // Gives a recording's findings over time, for one node or merged for several.
-import { identityOf } from '../diagnosis/cause.ts';
-import { mergeFindings } from '../diagnosis/merge.ts';
-import { statusOf } from '../diagnosis/order.ts';
+import { identityOf } from '../engine/explain/cause.ts';
+import { mergeFindings } from '../engine/track/merge.ts';
+import { statusOf } from '../engine/track/order.ts';
 import type { Replay } from '../model/replay.ts';
 import { REPORT_VERSION, type Finding } from '../model/report.ts';
 import { OperatorError } from '../util/errors.ts';

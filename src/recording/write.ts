@@ -1,5 +1,5 @@
 // Turns frames into the stored format.
-import type { CustomCheckFacts } from '../diagnosis/evidence.ts';
+import type { CustomCheckFacts } from '../engine/evidence.ts';
 import type { Observation } from '../model/observation.ts';
 import { markOf } from '../wire/attempts.ts';
 import {

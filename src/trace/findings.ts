@@ -1,5 +1,5 @@
 // Which of the agents' active findings could cause what a trace saw. One that merely coincides must not be blamed.
-import { nodesNamed } from '../diagnosis/cause.ts';
+import { nodesNamed } from '../engine/explain/cause.ts';
 import type { ClusterReport, Finding } from '../model/report.ts';
 
 export type Symptom = 'name' | 'answer' | 'pod' | 'outside' | 'vip' | 'size';

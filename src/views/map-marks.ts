@@ -1,4 +1,4 @@
-import { nodesNamed } from '../diagnosis/cause.ts';
+import { nodesNamed } from '../engine/explain/cause.ts';
 import type { ClusterReport } from '../model/report.ts';
 import type { Severity } from '../model/terms.ts';
 import { html, type Markup } from './html.ts';

@@ -1,4 +1,4 @@
-import { nodesNamed } from '../diagnosis/cause.ts';
+import { nodesNamed } from '../engine/explain/cause.ts';
 import type { Finding, NodeAnswer } from '../model/report.ts';
 import { plain, shellWord } from '../util/text.ts';
 import { commandBox } from './command-box.ts';

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Analyst } from '../../src/agent/analyst.ts';
 import { PeerNews } from '../../src/agent/peer-news.ts';
-import podNetworkMissing from '../../src/diagnosis/causes/pod_network_missing.ts';
+import podNetworkMissing from '../../src/causes/pod_network_missing.ts';
 import { evidenceOf, meshFrom, namesOf, NOW } from '../diagnosis/builders.ts';
 import { settingsWith } from '../support/settings.ts';
 

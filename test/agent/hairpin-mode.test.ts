@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { HairpinMode } from '../../src/agent/hairpin-mode.ts';
+import { HairpinMode } from '../../src/paths/api/hairpin-mode.ts';
 
 const own = (lastOkAt) => ({ check: { path: 'hairpin' }, lastOkAt });
 const other = (lastOkAt) => ({ check: { path: 'api_endpoint', role: 'redirect' }, lastOkAt });

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { notChecked } from '../../src/agent/not-checked.ts';
-import { makePlan } from '../../src/plan/plan.ts';
-import { closedToUdp } from '../../src/results/closed-udp.ts';
-import { Results } from '../../src/results/results.ts';
-import { ratioMetrics } from '../../src/results/ratio-metrics.ts';
+import { makePlan } from '../../src/engine/plan/plan.ts';
+import { closedToUdp } from '../../src/paths/mesh/closed-udp.ts';
+import { Results } from '../../src/engine/results/results.ts';
+import { ratioMetrics } from '../../src/engine/results/ratio-metrics.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
 const PASSED = { ok: true, durationMs: 1 };

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { withinSize } from '../../src/agent/fan-out.ts';
-import { linksOf, sharedLinksOf } from '../../src/results/tables.ts';
+import { linksOf, sharedLinksOf } from '../../src/engine/results/tables.ts';
 import { check, down } from '../views/samples.ts';
 
 /** What released agents take. */

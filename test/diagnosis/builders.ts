@@ -1,16 +1,16 @@
 // Hand-made evidence and faults. The observer is w1, in a cluster of three control-plane nodes and three workers.
-import type { Cause, Explanation } from '../../src/diagnosis/cause.ts';
-import type { Evidence } from '../../src/diagnosis/evidence.ts';
-import type { Fault } from '../../src/diagnosis/fault.ts';
-import { SILENT } from '../../src/diagnosis/localise/failure-kinds.ts';
-import { stepText } from '../../src/diagnosis/step-text.ts';
-import { EMPTY_MEMORY, think, type Decision } from '../../src/diagnosis/think.ts';
+import type { Cause, Explanation } from '../../src/engine/explain/cause.ts';
+import type { Evidence } from '../../src/engine/evidence.ts';
+import type { Fault } from '../../src/engine/fault.ts';
+import { SILENT } from '../../src/engine/localise/failure-kinds.ts';
+import { stepText } from '../../src/engine/explain/step-text.ts';
+import { EMPTY_MEMORY, think, type Decision } from '../../src/engine/think.ts';
 import type { FailureDetails } from '../../src/model/check.ts';
 import type { Facts } from '../../src/model/facts.ts';
 import type { NodeStatus } from '../../src/model/inventory.ts';
 import type { Observation } from '../../src/model/observation.ts';
 import type { Reason } from '../../src/model/terms.ts';
-import { component, type ComponentKind } from '../../src/plan/components.ts';
+import { component, type ComponentKind } from '../../src/engine/route/components.ts';
 
 export const NOW = 100_000;
 export const NODES = ['cp1', 'cp2', 'cp3', 'w1', 'w2', 'w3'];

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { periodOf, withFlapping } from '../../src/diagnosis/flapping.ts';
-import { EMPTY_MEMORY, think } from '../../src/diagnosis/think.ts';
+import { periodOf, withFlapping } from '../../src/engine/track/flapping.ts';
+import { EMPTY_MEMORY, think } from '../../src/engine/think.ts';
 import { evidenceOf, faultAt, meshFrom, namesOf, nodeEcho, NOW, probes } from './builders.ts';
 
 /** One mark a second for w2, as three nodes see it. Returns each distinct state that the findings went through. */

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { CAUSES } from '../../src/diagnosis/causes/index.ts';
+import { CAUSES } from '../../src/causes/index.ts';
 import { whyItCannotRun } from '../cluster/command-outcome.ts';
 import { COVERED } from '../cluster/commands-coverage.ts';
 

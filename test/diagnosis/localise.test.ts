@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { localise } from '../../src/diagnosis/localise/localise.ts';
-import { MODES } from '../../src/diagnosis/localise/modes.ts';
+import { localise } from '../../src/engine/localise/localise.ts';
+import { MODES } from '../../src/engine/localise/modes.ts';
 import {
   apiServer,
   apiVip,

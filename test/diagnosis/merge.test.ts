@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { mergeFindings } from '../../src/diagnosis/merge.ts';
+import { mergeFindings } from '../../src/engine/track/merge.ts';
 
 function kindOf(subject) {
   if (subject === 'cluster') return 'cluster';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { customCheckFacts } from '../../src/diagnosis/custom-facts.ts';
-import { retest, traceRoute } from '../../src/diagnosis/retest.ts';
+import { customCheckFacts } from '../../src/paths/custom/facts.ts';
+import { retest, traceRoute } from '../../src/engine/explain/retest.ts';
 import { check, evidenceOf, faultAt, nodeEcho, replica } from './builders.ts';
 
 function retestOf(custom, fields) {

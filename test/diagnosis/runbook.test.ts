@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { LAYERS } from '../../src/diagnosis/cause.ts';
-import { CAUSES } from '../../src/diagnosis/causes/index.ts';
+import { LAYERS } from '../../src/engine/explain/cause.ts';
+import { CAUSES } from '../../src/causes/index.ts';
 import released from '../wire/released/agent.json' with { type: 'json' };
 
 const names = CAUSES.map(({ name }) => name).sort();

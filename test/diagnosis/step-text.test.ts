@@ -9,8 +9,8 @@ import {
   needing,
   onHost,
   searchFiles,
-} from '../../src/diagnosis/commands.ts';
-import { stepText } from '../../src/diagnosis/step-text.ts';
+} from '../../src/engine/explain/commands.ts';
+import { stepText } from '../../src/engine/explain/step-text.ts';
 import { commandLines } from '../../src/views/command-text.ts';
 import { apiServer, check, CONTROL_PLANE, DOWN, evidenceOf, nodeEcho, nodeStatus, podEcho } from './builders.ts';
 

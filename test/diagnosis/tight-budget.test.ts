@@ -1,6 +1,6 @@
 // In a large cluster an agent cannot afford to probe every backend of a shared target when it fails.
 import { expect, test } from 'vitest';
-import { EMPTY_MEMORY, think } from '../../src/diagnosis/think.ts';
+import { EMPTY_MEMORY, think } from '../../src/engine/think.ts';
 import {
   apiServer,
   apiVip,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import type { Conclusion } from '../../src/diagnosis/conclusion.ts';
-import { findingsOf, track, type Tracked } from '../../src/diagnosis/tracker.ts';
+import type { Conclusion } from '../../src/engine/explain/conclusion.ts';
+import { findingsOf, track, type Tracked } from '../../src/engine/track/tracker.ts';
 
 const conclusion = (cause, symptoms = ['a'], more = {}): Conclusion => ({
   cause,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { type NodeState, whatChanged } from '../../src/diagnosis/what-changed.ts';
+import { type NodeState, whatChanged } from '../../src/engine/explain/what-changed.ts';
 import type { EntryKind, NetworkChange, NetworkState } from '../../src/model/network-state.ts';
 
 type Edits = Record<string, string | undefined>;

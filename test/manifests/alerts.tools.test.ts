@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { causeNamed } from '../../src/diagnosis/order.ts';
+import { causeNamed } from '../../src/engine/track/order.ts';
 import { scratchFiles } from '../config/scratch.ts';
 import { chartObjects, inRepo, repoText } from './helm.ts';
 

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, onTestFinished, vi } from 'vitest';
-import { mergeFindings } from '../../src/diagnosis/merge.ts';
+import { mergeFindings } from '../../src/engine/track/merge.ts';
 import { StatusError } from '../../src/discovery/api/errors.ts';
 import { Writer } from '../../src/notify/writer.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { makePlan } from '../../src/plan/plan.ts';
+import { makePlan } from '../../src/engine/plan/plan.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
 const checksOf = (...args) => makePlan(planInput(...args)).checks;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { choosePeers } from '../../src/plan/ring.ts';
+import { choosePeers } from '../../src/engine/plan/ring.ts';
 import { agentsOf } from '../support/plan-input.ts';
 
 function load(agents, groupsOf = () => undefined) {

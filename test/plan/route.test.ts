@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { traitNames } from '../../src/plan/components.ts';
-import { prerequisitesOf, routeOf } from '../../src/plan/route.ts';
+import { traitNames } from '../../src/engine/route/components.ts';
+import { prerequisitesOf, routeOf } from '../../src/engine/route/route.ts';
 import {
   apiServer,
   apiVip,

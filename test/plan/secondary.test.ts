@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { BULK_BYTES } from '../../src/model/check.ts';
-import { makePlan } from '../../src/plan/plan.ts';
+import { makePlan } from '../../src/engine/plan/plan.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
 function checksOn(path, size, node, { inventory, settings, more } = {}) {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { makePlan } from '../../src/plan/plan.ts';
-import { Results } from '../../src/results/results.ts';
+import { makePlan } from '../../src/engine/plan/plan.ts';
+import { Results } from '../../src/engine/results/results.ts';
 import { agentsOf, inventoryOf, planInput } from '../support/plan-input.ts';
 
 const PASSED = { ok: true, durationMs: 700 };

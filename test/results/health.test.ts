@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { healthOf } from '../../src/results/health.ts';
+import { healthOf } from '../../src/engine/results/health.ts';
 
 const REASON = { x: 'timeout', '!': 'wrong_answer' };
 

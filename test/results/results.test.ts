@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { makePlan } from '../../src/plan/plan.ts';
-import { Results } from '../../src/results/results.ts';
-import { ratioMetrics } from '../../src/results/ratio-metrics.ts';
-import { checkReports, linksOf } from '../../src/results/tables.ts';
+import { makePlan } from '../../src/engine/plan/plan.ts';
+import { Results } from '../../src/engine/results/results.ts';
+import { ratioMetrics } from '../../src/engine/results/ratio-metrics.ts';
+import { checkReports, linksOf } from '../../src/engine/results/tables.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
 function setUp() {

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { makePlan } from '../../src/plan/plan.ts';
-import { Results } from '../../src/results/results.ts';
+import { makePlan } from '../../src/engine/plan/plan.ts';
+import { Results } from '../../src/engine/results/results.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
 const PASS = { ok: true, durationMs: 1 };

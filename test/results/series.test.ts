@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Series } from '../../src/results/series.ts';
+import { Series } from '../../src/engine/results/series.ts';
 
 const TIMEOUT = { ok: false, reason: 'timeout' };
 

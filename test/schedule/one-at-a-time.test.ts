@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { oneAtATime } from '../../src/schedule/one-at-a-time.ts';
+import { oneAtATime } from '../../src/engine/schedule/one-at-a-time.ts';
 
 test('the event loop turns between any two jobs, which keep their order', async () => {
   const enqueue = oneAtATime();

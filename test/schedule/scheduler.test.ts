@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { makePlan } from '../../src/plan/plan.ts';
-import { Scheduler } from '../../src/schedule/scheduler.ts';
+import { makePlan } from '../../src/engine/plan/plan.ts';
+import { Scheduler } from '../../src/engine/schedule/scheduler.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
 beforeEach(() => {

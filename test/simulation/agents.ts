@@ -1,8 +1,8 @@
 import { Agent } from '../../src/agent/agent.ts';
 import { agentApi } from '../../src/agent/api.ts';
-import { mergeFindings } from '../../src/diagnosis/merge.ts';
+import { mergeFindings } from '../../src/engine/track/merge.ts';
 import { isWatcher } from '../../src/discovery/cluster-wide/watchers.ts';
-import { choosePeers } from '../../src/plan/ring.ts';
+import { choosePeers } from '../../src/engine/plan/ring.ts';
 import { settingsWith } from '../support/settings.ts';
 import { askFrom, probeFrom } from './calls.ts';
 import { readFacts } from './facts.ts';

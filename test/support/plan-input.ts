@@ -1,4 +1,4 @@
-import { NO_FURTHER_CHECKS } from '../../src/plan/input.ts';
+import { NO_FURTHER_CHECKS } from '../../src/engine/plan/input.ts';
 import { settingsWith } from './settings.ts';
 
 const octets = (index) => `${index >> 8}.${index & 255}`;

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { isSecondary } from '../../src/model/terms.ts';
-import { makePlan } from '../../src/plan/plan.ts';
-import { ratioMetrics } from '../../src/results/ratio-metrics.ts';
-import { Results } from '../../src/results/results.ts';
+import { makePlan } from '../../src/engine/plan/plan.ts';
+import { ratioMetrics } from '../../src/engine/results/ratio-metrics.ts';
+import { Results } from '../../src/engine/results/results.ts';
 import { Metrics } from '../../src/views/metrics.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 import { metricsState } from './samples.ts';

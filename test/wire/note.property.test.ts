@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { CAUSES } from '../../src/diagnosis/causes/index.ts';
+import { CAUSES } from '../../src/causes/index.ts';
 import { MAX_NOTE_BYTES } from '../../src/model/check.ts';
 import { decodeNote, encodeNote, nameCode } from '../../src/wire/note.ts';
 

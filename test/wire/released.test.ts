@@ -3,8 +3,8 @@
 import { expect, test } from 'vitest';
 import { PeerNews } from '../../src/agent/peer-news.ts';
 import { reachOf } from '../../src/agent/peer-observations.ts';
-import { localise } from '../../src/diagnosis/localise/localise.ts';
-import { MODES } from '../../src/diagnosis/localise/modes.ts';
+import { localise } from '../../src/engine/localise/localise.ts';
+import { MODES } from '../../src/engine/localise/modes.ts';
 import { decodeNote, encodeNote, nameCode } from '../../src/wire/note.ts';
 import { targetCode } from '../../src/wire/peer-report.ts';
 import { readSnapshot } from '../../src/wire/snapshot.ts';

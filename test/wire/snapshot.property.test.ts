@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isFailing } from '../../src/diagnosis/observations.ts';
+import { isFailing } from '../../src/engine/observations.ts';
 import { REASONS } from '../../src/model/terms.ts';
 import { MOST, readSnapshot } from '../../src/wire/snapshot.ts';
 import { NOW, PASSED, snapshotOf, TIMEOUT } from './snapshots.ts';

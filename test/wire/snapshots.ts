@@ -1,9 +1,9 @@
 import { PeerNews } from '../../src/agent/peer-news.ts';
 import { writeSnapshot } from '../../src/agent/snapshot.ts';
 import type { Check } from '../../src/model/check.ts';
-import { makePlan } from '../../src/plan/plan.ts';
-import { Results } from '../../src/results/results.ts';
-import { checkReports } from '../../src/results/tables.ts';
+import { makePlan } from '../../src/engine/plan/plan.ts';
+import { Results } from '../../src/engine/results/results.ts';
+import { checkReports } from '../../src/engine/results/tables.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
 export const NOW = 300_000;

@@ -1,8 +1,8 @@
 import { loadSettings } from '../../../src/config/load.ts';
 import type { Check } from '../../../src/model/check.ts';
 import type { Inventory } from '../../../src/model/inventory.ts';
-import { NO_FURTHER_CHECKS } from '../../../src/plan/input.ts';
-import { makePlan } from '../../../src/plan/plan.ts';
+import { NO_FURTHER_CHECKS } from '../../../src/engine/plan/input.ts';
+import { makePlan } from '../../../src/engine/plan/plan.ts';
 import type { RealAgent } from './agents.ts';
 
 /** The checks of shared targets that follow from a running agent's inventory; with `node`, those of that node's agent. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/address_conflict.ts';
+import cause from '../../../src/causes/address_conflict.ts';
 import { declines, DOWN, failingWith, faultAt, nodeEcho, podEcho, said } from '../builders.ts';
 
 const wrong = failingWith('wrong_peer');

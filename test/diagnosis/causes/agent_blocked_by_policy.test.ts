@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/agent_blocked_by_policy.ts';
+import cause from '../../../src/causes/agent_blocked_by_policy.ts';
 import { evidenceOf } from '../builders.ts';
 
 const denyAll = { policies: ['default-deny'], allowed: [] };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/agent_unresponsive.ts';
+import cause from '../../../src/causes/agent_unresponsive.ts';
 import { apiVip, declines, DOWN, failingWith, faultAt, nodeEcho, podEcho, said } from '../builders.ts';
 
 test('warns about the one agent, at the address of its echo', () => {

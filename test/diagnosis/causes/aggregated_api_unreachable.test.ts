@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/aggregated_api_unreachable.ts';
+import cause from '../../../src/paths/control-plane/causes/aggregated_api_unreachable.ts';
 import { DOWN, evidenceOf, faultAt, podEcho, watched, WEB } from '../builders.ts';
 
 function findings(unavailable, faults = []) {

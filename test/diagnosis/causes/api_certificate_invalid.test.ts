@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/api_certificate_invalid.ts';
-import { FAILURE } from '../../../src/diagnosis/localise/failure-kinds.ts';
+import cause from '../../../src/paths/api/causes/api_certificate_invalid.ts';
+import { FAILURE } from '../../../src/engine/localise/failure-kinds.ts';
 import { apiServer, declines, failingWith, faultAt, said } from '../builders.ts';
 
 const failing = apiServer('cp2', { protocol: 'https' }, failingWith('tls'));

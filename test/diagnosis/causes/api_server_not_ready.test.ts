@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/api_server_not_ready.ts';
-import { FAILURE } from '../../../src/diagnosis/localise/failure-kinds.ts';
+import cause from '../../../src/paths/api/causes/api_server_not_ready.ts';
+import { FAILURE } from '../../../src/engine/localise/failure-kinds.ts';
 import { apiServer, apiVip, declines, DOWN, evidenceOf, failingWith, faultAt, nodeStatus, said } from '../builders.ts';
 
 function notReady(details, place = 'api_server cp2') {

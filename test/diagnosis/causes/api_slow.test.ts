@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/api_slow.ts';
+import cause from '../../../src/paths/api/causes/api_slow.ts';
 import { apiServer, faultAt, HALF_SLOW, said } from '../builders.ts';
 
 test('names the server, and says when only its requests are slow', () => {

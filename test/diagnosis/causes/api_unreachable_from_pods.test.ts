@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/api_unreachable_from_pods.ts';
+import cause from '../../../src/paths/api/causes/api_unreachable_from_pods.ts';
 import { apiServer, declines, DOWN, evidenceOf, faultAt, said } from '../builders.ts';
 
 const failing = apiServer('cp2', { variant: 'pod' }, DOWN);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/bridge_netfilter_off.ts';
+import cause from '../../../src/causes/bridge_netfilter_off.ts';
 import { declines, dnsWith, DOWN, evidenceOf, failingWith, faultAt, nameserver, REPLICAS, said } from '../builders.ts';
 
 const fault = (results = DOWN) => faultAt('proxy w1', nameserver({ variant: 'pod' }, results));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/bulk_transfer_broken.ts';
+import cause from '../../../src/paths/streams/causes/bulk_transfer_broken.ts';
 import { nameCode } from '../../../src/wire/note.ts';
 import { evidenceOf, failingWith, faultAt, podEcho, said } from '../builders.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/conntrack_full.ts';
-import { FAILURE } from '../../../src/diagnosis/localise/failure-kinds.ts';
+import cause from '../../../src/causes/conntrack_full.ts';
+import { FAILURE } from '../../../src/engine/localise/failure-kinds.ts';
 import { declines, DOWN, evidenceOf, faultAt, meshFrom, nodeEcho, OTHERS, said } from '../builders.ts';
 
 const withTable = (count, silent) => evidenceOf(meshFrom('w1', silent), { facts: { conntrack: { count, max: 1000 } } });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/custom_check_failing.ts';
-import proxyBroken from '../../../src/diagnosis/causes/service_proxy_broken.ts';
+import cause from '../../../src/paths/custom/causes/custom_check_failing.ts';
+import proxyBroken from '../../../src/causes/service_proxy_broken.ts';
 import {
   apiVip,
   check,

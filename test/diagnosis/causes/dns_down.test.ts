@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/dns_down.ts';
-import { FAILURE } from '../../../src/diagnosis/localise/failure-kinds.ts';
+import cause from '../../../src/paths/dns/causes/dns_down.ts';
+import { FAILURE } from '../../../src/engine/localise/failure-kinds.ts';
 import {
   declines,
   dnsWith,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/dns_replica_failing.ts';
-import { FAILURE } from '../../../src/diagnosis/localise/failure-kinds.ts';
+import cause from '../../../src/paths/dns/causes/dns_replica_failing.ts';
+import { FAILURE } from '../../../src/engine/localise/failure-kinds.ts';
 import { declines, DOWN, evidenceOf, faultAt, podEcho, replica, said } from '../builders.ts';
 
 const failing = replica(0, DOWN);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/dns_slow.ts';
+import cause from '../../../src/paths/dns/causes/dns_slow.ts';
 import { declines, faultAt, HALF_SLOW, replica, said } from '../builders.ts';
 
 test.each([

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/dns_wrong_answer.ts';
-import { FAILURE } from '../../../src/diagnosis/localise/failure-kinds.ts';
+import cause from '../../../src/paths/dns/causes/dns_wrong_answer.ts';
+import { FAILURE } from '../../../src/engine/localise/failure-kinds.ts';
 import { declines, DOWN, failingWith, faultAt, nameserver, said } from '../builders.ts';
 
 const failing = nameserver(failingWith('wrong_answer'));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/forwarding_off.ts';
+import cause from '../../../src/causes/forwarding_off.ts';
 import { declines, DOWN, evidenceOf, faultAt, podEcho, said } from '../builders.ts';
 
 const withForwarding = (forwarding) => evidenceOf([], { facts: { forwarding } });

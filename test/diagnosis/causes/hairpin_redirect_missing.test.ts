@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/hairpin_redirect_missing.ts';
+import cause from '../../../src/paths/api/causes/hairpin_redirect_missing.ts';
 import { apiServer, declines, DOWN, evidenceOf, failingWith, faultAt, said } from '../builders.ts';
 
 const redirect = (node, ...more) => apiServer(node, { role: 'redirect', target: `${node}:8443`, port: 8443 }, ...more);

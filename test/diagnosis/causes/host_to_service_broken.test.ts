@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/host_to_service_broken.ts';
+import cause from '../../../src/causes/host_to_service_broken.ts';
 import { declines, DOWN, evidenceOf, faultAt, nameserver, said } from '../builders.ts';
 
 const failing = nameserver(DOWN);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/idle_connections_dropped.ts';
+import cause from '../../../src/paths/streams/causes/idle_connections_dropped.ts';
 import { nameCode } from '../../../src/wire/note.ts';
 import { evidenceOf, failingWith, faultAt, podEcho, said } from '../builders.ts';
 

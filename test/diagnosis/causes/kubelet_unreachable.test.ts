@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/kubelet_unreachable.ts';
+import cause from '../../../src/paths/control-plane/causes/kubelet_unreachable.ts';
 import { apiVip, DOWN, failingWith, faultAt, nodeEcho, said } from '../builders.ts';
 
 const direct = (results) => nodeEcho('w2', results, { path: 'kubelet', port: 10250 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/link_broken.ts';
+import cause from '../../../src/causes/link_broken.ts';
 import { declines, DOWN, evidenceOf, faultAt, nodeEcho, said } from '../builders.ts';
 
 const failing = nodeEcho('cp3', DOWN);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/link_flapping.ts';
+import cause from '../../../src/causes/link_flapping.ts';
 import { declines, DOWN, faultAt, nodeEcho, said } from '../builders.ts';
 
 const episodes = [0, 20_000, 40_000].map((start) => ({ start, end: start + 4000 }));

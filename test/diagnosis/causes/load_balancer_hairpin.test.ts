@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/load_balancer_hairpin.ts';
+import cause from '../../../src/paths/api/causes/load_balancer_hairpin.ts';
 import { check, declines, evidenceOf, faultAt, probes, said } from '../builders.ts';
 
 const balancer = (...more) =>

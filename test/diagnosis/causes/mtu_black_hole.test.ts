@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/mtu_black_hole.ts';
+import cause from '../../../src/paths/mesh/causes/mtu_black_hole.ts';
 import { declines, evidenceOf, failingWith, faultAt, nodeEcho, said } from '../builders.ts';
 
 const mtu = (largestPacket, more = {}) =>

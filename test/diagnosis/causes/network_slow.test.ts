@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/network_slow.ts';
+import cause from '../../../src/causes/network_slow.ts';
 import { declines, faultAt, HALF_SLOW, nodeEcho, replica, said } from '../builders.ts';
 
 test('is a warning that gives the share, the worst time and the usual one', () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/new_pods_get_no_network.ts';
+import cause from '../../../src/paths/new-pods/new_pods_get_no_network.ts';
 import { evidenceOf, nodeStatus, watched } from '../builders.ts';
 
 function findings(more, nodes = []) {

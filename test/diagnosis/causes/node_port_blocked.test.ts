@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/node_port_blocked.ts';
+import cause from '../../../src/paths/services/causes/node_port_blocked.ts';
 import { DOWN, evidenceOf, faultAt, nodeEcho, said, webVip } from '../builders.ts';
 
 const nodePort = nodeEcho('w2', DOWN, { path: 'node_port', target: 'shop/web:80', port: 30080 });

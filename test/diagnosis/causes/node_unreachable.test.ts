@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/node_unreachable.ts';
+import cause from '../../../src/causes/node_unreachable.ts';
 import { declines, DOWN, evidenceOf, faultAt, nodeEcho, nodeStatus, said } from '../builders.ts';
 
 const failing = nodeEcho('w2', DOWN);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/packet_loss.ts';
+import cause from '../../../src/causes/packet_loss.ts';
 import { declines, evidenceOf, faultAt, nodeEcho, probes, said } from '../builders.ts';
 
 const lossy = nodeEcho('w2', probes('x..x..'));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/path_not_checked.ts';
+import cause from '../../../src/causes/path_not_checked.ts';
 import {
   decisionAfter,
   declines,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/pod_egress_broken.ts';
+import cause from '../../../src/paths/custom/causes/pod_egress_broken.ts';
 import { check, declines, DOWN, evidenceOf, faultAt, said } from '../builders.ts';
 
 const db = (...more) => check({ path: 'custom', role: 'user', target: 'db', address: '10.9.0.1', port: 5432 }, ...more);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/pod_network_missing.ts';
+import cause from '../../../src/causes/pod_network_missing.ts';
 import { declines, DOWN, evidenceOf, faultAt, nodeStatus, podEcho, said } from '../builders.ts';
 
 const fault = faultAt('pod_network w1', podEcho('w2', DOWN));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/pod_routing_broken.ts';
+import cause from '../../../src/causes/pod_routing_broken.ts';
 import { declines, DOWN, evidenceOf, faultAt, nodeEcho, nodeStatus, podEcho, podIp, said } from '../builders.ts';
 
 const failing = podEcho('w2', DOWN);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/port_filtered.ts';
+import cause from '../../../src/causes/port_filtered.ts';
 import { declines, DOWN, evidenceOf, faultAt, nodeEcho, podEcho, said } from '../builders.ts';
 
 const failing = nodeEcho('w2', DOWN);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/route_conflict.ts';
+import cause from '../../../src/causes/route_conflict.ts';
 import { declines, DOWN, evidenceOf, faultAt, nodeEcho, nodeIp, said } from '../builders.ts';
 
 const failing = nodeEcho('cp2', DOWN);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/service_hairpin_broken.ts';
+import cause from '../../../src/paths/services/causes/service_hairpin_broken.ts';
 import { check, declines, DOWN, evidenceOf, faultAt, said } from '../builders.ts';
 
 const own = (...more) => check({ target: 'pathprobe/pathprobe:9474', address: '10.3.0.7', port: 9474 }, ...more);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/service_proxy_broken.ts';
-import { FAILURE } from '../../../src/diagnosis/localise/failure-kinds.ts';
+import cause from '../../../src/causes/service_proxy_broken.ts';
+import { FAILURE } from '../../../src/engine/localise/failure-kinds.ts';
 import {
   apiServer,
   apiVip,

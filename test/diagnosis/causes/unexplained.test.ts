@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { CAUSES } from '../../../src/diagnosis/causes/index.ts';
-import cause from '../../../src/diagnosis/causes/unexplained.ts';
-import { Explainer } from '../../../src/diagnosis/explain.ts';
+import { CAUSES } from '../../../src/causes/index.ts';
+import cause from '../../../src/causes/unexplained.ts';
+import { Explainer } from '../../../src/engine/explain/explain.ts';
 import { apiVip, DOWN, evidenceOf, faultAt, nameserver, said } from '../builders.ts';
 
 const fault = faultAt('path w1', [apiVip(DOWN), nameserver(DOWN)]);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/webhook_unreachable.ts';
+import cause from '../../../src/paths/control-plane/causes/webhook_unreachable.ts';
 import { DOWN, evidenceOf, faultAt, said, watched, WEB, webBackend } from '../builders.ts';
 
 const withWebhook = (more) =>

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/diagnosis/causes/zone_partition.ts';
+import cause from '../../../src/causes/zone_partition.ts';
 import { declines, DOWN, evidenceOf, faultAt, nodeEcho, said } from '../builders.ts';
 
 const failing = [nodeEcho('w3', DOWN), nodeEcho('w2', DOWN)];

@@ -1,0 +1,48 @@
+import { subjectOf, type Cause } from '../engine/explain/cause.ts';
+import { changing, command, iptables, onHost } from '../engine/explain/commands.ts';
+import { platformIn } from '../engine/evidence.ts';
+import { isAt, isLimitedTo } from '../engine/fault.ts';
+import { retest } from '../engine/explain/retest.ts';
+import { contrast, placeName } from '../engine/explain/words.ts';
+
+export default {
+  name: 'host_to_service_broken',
+  layer: 'service proxy',
+  accountsFor: ['service_proxy_broken'],
+  explain(fault, evidence) {
+    if (!isAt(fault, 'proxy', 'all_proxies') || !isLimitedTo(fault, 'fromHost') || !isLimitedTo(fault, 'remote'))
+      return undefined;
+    const place = subjectOf(fault, evidence);
+    const { node } = evidence.inventory;
+    const [vip] = fault.failing;
+    // A released host agent names no platform.
+    const tunnel = evidence.facts?.platform
+      ? platformIn(evidence).tunnel?.device
+      : evidence.facts?.interfaces.find((device) => device.tunnel)?.name;
+    const likelyCause = tunnel
+      ? `the checksum offload of the tunnel ${tunnel}`
+      : "the masquerading of the host's traffic, or a tunnel's checksum offload";
+    return {
+      ...place,
+      summary:
+        `On ${placeName(place)}, the host network fails to reach backends on other nodes through a Service address ` +
+        `(${vip.address}), while pods succeed. The usual cause is ${likelyCause}.`,
+      evidence: [
+        ...contrast(fault, evidence, ({ variant, target }) => variant === 'pod' && target === vip.target),
+        ...contrast(fault, evidence, ({ variant, path }) => variant === 'host' && path === 'dns_endpoint'),
+      ],
+      next: [
+        retest(vip, evidence),
+        tunnel
+          ? changing(
+              onHost(
+                node,
+                command`ethtool -K ${tunnel} tx-checksum-ip-generic off`,
+                'the usual fix, needed on every node',
+              ),
+            )
+          : iptables(node, vip, '-t nat -S POSTROUTING', 'does it lead to KUBE-POSTROUTING, which masquerades?'),
+      ],
+    };
+  },
+} satisfies Cause;

@@ -1,0 +1,69 @@
+import type { NotChecked } from '../model/not-checked.ts';
+import { distinct, groupBy } from '../util/groups.ts';
+import { listOf } from '../util/text.ts';
+import { onNode, WHOLE_CLUSTER, type Cause, type Explanation } from '../engine/explain/cause.ts';
+import { ALL_POLICIES, command, local, showStatus } from '../engine/explain/commands.ts';
+import { isAt } from '../engine/fault.ts';
+import { RAISE } from '../engine/thresholds.ts';
+
+/** What has never worked is not broken. Only pathprobe is blind there, so this is a warning. */
+export default {
+  name: 'path_not_checked',
+  layer: 'other',
+  accountsFor: ['port_filtered'],
+  explain(fault) {
+    const isFirewall = isAt(fault, 'firewall', 'all_firewalls', 'path') && !fault.partial;
+    if (!isFirewall || !fault.failing.every(({ mayBeClosed }) => mayBeClosed)) return undefined;
+    return {
+      subject: 'closed port',
+      subjectKind: 'check',
+      severity: 'warning',
+      closes: true,
+      holdMs: isAt(fault, 'path') ? RAISE.unexplainedHoldMs : RAISE.agentHoldMs,
+      summary: 'A firewall has always stopped these probes.',
+      next: [],
+    };
+  },
+  withoutProbes({ warnedOf = [], inventory, settings }) {
+    // A policy is why the pod agent is cut off, and has a warning of its own.
+    const ignored = warnedOf.some(({ reason }) => reason === 'policy') ? ['policy', 'isolated'] : [];
+    const lines = warnedOf.filter(({ reason, service }) => !service && !ignored.includes(reason));
+    const services = groupBy(
+      warnedOf.filter(({ service }) => service),
+      ({ service = '' }) => service,
+    ).map(([line]) => unusableService(line));
+    if (lines.length === 0) return services.length > 0 ? services : undefined;
+    const isIsolated = lines.every(({ reason }) => reason === 'isolated');
+    // The MTU probes go with the echoes.
+    const names = distinct(
+      lines.filter(({ path }) => path !== 'mtu').map(({ path, protocol }) => `${path}/${protocol}`),
+    ).sort();
+    const blindSpots: Explanation = {
+      ...(isIsolated ? onNode(inventory.node) : WHOLE_CLUSTER),
+      severity: 'warning',
+      holdMs: RAISE.notCheckedHoldMs,
+      summary: `pathprobe does not check ${listOf(names) || 'mtu'}, which has never worked here, so it would miss a fault there.`,
+      evidence: [
+        ...distinct(lines.map(({ message }) => message)),
+        ...(isIsolated
+          ? []
+          : [`If that is meant, end this warning with the setting acknowledge: [${names.join(', ') || 'mtu'}]`]),
+      ],
+      next: [showStatus(settings.namespace, 'lists all that is not checked'), ALL_POLICIES],
+    };
+    return [...services, blindSpots];
+  },
+} satisfies Cause;
+
+/** A Service that the user named does not exist, or lacks the port. */
+function unusableService({ service = '', message }: NotChecked): Explanation {
+  const [namespace = ''] = service.split('/');
+  return {
+    subject: service,
+    subjectKind: 'check',
+    severity: 'warning',
+    holdMs: RAISE.notCheckedHoldMs,
+    summary: message,
+    next: [local(command`kubectl -n ${namespace} get services`)],
+  };
+}

@@ -1,0 +1,93 @@
+import type { Observation } from '../model/observation.ts';
+import { onNode, subjectOf, type Cause, type Explanation } from '../engine/explain/cause.ts';
+import { iptables, podsOn } from '../engine/explain/commands.ts';
+import { ownObservations, platformIn, routeTo, type Evidence } from '../engine/evidence.ts';
+import { hitsOnlyPods, isAt, isInNetwork, isLimitedTo, type Fault } from '../engine/fault.ts';
+import { isEcho, isTcpEcho, worksSince } from '../engine/observations.ts';
+import { transportOf } from './pod-transport.ts';
+import { traceRoute } from '../engine/explain/retest.ts';
+import { contrast, interfaceTo, notReadyLines, over, placeName, routeLines } from '../engine/explain/words.ts';
+
+export default {
+  name: 'pod_routing_broken',
+  layer: 'pod network',
+  claim: 'its routes to or from pods are broken',
+  accountsFor: ['link_broken'],
+  explain(fault, evidence) {
+    if (fault.symptom !== 'down' || !isInNetwork(fault) || !hitsOnlyPods(fault)) return undefined;
+    const check = fault.failing.find(isPodEcho) ?? fault.failing[0];
+    if (!isAt(fault, 'link')) return brokenRouting(fault, evidence, check);
+    if (!lacksRoute(fault, evidence, check)) return undefined;
+    const { node } = evidence.inventory;
+    return {
+      ...brokenRouting(fault, evidence, check),
+      ...onNode(node),
+      summary: `${node} lacks its route to the pods of ${check.node}, though it has one to other nodes' pods.`,
+    };
+  },
+} satisfies Cause;
+
+const isPodEcho = (check: Observation): boolean => isEcho(check) && check.path === 'pod';
+
+/** This node has a route of its own to the pods that answer, and none to those that do not. */
+function lacksRoute(fault: Fault, evidence: Evidence, failing: Observation): boolean {
+  const nodePrefixes = ownObservations(evidence)
+    .filter(({ path }) => path === 'node_ip')
+    .map(({ address }) => routeTo(evidence, address)?.prefix);
+  const hasOwnRoute = ({ address }: Observation): boolean | undefined => {
+    const route = routeTo(evidence, address);
+    // Where pods have addresses in the nodes' subnets, the route to such a subnet is no pod route.
+    const leadsToNode = route?.gateway !== undefined || interfaceTo(evidence, address)?.tunnel !== undefined;
+    return route && leadsToNode && route.prefix !== 'default' && !nodePrefixes.includes(route.prefix);
+  };
+  const working = ownObservations(evidence).filter(
+    (check) =>
+      isPodEcho(check) &&
+      check.node !== check.source &&
+      check.family === failing.family &&
+      worksSince(check, fault.since),
+  );
+  return isPodEcho(failing) && hasOwnRoute(failing) === false && working.length > 0 && working.every(hasOwnRoute);
+}
+
+function brokenRouting(fault: Fault, evidence: Evidence, check: Observation): Explanation {
+  const place = subjectOf(fault, evidence);
+  const self = evidence.inventory.node;
+  const culprit = place.subjectKind === 'node' ? place.subject : self;
+  const transport = transportOf(check, culprit, evidence);
+  const mechanism = transport.likelyCause;
+
+  let summary = `Traffic between the pods of ${placeName(place)} and other nodes is lost${over(fault)}: ${mechanism}.`;
+  if (place.subjectKind === 'cluster') {
+    const senders = isLimitedTo(fault, 'fromHost') ? 'Nodes' : 'Pods';
+    summary = `${senders} cannot reach pods on any other node${over(fault)}: ${mechanism}.`;
+  } else if (fault.failing.some(({ path, variant, node }) => path === 'pod' && variant === 'host' && node === self)) {
+    const parts = platformIn(evidence).bridge ? 'pod bridge, routes' : 'pod routes';
+    summary = `${self} cannot reach its own pods${over(fault)}: its ${parts} or firewall are broken.`;
+  }
+  return {
+    ...place,
+    summary,
+    evidence: [
+      ...contrast(
+        fault,
+        evidence,
+        (other) =>
+          isTcpEcho(other) &&
+          other.path === 'node_ip' &&
+          other.node === check.node &&
+          other.variant === 'host' &&
+          other.family === check.family,
+      ),
+      ...routeLines(evidence, check.address),
+      ...transport.evidence,
+      ...notReadyLines(evidence, place.subject),
+    ],
+    next: [
+      traceRoute(fault, check, transport.traceHint ?? 'where the packets stop'),
+      ...transport.next,
+      iptables(culprit, check, '-S FORWARD', 'a firewall on the node'),
+      podsOn(culprit, 'is the network plugin well?'),
+    ],
+  };
+}

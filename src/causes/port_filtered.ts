@@ -1,0 +1,63 @@
+import { targetVariant } from '../engine/route/route.ts';
+import { distinct } from '../util/groups.ts';
+import { subjectOf, type Cause } from '../engine/explain/cause.ts';
+import { capture, command, iptables, local } from '../engine/explain/commands.ts';
+import { isAt, isLimitedTo } from '../engine/fault.ts';
+import { connect } from '../engine/explain/retest.ts';
+import { RAISE } from '../engine/thresholds.ts';
+import { contrast, placeName } from '../engine/explain/words.ts';
+
+/** A warning: the cluster's own traffic passes, and it is pathprobe that is blind. */
+export default {
+  name: 'port_filtered',
+  layer: 'node',
+  explain(fault, evidence) {
+    if (!isAt(fault, 'firewall', 'all_firewalls')) return undefined;
+    const place = subjectOf(fault, evidence);
+    const [check] = fault.failing;
+    const { echoPort, httpPort, namespace } = evidence.settings;
+    const onPods = fault.failing.every((failing) => targetVariant(failing) === 'pod');
+    const where = `${onPods ? 'the pods of ' : ''}${placeName(place)}`;
+    const isOutbound = isLimitedTo(fault, 'outbound');
+    const variants = distinct(fault.failing.map(({ variant }) => variant));
+    const senders =
+      variants.length === 1 && variants[0] !== targetVariant(check)
+        ? `from ${variants[0] === 'pod' ? 'pods' : 'hosts'} `
+        : '';
+    const direction = isOutbound ? 'from' : `${senders}to`;
+    const isUdp = isLimitedTo(fault, 'udp');
+    const filtering = isOutbound ? check.source : (check.node ?? '');
+    return {
+      ...place,
+      severity: 'warning',
+      holdMs: RAISE.agentHoldMs,
+      summary: isUdp
+        ? `A firewall passes TCP but not UDP on port ${check.port} ${direction} ${where}, so only TCP is tested there.`
+        : `A firewall blocks pathprobe's port ${check.port} ${direction} ${where}, while other traffic passes.`,
+      evidence: [
+        ...contrast(
+          fault,
+          evidence,
+          ({ node, path, variant }) => node === check.node && variant === check.variant && path !== 'mtu',
+        ),
+        `If that is meant, end this warning with the setting acknowledge: [${onPods ? 'pod' : 'node_ip'}${isUdp ? '/udp' : ''}]`,
+      ],
+      next: [
+        onPods
+          ? local(command`kubectl -n ${namespace} get networkpolicy`)
+          : iptables(filtering, check, `-S ${isOutbound ? 'OUTPUT' : 'INPUT'}`, "a host firewall; else the cloud's"),
+        // The responder ignores what is no echo, so only a capture shows whether UDP arrives.
+        isUdp
+          ? capture(
+              check.node ?? filtering,
+              command`udp dst port ${check.port} and dst ${check.address}`,
+              `open UDP ${echoPort}`,
+            )
+          : {
+              ...connect(check),
+              why: `open TCP ${httpPort}, TCP and UDP ${echoPort}${senders && ` ${senders.trim()}`}`,
+            },
+      ],
+    };
+  },
+} satisfies Cause;

@@ -1,0 +1,67 @@
+import { familyOf } from '../model/address.ts';
+import { serviceLabel, type Backend } from '../model/inventory.ts';
+import type { Observation } from '../model/observation.ts';
+import { serviceNamed } from '../paths/services/routes.ts';
+import { distinct } from '../util/groups.ts';
+import { listOf } from '../util/text.ts';
+import { subjectOf, type Cause } from '../engine/explain/cause.ts';
+import { podsOn } from '../engine/explain/commands.ts';
+import { ownObservations, type Evidence } from '../engine/evidence.ts';
+import { isAt, isOneUserService, type Fault } from '../engine/fault.ts';
+import { SILENT } from '../engine/localise/failure-kinds.ts';
+import { isEcho, tally } from '../engine/observations.ts';
+import { retest } from '../engine/explain/retest.ts';
+import { showServiceRules } from '../engine/explain/service-rules.ts';
+import { RAISE } from '../engine/thresholds.ts';
+import { contrast, placeName } from '../engine/explain/words.ts';
+
+export default {
+  name: 'service_proxy_broken',
+  layer: 'service proxy',
+  accountsFor: ['custom_check_failing', 'node_port_blocked'],
+  explain(fault, evidence) {
+    const isOneService = isAt(fault, 'service_rules') && backendsAreWell(fault, evidence);
+    if (!isOneService && (!isAt(fault, 'proxy', 'all_proxies') || !(fault.failureKinds & SILENT))) return undefined;
+    if (isOneUserService(fault)) return undefined;
+    const place = subjectOf(fault, evidence);
+    const { node } = evidence.inventory;
+    const [vip] = fault.failing;
+    const addresses = listOf(distinct(fault.failing.map(({ address }) => address)));
+    return {
+      ...place,
+      holdMs: isOneService ? RAISE.staleServiceHoldMs : undefined,
+      summary:
+        `On ${placeName(place)}, Service address ${addresses}${isOneService ? ` (${vip.target})` : ''} fails${fault.partial ? ' in part' : ''} while its backends ` +
+        "answer directly: the Service proxy's rules are stale or missing.",
+      evidence: contrast(fault, evidence, (check) => check.variant === vip.variant && isBackendOf(vip, check)),
+      next: [
+        retest(vip, evidence),
+        podsOn(node, 'find the proxy: kube-proxy, or the network plugin'),
+        ...showServiceRules(vip, evidence),
+      ],
+    };
+  },
+} satisfies Cause;
+
+/** Otherwise a backend that this node has not tried could be why the Service's address fails. */
+function backendsAreWell(fault: Fault, evidence: Evidence): boolean {
+  const service = serviceNamed(fault.component.other, evidence.inventory.services);
+  if (!service || service.internalLocal) return false;
+  const own = ownObservations(evidence).filter(({ target }) => target === serviceLabel(service));
+  // A NodePort that fails by itself is a matter of the proxy's settings.
+  if (!own.some((check) => check.path === 'service' && tally([check], fault.since).failed > 0)) return false;
+  const direct = own.filter(({ path }) => path === 'service_backend');
+  if (direct.length === 0 || tally(direct, fault.since).failed > 0) return false;
+  const family = direct[0]?.family;
+  const isTried = ({ address }: Backend): boolean =>
+    familyOf(address) !== family || direct.some((check) => check.address === address);
+  return !fault.partial || (service.backends?.every(isTried) ?? false);
+}
+
+function isBackendOf(vip: Observation, check: Observation): boolean {
+  if (vip.role === 'user' && vip.path === 'service')
+    return check.path === 'service_backend' && check.target === vip.target;
+  if (vip.path === 'service_vip') return check.role === 'in_service';
+  if (vip.path === 'dns') return check.path === 'dns_endpoint';
+  return isEcho(check) && check.path === 'pod' && check.node === check.source;
+}

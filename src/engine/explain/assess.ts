@@ -1,0 +1,138 @@
+// Takes each fault from the localiser to a conclusion: its cause, and whether it is sure enough to be raised.
+import type { Observation } from '../../model/observation.ts';
+import { identityOf } from './cause.ts';
+import { isScarce, type Evidence } from '../evidence.ts';
+import type { Explained, Explainer } from './explain.ts';
+import type { Fault, Localised } from '../fault.ts';
+import { BAD_ANSWER, failureKind } from '../localise/failure-kinds.ts';
+import { streakOf } from '../observations.ts';
+import { LIKELIHOOD, RAISE, SLOW } from '../thresholds.ts';
+import { tieBetween, unprovenReplicas, untested, type Tie } from './ties.ts';
+
+export interface Assessment {
+  fault: Fault;
+  /** Undefined if the fault needs no finding. */
+  explained: Explained | undefined;
+  /** The rivals that would be another finding. */
+  ties: (Tie & { explained: Explained })[];
+  untested: Observation[];
+  /** It has gone on for long enough, and failed enough probes. */
+  hasLasted: boolean;
+}
+
+export const identityOfExplained = ({ cause, subject }: Explained): string =>
+  identityOf({ cause: cause.name, subject });
+
+/** `raised` holds the identities of the current findings. */
+export function assess(
+  localised: Localised,
+  explainer: Explainer,
+  evidence: Evidence,
+  raised: Set<string>,
+): Assessment {
+  const assessment = assessAsItIs(localised, explainer, evidence);
+  const tie = sharedTarget(assessment, evidence) ?? standingFinding(assessment, raised);
+  if (!tie) return assessment;
+  const rivals = [localised.fault, ...localised.rivals.filter((rival) => rival !== tie.rival)];
+  return assessAsItIs({ fault: tie.rival, rivals }, explainer, evidence);
+}
+
+/** One stray loss can tip the balance between two places. It must not move a finding that no probe can disprove. */
+function standingFinding({ explained, ties }: Assessment, raised: Set<string>): Tie | undefined {
+  if (!explained || raised.has(identityOfExplained(explained))) return undefined;
+  return ties.find(
+    (tie) =>
+      tie.deciding.length === 0 &&
+      tie.explained.cause === explained.cause &&
+      raised.has(identityOfExplained(tie.explained)),
+  );
+}
+
+/** Thousands of workers with too few probes to be sure must not each report one outage as their own. */
+function sharedTarget(assessment: Assessment, evidence: Evidence): Tie | undefined {
+  if (assessment.explained?.subject !== evidence.inventory.node) return undefined;
+  return assessment.ties.find(
+    ({ rival, explained, deciding }) =>
+      explained.subjectKind === 'cluster' &&
+      !rival.partial &&
+      explainsWholeStreaks(rival) &&
+      deciding.some((check) => check.source === evidence.inventory.node && isScarce(evidence, check)),
+  );
+}
+
+/** Otherwise the target has answered some probe while these checks were already failing. */
+const explainsWholeStreaks = ({ failing, since }: Fault): boolean =>
+  failing.every((check) => streakOf(check).every(({ at }) => at >= since));
+
+function assessAsItIs({ fault, rivals }: Localised, explainer: Explainer, evidence: Evidence): Assessment {
+  const isNoise = fault.rate < RAISE.leastLossRate;
+  const explained = isNoise ? undefined : explainer.explain(fault);
+  if (!explained) return { fault, explained, ties: [], untested: untested(fault, evidence), hasLasted: false };
+
+  const seen = new Set([identityOfExplained(explained)]);
+  const ties = rivals.flatMap((rival) => {
+    const other = explainer.explain(rival);
+    if (!other || other.cause.name === 'unexplained') return [];
+    const tie = { ...tieBetween(fault, rival), explained: other };
+    // Of the rivals that no probe can rule out, one for each finding is enough.
+    const isRepeat =
+      tie.deciding.length === 0
+        ? seen.has(identityOfExplained(other))
+        : identityOfExplained(other) === identityOfExplained(explained);
+    seen.add(identityOfExplained(other));
+    return isRepeat ? [] : [tie];
+  });
+  const replicas = explained.subjectKind === 'pod' ? unprovenReplicas(fault, evidence) : [];
+  return { fault, explained, ties, untested: [...untested(fault, evidence), ...replicas], hasLasted: hasLasted(fault) };
+}
+
+function hasLasted({ symptom, partial, failing: [check], failures, since, lastFailureAt }: Fault): boolean {
+  if (symptom === 'flapping') return true;
+  const span = lastFailureAt - since;
+  if (symptom === 'slow') return failures >= SLOW.leastProbes && span >= SLOW.spanMs;
+  if (partial) return failures >= RAISE.partialFailures && span >= RAISE.partialSpanMs;
+  const isBadAnswer = check.failure && failureKind(check.failure.reason, check) & BAD_ANSWER;
+  return failures >= (isBadAnswer ? RAISE.badAnswerFailures : RAISE.outageFailures) && span >= RAISE.outageSpanMs;
+}
+
+/** The checks whose results the fault is still waiting for. */
+const awaitedBy = ({ ties, untested: gaps }: Assessment): Observation[] => [
+  ...gaps,
+  ...ties.flatMap(({ deciding }) => deciding),
+];
+
+/** How long to wait for those before the fault is raised all the same. 0 when nothing is awaited. */
+export function patienceFor(assessment: Assessment, evidence: Evidence): number {
+  const awaited = awaitedBy(assessment);
+  if (awaited.length === 0) return 0;
+  const blamesItself = assessment.explained?.subject === evidence.inventory.node;
+  if (blamesItself && awaited.some((check) => isScarce(evidence, check))) return RAISE.scarceTiePatienceMs;
+  if (assessment.fault.partial) return RAISE.partialTiePatienceMs;
+  return awaited.some(({ lagging }) => lagging) ? RAISE.laggingTiePatienceMs : RAISE.tiePatienceMs;
+}
+
+/**
+ * A wide outage seldom begins everywhere at once, and its first failures look like a small fault of their own. That
+ * needs no finding if the wide one has since taken over all its checks, unless it has one already.
+ */
+export function withoutForerunners(assessments: Assessment[], raised: Set<string>): Assessment[] {
+  const takesOver = ({ fault: wide, explained }: Assessment, small: Fault): boolean =>
+    explained !== undefined &&
+    wide.symptom === 'down' &&
+    wide.topic === small.topic &&
+    wide.since > small.since &&
+    wide.failing.length > small.failing.length &&
+    small.failing.every((check) => stopsEntirely(wide, check) || !stopsEntirely(small, check));
+  return assessments.filter(
+    ({ fault, explained }) =>
+      !explained ||
+      fault.partial ||
+      fault.symptom !== 'down' ||
+      raised.has(identityOfExplained(explained)) ||
+      !assessments.some((other) => takesOver(other, fault)),
+  );
+}
+
+/** False for most checks of a VIP, which pass a component only some of the time. */
+const stopsEntirely = ({ exposed }: Fault, check: Observation): boolean =>
+  (exposed.get(check) ?? 0) >= LIKELIHOOD.whole;

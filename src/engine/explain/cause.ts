@@ -1,0 +1,81 @@
+import type { Severity, SubjectKind } from '../../model/terms.ts';
+import { distinct } from '../../util/groups.ts';
+import type { Step } from './commands.ts';
+import type { Evidence } from '../evidence.ts';
+import { isAt, type Fault, type Topic } from '../fault.ts';
+
+/** Findings are listed in this order, lowest layer first. */
+export const LAYERS = ['node', 'pod network', 'service proxy', 'api', 'dns', 'other'] as const;
+
+export interface Subject {
+  subject: string;
+  subjectKind: SubjectKind;
+  /** The node that a pod subject runs on. */
+  node?: string;
+}
+
+/** What a cause says of a fault. The failed probes, peers' reports and what changed are added to every finding. */
+export interface Explanation extends Subject {
+  summary: string;
+  evidence?: string[];
+  next: Step[];
+  /** The nodes on which this fault keeps kubectl from running anything. */
+  outOfReach?: string[];
+  /** Critical, unless given. */
+  severity?: Severity;
+  /** How long the fault must have been suspected, where the usual time is too short. */
+  holdMs?: number;
+  /** A warning turns critical after this long. */
+  escalateAfterMs?: number;
+  /** It becomes no finding. Once it would have, its checks are set aside as not checked. */
+  closes?: true;
+}
+
+/** Turns a fault into a name, a sentence, evidence and commands. Each is one file in causes/, named after it. */
+export interface Cause {
+  /** Public: it is a label of metrics and alerts, and a heading of the runbook. */
+  name: string;
+  layer: (typeof LAYERS)[number];
+  /** It is asked only about faults with the same topic. */
+  topic?: Topic;
+  /** Undefined if the fault is not of this kind, and `harmless` if it is and needs no finding. */
+  explain(fault: Fault, evidence: Evidence): Explanation | 'harmless' | undefined;
+  /** For a cause that leaves nothing to probe. `faults` are those that the probes show meanwhile. */
+  withoutProbes?(evidence: Evidence, faults: Fault[]): Explanation | Explanation[] | undefined;
+  /** The causes that this one looks like to whoever knows less. It replaces them, for the same fault or node. */
+  accountsFor?: string[];
+  /** Only the node itself can find this cause, so it tells its peers. This completes "NODE reports that ...". */
+  claim?: string;
+  /** Each node needs its own fix, so many nodes with this cause are not merged into one finding about the cluster. */
+  staysPerNode?: true;
+}
+
+export const WHOLE_CLUSTER: Subject = { subject: 'cluster', subjectKind: 'cluster' };
+
+export const onNode = (node: string): Subject => ({ subject: node, subjectKind: 'node' });
+
+/** The subject that follows from where a fault lies, for a component that is not a server or the user's target. */
+export function subjectOf(fault: Fault, evidence: Evidence): Subject {
+  const { inventory } = evidence;
+  const { name, other } = fault.component;
+  if (isAt(fault, 'link')) return { subject: `${name},${other}`, subjectKind: 'link' };
+  if (isAt(fault, 'zone')) return { subject: farSideOf(name, evidence), subjectKind: 'zone' };
+  if (isAt(fault, 'zone_link')) return { subject: name === inventory.zone ? other : name, subjectKind: 'zone' };
+  return name === '' ? WHOLE_CLUSTER : onNode(name);
+}
+
+/** Between two zones there is one way, and its fault has one name whichever end it is at: the other zone's. */
+function farSideOf(zone: string, { inventory, others }: Evidence): string {
+  if (zone !== inventory.zone) return zone;
+  const [only, ...more] = distinct(others.map((other) => other.zone)).filter((other) => other && other !== zone);
+  return only && more.length === 0 ? only : zone;
+}
+
+/** The nodes that a finding is about. */
+export function nodesNamed({ subject, subjectKind, node }: Subject): string[] {
+  if (subjectKind === 'node') return [subject];
+  if (subjectKind === 'link') return subject.split(',');
+  return node === undefined ? [] : [node];
+}
+
+export const identityOf = ({ cause, subject }: { cause: string; subject: string }): string => `${cause}|${subject}`;

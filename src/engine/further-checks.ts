@@ -1,0 +1,144 @@
+// The checks that diagnosis adds to the plan, and the peers that it asks for their reports.
+import type { Observation } from '../model/observation.ts';
+import { serviceLabel } from '../model/inventory.ts';
+import { inOwnOrder, type FurtherChecks } from './plan/input.ts';
+import { serviceNamed } from '../paths/services/routes.ts';
+import { distinct, groupBy } from '../util/groups.ts';
+import type { Assessment } from './explain/assess.ts';
+import { ownObservations, platformIn, type Evidence } from './evidence.ts';
+import { isAt, isInNetwork, nodesOf, type Fault } from './fault.ts';
+import { failingIdleSeconds } from './localise/secondary.ts';
+import { isClusterDns, isEcho, isFailing, isSilence, isTcpEcho, streakOf, worksSince } from './observations.ts';
+import { FURTHER } from './thresholds.ts';
+
+/** Each fault, and each of its rivals that would be another finding. */
+const candidatesOf = (assessments: Assessment[]): Fault[] =>
+  assessments.flatMap(({ fault, ties }) => [fault, ...ties.map(({ rival }) => rival)]);
+
+/** The nodes whose own reports would help most: the suspects, some that probe them, and then any peers. */
+export function chooseWitnesses(assessments: Assessment[], evidence: Evidence): string[] {
+  if (assessments.length === 0) return [];
+  const self = evidence.inventory.node;
+  const echoes = groupBy(ownObservations(evidence).filter(isTcpEcho), ({ node }) => node ?? '');
+  const silent = new Set(echoes.filter((checks) => checks.every(isFailing)).map(([{ node }]) => node));
+  const answers = (node: string): boolean => node !== self && !silent.has(node);
+  const known = distinct(echoes.map(([{ node }]) => node ?? ''));
+  const suspects = distinct(assessments.flatMap(({ fault }) => nodesOf(fault))).filter((node) => node !== self);
+  const wanted = suspects.flatMap((suspect) => {
+    const probers = inOwnOrder(self, probersOf(suspect, evidence).filter(answers));
+    const nearestFirst = [...probers.filter((node) => known.includes(node)), ...probers];
+    return [suspect, ...distinct(nearestFirst).slice(0, FURTHER.witnessesPerSuspect)].filter(answers);
+  });
+  const witnesses = distinct(wanted).slice(0, FURTHER.mostWitnesses);
+  const spare = distinct([...evidence.peers, ...known]).filter((node) => answers(node) && !witnesses.includes(node));
+  return [...witnesses, ...spare.slice(0, Math.max(0, FURTHER.leastWitnesses - witnesses.length))];
+}
+
+/** The nodes just before it on the ring, which are sure to probe it. */
+function probersOf(node: string, { inventory, others, peers }: Evidence): string[] {
+  const group = [inventory.groups?.own, inventory.groups?.next].find((nodes) => nodes?.includes(node));
+  const ring = [inventory.node, ...others.map(({ name }) => name)].filter((name) => !group || group.includes(name));
+  const index = ring.indexOf(node);
+  if (index < 0) return [];
+  const before = [...ring.slice(index + 1), ...ring.slice(0, index)];
+  return before.slice(-Math.max(1, peers.length - FURTHER.zoneSlots));
+}
+
+/** For each of a witness's agents, one echo that can bring its report back. */
+export function witnessChecks(witnesses: string[], evidence: Evidence): Observation[] {
+  const echoes = ownObservations(evidence).filter(
+    (check) =>
+      check.variant === evidence.variant && isEcho(check) && witnesses.includes(check.node ?? '') && !isFailing(check),
+  );
+  return groupBy(echoes, ({ node, path }) => `${node} ${path}`).map(([check]) => check);
+}
+
+/** Nodes outside the ring whose answer would test a fault. */
+export function nodesToSample(open: Assessment[], evidence: Evidence): string[] {
+  const { inventory, others, peers } = evidence;
+  const outside = others.filter(({ name }) => !peers.includes(name));
+  const some = (nodes: typeof others): string[] =>
+    inOwnOrder(
+      inventory.node,
+      nodes.map(({ name }) => name),
+    ).slice(0, FURTHER.sampledNodes);
+  const places = groupBy(candidatesOf(open), ({ component }) => component.id).map(([fault]) => fault);
+  return places.flatMap((fault) => {
+    const { name, other } = fault.component;
+    if (isAt(fault, 'zone', 'zone_link')) {
+      return [name, other].flatMap((zone) => some(outside.filter((node) => zone !== '' && node.zone === zone)));
+    }
+    const isEverywhere =
+      isAt(fault, 'network', 'all_firewalls') || (!isAt(fault, 'link') && nodesOf(fault).includes(inventory.node));
+    return isEverywhere ? some(outside) : nodesOf(fault).filter((node) => outside.some((known) => known.name === node));
+  });
+}
+
+/** The node, or only its pods? The other agent sweeps at its own pace, and in a large cluster has a ring of its own. */
+export function failingForOtherAgent(evidence: Evidence): string[] {
+  const failing = ownObservations(evidence).filter(
+    (check) => check.variant !== evidence.variant && isEcho(check) && streakOf(check).length > 1,
+  );
+  return distinct(failing.flatMap(({ node }) => node ?? []))
+    .filter((node) => node !== evidence.inventory.node && !evidence.peers.includes(node))
+    .sort()
+    .slice(0, FURTHER.mostNodes);
+}
+
+/** Where a node address is silent even to pings, one connect to the kubelet tells a firewall from a dead node. */
+export function kubeletsToTry(assessments: Assessment[], evidence: Evidence): FurtherChecks['kubelets'] {
+  const own = ownObservations(evidence);
+  if (evidence.variant === 'pod' && own.some(({ variant }) => variant === 'host')) return [];
+  const silent = assessments.flatMap(({ fault }) =>
+    fault.failing
+      .filter(
+        (check) =>
+          check.variant === evidence.variant &&
+          check.path === 'node_ip' &&
+          isTcpEcho(check) &&
+          isSilence(check.failure?.reason),
+      )
+      .filter(
+        (check) =>
+          !fault.partial &&
+          !own.some(
+            (ping) => ping.protocol === 'icmp' && ping.address === check.address && worksSince(ping, fault.since),
+          ),
+      ),
+  );
+  return groupBy(silent, ({ address }) => address)
+    .map(([{ node = '', address }]) => ({ node, address }))
+    .sort((a, b) => (a.address < b.address ? -1 : 1))
+    .slice(0, FURTHER.mostNodes);
+}
+
+/** The nameserver fails in part, and the replica that is to blame may be outside this agent's sample. */
+export function needsMoreReplicas(assessments: Assessment[]): boolean {
+  return assessments.some(({ fault }) =>
+    isAt(fault, 'dns_replica')
+      ? fault.failing.some(({ temporary }) => temporary)
+      : !isInNetwork(fault) && fault.failing.some(isClusterDns),
+  );
+}
+
+/** What places a failure of the way upstream, of an idle connection or of a Service. */
+export function secondaryChecks(
+  assessments: Assessment[],
+  evidence: Evidence,
+): Pick<FurtherChecks, 'upstreamOfReplicas' | 'idleSeconds' | 'moreBackends'> {
+  const mine = ownObservations(evidence).filter(({ variant }) => variant === evidence.variant);
+  const failing = assessments.flatMap(({ fault }) => fault.failing);
+  // Through the nameserver, one bad replica fails only now and then.
+  const hasFailedLately = ({ attempts }: Observation): boolean =>
+    attempts.slice(-FURTHER.upstreamProbes).some(({ reason }) => reason);
+  const upstreamFails = [...mine.filter(hasFailedLately), ...failing].some(({ path }) => path === 'dns_upstream');
+  const services = failing
+    .filter(({ path, role }) => role === 'user' && (path === 'service' || path === 'service_backend'))
+    .flatMap(({ target }) => serviceNamed(target, evidence.inventory.services) ?? []);
+  return {
+    // A cache on the node usually asks upstream by itself, so the replicas need have no way there.
+    upstreamOfReplicas: (upstreamFails && !platformIn(evidence).dnsCache) || undefined,
+    idleSeconds: failingIdleSeconds(mine.filter(({ temporary }) => !temporary)),
+    moreBackends: services.length > 0 ? distinct(services.map(serviceLabel)).sort() : undefined,
+  };
+}

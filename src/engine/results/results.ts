@@ -1,0 +1,275 @@
+import type { Check, Failure, Success } from '../../model/check.ts';
+import type { AcknowledgedPath } from '../../model/not-checked.ts';
+import type { Observation, Slowness } from '../../model/observation.ts';
+import { isSecondary, type Discard, type Family, type Path, type Reason, type Variant } from '../../model/terms.ts';
+import type { Sample } from '../schedule/scheduler.ts';
+import { CheckCounters } from './check-counters.ts';
+import { Coverage } from './coverage.ts';
+import { HORIZON_MS } from './health.ts';
+import { LateAnswers } from './late-answers.ts';
+import { Series, type AsideReason } from './series.ts';
+import { ZoneCounters } from './zone-counters.ts';
+import { memoize } from '../../util/memoize.ts';
+
+/** About as long as the kernel remembers a path MTU: one probe may be lost to learning it anew, with no word of that. */
+const PATH_MTU_MEMORY_MS = 300_000;
+
+/** Two failures within this time may be the first of many. */
+const TROUBLE_MS = 15_000;
+/** A secondary check may not run again for minutes. By then its failure has a finding, or was nothing. */
+const SECONDARY_TROUBLE_MS = 60_000;
+
+export interface PathTotals {
+  path: Path;
+  family: Family;
+  sent: number;
+  failed: number;
+  reasons: Map<Reason, number>;
+}
+
+/** What the agent knows that excuses a failure. */
+export interface Circumstances {
+  /** For every check: the agent has only just started. */
+  graceUntil: number;
+  /** For checks that cross this node's pod network: the node is new. */
+  podNetworkGraceUntil: number;
+  /** For refusals by other agents: an inventory file does not say which of them are still starting. */
+  refusalGraceUntil?: number;
+  /** An address may have passed to another pod without our hearing of it. */
+  inventoryStale: boolean;
+}
+
+// Keys are built once for each check: a new string must be hashed anew at every lookup.
+const pathKey = memoize(({ path, family }: Check) => `${path}|${family}`);
+const matters = ({ protocol, path, role }: Check): boolean =>
+  (protocol !== 'icmp' || path === 'custom') && role !== 'kubelet' && role !== 'flow';
+
+/** Decides what each sample counts for, and keeps it. */
+export class Results {
+  readonly discarded: Record<Discard, number> = { stall: 0, resources: 0, path_mtu: 0, inconclusive: 0 };
+  readonly series = new Map<string, Series>();
+  readonly totals = new Map<string, PathTotals>();
+  readonly byCheck = new CheckCounters();
+  readonly byZone = new ZoneCounters();
+  /** The zone of each node. It takes effect at the next `apply`. */
+  zones = new Map<string, string>();
+  circumstances: Circumstances = { graceUntil: 0, podNetworkGraceUntil: 0, inventoryStale: false };
+  readonly coverage: Coverage;
+  private readonly late = new LateAnswers();
+  /** When the last two failures, or slow probes, came in. */
+  private lastFailures: [number, number] = [-Infinity, -Infinity];
+  private readonly self: { node: string; variant: Variant; windowMs: number };
+
+  constructor(self: Results['self'], acknowledged: AcknowledgedPath[] = []) {
+    this.coverage = new Coverage(self, acknowledged);
+    this.self = self;
+  }
+
+  apply(checks: Check[]): void {
+    const previous = new Map(this.series);
+    this.series.clear();
+    for (const check of checks) {
+      const known = previous.get(check.id);
+      const retired = known?.check.use === 'ratio' && check.use !== 'ratio';
+      // That it failed while it was optional says nothing against what it now finds.
+      if (known?.check.use === 'optional' && check.use !== 'optional')
+        known.attempts.splice(0, known.attempts.length - 1);
+      const series = known && !retired ? Object.assign(known, { check }) : new Series(check, this.self.windowMs);
+      this.series.set(check.id, series);
+    }
+    this.coverage.keepOnly(new Set(checks.map(({ node }) => node)));
+    const paths = new Set(checks.filter(({ use }) => use === 'ratio').map(pathKey));
+    for (const key of this.totals.keys()) if (!paths.has(key)) this.totals.delete(key);
+    this.byCheck.apply(checks);
+    this.byZone.apply(checks, this.zones);
+  }
+
+  /** Returns whether the sample counted in its path's ratio. */
+  record(sample: Sample, now: number): boolean {
+    const { check, outcome, startedAt, scheduled, slowness } = sample;
+    const series = this.series.get(check.id);
+    if (!series || (!outcome.ok && this.discards(series, outcome, now))) return false;
+    // An API server that says "not ready" has shown that it is there.
+    if (outcome.ok || outcome.reason === 'not_ready') series.provenAt = Math.min(series.provenAt, startedAt);
+    if (outcome.ok) this.coverage.passed(series.check, startedAt);
+    const asideReason = this.coverage.reasonToSetAside(series, outcome, now);
+    if (asideReason) {
+      this.recordAside(series, asideReason, sample, now);
+      return false;
+    }
+    series.takeBack();
+    if (!outcome.ok) series.suspect();
+    series.excused = !outcome.ok && this.excuses(series, outcome, startedAt);
+    if (series.excused) return false;
+
+    const attempt = series.addAttempt(outcome, startedAt, slowness);
+    if (!outcome.ok) this.late.sawFailure(check, outcome, attempt);
+    if (outcome.ok && slowness) this.late.sawSlow(outcome, now);
+    if ((!outcome.ok || slowness) && check.use !== 'optional' && matters(check))
+      this.lastFailures = [this.lastFailures[1], now];
+    if (!scheduled || check.use !== 'ratio') return false;
+    series.addToWindow(outcome, now);
+    if (!this.counts(check)) return false;
+
+    this.byCheck.add(check, outcome);
+    this.byZone.add(check, outcome);
+    const totals = this.totals.get(pathKey(check)) ?? {
+      path: check.path,
+      family: check.family,
+      sent: 0,
+      failed: 0,
+      reasons: new Map<Reason, number>(),
+    };
+    this.totals.set(pathKey(check), totals);
+    totals.sent++;
+    if (!outcome.ok) {
+      totals.failed++;
+      totals.reasons.set(outcome.reason, (totals.reasons.get(outcome.reason) ?? 0) + 1);
+    }
+    return true;
+  }
+
+  /** Takes what became of a probe after its deadline. `answer` is absent if it failed for good. */
+  recordLate(
+    { check, startedAt }: Sample,
+    answer: Success | undefined,
+    limits: { connectTimeout: number; usualMs: number },
+    now: number,
+  ): void {
+    const series = this.series.get(check.id);
+    const attempt = series?.attempts.find((one) => one.at === startedAt && this.late.awaited.has(one));
+    if (!series || !attempt) return;
+    this.late.awaited.delete(attempt);
+    const lateness = answer && this.late.judge(check, attempt, answer, limits.connectTimeout, now);
+    if (!answer || lateness === 'lost') return;
+    series.withdraw(attempt);
+    const worstMs = check.protocol === 'tcp' ? (answer.connectMs ?? answer.durationMs) : answer.durationMs;
+    const slowness: Slowness = { worstMs, usualMs: limits.usualMs };
+    if (lateness === 'slow') series.addAttempt(answer, startedAt, slowness);
+    series.lastLateAnswer = { ms: worstMs, time: Date.now() };
+  }
+
+  counts(check: Check): boolean {
+    return check.use === 'ratio' && matters(check) && !this.series.get(check.id)?.aside;
+  }
+
+  /** Takes the keys of checks that a firewall has always stopped, and sets aside all that are like them. */
+  close(keys: string[]): void {
+    if (keys.length === 0) return;
+    const failing = [...this.series.values()].filter((series) => series.failing);
+    for (const { check } of failing) if (keys.includes(this.keyOf(check))) this.coverage.close(check);
+    for (const series of failing) {
+      const reason = this.coverage.reasonToExpectFailure(series.check);
+      if (reason) series.setAside(reason).results = Infinity;
+    }
+  }
+
+  /** Whether there is anything to diagnose: one lost probe, since made good, is not. It is asked every second. */
+  hasTrouble(now: number): boolean {
+    if (now - this.lastFailures[0] < TROUBLE_MS) return true;
+    for (const series of this.series.values()) {
+      if (!series.lastFailure || !series.failing) continue;
+      const { check, lastFailure } = series;
+      if (check.use === 'optional' || !matters(check)) continue;
+      if (!isSecondary(check.path) || Date.now() - lastFailure.time < SECONDARY_TROUBLE_MS) return true;
+    }
+    return false;
+  }
+
+  /** False when all recent samples were discarded, and the old ones prove nothing any more. */
+  areCurrent(now: number): boolean {
+    for (const { check, lastOkAt, lastFailedAt, windowMs } of this.series.values()) {
+      const isRecent = now - Math.max(lastOkAt, lastFailedAt) < Math.max(windowMs, HORIZON_MS);
+      if (isRecent && this.counts(check) && !isSecondary(check.path)) return true;
+    }
+    return false;
+  }
+
+  /** The series that diagnosis may use. A check whose failures are still excused has nothing to tell. */
+  diagnosable(): Series[] {
+    return [...this.series.values()].filter(
+      ({ check, tried, excused, aside }) => check.use !== 'optional' && !aside && (tried || !excused),
+    );
+  }
+
+  observe(series: Series): Observation {
+    const { node: source, variant } = this.self;
+    const { check, typicalFailure: failure, lastOkAt, slowness } = series;
+    const { path, target, node, role, address, port, protocol, family, budget } = check;
+    const neverPassed = lastOkAt === -Infinity;
+    return {
+      key: this.keyOf(check),
+      source,
+      variant,
+      path,
+      target,
+      node,
+      role,
+      address,
+      port,
+      protocol,
+      family,
+      budget,
+      attempts: this.late.telling(series.attempts, performance.now()),
+      slowness,
+      matters: matters(check),
+      temporary: check.use === 'evidence',
+      neverPassed,
+      mayBeClosed: (neverPassed && this.coverage.mayBeClosed(check)) || undefined,
+      failure: failure && { reason: failure.reason, message: failure.message, details: failure.details },
+    };
+  }
+
+  observations(): Observation[] {
+    return this.diagnosable().map((series) => this.observe(series));
+  }
+
+  /** Unique among the checks of this node's two agents. */
+  readonly keyOf = memoize((check: Check) => `${this.self.variant}|${check.id}`);
+
+  /** The report still shows it, as not counted. */
+  private recordAside(
+    series: Series,
+    reason: AsideReason,
+    { outcome, startedAt, scheduled }: Sample,
+    now: number,
+  ): void {
+    const { check } = series;
+    const aside = series.setAside(reason);
+    if (!outcome.ok) series.lastFailure = { ...outcome, time: Date.now() };
+    if (scheduled && check.use === 'ratio') series.addToWindow(outcome, now);
+    // What is only just starting has not worked yet either.
+    const isTooEarly =
+      check.protocol === 'tcp'
+        ? !outcome.ok && this.excuses(series, outcome, startedAt)
+        : !this.coverage.knowsTcp(check);
+    if (reason !== 'never_worked' || !isTooEarly) aside.results++;
+  }
+
+  private discards(series: Series, { discard }: Failure, now: number): boolean {
+    if (!discard) return false;
+    if (discard === 'path_mtu') {
+      if (now - series.lastPathMtuDiscardAt < PATH_MTU_MEMORY_MS) return false;
+      series.lastPathMtuDiscardAt = now;
+    }
+    this.discarded[discard]++;
+    return true;
+  }
+
+  private excuses({ check, provenAt, awaitsListing }: Series, failure: Failure, at: number): boolean {
+    const { graceUntil, podNetworkGraceUntil, refusalGraceUntil = 0, inventoryStale } = this.circumstances;
+    if (inventoryStale && failure.reason === 'wrong_peer' && check.instance) return true;
+    // A Service's own address must work wherever its backends are.
+    if (awaitsListing && check.path !== 'service') return true;
+    if (at >= provenAt) return false;
+    const isOfAnAgent = check.instance !== undefined || check.probe.kind === 'echo';
+    if (failure.reason === 'refused' && isOfAnAgent && at < refusalGraceUntil) return true;
+    const onNodeNetwork =
+      this.self.variant === 'host' &&
+      // A new node's kubelet may still wait for its certificate.
+      check.path !== 'kubelet' &&
+      (check.budget?.startsWith('api') || check.path === 'node_ip' || check.path === 'custom');
+    // A cron check would have to wait for its next turn.
+    return !check.cron && at < Math.max(graceUntil, check.graceUntil ?? 0, onNodeNetwork ? 0 : podNetworkGraceUntil);
+  }
+}

@@ -1,0 +1,220 @@
+import type { Budget, Check, Outcome } from '../../model/check.ts';
+import type { Slowness } from '../../model/observation.ts';
+import { onCron } from '../../util/cron.ts';
+import { hash32 } from '../../util/hash.ts';
+import { isScarce } from '../plan/budget.ts';
+import type { Plan } from '../plan/plan.ts';
+import { oneAtATime } from './one-at-a-time.ts';
+import { TokenBucket } from './token-bucket.ts';
+
+export interface Sample {
+  check: Check;
+  outcome: Outcome;
+  /** On the monotonic clock. */
+  startedAt: number;
+  scheduled: boolean;
+  /** Set by the agent if it passed, and took far longer than it should. */
+  slowness?: Slowness;
+}
+
+/** A standing request for extra probes of one check. */
+export interface ExtraProbes {
+  gapMs: number;
+  /** Higher goes first. Above 0, it also keeps a scarce budget from being spent on anything lower. */
+  priority: number;
+}
+
+export interface SchedulerOptions {
+  intervalMs: number;
+  /** If given, its beats begin this long after a whole second of the clock. */
+  offsetMs?: number;
+  probe(check: Check, scheduled: boolean): Promise<Outcome>;
+  onSample(sample: Sample): void;
+}
+
+interface Slot {
+  check: Check;
+  due: number;
+  /** Its first run comes ahead of its beat, to which it then returns. */
+  isEarly: boolean;
+  lastStart: number;
+  inFlight: number;
+  cron?: { stop(): void };
+}
+
+const EXTRAS = { perSecond: 48, burst: 24 };
+const MOST_IN_FLIGHT = 3;
+/** Probes start back to back on a few beats an interval: waking the process costs more than a probe does. */
+const BEATS = 5;
+/** Every check first runs within this time. */
+const FIRST_RUN_MS = 10_000;
+/** A check that runs less often than once in this many intervals is rare. */
+const REGULAR_INTERVALS = 2;
+/** On a scarce budget, a few probes must be spread out to show that a failure lasts. */
+const SCARCE_GAP_MS = 1300;
+
+function whileSlow({ check, inFlight }: Slot): ExtraProbes | undefined {
+  return inFlight > 0 && check.slowAfterMs ? { gapMs: check.slowAfterMs, priority: 1 } : undefined;
+}
+
+/** Runs each check on its interval, and extra probes within their limits. */
+export class Scheduler {
+  extraProbes = 0;
+  private readonly slots = new Map<string, Slot>();
+  private readonly extras = new TokenBucket(EXTRAS);
+  private readonly budgets = new Map<Budget, TokenBucket>();
+  private readonly options: SchedulerOptions;
+  private readonly seed = Math.random();
+  private readonly enqueue = oneAtATime();
+  private timer: NodeJS.Timeout | undefined;
+  /** A check that has a `turn` is under way. */
+  private isTurnTaken = false;
+
+  constructor(options: SchedulerOptions) {
+    this.options = options;
+  }
+
+  /** A check that stays keeps its beat. The result of one that goes in mid-probe is dropped. */
+  apply({ checks, allowances }: Pick<Plan, 'checks' | 'allowances'>): void {
+    const now = performance.now();
+    const wanted = new Set(checks.map(({ id }) => id));
+    for (const id of this.slots.keys()) if (!wanted.has(id)) this.remove(id);
+    for (const check of checks) {
+      const slot = this.slots.get(check.id);
+      if (!slot) this.add(check, now);
+      else {
+        if (slot.check.intervalMs !== check.intervalMs && !slot.cron) Object.assign(slot, this.firstRun(check, now));
+        slot.check = check;
+      }
+    }
+    for (const [budget, limit] of Object.entries(allowances) as [Budget, TokenBucket['limit']][]) {
+      const bucket = this.budgets.get(budget) ?? new TokenBucket(limit);
+      this.budgets.set(budget, Object.assign(bucket, { limit }));
+    }
+    this.beat();
+  }
+
+  /** Starts the extra probes that are due and can be afforded: by priority, and then the most overdue first. */
+  runExtras(requestFor: (check: Check) => ExtraProbes | undefined): void {
+    const now = performance.now();
+    const reservedFor = new Map<TokenBucket, number>();
+    const due: { slot: Slot; priority: number; overdue: number; bucket: TokenBucket | undefined }[] = [];
+    for (const slot of this.slots.values()) {
+      const request = requestFor(slot.check) ?? whileSlow(slot);
+      if (!request || slot.inFlight >= MOST_IN_FLIGHT) continue;
+      const { priority } = request;
+      const bucket = slot.check.budget && this.budgets.get(slot.check.budget);
+      let { gapMs } = request;
+      if (bucket && isScarce(bucket.limit)) {
+        reservedFor.set(bucket, Math.max(priority, reservedFor.get(bucket) ?? 0));
+        gapMs = Math.max(gapMs, SCARCE_GAP_MS);
+      }
+      const overdue = (now - slot.lastStart) / gapMs;
+      if (overdue >= 1) due.push({ slot, priority, overdue, bucket });
+    }
+    due.sort((a, b) => b.priority - a.priority || b.overdue - a.overdue);
+    for (const { slot, priority, bucket } of due) {
+      if (!this.extras.has(now)) return;
+      if (this.mustWait(slot.check)) continue;
+      if (bucket && (!bucket.has(now) || (priority === 0 && reservedFor.get(bucket)))) continue;
+      bucket?.take();
+      this.extras.take();
+      this.extraProbes++;
+      this.start(slot, false);
+    }
+  }
+
+  /** The results of its probes that are under way are dropped, even if it comes back meanwhile. */
+  remove(id: string): void {
+    this.slots.get(id)?.cron?.stop();
+    this.slots.delete(id);
+  }
+
+  stop(): void {
+    clearTimeout(this.timer);
+    for (const id of this.slots.keys()) this.remove(id);
+  }
+
+  private add(check: Check, now: number): void {
+    const slot: Slot = {
+      check,
+      ...(check.cron ? { due: Infinity, isEarly: false } : this.firstRun(check, now)),
+      lastStart: now - check.intervalMs,
+      inFlight: 0,
+    };
+    if (check.cron)
+      slot.cron = onCron(check.cron, () => {
+        if (slot.inFlight < MOST_IN_FLIGHT) this.start(slot, true);
+      });
+    this.slots.set(check.id, slot);
+  }
+
+  /** A check should not leave its first result for an hour, unless the cluster cannot afford it sooner. */
+  private firstRun(check: Check, now: number): Pick<Slot, 'due' | 'isEarly'> {
+    const { intervalMs, leastIntervalMs = 0, turn } = check;
+    const regularMs = REGULAR_INTERVALS * this.options.intervalMs;
+    const soonMs = Math.max(Math.min(FIRST_RUN_MS, regularMs), leastIntervalMs);
+    if (turn !== undefined || intervalMs <= soonMs) return { due: this.nextBeat(check, now), isEarly: false };
+    // Regular checks must go on to cover their whole interval. A rare one may keep the beat of its first run.
+    const isRegular = intervalMs <= regularMs;
+    if (!isRegular && soonMs === regularMs) return { due: this.nextBeat(check, now, soonMs), isEarly: false };
+    return { due: now + ((this.nextBeat(check, now) - now) * soonMs) / intervalMs, isEarly: isRegular };
+  }
+
+  /** Each agent has its own random offset. The checks of one node share a beat, so that they can be compared. */
+  private nextBeat(check: Check, from: number, periodMs = check.intervalMs): number {
+    const next = (phase: number): number => from + ((((phase - from) % periodMs) + periodMs) % periodMs);
+    if (check.turn !== undefined) return next((this.seed + check.turn) * check.intervalMs);
+    const { intervalMs, offsetMs } = this.options;
+    const beatMs = intervalMs / BEATS;
+    const beats = Math.max(1, Math.floor(check.intervalMs / beatMs));
+    const randomMs = this.seed * beatMs;
+    const ownMs = offsetMs === undefined ? randomMs : randomMs - (randomMs % 1000) + offsetMs;
+    // Heavy checks run between the beats of the others.
+    const heavyMs = check.heavy ? beatMs / 2 : 0;
+    return next(ownMs + heavyMs + (hash32(`${this.seed}${check.node ?? check.id}`) % beats) * beatMs);
+  }
+
+  private mustWait({ turn }: Check): boolean {
+    return turn !== undefined && this.isTurnTaken;
+  }
+
+  private readonly beat = (): void => {
+    clearTimeout(this.timer);
+    const now = performance.now();
+    let next = Infinity;
+    for (const slot of this.slots.values()) {
+      if (slot.due <= now + 2) {
+        const { intervalMs } = slot.check;
+        // Beats missed in a stall are skipped, not made up for.
+        slot.due += intervalMs * (Math.floor(Math.max(0, now - slot.due) / intervalMs) + 1);
+        if (slot.isEarly) slot.due = this.nextBeat(slot.check, now + intervalMs / 2);
+        slot.isEarly = false;
+        if (!this.mustWait(slot.check)) this.start(slot, true);
+      }
+      next = Math.min(next, slot.due);
+    }
+    // Whole milliseconds: Node keeps a list for each distinct delay. The cap keeps far-off times within a timer's range.
+    if (next < Infinity) this.timer = setTimeout(this.beat, Math.min(Math.ceil(next - now), 60_000));
+  };
+
+  private start(slot: Slot, scheduled: boolean): void {
+    const isWanted = (): boolean => this.slots.get(slot.check.id) === slot;
+    slot.lastStart = performance.now();
+    slot.inFlight++;
+    const takesTurn = slot.check.turn !== undefined;
+    this.isTurnTaken ||= takesTurn;
+    const finish = (): void => {
+      slot.inFlight--;
+      if (takesTurn) this.isTurnTaken = false;
+    };
+    this.enqueue(() => {
+      if (!isWanted()) return finish();
+      const startedAt = performance.now();
+      void this.options.probe(slot.check, scheduled).then((outcome) => {
+        finish();
+        if (isWanted()) this.options.onSample({ check: slot.check, outcome, startedAt, scheduled });
+      });
+    });
+  }
+}

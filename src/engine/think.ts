@@ -1,0 +1,244 @@
+// The whole of diagnosis, as one pure function. The agent applies its decision.
+import type { ApiQuestions } from '../model/inventory.ts';
+import type { Finding } from '../model/report.ts';
+import { isSecondary } from '../model/terms.ts';
+import { trimComponents } from './route/components.ts';
+import type { FurtherChecks } from './plan/input.ts';
+import type { ExtraProbes } from './schedule/scheduler.ts';
+import { distinct, groupBy } from '../util/groups.ts';
+import { assess, identityOfExplained, withoutForerunners, type Assessment } from './explain/assess.ts';
+import { identityOf, nodesNamed, type Cause } from './explain/cause.ts';
+import { CAUSES } from '../causes/index.ts';
+import { conclude, describe, type Conclusion } from './explain/conclusion.ts';
+import { ownObservations, type Evidence } from './evidence.ts';
+import { Explainer, type CauseError } from './explain/explain.ts';
+import { isAt, isInNetwork, type Fault } from './fault.ts';
+import { rememberOutages, withFlapping, type Outage } from './track/flapping.ts';
+import { searchFlows, type FlowSearch } from './flows.ts';
+import {
+  chooseWitnesses,
+  failingForOtherAgent,
+  kubeletsToTry,
+  needsMoreReplicas,
+  secondaryChecks,
+  nodesToSample,
+  witnessChecks,
+} from './further-checks.ts';
+import { localise } from './localise/localise.ts';
+import { MODES } from './localise/modes.ts';
+import { localiseSecondary, withoutExcused, type ExcusedUntil } from './localise/secondary.ts';
+import { localiseSlowness } from './localise/slowness.ts';
+import { chooseProbes } from './next-probes.ts';
+import { isEcho, streakOf } from './observations.ts';
+import { FURTHER, RAISE } from './thresholds.ts';
+import { closedIn, findingsOf, isAboutFailures, raisedIn, track, type Tracked } from './track/tracker.ts';
+
+/** What one decision hands on to the next. */
+export interface Memory {
+  tracked: Tracked[];
+  outages: Outage[];
+  /** The nodes that were added to the plan, the most recently wanted first. */
+  sampled: string[];
+  flows: FlowSearch;
+  excusedUntil: ExcusedUntil;
+}
+
+export const EMPTY_MEMORY: Memory = { tracked: [], outages: [], sampled: [], flows: { tried: [] }, excusedUntil: {} };
+
+export interface Decision {
+  findings: Finding[];
+  /** Failures are being looked into that have no finding yet, or a finding is about to clear. */
+  undecided: boolean;
+  /** An outage may become a finding at any moment, so the next diagnosis should follow soon. */
+  urgent: boolean;
+  /** To the scheduler: extra probes of this agent's checks, by observation key. */
+  probes: Map<string, ExtraProbes>;
+  /** The keys of the echoes whose extra probes ask the peer for its report. */
+  askForReports: Set<string>;
+  /** To the plan. */
+  furtherChecks: FurtherChecks;
+  /** To the results: the keys of the checks that a firewall has always stopped. */
+  closed: string[];
+  /** The addresses to find the last hop to. */
+  trace: string[];
+  /** The nodes whose routes, devices and settings are wanted, for "what changed". */
+  readStates: string[];
+  /** To discovery. */
+  askApi: Omit<ApiQuestions, 'peers'>;
+  /** To peers: the causes that this node has found on itself. */
+  claims: string[];
+  /** The causes that threw. */
+  errors: CauseError[];
+  memory: Memory;
+}
+
+export function think(whole: Evidence, memory: Memory, now: number, causes: Cause[] = CAUSES): Decision {
+  trimComponents();
+  const basic = localise(
+    whole.observations.filter(({ path }) => !isSecondary(path)),
+    MODES,
+    whole,
+    now,
+  );
+  const faults = basic.map(({ fault }) => fault).filter(({ rate }) => rate >= RAISE.leastLossRate);
+  const outages = rememberOutages(memory.outages, faults, now);
+  const { evidence, excusedUntil } = withoutExcused(whole, faults, memory.excusedUntil, now);
+  const localised = [
+    ...withFlapping(basic, outages, evidence, now),
+    ...localiseSecondary(evidence, now),
+    ...localiseSlowness(evidence, faults, now),
+  ];
+  const explainer = new Explainer(causes, evidence);
+  const raisedBefore = raisedIn(memory.tracked);
+  const assessed = localised
+    .filter(({ fault }) => fault.ongoing)
+    .map((one) => assess(one, explainer, evidence, raisedBefore));
+  const assessments = withoutForerunners(assessed, raisedBefore);
+  const conclusions = concludeAll(assessments, explainer, evidence, memory, now);
+  const tracked = track(memory.tracked, conclusions, now, evidence.wallClock);
+
+  const raised = raisedIn(tracked);
+  const isOpen = ({ explained }: Assessment): boolean =>
+    explained !== undefined && !raised.has(identityOfExplained(explained));
+  const open = assessments.filter(isOpen);
+  const closed = assessments.filter((assessment) => !isOpen(assessment));
+  const named = [...open, ...closed].filter(({ explained }) => explained);
+
+  const witnesses = chooseWitnesses(named, evidence);
+  const asked = witnessChecks(witnesses, evidence);
+  const sampled = !tracked.some(isAboutFailures)
+    ? []
+    : distinct([...witnesses, ...nodesToSample(open, evidence), ...memory.sampled])
+        .filter((node) => !evidence.peers.includes(node))
+        .slice(0, FURTHER.mostNodes);
+  const flows = searchFlows(
+    memory.flows,
+    closed.filter(({ explained }) => explained).map(({ fault }) => fault),
+    evidence,
+  );
+
+  const hasStreak = hasUnexplainedStreak(assessments, evidence);
+
+  return {
+    findings: findingsOf(tracked),
+    undecided: hasStreak || tracked.some((entry) => !entry.raised || entry.lastSeen < now),
+    urgent: hasStreak || open.some(({ fault }) => !fault.partial && !fault.topic && now - fault.since < RAISE.urgentMs),
+    probes: chooseProbes({ open, closed, outages, witnesses: asked }, evidence, now),
+    askForReports: new Set(asked.map(({ key }) => key)),
+    furtherChecks: {
+      watched: failingForOtherAgent(evidence),
+      sampled: sampled.toSorted(),
+      kubelets: kubeletsToTry(named, evidence),
+      moreReplicas: needsMoreReplicas(named),
+      flow: flows.current,
+      ...secondaryChecks(named, evidence),
+    },
+    closed: closedIn(tracked),
+    trace: addressesToTrace(named, evidence),
+    readStates: nodesToRead(tracked, witnesses, evidence),
+    askApi: apiQuestions(tracked, named, open, evidence),
+    claims: claimsOf(assessments, tracked, causes, evidence),
+    errors: explainer.errors,
+    memory: { tracked, outages, sampled, flows, excusedUntil },
+  };
+}
+
+/** Faults that come to the same cause and subject are one conclusion. */
+function concludeAll(
+  assessments: Assessment[],
+  explainer: Explainer,
+  evidence: Evidence,
+  memory: Memory,
+  now: number,
+): Conclusion[] {
+  // The evidence forgets after half a minute when a fault began.
+  const onsetOf = (identity: string, since: number): number => {
+    const known = memory.tracked.find(({ conclusion, raised }) => raised && identityOf(conclusion) === identity);
+    return Math.min(since, known?.conclusion.firstFailureAt ?? since);
+  };
+  const conclusions = [
+    ...assessments.flatMap((assessment) => {
+      const { explained, fault } = assessment;
+      return explained
+        ? [conclude(assessment, explained, evidence, onsetOf(identityOfExplained(explained), fault.since))]
+        : [];
+    }),
+    ...explainer
+      .withoutProbes(assessments.flatMap(({ fault, explained }) => (explained ? fault : [])))
+      .map((explained) => describe(explained, evidence, onsetOf(identityOfExplained(explained), now))),
+  ];
+  return groupBy(conclusions, identityOf).map((same) => {
+    const [surest] = same.sort(
+      (a, b) => Number(a.holdMs > b.holdMs) - Number(a.holdMs < b.holdMs) || b.symptoms.length - a.symptoms.length,
+    );
+    return { ...surest, symptoms: same.flatMap(({ symptoms }) => symptoms) };
+  });
+}
+
+function hasUnexplainedStreak(assessments: Assessment[], evidence: Evidence): boolean {
+  const explained = new Set(assessments.flatMap(({ fault }) => fault.failing));
+  return ownObservations(evidence).some(
+    (check) => check.matters && !isSecondary(check.path) && !explained.has(check) && streakOf(check).length > 1,
+  );
+}
+
+function addressesToTrace(assessments: Assessment[], { variant }: Evidence): string[] {
+  return assessments
+    .filter(({ fault }) => fault.symptom === 'down' && isInNetwork(fault))
+    .flatMap(({ fault }) => fault.failing.find((check) => check.variant === variant && isEcho(check))?.address ?? []);
+}
+
+/** The nodes that findings name, and a few healthy ones to compare them with. */
+function nodesToRead(tracked: Tracked[], witnesses: string[], { inventory, peers }: Evidence): string[] {
+  const lasting = tracked
+    .filter(isAboutFailures)
+    .filter(({ conclusion, raised }) => raised || conclusion.holdMs < Infinity);
+  // Of the many agents that may name a node, only its ring asks it.
+  const named = distinct(lasting.flatMap(({ conclusion }) => nodesNamed(conclusion)));
+  const near = named.filter((node) => node === inventory.node || peers.includes(node)).slice(0, FURTHER.mostWitnesses);
+  if (near.length === 0) return [];
+  const healthy = distinct([...peers.filter((node) => witnesses.includes(node)), ...peers, inventory.node]).filter(
+    (node) => !named.includes(node),
+  );
+  return [...near, ...healthy.slice(0, FURTHER.comparedNodes)];
+}
+
+function apiQuestions(
+  tracked: Tracked[],
+  named: Assessment[],
+  open: Assessment[],
+  { inventory }: Evidence,
+): Decision['askApi'] {
+  // A zone's nodes may all be leaving, and a node that the other agent has dropped may have been deleted.
+  const failing = named
+    .filter(({ fault }) => isAt(fault, 'zone', 'zone_link', 'path'))
+    .flatMap(({ fault }) => fault.failing.flatMap(({ node }) => node ?? []));
+  const suspects = distinct([...tracked.flatMap(({ conclusion }) => nodesNamed(conclusion)), ...failing]);
+  // Only a server that is itself seen to be sick counts: thousands of workers would otherwise list anew at once.
+  const isSickServer = ({ explained, fault }: Assessment): boolean =>
+    explained?.cause.name === 'api_server_not_ready' && fault.failing.some(({ path }) => path === 'api_endpoint');
+  return {
+    suspects: suspects.filter((node) => node !== inventory.node).slice(0, FURTHER.mostNodes),
+    podNetwork: tracked.some(
+      ({ conclusion }) => conclusion.cause === 'pod_network_missing' && conclusion.subject === inventory.node,
+    ),
+    listAnew: open.some((assessment) => isSickServer(assessment) || isAt(assessment.fault, 'agent_address')),
+  };
+}
+
+/** A cause is claimed before it is raised, so that peers hear of it before they raise their own guess. */
+function claimsOf(assessments: Assessment[], tracked: Tracked[], causes: Cause[], { inventory }: Evidence): string[] {
+  // These faults are the cluster's for as long as several nodes claim them.
+  const isOwnShare = (fault: Fault): boolean =>
+    fault.topic !== undefined && isAt(fault, 'node') && fault.component.name === inventory.node;
+  const untied = assessments.filter(({ ties }) => ties.every(({ deciding }) => deciding.length === 0));
+  const own = [
+    ...findingsOf(tracked),
+    ...untied.flatMap(({ explained, fault }) =>
+      explained
+        ? [{ cause: explained.cause.name, subject: isOwnShare(fault) ? inventory.node : explained.subject }]
+        : [],
+    ),
+  ].filter(({ subject }) => subject === inventory.node);
+  return causes.filter(({ name, claim }) => claim && own.some(({ cause }) => cause === name)).map(({ name }) => name);
+}

@@ -1,0 +1,122 @@
+// Turns what each node says into the cluster's verdict.
+import type { Finding, NodeSummary } from '../../model/report.ts';
+import { distinct } from '../../util/groups.ts';
+import { listOf } from '../../util/text.ts';
+import { identityOf, nodesNamed, WHOLE_CLUSTER } from '../explain/cause.ts';
+import { accountsFor, causeNamed, inOrder } from './order.ts';
+import { MERGE } from '../thresholds.ts';
+
+type Merged = Finding & { seenBy: string[] };
+type Sighting = Pick<Merged, 'cause' | 'subject' | 'subjectKind' | 'node' | 'severity' | 'seenBy'>;
+type Speaker = Pick<NodeSummary, 'node' | 'zone' | 'findings' | 'settled'>;
+type Zones = Map<string, string>;
+
+const MOST_SEEN_BY = 20;
+
+export const staysPerNode = ({ cause }: Pick<Finding, 'cause'>): boolean => causeNamed(cause)?.staysPerNode === true;
+
+/** The verdict is the one seen from `homeZone`. */
+export function mergeFindings(speakers: Speaker[], homeZone: string): Finding[] {
+  const zones = new Map(speakers.map(({ node, zone }) => [node, zone]));
+  const said = speakers.map((speaker) => ({
+    ...speaker,
+    findings: speaker.findings.map((finding) => narrowedToWitness(finding, speaker.node, speakers)),
+  }));
+  const all = withClusterWide(grouped(said), speakers.length);
+  const findings = all.filter((finding) => !all.some((other) => isOtherSideOf(finding, other, zones, homeZone)));
+  const kept = findings.filter(
+    (finding) => !findings.some((other) => other !== finding && absorbs(other, finding, zones)),
+  );
+  return inOrder(kept.map((finding) => ({ ...finding, seenBy: finding.seenBy.toSorted().slice(0, MOST_SEEN_BY) })));
+}
+
+function grouped(speakers: Speaker[]): Merged[] {
+  const groups = new Map<string, Merged>();
+  for (const { node, findings } of speakers) {
+    for (const finding of findings) {
+      const known = groups.get(identityOf(finding));
+      const since = known && known.since < finding.since ? known.since : finding.since;
+      const account = known && !isBetterAccount(finding, node, known) ? known : finding;
+      groups.set(identityOf(finding), { ...account, since, seenBy: [...(known?.seenBy ?? []), node] });
+    }
+  }
+  return [...groups.values()];
+}
+
+/** The subject's own account is the fullest. It also knows best whether it is cordoned. */
+function isBetterAccount(finding: Finding, speaker: string, known: Merged): boolean {
+  if (speaker === finding.subject) return true;
+  return finding.severity === 'critical' && known.severity !== 'critical' && !known.seenBy.includes(known.subject);
+}
+
+/** A node that hears no peer cannot tell "nothing works from here" from "nothing works". The others can. */
+function narrowedToWitness(finding: Finding, witness: string, speakers: Speaker[]): Finding {
+  if (finding.subjectKind !== 'cluster' || speakers.length < MERGE.everywhereNodes) return finding;
+  // The others may be about to agree.
+  if (Date.now() - Date.parse(finding.since) < MERGE.aloneMs) return finding;
+  const disagrees = ({ settled, findings }: Speaker): boolean =>
+    settled && !findings.some(({ cause, subject }) => cause === finding.cause && subject !== witness);
+  if (!speakers.every((speaker) => speaker.node === witness || disagrees(speaker))) return finding;
+  return {
+    ...finding,
+    subject: witness,
+    subjectKind: 'node',
+    summary: `Seen from ${witness} alone: ${finding.summary}`,
+  };
+}
+
+/** Adds a finding about the cluster for each cause that nearly all nodes have. */
+function withClusterWide(findings: Merged[], speakers: number): Merged[] {
+  const clusterWide = distinct(findings.map(({ cause }) => cause)).flatMap((cause): Merged[] => {
+    const same = inOrder(findings.filter((finding) => finding.cause === cause));
+    const onNodes = same.filter((finding) => finding.subjectKind === 'node' && !staysPerNode(finding));
+    const [first] = onNodes;
+    if (!first || same.some(({ subjectKind }) => subjectKind === 'cluster')) return [];
+    if (onNodes.length < Math.max(MERGE.everywhereNodes, speakers * MERGE.everywhereShare)) return [];
+    return [
+      {
+        ...first,
+        ...WHOLE_CLUSTER,
+        seenBy: distinct(onNodes.flatMap(({ seenBy }) => seenBy)),
+        summary: `On ${onNodes.length} of ${speakers} nodes alike: ${first.summary}`,
+        evidence: [
+          `The same on ${listOf(
+            onNodes.map(({ subject }) => subject),
+            8,
+          )}`,
+          ...first.evidence,
+        ],
+      },
+    ];
+  });
+  return [...findings, ...clusterWide];
+}
+
+/** Two zones that blame each other are one incident. It goes under the name of the zone that is not the asker's. */
+function isOtherSideOf(finding: Sighting, kept: Sighting, zones: Zones, homeZone: string): boolean {
+  if (finding === kept || finding.cause !== kept.cause || finding.subjectKind !== 'zone' || kept.subjectKind !== 'zone')
+    return false;
+  const isSeenOnlyFrom = ({ seenBy }: Sighting, zone: string): boolean =>
+    seenBy.every((node) => zones.get(node) === zone);
+  if (!isSeenOnlyFrom(finding, kept.subject)) return false;
+  if (!isSeenOnlyFrom(kept, finding.subject)) return true;
+  return finding.subject === homeZone || (kept.subject !== homeZone && kept.subject < finding.subject);
+}
+
+/** Whether two findings of the same time are one incident, which goes under the name of `whole`. */
+export const isPartOf = (part: Sighting, whole: Sighting, zones: Zones, homeZone: string): boolean =>
+  part !== whole && (isOtherSideOf(part, whole, zones, homeZone) || absorbs(whole, part, zones));
+
+function absorbs(finding: Sighting, symptom: Sighting, zones: Zones): boolean {
+  const isSameCause = finding.cause === symptom.cause;
+  if (finding.subjectKind === 'cluster') {
+    const isAsGrave = finding.severity === 'critical' || symptom.severity === 'warning';
+    return isSameCause && isAsGrave && symptom.subjectKind !== 'cluster' && !staysPerNode(symptom);
+  }
+  const cause = causeNamed(finding.cause);
+  const isExplained = isSameCause || (cause !== undefined && accountsFor(cause, symptom.cause));
+  if (!isExplained) return false;
+  const nodes = nodesNamed(symptom);
+  if (finding.subjectKind === 'zone') return nodes.some((node) => zones.get(node) === finding.subject);
+  return finding.subjectKind === 'node' && nodes.includes(finding.subject);
+}

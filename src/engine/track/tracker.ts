@@ -1,0 +1,99 @@
+// Turns conclusions, which can flicker, into findings, which do not. Pure.
+import type { Finding } from '../../model/report.ts';
+import type { Severity } from '../../model/terms.ts';
+import { identityOf } from '../explain/cause.ts';
+import type { Conclusion } from '../explain/conclusion.ts';
+import { inOrder } from './order.ts';
+import { CLEAR } from '../thresholds.ts';
+
+/** A conclusion that is suspected, or has been raised. */
+export interface Tracked {
+  conclusion: Conclusion;
+  firstSeen: number;
+  lastSeen: number;
+  raised?: {
+    since: string;
+    severity: Severity;
+    /** Since when the conclusion has asked for the other severity. */
+    disputedSince?: number;
+  };
+}
+
+export function track(previous: Tracked[], conclusions: Conclusion[], now: number, wallClock: number): Tracked[] {
+  const current = new Set(conclusions.map(identityOf));
+  const fading = previous.filter(
+    ({ conclusion, raised, lastSeen }) =>
+      !current.has(identityOf(conclusion)) && now - lastSeen <= (raised ? CLEAR.afterMs : CLEAR.suspicionGapMs),
+  );
+  const fadingFindings = fading.filter(({ raised }) => raised);
+  const replaced = new Set<Tracked>();
+
+  const updated = conclusions.map((conclusion): Tracked => {
+    const known = previous.find((entry) => identityOf(entry.conclusion) === identityOf(conclusion));
+    const entry = { conclusion, firstSeen: known?.firstSeen ?? now, lastSeen: now };
+    if (known?.raised) return { ...entry, raised: withSeverity(known.raised, entry, now) };
+    const overlapping = fadingFindings.filter((old) =>
+      old.conclusion.symptoms.some((key) => conclusion.symptoms.includes(key)),
+    );
+    const isDue = now - entry.firstSeen >= conclusion.holdMs && !restsOnOldFailures(entry);
+    if (!isDue || overlapping.some((old) => isSlowRecovery(conclusion, old))) return entry;
+    // A better explanation of the same failures replaces the old one at once.
+    for (const old of overlapping) replaced.add(old);
+    return { ...entry, raised: { since: new Date(wallClock).toISOString(), severity: conclusion.severity } };
+  });
+  return [...updated, ...fading.filter((entry) => !replaced.has(entry))];
+}
+
+/** A partial fault is slow to be seen as over. Once a setting is mended, its last failures must not get a new cause. */
+const restsOnOldFailures = ({ conclusion, firstSeen }: Tracked): boolean =>
+  conclusion.lastPartialFailureAt !== undefined && conclusion.lastPartialFailureAt < firstSeen;
+
+/** Paths recover one by one. What is left of a finding's symptoms gets the time to follow. */
+function isSlowRecovery({ symptoms }: Conclusion, old: Tracked): boolean {
+  return 2 * old.conclusion.symptoms.filter((key) => symptoms.includes(key)).length <= old.conclusion.symptoms.length;
+}
+
+function withSeverity(
+  raised: NonNullable<Tracked['raised']>,
+  { conclusion, firstSeen }: Tracked,
+  now: number,
+): Tracked['raised'] {
+  const wanted = now - firstSeen > (conclusion.escalateAfterMs ?? Infinity) ? 'critical' : conclusion.severity;
+  const { since, severity, disputedSince = now } = raised;
+  const patience = wanted === 'critical' ? CLEAR.escalateMs : CLEAR.afterMs;
+  if (wanted === severity || now - disputedSince >= patience) return { since, severity: wanted };
+  return { since, severity, disputedSince };
+}
+
+/** False for a warning that rests on no probe. That may last for good, and must cost nothing. */
+export const isAboutFailures = ({ conclusion: { symptoms, severity } }: Tracked): boolean =>
+  symptoms.length > 0 || severity === 'critical';
+
+/** The keys of the checks that a firewall has always stopped. */
+export const closedIn = (tracked: Tracked[]): string[] =>
+  tracked.flatMap(({ conclusion, raised }) => (raised && conclusion.closes ? conclusion.symptoms : []));
+
+export const raisedIn = (tracked: Tracked[]): Set<string> =>
+  new Set(tracked.filter(({ raised }) => raised).map(({ conclusion }) => identityOf(conclusion)));
+
+export function findingsOf(tracked: Tracked[]): Finding[] {
+  return inOrder(
+    tracked.flatMap(({ conclusion: { cause, subject, subjectKind, node, summary, evidence, next, closes }, raised }) =>
+      raised && !closes
+        ? [
+            {
+              cause,
+              subject,
+              subjectKind,
+              severity: raised.severity,
+              since: raised.since,
+              summary,
+              evidence,
+              next,
+              node,
+            },
+          ]
+        : [],
+    ),
+  );
+}

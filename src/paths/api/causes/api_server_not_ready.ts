@@ -1,0 +1,34 @@
+import type { FailureDetails } from '../../../model/check.ts';
+import { plain } from '../../../util/text.ts';
+import { isAtApiServers, readyz, serverLogs, severityOf, whichServers } from './servers.ts';
+import type { Cause } from '../../../engine/explain/cause.ts';
+import { FAILURE } from '../../../engine/localise/failure-kinds.ts';
+
+/** The `/readyz` checks that fail while a server stops or starts. */
+const RESTART_CHECKS = /shutdown|poststarthook|informer-sync|autoregister/;
+
+export default {
+  name: 'api_server_not_ready',
+  layer: 'api',
+  staysPerNode: true,
+  explain(fault, evidence) {
+    if (!isAtApiServers(fault) || !(fault.failureKinds & FAILURE.serverError)) return undefined;
+    const { who, ...place } = whichServers(fault, evidence);
+    const check = fault.failing.find(({ failure }) => failure?.details) ?? fault.failing[0];
+    const details = check.failure?.details ?? {};
+    const isRestart = details.failedChecks?.some((name) => RESTART_CHECKS.test(name)) ?? false;
+    return {
+      ...place,
+      ...severityOf(fault, evidence, isRestart),
+      summary: `${who} accepts connections but ${whatItSays(details)}.`,
+      next: [readyz(check), ...serverLogs(check, evidence)],
+    };
+  },
+} satisfies Cause;
+
+function whatItSays({ failedChecks, status }: FailureDetails): string {
+  if (failedChecks)
+    return `is not ready (failed: ${plain(failedChecks.join(', '), 80)}), so a balancer that checks only TCP would still feed it`;
+  if (status === 401) return "answers 401 to this service account's token: its signing keys or its clock may be wrong";
+  return status ? `answers ${status} on /readyz` : 'does not answer that it is ready';
+}

@@ -1,0 +1,67 @@
+import { distinct } from '../../../util/groups.ts';
+import { listOf } from '../../../util/text.ts';
+import { isAtApiServers, serverLogs, severityOf, whichServers } from './servers.ts';
+import { onNode, type Cause, type Explanation } from '../../../engine/explain/cause.ts';
+import { command, iptables, onHost } from '../../../engine/explain/commands.ts';
+import type { Evidence } from '../../../engine/evidence.ts';
+import { isAt, isLimitedTo, type Fault } from '../../../engine/fault.ts';
+import { SILENT } from '../../../engine/localise/failure-kinds.ts';
+import { isApiServer, isSilence, worksSince } from '../../../engine/observations.ts';
+import { reachApi } from '../../../engine/explain/retest.ts';
+import { RAISE } from '../../../engine/thresholds.ts';
+
+export default {
+  name: 'api_server_unreachable',
+  layer: 'api',
+  staysPerNode: true,
+  explain(fault, evidence) {
+    if (!(fault.failureKinds & SILENT) || isLimitedTo(fault, 'fromPod', 'nearPod')) return undefined;
+    if (isAt(fault, 'api_access', 'api_server_access')) return barredNode(fault, evidence);
+    if (!isAtApiServers(fault)) return undefined;
+    const { who, ...place } = whichServers(fault, evidence);
+    const [check] = fault.failing;
+    const refuses = !isSilence(check.failure?.reason);
+    return {
+      ...place,
+      ...severityOf(fault, evidence, refuses),
+      holdMs: mayBeHairpin(fault, evidence) ? RAISE.partialTiePatienceMs : undefined,
+      summary: refuses
+        ? `${who} refuses connections: it is stopped or restarting.`
+        : `${who} does not answer${fault.partial ? ' every connect' : ''}: something drops the traffic to its port.`,
+      next: [
+        reachApi(check),
+        ...(check.node ? [onHost(check.node, command`ss -ltn sport = :${check.port}`, 'is it listening?')] : []),
+        ...serverLogs(check, evidence),
+      ],
+    };
+  },
+} satisfies Cause;
+
+/**
+ * From the nodes that a balancer feeds, a balancer that loses connects looks like one that cannot send their traffic
+ * back to them. A run of luck can hide that rival, so only another node's failures tell the two apart.
+ */
+function mayBeHairpin(fault: Fault, { inventory: { node, controlPlane } }: Evidence): boolean {
+  const isFed = (source: string): boolean => controlPlane.some(({ name }) => name === source);
+  return fault.partial && isAt(fault, 'balancer') && [node, ...fault.confirmedBy].every(isFed);
+}
+
+/** The servers are well, and one node cannot get to them. */
+function barredNode(fault: Fault, { observations }: Evidence): Explanation {
+  const node = fault.component.name;
+  const servers = distinct(fault.failing.filter(isApiServer).map(({ target }) => target)).sort();
+  const reaching = observations.filter(
+    (check) => check.source !== node && servers.includes(check.target) && worksSince(check, fault.since),
+  );
+  const others = distinct(reaching.map(({ source }) => source)).sort();
+  const api = isAt(fault, 'api_server_access') ? `the API server at ${listOf(servers)}` : 'the API servers';
+  return {
+    ...onNode(node),
+    summary: `${node} cannot connect to ${api}, though other nodes can: a firewall or route on its way.`,
+    evidence: others.length > 0 ? [`The same works from ${listOf(others)}`] : [],
+    next: [
+      reachApi(fault.failing[0]),
+      iptables(node, fault.failing[0], '-S OUTPUT', "a firewall on the node; else the server's or the cloud's"),
+    ],
+  };
+}

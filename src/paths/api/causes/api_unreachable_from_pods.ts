@@ -1,0 +1,38 @@
+import { distinct } from '../../../util/groups.ts';
+import { listOf } from '../../../util/text.ts';
+import { onNode, WHOLE_CLUSTER, type Cause } from '../../../engine/explain/cause.ts';
+import { ALL_POLICIES, iptables } from '../../../engine/explain/commands.ts';
+import { isAt, isLimitedTo } from '../../../engine/fault.ts';
+import { isApiServer } from '../../../engine/observations.ts';
+import { reachApi } from '../../../engine/explain/retest.ts';
+import { contrast } from '../../../engine/explain/words.ts';
+
+export default {
+  name: 'api_unreachable_from_pods',
+  layer: 'pod network',
+  claim: 'its pods cannot reach the API servers',
+  // The API servers' nodes then often fail to reach its pods.
+  accountsFor: ['link_broken'],
+  explain(fault, evidence) {
+    const isOneNode = isAt(fault, 'api_access', 'api_server_access');
+    if (!isOneNode && !isAt(fault, 'api_server', 'all_api_servers')) return undefined;
+    if (!isLimitedTo(fault, 'fromPod', 'nearPod')) return undefined;
+    const node = isOneNode ? fault.component.name : evidence.inventory.node;
+    const servers = distinct(fault.failing.filter(isApiServer).map(({ target }) => target)).sort();
+    const api = servers.length > 0 ? `the API (${listOf(servers)})` : 'the API';
+    const check = fault.failing.find(isApiServer) ?? fault.failing[0];
+    return {
+      ...(isOneNode ? onNode(node) : WHOLE_CLUSTER),
+      summary: isOneNode
+        ? `Pods on ${node} cannot reach ${api}, though the node itself can.`
+        : `Pods on every node cannot reach ${api}, though the nodes themselves can.`,
+      evidence: contrast(fault, evidence, ({ variant, target }) => variant === 'host' && servers.includes(target)),
+      next: [
+        reachApi(check),
+        iptables(node, check, '-S FORWARD; nft list ruleset | grep -E "drop|reject"', 'a firewall on the node'),
+        iptables(node, check, '-t nat -S POSTROUTING', 'missing masquerading'),
+        ALL_POLICIES,
+      ],
+    };
+  },
+} satisfies Cause;

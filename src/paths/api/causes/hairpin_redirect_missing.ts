@@ -1,0 +1,50 @@
+import type { Observation } from '../../../model/observation.ts';
+import { onNode, type Cause } from '../../../engine/explain/cause.ts';
+import { changing, command, iptables } from '../../../engine/explain/commands.ts';
+import { ownObservations } from '../../../engine/evidence.ts';
+import { isAt } from '../../../engine/fault.ts';
+import { isApiServer, worksSince } from '../../../engine/observations.ts';
+import { reachApi } from '../../../engine/explain/retest.ts';
+import { RAISE } from '../../../engine/thresholds.ts';
+import { measurements } from '../../../engine/explain/words.ts';
+
+const isRedirect = ({ path, role }: Observation): boolean => path === 'hairpin' || role === 'redirect';
+
+export default {
+  name: 'hairpin_redirect_missing',
+  layer: 'api',
+  staysPerNode: true,
+  explain(fault, evidence) {
+    if (!isAt(fault, 'redirect')) return undefined;
+    const node = fault.component.name;
+    const own = ownObservations(evidence);
+    // The redirect is removed node by node, so only a success during the latest failures shows that it is still meant.
+    const since = Math.max(fault.since, fault.lastFailureAt - RAISE.redirectContrastMs);
+    const working = own.filter((check) => isRedirect(check) && worksSince(check, since));
+    // It has been taken away everywhere, and `hairpin: auto` is about to notice.
+    if (working.length === 0 && evidence.settings.hairpin !== 'on') return 'harmless';
+
+    const [check] = fault.failing;
+    const onlyFromItself = fault.failing.every(({ path, variant }) => path === 'hairpin' && variant === 'host');
+    const apiPort = own.find((other) => isApiServer(other) && other.node === node)?.port ?? 443;
+    const rule = command`-d ${check.address} -p tcp --dport ${check.port} -j REDIRECT --to-port ${apiPort}`;
+    return {
+      ...onNode(node),
+      holdMs: RAISE.redirectHoldMs,
+      summary: onlyFromItself
+        ? `${node} cannot reach the API server on its own port ${check.port}: the redirect is in PREROUTING, which a node's own traffic skips.`
+        : `Port ${check.port} on ${node} does not lead to the API server: its redirect is missing.`,
+      evidence: measurements(
+        working.toSorted((a, b) => Number(b.node === node) - Number(a.node === node)).slice(0, 2),
+        fault.since,
+      ),
+      next: [
+        reachApi(check),
+        iptables(node, check, `-t nat -S | grep ${check.port}`),
+        changing(
+          iptables(node, check, `-t nat -A ${onlyFromItself ? 'OUTPUT' : 'PREROUTING'} ${rule}`, 'the usual fix'),
+        ),
+      ],
+    };
+  },
+} satisfies Cause;

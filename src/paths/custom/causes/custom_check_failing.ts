@@ -1,0 +1,88 @@
+import { knownBackends, serviceLabel } from '../../../model/inventory.ts';
+import type { Observation } from '../../../model/observation.ts';
+import { serviceNamed } from '../../services/routes.ts';
+import { listOf } from '../../../util/text.ts';
+import type { Cause, Explanation } from '../../../engine/explain/cause.ts';
+import { ALL_POLICIES, command, local, type Step } from '../../../engine/explain/commands.ts';
+import { ownObservations, type Evidence } from '../../../engine/evidence.ts';
+import { isAt, isOneUserService, type Fault } from '../../../engine/fault.ts';
+import { retest } from '../../../engine/explain/retest.ts';
+import { backendNames, showEndpoints } from '../../control-plane/causes/extensions.ts';
+import { contrast } from '../../../engine/explain/words.ts';
+
+/** The user's own checks, and the Services that the user named. */
+export default {
+  name: 'custom_check_failing',
+  layer: 'other',
+  explain(fault, evidence) {
+    if (!isAt(fault, 'user_target', 'backend', 'service_rules', 'egress') && !isOneUserService(fault)) return undefined;
+    const { inventory, settings } = evidence;
+    const [check] = fault.failing;
+    const { target: name, path, address, failure } = check;
+    if (path !== 'custom') return failingService(fault, evidence);
+    return {
+      subject: name,
+      subjectKind: 'check',
+      // While the settings change, only the node's other agent may know the check, and whether it should page.
+      severity: settings.custom.find((custom) => custom.name === name)?.severity ?? 'warning',
+      summary:
+        failure?.reason === 'unexpected_success'
+          ? `Check ${name} reaches ${address} from ${inventory.node}, which it must not.`
+          : `Check ${name} ${howItFails(fault)}.`,
+      next: tryAgain(check, evidence),
+    };
+  },
+} satisfies Cause;
+
+function howItFails({ partial, failing: [{ source, failure }] }: Fault): string {
+  return `fails${partial ? ' now and then' : ''} from ${source}: ${failure?.message}`;
+}
+
+const tryAgain = (check: Observation, evidence: Evidence): Step[] => [
+  retest(check, evidence),
+  ...(check.variant === 'pod' ? [ALL_POLICIES] : []),
+];
+
+function failingService(fault: Fault, evidence: Evidence): Explanation {
+  const [check] = fault.failing;
+  const service = serviceNamed(check.target, evidence.inventory.services);
+  // While the settings change, the node's other agent may probe a Service that this one does not know.
+  if (!service) {
+    const summary = `Service ${check.target} ${howItFails(fault)}.`;
+    return {
+      subject: check.target,
+      subjectKind: 'check',
+      severity: 'warning',
+      summary,
+      next: tryAgain(check, evidence),
+    };
+  }
+  // Only a fault of the NodePort alone goes by the NodePort's name.
+  const subject = isAt(fault, 'service_rules') ? check.target : serviceLabel(service);
+  const isDirect = (other: Observation): boolean => other.path === 'service_backend' && other.target === subject;
+  const bad = fault.failing.filter(isDirect);
+  const pod = knownBackends(service).find(({ address }) => address === bad[0]?.address)?.pod;
+  const hasGood = ownObservations(evidence).some(
+    (other) => isDirect(other) && !bad.some(({ address }) => address === other.address),
+  );
+
+  let summary = `Service ${subject} ${howItFails(fault)}.`;
+  if (service.backends?.length === 0)
+    summary = `Service ${subject} has no ready endpoints: its pods are not Ready, or its selector matches none.`;
+  else if (bad.length > 0) {
+    const effect = hasGood && isAt(fault, 'backend') ? 'fails in part' : 'fails';
+    summary = `Service ${subject} ${effect} from ${check.source}, since what is listed as Ready does not take connections: ${listOf(backendNames(bad, service), 3)}.`;
+  }
+  return {
+    subject,
+    subjectKind: 'check',
+    severity: service.severity,
+    summary,
+    evidence: contrast(fault, evidence, (other) => isDirect(other) && other.variant === check.variant),
+    next: [
+      showEndpoints(service),
+      ...(pod ? [local(command`kubectl -n ${service.namespace} describe pod ${pod}`)] : []),
+      ...tryAgain(bad[0] ?? check, evidence),
+    ],
+  };
+}

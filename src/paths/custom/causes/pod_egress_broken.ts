@@ -1,0 +1,37 @@
+import { distinct } from '../../../util/groups.ts';
+import { listOf } from '../../../util/text.ts';
+import { onNode, type Cause } from '../../../engine/explain/cause.ts';
+import { iptables } from '../../../engine/explain/commands.ts';
+import { isAt } from '../../../engine/fault.ts';
+import { worksSince } from '../../../engine/observations.ts';
+import { retest } from '../../../engine/explain/retest.ts';
+import { contrast } from '../../../engine/explain/words.ts';
+
+export default {
+  name: 'pod_egress_broken',
+  layer: 'pod network',
+  accountsFor: ['custom_check_failing'],
+  explain(fault, evidence) {
+    if (!isAt(fault, 'egress')) return undefined;
+    const { name: node, other: name } = fault.component;
+    const [check] = fault.failing;
+    const same = evidence.observations.filter(({ path, target }) => path === 'custom' && target === name);
+    const working = same.filter((other) => worksSince(other, fault.since));
+    const elsewhere = distinct(working.filter(({ source }) => source !== node).map(({ source }) => source)).sort();
+    if (elsewhere.length === 0 || !working.some(({ source }) => source === node)) return undefined;
+    return {
+      ...onNode(node),
+      severity: evidence.settings.custom.find((custom) => custom.name === name)?.severity,
+      summary: `Pods on ${node} cannot reach ${check.address} (check ${name}), though the node itself and pods elsewhere can: their traffic is not masqueraded, or a firewall drops it.`,
+      evidence: [
+        ...contrast(fault, evidence, (other) => same.includes(other)),
+        `The same works from the pods of ${listOf(elsewhere)}`,
+      ],
+      next: [
+        retest(check, evidence),
+        iptables(node, check, '-t nat -S POSTROUTING', "compare the masquerading with a healthy node's"),
+        iptables(node, check, '-S FORWARD', 'a firewall on the node'),
+      ],
+    };
+  },
+} satisfies Cause;

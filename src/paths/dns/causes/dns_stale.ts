@@ -1,0 +1,29 @@
+import { familyOf } from '../../../model/address.ts';
+import { recordTypeOf } from '../checks.ts';
+import type { Cause } from '../../../engine/explain/cause.ts';
+import { dnsLogs, whichDns } from './replicas.ts';
+import { dig } from '../../../engine/explain/retest.ts';
+import { SECONDARY } from '../../../engine/thresholds.ts';
+import { contrast } from '../../../engine/explain/words.ts';
+
+export default {
+  name: 'dns_stale',
+  layer: 'dns',
+  topic: 'dns_fresh',
+  explain(fault, evidence) {
+    const { clusterWide, dns } = evidence.inventory;
+    if (!clusterWide?.newService) return undefined;
+    const { namespace, name, address } = clusterWide.newService;
+    const { who, ...place } = whichDns(fault);
+    return {
+      ...place,
+      holdMs: SECONDARY.staleHoldMs,
+      summary: `${who} does not know the new Service ${namespace}/${name}, though older names resolve: it no longer hears of changes from the API.`,
+      evidence: contrast(fault, evidence, ({ path }) => path === 'dns_fresh'),
+      next: [
+        dig(fault.failing[0], `${name}.${namespace}.svc.${dns.clusterDomain}.`, recordTypeOf(familyOf(address))),
+        dnsLogs(fault, evidence, 'does its watch of the API fail?'),
+      ],
+    };
+  },
+} satisfies Cause;

@@ -9,6 +9,7 @@ const layers = [
   'model',
   'wire',
   'config',
+  'net',
   'discovery',
   'probes',
   'facts',

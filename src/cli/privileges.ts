@@ -1,6 +1,6 @@
 import { messageOf, OperatorError } from '../util/errors.ts';
 import type { Settings } from '../model/settings.ts';
-import { openPinger, type Pinger } from '../probes/icmp.ts';
+import { openPinger, type Pinger } from '../net/icmp.ts';
 
 /** Opens the raw sockets, the one thing that needs a privilege, then gives up root and with it every capability. */
 export function openIcmpAndDropRoot({ icmp, runAs }: Settings): { pinger: Pinger | undefined; notices: string[] } {

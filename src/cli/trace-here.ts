@@ -5,7 +5,7 @@ import { get } from 'node:https';
 import { hostname, networkInterfaces } from 'node:os';
 import { json } from 'node:stream/consumers';
 import { type ApiGet, ClusterView } from '../trace/cluster-view.ts';
-import { ownNameSettings } from '../discovery/name-settings.ts';
+import { ownNameSettings } from '../net/name-settings.ts';
 import { fullName, type Pod } from '../trace/objects.ts';
 import { parseTarget } from '../trace/target.ts';
 import type { Plan } from '../trace/walk-format.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { formatDuration, parseDuration } from '../config/duration.ts';
 import type { Status } from '../model/terms.ts';
-import { ownNameSettings } from '../discovery/name-settings.ts';
+import { ownNameSettings } from '../net/name-settings.ts';
 import type { TraceResult } from '../trace/result.ts';
 import { trace } from '../trace/trace.ts';
 import { type Plan, readPlan, TIMEOUT_MS } from '../trace/walk-format.ts';

@@ -1,5 +1,5 @@
 import { generateKeyPairSync, randomBytes, sign } from 'node:crypto';
-import { addressBytes } from '../probes/ip.ts';
+import { addressBytes } from '../net/ip.ts';
 
 export interface CertificateOptions {
   names: string[];

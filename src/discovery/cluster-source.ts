@@ -17,7 +17,7 @@ import { HostAgent } from './host-agent.ts';
 import type { Shared } from './inventory-schema.ts';
 import { ipsOf } from './objects/fields.ts';
 import { Problems } from './problems.ts';
-import { readResolvConf, type ResolvConf } from './resolv-conf.ts';
+import { readResolvConf, type ResolvConf } from '../net/resolv-conf.ts';
 
 /** Longer than a watch takes to reconnect. */
 const STALE_MS = 10_000;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { NetworkEntry } from '../model/network-state.ts';
 import type { Family } from '../model/terms.ts';
-import { addressText } from '../probes/ip.ts';
+import { addressText } from '../net/ip.ts';
 import { groupBy } from '../util/groups.ts';
 import { eachLine } from './files.ts';
 import type { NodeDevices } from './node-devices.ts';

@@ -3,7 +3,7 @@ import { familyOf } from '../model/address.ts';
 import type { Facts, InterfaceFacts, RouteFacts } from '../model/facts.ts';
 import { distinct } from '../util/groups.ts';
 import type { Family } from '../model/terms.ts';
-import { addressBytes } from '../probes/ip.ts';
+import { addressBytes } from '../net/ip.ts';
 import { eachLine, fields, readNumber } from './files.ts';
 import { type Counters, readCounters, readMtu, readTunnelKind, readTunnelPorts } from './interfaces.ts';
 import { PlatformReader } from './platform-reader.ts';

@@ -1,6 +1,6 @@
 // The kernel's three lists of routes, a line at a time. What is not understood gives nothing.
 import { endianness } from 'node:os';
-import { addressBytes } from '../probes/ip.ts';
+import { addressBytes } from '../net/ip.ts';
 
 export interface Route {
   /** Addresses are hex, in network order. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { RouteFacts } from '../model/facts.ts';
 import type { Family } from '../model/terms.ts';
-import { addressText } from '../probes/ip.ts';
+import { addressText } from '../net/ip.ts';
 import { eachLine } from './files.ts';
 import { localRouteParser, parseIpv4Route, parseIpv6Route, type Route } from './route-lines.ts';
 

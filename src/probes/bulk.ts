@@ -1,10 +1,10 @@
 import type { Endpoint } from '../model/address.ts';
 import { BULK_BYTES, type Identity, type Outcome } from '../model/check.ts';
-import { attempt } from './attempt.ts';
-import type { ProbeContext } from './context.ts';
-import { failure } from './failure.ts';
+import { attempt } from '../net/attempt.ts';
+import type { ProbeContext } from '../net/context.ts';
+import { failure } from '../net/failure.ts';
 import { openStream, unlessPeerFailed } from './stream.ts';
-import { abort } from './tcp.ts';
+import { abort } from '../net/tcp.ts';
 
 /** For each way. Slow start takes four round trips, and the rest allows for a few lost packets. */
 const DEADLINE = { reply: 1.5, roundTrips: 10 };

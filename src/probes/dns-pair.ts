@@ -1,11 +1,11 @@
 import { randomInt } from 'node:crypto';
 import type { Endpoint } from '../model/address.ts';
 import type { Outcome } from '../model/check.ts';
-import { attempt } from './attempt.ts';
-import type { ProbeContext } from './context.ts';
-import { encodeQuery, judgeReply } from './dns-message.ts';
-import { failure, inconclusive } from './failure.ts';
-import { connectUdp, onSent, openUdp } from './udp.ts';
+import { attempt } from '../net/attempt.ts';
+import type { ProbeContext } from '../net/context.ts';
+import { encodeQuery, judgeReply } from '../net/dns-message.ts';
+import { failure, inconclusive } from '../net/failure.ts';
+import { connectUdp, onSent, openUdp } from '../net/udp.ts';
 
 /** Asks for A and AAAA back to back from one socket, as glibc does. It fails only if just one of them is answered. */
 export async function probeDnsPair(server: Endpoint, name: string, { replyTimeout }: ProbeContext): Promise<Outcome> {

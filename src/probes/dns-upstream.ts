@@ -1,9 +1,9 @@
 import type { Endpoint } from '../model/address.ts';
 import type { Outcome } from '../model/check.ts';
-import type { ProbeContext } from './context.ts';
-import type { Question } from './dns-message.ts';
-import { probeDnsUdp } from './dns.ts';
-import { failure } from './failure.ts';
+import type { ProbeContext } from '../net/context.ts';
+import type { Question } from '../net/dns-message.ts';
+import { probeDnsUdp } from '../net/dns.ts';
+import { failure } from '../net/failure.ts';
 
 /** No cluster's DNS holds the root zone, and the question names nobody. */
 const ROOT_SERVERS: Question = { name: '.', type: 'NS' };

@@ -2,12 +2,12 @@ import { unescape } from 'node:querystring';
 import type { Endpoint } from '../model/address.ts';
 import type { Failure, Outcome, Probe } from '../model/check.ts';
 import { plain } from '../util/text.ts';
-import { attempt } from './attempt.ts';
-import type { ProbeContext } from './context.ts';
-import { failure } from './failure.ts';
-import { exchangeHttp, type HttpRequest, SPEAKS_ONLY_HTTP2 } from './http-exchange.ts';
-import { type HttpResponse, MAX_BODY_BYTES } from './http-message.ts';
-import { trustFor } from './trust.ts';
+import { attempt } from '../net/attempt.ts';
+import type { ProbeContext } from '../net/context.ts';
+import { failure } from '../net/failure.ts';
+import { exchangeHttp, type HttpRequest, SPEAKS_ONLY_HTTP2 } from '../net/http-exchange.ts';
+import { type HttpResponse, MAX_BODY_BYTES } from '../net/http-message.ts';
+import { trustFor } from '../net/trust.ts';
 
 function basicAuth({ username, password }: URL): string | undefined {
   if (username === '' && password === '') return undefined;

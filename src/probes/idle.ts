@@ -1,11 +1,11 @@
 import type { Socket } from 'node:net';
 import type { Endpoint } from '../model/address.ts';
 import type { Failure, Outcome, Probe } from '../model/check.ts';
-import { attempt } from './attempt.ts';
-import type { ProbeContext } from './context.ts';
-import { failure, inconclusive } from './failure.ts';
+import { attempt } from '../net/attempt.ts';
+import type { ProbeContext } from '../net/context.ts';
+import { failure, inconclusive } from '../net/failure.ts';
 import { openStream, unlessPeerFailed } from './stream.ts';
-import { abort } from './tcp.ts';
+import { abort } from '../net/tcp.ts';
 
 /** In multiples of `replyTimeout`. TCP repeats the byte several times within it, so loss does not fail the probe. */
 const REPLY_TIMEOUTS = 5;

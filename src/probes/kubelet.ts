@@ -1,12 +1,12 @@
 import type { Endpoint } from '../model/address.ts';
 import type { Failure, Outcome, Probe } from '../model/check.ts';
-import { attempt } from './attempt.ts';
-import type { ProbeContext } from './context.ts';
-import { failure, inconclusive } from './failure.ts';
-import { exchangeHttp } from './http-exchange.ts';
-import type { HttpResponse } from './http-message.ts';
+import { attempt } from '../net/attempt.ts';
+import type { ProbeContext } from '../net/context.ts';
+import { failure, inconclusive } from '../net/failure.ts';
+import { exchangeHttp } from '../net/http-exchange.ts';
+import type { HttpResponse } from '../net/http-message.ts';
 import { apiRequest } from './readyz.ts';
-import { probeConnect } from './tcp.ts';
+import { probeConnect } from '../net/tcp.ts';
 
 type KubeletProbe = Extract<Probe, { kind: 'kubelet' }>;
 

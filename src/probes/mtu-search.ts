@@ -1,5 +1,5 @@
 import type { Failure } from '../model/check.ts';
-import { failure } from './failure.ts';
+import { failure } from '../net/failure.ts';
 
 export const SEARCH_MS = 2000;
 /** A round lasts two round trips, within these bounds. Answers that come later still count. */

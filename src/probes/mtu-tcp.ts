@@ -4,9 +4,9 @@ import { familyOf, type Endpoint } from '../model/address.ts';
 import type { Identity, Outcome } from '../model/check.ts';
 import type { Family } from '../model/terms.ts';
 import { distinct } from '../util/groups.ts';
-import type { ProbeContext } from './context.ts';
-import { MAX_MESSAGE_BYTES, REQUEST_BYTES } from './echo-message.ts';
-import { probeEchoTcp } from './echo.ts';
+import type { ProbeContext } from '../net/context.ts';
+import { MAX_MESSAGE_BYTES, REQUEST_BYTES } from '../net/echo-message.ts';
+import { probeEchoTcp } from '../net/echo.ts';
 import { repeatPassed, ROUND_MS, roundFor, SEARCH_MS, SizeSearch } from './mtu-search.ts';
 
 /** IP, TCP and the timestamp option, which Linux sends by default. */

@@ -3,8 +3,8 @@ import type { Socket } from 'node:dgram';
 import type { Endpoint } from '../model/address.ts';
 import type { Failure, Identity, Outcome } from '../model/check.ts';
 import { codeOf } from '../util/errors.ts';
-import { attempt, type Attempt } from './attempt.ts';
-import type { ProbeContext } from './context.ts';
+import { attempt, type Attempt } from '../net/attempt.ts';
+import type { ProbeContext } from '../net/context.ts';
 import {
   decodeReply,
   encodeRequest,
@@ -12,12 +12,12 @@ import {
   newNonce,
   REQUEST_BYTES,
   udpHeaderBytes,
-} from './echo-message.ts';
-import { judge, NOT_AN_ECHO } from './echo.ts';
-import { failure, failureOf } from './failure.ts';
+} from '../net/echo-message.ts';
+import { judge, NOT_AN_ECHO } from '../net/echo.ts';
+import { failure, failureOf } from '../net/failure.ts';
 import { repeatPassed, ROUND_MS, roundFor, SEARCH_MS, SizeSearch } from './mtu-search.ts';
-import { unfragmentedUdp } from './socket-options.ts';
-import { connectUdp, openUdp } from './udp.ts';
+import { unfragmentedUdp } from '../net/socket-options.ts';
+import { connectUdp, openUdp } from '../net/udp.ts';
 
 const USUAL_MTU = 1500;
 

@@ -1,10 +1,10 @@
 import { type Endpoint, hostPort } from '../model/address.ts';
 import type { Failure, Outcome } from '../model/check.ts';
 import { listOf } from '../util/text.ts';
-import { attempt } from './attempt.ts';
-import type { ProbeContext } from './context.ts';
-import { failure } from './failure.ts';
-import { exchangeHttp, type HttpRequest } from './http-exchange.ts';
+import { attempt } from '../net/attempt.ts';
+import type { ProbeContext } from '../net/context.ts';
+import { failure } from '../net/failure.ts';
+import { exchangeHttp, type HttpRequest } from '../net/http-exchange.ts';
 
 const HINTS: Partial<Record<number, string>> = {
   401: ': the token was not accepted',

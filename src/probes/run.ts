@@ -4,20 +4,20 @@ import type { Outcome, ProbeTarget } from '../model/check.ts';
 import type { Reason } from '../model/terms.ts';
 import { listOf } from '../util/text.ts';
 import { probeBulk } from './bulk.ts';
-import type { ProbeContext } from './context.ts';
+import type { ProbeContext } from '../net/context.ts';
 import { probeDnsPair } from './dns-pair.ts';
 import { probeDnsUpstream } from './dns-upstream.ts';
-import { probeDnsFresh, probeDnsTcp, probeDnsUdp } from './dns.ts';
-import { probeEchoTcp, probeEchoUdp } from './echo.ts';
-import { failure, failureOf } from './failure.ts';
+import { probeDnsFresh, probeDnsTcp, probeDnsUdp } from '../net/dns.ts';
+import { probeEchoTcp, probeEchoUdp } from '../net/echo.ts';
+import { failure, failureOf } from '../net/failure.ts';
 import { probeHttp } from './http.ts';
 import { probeIdle } from './idle.ts';
 import { probeKubelet } from './kubelet.ts';
 import { probeMtuTcp } from './mtu-tcp.ts';
 import { probeMtuUdp } from './mtu-udp.ts';
 import { probeReadyz } from './readyz.ts';
-import { resolveName } from './resolve.ts';
-import { probeConnect } from './tcp.ts';
+import { resolveName } from '../net/resolve.ts';
+import { probeConnect } from '../net/tcp.ts';
 
 /** The network kept the probe out. Every other reason but `other` takes a connection or an answer. */
 const KEPT_OUT = new Set<Reason>(['timeout', 'refused', 'unreachable', 'blocked']);

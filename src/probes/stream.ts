@@ -2,12 +2,19 @@
 import { connect, type Socket } from 'node:net';
 import type { Endpoint } from '../model/address.ts';
 import type { Failure, Identity } from '../model/check.ts';
-import { attempt } from './attempt.ts';
-import type { ProbeContext } from './context.ts';
-import { decodeReply, encodeRequest, messageLength, newNonce, REQUEST_BYTES, type Stream } from './echo-message.ts';
-import { judge, NOT_AN_ECHO } from './echo.ts';
-import { failure, inconclusive } from './failure.ts';
-import { abort, awaitConnect } from './tcp.ts';
+import { attempt } from '../net/attempt.ts';
+import type { ProbeContext } from '../net/context.ts';
+import {
+  decodeReply,
+  encodeRequest,
+  messageLength,
+  newNonce,
+  REQUEST_BYTES,
+  type Stream,
+} from '../net/echo-message.ts';
+import { judge, NOT_AN_ECHO } from '../net/echo.ts';
+import { failure, inconclusive } from '../net/failure.ts';
+import { abort, awaitConnect } from '../net/tcp.ts';
 
 export interface OpenStream {
   ok: true;

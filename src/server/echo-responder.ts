@@ -10,9 +10,9 @@ import {
   reportRoom,
   REQUEST_BYTES,
   udpHeaderBytes,
-} from '../probes/echo-message.ts';
-import { pathMtu } from '../probes/socket-options.ts';
-import { udpSocketFor } from '../probes/udp.ts';
+} from '../net/echo-message.ts';
+import { pathMtu } from '../net/socket-options.ts';
+import { udpSocketFor } from '../net/udp.ts';
 import { Connections, ECHO_LIMITS, SourceRates } from './echo-limits.ts';
 import { Streams } from './echo-streams.ts';
 import { listenOnEach, type Listeners } from './listen.ts';

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { BULK_BYTES } from '../model/check.ts';
-import type { Stream } from '../probes/echo-message.ts';
+import type { Stream } from '../net/echo-message.ts';
 
 export const STREAM_LIMITS = {
   /** Open at once. A peer holds six idle connections, and more while it looks into a failure. */

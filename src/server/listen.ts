@@ -1,5 +1,5 @@
 import { type Endpoint, hostPort } from '../model/address.ts';
-import { sameAddress } from '../probes/ip.ts';
+import { sameAddress } from '../net/ip.ts';
 import { codeOf, messageOf, OperatorError } from '../util/errors.ts';
 
 export interface Listener {

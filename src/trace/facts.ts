@@ -1,7 +1,7 @@
 // All that a trace has learnt, and the names that its steps and its sentence give to things.
 import { hostPort } from '../model/address.ts';
 import type { ClusterReport } from '../model/report.ts';
-import { sameAddress } from '../probes/ip.ts';
+import { sameAddress } from '../net/ip.ts';
 import { listOf } from '../util/text.ts';
 import type { Destination } from './destination.ts';
 import type { Receiver, Source } from './flows.ts';

@@ -1,6 +1,6 @@
 // Resolves a name as the C library does, but query by query, so that each can be shown.
 import { Resolver } from 'node:dns/promises';
-import { inHostsFile, type NameSettings, searchOrder } from '../discovery/name-settings.ts';
+import { inHostsFile, type NameSettings, searchOrder } from '../net/name-settings.ts';
 import { type Endpoint, hostPort } from '../model/address.ts';
 import { codeOf } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';

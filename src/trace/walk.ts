@@ -1,13 +1,13 @@
 // The measuring half of a trace. It runs where the application does, asks the API nothing, and concludes nothing.
-import type { NameSettings } from '../discovery/name-settings.ts';
+import type { NameSettings } from '../net/name-settings.ts';
 import { isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Endpoint, familyOf } from '../model/address.ts';
 import type { Outcome } from '../model/check.ts';
-import { pathMtu } from '../probes/socket-options.ts';
-import { probeConnect } from '../probes/tcp.ts';
-import type { ProbeContext } from '../probes/context.ts';
+import { pathMtu } from '../net/socket-options.ts';
+import { probeConnect } from '../net/tcp.ts';
+import type { ProbeContext } from '../net/context.ts';
 import { median } from '../util/groups.ts';
 import { converse } from './conversation.ts';
 import { lookUp } from './lookup.ts';

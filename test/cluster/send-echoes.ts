@@ -3,7 +3,7 @@ import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { encodeRequest, newNonce, REQUEST_BYTES } from '../../src/probes/echo-message.ts';
+import { encodeRequest, newNonce, REQUEST_BYTES } from '../../src/net/echo-message.ts';
 
 const [address, port, ...sourcePorts] = process.argv.slice(2);
 

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { loadSettings } from '../../src/config/load.ts';
 import { parseInventory } from '../../src/discovery/inventory-format.ts';
-import { parseResolvConf } from '../../src/discovery/resolv-conf.ts';
+import { parseResolvConf } from '../../src/net/resolv-conf.ts';
 import { damaged, fuzz } from '../config/fuzz.ts';
 import { refusal, sample } from '../config/scratch.ts';
 

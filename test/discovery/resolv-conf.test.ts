@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readResolvConf } from '../../src/discovery/resolv-conf.ts';
+import { readResolvConf } from '../../src/net/resolv-conf.ts';
 import { scratchFiles } from '../config/scratch.ts';
 
 const write = scratchFiles();

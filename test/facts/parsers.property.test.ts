@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseCounters, parseWildcardPort } from '../../src/facts/interfaces.ts';
 import { FactsReader } from '../../src/facts/reader.ts';
-import { addressText } from '../../src/probes/ip.ts';
+import { addressText } from '../../src/net/ip.ts';
 import { FUZZ } from '../probes/probing.ts';
 import { counterLine, fakeRoot, routeLine, socketLine } from './proc.ts';
 

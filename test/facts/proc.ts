@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { addressBytes } from '../../src/probes/ip.ts';
+import { addressBytes } from '../../src/net/ip.ts';
 
 export function fakeRoot(files: Record<string, string> = {}) {
   const root = mkdtempSync(join(tmpdir(), 'pathprobe-facts-'));

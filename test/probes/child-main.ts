@@ -4,10 +4,10 @@ import { closeSync, openSync, readdirSync } from 'node:fs';
 import { NetworkWatcher } from '../../src/facts/network-watcher.ts';
 import { FactsReader } from '../../src/facts/reader.ts';
 import type { Identity, ProbeTarget } from '../../src/model/check.ts';
-import type { ProbeContext } from '../../src/probes/context.ts';
-import { openPinger, type Pinger } from '../../src/probes/icmp.ts';
+import type { ProbeContext } from '../../src/net/context.ts';
+import { openPinger, type Pinger } from '../../src/net/icmp.ts';
 import { runProbe } from '../../src/probes/run.ts';
-import { pathMtu } from '../../src/probes/socket-options.ts';
+import { pathMtu } from '../../src/net/socket-options.ts';
 import { startEchoResponder } from '../../src/server/echo-responder.ts';
 import { contextWith } from './probing.ts';
 

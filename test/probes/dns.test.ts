@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Answer, decode, encode, type Packet, TRUNCATED_RESPONSE } from 'dns-packet';
 import { describe, expect, test } from 'vitest';
 import type { Endpoint } from '../../src/model/address.ts';
-import type { Question } from '../../src/probes/dns-message.ts';
+import type { Question } from '../../src/net/dns-message.ts';
 import { closedPort, hasIpv6, isLinux, LOOPBACKS, tcpReplier, udpListener, udpSocket } from '../support/listeners.ts';
 import { IMPATIENT, probe, targetAt } from './probing.ts';
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import type { Endpoint } from '../../src/model/address.ts';
-import { decodeRequest, encodeReply, REPORT_REQUEST_BYTES } from '../../src/probes/echo-message.ts';
+import { decodeRequest, encodeReply, REPORT_REQUEST_BYTES } from '../../src/net/echo-message.ts';
 import {
   blackHole,
   closedPort,

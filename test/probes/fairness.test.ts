@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import type { Endpoint } from '../../src/model/address.ts';
 import type { ProbeTarget } from '../../src/model/check.ts';
-import { decodeRequest, encodeReply } from '../../src/probes/echo-message.ts';
+import { decodeRequest, encodeReply } from '../../src/net/echo-message.ts';
 import { runProbe } from '../../src/probes/run.ts';
 import {
   closedPort,

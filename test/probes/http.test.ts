@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { selfSignedCertificate } from '../../src/demo/certificate.ts';
 import type { Endpoint } from '../../src/model/address.ts';
-import { trustFor } from '../../src/probes/trust.ts';
+import { trustFor } from '../../src/net/trust.ts';
 import { listen, tcpListener, tcpReplier } from '../support/listeners.ts';
 import { probe, targetAt } from './probing.ts';
 

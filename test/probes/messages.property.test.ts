@@ -2,7 +2,7 @@ import { encode } from 'dns-packet';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { MAX_NOTE_BYTES } from '../../src/model/check.ts';
-import { judgeReply } from '../../src/probes/dns-message.ts';
+import { judgeReply } from '../../src/net/dns-message.ts';
 import {
   decodeReply,
   decodeRequest,
@@ -13,9 +13,9 @@ import {
   REPORT_REQUEST_BYTES,
   reportRoom,
   REQUEST_BYTES,
-} from '../../src/probes/echo-message.ts';
-import { decodeIcmp, encodePing, ICMP_TYPES } from '../../src/probes/icmp-message.ts';
-import { addressBytes, addressText, sameAddress } from '../../src/probes/ip.ts';
+} from '../../src/net/echo-message.ts';
+import { decodeIcmp, encodePing, ICMP_TYPES } from '../../src/net/icmp-message.ts';
+import { addressBytes, addressText, sameAddress } from '../../src/net/ip.ts';
 import { failedChecks } from '../../src/probes/readyz.ts';
 import { FUZZ } from './probing.ts';
 

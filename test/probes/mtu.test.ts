@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Endpoint } from '../../src/model/address.ts';
-import { decodeRequest, encodeReply } from '../../src/probes/echo-message.ts';
+import { decodeRequest, encodeReply } from '../../src/net/echo-message.ts';
 import { closedPort, LOOPBACKS, NO_NEWS, PEER, responder, tcpListener, udpListener } from '../support/listeners.ts';
 import { IMPATIENT, probe, targetAt } from './probing.ts';
 

@@ -2,7 +2,7 @@ import { createSecureContext } from 'node:tls';
 import { type Endpoint, familyOf } from '../../src/model/address.ts';
 import type { Outcome, Probe, ProbeTarget } from '../../src/model/check.ts';
 import type { Protocol } from '../../src/model/terms.ts';
-import type { ProbeContext } from '../../src/probes/context.ts';
+import type { ProbeContext } from '../../src/net/context.ts';
 import { runProbe } from '../../src/probes/run.ts';
 
 export const contextWith = (changes: Partial<ProbeContext> = {}): ProbeContext => ({

@@ -2,13 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { describe, expect, test } from 'vitest';
 import { BULK_BYTES } from '../../src/model/check.ts';
-import {
-  decodeReply,
-  decodeRequest,
-  encodeReply,
-  encodeRequest,
-  REQUEST_BYTES,
-} from '../../src/probes/echo-message.ts';
+import { decodeReply, decodeRequest, encodeReply, encodeRequest, REQUEST_BYTES } from '../../src/net/echo-message.ts';
 import { STREAM_LIMITS } from '../../src/server/echo-streams.ts';
 import { client, NO_NEWS, PEER, responder, tcpListener, tcpReplier } from '../support/listeners.ts';
 import { probe, targetAt } from './probing.ts';

@@ -1,7 +1,7 @@
 import { createSocket } from 'node:dgram';
 import { createServer } from 'node:net';
 import { expect, test } from 'vitest';
-import { decodeRequest, encodeReply } from '../../src/probes/echo-message.ts';
+import { decodeRequest, encodeReply } from '../../src/net/echo-message.ts';
 import type { Agent } from './support/agent.ts';
 import {
   assertNoDent,

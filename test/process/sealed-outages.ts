@@ -4,7 +4,7 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { encodeRequest, REQUEST_BYTES } from '../../src/probes/echo-message.ts';
+import { encodeRequest, REQUEST_BYTES } from '../../src/net/echo-message.ts';
 import {
   assertUnharmed,
   finds,

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Endpoint } from '../../src/model/address.ts';
 import { OperatorError } from '../../src/util/errors.ts';
-import { decodeReply, encodeReply, encodeRequest, REQUEST_BYTES } from '../../src/probes/echo-message.ts';
+import { decodeReply, encodeReply, encodeRequest, REQUEST_BYTES } from '../../src/net/echo-message.ts';
 import { Connections, ECHO_LIMITS, SourceRates } from '../../src/server/echo-limits.ts';
 import { startEchoResponder } from '../../src/server/echo-responder.ts';
 import { probe, targetAt } from '../probes/probing.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseNameSettings, searchOrder } from '../../src/discovery/name-settings.ts';
+import { parseNameSettings, searchOrder } from '../../src/net/name-settings.ts';
 import { lookUp } from '../../src/trace/lookup.ts';
 import { parseTarget } from '../../src/trace/target.ts';
 

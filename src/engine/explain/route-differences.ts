@@ -1,7 +1,7 @@
 // Routes rightly differ on every node: its own subnet and pod range, and a route to each of the others.
 // So these rules name only what that cannot explain.
 import type { NetworkState } from '../../model/network-state.ts';
-import { addressBytes } from '../../probes/ip.ts';
+import { addressBytes } from '../../net/ip.ts';
 
 export interface RouteDifference {
   key: string;

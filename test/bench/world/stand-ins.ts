@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { AUTHORITATIVE_ANSWER, decode, encode } from 'dns-packet';
 import { encodeNote } from '../../../src/wire/note.ts';
 import { VARIANTS } from '../../../src/model/terms.ts';
-import { decodeRequest, encodeReply } from '../../../src/probes/echo-message.ts';
+import { decodeRequest, encodeReply } from '../../../src/net/echo-message.ts';
 import { addressOf, API_VIP, DNS_REPLICAS, DNS_VIP, identityAt, MOST_NODES, PORTS, WEB } from './addresses.ts';
 
 type Answer = (request: Buffer, address: string) => Buffer | undefined;

@@ -1,6 +1,6 @@
 import type { ProbeTarget } from '../../../src/model/check.ts';
-import type { ProbeContext } from '../../../src/probes/context.ts';
-import { openPinger } from '../../../src/probes/icmp.ts';
+import type { ProbeContext } from '../../../src/net/context.ts';
+import { openPinger } from '../../../src/net/icmp.ts';
 import { runProbe } from '../../../src/probes/run.ts';
 import { PORTS } from './addresses.ts';
 import type { RealAgent } from './agents.ts';

@@ -3,7 +3,7 @@
 import { Resolver } from 'node:dns/promises';
 import { closeSync, openSync } from 'node:fs';
 import { devNull } from 'node:os';
-import { inHostsFile, type NameSettings, searchOrder } from '../discovery/name-settings.ts';
+import { inHostsFile, type NameSettings, searchOrder } from './name-settings.ts';
 import { familyName, familyOf, hostPort } from '../model/address.ts';
 import type { Failure } from '../model/check.ts';
 import type { Family } from '../model/terms.ts';

@@ -1,4 +1,4 @@
-import type { NameSettings } from '../discovery/name-settings.ts';
+import type { NameSettings } from './name-settings.ts';
 import type { Endpoint } from '../model/address.ts';
 import type { ApiCredentials } from '../model/inventory.ts';
 import type { Pinger } from './icmp.ts';

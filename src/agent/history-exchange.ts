@@ -16,7 +16,7 @@ const GOSSIP_MS = 60_000;
 const WHOLE_EVERY = 60;
 /** A new agent fetches the whole from this many others. In a rollout, a third of them are as new as it is. */
 const INHERITED_FROM = 4;
-/** Released agents keep no history to inherit. */
+/** It does not go on asking agents that cannot be reached. */
 const MOST_INHERIT_TRIES = 20;
 const QUESTION = { timeoutMs: 2500, maxBytes: 512 << 10 };
 

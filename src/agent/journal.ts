@@ -5,7 +5,7 @@ import { HISTORY_LIMITS, type History, type HistoryRecords, type PastFinding } f
 import type { Log } from '../model/log.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Finding } from '../model/report.ts';
-import { healthOf } from '../engine/results/health.ts';
+import { isDown } from '../engine/results/health.ts';
 import { distinct, groupsOf } from '../util/groups.ts';
 import { plain } from '../util/text.ts';
 import { MOST_SUMMARY } from '../wire/history.ts';
@@ -79,9 +79,7 @@ export class Journal {
   /** One pair of lines for each path, however many of its targets come and go. */
   private logOutages(observations: Observation[], now: number): void {
     const down = groupsOf(
-      observations.filter(
-        (check) => canHaveOutage(check) && isFailing(check) && healthOf(check.attempts, now).state === 'down',
-      ),
+      observations.filter((check) => canHaveOutage(check) && isFailing(check) && isDown(check.attempts, now)),
       ({ variant, path, family }) => `${variant}|${path}|${family}`,
     );
     for (const [key, fields] of this.downPaths) {

@@ -4,7 +4,7 @@ import { readReport } from '../wire/report-schema.ts';
 import type { AskAgent } from './agent-client.ts';
 import { waysTo } from './fan-out.ts';
 
-/** Released agents have this route too. It gives up to a thousand checks of each variant, indented. */
+/** It gives up to a thousand checks of each variant, indented. */
 const QUESTION = { route: '/v1/report', timeoutMs: 2800, maxBytes: 2 << 20 };
 const KEEP_MS = 2000;
 /** With `maxBytes`, this bounds the memory that callers can make the agent use. */

@@ -10,7 +10,7 @@ const REPORT_CACHE_MS = 200;
 
 /** What this agent tells those who probe it. */
 export class OwnNews {
-  note = encodeNote({ redirectWorks: false, reports: true, causeCode: 0, reach: [] });
+  note = encodeNote({ redirectWorks: false, causeCode: 0, reach: [] });
   private claims: string[] = [];
   private report: { bytes: Uint8Array; at: number } | undefined;
   private readonly prober: Prober;
@@ -32,7 +32,6 @@ export class OwnNews {
       redirectWorks: [...results.series.values()].some(
         ({ check, tried, failing }) => check.path === 'hairpin' && tried && !failing,
       ),
-      reports: true,
       nodeLeaves: inventory.nodes.some(({ name, leaving }) => name === inventory.node && leaving),
       hasNews,
       noEnforcement: results.coverage.seesNoEnforcement,

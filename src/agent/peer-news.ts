@@ -4,7 +4,7 @@ import type { Claim, Observation } from '../model/observation.ts';
 import { decodeNote, saysHasNews, saysNodeLeaves, type Note } from '../wire/note.ts';
 import { decodeReport } from '../wire/peer-report.ts';
 import type { HeardReport } from '../wire/snapshot.ts';
-import { observationsInNote, observationsInReport, type Names } from './peer-observations.ts';
+import { observationsInReport, type Names } from './peer-observations.ts';
 
 /** A note is forgotten after this many intervals without an echo. */
 const NOTE_INTERVALS = 2.5;
@@ -88,10 +88,10 @@ export class PeerNews {
   }
 
   /** The notes of other nodes' agents. */
-  peerNotes(self: string): (Identity & { note: Note; at: number })[] {
+  peerNotes(self: string): (Identity & { note: Note })[] {
     return [...this.notes.values()]
       .filter(({ node }) => node !== self)
-      .map(({ node, variant, bytes, at }) => ({ node, variant, at, note: decodeNote(bytes) }));
+      .map(({ node, variant, bytes }) => ({ node, variant, note: decodeNote(bytes) }));
   }
 
   /** What each peer says of itself in its note. This agent hands that on, for nodes that cannot hear the peer. */
@@ -106,20 +106,8 @@ export class PeerNews {
 
   evidence(names: Names): PeerEvidence {
     const reports = [...this.reports.values()].map((heard) => (heard.decoded ??= decode(heard, names)));
-    // Both agents of a released node write the same note, so the later one is enough.
-    const released = new Map(
-      this.peerNotes(names.self)
-        .filter(({ note }) => !note.reports)
-        .sort((a, b) => a.at - b.at)
-        .map((heard) => [heard.node, heard]),
-    );
     return {
-      observations: [
-        ...reports.flatMap(({ observations }) => observations),
-        ...[...released.values()].flatMap(({ node, note, at }) =>
-          observationsInNote(node, note, at, this.intervalMs, names),
-        ),
-      ],
+      observations: reports.flatMap(({ observations }) => observations),
       claims: [...reports.flatMap(({ claims }) => claims), ...this.firstHandClaims(names.self)],
       omitted: reports.reduce((sum, { omitted }) => sum + omitted, 0),
     };

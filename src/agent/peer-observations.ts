@@ -1,11 +1,11 @@
 // Turns what peers say into observations like this node's own, and this node's observations into what it tells them.
-import { isApiServer, isClusterDns, isEcho, isFailing, isSilence, isTcpEcho } from '../engine/observations.ts';
+import { isApiServer, isClusterDns, isFailing, isSilence, isTcpEcho } from '../engine/observations.ts';
 import type { Identity } from '../model/check.ts';
 import type { Attempt, Observation } from '../model/observation.ts';
-import { FAMILIES, type Path, type Protocol } from '../model/terms.ts';
+import type { Path } from '../model/terms.ts';
 import { targetVariant } from '../engine/route/route.ts';
 import { distinct, groupsOf } from '../util/groups.ts';
-import { layerBit, LAYERS, nameCode, type Layer, type Note, type Reach } from '../wire/note.ts';
+import { familyBit, nameCode, type Reach } from '../wire/note.ts';
 import { targetCode, type ReportRow } from '../wire/peer-report.ts';
 
 type Target = Pick<Observation, 'target' | 'node' | 'role'>;
@@ -17,11 +17,6 @@ export interface Names {
   /** API servers, DNS replicas and custom checks. */
   servers: Map<number, Target>;
 }
-
-/** A released agent renews its note once an interval, from probes that may be an interval old. */
-const NOTE_LAG_INTERVALS = 2;
-/** A probe that has failed began about this long before. */
-const FAILURE_LAG_MS = 1000;
 
 /** Every node has the same one target on these. */
 const ONE_TARGET: Path[] = ['service_vip', 'dns', 'dns_pair', 'dns_upstream'];
@@ -62,7 +57,7 @@ export function observationsInReport(
         protocol,
         family,
         attempts,
-        matters: true,
+        canRaiseFinding: true,
       },
     ];
   });
@@ -83,7 +78,7 @@ function isOfUseToPeers(check: Observation): boolean {
 
 /** The checks that matter most to a peer come first: it needs failures, and just as much the successes beside them. */
 export function reportRows(own: Observation[]): ReportRow[] {
-  const told = own.filter((check) => check.matters && isOfUseToPeers(check));
+  const told = own.filter((check) => check.canRaiseFinding && isOfUseToPeers(check));
   const rankOf = ({ path, protocol }: Observation): number => {
     if (path === 'custom') return 2;
     if (!isMesh(path)) return 0;
@@ -106,68 +101,17 @@ export function reportRows(own: Observation[]): ReportRow[] {
   }));
 }
 
-const CHECK_OF_LAYER: Record<Layer, { path: Path; protocol: Protocol; toPod: boolean }> = {
-  node: { path: 'node_ip', protocol: 'tcp', toPod: false },
-  pod: { path: 'pod', protocol: 'tcp', toPod: true },
-  mtu: { path: 'mtu', protocol: 'udp', toPod: true },
-  api: { path: 'api_endpoint', protocol: 'tcp', toPod: false },
-};
-
-/** A released agent says only what works and what fails, so each becomes one probe at a cautious time. */
-export function observationsInNote(
-  source: string,
-  note: Note,
-  at: number,
-  intervalMs: number,
-  names: Names,
-): Observation[] {
-  const codes = [...names.nodes.keys(), ...names.servers.keys()];
-  return note.reach.flatMap(({ target: shortCode, works, fails }) => {
-    const [target, ambiguous] = codes.filter((code) => (code & 0xffff) === shortCode);
-    if (target === undefined || ambiguous !== undefined) return [];
-    return LAYERS.flatMap((layer) =>
-      FAMILIES.flatMap((family) => {
-        const bit = layerBit(layer, family);
-        if (!((works | fails) & bit)) return [];
-        const failure: Attempt = { at: at - FAILURE_LAG_MS, reason: layer === 'mtu' ? 'too_big' : 'timeout' };
-        const attempt = fails & bit ? failure : { at: at - NOTE_LAG_INTERVALS * intervalMs };
-        const check = CHECK_OF_LAYER[layer];
-        // Its note pools both agents. A failure is put down to the pod's, whose way includes the host's.
-        const variant = layer === 'node' || (layer === 'api' && !attempt.reason) ? 'host' : 'pod';
-        return observationsInReport(
-          { node: source, variant },
-          [{ ...check, target, family, attempts: [attempt] }],
-          names,
-        ).map((observation) => ({ ...observation, lagging: true }));
-      }),
-    );
-  });
-}
-
-function layerOf(check: Observation): Layer | undefined {
-  if (isTcpEcho(check)) return check.path === 'pod' ? 'pod' : 'node';
-  if (check.path === 'mtu') return 'mtu';
-  return isApiServer(check) && check.protocol === 'tcp' ? 'api' : undefined;
-}
-
-/** "Whom I reach", for this node's note. One failure is enough: a witness had better be early than sure. */
+/** Which nodes this one reaches, for its note. One failure is enough: a witness had better be early than sure. */
 export function reachOf(observations: Observation[]): Reach[] {
   const hasOneAgent = distinct(observations.map(({ variant }) => variant)).length === 1;
-  const told = observations.filter(
-    (check) => check.attempts.length > 0 && layerOf(check) && (check.node !== check.source || isApiServer(check)),
+  const echoes = observations.filter(
+    (check) => check.attempts.length > 0 && isTcpEcho(check) && check.path === 'node_ip' && check.node !== check.source,
   );
-  // The two agents need not probe the same nodes, and a pod's success says nothing of a firewall between hosts.
-  const vouches = (check: Observation): boolean =>
-    hasOneAgent || !isEcho(check) || check.variant === targetVariant(check);
-  const countsAgainst = (check: Observation): boolean =>
-    check.path === 'mtu' ? check.failure?.reason === 'too_big' : isApiServer(check) || isSilence(check.failure?.reason);
-  return [...groupsOf(told, (check) => (isApiServer(check) ? check.target : (check.node ?? '')))].map(
-    ([name, checks]) => {
-      const bitsOf = (some: Observation[]): number =>
-        some.reduce((bits, check) => bits | layerBit(layerOf(check) ?? 'node', check.family), 0);
-      const fails = bitsOf(checks.filter((check) => isFailing(check) && countsAgainst(check)));
-      const works = bitsOf(checks.filter((check) => !isFailing(check) && vouches(check)));
-      return { target: nameCode(name), works: works & ~fails, fails };
-    },
-  );
+  const bitsOf = (checks: Observation[]): number => checks.reduce((bits, { family }) => bits | familyBit(family), 0);
+  return [...groupsOf(echoes, ({ node = '' }) => node)].map(([node, checks]) => {
+    const fails = bitsOf(checks.filter((check) => isFailing(check) && isSilence(check.failure?.reason)));
+    // The two agents need not probe the same nodes, and a pod's success says nothing of a firewall between hosts.
+    const works = bitsOf(checks.filter((check) => !isFailing(check) && (hasOneAgent || check.variant === 'host')));
+    return { target: nameCode(node), works: works & ~fails, fails };
+  });
 }

@@ -2,7 +2,7 @@
 import { isSilence, isTcpEcho, streakOf } from '../engine/observations.ts';
 import type { Observation } from '../model/observation.ts';
 import { FAMILIES } from '../model/terms.ts';
-import { layerBit, nameCode } from '../wire/note.ts';
+import { familyBit, nameCode } from '../wire/note.ts';
 import type { Prober } from './prober.ts';
 
 const isGoingSilent = (check: Observation): boolean =>
@@ -30,7 +30,7 @@ export function silentAgents({ inventory, results, peerNews }: Prober, observati
         new Set(
           notes
             .filter(({ note }) =>
-              note.reach.some((entry) => entry.target === nameCode(node) && entry[result] & layerBit('node', family)),
+              note.reach.some((entry) => entry.target === nameCode(node) && entry[result] & familyBit(family)),
             )
             .map((heard) => heard.node),
         );

@@ -17,9 +17,7 @@ export function writeSnapshot(prober: Prober, report: AgentReport, facts: Facts 
     node: inventory.node,
     report: withinLimit(report),
     troubled: results.hasTrouble(now),
-    observations: series
-      .slice(0, MOST.observations)
-      .map((one) => writeObservation(results.observe(one), one.health(now), now)),
+    observations: series.slice(0, MOST.observations).map((one) => writeObservation(results.observe(one), now)),
     omitted: Math.max(0, series.length - MOST.observations),
     peerReports: peerNews.heardReports(now).slice(0, MOST.peerReports),
     facts,

@@ -39,7 +39,7 @@ export class Sweep {
       const settled = now - since > LEAST_WATCH_INTERVALS * (this.input?.settings.interval ?? 0);
       const hasFailedLately = (check: Observation): boolean =>
         check.node === node &&
-        check.matters &&
+        check.canRaiseFinding &&
         check.protocol === 'tcp' &&
         check.attempts.some(({ at, reason }) => reason && now - at < HORIZON_MS);
       if (settled && !observations.some(hasFailedLately)) this.watchedSince.delete(node);

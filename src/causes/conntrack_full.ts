@@ -30,7 +30,9 @@ export default {
       return undefined;
     // A full table drops new flows to every target alike.
     const { node } = evidence.inventory;
-    const checks = ownObservations(evidence).filter(({ matters, path }) => matters && !isSecondary(path));
+    const checks = ownObservations(evidence).filter(
+      ({ canRaiseFinding, path }) => canRaiseFinding && !isSecondary(path),
+    );
     const hit = checks.filter(({ attempts }) => attempts.some(({ reason }) => isSilence(reason)));
     if (fault.component.name !== node && hit.length < checks.length * EVIDENCE.conntrackHitShare) return undefined;
     return {

@@ -15,10 +15,7 @@ export default {
     const place = subjectOf(fault, evidence);
     const { node } = evidence.inventory;
     const [vip] = fault.failing;
-    // A released host agent names no platform.
-    const tunnel = evidence.facts?.platform
-      ? platformIn(evidence).tunnel?.device
-      : evidence.facts?.interfaces.find((device) => device.tunnel)?.name;
+    const tunnel = platformIn(evidence).tunnel?.device;
     const likelyCause = tunnel
       ? `the checksum offload of the tunnel ${tunnel}`
       : "the masquerading of the host's traffic, or a tunnel's checksum offload";

@@ -69,6 +69,5 @@ async function askNode(pods: AgentPods, listed: AgentPod[], node: string): Promi
 
 function whyNot(error: unknown): string {
   if (error instanceof OperatorError) return `its answer ${error.message}`;
-  const isUnknownRoute = /Not found\. Try|could not find the requested resource/.test(messageOf(error));
-  return isUnknownRoute ? 'this agent is too old to keep a recording' : messageOf(error);
+  return messageOf(error);
 }

@@ -145,8 +145,6 @@ export async function walkInPod(kubectl: Kubectl, pod: Pod, image: string, plan:
   });
   const walk = readWalk(log);
   if (walk) return walk;
-  if (log.includes('"trace" is not a command'))
-    throw new OperatorError(`the image ${plain(image)} is too old to trace; upgrade the agents, or give --image`);
   const lastWords = plain(log.trim().split('\n').at(-1) || 'it printed nothing', 400);
   throw new OperatorError(`the container ${name} ended with no result (${plain(ending)}): ${lastWords}`);
 }

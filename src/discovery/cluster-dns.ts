@@ -114,7 +114,7 @@ export class ClusterDns {
     try {
       return (await list(this.#context.client, cached(query), readService, signal)).items;
     } catch (error) {
-      // The server is too old for this selector, or the role is that of an earlier release.
+      // The server is too old for this selector, or the role does not allow the list.
       if (statusOf(error) === 400 || statusOf(error) === 403) return [];
       throw error;
     }

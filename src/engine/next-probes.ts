@@ -81,7 +81,7 @@ function confirmations(mine: Observation[], closed: Assessment[], evidence: Evid
     closed.filter(({ fault }) => fault.symptom !== 'loss').flatMap(({ fault }) => fault.failing),
   );
   return mine
-    .filter((check) => check.matters && isFailing(check) && !explained.has(check))
+    .filter((check) => check.canRaiseFinding && isFailing(check) && !explained.has(check))
     .map((check): Request => {
       // Where probes are scarce, the rest of them go to finding the place.
       const isConfirmed = isScarce(evidence, check) && streakOf(check).length >= RAISE.outageFailures;
@@ -100,7 +100,7 @@ function deciders(
   isMine: (check: Observation) => boolean,
 ): Request[] {
   const rank = (check: Observation): number =>
-    2 * Number(triedSince(check, fault.since)) + Number(isCostly(check)) + Number(!check.matters) / 2;
+    2 * Number(triedSince(check, fault.since)) + Number(isCostly(check)) + Number(!check.canRaiseFinding) / 2;
   const perRival = fault.partial ? Infinity : FURTHER.checksPerRival;
   const deciding = ties.flatMap((tie) =>
     tie.deciding
@@ -135,7 +135,8 @@ function lossSamples({ fault, explained }: Assessment, gapMs: number): Request[]
 function suspectedLoss({ open, closed }: Situation, evidence: Evidence, now: number): Request[] {
   const explained = new Set([...open, ...closed].flatMap(({ fault }) => fault.failing));
   const checks = ownObservations(evidence).filter(
-    (check) => check.matters && !check.temporary && !explained.has(check) && leastGapOf(check) < PROBE_GAP_MS.secondary,
+    (check) =>
+      check.canRaiseFinding && !check.temporary && !explained.has(check) && leastGapOf(check) < PROBE_GAP_MS.secondary,
   );
   const recentFailures = ({ attempts }: Observation): number =>
     attempts.filter(({ at, reason }) => reason && now - at < FURTHER.lossSuspicionMs).length;

@@ -2,7 +2,8 @@
 import type { Attempt, Observation } from '../model/observation.ts';
 import type { Reason } from '../model/terms.ts';
 
-export const isEcho = ({ path, matters }: Observation): boolean => (path === 'node_ip' || path === 'pod') && matters;
+export const isEcho = ({ path, canRaiseFinding }: Observation): boolean =>
+  (path === 'node_ip' || path === 'pod') && canRaiseFinding;
 export const isTcpEcho = (check: Observation): boolean => isEcho(check) && check.protocol === 'tcp';
 export const isClusterDns = ({ path, role }: Observation): boolean => path === 'dns' && role !== 'user';
 export const isApiServer = ({ path, role }: Observation): boolean => path === 'api_endpoint' && role !== 'redirect';

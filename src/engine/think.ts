@@ -178,7 +178,7 @@ function concludeAll(
 function hasUnexplainedStreak(assessments: Assessment[], evidence: Evidence): boolean {
   const explained = new Set(assessments.flatMap(({ fault }) => fault.failing));
   return ownObservations(evidence).some(
-    (check) => check.matters && !isSecondary(check.path) && !explained.has(check) && streakOf(check).length > 1,
+    (check) => check.canRaiseFinding && !isSecondary(check.path) && !explained.has(check) && streakOf(check).length > 1,
   );
 }
 

@@ -99,8 +99,6 @@ export const RAISE = {
   unexplainedPartialHoldMs: 30_000,
   /** After this long, a tie is reported as one. Every peer has probed again by then. */
   tiePatienceMs: 8000,
-  /** A released peer's note shows a success only once it cannot be from before the fault. */
-  laggingTiePatienceMs: 16_000,
   /** Loss needs hundreds of probes to place. */
   partialTiePatienceMs: 30_000,
   /** In a large cluster a node blames itself only after its few probes of shared targets have had time to refill. */

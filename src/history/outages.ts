@@ -20,8 +20,8 @@ const pathKey = ({ variant, path, family }: Pick<PastOutage, 'variant' | 'path' 
   `${variant}|${path}|${family}`;
 
 /** UDP that has never passed between agents is filtered, which a finding says. It has no start, and is no outage. */
-export const canHaveOutage = ({ matters, neverPassed, protocol, path }: Observation): boolean =>
-  matters && !(neverPassed && protocol === 'udp' && ['node_ip', 'pod', 'mtu'].includes(path));
+export const canHaveOutage = ({ canRaiseFinding, neverPassed, protocol, path }: Observation): boolean =>
+  canRaiseFinding && !(neverPassed && protocol === 'udp' && ['node_ip', 'pod', 'mtu'].includes(path));
 
 /** When each of this node's targets was unreachable: from a first failed probe to the next that passed. */
 export class Outages {

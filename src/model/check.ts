@@ -113,7 +113,7 @@ export interface EchoNews {
   leaving: boolean;
   /** Opaque to the echo; at most `MAX_NOTE_BYTES`. */
   note: Uint8Array;
-  /** Opaque too, and longer. It is sent only when asked for, and never by an older responder. */
+  /** Opaque too, and longer. It is sent only when asked for. */
   report?: Uint8Array;
 }
 

@@ -33,11 +33,9 @@ export interface Observation {
   protocol: Protocol;
   family: Family;
   /** False for what can support or refute a finding but never raise one, such as ICMP. */
-  matters: boolean;
+  canRaiseFinding: boolean;
   /** The check was added for diagnosis, and is in no ratio. */
   temporary?: boolean;
-  /** It comes from a released peer's note, so its news is several seconds late. */
-  lagging?: boolean;
   budget?: Budget;
   /** No probe of it has ever passed, as far as its agent knows. */
   neverPassed?: boolean;

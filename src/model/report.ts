@@ -56,7 +56,6 @@ export interface AgentReport {
   /** The agent's own trouble, and what to do: ICMP unavailable, descriptors used up. */
   notices: string[];
   checks: CheckReport[];
-  /** Released agents send neither of these. */
   notChecked?: NotChecked[];
   platform?: Platform;
 }
@@ -85,7 +84,7 @@ export interface Link {
   path: string;
   target: string;
   ratio: number;
-  /** The highest median among its checks. Released agents send none. */
+  /** The highest median among its checks. */
   latencyMs?: number;
 }
 

@@ -26,11 +26,11 @@ const VARIANT = { host: 1, pod: 2 } as const;
 const FLAG_SAME_SIZE = 1;
 /** In a reply. */
 const FLAG_LEAVING = 2;
-/** In a request. Older responders ignore it. */
+/** In a request. */
 const FLAG_REPORT = 4;
-/** In a request. Older responders ignore it, and older probers take a smaller answer for a wrong one. */
+/** In a request. */
 const FLAG_NO_FRAGMENTS = 8;
-/** In a request. Older responders ignore both, and close after their reply. */
+/** In a request. */
 const FLAG_BULK = 16;
 const FLAG_IDLE = 32;
 const HEADER_BYTES = 16;

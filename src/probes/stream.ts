@@ -43,7 +43,7 @@ export async function openStream(
       const reply = decodeReply(received);
       if (reply?.nonce !== nonce) return current.fail(failure('malformed', NOT_AN_ECHO));
       responderId = reply.responderId ?? 0;
-      if (responderId === 0) current.fail(failure('other', 'the peer is busy, or too old for this probe'));
+      if (responderId === 0) current.fail(failure('other', 'the peer is busy'));
       else judge(current, reply, expect);
     };
     awaitConnect(current, context);

@@ -63,8 +63,8 @@ const check = v.pipe(
       mayBeClosed: flag,
     }),
   ]),
-  v.transform(([key, source, variant, path, target, address, port, protocol, family, matters, rest]) => {
-    return { key, source, variant, path, target, address, port, protocol, family, matters, ...rest };
+  v.transform(([key, source, variant, path, target, address, port, protocol, family, canRaiseFinding, rest]) => {
+    return { key, source, variant, path, target, address, port, protocol, family, canRaiseFinding, ...rest };
   }),
 );
 

@@ -67,7 +67,7 @@ function withinBounds(observations: Observation[], node: string): Observation[] 
 }
 
 function writeCheck(check: Observation): unknown[] {
-  const { key, source, variant, path, target, address, port, protocol, family, matters } = check;
+  const { key, source, variant, path, target, address, port, protocol, family, canRaiseFinding } = check;
   const { node, role, budget, temporary, neverPassed, mayBeClosed } = check;
   const rest = {
     node,
@@ -77,7 +77,7 @@ function writeCheck(check: Observation): unknown[] {
     neverPassed: neverPassed || undefined,
     mayBeClosed,
   };
-  return [key, source, variant, path, target, address, port, protocol, family, matters, rest];
+  return [key, source, variant, path, target, address, port, protocol, family, canRaiseFinding, rest];
 }
 
 function writeProbes({ attempts, failure, slowness }: Observation, now: number): unknown[] {

@@ -25,7 +25,7 @@ function inWords(cluster: ClusterReport, { nodes, pairs, sharedPairs, view, know
   const untold = nodes.filter(({ status, shared }) => status !== 'silent' && !shared).map(({ node }) => node);
   const notes = census(cluster);
   if (untold.length > 0) {
-    notes.push(`No latency, API or DNS results came from ${listOf(untold)}. Older agents do not send them.`);
+    notes.push(`No latency, API or DNS results came from ${listOf(untold)}.`);
   }
   return [
     list(`${failing || 'None'} of ${count(pairs.length, 'probed pair')} of nodes had failures`, failingPairs(pairs)),

@@ -1,20 +1,15 @@
-// The short note in every echo. Released agents diagnose from it, and newer ones prefer the report in peer-report.ts.
+// The short note in every echo.
 //
-// Bytes: flags (1), cause (2), count (1), then for each target its name (2), the layers that work (1) and those that
-// fail (1), and last the kinds of check (4) and the secondary paths (2) that have worked.
-// Names and causes are 16-bit hashes.
+// Bytes: flags (1), cause (2), count (1), then for each node its name (2), the families in which its host agent is
+// reached (1) and those in which it is silent (1), and last the kinds of check (4) and the secondary paths (2) that have
+// worked. Names and causes are 16-bit hashes.
 import { MAX_NOTE_BYTES } from '../model/check.ts';
 import type { Family } from '../model/terms.ts';
 import { hash32 } from '../util/hash.ts';
 
-export const LAYERS = ['node', 'pod', 'mtu', 'api'] as const;
-export type Layer = (typeof LAYERS)[number];
-
 export interface Note {
   /** This agent reaches the API server on its own node's redirect port. */
   redirectWorks: boolean;
-  /** This agent sends a report when it is asked for one. */
-  reports: boolean;
   /** Its node is cordoned or marked for removal. */
   nodeLeaves?: boolean;
   /** It has failures or a warning, which its node's other agent should ask about. */
@@ -27,9 +22,8 @@ export interface Note {
   workedPaths?: number;
   /** What the node has found to be wrong with itself, or 0. */
   causeCode: number;
+  /** Where there are more than fit, those that fail come first. */
   reach: Reach[];
-  /** There were more targets than fit. Those that fail come first. */
-  isCutShort?: boolean;
 }
 
 export interface Reach {
@@ -38,19 +32,17 @@ export interface Reach {
   fails: number;
 }
 
-const FLAG = { redirectWorks: 1, reports: 2, cutShort: 4, nodeLeaves: 8, hasNews: 16, noEnforcement: 32 };
+const FLAG = { redirectWorks: 1, nodeLeaves: 2, hasNews: 4, noEnforcement: 8 };
 const HEADER_BYTES = 4;
 const REACH_BYTES = 4;
 const WORKED_BYTES = 4;
 const WORKED_PATHS_BYTES = 2;
 
 export const nameCode = (name: string): number => hash32(name) & 0xffff;
-export const layerBit = (layer: Layer, family: Family): number =>
-  1 << (2 * LAYERS.indexOf(layer) + (family === 'ipv6' ? 1 : 0));
+export const familyBit = (family: Family): number => (family === 'ipv6' ? 2 : 1);
 
 export function encodeNote({
   redirectWorks,
-  reports,
   nodeLeaves,
   hasNews,
   noEnforcement,
@@ -64,11 +56,9 @@ export function encodeNote({
     .slice(0, (MAX_NOTE_BYTES - HEADER_BYTES - WORKED_BYTES - WORKED_PATHS_BYTES) / REACH_BYTES);
   const flags =
     (redirectWorks ? FLAG.redirectWorks : 0) |
-    (reports ? FLAG.reports : 0) |
     (nodeLeaves ? FLAG.nodeLeaves : 0) |
     (noEnforcement ? FLAG.noEnforcement : 0) |
-    (hasNews ? FLAG.hasNews : 0) |
-    (entries.length < reach.length ? FLAG.cutShort : 0);
+    (hasNews ? FLAG.hasNews : 0);
   const pair = (code: number): number[] => [code >> 8, code & 0xff];
   return Uint8Array.from([
     flags,
@@ -87,7 +77,6 @@ export const saysHasNews = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.h
 
 export const saysNoEnforcement = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.noEnforcement) !== 0;
 
-/** 0 for a released agent's note, which ends with its targets. */
 function afterTargets(bytes: Uint8Array, offset: number, length: number): number {
   const start = HEADER_BYTES + (bytes[3] ?? 0) * REACH_BYTES + offset;
   if (bytes.length < start + length) return 0;
@@ -105,13 +94,11 @@ export function decodeNote(bytes: Uint8Array): Note {
   const count = Math.min(at(3), Math.max(0, Math.floor((bytes.length - HEADER_BYTES) / REACH_BYTES)));
   return {
     redirectWorks: (at(0) & FLAG.redirectWorks) !== 0,
-    reports: (at(0) & FLAG.reports) !== 0,
     nodeLeaves: saysNodeLeaves(bytes),
     hasNews: saysHasNews(bytes),
     noEnforcement: saysNoEnforcement(bytes),
     worked: workedIn(bytes),
     workedPaths: workedPathsIn(bytes),
-    isCutShort: (at(0) & FLAG.cutShort) !== 0,
     causeCode: pairAt(1),
     reach: Array.from({ length: count }, (_, index) => {
       const start = HEADER_BYTES + index * REACH_BYTES;

@@ -4,7 +4,7 @@ import { encodeNote } from '../../src/wire/note.ts';
 import { nodeStatus } from '../diagnosis/builders.ts';
 
 function hear(news, nodeLeaves, at) {
-  const note = encodeNote({ redirectWorks: false, reports: true, nodeLeaves, causeCode: 0, reach: [] });
+  const note = encodeNote({ redirectWorks: false, nodeLeaves, causeCode: 0, reach: [] });
   news.hear({ node: 'w2', variant: 'host' }, { leaving: false, note }, at);
 }
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { PeerNews } from '../../src/agent/peer-news.ts';
 import { Roster } from '../../src/agent/roster.ts';
 import { silentAgents } from '../../src/agent/silent-agents.ts';
-import { encodeNote, layerBit, nameCode } from '../../src/wire/note.ts';
+import { encodeNote, familyBit, nameCode } from '../../src/wire/note.ts';
 import { DOWN, nodeEcho } from '../diagnosis/builders.ts';
 import { agentsOf, inventoryOf } from '../support/plan-input.ts';
 
@@ -63,8 +63,8 @@ test('a peer that others have found silent is probed at once, though it is first
   });
   const see = (now) => roster.update(inventory, false, now).filter(({ node }) => node === 'n1');
   const silentBy = (observations, ...witnesses) => {
-    const reach = [{ target: nameCode('n1'), works: 0, fails: layerBit('node', 'ipv4') }];
-    const note = encodeNote({ redirectWorks: false, reports: true, causeCode: 0, reach });
+    const reach = [{ target: nameCode('n1'), works: 0, fails: familyBit('ipv4') }];
+    const note = encodeNote({ redirectWorks: false, causeCode: 0, reach });
     const peerNews = new PeerNews(5000);
     for (const node of witnesses) peerNews.hear({ node, variant: 'host' }, { leaving: false, note }, 0);
     return [...silentAgents({ inventory, peerNews, results: { series: new Map() } }, observations)];

@@ -3,7 +3,7 @@ import { withinSize } from '../../src/agent/fan-out.ts';
 import { linksOf, sharedLinksOf } from '../../src/engine/results/tables.ts';
 import { check, down } from '../views/samples.ts';
 
-/** What released agents take. */
+/** What its readers take. */
 const MOST_BYTES = 128 << 10;
 
 function summaryOf(peers: number, name: (n: number) => string) {

@@ -27,12 +27,12 @@ const alsoDuring = {
 
 test.each(UNSEEN)('$fault is named $cause', (scenario) => replayUnseen(scenario, alsoDuring[scenario.fault]), 900_000);
 
-test('with the released role, what it cannot read is not checked, and that is no finding', async () => {
+test('with a narrower role, what it cannot read is not checked, and that is no finding', async () => {
   const { rules } = JSON.parse(await kubectl('get', 'clusterrole', 'pathprobe', '-o', 'json'));
-  const released = rules
+  const narrower = rules
     .filter(({ resources }) => ['nodes', 'endpointslices', 'services', 'daemonsets'].includes(resources[0]))
     .map((rule) => (rule.resources[0] === 'services' ? { ...rule, verbs: ['get'] } : rule));
-  await kubectl('patch', 'clusterrole', 'pathprobe', '--type=merge', '-p', JSON.stringify({ rules: released }));
+  await kubectl('patch', 'clusterrole', 'pathprobe', '--type=merge', '-p', JSON.stringify({ rules: narrower }));
   await restartAgents();
   await eventually(async () => {
     const forbidden = (await clusterVerdict()).notChecked.filter(({ reason }) => reason === 'forbidden');

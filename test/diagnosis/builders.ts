@@ -44,7 +44,7 @@ export const HALF_SLOW: Fields = {
 };
 
 export function check(...parts: Fields[]): Observation {
-  const usual = { source: 'w1', variant: 'host', protocol: 'tcp', family: 'ipv4', matters: true, ...UP };
+  const usual = { source: 'w1', variant: 'host', protocol: 'tcp', family: 'ipv4', canRaiseFinding: true, ...UP };
   const all = Object.assign(usual, ...parts);
   return { key: [all.source, all.variant, all.path, all.target, all.protocol, all.family].join('|'), ...all };
 }

@@ -142,7 +142,7 @@ test("peers' failures alone are no fault of this node's to report", () => {
 
 test('a node that was deleted, and pings that fail, are no faults', () => {
   expect(placesIn(meshFrom('w1', ['w2']), { inventory: { nodes: [nodeStatus('w2', { deleted: true })] } })).toEqual([]);
-  const pings = OTHERS.map((node) => nodeEcho(node, DOWN, { protocol: 'icmp', matters: false }));
+  const pings = OTHERS.map((node) => nodeEcho(node, DOWN, { protocol: 'icmp', canRaiseFinding: false }));
   expect(placesIn([...meshFrom('w1'), ...pings])).toEqual([]);
 });
 

@@ -2,7 +2,6 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { LAYERS } from '../../src/engine/explain/cause.ts';
 import { CAUSES } from '../../src/causes/index.ts';
-import released from '../wire/released/agent.json' with { type: 'json' };
 
 const names = CAUSES.map(({ name }) => name).sort();
 const filesIn = (folder: string): string[] => readdirSync(new URL(folder, import.meta.url)).sort();
@@ -51,8 +50,3 @@ test('no cause accounts for itself by way of others', () => {
 });
 
 test('every cause has a test file', () => expect(filesIn('causes')).toEqual(names.map((name) => `${name}.test.ts`)));
-
-test('all released causes keep their names', () => {
-  expect(Object.keys(released.causeCodes)).toHaveLength(25);
-  expect(names).toEqual(expect.arrayContaining(Object.keys(released.causeCodes)));
-});

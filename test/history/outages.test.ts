@@ -21,7 +21,7 @@ function watch(down, seconds, explained = []) {
         path: 'pod',
         family: 'ipv4',
         protocol: 'tcp',
-        matters: true,
+        canRaiseFinding: true,
         target,
         attempts: attempts[target],
         failure,

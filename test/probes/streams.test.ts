@@ -35,11 +35,9 @@ describe.each([
     expect(await run(await responder())).toMatchObject({ ok: true, untimed: true });
   });
 
-  test('skips a released agent, which answers the echo and closes', async () => {
-    const released = await tcpReplier((request, socket) =>
-      socket.end(encodeReply(decodeRequest(request), PEER, NO_NEWS)),
-    );
-    expect(await run(released)).toMatchObject({ ok: false, discard: 'inconclusive' });
+  test('skips a peer that grants no stream, but answers the echo and closes', async () => {
+    const busy = await tcpReplier((request, socket) => socket.end(encodeReply(decodeRequest(request), PEER, NO_NEWS)));
+    expect(await run(busy)).toMatchObject({ ok: false, discard: 'inconclusive' });
   });
 
   test.each([

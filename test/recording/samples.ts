@@ -42,7 +42,7 @@ export function evidenceAt(now, { peers = 2, attempts = () => [{ at: now - 100 }
       port: 9474,
       protocol: 'tcp',
       family: 'ipv4',
-      matters: true,
+      canRaiseFinding: true,
       attempts: attempts(index),
     })),
     claims: [],

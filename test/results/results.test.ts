@@ -103,16 +103,6 @@ test('one stray timeout does not change what a check is failing of', () => {
   expect(results.observations().flatMap(({ failure }) => failure?.reason ?? [])).toEqual(['wrong_answer']);
 });
 
-test('a long outage remembers when it began, and when the check last worked', () => {
-  const { record, results } = setUp();
-  record(tcp);
-  for (let at = 2000; at <= 200_000; at += 2000) record(tcp, {}, at);
-  const tried = results.diagnosable().filter((series) => series.tried);
-  expect(tried.map((series) => series.health(200_000))).toMatchObject([
-    { state: 'down', troubleAge: 198_000, okAge: 199_000 },
-  ]);
-});
-
 test('a link that is dead in one family is dead, not lossy', () => {
   const check = (family, protocol, ok) => ({
     path: 'pod',

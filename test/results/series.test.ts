@@ -9,19 +9,6 @@ function seriesOf(outcome, times) {
   return series;
 }
 
-// A released agent compares these ages, and starts its hold anew whenever the comparison flickers.
-test.each([-0.6, -0.3, 0.3, 0.6])(
-  'a success %s ms after the first failure is younger than it in every snapshot, or in none',
-  (offset) => {
-    const failing = seriesOf(TIMEOUT, [1000, 2300, 3600]);
-    const working = seriesOf({ ok: true }, [1000 + offset]);
-    const times = Array.from({ length: 10 }, (_, index) => 5000 + index * 100.1);
-    expect(new Set(times.map((now) => working.health(now).okAge < failing.health(now).troubleAge))).toEqual(
-      new Set([offset > 0.5]),
-    );
-  },
-);
-
 test('a timeout that ends late is filed by when it started', () => {
   const series = seriesOf({ ok: true }, [1000, 2000]);
   series.addAttempt(TIMEOUT, 1500);

@@ -157,7 +157,7 @@ const dnsTrouble = () => {
       withCommands({ cause: 'dns_down', summary: 'Pods on w2 get no answer from cluster DNS.', evidence: [] }),
       finding({ cause: 'network_slow', subject: 'cp2,gone', subjectKind: 'link', severity: 'warning', next: [] }),
     ],
-    released: [2],
+    brief: [2],
     sharedRatio: (source, { target, variant }) => Number(!(source === 4 && target === 'DNS' && variant === 'pod')),
   });
   whole.nodes[0].status = 'failing';
@@ -176,7 +176,7 @@ test('the map marks nodes with findings, covers the API and DNS, and shows laten
   expect(await page.innerText('#words')).toMatch(/w2 -> DNS: 0% pass \(dns from pods\).*results came from cp3/s);
   await page.getByRole('link', { name: 'latency' }).click();
   await expect.poll(() => page.locator('.map .figure').allTextContents(), PATIENT).toContain('6.2');
-  // The released agent's four cells pass, and have no time.
+  // The brief summary's four cells pass, and have no time.
   expect([await cellsOf(page, 'up'), await cellsOf(page, 'down')]).toEqual([4, 1]);
   expect(complaints).toEqual([]);
 });

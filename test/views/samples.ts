@@ -135,13 +135,13 @@ export const outageReport = () =>
 
 /**
  * Each node probes at most eight others. `ratio(source, target, link)` says how well, by their numbers, and
- * `sharedRatio(source, link)` how well it reaches the API and DNS. `released` agents send neither that nor latency.
+ * `sharedRatio(source, link)` how well it reaches the API and DNS. The summaries of `brief` nodes had no room for that or for latency.
  */
 export function cluster({
   size = 5,
   ratio = () => 1,
   sharedRatio = () => 1,
-  released = [],
+  brief = [],
   silent = [],
   name = (n) => NODES[n] ?? `node-${n}`,
   ...fields
@@ -157,7 +157,7 @@ export function cluster({
     ...kind,
     target: name(peer),
     ratio: ratio(n, peer, kind),
-    ...(!released.includes(n) && { latencyMs: n % 3 === peer % 3 ? 0.4 : 2.5 }),
+    ...(!brief.includes(n) && { latencyMs: n % 3 === peer % 3 ? 0.4 : 2.5 }),
   });
   const nodes = Array.from({ length: size }, (_, n) => ({
     node: name(n),
@@ -166,7 +166,7 @@ export function cluster({
     links: silent.includes(n)
       ? []
       : steps.map((step) => (n + step) % size).flatMap((peer) => kinds.map((kind) => link(n, peer, kind))),
-    ...(![...silent, ...released].includes(n) && {
+    ...(![...silent, ...brief].includes(n) && {
       shared: sharedKinds.map((kind) => ({ ...kind, ratio: sharedRatio(n, kind) })),
     }),
   }));

@@ -14,12 +14,11 @@ const notes = fc.record({
   noEnforcement: fc.boolean(),
   worked: fc.integer(),
   workedPaths: fc.nat(0xffff),
-  reports: fc.boolean(),
   causeCode: fc.nat(0xffff),
   reach: fc.array(reach, { maxLength: 60, size: 'max' }),
 });
 
-test('a note fits the echo with its failures first, says if it was cut short, and survives appended bytes', () => {
+test('a note fits the echo with its failures first, and survives appended bytes', () => {
   fc.assert(
     fc.property(notes, fc.uint8Array(), (note, appended) => {
       const bytes = encodeNote(note);
@@ -28,7 +27,6 @@ test('a note fits the echo with its failures first, says if it was cut short, an
       expect(decodeNote(Uint8Array.from([...bytes, ...appended]))).toEqual({
         ...note,
         reach: failingFirst.slice(0, MOST_TARGETS),
-        isCutShort: note.reach.length > MOST_TARGETS,
       });
     }),
     options,

@@ -61,3 +61,24 @@ test('an observation of a path that only a newer agent knows is left out, and th
   json.observations[0].path = 'of_a_later_release';
   expect(readSnapshot(json, NOW)?.observations).toHaveLength(json.observations.length - 1);
 });
+
+// The limits of the client, which refuses the whole answer past any of them.
+const MOST_BYTES = 1 << 20;
+
+test.each([
+  ['all pass', 6, PASSED],
+  ['all fail, with as many extra probes as a check keeps', 80, TIMEOUT],
+])('with 256 peers the client accepts the snapshot when %s', (_name, count, outcome) => {
+  const routes = Array.from({ length: 512 }, (_, index) => ({
+    address: `10.2.${index >> 8}.${index & 255}`,
+    prefix: '10.2.0.0/24',
+    interface: 'eth0',
+    gateway: '10.1.0.1',
+  }));
+  const facts = { forwarding: {}, bridgeNetfilter: {}, interfaces: [], tunnelPorts: [], routes };
+  const { body, json } = snapshotOf({ peers: 256, count, outcomeOf: () => outcome, facts });
+  expect(json.omitted).toBeGreaterThan(0);
+  expect(Buffer.byteLength(body)).toBeLessThanOrEqual(MOST_BYTES);
+  expect(body.match(/[{[]/g)!.length).toBeLessThanOrEqual(MOST_BYTES / 64);
+  expect(body.match(/,/g)!.length).toBeLessThanOrEqual(MOST_BYTES / 12);
+});

@@ -108,7 +108,7 @@ export function patienceFor(assessment: Assessment, evidence: Evidence): number 
   const blamesItself = assessment.explained?.subject === evidence.inventory.node;
   if (blamesItself && awaited.some((check) => isScarce(evidence, check))) return RAISE.scarceTiePatienceMs;
   if (assessment.fault.partial) return RAISE.partialTiePatienceMs;
-  return awaited.some(({ lagging }) => lagging) ? RAISE.laggingTiePatienceMs : RAISE.tiePatienceMs;
+  return RAISE.tiePatienceMs;
 }
 
 /**

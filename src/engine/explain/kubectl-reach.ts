@@ -8,7 +8,7 @@ const keepsFailing = (check: Observation): boolean => streakOf(check).length > 1
 
 /** For this node's kubelet, which uses the host's network. An API that is well and out of its reach counts too. */
 export function isApiDown(evidence: Evidence): boolean {
-  const own = ownObservations(evidence).filter(({ matters }) => matters);
+  const own = ownObservations(evidence).filter(({ canRaiseFinding }) => canRaiseFinding);
   const fromHost = own.filter(({ variant }) => variant === 'host');
   const checks = fromHost.length > 0 ? fromHost : own;
   const servers = groupBy(checks.filter(isApiServer), ({ target }) => target);

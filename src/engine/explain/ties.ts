@@ -22,7 +22,7 @@ export function tieBetween(fault: Fault, rival: Fault): Tie {
   const differs = (check: Observation): boolean => stopsMore(fault, rival, check) || stopsMore(rival, fault, check);
   // More of an unreliable check tells no more than its first result did.
   const canTell = (check: Observation): boolean =>
-    check.matters || (fault.symptom === 'down' && !triedSince(check, fault.since));
+    check.canRaiseFinding || (fault.symptom === 'down' && !triedSince(check, fault.since));
   const checks = new Set([...fault.exposed.keys(), ...rival.exposed.keys()]);
   return { rival, deciding: [...checks].filter((check) => differs(check) && canTell(check)) };
 }
@@ -44,7 +44,7 @@ export function untested(fault: Fault, evidence: Evidence): Observation[] {
   if (fault.partial) return [];
   const self = evidence.inventory.node;
   const stopped = [...fault.exposed]
-    .filter(([check, share]) => share >= LIKELIHOOD.whole && check.matters && !isScarce(evidence, check))
+    .filter(([check, share]) => share >= LIKELIHOOD.whole && check.canRaiseFinding && !isScarce(evidence, check))
     .map(([check]) => check);
   const untried = (checks: Observation[], facet: (check: Observation) => string): Observation[][] =>
     groupBy(checks, facet).filter((group) => !group.some((check) => triedSince(check, fault.since)));

@@ -110,12 +110,12 @@ export class Bounds {
 
   private worthOfCheck(check: number, mode: Mode): Worth {
     const worth = nothing();
-    const matters = this.samples.checks[check]?.matters;
-    if (!matters && mode.symptom === 'loss') return worth;
+    const canRaiseFinding = this.samples.checks[check]?.canRaiseFinding;
+    if (!canRaiseFinding && mode.symptom === 'loss') return worth;
     for (const sample of this.samples.failuresOf[check] ?? []) {
       const nats = worthOf(sample, mode);
       worth.all += nats;
-      if (nats === 0 || !matters) continue;
+      if (nats === 0 || !canRaiseFinding) continue;
       worth.reliable += nats;
       if (isTypicalOf(sample, mode)) worth.typical += nats;
       if (!isAssumedLost(sample)) continue;

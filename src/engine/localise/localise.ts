@@ -39,7 +39,7 @@ export function localise(observations: Observation[], modes: Modes, evidence: Ev
 function isWorthLocalising(evidence: Evidence, now: number): boolean {
   const places: string[] = [];
   for (const check of ownObservations(evidence)) {
-    if (!check.matters) continue;
+    if (!check.canRaiseFinding) continue;
     for (const { at, reason } of check.attempts) {
       if (reason && (now - at <= EVIDENCE.windowMs || isFailing(check))) places.push(check.node ?? check.target);
     }
@@ -75,7 +75,7 @@ function asFault(found: Fit, samples: Samples, self: string, now: number): Fault
   const { start, end } = episodes.at(-1) ?? { start: now, end: now };
   const failed = (ownHits.at(-1) ?? [])
     .map(({ sample }) => samples.checks[sample.check] as Observation)
-    .filter(({ matters }) => matters);
+    .filter(({ canRaiseFinding }) => canRaiseFinding);
   const own = failed.filter(({ source }) => source === self);
   const [first, ...rest] = distinct(own).sort((a, b) => (exposed.get(b) ?? 0) - (exposed.get(a) ?? 0));
   if (!first) return [];

@@ -17,8 +17,8 @@ function kindOf(check: Observation): { target: string; rank: number } {
 }
 
 /** Many networks pass no pings at all. */
-const isBlockedPing = ({ protocol, matters, neverPassed, attempts }: Observation): boolean =>
-  protocol === 'icmp' && !matters && neverPassed === true && attempts.length > 0;
+const isBlockedPing = ({ protocol, canRaiseFinding, neverPassed, attempts }: Observation): boolean =>
+  protocol === 'icmp' && !canRaiseFinding && neverPassed === true && attempts.length > 0;
 
 export function relevantChecks({ observations, inventory }: Evidence, now: number): Observation[] {
   const deleted = new Set(
@@ -32,7 +32,7 @@ export function relevantChecks({ observations, inventory }: Evidence, now: numbe
 
   const failures = new Map<string, [number, number]>();
   for (const check of own) {
-    if (!check.matters || (check.path === 'mtu' && check.failure?.reason !== 'too_big')) continue;
+    if (!check.canRaiseFinding || (check.path === 'mtu' && check.failure?.reason !== 'too_big')) continue;
     const { target, rank } = kindOf(check);
     const counts = failures.get(target) ?? [0, 0];
     counts[rank === 0 ? 0 : 1] += check.attempts.filter(

@@ -61,8 +61,8 @@ interface Columns {
   results: number[];
 }
 
-function backgroundOf({ matters }: Observation, failure: number): number {
-  if (!matters) return LIKELIHOOD.backgroundUnreliable;
+function backgroundOf({ canRaiseFinding }: Observation, failure: number): number {
+  if (!canRaiseFinding) return LIKELIHOOD.backgroundUnreliable;
   return failure & BAD_ANSWER ? LIKELIHOOD.backgroundBadAnswer : LIKELIHOOD.backgroundLoss;
 }
 
@@ -85,8 +85,8 @@ export class Samples {
     const routes = checks.map(routeOf);
     const columns: Columns = { times: [], checks: [], results: [] };
     this.failuresOf = checks.map((_, check) => this.add(columns, check, routes[check] ?? [], now, deadlineMs));
-    this.successesOf = checks.map(({ attempts, matters }, check) =>
-      matters ? attempts.length - (this.failuresOf[check]?.length ?? 0) : 0,
+    this.successesOf = checks.map(({ attempts, canRaiseFinding }, check) =>
+      canRaiseFinding ? attempts.length - (this.failuresOf[check]?.length ?? 0) : 0,
     );
     this.lastSuccessAt = checks.map(({ attempts }) => attempts.findLast(({ reason }) => !reason)?.at ?? -Infinity);
     const hasFailures = this.failuresOf.map(({ length }) => length > 0);
@@ -95,7 +95,7 @@ export class Samples {
 
     const suspects = new Map<Component, Suspect>();
     routes.forEach((route, check) => {
-      if (!hasFailures[check] || !checks[check]?.matters) return;
+      if (!hasFailures[check] || !checks[check]?.canRaiseFinding) return;
       for (const { component } of route) {
         if (!suspects.has(component)) suspects.set(component, { component, checks: [], hops: [], failingHops: [] });
       }

@@ -51,7 +51,7 @@ function isTestedDirectly(found: Fit, samples: Samples): boolean {
   return found.episodes.some((hits) =>
     hits.some(
       ({ sample: { check }, isOwn }) =>
-        isOwn && (sure.get(check) ?? 0) >= LIKELIHOOD.whole && samples.checks[check]?.matters,
+        isOwn && (sure.get(check) ?? 0) >= LIKELIHOOD.whole && samples.checks[check]?.canRaiseFinding,
     ),
   );
 }

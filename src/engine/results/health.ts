@@ -1,7 +1,6 @@
-// Whether one check is down, judged by itself. The log tells of outages by this, and released agents diagnose from it.
+// Whether one check is down, judged by itself. The log tells of outages by this.
 import type { Attempt } from '../../model/observation.ts';
 import type { Reason } from '../../model/terms.ts';
-import { NEVER, type Health } from '../../wire/snapshot.ts';
 
 /** The target itself answered, and the answer was bad: chance does not do that. */
 const DEFINITE: (Reason | undefined)[] = ['not_ready', 'too_big', 'tls', 'wrong_answer'];
@@ -13,9 +12,6 @@ const DEFINITE_OUTAGE = { failures: 2, spanMs: 900 };
 const CHANCE = 0.002;
 /** This many outages within the horizon are one flapping path, and count as loss. */
 const FLAPS = 3;
-
-/** Each time is rounded by itself, so that two probes within a millisecond compare the same way at every look. */
-export const ageOf = (at: number, now: number): number => Math.min(NEVER, Math.round(now) - Math.round(at));
 
 export function isOutage(run: Attempt[]): boolean {
   const { failures, spanMs } = run.every(({ reason }) => DEFINITE.includes(reason)) ? DEFINITE_OUTAGE : OUTAGE;
@@ -32,10 +28,9 @@ export function failureRuns(attempts: readonly Attempt[]): Attempt[][] {
   return runs;
 }
 
-/** Tells an outage from loss. `attempts` is in order of start, and not empty. */
-export function healthOf(attempts: readonly Attempt[], now: number): Omit<Health, 'okAge'> {
-  const age = (attempt: Attempt | undefined): number => (attempt ? ageOf(attempt.at, now) : NEVER);
-  const isRecent = (attempt: Attempt | undefined): boolean => age(attempt) <= HORIZON_MS;
+/** Tells an outage from loss. `attempts` is in order of start. */
+export function isDown(attempts: readonly Attempt[], now: number): boolean {
+  const isRecent = (attempt: Attempt | undefined): boolean => attempt !== undefined && now - attempt.at <= HORIZON_MS;
   const runs = failureRuns(attempts);
   const streak = attempts.at(-1)?.reason ? (runs.pop() ?? []) : [];
   const flapping = runs.filter((run) => isOutage(run) && isRecent(run.at(-1))).length >= FLAPS;
@@ -48,17 +43,5 @@ export function healthOf(attempts: readonly Attempt[], now: number): Omit<Health
   // Under heavy loss the long runs are loss too.
   const failed = runs.flat().filter(isRecent).length;
   const lossRate = scattered.length >= 2 ? failed / (failed + passed) : 0;
-  const down = isOutage(streak) && lossRate ** streak.length < CHANCE;
-  const unlessDown = streak.length > 0 ? 'suspect' : 'up';
-  const lost = down ? scattered : [...scattered, ...streak.filter(isRecent)];
-  return {
-    state: down ? 'down' : unlessDown,
-    streak: streak.length,
-    failureAge: age(attempts.findLast(({ reason }) => reason)),
-    troubleAge: age(down ? streak[0] : (lost[0] ?? streak[0])),
-    tried: passed + lost.length,
-    lost: lost.length,
-    firstLossAge: age(lost[0]),
-    lastLossAge: age(lost.at(-1)),
-  };
+  return isOutage(streak) && lossRate ** streak.length < CHANCE;
 }

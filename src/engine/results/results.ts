@@ -41,7 +41,7 @@ export interface Circumstances {
 
 // Keys are built once for each check: a new string must be hashed anew at every lookup.
 const pathKey = memoize(({ path, family }: Check) => `${path}|${family}`);
-const matters = ({ protocol, path, role }: Check): boolean =>
+const canRaiseFinding = ({ protocol, path, role }: Check): boolean =>
   (protocol !== 'icmp' || path === 'custom') && role !== 'kubelet' && role !== 'flow';
 
 /** Decides what each sample counts for, and keeps it. */
@@ -105,7 +105,7 @@ export class Results {
     const attempt = series.addAttempt(outcome, startedAt, slowness);
     if (!outcome.ok) this.late.sawFailure(check, outcome, attempt);
     if (outcome.ok && slowness) this.late.sawSlow(outcome, now);
-    if ((!outcome.ok || slowness) && check.use !== 'optional' && matters(check))
+    if ((!outcome.ok || slowness) && check.use !== 'optional' && canRaiseFinding(check))
       this.lastFailures = [this.lastFailures[1], now];
     if (!scheduled || check.use !== 'ratio') return false;
     series.addToWindow(outcome, now);
@@ -150,7 +150,7 @@ export class Results {
   }
 
   counts(check: Check): boolean {
-    return check.use === 'ratio' && matters(check) && !this.series.get(check.id)?.aside;
+    return check.use === 'ratio' && canRaiseFinding(check) && !this.series.get(check.id)?.aside;
   }
 
   /** Takes the keys of checks that a firewall has always stopped, and sets aside all that are like them. */
@@ -170,7 +170,7 @@ export class Results {
     for (const series of this.series.values()) {
       if (!series.lastFailure || !series.failing) continue;
       const { check, lastFailure } = series;
-      if (check.use === 'optional' || !matters(check)) continue;
+      if (check.use === 'optional' || !canRaiseFinding(check)) continue;
       if (!isSecondary(check.path) || Date.now() - lastFailure.time < SECONDARY_TROUBLE_MS) return true;
     }
     return false;
@@ -212,7 +212,7 @@ export class Results {
       budget,
       attempts: this.late.telling(series.attempts, performance.now()),
       slowness,
-      matters: matters(check),
+      canRaiseFinding: canRaiseFinding(check),
       temporary: check.use === 'evidence',
       neverPassed,
       mayBeClosed: (neverPassed && this.coverage.mayBeClosed(check)) || undefined,

@@ -1,7 +1,6 @@
 import type { Check, Failure, Outcome } from '../../model/check.ts';
 import type { Attempt, Slowness } from '../../model/observation.ts';
-import type { Health } from '../../wire/snapshot.ts';
-import { ageOf, healthOf, HORIZON_MS } from './health.ts';
+import { HORIZON_MS } from './health.ts';
 
 const MOST_ATTEMPTS = 80;
 /** Kept however old, so that a check on a long interval can still show a streak. */
@@ -37,8 +36,6 @@ export class Series {
   private typicalVotes = 0;
   lastOkAt = -Infinity;
   lastFailedAt = -Infinity;
-  /** Outlives the attempts: a contrast on a stretched interval is compared with it. */
-  private failingSince = Infinity;
   lastPathMtuDiscardAt = -Infinity;
   certificateExpiry: number | undefined;
   /** For a target that the API lists: in epoch milliseconds, when its latest run of failures began, and ended. */
@@ -121,9 +118,7 @@ export class Series {
     if (outcome.ok) {
       this.certificateExpiry = outcome.certificateExpiry;
       this.lastOkAt = Math.max(this.lastOkAt, at);
-      if (at > this.failingSince) this.failingSince = Infinity;
     } else {
-      if (at > this.lastOkAt) this.failingSince = Math.min(this.failingSince, at);
       this.lastFailure = { ...outcome, time: Date.now() };
       this.vote(outcome, at);
       this.lastFailedAt = Math.max(this.lastFailedAt, at);
@@ -145,12 +140,6 @@ export class Series {
       this.times.shift();
       this.durations.shift();
     }
-  }
-
-  health(now: number): Health {
-    const health = { ...healthOf(this.attempts, now), okAge: ageOf(this.lastOkAt, now) };
-    if (health.state === 'down') health.troubleAge = Math.max(health.troubleAge, ageOf(this.failingSince, now));
-    return health;
   }
 
   /** A check by cron expression keeps its last result until the next. */

@@ -14,7 +14,7 @@ import { addressOf, API_VIP, DNS_REPLICAS, DNS_VIP, identityAt, MOST_NODES, PORT
 type Answer = (request: Buffer, address: string) => Buffer | undefined;
 
 const dir = process.argv[2]!;
-const news = { leaving: false, note: encodeNote({ redirectWorks: false, reports: false, causeCode: 0, reach: [] }) };
+const news = { leaving: false, note: encodeNote({ redirectWorks: false, causeCode: 0, reach: [] }) };
 const ignore = (): void => {};
 
 const echo: Answer = (bytes, address) => {

@@ -6,7 +6,7 @@ const failing = nameserver(DOWN);
 const fault = faultAt('all_proxies', failing, { scope: ['fromHost', 'toPod', 'remote'] });
 
 test("names the cluster and the tunnel's offload, beside the pod's success", () => {
-  const facts = { interfaces: [{ name: 'eth0' }, { name: 'flannel.1', tunnel: 'vxlan' }] };
+  const facts = { platform: { tunnel: { kind: 'vxlan', device: 'flannel.1' } } };
   const answer = said(cause, fault, evidenceOf([failing, nameserver({ variant: 'pod' })], { facts }));
   expect(answer.about).toBe('critical cluster cluster');
   expect(answer.summary).toContain('checksum offload of the tunnel flannel.1');

@@ -21,7 +21,11 @@ test('names a link, a zone or a pod network', () => {
 
 test('gives a source port only if it fails every time, and too often for chance', () => {
   const linesWith = (marks) => {
-    const flow = nodeEcho('w2', { role: 'flow', matters: false }, probes(marks, 'timeout', { sourcePort: 40123 }));
+    const flow = nodeEcho(
+      'w2',
+      { role: 'flow', canRaiseFinding: false },
+      probes(marks, 'timeout', { sourcePort: 40123 }),
+    );
     return said(cause, loss('node w2'), evidenceOf([lossy, flow])).evidence;
   };
   expect(linesWith('x'.repeat(20))).toMatch(/follows the flow.*source port 40123/);

@@ -38,7 +38,7 @@ test('leaves a pod agent that a policy cuts off to the other warning', () => {
 
 test('a firewall that has always been closed closes its checks, and is no finding itself', () => {
   const closed = OTHERS.map((node) => nodeEcho(node, probes('xxxxxxxxxx'), { neverPassed: true, mayBeClosed: true }));
-  const open = OTHERS.flatMap((node) => [podEcho(node), nodeEcho(node, { protocol: 'icmp', matters: false })]);
+  const open = OTHERS.flatMap((node) => [podEcho(node), nodeEcho(node, { protocol: 'icmp', canRaiseFinding: false })]);
   const decision = decisionAfter(12, evidenceOf([...closed, ...open]));
   expect(namesOf(decision)).toEqual([]);
   expect(decision.closed.toSorted()).toEqual(closed.map(({ key }) => key).sort());

@@ -5,7 +5,7 @@ import { declines, DOWN, evidenceOf, faultAt, nodeEcho, podEcho, said } from '..
 const failing = nodeEcho('w2', DOWN);
 
 test("warns about a node's firewall, beside the ping that passes", () => {
-  const ping = nodeEcho('w2', { protocol: 'icmp', matters: false });
+  const ping = nodeEcho('w2', { protocol: 'icmp', canRaiseFinding: false });
   const { about, summary, evidence, next } = said(cause, faultAt('firewall w2', failing), evidenceOf([failing, ping]));
   expect(about).toBe('warning node w2');
   expect(summary).toContain('port 9474 to w2');

@@ -8,7 +8,6 @@ tests:
       - {series: 'pathprobe_finding{cause="forwarding_off", subject="w1", severity="critical", subject_node="w1", source_node="w1", node="w1", variant="host"}', values: _x4 1x7 stale}
       - {series: 'pathprobe_finding{cause="forwarding_off", subject="w1", severity="critical", subject_node="w1", source_node="cp1", node="cp1", variant="host"}', values: _x4 1x7 stale}
       - {series: 'pathprobe_finding{cause="forwarding_off", subject="w1", severity="warning", subject_node="w1", source_node="cp2", node="cp2"}', values: _x4 1x7 stale}
-      # From a released agent.
       - {series: 'pathprobe_finding{cause="forwarding_off", subject="w1", severity="critical", source_node="w2", node="w2"}', values: _x4 1x7 stale}
       - {series: 'pathprobe_finding_info{cause="forwarding_off", subject="w1", summary="Forwarding is off on w1.", source_node="w1"}', values: _x4 1x7 stale}
       - {series: 'pathprobe_finding_info{cause="forwarding_off", subject="w1", summary="A peer says so of w1.", source_node="cp1"}', values: _x4 1x7 stale}
@@ -66,7 +65,7 @@ tests:
               runbook_url: docs/runbook.md#forwarding_off
       - {eval_time: 4m5s, alertname: PathprobeWarning}
 
-  - name: released agents give a subject and a plain sentence, and no node
+  - name: a finding with no info series gives a subject and a plain sentence, and no node
     interval: 15s
     input_series:
       - {series: 'pathprobe_finding{cause="hairpin_redirect_missing", subject="cp1", severity="critical", source_node="cp1", node="cp1"}', values: 1x8}

@@ -66,7 +66,7 @@ export interface Seat {
 /** A peer that costs no process: the real echo responder, and HTTP routes that a test can replace. */
 export class Peer {
   leaving = false;
-  note = encodeNote({ redirectWorks: false, reports: false, causeCode: 0, reach: [] });
+  note = encodeNote({ redirectWorks: false, causeCode: 0, reach: [] });
   readonly requests: { url: string; authorization: string | undefined }[] = [];
   serve: RequestListener = ({ url }, response) => {
     const { node, zone } = this.seat;

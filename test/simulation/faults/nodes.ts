@@ -91,7 +91,7 @@ export const NODE_FAULTS = {
   })),
   'all-eight-peers-down': { ...peersDown(30, 8), share: 0.2 },
   'only-peer-down': peersDown(5, 1),
-  // More peers than a released agent's note has room for. All 256 would take minutes.
+  // More peers than a note has room for. All 256 would take minutes.
   'one-of-many-peers-down': onNode(
     'node_unreachable',
     { alone: true, share: 0.05, needs: { set: { nodes: 30, dualStack: false } } },

@@ -7,7 +7,7 @@ import tseslint from 'typescript-eslint';
 const layers = [
   'util',
   'model',
-  'wire',
+  'peers',
   'config',
   'net',
   'discovery',

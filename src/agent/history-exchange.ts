@@ -4,7 +4,7 @@ import type { HistoryRecords } from '../model/history.ts';
 import type { AgentInfo } from '../model/inventory.ts';
 import { REPORT_VERSION } from '../model/report.ts';
 import { anyOf } from '../util/groups.ts';
-import { readHistoryRecords } from '../wire/history.ts';
+import { readHistoryRecords } from '../peers/history.ts';
 import { endpointsOf } from './agent-client.ts';
 import type { Agent } from './agent.ts';
 import { onWholeSeconds } from '../util/whole-seconds.ts';

@@ -8,7 +8,7 @@ import type { Finding } from '../model/report.ts';
 import { isDown } from '../engine/results/health.ts';
 import { distinct, groupsOf } from '../util/groups.ts';
 import { plain } from '../util/text.ts';
-import { MOST_SUMMARY } from '../wire/history.ts';
+import { MOST_SUMMARY } from '../peers/history.ts';
 
 type DownPath = Pick<Observation, 'variant' | 'path' | 'family'> & { targets: string[] };
 

@@ -1,7 +1,7 @@
 import { mergeFindings } from '../engine/track/merge.ts';
 import type { NodeSummary } from '../model/report.ts';
 import type { NearbyVerdict } from '../notify/witness.ts';
-import { readSummary } from '../wire/report-schema.ts';
+import { readSummary } from '../peers/report-schema.ts';
 import { endpointsOf } from './agent-client.ts';
 import type { Agent } from './agent.ts';
 import { SUMMARY_QUESTION } from './fan-out.ts';

@@ -1,6 +1,6 @@
 import type { AgentInfo } from '../model/inventory.ts';
 import type { Report } from '../model/report.ts';
-import { readReport } from '../wire/report-schema.ts';
+import { readReport } from '../peers/report-schema.ts';
 import type { AskAgent } from './agent-client.ts';
 import { waysTo } from './fan-out.ts';
 

@@ -8,7 +8,7 @@ import { targetVariant } from '../engine/route/route.ts';
 import type { AsideReason, Series } from '../engine/results/series.ts';
 import { distinct, groupBy, type Group } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
-import { MOST_NOT_CHECKED } from '../wire/platform.ts';
+import { MOST_NOT_CHECKED } from '../peers/platform.ts';
 import { clusterWideLines, neverWorkedMessage } from './not-checked-secondary.ts';
 import { settingsLines } from './not-checked-settings.ts';
 import type { Prober } from './prober.ts';

@@ -1,7 +1,7 @@
 import type { Decision } from '../engine/think.ts';
 import type { Observation } from '../model/observation.ts';
-import { encodeNote, nameCode } from '../wire/note.ts';
-import { encodeReport, targetCode } from '../wire/peer-report.ts';
+import { encodeNote, nameCode } from '../peers/note.ts';
+import { encodeReport, targetCode } from '../peers/peer-report.ts';
 import { reachOf, reportRows } from './peer-observations.ts';
 import type { Prober } from './prober.ts';
 

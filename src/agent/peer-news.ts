@@ -1,9 +1,9 @@
 import type { EchoNews, Identity } from '../model/check.ts';
 import type { NodeStatus } from '../model/inventory.ts';
 import type { Claim, Observation } from '../model/observation.ts';
-import { decodeNote, saysHasNews, saysNodeLeaves, type Note } from '../wire/note.ts';
-import { decodeReport } from '../wire/peer-report.ts';
-import type { HeardReport } from '../wire/snapshot.ts';
+import { decodeNote, saysHasNews, saysNodeLeaves, type Note } from '../peers/note.ts';
+import { decodeReport } from '../peers/peer-report.ts';
+import type { HeardReport } from '../peers/snapshot.ts';
 import { observationsInReport, type Names } from './peer-observations.ts';
 
 /** A note is forgotten after this many intervals without an echo. */

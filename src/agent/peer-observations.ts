@@ -5,8 +5,8 @@ import type { Attempt, Observation } from '../model/observation.ts';
 import type { Path } from '../model/terms.ts';
 import { targetVariant } from '../engine/route/route.ts';
 import { distinct, groupsOf } from '../util/groups.ts';
-import { familyBit, nameCode, type Reach } from '../wire/note.ts';
-import { targetCode, type ReportRow } from '../wire/peer-report.ts';
+import { familyBit, nameCode, type Reach } from '../peers/note.ts';
+import { targetCode, type ReportRow } from '../peers/peer-report.ts';
 
 type Target = Pick<Observation, 'target' | 'node' | 'role'>;
 

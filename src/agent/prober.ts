@@ -18,7 +18,7 @@ import { closedToUdp } from '../paths/mesh/closed-udp.ts';
 import { Results } from '../engine/results/results.ts';
 import type { Series } from '../engine/results/series.ts';
 import { Scheduler, type Sample } from '../engine/schedule/scheduler.ts';
-import { saysNoEnforcement, workedIn, workedPathsIn } from '../wire/note.ts';
+import { saysNoEnforcement, workedIn, workedPathsIn } from '../peers/note.ts';
 import { Latencies } from './latencies.ts';
 import { PeerNews } from './peer-news.ts';
 import { FOUND_GRACE_MS, Roster } from './roster.ts';

@@ -4,7 +4,7 @@ import type { AgentInfo } from '../model/inventory.ts';
 import type { AgentReport } from '../model/report.ts';
 import type { Variant } from '../model/terms.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';
-import { readSnapshot, type Snapshot } from '../wire/snapshot.ts';
+import { readSnapshot, type Snapshot } from '../peers/snapshot.ts';
 
 const TIMEOUT_MS = 900;
 /** How long a reader waits for an agent that did not answer last time. */

@@ -2,7 +2,7 @@
 import { isSilence, isTcpEcho, streakOf } from '../engine/observations.ts';
 import type { Observation } from '../model/observation.ts';
 import { FAMILIES } from '../model/terms.ts';
-import { familyBit, nameCode } from '../wire/note.ts';
+import { familyBit, nameCode } from '../peers/note.ts';
 import type { Prober } from './prober.ts';
 
 const isGoingSilent = (check: Observation): boolean =>

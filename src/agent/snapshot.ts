@@ -1,8 +1,8 @@
 import type { Facts } from '../model/facts.ts';
 import { REPORT_VERSION, type AgentReport } from '../model/report.ts';
 import type { Series } from '../engine/results/series.ts';
-import { MOST as MOST_IN_REPORT } from '../wire/report-schema.ts';
-import { MOST, writeObservation } from '../wire/snapshot.ts';
+import { MOST as MOST_IN_REPORT } from '../peers/report-schema.ts';
+import { MOST, writeObservation } from '../peers/snapshot.ts';
 import type { Prober } from './prober.ts';
 
 /** What this agent tells the other one on its node. Past the limits, what fails goes first and the rest is counted. */

@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 import type { ClusterReport } from '../model/report.ts';
 import { TOKEN_HEADER } from '../server/http-token.ts';
 import type { Pod } from '../trace/objects.ts';
-import { readCluster } from '../wire/report-schema.ts';
+import { readCluster } from '../peers/report-schema.ts';
 import { tokenFrom } from './token.ts';
 
 /** An agent answers for the cluster within 5 s. */

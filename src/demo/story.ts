@@ -1,7 +1,7 @@
 import { get } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readReport } from '../wire/report-schema.ts';
+import { readReport } from '../peers/report-schema.ts';
 import type { Report } from '../model/report.ts';
 import { reportText } from '../views/report-text.ts';
 import { wrap } from '../views/terminal.ts';

@@ -3,8 +3,8 @@ import * as v from 'valibot';
 import { type Freshness, type Inventory, UNUSABLE_REASONS } from '../model/inventory.ts';
 import { SEVERITIES, VARIANTS } from '../model/terms.ts';
 import { plain } from '../util/text.ts';
-import { dnsServiceSchema, platformSchema, policySchema } from '../wire/platform.ts';
-import { list, maybe } from '../wire/schema-parts.ts';
+import { dnsServiceSchema, platformSchema, policySchema } from '../peers/platform.ts';
+import { list, maybe } from '../peers/schema-parts.ts';
 import { port } from './objects/fields.ts';
 
 const MOST_AGENTS = 20_000;

@@ -1,9 +1,9 @@
 // The inventory, as a recording stores it.
 import * as v from 'valibot';
 import type { Evidence } from '../engine/evidence.ts';
-import { clusterWideSchema, serviceFields } from '../wire/cluster-wide.ts';
-import { dnsServiceSchema, platformSchema, policySchema } from '../wire/platform.ts';
-import { amount, name, text, word, type Reader } from '../wire/schema-parts.ts';
+import { clusterWideSchema, serviceFields } from '../peers/cluster-wide.ts';
+import { dnsServiceSchema, platformSchema, policySchema } from '../peers/platform.ts';
+import { amount, name, text, word, type Reader } from '../peers/schema-parts.ts';
 import { strictList } from './schema-parts.ts';
 
 export const MOST_NODES = 10_000;

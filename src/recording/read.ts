@@ -4,8 +4,8 @@ import type { Attempt } from '../model/observation.ts';
 import type { Variant } from '../model/terms.ts';
 import { OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
-import { attemptOf } from '../wire/attempts.ts';
-import { read, type Reader } from '../wire/schema-parts.ts';
+import { attemptOf } from '../peers/attempts.ts';
+import { read, type Reader } from '../peers/schema-parts.ts';
 import {
   CLUSTER_FORMAT,
   FORMAT_VERSION,

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { Reader } from '../wire/schema-parts.ts';
+import type { Reader } from '../peers/schema-parts.ts';
 
 /** Unlike a list between agents, it refuses what it cannot read: with less evidence, a replay could be wrong. */
 export const strictList = <T>(entry: Reader<T>, most: number): Reader<T[]> =>

@@ -2,12 +2,12 @@
 import * as v from 'valibot';
 import { BUDGETS } from '../model/check.ts';
 import { FAMILIES, PATHS, PROTOCOLS, REASONS, VARIANTS } from '../model/terms.ts';
-import { factsSchema } from '../wire/facts.ts';
-import { networkStateSchema } from '../wire/network-state.ts';
-import { notCheckedSchema } from '../wire/platform.ts';
-import { slownessFields } from '../wire/report-schema.ts';
-import { amount, list, name, text, word } from '../wire/schema-parts.ts';
-import { detailsSchema } from '../wire/snapshot.ts';
+import { factsSchema } from '../peers/facts.ts';
+import { networkStateSchema } from '../peers/network-state.ts';
+import { notCheckedSchema } from '../peers/platform.ts';
+import { slownessFields } from '../peers/report-schema.ts';
+import { amount, list, name, text, word } from '../peers/schema-parts.ts';
+import { detailsSchema } from '../peers/snapshot.ts';
 import { MOST } from './format.ts';
 import { inventorySchema, MOST_NODES } from './inventory-schema.ts';
 import { strictList, time } from './schema-parts.ts';

@@ -1,7 +1,7 @@
 // Turns frames into the stored format.
 import type { CustomCheckFacts } from '../engine/evidence.ts';
 import type { Observation } from '../model/observation.ts';
-import { markOf } from '../wire/attempts.ts';
+import { markOf } from '../peers/attempts.ts';
 import {
   CLUSTER_FORMAT,
   FORMAT_VERSION,

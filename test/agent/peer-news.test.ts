@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { PeerNews } from '../../src/agent/peer-news.ts';
-import { encodeNote } from '../../src/wire/note.ts';
+import { encodeNote } from '../../src/peers/note.ts';
 import { nodeStatus } from '../diagnosis/builders.ts';
 
 function hear(news, nodeLeaves, at) {

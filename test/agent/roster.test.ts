@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { PeerNews } from '../../src/agent/peer-news.ts';
 import { Roster } from '../../src/agent/roster.ts';
 import { silentAgents } from '../../src/agent/silent-agents.ts';
-import { encodeNote, familyBit, nameCode } from '../../src/wire/note.ts';
+import { encodeNote, familyBit, nameCode } from '../../src/peers/note.ts';
 import { DOWN, nodeEcho } from '../diagnosis/builders.ts';
 import { agentsOf, inventoryOf } from '../support/plan-input.ts';
 

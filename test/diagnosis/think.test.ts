@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import type { Cause } from '../../src/engine/explain/cause.ts';
 import { CAUSES } from '../../src/causes/index.ts';
 import { EMPTY_MEMORY, think } from '../../src/engine/think.ts';
-import { nameCode } from '../../src/wire/note.ts';
+import { nameCode } from '../../src/peers/note.ts';
 import {
   apiServer,
   decisionAfter,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { NetworkWatcher } from '../../src/facts/network-watcher.ts';
 import { ReadBudget } from '../../src/facts/read-budget.ts';
-import { readNetworkState } from '../../src/wire/network-state.ts';
+import { readNetworkState } from '../../src/peers/network-state.ts';
 import { fakeRoot, routeLine } from './proc.ts';
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ['performance'] }));

@@ -4,7 +4,7 @@ import { incidentsOf } from '../../src/history/incidents.ts';
 import { SharedHistory } from '../../src/history/shared-history.ts';
 import { span } from '../../src/util/text.ts';
 import { clusterHistoryText } from '../../src/views/history-text.ts';
-import { readClusterHistory, readHistoryRecords } from '../../src/wire/history.ts';
+import { readClusterHistory, readHistoryRecords } from '../../src/peers/history.ts';
 
 const ZERO = Date.parse('2026-01-01T00:00:00Z');
 const NOW = 40_000;

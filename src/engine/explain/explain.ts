@@ -1,6 +1,6 @@
 // Why is it broken? Asks every cause about a fault, and takes the one that knows most.
 import { hostPort } from '../../model/address.ts';
-import { nameCode } from '../../wire/note.ts';
+import { nameCode } from '../../peers/note.ts';
 import { nodesNamed, onNode, type Cause, type Explanation } from './cause.ts';
 import { command, onHost, showStatus } from './commands.ts';
 import { ownObservations, type Evidence } from '../evidence.ts';

@@ -6,7 +6,7 @@ import { createServer as createHttpsServer } from 'node:https';
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { AUTHORITATIVE_ANSWER, decode, encode } from 'dns-packet';
-import { encodeNote } from '../../../src/wire/note.ts';
+import { encodeNote } from '../../../src/peers/note.ts';
 import { VARIANTS } from '../../../src/model/terms.ts';
 import { decodeRequest, encodeReply } from '../../../src/net/echo-message.ts';
 import { addressOf, API_VIP, DNS_REPLICAS, DNS_VIP, identityAt, MOST_NODES, PORTS, WEB } from './addresses.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import cause from '../../../src/paths/streams/causes/bulk_transfer_broken.ts';
-import { nameCode } from '../../../src/wire/note.ts';
+import { nameCode } from '../../../src/peers/note.ts';
 import { evidenceOf, failingWith, faultAt, podEcho, said } from '../builders.ts';
 
 const bulk = (reason) => podEcho('w2', failingWith(reason), { path: 'bulk', target: 'pod/w2' });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import cause from '../../../src/paths/streams/causes/idle_connections_dropped.ts';
-import { nameCode } from '../../../src/wire/note.ts';
+import { nameCode } from '../../../src/peers/note.ts';
 import { evidenceOf, failingWith, faultAt, podEcho, said } from '../builders.ts';
 
 const idle = (seconds, ...more) => podEcho('w2', { path: 'idle', target: `pod/w2/${seconds}s` }, ...more);

@@ -3,7 +3,7 @@ import { createServer as createHttpServer, type RequestListener } from 'node:htt
 import { createServer, type Server, type Socket } from 'node:net';
 import { once } from 'node:events';
 import { decode, encode } from 'dns-packet';
-import { encodeNote } from '../../../src/wire/note.ts';
+import { encodeNote } from '../../../src/peers/note.ts';
 import type { Endpoint } from '../../../src/model/address.ts';
 import type { Variant } from '../../../src/model/terms.ts';
 import { startEchoResponder } from '../../../src/server/echo-responder.ts';

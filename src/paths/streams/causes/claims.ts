@@ -1,6 +1,6 @@
 // What the causes about bulk transfers and idle connections share.
 import { distinct } from '../../../util/groups.ts';
-import { nameCode } from '../../../wire/note.ts';
+import { nameCode } from '../../../peers/note.ts';
 import { onNode, subjectOf, WHOLE_CLUSTER, type Explanation, type Subject } from '../../../engine/explain/cause.ts';
 import type { Evidence } from '../../../engine/evidence.ts';
 import { isAt, nodesOf, type Fault } from '../../../engine/fault.ts';

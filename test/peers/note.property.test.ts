@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { CAUSES } from '../../src/causes/index.ts';
 import { MAX_NOTE_BYTES } from '../../src/model/check.ts';
-import { decodeNote, encodeNote, nameCode } from '../../src/wire/note.ts';
+import { decodeNote, encodeNote, nameCode } from '../../src/peers/note.ts';
 
 const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 200) };
 const MOST_TARGETS = 21;

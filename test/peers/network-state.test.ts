@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { whatChanged } from '../../src/engine/explain/what-changed.ts';
 import { ENTRY_KINDS, MOST_CHANGES } from '../../src/model/network-state.ts';
-import { readNetworkState } from '../../src/wire/network-state.ts';
+import { readNetworkState } from '../../src/peers/network-state.ts';
 import { FUZZ } from '../probes/probing.ts';
 
 test('what is no state is refused', () => {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MOST, readAgentReport, readCluster, readReport, readSummary } from '../../src/wire/report-schema.ts';
+import { MOST, readAgentReport, readCluster, readReport, readSummary } from '../../src/peers/report-schema.ts';
 import { clusterPage } from '../../src/views/cluster-page.ts';
 import { clusterText } from '../../src/views/cluster-text.ts';
 import { reportPage } from '../../src/views/report-page.ts';

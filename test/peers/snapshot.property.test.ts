@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { isFailing } from '../../src/engine/observations.ts';
 import { REASONS } from '../../src/model/terms.ts';
-import { MOST, readSnapshot } from '../../src/wire/snapshot.ts';
+import { MOST, readSnapshot } from '../../src/peers/snapshot.ts';
 import { NOW, PASSED, snapshotOf, TIMEOUT } from './snapshots.ts';
 
 const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 40) };

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { FAMILIES, PATHS, PROTOCOLS, REASONS } from '../../src/model/terms.ts';
-import { decodeReport, encodeReport } from '../../src/wire/peer-report.ts';
+import { decodeReport, encodeReport } from '../../src/peers/peer-report.ts';
 
 const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 200) };
 const NOW = 100_000;

@@ -8,7 +8,7 @@ import type { Log } from '../model/log.ts';
 import type { NotChecked } from '../model/not-checked.ts';
 import type { Observation } from '../model/observation.ts';
 import { platformOf, type Platform } from '../model/platform.ts';
-import type { Settings } from '../model/settings.ts';
+import type { Settings } from '../config/schema.ts';
 import type { Family } from '../model/terms.ts';
 import type { Trace } from '../model/trace.ts';
 import { agentOn, NO_FURTHER_CHECKS } from '../engine/plan/input.ts';

@@ -2,7 +2,7 @@
 import type { Check } from '../model/check.ts';
 import type { NotChecked } from '../model/not-checked.ts';
 import type { Platform } from '../model/platform.ts';
-import type { Settings } from '../model/settings.ts';
+import type { Settings } from '../config/schema.ts';
 import { isSecondary, type Family } from '../model/terms.ts';
 import { targetVariant } from '../engine/route/route.ts';
 import type { AsideReason, Series } from '../engine/results/series.ts';

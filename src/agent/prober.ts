@@ -5,7 +5,7 @@ import { serviceLabel, type ApiQuestions, type Inventory, type InventorySource }
 import type { Log } from '../model/log.ts';
 import { isDisabled } from '../model/not-checked.ts';
 import { startupTaintOf } from '../model/platform.ts';
-import type { Settings } from '../model/settings.ts';
+import type { Settings } from '../config/schema.ts';
 import { isSecondary, type Family, type Path } from '../model/terms.ts';
 import { isScarce } from '../engine/plan/budget.ts';
 import { asksTheSame } from '../paths/custom/checks.ts';

@@ -1,5 +1,5 @@
 import { messageOf, OperatorError } from '../util/errors.ts';
-import type { Settings } from '../model/settings.ts';
+import type { Settings } from '../config/schema.ts';
 import { openPinger, type Pinger } from '../net/icmp.ts';
 
 /** Opens the raw sockets, the one thing that needs a privilege, then gives up root and with it every capability. */

@@ -2,7 +2,7 @@ import { loadSettings, settingsFileOf } from '../config/load.ts';
 import { readText } from '../config/yaml-source.ts';
 import { verifyInventory } from '../discovery/inventory-format.ts';
 import { serviceLabel } from '../model/inventory.ts';
-import type { Settings } from '../model/settings.ts';
+import type { Settings } from '../config/schema.ts';
 import { trustFor } from '../net/trust.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';
 import { listOf, plain } from '../util/text.ts';

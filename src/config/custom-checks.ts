@@ -2,7 +2,7 @@ import { validate } from 'node-cron';
 import * as v from 'valibot';
 import { familyOf } from '../model/address.ts';
 import { OperatorError } from '../util/errors.ts';
-import { HTTP_METHODS, type CustomCheck } from '../model/settings.ts';
+import { HTTP_METHODS } from '../model/settings.ts';
 import { FAMILIES, type Family, SEVERITIES, VARIANTS } from '../model/terms.ts';
 import { canonicalIp } from './addresses.ts';
 import { checkLabels } from './check-labels.ts';
@@ -47,6 +47,7 @@ const common = {
   // Diagnosis dates a probe by its start, and would take a longer one's failure for old news.
   timeout: v.optional(duration(10, 10_000)),
   variant: v.optional(choice(VARIANTS)),
+  /** For a host name. The default is the agent's first family. */
   family: v.optional(choice(FAMILIES)),
   mustFail: v.optional(onOff, 'false'),
   severity: v.optional(choice(SEVERITIES), 'critical'),
@@ -68,43 +69,47 @@ const dns = {
   expect: v.optional(list(ip), []),
 };
 
-const unset = { interval: undefined, cron: undefined, timeout: undefined, variant: undefined, family: undefined };
-const finish = <T>(field: Field<T>, complete: (check: T) => CustomCheck): Field<CustomCheck> =>
-  v.pipe(field, v.transform(complete));
+const tcpCheck = v.pipe(
+  block({ ...common, ...tcp }),
+  v.transform((check) => ({ ...check, type: 'tcp' as const })),
+);
+const icmpCheck = v.pipe(
+  block({ ...common, host }),
+  v.transform((check) => ({ ...check, type: 'icmp' as const })),
+);
+const httpCheck = v.pipe(
+  block({ ...common, ...http }),
+  v.transform((check) => ({ ...check, type: 'http' as const })),
+);
+const dnsCheck = v.pipe(
+  block({ ...common, ...dns }),
+  v.transform((check) => ({
+    ...check,
+    type: 'dns' as const,
+    recordType: check.recordType ?? (check.expect[0]?.includes(':') ? 'AAAA' : 'A'),
+  })),
+);
 
-const httpCheck = finish(block({ ...common, ...http }), (check) => ({
-  ...unset,
-  expectText: undefined,
-  caFile: undefined,
-  ...check,
-  type: 'http',
-}));
-const BY_TYPE = new Map([
-  ['tcp', finish(block({ ...common, ...tcp }), (check) => ({ ...unset, ...check, type: 'tcp' }))],
-  ['icmp', finish(block({ ...common, host }), (check) => ({ ...unset, ...check, type: 'icmp' }))],
+export type CustomCheck = v.InferOutput<typeof tcpCheck | typeof icmpCheck | typeof httpCheck | typeof dnsCheck>;
+
+export const CHECK_TYPES = new Map<string, Field<CustomCheck>>([
+  ['tcp', tcpCheck],
+  ['icmp', icmpCheck],
   ['http', httpCheck],
   ['https', httpCheck],
-  [
-    'dns',
-    finish(block({ ...common, ...dns }), (check) => ({
-      ...unset,
-      server: undefined,
-      ...check,
-      type: 'dns',
-      recordType: check.recordType ?? (check.expect[0]?.includes(':') ? 'AAAA' : 'A'),
-    })),
-  ],
+  ['dns', dnsCheck],
 ]);
 
 // With no usable type this always fails, at a misspelt key or else at `type`.
-const untyped = finish(block({ ...common, ...tcp, ...http, ...dns }), (check) => ({ ...unset, ...check, type: 'tcp' }));
+const untyped = block({ ...common, ...tcp, ...http, ...dns }) as Field<CustomCheck>;
 
 const MOST_CHECKS = 1000;
 
 export const customChecks: Field<CustomCheck[]> = blocks(
   v.lazy(
     (input) =>
-      BY_TYPE.get(isBlock(input) && typeof input.type === 'string' ? input.type.trim().toLowerCase() : '') ?? untyped,
+      CHECK_TYPES.get(isBlock(input) && typeof input.type === 'string' ? input.type.trim().toLowerCase() : '') ??
+      untyped,
   ),
   MOST_CHECKS,
 );

@@ -1,12 +1,11 @@
 // The settings of a running agent, which follow their file.
 import { isDeepStrictEqual } from 'node:util';
 import type { Log } from '../model/log.ts';
-import type { Settings } from '../model/settings.ts';
 import { isShortage, messageOf } from '../util/errors.ts';
 import { listOf } from '../util/text.ts';
 import { stampOf } from './file-stamp.ts';
 import { type Environment, loadSettings, settingsFileOf } from './load.ts';
-import { type Key, KEYS } from './schema.ts';
+import { type Key, KEYS, type Settings } from './schema.ts';
 
 /** These take effect with no restart. The chart leaves the same ones out of its checksum. */
 export const LIVE_KEYS: Key[] = ['custom', 'services', 'dnsNames', 'disable', 'commands', 'debugImage'];

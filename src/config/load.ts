@@ -1,9 +1,8 @@
 import { OperatorError } from '../util/errors.ts';
-import type { Settings } from '../model/settings.ts';
 import { verifyCustomChecks } from './custom-checks.ts';
 import { formatDuration } from './duration.ts';
 import { filePath, read } from './fields.ts';
-import { type Key, KEYS, SETTINGS } from './schema.ts';
+import { type Key, KEYS, SETTINGS, type Settings } from './schema.ts';
 import { fromFile, fromFlags, fromVariables, type Source } from './sources.ts';
 
 function valueOf(key: Key, source: Source): unknown {
@@ -53,8 +52,7 @@ export function loadSettings(args: string[], env: Environment): Settings {
   const overrides = overridesOf(args, env);
   const file = fileIn(overrides);
   const source: Source = new Map([...(file ? fromFile(file) : []), ...overrides]);
-  // The type of SETTINGS ties each key to its field.
-  const settings = Object.fromEntries(KEYS.map((key) => [key, valueOf(key, source)])) as unknown as Settings;
+  const settings = Object.fromEntries(KEYS.map((key) => [key, valueOf(key, source)])) as Settings;
   verify(settings, source);
   return settings;
 }

@@ -1,4 +1,5 @@
-import { DEFAULT_DEBUG_IMAGE, type Settings } from '../model/settings.ts';
+import type { InferOutput } from 'valibot';
+import { DEFAULT_DEBUG_IMAGE } from '../model/settings.ts';
 import { VARIANTS } from '../model/terms.ts';
 import { canonicalHost, parseEndpoint } from './addresses.ts';
 import { customChecks } from './custom-checks.ts';
@@ -22,8 +23,8 @@ import {
 import { acknowledgedPath, disabledPath } from './path-names.ts';
 import { wantedServices } from './services.ts';
 
-export interface Setting<T> {
-  field: Field<T>;
+interface Setting {
+  field: Field<unknown>;
   /** The default, as a user would write it. */
   fallback?: string;
   /** What `--help` shows after the flag. A `BOOL` flag may stand alone, and a `LIST` flag may be repeated. */
@@ -31,7 +32,7 @@ export interface Setting<T> {
   about: string;
 }
 
-const hairpinMode = scalar('auto, on or off', (text): Settings['hairpin'] | undefined => {
+const hairpinMode = scalar<'auto' | 'on' | 'off'>('auto, on or off', (text) => {
   const on = parseSwitch(text);
   if (on !== undefined) return on ? 'on' : 'off';
   return text.toLowerCase() === 'auto' ? 'auto' : undefined;
@@ -54,7 +55,7 @@ const timeout = duration(10, 60_000);
 const rate = integer(1, 1_000_000);
 
 /** Each setting, once. Its flag and its variable are derived from its key. */
-export const SETTINGS: { [K in keyof Settings]: Setting<Settings[K]> } = {
+const TABLE = {
   variant: { field: choice(VARIANTS), fallback: 'host', takes: 'host|pod', about: 'The network that this agent is on' },
   nodeName: { field: objectName, takes: 'NAME', about: 'The node that this agent is on' },
   nodeIps: { field: list(ip), fallback: '', takes: 'LIST', about: "The node's addresses" },
@@ -187,9 +188,15 @@ export const SETTINGS: { [K in keyof Settings]: Setting<Settings[K]> } = {
     takes: 'N',
     about: 'Above this many nodes, watch only a few EndpointSlices',
   },
-};
+} satisfies Record<string, Setting>;
 
-export type Key = keyof Settings;
+type ValueOf<S extends Setting> = InferOutput<S['field']> | (S extends { fallback: string } ? never : undefined);
+
+export type Key = keyof typeof TABLE;
+/** Durations are milliseconds. A setting that has no default may be undefined. */
+export type Settings = { [K in Key]: ValueOf<(typeof TABLE)[K]> };
+
+export const SETTINGS: Record<Key, Setting> = TABLE;
 export const KEYS = Object.keys(SETTINGS) as Key[];
 
 export const flagOf = (key: string): string => `--${key.replace(/[A-Z]/g, '-$&').toLowerCase()}`;

@@ -1,6 +1,6 @@
 import { familyOf } from '../model/address.ts';
 import type { AgentInfo } from '../model/inventory.ts';
-import type { Settings } from '../model/settings.ts';
+import type { Settings } from '../config/schema.ts';
 import { VARIANTS } from '../model/terms.ts';
 import { ipsOf } from './objects/fields.ts';
 import { portNamed, type Slice } from './objects/slice.ts';

@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Endpoint } from '../model/address.ts';
 import type { Freshness, ApiQuestions, Inventory, InventorySource } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
-import type { Settings } from '../model/settings.ts';
+import type { Settings } from '../config/schema.ts';
 import { mergeAgents, ownAgent } from './agent-list.ts';
 import { ApiClient } from './api/client.ts';
 import { Servers } from './api/servers.ts';

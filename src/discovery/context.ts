@@ -1,5 +1,5 @@
 import type { Log } from '../model/log.ts';
-import type { Settings } from '../model/settings.ts';
+import type { Settings } from '../config/schema.ts';
 import type { ApiClient } from './api/client.ts';
 import type { Problems } from './problems.ts';
 

@@ -4,7 +4,7 @@ import { isShortage, messageOf, OperatorError } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
 import type { Inventory, InventorySource } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
-import type { Settings } from '../model/settings.ts';
+import type { Settings } from '../config/schema.ts';
 import { fileCredentials } from './credentials.ts';
 import { type InventoryFile, NamedFileError, parseInventory } from './inventory-format.ts';
 import { onWholeSeconds } from '../util/whole-seconds.ts';

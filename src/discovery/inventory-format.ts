@@ -27,7 +27,7 @@ import { parseYaml, readText } from '../config/yaml-source.ts';
 import { type Endpoint, hostPort } from '../model/address.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';
 import type { AgentInfo, Inventory, ServiceInfo } from '../model/inventory.ts';
-import type { Settings } from '../model/settings.ts';
+import type { Settings } from '../config/schema.ts';
 import { SEVERITIES, VARIANTS } from '../model/terms.ts';
 import { listOf } from '../util/text.ts';
 

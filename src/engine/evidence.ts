@@ -5,7 +5,8 @@ import type { NetworkState } from '../model/network-state.ts';
 import type { NotChecked } from '../model/not-checked.ts';
 import type { Claim, Observation } from '../model/observation.ts';
 import { platformOf, type Platform } from '../model/platform.ts';
-import type { CustomCheck, Settings } from '../model/settings.ts';
+import type { CustomCheck } from '../config/custom-checks.ts';
+import type { Settings } from '../config/schema.ts';
 import type { Variant } from '../model/terms.ts';
 import type { Trace } from '../model/trace.ts';
 

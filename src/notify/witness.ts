@@ -2,7 +2,7 @@ import type { ApiClient } from '../discovery/api/client.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
 import type { Finding } from '../model/report.ts';
-import type { Settings } from '../model/settings.ts';
+import type { Settings } from '../config/schema.ts';
 
 /** What this node and its peers say, merged as the cluster's verdict is. */
 export interface NearbyVerdict {

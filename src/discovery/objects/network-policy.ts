@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { PARTIES, type Allowance, type Party } from '../../model/policy.ts';
-import type { Settings } from '../../model/settings.ts';
+import type { Settings } from '../../config/schema.ts';
 import { distinct } from '../../util/groups.ts';
 import { reader, type Reader } from '../api/lists.ts';
 import { many, port, text, textsByName } from './fields.ts';

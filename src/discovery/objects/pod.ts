@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { AgentInfo } from '../../model/inventory.ts';
-import type { Settings } from '../../model/settings.ts';
+import type { Settings } from '../../config/schema.ts';
 import { VARIANTS, type Variant } from '../../model/terms.ts';
 import type { Query } from '../api/client.ts';
 import { reader } from '../api/lists.ts';

@@ -1,7 +1,7 @@
 import { familyOf } from '../../model/address.ts';
 import type { Check } from '../../model/check.ts';
 import type { AgentInfo, Inventory } from '../../model/inventory.ts';
-import type { Settings } from '../../model/settings.ts';
+import type { Settings } from '../../config/schema.ts';
 import { isSecondary, type Family, type Variant } from '../../model/terms.ts';
 import { distinct } from '../../util/groups.ts';
 import { hash32 } from '../../util/hash.ts';

@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { isDeepStrictEqual } from 'node:util';
 import { familyOf } from '../../model/address.ts';
 import type { Check, ProbeTarget } from '../../model/check.ts';
-import type { CustomCheck } from '../../model/settings.ts';
+import type { CustomCheck } from '../../config/custom-checks.ts';
 import { makeCheck, type PlanInput } from '../../engine/plan/input.ts';
 
 export function customChecks(input: PlanInput): Check[] {

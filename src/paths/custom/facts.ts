@@ -1,4 +1,4 @@
-import type { CustomCheck } from '../../model/settings.ts';
+import type { CustomCheck } from '../../config/custom-checks.ts';
 import type { CustomCheckFacts } from '../../engine/evidence.ts';
 
 /** What diagnosis may know of a custom check. Findings and recordings are shared, so whatever may be secret stays out. */

@@ -31,7 +31,7 @@ const STARVED =
 export interface Surroundings {
   notices: string[];
   lastProbedAt(): number;
-  renderMetrics(): string;
+  renderMetrics(): Promise<string>;
 }
 
 export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {

@@ -32,7 +32,7 @@ interface Setting {
   about: string;
 }
 
-const hairpinMode = scalar<'auto' | 'on' | 'off'>('auto, on or off', (text) => {
+const hairpinMode = scalar('auto, on or off', (text) => {
   const on = parseSwitch(text);
   if (on !== undefined) return on ? 'on' : 'off';
   return text.toLowerCase() === 'auto' ? 'auto' : undefined;

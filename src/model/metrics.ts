@@ -1,3 +1,4 @@
+import { Histogram } from 'prom-client';
 import type { Freshness } from './inventory.ts';
 import type { NotChecked } from './not-checked.ts';
 import type { Finding } from './report.ts';
@@ -15,28 +16,9 @@ export interface ZoneTotals extends Totals {
   zone: string;
 }
 
-/** Of durations. `within` counts, for each of the `bounds` in seconds, those that took no longer. */
-export interface Histogram {
-  bounds: number[];
-  within: number[];
-  count: number;
-  seconds: number;
-}
-
-export const emptyHistogram = (bounds: number[]): Histogram => ({
-  bounds,
-  within: bounds.map(() => 0),
-  count: 0,
-  seconds: 0,
-});
-
-export function addDuration(histogram: Histogram, seconds: number): void {
-  histogram.count++;
-  histogram.seconds += seconds;
-  histogram.bounds.forEach((bound, index) => {
-    if (seconds <= bound) histogram.within[index]!++;
-  });
-}
+/** It only counts. A scrape gives it its name, and the labels that are in force then. */
+export const durationHistogram = (buckets: number[]): Histogram =>
+  new Histogram({ name: 'duration', help: 'In seconds.', buckets, registers: [] });
 
 /** In seconds. The settings allow a deadline as long as the last. */
 export const CHECK_BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 60];

@@ -151,7 +151,7 @@ export interface AgentApi {
   clusterHistory(): Promise<ClusterHistory>;
   /** As JSON. Undefined if this agent keeps none. */
   recording(): Buffer | undefined;
-  metrics(): string;
+  metrics(): Promise<string>;
   ready(): boolean;
   /** Between agents, as JSON: `/v1/summary`, `/v1/snapshot`, `/v1/inventory`, `/v1/state` and `/v1/incidents`. */
   summary(): Promise<NodeSummary>;

@@ -1,3 +1,4 @@
+import { prometheusContentType } from 'prom-client';
 import type { AgentApi, ClusterReport } from '../model/report.ts';
 import { clusterPage } from '../views/cluster-page.ts';
 import { clusterText } from '../views/cluster-text.ts';
@@ -120,10 +121,7 @@ export const ROUTES = new Map<string, Route>(
     '/v1/inventory': forAgents((api) => api.inventory()),
     '/v1/state': forAgents((api) => api.state()),
     '/v1/incidents': forAgents((api, query) => api.incidents(query.has('news') ? 'news' : 'all')),
-    '/metrics': {
-      audience: 'prometheus',
-      answer: (api) => typed('text/plain; version=0.0.4; charset=utf-8', api.metrics()),
-    },
+    '/metrics': { audience: 'prometheus', answer: async (api) => typed(prometheusContentType, await api.metrics()) },
     '/healthz': { audience: 'health', answer: () => text('ok\n') },
     '/readyz': { audience: 'health', answer: (api) => (api.ready() ? text('ok\n') : text('not ready\n', 503)) },
   } satisfies Record<string, Route>),

@@ -1,11 +1,13 @@
 import { readdirSync } from 'node:fs';
-import type { CheckTotals, FindingState, Histogram, MetricsState, ZoneTotals } from '../model/metrics.ts';
+import type { Histogram } from 'prom-client';
+import type { CheckTotals, FindingState, MetricsState, ZoneTotals } from '../model/metrics.ts';
 import { groupBy } from '../util/groups.ts';
 import { VERSION } from '../util/version.ts';
-import type { Labels } from './text-format.ts';
+
+export type MetricLabels = Record<string, string>;
 
 /** A value of `undefined` gives no series. */
-type Add = (value: number | Histogram | undefined, labels?: Labels) => void;
+type Add = (value: number | Histogram | undefined, labels?: MetricLabels) => void;
 
 /** Unless `type` says otherwise, a name that ends in `_total` is a counter, and any other a gauge. */
 export interface MetricDefinition {
@@ -24,14 +26,14 @@ function ifReadable(read: () => number): number | undefined {
   }
 }
 
-const zoneLabels = ({ path, family, zone }: ZoneTotals): Labels => ({ path, family, destination_zone: zone });
+const zoneLabels = ({ path, family, zone }: ZoneTotals): MetricLabels => ({ path, family, destination_zone: zone });
 
-function checkLabels({ path, family, check }: CheckTotals, state: MetricsState): Labels {
+function checkLabels({ path, family, check }: CheckTotals, state: MetricsState): MetricLabels {
   return { ...state.checkLabels.get(check), path, family, check };
 }
 
 /** The node is not called `node`, since a scrape gives that label to the node of the agent. */
-function findingLabels({ cause, subject, severity, node, check }: FindingState, state: MetricsState): Labels {
+function findingLabels({ cause, subject, severity, node, check }: FindingState, state: MetricsState): MetricLabels {
   if (node) return { cause, subject, severity, subject_node: node };
   const routing = state.checkLabels.get(check ?? '') ?? {};
   // `check` tells the alert rules that there are labels to keep.

@@ -1,13 +1,18 @@
-import { addDuration, emptyHistogram, type Histogram, type MetricsState } from '../model/metrics.ts';
+import { AggregatorRegistry, type Histogram } from 'prom-client';
+import { durationHistogram, type MetricsState } from '../model/metrics.ts';
 import type { Path } from '../model/terms.ts';
-import { METRIC_LIST, type MetricDefinition } from './metric-list.ts';
+import { plain } from '../util/text.ts';
+import { type MetricLabels, METRIC_LIST, type MetricDefinition } from './metric-list.ts';
 import { SteadySummaries } from './steady-summaries.ts';
-import { heading, labelPairs, samples } from './text-format.ts';
 
 /** Few, as each one costs a series for every path on every agent. The last lies past the longest default deadline. */
 const BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 1, 10];
+const MOST_LABEL_CHARACTERS = 600;
 
-/** All but the paths' histogram is read anew from the state at each scrape, so no series outlives its subject. */
+/**
+ * Each scrape gets a registry of its own, made from the state. So no series outlives its subject, the label names of
+ * the user's checks can change, and scrapes that overlap share nothing.
+ */
 export class Metrics {
   readonly #state: () => MetricsState;
   readonly #summaries = new SteadySummaries();
@@ -25,27 +30,42 @@ export class Metrics {
 
   observe(path: Path, seconds: number): void {
     if (!Number.isFinite(seconds)) return;
-    const histogram = this.#durations.get(path) ?? emptyHistogram(BUCKETS);
+    const histogram = this.#durations.get(path) ?? durationHistogram(BUCKETS);
     this.#durations.set(path, histogram);
-    addDuration(histogram, seconds);
+    histogram.observe(seconds);
   }
 
-  render(): string {
+  async render(): Promise<string> {
     const current = this.#state();
     const state = { ...current, findings: this.#summaries.of(current.findings, performance.now()) };
     for (const path of this.#durations.keys()) {
       if (!state.paths.some((entry) => entry.path === path)) this.#durations.delete(path);
     }
-    const source = labelPairs({ source_node: state.node, source_zone: state.zone, variant: state.variant });
-    return [...METRIC_LIST, this.#durationMetric].map((metric) => textOf(metric, state, source)).join('\n');
+    const source = printable({ source_node: state.node, source_zone: state.zone, variant: state.variant });
+    const metrics = [...METRIC_LIST, this.#durationMetric].map((metric) => collect(metric, state, source));
+    return AggregatorRegistry.aggregate([await Promise.all(metrics)]).metrics();
   }
 }
 
-function textOf(metric: MetricDefinition, state: MetricsState, source: string[]): string {
+const printable = (labels: MetricLabels): MetricLabels =>
+  Object.fromEntries(Object.entries(labels).map(([name, text]) => [name, plain(text, MOST_LABEL_CHARACTERS)]));
+
+/** One metric, in the form of prom-client's `getMetricsAsJSON`. */
+async function collect(metric: MetricDefinition, state: MetricsState, source: MetricLabels): Promise<object> {
   const { name, help, type = name.endsWith('_total') ? 'counter' : 'gauge' } = metric;
-  let text = heading(name, type, help);
+  const series: Promise<object[]>[] = [];
   metric.read(state, (value, labels = {}) => {
-    if (value !== undefined) text += samples(name, labelPairs(labels).concat(source).join(), value);
+    if (value !== undefined) series.push(samplesOf(name, value, { ...printable(labels), ...source }));
   });
-  return text;
+  return { name, help, type, aggregator: 'first', values: (await Promise.all(series)).flat() };
+}
+
+async function samplesOf(name: string, value: number | Histogram, labels: MetricLabels): Promise<object[]> {
+  if (typeof value === 'number') return Number.isFinite(value) ? [{ value, labels }] : [];
+  const histogram = await value.get();
+  return histogram.values.map((sample) => ({
+    metricName: sample.metricName?.replace(histogram.name, name),
+    value: sample.value,
+    labels: { ...sample.labels, ...labels },
+  }));
 }

@@ -73,7 +73,7 @@ test('no two panels overlap', () => {
 });
 
 test('the dashboard asks only for metrics and paths that there are', async () => {
-  const scrape = new Metrics(metricsState).render();
+  const scrape = await new Metrics(metricsState).render();
   const names = TEXT.match(/\b(pathprobe|process)_\w+/g).map((name) => name.replace(/_bucket$/, ''));
   expect(names.filter((name) => !scrape.includes(`# TYPE ${name} `))).toEqual([]);
   const paths = [...TEXT.matchAll(/path=~?\\"([\w|]+)/g)].flatMap(([, list]) => list.split('|'));

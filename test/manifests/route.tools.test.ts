@@ -46,7 +46,7 @@ async function start(program, args) {
 
 async function agentOn(node) {
   const metrics = new Metrics(() => metricsState({ node, findings: findings.get(node) }));
-  const port = await listen((_, response) => response.end(metrics.render()));
+  const port = await listen(async (_, response) => response.end(await metrics.render()));
   return { targets: [`127.0.0.1:${port}`], labels: { node, component: 'host' } };
 }
 

@@ -17,7 +17,7 @@ function setUp(inventory, settings = {}) {
   return { checks, results, probeAll };
 }
 
-test('each check and Service has counters and latencies of its own, from 0, for as long as it is planned', () => {
+test('each check and Service has counters and latencies of its own, from 0, for as long as it is planned', async () => {
   const backends = [{ address: '10.2.9.9', port: 8080 }];
   const services = [{ namespace: 'shop', name: 'cart', port: 80, clusterIps: ['10.3.0.80'], backends }];
   const custom = [{ name: 'db', type: 'tcp', host: '10.9.0.1', port: 5432, labels: {} }];
@@ -29,11 +29,11 @@ test('each check and Service has counters and latencies of its own, from 0, for 
   probeAll(({ target }) => (target === 'db' ? FAILED : PASSED));
   probeAll(() => FAILED, false);
   expect(counts().sort()).toEqual(['db 1/2', 'shop/cart:80 0/2']);
-  expect(results.byCheck.totals().find(({ check }) => check === 'db').durations).toMatchObject({
-    within: [0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1],
-    count: 1,
-    seconds: 0.7,
-  });
+  const { durations } = results.byCheck.totals().find(({ check }) => check === 'db');
+  // The buckets, the sum and the count.
+  expect((await durations.get()).values.map(({ value }) => value)).toEqual([
+    0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 0.7, 1,
+  ]);
 
   results.apply(checks.filter(({ path }) => path !== 'custom'));
   expect(counts()).toEqual(['shop/cart:80 0/2']);

@@ -1,7 +1,8 @@
-import { CHECK_BUCKETS } from '../../src/model/metrics.ts';
+import { CHECK_BUCKETS, durationHistogram } from '../../src/model/metrics.ts';
 import { metricsState as plainState } from './samples.ts';
 
-const durations = { bounds: CHECK_BUCKETS, within: [0, 0, 1, 1, 1, 1, 1, 2, 2, 2, 2], count: 2, seconds: 2.02 };
+const durations = durationHistogram(CHECK_BUCKETS);
+for (const seconds of [0.02, 2]) durations.observe(seconds);
 const summary = 'DNS replica coredns-1 on w2 is Ready but does not answer properly.';
 
 /** With a series of every metric. */

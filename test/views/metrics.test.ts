@@ -4,18 +4,15 @@ import { SteadySummaries } from '../../src/views/steady-summaries.ts';
 import { metricsState, NOTHING_YET } from './metrics-samples.ts';
 import { HOSTILE } from './samples.ts';
 
-const seriesOf = (metrics) =>
-  metrics
-    .render()
-    .split('\n')
-    .filter((line) => line && !line.startsWith('#'));
+const seriesOf = async (metrics) =>
+  (await metrics.render()).split('\n').filter((line) => line && !line.startsWith('#'));
 const named = (series, name) => series.filter((line) => line.startsWith(`${name}{`));
 const values = (series, name) => named(series, name).map((line) => Number(line.split(' ').at(-1)));
 
-test('a scrape shows the state, and counters do not grow by being scraped', () => {
+test('a scrape shows the state, and counters do not grow by being scraped', async () => {
   const metrics = new Metrics(metricsState);
-  metrics.render();
-  const series = seriesOf(metrics);
+  await metrics.render();
+  const series = await seriesOf(metrics);
   expect(values(series, 'pathprobe_success_ratio')).toEqual([0.5]);
   expect(values(series, 'pathprobe_probes_total')).toEqual([24, 0]);
   expect(values(series, 'pathprobe_probes_failed_total')).toEqual([12, 0]);
@@ -28,55 +25,70 @@ test('a scrape shows the state, and counters do not grow by being scraped', () =
   ]);
 });
 
-test('every series follows a change of zone, and the histogram keeps its counts', () => {
+test('every series follows a change of zone, and the histogram keeps its counts', async () => {
   let zone = '';
   const metrics = new Metrics(() => metricsState({ zone }));
   metrics.observe('dns', 0.002);
-  metrics.render();
+  await metrics.render();
   zone = 'b';
-  const series = seriesOf(metrics);
+  const series = await seriesOf(metrics);
   expect(series.filter((line) => !line.includes('source_node="cp1",source_zone="b",variant="host"'))).toEqual([]);
   expect(values(series, 'pathprobe_probe_duration_seconds_bucket')).toEqual([0, 1, 1, 1, 1, 1, 1, 1]);
 });
 
-test('what leaves the state leaves the scrape', () => {
+test('what leaves the state leaves the scrape', async () => {
   let state = metricsState();
   const metrics = new Metrics(() => state);
   metrics.observe('dns', 0.002);
-  metrics.render();
+  await metrics.render();
   state = metricsState(NOTHING_YET);
-  expect(seriesOf(metrics).filter((line) => /path=|finding|certificate/.test(line))).toEqual([]);
+  expect((await seriesOf(metrics)).filter((line) => /path=|finding|certificate/.test(line))).toEqual([]);
 });
 
-test('foreign text cannot leave its label', () => {
+test('foreign text cannot leave its label', async () => {
   const state = metricsState({
     zone: HOSTILE,
     findings: [{ cause: 'unexplained', subject: HOSTILE, severity: 'warning', summary: HOSTILE, node: HOSTILE }],
     checkLabels: new Map([['db', { team: HOSTILE }]]),
   });
-  for (const line of seriesOf(new Metrics(() => state)))
+  for (const line of await seriesOf(new Metrics(() => state)))
     expect(line).toMatch(/^\w+\{(\w+="([ !#-[\]-~]|\\["\\])*",?)+\} [\d.e+-]+$/);
 });
 
-test('a success just short of the HTTP deadline has a finite bucket', () => {
+test('a success just short of the HTTP deadline has a finite bucket', async () => {
   const metrics = new Metrics(metricsState);
   metrics.observe('dns', 5.9);
-  expect(values(seriesOf(metrics), 'pathprobe_probe_duration_seconds_bucket').slice(-3)).toEqual([0, 1, 1]);
+  expect(values(await seriesOf(metrics), 'pathprobe_probe_duration_seconds_bucket').slice(-3)).toEqual([0, 1, 1]);
 });
 
-test("a check's labels are on its counters and its finding, and follow a change of the settings", () => {
+test("a check's labels are on its counters and its finding, and follow a change of the settings", async () => {
   const findings = [
     { cause: 'custom_check_failing', subject: 'db', check: 'db', severity: 'critical', summary: 'No.' },
   ];
   let state = metricsState({ findings });
   const metrics = new Metrics(() => state);
-  const series = seriesOf(metrics);
+  const series = await seriesOf(metrics);
   for (const name of ['pathprobe_finding', 'pathprobe_check_probes_total', 'pathprobe_check_duration_seconds_sum'])
     expect(named(series, name)).toEqual([expect.stringMatching(/team="payments".*check="db"/)]);
   expect(values(series, 'pathprobe_check_duration_seconds_bucket')).toEqual([0, 0, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2]);
 
   state = metricsState({ findings, checkLabels: new Map([['db', { owner: 'dba' }]]) });
-  expect(named(seriesOf(metrics), 'pathprobe_finding')[0]).toMatch(/^pathprobe_finding\{owner="dba",cause=/);
+  expect(named(await seriesOf(metrics), 'pathprobe_finding')[0]).toMatch(/^pathprobe_finding\{owner="dba",cause=/);
+});
+
+test('scrapes that overlap each show the state of their own moment', async () => {
+  let state = metricsState();
+  const metrics = new Metrics(() => state);
+  metrics.observe('dns', 0.002);
+  const first = seriesOf(metrics);
+  state = metricsState({ zone: 'b', checkLabels: new Map([['db', { owner: 'dba' }]]) });
+  metrics.observe('dns', 0.002);
+  const scrapes = await Promise.all([first, seriesOf(metrics)]);
+  expect(scrapes.map((series) => values(series, 'pathprobe_probe_duration_seconds_count'))).toEqual([[1], [2]]);
+  expect(scrapes.map((series) => named(series, 'pathprobe_check_duration_seconds_count'))).toEqual([
+    [expect.stringMatching(/\{team="payments",.*source_zone="a".* 2$/)],
+    [expect.stringMatching(/\{owner="dba",.*source_zone="b".* 2$/)],
+  ]);
 });
 
 test('a summary follows new words at once, and new figures only after five minutes', () => {

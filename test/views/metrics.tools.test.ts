@@ -11,7 +11,7 @@ test.each([
   const metrics = new Metrics(() => state);
   metrics.observe('dns', 0.01);
   const { status, stderr, error } = spawnSync('promtool', ['check', 'metrics'], {
-    input: metrics.render(),
+    input: await metrics.render(),
     encoding: 'utf8',
   });
   expect({ error, stderr, status }).toEqual({ error: undefined, stderr: '', status: 0 });

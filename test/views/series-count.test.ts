@@ -20,7 +20,7 @@ const apiExtensions = Array.from({ length: 40 }, (_, index) => ({
 const newService = { namespace: 'shop', name: 'cart', address: '10.3.0.80', listedAt: 0 };
 
 /** Once every check has passed. */
-function seriesOf(size, node, variant, hairpinApplies) {
+async function seriesOf(size, node, variant, hairpinApplies) {
   const inventory = inventoryOf(size, node, {
     nodes: [{ name: node, deleted: false, leaving: false, taints: [], kubeletPort: 10250 }],
     clusterWide: { apiExtensions, newService, sandboxFailures: [], blindSpots: [] },
@@ -41,7 +41,7 @@ function seriesOf(size, node, variant, hairpinApplies) {
     const counted = results.record({ check, scheduled: true, startedAt: 1000, outcome: { ok: true } }, 1000);
     if (counted && !isSecondary(check.path)) metrics.observe(check.path, 0.001);
   }
-  return metrics.render().match(/^\w.*/gm);
+  return (await metrics.render()).match(/^\w.*/gm);
 }
 
 test.each([
@@ -51,8 +51,8 @@ test.each([
   ['a control-plane node with a redirect', 30, 'n0', 'pod', true, 250],
   // The most that three zones give, which docs/performance.md lists as past the target.
   ['a control-plane node with a redirect', 30, 'n0', 'host', true, 254],
-])('%s among %i has few series', (_, size, node, variant, hairpinApplies, most) => {
-  const { length } = seriesOf(size, node, variant, hairpinApplies);
+])('%s among %i has few series', async (_, size, node, variant, hairpinApplies, most) => {
+  const { length } = await seriesOf(size, node, variant, hairpinApplies);
   expect(length).toBeGreaterThan(200);
   expect(length).toBeLessThanOrEqual(most);
 });

@@ -1,5 +1,5 @@
 import type { Check, Outcome } from '../../model/check.ts';
-import { addDuration, CHECK_BUCKETS, type CheckTotals, emptyHistogram } from '../../model/metrics.ts';
+import { CHECK_BUCKETS, type CheckTotals, durationHistogram } from '../../model/metrics.ts';
 import { memoize } from '../../util/memoize.ts';
 
 /** A Service counts as its clients meet it, so the probes that go straight to its backends are left out. */
@@ -24,7 +24,7 @@ export class CheckCounters {
     if (!totals) return;
     totals.sent++;
     if (!outcome.ok) totals.failed++;
-    else if (!outcome.untimed) addDuration(totals.durations, outcome.durationMs / 1000);
+    else if (!outcome.untimed) totals.durations.observe(outcome.durationMs / 1000);
   }
 
   totals(): CheckTotals[] {
@@ -33,5 +33,5 @@ export class CheckCounters {
 }
 
 function noProbes({ path, family, target }: Check): CheckTotals {
-  return { path, family, check: target, sent: 0, failed: 0, durations: emptyHistogram(CHECK_BUCKETS) };
+  return { path, family, check: target, sent: 0, failed: 0, durations: durationHistogram(CHECK_BUCKETS) };
 }

@@ -8,12 +8,18 @@ const inTheLab = {
   hookTimeout: 1_200_000,
   setupFiles: ['test/cluster/on-failure.ts'],
 };
+const TIMELINES = 'test/golden/timelines.test.ts';
 
 export default defineConfig({
   test: {
     projects: [
       // Needs Node alone, and no privilege.
-      project('unit', { include: ['test/**/*.test.ts'], exclude: ['test/cluster/**', 'test/**/*.tools.test.ts'] }),
+      project('unit', {
+        include: ['test/**/*.test.ts'],
+        exclude: ['test/cluster/**', 'test/**/*.tools.test.ts', TIMELINES],
+      }),
+      // Every kind of simulated fault, which takes minutes.
+      project('timelines', { include: [TIMELINES] }),
       // Needs helm, promtool, Chromium or root.
       project('tools', { include: ['test/**/*.tools.test.ts'] }),
       project('cluster', { include: ['test/cluster/*.test.ts'], ...inTheLab }),

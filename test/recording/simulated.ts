@@ -18,6 +18,7 @@ export async function withFault(kind, play, settings = {}) {
   const { world, faults } = scenario;
   const timeline = new Timeline(world);
   world.log = timeline.log;
+  world.hasMetrics = true;
   world.settings = { ...world.settings, ...settings };
   const mend = () => {
     world.faults = [];

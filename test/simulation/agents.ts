@@ -3,6 +3,8 @@ import { agentApi } from '../../src/agent/api.ts';
 import { mergeFindings } from '../../src/engine/track/merge.ts';
 import { isWatcher } from '../../src/discovery/cluster-wide/watchers.ts';
 import { choosePeers } from '../../src/engine/plan/ring.ts';
+import { metricsState } from '../../src/agent/metrics-state.ts';
+import { Metrics } from '../../src/views/metrics.ts';
 import { settingsWith } from '../support/settings.ts';
 import { askFrom, probeFrom } from './calls.ts';
 import { readFacts } from './facts.ts';
@@ -22,6 +24,8 @@ export function runAgent(world, pod) {
   const { clock, families } = world;
   const settings = { ...DEFAULTS, ...world.settings, variant, nodeName: node.name, podIps: place.addresses };
   const source = sourceFor(world, node, settings);
+  const surroundings = { notices: [], lastProbedAt: () => clock.now, renderMetrics: () => metrics.render() };
+  const metrics = world.hasMetrics ? new Metrics(() => metricsState(agent, surroundings)) : undefined;
   const agent = new Agent({
     settings,
     source,
@@ -32,10 +36,10 @@ export function runAgent(world, pod) {
     ask: askFrom(world, place),
     probe: probeFrom(world, place, settings),
     factsReader: { read: (addresses) => readFacts(world, node, addresses) },
-    onLatency() {},
+    onLatency: (path, seconds) => metrics?.observe(path, seconds),
   });
   pod.source = source;
-  pod.api = agentApi(agent, { notices: [], lastProbedAt: () => clock.now, renderMetrics: () => '' });
+  pod.api = agentApi(agent, surroundings);
   /** It is given the probe that asks. */
   pod.news = (probe) => agent.news(probe.askForReport ? REPORT_ROOM - node.name.length : 0);
   pod.verdict = () => agent.verdict();

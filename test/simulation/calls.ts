@@ -38,15 +38,15 @@ function firstToAnswer(world, place, endpoints, timeoutMs) {
   return { pod: undefined, ms: timeoutMs };
 }
 
-/** `/v1/NAME` is answered by the other agent's `api.NAME()`. */
+/** `/v1/NAME` is answered by the other agent's `api.NAME()`, which gets the query of `/v1/incidents`. */
 export const askFrom = (world, place) => (endpoints, question) => {
   const { clock } = world;
   const { pod, ms } = firstToAnswer(world, place, endpoints, question.timeoutMs);
   const arrived = new Promise((resolve) =>
     clock.after(ms, () => {
       clock.hasPromises = true;
-      const route = question.route.split('/').at(-1);
-      resolve(pod?.state === 'running' ? clock.as(pod, () => pod.api[route]()) : undefined);
+      const [route, query = 'all'] = question.route.split('/').at(-1).split('?');
+      resolve(pod?.state === 'running' ? clock.as(pod, () => pod.api[route](query)) : undefined);
     }),
   );
   return arrived.then((document) => {

@@ -27,7 +27,7 @@ function bundleWorker(directory) {
 }
 
 /** Runs the trials in child processes, and gives their results in the order of `ids`. */
-export async function runInJobs(ids, jobs, onResult = () => {}) {
+export async function runInJobs(ids, jobs, onResult = () => {}, { timelines = false } = {}) {
   const directory = mkdtempSync(join(tmpdir(), 'pathprobe-simulation-'));
   const results = [];
   let next = 0;
@@ -37,7 +37,7 @@ export async function runInJobs(ids, jobs, onResult = () => {}) {
       let index;
       const feed = () => {
         index = next++;
-        if (index < ids.length) child.send(ids[index]);
+        if (index < ids.length) child.send({ id: ids[index], timelines });
         else child.disconnect();
       };
       child.on('message', (result) => {

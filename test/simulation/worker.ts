@@ -2,9 +2,10 @@ import { runTrial } from './trial.ts';
 
 // A child process that runs the trials it is sent, one at a time.
 
-process.on('message', async (id) => {
+process.on('message', async ({ id, timelines }) => {
   try {
-    process.send({ ...(await runTrial(id)), timeline: undefined });
+    const result = await runTrial(id);
+    process.send(timelines ? result : { ...result, timeline: undefined });
   } catch (error) {
     console.error(`Trial ${id} threw:`, error);
     process.exit(2);

@@ -91,6 +91,8 @@ export function makeWorld(shape, random, clock) {
     nodesMade: 0,
     /** Settings that differ from the defaults. */
     settings: {},
+    /** The agents serve metrics, which trials have no use for. */
+    hasMetrics: false,
     /** The API is behind a balancer. */
     balanced: false,
     /** The pods behind the Service that the user named, if any. */

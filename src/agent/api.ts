@@ -13,7 +13,7 @@ import { VERSION } from '../util/version.ts';
 import { checkReports, linksOf, sharedLinksOf } from '../engine/results/tables.ts';
 import type { Agent } from './agent.ts';
 import { clusterHistory } from './cluster-history.ts';
-import { askCluster, withinSize } from './fan-out.ts';
+import { askCluster, withinSize } from './cluster-report.ts';
 import { historyRecords } from './history-exchange.ts';
 import { longestWindow } from './metrics-state.ts';
 import { NodeReports } from './node-reports.ts';
@@ -112,7 +112,7 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
     }
   }
 
-  async function fanOut(): Promise<ClusterReport> {
+  async function cluster(): Promise<ClusterReport> {
     const startedAt = performance.now();
     const own = await summary();
     const inventory = source.current();
@@ -124,7 +124,7 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
   return {
     report,
     summary,
-    cluster: sharedAnswer(fanOut, CLUSTER_CACHE_MS),
+    cluster: sharedAnswer(cluster, CLUSTER_CACHE_MS),
     nodeNames: () => new Set([source.current().node, ...knownAgents().map(({ node }) => node)]),
     node: nodeAnswer,
     snapshot() {

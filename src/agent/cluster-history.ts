@@ -2,25 +2,19 @@ import { incidentsOf } from '../history/incidents.ts';
 import type { ClusterHistory } from '../model/history.ts';
 import { REPORT_VERSION } from '../model/report.ts';
 import { successors } from '../engine/plan/ring.ts';
-import { groupsOf } from '../util/groups.ts';
 import type { Agent } from './agent.ts';
-import { turnToAsk } from './fan-out.ts';
-import { fetchHistory, historyRecords } from './history-exchange.ts';
+import { fanOut } from './fan-out.ts';
+import { historyQuestion, historyRecords } from './history-exchange.ts';
 
 /** This agent's copy of the cluster's history, with the news of every node, or past `fanOut` of a sample. */
 export async function clusterHistory(agent: Agent): Promise<ClusterHistory> {
   const { node: self, agents, groups, nodeCount } = agent.options.source.current();
-  const byNode = groupsOf(agents, ({ node }) => node);
-  const asked = successors(self, byNode.keys()).slice(0, agent.options.settings.fanOut - 1);
-  const answers = await Promise.all(
-    asked.map(async (node, index) => {
-      await turnToAsk(index, asked.length);
-      return fetchHistory(agent, byNode.get(node) ?? [], 'news');
-    }),
-  );
+  const zones = new Map(agents.map(({ node, zone }) => [node, zone]));
+  const asked = successors(self, zones.keys()).slice(0, agent.options.settings.fanOut - 1);
+  const answers = await fanOut(agent.options.ask, agents, asked, (node) => historyQuestion(agent, node, 'news'));
 
   const records = historyRecords(agent, 'all');
-  const total = Math.max(groups ? nodeCount : 0, byNode.size);
+  const total = Math.max(groups ? nodeCount : 0, zones.size);
   const since = (dropped: number): string => new Date(Math.max(records.began, dropped)).toISOString();
   return {
     version: REPORT_VERSION,
@@ -30,6 +24,6 @@ export async function clusterHistory(agent: Agent): Promise<ClusterHistory> {
     outagesSince: since(records.dropped.outages),
     answered: 1 + answers.filter(Boolean).length,
     total,
-    ...incidentsOf(records, { zones: new Map(agents.map(({ node, zone }) => [node, zone])), nodeCount: total }),
+    ...incidentsOf(records, { zones, nodeCount: total }),
   };
 }

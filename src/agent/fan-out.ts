@@ -1,128 +1,34 @@
+// Asks many nodes the same question.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { identityOf } from '../engine/explain/cause.ts';
-import { mergeFindings } from '../engine/track/merge.ts';
-import { statusOf } from '../engine/track/order.ts';
 import type { Endpoint } from '../model/address.ts';
-import { distinct, groupBy } from '../util/groups.ts';
-import type { AgentInfo, Inventory } from '../model/inventory.ts';
-import type { NotChecked } from '../model/not-checked.ts';
-import { MOST_NOT_CHECKED } from '../peers/platform.ts';
-import { MOST, readSummary } from '../peers/report-schema.ts';
-import { REPORT_VERSION, type ClusterReport, type NodeSummary } from '../model/report.ts';
-import { successors } from '../engine/plan/ring.ts';
-import { endpointsOf, type AskAgent } from './agent-client.ts';
+import type { AgentInfo } from '../model/inventory.ts';
+import { groupsOf } from '../util/groups.ts';
+import { type AskAgent, endpointsOf, type Question } from './agent-client.ts';
 
-/** From the caller's question, so that the answer is there within 5 s however many nodes are dead. */
-const WHOLE_MS = 4000;
-/** For one node. The least is for an agent that is itself running late: a node must have a fair chance. */
-const TIMEOUT_MS = { most: 2800, least: 1500 };
-const SPREAD_MS = 3;
-const MOST_SPREAD_MS = 800;
-export const SUMMARY_QUESTION = { route: '/v1/summary', maxBytes: 128 << 10 };
-/** Merging compares each finding with every other. */
-const MOST_FINDINGS = 500;
-/** Held until the last node has answered. Each node has its share, and its first findings are its worst. */
-const HELD_FINDINGS = { all: 4000, leastEach: 8 };
-
-export interface FanOutInput {
-  inventory: Inventory;
-  agents: AgentInfo[];
-  own: NodeSummary;
-  cap: number;
-  /** When the caller asked, on the monotonic clock. */
-  startedAt: number;
-  ask: AskAgent;
-}
-
-/** Spreads the questions to many nodes, so that their answers do not all arrive at once. */
-export const turnToAsk = (index: number, count: number): Promise<void> =>
-  sleep(index * Math.min(SPREAD_MS, MOST_SPREAD_MS / count));
-
-/** Asks every node, or past the cap a sample, for its summary, and merges the answers. */
-export async function askCluster({ inventory, agents, own, cap, startedAt, ask }: FanOutInput): Promise<ClusterReport> {
-  const zones = new Map(agents.map(({ node, zone }) => [node, zone]));
-  const known = successors(own.node, zones.keys());
-  // A sample starts with those who know most: the suspects, and the control plane.
-  const preferred = [
-    ...own.findings.map(({ node, subject }) => node ?? subject),
-    ...inventory.controlPlane.map(({ name }) => name),
-  ];
-  const asked = distinct([...preferred.filter((node) => known.includes(node)), ...known]).slice(0, cap - 1);
-
-  const share = Math.max(HELD_FINDINGS.leastEach, HELD_FINDINGS.all / asked.length);
-  const answers = await Promise.all(
-    asked.map(async (node, index) => {
-      await turnToAsk(index, asked.length);
-      const read = (json: unknown): NodeSummary | undefined => {
-        const summary = readSummary(json);
-        return summary?.node === node ? { ...summary, findings: summary.findings.slice(0, share) } : undefined;
-      };
-      const timeoutMs = Math.max(
-        TIMEOUT_MS.least,
-        Math.min(TIMEOUT_MS.most, Math.round(startedAt + WHOLE_MS - performance.now())),
-      );
-      return ask(waysTo(agents.filter((agent) => agent.node === node)), { ...SUMMARY_QUESTION, timeoutMs, read }).catch(
-        () => undefined,
-      );
-    }),
-  );
-
-  const speakers = [own, ...answers.filter((answer) => answer !== undefined)];
-  const silent = asked.filter((_, index) => !answers[index]);
-  const findings = mergeFindings(withinLimit(speakers), own.zone);
-  const total = Math.max(inventory.groups ? inventory.nodeCount : 0, known.length + 1);
-  return {
-    version: REPORT_VERSION,
-    time: new Date().toISOString(),
-    answeredBy: own.node,
-    findings,
-    status: statusOf(findings, speakers.some(({ status }) => status !== 'unknown') ? 'ok' : 'unknown'),
-    settled: speakers.every(({ settled }) => settled) && (silent.length === 0 || findings.length > 0),
-    notChecked: mergeNotChecked(speakers),
-    asked: asked.length + 1,
-    total,
-    complete: asked.length + 1 >= total,
-    nodes: [
-      ...speakers.map(({ node, zone, status, links, shared }) => ({ node, zone, status, links, shared })),
-      ...silent.map((node) => ({ node, zone: zones.get(node) ?? '', status: 'silent' as const, links: [] })),
-    ].sort((a, b) => (a.node < b.node ? -1 : 1)),
-  };
-}
-
-/** Whoever asks refuses a summary that is too large, and calls its node silent. Only the map needs what is left out. */
-export function withinSize(summary: NodeSummary): NodeSummary {
-  const fits = (json: NodeSummary): boolean => Buffer.byteLength(JSON.stringify(json)) < SUMMARY_QUESTION.maxBytes;
-  if (summary.links.length <= MOST.links && fits(summary)) return summary;
-  const untimed = { ...summary, links: summary.links.map((link) => ({ ...link, latencyMs: undefined })) };
-  return fits(untimed) ? untimed : { ...untimed, shared: undefined };
-}
-
-function mergeNotChecked(speakers: NodeSummary[]): NotChecked[] {
-  const lines = speakers.flatMap(({ notChecked = [] }) => notChecked);
-  return groupBy(lines, ({ variant, path, protocol, family, message }) =>
-    [variant, path, protocol, family, message].join(),
-  )
-    .map(([line]) => line)
-    .slice(0, MOST_NOT_CHECKED);
-}
-
-/** Each node's first finding, then each one's second, and so on: one that says too much crowds nobody out. */
-function withinLimit(speakers: NodeSummary[]): NodeSummary[] {
-  const ranked = speakers
-    .flatMap(({ findings }) => findings.map((finding, rank) => ({ finding, rank })))
-    .sort((a, b) => a.rank - b.rank);
-  const kept = new Set<string>();
-  for (const { finding } of ranked) if (kept.add(identityOf(finding)).size === MOST_FINDINGS) break;
-  return speakers.map((speaker) => ({
-    ...speaker,
-    findings: speaker.findings.filter((finding) => kept.has(identityOf(finding))),
-  }));
-}
+/** The questions are spread out, so that the answers do not all arrive at once. */
+const SPREAD_MS = { each: 3, all: 800 };
 
 /** Both networks in the first family, then both in the second. */
-export function waysTo(agents: AgentInfo[]): Endpoint[] {
+export function nodeEndpoints(agents: AgentInfo[]): Endpoint[] {
   const [host = [], pod = []] = (['host', 'pod'] as const).map((variant) =>
     endpointsOf(agents.find((agent) => agent.variant === variant)),
   );
   return [host[0], pod[0], host[1], pod[1]].filter((endpoint) => endpoint !== undefined);
+}
+
+/** Each node's answer, or undefined if it gave none. A node's question is made when its turn comes. */
+export function fanOut<T>(
+  ask: AskAgent,
+  agents: AgentInfo[],
+  nodes: string[],
+  questionFor: (node: string) => Question<T>,
+): Promise<(T | undefined)[]> {
+  const byNode = groupsOf(agents, ({ node }) => node);
+  const gapMs = Math.min(SPREAD_MS.each, SPREAD_MS.all / nodes.length);
+  return Promise.all(
+    nodes.map(async (node, index) => {
+      await sleep(index * gapMs);
+      return ask(nodeEndpoints(byNode.get(node) ?? []), questionFor(node)).catch(() => undefined);
+    }),
+  );
 }

@@ -5,7 +5,7 @@ import type { AgentInfo } from '../model/inventory.ts';
 import { REPORT_VERSION } from '../model/report.ts';
 import { anyOf } from '../util/groups.ts';
 import { readHistoryRecords } from '../peers/history.ts';
-import { endpointsOf } from './agent-client.ts';
+import { endpointsOf, type Question } from './agent-client.ts';
 import type { Agent } from './agent.ts';
 import { onWholeSeconds } from '../util/whole-seconds.ts';
 
@@ -18,7 +18,6 @@ const WHOLE_EVERY = 60;
 const INHERITED_FROM = 4;
 /** It does not go on asking agents that cannot be reached. */
 const MOST_INHERIT_TRIES = 20;
-const QUESTION = { timeoutMs: 2500, maxBytes: 512 << 10 };
 
 export function historyRecords(agent: Agent, which: 'all' | 'news'): HistoryRecords {
   const { node } = agent.prober.inventory;
@@ -26,20 +25,23 @@ export function historyRecords(agent: Agent, which: 'all' | 'news'): HistoryReco
   return { version: REPORT_VERSION, node, ...agent.sharedHistory.records(which) };
 }
 
-/** Adds the records of the first of `others` that answers, which are all on one node. False if none does. */
-export async function fetchHistory(agent: Agent, others: AgentInfo[], which: 'all' | 'news'): Promise<boolean> {
-  const read = (json: unknown): HistoryRecords | undefined => {
+/** The answer joins this agent's history as it is read, so that no caller holds those of many nodes. */
+export const historyQuestion = (agent: Agent, node: string, which: 'all' | 'news'): Question<true> => ({
+  route: which === 'all' ? '/v1/incidents' : '/v1/incidents?news',
+  timeoutMs: 2500,
+  maxBytes: 512 << 10,
+  read(json) {
     const records = readHistoryRecords(json);
-    return records?.node === others[0]?.node ? records : undefined;
-  };
-  const route = which === 'all' ? '/v1/incidents' : '/v1/incidents?news';
-  const records = await agent.options.ask(others.flatMap(endpointsOf), { ...QUESTION, route, read }).catch(() => {});
-  if (!records) return false;
-  // Only the whole says how far back the history reaches.
-  if (which === 'all') agent.sharedHistory.take(records, false);
-  else agent.sharedHistory.take({ findings: records.findings, outages: records.outages }, true);
-  return true;
-}
+    if (records?.node !== node) return undefined;
+    // Only the whole says how far back the history reaches.
+    if (which === 'all') agent.sharedHistory.take(records, false);
+    else agent.sharedHistory.take({ findings: records.findings, outages: records.outages }, true);
+    return true;
+  },
+});
+
+const fetchHistory = (agent: Agent, other: AgentInfo, which: 'all' | 'news'): Promise<boolean> =>
+  agent.options.ask(endpointsOf(other), historyQuestion(agent, other.node, which)).catch(() => false);
 
 export class HistoryExchange {
   private readonly agent: Agent;
@@ -73,14 +75,14 @@ export class HistoryExchange {
     const others = prober.agents.filter((other) => other.node !== node || other.variant !== variant);
     const near = others.filter((other) => other.node === node || prober.peers.includes(other.node));
     this.inherit(near);
-    this.seeOff(near.filter((other) => other.node === node || other.variant === variant));
+    this.fetchFromLeavingAgents(near.filter((other) => other.node === node || other.variant === variant));
     if (!isGossipDue) return;
     this.gossipAt = performance.now() + jittered(GOSSIP_MS);
     // From anywhere, since news would take hours to go round a large ring.
     const partner = anyOf(others.filter(({ ready }) => ready));
     if (!partner) return;
     if (++this.rounds % WHOLE_EVERY === 0 || this.inherited.from.size === 0) this.inheritFrom(partner);
-    else void fetchHistory(this.agent, [partner], 'news');
+    else void fetchHistory(this.agent, partner, 'news');
   }
 
   private wantsToInherit(): boolean {
@@ -100,13 +102,13 @@ export class HistoryExchange {
   private inheritFrom(other: AgentInfo): void {
     const { from } = this.inherited;
     if (from.size < INHERITED_FROM) from.add(other.instance);
-    void fetchHistory(this.agent, [other], 'all').then((answered) => answered || from.delete(other.instance));
+    void fetchHistory(this.agent, other, 'all').then((answered) => answered || from.delete(other.instance));
   }
 
   /** An agent that is leaving still answers for a few seconds, and may hold records that nobody else has. */
-  private seeOff(near: AgentInfo[]): void {
+  private fetchFromLeavingAgents(near: AgentInfo[]): void {
     const staying = new Set(near.map(({ instance }) => instance));
-    for (const other of this.near) if (!staying.has(other.instance)) void fetchHistory(this.agent, [other], 'news');
+    for (const other of this.near) if (!staying.has(other.instance)) void fetchHistory(this.agent, other, 'news');
     this.near = near;
   }
 }

@@ -2,7 +2,7 @@ import type { AgentInfo } from '../model/inventory.ts';
 import type { Report } from '../model/report.ts';
 import { readReport } from '../peers/report-schema.ts';
 import type { AskAgent } from './agent-client.ts';
-import { waysTo } from './fan-out.ts';
+import { nodeEndpoints } from './fan-out.ts';
 
 /** It gives up to a thousand checks of each variant, indented. */
 const QUESTION = { route: '/v1/report', timeoutMs: 2800, maxBytes: 2 << 20 };
@@ -36,7 +36,7 @@ export class NodeReports {
     };
     const entry: Entry = {
       settled: false,
-      answer: this.ask(waysTo(agents), { ...QUESTION, read }).finally(() => {
+      answer: this.ask(nodeEndpoints(agents), { ...QUESTION, read }).finally(() => {
         entry.settled = true;
         this.forgetSoon(node, new WeakRef(entry));
       }),

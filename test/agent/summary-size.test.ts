@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withinSize } from '../../src/agent/fan-out.ts';
+import { withinSize } from '../../src/agent/cluster-report.ts';
 import { linksOf, sharedLinksOf } from '../../src/engine/results/tables.ts';
 import { check, down } from '../views/samples.ts';
 

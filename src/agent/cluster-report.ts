@@ -1,0 +1,111 @@
+import { identityOf } from '../engine/explain/cause.ts';
+import { mergeFindings } from '../engine/track/merge.ts';
+import { statusOf } from '../engine/track/order.ts';
+import { distinct, groupBy } from '../util/groups.ts';
+import type { AgentInfo, Inventory } from '../model/inventory.ts';
+import type { NotChecked } from '../model/not-checked.ts';
+import { MOST_NOT_CHECKED } from '../peers/platform.ts';
+import { MOST, readSummary } from '../peers/report-schema.ts';
+import { REPORT_VERSION, type ClusterReport, type NodeSummary } from '../model/report.ts';
+import { successors } from '../engine/plan/ring.ts';
+import type { AskAgent, Question } from './agent-client.ts';
+import { fanOut } from './fan-out.ts';
+
+/** From the caller's question, so that the answer is there within 5 s however many nodes are dead. */
+const WHOLE_MS = 4000;
+/** For one node. The least is for an agent that is itself running late: a node must have a fair chance. */
+const TIMEOUT_MS = { most: 2800, least: 1500 };
+const MOST_SUMMARY_BYTES = 128 << 10;
+/** Merging compares each finding with every other. */
+const MOST_FINDINGS = 500;
+/** Held until the last node has answered. Each node has its share, and its first findings are its worst. */
+const HELD_FINDINGS = { all: 4000, leastEach: 8 };
+
+interface FanOutInput {
+  inventory: Inventory;
+  agents: AgentInfo[];
+  own: NodeSummary;
+  cap: number;
+  /** When the caller asked, on the monotonic clock. */
+  startedAt: number;
+  ask: AskAgent;
+}
+
+export const summaryQuestion = (node: string, timeoutMs: number, mostFindings = Infinity): Question<NodeSummary> => ({
+  route: '/v1/summary',
+  maxBytes: MOST_SUMMARY_BYTES,
+  timeoutMs,
+  read(json) {
+    const summary = readSummary(json);
+    return summary?.node === node ? { ...summary, findings: summary.findings.slice(0, mostFindings) } : undefined;
+  },
+});
+
+/** Asks every node, or past the cap a sample, for its summary, and merges the answers. */
+export async function askCluster({ inventory, agents, own, cap, startedAt, ask }: FanOutInput): Promise<ClusterReport> {
+  const zones = new Map(agents.map(({ node, zone }) => [node, zone]));
+  const known = successors(own.node, zones.keys());
+  // A sample starts with those who know most: the suspects, and the control plane.
+  const preferred = [
+    ...own.findings.map(({ node, subject }) => node ?? subject),
+    ...inventory.controlPlane.map(({ name }) => name),
+  ];
+  const asked = distinct([...preferred.filter((node) => known.includes(node)), ...known]).slice(0, cap - 1);
+
+  const share = Math.max(HELD_FINDINGS.leastEach, HELD_FINDINGS.all / asked.length);
+  const answers = await fanOut(ask, agents, asked, (node) => {
+    const leftMs = Math.round(startedAt + WHOLE_MS - performance.now());
+    return summaryQuestion(node, Math.max(TIMEOUT_MS.least, Math.min(TIMEOUT_MS.most, leftMs)), share);
+  });
+
+  const summaries = [own, ...answers.filter((answer) => answer !== undefined)];
+  const silent = asked.filter((_, index) => !answers[index]);
+  const findings = mergeFindings(withinLimit(summaries), own.zone);
+  const total = Math.max(inventory.groups ? inventory.nodeCount : 0, known.length + 1);
+  return {
+    version: REPORT_VERSION,
+    time: new Date().toISOString(),
+    answeredBy: own.node,
+    findings,
+    status: statusOf(findings, summaries.some(({ status }) => status !== 'unknown') ? 'ok' : 'unknown'),
+    settled: summaries.every(({ settled }) => settled) && (silent.length === 0 || findings.length > 0),
+    notChecked: mergeNotChecked(summaries),
+    asked: asked.length + 1,
+    total,
+    complete: asked.length + 1 >= total,
+    nodes: [
+      ...summaries.map(({ node, zone, status, links, shared }) => ({ node, zone, status, links, shared })),
+      ...silent.map((node) => ({ node, zone: zones.get(node) ?? '', status: 'silent' as const, links: [] })),
+    ].sort((a, b) => (a.node < b.node ? -1 : 1)),
+  };
+}
+
+/** Whoever asks refuses a summary that is too large, and calls its node silent. Only the map needs what is left out. */
+export function withinSize(summary: NodeSummary): NodeSummary {
+  const fits = (json: NodeSummary): boolean => Buffer.byteLength(JSON.stringify(json)) < MOST_SUMMARY_BYTES;
+  if (summary.links.length <= MOST.links && fits(summary)) return summary;
+  const untimed = { ...summary, links: summary.links.map((link) => ({ ...link, latencyMs: undefined })) };
+  return fits(untimed) ? untimed : { ...untimed, shared: undefined };
+}
+
+function mergeNotChecked(summaries: NodeSummary[]): NotChecked[] {
+  const lines = summaries.flatMap(({ notChecked = [] }) => notChecked);
+  return groupBy(lines, ({ variant, path, protocol, family, message }) =>
+    [variant, path, protocol, family, message].join(),
+  )
+    .map(([line]) => line)
+    .slice(0, MOST_NOT_CHECKED);
+}
+
+/** Each node's first finding, then each one's second, and so on: one that says too much crowds nobody out. */
+function withinLimit(summaries: NodeSummary[]): NodeSummary[] {
+  const ranked = summaries
+    .flatMap(({ findings }) => findings.map((finding, rank) => ({ finding, rank })))
+    .sort((a, b) => a.rank - b.rank);
+  const kept = new Set<string>();
+  for (const { finding } of ranked) if (kept.add(identityOf(finding)).size === MOST_FINDINGS) break;
+  return summaries.map((summary) => ({
+    ...summary,
+    findings: summary.findings.filter((finding) => kept.has(identityOf(finding))),
+  }));
+}

@@ -1,11 +1,9 @@
 import { identityOf } from '../engine/explain/cause.ts';
-import { isFailing } from '../engine/observations.ts';
-import { canHaveOutage, Outages } from '../history/outages.ts';
+import { Outages, pathKey } from '../history/outages.ts';
 import { HISTORY_LIMITS, type History, type HistoryRecords, type PastFinding } from '../model/history.ts';
 import type { Log } from '../model/log.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Finding } from '../model/report.ts';
-import { isDown } from '../engine/results/health.ts';
 import { distinct, groupsOf } from '../util/groups.ts';
 import { plain } from '../util/text.ts';
 import { MOST_SUMMARY } from '../peers/history.ts';
@@ -36,8 +34,7 @@ export class Journal {
       this.log('info', 'finding_cleared', { cause: entry.cause, subject: entry.subject });
     }
     for (const finding of findings) this.note(finding);
-    this.outages.update(observations, explained, now);
-    this.logOutages(observations, now);
+    this.logOutages(this.outages.update(observations, explained, now));
   }
 
   history(): Pick<History, 'since' | 'findings' | 'outages'> {
@@ -77,11 +74,8 @@ export class Journal {
   }
 
   /** One pair of lines for each path, however many of its targets come and go. */
-  private logOutages(observations: Observation[], now: number): void {
-    const down = groupsOf(
-      observations.filter((check) => canHaveOutage(check) && isFailing(check) && isDown(check.attempts, now)),
-      ({ variant, path, family }) => `${variant}|${path}|${family}`,
-    );
+  private logOutages(downChecks: Observation[]): void {
+    const down = groupsOf(downChecks, pathKey);
     for (const [key, fields] of this.downPaths) {
       if (down.has(key)) continue;
       this.downPaths.delete(key);

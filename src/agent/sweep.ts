@@ -1,6 +1,6 @@
 import type { Check, Outcome } from '../model/check.ts';
 import type { Observation } from '../model/observation.ts';
-import { HORIZON_MS } from '../engine/results/health.ts';
+import { HORIZON_MS } from '../engine/results/series.ts';
 import type { Peer, PlanInput } from '../engine/plan/input.ts';
 import { echoChecks } from '../paths/mesh/checks.ts';
 

@@ -1,12 +1,10 @@
 import { HISTORY_LIMITS, type OutageRecord, type PastOutage, type Period } from '../model/history.ts';
 import type { Observation } from '../model/observation.ts';
-import { failureRuns, isOutage } from '../engine/results/health.ts';
 import { distinct, groupBy } from '../util/groups.ts';
 import { plain } from '../util/text.ts';
+import { type CheckOutage, findOutages } from './find-outages.ts';
 import { Periods, simultaneous, spanOf, timesOf } from './periods.ts';
 
-/** One lost probe is chance. */
-const LEAST_FAILURES = 2;
 /** A node that is cut off loses about a hundred targets at once. */
 const MOST_TARGET_OUTAGES = 600;
 /** Each target is probed at its own moment of an interval. */
@@ -16,11 +14,11 @@ const CLAIMED_MS = 5000;
 
 type TargetOutage = Period & Omit<PastOutage, 'targets' | 'start' | 'end'> & { target: string; isExplained: boolean };
 
-const pathKey = ({ variant, path, family }: Pick<PastOutage, 'variant' | 'path' | 'family'>): string =>
+export const pathKey = ({ variant, path, family }: Pick<PastOutage, 'variant' | 'path' | 'family'>): string =>
   `${variant}|${path}|${family}`;
 
 /** UDP that has never passed between agents is filtered, which a finding says. It has no start, and is no outage. */
-export const canHaveOutage = ({ canRaiseFinding, neverPassed, protocol, path }: Observation): boolean =>
+const canHaveOutage = ({ canRaiseFinding, neverPassed, protocol, path }: Observation): boolean =>
   canRaiseFinding && !(neverPassed && protocol === 'udp' && ['node_ip', 'pod', 'mtu'].includes(path));
 
 /** When each of this node's targets was unreachable: from a first failed probe to the next that passed. */
@@ -34,12 +32,23 @@ export class Outages {
     most: MOST_TARGET_OUTAGES,
   });
 
-  /** `explained` holds the keys of the checks that an active finding accounts for. */
-  update(observations: Observation[], explained: Set<string>, now: number): void {
-    const current = observations
-      .filter(canHaveOutage)
-      .flatMap((check) => outagesOf(check, explained.has(check.key), now));
-    if (current.length === 0 && this.open.length === 0) return;
+  /** `explained` holds the keys of the checks that an active finding accounts for. Returns the checks that are down. */
+  update(observations: Observation[], explained: Set<string>, now: number): Observation[] {
+    const current: TargetOutage[] = [];
+    const down: Observation[] = [];
+    for (const check of observations.filter(canHaveOutage)) {
+      const isExplained = explained.has(check.key);
+      for (const outage of findOutages(check.attempts, now)) {
+        if (outage.isDown) down.push(check);
+        // Loss that has a finding would fill the list with its short runs.
+        if (outage.isLong || !isExplained) current.push(recordOf(check, outage, isExplained, now));
+      }
+    }
+    if (current.length > 0 || this.open.length > 0) this.keep(current);
+    return down;
+  }
+
+  private keep(current: TargetOutage[]): void {
     // One whose check has gone ends when it was last seen.
     for (const outage of this.open) this.periods.add({ ...outage, open: false });
     for (const outage of current) this.periods.add(outage);
@@ -78,25 +87,19 @@ export class Outages {
   }
 }
 
-function outagesOf(check: Observation, isExplained: boolean, now: number): TargetOutage[] {
-  const { variant, path, family, target, attempts, failure } = check;
+function recordOf(check: Observation, { start, end }: CheckOutage, isExplained: boolean, now: number): TargetOutage {
+  const { variant, path, family, target, failure } = check;
   const onWallClock = (at: number): number => Math.round(Date.now() - (now - at));
-  // Loss that has a finding would fill the list with its short runs.
-  const runs = failureRuns(attempts).filter((run) => (isExplained ? isOutage(run) : run.length >= LEAST_FAILURES));
-  return runs.map((run) => {
-    const start = run[0]?.at ?? now;
-    const passed = attempts.find(({ at, reason }) => at > start && !reason);
-    return {
-      variant,
-      path,
-      family,
-      target,
-      reason: failure?.reason ?? 'other',
-      message: failure?.message ?? '',
-      isExplained,
-      start: onWallClock(start),
-      end: onWallClock(passed?.at ?? now),
-      open: !passed,
-    };
-  });
+  return {
+    variant,
+    path,
+    family,
+    target,
+    reason: failure?.reason ?? 'other',
+    message: failure?.message ?? '',
+    isExplained,
+    start: onWallClock(start),
+    end: onWallClock(end ?? now),
+    open: end === undefined,
+  };
 }

@@ -5,9 +5,8 @@ import { isSecondary, type Discard, type Family, type Path, type Reason, type Va
 import type { Sample } from '../schedule/scheduler.ts';
 import { CheckCounters } from './check-counters.ts';
 import { Coverage } from './coverage.ts';
-import { HORIZON_MS } from './health.ts';
 import { LateAnswers } from './late-answers.ts';
-import { Series, type AsideReason } from './series.ts';
+import { HORIZON_MS, Series, type AsideReason } from './series.ts';
 import { ZoneCounters } from './zone-counters.ts';
 import { memoize } from '../../util/memoize.ts';
 

@@ -1,7 +1,8 @@
 import type { Check, Failure, Outcome } from '../../model/check.ts';
 import type { Attempt, Slowness } from '../../model/observation.ts';
-import { HORIZON_MS } from './health.ts';
 
+/** Scattered failures are forgotten after this long. */
+export const HORIZON_MS = 30_000;
 const MOST_ATTEMPTS = 80;
 /** Kept however old, so that a check on a long interval can still show a streak. */
 const LEAST_ATTEMPTS = 6;

@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
-import { isDown } from '../../src/engine/results/health.ts';
+import { findOutages } from '../../src/history/find-outages.ts';
 
 const REASON = { x: 'timeout', '!': 'wrong_answer' };
 
 /** One probe every half second: `.` passed, `x` failed, `!` got a bad answer. */
 const downAfter = (marks) =>
-  isDown(
+  findOutages(
     [...marks].map((mark, index) => ({ at: index * 500, reason: REASON[mark] })),
     marks.length * 500,
-  );
+  ).some(({ isDown }) => isDown);
 
 test.each([
   ['one lost packet', '......x', false],

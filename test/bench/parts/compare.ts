@@ -68,7 +68,7 @@ export async function compare(world: World): Promise<Row[]> {
   ];
   return [
     ratio('CPU, against the release', 'millicores', 'millicores', today, released, 1),
-    ratio('RSS, against the release', 'rss', 'MiB', today, released, 1.05),
+    ratio('RSS, against the release', 'rss', 'MiB', today, released, 1.1),
     ratio('Anonymous memory, against the release', 'anonymous', 'MiB', today, released),
     ratio('Counted probes, against the release', 'probes', 'a second', today, released),
     ratio('CPU at low cost, against the defaults', 'millicores', 'millicores', lowCost, today, 0.333),

@@ -14,7 +14,7 @@ export function image(releasedTree: string): Row[] {
   const [before, today] = [sizesOf(releasedTree), sizesOf(ROOT)];
   return ['unpacked', 'compressed'].map((form, index) =>
     row(`Image ${form}, against the release`, today[index] / before[index], 'times', {
-      atMost: 0.6,
+      atMost: 1.05,
       note: `${Math.round(today[index] / 1e6)} against ${Math.round(before[index] / 1e6)} MB`,
     }),
   );

@@ -45,8 +45,6 @@ export async function createWorld(dir: string, images: Images, pace: number): Pr
     'resolv.conf': `nameserver ${DNS_VIP}\nsearch pathprobe.svc.cluster.local svc.cluster.local cluster.local\n`,
     'settings.yaml': settings,
     'low-cost.yaml': stringify({ ...parse(settings), ...lowCost }),
-    // Its chart sets nothing but defaults.
-    'released.yaml': '',
   };
   for (const [name, content] of Object.entries(files)) writeFileSync(join(dir, name), content);
   mkdirSync(join(dir, 'names'));
@@ -79,7 +77,7 @@ export async function createWorld(dir: string, images: Images, pace: number): Pr
     dir,
     builds: {
       today: { ...images.today, settings: join(dir, 'settings.yaml') },
-      released: { ...images.released, settings: join(dir, 'released.yaml') },
+      released: { ...images.released, settings: join(dir, 'settings.yaml') },
       lowCost: { ...images.today, settings: join(dir, 'low-cost.yaml') },
     },
     api,

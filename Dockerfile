@@ -15,9 +15,9 @@ RUN npm ci --ignore-scripts --no-audit --no-fund \
 
 COPY esbuild.config.js tsconfig.json ./
 COPY src src
-RUN npm run build && install -m 755 dist/pathprobe.cjs /app/
+RUN npm run build && install -m 755 dist/*.cjs /app/
 
-# All that the image holds: Node, the libraries that it and the addons load, the CA roots and the bundle. The link and
+# All that the image holds: Node, the libraries that it and the addons load, the CA roots and the bundles. The link and
 # `env` are for `kubectl exec POD -- pathprobe check`, and /tmp is for the demo.
 RUN mkdir -p /image/usr/local/bin /image/etc \
  && strip -o /image/usr/local/bin/node /usr/local/bin/node \
@@ -45,5 +45,6 @@ EXPOSE 9473/tcp 9474/tcp 9474/udp
 #   to give unused pages back.
 # - Compiling stays on the main thread: with so tight a heap a background compiler often waits for a collection, and
 #   Node then hangs for good as it exits.
-ENTRYPOINT ["node", "--max-semi-space-size=1", "--optimize-for-size", "--no-incremental-marking", "--expose-gc", "--v8-pool-size=1", "--no-parallel-scavenge", "--no-sparkplug", "--max-opt=2", "--no-concurrent-recompilation", "/app/pathprobe.cjs"]
+# - undici's HTTP parser is WebAssembly, and optimising it would take 13 MiB.
+ENTRYPOINT ["node", "--max-semi-space-size=1", "--optimize-for-size", "--no-incremental-marking", "--expose-gc", "--v8-pool-size=1", "--no-parallel-scavenge", "--no-sparkplug", "--max-opt=2", "--no-concurrent-recompilation", "--liftoff-only", "/app/pathprobe.cjs"]
 CMD ["run"]

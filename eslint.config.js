@@ -43,6 +43,30 @@ const oneWayImports = layers
     },
   }));
 
+// src/net/http.ts is the one HTTP client. The servers stay on Node's own modules.
+const ONE_CLIENT = 'Send requests through src/net/http.ts.';
+const oneHttpClient = {
+  files: ['src/**'],
+  ignores: ['src/net/http.ts'],
+  rules: {
+    'no-restricted-globals': ['error', { name: 'fetch', message: ONE_CLIENT }],
+    '@typescript-eslint/no-restricted-imports': [
+      'error',
+      {
+        patterns: [
+          { regex: '^undici(/|$)', message: ONE_CLIENT },
+          {
+            regex: '^(node:)?http[s2]?$',
+            allowImportNames: ['createServer'],
+            allowTypeImports: true,
+            message: ONE_CLIENT,
+          },
+        ],
+      },
+    ],
+  },
+};
+
 export default defineConfig(
   { ignores: ['dist'] },
   js.configs.recommended,
@@ -64,6 +88,7 @@ export default defineConfig(
     },
   },
   oneWayImports,
+  oneHttpClient,
   {
     files: ['test/**'],
     rules: {

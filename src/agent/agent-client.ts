@@ -1,5 +1,5 @@
-import { get } from 'node:http';
 import { hostPort, type Endpoint } from '../model/address.ts';
+import { httpGet, parseJson } from '../net/http.ts';
 import { messageOf } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 
@@ -61,36 +61,21 @@ export const agentClient =
       tryNext();
     });
 
-function getJson(
-  { address, port }: Endpoint,
+async function getJson(
+  endpoint: Endpoint,
   { route, maxBytes }: Question<unknown>,
   token: string | undefined,
   signal: AbortSignal,
 ): Promise<unknown> {
-  return new Promise<Buffer>((resolve, reject) => {
-    const headers = token ? { authorization: `Bearer ${token}` } : {};
-    const request = get({ host: address, port, path: route, headers, agent: false, signal }, (response) => {
-      const chunks: Buffer[] = [];
-      let bytes = 0;
-      // An answer that came in one read would end before the error of a destroyed request arrived.
-      const refuse = (why: string): void => {
-        reject(new Error(why));
-        request.destroy();
-      };
-      if (response.statusCode !== 200)
-        refuse(response.statusCode === 401 ? 'HTTP 401: it wants another token' : `HTTP ${response.statusCode}`);
-      response
-        .on('error', reject)
-        .on('end', () => resolve(Buffer.concat(chunks)))
-        .on('data', (chunk: Buffer) => {
-          chunks.push(chunk);
-          if ((bytes += chunk.length) > maxBytes) refuse(`the answer is larger than ${maxBytes} bytes`);
-        });
-    }).on('error', reject);
-  }).then((body) => parse(body, maxBytes));
-}
-
-function parse(body: Buffer, maxBytes: number): unknown {
+  const { body } = await httpGet(endpoint, {
+    path: route,
+    headers: token ? { authorization: `Bearer ${token}` } : {},
+    signal,
+    maxBytes,
+    onStatus(status) {
+      if (status !== 200) throw new Error(status === 401 ? 'HTTP 401: it wants another token' : `HTTP ${status}`);
+    },
+  });
   let [containers, items] = [0, 0];
   for (let index = 0; index < body.length; index++) {
     const byte = body[index];
@@ -99,12 +84,7 @@ function parse(body: Buffer, maxBytes: number): unknown {
   }
   if (containers * BYTES_EACH.container > maxBytes || items * BYTES_EACH.item > maxBytes)
     throw new Error('the answer has too many parts');
-  try {
-    return JSON.parse(body.toString());
-  } catch {
-    // The parser's message quotes the body, which could be our own token sent back.
-    throw new Error('the answer is not JSON');
-  }
+  return parseJson(body);
 }
 
 export const endpointsOf = (agent: { addresses: string[]; httpPort: number } | undefined): Endpoint[] =>

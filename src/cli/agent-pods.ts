@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
 import { messageOf } from '../util/errors.ts';
 import { type Variant, VARIANTS } from '../model/terms.ts';
-import type { Kubectl } from './kubectl.ts';
-import { getThroughPortForward, type KubeconfigChoice, WANTS_TOKEN } from './port-forward.ts';
+import { type Kubectl, WANTS_TOKEN } from './kubectl.ts';
 import { askEitherWay, type Way } from './status-ways.ts';
 
 /** Of each variant: enough to find live ones, however large the cluster. */
@@ -88,17 +87,15 @@ export class AgentPods {
   readonly namespace: string;
   readonly #kubectl: Kubectl;
   readonly #token: string | undefined;
-  readonly #kubeconfig: KubeconfigChoice;
   /** Read once for each listing, so that a long wait follows a rotation. */
   readonly #secrets = new Map<string, Promise<unknown>>();
   /** The way that worked last, so that a long wait pays only once for a proxy that hangs. */
   #firstWay: Way = 'pod proxy';
 
-  constructor(kubectl: Kubectl, namespace: string, token: string | undefined, kubeconfig: KubeconfigChoice) {
+  constructor(kubectl: Kubectl, namespace: string, token: string | undefined) {
     this.#kubectl = kubectl;
     this.namespace = namespace;
     this.#token = token;
-    this.#kubeconfig = kubeconfig;
   }
 
   /** Some of the running agents, or those on one node. */
@@ -132,10 +129,10 @@ export class AgentPods {
     signal: AbortSignal,
   ): Promise<unknown> {
     const token = this.#token ?? (agent.secret && (await this.#readToken(agent.secret)));
-    const request = { namespace: this.namespace, pod: agent.name, port: agent.port, route, token };
+    const to = { namespace: this.namespace, pod: agent.name, port: agent.port };
     const { way, answer } = await askEitherWay(this.#firstWay, signal, {
       'pod proxy': (stop) => this.#askThroughProxy(agent, route, token, stop),
-      'port-forward': (stop) => getThroughPortForward(this.#kubeconfig, request, stop),
+      'port-forward': (stop) => this.#kubectl.getThroughPortForward(to, { path: route, token }, stop),
     });
     this.#firstWay = way;
     return answer;

@@ -59,7 +59,7 @@ export async function withAgentPods<T>(
     (['context', 'kubeconfig'] as const).flatMap((flag) => (flags[flag] ? [`--${flag}=${flags[flag]}`] : [])),
   );
   try {
-    return await use(new AgentPods(kubectl, objectName('--namespace', flags.namespace), token, flags), kubectl);
+    return await use(new AgentPods(kubectl, objectName('--namespace', flags.namespace), token), kubectl);
   } finally {
     kubectl.close();
   }

@@ -1,37 +1,45 @@
-import { execFile, spawn } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { get } from 'node:http';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { codeOf, OperatorError } from '../util/errors.ts';
-import { plain } from '../util/text.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Endpoint } from '../model/address.ts';
+import { httpGet, parseJson } from '../net/http.ts';
 import { TOKEN_HEADER } from '../server/http-token.ts';
+import { codeOf } from '../util/errors.ts';
+import { plain } from '../util/text.ts';
+import { type KubectlInput, MOST_ANSWER_BYTES, privateFile, startKubectl } from './kubectl-process.ts';
+
+export const WANTS_TOKEN = 'it wants a token; give that with --token-file FILE';
 
 /** An agent answers for the cluster within 5 s; a dead one would keep the API server's proxy dialling for 30. */
 const REQUEST_SECONDS = 10;
 /** With time for a credential plugin. */
 const RUN_MS = 60_000;
-const MOST_BYTES = 32 * 1024 * 1024;
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+/** A port-forward drops the connection first, and then says why. */
+const LAST_WORDS_MS = 300;
 
-function failure(error: unknown, stderr: string): Error {
-  if (codeOf(error) === 'ENOENT')
-    return new OperatorError('kubectl is not on the PATH. Install it, or ask an agent: curl NODE_IP:9473/cluster');
-  // Its own words come last, after any warnings and log lines.
-  return new Error(
-    plain(
-      stderr.trim().split('\n').at(-1) || `kubectl ended without a word (${codeOf(error) ?? 'killed or timed out'})`,
-      400,
-    ),
-  );
+interface AgentRequest {
+  path: string;
+  token: string | undefined;
 }
 
-function parsed(body: string): unknown {
+async function getJson(
+  server: Endpoint | string,
+  { path, token }: AgentRequest,
+  signal: AbortSignal,
+): Promise<unknown> {
+  const headers = { [TOKEN_HEADER]: token };
+  const { status, body } = await httpGet(server, { path, headers, signal, maxBytes: MOST_ANSWER_BYTES });
+  if (status === 200) return parseJson(body);
+  if (status === 401 && token === undefined) throw new Error(WANTS_TOKEN);
+  const text = body.toString();
+  throw new Error(`HTTP ${status}: ${plain(/"message": ?"(.*?)(?<!\\)"/.exec(text)?.[1] ?? text.trim(), 300)}`);
+}
+
+/** The signal that `request` gets aborts at the deadline, or when the caller gives up. */
+async function withDeadline<T>(caller: AbortSignal, request: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const deadline = AbortSignal.timeout(REQUEST_SECONDS * 1000);
   try {
-    return JSON.parse(body);
-  } catch {
-    // Not the parser's message: it quotes the text, which may be a Secret.
-    throw new Error('the answer is not JSON');
+    return await request(AbortSignal.any([caller, deadline]));
+  } catch (error) {
+    throw deadline.aborted ? new Error(`no answer within ${REQUEST_SECONDS} s`) : error;
   }
 }
 
@@ -45,55 +53,41 @@ export class Kubectl {
   }
 
   get(path: string, signal?: AbortSignal): Promise<unknown> {
-    return this.run(['get', '--raw', path], { signal }).then(parsed);
+    return this.run(['get', '--raw', path], { signal }).then(parseJson);
   }
 
   /** What one short command prints. It rejects with kubectl's last line. */
-  run(command: string[], { signal, input }: { signal?: AbortSignal; input?: string } = {}): Promise<string> {
-    const args = [...this.#flags, `--request-timeout=${REQUEST_SECONDS}s`, ...command];
-    return new Promise<string>((resolve, reject) => {
-      execFile('kubectl', args, { signal, timeout: RUN_MS, maxBuffer: MOST_BYTES }, (error, stdout, stderr) =>
-        error ? reject(failure(error, stderr)) : resolve(stdout),
-      )
-        // A kubectl that ends before it has read its input says why by itself.
-        .stdin?.on('error', () => {})
-        .end(input);
-    });
+  run(command: string[], input?: KubectlInput): Promise<string> {
+    const { output, stop } = startKubectl([...this.#flags, `--request-timeout=${REQUEST_SECONDS}s`, ...command], input);
+    const deadline = setTimeout(stop, RUN_MS);
+    return output.finally(() => clearTimeout(deadline));
   }
 
   /** `get --raw` can set no header, so this goes through `kubectl proxy`: the token is then in no URL and no command line. */
-  async getWithToken(path: string, token: string, signal: AbortSignal): Promise<unknown> {
-    const socketPath = await (this.#proxy ?? this.#startProxy()).socket;
-    const body = await new Promise<string>((resolve, reject) => {
-      const request = get(
-        { socketPath, path, signal, agent: false, headers: { [TOKEN_HEADER]: token } },
-        (response) => {
-          let text = '';
-          response
-            .setEncoding('utf8')
-            .on('error', reject)
-            .on('data', (chunk: string) => {
-              text += chunk;
-              if (text.length > MOST_BYTES) request.destroy(new Error('the answer is too long'));
-            })
-            .on('end', () => {
-              if (response.statusCode === 200) resolve(text);
-              else
-                reject(
-                  new Error(
-                    `HTTP ${response.statusCode}: ${plain(/"message": ?"(.*?)(?<!\\)"/.exec(text)?.[1] ?? text.trim(), 300)}`,
-                  ),
-                );
-            });
-        },
-      );
-      const deadline = setTimeout(
-        () => request.destroy(new Error(`no answer within ${REQUEST_SECONDS} s`)),
-        REQUEST_SECONDS * 1000,
-      );
-      request.on('error', reject).on('close', () => clearTimeout(deadline));
+  async getWithToken(path: string, token: string, caller: AbortSignal): Promise<unknown> {
+    const socket = await (this.#proxy ?? this.#startProxy()).socket;
+    return withDeadline(caller, (signal) => getJson(socket, { path, token }, signal));
+  }
+
+  /** Needs only the way from the API server to the kubelet. */
+  getThroughPortForward(
+    { namespace, pod, port }: { namespace: string; pod: string; port: number },
+    request: AgentRequest,
+    caller: AbortSignal,
+  ): Promise<unknown> {
+    const command = ['port-forward', `--namespace=${namespace}`, '--address=127.0.0.1', `pod/${pod}`, `:${port}`];
+    return withDeadline(caller, async (signal) => {
+      const child = startKubectl([...this.#flags, ...command], { signal });
+      try {
+        const [, localPort] = await child.printed(/Forwarding from 127\.0\.0\.1:(\d+) /);
+        return await getJson({ address: '127.0.0.1', port: Number(localPort) }, request, signal);
+      } catch (error) {
+        if (codeOf(error)?.startsWith('ECONN')) await Promise.race([child.output, sleep(LAST_WORDS_MS)]);
+        throw error;
+      } finally {
+        child.stop();
+      }
     });
-    return parsed(body);
   }
 
   close(): void {
@@ -102,50 +96,23 @@ export class Kubectl {
 
   /** The proxy lends the user's credentials to whoever connects: hence a socket in a private folder, and agents' reports and recordings only. */
   #startProxy(): { socket: Promise<string> } {
-    const folder = mkdtempSync(join(tmpdir(), 'pathprobe-'));
-    const path = join(folder, 'api');
-    const child = spawn(
-      'kubectl',
-      [
-        ...this.#flags,
-        'proxy',
-        `--unix-socket=${path}`,
-        '--append-server-path',
-        '--accept-paths=/pods/[^/]+/proxy/v1/(cluster|cluster/history|report|recording)$',
-      ],
-      { stdio: ['ignore', 'pipe', 'pipe'] },
-    );
-
-    const onSignal = (signal: NodeJS.Signals): void => {
-      stop();
-      process.kill(process.pid, signal);
-    };
+    const { path, remove } = privateFile('api');
+    const child = startKubectl([
+      ...this.#flags,
+      'proxy',
+      `--unix-socket=${path}`,
+      '--append-server-path',
+      '--accept-paths=/pods/[^/]+/proxy/v1/(cluster|cluster/history|report|recording)$',
+    ]);
     const stop = (): void => {
       if (this.#proxy?.stop === stop) this.#proxy = undefined;
-      for (const signal of SIGNALS) process.off(signal, onSignal);
-      child.kill();
-      rmSync(folder, { recursive: true, force: true });
+      child.stop();
+      remove();
     };
-    for (const signal of SIGNALS) process.on(signal, onSignal);
-
-    const socket = new Promise<string>((resolve, reject) => {
-      let stderr = '';
-      const deadline = setTimeout(stop, RUN_MS).unref();
-      const ended = (error: unknown): void => {
-        stop();
-        reject(failure(error, stderr));
-      };
-      child.on('error', ended).on('close', ended);
-      child.stderr.setEncoding('utf8').on('data', (chunk: string) => {
-        stderr = (stderr + chunk).slice(-2000);
-      });
-      child.stdout.setEncoding('utf8').on('data', (chunk: string) => {
-        if (!chunk.includes('Starting to serve')) return;
-        clearTimeout(deadline);
-        resolve(path);
-      });
-    });
-    this.#proxy = { socket, stop };
+    child.output.then(stop, stop);
+    const deadline = setTimeout(stop, RUN_MS);
+    const serving = child.printed(/Starting to serve/).finally(() => clearTimeout(deadline));
+    this.#proxy = { socket: serving.then(() => path), stop };
     return this.#proxy;
   }
 }

@@ -1,8 +1,6 @@
 // Has a path walked inside a pod, by an ephemeral container.
 import { randomBytes } from 'node:crypto';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as v from 'valibot';
 import { reader } from '../discovery/api/lists.ts';
@@ -11,6 +9,7 @@ import { fullName, type Pod } from '../trace/objects.ts';
 import { type Plan, readWalk, type Walk, writePlan } from '../trace/walk-format.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
+import { privateFile } from './kubectl-process.ts';
 import type { Kubectl } from './kubectl.ts';
 
 const START_MS = 120_000;
@@ -65,10 +64,9 @@ async function requireLogs(kubectl: Kubectl, { namespace, name }: Pod): Promise<
 /** `kubectl debug` needs the rights that people are given for debugging, and its profile meets `restricted`. */
 async function addContainer(kubectl: Kubectl, pod: Pod, name: string, image: string, plan: Plan): Promise<void> {
   // The container inherits the pod's user, and the profile forbids root. Only then is kubectl 1.31 needed.
-  const folder = pod.runsAsRoot ? mkdtempSync(join(tmpdir(), 'pathprobe-')) : undefined;
-  const custom = folder && join(folder, 'container.json');
+  const custom = pod.runsAsRoot ? privateFile('container.json') : undefined;
   try {
-    if (custom) writeFileSync(custom, JSON.stringify({ securityContext: { runAsUser: UNPRIVILEGED_UID } }));
+    if (custom) writeFileSync(custom.path, JSON.stringify({ securityContext: { runAsUser: UNPRIVILEGED_UID } }));
     await kubectl.run([
       'debug',
       `--namespace=${pod.namespace}`,
@@ -77,7 +75,7 @@ async function addContainer(kubectl: Kubectl, pod: Pod, name: string, image: str
       `--image=${image}`,
       '--image-pull-policy=IfNotPresent',
       '--profile=restricted',
-      ...(custom ? [`--custom=${custom}`] : []),
+      ...(custom ? [`--custom=${custom.path}`] : []),
       '--attach=false',
       // Keeps the image's ENTRYPOINT.
       '--arguments-only',
@@ -92,7 +90,7 @@ async function addContainer(kubectl: Kubectl, pod: Pod, name: string, image: str
       : message;
     throw new OperatorError(`cannot add a container to ${fullName(pod)}: ${why}`);
   } finally {
-    if (folder) rmSync(folder, { recursive: true, force: true });
+    custom?.remove();
   }
 }
 

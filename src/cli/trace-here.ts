@@ -1,16 +1,14 @@
 // `trace TARGET`: from a pod that someone has entered, from a node, or from a laptop.
 import { readFileSync } from 'node:fs';
-import type { IncomingMessage } from 'node:http';
-import { get } from 'node:https';
 import { hostname, networkInterfaces } from 'node:os';
-import { json } from 'node:stream/consumers';
+import { httpGet, parseJson } from '../net/http.ts';
 import { type ApiGet, ClusterView } from '../trace/cluster-view.ts';
 import { ownNameSettings } from '../net/name-settings.ts';
 import { fullName, type Pod } from '../trace/objects.ts';
 import { parseTarget } from '../trace/target.ts';
 import type { Plan } from '../trace/walk-format.ts';
 import { walk } from '../trace/walk.ts';
-import { codeOf } from '../util/errors.ts';
+import { messageOf } from '../util/errors.ts';
 import type { AgentPods } from './agent-pods.ts';
 import type { Kubectl } from './kubectl.ts';
 import { lookAtCluster } from './status-look.ts';
@@ -33,26 +31,20 @@ function accountFile(name: string): string | undefined {
 }
 
 /** An image seldom has kubectl, so in a pod the API is read with the pod's own account. */
-function asServiceAccount(host: string, token: string): ApiGet {
-  const server = { host, port: process.env.KUBERNETES_SERVICE_PORT ?? 443, ca: accountFile('ca.crt') };
+function asServiceAccount(address: string, token: string): ApiGet {
+  const server = { address, port: Number(process.env.KUBERNETES_SERVICE_PORT) || 443 };
+  const tls = { name: address, ca: accountFile('ca.crt') };
+  const headers = { authorization: `Bearer ${token}` };
   return async (path) => {
-    const options = {
-      ...server,
-      path,
-      headers: { authorization: `Bearer ${token}` },
-      // Spelt out, or NODE_TLS_REJECT_UNAUTHORIZED could hand the token to anyone.
-      rejectUnauthorized: true,
-      signal: AbortSignal.timeout(REQUEST_MS),
-    };
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      get(options, resolve).on('error', (error) => {
-        const why = codeOf(error) === 'ABORT_ERR' ? `no answer within ${REQUEST_MS / 1000} s` : error.message;
-        reject(new Error(`the API cannot be read from here (${why})`));
-      });
-    });
-    if (response.statusCode === 200) return json(response);
-    response.resume();
-    throw new Error(`the API refused (${STATUS_NAMES.get(response.statusCode ?? 0) ?? response.statusCode})`);
+    const signal = AbortSignal.timeout(REQUEST_MS);
+    const { status, body } = await httpGet(server, { path, headers, tls, signal, maxBytes: Infinity }).catch(
+      (error) => {
+        const why = signal.aborted ? `no answer within ${REQUEST_MS / 1000} s` : messageOf(error);
+        throw new Error(`the API cannot be read from here (${why})`);
+      },
+    );
+    if (status !== 200) throw new Error(`the API refused (${STATUS_NAMES.get(status) ?? status})`);
+    return parseJson(body);
   };
 }
 

@@ -1,7 +1,6 @@
 // The active findings, for a trace that was started in an agent's own container. That has no kubectl.
-import { get, type IncomingMessage } from 'node:http';
-import { json } from 'node:stream/consumers';
 import type { ClusterReport } from '../model/report.ts';
+import { httpGet, parseJson } from '../net/http.ts';
 import { TOKEN_HEADER } from '../server/http-token.ts';
 import type { Pod } from '../trace/objects.ts';
 import { readCluster } from '../peers/report-schema.ts';
@@ -12,15 +11,15 @@ const REQUEST_MS = 10_000;
 
 export const isAgent = (pod: Pod): boolean => pod.labels['app.kubernetes.io/name'] === 'pathprobe';
 
-export async function askOwnAgent({ addresses, ports }: Pod): Promise<ClusterReport> {
+export async function askOwnAgent({ addresses: [address = ''], ports }: Pod): Promise<ClusterReport> {
   const port = ports.find(({ name }) => name === 'http')?.port;
   if (port === undefined) throw new Error('this pod has no port named http');
   const token = tokenFrom(process.env.PATHPROBE_TOKEN_FILE || undefined)();
   const headers = token ? { [TOKEN_HEADER]: token } : {};
-  const options = { host: addresses[0], port, path: '/v1/cluster', headers, signal: AbortSignal.timeout(REQUEST_MS) };
-  const response = await new Promise<IncomingMessage>((resolve, reject) => get(options, resolve).on('error', reject));
-  if (response.statusCode !== 200) throw new Error(`this pod's agent answered ${response.statusCode}`);
-  const verdict = readCluster(await json(response));
+  const request = { path: '/v1/cluster', headers, signal: AbortSignal.timeout(REQUEST_MS), maxBytes: Infinity };
+  const { status, body } = await httpGet({ address, port }, request);
+  if (status !== 200) throw new Error(`this pod's agent answered ${status}`);
+  const verdict = readCluster(parseJson(body));
   if (!verdict) throw new Error("the answer of this pod's agent is not a pathprobe report");
   return verdict;
 }

@@ -3,7 +3,7 @@ import { readText } from '../config/yaml-source.ts';
 import { verifyInventory } from '../discovery/inventory-format.ts';
 import { serviceLabel } from '../model/inventory.ts';
 import type { Settings } from '../config/schema.ts';
-import { trustFor } from '../net/trust.ts';
+import { trustFor } from '../net/tls.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';
 import { listOf, plain } from '../util/text.ts';
 

@@ -1,8 +1,7 @@
-import { get } from 'node:http';
-import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readReport } from '../peers/report-schema.ts';
 import type { Report } from '../model/report.ts';
+import { httpGet, parseJson } from '../net/http.ts';
 import { reportText } from '../views/report-text.ts';
 import { wrap } from '../views/terminal.ts';
 import { verdictLine } from '../views/verdict.ts';
@@ -20,11 +19,9 @@ const SHOWN_PATHS = ['service_vip', 'node_ip', 'hairpin', 'dns', 'pod'];
 export const say = (words: string): void => void process.stdout.write(`${wrap(words, '==> ').join('\n')}\n`);
 
 const fetchReport = (port: number): Promise<Report | undefined> =>
-  new Promise<unknown>((resolve, reject) => {
-    get({ host: LOOPBACK, port, path: '/v1/report', agent: false, signal: AbortSignal.timeout(5000) }, (response) =>
-      resolve(json(response)),
-    ).on('error', reject);
-  }).then(readReport, () => undefined);
+  httpGet({ address: LOOPBACK, port }, { path: '/v1/report', signal: AbortSignal.timeout(5000), maxBytes: Infinity })
+    .then(({ body }) => readReport(parseJson(body)))
+    .catch(() => undefined);
 
 const isHealthy = ({ status, settled }: Report): boolean => status === 'ok' && settled;
 

@@ -1,10 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import type { ApiCredentials } from '../model/inventory.ts';
+import { CURVES } from '../net/tls.ts';
 
 const REREAD_MS = 1000;
-// A handshake costs several times more on any curve but X25519.
-const ecdhCurve = 'X25519:prime256v1:secp384r1:secp521r1';
 
 /** The last usable text of a file. One that is missing or half written, as in mid-rotation, changes nothing. */
 function followFile(path: string | undefined, usable: RegExp): () => string | undefined {
@@ -38,7 +37,7 @@ export function fileCredentials(options: {
       const ca = readCa();
       if (!built || built.ca !== ca) {
         const trust = options.caFile === undefined ? {} : { ca: ca ?? [] };
-        built = { ca, context: createSecureContext({ ecdhCurve, ...trust }) };
+        built = { ca, context: createSecureContext({ ecdhCurve: CURVES, ...trust }) };
       }
       return built.context;
     },

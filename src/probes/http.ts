@@ -5,9 +5,9 @@ import { plain } from '../util/text.ts';
 import { attempt } from '../net/attempt.ts';
 import type { ProbeContext } from '../net/context.ts';
 import { failure } from '../net/failure.ts';
-import { exchangeHttp, type HttpRequest, SPEAKS_ONLY_HTTP2 } from '../net/http-exchange.ts';
-import { type HttpResponse, MAX_BODY_BYTES } from '../net/http-message.ts';
-import { trustFor } from '../net/trust.ts';
+import { exchangeHttp, type HttpResponse, MAX_BODY_BYTES, type ProbeRequest } from '../net/http-probe.ts';
+import { SPEAKS_ONLY_HTTP2 } from '../net/http.ts';
+import { trustFor } from '../net/tls.ts';
 
 function basicAuth({ username, password }: URL): string | undefined {
   if (username === '' && password === '') return undefined;
@@ -44,7 +44,12 @@ export async function probeHttp(server: Endpoint, probe: HttpProbe, context: Pro
   return !outcome.ok && outcome.message === SPEAKS_ONLY_HTTP2 ? ask(server, probe, context, 'use') : outcome;
 }
 
-function ask(server: Endpoint, probe: HttpProbe, context: ProbeContext, http2: HttpRequest['http2']): Promise<Outcome> {
+function ask(
+  server: Endpoint,
+  probe: HttpProbe,
+  context: ProbeContext,
+  http2: ProbeRequest['http2'],
+): Promise<Outcome> {
   const { method, headers, caFile } = probe;
   return attempt((current) => {
     const url = new URL(probe.url);

@@ -3,8 +3,7 @@ import type { Failure, Outcome, Probe } from '../model/check.ts';
 import { attempt } from '../net/attempt.ts';
 import type { ProbeContext } from '../net/context.ts';
 import { failure, inconclusive } from '../net/failure.ts';
-import { exchangeHttp } from '../net/http-exchange.ts';
-import type { HttpResponse } from '../net/http-message.ts';
+import { exchangeHttp, type HttpResponse } from '../net/http-probe.ts';
 import { apiRequest } from './readyz.ts';
 import { probeConnect } from '../net/tcp.ts';
 

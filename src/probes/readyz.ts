@@ -4,7 +4,7 @@ import { listOf } from '../util/text.ts';
 import { attempt } from '../net/attempt.ts';
 import type { ProbeContext } from '../net/context.ts';
 import { failure } from '../net/failure.ts';
-import { exchangeHttp, type HttpRequest } from '../net/http-exchange.ts';
+import { exchangeHttp, type ProbeRequest } from '../net/http-probe.ts';
 
 const HINTS: Partial<Record<number, string>> = {
   401: ': the token was not accepted',
@@ -31,7 +31,7 @@ function refusal(status: number, body: Buffer[]): Failure {
 }
 
 /** A request to an API server, with the agent's own token. */
-export const apiRequest = (server: Endpoint, path: string, { credentials }: ProbeContext): HttpRequest => ({
+export const apiRequest = (server: Endpoint, path: string, { credentials }: ProbeContext): ProbeRequest => ({
   host: hostPort(server),
   path,
   tls: { name: credentials.serverName, context: credentials.secureContext() },

@@ -9,7 +9,7 @@ import { pathMtu } from '../net/socket-options.ts';
 import { probeConnect } from '../net/tcp.ts';
 import type { ProbeContext } from '../net/context.ts';
 import { median } from '../util/groups.ts';
-import { converse } from './conversation.ts';
+import { timeRequest } from './timed-request.ts';
 import { lookUp } from './lookup.ts';
 import type { Measured, Plan, Visit, Walk } from './walk-format.ts';
 
@@ -52,10 +52,10 @@ async function connectOften(to: Endpoint, sent: number, timeoutMs: number): Prom
  */
 async function sendLarge(to: Endpoint, plan: Plan, mtu: number | undefined): Promise<Measured | undefined> {
   const size = Math.min(mtu ?? PADDING.usual, PADDING.most);
-  let { http } = await converse(to, plan, size);
+  let { http } = await timeRequest(to, plan, size);
   if (http?.reason === 'no_reply') {
-    if ((await converse(to, plan)).http?.status === undefined) return undefined;
-    ({ http } = await converse(to, plan, size));
+    if ((await timeRequest(to, plan)).http?.status === undefined) return undefined;
+    ({ http } = await timeRequest(to, plan, size));
   }
   if (!http) return undefined;
   const what = `a request of over ${size} bytes`;
@@ -69,7 +69,7 @@ async function visit(to: Endpoint, connects: number, plan: Plan): Promise<Visit>
   if (connect.passed === 0) return { ...to, connect };
   if (!plan.tls && !plan.url) return { ...to, connect, mtu: pathMtu(to) };
 
-  const { lost, tls, http } = await converse(to, plan);
+  const { lost, tls, http } = await timeRequest(to, plan);
   if (lost) return { ...to, connect: { ...connect, ...lost, ms: connect.ms, sent: connect.sent + 1 } };
   const large = http?.ok ? await sendLarge(to, plan, pathMtu(to)) : undefined;
   // Asked again, since a router may have told the kernel of a smaller one meanwhile.

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { selfSignedCertificate } from '../../src/demo/certificate.ts';
 import type { Endpoint } from '../../src/model/address.ts';
-import { trustFor } from '../../src/net/trust.ts';
+import { trustFor } from '../../src/net/tls.ts';
 import { listen, tcpListener, tcpReplier } from '../support/listeners.ts';
 import { probe, targetAt } from './probing.ts';
 
@@ -65,6 +65,9 @@ test('stops reading a body that has no end', async () => {
 test.each([
   ['early hints', 'HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n', { ok: true }],
   ['a body that ends with the connection', 'HTTP/1.0 200 OK\r\n\r\nhello', { ok: true }],
+  ['an unasked 100', 'HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n', { ok: true }],
+  ['a length on an answer that has no body', 'HTTP/1.1 204 No Content\r\ncontent-length: 5\r\n\r\n', { ok: true }],
+  ['a status that is none', 'HTTP/1.1 099 X\r\n\r\n', { reason: 'malformed' }],
   ['another protocol', 'SSH-2.0-x\r\n', { reason: 'malformed' }],
   ['huge headers', `HTTP/1.1 200 OK\r\nx: ${'y'.repeat(40_000)}\r\n\r\n`, { reason: 'malformed' }],
   ['half a body', 'HTTP/1.1 200 OK\r\ncontent-length: 9\r\n\r\nhalf', { reason: 'reset' }],
@@ -196,6 +199,17 @@ describe.each(['https', 'http'])('a server that speaks only HTTP/2, over %s', (s
     expect(serve.mock.lastCall[1]).toMatchObject({ ':path': '/health?deep', ':authority': 'web.test', 'x-key': 'y' });
     expect(await check({ expectStatus: [204] })).toMatchObject({ reason: 'http_status' });
     expect(await check({ expectText: 'ready' })).toMatchObject({ reason: 'wrong_answer' });
+  });
+
+  test('passes when it says goodbye before it answers', async () => {
+    const check = await start((stream) => {
+      stream.session.goaway();
+      setTimeout(() => {
+        stream.respond({ ':status': 200 });
+        stream.end('all well');
+      }, 20);
+    });
+    expect(await check({ expectText: 'well' })).toMatchObject({ ok: true });
   });
 
   test('fails when it resets the request, or never answers', async () => {

@@ -1,8 +1,8 @@
 import { gunzipSync } from 'node:zlib';
 import { hostPort } from '../../model/address.ts';
 import type { ApiCredentials } from '../../model/inventory.ts';
-import { VERSION } from '../../util/version.ts';
-import { Connection, type Exchange, type Headers } from './connection.ts';
+import { type HttpHeaders, USER_AGENT } from '../../net/http.ts';
+import { ApiConnection, type Exchange } from './connection.ts';
 import { ConnectError, MalformedError, StatusError, statusOf } from './errors.ts';
 import type { Servers } from './servers.ts';
 import { type WatchEvent, watchStream } from './watch-stream.ts';
@@ -42,7 +42,7 @@ function target({ path, params = {} }: Query): string {
   return pairs.length > 0 ? `${path}?${pairs.join('&')}` : path;
 }
 
-function decode(chunks: Buffer[], headers: Headers): unknown {
+function decode(chunks: Buffer[], headers: HttpHeaders): unknown {
   try {
     const body = Buffer.concat(chunks);
     const text = headers['content-encoding'] === 'gzip' ? gunzipSync(body, { maxOutputLength: MAX_BODY_BYTES }) : body;
@@ -69,7 +69,7 @@ export class ApiClient {
   readonly #servers: Servers;
   readonly #credentials: ApiCredentials;
   /** Last in, first out: a watch then runs on the server that has just answered its list. */
-  #idle: Connection[] = [];
+  #idle: ApiConnection[] = [];
   #quietUntil = 0;
   #headMs = HEAD_MS;
 
@@ -81,7 +81,7 @@ export class ApiClient {
   async get(query: Query, signal: AbortSignal): Promise<unknown> {
     const chunks: Buffer[] = [];
     let size = 0;
-    let head: Headers = {};
+    let head: HttpHeaders = {};
     await this.#send(query, { 'accept-encoding': 'gzip' }, BODY_MS, signal, (headers) => {
       head = headers;
       return (chunk) => {
@@ -124,7 +124,7 @@ export class ApiClient {
     headers: Record<string, string>,
     endMs: number,
     signal: AbortSignal,
-    onBody: (headers: Headers) => (chunk: Buffer) => void,
+    onBody: (headers: HttpHeaders) => (chunk: Buffer) => void,
   ): Promise<void> {
     while (performance.now() < this.#quietUntil && !signal.aborted) {
       await pause((this.#quietUntil - performance.now()) * (1 + Math.random() / 4) + 1, signal);
@@ -140,8 +140,8 @@ export class ApiClient {
             headers: {
               ...headers,
               accept: query.metadataOnly ? METADATA_LIST : 'application/json',
-              'user-agent': `pathprobe/${VERSION}`,
-              ...(token === undefined ? {} : { authorization: `Bearer ${token}` }),
+              'user-agent': USER_AGENT,
+              authorization: token && `Bearer ${token}`,
             },
             signal,
             connectMs,
@@ -158,11 +158,11 @@ export class ApiClient {
 
   async #exchange(
     exchange: Omit<Exchange, 'onHead'>,
-    onBody: (headers: Headers) => (chunk: Buffer) => void,
+    onBody: (headers: HttpHeaders) => (chunk: Buffer) => void,
   ): Promise<void> {
     const server = this.#servers.pick();
     if (this.#idle.some((idle) => hostPort(idle.server) !== hostPort(server))) this.closeIdle();
-    const connection = this.#idle.pop() ?? new Connection(server, this.#credentials);
+    const connection = this.#idle.pop() ?? new ApiConnection(server, this.#credentials);
     const started = performance.now();
     let status = 0;
     try {
@@ -193,7 +193,7 @@ export class ApiClient {
   }
 
   /** A server that sheds load means all of this agent's requests, not only the one that it refused. */
-  #obey(retryAfter: Headers[string]): void {
+  #obey(retryAfter: HttpHeaders[string]): void {
     const seconds = Math.min(Number(retryAfter), MAX_RETRY_AFTER_S);
     if (seconds > 0) this.#quietUntil = Math.max(this.#quietUntil, performance.now() + seconds * 1000);
   }

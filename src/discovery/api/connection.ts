@@ -1,10 +1,11 @@
-import { Agent, type ClientRequest, type IncomingMessage, request } from 'node:http';
-import { isIP } from 'node:net';
-import { connect, type TLSSocket } from 'node:tls';
+import { once } from 'node:events';
+import { isIP, type Socket } from 'node:net';
 import { type Endpoint, hostPort } from '../../model/address.ts';
-import { codeOf } from '../../util/errors.ts';
 import type { ApiCredentials } from '../../model/inventory.ts';
-import { ConnectError } from './errors.ts';
+import { HttpConnection, type HttpHeaders, type HttpRequest } from '../../net/http.ts';
+import { connectTls } from '../../net/tls.ts';
+import { codeOf, messageOf } from '../../util/errors.ts';
+import { ConnectError, MalformedError, StatusError } from './errors.ts';
 import { sharedLookup } from './lookup.ts';
 
 /** Node then probes once a second, ten times, so a peer that vanished is noticed after 25 s. */
@@ -13,126 +14,95 @@ const LOOKUP_MS = 8000;
 const HANDSHAKE_MS = 4000;
 const IDLE_MS = 15_000;
 
-export type Headers = Record<string, string | string[] | undefined>;
-
-export interface Exchange {
-  method: 'GET' | 'POST' | 'PUT' | 'PATCH';
-  path: string;
-  body?: string;
-  headers: Record<string, string>;
+export interface Exchange extends Omit<HttpRequest, 'headers'> {
+  headers: HttpHeaders;
   signal: AbortSignal;
   connectMs: number;
   /** From the sending of the request to the head of the response, and to its end. */
   headMs: number;
   endMs: number;
-  /** Returns what takes the body. Either may throw, which ends the exchange. */
-  onHead(status: number, headers: Headers): (chunk: Buffer) => void;
+  /** Returns what takes the body. Either may throw a `StatusError` or a `MalformedError`, which ends the exchange. */
+  onHead: (status: number, headers: HttpHeaders) => (chunk: Buffer) => void;
 }
 
 /** One verified HTTP/1.1 connection to an API server, for one request at a time. It dials when it needs to. */
-export class Connection {
+export class ApiConnection {
   readonly server: Endpoint;
   readonly #credentials: ApiCredentials;
-  readonly #agent = new Agent({ keepAlive: true, keepAliveMsecs: KEEPALIVE_MS, maxSockets: 1, timeout: IDLE_MS });
-  #socket: TLSSocket | undefined;
+  readonly #http = new HttpConnection(() => this.#dial(), { keepAliveMs: IDLE_MS });
+  #socket: Socket | undefined;
   #connectMs = 0;
+  #deadline: NodeJS.Timeout | undefined;
 
   constructor(server: Endpoint, credentials: ApiCredentials) {
     this.server = server;
     this.#credentials = credentials;
-    this.#agent.createConnection = (_options, done) => void this.#dial((error, socket) => done?.(error, socket));
-  }
-
-  #dial(done: (error: Error | null, socket: TLSSocket) => void): void {
-    const socket = connect({
-      host: this.server.address,
-      port: this.server.port,
-      servername: this.#credentials.serverName,
-      secureContext: this.#credentials.secureContext(),
-      rejectUnauthorized: true,
-      ALPNProtocols: ['http/1.1'],
-      lookup: sharedLookup,
-    });
-    this.#socket = socket;
-    let settled = false;
-    let timer: NodeJS.Timeout | undefined;
-    const allow = (ms: number, step: string): void => {
-      clearTimeout(timer);
-      if (!settled) timer = setTimeout(() => socket.destroy(new Error(`no answer to the ${step}`)), ms);
-    };
-    if (isIP(this.server.address) === 0) allow(LOOKUP_MS, 'name lookup');
-    else allow(this.#connectMs, 'connect');
-    const settle = (error?: Error): void => {
-      if (settled) return;
-      settled = true;
-      clearTimeout(timer);
-      if (error) done(new ConnectError(`${hostPort(this.server)}: ${codeOf(error) ?? error.message}`), socket);
-      else done(null, socket);
-    };
-    socket
-      .once('lookup', () => allow(this.#connectMs, 'connect'))
-      .once('connect', () => {
-        socket.setKeepAlive(true, KEEPALIVE_MS).setNoDelay(true);
-        allow(HANDSHAKE_MS, 'TLS handshake');
-      })
-      .once('secureConnect', () => settle())
-      .on('error', settle)
-      .once('close', () => settle(new Error('closed during the handshake')));
   }
 
   /** After a rejection the connection is closed for good. */
-  async send(exchange: Exchange): Promise<void> {
-    const { signal } = exchange;
-    let timer: NodeJS.Timeout | undefined;
-    let onAbort = (): void => {};
-    let sent: ClientRequest | undefined;
-    this.#connectMs = exchange.connectMs;
+  async send({ signal, connectMs, headMs, endMs, onHead, ...request }: Exchange): Promise<void> {
+    const host = hostPort(this.server);
+    const onAbort = (): void => this.close();
+    let onData: (chunk: Buffer) => void;
+    this.#connectMs = connectMs;
+    signal.addEventListener('abort', onAbort);
     try {
       signal.throwIfAborted();
-      await new Promise<void>((resolve, reject: (error: Error) => void) => {
-        let take: ((chunk: Buffer) => void) | undefined;
-        const allow = (ms: number, why: string): void => {
-          clearTimeout(timer);
-          timer = setTimeout(() => reject(new Error(`${hostPort(this.server)}: ${why}`)), ms);
-        };
-        // Handlers run from events, where an exception would end the process.
-        const guarded = (step: () => void): void => {
-          try {
-            step();
-          } catch (error) {
-            take = undefined;
-            reject(error as Error);
-          }
-        };
-        onAbort = () => reject(new Error('cancelled'));
-        signal.addEventListener('abort', onAbort);
-        const onError = (error: Error): void =>
-          reject(error instanceof ConnectError ? error : new Error(`${hostPort(this.server)}: ${error.message}`));
-        const onResponse = (response: IncomingMessage): void => {
-          response.on('data', (chunk: Buffer) => guarded(() => take?.(chunk)));
-          response.on('end', resolve).on('error', onError);
-          allow(exchange.endMs, 'the answer went silent');
-          guarded(() => (take = exchange.onHead(response.statusCode ?? 0, response.headers)));
-        };
-        const { method, path, body } = exchange;
-        const headers = { host: hostPort(this.server), ...exchange.headers };
-        sent = request({ agent: this.#agent, method, path, headers }, onResponse)
-          .on('socket', () => allow(exchange.headMs, 'no answer to the request'))
-          .on('error', onError)
-          .end(body);
-      });
+      await this.#http.send(
+        { ...request, headers: { host, ...request.headers } },
+        {
+          onSend: () => this.#allow(headMs, 'no answer to the request'),
+          onHead: (status, headers) => {
+            this.#allow(endMs, 'the answer went silent');
+            onData = onHead(status, headers);
+          },
+          onData: (chunk) => onData(chunk),
+        },
+      );
     } catch (error) {
-      // One that still waits for a socket would be sent over the next.
-      sent?.destroy();
       this.close();
-      throw error;
+      if ([ConnectError, StatusError, MalformedError].some((type) => error instanceof type)) throw error;
+      throw new Error(signal.aborted ? 'cancelled' : `${host}: ${messageOf(error)}`, { cause: error });
     } finally {
-      clearTimeout(timer);
+      clearTimeout(this.#deadline);
       signal.removeEventListener('abort', onAbort);
     }
   }
 
   close(): void {
+    this.#http.close();
+    // It may still be connecting.
     this.#socket?.destroy();
+  }
+
+  async #dial(): Promise<Socket> {
+    const { address: host, port } = this.server;
+    const socket = connectTls(
+      { host, port, ALPNProtocols: ['http/1.1'], lookup: sharedLookup },
+      { name: this.#credentials.serverName, context: this.#credentials.secureContext() },
+    );
+    const awaitConnect = (): void => this.#allow(this.#connectMs, 'no answer to the connect');
+    this.#socket = socket;
+    if (isIP(host)) awaitConnect();
+    else this.#allow(LOOKUP_MS, 'no answer to the name lookup');
+    socket
+      .on('error', () => {})
+      .once('lookup', (error: Error | null) => error ?? awaitConnect())
+      .once('connect', () => {
+        socket.setKeepAlive(true, KEEPALIVE_MS);
+        this.#allow(HANDSHAKE_MS, 'no answer to the TLS handshake');
+      });
+    try {
+      await once(socket, 'secureConnect');
+      return socket;
+    } catch (error) {
+      throw new ConnectError(`${hostPort(this.server)}: ${codeOf(error) ?? messageOf(error)}`);
+    }
+  }
+
+  /** Replaces the deadline. */
+  #allow(ms: number, problem: string): void {
+    clearTimeout(this.#deadline);
+    this.#deadline = setTimeout(() => this.#socket?.destroy(new Error(problem)), ms);
   }
 }

@@ -14,7 +14,7 @@ export const IMAGE_FLAGS = nodeFlagsIn(readFileSync(fromRoot('Dockerfile'), 'utf
 /** A copy, so that a build in mid-run changes nothing. */
 export function copyBundle(folder: string): string {
   const bundle = join(folder, 'pathprobe.cjs');
-  copyFileSync(fromRoot('dist/pathprobe.cjs'), bundle);
+  for (const name of ['pathprobe.cjs', 'commands.cjs']) copyFileSync(fromRoot(`dist/${name}`), join(folder, name));
   symlinkSync(fromRoot('node_modules'), join(folder, 'node_modules'));
   return bundle;
 }

@@ -1,42 +1,40 @@
 // TLS and one GET on a connection of their own, each timed by itself. The agents' HTTP probe gives one time for all.
 import { once } from 'node:events';
-import { get, type IncomingMessage } from 'node:http';
-import { connect, isIP, type Socket } from 'node:net';
-import { checkServerIdentity, connect as connectTls, type TLSSocket } from 'node:tls';
+import { connect, type Socket } from 'node:net';
+import type { TLSSocket } from 'node:tls';
 import type { Endpoint } from '../model/address.ts';
 import { failureOf, isSystemError } from '../net/failure.ts';
-import { MAX_BODY_BYTES } from '../net/http-message.ts';
-import { codeOf, messageOf } from '../util/errors.ts';
+import { MAX_BODY_BYTES } from '../net/http-probe.ts';
+import { HttpParseError, requestOn, USER_AGENT } from '../net/http.ts';
+import { connectTls, tlsMessage } from '../net/tls.ts';
+import { codeOf } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
-import { VERSION } from '../util/version.ts';
 import type { Measured, Plan, Visit } from './walk-format.ts';
 
 /** A server may take longer to think than a packet takes to travel. */
 const PATIENCE = 2.5;
 
 /** `lost` is set if this connection could not be made. */
-export type Conversation = Pick<Visit, 'tls' | 'http'> & { lost?: Measured };
+export type RequestSteps = Pick<Visit, 'tls' | 'http'> & { lost?: Measured };
 
-type Trouble = Pick<Measured, 'reason' | 'detail'>;
+type Problem = Pick<Measured, 'reason' | 'detail'>;
 
-function troubleOf(error: unknown, reason: string): Trouble {
+function problemOf(error: unknown, reason: string): Problem {
   const code = codeOf(error) ?? '';
   if (isSystemError(code)) {
     const failure = failureOf(error);
     return { reason: failure.reason, detail: failure.message };
   }
-  if (code.startsWith('HPE_')) return { reason: 'malformed', detail: 'the answer is not valid HTTP' };
+  if (error instanceof HttpParseError) return { reason: 'malformed', detail: 'the answer is not valid HTTP' };
   if (code === 'ERR_SSL_WRONG_VERSION_NUMBER' || code === 'ERR_SSL_PACKET_LENGTH_TOO_LONG')
     return { reason, detail: 'the server does not speak TLS on this port' };
-  // OpenSSL's message is a line of its source code; its reason is in words.
-  const words = error instanceof Error && 'reason' in error ? String(error.reason) : messageOf(error);
-  return { reason, detail: plain(words.replace(/;.*/s, '')) };
+  return { reason, detail: plain(tlsMessage(error)) };
 }
 
 /** Runs one stage against a deadline. `work` resolves to the words for its success. */
 async function stage(
   limitMs: number,
-  reasons: { late: Trouble; other: string },
+  reasons: { late: Problem; other: string },
   work: (signal: AbortSignal) => Promise<string>,
 ): Promise<Measured> {
   const signal = AbortSignal.timeout(Math.round(limitMs));
@@ -45,20 +43,9 @@ async function stage(
     const detail = await work(signal);
     return { ok: true, ms: performance.now() - startedAt, detail };
   } catch (error) {
-    const trouble = signal.aborted ? reasons.late : troubleOf(error, reasons.other);
-    return { ok: false, ms: performance.now() - startedAt, ...trouble };
+    const problem = signal.aborted ? reasons.late : problemOf(error, reasons.other);
+    return { ok: false, ms: performance.now() - startedAt, ...problem };
   }
-}
-
-function secure(socket: Socket, host: string, { ca, insecure }: NonNullable<Plan['tls']>): TLSSocket {
-  const name = host.replace(/\.$/, '');
-  return connectTls({
-    socket,
-    servername: isIP(name) ? undefined : name,
-    ca,
-    rejectUnauthorized: !insecure,
-    checkServerIdentity: (_host, certificate) => checkServerIdentity(name, certificate),
-  }).on('error', () => {});
 }
 
 function describeTls(socket: TLSSocket): string {
@@ -73,22 +60,28 @@ async function request(socket: Socket, url: URL, padding: number, limitMs: numbe
   const result = await stage(limitMs, { late, other: 'other' }, async (signal) => {
     const headers = {
       host: url.host,
-      'user-agent': `pathprobe/${VERSION}`,
-      ...(padding > 0 && { 'x-pathprobe-padding': 'x'.repeat(padding) }),
+      'user-agent': USER_AGENT,
+      'x-pathprobe-padding': padding > 0 ? 'x'.repeat(padding) : undefined,
     };
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const options = { path: url.pathname + url.search, headers, signal, createConnection: () => socket };
-      get(options, resolve).on('error', reject);
-    });
-    status = response.statusCode;
     let bytes = 0;
-    // An answer with no length may be a stream that never ends.
-    if (response.headers['content-length'] !== undefined) {
-      for await (const chunk of response as AsyncIterable<Buffer>) {
-        bytes += chunk.length;
-        if (bytes >= MAX_BODY_BYTES) break;
-      }
-    }
+    await new Promise<void>((enough, reject) => {
+      signal.addEventListener('abort', () => socket.destroy());
+      requestOn(
+        socket,
+        { path: url.pathname + url.search, headers },
+        {
+          onHead(code, received) {
+            status = code;
+            // An answer with no length may be a stream that never ends.
+            if (received['content-length'] === undefined) enough();
+          },
+          onData(chunk) {
+            bytes += chunk.length;
+            if (bytes >= MAX_BODY_BYTES) enough();
+          },
+        },
+      ).then(enough, reject);
+    });
     return `answered ${status}`;
   });
   const isServerError = result.ok && (status ?? 0) >= 500;
@@ -96,7 +89,7 @@ async function request(socket: Socket, url: URL, padding: number, limitMs: numbe
 }
 
 /** Speaks to `server` as the plan's host. `padding` is the length of a header that only makes the request large. */
-export async function converse({ address, port }: Endpoint, plan: Plan, padding = 0): Promise<Conversation> {
+export async function timeRequest({ address, port }: Endpoint, plan: Plan, padding = 0): Promise<RequestSteps> {
   const replyMs = Math.round(plan.timeoutMs * PATIENCE);
   const tcp = connect({ host: address, port, noDelay: true }).on('error', () => {});
   let socket = tcp;
@@ -113,8 +106,8 @@ export async function converse({ address, port }: Endpoint, plan: Plan, padding 
     if (trust) {
       const late = { reason: 'no_reply', detail: `connected, but no TLS handshake within ${replyMs} ms` };
       tls = await stage(replyMs, { late, other: 'tls' }, async (signal) => {
-        const secured = secure(tcp, plan.host, trust);
-        socket = secured;
+        const secured = connectTls({ socket: tcp }, { ...trust, name: plan.host.replace(/\.$/, '') });
+        socket = secured.on('error', () => {});
         await once(secured, 'secureConnect', { signal });
         return describeTls(secured);
       });

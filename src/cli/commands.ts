@@ -1,0 +1,51 @@
+// Every command but `run`. It has a bundle of its own, which the agent never loads.
+import { basename } from 'node:path';
+import { OperatorError } from '../util/errors.ts';
+import { plain } from '../util/text.ts';
+import { VERSION } from '../util/version.ts';
+import { EXIT_CANNOT_TELL, exitWith } from './exit.ts';
+
+const COMMANDS = new Map<string, (args: string[]) => Promise<number>>([
+  ['check', async (args) => (await import('./check.ts')).checkCommand(args)],
+  ['status', async (args) => (await import('./status.ts')).statusCommand(args)],
+  ['history', async (args) => (await import('./history.ts')).historyCommand(args)],
+  ['trace', async (args) => (await import('./trace.ts')).traceCommand(args)],
+  ['validate', async (args) => (await import('./validate.ts')).validateCommand(args)],
+  ['record', async (args) => (await import('./record.ts')).recordCommand(args)],
+  ['replay', async (args) => (await import('./replay.ts')).replayCommand(args)],
+  ['demo', async (args) => (await import('./demo.ts')).demoCommand(args)],
+]);
+
+const NAME = basename(process.argv[1] ?? '').startsWith('kubectl-') ? 'kubectl pathprobe' : 'pathprobe';
+
+const HELP = `Usage: ${NAME} COMMAND [flags]
+
+Says which layer of a Kubernetes cluster's network is broken, and on which node.
+
+  status [NODE]   the cluster's verdict, or one node's, through kubectl
+  history         what happened earlier in the whole cluster, through kubectl
+  trace [NAMESPACE/POD] TARGET
+                  why a pod, or this machine, cannot reach a Service, a host and port, or a URL
+  record [NODE]   the agents' recent evidence in one file, for a ticket, through kubectl
+  replay FILE     the findings in such a file, offline
+  check           one look from where it runs: a Job, an init container, helm test
+  validate        whether a settings file or an inventory file is right
+  run             the agent
+  demo            real agents and stand-ins on 127.0.0.1, with a staged fault
+
+\`${NAME} COMMAND --help\` says more, and \`${NAME} --version\` prints the version.
+`;
+
+async function main([name, ...args]: string[]): Promise<number> {
+  const command = COMMANDS.get(name ?? '');
+  if (command) return command(args);
+  if (name === '--version' || name === 'version') process.stdout.write(`${VERSION}\n`);
+  else if (name === undefined || ['--help', '-h', 'help'].includes(name)) process.stdout.write(HELP);
+  else
+    throw new OperatorError(
+      `"${plain(name)}" is not a command; the commands are run, ${[...COMMANDS.keys()].join(', ')}, and flags come after them`,
+    );
+  return name === undefined ? EXIT_CANNOT_TELL : 0;
+}
+
+exitWith(main(process.argv.slice(2)));

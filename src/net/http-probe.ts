@@ -1,0 +1,132 @@
+// HTTP as a probe: one request on a fresh connection, with a deadline for each step and a reason for each failure.
+import { connect } from 'node:net';
+import { TLSSocket } from 'node:tls';
+import type { Endpoint } from '../model/address.ts';
+import type { Failure } from '../model/check.ts';
+import type { HttpMethod } from '../model/settings.ts';
+import { codeOf } from '../util/errors.ts';
+import type { Attempt } from './attempt.ts';
+import type { ProbeContext } from './context.ts';
+import { failure, failureOf, isSystemError } from './failure.ts';
+import { HttpClosedError, type HttpHandler, HttpParseError, type HttpRequest, requestOn, USER_AGENT } from './http.ts';
+import { awaitConnect } from './tcp.ts';
+import { connectTls, tlsMessage, type TlsTrust } from './tls.ts';
+
+/** A response is judged on this much of its body; the rest is not read. */
+export const MAX_BODY_BYTES = 65_536;
+/** The settings allow these, and HTTP/2 does not. */
+const NOT_IN_HTTP2 = { 'proxy-connection': undefined, te: undefined, 'http2-settings': undefined };
+
+export interface ProbeRequest {
+  host: string;
+  path: string;
+  /** GET, unless given. */
+  method?: HttpMethod;
+  /** By their names in lower case. They win over the usual ones. */
+  headers?: Record<string, string>;
+  tls: TlsTrust | undefined;
+  /** With TLS, asked for only once the server is verified. */
+  authorization(): string | undefined;
+  /** `offer` leaves the choice to a TLS server; `use` needs no TLS. Without either it is HTTP/1.1. */
+  http2?: 'offer' | 'use';
+  /** Whether the response can be judged before its body ends. */
+  isEnough?: (response: HttpResponse) => boolean;
+}
+
+export interface HttpResponse {
+  /** 0 until the headers are in. */
+  status: number;
+  /** What Content-Length says, if the server sent it. */
+  length?: number;
+  body: Buffer[];
+  certificateExpiry?: number;
+}
+
+const httpRequest = (request: ProbeRequest, isHttp2: boolean): HttpRequest => ({
+  method: request.method,
+  path: request.path,
+  headers: {
+    host: request.host,
+    'user-agent': USER_AGENT,
+    accept: '*/*',
+    authorization: request.authorization(),
+    ...request.headers,
+    ...(isHttp2 && NOT_IN_HTTP2),
+  },
+});
+
+function handshakeFailure(error: unknown, name: string): Failure {
+  const code = codeOf(error) ?? '';
+  if (isSystemError(code)) return failureOf(error);
+  if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') return failure('tls', `the certificate is not valid for ${name}`);
+  return failure('tls', `TLS failed: ${tlsMessage(error)}`);
+}
+
+function responseFailure(error: unknown): Failure {
+  if (error instanceof HttpClosedError) return failure('reset', 'connected, but closed before the response was whole');
+  if (error instanceof HttpParseError) return failure('malformed', error.message);
+  const code = codeOf(error) ?? '';
+  if (code.startsWith('ERR_HTTP2_')) return failure('reset', `connected, but the HTTP/2 request was ended (${code})`);
+  // With TLS 1.3, a server's demand for a client certificate arrives after the handshake.
+  return code.startsWith('ERR_SSL_') ? handshakeFailure(error, '') : failureOf(error);
+}
+
+/** `judge` must end the attempt. It gets the response at its end, at the limit, or as soon as `isEnough` says so. */
+export function exchangeHttp(
+  current: Attempt,
+  { address, port }: Endpoint,
+  context: ProbeContext,
+  request: ProbeRequest,
+  judge: (response: HttpResponse) => void,
+): void {
+  const { tls, isEnough } = request;
+  const response: HttpResponse = { status: 0, body: [] };
+  let established = false;
+  let bytes = 0;
+
+  const finish = (): void => {
+    if (!current.ended) judge(response);
+  };
+  const handler: HttpHandler = {
+    onHead(status, { 'content-length': length }) {
+      response.status = status;
+      if (length !== undefined) response.length = Number(length);
+      if (isEnough?.(response)) finish();
+    },
+    onData(chunk) {
+      response.body.push(chunk);
+      bytes += chunk.length;
+      if (bytes >= MAX_BODY_BYTES || isEnough?.(response)) finish();
+    },
+  };
+
+  awaitConnect(current, context);
+  const socket = tls
+    ? connectTls(
+        { host: address, port, ALPNProtocols: request.http2 && ['http/1.1', 'h2'] },
+        { ...tls, onCertificate: ({ valid_to }) => (response.certificateExpiry = Date.parse(valid_to) || undefined) },
+      )
+    : connect({ host: address, port });
+  current.holds(() => socket.destroy());
+
+  socket.on('error', (error: Error) => {
+    if (current.ended || established) return;
+    current.fail(tls ? handshakeFailure(error, tls.name) : failureOf(error));
+  });
+  socket.once('connect', () => {
+    current.connected();
+    current.after(context.httpTimeout, () => {
+      const missing = !established ? 'TLS handshake' : response.status === 0 ? 'response' : 'end to the response';
+      current.fail(failure('no_reply', `connected, but no ${missing} within ${context.httpTimeout} ms`));
+    });
+  });
+  socket.once(tls ? 'secureConnect' : 'connect', () =>
+    current.guard(() => {
+      established = true;
+      const isHttp2 = socket instanceof TLSSocket ? socket.alpnProtocol === 'h2' : request.http2 === 'use';
+      requestOn(socket, httpRequest(request, isHttp2), handler, isHttp2)
+        .then(finish)
+        .catch((error: unknown) => current.ended || current.fail(responseFailure(error)));
+    }),
+  );
+}

@@ -1,0 +1,73 @@
+import { readFileSync, statSync } from 'node:fs';
+import { isIP } from 'node:net';
+import {
+  checkServerIdentity,
+  connect,
+  type ConnectionOptions,
+  createSecureContext,
+  type PeerCertificate,
+  type SecureContext,
+  type TLSSocket,
+} from 'node:tls';
+import { codeOf, messageOf } from '../util/errors.ts';
+
+/** X25519 first: it is the cheapest by far. */
+export const CURVES = 'X25519:P-256:P-384:P-521';
+
+/** One entry for each CA file in the settings. Building a context costs far more than a probe. */
+const byFile = new Map<string, { stamp: string; context: SecureContext }>();
+let publicRoots: SecureContext | undefined;
+
+/** Trusts the CAs in this file as it now is, or without one Node's own list. */
+export function trustFor(caFile: string | undefined): SecureContext {
+  if (caFile === undefined) return (publicRoots ??= createSecureContext({ ecdhCurve: CURVES }));
+  try {
+    const { ino, size, ctimeMs } = statSync(caFile);
+    const stamp = `${ino} ${size} ${ctimeMs}`;
+    const known = byFile.get(caFile);
+    if (known?.stamp === stamp) return known.context;
+    const ca = readFileSync(caFile);
+    if (!ca.includes('CERTIFICATE-----')) throw new Error(`the CA file ${caFile} holds no PEM certificate`);
+    const context = createSecureContext({ ca, ecdhCurve: CURVES });
+    byFile.set(caFile, { stamp, context });
+    return context;
+  } catch (error) {
+    const code = codeOf(error);
+    if (code === undefined || code === 'EMFILE' || code === 'ENFILE') throw error;
+    // Without its code, since a file's EACCES would pass for a firewall's.
+    throw new Error(`cannot read the CA file ${caFile} (${code})`, { cause: error });
+  }
+}
+
+/** Whom a server must prove to be. Without `context` or `ca`, Node's own roots are trusted. */
+export interface TlsTrust {
+  name: string;
+  context?: SecureContext;
+  ca?: string;
+  insecure?: boolean;
+  /** Node has just decoded it; asking the socket for it would do so again. */
+  onCertificate?(certificate: PeerCertificate): void;
+}
+
+/** A full handshake, since no session is offered. */
+export const connectTls = (options: ConnectionOptions, trust: TlsTrust): TLSSocket =>
+  connect({
+    ...options,
+    servername: isIP(trust.name) ? undefined : trust.name,
+    secureContext: trust.context,
+    ca: trust.ca,
+    // Spelt out, or NODE_TLS_REJECT_UNAUTHORIZED could hand a token to anyone.
+    rejectUnauthorized: !trust.insecure,
+    checkServerIdentity: (_host, certificate) => {
+      trust.onCertificate?.(certificate);
+      return checkServerIdentity(trust.name, certificate);
+    },
+  })
+    // Else the request waits for the handshake's last packet to be acknowledged.
+    .setNoDelay(true);
+
+/** OpenSSL's message is a line of its source code; its reason is in words. */
+export function tlsMessage(error: unknown): string {
+  const reason = error instanceof Error && 'reason' in error ? error.reason : undefined;
+  return (typeof reason === 'string' ? reason : messageOf(error)).replace(/;.*/s, '');
+}

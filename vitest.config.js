@@ -9,15 +9,21 @@ const inTheLab = {
   setupFiles: ['test/cluster/on-failure.ts'],
 };
 const TIMELINES = 'test/golden/timelines.test.ts';
+const NOT_UNIT = ['test/cluster/**', 'test/**/*.tools.test.ts', TIMELINES];
+/** These open sockets, start processes, wait on real time, or run many cases. */
+const SLOW = [
+  'test/{cli,discovery,net,notify,probes,process,recording,server,simulation,trace}/**',
+  'test/agent/asking.test.ts',
+  'test/**/*.property.test.ts',
+];
 
 export default defineConfig({
   test: {
     projects: [
       // Needs Node alone, and no privilege.
-      project('unit', {
-        include: ['test/**/*.test.ts'],
-        exclude: ['test/cluster/**', 'test/**/*.tools.test.ts', TIMELINES],
-      }),
+      project('unit', { include: ['test/**/*.test.ts'], exclude: NOT_UNIT }),
+      // The pure part of `unit`. Its files share their modules, since loading those would take most of the time.
+      project('fast', { include: ['test/**/*.test.ts'], exclude: [...NOT_UNIT, ...SLOW], isolate: false }),
       // Every kind of simulated fault, which takes minutes.
       project('timelines', { include: [TIMELINES] }),
       // Needs helm, promtool, Chromium or root.

@@ -29,7 +29,8 @@ const time = (at) => `${at.toFixed(1).padStart(7)} s`;
 function agentLines(entries) {
   const groups = new Map();
   for (const entry of entries) {
-    const what = `${entry.event.replace('finding_', '')} ${entry.cause ? describeFinding(entry) : ''}`;
+    const finding = entry.severity ? describeFinding(entry) : [entry.cause, entry.subject].join(' ');
+    const what = `${entry.event.replace('finding_', '')} ${finding}`;
     groups.set(what, [...(groups.get(what) ?? []), entry]);
   }
   return [...groups].map(([what, [first, ...rest]]) => {

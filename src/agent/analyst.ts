@@ -3,17 +3,18 @@ import type { Evidence } from '../engine/evidence.ts';
 import { isApiServer } from '../engine/observations.ts';
 import { EMPTY_MEMORY, think, type Decision } from '../engine/think.ts';
 import type { NetworkWatcher } from '../facts/network-watcher.ts';
-import type { Facts } from '../model/facts.ts';
+import { platformOf, type Facts } from '../model/facts.ts';
 import type { Log } from '../model/log.ts';
 import type { NotChecked } from '../model/not-checked.ts';
 import type { Observation } from '../model/observation.ts';
-import { platformOf, type Platform } from '../model/platform.ts';
+import type { Platform } from '../model/platform.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Family } from '../model/terms.ts';
 import type { Trace } from '../model/trace.ts';
 import { agentOn, NO_FURTHER_CHECKS } from '../engine/plan/input.ts';
 import { messageOf } from '../util/errors.ts';
-import { readNetworkState } from '../peers/network-state.ts';
+import { messageFrom } from '../peers/protocol.ts';
+import { networkStateSchema } from '../model/network-state.ts';
 import { targetCode } from '../peers/peer-report.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';
 import { Lookups } from './lookups.ts';
@@ -182,11 +183,11 @@ export class Analyst {
     const { network, ask } = this.options;
     const at = performance.now();
     if (network && node === this.prober.inventory.node) return { node, at, state: network.state() };
-    const read = (json: unknown): Evidence['states'][number] | undefined => {
-      const answer = json as { node?: unknown; state?: unknown } | null;
-      const state = answer?.node === node ? readNetworkState(answer.state) : undefined;
-      return state && { node, at, state };
+    const read = messageFrom(node, networkStateSchema);
+    return {
+      node,
+      at,
+      state: await ask(endpointsOf(agentOn(this.prober.agents, node, 'host')), { ...STATE_QUESTION, read }),
     };
-    return ask(endpointsOf(agentOn(this.prober.agents, node, 'host')), { ...STATE_QUESTION, read });
   }
 }

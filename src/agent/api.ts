@@ -1,13 +1,13 @@
 import type { AgentInfo } from '../model/inventory.ts';
 import {
   REPORT_VERSION,
-  type AgentApi,
   type AgentReport,
   type ClusterReport,
-  type NodeAnswer,
   type NodeSummary,
   type Report,
 } from '../model/report.ts';
+import type { AgentApi, NodeAnswer } from '../model/agent-api.ts';
+import { envelope } from '../peers/protocol.ts';
 import { messageOf } from '../util/errors.ts';
 import { VERSION } from '../util/version.ts';
 import { checkReports, linksOf, sharedLinksOf } from '../engine/results/tables.ts';
@@ -76,9 +76,8 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
   }
 
   async function summary(): Promise<NodeSummary> {
-    const { version, node, zone, status, settled, findings, notChecked, agents } = await report();
+    const { node, zone, status, settled, findings, notChecked, agents } = await report();
     return withinSize({
-      version,
       node,
       zone,
       status,
@@ -121,9 +120,11 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
     return { ...answer, platform: analyst.platform(performance.now()) };
   }
 
+  const toAgent = (message: object): object => envelope(source.current(), message);
+
   return {
     report,
-    summary,
+    summary: async () => toAgent(await summary()),
     cluster: sharedAnswer(cluster, CLUSTER_CACHE_MS),
     nodeNames: () => new Set([source.current().node, ...knownAgents().map(({ node }) => node)]),
     node: nodeAnswer,
@@ -131,10 +132,10 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
       const now = performance.now();
       // Being asked is how an agent learns that the other may be in trouble.
       void sibling.refresh(SIBLING_CACHE_MS);
-      return writeSnapshot(prober, ownReport(now), analyst.facts(now), now);
+      return toAgent(writeSnapshot(prober, ownReport(now), analyst.facts(now), now));
     },
-    state: () => ({ version: REPORT_VERSION, node: prober.inventory.node, state: agent.options.network?.state() }),
-    inventory: () => ({ version: REPORT_VERSION, inventory: source.current(), freshness: source.freshness() }),
+    state: () => toAgent(agent.options.network?.state() ?? {}),
+    inventory: () => toAgent({ inventory: source.current(), freshness: source.freshness() }),
     history: () => ({
       node: prober.inventory.node,
       variant: settings.variant,
@@ -142,7 +143,7 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
       ...agent.journal.history(),
     }),
     clusterHistory: sharedAnswer(() => clusterHistory(agent), CLUSTER_CACHE_MS),
-    incidents: (which) => historyRecords(agent, which),
+    incidents: (which) => toAgent(historyRecords(agent, which)),
     recording: () => agent.options.recorder?.document(prober.inventory.node, settings.variant, performance.now()),
     metrics: () => surroundings.renderMetrics(),
     ready: () => true,

@@ -3,10 +3,10 @@ import { mergeFindings } from '../engine/track/merge.ts';
 import { statusOf } from '../engine/track/order.ts';
 import { distinct, groupBy } from '../util/groups.ts';
 import type { AgentInfo, Inventory } from '../model/inventory.ts';
-import type { NotChecked } from '../model/not-checked.ts';
-import { MOST_NOT_CHECKED } from '../peers/platform.ts';
-import { MOST, readSummary } from '../peers/report-schema.ts';
-import { REPORT_VERSION, type ClusterReport, type NodeSummary } from '../model/report.ts';
+import { MOST_NOT_CHECKED, type NotChecked } from '../model/not-checked.ts';
+import { REPORT_LIMITS, REPORT_VERSION, summarySchema, type ClusterReport, type NodeSummary } from '../model/report.ts';
+import { FAMILIES, VARIANTS } from '../model/terms.ts';
+import { envelope, messageFrom } from '../peers/protocol.ts';
 import { successors } from '../engine/plan/ring.ts';
 import type { AskAgent, Question } from './agent-client.ts';
 import { fanOut } from './fan-out.ts';
@@ -31,13 +31,18 @@ interface FanOutInput {
   ask: AskAgent;
 }
 
-export const summaryQuestion = (node: string, timeoutMs: number, mostFindings = Infinity): Question<NodeSummary> => ({
+export const summaryQuestion = (
+  node: string,
+  timeoutMs: number,
+  mostFindings = Infinity,
+  ofOtherVersion?: NodeSummary,
+): Question<NodeSummary> => ({
   route: '/v1/summary',
   maxBytes: MOST_SUMMARY_BYTES,
   timeoutMs,
   read(json) {
-    const summary = readSummary(json);
-    return summary?.node === node ? { ...summary, findings: summary.findings.slice(0, mostFindings) } : undefined;
+    const summary = messageFrom(node, summarySchema, ofOtherVersion)(json);
+    return summary && { ...summary, findings: summary.findings.slice(0, mostFindings) };
   },
 });
 
@@ -55,7 +60,8 @@ export async function askCluster({ inventory, agents, own, cap, startedAt, ask }
   const share = Math.max(HELD_FINDINGS.leastEach, HELD_FINDINGS.all / asked.length);
   const answers = await fanOut(ask, agents, asked, (node) => {
     const leftMs = Math.round(startedAt + WHOLE_MS - performance.now());
-    return summaryQuestion(node, Math.max(TIMEOUT_MS.least, Math.min(TIMEOUT_MS.most, leftMs)), share);
+    const timeoutMs = Math.max(TIMEOUT_MS.least, Math.min(TIMEOUT_MS.most, leftMs));
+    return summaryQuestion(node, timeoutMs, share, summaryOfOtherVersion(node, zones.get(node) ?? ''));
   });
 
   const summaries = [own, ...answers.filter((answer) => answer !== undefined)];
@@ -80,10 +86,20 @@ export async function askCluster({ inventory, agents, own, cap, startedAt, ask }
   };
 }
 
+/** Its agents answer, so it is not silent. What they have found is a blind spot. */
+function summaryOfOtherVersion(node: string, zone: string): NodeSummary {
+  const message =
+    'Some nodes run another version of pathprobe, so what only they see is missing. Ask each by its name.';
+  const line = { path: 'any', protocol: 'any', reason: 'other_version', message, warns: false };
+  const notChecked = VARIANTS.flatMap((variant) => FAMILIES.map((family) => ({ ...line, variant, family })));
+  return { node, zone, status: 'unknown', settled: true, findings: [], notChecked, links: [] };
+}
+
 /** Whoever asks refuses a summary that is too large, and calls its node silent. Only the map needs what is left out. */
 export function withinSize(summary: NodeSummary): NodeSummary {
-  const fits = (json: NodeSummary): boolean => Buffer.byteLength(JSON.stringify(json)) < MOST_SUMMARY_BYTES;
-  if (summary.links.length <= MOST.links && fits(summary)) return summary;
+  const fits = (json: NodeSummary): boolean =>
+    Buffer.byteLength(JSON.stringify(envelope(json, json))) < MOST_SUMMARY_BYTES;
+  if (summary.links.length <= REPORT_LIMITS.links && fits(summary)) return summary;
   const untimed = { ...summary, links: summary.links.map((link) => ({ ...link, latencyMs: undefined })) };
   return fits(untimed) ? untimed : { ...untimed, shared: undefined };
 }

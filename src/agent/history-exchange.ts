@@ -1,10 +1,9 @@
 // How the cluster's history gets from agent to agent: each fetches it from others, and none is in charge.
 import { jittered } from '../discovery/context.ts';
-import type { HistoryRecords } from '../model/history.ts';
+import { historyRecordsSchema, type HistoryRecords } from '../model/history.ts';
 import type { AgentInfo } from '../model/inventory.ts';
-import { REPORT_VERSION } from '../model/report.ts';
 import { anyOf } from '../util/groups.ts';
-import { readHistoryRecords } from '../peers/history.ts';
+import { messageFrom } from '../peers/protocol.ts';
 import { endpointsOf, type Question } from './agent-client.ts';
 import type { Agent } from './agent.ts';
 import { onWholeSeconds } from '../util/whole-seconds.ts';
@@ -16,13 +15,13 @@ const GOSSIP_MS = 60_000;
 const WHOLE_EVERY = 60;
 /** A new agent fetches the whole from this many others. In a rollout, a third of them are as new as it is. */
 const INHERITED_FROM = 4;
-/** It does not go on asking agents that cannot be reached. */
+/** Agents of another version have no history to give. */
 const MOST_INHERIT_TRIES = 20;
 
 export function historyRecords(agent: Agent, which: 'all' | 'news'): HistoryRecords {
   const { node } = agent.prober.inventory;
   agent.sharedHistory.take(agent.journal.records(node), true);
-  return { version: REPORT_VERSION, node, ...agent.sharedHistory.records(which) };
+  return agent.sharedHistory.records(which);
 }
 
 /** The answer joins this agent's history as it is read, so that no caller holds those of many nodes. */
@@ -31,8 +30,8 @@ export const historyQuestion = (agent: Agent, node: string, which: 'all' | 'news
   timeoutMs: 2500,
   maxBytes: 512 << 10,
   read(json) {
-    const records = readHistoryRecords(json);
-    if (records?.node !== node) return undefined;
+    const records = messageFrom(node, historyRecordsSchema)(json);
+    if (!records) return undefined;
     // Only the whole says how far back the history reaches.
     if (which === 'all') agent.sharedHistory.take(records, false);
     else agent.sharedHistory.take({ findings: records.findings, outages: records.outages }, true);

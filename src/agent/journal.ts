@@ -1,12 +1,11 @@
 import { identityOf } from '../engine/explain/cause.ts';
 import { Outages, pathKey } from '../history/outages.ts';
-import { HISTORY_LIMITS, type History, type HistoryRecords, type PastFinding } from '../model/history.ts';
+import { MOST_SUMMARY, HISTORY_LIMITS, type History, type HistoryRecords, type PastFinding } from '../model/history.ts';
 import type { Log } from '../model/log.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Finding } from '../model/report.ts';
 import { distinct, groupsOf } from '../util/groups.ts';
 import { plain } from '../util/text.ts';
-import { MOST_SUMMARY } from '../peers/history.ts';
 
 type DownPath = Pick<Observation, 'variant' | 'path' | 'family'> & { targets: string[] };
 

@@ -1,6 +1,6 @@
 import type { AgentInfo } from '../model/inventory.ts';
-import type { Report } from '../model/report.ts';
-import { readReport } from '../peers/report-schema.ts';
+import { reportSchema, type Report } from '../model/report.ts';
+import { read } from '../model/schema-parts.ts';
 import type { AskAgent } from './agent-client.ts';
 import { nodeEndpoints } from './fan-out.ts';
 
@@ -30,13 +30,13 @@ export class NodeReports {
     if (known) return known.answer;
     if (!this.makeRoom()) return undefined;
 
-    const read = (json: unknown): Report | undefined => {
-      const report = readReport(json);
+    const readReport = (json: unknown): Report | undefined => {
+      const report = read(reportSchema, json);
       return report?.node === node ? report : undefined;
     };
     const entry: Entry = {
       settled: false,
-      answer: this.ask(nodeEndpoints(agents), { ...QUESTION, read }).finally(() => {
+      answer: this.ask(nodeEndpoints(agents), { ...QUESTION, read: readReport }).finally(() => {
         entry.settled = true;
         this.forgetSoon(node, new WeakRef(entry));
       }),

@@ -1,6 +1,6 @@
 // The lines under "not checked": what this agent cannot tell, why, and what to do about it.
 import type { Check } from '../model/check.ts';
-import type { NotChecked } from '../model/not-checked.ts';
+import { MOST_NOT_CHECKED, type NotChecked } from '../model/not-checked.ts';
 import type { Platform } from '../model/platform.ts';
 import type { Settings } from '../config/schema.ts';
 import { isSecondary, type Family } from '../model/terms.ts';
@@ -8,7 +8,6 @@ import { targetVariant } from '../engine/route/route.ts';
 import type { AsideReason, Series } from '../engine/results/series.ts';
 import { distinct, groupBy, type Group } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
-import { MOST_NOT_CHECKED } from '../peers/platform.ts';
 import { clusterWideLines, neverWorkedMessage } from './not-checked-secondary.ts';
 import { settingsLines } from './not-checked-settings.ts';
 import type { Prober } from './prober.ts';

@@ -2,7 +2,6 @@
 import { isApiServer, isClusterDns, isFailing, isSilence, isTcpEcho } from '../engine/observations.ts';
 import type { Identity } from '../model/check.ts';
 import type { Attempt, Observation } from '../model/observation.ts';
-import type { Path } from '../model/terms.ts';
 import { targetVariant } from '../engine/route/route.ts';
 import { distinct, groupsOf } from '../util/groups.ts';
 import { familyBit, nameCode, type Reach } from '../peers/note.ts';
@@ -19,9 +18,9 @@ export interface Names {
 }
 
 /** Every node has the same one target on these. */
-const ONE_TARGET: Path[] = ['service_vip', 'dns', 'dns_pair', 'dns_upstream'];
+const ONE_TARGET = ['service_vip', 'dns', 'dns_pair', 'dns_upstream'];
 
-const isMesh = (path: Path): boolean => path === 'node_ip' || path === 'pod' || path === 'mtu';
+const isMesh = (path: string): boolean => path === 'node_ip' || path === 'pod' || path === 'mtu';
 
 function targetOf(row: Omit<ReportRow, 'attempts'>, names: Names): Target | undefined {
   if (ONE_TARGET.includes(row.path)) return { target: row.path };

@@ -1,10 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { GRACE } from '../engine/thresholds.ts';
 import type { Budget, Check, Outcome, Success } from '../model/check.ts';
-import { serviceLabel, type ApiQuestions, type Inventory, type InventorySource } from '../model/inventory.ts';
+import {
+  startupTaintOf,
+  serviceLabel,
+  type ApiQuestions,
+  type Inventory,
+  type InventorySource,
+} from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
 import { isDisabled } from '../model/not-checked.ts';
-import { startupTaintOf } from '../model/platform.ts';
 import type { Settings } from '../config/schema.ts';
 import { isSecondary, type Family, type Path } from '../model/terms.ts';
 import { isScarce } from '../engine/plan/budget.ts';

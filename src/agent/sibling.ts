@@ -67,8 +67,8 @@ export class Sibling {
       return Promise.resolve();
     }
     const read = (json: unknown): Snapshot | undefined => {
-      const snapshot = readSnapshot(json, at);
-      return snapshot?.node === agent.node && snapshot.report.variant === this.variant ? snapshot : undefined;
+      const snapshot = readSnapshot(json, agent.node, at);
+      return snapshot?.report.variant === this.variant ? snapshot : undefined;
     };
     return (this.asking = this.ask(endpointsOf(agent), {
       route: '/v1/snapshot',

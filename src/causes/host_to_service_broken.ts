@@ -15,7 +15,10 @@ export default {
     const place = subjectOf(fault, evidence);
     const { node } = evidence.inventory;
     const [vip] = fault.failing;
-    const tunnel = platformIn(evidence).tunnel?.device;
+    // A recording's facts may have no platform.
+    const tunnel = evidence.facts?.platform
+      ? platformIn(evidence).tunnel?.device
+      : evidence.facts?.interfaces.find((device) => device.tunnel)?.name;
     const likelyCause = tunnel
       ? `the checksum offload of the tunnel ${tunnel}`
       : "the masquerading of the host's traffic, or a tunnel's checksum offload";

@@ -16,7 +16,7 @@ import { OperatorError } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
 import type { Inventory, InventorySource } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
-import type { AgentApi } from '../model/report.ts';
+import type { AgentApi } from '../model/agent-api.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Family } from '../model/terms.ts';
 import { agentOn } from '../engine/plan/input.ts';

@@ -29,8 +29,8 @@ export function startWriters(agent: Agent, apiServer: Endpoint): Writer[] {
     },
   };
   const leftOpen = (): FindingRecord[] => {
-    const { node, findings } = historyRecords(agent, 'all');
-    return findings.filter(({ open, seenBy }) => open && seenBy.includes(node));
+    const { findings } = historyRecords(agent, 'all');
+    return findings.filter(({ open, seenBy }) => open && seenBy.includes(agent.prober.inventory.node));
   };
   const jobs = [
     ...(settings.events ? [new Events(witness, leftOpen)] : []),

@@ -2,10 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { nodesNamed } from '../engine/explain/cause.ts';
 import { messageOf } from '../util/errors.ts';
 import { distinct, groupBy } from '../util/groups.ts';
-import { readClusterHistory } from '../peers/history.ts';
-import { readCluster, readReport } from '../peers/report-schema.ts';
-import type { ClusterHistory } from '../model/history.ts';
-import { type ClusterReport, type Report, REPORT_VERSION } from '../model/report.ts';
+import { read } from '../model/schema-parts.ts';
+import { clusterHistorySchema, type ClusterHistory } from '../model/history.ts';
+import { clusterSchema, reportSchema, type ClusterReport, type Report, REPORT_VERSION } from '../model/report.ts';
 import { VARIANTS } from '../model/terms.ts';
 import { listOf } from '../util/text.ts';
 import type { AgentPod, AgentPods } from './agent-pods.ts';
@@ -88,7 +87,7 @@ export async function lookAtCluster(pods: AgentPods): Promise<ClusterReport> {
 
   const answers = await askInTurn(
     inOrderOfTrial(agents),
-    async (agent, signal) => readCluster(await pods.ask(agent, '/v1/cluster', signal)),
+    async (agent, signal) => read(clusterSchema, await pods.ask(agent, '/v1/cluster', signal)),
     (answer) => shareHeard(answer) > 0.5 && answer.status !== 'unknown',
   );
   const best = answers.reduce((a, b) => (shareHeard(b) > shareHeard(a) ? b : a));
@@ -101,7 +100,7 @@ export async function lookAtHistory(pods: AgentPods): Promise<ClusterHistory> {
   if (agents.length === 0) throw noAgents(pods);
   const answers = await askInTurn(
     inOrderOfTrial(agents),
-    async (agent, signal) => readClusterHistory(await pods.ask(agent, '/v1/cluster/history', signal)),
+    async (agent, signal) => read(clusterHistorySchema, await pods.ask(agent, '/v1/cluster/history', signal)),
     // A cut-off agent lacks what the others have seen meanwhile.
     ({ answered, total }) => answered > Math.min(total / 2, ENOUGH_ANSWERS),
   );
@@ -133,7 +132,7 @@ export async function lookAtNode(pods: AgentPods, node: string): Promise<Report>
       throw new Error(`no pathprobe agent of the namespace ${pods.namespace} is running on a node named ${node}`);
     const answers = await askInTurn(
       inOrderOfTrial(agents),
-      async (agent, signal) => readReport(await pods.ask(agent, '/v1/report', signal)),
+      async (agent, signal) => read(reportSchema, await pods.ask(agent, '/v1/report', signal)),
       (answer) => answer.missing.length === 0,
     );
     // The two do not hear each other, so each may know of a fault that the other does not.

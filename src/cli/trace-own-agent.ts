@@ -1,9 +1,9 @@
 // The active findings, for a trace that was started in an agent's own container. That has no kubectl.
-import type { ClusterReport } from '../model/report.ts';
+import { clusterSchema, type ClusterReport } from '../model/report.ts';
 import { httpGet, parseJson } from '../net/http.ts';
 import { TOKEN_HEADER } from '../server/http-token.ts';
 import type { Pod } from '../trace/objects.ts';
-import { readCluster } from '../peers/report-schema.ts';
+import { read } from '../model/schema-parts.ts';
 import { tokenFrom } from './token.ts';
 
 /** An agent answers for the cluster within 5 s. */
@@ -19,7 +19,7 @@ export async function askOwnAgent({ addresses: [address = ''], ports }: Pod): Pr
   const request = { path: '/v1/cluster', headers, signal: AbortSignal.timeout(REQUEST_MS), maxBytes: Infinity };
   const { status, body } = await httpGet({ address, port }, request);
   if (status !== 200) throw new Error(`this pod's agent answered ${status}`);
-  const verdict = readCluster(parseJson(body));
+  const verdict = read(clusterSchema, parseJson(body));
   if (!verdict) throw new Error("the answer of this pod's agent is not a pathprobe report");
   return verdict;
 }

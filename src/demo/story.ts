@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readReport } from '../peers/report-schema.ts';
-import type { Report } from '../model/report.ts';
+import { read } from '../model/schema-parts.ts';
+import { reportSchema, type Report } from '../model/report.ts';
 import { httpGet, parseJson } from '../net/http.ts';
 import { reportText } from '../views/report-text.ts';
 import { wrap } from '../views/terminal.ts';
@@ -20,7 +20,7 @@ export const say = (words: string): void => void process.stdout.write(`${wrap(wo
 
 const fetchReport = (port: number): Promise<Report | undefined> =>
   httpGet({ address: LOOPBACK, port }, { path: '/v1/report', signal: AbortSignal.timeout(5000), maxBytes: Infinity })
-    .then(({ body }) => readReport(parseJson(body)))
+    .then(({ body }) => read(reportSchema, parseJson(body)))
     .catch(() => undefined);
 
 const isHealthy = ({ status, settled }: Report): boolean => status === 'ok' && settled;

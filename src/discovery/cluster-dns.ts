@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { SETTINGS } from '../config/schema.ts';
 import type { DnsReplica, DnsService } from '../model/inventory.ts';
-import { isNodeLocalDns } from '../model/platform.ts';
+import { isNodeLocalDns } from '../model/facts.ts';
 import { statusOf, unlessAbsent } from './api/errors.ts';
 import { cached, list, reader } from './api/lists.ts';
 import type { Context } from './context.ts';

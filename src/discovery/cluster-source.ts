@@ -14,7 +14,7 @@ import { stretchFor } from './context.ts';
 import { fileCredentials } from './credentials.ts';
 import { onDoubt } from './doubt.ts';
 import { HostAgent } from './host-agent.ts';
-import type { Shared } from './inventory-schema.ts';
+import type { SharedInventory } from '../peers/inventory.ts';
 import { ipsOf } from './objects/fields.ts';
 import { Problems } from './problems.ts';
 import { readResolvConf, type ResolvConf } from '../net/resolv-conf.ts';
@@ -28,7 +28,7 @@ export interface ClusterSourceOptions {
   /** From `KUBERNETES_SERVICE_HOST` and `_PORT`, which may name a balancer instead of the VIP. */
   apiServer: Endpoint;
   log: Log;
-  /** Fetches `{ version, inventory, freshness }` from this node's host agent. */
+  /** Fetches `/v1/inventory` from this node's host agent. */
   fromHostAgent?: () => Promise<unknown>;
   /** A single look is never one of the agents that watch the whole cluster. */
   mayWatchCluster?: boolean;
@@ -39,7 +39,7 @@ function environment(
   node: string,
   { settings, apiServer }: ClusterSourceOptions,
   { nameservers, clusterDomain }: ResolvConf,
-): (known: Shared) => Inventory {
+): (known: SharedInventory) => Inventory {
   const nodeIps = ipsOf(settings.nodeIps.length > 0 || settings.variant === 'pod' ? settings.nodeIps : settings.podIps);
   return (known) => ({
     ...known,
@@ -63,7 +63,7 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
   });
   const problems = new Problems(log);
   let questions: ApiQuestions = { peers: [], suspects: [], podNetwork: false, listAnew: false };
-  let built: { inventory: Inventory; borrowed: Shared | undefined } | undefined;
+  let built: { inventory: Inventory; borrowed: SharedInventory | undefined } | undefined;
   let dirty = true;
   let stopped = false;
 

@@ -1,11 +1,11 @@
 import { onCron } from '../util/cron.ts';
-import type { ApiQuestions } from '../model/inventory.ts';
+import type { Inventory, ApiQuestions } from '../model/inventory.ts';
 import { Agents } from './agents.ts';
 import { ClusterDns } from './cluster-dns.ts';
 import { ClusterWatch } from './cluster-wide/cluster-watch.ts';
 import type { Context } from './context.ts';
 import { ControlPlane } from './control-plane.ts';
-import type { Shared } from './inventory-schema.ts';
+import type { SharedInventory } from '../peers/inventory.ts';
 import type { Mirror } from './mirror.ts';
 import { NodeStatuses } from './node-statuses.ts';
 import type { NetworkPolicy } from './objects/network-policy.ts';
@@ -81,7 +81,7 @@ export class Cluster {
   }
 
   /** An agent may come more than once in `agents`. */
-  read(): Shared {
+  read(): SharedInventory & Pick<Inventory, 'clusterWide'> {
     const { sightings, groups, podAgentWaiting } = this.#agents.read();
     const ownService = this.#ownService?.info();
     return {

@@ -1,6 +1,6 @@
-import * as v from 'valibot';
+import { messageFrom } from '../peers/protocol.ts';
 import { jittered } from './context.ts';
-import { type Shared, SharedSchema } from './inventory-schema.ts';
+import { type SharedInventory, inventoryMessage } from '../peers/inventory.ts';
 import { onWholeSeconds } from '../util/whole-seconds.ts';
 
 const LOOK_MS = 1000;
@@ -12,7 +12,7 @@ const BEHIND_MS = 3000;
 const STALE_MS = 15_000;
 
 export interface Borrowed {
-  inventory: Shared;
+  inventory: SharedInventory;
   ageMs: number;
   stale: boolean;
 }
@@ -60,14 +60,16 @@ export class HostAgent {
     const at = performance.now();
     this.#askAt = at + PATIENCE_MS;
     try {
-      const { inventory, freshness } = v.parse(SharedSchema, await this.#fetch(), { abortEarly: true });
+      const message = messageFrom(this.#node, inventoryMessage)(await this.#fetch());
+      if (!message) return;
+      const { inventory, freshness } = message;
       const ageMs = freshness.ageSeconds * 1000;
       const knowsMore =
         freshness.source !== 'environment' && (this.borrowed() !== undefined || ageMs + BEHIND_MS < this.#ownAgeMs());
       if (this.#stopped || inventory.node !== this.#node || !knowsMore || at < (this.#held?.at ?? 0)) return;
       this.#held = { inventory, ageMs, stale: freshness.stale, at };
     } catch {
-      // There may be no host agent. Why this agent needs one is already among its problems.
+      // There may be no host agent, or one of another version. Why this agent needs one is already among its problems.
     } finally {
       this.#askAt = performance.now() + jittered(POLL_MS) - LOOK_MS;
     }

@@ -26,13 +26,11 @@ import { alternatives, closest } from '../config/wording.ts';
 import { parseYaml, readText } from '../config/yaml-source.ts';
 import { type Endpoint, hostPort } from '../model/address.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';
-import type { AgentInfo, Inventory, ServiceInfo } from '../model/inventory.ts';
+import { type AgentInfo, type Inventory, MOST_NODES, type ServiceInfo } from '../model/inventory.ts';
 import type { Settings } from '../config/schema.ts';
 import { SEVERITIES, VARIANTS } from '../model/terms.ts';
 import { listOf } from '../util/text.ts';
 
-/** Twice what Kubernetes allows. */
-const MOST_NODES = 10_000;
 const MOST_SERVICES = 1000;
 
 /** The inventory is right, but a file that it names cannot be read. */

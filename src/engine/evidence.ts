@@ -1,42 +1,20 @@
 import type { Budget } from '../model/check.ts';
-import type { Facts, RouteFacts } from '../model/facts.ts';
+import type { DiagnosisSettings } from '../model/diagnosis-settings.ts';
+import { platformOf, type Facts, type RouteFacts } from '../model/facts.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { NetworkState } from '../model/network-state.ts';
 import type { NotChecked } from '../model/not-checked.ts';
 import type { Claim, Observation } from '../model/observation.ts';
-import { platformOf, type Platform } from '../model/platform.ts';
-import type { CustomCheck } from '../config/custom-checks.ts';
-import type { Settings } from '../config/schema.ts';
+import type { Platform } from '../model/platform.ts';
 import type { Variant } from '../model/terms.ts';
 import type { Trace } from '../model/trace.ts';
-
-/** Enough of a custom check to try it by hand. */
-export interface CustomCheckFacts extends Pick<CustomCheck, 'name' | 'severity'> {
-  timeout?: number;
-  query?: string;
-  recordType?: string;
-  url?: string;
-  method?: string;
-  readsBody?: boolean;
-  /** The parts of its request that are not here, as `header Authorization`. */
-  leftOut?: string[];
-}
 
 /** All that one agent knows at one moment. Plain JSON with no secrets, since recordings hold it. */
 export interface Evidence {
   variant: Variant;
   /** Epoch milliseconds, to compare with the API's timestamps. */
   wallClock: number;
-  settings: Pick<
-    Settings,
-    'namespace' | 'dnsNamespace' | 'dnsSelector' | 'httpPort' | 'echoPort' | 'hairpin' | 'replyTimeout'
-  > &
-    // Older recordings lack these.
-    Partial<Pick<Settings, 'commands' | 'debugImage'>> & {
-      custom: CustomCheckFacts[];
-      /** The name of this node's pod agent. */
-      podAgent?: string;
-    };
+  settings: DiagnosisSettings;
   inventory: Omit<Inventory, 'agents'>;
   /** The other nodes that have an agent, in ring order from this one. */
   others: { name: string; zone: string }[];

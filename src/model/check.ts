@@ -1,4 +1,6 @@
+import * as v from 'valibot';
 import type { Endpoint } from './address.ts';
+import { amount, list, maybe, text, word } from './schema-parts.ts';
 import type { HttpMethod } from './settings.ts';
 import type { Discard, Family, Path, Protocol, Reason, Variant } from './terms.ts';
 
@@ -139,18 +141,19 @@ export interface Success {
 }
 
 /** What diagnosis needs to know of a failure, beyond its reason. */
-export interface FailureDetails {
+export const failureDetailsSchema = v.object({
   /** With `not_ready`: the `/readyz` checks that failed. */
-  failedChecks?: string[];
+  failedChecks: maybe(list(text(100), 20)),
   /** With `http_status`. */
-  status?: number;
+  status: maybe(amount),
   /** With `dns_rcode`, as `NXDOMAIN`. */
-  rcode?: string;
+  rcode: maybe(word),
   /** With `too_big`: the size of the largest IP packet that passed. */
-  largestPacket?: number;
+  largestPacket: maybe(amount),
   /** With a UDP echo that timed out: the port that it was sent from. */
-  sourcePort?: number;
-}
+  sourcePort: maybe(amount),
+});
+export type FailureDetails = v.InferOutput<typeof failureDetailsSchema>;
 
 export interface Failure {
   ok: false;

@@ -1,39 +1,46 @@
-import type { ServiceInfo } from './inventory.ts';
-import type { NotChecked } from './not-checked.ts';
-
-/** What needs only one look for the whole cluster. Plain JSON. */
-export interface ClusterWide {
-  apiExtensions: ApiExtension[];
-  sandboxFailures: SandboxFailure[];
-  /** The newest Service that DNS must know by now. `listedAt` is when the API last said that it exists. */
-  newService?: { namespace: string; name: string; address: string; listedAt: number };
-  blindSpots: Pick<NotChecked, 'path' | 'reason' | 'message'>[];
-}
-
-/** A Service that the API servers call. */
-export interface ApiExtension extends ServiceInfo {
-  path: 'webhook' | 'aggregated_api';
-  /** The webhook configurations, as kubectl names them, or the APIServices. */
-  usedBy: string[];
-  /** The Service exists, without the port that is called. */
-  lacksPort?: boolean;
-  /** Every webhook behind it lets a request through when the call fails. */
-  failsOpen?: boolean;
-  /** The API server's own words, while an APIService is not available. */
-  unavailable?: { reason: string; message: string; wasAvailable: boolean };
-}
-
-/** A node where the network plugin keeps failing to set up new pods. */
-export interface SandboxFailure {
-  node: string;
-  /** As `namespace/name`. */
-  pods: string[];
-  failures: number;
-  /** The longest that one of them has failed for. */
-  spanMs: number;
-  message: string;
-}
+import * as v from 'valibot';
+import { notCheckedLine } from './not-checked.ts';
+import { amount, flag, list, maybe, name, text, word } from './schema-parts.ts';
+import { serviceSchema } from './service.ts';
 
 /** Limits on what one agent follows. */
 export const MOST_API_EXTENSIONS = 40;
 export const MOST_SANDBOX_NODES = 12;
+const MOST_NAMES = 20;
+
+/** A Service that the API servers call. */
+const apiExtension = v.object({
+  ...serviceSchema.entries,
+  path: v.picklist(['webhook', 'aggregated_api']),
+  /** The webhook configurations, as kubectl names them, or the APIServices. */
+  usedBy: list(name, MOST_NAMES),
+  /** The Service exists, without the port that is called. */
+  lacksPort: flag,
+  /** Every webhook behind it lets a request through when the call fails. */
+  failsOpen: flag,
+  /** The API server's own words, while an APIService is not available. */
+  unavailable: maybe(v.object({ reason: word, message: text(300), wasAvailable: v.boolean() })),
+});
+export type ApiExtension = v.InferOutput<typeof apiExtension>;
+
+/** A node where the network plugin keeps failing to set up new pods. */
+const sandboxFailure = v.object({
+  node: name,
+  /** As `namespace/name`. */
+  pods: list(name, MOST_NAMES),
+  failures: amount,
+  /** The longest that one of them has failed for. */
+  spanMs: amount,
+  message: text(300),
+});
+export type SandboxFailure = v.InferOutput<typeof sandboxFailure>;
+
+/** What needs only one look for the whole cluster. */
+export const clusterWideSchema = v.object({
+  apiExtensions: list(apiExtension, MOST_API_EXTENSIONS),
+  sandboxFailures: list(sandboxFailure, MOST_SANDBOX_NODES),
+  /** The newest Service that DNS must know by now. `listedAt` is when the API last said that it exists. */
+  newService: maybe(v.object({ namespace: name, name, address: name, listedAt: amount })),
+  blindSpots: list(v.pick(notCheckedLine, ['path', 'reason', 'message']), MOST_NAMES),
+});
+export type ClusterWide = v.InferOutput<typeof clusterWideSchema>;

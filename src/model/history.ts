@@ -1,20 +1,38 @@
-import type { Finding } from './report.ts';
-import type { Family, Path, Reason, Variant } from './terms.ts';
+import * as v from 'valibot';
+import { findingSchema } from './report.ts';
+import { amount, list, maybe, name, text, word } from './schema-parts.ts';
+import type { Family, Reason, Variant } from './terms.ts';
+
+/** The limits of each list of records. */
+export const HISTORY_LIMITS = { records: 200, names: 8, days: 14 };
+/** A summary is cut to this, which bounds what every agent holds. */
+export const MOST_SUMMARY = 400;
+const MOST_READ = 2 * HISTORY_LIMITS.records;
 
 /** An entry with no `end` is still active. */
-interface Times {
-  start: string;
-  end?: string;
-}
+const times = v.object({ start: word, end: maybe(word) });
+type Times = v.InferOutput<typeof times>;
 
-type Diagnosis = Pick<Finding, 'cause' | 'subject' | 'subjectKind' | 'node' | 'severity' | 'summary'>;
+/** In epoch milliseconds. While it is open, `end` is the last time at which it was known to go on. */
+const period = v.object({ start: amount, end: amount, open: v.boolean() });
+export type Period = v.InferOutput<typeof period>;
 
-export type PastFinding = Diagnosis & Times;
+/** The first few. */
+const names = list(name, HISTORY_LIMITS.names);
+const diagnosis = {
+  ...v.pick(findingSchema, ['cause', 'subject', 'subjectKind', 'node', 'severity']).entries,
+  summary: text(MOST_SUMMARY),
+  seenBy: names,
+};
+const failure = { paths: list(word, HISTORY_LIMITS.names), seenBy: names, reason: word, message: text(200) };
+
+const pastFinding = v.object({ ...diagnosis, ...times.entries });
+export type PastFinding = Omit<v.InferOutput<typeof pastFinding>, 'seenBy'>;
 
 /** Targets that failed together and came back together. `targets` holds the first few. */
 export interface PastOutage extends Times {
   variant: Variant;
-  path: Path;
+  path: string;
   family: Family;
   targets: string[];
   reason: Reason;
@@ -32,51 +50,35 @@ export interface History {
   outages: PastOutage[];
 }
 
-/** An outage that no finding explains. Each list holds the first few. */
-export interface ShortOutage extends Times {
-  targets: string[];
-  paths: string[];
-  seenBy: string[];
-  reason: string;
-  message: string;
-}
+/** An outage that no finding explains. */
+const shortOutage = v.object({ ...failure, ...times.entries, targets: names });
+export type ShortOutage = v.InferOutput<typeof shortOutage>;
 
 /** What all agents, and those before them, have seen, newest first. */
-export interface ClusterHistory {
-  version: number;
-  time: string;
-  answeredBy: string;
+export const clusterHistorySchema = v.object({
+  version: amount,
+  time: word,
+  answeredBy: name,
   /** No finding is missing from this time on, and no outage from `outagesSince` on. */
-  since: string;
-  outagesSince: string;
+  since: word,
+  outagesSince: word,
   /** The nodes that gave their latest entries just now, and all nodes. */
-  answered: number;
-  total: number;
-  findings: (PastFinding & { seenBy: string[] })[];
-  outages: ShortOutage[];
-}
-
-/** In epoch milliseconds. While it is open, `end` is the last time at which it was known to go on. */
-export interface Period {
-  start: number;
-  end: number;
-  open: boolean;
-}
-
-export type FindingRecord = Diagnosis & Period & { seenBy: string[] };
-export type OutageRecord = Period & Omit<ShortOutage, 'targets' | keyof Times> & { target: string };
+  answered: amount,
+  total: amount,
+  findings: list(pastFinding, MOST_READ),
+  outages: list(shortOutage, MOST_READ),
+});
+export type ClusterHistory = v.InferOutput<typeof clusterHistorySchema>;
 
 /** The cluster's history as agents hand it to each other. Times are epoch milliseconds. */
-export interface HistoryRecords {
-  version: number;
-  node: string;
+export const historyRecordsSchema = v.object({
   /** When the first agent started whose records these include. */
-  began: number;
+  began: amount,
   /** The latest end of a record that was dropped for room or age. */
-  dropped: { findings: number; outages: number };
-  findings: FindingRecord[];
-  outages: OutageRecord[];
-}
-
-/** The limits of each list of records. */
-export const HISTORY_LIMITS = { records: 200, names: 8, days: 14 };
+  dropped: v.object({ findings: amount, outages: amount }),
+  findings: list(v.object({ ...diagnosis, ...period.entries }), MOST_READ),
+  outages: list(v.object({ ...failure, ...period.entries, target: name }), MOST_READ),
+});
+export type HistoryRecords = v.InferOutput<typeof historyRecordsSchema>;
+export type FindingRecord = HistoryRecords['findings'][number];
+export type OutageRecord = HistoryRecords['outages'][number];

@@ -1,149 +1,126 @@
 import type { SecureContext } from 'node:tls';
-import type { Endpoint } from './address.ts';
-import type { ClusterWide } from './cluster-wide.ts';
-import type { Platform } from './platform.ts';
-import type { AgentPolicy } from './policy.ts';
-import type { ServiceName, WantedService } from './settings.ts';
-import type { Severity, Variant } from './terms.ts';
+import * as v from 'valibot';
+import { clusterWideSchema } from './cluster-wide.ts';
+import { platformSchema } from './platform.ts';
+import { policySchema } from './policy.ts';
+import { amount, flag, identifier, ip, list, maybe, name, or, port, strictList, text, word } from './schema-parts.ts';
+import { serviceSchema, unusableServiceSchema } from './service.ts';
+import { VARIANTS } from './terms.ts';
 
-/** What there is to probe. Plain JSON: the host agent hands it to its pod agent. */
-export interface Inventory {
-  node: string;
-  /** Empty when the node has none. */
-  zone: string;
-  nodeAddresses: string[];
-  /** Every known agent, this node's two included. In a large cluster, a part of them. */
-  agents: AgentInfo[];
-  /**
-   * Only in a large cluster: `own` holds the nodes whose agents all see this same list, and `next`
-   * the following group.
-   */
-  groups?: { own: string[]; next: string[] };
-  /** Of the whole cluster, also when `agents` is a part. */
-  nodeCount: number;
-  api: { vip?: Endpoint; endpoints: ApiEndpoint[] };
-  controlPlane: { name: string; addresses: string[] }[];
-  dns: { nameservers: Endpoint[]; clusterDomain: string; replicas: DnsReplica[]; service?: DnsService };
-  ownService?: ServiceInfo;
-  /** The Services that the user named. One that does not exist has no `clusterIps`. */
-  services: ServiceInfo[];
-  /** Those that the user named, and that cannot be probed. Absent when there are none. */
-  unusableServices?: UnusableService[];
-  /** This node, and the suspects of the last `ApiQuestions`. */
-  nodes: NodeStatus[];
-  /** Set while this node's pod agent is scheduled but has no address, and its image is not being pulled. */
-  podAgentWaiting?: { pod: string; since: string; sandboxError?: string };
-  /** Absent while no NetworkPolicy selects the pod agents. */
-  policy?: AgentPolicy;
-  /** Only while `ApiQuestions.podNetwork`: host-network DaemonSets that do not tolerate this node's taints. */
-  untoleratingDaemonSets?: string[];
-  /** Only on the few agents that watch the whole cluster. */
-  clusterWide?: ClusterWide;
-}
+export * from './service.ts';
 
-export interface AgentInfo {
-  node: string;
-  zone: string;
-  variant: Variant;
+/** Twice what Kubernetes allows. */
+export const MOST_NODES = 10_000;
+/** Recordings hold inventories and must go on opening, so no limit may be lowered. */
+const MOST_OF_A_KIND = 2000;
+
+const sentence = text(2000);
+const endpoint = v.object({ address: ip, port });
+const addresses = strictList(ip, MOST_OF_A_KIND);
+const nodeNames = strictList(identifier, MOST_NODES);
+
+const agent = v.object({
+  node: identifier,
+  zone: identifier,
+  variant: v.picklist(VARIANTS),
   /** Changes when the pod is replaced. */
-  instance: string;
-  addresses: string[];
-  echoPort: number;
-  httpPort: number;
-  ready: boolean;
-  terminating: boolean;
-}
+  instance: identifier,
+  addresses: strictList(ip, 64),
+  echoPort: port,
+  httpPort: port,
+  ready: v.boolean(),
+  terminating: v.boolean(),
+});
+export type AgentInfo = v.InferOutput<typeof agent>;
 
-export interface ApiEndpoint extends Endpoint {
-  /** The control-plane node that has this address, if any. */
-  node?: string;
-}
+/** `node` is the control-plane node that has this address, if any. */
+const apiEndpoint = v.object({ ...endpoint.entries, node: v.optional(identifier) });
+export type ApiEndpoint = v.InferOutput<typeof apiEndpoint>;
 
-export interface DnsReplica extends Endpoint {
-  pod: string;
-  node?: string;
-  ready: boolean;
-  terminating: boolean;
-}
-
-export interface DnsService {
-  namespace: string;
-  name: string;
-  /** Of its pods, as kubectl takes it. */
-  selector?: string;
-}
+const dnsReplica = v.object({ ...apiEndpoint.entries, pod: name, ready: v.boolean(), terminating: v.boolean() });
+export type DnsReplica = v.InferOutput<typeof dnsReplica>;
 
 export const isServing = ({ ready, terminating }: DnsReplica): boolean => ready && !terminating;
 
-export interface ServiceInfo extends ServiceName {
-  clusterIps: string[];
-  nodePort?: number;
-  /** Of its findings, if the user gave one. */
-  severity?: Severity;
-  /**
-   * Not for pathprobe's own Service: the ready endpoints of this port, in both families. Empty when there are
-   * none. Absent while they are unknown, or if the Service has more than `MOST_BACKENDS` addresses.
-   */
-  backends?: Backend[];
-  /** In their place, where there are too many. */
-  someBackends?: Backend[];
-  /** When they were read, in epoch milliseconds. */
-  listedAt?: number;
-  /** Its ClusterIP, or its NodePort, leads only to backends on the same node. */
-  internalLocal?: boolean;
-  externalLocal?: boolean;
-  /** The API said 404. */
-  missing?: boolean;
-}
+/** `selector` is that of its pods, as kubectl takes it. */
+const dnsService = v.object({ namespace: name, name, selector: maybe(name) });
+export type DnsService = v.InferOutput<typeof dnsService>;
 
-export const UNUSABLE_REASONS = ['no_such_service', 'no_such_port', 'external_name'] as const;
-
-export interface UnusableService extends Omit<WantedService, 'severity'> {
-  reason: (typeof UNUSABLE_REASONS)[number];
-  /** The ports that it does have, as `80 (http)` or `53/UDP (dns)`. */
-  ports: string[];
-}
-
-export interface Backend extends Endpoint {
-  node?: string;
-  pod?: string;
-}
-
-export const MOST_BACKENDS = 50;
-/** The most backends of one Service that an agent probes. */
-export const MOST_PROBED_BACKENDS = 12;
-
-export const serviceLabel = ({ namespace, name, port }: WantedService): string => `${namespace}/${name}:${port}`;
-
-export const knownBackends = ({ backends, someBackends }: ServiceInfo): Backend[] => backends ?? someBackends ?? [];
-
-export interface NodeStatus {
-  name: string;
+const nodeStatus = v.object({
+  name: identifier,
   /** The API said 404. The other fields are then empty. */
-  deleted: boolean;
-  createdAt?: string;
-  ready?: boolean;
+  deleted: v.boolean(),
+  createdAt: v.optional(word),
+  ready: flag,
   /** The kubelet's words, when a condition says that the pod network is not there. */
-  networkProblem?: string;
+  networkProblem: v.optional(sentence),
   /** The problem is only the `NetworkUnavailable` condition, which plugins also set while they restart. */
-  kubeletHasNetwork?: boolean;
+  kubeletHasNetwork: flag,
   /** Cordoned, being deleted, or tainted for removal by an autoscaler. */
-  leaving: boolean;
+  leaving: v.boolean(),
   /** As `key=value:Effect`. */
-  taints: string[];
-  kubeletPort?: number;
+  taints: strictList(name, MOST_OF_A_KIND),
+  kubeletPort: v.optional(port),
   /** As far as its labels, annotations and conditions show it. */
-  platform?: Platform;
-}
+  platform: maybe(platformSchema),
+});
+export type NodeStatus = v.InferOutput<typeof nodeStatus>;
 
-export interface Freshness {
-  source: 'api' | 'file' | 'host-agent' | 'environment';
+/** Until a plugin removes one of these, a new pod may get its network from an earlier plugin. */
+const STARTUP_TAINT =
+  /^(node\.cilium\.io\/agent-not-ready|(ignore|startup)-taint\.cluster-autoscaler\.kubernetes\.io\/cilium-agent-not-ready)[=:]/;
+
+export const startupTaintOf = (status: NodeStatus | undefined): string | undefined =>
+  status?.taints.find((taint) => STARTUP_TAINT.test(taint));
+
+/** What there is to probe. The host agent hands it to its pod agent, and recordings hold it. */
+export const inventorySchema = v.object({
+  node: identifier,
+  /** Empty when the node has none. */
+  zone: identifier,
+  nodeAddresses: addresses,
+  /** Every known agent, this node's two included. In a large cluster, a part of them. */
+  agents: strictList(agent, 2 * MOST_NODES),
+  /** Only in a large cluster: `own` holds the nodes whose agents all see this same list, and `next` the following group. */
+  groups: v.optional(v.object({ own: nodeNames, next: nodeNames })),
+  /** Of the whole cluster, also when `agents` is a part. */
+  nodeCount: v.pipe(amount, v.integer(), v.maxValue(1_000_000)),
+  api: v.object({ vip: v.optional(endpoint), endpoints: strictList(apiEndpoint, MOST_OF_A_KIND) }),
+  controlPlane: strictList(v.object({ name: identifier, addresses }), MOST_OF_A_KIND),
+  dns: v.object({
+    nameservers: strictList(endpoint, MOST_OF_A_KIND),
+    clusterDomain: name,
+    /** There may be one on every node. */
+    replicas: strictList(dnsReplica, 2 * MOST_NODES),
+    service: maybe(dnsService),
+  }),
+  ownService: v.optional(serviceSchema),
+  /** The Services that the user named. One that does not exist has no `clusterIps`. */
+  services: strictList(serviceSchema, MOST_OF_A_KIND),
+  /** Those that the user named, and that cannot be probed. Absent when there are none. */
+  unusableServices: maybe(list(unusableServiceSchema, 1000)),
+  /** This node, and the suspects of the last `ApiQuestions`. */
+  nodes: strictList(nodeStatus, MOST_OF_A_KIND),
+  /** Set while this node's pod agent is scheduled but has no address, and its image is not being pulled. */
+  podAgentWaiting: v.optional(v.object({ pod: identifier, since: word, sandboxError: v.optional(sentence) })),
+  /** Absent while no NetworkPolicy selects the pod agents. */
+  policy: v.optional(policySchema),
+  /** Only while `ApiQuestions.podNetwork`: host-network DaemonSets that do not tolerate this node's taints. */
+  untoleratingDaemonSets: v.optional(strictList(identifier, MOST_OF_A_KIND)),
+  /** Only on the few agents that watch the whole cluster. */
+  clusterWide: v.optional(clusterWideSchema),
+});
+export type Inventory = v.InferOutput<typeof inventorySchema>;
+
+export const freshnessSchema = v.object({
+  source: or(v.picklist(['api', 'file', 'host-agent', 'environment']), 'api'),
   /** Since the inventory was last known to be current; 0 while the watches are live. */
-  ageSeconds: number;
-  stale: boolean;
+  ageSeconds: amount,
+  stale: v.boolean(),
   /** What is stale or missing, why, and what to do. */
-  problems: string[];
-}
+  problems: or(list(sentence, 20), []),
+});
+export type Freshness = v.InferOutput<typeof freshnessSchema>;
 
 /** What the agent needs beyond the basics, so that discovery asks the API for no more than that. */
 export interface ApiQuestions {

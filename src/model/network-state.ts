@@ -1,54 +1,58 @@
+import * as v from 'valibot';
+import { amount, list, maybe, or, text, word } from './schema-parts.ts';
+
 export const ENTRY_KINDS = ['route', 'device', 'mtu', 'sysctl'] as const;
 export type EntryKind = (typeof ENTRY_KINDS)[number];
 
+export const MOST_ENTRIES: Record<EntryKind, number> = { route: 200, device: 32, mtu: 32, sysctl: 600 };
+export const MOST_CHANGES = 100;
+export const MOST_DROPS = 30;
+
+const kind = v.picklist(ENTRY_KINDS);
+const key = text(100);
+const value = text(200);
+
 /**
- * One thing about a node's network.
+ * One thing about a node's network. A device's `type` is `bridge`, `tunnel`, `loopback`, or `link` for any other.
  *
  *     route   10.1.0.0/24, default, ::/0 metric 1024    via 10.0.0.1 dev eth0, dev cni0, unreachable
  *     device  eth0                                      up, down, without carrier
  *     mtu     eth0                                      1500
  *     sysctl  net.ipv4.ip_forward                       1
  */
-export interface NetworkEntry {
-  kind: EntryKind;
-  key: string;
-  value: string;
-  /** For a device: `bridge`, `tunnel`, `loopback`, or `link` for any other. */
-  type?: string;
-}
+const entry = v.object({ kind, key, value, type: maybe(word) });
+export type NetworkEntry = v.InferOutput<typeof entry>;
 
-export interface NetworkChange {
-  kind: EntryKind;
-  key: string;
+const change = v.object({
+  kind,
+  key,
   /** Absent for what appeared. */
-  before?: string;
+  before: maybe(value),
   /** Absent for what disappeared. */
-  after?: string;
+  after: maybe(value),
   /** Since the change was seen. */
-  ageMs: number;
+  ageMs: amount,
   /** It may have been made up to this long before it was seen. */
-  precisionMs: number;
-}
+  precisionMs: amount,
+});
+export type NetworkChange = v.InferOutput<typeof change>;
 
-export interface DropCount {
-  /** As `nstat` names it (`IpOutNoRoutes`), or as `eth0 rx_dropped` or `conntrack insert_failed`. */
-  counter: string;
-  count: number;
-}
+/** `counter` is as `nstat` names it (`IpOutNoRoutes`), or as `eth0 rx_dropped` or `conntrack insert_failed`. */
+const dropCount = v.object({ counter: word, count: amount });
+export type DropCount = v.InferOutput<typeof dropCount>;
 
-/** A node's network, without what belongs to single pods. Plain JSON. */
-export interface NetworkState {
-  entries: NetworkEntry[];
+const mostEntries = Object.values(MOST_ENTRIES).reduce((sum, most) => sum + most);
+
+/** A node's network, without what belongs to single pods. */
+export const networkStateSchema = v.object({
+  entries: list(entry, mostEntries),
   /** How many entries were left out, by kind. Of routes, those of the commonest sort go first. */
-  omitted: Partial<Record<EntryKind, number>>;
+  omitted: or(v.object(v.entriesFromList(ENTRY_KINDS, maybe(amount))), {}),
   /** Newest first. */
-  changes: NetworkChange[];
-  omittedChanges: number;
+  changes: or(list(change, MOST_CHANGES), []),
+  omittedChanges: or(amount, 0),
   /** The kernel's drop counters that grew in the last `dropsOverMs`, which is 0 when that is not known. */
-  drops: DropCount[];
-  dropsOverMs: number;
-}
-
-export const MOST_ENTRIES: Record<EntryKind, number> = { route: 200, device: 32, mtu: 32, sysctl: 600 };
-export const MOST_CHANGES = 100;
-export const MOST_DROPS = 30;
+  drops: or(list(dropCount, MOST_DROPS), []),
+  dropsOverMs: or(amount, 0),
+});
+export type NetworkState = v.InferOutput<typeof networkStateSchema>;

@@ -1,21 +1,27 @@
-import type { Family, Path, Protocol, Variant } from './terms.ts';
+import * as v from 'valibot';
+import { list, maybe, name, or, text, word } from './schema-parts.ts';
+import { FAMILIES, VARIANTS, type Family, type Path, type Protocol } from './terms.ts';
 
-/** A blind spot: one kind of check that tells nothing here. Plain JSON. */
-export interface NotChecked {
-  variant: Variant;
-  path: string;
+/** A blind spot: one kind of check that tells nothing here. */
+export const notCheckedLine = v.object({
+  variant: v.picklist(VARIANTS),
+  path: word,
   /** `any` where the whole path is not checked. */
-  protocol: string;
-  family: Family;
+  protocol: word,
+  family: v.picklist(FAMILIES),
   /** As `never_worked` or `forbidden`. docs/architecture.md lists them. */
-  reason: string;
+  reason: word,
   /** Why, and what to do about it. */
-  message: string;
+  message: text(600),
   /** It gives a warning, which the setting `acknowledge` would end. */
-  warns: boolean;
+  warns: or(v.boolean(), false),
   /** The entry of the setting `services` that it is about, as `namespace/name:port`. */
-  service?: string;
-}
+  service: maybe(name),
+});
+export type NotChecked = v.InferOutput<typeof notCheckedLine>;
+
+export const MOST_NOT_CHECKED = 100;
+export const notCheckedSchema = list(notCheckedLine, MOST_NOT_CHECKED);
 
 /** An entry of `disable`, written `PATH` or `PATH/FAMILY`. */
 export interface DisabledPath {

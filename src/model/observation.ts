@@ -1,5 +1,7 @@
-import type { Budget, FailureDetails } from './check.ts';
-import type { Family, Path, Protocol, Reason, Variant } from './terms.ts';
+import * as v from 'valibot';
+import { BUDGETS, failureDetailsSchema } from './check.ts';
+import { amount, flag, name, text, word } from './schema-parts.ts';
+import { FAMILIES, PROTOCOLS, REASONS, VARIANTS, type Reason } from './terms.ts';
 
 /** One probe. It passed if it has no reason. */
 export interface Attempt {
@@ -11,40 +13,49 @@ export interface Attempt {
 }
 
 /** How slow the slow probes of a check were. */
-export interface Slowness {
-  worstMs: number;
-  usualMs: number;
-}
+export const slownessSchema = v.object({ worstMs: amount, usualMs: amount });
+export type Slowness = v.InferOutput<typeof slownessSchema>;
 
-/** The recent probes of one check, by this agent, the node's other agent or a peer. Plain JSON. */
-export interface Observation {
-  key: string;
+export const observedFailureSchema = v.object({
+  reason: v.picklist(REASONS),
+  message: text(200),
+  details: v.optional(failureDetailsSchema),
+});
+
+/** The part of an observation that seldom changes. */
+export const observedCheckSchema = v.object({
+  key: text(1200),
   /** The node and the agent that sent the probes. */
-  source: string;
-  variant: Variant;
-  path: Path;
-  target: string;
-  /** The node that the target is on. */
-  node?: string;
-  role?: string;
+  source: name,
+  variant: v.picklist(VARIANTS),
+  path: word,
+  target: name,
   /** A peer does not report these two, so they are empty and 0 in its observations. */
-  address: string;
-  port: number;
-  protocol: Protocol;
-  family: Family;
-  /** False for what can support or refute a finding but never raise one, such as ICMP. */
-  canRaiseFinding: boolean;
+  address: name,
+  port: amount,
+  protocol: v.picklist(PROTOCOLS),
+  family: v.picklist(FAMILIES),
+  /** False for what can only support or refute a finding, such as ICMP. */
+  canRaiseFinding: v.boolean(),
+  /** The node that the target is on. */
+  node: v.optional(name),
+  role: v.optional(word),
+  budget: v.optional(v.picklist(BUDGETS)),
   /** The check was added for diagnosis, and is in no ratio. */
-  temporary?: boolean;
-  budget?: Budget;
+  temporary: flag,
   /** No probe of it has ever passed, as far as its agent knows. */
-  neverPassed?: boolean;
+  neverPassed: flag,
   /** Nor has any check of its kind, for any agent; or the user has said that such a firewall is meant. */
-  mayBeClosed?: boolean;
+  mayBeClosed: flag,
+});
+export type ObservedCheck = v.InferOutput<typeof observedCheckSchema>;
+
+/** The recent probes of one check, by this agent, the node's other agent or a peer. */
+export interface Observation extends ObservedCheck {
   /** Oldest first. Empty if the check has not run yet. */
   attempts: readonly Attempt[];
   /** A typical recent failure. */
-  failure?: { reason: Reason; message: string; details?: FailureDetails };
+  failure?: v.InferOutput<typeof observedFailureSchema>;
   /** Set while it has slow probes. A peer does not report it. */
   slowness?: Slowness;
 }
@@ -60,9 +71,6 @@ export function timedAs({
   return path === 'api_endpoint' && role !== 'redirect' ? 'api' : undefined;
 }
 
-/** A node's statement that it has found this cause on itself. */
-export interface Claim {
-  node: string;
-  /** The cause's name, as `nameCode` hashes it. */
-  causeCode: number;
-}
+/** A node's statement that it has found a cause on itself. `causeCode` is the cause's name, as `nameCode` hashes it. */
+export const claimSchema = v.object({ node: name, causeCode: amount });
+export type Claim = v.InferOutput<typeof claimSchema>;

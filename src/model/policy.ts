@@ -1,22 +1,23 @@
-/** What the NetworkPolicies of its namespace leave the pod agent. A direction that none restricts is absent. */
-export interface AgentPolicy {
-  ingress?: Restriction;
-  egress?: Restriction;
-}
-
-export interface Restriction {
-  /** The names of the policies that select the pod agent. */
-  policies: string[];
-  allowed: Allowance[];
-}
+// Nothing here is lenient: a rule that was dropped would make an allowed flow look denied.
+import * as v from 'valibot';
+import { amount, name, word } from './schema-parts.ts';
 
 /** The other end of a flow: another pod agent, any other pod, or an address that is no pod's. */
 export const PARTIES = ['agent', 'pod', 'address'] as const;
 export type Party = (typeof PARTIES)[number];
 
 /** One rule. Where it cannot be told whether the rule covers something, it is taken to. */
-export interface Allowance {
-  parties: Party[];
+const allowance = v.object({
+  parties: v.array(v.picklist(PARTIES)),
   /** Absent for all ports and protocols. */
-  ports?: { protocol: string; from: number; to: number }[];
-}
+  ports: v.optional(v.array(v.object({ protocol: word, from: amount, to: amount }))),
+});
+export type Allowance = v.InferOutput<typeof allowance>;
+
+/** `policies` has the names of those that select the pod agent. */
+const restriction = v.object({ policies: v.array(name), allowed: v.array(allowance) });
+export type Restriction = v.InferOutput<typeof restriction>;
+
+/** What the NetworkPolicies of its namespace leave the pod agent. A direction that none restricts is absent. */
+export const policySchema = v.object({ ingress: v.optional(restriction), egress: v.optional(restriction) });
+export type AgentPolicy = v.InferOutput<typeof policySchema>;

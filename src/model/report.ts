@@ -1,92 +1,120 @@
-import type { ClusterHistory, History, HistoryRecords } from './history.ts';
-import type { Freshness } from './inventory.ts';
-import type { NotChecked } from './not-checked.ts';
-import type { Slowness } from './observation.ts';
-import type { Platform } from './platform.ts';
-import type { Family, Path, Severity, Status, SubjectKind, Variant } from './terms.ts';
+// The JSON of /v1/report and /v1/cluster. The commands read it from agents of any version, so causes, paths and reasons
+// are plain strings, and what cannot be read gives way to a default.
+import * as v from 'valibot';
+import { freshnessSchema } from './inventory.ts';
+import { notCheckedSchema } from './not-checked.ts';
+import { slownessSchema } from './observation.ts';
+import { platformSchema } from './platform.ts';
+import { amount, list, maybe, name, or, text, word } from './schema-parts.ts';
+import { FAMILIES, SEVERITIES, STATUSES, SUBJECT_KINDS, VARIANTS, type Path } from './terms.ts';
 
-// The JSON of the HTTP routes. Causes, paths and reasons are plain strings where they may come from a newer agent.
-
-/** Carried by every document that agents exchange. Readers ignore fields that they do not know. */
+/** Of the documented JSON, which is only ever added to. */
 export const REPORT_VERSION = 1;
 
-export interface Finding {
-  cause: string;
-  subject: string;
-  subjectKind: SubjectKind;
-  severity: Severity;
-  since: string;
-  summary: string;
-  evidence: string[];
-  next: string[];
+export const REPORT_LIMITS = {
+  findings: 200,
+  lines: 20,
+  checks: 1000,
+  links: 400,
+  shared: 64,
+  nodes: 5000,
+  text: 2000,
+};
+
+const sentence = text(REPORT_LIMITS.text);
+const lines = or(list(sentence, REPORT_LIMITS.lines), []);
+const ratio = v.pipe(amount, v.maxValue(1));
+const variant = v.picklist(VARIANTS);
+const status = v.pipe(
+  v.string(),
+  v.transform((given) => STATUSES.find((known) => known === given) ?? 'unknown'),
+);
+
+export const findingSchema = v.object({
+  cause: word,
+  subject: name,
+  // Of the kinds, only `check` is a bare name that blames no part of the cluster.
+  subjectKind: or(v.picklist(SUBJECT_KINDS), 'check'),
+  severity: or(v.picklist(SEVERITIES), 'warning'),
+  since: or(word, ''),
+  summary: or(sentence, ''),
+  evidence: lines,
+  next: lines,
   /** The node that a pod subject runs on. */
-  node?: string;
+  node: maybe(name),
   /** In a cluster's verdict: the nodes that report it. */
-  seenBy?: string[];
-}
+  seenBy: maybe(list(name, REPORT_LIMITS.nodes)),
+});
+export type Finding = v.InferOutput<typeof findingSchema>;
 
-export interface CheckReport {
-  path: string;
-  target: string;
-  address: string;
-  port: number;
-  protocol: string;
-  family: Family;
+const marks = v.pipe(
+  v.string(),
+  v.transform((all) => all.slice(-60)),
+  v.regex(/^[.x]*$/),
+);
+
+const checkReport = v.object({
+  path: word,
+  target: name,
+  address: or(name, ''),
+  port: or(amount, 0),
+  protocol: word,
+  family: v.picklist(FAMILIES),
   /** Scheduled probes in the window. A check with none yet is not listed. */
-  sent: number;
-  ok: number;
-  ratio: number;
+  sent: amount,
+  ok: amount,
+  ratio,
   /** Whether it counts in its path's ratio. ICMP does not, except in `custom`. */
-  counted: boolean;
+  counted: or(v.boolean(), true),
   /** Median of the window's successes. */
-  latencyMs?: number;
+  latencyMs: maybe(amount),
   /** Set while it is slow: `count` of its `of` recent probes, extra ones included, took far longer than usual. */
-  slow?: Slowness & { count: number; of: number };
-  /** The last scheduled probes, oldest first, at most 60: `.` passed and `x` failed. */
-  recent: string;
+  slow: maybe(v.object({ ...slownessSchema.entries, count: amount, of: amount })),
+  /** The last scheduled probes, oldest first: `.` passed and `x` failed. */
+  recent: or(marks, ''),
   /** Outlives the window. */
-  lastFailure?: { time: string; reason: string; message: string };
-}
+  lastFailure: maybe(v.object({ time: word, reason: word, message: text(300) })),
+});
+export type CheckReport = v.InferOutput<typeof checkReport>;
 
-export interface AgentReport {
-  variant: Variant;
-  version: string;
-  windowSeconds: number;
-  inventory: Freshness;
+export const agentReportSchema = v.object({
+  variant,
+  version: or(word, ''),
+  windowSeconds: or(amount, 0),
+  inventory: or(freshnessSchema, { source: 'api', ageSeconds: 0, stale: false, problems: [] }),
   /** The agent's own trouble, and what to do: ICMP unavailable, descriptors used up. */
-  notices: string[];
-  checks: CheckReport[];
-  notChecked?: NotChecked[];
-  platform?: Platform;
-}
+  notices: lines,
+  checks: list(checkReport, REPORT_LIMITS.checks),
+  notChecked: maybe(notCheckedSchema),
+  platform: maybe(platformSchema),
+});
+export type AgentReport = v.InferOutput<typeof agentReportSchema>;
 
-export interface Report {
-  version: number;
-  node: string;
-  zone: string;
-  time: string;
-  status: Status;
+const verdict = {
+  status,
   /** False while failures are being looked into that have no finding yet. */
-  settled: boolean;
-  findings: Finding[];
-  notChecked?: NotChecked[];
-  platform?: Platform;
-  /** Host first. */
-  agents: AgentReport[];
-  /** A variant whose results could not be had. */
-  missing: { variant: Variant; why: string }[];
-}
+  settled: or(v.boolean(), true),
+  findings: or(list(findingSchema, REPORT_LIMITS.findings), []),
+  notChecked: maybe(notCheckedSchema),
+};
+const place = { node: name, zone: or(name, '') };
 
-/** How well one agent reaches one node. */
-export interface Link {
-  variant: Variant;
-  /** `node_ip`, `pod` or `mtu`. */
-  path: string;
-  target: string;
-  ratio: number;
-  /** The highest median among its checks. */
-  latencyMs?: number;
-}
+export const reportSchema = v.object({
+  version: or(amount, 0),
+  ...verdict,
+  ...place,
+  time: or(word, ''),
+  platform: maybe(platformSchema),
+  /** Host first. */
+  agents: list(agentReportSchema, 2 * VARIANTS.length),
+  /** A variant whose results could not be had. */
+  missing: or(list(v.object({ variant, why: sentence }), 2 * VARIANTS.length), []),
+});
+export type Report = v.InferOutput<typeof reportSchema>;
+
+/** How well one agent reaches one node, on `node_ip`, `pod` or `mtu`. `latencyMs` is its checks' highest median. */
+const link = v.object({ variant, path: word, target: name, ratio, latencyMs: maybe(amount) });
+export type Link = v.InferOutput<typeof link>;
 
 /** What every node depends on besides the other nodes, and the paths that lead there. */
 export const SHARED_TARGETS = {
@@ -96,67 +124,29 @@ export const SHARED_TARGETS = {
   Checks: ['custom'],
 } satisfies Record<string, Path[]>;
 
-/** A node's answer to the fan-out. */
-export interface NodeSummary {
-  version: number;
-  node: string;
-  zone: string;
-  status: Status;
-  settled: boolean;
-  findings: Finding[];
-  notChecked?: NotChecked[];
-  links: Link[];
-  /** One for each variant and path of `SHARED_TARGETS`. Apart from `links`, whose targets readers take for nodes. */
-  shared?: Link[];
-}
-
-export interface ClusterReport {
-  version: number;
-  time: string;
-  /** The node that asked the others. */
-  answeredBy: string;
-  status: Status;
-  /** False while any node is not settled. */
-  settled: boolean;
-  findings: Finding[];
-  /** What any of the nodes does not check. */
-  notChecked?: NotChecked[];
-  /** Of the node that asked. */
-  platform?: Platform;
-  asked: number;
-  total: number;
-  /** False when the cap made this a sample. */
-  complete: boolean;
+const reach = {
   /** A pair with no link was not sampled. */
-  nodes: { node: string; zone: string; status: Status | 'silent'; links: Link[]; shared?: Link[] }[];
-}
+  links: or(list(link, REPORT_LIMITS.links), []),
+  /** One for each variant and path of `SHARED_TARGETS`. Apart from `links`, whose targets readers take for nodes. */
+  shared: maybe(list(link, REPORT_LIMITS.shared)),
+};
 
-/** What came of asking for a node's report by its name. */
-export type NodeAnswer =
-  | { outcome: 'answered'; report: Report }
-  /** `findings` are those of the agent that asked. */
-  | { outcome: 'silent'; why: string; askedBy: string; findings: Finding[] }
-  | { outcome: 'not_in_inventory' }
-  /** Too many other nodes are being asked. */
-  | { outcome: 'busy' };
+/** A node's answer to the fan-out. */
+export const summarySchema = v.object({ ...verdict, ...place, ...reach });
+export type NodeSummary = v.InferOutput<typeof summarySchema>;
 
-/** What the HTTP routes ask of a running agent. */
-export interface AgentApi {
-  report(): Promise<Report>;
-  cluster(): Promise<ClusterReport>;
-  /** The nodes that `node` will ask. */
-  nodeNames(): Set<string>;
-  node(name: string): Promise<NodeAnswer>;
-  history(): History;
-  clusterHistory(): Promise<ClusterHistory>;
-  /** As JSON. Undefined if this agent keeps none. */
-  recording(): Buffer | undefined;
-  metrics(): Promise<string>;
-  ready(): boolean;
-  /** Between agents, as JSON: `/v1/summary`, `/v1/snapshot`, `/v1/inventory`, `/v1/state` and `/v1/incidents`. */
-  summary(): Promise<NodeSummary>;
-  snapshot(): object;
-  inventory(): object;
-  state(): object;
-  incidents(which: 'all' | 'news'): HistoryRecords;
-}
+/** It is settled once all nodes are, and lists what any of them does not check. */
+export const clusterSchema = v.object({
+  version: or(amount, 0),
+  ...verdict,
+  time: or(word, ''),
+  /** The node that asked the others. `platform` is its own. */
+  answeredBy: or(name, ''),
+  platform: maybe(platformSchema),
+  asked: amount,
+  total: amount,
+  /** False when the cap made this a sample. */
+  complete: v.boolean(),
+  nodes: list(v.object({ ...place, status: v.union([v.literal('silent'), status]), ...reach }), REPORT_LIMITS.nodes),
+});
+export type ClusterReport = v.InferOutput<typeof clusterSchema>;

@@ -43,8 +43,9 @@ export const PATHS = [
 ] as const;
 export type Path = (typeof PATHS)[number];
 
-const SECONDARY = new Set<Path>(SECONDARY_PATHS);
-export const isSecondary = (path: Path): path is SecondaryPath => SECONDARY.has(path);
+const SECONDARY = new Set<string>(SECONDARY_PATHS);
+export const isSecondary = (path: string): path is SecondaryPath => SECONDARY.has(path);
+export const isPath = (name: string): name is Path => (PATHS as readonly string[]).includes(name);
 
 export const REASONS = [
   'timeout',

@@ -13,13 +13,14 @@
 //
 // In a stream, over TCP only, the prober sends BULK_BYTES or one byte. The responder then sends as many, and closes.
 //
+// Every version answers every other, but a note and a report pass only between agents of one version.
 // A later version may add flags, and fields after these in which zero means "absent". It never moves one.
 import { randomInt } from 'node:crypto';
 import { familyOf } from '../model/address.ts';
 import { type EchoNews, type Identity, MAX_NOTE_BYTES } from '../model/check.ts';
+import { isOwnProtocol, PROTOCOL_VERSION } from '../peers/protocol.ts';
 
 const MAGIC = Buffer.from('PPRB');
-const VERSION = 1;
 const KIND = { request: 1, reply: 2 } as const;
 const VARIANT = { host: 1, pod: 2 } as const;
 /** In a request: answer at this same size. */
@@ -54,6 +55,7 @@ export interface EchoRequest {
   askForReport?: true;
   noFragments?: true;
   stream?: Stream;
+  isOfOtherVersion?: true;
 }
 
 export interface EchoReply {
@@ -74,7 +76,7 @@ export const newNonce = (): number => randomInt(2 ** 48 - 1);
 function blank(kind: number, flags: number, size: number, nonce: number): Buffer {
   const message = Buffer.allocUnsafe(size).fill(0);
   message.set(MAGIC);
-  message[4] = VERSION;
+  message[4] = PROTOCOL_VERSION;
   message[5] = kind;
   message.writeUInt16BE(flags, 6);
   message.writeUInt16BE(size, 8);
@@ -119,6 +121,7 @@ export function decodeRequest(message: Buffer): EchoRequest | undefined {
     ...((message.readUInt16BE(6) & FLAG_REPORT) !== 0 && { askForReport: true }),
     ...((message.readUInt16BE(6) & FLAG_NO_FRAGMENTS) !== 0 && { noFragments: true }),
     ...streamIn(message),
+    ...(!isOwnProtocol(message[4]) && { isOfOtherVersion: true }),
   };
 }
 
@@ -126,7 +129,7 @@ const nodeBytesOf = (node: string): number => Math.min(Buffer.byteLength(node), 
 
 /** How long a report may be, beside the longest note, in a reply that is no larger than its request. */
 export function reportRoom(request: EchoRequest, node: string): number {
-  if (!request.askForReport || request.stream) return 0;
+  if (!request.askForReport || request.stream || request.isOfOtherVersion) return 0;
   const taken = HEADER_BYTES + 3 + nodeBytesOf(node) + MAX_NOTE_BYTES + REPORT_LENGTH_BYTES;
   // A padded request must not buy more work than an ordinary one.
   return Math.max(0, Math.min(request.size, REPORT_REQUEST_BYTES) - taken);
@@ -141,7 +144,7 @@ export function encodeReply(
 ): Buffer {
   const nodeBytes = nodeBytesOf(node);
   // Half a note would mean something else, so one that is too long is left out.
-  const noteBytes = news.note.length > MAX_NOTE_BYTES ? 0 : news.note.length;
+  const noteBytes = news.note.length > MAX_NOTE_BYTES || request.isOfOtherVersion ? 0 : news.note.length;
   const noteAt = HEADER_BYTES + 3 + nodeBytes;
   const reportAt = noteAt + noteBytes + REPORT_LENGTH_BYTES;
   const report = news.report?.length && news.report.length <= reportRoom(request, node) ? news.report : undefined;
@@ -185,7 +188,8 @@ export function decodeReply(message: Buffer): EchoReply | undefined {
   const noteBytes = message[noteAt - 1];
   if (noteBytes === undefined || noteAt + noteBytes > message.length) return undefined;
   const variant = message[HEADER_BYTES];
-  const report = decodeReport(message.subarray(noteAt + noteBytes));
+  const isReadable = isOwnProtocol(message[4]);
+  const report = isReadable ? decodeReport(message.subarray(noteAt + noteBytes)) : undefined;
   const responderId = decodeResponderId(message.subarray(noteAt + noteBytes));
   return {
     ...(responderId > 0 && { responderId }),
@@ -196,7 +200,9 @@ export function decodeReply(message: Buffer): EchoReply | undefined {
     news: {
       leaving: (message.readUInt16BE(6) & FLAG_LEAVING) !== 0,
       note:
-        noteBytes > MAX_NOTE_BYTES ? new Uint8Array() : new Uint8Array(message.subarray(noteAt, noteAt + noteBytes)),
+        noteBytes > MAX_NOTE_BYTES || !isReadable
+          ? new Uint8Array()
+          : new Uint8Array(message.subarray(noteAt, noteAt + noteBytes)),
       ...(report && { report }),
     },
   };

@@ -1,20 +1,19 @@
 // What an agent has seen lately, sent after the note when an echo asks for it. Numbers are big-endian.
 //
-//   header  version (1), number of claims (1), number of rows (1), rows left out (2)
+//   header  number of claims (1), number of rows (1), rows left out (2)
 //   claim   node (3), cause (2)
 //   row     target (3), path (1), flags (1), reason (1), number of probes (1), then one byte for each probe
 //   flags   the protocol in the low three bits; 8 IPv6; 16 the target is a pod
 //   probe   80 if it was slow or 160 if it failed, plus its age in quarters of a second
 //
-// Names are hashes. Paths, protocols and reasons are positions in the lists of model/terms.ts, and a reader skips a row
-// with one that it does not know. A later version may add sections after the rows.
-import { PATHS, PROTOCOLS, REASONS, type Family, type Path, type Protocol, type Reason } from '../model/terms.ts';
+// Names are hashes. Paths, protocols and reasons are positions in the lists of model/terms.ts.
+import { PATHS, PROTOCOLS, REASONS, type Family, type Protocol, type Reason } from '../model/terms.ts';
 import type { Attempt } from '../model/observation.ts';
 import { hash32 } from '../util/hash.ts';
 
 export interface ReportRow {
   target: number;
-  path: Path;
+  path: string;
   protocol: Protocol;
   family: Family;
   toPod: boolean;
@@ -29,8 +28,7 @@ export interface PeerReport {
   omitted: number;
 }
 
-const VERSION = 1;
-const BYTES = { header: 5, claim: 5, row: 7 };
+const BYTES = { header: 4, claim: 5, row: 7 };
 const FLAG = { protocol: 7, ipv6: 8, toPod: 16 };
 /** The ages that fit in a probe's byte, for each of its three results. */
 const AGES = 80;
@@ -72,7 +70,7 @@ export function encodeReport({ claims, rows }: Omit<PeerReport, 'omitted'>, room
       continue;
     }
     at = bytes.writeUIntBE(row.target, at, 3);
-    bytes[at++] = PATHS.indexOf(row.path);
+    bytes[at++] = PATHS.findIndex((path) => path === row.path);
     bytes[at++] =
       PROTOCOLS.indexOf(row.protocol) | (row.family === 'ipv6' ? FLAG.ipv6 : 0) | (row.toPod ? FLAG.toPod : 0);
     bytes[at++] = REASONS.indexOf(attempts.findLast(({ reason }) => reason)?.reason ?? 'other');
@@ -80,8 +78,8 @@ export function encodeReport({ claims, rows }: Omit<PeerReport, 'omitted'>, room
     for (const attempt of attempts) bytes[at++] = byteOf(attempt, now);
     written++;
   }
-  bytes.set([VERSION, told.length, written]);
-  bytes.writeUInt16BE(Math.min(omitted, 0xffff), 3);
+  bytes.set([told.length, written]);
+  bytes.writeUInt16BE(Math.min(omitted, 0xffff), 2);
   return bytes.subarray(0, at);
 }
 
@@ -90,8 +88,8 @@ export function decodeReport(received: Uint8Array, now: number): PeerReport {
   const bytes = Buffer.from(received);
   const report: PeerReport = { claims: [], rows: [], omitted: 0 };
   if (bytes.length < BYTES.header) return report;
-  const [, claims = 0, rows = 0] = bytes;
-  report.omitted = bytes.readUInt16BE(3);
+  const [claims = 0, rows = 0] = bytes;
+  report.omitted = bytes.readUInt16BE(2);
   let at = BYTES.header;
   for (let index = 0; index < claims && at + BYTES.claim <= bytes.length; index++, at += BYTES.claim) {
     report.claims.push({ node: bytes.readUIntBE(at, 3), causeCode: bytes.readUInt16BE(at + 3) });

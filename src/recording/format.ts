@@ -1,6 +1,18 @@
-// What the writer and the reader of recordings agree on. docs/http.md describes the format.
+// The stored format, which docs/http.md describes. Every later release must read version 1, so a field that is added here
+// must be optional.
+import * as v from 'valibot';
 import type { Evidence } from '../engine/evidence.ts';
-import type { Variant } from '../model/terms.ts';
+import { BUDGETS } from '../model/check.ts';
+import { diagnosisSettingsSchema } from '../model/diagnosis-settings.ts';
+import { factsSchema } from '../model/facts.ts';
+import { inventorySchema, MOST_NODES } from '../model/inventory.ts';
+import { networkStateSchema } from '../model/network-state.ts';
+import { notCheckedSchema } from '../model/not-checked.ts';
+import { claimSchema } from '../model/observation.ts';
+import { amount, name, strictList, text, time, word } from '../model/schema-parts.ts';
+import { VARIANTS } from '../model/terms.ts';
+import { traceSchema } from '../model/trace.ts';
+import { checkSchema, probesSchema } from '../peers/observations.ts';
 
 export const NODE_FORMAT = 'pathprobe-recording';
 export const CLUSTER_FORMAT = 'pathprobe-cluster-recording';
@@ -15,19 +27,61 @@ export const MOST = {
   nodes: 12,
   frames: 100,
   observations: 4000,
-  attemptsOfOne: 80,
   attemptsInFrame: 40_000,
   tracked: 200,
 };
 
 /** When the agent held a conclusion. It diagnoses many times between two frames, and only this tells of those times. */
-export interface Timing {
-  cause: string;
-  subject: string;
-  firstSeen: number;
-  lastSeen: number;
-  raised: boolean;
-}
+const timing = v.object({ cause: word, subject: name, firstSeen: time, lastSeen: time, raised: v.boolean() });
+export type Timing = v.InferOutput<typeof timing>;
+
+// Its lists are strict: with less evidence, a replay could be wrong.
+const frame = v.object({
+  now: time,
+  wallClock: time,
+  tracked: strictList(timing, MOST.tracked),
+  probes: v.pipe(
+    strictList(probesSchema, MOST.observations),
+    v.check(
+      (all) => all.reduce((sum, [results]) => sum + results.length, 0) <= MOST.attemptsInFrame,
+      `it has more than ${MOST.attemptsInFrame} probes`,
+    ),
+  ),
+  omitted: amount,
+  claims: strictList(claimSchema, MOST_NODES),
+  scarceBudgets: strictList(v.picklist(BUDGETS), 10),
+  hadPodNetwork: v.boolean(),
+  facts: v.optional(factsSchema),
+  warnedOf: v.optional(notCheckedSchema),
+  traces: strictList(traceSchema, 200),
+  // Where one of these is absent, it is as in the frame before.
+  settings: v.optional(diagnosisSettingsSchema),
+  others: v.optional(strictList(v.object({ name, zone: name }), MOST_NODES)),
+  peers: v.optional(strictList(name, MOST_NODES)),
+  inventory: v.optional(v.omit(inventorySchema, ['agents'])),
+  checks: v.optional(strictList(checkSchema, MOST.observations)),
+  states: v.optional(strictList(v.object({ node: name, at: time, state: networkStateSchema }), 50)),
+});
+export type WrittenFrame = v.InferOutput<typeof frame>;
+
+const header = v.object({
+  node: name,
+  variant: v.picklist(VARIANTS),
+  agentVersion: word,
+  /** What was given up to stay within the bounds, since the agent started. */
+  dropped: v.object({ frames: amount, observations: amount }),
+});
+export type RecordingHeader = v.InferOutput<typeof header>;
+
+export const nodeSchema = v.object({ ...header.entries, frames: strictList(frame, MOST.frames) });
+
+export const clusterSchema = v.object({
+  /** The nodes that were asked and gave none. */
+  missing: strictList(v.object({ node: name, why: text(1000) }), MOST.nodes),
+  recordings: strictList(v.unknown(), MOST.nodes),
+});
+
+export const envelopeSchema = v.object({ format: v.string(), version: v.pipe(v.number(), v.integer(), v.minValue(1)) });
 
 export interface Frame {
   /** On the agent's monotonic clock. */
@@ -36,21 +90,11 @@ export interface Frame {
   tracked: Timing[];
 }
 
-export interface RecordingHeader {
-  node: string;
-  variant: Variant;
-  agentVersion: string;
-  /** What was given up to stay within the bounds, since the agent started. */
-  dropped: { frames: number; observations: number };
-}
-
 export interface NodeRecording extends RecordingHeader {
   frames: Frame[];
 }
 
 /** Either kind of file, as read. */
-export interface Recording {
+export interface Recording extends v.InferOutput<typeof clusterSchema> {
   recordings: NodeRecording[];
-  /** The nodes that were asked and gave none. */
-  missing: { node: string; why: string }[];
 }

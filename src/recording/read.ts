@@ -1,20 +1,22 @@
 // Turns a recording's JSON into frames. An error's message continues a sentence that begins with the file's name.
 import * as v from 'valibot';
-import type { Attempt } from '../model/observation.ts';
-import type { Variant } from '../model/terms.ts';
+import { isPath, type Variant } from '../model/terms.ts';
 import { OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
-import { attemptOf } from '../peers/attempts.ts';
-import { read, type Reader } from '../peers/schema-parts.ts';
+import { toObservation } from '../peers/observations.ts';
+import { read, type Reader } from '../model/schema-parts.ts';
 import {
   CLUSTER_FORMAT,
+  clusterSchema,
+  envelopeSchema,
   FORMAT_VERSION,
   NODE_FORMAT,
+  nodeSchema,
   type Frame,
   type NodeRecording,
   type Recording,
+  type WrittenFrame,
 } from './format.ts';
-import { clusterSchema, envelopeSchema, nodeSchema, type WrittenFrame } from './schema.ts';
 
 export const NOT_A_RECORDING =
   'is not a pathprobe recording. Make one with `kubectl pathprobe record`, or save the /v1/recording of an agent';
@@ -63,18 +65,10 @@ function toFrame(written: WrittenFrame, variant: Variant, where: string): Frame 
   if (!checks || !settings || !others || !peers || !inventory || !states)
     throw damaged(where, 'the first frame needs settings, others, peers, inventory, checks and states');
   if (checks.length !== probes.length) throw damaged(where, 'it must have one entry of probes for each check');
-  const observations = checks.map((check, index) => {
-    const [results = '', gaps = [], failure, slowness] = probes[index] ?? [];
-    return { ...check, attempts: attemptsOf(results, gaps, now), failure: failure ?? undefined, slowness };
-  });
+  const unknown = checks.find(({ path }) => !isPath(path));
+  if (unknown) throw damaged(where, `no path is named ${unknown.path}`);
+  const observations = checks.map((check, index) =>
+    toObservation(check, probes[index] ?? ['', [], null, undefined], now),
+  );
   return { now, tracked, evidence: { ...rest, variant, settings, others, peers, inventory, states, observations } };
-}
-
-function attemptsOf(results: string, gaps: number[], now: number): Attempt[] {
-  let next = now - gaps.reduce((sum, gap) => sum + gap, 0);
-  return gaps.map((gap, index) => {
-    const at = next;
-    next += gap;
-    return attemptOf(results[index], at);
-  });
 }

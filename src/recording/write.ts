@@ -1,7 +1,7 @@
 // Turns frames into the stored format.
-import type { CustomCheckFacts } from '../engine/evidence.ts';
+import type { CustomCheckFacts } from '../model/diagnosis-settings.ts';
 import type { Observation } from '../model/observation.ts';
-import { markOf } from '../peers/attempts.ts';
+import { writeCheck, writeProbes } from '../peers/observations.ts';
 import {
   CLUSTER_FORMAT,
   FORMAT_VERSION,
@@ -64,29 +64,6 @@ function withinBounds(observations: Observation[], node: string): Observation[] 
     kept.add(observation);
   }
   return observations.filter((observation) => kept.has(observation));
-}
-
-function writeCheck(check: Observation): unknown[] {
-  const { key, source, variant, path, target, address, port, protocol, family, canRaiseFinding } = check;
-  const { node, role, budget, temporary, neverPassed, mayBeClosed } = check;
-  const rest = {
-    node,
-    role,
-    budget,
-    temporary: temporary || undefined,
-    neverPassed: neverPassed || undefined,
-    mayBeClosed,
-  };
-  return [key, source, variant, path, target, address, port, protocol, family, canRaiseFinding, rest];
-}
-
-function writeProbes({ attempts, failure, slowness }: Observation, now: number): unknown[] {
-  const latest = attempts.slice(-MOST.attemptsOfOne);
-  const gaps = latest.map(({ at }, index) => Math.round(latest[index + 1]?.at ?? now) - Math.round(at));
-  const probes = [latest.map(markOf).join(''), gaps];
-  const typical = failure && { reason: failure.reason, message: failure.message, details: failure.details };
-  if (slowness) return [...probes, typical ?? null, slowness];
-  return typical ? [...probes, typical] : probes;
 }
 
 /** The pieces of a node's document, in order. A part may be in any form in which equal ones are identical. */

@@ -1,5 +1,6 @@
 import { prometheusContentType } from 'prom-client';
-import type { AgentApi, ClusterReport } from '../model/report.ts';
+import type { ClusterReport } from '../model/report.ts';
+import type { AgentApi } from '../model/agent-api.ts';
 import { clusterPage } from '../views/cluster-page.ts';
 import { clusterText } from '../views/cluster-text.ts';
 import { historyPage } from '../views/history-page.ts';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { createServer } from 'node:net';
 import { messageOf } from '../util/errors.ts';
-import type { AgentApi } from '../model/report.ts';
+import type { AgentApi } from '../model/agent-api.ts';
 import { plain } from '../util/text.ts';
 import { compressed } from './http-gzip.ts';
 import { Connections, HTTP_LIMITS, RateLimit } from './http-limits.ts';

@@ -1,5 +1,6 @@
 import { nodesNamed } from '../engine/explain/cause.ts';
-import type { Finding, NodeAnswer } from '../model/report.ts';
+import type { Finding } from '../model/report.ts';
+import type { NodeAnswer } from '../model/agent-api.ts';
 import { plain, shellWord } from '../util/text.ts';
 import { commandBox } from './command-box.ts';
 import { commandLines } from './command-text.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { settingsLines } from '../../src/agent/not-checked-settings.ts';
-import { notCheckedSchema } from '../../src/peers/platform.ts';
-import { read } from '../../src/peers/schema-parts.ts';
+import { notCheckedSchema } from '../../src/model/not-checked.ts';
+import { read } from '../../src/model/schema-parts.ts';
 import { settingsWith } from '../support/settings.ts';
 
 const cart = { namespace: 'shop', name: 'cart', port: 'web', reason: 'no_such_port', ports: ['80 (http)', '443'] };

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { envelope } from '../../src/peers/protocol.ts';
 import { MOST_BACKENDS, MOST_PROBED_BACKENDS } from '../../src/model/inventory.ts';
 import { service } from '../support/fake-api-objects.ts';
 import { cluster, NO_QUESTIONS } from './harness.ts';
@@ -125,7 +126,11 @@ describe("a named Service's backends", () => {
     const shared = JSON.parse(JSON.stringify({ inventory: source.current(), freshness: source.freshness() }));
     // Or the pod agent would learn a way to the API.
     shared.inventory.api = { endpoints: [] };
-    const borrower = await started({ variant: 'pod', apiServer: forPods.endpoint, fromHostAgent: async () => shared });
+    const borrower = await started({
+      variant: 'pod',
+      apiServer: forPods.endpoint,
+      fromHostAgent: async () => envelope(shared.inventory, shared),
+    });
     expect(borrower.freshness().source).toBe('host-agent');
     expect(backendsOf(borrower)).toEqual([backend(1)]);
   });

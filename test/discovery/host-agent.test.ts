@@ -1,9 +1,9 @@
 import { describe, expect, it, vi } from 'vitest';
+import { envelope, PROTOCOL_VERSION } from '../../src/peers/protocol.ts';
 import { agentSlices, apiSlice, service } from '../support/fake-api-objects.ts';
 import { agentsOn, cluster } from './harness.ts';
 
-const shared = (source) =>
-  JSON.parse(JSON.stringify({ version: 1, inventory: source.current(), freshness: source.freshness() }));
+const shared = (source) => JSON.parse(JSON.stringify({ inventory: source.current(), freshness: source.freshness() }));
 
 /** A host agent that reaches the API, and a server for its pod agent that is down. */
 async function node() {
@@ -24,7 +24,12 @@ async function node() {
     host,
     forPods,
     answer,
-    pod: (fromHostAgent) => world.started({ variant: 'pod', apiServer: forPods.endpoint, fromHostAgent }),
+    pod: (fetch, protocol = PROTOCOL_VERSION) =>
+      world.started({
+        variant: 'pod',
+        apiServer: forPods.endpoint,
+        fromHostAgent: async () => ({ ...envelope(host.current(), await fetch()), protocol }),
+      }),
   };
 }
 
@@ -35,7 +40,6 @@ describe("the host agent's inventory", () => {
       const document = answer();
       document.inventory.dns.nameservers = [{ address: '127.9.9.9', port: 53 }];
       document.inventory.novel = true;
-      document.inventory.agents.push({ ...document.inventory.agents[0], variant: 'novel' });
       return document;
     });
     const source = await pod(fetch);
@@ -77,6 +81,13 @@ describe("the host agent's inventory", () => {
     const { host, pod, until } = await node();
     const source = await pod(async () => shared(host));
     await until(() => expect(source.freshness()).toMatchObject({ source: 'api', stale: false }));
+  });
+
+  it('is of no use from a host agent of another version', async () => {
+    const { answer, pod, pass } = await node();
+    const source = await pod(async () => answer(), PROTOCOL_VERSION + 1);
+    await pass(5);
+    expect(source.freshness().source).toBe('environment');
   });
 
   it.each([

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
-import { SharedSchema } from '../../src/discovery/inventory-schema.ts';
+import { inventoryMessage } from '../../src/peers/inventory.ts';
 import { service } from '../support/fake-api-objects.ts';
 import { cluster, NO_QUESTIONS } from './harness.ts';
 
@@ -51,7 +51,7 @@ test('what is wrong with a Service, and its severity, reach a pod agent that bor
     ]),
   );
   const sent = JSON.parse(JSON.stringify({ inventory: source.current(), freshness: source.freshness() }));
-  const { inventory } = v.parse(SharedSchema, sent);
+  const { inventory } = v.parse(inventoryMessage, sent);
   expect(inventory.unusableServices).toEqual(source.current().unusableServices);
   expect(inventory.services[0].severity).toBe('warning');
 });

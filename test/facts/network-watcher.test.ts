@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { NetworkWatcher } from '../../src/facts/network-watcher.ts';
 import { ReadBudget } from '../../src/facts/read-budget.ts';
-import { readNetworkState } from '../../src/peers/network-state.ts';
+import { read } from '../../src/model/schema-parts.ts';
+import { networkStateSchema } from '../../src/model/network-state.ts';
 import { fakeRoot, routeLine } from './proc.ts';
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ['performance'] }));
@@ -53,7 +54,7 @@ test('lists the entries, and no secret', () => {
     'mtu uplink 1500',
     'sysctl net.ipv4.ip_forward 1',
   ]);
-  expect(readNetworkState(JSON.parse(JSON.stringify(state)))).toEqual(state);
+  expect(read(networkStateSchema, JSON.parse(JSON.stringify(state)))).toEqual(state);
 });
 
 test('changes have their age and precision, and are forgotten in the end', () => {

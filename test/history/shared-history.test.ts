@@ -4,7 +4,8 @@ import { incidentsOf } from '../../src/history/incidents.ts';
 import { SharedHistory } from '../../src/history/shared-history.ts';
 import { span } from '../../src/util/text.ts';
 import { clusterHistoryText } from '../../src/views/history-text.ts';
-import { readClusterHistory, readHistoryRecords } from '../../src/peers/history.ts';
+import { read } from '../../src/model/schema-parts.ts';
+import { clusterHistorySchema, historyRecordsSchema } from '../../src/model/history.ts';
 
 const ZERO = Date.parse('2026-01-01T00:00:00Z');
 const NOW = 40_000;
@@ -143,7 +144,10 @@ test('a successor inherits the records and their reach, but none from a wrong cl
   const old = holding([seen('n1', 'dns_down', 'n1', period(10, 20))]);
   vi.advanceTimersByTime(60_000);
   const heir = new SharedHistory();
-  heir.take(readHistoryRecords(JSON.parse(JSON.stringify({ version: 1, node: 'n1', ...old.records('all') }))), false);
+  heir.take(
+    read(historyRecordsSchema, JSON.parse(JSON.stringify({ version: 1, node: 'n1', ...old.records('all') }))),
+    false,
+  );
   heir.take({ findings: [seen('n2', 'dns_down', 'n1', period(0, 1e13))] }, true);
   expect(heir.records('all')).toEqual(old.records('all'));
 });
@@ -159,7 +163,7 @@ test('the text says how far back it reaches, where the rest is, and each length 
     total: 5,
     ...incidents([seen('n1', 'dns_down', 'n1', period(0, 10_790))], [blip('n1', 'n4', period(20_000, 20_002))]),
   };
-  const text = clusterHistoryText(readClusterHistory(JSON.parse(JSON.stringify(history))));
+  const text = clusterHistoryText(read(clusterHistorySchema, JSON.parse(JSON.stringify(history))));
   expect(text).toMatch(
     /back to 2026-01-01 00:00:00 UTC \(11 h 6 min\).*4 of 5 nodes.*pathprobe_finding.*\(2 h 59 min\).*\(2 s\)\n {2}n4, from n1/s,
   );

@@ -1,17 +1,17 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { whatChanged } from '../../src/engine/explain/what-changed.ts';
-import { ENTRY_KINDS, MOST_CHANGES } from '../../src/model/network-state.ts';
-import { readNetworkState } from '../../src/peers/network-state.ts';
+import { networkStateSchema, ENTRY_KINDS, MOST_CHANGES } from '../../src/model/network-state.ts';
+import { read } from '../../src/model/schema-parts.ts';
 import { FUZZ } from '../probes/probing.ts';
 
 test('what is no state is refused', () => {
-  for (const json of [null, 'state', [], {}, { entries: 5 }]) expect(readNetworkState(json)).toBeUndefined();
+  for (const json of [null, 'state', [], {}, { entries: 5 }]) expect(read(networkStateSchema, json)).toBeUndefined();
 });
 
 test('lists and text are bounded, and what is not understood is left out', () => {
   const change = { kind: 'mtu', key: 'x'.repeat(9999), after: '\x1b[2J', ageMs: 1, precisionMs: 1 };
-  const state = readNetworkState({
+  const state = read(networkStateSchema, {
     entries: [{ kind: 'newer', key: 'a', value: 'b' }],
     changes: Array(9999).fill(change),
     drops: [{ counter: 'a', count: -1 }],
@@ -35,7 +35,7 @@ test('whatever peers send gives a few plain lines', () => {
       drops: fc.array(fc.record({ counter: text, count: fc.double() })),
       dropsOverMs: fc.double(),
     })
-    .map((json) => ({ node: 'w1', state: readNetworkState(json)! }));
+    .map((json) => ({ node: 'w1', state: read(networkStateSchema, json)! }));
   fc.assert(
     fc.property(peer, fc.array(peer, { maxLength: 2 }), (own, healthy) => {
       const lines = whatChanged({ ...own, healthy, firstFailureAgeMs: 0 });

@@ -5,7 +5,7 @@ import { decodeReport, encodeReport } from '../../src/peers/peer-report.ts';
 
 const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 200) };
 const NOW = 100_000;
-const HEADER_BYTES = 5;
+const HEADER_BYTES = 4;
 
 const attempts = fc
   .tuple(fc.constantFrom(...REASONS), fc.array(fc.tuple(fc.nat(19_999), fc.boolean()), { minLength: 1, maxLength: 12 }))
@@ -66,7 +66,7 @@ test('rows beyond what the header can count are left out, whatever the room', ()
   expect([rows.length, omitted]).toEqual([255, 45]);
 });
 
-test('a row with a path that only a newer agent knows is skipped', () => {
+test('a row with an unknown path is skipped', () => {
   const bytes = encodeReport({ claims: [], rows: [ROW, { ...ROW, target: 2 }] }, 100, NOW);
   bytes[HEADER_BYTES + 3] = 200;
   expect(decodeReport(bytes, NOW).rows).toMatchObject([{ target: 2 }]);

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { isFailing } from '../../src/engine/observations.ts';
 import { REASONS } from '../../src/model/terms.ts';
-import { MOST, readSnapshot } from '../../src/peers/snapshot.ts';
+import { SNAPSHOT_LIMITS, readSnapshot } from '../../src/peers/snapshot.ts';
 import { NOW, PASSED, snapshotOf, TIMEOUT } from './snapshots.ts';
 
 const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 40) };
@@ -22,9 +22,11 @@ test("every probe and failure survives a snapshot, on the reader's clock", () =>
         .observations()
         .map((check) => ({
           ...check,
+          temporary: check.temporary || undefined,
+          neverPassed: check.neverPassed || undefined,
           attempts: check.attempts.map((attempt) => ({ ...attempt, at: attempt.at + offset })),
         }));
-      const read = readSnapshot(json, NOW + offset);
+      const read = readSnapshot(json, 'n3', NOW + offset);
       expect(read?.observations).toEqual(expected);
       expect(read?.omitted).toBe(0);
     }),
@@ -38,14 +40,14 @@ test('past its limits the failing checks stay, and the rest are counted', () => 
     peers: 256,
     outcomeOf: (check) => (isDead(check) ? TIMEOUT : PASSED),
   });
-  const read = readSnapshot(json, NOW)!;
+  const read = readSnapshot(json, 'n3', NOW)!;
   const keysOfFailing = (checks): string[] =>
     checks
       .filter(isFailing)
       .map(({ key }) => key)
       .sort();
-  expect(read.observations).toHaveLength(MOST.observations);
-  expect(read.omitted).toBe(results.observations().length - MOST.observations);
+  expect(read.observations).toHaveLength(SNAPSHOT_LIMITS.observations);
+  expect(read.omitted).toBe(results.observations().length - SNAPSHOT_LIMITS.observations);
   expect(keysOfFailing(read.observations)).toEqual(keysOfFailing(results.observations()));
   expect(read.observations.map(({ path }) => path)).toEqual(expect.arrayContaining(['service_vip', 'dns']));
 
@@ -56,10 +58,14 @@ test('past its limits the failing checks stay, and the rest are counted', () => 
   ]);
 });
 
-test('an observation of a path that only a newer agent knows is left out, and the others stay', () => {
+test.each([
+  ['of an unknown path', ([check]) => (check[3] = 'constructor')],
+  ["of another node's agent", ([check]) => (check[1] = 'n2')],
+  ['from the future', ([, probes]) => (probes[1][0] = -60_000)],
+])('an observation %s is left out, and the others stay', (_name, spoil) => {
   const { json } = snapshotOf({});
-  json.observations[0].path = 'of_a_later_release';
-  expect(readSnapshot(json, NOW)?.observations).toHaveLength(json.observations.length - 1);
+  spoil(json.message.observations[0]);
+  expect(readSnapshot(json, 'n3', NOW)?.observations).toHaveLength(json.message.observations.length - 1);
 });
 
 // The limits of the client, which refuses the whole answer past any of them.
@@ -77,7 +83,7 @@ test.each([
   }));
   const facts = { forwarding: {}, bridgeNetfilter: {}, interfaces: [], tunnelPorts: [], routes };
   const { body, json } = snapshotOf({ peers: 256, count, outcomeOf: () => outcome, facts });
-  expect(json.omitted).toBeGreaterThan(0);
+  expect(json.message.omitted).toBeGreaterThan(0);
   expect(Buffer.byteLength(body)).toBeLessThanOrEqual(MOST_BYTES);
   expect(body.match(/[{[]/g)!.length).toBeLessThanOrEqual(MOST_BYTES / 64);
   expect(body.match(/,/g)!.length).toBeLessThanOrEqual(MOST_BYTES / 12);

@@ -4,6 +4,7 @@ import type { Check } from '../../src/model/check.ts';
 import { makePlan } from '../../src/engine/plan/plan.ts';
 import { Results } from '../../src/engine/results/results.ts';
 import { checkReports } from '../../src/engine/results/tables.ts';
+import { envelope } from '../../src/peers/protocol.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
 export const NOW = 300_000;
@@ -38,6 +39,6 @@ export function snapshotOf({ peers = 3, count = 6, outcomeOf = (() => PASSED) as
   const peerNews = new PeerNews(5000);
   for (const agent of inventory.agents)
     peerNews.hear(agent, { note: new Uint8Array(), report: new Uint8Array(1200) }, NOW);
-  const body = JSON.stringify(writeSnapshot({ results, inventory, peerNews }, report, facts, NOW));
+  const body = JSON.stringify(envelope(inventory, writeSnapshot({ results, inventory, peerNews }, report, facts, NOW)));
   return { body, json: JSON.parse(body), results, report };
 }

@@ -14,6 +14,7 @@ import {
   reportRoom,
   REQUEST_BYTES,
 } from '../../src/net/echo-message.ts';
+import { PROTOCOL_VERSION } from '../../src/peers/protocol.ts';
 import { decodeIcmp, encodePing, ICMP_TYPES } from '../../src/net/icmp-message.ts';
 import { addressBytes, addressText, sameAddress } from '../../src/net/ip.ts';
 import { failedChecks } from '../../src/probes/readyz.ts';
@@ -119,25 +120,35 @@ describe('echo', () => {
     );
   });
 
-  test('a newer version, unknown flags and trailing fields change nothing', () => {
+  test('another version is answered, but no note or report passes either way', () => {
+    const versions = fc.integer({ min: 1, max: 255 }).filter((version) => version !== PROTOCOL_VERSION);
     fc.assert(
-      fc.property(
-        fc.oneof(reply, request.map(encodeRequest)),
-        fc.integer({ min: 1, max: 255 }),
-        fc.nat(0x3ff),
-        bytes(0, 50),
-        (message, version, flags, more) => {
-          // Later fields follow the report's length and the responder's number.
-          const newer = Buffer.concat([message, Buffer.alloc(6), more]).subarray(0, MAX_MESSAGE_BYTES);
-          newer[4] = version;
-          newer.writeUInt16BE(newer.readUInt16BE(6) | (flags << 6), 6);
-          newer.writeUInt16BE(newer.length, 8);
-          expect(decodeReply(newer) ?? decodeRequest(newer)).toEqual({
-            ...(decodeReply(message) ?? decodeRequest(message)),
-            size: newer.length,
-          });
-        },
-      ),
+      fc.property(asking, identity, news, versions, (asked, who, drawn, version) => {
+        const said = { ...drawn, report: Uint8Array.of(7, 8) };
+        const ofThatVersion = (message: Buffer) => message.fill(version, 4, 5);
+        const toIt = encodeReply(decodeRequest(ofThatVersion(encodeRequest(asked)))!, who, said);
+        const fromIt = ofThatVersion(encodeReply(asked, who, said));
+        for (const answer of [toIt, fromIt].map(decodeReply)) {
+          expect(answer).toMatchObject({ nonce: asked.nonce, ...who });
+          expect(answer?.news).toEqual({ leaving: said.leaving, note: new Uint8Array() });
+        }
+      }),
+      FUZZ,
+    );
+  });
+
+  test('unknown flags and trailing fields change nothing', () => {
+    fc.assert(
+      fc.property(fc.oneof(reply, request.map(encodeRequest)), fc.nat(0x3ff), bytes(0, 50), (message, flags, more) => {
+        // Later fields follow the report's length and the responder's number.
+        const newer = Buffer.concat([message, Buffer.alloc(6), more]).subarray(0, MAX_MESSAGE_BYTES);
+        newer.writeUInt16BE(newer.readUInt16BE(6) | (flags << 6), 6);
+        newer.writeUInt16BE(newer.length, 8);
+        expect(decodeReply(newer) ?? decodeRequest(newer)).toEqual({
+          ...(decodeReply(message) ?? decodeRequest(message)),
+          size: newer.length,
+        });
+      }),
       FUZZ,
     );
   });
@@ -160,14 +171,14 @@ describe('echo', () => {
     );
   });
 
-  test('version 1 stays as it is', () => {
+  test('the layout stays as it is', () => {
     const message = encodeReply(
       { nonce: 0x010203040506, size: 400, sameSize: false },
       { node: 'w1', variant: 'pod' },
       { leaving: true, note: Uint8Array.of(9) },
     );
     expect(message.toString('hex')).toBe(
-      '50505242' + '01' + '02' + '0002' + '0016' + '010203040506' + '02' + '027731' + '0109',
+      '50505242' + '02' + '02' + '0002' + '0016' + '010203040506' + '02' + '027731' + '0109',
     );
   });
 });

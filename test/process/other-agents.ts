@@ -2,6 +2,7 @@ import { createSocket } from 'node:dgram';
 import { createServer } from 'node:net';
 import { expect, test } from 'vitest';
 import { decodeRequest, encodeReply } from '../../src/net/echo-message.ts';
+import { envelope, PROTOCOL_VERSION } from '../../src/peers/protocol.ts';
 import type { Agent } from './support/agent.ts';
 import {
   assertNoDent,
@@ -14,7 +15,7 @@ import {
   until,
 } from './support/expectations.ts';
 import { NON_ANSWERS, POISON, poisonedFinding, poisonedSnapshot } from './support/lies.ts';
-import { listenAt } from './support/stand-ins.ts';
+import { listenAt, type Peer } from './support/stand-ins.ts';
 import { World } from './support/world.ts';
 
 const ACTS_ON_A_TERMINAL = /(?!\n)[\p{Cc}\p{Cf}]/u;
@@ -48,11 +49,10 @@ test.concurrent('the words of other agents stay text in pages, terminals, logs a
       ...world.addNode(2, HOST_ALONE),
       { ...world.addNode(3, HOST_ALONE)[0] },
     ]);
-    sibling.serve = (_request, response) => response.end(JSON.stringify(poisonedSnapshot('n1')));
+    sibling.serve = (_request, response) => response.end(sibling.says(poisonedSnapshot('n1')));
     liar.serve = (_request, response) =>
       response.end(
-        JSON.stringify({
-          node: 'n2',
+        liar.says({
           zone: POISON,
           status: POISON,
           findings: [poisonedFinding(), poisonedFinding({ cause: '__proto__', subject: 'n2' })],
@@ -102,7 +102,7 @@ test.concurrent('a host agent whose inventory is no answer, or poisoned, gives i
     world.api.intercept = ({ resource }) => (resource === 'readyz' ? undefined : 403);
     const [host, other] = await world.peers([hostSeat, ...world.addNode(2, HOST_ALONE)]);
     const inventory = (zone: string): string =>
-      JSON.stringify({
+      host.says({
         freshness: { source: 'api', ageSeconds: 0, stale: false },
         inventory: {
           node: 'n1',
@@ -152,17 +152,16 @@ test.concurrent('/v1/cluster asks all nodes at once, lists the dead as silent, a
           answers[index](response.on('close', () => open.now--));
         }),
     );
-    const says = (node: string, subjects: string[]): string =>
-      JSON.stringify({
-        node,
+    const says = (peer: Peer, subjects: string[]): string =>
+      peer.says({
         status: 'warning',
         findings: subjects.map((subject) => ({ cause: 'custom_check_failing', subject })),
       });
-    honest.serve = (_request, response) => response.end(says('n2', ['billing']));
+    honest.serve = (_request, response) => response.end(says(honest, ['billing']));
     talker.serve = (_request, response) =>
       response.end(
         says(
-          'n3',
+          talker,
           Array.from({ length: 2000 }, (_, index) => `noise-${index}`),
         ),
       );
@@ -198,8 +197,7 @@ test.concurrent('/v1/cluster asks no more nodes than its cap, and keeps a bounde
         cause: 'custom_check_failing',
         subject: `${peer.seat.node}-${index}`,
       }));
-      peer.serve = (_request, response) =>
-        response.end(JSON.stringify({ node: peer.seat.node, status: 'warning', findings }));
+      peer.serve = (_request, response) => response.end(peer.says({ status: 'warning', findings }));
     }
     const [agent] = await world.start([seat], '--fan-out=5', '--peers=2');
     await healthy(agent);
@@ -212,22 +210,17 @@ test.concurrent('/v1/cluster asks no more nodes than its cap, and keeps a bounde
   }),
 );
 
-test.concurrent('older and newer agents in one rollout', () =>
+test.concurrent('agents of a later version are reached, and nothing else that they say is believed', () =>
   World.run({}, async (world) => {
-    const [seat, podSeat] = world.addNode(1);
+    const [seat] = world.addNode(1, HOST_ALONE);
     const [newerSeat] = world.addNode(3, HOST_ALONE);
-    // The older ones know no note, no snapshot, and no field that may be left out.
-    const [, older] = await world.peers([podSeat, ...world.addNode(2, HOST_ALONE)]);
-    older.note = new Uint8Array();
-    older.serve = (_request, response) => response.end('{"node":"n2","status":"ok"}');
-
-    const echoOfVersion2 = (request: Buffer): Buffer => {
+    const laterEcho = (request: Buffer): Buffer => {
       const known = encodeReply(decodeRequest(request)!, newerSeat, {
         leaving: false,
         note: Uint8Array.of(0xf0, 0xab, 0xcd, 0, 7, 7, 7),
       });
       const reply = known.length === request.length ? known : Buffer.concat([known, Buffer.from('a new field')]);
-      reply[4] = 2;
+      reply[4] = PROTOCOL_VERSION + 1;
       reply[6] = 0x80;
       reply.writeUInt16BE(reply.length, 8);
       return reply;
@@ -235,32 +228,19 @@ test.concurrent('older and newer agents in one rollout', () =>
     const at = { address: newerSeat.addresses[0], port: newerSeat.echoPort };
     world.keep(
       await listenAt(
-        createServer((socket) => socket.once('data', (request) => socket.end(echoOfVersion2(request)))),
+        createServer((socket) => socket.once('data', (request) => socket.end(laterEcho(request)))),
         at,
       ),
     );
     const udp = createSocket('udp4')
-      .on('message', (request, from) => udp.send(echoOfVersion2(request), from.port, from.address))
+      .on('message', (request, from) => udp.send(laterEcho(request), from.port, from.address))
       .bind(at.port, at.address);
     world.keep(() => udp.close());
     (await world.peer(newerSeat, { echo: false })).serve = (_request, response) =>
       response.end(
         JSON.stringify({
-          version: 2,
-          node: 'n3',
-          status: 'warning',
-          weather: { wind: 3 },
-          links: [{ variant: 'gpu', path: 'rdma', target: 'n1', ratio: 1 }],
-          findings: [
-            {
-              cause: 'new_cause',
-              subject: 'rack-7',
-              subjectKind: 'rack',
-              severity: 'notice',
-              summary: 'Something new.',
-              confidence: 0.9,
-            },
-          ],
+          ...envelope(newerSeat, { status: 'warning', findings: [{ cause: 'new_cause', subject: 'rack-7' }] }),
+          protocol: PROTOCOL_VERSION + 1,
         }),
       );
 
@@ -269,12 +249,12 @@ test.concurrent('older and newer agents in one rollout', () =>
     await Promise.all([staysUnharmed(agent), goesOnProbing(agent, { path: 'mtu' }, 2)]);
     await until(async () =>
       expect(await agent.cluster()).toMatchObject({
-        status: 'warning',
-        findings: [{ cause: 'new_cause', subject: 'rack-7', summary: 'Something new.' }],
+        status: 'ok',
+        findings: [],
+        notChecked: expect.arrayContaining([expect.objectContaining({ reason: 'other_version' })]),
         nodes: [
           { node: 'n1', status: 'ok' },
-          { node: 'n2', status: 'ok' },
-          { node: 'n3', status: 'warning' },
+          { node: 'n3', status: 'unknown' },
         ],
       }),
     );

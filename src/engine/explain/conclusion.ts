@@ -1,5 +1,5 @@
 // Puts a cause's words together with the evidence that every finding gets.
-import { startupTaintOf } from '../../model/platform.ts';
+import { startupTaintOf } from '../../model/inventory.ts';
 import type { Finding } from '../../model/report.ts';
 import { distinct } from '../../util/groups.ts';
 import { listOf, plain } from '../../util/text.ts';

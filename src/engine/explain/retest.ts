@@ -5,7 +5,8 @@ import type { Observation } from '../../model/observation.ts';
 import { recordTypeOf } from '../../paths/dns/checks.ts';
 import { listOf } from '../../util/text.ts';
 import { command, fromSource, needing, type Step } from './commands.ts';
-import type { CustomCheckFacts, Evidence } from '../evidence.ts';
+import type { Evidence } from '../evidence.ts';
+import type { CustomCheckFacts } from '../../model/diagnosis-settings.ts';
 import { isLimitedTo, type Fault } from '../fault.ts';
 import { addressOf } from './words.ts';
 

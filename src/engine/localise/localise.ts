@@ -1,6 +1,6 @@
 // Where is it broken? One method for every fault: see "Localisation" in docs/architecture.md.
 import type { Observation } from '../../model/observation.ts';
-import { isNodeLocalDns } from '../../model/platform.ts';
+import { isNodeLocalDns } from '../../model/facts.ts';
 import { traitNames } from '../route/components.ts';
 import { routeOf } from '../route/route.ts';
 import type { Topology } from '../route/route-parts.ts';

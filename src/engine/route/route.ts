@@ -80,7 +80,7 @@ function knownRoute(check: Check, topology: Topology): Route {
       ]);
     case 'node_port':
       return hostRoute(check, topology);
-    case 'new_pods':
+    default:
       return [];
   }
 }

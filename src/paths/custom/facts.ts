@@ -1,5 +1,5 @@
 import type { CustomCheck } from '../../config/custom-checks.ts';
-import type { CustomCheckFacts } from '../../engine/evidence.ts';
+import type { CustomCheckFacts } from '../../model/diagnosis-settings.ts';
 
 /** What diagnosis may know of a custom check. Findings and recordings are shared, so whatever may be secret stays out. */
 export function customCheckFacts(check: CustomCheck): CustomCheckFacts {

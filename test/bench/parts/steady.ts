@@ -20,7 +20,7 @@ async function observe(agent: RealAgent, seconds: number) {
   return {
     ...usage,
     size: agent.installation.size,
-    isWatcher: (await agent.json('/v1/inventory')).inventory.clusterWide !== undefined,
+    isWatcher: (await agent.json('/v1/inventory')).message.inventory.clusterWide !== undefined,
     peak: memoryOf(agent.process).peak,
     series: metrics.split('\n').filter((line) => /^\w/.test(line)).length,
     failed: growth('pathprobe_probes_failed_total'),

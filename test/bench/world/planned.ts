@@ -7,7 +7,7 @@ import type { RealAgent } from './agents.ts';
 
 /** The checks of shared targets that follow from a running agent's inventory; with `node`, those of that node's agent. */
 export async function plannedChecks(agent: RealAgent, node = agent.node): Promise<Check[]> {
-  const inventory = { ...((await agent.json('/v1/inventory')).inventory as Inventory), node };
+  const inventory = { ...((await agent.json('/v1/inventory')).message.inventory as Inventory), node };
   const settings = { ...loadSettings([], {}), variant: agent.variant };
   return makePlan({
     settings,

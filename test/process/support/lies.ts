@@ -40,7 +40,6 @@ export const poisonedFinding = (fields = {}): object => ({
 
 /** A pod agent's snapshot in which a custom check is down, so that its words reach the host agent's own findings. */
 export const poisonedSnapshot = (node: string): object => ({
-  node,
   troubled: true,
   report: {
     variant: 'pod',
@@ -64,21 +63,9 @@ export const poisonedSnapshot = (node: string): object => ({
     })),
   },
   observations: [
-    {
-      key: POISON,
-      variant: 'pod',
-      path: 'custom',
-      role: 'user',
-      target: POISON,
-      address: POISON,
-      port: 80,
-      protocol: 'tcp',
-      family: 'ipv4',
-      canRaiseFinding: true,
-      neverPassed: false,
-      failure: { reason: 'refused', message: POISON, details: { rcode: POISON } },
-      ages: [9000, 8000, 7000, 6000, 5000, 4000, 3000, 2000, 1000, 0],
-      results: '.bbbbbbbbb',
-    },
+    [
+      [POISON, node, 'pod', 'custom', POISON, POISON, 80, 'tcp', 'ipv4', true, { role: 'user' }],
+      ['.bbbbbbbbb', [...Array(9).fill(1000), 0], { reason: 'refused', message: POISON, details: { rcode: POISON } }],
+    ],
   ],
 });

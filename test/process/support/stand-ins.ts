@@ -4,6 +4,7 @@ import { createServer, type Server, type Socket } from 'node:net';
 import { once } from 'node:events';
 import { decode, encode } from 'dns-packet';
 import { encodeNote } from '../../../src/peers/note.ts';
+import { envelope } from '../../../src/peers/protocol.ts';
 import type { Endpoint } from '../../../src/model/address.ts';
 import type { Variant } from '../../../src/model/terms.ts';
 import { startEchoResponder } from '../../../src/server/echo-responder.ts';
@@ -69,9 +70,7 @@ export class Peer {
   note = encodeNote({ redirectWorks: false, causeCode: 0, reach: [] });
   readonly requests: { url: string; authorization: string | undefined }[] = [];
   serve: RequestListener = ({ url }, response) => {
-    const { node, zone } = this.seat;
-    if (url === '/v1/summary')
-      response.end(JSON.stringify({ version: 1, node, zone, status: 'ok', settled: true, findings: [], links: [] }));
+    if (url === '/v1/summary') response.end(this.says({ status: 'ok' }));
     else response.writeHead(404).end();
   };
   readonly seat: Seat;
@@ -79,6 +78,11 @@ export class Peer {
 
   constructor(seat: Seat) {
     this.seat = seat;
+  }
+
+  /** The body of an answer to another agent. */
+  says(message: object): string {
+    return JSON.stringify(envelope(this.seat, message));
   }
 
   async start({ echo = true, http = true } = {}): Promise<this> {

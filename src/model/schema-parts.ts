@@ -1,7 +1,8 @@
+// Pieces of the documents' schemas. JSON from other agents and from files may be hostile, so whatever a schema returns
+// is bounded, and its text is safe to print.
+import { isIP } from 'node:net';
 import * as v from 'valibot';
 import { plain } from '../util/text.ts';
-
-// Pieces for reading JSON from other agents, which may be newer, older or hostile.
 
 export type Reader<T> = v.GenericSchema<unknown, T>;
 
@@ -28,6 +29,14 @@ export const list = <T>(entry: Reader<T>, most: number): Reader<T[]> =>
     ),
   );
 
+/** Refuses what it cannot read, for where a part of a list would mislead. */
+export const strictList = <T>(entry: Reader<T>, most: number): Reader<T[]> =>
+  v.pipe(
+    v.custom<unknown[]>(Array.isArray, 'a list is expected'),
+    v.check((entries) => entries.length <= most, `it has more than ${most} entries`),
+    v.array(entry),
+  );
+
 /** For a field that the rest can do without, when it is absent or unreadable. */
 export const or = <T>(schema: Reader<T>, otherwise: T): Reader<T> =>
   v.pipe(
@@ -46,3 +55,15 @@ export const maybe = <T>(schema: Reader<T>): v.OptionalSchema<Reader<T | undefin
 export const word = text(64);
 export const name = text(600);
 export const amount = v.pipe(v.number(), v.finite(), v.minValue(0));
+export const flag = v.optional(v.boolean());
+/** In milliseconds. The bounds keep it a valid date. */
+export const time = v.pipe(v.number(), v.minValue(-1e14), v.maxValue(1e14));
+
+/** Unlike a `name`, it may go into a request to the API, so it is refused rather than mended. */
+export const identifier = v.pipe(v.string(), v.regex(/^[\w.:/-]{0,317}$/));
+/** Never a host name, which whoever probes it would resolve. */
+export const ip = v.pipe(
+  v.string(),
+  v.check((address) => isIP(address) !== 0 && address.length < 64, 'an IP address is expected'),
+);
+export const port = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(65_535));

@@ -1,0 +1,32 @@
+import type { ClusterHistory, History } from './history.ts';
+import type { ClusterReport, Finding, Report } from './report.ts';
+
+/** What came of asking for a node's report by its name. */
+export type NodeAnswer =
+  | { outcome: 'answered'; report: Report }
+  /** `findings` are those of the agent that asked. */
+  | { outcome: 'silent'; why: string; askedBy: string; findings: Finding[] }
+  | { outcome: 'not_in_inventory' }
+  /** Too many other nodes are being asked. */
+  | { outcome: 'busy' };
+
+/** What the HTTP routes ask of a running agent. */
+export interface AgentApi {
+  report(): Promise<Report>;
+  cluster(): Promise<ClusterReport>;
+  /** The nodes that `node` will ask. */
+  nodeNames(): Set<string>;
+  node(name: string): Promise<NodeAnswer>;
+  history(): History;
+  clusterHistory(): Promise<ClusterHistory>;
+  /** As JSON. Undefined if this agent keeps none. */
+  recording(): Buffer | undefined;
+  metrics(): Promise<string>;
+  ready(): boolean;
+  /** Between agents, each in its envelope: `/v1/summary`, `/v1/snapshot`, `/v1/inventory`, `/v1/state` and `/v1/incidents`. */
+  summary(): Promise<object>;
+  snapshot(): object;
+  inventory(): object;
+  state(): object;
+  incidents(which: 'all' | 'news'): object;
+}

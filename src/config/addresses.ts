@@ -1,6 +1,16 @@
 import { isIPv4, isIPv6, SocketAddress } from 'node:net';
 import type { Endpoint } from '../model/address.ts';
 
+const IP = /\[?([\d.]+|[\da-fA-F]*:[\da-fA-F]*:[\w.:%-]*)\]?/.source;
+
+/** What the parsers below accept, as nearly as a short pattern can say. */
+export const ROUGH = {
+  ip: new RegExp(IP),
+  endpoint: new RegExp(`${IP}(:\\d+)?`),
+  host: new RegExp(`\\[?[\\w.-]+\\]?|${IP}`),
+  name: /[\w-]+(\.[\w-]+)*\.?/,
+};
+
 /** One spelling for each address, since addresses are compared as text. An IPv6 scope (`%eth0`) is kept. */
 export function canonicalIp(text: string): string | undefined {
   const bare = /^\[(.*)\]$/.exec(text)?.[1] ?? text;

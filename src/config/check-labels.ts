@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { entries, type Field, matching } from './fields.ts';
 
 const MOST_LABELS = 8;
+export const LABEL_NAME = /^[a-zA-Z_]\w{0,62}$/;
 
 /** The labels of pathprobe's metrics and alerts, and those that Prometheus adds to them. */
 export const RESERVED_LABELS = [
@@ -43,7 +44,7 @@ export const RESERVED_LABELS = [
 ];
 
 function problemWith(name: string): string | undefined {
-  if (!/^(?!__)[a-zA-Z_]\w{0,62}$/.test(name))
+  if (!LABEL_NAME.test(name) || name.startsWith('__'))
     return 'a label name has at most 63 letters, digits and "_", and starts with neither a digit nor "__"';
   if (RESERVED_LABELS.includes(name)) return 'pathprobe or Prometheus sets this label; use another name, such as team';
   return undefined;

@@ -29,14 +29,32 @@ import {
 } from './fields.ts';
 import { httpHeaders } from './http-headers.ts';
 
-const cron = scalar('a cron expression of five fields, or six with seconds first, as "*/5 * * * *"', (text) => {
+/** The count of the fields, their characters and their plain numbers. No word stands for a time of day. */
+function roughCron(): RegExp {
+  const field = (number: string, start = '\\d*[a-zA-Z*/#?-]'): string => {
+    const item = `(0*(${number})|(${start})[a-zA-Z\\d*/#?-]*)`;
+    return `${item}(,${item})*`;
+  };
+  const [minute, hour] = ['[1-5]?\\d', '1?\\d|2[0-3]'].map((number) => field(number, '\\d+[a-zA-Z]|\\d*[*/#?-]'));
+  const fields = [minute, hour, field('[12]?\\d|3[01]'), field('\\d|1[0-2]'), field('\\d+')].join('[ \\s]+');
+  return new RegExp(`(${minute}[ \\s]+)?${fields}|@(yearly|annually|monthly|weekly|daily|midnight|hourly)`, 'i');
+}
+
+function parseCron(text: string): string | undefined {
   const expression = text.replace(/\s+/g, ' ');
   // node-cron expands a range before it checks the bounds.
   return !/\d{3}/.test(expression) && validate(expression) ? expression : undefined;
+}
+
+const cron = scalar('a cron expression of five fields, or six with seconds first, as "*/5 * * * *"', parseCron, {
+  form: { pattern: roughCron() },
 });
 
-const url = scalar('a URL that starts with http:// or https://', (text) =>
-  /^https?:\/\/\S+$/i.test(text) && URL.canParse(text) ? new URL(text).href : undefined,
+const HTTP_URL = /^https?:\/\/\S+$/i;
+const url = scalar(
+  'a URL that starts with http:// or https://',
+  (text) => (HTTP_URL.test(text) && URL.canParse(text) ? new URL(text).href : undefined),
+  { form: { pattern: HTTP_URL } },
 );
 
 const common = {

@@ -5,8 +5,8 @@ import type { Endpoint } from '../model/address.ts';
 import { OperatorError } from '../util/errors.ts';
 import { withCommas } from '../util/text.ts';
 import type { ServiceName } from '../model/settings.ts';
-import { canonicalHost, canonicalIp, canonicalName, parseEndpoint, parsePort } from './addresses.ts';
-import { formatDuration, parseDuration } from './duration.ts';
+import { canonicalHost, canonicalIp, canonicalName, parseEndpoint, parsePort, ROUGH } from './addresses.ts';
+import { DURATION, formatDuration, parseDuration } from './duration.ts';
 import { alternatives, closest, show } from './wording.ts';
 
 export type Field<T> = v.GenericSchema<unknown, T>;
@@ -32,11 +32,20 @@ function textOf(input: unknown): string | undefined {
   return typeof input === 'string' ? input.trim() : undefined;
 }
 
+/**
+ * How a scalar is written in the chart's values, in the words of JSON Schema. A pattern is for the whole text. It may
+ * allow more than the parser does, but never less, and Go must understand it: it cannot look ahead or behind.
+ */
+type Form =
+  | { pattern: RegExp; minLength?: 1 }
+  | { enum: readonly unknown[] }
+  | { type: string; minimum?: number; maximum?: number };
+
 /** `explain` may give a better message than the general one. */
 export function scalar<T>(
   allowed: string,
   parse: (text: string) => T | undefined,
-  explain?: (text: string) => string | undefined,
+  { explain, form }: { explain?: (text: string) => string | undefined; form?: Form } = {},
 ): Field<T> {
   return v.pipe(
     v.unknown(),
@@ -49,6 +58,7 @@ export function scalar<T>(
       });
       return NEVER;
     }),
+    v.metadata({ allowed, ...form }),
   );
 }
 
@@ -61,7 +71,7 @@ export function list<T>(item: Field<T>): Field<T[]> {
     return input.split(',').filter((part) => part.trim());
   };
   const distinct = (values: T[]): T[] => [...new Map(values.map((value) => [JSON.stringify(value), value])).values()];
-  return v.pipe(v.unknown(), v.transform(items), v.array(item), v.transform(distinct));
+  return v.pipe(v.unknown(), v.transform(items), v.array(item), v.transform(distinct), v.metadata({ isList: true }));
 }
 
 const atMost = (most: number): v.GenericValidation<unknown[]> =>
@@ -125,7 +135,9 @@ export function entries(
 }
 
 export function choice<const T extends string>(words: readonly T[]): Field<T> {
-  return scalar(alternatives(words), (text) => words.find((word) => word.toLowerCase() === text.toLowerCase()));
+  return scalar(alternatives(words), (text) => words.find((word) => word.toLowerCase() === text.toLowerCase()), {
+    form: { enum: words },
+  });
 }
 
 export function parseSwitch(text: string): boolean | undefined {
@@ -135,8 +147,11 @@ export function parseSwitch(text: string): boolean | undefined {
 
 export function integer(least: number, most: number): Field<number> {
   // `5.0` is what some JSON writers make of 5. `1.000` and `010` mean different things to different readers.
-  return scalar(`a whole number from ${least} to ${most}, in plain digits`, (text) =>
-    /^\+?(0|[1-9]\d*)(\.0)?$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined,
+  return scalar(
+    `a whole number from ${least} to ${most}, in plain digits`,
+    (text) =>
+      /^\+?(0|[1-9]\d*)(\.0)?$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined,
+    { form: { type: 'integer', minimum: least, maximum: most } },
   );
 }
 
@@ -147,31 +162,43 @@ export function duration(least: number, most: number): Field<number> {
       const ms = parseDuration(text);
       return ms !== undefined && ms >= least && ms <= most ? ms : undefined;
     },
-    (text) =>
-      /^[1-9]\d{0,9}(\.\d{1,9})?$|^0\.\d{1,9}$/.test(text)
-        ? `"${text}" has no unit; write ${text}s or ${text}ms`
-        : undefined,
+    {
+      form: { pattern: DURATION, minLength: 1 },
+      explain: (text) =>
+        /^[1-9]\d{0,9}(\.\d{1,9})?$|^0\.\d{1,9}$/.test(text)
+          ? `"${text}" has no unit; write ${text}s or ${text}ms`
+          : undefined,
+    },
   );
 }
 
 export function matching(allowed: string, pattern: RegExp): Field<string> {
-  return scalar(allowed, (text) => (pattern.test(text) ? text : undefined));
+  return scalar(allowed, (text) => (pattern.test(text) ? text : undefined), { form: { pattern } });
 }
 
 export function endpoint(usualPort: number, whenAbsent = usualPort): Field<Endpoint> {
-  return scalar(`an IP address with an optional port, as 10.0.0.1:${usualPort} or [fd00::1]:${usualPort}`, (text) =>
-    parseEndpoint(text, whenAbsent),
+  return scalar(
+    `an IP address with an optional port, as 10.0.0.1:${usualPort} or [fd00::1]:${usualPort}`,
+    (text) => parseEndpoint(text, whenAbsent),
+    { form: { pattern: ROUGH.endpoint } },
   );
 }
 
-export const onOff = scalar('true or false', parseSwitch);
+export const onOff = scalar('true or false', parseSwitch, { form: { type: 'boolean' } });
 export const port = integer(1, 65_535);
-export const ip = scalar('an IPv4 or IPv6 address, with no port', canonicalIp);
-export const host = scalar('a host name or an IP address, with no port', canonicalHost);
-export const domain = scalar('a DNS name, as example.com', (text) => canonicalName(text)?.replace(/\.$/, ''));
+export const ip = scalar('an IPv4 or IPv6 address, with no port', canonicalIp, { form: { pattern: ROUGH.ip } });
+export const host = scalar('a host name or an IP address, with no port', canonicalHost, {
+  form: { pattern: ROUGH.host },
+});
+export const domain = scalar('a DNS name, as example.com', (text) => canonicalName(text)?.replace(/\.$/, ''), {
+  form: { pattern: ROUGH.name },
+});
 export const filePath = matching('a path', /^\P{Cc}+$/u);
 export const objectName = matching('a name of letters, digits, ".", "_" and "-"', /^\w[\w.-]{0,252}$/);
-export const dnsLabel = matching('at most 63 lower-case letters, digits and "-"', /^(?!-)[a-z0-9-]{1,63}(?<!-)$/);
+export const dnsLabel = matching(
+  'at most 63 lower-case letters, digits and "-"',
+  /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/,
+);
 export const formatVersion = scalar('1, the only version that this release reads', (text) =>
   /^v?1(\.0)?$/.test(text) ? 1 : undefined,
 );

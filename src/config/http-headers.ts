@@ -3,7 +3,9 @@
 import * as v from 'valibot';
 import { type Field, firstRepeat, isBlock } from './fields.ts';
 
-const MOST_HEADERS = 20;
+export const HEADER_NAME = /^[a-zA-Z\d][\w.-]{0,99}$/;
+export const HEADER_VALUE = /^[\t -~]*$/;
+export const MOST_HEADERS = 20;
 const MOST_VALUE_LENGTH = 8192;
 
 /** They describe the connection or the body, which the probe decides. */
@@ -19,10 +21,10 @@ export const RESERVED_HEADERS = [
 const isHost = (text: string): boolean => /^[\w.:[\]-]+$/.test(text) && URL.canParse(`https://${text}`);
 
 function problemWith([name, value]: [string, unknown], index: number): string | undefined {
-  if (!/^[a-zA-Z\d][\w.-]{0,99}$/.test(name) || typeof value !== 'string')
+  if (!HEADER_NAME.test(name) || typeof value !== 'string')
     return `header ${index + 1} is not of the form "Name: value"; quote a value that has brackets or commas`;
   if (RESERVED_HEADERS.includes(name.toLowerCase())) return `pathprobe sets ${name} itself; remove it`;
-  if (!/^[\t -~]*$/.test(value.trim()) || value.length > MOST_VALUE_LENGTH)
+  if (!HEADER_VALUE.test(value.trim()) || value.length > MOST_VALUE_LENGTH)
     return `the value of ${name} must be one line of at most ${MOST_VALUE_LENGTH} ASCII characters`;
   if (name.toLowerCase() === 'host' && !isHost(value.trim()))
     return `the value of ${name} must be a host name, with an optional port`;

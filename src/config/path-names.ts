@@ -22,7 +22,11 @@ function pathWith<Word extends string, T>(words: readonly Word[], make: (path: P
     const meant = closest(first, [...PATHS]);
     return `${show(text)} names no path; ${meant ? `did you mean ${meant}?` : `use ${alternatives(PATHS)}`}`;
   };
-  return scalar(`a path, alone or with "/" and ${alternatives(words)}, as pod/${words[1]}`, parse, explain);
+  const pattern = new RegExp(`(${PATHS.join('|')})\\s*(/\\s*(${words.join('|')}))?`, 'i');
+  return scalar(`a path, alone or with "/" and ${alternatives(words)}, as pod/${words[1]}`, parse, {
+    explain,
+    form: { pattern },
+  });
 }
 
 export const disabledPath = pathWith(FAMILIES, (path, family): DisabledPath => ({ path, family }));

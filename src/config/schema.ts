@@ -32,11 +32,14 @@ interface Setting {
   about: string;
 }
 
-const hairpinMode = scalar('auto, on or off', (text) => {
+function parseHairpin(text: string): 'auto' | 'on' | 'off' | undefined {
   const on = parseSwitch(text);
   if (on !== undefined) return on ? 'on' : 'off';
   return text.toLowerCase() === 'auto' ? 'auto' : undefined;
-});
+}
+
+// Helm reads a bare `on` as true.
+const hairpinMode = scalar('auto, on or off', parseHairpin, { form: { enum: ['auto', 'on', 'off', true, false] } });
 
 const account = scalar('uid:gid with neither being 0, as 65532:65532', (text) => {
   const ids = /^([1-9]\d{0,8}):([1-9]\d{0,8})$/.exec(text);
@@ -44,8 +47,10 @@ const account = scalar('uid:gid with neither being 0, as 65532:65532', (text) =>
 });
 
 // The URL form is what a kubeconfig holds.
-const balancer = scalar('a host name or address with an optional port, as api.example.com:6443', (text) =>
-  parseEndpoint(text.replace(/^https:\/\/([^/]*)\/?$/i, '$1'), 443, canonicalHost),
+const balancer = scalar(
+  'a host name or address with an optional port, as api.example.com:6443',
+  (text) => parseEndpoint(text.replace(/^https:\/\/([^/]*)\/?$/i, '$1'), 443, canonicalHost),
+  { form: { pattern: /https:\/\/[\w.:%[\]-]+\/?|[\w.:%[\]-]+/i } },
 );
 
 const selector = matching('a label selector, as k8s-app=kube-dns', /^[\w!][\w./=!,() -]*$/);

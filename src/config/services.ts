@@ -6,15 +6,21 @@ import { SEVERITIES } from '../model/terms.ts';
 import { parsePort } from './addresses.ts';
 import { block, choice, type Field, firstRepeat, isBlock, list, scalar } from './fields.ts';
 
-const short = scalar('namespace/name:port, as shop/cart:8080 or shop/cart:http', (text): WantedService | undefined => {
-  const [, namespace, name, given] = /^([a-z0-9-]{1,63})\/([a-z0-9-]{1,63}):([a-z0-9-]{1,63})$/.exec(text) ?? [];
+const NAME = /^([a-z0-9-]{1,63})\/([a-z0-9-]{1,63}):([a-z0-9-]{1,63})$/;
+
+function parseName(text: string): WantedService | undefined {
+  const [, namespace, name, given] = NAME.exec(text) ?? [];
   if (!namespace || !name || !given) return undefined;
   const port = /[a-z]/.test(given) ? given : parsePort(given);
   return port === undefined ? undefined : { namespace, name, port };
+}
+
+export const serviceText = scalar('namespace/name:port, as shop/cart:8080 or shop/cart:http', parseName, {
+  form: { pattern: NAME },
 });
 
-const long = v.pipe(
-  block({ name: short, severity: v.optional(choice(SEVERITIES)) }),
+export const serviceBlock = v.pipe(
+  block({ name: serviceText, severity: v.optional(choice(SEVERITIES)) }),
   v.transform(({ name, severity }): WantedService => (severity ? { ...name, severity } : name)),
 );
 
@@ -24,7 +30,7 @@ function repeatedIn(services: WantedService[]): string | undefined {
 }
 
 export const wantedServices: Field<WantedService[]> = v.pipe(
-  list(v.lazy((input) => (isBlock(input) ? long : short))),
+  list(v.lazy((input) => (isBlock(input) ? serviceBlock : serviceText))),
   v.check(
     (services) => repeatedIn(services) === undefined,
     ({ input }) => `${repeatedIn(input)} is given twice, with different severities; keep one`,

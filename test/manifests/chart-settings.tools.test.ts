@@ -1,11 +1,9 @@
 // The chart refuses only what the agent would, and as much of that as it can.
 import { expect, test } from 'vitest';
-import { RESERVED_LABELS } from '../../src/config/check-labels.ts';
-import { RESERVED_HEADERS } from '../../src/config/http-headers.ts';
 import { loadSettings } from '../../src/config/load.ts';
 import { FAMILIES, PATHS, PROTOCOLS } from '../../src/model/terms.ts';
 import { refusal, scratchFiles } from '../config/scratch.ts';
-import { chartObjects, helmTemplate, repoText } from './helm.ts';
+import { chartObjects, helmTemplate } from './helm.ts';
 
 const write = scratchFiles();
 const agentsRefusal = (text: string) => refusal(() => loadSettings(['--config', write('settings.yaml', text)], {}));
@@ -61,30 +59,35 @@ test.each([
 });
 
 test.each([
-  [{ custom: [http({ url: 'cart.shop/health' })] }, 'custom[0].url: check "a" needs a URL that starts with http://'],
-  [{ custom: [icmp({ cron: 'every 5 min' })] }, 'custom[0].cron: "every 5 min" is not allowed; use a cron expression'],
-  [{ custom: [icmp({ cron: 'at 5 past each hour' })] }, 'use a cron expression'],
-  [{ custom: [icmp({ cron: '0 24 * * *' })] }, 'use a cron expression'],
+  [{ custom: [http({ url: 'cart.shop/health' })] }, "custom/0/url': value must be 'a URL that starts with http://"],
+  [{ custom: [icmp({ cron: 'every 5 min' })] }, "custom/0/cron': value must be 'a cron expression"],
+  [{ custom: [icmp({ cron: 'at 5 past each hour' })] }, 'a cron expression'],
+  [{ custom: [icmp({ cron: '0 24 * * *' })] }, 'a cron expression'],
   [{ custom: [icmp({ cron: '* * * * *', interval: '1s' })] }, 'either interval or cron'],
-  [{ custom: [icmp({ interval: '5 weeks' })] }, 'custom[0].interval: "5 weeks" is not allowed'],
+  [{ custom: [icmp({ interval: '5 weeks' })] }, "custom/0/interval': value must be 'a duration from 100ms to 24h"],
   [{ custom: [icmp({ timeout: '1m' })] }, 'from 10ms to 10s'],
   [{ custom: [icmp({}), icmp({})] }, 'custom[1].name: "a" is used twice'],
-  [{ custom: [icmp({ name: 'shop/cart' })] }, 'custom[0].name'],
-  [{ custom: [icmp({ type: 'tcp' })] }, 'custom[0].port: a check of type tcp needs this key'],
-  [{ custom: [icmp({ port: 1 })] }, 'custom[0].port: a check of type icmp has no such key'],
+  [{ custom: [icmp({ name: 'shop/cart' })] }, 'custom/0/name'],
+  [{ custom: [icmp({ type: 'tcp' })] }, "custom/0': missing property 'port'"],
+  [{ custom: [icmp({ port: 1 })] }, "custom/0': additional properties 'port' not allowed"],
   [{ custom: [icmp({ host: 'db:5432' })] }, 'with no port'],
-  [{ custom: [icmp({ labels: { node: 'a' } })] }, 'labels.node: pathprobe or Prometheus sets this label'],
-  [{ custom: [dns({ server: 'ns.example' })] }, 'custom[0].server'],
-  [{ custom: [dns({ expect: ['a.example'] })] }, 'custom[0].expect'],
+  [
+    { custom: [icmp({ labels: { node: 'a' } })] },
+    "labels/node': value must be 'absent: pathprobe or Prometheus sets this label",
+  ],
+  [{ custom: [dns({ server: 'ns.example' })] }, 'custom/0/server'],
+  [{ custom: [dns({ expect: ['a.example'] })] }, 'custom/0/expect'],
   [{ custom: [http({ caFile: 'ca.pem' })] }, 'it needs an https:// URL'],
   [{ custom: [http({ method: 'HEAD', expectText: 'ok' })] }, 'has no text'],
-  [{ custom: [http({ url: 'me:hunter2@a.example' })] }, 'custom[0].url'],
-  [{ custom: [http({ headers: { Authorization: 'hunter2\nX: y' } })] }, 'the value of Authorization'],
+  [{ custom: [http({ url: 'me:hunter2@a.example' })] }, 'custom/0/url'],
+  [{ custom: [http({ headers: { Authorization: 'hunter2\nX: y' } })] }, 'headers/Authorization'],
+  [{ custom: [http({ headers: { 'Bearer hunter2': '' } })] }, 'custom/0/headers'],
+  [{ custom: [http({ headers: { Connection: 'close' } })] }, 'pathprobe sets this header itself'],
   [{ custom: [http({ headers: 'Authorization: hunter2' })] }, 'headers'],
-  [{ services: 'shop/cart' }, 'settings.services: "shop/cart" is not allowed'],
-  [{ services: [{ name: 'cart:80' }] }, 'settings.services: "cart:80" is not allowed'],
-  [{ dnsNames: ['https://a.example'] }, 'settings.dnsNames'],
-  [{ disable: ['node-ip'] }, 'settings.disable: "node-ip" is not allowed'],
+  [{ services: 'shop/cart' }, "settings/services': value must be 'namespace/name:port"],
+  [{ services: [{ name: 'cart:80' }] }, "settings/services/0/name': value must be 'namespace/name:port"],
+  [{ dnsNames: ['https://a.example'] }, 'settings/dnsNames'],
+  [{ disable: ['node-ip'] }, "settings/disable/0': value must be 'a path"],
   [{ interval: '2m' }, 'settings.window is shorter'],
   [{ connectTimeout: '1ms' }, 'settings.connectTimeout'],
   [{ httpPort: 9474 }, 'two different ports'],
@@ -100,8 +103,15 @@ test("a check's label cannot be the cluster label, whatever that is named", () =
   expect(chartsRefusal({ settings, prometheusRule: { clusterLabel: 'site' } })).toContain('labels.site');
 });
 
-test('the chart reserves the labels and headers that the agent does', () => {
-  const template = repoText('manifests/chart/templates/_validate-checks.tpl');
-  expect(template).toContain(`"${RESERVED_LABELS.join(' ')}"`);
-  expect(template).toContain(`(list "${RESERVED_HEADERS.join('" "')}")`);
+// A schema cannot add up a duration, so a template has these limits too.
+test.each([
+  ['interval', (interval) => ({ interval, window: '24h' }), ['99ms', '100ms', '1h', '1h1ms']],
+  ['window', (window) => ({ window, interval: '100ms' }), ['99ms', '100ms', '24h', '1d1ms']],
+  ['replyTimeout', (replyTimeout) => ({ replyTimeout }), ['9 milliseconds', '10ms', '1 min', '60001ms']],
+  ["a check's interval", (interval) => ({ custom: [icmp({ interval })] }), ['99ms', '100ms', '1 day', '24h1s']],
+  ["a check's timeout", (timeout) => ({ custom: [icmp({ timeout })] }), ['9ms', '10 msec', '10s', '10.001s']],
+])('both have the same limits for %s', (_, settingsWith, durations) => {
+  const all = durations.map(settingsWith);
+  expect(all.map((settings) => !agentsRefusal(JSON.stringify(settings)))).toEqual([false, true, true, false]);
+  expect(all.map((settings) => !chartsRefusal({ settings }))).toEqual([false, true, true, false]);
 });

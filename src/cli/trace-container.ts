@@ -4,8 +4,8 @@ import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as v from 'valibot';
 import { reader } from '../discovery/api/lists.ts';
-import { many, text } from '../discovery/objects/fields.ts';
-import { fullName, type Pod } from '../trace/objects.ts';
+import { fullName, many, text } from '../discovery/objects/fields.ts';
+import type { Pod } from '../discovery/objects/pod.ts';
 import { type Plan, readWalk, type Walk, writePlan } from '../trace/walk-format.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
@@ -45,8 +45,7 @@ export const podPath = ({ namespace, name }: Pick<Pod, 'namespace' | 'name'>): s
 export function requireTraceable(pod: Pod): void {
   const name = fullName(pod);
   if (pod.isWindows) throw new OperatorError(`${name} is a Windows pod, and the agents' image is for Linux`);
-  if (pod.phase === 'Succeeded' || pod.phase === 'Failed')
-    throw new OperatorError(`${name} has ended, and has no network any more; give a pod that runs`);
+  if (pod.finished) throw new OperatorError(`${name} has ended, and has no network any more; give a pod that runs`);
   if (pod.addresses.length === 0)
     throw new OperatorError(`${name} has no address yet; see kubectl -n ${pod.namespace} describe pod ${pod.name}`);
 }
@@ -122,7 +121,7 @@ async function waitForEnd(kubectl: Kubectl, pod: Pod, name: string, image: strin
       throw new OperatorError(`${fullName(pod)} ended before the trace did`);
     const waitedMs = performance.now() - startedAt;
     if (!state?.running && waitedMs > START_MS) {
-      const node = plain(pod.node ?? '');
+      const node = plain(pod.node);
       throw new OperatorError(`the kubelet of ${node} has not started the container ${name} in ${START_MS / 1000} s`);
     }
     if (waitedMs > START_MS + RUN_TIMEOUTS * plan.timeoutMs)

@@ -1,6 +1,7 @@
 // `trace NAMESPACE/POD TARGET`
 import { ClusterView, isNotFound } from '../trace/cluster-view.ts';
-import { fullName, type Pod, readPod } from '../trace/objects.ts';
+import { fullName } from '../discovery/objects/fields.ts';
+import { type Pod, readPod } from '../discovery/objects/pod.ts';
 import { parseTarget } from '../trace/target.ts';
 import type { TraceRequest } from '../trace/trace.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';

@@ -1,8 +1,9 @@
 // The active findings, for a trace that was started in an agent's own container. That has no kubectl.
+import { portNamed } from '../discovery/objects/fields.ts';
+import type { Pod } from '../discovery/objects/pod.ts';
 import { clusterSchema, type ClusterReport } from '../model/report.ts';
 import { httpGet, parseJson } from '../net/http.ts';
 import { TOKEN_HEADER } from '../server/http-token.ts';
-import type { Pod } from '../trace/objects.ts';
 import { read } from '../model/schema-parts.ts';
 import { tokenFrom } from './token.ts';
 
@@ -11,8 +12,9 @@ const REQUEST_MS = 10_000;
 
 export const isAgent = (pod: Pod): boolean => pod.labels['app.kubernetes.io/name'] === 'pathprobe';
 
-export async function askOwnAgent({ addresses: [address = ''], ports }: Pod): Promise<ClusterReport> {
-  const port = ports.find(({ name }) => name === 'http')?.port;
+export async function askOwnAgent(pod: Pod): Promise<ClusterReport> {
+  const [address = ''] = pod.addresses;
+  const port = portNamed(pod, 'http');
   if (port === undefined) throw new Error('this pod has no port named http');
   const token = tokenFrom(process.env.PATHPROBE_TOKEN_FILE || undefined)();
   const headers = token ? { [TOKEN_HEADER]: token } : {};

@@ -2,8 +2,8 @@ import { familyOf } from '../model/address.ts';
 import type { AgentInfo } from '../model/inventory.ts';
 import type { Settings } from '../config/schema.ts';
 import { VARIANTS } from '../model/terms.ts';
-import { ipsOf } from './objects/fields.ts';
-import { portNamed, type Slice } from './objects/slice.ts';
+import { ipsOf, portNamed } from './objects/fields.ts';
+import type { Slice } from './objects/slice.ts';
 
 /** One for each endpoint, so a dual-stack agent comes twice. */
 export function agentsInSlices(slices: readonly Slice[], settings: Settings): AgentInfo[] {

@@ -4,7 +4,8 @@ import { hash32 } from '../util/hash.ts';
 import { statusOf } from './api/errors.ts';
 import { cached, list } from './api/lists.ts';
 import { type Context, jittered } from './context.ts';
-import { portNamed, readSlice, SERVICE_LABEL, type Slice, sliceRights, slicesIn } from './objects/slice.ts';
+import { portNamed } from './objects/fields.ts';
+import { readSlice, SERVICE_LABEL, type Slice, sliceRights, slicesIn } from './objects/slice.ts';
 import { Task } from './task.ts';
 
 /** A large Service's slices cost the most to send. An empty one's cost nothing, and its finding must end soon. */

@@ -1,13 +1,13 @@
-import * as v from 'valibot';
 import { SETTINGS } from '../config/schema.ts';
 import type { DnsReplica, DnsService } from '../model/inventory.ts';
 import { isNodeLocalDns } from '../model/facts.ts';
 import { statusOf, unlessAbsent } from './api/errors.ts';
-import { cached, list, reader } from './api/lists.ts';
+import { cached, list } from './api/lists.ts';
 import type { Context } from './context.ts';
 import { dnsReplicas, watchDnsSlices } from './dns-replicas.ts';
 import type { Mirror } from './mirror.ts';
-import { inNamespace, many, text, textsByName } from './objects/fields.ts';
+import { inNamespace } from './objects/fields.ts';
+import { readService, type Service } from './objects/service.ts';
 import { SERVICE_LABEL, type Slice } from './objects/slice.ts';
 import { Task } from './task.ts';
 
@@ -18,27 +18,6 @@ const USUAL_SERVICES: DnsService[] = [
   { namespace: 'kube-system', name: 'rke2-coredns-rke2-coredns' },
   { namespace: 'kube-system', name: 'coredns' },
 ];
-
-const readService = reader(
-  'a Service',
-  v.object({
-    metadata: v.object({ namespace: v.string(), name: v.string(), labels: textsByName }),
-    spec: v.object({ clusterIP: text, clusterIPs: many(v.string()), selector: textsByName }),
-  }),
-  ({ metadata: { namespace, name, labels }, spec }) => ({
-    service: {
-      namespace,
-      name,
-      selector:
-        Object.entries(spec.selector)
-          .map((pair) => pair.join('='))
-          .join() || undefined,
-    },
-    addresses: [spec.clusterIP, ...spec.clusterIPs],
-    hasUsualLabel: labels['k8s-app'] === 'kube-dns',
-  }),
-);
-type Found = ReturnType<typeof readService>;
 
 /** The cluster's DNS Service, found by the address in resolv.conf, and its replicas. */
 export class ClusterDns {
@@ -93,12 +72,11 @@ export class ClusterDns {
     this.#slices.stop();
   }
 
-  async #find(signal: AbortSignal): Promise<Found | undefined> {
-    const hasAddress = ({ addresses }: Found): boolean =>
-      this.#nameservers.some((address) => addresses.includes(address));
+  async #find(signal: AbortSignal): Promise<Service | undefined> {
+    const hasAddress = ({ vips }: Service): boolean => this.#nameservers.some((address) => vips.includes(address));
     // A cache on a link-local address has no Service, and asks the usual one.
     const isCache = this.#nameservers.every((address) => isNodeLocalDns(address, undefined));
-    let usual: Found | undefined;
+    let usual: Service | undefined;
     for (const { namespace, name } of [...(this.#service ? [this.#service] : []), ...USUAL_SERVICES]) {
       const path = inNamespace('/api/v1', namespace, `services/${encodeURIComponent(name)}`);
       const raw = await unlessAbsent(this.#context.client.get(cached({ path }), signal));
@@ -109,7 +87,7 @@ export class ClusterDns {
     return isCache ? undefined : ((await this.#search(signal)).find(hasAddress) ?? usual);
   }
 
-  async #search(signal: AbortSignal): Promise<Found[]> {
+  async #search(signal: AbortSignal): Promise<Service[]> {
     const query = { path: '/api/v1/services', params: { fieldSelector: `spec.clusterIP=${this.#nameservers[0]}` } };
     try {
       return (await list(this.#context.client, cached(query), readService, signal)).items;
@@ -120,13 +98,13 @@ export class ClusterDns {
     }
   }
 
-  #follow(found: Found | undefined): void {
+  #follow(found: Service | undefined): void {
     const { dnsNamespace, dnsSelector } = this.#context.settings;
-    this.#service = found?.service;
-    const isUsual = !found || (found.hasUsualLabel && found.service.namespace === dnsNamespace);
+    this.#service = found && { namespace: found.namespace, name: found.name, selector: found.selector || undefined };
+    const isUsual = !found || (found.labels['k8s-app'] === 'kube-dns' && found.namespace === dnsNamespace);
     const [namespace, selector] = isUsual
       ? [dnsNamespace, dnsSelector]
-      : [found.service.namespace, `${SERVICE_LABEL}=${found.service.name}`];
+      : [found.namespace, `${SERVICE_LABEL}=${found.name}`];
     if (this.#watched === `${namespace} ${selector}`) return;
     this.#watched = `${namespace} ${selector}`;
     this.#known = this.#slices.items ?? this.#known;

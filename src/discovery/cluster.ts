@@ -10,7 +10,7 @@ import type { Mirror } from './mirror.ts';
 import { NodeStatuses } from './node-statuses.ts';
 import type { NetworkPolicy } from './objects/network-policy.ts';
 import { agentPolicy, watchPolicies } from './policies.ts';
-import { Service } from './services.ts';
+import { FollowedService } from './services.ts';
 import { UserServices } from './user-services.ts';
 
 const REFRESH_MINUTES = 5;
@@ -25,8 +25,8 @@ export class Cluster {
   readonly #dns: ClusterDns;
   readonly #policies: Mirror<NetworkPolicy>;
   readonly #nodes: NodeStatuses;
-  readonly #apiService: Service;
-  readonly #ownService: Service | undefined;
+  readonly #apiService: FollowedService;
+  readonly #ownService: FollowedService | undefined;
   readonly #userServices: UserServices;
   readonly #watch: ClusterWatch | undefined;
   readonly #cron: { stop(): void };
@@ -41,8 +41,8 @@ export class Cluster {
     this.#dns = new ClusterDns(context, nameservers);
     this.#policies = watchPolicies(context);
     this.#nodes = new NodeStatuses(context);
-    this.#apiService = new Service(context, { namespace: 'default', name: 'kubernetes', port: 443 });
-    this.#ownService = ownService ? new Service(context, { namespace, name, port: echoPort }) : undefined;
+    this.#apiService = new FollowedService(context, { namespace: 'default', name: 'kubernetes', port: 443 });
+    this.#ownService = ownService ? new FollowedService(context, { namespace, name, port: echoPort }) : undefined;
     this.#userServices = new UserServices(context);
     this.#watch = mayWatchCluster ? new ClusterWatch(context) : undefined;
     this.#cron = onCron(`${randomBelow(60)} ${randomBelow(REFRESH_MINUTES)}-59/${REFRESH_MINUTES} * * * *`, () =>
@@ -98,7 +98,7 @@ export class Cluster {
       ...this.#userServices.read(),
       nodes: this.#nodes.statuses(),
       podAgentWaiting,
-      policy: agentPolicy(this.#policies.items ?? []),
+      policy: agentPolicy(this.#policies.items ?? [], this.#context.settings),
       untoleratingDaemonSets: this.#nodes.untoleratingDaemonSets(),
       clusterWide: this.#watch?.read(),
     };
@@ -144,7 +144,7 @@ export class Cluster {
     this.#context.client.closeIdle();
   }
 
-  #services(): Service[] {
+  #services(): FollowedService[] {
     return [this.#apiService, ...(this.#ownService ? [this.#ownService] : []), ...this.#userServices.services];
   }
 

@@ -4,15 +4,8 @@ import { cached, list } from './api/lists.ts';
 import { type Context, jittered } from './context.ts';
 import { Mirror } from './mirror.ts';
 import { NODES, readNode } from './objects/node.ts';
-import {
-  hasEndpoints,
-  portNamed,
-  readSlice,
-  SERVICE_LABEL,
-  type Slice,
-  sliceRights,
-  slicesIn,
-} from './objects/slice.ts';
+import { portNamed } from './objects/fields.ts';
+import { hasEndpoints, readSlice, SERVICE_LABEL, type Slice, sliceRights, slicesIn } from './objects/slice.ts';
 import { Task } from './task.ts';
 
 /** A selector cannot say "or". */

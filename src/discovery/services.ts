@@ -1,45 +1,19 @@
-import { isIP } from 'node:net';
-import * as v from 'valibot';
 import type { Endpoint } from '../model/address.ts';
-import { distinct } from '../util/groups.ts';
 import { type ServiceInfo, serviceLabel, type UnusableService } from '../model/inventory.ts';
 import type { WantedService } from '../model/settings.ts';
 import { plain } from '../util/text.ts';
 import { unlessAbsent } from './api/errors.ts';
-import { cached, reader } from './api/lists.ts';
+import { cached } from './api/lists.ts';
 import type { Backends } from './backends.ts';
 import { type Context, jittered } from './context.ts';
-import { inNamespace, many, port, text } from './objects/fields.ts';
+import { inNamespace } from './objects/fields.ts';
+import { readService, type Service, type ServicePort } from './objects/service.ts';
 import { Task } from './task.ts';
 
 const FIRST_RETRY_MS = 2000;
 const MOST_RETRY_MS = 15_000;
 
-export const readService = reader(
-  'a Service',
-  v.object({
-    spec: v.object({
-      clusterIP: text,
-      clusterIPs: many(v.string()),
-      ports: many(v.object({ name: text, port, protocol: text, nodePort: v.nullish(port) })),
-      type: text,
-      internalTrafficPolicy: text,
-      externalTrafficPolicy: text,
-    }),
-  }),
-  // The primary family comes first. A headless Service says "None".
-  ({ spec }) => ({
-    ips: distinct([spec.clusterIP ?? '', ...spec.clusterIPs]).filter((ip) => isIP(ip) !== 0),
-    ports: spec.ports,
-    isExternalName: spec.type === 'ExternalName',
-    internalLocal: spec.internalTrafficPolicy === 'Local',
-    externalLocal: spec.externalTrafficPolicy === 'Local',
-  }),
-);
-
-type ServicePort = ReturnType<typeof readService>['ports'][number];
-
-const isTcp = ({ protocol }: ServicePort): boolean => (protocol ?? 'TCP') === 'TCP';
+const isTcp = ({ protocol }: ServicePort): boolean => protocol === 'TCP';
 
 function describePort(entry: ServicePort): string {
   const number = isTcp(entry) ? `${entry.port}` : `${entry.port}/${entry.protocol}`;
@@ -47,12 +21,12 @@ function describePort(entry: ServicePort): string {
 }
 
 /** One Service, read now and then: its addresses change only if it is made anew. */
-export class Service {
+export class FollowedService {
   readonly task: Task;
   readonly #context: Context;
   readonly #wanted: Omit<WantedService, 'severity'>;
   /** Undefined until the API has answered. */
-  #found: ReturnType<typeof readService> | 'missing' | undefined;
+  #found: Service | 'missing' | undefined;
   /** When the last read began, in epoch milliseconds. */
   #triedAt = 0;
 
@@ -88,15 +62,15 @@ export class Service {
     const port = entry?.port ?? this.#wanted.port;
     if (!this.#found || typeof port === 'string') return undefined;
     if (this.#found === 'missing') return { ...this.#wanted, port, clusterIps: [], missing: true };
-    const { ips, internalLocal, externalLocal, isExternalName } = this.#found;
+    const { vips, internalLocal, externalLocal } = this.#found;
     return {
       ...this.#wanted,
       port,
-      clusterIps: ips,
-      nodePort: entry?.nodePort || undefined,
+      clusterIps: vips,
+      nodePort: entry?.nodePort,
       ...(internalLocal && { internalLocal }),
       ...(externalLocal && { externalLocal }),
-      ...(entry && !isExternalName && backends?.behind(entry.name ?? '')),
+      ...(entry && !this.isExternalName && backends?.behind(entry.name)),
     };
   }
 
@@ -115,7 +89,7 @@ export class Service {
   }
 
   get isExternalName(): boolean {
-    return typeof this.#found === 'object' && this.#found.isExternalName;
+    return typeof this.#found === 'object' && this.#found.externalName !== undefined;
   }
 
   get lacksPort(): boolean {
@@ -125,7 +99,7 @@ export class Service {
   /** Its first address and port. */
   vip(): Endpoint | undefined {
     if (typeof this.#found !== 'object') return undefined;
-    const [address] = this.#found.ips;
+    const [address] = this.#found.vips;
     const port = this.#found.ports[0]?.port ?? this.#wanted.port;
     return address === undefined || typeof port === 'string' ? undefined : { address, port };
   }

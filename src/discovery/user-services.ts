@@ -2,11 +2,11 @@ import { type ApiQuestions, type Inventory, serviceLabel } from '../model/invent
 import type { WantedService } from '../model/settings.ts';
 import { Backends } from './backends.ts';
 import type { Context } from './context.ts';
-import { Service } from './services.ts';
+import { FollowedService } from './services.ts';
 
 interface Followed {
   wanted: WantedService;
-  service: Service;
+  service: FollowedService;
   backends: Backends;
 }
 
@@ -22,7 +22,7 @@ export class UserServices {
     this.#followSetting();
   }
 
-  get services(): Service[] {
+  get services(): FollowedService[] {
     return this.#followed.map(({ service }) => service);
   }
 
@@ -70,7 +70,7 @@ export class UserServices {
       const known = left.get(serviceLabel(wanted));
       left.delete(serviceLabel(wanted));
       if (known) return { ...known, wanted };
-      const service = new Service(this.#context, wanted, { awaitsPort: true });
+      const service = new FollowedService(this.#context, wanted, { awaitsPort: true });
       return { wanted, service, backends: new Backends(this.#context, wanted) };
     });
     left.forEach(stopReading);

@@ -12,9 +12,7 @@ import { distinct } from '../util/groups.ts';
 import { attempt } from './attempt.ts';
 import { failure, failureOf } from './failure.ts';
 
-const NO_ADDRESS = ['ENOTFOUND', 'ENODATA', 'EBADNAME'];
-/** After these the rest of the search list is still tried. */
-const SERVER_ERRORS = ['ESERVFAIL', 'EREFUSED', 'ENOTIMP'];
+const SILENCE = ['ETIMEOUT', 'ECANCELLED', 'ECONNREFUSED'];
 /** The C library's wait for one nameserver. */
 const SERVER_TIMEOUT_MS = 5000;
 
@@ -24,25 +22,44 @@ const noAddress = (family: Family): Failure =>
 const serversFailed = (): Failure =>
   failure('dns_rcode', 'the name could not be resolved: the nameservers failed', { rcode: 'SERVFAIL' });
 
-/** The addresses, or the code of the error. */
-async function query(resolver: Resolver, name: string, family: Family): Promise<string[] | string> {
-  try {
-    return await (family === 'ipv4' ? resolver.resolve4(name) : resolver.resolve6(name));
-  } catch (error) {
-    return codeOf(error) ?? 'EUNKNOWN';
-  }
+export interface NameAnswer {
+  outcome: 'found' | 'not_found' | 'no_answer' | 'server_error';
+  addresses: string[];
 }
 
-async function search(resolver: Resolver, names: string[], family: Family): Promise<string[] | Failure> {
+function outcomeOf(codes: string[]): NameAnswer['outcome'] {
+  if (codes.includes('ENOTFOUND') || codes.includes('EBADNAME')) return 'not_found';
+  if (codes.every((code) => code === 'ENODATA')) return 'not_found';
+  return codes.some((code) => SILENCE.includes(code)) ? 'no_answer' : 'server_error';
+}
+
+/** One name as it stands, with a query for each family at once. `codes` are the errors of those that gave nothing. */
+export async function queryName(
+  resolver: Resolver,
+  name: string,
+  families: readonly Family[],
+): Promise<NameAnswer & { codes: string[] }> {
+  const replies = await Promise.allSettled(
+    families.map((family) => (family === 'ipv4' ? resolver.resolve4(name) : resolver.resolve6(name))),
+  );
+  const addresses = replies.flatMap((reply) => (reply.status === 'fulfilled' ? reply.value : []));
+  const codes = replies.flatMap((reply) => (reply.status === 'rejected' ? (codeOf(reply.reason) ?? 'EUNKNOWN') : []));
+  return { outcome: addresses.length > 0 ? 'found' : outcomeOf(codes), addresses, codes };
+}
+
+/** Goes down the search list until a name has an address, or the nameservers are silent. */
+export async function searchName(
+  host: string,
+  settings: NameSettings,
+  ask: (name: string) => Promise<NameAnswer>,
+): Promise<NameAnswer> {
   let sawServerError = false;
-  for (const name of names) {
-    const answer = await query(resolver, name, family);
-    if (typeof answer !== 'string') {
-      if (answer.length > 0) return answer;
-    } else if (SERVER_ERRORS.includes(answer)) sawServerError = true;
-    else if (!NO_ADDRESS.includes(answer)) return serversFailed();
+  for (const name of searchOrder(host, settings)) {
+    const { outcome, addresses } = await ask(name);
+    if (outcome === 'found' || outcome === 'no_answer') return { outcome, addresses: distinct(addresses) };
+    sawServerError ||= outcome === 'server_error';
   }
-  return sawServerError ? serversFailed() : noAddress(family);
+  return { outcome: sawServerError ? 'server_error' : 'not_found', addresses: [] };
 }
 
 /** Every address of the name in this family, in the order in which a client would try them. Nothing is cached. */
@@ -66,13 +83,16 @@ export async function resolveName(
     current.after(timeoutMs, () =>
       current.fail(failure('timeout', `the name was not resolved within ${timeoutMs} ms`)),
     );
-    void search(resolver, searchOrder(name, settings), family).then((result) => {
-      if (!Array.isArray(result)) return current.fail(descriptorShortage() ?? result);
-      addresses = result;
+    void searchName(name, settings, (whole) => queryName(resolver, whole, [family])).then((answer) => {
+      if (answer.outcome !== 'found')
+        return current.fail(
+          descriptorShortage() ?? (answer.outcome === 'not_found' ? noAddress(family) : serversFailed()),
+        );
+      addresses = answer.addresses;
       current.succeed();
     });
   });
-  return outcome.ok ? distinct(addresses) : outcome;
+  return outcome.ok ? addresses : outcome;
 }
 
 /** Out of descriptors, the resolver reports that the nameservers cannot be reached. */

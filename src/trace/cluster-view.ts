@@ -1,11 +1,11 @@
-import { readList, reader, type Reader } from '../discovery/api/lists.ts';
-import { inNamespace } from '../discovery/objects/fields.ts';
-import { Policy as PolicySchema } from '../discovery/objects/network-policy.ts';
-import { readSlice, SERVICE_LABEL, type Slice } from '../discovery/objects/slice.ts';
+import { readList, type Reader } from '../discovery/api/lists.ts';
+import { fullName, inNamespace, ipsOf, readLabels } from '../discovery/objects/fields.ts';
+import { type NetworkPolicy, policiesIn, readNetworkPolicy } from '../discovery/objects/network-policy.ts';
+import { readSlice, SERVICE_LABEL, type Slice, slicesIn } from '../discovery/objects/slice.ts';
 import { messageOf } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
-import { fullName, type Pod, readLabels, readPod, readService, type Service } from './objects.ts';
-import type { Policy } from './policy.ts';
+import { type Pod, readPod } from '../discovery/objects/pod.ts';
+import { readService, type Service } from '../discovery/objects/service.ts';
 import type { ServiceName } from './target.ts';
 
 /** One GET of the API. Its errors name the status as kubectl does: `(NotFound)`, `(Forbidden)`. */
@@ -15,7 +15,11 @@ const CORE = '/api/v1';
 /** Pods are large, and only those behind the backends that are tried matter. */
 const MOST_PODS = 500;
 
-const readPolicy = reader('a NetworkPolicy', PolicySchema, (policy) => policy);
+/** IPv4 first, as a trace lists all addresses. */
+function readSorted(raw: unknown): Service {
+  const service = readService(raw);
+  return { ...service, vips: ipsOf(service.vips) };
+}
 
 export const isNotFound = (error: unknown): boolean => messageOf(error).includes('(NotFound)');
 
@@ -33,7 +37,7 @@ export class ClusterView {
 
   async service(name: ServiceName): Promise<Service | 'missing' | undefined> {
     try {
-      return readService(await this.#once(`${inNamespace(CORE, name.namespace, 'services')}/${name.name}`));
+      return readSorted(await this.#once(`${inNamespace(CORE, name.namespace, 'services')}/${name.name}`));
     } catch (error) {
       if (isNotFound(error)) return 'missing';
       this.hasUnreadServices = true;
@@ -46,16 +50,16 @@ export class ClusterView {
   async serviceAt(address: string, home: string): Promise<Service | undefined> {
     const owner = (services: Service[]): Service | undefined => services.find(({ vips }) => vips.includes(address));
     try {
-      return owner(await this.#list(`${CORE}/services`, { fieldSelector: `spec.clusterIP=${address}` }, readService));
+      return owner(await this.#list(`${CORE}/services`, { fieldSelector: `spec.clusterIP=${address}` }, readSorted));
     } catch (error) {
-      const service = owner(await this.#list(inNamespace(CORE, home, 'services'), {}, readService).catch(() => []));
+      const service = owner(await this.#list(inNamespace(CORE, home, 'services'), {}, readSorted).catch(() => []));
       this.hasUnreadServices ||= !service;
       return service ?? this.#note(`Whether ${address} is a Service's`, 'list services in all namespaces', error);
     }
   }
 
   slices(service: ServiceName): Promise<Slice[] | undefined> {
-    const path = inNamespace('/apis/discovery.k8s.io/v1', service.namespace, 'endpointslices');
+    const { path } = slicesIn(service.namespace, {});
     return this.#list(path, { labelSelector: `${SERVICE_LABEL}=${service.name}` }, readSlice).catch((error: unknown) =>
       this.#note(`The backends of ${fullName(service)}`, `list endpointslices in ${service.namespace}`, error),
     );
@@ -90,9 +94,8 @@ export class ClusterView {
       );
   }
 
-  policies(namespace: string): Promise<Policy[] | undefined> {
-    const path = inNamespace('/apis/networking.k8s.io/v1', namespace, 'networkpolicies');
-    return this.#list(path, {}, readPolicy).catch((error: unknown) =>
+  policies(namespace: string): Promise<NetworkPolicy[] | undefined> {
+    return this.#list(policiesIn(namespace), {}, readNetworkPolicy).catch((error: unknown) =>
       this.#note(`The NetworkPolicies of ${namespace}`, `list networkpolicies in ${namespace}`, error),
     );
   }

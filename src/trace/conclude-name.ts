@@ -3,7 +3,7 @@ import { listOf } from '../util/text.ts';
 import { byFinding, byPolicy } from './conclude-blame.ts';
 import { noSuchService } from './conclude-service.ts';
 import type { Facts } from './facts.ts';
-import { fullName } from './objects.ts';
+import { fullName } from '../discovery/objects/fields.ts';
 import type { Conclusion } from './result.ts';
 import type { Lookup } from './walk-format.ts';
 

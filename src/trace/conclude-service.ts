@@ -3,7 +3,9 @@ import { OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 import { type Destination, isHeadless } from './destination.ts';
 import { portList } from './facts.ts';
-import { fullName, type Pod, type Service } from './objects.ts';
+import { fullName } from '../discovery/objects/fields.ts';
+import type { Pod } from '../discovery/objects/pod.ts';
+import type { Service } from '../discovery/objects/service.ts';
 import type { Conclusion } from './result.ts';
 import type { ServiceName, Target } from './target.ts';
 

@@ -8,7 +8,9 @@ import { noEndpoints, noSuchPort } from './conclude-service.ts';
 import { isHeadless } from './destination.ts';
 import { connectWords, type Facts, failureAt, leadsElsewhere, receiverName, visitsOf } from './facts.ts';
 import type { Receiver } from './flows.ts';
-import { fullName, type Pod, type Service } from './objects.ts';
+import { fullName } from '../discovery/objects/fields.ts';
+import type { Pod } from '../discovery/objects/pod.ts';
+import type { Service } from '../discovery/objects/service.ts';
 import type { Conclusion } from './result.ts';
 import type { Visit } from './walk-format.ts';
 

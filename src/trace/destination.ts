@@ -1,10 +1,11 @@
 // What the API says of a target: the Service, its port, and its backends.
 import { isIP } from 'node:net';
+import { portNamed } from '../discovery/objects/fields.ts';
 import type { Slice } from '../discovery/objects/slice.ts';
 import { type Endpoint, hostPort } from '../model/address.ts';
 import { groupBy } from '../util/groups.ts';
 import type { ClusterView } from './cluster-view.ts';
-import type { Service, ServicePort } from './objects.ts';
+import type { Service, ServicePort } from '../discovery/objects/service.ts';
 import type { Target } from './target.ts';
 
 export interface Backend extends Endpoint {
@@ -48,7 +49,7 @@ export function backendsIn(slices: Slice[], portOf: (slice: Slice) => number | u
 export const portFor =
   ({ name }: ServicePort) =>
   (slice: Slice): number | undefined =>
-    slice.ports.find((port) => port.name === name)?.port;
+    portNamed(slice, name);
 
 export async function findDestination(target: Target, home: string, view?: ClusterView): Promise<Destination> {
   const given = typeof target.port === 'number' ? target.port : undefined;

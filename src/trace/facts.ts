@@ -5,7 +5,7 @@ import { sameAddress } from '../net/ip.ts';
 import { listOf } from '../util/text.ts';
 import type { Destination } from './destination.ts';
 import type { Receiver, Source } from './flows.ts';
-import type { Service } from './objects.ts';
+import type { Service } from '../discovery/objects/service.ts';
 import type { Denial } from './policy.ts';
 import type { Target } from './target.ts';
 import type { Measured, Visit, Walk } from './walk-format.ts';

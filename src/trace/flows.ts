@@ -2,7 +2,8 @@
 import { familyOf, hostPort } from '../model/address.ts';
 import type { ClusterView } from './cluster-view.ts';
 import { backendsIn, type Destination, portFor } from './destination.ts';
-import type { Pod, Service } from './objects.ts';
+import type { Pod } from '../discovery/objects/pod.ts';
+import type { Service } from '../discovery/objects/service.ts';
 import { type Denial, denialOf, type End } from './policy.ts';
 import type { Visit, Walk } from './walk-format.ts';
 
@@ -34,8 +35,8 @@ async function endAt(address: string | undefined, pod: End['pod'], view: Cluster
 
 const selectsNamespaces = ({ policies = [] }: End): boolean =>
   policies
-    .flatMap(({ spec }) => [...spec.ingress.flatMap(({ from }) => from), ...spec.egress.flatMap(({ to }) => to)])
-    .some(({ namespaceSelector }) => namespaceSelector);
+    .flatMap(({ ingress = [], egress = [] }) => [...ingress, ...egress])
+    .some(({ peers }) => peers.some(({ namespaceSelector }) => namespaceSelector));
 
 /** A namespace is read only if the other end has a rule that could select it, since few callers may. */
 async function withNamespaceLabels(end: End, other: End, view: ClusterView): Promise<End> {

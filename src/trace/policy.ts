@@ -1,13 +1,13 @@
 // Whether NetworkPolicies allow one flow. What cannot be known is taken to match, so that a denial is certain.
-import { BlockList } from 'node:net';
-import type * as v from 'valibot';
-import { type LabelOf, maySelect, type Policy as Schema, UNKNOWN } from '../discovery/objects/network-policy.ts';
-import { familyOf } from '../model/address.ts';
-import type { Pod } from './objects.ts';
-
-export type Policy = v.InferOutput<typeof Schema>;
-type Rule = Policy['spec']['ingress'][number];
-type Peer = Rule['from'][number];
+import {
+  labelsIn,
+  mayCover,
+  maySelect,
+  type NetworkPolicy,
+  type PolicyRule,
+  type RemoteEnd,
+} from '../discovery/objects/network-policy.ts';
+import type { Pod } from '../discovery/objects/pod.ts';
 
 export interface End {
   address: string | undefined;
@@ -15,7 +15,7 @@ export interface End {
   pod: Pod | 'outside' | undefined;
   /** Of the pod's namespace. Undefined if they could not be read. */
   namespaceLabels?: Record<string, string>;
-  policies?: Policy[];
+  policies?: NetworkPolicy[];
 }
 
 /** As a policy sees it: after a Service's translation. */
@@ -33,70 +33,38 @@ export interface Denial {
   ingress: string[];
 }
 
-const labelsIn =
-  (labels: Record<string, string>): LabelOf =>
-  (key) =>
-    Object.hasOwn(labels, key) ? labels[key] : undefined;
-
-function isWithin(address: string, cidr: string): boolean {
-  const [network = '', bits] = cidr.split('/');
-  if (familyOf(network) !== familyOf(address)) return false;
-  const block = new BlockList();
-  try {
-    block.addSubnet(network, Number(bits), familyOf(network));
-  } catch {
-    // Old API servers accept spellings such as 010.0.0.0/8, which plugins read in different ways.
-    return false;
-  }
-  return block.check(address, familyOf(address));
-}
-
-function mayCover({ ipBlock, podSelector, namespaceSelector }: Peer, end: End, policyNamespace: string): boolean {
-  const { address, pod, namespaceLabels } = end;
-  if (ipBlock) {
-    if (address === undefined) return true;
-    return isWithin(address, ipBlock.cidr ?? '') && !ipBlock.except.some((cidr) => isWithin(address, cidr));
-  }
-  if (pod === undefined) return true;
+function asRemote({ address, pod, namespaceLabels }: End): RemoteEnd {
+  if (pod === undefined) return { address };
   // To most plugins, a pod on its node's network is that node.
-  if (pod === 'outside' || pod.hostNetwork) return false;
-  const byNameAlone: LabelOf = (key) => (key === 'kubernetes.io/metadata.name' ? pod.namespace : UNKNOWN);
-  const isInNamespace = namespaceSelector
-    ? maySelect(namespaceSelector, namespaceLabels ? labelsIn(namespaceLabels) : byNameAlone)
-    : pod.namespace === policyNamespace;
-  return isInNamespace && (!podSelector || maySelect(podSelector, labelsIn(pod.labels)));
+  if (pod === 'outside' || pod.hostNetwork) return { address, pod: 'none' };
+  return { address, pod: { labelOf: labelsIn(pod.labels), namespace: pod.namespace, namespaceLabels } };
 }
 
-function mayOpen({ protocol, port, endPort }: Rule['ports'][number], flow: Flow): boolean {
-  if ((protocol ?? 'TCP') !== flow.protocol) return false;
-  if (port === null || port === undefined || flow.port === undefined) return true;
-  if (typeof port === 'number') return port <= flow.port && flow.port <= (endPort ?? port);
+function mayOpen(range: PolicyRule['ports'][number], { protocol, port, to: { pod } }: Flow): boolean {
+  if (range.protocol !== protocol) return false;
+  if (port === undefined) return true;
+  if (range.name === undefined || pod === undefined) return range.from <= port && port <= range.to;
   // A name stands for a port of the receiving pod.
-  const { pod } = flow.to;
-  if (pod === undefined) return true;
   return (
     pod !== 'outside' &&
-    pod.ports.some((own) => own.name === port && own.port === flow.port && own.protocol === flow.protocol)
+    pod.ports.some((own) => own.name === range.name && own.port === port && own.protocol === protocol)
   );
 }
 
-function denying(type: 'Ingress' | 'Egress', flow: Flow): string[] {
-  const [{ pod, policies = [] }, other] = type === 'Ingress' ? [flow.to, flow.from] : [flow.from, flow.to];
+function denying(direction: keyof Denial, flow: Flow): string[] {
+  const [{ pod, policies = [] }, other] = direction === 'ingress' ? [flow.to, flow.from] : [flow.from, flow.to];
   if (typeof pod !== 'object' || pod.hostNetwork) return [];
   const selecting = policies.filter(
-    ({ spec }) => spec.policyTypes.includes(type) && maySelect(spec.podSelector, labelsIn(pod.labels)),
+    (policy) => policy[direction] && maySelect(policy.podSelector, labelsIn(pod.labels)),
   );
-  const rules = selecting.flatMap(({ spec }) =>
-    type === 'Ingress'
-      ? spec.ingress.map(({ from, ports }) => ({ peers: from, ports }))
-      : spec.egress.map(({ to, ports }) => ({ peers: to, ports })),
-  );
-  const isAllowed = rules.some(
-    ({ peers, ports }) =>
-      (peers.length === 0 || peers.some((peer) => mayCover(peer, other, pod.namespace))) &&
-      (ports.length === 0 || ports.some((port) => mayOpen(port, flow))),
-  );
-  return isAllowed ? [] : selecting.map(({ metadata }) => `${pod.namespace}/${metadata.name}`);
+  const isAllowed = selecting
+    .flatMap((policy) => policy[direction] ?? [])
+    .some(
+      (rule) =>
+        mayCover(rule, asRemote(other), pod.namespace) &&
+        (rule.ports.length === 0 || rule.ports.some((range) => mayOpen(range, flow))),
+    );
+  return isAllowed ? [] : selecting.map(({ name }) => `${pod.namespace}/${name}`);
 }
 
 /** No policy keeps a pod from itself, or its own node from it. */
@@ -109,6 +77,6 @@ function isExempt({ from, to }: Flow): boolean {
 
 export function denialOf(flow: Flow): Denial | undefined {
   if (isExempt(flow)) return undefined;
-  const denial = { egress: denying('Egress', flow), ingress: denying('Ingress', flow) };
+  const denial = { egress: denying('egress', flow), ingress: denying('ingress', flow) };
   return denial.egress.length + denial.ingress.length > 0 ? denial : undefined;
 }

@@ -4,7 +4,7 @@ import { distinct, groupBy, median } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
 import { type Destination, isHeadless } from './destination.ts';
 import { connectWords, portList, visitsOf } from './facts.ts';
-import { fullName } from './objects.ts';
+import { fullName } from '../discovery/objects/fields.ts';
 import type { Step } from './result.ts';
 import type { Target } from './target.ts';
 import type { Lookup, Measured, Visit, Walk } from './walk-format.ts';

@@ -10,7 +10,7 @@ import { conclude, meshProxyOf } from './conclude.ts';
 import { type Backend, type Destination, findDestination, seenFrom } from './destination.ts';
 import { type Facts, hasFailure, visitsOf } from './facts.ts';
 import { dnsDenial, receiversOf, type Source } from './flows.ts';
-import { fullName } from './objects.ts';
+import { fullName } from '../discovery/objects/fields.ts';
 import { type Conclusion, ENDINGS, type Step, type TraceResult } from './result.ts';
 import { serviceSteps, walkSteps } from './steps.ts';
 import type { Target } from './target.ts';

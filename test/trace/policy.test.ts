@@ -1,14 +1,13 @@
 import { expect, test } from 'vitest';
-import * as v from 'valibot';
-import { Policy } from '../../src/discovery/objects/network-policy.ts';
-import { readPod } from '../../src/trace/objects.ts';
+import { readNetworkPolicy } from '../../src/discovery/objects/network-policy.ts';
+import { readPod } from '../../src/discovery/objects/pod.ts';
 import { denialOf } from '../../src/trace/policy.ts';
 import { pod, policy } from './world.ts';
 
 const WEB = readPod(pod('front', 'web', { app: 'web' }, '10.0.1.1'));
 const containers = [{ name: 'app', ports: [{ name: 'http', containerPort: 8080 }] }];
 const CART = readPod(pod('shop', 'cart', { app: 'cart' }, '10.0.2.2', { nodeName: 'w2', containers }));
-const policies = (spec) => [v.parse(Policy, policy('p', spec))];
+const policies = (spec) => [readNetworkPolicy(policy('p', spec))];
 
 const allowsIngress = (rule, from = {}) =>
   !denialOf({

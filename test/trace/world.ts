@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { decode, encode } from 'dns-packet';
 import { onTestFinished } from 'vitest';
 import { ClusterView } from '../../src/trace/cluster-view.ts';
-import { readPod } from '../../src/trace/objects.ts';
+import { readPod } from '../../src/discovery/objects/pod.ts';
 import { parseTarget } from '../../src/trace/target.ts';
 import { trace } from '../../src/trace/trace.ts';
 import { readPlan, readWalk, writePlan } from '../../src/trace/walk-format.ts';

@@ -7,7 +7,7 @@ import { Backends } from '../backends.ts';
 import type { Context } from '../context.ts';
 import { Mirror } from '../mirror.ts';
 import { readApiService, readWebhookConfiguration } from '../objects/api-extension.ts';
-import { Service } from '../services.ts';
+import { FollowedService } from '../services.ts';
 
 /** One webhook or APIService. It has no `service` if it is called by a URL. */
 export interface Caller extends Pick<ApiExtension, 'failsOpen' | 'unavailable'> {
@@ -75,7 +75,7 @@ export class ApiExtensions {
   readonly #path: ApiExtension['path'];
   readonly #source: CallerSource;
   /** By label. */
-  readonly #followed = new Map<string, { service: Service; backends: Backends; callers: Caller[] }>();
+  readonly #followed = new Map<string, { service: FollowedService; backends: Backends; callers: Caller[] }>();
 
   constructor(context: Context, path: ApiExtension['path'], source: CallerSource) {
     this.#context = context;
@@ -91,7 +91,7 @@ export class ApiExtensions {
     for (const callers of wanted) {
       const [{ service }] = callers;
       const known = this.#followed.get(serviceLabel(service)) ?? {
-        service: new Service(this.#context, service),
+        service: new FollowedService(this.#context, service),
         backends: new Backends(this.#context, service),
       };
       this.#followed.set(serviceLabel(service), { ...known, callers });

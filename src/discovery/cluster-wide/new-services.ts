@@ -4,7 +4,7 @@ import { unlessAbsent } from '../api/errors.ts';
 import { reader, search } from '../api/lists.ts';
 import type { Context } from '../context.ts';
 import { inNamespace, text } from '../objects/fields.ts';
-import { readService } from '../services.ts';
+import { readService } from '../objects/service.ts';
 import { Task } from '../task.ts';
 import { watchChanges } from '../watch.ts';
 
@@ -46,7 +46,7 @@ export class NewServices {
       query: { path: SERVICES },
       change: (object, isDeleted, isNew) => {
         if (isDeleted) this.#deleted(readMetadata(object));
-        else if (isNew && readService(object).ips.length > 0)
+        else if (isNew && readService(object).vips.length > 0)
           this.#add({ ...readMetadata(object), createdAt: Date.now() });
       },
     });
@@ -101,7 +101,7 @@ export class NewServices {
       const path = inNamespace('/api/v1', namespace, `services/${encodeURIComponent(name)}`);
       const raw = await unlessAbsent(this.#context.client.get({ path }, signal));
       // A headless Service has no name without endpoints, and an ExternalName leads out of the cluster.
-      const [address] = raw === undefined ? [] : readService(raw).ips;
+      const [address] = raw === undefined ? [] : readService(raw).vips;
       if (address === undefined) {
         this.#forget(candidate);
         continue;

@@ -29,3 +29,15 @@ export const readName = reader(
 
 export const inNamespace = (group: string, namespace: string, resource: string): string =>
   `${group}/namespaces/${encodeURIComponent(namespace)}/${resource}`;
+
+export const readLabels = reader(
+  'an object',
+  v.object({ metadata: v.object({ labels: textsByName }) }),
+  ({ metadata }) => metadata.labels,
+);
+
+export const fullName = ({ namespace, name }: { namespace: string; name: string }): string => `${namespace}/${name}`;
+
+/** Of a Pod or an EndpointSlice. */
+export const portNamed = ({ ports }: { ports: { name: string; port: number }[] }, name: string): number | undefined =>
+  ports.find((entry) => entry.name === name)?.port;

@@ -1,9 +1,9 @@
+// NetworkPolicies, and what their selectors cover. What cannot be known is taken to match, so that a denial is certain.
+import { BlockList } from 'node:net';
 import * as v from 'valibot';
-import { PARTIES, type Allowance, type Party } from '../../model/policy.ts';
-import type { Settings } from '../../config/schema.ts';
-import { distinct } from '../../util/groups.ts';
-import { reader, type Reader } from '../api/lists.ts';
-import { many, port, text, textsByName } from './fields.ts';
+import { familyOf } from '../../model/address.ts';
+import { reader } from '../api/lists.ts';
+import { inNamespace, many, port, text, textsByName } from './fields.ts';
 
 const Selector = v.object({
   matchLabels: textsByName,
@@ -16,38 +16,65 @@ const Peer = v.object({
 });
 const Port = v.object({ protocol: text, port: v.nullish(v.union([port, v.string()])), endPort: v.nullish(port) });
 
-export const Policy = v.object({
-  metadata: v.object({ name: v.string() }),
-  spec: v.object({
-    podSelector: v.nullish(Selector, {}),
-    policyTypes: many(v.string()),
-    ingress: many(v.object({ from: many(Peer), ports: many(Port) })),
-    egress: many(v.object({ to: many(Peer), ports: many(Port) })),
-  }),
-});
+export type LabelSelector = v.InferOutput<typeof Selector>;
 
-/** What one policy allows the pod agent. A direction in which it does not select that agent is absent. */
-export interface NetworkPolicy {
-  name: string;
-  ingress?: Allowance[];
-  egress?: Allowance[];
+export interface PolicyRule {
+  /** Empty for everyone. */
+  peers: v.InferOutput<typeof Peer>[];
+  /** Empty for all ports and protocols. A port that has a name could be any number. */
+  ports: { protocol: string; from: number; to: number; name?: string }[];
 }
 
-/** Stands for a label whose value the agent does not know, and which may therefore match. */
+/** A direction that it does not restrict is absent. */
+export interface NetworkPolicy {
+  name: string;
+  podSelector: LabelSelector;
+  ingress?: PolicyRule[];
+  egress?: PolicyRule[];
+}
+
+const ruleOf = (peers: PolicyRule['peers'], ports: v.InferOutput<typeof Port>[]): PolicyRule => ({
+  peers,
+  ports: ports.map(({ protocol, port: first, endPort }) => ({
+    protocol: protocol ?? 'TCP',
+    ...(typeof first === 'number'
+      ? { from: first, to: endPort ?? first }
+      : { from: 1, to: 65_535, name: first ?? undefined }),
+  })),
+});
+
+export const readNetworkPolicy = reader(
+  'a NetworkPolicy',
+  v.object({
+    metadata: v.object({ name: v.string() }),
+    spec: v.object({
+      podSelector: v.nullish(Selector, {}),
+      policyTypes: many(v.string()),
+      ingress: many(v.object({ from: many(Peer), ports: many(Port) })),
+      egress: many(v.object({ to: many(Peer), ports: many(Port) })),
+    }),
+  }),
+  ({ metadata: { name }, spec: { podSelector, policyTypes, ingress, egress } }): NetworkPolicy => ({
+    name,
+    podSelector,
+    ingress: policyTypes.includes('Ingress') ? ingress.map(({ from, ports }) => ruleOf(from, ports)) : undefined,
+    egress: policyTypes.includes('Egress') ? egress.map(({ to, ports }) => ruleOf(to, ports)) : undefined,
+  }),
+);
+
+export const policiesIn = (namespace: string): string =>
+  inNamespace('/apis/networking.k8s.io/v1', namespace, 'networkpolicies');
+
+/** Stands for a label whose value is not known, and which may therefore match. */
 export const UNKNOWN = Symbol('unknown');
 export type LabelOf = (key: string) => string | typeof UNKNOWN | undefined;
 
-const AGENT_LABELS = new Map<string, string | typeof UNKNOWN>([
-  ['app.kubernetes.io/name', 'pathprobe'],
-  ['app.kubernetes.io/component', 'pod'],
-  ['app.kubernetes.io/instance', UNKNOWN],
-]);
-const agentLabel: LabelOf = (key) => AGENT_LABELS.get(key);
+export const labelsIn =
+  (labels: Record<string, string>): LabelOf =>
+  (key) =>
+    Object.hasOwn(labels, key) ? labels[key] : undefined;
 
-export function maySelect(
-  { matchLabels, matchExpressions }: v.InferOutput<typeof Selector>,
-  labelOf: LabelOf,
-): boolean {
+export function maySelect({ matchLabels, matchExpressions }: LabelSelector, labelOf: LabelOf): boolean {
   const equalities = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
   return [...equalities, ...matchExpressions].every(({ key, operator, values }) => {
     const label = labelOf(key);
@@ -57,51 +84,45 @@ export function maySelect(
   });
 }
 
-function partiesOf(
-  { podSelector, namespaceSelector, ipBlock }: v.InferOutput<typeof Peer>,
-  namespace: string,
-): Party[] {
+function isWithin(address: string, cidr: string): boolean {
+  const [network = '', bits] = cidr.split('/');
+  if (familyOf(network) !== familyOf(address)) return false;
+  const block = new BlockList();
+  try {
+    block.addSubnet(network, Number(bits), familyOf(network));
+  } catch {
+    // Old API servers accept spellings such as 010.0.0.0/8, which plugins read in different ways.
+    return false;
+  }
+  return block.check(address, familyOf(address));
+}
+
+/** The other end of a flow. What is left out could be anything. */
+export interface RemoteEnd {
+  address?: string;
+  /** A pod with no `namespace` is in one that is not the policy's. */
+  pod?: 'none' | { labelOf: LabelOf; namespace?: string; namespaceLabels?: Record<string, string> };
+}
+
+function mayCoverPeer(
+  peer: PolicyRule['peers'][number],
+  { address, pod }: RemoteEnd,
+  policyNamespace: string,
+): boolean {
+  const { ipBlock, podSelector, namespaceSelector } = peer;
   // With some plugins, a block covers pods too.
-  if (ipBlock) return [...PARTIES];
-  const namespaceLabel: LabelOf = (key) => (key === 'kubernetes.io/metadata.name' ? namespace : UNKNOWN);
-  const coversAgents =
-    (!namespaceSelector || maySelect(namespaceSelector, namespaceLabel)) &&
-    (!podSelector || maySelect(podSelector, agentLabel));
-  return [...(coversAgents ? (['agent'] as const) : []), ...(namespaceSelector ? (['pod'] as const) : [])];
+  if (ipBlock) {
+    if (address === undefined) return true;
+    return isWithin(address, ipBlock.cidr ?? '') && !ipBlock.except.some((cidr) => isWithin(address, cidr));
+  }
+  if (pod === undefined) return true;
+  if (pod === 'none') return false;
+  const byNameAlone: LabelOf = (key) => (key === 'kubernetes.io/metadata.name' ? (pod.namespace ?? UNKNOWN) : UNKNOWN);
+  const isInNamespace = namespaceSelector
+    ? maySelect(namespaceSelector, pod.namespaceLabels ? labelsIn(pod.namespaceLabels) : byNameAlone)
+    : pod.namespace === policyNamespace;
+  return isInNamespace && (!podSelector || maySelect(podSelector, pod.labelOf));
 }
 
-function allowance(
-  peers: v.InferOutput<typeof Peer>[],
-  ports: v.InferOutput<typeof Port>[],
-  namespace: string,
-): Allowance {
-  const ranges = ports.map(({ protocol, port: first, endPort }) => ({
-    protocol: (protocol ?? 'TCP').toLowerCase(),
-    // A port's name could stand for any number.
-    ...(typeof first === 'number' ? { from: first, to: endPort ?? first } : { from: 1, to: 65_535 }),
-  }));
-  return {
-    parties: peers.length === 0 ? [...PARTIES] : distinct(peers.flatMap((peer) => partiesOf(peer, namespace))),
-    ports: ranges.length > 0 ? ranges : undefined,
-  };
-}
-
-/** A selector that does not name pathprobe is most likely another release's, so there the usual release name is assumed. */
-function selectsAgent(selector: v.InferOutput<typeof Selector>, usualInstance: string): boolean {
-  const keys = [...Object.keys(selector.matchLabels), ...selector.matchExpressions.map(({ key }) => key)];
-  if (keys.includes('app.kubernetes.io/name')) return maySelect(selector, agentLabel);
-  return maySelect(selector, (key) => (key === 'app.kubernetes.io/instance' ? usualInstance : agentLabel(key)));
-}
-
-export const policyReader = ({ namespace, name: instance }: Settings): Reader<NetworkPolicy> =>
-  reader('a NetworkPolicy', Policy, ({ metadata: { name }, spec }) => {
-    const restricts = (type: string): boolean =>
-      spec.policyTypes.includes(type) && selectsAgent(spec.podSelector, instance);
-    return {
-      name,
-      ingress: restricts('Ingress')
-        ? spec.ingress.map(({ from, ports }) => allowance(from, ports, namespace))
-        : undefined,
-      egress: restricts('Egress') ? spec.egress.map(({ to, ports }) => allowance(to, ports, namespace)) : undefined,
-    };
-  });
+export const mayCover = ({ peers }: PolicyRule, end: RemoteEnd, policyNamespace: string): boolean =>
+  peers.length === 0 || peers.some((peer) => mayCoverPeer(peer, end, policyNamespace));

@@ -4,16 +4,25 @@ import type { Settings } from '../../config/schema.ts';
 import { VARIANTS, type Variant } from '../../model/terms.ts';
 import type { Query } from '../api/client.ts';
 import { reader } from '../api/lists.ts';
-import { conditions, inNamespace, ipsOf, many, port, text } from './fields.ts';
+import { conditions, flag, inNamespace, ipsOf, many, port, portNamed, text, textsByName } from './fields.ts';
 
 export interface Pod {
+  namespace: string;
   name: string;
+  labels: Record<string, string>;
+  /** Empty until it is scheduled. */
   node: string;
   variant: Variant | undefined;
   daemonSet: string | undefined;
   addresses: string[];
-  echoPort: number | undefined;
-  httpPort: number | undefined;
+  hostNetwork: boolean;
+  /** Whether its resolver is the cluster's DNS. */
+  usesClusterDns: boolean;
+  dnsPolicy: string;
+  containers: string[];
+  ports: { name: string; port: number; protocol: string }[];
+  runsAsRoot: boolean;
+  isWindows: boolean;
   ready: boolean;
   terminating: boolean;
   finished: boolean;
@@ -45,27 +54,35 @@ export function agentsInPods(pods: readonly Pod[], settings: Settings): AgentInf
           variant: pod.variant,
           instance: pod.name,
           addresses: pod.addresses,
-          echoPort: pod.echoPort ?? settings.echoPort,
-          httpPort: pod.httpPort ?? settings.httpPort,
+          echoPort: portNamed(pod, 'echo') ?? settings.echoPort,
+          httpPort: portNamed(pod, 'http') ?? settings.httpPort,
           ready: pod.ready && !pod.terminating,
           terminating: pod.terminating,
         },
   );
 }
 
+const Container = v.object({ name: text, ports: many(v.object({ name: text, containerPort: port, protocol: text })) });
+
 export const readPod = reader(
   'a Pod',
   v.object({
     metadata: v.object({
+      namespace: text,
       name: v.string(),
       creationTimestamp: text,
       deletionTimestamp: text,
-      labels: v.nullish(v.object({ 'app.kubernetes.io/component': text })),
+      labels: textsByName,
       ownerReferences: many(v.object({ kind: v.string(), name: v.string() })),
     }),
     spec: v.object({
       nodeName: text,
-      containers: many(v.object({ ports: many(v.object({ name: text, containerPort: port })) })),
+      hostNetwork: flag,
+      dnsPolicy: text,
+      os: v.nullish(v.object({ name: text })),
+      securityContext: v.nullish(v.object({ runAsUser: v.nullish(v.number()) })),
+      containers: many(Container),
+      initContainers: many(Container),
     }),
     status: v.nullish(
       v.object({
@@ -81,7 +98,9 @@ export const readPod = reader(
     ),
   }),
   ({ metadata, spec, status }): Pod => {
-    const ports = spec.containers.flatMap((container) => container.ports);
+    const containers = [...spec.containers, ...spec.initContainers];
+    const hostNetwork = spec.hostNetwork ?? false;
+    const dnsPolicy = spec.dnsPolicy ?? 'ClusterFirst';
     const addresses = ipsOf([status.podIP, ...status.podIPs.map(({ ip }) => ip)]);
     const sandbox = status.conditions.find(({ type }) => type === 'PodReadyToStartContainers');
     // The image is pulled only once there is a sandbox, which tells where a kubelet is too old to have that condition.
@@ -90,13 +109,22 @@ export const readPod = reader(
       sandbox?.status === 'True' ||
       status.containerStatuses.some(({ state }) => state?.waiting?.reason?.includes('Image'));
     return {
+      namespace: metadata.namespace ?? '',
       name: metadata.name,
+      labels: metadata.labels,
       node: spec.nodeName ?? '',
-      variant: VARIANTS.find((variant) => variant === metadata.labels?.['app.kubernetes.io/component']),
+      variant: VARIANTS.find((variant) => variant === metadata.labels['app.kubernetes.io/component']),
       daemonSet: metadata.ownerReferences.find(({ kind }) => kind === 'DaemonSet')?.name,
       addresses,
-      echoPort: ports.find(({ name }) => name === 'echo')?.containerPort,
-      httpPort: ports.find(({ name }) => name === 'http')?.containerPort,
+      hostNetwork,
+      usesClusterDns: dnsPolicy === 'ClusterFirstWithHostNet' || (dnsPolicy === 'ClusterFirst' && !hostNetwork),
+      dnsPolicy,
+      containers: containers.map(({ name }) => name ?? ''),
+      ports: containers
+        .flatMap(({ ports }) => ports)
+        .map((one) => ({ name: one.name ?? '', port: one.containerPort, protocol: one.protocol ?? 'TCP' })),
+      runsAsRoot: spec.securityContext?.runAsUser === 0,
+      isWindows: spec.os?.name === 'windows',
       ready: status.conditions.some((condition) => condition.type === 'Ready' && condition.status === 'True'),
       terminating: Boolean(metadata.deletionTimestamp),
       finished: status.phase === 'Succeeded' || status.phase === 'Failed',

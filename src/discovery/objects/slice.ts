@@ -33,9 +33,6 @@ export const sliceRights = (namespace: string): string =>
 
 export const hasEndpoints = (slice: Slice): boolean => slice.endpoints.length > 0;
 
-export const portNamed = (slice: Slice, name: string): number | undefined =>
-  slice.ports.find((entry) => entry.name === name)?.port;
-
 export const readSlice = reader(
   'an EndpointSlice',
   v.object({

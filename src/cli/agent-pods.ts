@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { messageOf } from '../util/errors.ts';
 import { type Variant, VARIANTS } from '../model/terms.ts';
 import { type Kubectl, WANTS_TOKEN } from './kubectl.ts';
-import { askEitherWay, type Way } from './status-ways.ts';
+import { askWithFallback, type AgentTransport } from './agent-transports.ts';
 
 /** Of each variant: enough to find live ones, however large the cluster. */
 const MOST_PODS = 30;
@@ -89,8 +89,8 @@ export class AgentPods {
   readonly #token: string | undefined;
   /** Read once for each listing, so that a long wait follows a rotation. */
   readonly #secrets = new Map<string, Promise<unknown>>();
-  /** The way that worked last, so that a long wait pays only once for a proxy that hangs. */
-  #firstWay: Way = 'pod proxy';
+  /** The one that worked last, so that a long wait pays only once for a proxy that hangs. */
+  #firstTransport: AgentTransport = 'pod proxy';
 
   constructor(kubectl: Kubectl, namespace: string, token: string | undefined) {
     this.#kubectl = kubectl;
@@ -130,11 +130,11 @@ export class AgentPods {
   ): Promise<unknown> {
     const token = this.#token ?? (agent.secret && (await this.#readToken(agent.secret)));
     const to = { namespace: this.namespace, pod: agent.name, port: agent.port };
-    const { way, answer } = await askEitherWay(this.#firstWay, signal, {
+    const { transport, answer } = await askWithFallback(this.#firstTransport, signal, {
       'pod proxy': (stop) => this.#askThroughProxy(agent, route, token, stop),
       'port-forward': (stop) => this.#kubectl.getThroughPortForward(to, { path: route, token }, stop),
     });
-    this.#firstWay = way;
+    this.#firstTransport = transport;
     return answer;
   }
 

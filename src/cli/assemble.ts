@@ -84,7 +84,7 @@ const interfaceAddresses = (): string[] =>
     .map(({ address }) => address);
 
 /** An inventory file may move the agent while it runs. A pod's addresses never change. */
-function ownPlace(settings: Settings, source: InventorySource, resident: boolean): () => Self {
+function followOwnAddresses(settings: Settings, source: InventorySource, resident: boolean): () => Self {
   const listed = ({ agents, node }: Inventory): Self | undefined => {
     const own = agentOn(agents, node, settings.variant);
     return own && { addresses: own.addresses, echoPort: own.echoPort, httpPort: own.httpPort };
@@ -119,7 +119,7 @@ export function assemble(
   const source = startSource(settings, log, ask, resident);
   for (const notice of notices) log('warn', 'icmp_unavailable', { notice });
 
-  const self = ownPlace(settings, source, resident);
+  const self = followOwnAddresses(settings, source, resident);
   const families = (): Family[] => distinct(self().addresses.map(familyOf));
   const factsReader = new FactsReader();
   const context = {

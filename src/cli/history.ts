@@ -4,7 +4,7 @@ import { clusterHistoryText } from '../views/history-text.ts';
 import { parseFlags } from './command-flags.ts';
 import { CONNECTION_FLAGS, CONNECTION_HELP, withAgentPods, withKubectlSpelling } from './connection.ts';
 import { asJson, print, wantsColour } from './gate.ts';
-import { lookAtHistory } from './status-look.ts';
+import { fetchHistory } from './fetch-reports.ts';
 
 const HELP = `Usage: kubectl pathprobe history [flags]
 
@@ -31,7 +31,7 @@ export async function historyCommand(args: string[]): Promise<number> {
     process.stdout.write(HELP);
     return 0;
   }
-  const history = await withAgentPods(values, lookAtHistory).catch((error: unknown) => {
+  const history = await withAgentPods(values, fetchHistory).catch((error: unknown) => {
     throw new OperatorError(plain(messageOf(error), 1500));
   });
   await print(values.json ? asJson(history) : clusterHistoryText(history, { colour: wantsColour() }));

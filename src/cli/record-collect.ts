@@ -6,7 +6,7 @@ import { messageOf, OperatorError } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
 import { plain } from '../util/text.ts';
 import type { AgentPod, AgentPods } from './agent-pods.ts';
-import { lookAtCluster, noAgents } from './status-look.ts';
+import { fetchClusterReport, noAgents } from './fetch-reports.ts';
 
 /** The nodes that findings name may all be dead, so they leave room for those that saw it. */
 const MOST_NAMED = 8;
@@ -17,7 +17,7 @@ const AT_ONCE = 6;
 export async function chooseNodes(pods: AgentPods, listed: AgentPod[]): Promise<{ nodes: string[]; total: number }> {
   if (listed.length === 0) throw noAgents(pods);
   // Recordings are wanted most when things are broken, so it goes on without a verdict.
-  const cluster = await lookAtCluster(pods).catch(() => undefined);
+  const cluster = await fetchClusterReport(pods).catch(() => undefined);
   const findings = cluster?.findings ?? [];
   const named = distinct(findings.flatMap(nodesNamed));
   const all = distinct([

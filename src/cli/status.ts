@@ -4,7 +4,7 @@ import { reportText } from '../views/report-text.ts';
 import { parseFlags } from './command-flags.ts';
 import { CONNECTION_FLAGS, CONNECTION_HELP, nodeName, withAgentPods, withKubectlSpelling } from './connection.ts';
 import { parseWait, runGate } from './gate.ts';
-import { lookAtCluster, lookAtNode } from './status-look.ts';
+import { fetchClusterReport, fetchNodeReport } from './fetch-reports.ts';
 
 const HELP = `Usage: pathprobe status [NODE] [flags]
        kubectl pathprobe status [NODE] [flags]
@@ -51,12 +51,12 @@ export async function statusCommand(args: string[]): Promise<number> {
     node === undefined
       ? runGate({
           ...gate,
-          look: () => lookAtCluster(pods),
+          look: () => fetchClusterReport(pods),
           text: (cluster, colour) => clusterText(cluster, { colour }),
         })
       : runGate({
           ...gate,
-          look: () => lookAtNode(pods, node),
+          look: () => fetchNodeReport(pods, node),
           text: (report, colour) => reportText(report, { colour, all: values.all }),
         }),
   );

@@ -7,13 +7,13 @@ import { ownNameSettings } from '../net/name-settings.ts';
 import { fullName } from '../discovery/objects/fields.ts';
 import type { Pod } from '../discovery/objects/pod.ts';
 import { parseTarget } from '../trace/target.ts';
-import type { Plan } from '../trace/walk-format.ts';
+import type { WalkPlan } from '../trace/walk-format.ts';
 import { walk } from '../trace/walk.ts';
 import { messageOf } from '../util/errors.ts';
 import type { AgentPods } from './agent-pods.ts';
 import type { Kubectl } from './kubectl.ts';
-import { lookAtCluster } from './status-look.ts';
-import type { Place } from './trace-in-pod.ts';
+import { fetchClusterReport } from './fetch-reports.ts';
+import type { TraceLocation } from './trace-in-pod.ts';
 import { askOwnAgent, isAgent } from './trace-own-agent.ts';
 
 const ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
@@ -56,18 +56,18 @@ async function ownPod(view: ClusterView, namespace: string): Promise<Pod | undef
   return pod?.addresses.some((address) => own.includes(address)) ? pod : undefined;
 }
 
-export async function placeHere(
+export async function locateHere(
   given: { target: string; choseCluster: boolean },
   agents: AgentPods,
   kubectl: Kubectl,
-): Promise<Place> {
+): Promise<TraceLocation> {
   const names = ownNameSettings();
   const apiHost = process.env.KUBERNETES_SERVICE_HOST;
   const inPod = Boolean(apiHost);
   const searched = names.search.flatMap((domain) => /^([^.]+)\.svc\./.exec(domain)?.[1] ?? []);
   const namespace = (inPod ? (accountFile('namespace') ?? searched[0]) : undefined) ?? 'default';
   const target = parseTarget(given.target, namespace);
-  const here = { target, walk: (plan: Plan) => walk(plan, names) };
+  const here = { target, walk: (plan: WalkPlan) => walk(plan, names) };
   // Whatever cluster kubectl happens to point at has nothing to do with a host on the internet.
   if (!inPod && !target.onlyService && !given.choseCluster)
     return { ...here, source: { label: 'this machine', namespace, inPod } };
@@ -79,6 +79,6 @@ export async function placeHere(
   return {
     ...here,
     source: { label: pod ? fullName(pod) : unnamed, namespace, pod, inPod },
-    cluster: { view, verdict: () => (pod && isAgent(pod) ? askOwnAgent(pod) : lookAtCluster(agents)) },
+    cluster: { view, verdict: () => (pod && isAgent(pod) ? askOwnAgent(pod) : fetchClusterReport(agents)) },
   };
 }

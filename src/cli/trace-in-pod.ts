@@ -9,11 +9,11 @@ import { plain } from '../util/text.ts';
 import type { AgentPods } from './agent-pods.ts';
 import { objectName } from './connection.ts';
 import type { Kubectl } from './kubectl.ts';
-import { lookAtCluster, noAgents } from './status-look.ts';
+import { fetchClusterReport, noAgents } from './fetch-reports.ts';
 import { podPath, requireTraceable, walkInPod } from './trace-container.ts';
 
 /** The part of a request that depends on where the trace runs. */
-export type Place = Omit<TraceRequest, 'tls' | 'timeoutMs'>;
+export type TraceLocation = Omit<TraceRequest, 'tls' | 'timeoutMs'>;
 
 function podNamed(text: string): { namespace: string; name: string } {
   const [namespace, name, ...more] = text.split('/');
@@ -34,11 +34,11 @@ async function agentsImage(agents: AgentPods, pod: Pod): Promise<string> {
   }
 }
 
-export async function placeInPod(
+export async function locateInPod(
   given: { pod: string; target: string; image: string | undefined },
   agents: AgentPods,
   kubectl: Kubectl,
-): Promise<Place> {
+): Promise<TraceLocation> {
   const name = podNamed(given.pod);
   const target = parseTarget(given.target, name.namespace);
   const pod = await kubectl
@@ -52,7 +52,7 @@ export async function placeInPod(
   return {
     source: { label: fullName(pod), namespace: pod.namespace, pod, inPod: true },
     target,
-    cluster: { view: new ClusterView((path) => kubectl.get(path)), verdict: () => lookAtCluster(agents) },
+    cluster: { view: new ClusterView((path) => kubectl.get(path)), verdict: () => fetchClusterReport(agents) },
     walk: async (plan) => walkInPod(kubectl, pod, given.image ?? (await agentsImage(agents, pod)), plan),
   };
 }

@@ -4,7 +4,7 @@ import type { Status } from '../model/terms.ts';
 import { ownNameSettings } from '../net/name-settings.ts';
 import type { TraceResult } from '../trace/result.ts';
 import { trace } from '../trace/trace.ts';
-import { type Plan, readPlan, TIMEOUT_MS } from '../trace/walk-format.ts';
+import { type WalkPlan, readPlan, TIMEOUT_MS } from '../trace/walk-format.ts';
 import { walk } from '../trace/walk.ts';
 import { codeOf, messageOf, OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
@@ -12,8 +12,8 @@ import { traceText } from '../views/trace-text.ts';
 import { parseFlags } from './command-flags.ts';
 import { CONNECTION_FLAGS, CONNECTION_HELP, withAgentPods, withKubectlSpelling } from './connection.ts';
 import { asJson, EXIT, print, wantsColour } from './gate.ts';
-import { placeHere } from './trace-here.ts';
-import { placeInPod } from './trace-in-pod.ts';
+import { locateHere } from './trace-here.ts';
+import { locateInPod } from './trace-in-pod.ts';
 
 const HELP = `Usage: kubectl pathprobe trace NAMESPACE/POD TARGET [flags]
        pathprobe trace TARGET [flags]
@@ -96,7 +96,7 @@ function readCertificates(file: string, inPod: boolean): string {
   return certificates;
 }
 
-function tlsOf({ values, positionals }: Flags): Plan['tls'] {
+function tlsOf({ values, positionals }: Flags): WalkPlan['tls'] {
   const { tls, insecure, 'ca-file': caFile } = values;
   const target = positionals.at(-1) ?? '';
   if (!tls && !insecure && caFile === undefined && !/^https:\/\//i.test(target)) return undefined;
@@ -117,8 +117,8 @@ function traceAsAsked(flags: Flags): Promise<TraceResult> {
   return withAgentPods(values, async (agents, kubectl) => {
     const place =
       second === undefined
-        ? await placeHere({ target: first, choseCluster }, agents, kubectl)
-        : await placeInPod({ pod: first, target: second, image: values.image }, agents, kubectl);
+        ? await locateHere({ target: first, choseCluster }, agents, kubectl)
+        : await locateInPod({ pod: first, target: second, image: values.image }, agents, kubectl);
     return trace({ ...place, ...settings });
   });
 }

@@ -24,7 +24,7 @@ export interface DemoAgent {
   hairpinPort: number;
 }
 
-export interface Fault {
+export interface StagedFault {
   story: string;
   /** Resolves with what mends it. */
   stage(): Promise<() => Promise<void> | void>;
@@ -37,7 +37,7 @@ export interface World {
   /** Until this is called each agent knows only itself, or the first to start would find the others down. */
   introduce(): void;
   agents: DemoAgent[];
-  faults: Fault[];
+  faults: StagedFault[];
 }
 
 const at = (port: number): { address: string; port: number } => ({ address: LOOPBACK, port });
@@ -109,7 +109,7 @@ export async function buildWorld(firstPort: number, keep: (undo: () => Promise<v
       }),
     );
 
-  const faults: Fault[] = [
+  const faults: StagedFault[] = [
     {
       story: `Cluster DNS still answers every query, but now takes ${SLOW_DNS_MS} ms for each. No probe fails.`,
       stage() {

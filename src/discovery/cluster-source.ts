@@ -12,7 +12,7 @@ import { Servers } from './api/servers.ts';
 import { Cluster } from './cluster.ts';
 import { stretchFor } from './context.ts';
 import { fileCredentials } from './credentials.ts';
-import { onDoubt } from './doubt.ts';
+import { resyncWithBackoff } from './resync.ts';
 import { HostAgent } from './host-agent.ts';
 import type { SharedInventory } from '../peers/inventory.ts';
 import { ipsOf } from './objects/fields.ts';
@@ -74,7 +74,7 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
     resolvConf.nameservers.map(({ address }) => address),
     options.mayWatchCluster ?? false,
   );
-  const doubts = onDoubt(stretch, () => cluster.resync());
+  const resyncs = resyncWithBackoff(stretch, () => cluster.resync());
   const hostAgent =
     fromHostAgent &&
     new HostAgent({
@@ -137,14 +137,14 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
     settingsChanged: changed,
     want(wanted) {
       if (stopped) return;
-      if (wanted.listAnew) doubts.doubt();
+      if (wanted.listAnew) resyncs.request();
       if (isDeepStrictEqual(wanted, questions)) return;
       questions = { ...wanted, peers: [...wanted.peers], suspects: [...wanted.suspects] };
       changed();
     },
     stop() {
       stopped = true;
-      doubts.stop();
+      resyncs.stop();
       hostAgent?.stop();
       cluster.stop();
     },

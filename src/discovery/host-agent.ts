@@ -11,7 +11,7 @@ const PATIENCE_MS = 10_000;
 const BEHIND_MS = 3000;
 const STALE_MS = 15_000;
 
-export interface Borrowed {
+export interface BorrowedInventory {
   inventory: SharedInventory;
   ageMs: number;
   stale: boolean;
@@ -22,7 +22,7 @@ export class HostAgent {
   readonly #node: string;
   readonly #fetch: () => Promise<unknown>;
   readonly #ownAgeMs: () => number;
-  #held: (Borrowed & { at: number }) | undefined;
+  #held: (BorrowedInventory & { at: number }) | undefined;
   readonly #stopLooking: () => void;
   #askAt = 0;
   #stopped = false;
@@ -32,10 +32,10 @@ export class HostAgent {
     this.#node = options.node;
     this.#fetch = options.fetch;
     this.#ownAgeMs = options.ownAgeMs;
-    this.#stopLooking = onWholeSeconds(LOOK_MS, () => this.#look());
+    this.#stopLooking = onWholeSeconds(LOOK_MS, () => this.#askIfBehind());
   }
 
-  borrowed(): Borrowed | undefined {
+  borrowed(): BorrowedInventory | undefined {
     if (!this.#held) return undefined;
     const { inventory, ageMs, stale, at } = this.#held;
     const since = performance.now() - at;
@@ -49,7 +49,7 @@ export class HostAgent {
     this.#stopLooking();
   }
 
-  #look(): void {
+  #askIfBehind(): void {
     if (this.#ownAgeMs() < BEHIND_MS) this.#held = undefined;
     else if (performance.now() >= this.#askAt) void this.ask();
   }

@@ -1,13 +1,13 @@
 import type { Query } from './api/client.ts';
-import { cached, list, type Reader } from './api/lists.ts';
+import { cached, list, type ObjectReader } from './api/lists.ts';
 import type { Context } from './context.ts';
-import type { Subject } from './problems.ts';
+import type { ProblemSource } from './problems.ts';
 import { Task } from './task.ts';
 import { watchFrom } from './watch.ts';
 
-export interface MirrorSpec<T> extends Subject {
+export interface MirrorSpec<T> extends ProblemSource {
   query: Query;
-  read: Reader<T>;
+  read: ObjectReader<T>;
   /** Set if the collection is never rightly empty: what to tell the operator, while the last items are kept. */
   whenEmpty?: string;
   /** For a collection that is of no use empty: an item that says nothing counts as absent. */

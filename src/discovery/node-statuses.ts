@@ -6,7 +6,7 @@ import { Mirror } from './mirror.ts';
 import { NodeTasks } from './node-tasks.ts';
 import { type DaemonSet, isKeptOff, readDaemonSet } from './objects/daemon-set.ts';
 import { deletedNode, type Node, NODES, readNode } from './objects/node.ts';
-import { inTurn, Task } from './task.ts';
+import { serialQueue, Task } from './task.ts';
 
 const SUSPECT_MS = 10_000;
 const MOST_SUSPECTS = 24;
@@ -22,7 +22,7 @@ export class NodeStatuses {
   readonly mirror: Mirror<Node>;
   readonly #context: Context;
   readonly #suspects: NodeTasks<Suspect>;
-  readonly #inTurn = inTurn();
+  readonly #inTurn = serialQueue();
   #daemonSets: { task: Task; onHostNetwork?: DaemonSet[] } | undefined;
   #own: Node | undefined;
 

@@ -4,7 +4,7 @@ import { listOf, plain } from '../util/text.ts';
 import { MalformedError, statusOf } from './api/errors.ts';
 
 /** What is being read, for an operator, and the permission that it takes. */
-export interface Subject {
+export interface ProblemSource {
   what: string;
   needs: string;
 }
@@ -15,7 +15,7 @@ interface Cause {
   text: string;
 }
 
-function causeOf(error: unknown, { needs }: Subject): Cause {
+function causeOf(error: unknown, { needs }: ProblemSource): Cause {
   const message = plain(messageOf(error));
   switch (statusOf(error)) {
     case 401:
@@ -39,29 +39,29 @@ function causeOf(error: unknown, { needs }: Subject): Cause {
 /** What cannot be read now, and why. An outage is one line here and two in the log, however many reads it fails. */
 export class Problems {
   readonly #log: Log;
-  readonly #standing = new Map<Subject, Cause>();
+  readonly #standing = new Map<ProblemSource, Cause>();
 
   constructor(log: Log) {
     this.#log = log;
   }
 
-  failed(subject: Subject, error: unknown): void {
+  failed(subject: ProblemSource, error: unknown): void {
     this.set(subject, causeOf(error, subject));
   }
 
-  set(subject: Subject, cause: Cause): void {
-    const known = this.#stands(cause.kind);
+  set(subject: ProblemSource, cause: Cause): void {
+    const known = this.#isActive(cause.kind);
     this.#standing.set(subject, cause);
     if (!known) this.#log('warn', 'discovery_problem', { reading: subject.what, problem: cause.text });
   }
 
-  solved(subject: Subject): void {
+  solved(subject: ProblemSource): void {
     const cause = this.#standing.get(subject);
     this.forget(subject);
-    if (cause && !this.#stands(cause.kind)) this.#log('info', 'discovery_recovered', { from: cause.kind });
+    if (cause && !this.#isActive(cause.kind)) this.#log('info', 'discovery_recovered', { from: cause.kind });
   }
 
-  forget(subject: Subject): void {
+  forget(subject: ProblemSource): void {
     this.#standing.delete(subject);
   }
 
@@ -77,7 +77,7 @@ export class Problems {
     return [...this.#standing.values()].some(({ kind }) => kind.startsWith('forbidden'));
   }
 
-  #stands(kind: string): boolean {
+  #isActive(kind: string): boolean {
     return [...this.#standing.values()].some((cause) => cause.kind === kind);
   }
 }

@@ -1,11 +1,11 @@
 import { statusOf } from './api/errors.ts';
 import type { Context } from './context.ts';
-import type { Subject } from './problems.ts';
+import type { ProblemSource } from './problems.ts';
 
 const FIRST_BACKOFF_MS = 250;
 const MOST_BACKOFF_MS = 8000;
 
-export interface Job extends Subject {
+export interface TaskSpec extends ProblemSource {
   /** Resolves to the wait before the next run, or to nothing if only `soon()` is to bring one. */
   run(signal: AbortSignal): Promise<number | void>;
   /** The least time from the start of one run to one that `soon()` brings. */
@@ -17,7 +17,7 @@ export class Task {
   /** Resolves when the first run has ended, well or badly. */
   readonly firstAttempt: Promise<void>;
   readonly #context: Context;
-  readonly #job: Job;
+  readonly #job: TaskSpec;
   #attempted = (): void => {};
   #running: AbortController | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -28,7 +28,7 @@ export class Task {
   #everWorked = false;
   #stopped = false;
 
-  constructor(context: Context, job: Job) {
+  constructor(context: Context, job: TaskSpec) {
     this.#context = context;
     this.#job = job;
     this.firstAttempt = new Promise((resolve) => (this.#attempted = resolve));
@@ -108,7 +108,7 @@ export class Task {
 }
 
 /** Runs what it is given one after another, so that many small reads share one connection. */
-export function inTurn(): <T>(read: () => Promise<T>) => Promise<T> {
+export function serialQueue(): <T>(read: () => Promise<T>) => Promise<T> {
   let last: Promise<unknown> = Promise.resolve();
   return (read) => {
     const result = last.then(read);

@@ -4,7 +4,7 @@ import { MalformedError, StatusError, statusOf } from './api/errors.ts';
 import { reader, readList } from './api/lists.ts';
 import type { WatchEvent } from './api/watch-stream.ts';
 import { type Context, jittered } from './context.ts';
-import type { Subject } from './problems.ts';
+import type { ProblemSource } from './problems.ts';
 import { Task } from './task.ts';
 
 /** Also the longest that a watch can be silent unnoticed, where a proxy keeps its connection alive. */
@@ -60,7 +60,7 @@ export async function watchFrom(
 }
 
 /** Follows what changes from now on, in a collection that is too large to list and to keep. */
-export function watchChanges(context: Context, spec: Subject & { query: Query; change: OnChange }): Task {
+export function watchChanges(context: Context, spec: ProblemSource & { query: Query; change: OnChange }): Task {
   const { what, needs, query, change } = spec;
   const task: Task = new Task(context, {
     what,

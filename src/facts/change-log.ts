@@ -8,7 +8,7 @@ const KEEP_MS = 15 * 60_000;
 const MOST_AT_ONCE = 20;
 
 /** MTUs and sysctls come and go with their device or module, which is news only for the bridge's firewall hook. */
-function isNews({ kind, key, before, after }: Difference): boolean {
+function isReportable({ kind, key, before, after }: Difference): boolean {
   if (before !== undefined && after !== undefined) return true;
   return kind === 'route' || kind === 'device' || key.startsWith('net.bridge.bridge-nf-call-ip');
 }
@@ -24,7 +24,7 @@ function differences(before: NetworkEntry[], after: NetworkEntry[]): Difference[
     if (was?.value !== value) found.push({ kind, key, ...(was && { before: was.value }), after: value });
   }
   for (const { kind, key, value } of old.values()) found.push({ kind, key, before: value });
-  return found.filter(isNews);
+  return found.filter(isReportable);
 }
 
 /** The recent differences between one reading and the next. */

@@ -5,7 +5,7 @@ import { addressText } from '../net/ip.ts';
 import { groupBy } from '../util/groups.ts';
 import { eachLine } from './files.ts';
 import type { NodeDevices } from './node-devices.ts';
-import { parseIpv4Route, parseIpv6Route, type Route } from './route-lines.ts';
+import { parseIpv4Route, parseIpv6Route, type KernelRoute } from './route-lines.ts';
 
 /** A larger table, such as a full BGP feed, is only counted. */
 const MOST_ROUTES = 12_000;
@@ -22,18 +22,18 @@ function textOf(hex: string): string {
   return [word >>> 24, (word >>> 16) & 255, (word >>> 8) & 255, word & 255].join('.');
 }
 
-function keyOf({ destination, length, metric }: Route, family: Family): string {
+function keyOf({ destination, length, metric }: KernelRoute, family: Family): string {
   const prefix = length === 0 && family === 'ipv4' ? 'default' : [textOf(destination), length].join('/');
   return metric === 0 ? prefix : [prefix, 'metric', metric].join(' ');
 }
 
 /** Joined, not concatenated: that makes one flat string, which does not hold on to the text of the file. */
-function valueOf({ gateway, device }: Route): string {
+function valueOf({ gateway, device }: KernelRoute): string {
   if (device === undefined) return 'unreachable';
   return (gateway ? ['via', textOf(gateway), 'dev', device] : ['dev', device]).join(' ');
 }
 
-function parse(line: string, family: Family): Route | undefined {
+function parse(line: string, family: Family): KernelRoute | undefined {
   if (family === 'ipv4') return parseIpv4Route(line);
   if (parseInt(line.slice(IPV6_FLAGS_AT, IPV6_FLAGS_AT + 8), 16) & IPV6_AUTOMATIC) return undefined;
   return parseIpv6Route(line);
@@ -45,7 +45,7 @@ export function readNodeRoutes(
   family: Family,
   devices: NodeDevices,
 ): { entries: NetworkEntry[]; lines: number; omitted: number } | undefined {
-  const routes: Route[] = [];
+  const routes: KernelRoute[] = [];
   let lines = 0;
   const whole = eachLine(join(root, 'proc/net', family === 'ipv4' ? 'route' : 'ipv6_route'), (line) => {
     const route = ++lines <= MOST_ROUTES ? parse(line, family) : undefined;

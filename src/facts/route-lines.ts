@@ -2,7 +2,7 @@
 import { endianness } from 'node:os';
 import { addressBytes } from '../net/ip.ts';
 
-export interface Route {
+export interface KernelRoute {
   /** Addresses are hex, in network order. */
   destination: string;
   length: number;
@@ -30,7 +30,7 @@ const networkOrder =
 const unlessZero = (hex: string): string | undefined => (/^0+$/.test(hex) ? undefined : hex);
 
 /** From /proc/net/route, which shows the main table alone. */
-export function parseIpv4Route(line: string): Route | undefined {
+export function parseIpv4Route(line: string): KernelRoute | undefined {
   const [, device, destination = '', gateway = '', flagsHex = '', metric, mask = ''] = IPV4_LINE.exec(line) ?? [];
   const flags = parseInt(flagsHex, 16);
   if ((flags & RTF_UP) === 0) return undefined;
@@ -45,7 +45,7 @@ export function parseIpv4Route(line: string): Route | undefined {
 }
 
 /** From /proc/net/ipv6_route. */
-export function parseIpv6Route(line: string): Route | undefined {
+export function parseIpv6Route(line: string): KernelRoute | undefined {
   const [, destination, lengthHex = '', gateway = '', metricHex = '', flagsHex = '', device] =
     IPV6_LINE.exec(line) ?? [];
   const [length, metric, flags] = [parseInt(lengthHex, 16), parseInt(metricHex, 16), parseInt(flagsHex, 16)];
@@ -65,7 +65,7 @@ export function parseIpv6Route(line: string): Route | undefined {
 }
 
 /** For /proc/net/fib_trie, the only file with this host's IPv4 addresses. There a leaf's routes follow on lines of their own. */
-export function localRouteParser(): (line: string) => Route | undefined {
+export function localRouteParser(): (line: string) => KernelRoute | undefined {
   let leaf = '';
   return (line) => {
     if (line.includes('|-- ')) leaf = line;

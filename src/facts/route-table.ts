@@ -3,7 +3,7 @@ import type { RouteFacts } from '../model/facts.ts';
 import type { Family } from '../model/terms.ts';
 import { addressText } from '../net/ip.ts';
 import { eachLine } from './files.ts';
-import { localRouteParser, parseIpv4Route, parseIpv6Route, type Route } from './route-lines.ts';
+import { localRouteParser, parseIpv4Route, parseIpv6Route, type KernelRoute } from './route-lines.ts';
 
 // A row, by offset. The destination follows, and then the gateway.
 const LENGTH = 0;
@@ -28,7 +28,7 @@ export class RouteTable {
 
   static read(root: string, family: Family): RouteTable | undefined {
     const table = new RouteTable(family);
-    const load = (file: string, parse: (line: string) => Route | undefined): boolean =>
+    const load = (file: string, parse: (line: string) => KernelRoute | undefined): boolean =>
       eachLine(join(root, 'proc/net', file), (line) => {
         const route = parse(line);
         if (route) table.add(route);
@@ -80,7 +80,7 @@ export class RouteTable {
     return true;
   }
 
-  private add({ destination, length, gateway, metric, device, local }: Route): void {
+  private add({ destination, length, gateway, metric, device, local }: KernelRoute): void {
     const row = this.end;
     this.end += this.rowBytes;
     if (this.end > this.rows.length) this.rows = Buffer.concat([this.rows], this.rows.length * 2);

@@ -8,7 +8,7 @@ export const ICMP_TYPES = {
 const HEADER_BYTES = 8;
 const IPV6_HEADER_BYTES = 40;
 
-export type IcmpNews =
+export type IcmpMessage =
   /** `tag` is the identifier and the sequence number together. */
   | { kind: 'reply'; tag: number; payload: Buffer }
   /** A router's word on a request to `destination`. */
@@ -34,7 +34,7 @@ export function encodePing(family: Family, tag: number, payload: Buffer): Buffer
 const ipv4HeaderBytes = (packet: Buffer, at: number): number => Math.max(20, ((packet[at] ?? 0) & 0xf) * 4);
 
 /** A raw IPv4 socket delivers the IP header, and an IPv6 one does not. The result points into `packet`. */
-export function decodeIcmp(family: Family, packet: Buffer): IcmpNews | undefined {
+export function decodeIcmp(family: Family, packet: Buffer): IcmpMessage | undefined {
   const types = ICMP_TYPES[family];
   const v4 = family === 'ipv4';
   const at = v4 ? ipv4HeaderBytes(packet, 0) : 0;

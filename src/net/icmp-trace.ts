@@ -2,11 +2,11 @@ import { isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import type { Trace } from '../model/trace.ts';
 import { attempt, type Attempt } from './attempt.ts';
-import type { IcmpNews } from './icmp-message.ts';
+import type { IcmpMessage } from './icmp-message.ts';
 import { sameAddress } from './ip.ts';
 
 export interface PingAnswer {
-  kind: IcmpNews['kind'];
+  kind: IcmpMessage['kind'];
   source: string;
 }
 

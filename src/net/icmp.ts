@@ -36,15 +36,15 @@ export function openPinger(): Pinger | string {
   const payload = randomBytes(16);
 
   const read = (family: Family, packet: Buffer, source: string): void => {
-    const news = decodeIcmp(family, packet);
-    const ping = news && waiting.get(news.tag);
+    const message = decodeIcmp(family, packet);
+    const ping = message && waiting.get(message.tag);
     if (!ping) return;
     const genuine =
-      news.kind === 'reply'
-        ? news.payload.equals(payload) && sameAddress(source, ping.address)
-        : addressBytes(ping.address)?.equals(news.destination);
+      message.kind === 'reply'
+        ? message.payload.equals(payload) && sameAddress(source, ping.address)
+        : addressBytes(ping.address)?.equals(message.destination);
     if (!genuine) return;
-    ping.hear({ kind: news.kind, source });
+    ping.hear({ kind: message.kind, source });
     // The addon calls in behind Node's back, so promises would wait for some other event. This is one.
     setImmediate(() => undefined);
   };

@@ -39,7 +39,7 @@ export class SourceRates {
 }
 
 /** The open connections. */
-export class Connections {
+export class EchoConnections {
   /** Oldest first. A Map would be quicker to search, but its old tables keep closed sockets in memory. */
   private readonly open: { socket: Socket; source: string; dueAt: number }[] = [];
   private timer: NodeJS.Timeout | undefined;

@@ -13,7 +13,7 @@ import {
 } from '../net/echo-message.ts';
 import { pathMtu } from '../net/socket-options.ts';
 import { udpSocketFor } from '../net/udp.ts';
-import { Connections, ECHO_LIMITS, SourceRates } from './echo-limits.ts';
+import { EchoConnections, ECHO_LIMITS, SourceRates } from './echo-limits.ts';
 import { Streams } from './echo-streams.ts';
 import { listenOnEach, type Listeners } from './listen.ts';
 
@@ -35,7 +35,7 @@ const ignore = (): void => undefined;
 
 interface TcpLimits {
   rates: SourceRates;
-  connections: Connections;
+  connections: EchoConnections;
   streams: Streams;
 }
 
@@ -111,7 +111,7 @@ export async function startEchoResponder(options: EchoResponderOptions): Promise
     options.onProbed();
     return encodeReply(request, identity, options.news(reportRoom(request, identity.node)), responderId);
   };
-  const tcpLimits = { rates: new SourceRates(), connections: new Connections(), streams: new Streams() };
+  const tcpLimits = { rates: new SourceRates(), connections: new EchoConnections(), streams: new Streams() };
   const udpRates = new SourceRates();
   const listeners = await listenOnEach(options, 'echoPort', async ({ address, port }) => {
     const closeTcp = await listenTcp(address, port, answer, tcpLimits);

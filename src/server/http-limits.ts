@@ -58,7 +58,7 @@ interface Connection {
  * The open connections. When there are too many, an old one of the greediest source goes: refusing the
  * newcomer instead would let whoever holds connections open keep the kubelet out.
  */
-export class Connections {
+export class HttpConnections {
   readonly #open = new Map<Socket, Connection>();
   readonly #bySource = new Map<string, Set<Socket>>();
   readonly #connects = new RateLimit(HTTP_LIMITS.connects);

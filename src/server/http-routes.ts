@@ -19,7 +19,7 @@ export interface Answer {
 
 export type Format = 'text' | 'html' | 'json';
 
-export interface Route {
+export interface HttpRoute {
   /** Each has its own rate limit. `health` has none, and needs no token. */
   audience: 'health' | 'prometheus' | 'agents' | 'people';
   answer(api: AgentApi, format: Format, query: URLSearchParams): Answer | Promise<Answer>;
@@ -74,13 +74,13 @@ async function otherNode(api: AgentApi, format: Format, query: URLSearchParams):
   return format === 'html' ? page(noReportPage(instead, api.nodeNames()), status) : text(noReportText(instead), status);
 }
 
-const forPeople = (answer: Route['answer']): Route => ({ audience: 'people', answer });
-const forAgents = (read: (api: AgentApi, query: URLSearchParams) => object | Promise<object>): Route => ({
+const forPeople = (answer: HttpRoute['answer']): HttpRoute => ({ audience: 'people', answer });
+const forAgents = (read: (api: AgentApi, query: URLSearchParams) => object | Promise<object>): HttpRoute => ({
   audience: 'agents',
   answer: async (api, _, query) => json(await read(api, query)),
 });
 
-export const ROUTES = new Map<string, Route>(
+export const ROUTES = new Map<string, HttpRoute>(
   Object.entries({
     '/': forPeople(async (api, format, query) => {
       const report = await api.report();
@@ -125,7 +125,7 @@ export const ROUTES = new Map<string, Route>(
     '/metrics': { audience: 'prometheus', answer: async (api) => typed(prometheusContentType, await api.metrics()) },
     '/healthz': { audience: 'health', answer: () => text('ok\n') },
     '/readyz': { audience: 'health', answer: (api) => (api.ready() ? text('ok\n') : text('not ready\n', 503)) },
-  } satisfies Record<string, Route>),
+  } satisfies Record<string, HttpRoute>),
 );
 
 const FORMATS = new Map<string, Format>([

@@ -5,7 +5,7 @@ import { messageOf } from '../util/errors.ts';
 import type { AgentApi } from '../model/agent-api.ts';
 import { plain } from '../util/text.ts';
 import { compressed } from './http-gzip.ts';
-import { Connections, HTTP_LIMITS, RateLimit } from './http-limits.ts';
+import { HttpConnections, HTTP_LIMITS, RateLimit } from './http-limits.ts';
 import { OneRequest } from './http-one-request.ts';
 import { type Answer, formatFor, ROUTES, text } from './http-routes.ts';
 import { carriesToken } from './http-token.ts';
@@ -66,7 +66,7 @@ async function answer(
 }
 
 export async function startHttpServer(options: HttpOptions): Promise<Listeners> {
-  const connections = new Connections();
+  const connections = new HttpConnections();
   const requests = new RateLimit(HTTP_LIMITS.requests);
 
   const serve = (request: IncomingMessage, response: ServerResponse): void => {

@@ -1,4 +1,4 @@
-import { readList, type Reader } from '../discovery/api/lists.ts';
+import { readList, type ObjectReader } from '../discovery/api/lists.ts';
 import { fullName, inNamespace, ipsOf, readLabels } from '../discovery/objects/fields.ts';
 import { type NetworkPolicy, policiesIn, readNetworkPolicy } from '../discovery/objects/network-policy.ts';
 import { readSlice, SERVICE_LABEL, type Slice, slicesIn } from '../discovery/objects/slice.ts';
@@ -6,7 +6,7 @@ import { messageOf } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 import { type Pod, readPod } from '../discovery/objects/pod.ts';
 import { readService, type Service } from '../discovery/objects/service.ts';
-import type { ServiceName } from './target.ts';
+import type { NamespacedName } from './target.ts';
 
 /** One GET of the API. Its errors name the status as kubectl does: `(NotFound)`, `(Forbidden)`. */
 export type ApiGet = (path: string) => Promise<unknown>;
@@ -35,7 +35,7 @@ export class ClusterView {
     this.#get = get;
   }
 
-  async service(name: ServiceName): Promise<Service | 'missing' | undefined> {
+  async service(name: NamespacedName): Promise<Service | 'missing' | undefined> {
     try {
       return readSorted(await this.#once(`${inNamespace(CORE, name.namespace, 'services')}/${name.name}`));
     } catch (error) {
@@ -58,7 +58,7 @@ export class ClusterView {
     }
   }
 
-  slices(service: ServiceName): Promise<Slice[] | undefined> {
+  slices(service: NamespacedName): Promise<Slice[] | undefined> {
     const { path } = slicesIn(service.namespace, {});
     return this.#list(path, { labelSelector: `${SERVICE_LABEL}=${service.name}` }, readSlice).catch((error: unknown) =>
       this.#note(`The backends of ${fullName(service)}`, `list endpointslices in ${service.namespace}`, error),
@@ -114,7 +114,7 @@ export class ClusterView {
     return answer;
   }
 
-  async #list<T>(path: string, query: Record<string, string>, read: Reader<T>): Promise<T[]> {
+  async #list<T>(path: string, query: Record<string, string>, read: ObjectReader<T>): Promise<T[]> {
     const search = new URLSearchParams(query).toString();
     return readList(await this.#once(search ? `${path}?${search}` : path)).items.map(read);
   }

@@ -1,11 +1,11 @@
 // The endings that lay a failure on NetworkPolicies, or on an active finding.
 import { distinct } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
-import { type Facts, failureAt } from './facts.ts';
+import { type TraceFacts, failureAt } from './facts.ts';
 import { findingThatExplains, type Symptom } from './findings.ts';
 import type { Receiver } from './flows.ts';
 import type { Denial } from './policy.ts';
-import type { Conclusion } from './result.ts';
+import type { TraceConclusion } from './result.ts';
 
 export const denialsOf = (receivers: Receiver[]): Denial => ({
   egress: distinct(receivers.flatMap(({ denial }) => denial?.egress ?? [])),
@@ -23,14 +23,19 @@ function selecting(policies: string[], end: string, direction: string): string[]
 export const policyWords = ({ egress, ingress }: Denial, receiver: string): string =>
   [...selecting(egress, 'the source', 'egress'), ...selecting(ingress, receiver, 'ingress')].join(', and ');
 
-export const byPolicy = (what: string, denial: Denial, receiver = 'the destination'): Conclusion => ({
+export const byPolicy = (what: string, denial: Denial, receiver = 'the destination'): TraceConclusion => ({
   ending: 'network_policy',
   summary: `${what}: ${policyWords(denial, receiver)}.`,
   policies: denial,
 });
 
 /** `what` is the sentence so far. Without `failing`, the trouble is at the source's own node. */
-export function byFinding(facts: Facts, symptom: Symptom, what: string, failing?: Receiver[]): Conclusion | undefined {
+export function byFinding(
+  facts: TraceFacts,
+  symptom: Symptom,
+  what: string,
+  failing?: Receiver[],
+): TraceConclusion | undefined {
   const { verdict, source, receivers, walk, destination } = facts;
   const sourceNode = source.pod?.node;
   const working = failing ? receivers.filter(({ visit }) => !failureAt(visit)) : [];

@@ -2,12 +2,12 @@
 import { listOf } from '../util/text.ts';
 import { byFinding, byPolicy } from './conclude-blame.ts';
 import { noSuchService } from './conclude-service.ts';
-import type { Facts } from './facts.ts';
+import type { TraceFacts } from './facts.ts';
 import { fullName } from '../discovery/objects/fields.ts';
-import type { Conclusion } from './result.ts';
+import type { TraceConclusion } from './result.ts';
 import type { Lookup } from './walk-format.ts';
 
-function byDnsPolicy({ source, target, destination }: Facts): Conclusion | undefined {
+function byDnsPolicy({ source, target, destination }: TraceFacts): TraceConclusion | undefined {
   const { pod } = source;
   if (!pod || pod.usesClusterDns || pod.dnsPolicy === 'None' || !destination.service) return undefined;
   const why = pod.hostNetwork
@@ -16,7 +16,7 @@ function byDnsPolicy({ source, target, destination }: Facts): Conclusion | undef
   return { ending: 'name_not_found', summary: `${source.label} cannot resolve ${target.host}: ${why}.` };
 }
 
-function notFound(facts: Facts, { nameservers }: Lookup): Conclusion {
+function notFound(facts: TraceFacts, { nameservers }: Lookup): TraceConclusion {
   const { source, target, destination } = facts;
   const { service, isMissing } = destination;
   const opening = `${source.label} cannot resolve ${target.host}`;
@@ -33,7 +33,7 @@ function notFound(facts: Facts, { nameservers }: Lookup): Conclusion {
   return { ending: 'name_not_found', summary: `${unknown}${noService}.` };
 }
 
-export function concludeName(facts: Facts, lookup: Lookup): Conclusion {
+export function concludeName(facts: TraceFacts, lookup: Lookup): TraceConclusion {
   const { source, target, dnsDenial } = facts;
   const byOwnSetting = byDnsPolicy(facts);
   if (byOwnSetting) return byOwnSetting;

@@ -6,15 +6,15 @@ import { portList } from './facts.ts';
 import { fullName } from '../discovery/objects/fields.ts';
 import type { Pod } from '../discovery/objects/pod.ts';
 import type { Service } from '../discovery/objects/service.ts';
-import type { Conclusion } from './result.ts';
-import type { ServiceName, Target } from './target.ts';
+import type { TraceConclusion } from './result.ts';
+import type { NamespacedName, Target } from './target.ts';
 
-export const noSuchService = ({ namespace, name }: ServiceName): Conclusion => ({
+export const noSuchService = ({ namespace, name }: NamespacedName): TraceConclusion => ({
   ending: 'no_such_service',
   summary: `There is no Service ${name} in the namespace ${namespace}.`,
 });
 
-export function noSuchPort(service: Service, wanted: number | string): Conclusion {
+export function noSuchPort(service: Service, wanted: number | string): TraceConclusion {
   const leading = service.ports.find(({ targetPort }) => targetPort === wanted);
   const hint = leading ? `, and ${wanted} is the pods' own port behind ${leading.port}` : '';
   return {
@@ -35,13 +35,13 @@ function whyNoEndpoints({ selector }: Service, { servicePort }: Destination, pod
     : `none of its ${pods.length} pods is Ready`;
 }
 
-export const noEndpoints = (service: Service, destination: Destination, pods: Pod[] | undefined): Conclusion => ({
+export const noEndpoints = (service: Service, destination: Destination, pods: Pod[] | undefined): TraceConclusion => ({
   ending: 'no_endpoints',
   summary: `Service ${fullName(service)} has no ready endpoints: ${whyNoEndpoints(service, destination, pods)}.`,
 });
 
 /** The port to dial, or the ending if there is nothing to dial. No container is then added to the pod. */
-export function portOrEnding(target: Target, destination: Destination): number | Conclusion {
+export function portOrEnding(target: Target, destination: Destination): number | TraceConclusion {
   const { service, servicePort, port, isMissing } = destination;
   if (isMissing && target.service && target.onlyService) return noSuchService(target.service);
   if (service && servicePort && servicePort.protocol !== 'TCP' && !isHeadless(service)) {

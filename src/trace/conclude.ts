@@ -6,12 +6,12 @@ import { byFinding, byPolicy, denialsOf, policyWords } from './conclude-blame.ts
 import { concludeName } from './conclude-name.ts';
 import { noEndpoints, noSuchPort } from './conclude-service.ts';
 import { isHeadless } from './destination.ts';
-import { connectWords, type Facts, failureAt, leadsElsewhere, receiverName, visitsOf } from './facts.ts';
+import { connectWords, type TraceFacts, failureAt, leadsElsewhere, receiverName, visitsOf } from './facts.ts';
 import type { Receiver } from './flows.ts';
 import { fullName } from '../discovery/objects/fields.ts';
 import type { Pod } from '../discovery/objects/pod.ts';
 import type { Service } from '../discovery/objects/service.ts';
-import type { Conclusion } from './result.ts';
+import type { TraceConclusion } from './result.ts';
 import type { Visit } from './walk-format.ts';
 
 /** These accept every connection inside the pod, whether or not the destination would. */
@@ -24,7 +24,7 @@ export const meshProxyOf = (pod: Pod | undefined): string | undefined =>
 
 const namesOf = (receivers: Receiver[]): string => listOf(receivers.map(receiverName), 3);
 
-const cannotReach = ({ source, target }: Facts): string => `${source.label} cannot reach ${target.text}`;
+const cannotReach = ({ source, target }: TraceFacts): string => `${source.label} cannot reach ${target.text}`;
 
 function whatFailed(visit: Visit): string {
   if (!visit.connect.ok) return connectWords(visit.connect);
@@ -38,7 +38,7 @@ function stageThatFailed({ connect, tls, http }: Visit): 'unreachable' | keyof t
 }
 
 /** Policies that let an equally denied flow pass are not enforced, and so not to blame. */
-function blamePolicies(facts: Facts, failing: Receiver[]): Conclusion | undefined {
+function blamePolicies(facts: TraceFacts, failing: Receiver[]): TraceConclusion | undefined {
   const denied = facts.receivers.filter(({ denial }) => denial);
   if (denied.length === 0 || denied.some(({ visit }) => visit.connect.passed > 0)) return undefined;
   const isAll = denied.length === facts.receivers.length;
@@ -48,7 +48,7 @@ function blamePolicies(facts: Facts, failing: Receiver[]): Conclusion | undefine
   return byPolicy(`${cannotReach(facts)}${where} (${how}${more})`, denialsOf(denied));
 }
 
-function blameFinding(facts: Facts, failing: Receiver[], what: string): Conclusion | undefined {
+function blameFinding(facts: TraceFacts, failing: Receiver[], what: string): TraceConclusion | undefined {
   // A refusal, a bad certificate or a status has come all the way back, so the network carried it.
   const lost = failing.filter(({ visit }) => !visit.connect.ok && visit.connect.reason !== 'refused');
   const stalled = failing.filter(({ visit }) => ['too_big', 'no_reply'].includes(failureAt(visit)?.reason ?? ''));
@@ -56,7 +56,7 @@ function blameFinding(facts: Facts, failing: Receiver[], what: string): Conclusi
   return byFinding(facts, symptom, what, lost) ?? byFinding(facts, 'size', what, stalled);
 }
 
-function hintForAll({ source, destination: { service, servicePort } }: Facts, visit: Visit): string {
+function hintForAll({ source, destination: { service, servicePort } }: TraceFacts, visit: Visit): string {
   if (!source.inPod && visit.connect.passed === 0 && visit.connect.reason !== 'refused')
     return '; this machine may have no route to pods, so give NAMESPACE/POD to trace from one';
   if (!service || visit.connect.reason !== 'refused') return '';
@@ -65,7 +65,7 @@ function hintForAll({ source, destination: { service, servicePort } }: Facts, vi
   return `; check that the application listens on port ${visit.port}, and not only on localhost`;
 }
 
-function describeBackends(facts: Facts, service: Service, failing: Receiver[], first: Receiver): Conclusion {
+function describeBackends(facts: TraceFacts, service: Service, failing: Receiver[], first: Receiver): TraceConclusion {
   const { receivers, source } = facts;
   const why = whatFailed(first.visit);
   const of = `of Service ${fullName(service)}`;
@@ -85,7 +85,7 @@ function describeBackends(facts: Facts, service: Service, failing: Receiver[], f
   };
 }
 
-function describeAddresses(facts: Facts, failing: Receiver[], first: Receiver): Conclusion {
+function describeAddresses(facts: TraceFacts, failing: Receiver[], first: Receiver): TraceConclusion {
   const { source, target, receivers } = facts;
   const why = whatFailed(first.visit);
   const ending = stageThatFailed(first.visit);
@@ -100,7 +100,7 @@ function describeAddresses(facts: Facts, failing: Receiver[], first: Receiver): 
   return { ending, summary: `${source.label} connects to ${target.text}${at}, but ${stage}: ${why}` };
 }
 
-function concludeReceivers(facts: Facts, failing: Receiver[], first: Receiver): Conclusion {
+function concludeReceivers(facts: TraceFacts, failing: Receiver[], first: Receiver): TraceConclusion {
   const { service } = facts.destination;
   const described =
     service && facts.walk.backends.length > 0
@@ -112,7 +112,7 @@ function concludeReceivers(facts: Facts, failing: Receiver[], first: Receiver): 
 }
 
 /** Every backend that was tried works, and the VIP does not. */
-function concludeVip(facts: Facts, service: Service, vip: Visit): Conclusion {
+function concludeVip(facts: TraceFacts, service: Service, vip: Visit): TraceConclusion {
   const { source, destination, walk } = facts;
   const node = source.pod?.node;
   const backends = destination.backends ?? [];
@@ -133,7 +133,7 @@ function concludeVip(facts: Facts, service: Service, vip: Visit): Conclusion {
   return { ending: 'service_proxy', summary: `${contrast}: ${proxy}${hairpin}.` };
 }
 
-function concludeSuccess({ source, target, walk, receivers }: Facts): Conclusion {
+function concludeSuccess({ source, target, walk, receivers }: TraceFacts): TraceConclusion {
   const reaches = `${source.label} reaches ${target.text}`;
   const statuses = visitsOf(walk).flatMap(({ http }) => http?.status ?? []);
   const proxy = meshProxyOf(source.pod);
@@ -156,7 +156,7 @@ function concludeSuccess({ source, target, walk, receivers }: Facts): Conclusion
   return { ending: 'reached', summary: `${reaches}${count > 0 ? backends : ''}${answer}.` };
 }
 
-function concludeWrongAddress(facts: Facts, service: Service): Conclusion {
+function concludeWrongAddress(facts: TraceFacts, service: Service): TraceConclusion {
   const { source, target, walk } = facts;
   const found = listOf(walk.lookup?.addresses ?? []);
   const wanted = `${listOf(service.vips)}, the address of Service ${fullName(service)}`;
@@ -165,7 +165,7 @@ function concludeWrongAddress(facts: Facts, service: Service): Conclusion {
 }
 
 /** `servicePods` are needed only for a Service without endpoints. */
-export function conclude(facts: Facts, servicePods?: Pod[]): Conclusion {
+export function conclude(facts: TraceFacts, servicePods?: Pod[]): TraceConclusion {
   const { target, destination, walk, receivers } = facts;
   const { service, servicePort, port, backends } = destination;
   if (service && leadsElsewhere(destination, walk)) return concludeWrongAddress(facts, service);

@@ -8,7 +8,7 @@ import type { ClusterView } from './cluster-view.ts';
 import type { Service, ServicePort } from '../discovery/objects/service.ts';
 import type { Target } from './target.ts';
 
-export interface Backend extends Endpoint {
+export interface ReadyBackend extends Endpoint {
   pod: string | undefined;
   node: string | undefined;
 }
@@ -22,7 +22,7 @@ export interface Destination {
   /** What an application would dial. Absent if that cannot be known. */
   port?: number;
   /** Those that are given connections. Absent if they could not be read. */
-  backends?: Backend[];
+  backends?: ReadyBackend[];
 }
 
 export const isHeadless = (service: Service): boolean =>
@@ -36,7 +36,7 @@ function portMeant({ ports }: Service, wanted: Target['port']): ServicePort | un
     : undefined;
 }
 
-export function backendsIn(slices: Slice[], portOf: (slice: Slice) => number | undefined): Backend[] {
+export function backendsIn(slices: Slice[], portOf: (slice: Slice) => number | undefined): ReadyBackend[] {
   const listed = slices.flatMap((slice) => {
     const port = portOf(slice);
     if (port === undefined) return [];

@@ -4,14 +4,14 @@ import type { ClusterReport } from '../model/report.ts';
 import { sameAddress } from '../net/ip.ts';
 import { listOf } from '../util/text.ts';
 import type { Destination } from './destination.ts';
-import type { Receiver, Source } from './flows.ts';
+import type { Receiver, TraceSource } from './flows.ts';
 import type { Service } from '../discovery/objects/service.ts';
 import type { Denial } from './policy.ts';
 import type { Target } from './target.ts';
 import type { Measured, Visit, Walk } from './walk-format.ts';
 
-export interface Facts {
-  source: Source;
+export interface TraceFacts {
+  source: TraceSource;
   target: Target;
   destination: Destination;
   walk: Walk;

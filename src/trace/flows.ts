@@ -4,7 +4,7 @@ import type { ClusterView } from './cluster-view.ts';
 import { backendsIn, type Destination, portFor } from './destination.ts';
 import type { Pod } from '../discovery/objects/pod.ts';
 import type { Service } from '../discovery/objects/service.ts';
-import { type Denial, denialOf, type End } from './policy.ts';
+import { type Denial, denialOf, type FlowEnd } from './policy.ts';
 import type { Visit, Walk } from './walk-format.ts';
 
 /** A backend, or an address that is not a Service's. */
@@ -17,7 +17,7 @@ export interface Receiver {
   denial: Denial | undefined;
 }
 
-export interface Source {
+export interface TraceSource {
   /** For sentences: `shop/web-1`, or `this machine`. */
   label: string;
   namespace: string;
@@ -28,25 +28,25 @@ export interface Source {
 
 const DNS_PORT = 53;
 
-async function endAt(address: string | undefined, pod: End['pod'], view: ClusterView): Promise<End> {
+async function endAt(address: string | undefined, pod: FlowEnd['pod'], view: ClusterView): Promise<FlowEnd> {
   if (typeof pod !== 'object' || pod.hostNetwork) return { address, pod };
   return { address, pod, policies: await view.policies(pod.namespace) };
 }
 
-const selectsNamespaces = ({ policies = [] }: End): boolean =>
+const selectsNamespaces = ({ policies = [] }: FlowEnd): boolean =>
   policies
     .flatMap(({ ingress = [], egress = [] }) => [...ingress, ...egress])
     .some(({ peers }) => peers.some(({ namespaceSelector }) => namespaceSelector));
 
 /** A namespace is read only if the other end has a rule that could select it, since few callers may. */
-async function withNamespaceLabels(end: End, other: End, view: ClusterView): Promise<End> {
+async function withNamespaceLabels(end: FlowEnd, other: FlowEnd, view: ClusterView): Promise<FlowEnd> {
   if (typeof end.pod !== 'object' || !selectsNamespaces(other)) return end;
   return { ...end, namespaceLabels: await view.namespaceLabels(end.pod.namespace) };
 }
 
 async function denialBetween(
-  source: Source,
-  receiver: { address?: string; port?: number; protocol: string; pod: End['pod'] },
+  source: TraceSource,
+  receiver: { address?: string; port?: number; protocol: string; pod: FlowEnd['pod'] },
   view: ClusterView,
 ): Promise<Denial | undefined> {
   const { address, port, protocol } = receiver;
@@ -67,7 +67,7 @@ async function podBehind(service: Service, address: string, view: ClusterView): 
 
 async function backendReceiver(
   visit: Visit,
-  source: Source,
+  source: TraceSource,
   { service, backends }: Destination,
   view: ClusterView,
 ): Promise<Receiver> {
@@ -78,7 +78,7 @@ async function backendReceiver(
   return { visit, pod: listed?.pod, node: listed?.node, isOutside: pod === 'outside', denial };
 }
 
-async function addressReceiver(visit: Visit, source: Source, view: ClusterView): Promise<Receiver> {
+async function addressReceiver(visit: Visit, source: TraceSource, view: ClusterView): Promise<Receiver> {
   const unknown = { visit, pod: undefined, node: undefined, isOutside: false };
   // Searching all pods is costly, and only a failure needs explaining.
   if (visit.connect.ok) return { ...unknown, denial: undefined };
@@ -93,13 +93,13 @@ async function addressReceiver(visit: Visit, source: Source, view: ClusterView):
 }
 
 /** With a VIP whose backends are unknown, only a policy that allows no TCP at all can be blamed. */
-async function vipReceiver(visit: Visit, source: Source, view: ClusterView): Promise<Receiver> {
+async function vipReceiver(visit: Visit, source: TraceSource, view: ClusterView): Promise<Receiver> {
   const denial = await denialBetween(source, { protocol: 'TCP', pod: undefined }, view);
   return { visit, pod: undefined, node: undefined, isOutside: false, denial };
 }
 
 /** Where the connections end: at the backends if they are known, and else at the addresses dialled. */
-export function receiversOf(walk: Walk, source: Source, to: Destination, view?: ClusterView): Promise<Receiver[]> {
+export function receiversOf(walk: Walk, source: TraceSource, to: Destination, view?: ClusterView): Promise<Receiver[]> {
   if (!view) {
     const unknown = { pod: undefined, node: undefined, isOutside: false, denial: undefined };
     return Promise.resolve(walk.fronts.map((visit) => ({ visit, ...unknown })));
@@ -116,7 +116,11 @@ export function receiversOf(walk: Walk, source: Source, to: Destination, view?: 
 }
 
 /** Set if policies keep the source from every server behind its first nameserver. */
-export async function dnsDenial(nameserver: string, source: Source, view: ClusterView): Promise<Denial | undefined> {
+export async function dnsDenial(
+  nameserver: string,
+  source: TraceSource,
+  view: ClusterView,
+): Promise<Denial | undefined> {
   const service = await view.serviceAt(nameserver, 'kube-system');
   const port = service?.ports.find((one) => one.port === DNS_PORT && one.protocol === 'UDP');
   const replicas = service && port ? backendsIn((await view.slices(service)) ?? [], portFor(port)) : [];

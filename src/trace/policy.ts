@@ -9,7 +9,7 @@ import {
 } from '../discovery/objects/network-policy.ts';
 import type { Pod } from '../discovery/objects/pod.ts';
 
-export interface End {
+export interface FlowEnd {
   address: string | undefined;
   /** Undefined if it may be any pod, or none. */
   pod: Pod | 'outside' | undefined;
@@ -19,9 +19,9 @@ export interface End {
 }
 
 /** As a policy sees it: after a Service's translation. */
-export interface Flow {
-  from: End;
-  to: End;
+export interface PolicyFlow {
+  from: FlowEnd;
+  to: FlowEnd;
   /** Undefined if it could be any. */
   port: number | undefined;
   protocol: string;
@@ -33,14 +33,14 @@ export interface Denial {
   ingress: string[];
 }
 
-function asRemote({ address, pod, namespaceLabels }: End): RemoteEnd {
+function asRemote({ address, pod, namespaceLabels }: FlowEnd): RemoteEnd {
   if (pod === undefined) return { address };
   // To most plugins, a pod on its node's network is that node.
   if (pod === 'outside' || pod.hostNetwork) return { address, pod: 'none' };
   return { address, pod: { labelOf: labelsIn(pod.labels), namespace: pod.namespace, namespaceLabels } };
 }
 
-function mayOpen(range: PolicyRule['ports'][number], { protocol, port, to: { pod } }: Flow): boolean {
+function mayOpen(range: PolicyRule['ports'][number], { protocol, port, to: { pod } }: PolicyFlow): boolean {
   if (range.protocol !== protocol) return false;
   if (port === undefined) return true;
   if (range.name === undefined || pod === undefined) return range.from <= port && port <= range.to;
@@ -51,7 +51,7 @@ function mayOpen(range: PolicyRule['ports'][number], { protocol, port, to: { pod
   );
 }
 
-function denying(direction: keyof Denial, flow: Flow): string[] {
+function denying(direction: keyof Denial, flow: PolicyFlow): string[] {
   const [{ pod, policies = [] }, other] = direction === 'ingress' ? [flow.to, flow.from] : [flow.from, flow.to];
   if (typeof pod !== 'object' || pod.hostNetwork) return [];
   const selecting = policies.filter(
@@ -68,14 +68,14 @@ function denying(direction: keyof Denial, flow: Flow): string[] {
 }
 
 /** No policy keeps a pod from itself, or its own node from it. */
-function isExempt({ from, to }: Flow): boolean {
+function isExempt({ from, to }: PolicyFlow): boolean {
   if (/^(127\.|::1$)/.test(to.address ?? '') && typeof to.pod !== 'object') return true;
   if (typeof from.pod !== 'object' || typeof to.pod !== 'object') return false;
   if (from.pod.hostNetwork) return from.pod.node === to.pod.node;
   return from.pod.namespace === to.pod.namespace && from.pod.name === to.pod.name;
 }
 
-export function denialOf(flow: Flow): Denial | undefined {
+export function denialOf(flow: PolicyFlow): Denial | undefined {
   if (isExempt(flow)) return undefined;
   const denial = { egress: denying('egress', flow), ingress: denying('ingress', flow) };
   return denial.egress.length + denial.ingress.length > 0 ? denial : undefined;

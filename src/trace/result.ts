@@ -25,7 +25,7 @@ export const ENDINGS = {
 } as const satisfies Record<string, Status>;
 export type Ending = keyof typeof ENDINGS;
 
-export interface Conclusion {
+export interface TraceConclusion {
   ending: Ending;
   /** One sentence. */
   summary: string;
@@ -35,7 +35,7 @@ export interface Conclusion {
   finding?: Finding;
 }
 
-export interface Step {
+export interface TraceStep {
   kind: 'service' | 'name' | 'vip' | 'address' | 'backend' | 'tls' | 'http' | 'mtu';
   target: string;
   /** `info` is neither, as a name of the search list that does not exist. */
@@ -45,13 +45,13 @@ export interface Step {
   detail: string;
 }
 
-export interface TraceResult extends Conclusion {
+export interface TraceResult extends TraceConclusion {
   version: 1;
   time: string;
   status: Status;
   source: string;
   node?: string;
   target: string;
-  steps: Step[];
+  steps: TraceStep[];
   notChecked: string[];
 }

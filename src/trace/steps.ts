@@ -5,11 +5,11 @@ import { listOf } from '../util/text.ts';
 import { type Destination, isHeadless } from './destination.ts';
 import { connectWords, portList, visitsOf } from './facts.ts';
 import { fullName } from '../discovery/objects/fields.ts';
-import type { Step } from './result.ts';
+import type { TraceStep } from './result.ts';
 import type { Target } from './target.ts';
 import type { Lookup, Measured, Visit, Walk } from './walk-format.ts';
 
-const step = (kind: Step['kind'], target: string, { ok, ms, detail }: Measured): Step => ({
+const step = (kind: TraceStep['kind'], target: string, { ok, ms, detail }: Measured): TraceStep => ({
   kind,
   target,
   result: ok ? 'ok' : 'failed',
@@ -17,7 +17,7 @@ const step = (kind: Step['kind'], target: string, { ok, ms, detail }: Measured):
   detail,
 });
 
-export function serviceSteps(target: Target, destination: Destination): Step[] {
+export function serviceSteps(target: Target, destination: Destination): TraceStep[] {
   const { service, servicePort, port, backends, isMissing } = destination;
   if (isMissing && target.service && target.onlyService)
     return [{ kind: 'service', target: fullName(target.service), result: 'failed', detail: 'no such Service' }];
@@ -35,7 +35,7 @@ export function serviceSteps(target: Target, destination: Destination): Step[] {
   return [{ ...row, result: backends?.length === 0 ? 'failed' : 'ok', detail: parts.join(', ') }];
 }
 
-function nameSteps({ outcome, queries }: Lookup): Step[] {
+function nameSteps({ outcome, queries }: Lookup): TraceStep[] {
   return queries.map((query) => {
     // The search list is there to be walked, so a miss on the way to an answer is no failure.
     const isOnTheWay = query.reason === 'not_found' && outcome !== 'not_found';
@@ -44,7 +44,11 @@ function nameSteps({ outcome, queries }: Lookup): Step[] {
 }
 
 /** The addresses that pass alike share a row. Each that fails has its own. */
-function stageSteps(kind: Step['kind'], visits: Visit[], pick: (visit: Visit) => Measured | undefined): Step[] {
+function stageSteps(
+  kind: TraceStep['kind'],
+  visits: Visit[],
+  pick: (visit: Visit) => Measured | undefined,
+): TraceStep[] {
   const results = visits.flatMap((visit) => {
     const result = pick(visit);
     return result ? [{ address: hostPort(visit), result }] : [];
@@ -56,18 +60,18 @@ function stageSteps(kind: Step['kind'], visits: Visit[], pick: (visit: Visit) =>
   });
 }
 
-function kernelMtuSteps(visits: Visit[]): Step[] {
+function kernelMtuSteps(visits: Visit[]): TraceStep[] {
   const sizes = distinct(visits.flatMap(({ mtu }) => mtu ?? [])).sort((a, b) => a - b);
   if (sizes.length === 0) return [];
   const detail = `the kernel would send up to ${listOf(sizes.map(String))} bytes`;
   return [{ kind: 'mtu', target: 'route', result: 'info', detail }];
 }
 
-export function walkSteps(walk: Walk, { service, backends }: Destination): Step[] {
+export function walkSteps(walk: Walk, { service, backends }: Destination): TraceStep[] {
   const visits = visitsOf(walk);
-  const connectStep = (kind: Step['kind'], visit: Visit, lead = ''): Step =>
+  const connectStep = (kind: TraceStep['kind'], visit: Visit, lead = ''): TraceStep =>
     step(kind, hostPort(visit), { ...visit.connect, detail: lead + connectWords(visit.connect) });
-  const backendStep = (visit: Visit): Step => {
+  const backendStep = (visit: Visit): TraceStep => {
     const listed = backends?.find((backend) => hostPort(backend) === hostPort(visit));
     const name = [listed?.pod, listed?.node].filter(Boolean).join(' on ');
     return connectStep('backend', visit, name && `${name}: `);

@@ -3,7 +3,7 @@ import { canonicalHost, parsePort } from '../config/addresses.ts';
 import { OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 
-export interface ServiceName {
+export interface NamespacedName {
   namespace: string;
   name: string;
 }
@@ -17,7 +17,7 @@ export interface Target {
   port?: number | string;
   url?: string;
   /** The Service that the host would be the name of. It need not exist. */
-  service?: ServiceName;
+  service?: NamespacedName;
   /** Whether it can be nothing but a Service. `cart.shop` could also be a name on the internet. */
   onlyService: boolean;
 }

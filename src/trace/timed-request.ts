@@ -9,7 +9,7 @@ import { HttpParseError, requestOn, USER_AGENT } from '../net/http.ts';
 import { connectTls, tlsMessage } from '../net/tls.ts';
 import { codeOf } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
-import type { Measured, Plan, Visit } from './walk-format.ts';
+import type { Measured, WalkPlan, Visit } from './walk-format.ts';
 
 /** A server may take longer to think than a packet takes to travel. */
 const PATIENCE = 2.5;
@@ -89,7 +89,7 @@ async function request(socket: Socket, url: URL, padding: number, limitMs: numbe
 }
 
 /** Speaks to `server` as the plan's host. `padding` is the length of a header that only makes the request large. */
-export async function timeRequest({ address, port }: Endpoint, plan: Plan, padding = 0): Promise<RequestSteps> {
+export async function timeRequest({ address, port }: Endpoint, plan: WalkPlan, padding = 0): Promise<RequestSteps> {
   const replyMs = Math.round(plan.timeoutMs * PATIENCE);
   const tcp = connect({ host: address, port, noDelay: true }).on('error', () => {});
   let socket = tcp;

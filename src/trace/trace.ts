@@ -7,27 +7,27 @@ import { listOf, plain } from '../util/text.ts';
 import type { ClusterView } from './cluster-view.ts';
 import { portOrEnding } from './conclude-service.ts';
 import { conclude, meshProxyOf } from './conclude.ts';
-import { type Backend, type Destination, findDestination, seenFrom } from './destination.ts';
-import { type Facts, hasFailure, visitsOf } from './facts.ts';
-import { dnsDenial, receiversOf, type Source } from './flows.ts';
+import { type ReadyBackend, type Destination, findDestination, seenFrom } from './destination.ts';
+import { type TraceFacts, hasFailure, visitsOf } from './facts.ts';
+import { dnsDenial, receiversOf, type TraceSource } from './flows.ts';
 import { fullName } from '../discovery/objects/fields.ts';
-import { type Conclusion, ENDINGS, type Step, type TraceResult } from './result.ts';
+import { type TraceConclusion, ENDINGS, type TraceStep, type TraceResult } from './result.ts';
 import { serviceSteps, walkSteps } from './steps.ts';
 import type { Target } from './target.ts';
-import { MOST_BACKENDS, type Plan, type Walk } from './walk-format.ts';
+import { MOST_BACKENDS, type WalkPlan, type Walk } from './walk-format.ts';
 
 export interface TraceRequest {
-  source: Source;
+  source: TraceSource;
   target: Target;
-  tls: Plan['tls'];
+  tls: WalkPlan['tls'];
   timeoutMs: number;
   /** Absent if the cluster has no part in this trace. */
   cluster?: { view: ClusterView; verdict(): Promise<Pick<ClusterReport, 'findings' | 'nodes'>> };
-  walk(plan: Plan): Promise<Walk>;
+  walk(plan: WalkPlan): Promise<Walk>;
 }
 
 /** Of too many, one from each node before a second from any, since faults go by node more often than by pod. */
-function backendsToTry(backends: Backend[]): Backend[] {
+function backendsToTry(backends: ReadyBackend[]): ReadyBackend[] {
   if (backends.length <= MOST_BACKENDS) return backends;
   return groupBy(backends, ({ node, address }) => `${node} ${familyOf(address)}`)
     .flatMap((group) => group.map((backend, turn) => ({ backend, turn })))
@@ -36,7 +36,7 @@ function backendsToTry(backends: Backend[]): Backend[] {
     .map(({ backend }) => backend);
 }
 
-function planFor({ source, target, tls, timeoutMs }: TraceRequest, destination: Destination, port: number): Plan {
+function planFor({ source, target, tls, timeoutMs }: TraceRequest, destination: Destination, port: number): WalkPlan {
   const { service } = destination;
   // A mesh may turn away what is sent straight to a pod, and a healthy backend would then look bad.
   const backends = meshProxyOf(source.pod) ? [] : (destination.backends ?? []);
@@ -54,7 +54,7 @@ function planFor({ source, target, tls, timeoutMs }: TraceRequest, destination: 
   };
 }
 
-function limitsOf({ source, destination, walk }: Facts, plan: Plan): string[] {
+function limitsOf({ source, destination, walk }: TraceFacts, plan: WalkPlan): string[] {
   const lines: string[] = [];
   const total = destination.backends?.length ?? 0;
   const proxy = meshProxyOf(source.pod);
@@ -74,7 +74,7 @@ export async function trace(request: TraceRequest): Promise<TraceResult> {
   const { source, target, cluster } = request;
   const view = cluster?.view;
   const notChecked: string[] = [];
-  const result = (conclusion: Conclusion, steps: Step[]): TraceResult => ({
+  const result = (conclusion: TraceConclusion, steps: TraceStep[]): TraceResult => ({
     version: 1,
     time: new Date().toISOString(),
     status: ENDINGS[conclusion.ending],
@@ -102,7 +102,7 @@ export async function trace(request: TraceRequest): Promise<TraceResult> {
   const { service, backends } = destination;
   const isDnsSilent = walk.lookup?.queries.every(({ reason }) => reason === 'no_answer');
   const silentServer = isDnsSilent ? walk.lookup?.nameservers[0] : undefined;
-  const readVerdict = (): Promise<Facts['verdict']> | undefined =>
+  const readVerdict = (): Promise<TraceFacts['verdict']> | undefined =>
     cluster?.verdict().catch((error: unknown) => {
       notChecked.push(`The active findings: ${plain(messageOf(error), 400).replace(/\.$/, '')}.`);
       return undefined;

@@ -28,7 +28,7 @@ const PlanSchema = v.object({
   backends: v.pipe(v.array(v.object({ address: Address, port: Port })), v.maxLength(MOST_BACKENDS)),
   timeoutMs: v.pipe(v.number(), v.minValue(TIMEOUT_MS.least), v.maxValue(TIMEOUT_MS.most)),
 });
-export type Plan = v.InferOutput<typeof PlanSchema>;
+export type WalkPlan = v.InferOutput<typeof PlanSchema>;
 
 /** A failure has a `reason`, which is one of the probes' own. */
 const measured = { ok: v.boolean(), ms: v.number(), detail: v.string(), reason: v.optional(v.string()) };
@@ -76,9 +76,9 @@ function fromJson(text: string): unknown {
 }
 
 /** The kubelet would expand `$(NAME)` in a container's arguments. */
-export const writePlan = (plan: Plan): string => JSON.stringify(plan).replaceAll('$', '\\u0024');
+export const writePlan = (plan: WalkPlan): string => JSON.stringify(plan).replaceAll('$', '\\u0024');
 
-export function readPlan(text: string): Plan {
+export function readPlan(text: string): WalkPlan {
   const parsed = v.safeParse(PlanSchema, fromJson(text), { abortEarly: true });
   if (parsed.success) return parsed.output;
   const place = plain(v.getDotPath(parsed.issues[0]) ?? 'its top');

@@ -11,7 +11,7 @@ import type { ProbeContext } from '../net/context.ts';
 import { median } from '../util/groups.ts';
 import { timeRequest } from './timed-request.ts';
 import { lookUp } from './lookup.ts';
-import type { Measured, Plan, Visit, Walk } from './walk-format.ts';
+import type { Measured, WalkPlan, Visit, Walk } from './walk-format.ts';
 
 /** A VIP picks a backend for each connection, so it gets `each` for every backend, within these bounds. */
 const CONNECTS = { each: 3, leastToVip: 6, mostToVip: 30 };
@@ -50,7 +50,7 @@ async function connectOften(to: Endpoint, sent: number, timeoutMs: number): Prom
  * Any reaction shows that the large request arrived, even a complaint about its header. Silence counts only if a small
  * request is answered afterwards, and a second large one is not.
  */
-async function sendLarge(to: Endpoint, plan: Plan, mtu: number | undefined): Promise<Measured | undefined> {
+async function sendLarge(to: Endpoint, plan: WalkPlan, mtu: number | undefined): Promise<Measured | undefined> {
   const size = Math.min(mtu ?? PADDING.usual, PADDING.most);
   let { http } = await timeRequest(to, plan, size);
   if (http?.reason === 'no_reply') {
@@ -64,7 +64,7 @@ async function sendLarge(to: Endpoint, plan: Plan, mtu: number | undefined): Pro
   return { ok: false, ms: http.ms, reason: 'too_big', detail: `small requests are answered, and ${what} is not` };
 }
 
-async function visit(to: Endpoint, connects: number, plan: Plan): Promise<Visit> {
+async function visit(to: Endpoint, connects: number, plan: WalkPlan): Promise<Visit> {
   const connect = await connectOften(to, connects, plan.timeoutMs);
   if (connect.passed === 0) return { ...to, connect };
   if (!plan.tls && !plan.url) return { ...to, connect, mtu: pathMtu(to) };
@@ -76,7 +76,7 @@ async function visit(to: Endpoint, connects: number, plan: Plan): Promise<Visit>
   return { ...to, connect, tls, http, large, mtu: pathMtu(to) };
 }
 
-async function visitAll(endpoints: Endpoint[], connects: number, plan: Plan): Promise<Visit[]> {
+async function visitAll(endpoints: Endpoint[], connects: number, plan: WalkPlan): Promise<Visit[]> {
   const visits: Visit[] = [];
   for (let start = 0; start < endpoints.length; start += AT_ONCE) {
     const batch = endpoints.slice(start, start + AT_ONCE);
@@ -94,7 +94,7 @@ function ofOtherFamily(addresses: string[]): string[] {
   return others.length < addresses.length ? others : [];
 }
 
-export async function walk(plan: Plan, names: NameSettings): Promise<Walk> {
+export async function walk(plan: WalkPlan, names: NameSettings): Promise<Walk> {
   const { host, port, vips, backends } = plan;
   const lookup = plan.resolve && !isIP(host) ? await lookUp(host, names, plan.timeoutMs) : undefined;
   const resolved = isIP(host) ? [host] : (lookup?.addresses ?? []);

@@ -1,5 +1,5 @@
 import type { Finding } from '../model/report.ts';
-import type { Step, TraceResult } from '../trace/result.ts';
+import type { TraceStep, TraceResult } from '../trace/result.ts';
 import {
   type Paint,
   painter,
@@ -13,14 +13,14 @@ import {
 } from './terminal.ts';
 import { clock, latency, safe, subjectOf } from './words.ts';
 
-const RESULTS: Record<Step['result'], { text: string; tone: Tone }> = {
+const RESULTS: Record<TraceStep['result'], { text: string; tone: Tone }> = {
   ok: { text: 'ok', tone: 'green' },
   failed: { text: 'FAILED', tone: 'red' },
   info: { text: '-', tone: 'dim' },
 };
 const WIDTHS = { kind: 9, mostTarget: 42, result: 8, time: 8 };
 
-function stepTable(steps: Step[], paint: Paint): string[] {
+function stepTable(steps: TraceStep[], paint: Paint): string[] {
   if (steps.length === 0) return [];
   const targetWidth = Math.min(WIDTHS.mostTarget, 2 + Math.max(...steps.map(({ target }) => safe(target).length), 6));
   const detailWidth = WIDTH - WIDTHS.kind - targetWidth - WIDTHS.result - WIDTHS.time;

@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Endpoint } from '../../src/model/address.ts';
 import { OperatorError } from '../../src/util/errors.ts';
 import { decodeReply, encodeReply, encodeRequest, REQUEST_BYTES } from '../../src/net/echo-message.ts';
-import { Connections, ECHO_LIMITS, SourceRates } from '../../src/server/echo-limits.ts';
+import { EchoConnections, ECHO_LIMITS, SourceRates } from '../../src/server/echo-limits.ts';
 import { startEchoResponder } from '../../src/server/echo-responder.ts';
 import { probe, targetAt } from '../probes/probing.ts';
 import {
@@ -155,7 +155,7 @@ describe('limits', () => {
   });
 
   test('a source has its share of connections, and in a full house the oldest makes room', () => {
-    const connections = new Connections();
+    const connections = new EchoConnections();
     const closed: number[] = [];
     const admit = (id: number, source: string) =>
       connections.admit({ destroy: () => closed.push(id) } as unknown as Socket, source);
@@ -171,7 +171,7 @@ describe('limits', () => {
   test('each connection is closed when its own time is up, unless it was released', () => {
     vi.useFakeTimers();
     onTestFinished(() => void vi.useRealTimers());
-    const connections = new Connections();
+    const connections = new EchoConnections();
     const closed: number[] = [];
     const sockets = [0, 1, 2].map((id) => ({ destroy: () => closed.push(id) }) as unknown as Socket);
     for (const socket of sockets) {

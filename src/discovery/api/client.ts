@@ -172,7 +172,7 @@ export class ApiClient {
           status = code === CREATED ? 200 : code;
           if (performance.now() - started < HEAD_MS / 2) this.#headMs = HEAD_MS;
           if (status === 200) return onBody(headers);
-          this.#obey(headers['retry-after']);
+          this.#honourRetryAfter(headers['retry-after']);
           // These say nothing against the server, so the connection is worth keeping.
           if ([403, 404, 409, 410].includes(code)) return () => {};
           throw new StatusError(code);
@@ -193,7 +193,7 @@ export class ApiClient {
   }
 
   /** A server that sheds load means all of this agent's requests, not only the one that it refused. */
-  #obey(retryAfter: HttpHeaders[string]): void {
+  #honourRetryAfter(retryAfter: HttpHeaders[string]): void {
     const seconds = Math.min(Number(retryAfter), MAX_RETRY_AFTER_S);
     if (seconds > 0) this.#quietUntil = Math.max(this.#quietUntil, performance.now() + seconds * 1000);
   }

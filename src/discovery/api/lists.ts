@@ -3,13 +3,13 @@ import type { ApiClient, Query } from './client.ts';
 import { MalformedError, statusOf } from './errors.ts';
 
 /** Takes what is needed from a raw object. It throws `MalformedError`. */
-export type Reader<T> = (raw: unknown) => T;
+export type ObjectReader<T> = (raw: unknown) => T;
 
 export function reader<Schema extends v.GenericSchema, T>(
   kind: string,
   schema: Schema,
   keep: (object: v.InferOutput<Schema>) => T,
-): Reader<T> {
+): ObjectReader<T> {
   return (raw) => {
     const parsed = v.safeParse(schema, raw, { abortEarly: true });
     if (!parsed.success)
@@ -38,7 +38,7 @@ export const cached = (query: Query): Query => ({ ...query, params: { ...query.p
 export async function list<T>(
   client: ApiClient,
   query: Query,
-  read: Reader<T>,
+  read: ObjectReader<T>,
   signal: AbortSignal,
 ): Promise<{ items: T[]; version: string }> {
   const { items, resourceVersion } = readList(await client.get(query, signal));
@@ -51,7 +51,7 @@ const MAX_PAGES = 1000;
 export async function search<T>(
   client: ApiClient,
   query: Query,
-  read: Reader<T>,
+  read: ObjectReader<T>,
   signal: AbortSignal,
   { pageSize, keep, enough = Infinity }: { pageSize: number; keep: (item: T) => boolean; enough?: number },
 ): Promise<T[]> {

@@ -4,7 +4,7 @@ import { cached, list } from '../api/lists.ts';
 import { type Context, jittered } from '../context.ts';
 import { NodeTasks } from '../node-tasks.ts';
 import { agentPodsOn, agentsInPods, podRights, readPod } from '../objects/pod.ts';
-import { inTurn, Task } from '../task.ts';
+import { serialQueue, Task } from '../task.ts';
 
 const QUICK_MS = 3000;
 const SUSPECT_MS = 10_000;
@@ -27,7 +27,7 @@ export class PeerPods {
   readonly #context: Context;
   readonly #variants: () => readonly Variant[];
   readonly #peers: NodeTasks<Peer>;
-  readonly #inTurn = inTurn();
+  readonly #inTurn = serialQueue();
 
   constructor(context: Context, variants: () => readonly Variant[]) {
     this.#context = context;

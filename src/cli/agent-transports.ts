@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../util/errors.ts';
 
-const WAYS = ['pod proxy', 'port-forward'] as const;
-export type Way = (typeof WAYS)[number];
+const TRANSPORTS = ['pod proxy', 'port-forward'] as const;
+export type AgentTransport = (typeof TRANSPORTS)[number];
 
 /** A firewall makes the proxy hang, not fail. The other way starts after this long, and the first one goes on. */
 const HEAD_START_MS = 2000;
@@ -13,24 +13,24 @@ const isFromAgent = (error: unknown): boolean =>
   /^HTTP 40[14]|wants a token|could not find the requested resource|is not JSON/.test(messageOf(error));
 
 /** The first answer by either way. The attempt that is still running is then stopped. */
-export async function askEitherWay(
-  first: Way,
+export async function askWithFallback(
+  first: AgentTransport,
   signal: AbortSignal,
-  ask: Record<Way, (stop: AbortSignal) => Promise<unknown>>,
-): Promise<{ way: Way; answer: unknown }> {
+  ask: Record<AgentTransport, (stop: AbortSignal) => Promise<unknown>>,
+): Promise<{ transport: AgentTransport; answer: unknown }> {
   signal.throwIfAborted();
   const done = new AbortController();
   const stop = (): void => done.abort();
-  const failures = new Map<Way, unknown>();
+  const failures = new Map<AgentTransport, unknown>();
 
-  const attempt = async (way: Way): Promise<{ way: Way; answer: unknown }> => {
+  const attempt = async (transport: AgentTransport): Promise<{ transport: AgentTransport; answer: unknown }> => {
     done.signal.throwIfAborted();
     try {
-      const answer = await ask[way](done.signal);
+      const answer = await ask[transport](done.signal);
       stop();
-      return { way, answer };
+      return { transport, answer };
     } catch (error) {
-      failures.set(way, error);
+      failures.set(transport, error);
       if (isFromAgent(error)) stop();
       throw error;
     }
@@ -46,7 +46,7 @@ export async function askEitherWay(
   } catch (error) {
     signal.throwIfAborted();
     const refusal = [...failures.values()].find(isFromAgent);
-    const reasons = WAYS.map((way) => `${way}: ${messageOf(failures.get(way))}`);
+    const reasons = TRANSPORTS.map((transport) => `${transport}: ${messageOf(failures.get(transport))}`);
     throw new Error(refusal ? messageOf(refusal) : reasons.join('; '), { cause: error });
   } finally {
     signal.removeEventListener('abort', stop);

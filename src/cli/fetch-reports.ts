@@ -57,7 +57,7 @@ async function askInTurn<T>(
 }
 
 /** Ready ones first; and each node once, with the variants in turn, before any node twice. */
-function inOrderOfTrial(agents: AgentPod[]): AgentPod[] {
+function sortByPreference(agents: AgentPod[]): AgentPod[] {
   const ranked = groupBy(agents, ({ node }) => node).flatMap((group, index) =>
     (index % 2 === 0 ? group : group.toReversed()).map((agent, turn) => ({
       agent,
@@ -75,7 +75,7 @@ export const noAgents = (pods: AgentPods): Error =>
     `no pathprobe agent is running in the namespace ${pods.namespace}. If it is installed in another, give --namespace`,
   );
 
-export async function lookAtCluster(pods: AgentPods): Promise<ClusterReport> {
+export async function fetchClusterReport(pods: AgentPods): Promise<ClusterReport> {
   const agents = await pods.list();
   if (agents.length === 0) throw noAgents(pods);
 
@@ -86,7 +86,7 @@ export async function lookAtCluster(pods: AgentPods): Promise<ClusterReport> {
     Math.min(1, total / Math.max(listed, 1));
 
   const answers = await askInTurn(
-    inOrderOfTrial(agents),
+    sortByPreference(agents),
     async (agent, signal) => read(clusterSchema, await pods.ask(agent, '/v1/cluster', signal)),
     (answer) => shareHeard(answer) > 0.5 && answer.status !== 'unknown',
   );
@@ -95,11 +95,11 @@ export async function lookAtCluster(pods: AgentPods): Promise<ClusterReport> {
   return shareHeard(best) < 0.5 && best.status !== 'failing' ? { ...best, status: 'unknown' } : best;
 }
 
-export async function lookAtHistory(pods: AgentPods): Promise<ClusterHistory> {
+export async function fetchHistory(pods: AgentPods): Promise<ClusterHistory> {
   const agents = await pods.list();
   if (agents.length === 0) throw noAgents(pods);
   const answers = await askInTurn(
-    inOrderOfTrial(agents),
+    sortByPreference(agents),
     async (agent, signal) => read(clusterHistorySchema, await pods.ask(agent, '/v1/cluster/history', signal)),
     // A cut-off agent lacks what the others have seen meanwhile.
     ({ answered, total }) => answered > Math.min(total / 2, ENOUGH_ANSWERS),
@@ -108,8 +108,8 @@ export async function lookAtHistory(pods: AgentPods): Promise<ClusterHistory> {
 }
 
 /** What the other nodes say of one that cannot speak for itself, if they hold something critical against it. */
-async function accountOfOthers(pods: AgentPods, node: string, why: string): Promise<Report | undefined> {
-  const cluster = await lookAtCluster(pods).catch(() => undefined);
+async function reportFromOtherNodes(pods: AgentPods, node: string, why: string): Promise<Report | undefined> {
+  const cluster = await fetchClusterReport(pods).catch(() => undefined);
   const findings = cluster?.findings.filter((finding) => nodesNamed(finding).includes(node)) ?? [];
   if (!cluster || !findings.some(({ severity }) => severity === 'critical')) return undefined;
   return {
@@ -125,20 +125,24 @@ async function accountOfOthers(pods: AgentPods, node: string, why: string): Prom
   };
 }
 
-export async function lookAtNode(pods: AgentPods, node: string): Promise<Report> {
+export async function fetchNodeReport(pods: AgentPods, node: string): Promise<Report> {
   const agents = await pods.list(node);
   try {
     if (agents.length === 0)
       throw new Error(`no pathprobe agent of the namespace ${pods.namespace} is running on a node named ${node}`);
     const answers = await askInTurn(
-      inOrderOfTrial(agents),
+      sortByPreference(agents),
       async (agent, signal) => read(reportSchema, await pods.ask(agent, '/v1/report', signal)),
       (answer) => answer.missing.length === 0,
     );
     // The two do not hear each other, so each may know of a fault that the other does not.
     return answers.find(({ status }) => status === 'failing') ?? answers[0];
   } catch (error) {
-    const report = await accountOfOthers(pods, node, 'it did not answer; the findings are those of the other nodes.');
+    const report = await reportFromOtherNodes(
+      pods,
+      node,
+      'it did not answer; the findings are those of the other nodes.',
+    );
     if (!report) throw error;
     return report;
   }

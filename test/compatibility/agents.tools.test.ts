@@ -1,15 +1,34 @@
 // Released agents and today's, side by side in one cluster on loopback.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { expect, test, vi } from 'vitest';
+import { startApi } from '../cli/status-api.ts';
 import { Agent, fetchText } from '../process/support/agent.ts';
 import { finds, healthy, staysUnharmed, TEST_TIMEOUT_MS, until } from '../process/support/expectations.ts';
+import { Program } from '../process/support/program.ts';
+import type { Seat } from '../process/support/stand-ins.ts';
 import { World } from '../process/support/world.ts';
 import { fieldsOf, lost, released } from './support.ts';
 
-vi.setConfig({ testTimeout: TEST_TIMEOUT_MS });
+vi.setConfig({ testTimeout: 2 * TEST_TIMEOUT_MS });
 const { bundle } = released();
 
-const JSON_ROUTES = ['/v1/report', '/v1/cluster', '/v1/history', '/v1/summary', '/v1/snapshot', '/v1/inventory'];
-const OTHER_ROUTES = ['/', '/cluster', '/history', '/verdict', '/metrics', '/healthz', '/readyz'];
+const JSON_ROUTES = ['/v1/report', '/v1/cluster', '/v1/history', '/v1/cluster/history'];
+const OTHER_ROUTES = [
+  '/',
+  '/cluster',
+  '/history',
+  '/verdict',
+  '/metrics',
+  '/healthz',
+  '/readyz',
+  '/v1/summary',
+  '/v1/snapshot',
+  '/v1/inventory',
+  '/v1/state',
+  '/v1/incidents',
+];
 /** Their values are an interface too. Those of other labels name nodes and targets, or are bounds of buckets. */
 const FIXED_LABELS = ['path', 'family', 'protocol', 'variant', 'reason', 'cause', 'severity'];
 
@@ -31,42 +50,121 @@ async function expectSameInterface(old: Agent, today: Agent): Promise<void> {
     expect((await fetchText(today.http, route)).status, route).toBe((await fetchText(old.http, route)).status);
 }
 
-test('together they raise no finding, agree on a fault, and today has every metric and field of the release', () =>
-  World.run({}, async (world) => {
-    // n1 is released, n2 is new, and n3 and n4 are halfway through a rollout.
-    const seats = [1, 2, 3, 4].flatMap((number) => world.addNode(number));
-    const isReleased = [true, true, false, false, true, false, false, true];
-    const victim = world.addNode(5);
-    const peers = await world.peers(victim);
-    world.setReady(seats, false);
-    const agents = seats.map((seat, index) => {
-      if (!isReleased[index]) return world.agent(seat);
-      const http = { address: seat.addresses[0], port: seat.httpPort };
-      const agent = new Agent(bundle, world.flagsFor(seat), world.env, http);
-      world.keep(() => agent.kill());
-      return agent;
+/** n1 is released, n2 is new, and n3 and n4 are halfway through a rollout. */
+const IS_RELEASED = [true, true, false, false, true, false, false, true];
+
+async function startRollout(world: World, seats: Seat[]): Promise<Agent[]> {
+  world.setReady(seats, false);
+  const agents = seats.map((seat, index) => {
+    if (!IS_RELEASED[index]) return world.agent(seat);
+    const agent = new Agent(bundle, world.flagsFor(seat), world.env, {
+      address: seat.addresses[0],
+      port: seat.httpPort,
     });
-    await Promise.all(agents.map((agent) => until(() => agent.text('/readyz'))));
-    world.setReady(seats, true);
-    const [old, , today] = agents;
-
-    await Promise.all(
-      agents.map((agent, index) =>
-        healthy(
-          agent,
-          seats.filter(({ node }) => node !== seats[index].node),
-        ),
+    world.keep(() => agent.kill());
+    return agent;
+  });
+  await Promise.all(agents.map((agent) => until(() => agent.text('/readyz'))));
+  world.setReady(seats, true);
+  await Promise.all(
+    agents.map((agent, index) =>
+      healthy(
+        agent,
+        seats.filter(({ node }) => node !== seats[index].node),
       ),
-    );
+    ),
+  );
+  return agents;
+}
+
+/** Runs that program's `status`, with a stand-in kubectl that leads to this agent alone. */
+async function status(world: World, program: string, { node, variant }: Seat, agent: Agent) {
+  const kubectl = fileURLToPath(new URL('../cli/stand-in-kubectl.js', import.meta.url));
+  writeFileSync(join(world.folder, 'kubectl'), `#!/bin/sh\nexec '${process.execPath}' '${kubectl}' "$@"\n`, {
+    mode: 0o755,
+  });
+  const { port } = await startApi([{ node, variant, api: { cluster: () => agent.cluster() } }]);
+  const env = { PATH: world.folder, STAND_IN_PORT: String(port), STAND_IN_LOG: join(world.folder, 'kubectl.log') };
+  const run = new Program(program, ['status'], env);
+  return { code: await run.ended, stdout: run.stdout };
+}
+
+/** The agents whose probes this one has diagnosed from. */
+async function sourcesOf(agent: Agent): Promise<string[]> {
+  const { frames } = JSON.parse(await agent.text('/v1/recording'));
+  const checks = frames.flatMap((frame) => frame.checks ?? []);
+  return [...new Set<string>(checks.map(([, source, variant]) => `${source} ${variant}`))];
+}
+
+test('in a rollout no agent raises a false finding, or calls a healthy node silent', () =>
+  World.run({}, async (world) => {
+    const seats = [1, 2, 3, 4].flatMap((number) => world.addNode(number));
+    const agents = await startRollout(world, seats);
     await staysUnharmed(...agents);
-    expect(new Set(agents.map((agent) => agent.logged('started')[0].version)).size).toBe(2);
-    for (const agent of agents) {
-      expect((await agent.report()).missing).toEqual([]);
-      expect(await agent.cluster()).toMatchObject({ findings: [], total: 5 });
+
+    for (const [index, agent] of agents.entries()) {
+      const { missing } = await agent.report();
+      const differsFromSibling = IS_RELEASED[index] !== IS_RELEASED[index ^ 1];
+      expect(missing.map(({ variant }) => variant)).toEqual(differsFromSibling ? [seats[index ^ 1].variant] : []);
+      if (differsFromSibling && !IS_RELEASED[index]) expect(missing[0].why).toContain('another version');
+
+      // A node's host agent is asked first, and speaks for it.
+      const statusOf = (node: string, host: number) =>
+        node === seats[index].node || IS_RELEASED[host] === IS_RELEASED[index] ? 'ok' : 'unknown';
+      await until(async () =>
+        expect(await agent.cluster()).toMatchObject({
+          status: 'ok',
+          settled: true,
+          findings: [],
+          nodes: [0, 2, 4, 6].map((host) => ({ node: seats[host].node, status: statusOf(seats[host].node, host) })),
+        }),
+      );
     }
+
+    for (const program of [bundle, world.bundle]) {
+      for (const index of [0, 2]) {
+        const { code, stdout } = await status(world, program, seats[index], agents[index]);
+        expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringMatching(/^OK +cluster of 4 nodes/) });
+        expect(stdout).not.toMatch(/^Silent|unresponsive/m);
+        expect(stdout.includes('another version')).toBe(!IS_RELEASED[index]);
+      }
+    }
+    // A node's own report is documented, so it crosses versions.
+    expect(await agents[0].text('/node?name=n2')).toMatch(/^OK +node n2/);
+    expect(await agents[2].text('/node?name=n1')).toMatch(/^OK +node n1/);
+    await staysUnharmed(...agents);
+  }));
+
+test('both name a fault from their own kind alone, and today has every metric and field of the release', () =>
+  World.run({}, async (world) => {
+    const seats = [1, 2, 3, 4].flatMap((number) => world.addNode(number));
+    const [, victim] = await world.peers(world.addNode(5));
+    const agents = await startRollout(world, seats);
+    const [old, , today] = agents;
     await until(() => expectSameInterface(old, today));
 
-    await peers[1].stop();
-    await Promise.all([old, today].map((agent) => finds(agent, 'warning agent_unresponsive n5')));
+    await victim.stop();
+    const finding = 'warning agent_unresponsive n5';
+    await Promise.all(agents.map((agent) => finds(agent, finding)));
     await until(() => expectSameInterface(old, today));
+
+    for (const [index, agent] of agents.entries()) {
+      const ownKind = seats.filter((_, other) => IS_RELEASED[other] === IS_RELEASED[index]);
+      expect(ownKind.map(({ node, variant }) => `${node} ${variant}`)).toEqual(
+        expect.arrayContaining(await sourcesOf(agent)),
+      );
+      expect(agent.raised).toEqual([finding]);
+    }
+    for (const [agent, own, other] of [
+      [old, 'n1', 'n2'],
+      [today, 'n2', 'n1'],
+    ] as const) {
+      const { findings } = JSON.parse(await agent.text('/v1/cluster/history'));
+      expect(findings).toMatchObject([{ cause: 'agent_unresponsive', seenBy: expect.arrayContaining([own]) }]);
+      expect(findings[0].seenBy).not.toContain(other);
+    }
+
+    const replay = world.program(['replay', world.write('released.json', await old.text('/v1/recording'))]);
+    await replay.ended;
+    expect(replay.stdout).toContain('agent_unresponsive');
   }));

@@ -1,6 +1,6 @@
 // What users wrote for the release: flags, files and chart values.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
@@ -15,11 +15,16 @@ const both = (module: string) => Promise.all([import(join(tree, module)), import
 /** Without the keys whose value is undefined. */
 const asJson = (value: unknown) => JSON.parse(JSON.stringify(value));
 
-test.each(['run', 'check', 'status', 'demo'])('`%s` has every flag that it had', (command) => {
-  const flagsOf = (program: string) =>
-    execFileSync(process.execPath, [program, command, '--help'], { encoding: 'utf8' }).match(/(?<=\s)--?[a-z][\w-]*/g);
-  expect(lost(flagsOf(bundle), flagsOf(TODAY))).toEqual([]);
-});
+test.each(['run', 'check', 'status', 'history', 'trace', 'record', 'replay', 'validate', 'demo'])(
+  '`%s` has every flag that it had',
+  (command) => {
+    const flagsOf = (program: string) =>
+      execFileSync(process.execPath, [program, command, '--help'], { encoding: 'utf8' }).match(
+        /(?<=\s)--?[a-z][\w-]*/g,
+      );
+    expect(lost(flagsOf(bundle), flagsOf(TODAY))).toEqual([]);
+  },
+);
 
 test.each([[[]], [['nonsense']], [['--version']], [['run', '--nonsense']], [['check']]])(
   'the exit code of %j is the same',
@@ -43,6 +48,18 @@ test('the sample inventory means what it meant', async () => {
   );
   expect(old.inventory.agents).not.toEqual([]);
   expect(today).toMatchObject(asJson(old));
+});
+
+test('every recording gives all the evidence that it gave', async () => {
+  const readers = await both('src/recording/open.ts');
+  const folder = join(tree, 'test/recordings');
+  const names = readdirSync(folder).filter((name) => name.endsWith('.json.gz'));
+  expect(names).not.toEqual([]);
+  for (const name of names) {
+    const [old, today] = await Promise.all(readers.map(({ openRecording }) => openRecording(join(folder, name))));
+    const renamed = JSON.stringify(old).replaceAll('"matters":', '"canRaiseFinding":');
+    expect(asJson(today), name).toEqual(JSON.parse(renamed));
+  }
 });
 
 test('the chart has every value that it had', () => {

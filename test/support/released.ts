@@ -3,8 +3,8 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { CHECKOUT } from './fresh-clone.ts';
 
-/** Version 0.1.0. */
-export const RELEASED_COMMIT = 'bc31c07';
+/** Version 0.2.0. */
+export const RELEASED_COMMIT = '125d4c9';
 
 /** Writes the released tree into `folder`. It gets the packages of its own lock file, and today's bundler. */
 export function checkOutReleased(folder: string): string {
@@ -13,8 +13,8 @@ export function checkOutReleased(folder: string): string {
   execFileSync('tar', ['-x', '-C', folder], { input: archive });
   const install = ['ci', '--omit=dev', '--omit=optional', '--ignore-scripts', '--prefer-offline', '--no-audit'];
   execFileSync('npm', install, { cwd: folder, stdio: ['ignore', 'ignore', 'inherit'] });
-  // The addon is the same version, and already compiled.
-  for (const name of ['esbuild', 'raw-socket'])
+  // The addons are the same versions, and already compiled.
+  for (const name of ['esbuild', 'raw-socket', 'koffi'])
     symlinkSync(join(CHECKOUT, 'node_modules', name), join(folder, 'node_modules', name));
   return folder;
 }

@@ -35,8 +35,10 @@ data:
   settings.yaml: |
     version: 1
     echoPort: 9474
+    events: true
     httpPort: 9473
     icmp: true
+    nodeCondition: false
     ownService: true
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -239,7 +241,7 @@ spec:
         kuma.io/sidecar-injection: disabled
         sidecar.istio.io/inject: "false"
       annotations:
-        checksum/settings: 2950739d2a82ae98e58b49ca42d1838cf7d026c96c8b4b15f6db6397e51c16e4
+        checksum/settings: cc9deb4cd64ad5e71b8cf0bdeda6ad3339656d6f3280920d9dd069b6596e6261
         consul.hashicorp.com/connect-inject: "false"
         linkerd.io/inject: disabled
     spec:
@@ -382,7 +384,7 @@ spec:
         kuma.io/sidecar-injection: disabled
         sidecar.istio.io/inject: "false"
       annotations:
-        checksum/settings: 2950739d2a82ae98e58b49ca42d1838cf7d026c96c8b4b15f6db6397e51c16e4
+        checksum/settings: cc9deb4cd64ad5e71b8cf0bdeda6ad3339656d6f3280920d9dd069b6596e6261
         consul.hashicorp.com/connect-inject: "false"
         linkerd.io/inject: disabled
     spec:

@@ -105,8 +105,7 @@ describe('tolerations', () => {
   );
 });
 
-// `helm upgrade --reuse-values` renders with the old chart's defaults. A null takes a new default away likewise.
-test('the values that the first release lacked may be missing', () => {
+test('a null in place of an optional value means its default', () => {
   const values = {
     openshift: null,
     host: { extraTolerations: null },

@@ -34,7 +34,7 @@ labels:
 {{ list .Values.name .Release.Namespace | uniq | join "-" }}
 {{- end }}
 
-{{/* After `helm upgrade --reuse-values`, the values that an older chart lacked are missing: hence `dig`. */}}
+{{/* A value that the user sets to null is missing: hence `dig`. */}}
 {{- define "pathprobe.openshift" -}}
 {{- $enabled := dig "enabled" "auto" (.Values.openshift | default dict) | toString -}}
 {{- $detected := .Capabilities.APIVersions.Has "security.openshift.io/v1" -}}
@@ -56,9 +56,6 @@ labels:
 {{- define "pathprobe.settings" -}}
 {{- $settings := set (deepCopy .Values.settings) "ownService" (include "pathprobe.ownService" . | empty | not) -}}
 {{- $_ := set $settings "icmp" (include "pathprobe.icmp" . | empty | not) -}}
-{{- /* An older agent refuses a key that it does not know, and may read this file in an upgrade or a rollback. */ -}}
-{{- if $settings.events }}{{ $_ := unset $settings "events" }}{{ end -}}
-{{- if not $settings.nodeCondition }}{{ $_ := unset $settings "nodeCondition" }}{{ end -}}
 {{- toYaml $settings -}}
 {{- end }}
 

@@ -1,6 +1,7 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
+import { tsImport } from 'tsx/esm/api';
 import tseslint from 'typescript-eslint';
 
 // Data flows one way: a folder imports only from those before it.
@@ -11,8 +12,11 @@ const layers = [
   'config',
   'net',
   'discovery',
-  'probes',
   'facts',
+  'engine',
+  'paths',
+  'causes',
+  'registry',
   'trace',
   'history',
   'notify',
@@ -34,7 +38,7 @@ const oneWayImports = layers
         {
           patterns: [
             {
-              regex: `^(\\.\\./)+(${layers.slice(index + 1).join('|')})/`,
+              regex: `^(\\.\\./)+(${layers.slice(index + 1).join('|')})(/|\\.ts)`,
               message: `src/${layer} may import only from the layers before it.`,
             },
           ],
@@ -67,6 +71,30 @@ const oneHttpClient = {
   },
 };
 
+const NO_ICU = {
+  selector: 'Identifier[name=/^(Intl|localeCompare|toLocale.*)$/]',
+  message: 'It pages in 5 MiB of ICU data, on every node. See src/util/text.ts.',
+};
+
+// The engine is handed the registry, and names no path. These three are also a variant, a trait and a device's setting.
+const ALSO_PLAIN_WORDS = ['pod', 'dns', 'mtu'];
+const { PATH_NAMES } = await tsImport('./src/registry.ts', import.meta.url);
+const IS_PATH = ":matches(Identifier[name='path'], MemberExpression[property.name='path'])";
+const noPathInEngine = {
+  files: ['src/engine/**'],
+  rules: {
+    'no-restricted-syntax': [
+      'error',
+      NO_ICU,
+      ...[
+        `Literal[value=/^(${PATH_NAMES.filter((name) => !ALSO_PLAIN_WORDS.includes(name)).join('|')})$/]`,
+        `BinaryExpression:has(> Literal) > ${IS_PATH}`,
+        `SwitchStatement > ${IS_PATH}`,
+      ].map((selector) => ({ selector, message: 'The engine names no path. Give Path a field that says this.' })),
+    ],
+  },
+};
+
 export default defineConfig(
   { ignores: ['dist'] },
   js.configs.recommended,
@@ -78,17 +106,12 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
-      'no-restricted-syntax': [
-        'error',
-        {
-          selector: 'Identifier[name=/^(Intl|localeCompare|toLocale.*)$/]',
-          message: 'It pages in 5 MiB of ICU data, on every node. See src/util/text.ts.',
-        },
-      ],
+      'no-restricted-syntax': ['error', NO_ICU],
     },
   },
   oneWayImports,
   oneHttpClient,
+  noPathInEngine,
   {
     files: ['test/**'],
     rules: {

@@ -1,25 +1,26 @@
-import { ownObservations } from '../engine/evidence.ts';
+import type { Check } from '../engine/check.ts';
+import { agentOn, isControlPlane } from '../engine/plan/input.ts';
+import type { ExtraProbes } from '../engine/schedule/scheduler.ts';
+import { FURTHER } from '../engine/thresholds.ts';
 import { statusOf } from '../engine/track/order.ts';
 import { isAboutFailures } from '../engine/track/tracker.ts';
-import { FURTHER } from '../engine/thresholds.ts';
 import { SharedHistory } from '../history/shared-history.ts';
-import type { Check, EchoNews } from '../model/check.ts';
+import type { EchoNews } from '../model/check.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { Finding } from '../model/report.ts';
-import { isSecondary, type Status } from '../model/terms.ts';
-import { agentOn, isControlPlane } from '../engine/plan/input.ts';
-import type { Recorder } from '../recording/recorder.ts';
-import type { ExtraProbes } from '../engine/schedule/scheduler.ts';
-import { distinct } from '../util/groups.ts';
-import { Analyst, type AnalystOptions } from './analyst.ts';
+import type { Status } from '../model/terms.ts';
 import { HairpinMode } from '../paths/api/hairpin-mode.ts';
+import type { Recorder } from '../recording/recorder.ts';
+import { REGISTRY } from '../registry.ts';
+import { distinct } from '../util/groups.ts';
+import { untilNext } from '../util/whole-seconds.ts';
+import { Analyst, type AnalystOptions } from './analyst.ts';
 import { Journal } from './journal.ts';
 import { OwnNews } from './own-news.ts';
+import { calmPace, PACE, type Pace } from './pace.ts';
 import { Prober, type NodeTraits, type ProberOptions } from './prober.ts';
 import { Sibling } from './sibling.ts';
 import { silentAgents } from './silent-agents.ts';
-import { untilNext } from '../util/whole-seconds.ts';
-import { calmPace, PACE, type Pace } from './pace.ts';
 
 /** However hard the case or busy the node, diagnosis takes only a small share of the time, and probes keep the rest. */
 const REST = { factor: 12, mostMs: 4000 };
@@ -121,7 +122,7 @@ export class Agent {
     const { results } = this.prober;
     return [...results.series.values()].some(
       ({ check, excused }) =>
-        excused && results.counts(check) && !isSecondary(check.path) && check.graceUntil !== Infinity,
+        excused && results.counts(check) && !check.definition.secondary && check.graceUntil !== Infinity,
     );
   }
 
@@ -184,7 +185,9 @@ export class Agent {
       analyst.decision.memory.tracked.filter(({ conclusion }) => !conclusion.closes),
       now,
     );
-    const observations = ownObservations(evidence);
+    const observations = REGISTRY.resolve(
+      evidence.observations.filter(({ source }) => source === evidence.inventory.node),
+    );
     this.diagnosedAt = now;
     this.diagnosedWith = prober.inventory;
     this.changed = false;
@@ -228,7 +231,7 @@ export class Agent {
     const { probes } = this.analyst.decision;
     if (check.use === 'optional') return undefined;
     if (results.series.get(check.id)?.excused) {
-      return check.graceUntil === Infinity || check.protocol === 'icmp' || isSecondary(check.path)
+      return check.graceUntil === Infinity || check.protocol === 'icmp' || check.definition.secondary
         ? undefined
         : AWAIT_FIRST_SUCCESS;
     }
@@ -265,7 +268,7 @@ export class Agent {
     const regular = [...results.series.values()].filter(
       ({ check }) =>
         results.counts(check) &&
-        !isSecondary(check.path) &&
+        !check.definition.secondary &&
         !check.cron &&
         check.intervalMs <= 2 * this.options.settings.interval,
     );

@@ -1,26 +1,25 @@
-import { customCheckFacts } from '../paths/custom/facts.ts';
-import type { Evidence } from '../engine/evidence.ts';
-import { isApiServer } from '../engine/observations.ts';
+import type { Settings } from '../config/schema.ts';
+import type { Evidence, RawEvidence } from '../engine/evidence.ts';
+import { agentOn, NO_FURTHER_CHECKS } from '../engine/plan/input.ts';
 import { EMPTY_MEMORY, think, type Decision } from '../engine/think.ts';
 import type { NetworkWatcher } from '../facts/network-watcher.ts';
 import { platformOf, type Facts } from '../model/facts.ts';
 import type { Log } from '../model/log.ts';
+import { networkStateSchema } from '../model/network-state.ts';
 import type { NotChecked } from '../model/not-checked.ts';
-import type { Observation } from '../model/observation.ts';
 import type { Platform } from '../model/platform.ts';
-import type { Settings } from '../config/schema.ts';
 import type { Family } from '../model/terms.ts';
 import type { Trace } from '../model/trace.ts';
-import { agentOn, NO_FURTHER_CHECKS } from '../engine/plan/input.ts';
-import { messageOf } from '../util/errors.ts';
+import { customCheckFacts } from '../paths/custom/facts.ts';
+import { POD } from '../paths/mesh/index.ts';
 import { messageFrom } from '../peers/protocol.ts';
-import { networkStateSchema } from '../model/network-state.ts';
-import { targetCode } from '../peers/peer-report.ts';
+import { REGISTRY } from '../registry.ts';
+import { messageOf } from '../util/errors.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';
 import { Lookups } from './lookups.ts';
 import { NodeFacts, type NodeFactsOptions } from './node-facts.ts';
 import { notChecked } from './not-checked.ts';
-import type { Names } from './peer-observations.ts';
+import { namesKnown } from './peer-observations.ts';
 import type { Prober } from './prober.ts';
 import type { Sibling } from './sibling.ts';
 
@@ -80,12 +79,12 @@ export class Analyst {
   }
 
   /** Without trouble, the evidence is this agent's own results alone. Returns the evidence that it decided on. */
-  diagnose(troubled: boolean, now: number): Evidence {
+  diagnose(troubled: boolean, now: number): RawEvidence {
     this.options.network?.poll();
     this.prober.peerNews.forgetOld(now);
     this.reviewCoverage(now);
     const evidence = this.gather(troubled, now);
-    this.decision = think(evidence, this.decision.memory, now);
+    this.decision = think(evidence, this.decision.memory, now, REGISTRY);
     this.traces.want(this.decision.trace, now);
     this.states.want(this.decision.readStates, now);
     for (const { cause, error } of this.decision.errors) {
@@ -104,7 +103,18 @@ export class Analyst {
         raised && conclusion.cause === 'port_filtered' ? conclusion.symptoms : [],
       ),
     );
-    this.notChecked = notChecked({ filtered, prober: this.prober, settings, families, platform: this.platform(now) });
+    const { prober } = this;
+    const { inventory } = prober;
+    const hasWholeInventory = prober.hasWholeInventory && !prober.awaitedTaint;
+    this.notChecked = notChecked({
+      filtered,
+      prober,
+      inventory,
+      hasWholeInventory,
+      settings,
+      families,
+      platform: this.platform(now),
+    });
   }
 
   facts(now: number): Facts | undefined {
@@ -116,17 +126,19 @@ export class Analyst {
     return fromHostAgent ?? platformOf(this.prober.inventory, this.nodeFacts?.recent(now));
   }
 
-  private gather(troubled: boolean, now: number): Evidence {
+  private gather(troubled: boolean, now: number): RawEvidence {
     const { inventory, results, others, peers, peerNews, scarceBudgets } = this.prober;
     const { variant, namespace, dnsNamespace, dnsSelector, httpPort, echoPort, hairpin, replyTimeout, custom } =
       this.options.settings;
     const { commands, debugImage } = this.options.settings;
     const snapshot = troubled ? this.sibling.latest(now) : undefined;
     const own = [...results.observations(), ...(snapshot?.observations ?? [])];
-    const fromPeers = troubled ? peerNews.evidence(this.names(own)) : { observations: [], claims: [], omitted: 0 };
+    const fromPeers = troubled
+      ? peerNews.evidence(namesKnown(inventory, [inventory.node, ...others.map(({ name }) => name)], own))
+      : { observations: [], claims: [], omitted: 0 };
     this.hadPodNetwork ||= own.some(
       (check) =>
-        !check.neverPassed && (check.variant === 'pod' || (check.path === 'pod' && check.node === inventory.node)),
+        !check.neverPassed && (check.variant === 'pod' || (check.path === POD.name && check.node === inventory.node)),
     );
     const warnedOf = [...this.notChecked, ...(this.sibling.lately(now)?.notChecked ?? [])].filter(({ warns }) => warns);
     // eslint-disable-next-line @typescript-eslint/no-unused-vars -- `others` says all that diagnosis needs of them
@@ -163,19 +175,6 @@ export class Analyst {
       warnedOf: warnedOf.length > 0 ? warnedOf : undefined,
       states: this.states.answers(),
       traces: this.traces.answers(),
-    };
-  }
-
-  private names(own: Observation[]): Names {
-    const { inventory, others } = this.prober;
-    const servers = [
-      ...own.filter((check) => isApiServer(check) || check.path === 'custom'),
-      ...inventory.dns.replicas.map(({ pod, node }) => ({ target: pod, node })),
-    ];
-    return {
-      self: inventory.node,
-      nodes: new Map([inventory.node, ...others.map(({ name }) => name)].map((name) => [targetCode(name), name])),
-      servers: new Map(servers.map((server) => [targetCode(server.target), server])),
     };
   }
 

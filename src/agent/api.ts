@@ -1,3 +1,4 @@
+import { checkReports, linksOf, sharedLinksOf } from '../engine/results/tables.ts';
 import type { AgentInfo } from '../model/inventory.ts';
 import {
   REPORT_VERSION,
@@ -8,9 +9,9 @@ import {
 } from '../model/report.ts';
 import type { AgentApi, NodeAnswer } from '../model/agent-api.ts';
 import { envelope } from '../peers/protocol.ts';
+import { REGISTRY } from '../registry.ts';
 import { messageOf } from '../util/errors.ts';
 import { VERSION } from '../util/version.ts';
-import { checkReports, linksOf, sharedLinksOf } from '../engine/results/tables.ts';
 import type { Agent } from './agent.ts';
 import { clusterHistory } from './cluster-history.ts';
 import { askCluster, withinSize } from './cluster-report.ts';
@@ -84,8 +85,8 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
       settled,
       findings,
       notChecked,
-      links: agents.flatMap(({ variant, checks }) => linksOf(variant, checks)),
-      shared: agents.flatMap(({ variant, checks }) => sharedLinksOf(variant, checks)),
+      links: agents.flatMap(({ variant, checks }) => linksOf(variant, checks, REGISTRY)),
+      shared: agents.flatMap(({ variant, checks }) => sharedLinksOf(variant, checks, REGISTRY)),
     });
   }
 

@@ -1,13 +1,14 @@
 import { identityOf } from '../engine/explain/cause.ts';
+import { successors } from '../engine/plan/ring.ts';
 import { mergeFindings } from '../engine/track/merge.ts';
 import { statusOf } from '../engine/track/order.ts';
-import { distinct, groupBy } from '../util/groups.ts';
 import type { AgentInfo, Inventory } from '../model/inventory.ts';
 import { MOST_NOT_CHECKED, type NotChecked } from '../model/not-checked.ts';
 import { REPORT_LIMITS, REPORT_VERSION, summarySchema, type ClusterReport, type NodeSummary } from '../model/report.ts';
 import { FAMILIES, VARIANTS } from '../model/terms.ts';
 import { envelope, messageFrom } from '../peers/protocol.ts';
-import { successors } from '../engine/plan/ring.ts';
+import { REGISTRY } from '../registry.ts';
+import { distinct, groupBy } from '../util/groups.ts';
 import type { AskAgent, Question } from './agent-client.ts';
 import { fanOut } from './fan-out.ts';
 
@@ -66,7 +67,7 @@ export async function askCluster({ inventory, agents, own, cap, startedAt, ask }
 
   const summaries = [own, ...answers.filter((answer) => answer !== undefined)];
   const silent = asked.filter((_, index) => !answers[index]);
-  const findings = mergeFindings(withinLimit(summaries), own.zone);
+  const findings = mergeFindings(withinLimit(summaries), own.zone, REGISTRY);
   const total = Math.max(inventory.groups ? inventory.nodeCount : 0, known.length + 1);
   return {
     version: REPORT_VERSION,

@@ -1,6 +1,7 @@
+import type { Check } from '../engine/check.ts';
 import { SLOW } from '../engine/thresholds.ts';
-import type { Check, Success } from '../model/check.ts';
-import { timedAs, type Slowness } from '../model/observation.ts';
+import type { Success } from '../model/check.ts';
+import type { Slowness } from '../model/observation.ts';
 import { memoize } from '../util/memoize.ts';
 
 /** A target that has not answered for this long is forgotten. One whose pod is only replaced keeps its past. */
@@ -29,18 +30,17 @@ export class Latencies {
 
   /** Undefined unless it was slow. */
   judge(check: Check, success: Success, now: number): Slowness | undefined {
-    const kind = timedAs(check);
-    if (!kind) return undefined;
+    const floorMs = check.definition.slowFloorMs?.(check);
+    if (floorMs === undefined) return undefined;
     // A handshake is the kernels' work, so a starved responder has no part in it.
     const tookMs = check.protocol === 'tcp' ? (success.connectMs ?? success.durationMs) : success.durationMs;
     const key = keyOf(check);
     const past = this.pasts.get(key) ?? { bestMs: tookMs, seenAt: now, node: undefined };
     past.bestMs = Math.min(past.bestMs, tookMs);
     past.seenAt = now;
-    past.node = kind === 'network' && check.node !== this.self ? check.node : undefined;
+    past.node = check.definition.echo && check.node !== this.self ? check.node : undefined;
     this.pasts.set(key, past);
 
-    const floorMs = SLOW.floorMs[check.protocol === 'tcp' ? 'network' : kind];
     const waitedMs = tookMs - (success.ownDelayMs ?? 0);
     if (waitedMs < floorMs || success.untimed) return undefined;
     const usualMs = this.usualMs(check);

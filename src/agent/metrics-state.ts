@@ -1,14 +1,13 @@
+import { ratioMetrics } from '../engine/results/ratio-metrics.ts';
 import type { FindingState, MetricsState } from '../model/metrics.ts';
 import type { Finding } from '../model/report.ts';
-import { isSecondary } from '../model/terms.ts';
-import { ratioMetrics } from '../engine/results/ratio-metrics.ts';
 import type { Agent } from './agent.ts';
 
 export const longestWindow = ({ prober, options }: Agent): number =>
   Math.max(
     options.settings.window,
     ...[...prober.results.series.values()]
-      .filter(({ check }) => check.use === 'ratio' && check.path !== 'custom' && !isSecondary(check.path))
+      .filter(({ check }) => check.use === 'ratio' && !check.definition.userDefined && !check.definition.secondary)
       .map(({ windowMs }) => windowMs),
   ) / 1000;
 

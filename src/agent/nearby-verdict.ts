@@ -1,5 +1,6 @@
 import { mergeFindings } from '../engine/track/merge.ts';
 import type { NearbyVerdict } from '../notify/witness.ts';
+import { REGISTRY } from '../registry.ts';
 import type { Agent } from './agent.ts';
 import { summaryQuestion } from './cluster-report.ts';
 import { fanOut } from './fan-out.ts';
@@ -14,5 +15,9 @@ export async function nearbyVerdict(agent: Agent): Promise<NearbyVerdict> {
   const asked = peers.slice(0, MOST_ASKED);
   const answers = await fanOut(agent.options.ask, agents, asked, (node) => summaryQuestion(node, TIMEOUT_MS));
   const others = answers.filter((answer) => answer !== undefined);
-  return { findings: mergeFindings([own, ...others], own.zone), asked: asked.length, answered: others.length };
+  return {
+    findings: mergeFindings([own, ...others], own.zone, REGISTRY),
+    asked: asked.length,
+    answered: others.length,
+  };
 }

@@ -1,6 +1,7 @@
+import { isControlPlane } from '../engine/plan/input.ts';
 import type { FactsReader } from '../facts/reader.ts';
 import type { Facts } from '../model/facts.ts';
-import { isControlPlane } from '../engine/plan/input.ts';
+import { DNS } from '../paths/dns/index.ts';
 import type { Prober } from './prober.ts';
 
 const FRESH_MS = 1000;
@@ -45,8 +46,8 @@ export class NodeFacts {
     const { results, inventory } = this.prober;
     const routed = [...results.series.values()]
       .map(({ check }) => check)
-      .filter(({ path, protocol }) => protocol === 'tcp' && ['node_ip', 'pod', 'dns'].includes(path));
-    const pods = routed.filter(({ path }) => path === 'pod');
+      .filter(({ definition, protocol }) => protocol === 'tcp' && (definition.echo || definition === DNS));
+    const pods = routed.filter(({ toPod }) => toPod);
     return this.options.factsReader.read([...new Set(routed.map(({ address }) => address))], {
       localPod: pods.find(({ node }) => node === inventory.node)?.address,
       remotePods: pods.filter(({ node }) => node !== inventory.node).map(({ address }) => address),

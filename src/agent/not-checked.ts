@@ -1,35 +1,28 @@
 // The lines under "not checked": what this agent cannot tell, why, and what to do about it.
-import type { Check } from '../model/check.ts';
+import { NODES, targetVariant, type Check } from '../engine/check.ts';
+import { wholePathLine, type CoverageInput, type NotCheckedWords } from '../engine/path.ts';
+import type { ExclusionReason, Series } from '../engine/results/series.ts';
 import { MOST_NOT_CHECKED, type NotChecked } from '../model/not-checked.ts';
-import type { Platform } from '../model/platform.ts';
-import type { Settings } from '../config/schema.ts';
-import { isSecondary, type Family } from '../model/terms.ts';
-import { targetVariant } from '../engine/route/route.ts';
-import type { AsideReason, Series } from '../engine/results/series.ts';
+import type { Family } from '../model/terms.ts';
+import { POD } from '../paths/mesh/index.ts';
+import { REGISTRY } from '../registry.ts';
 import { distinct, groupBy, type Group } from '../util/groups.ts';
-import { listOf } from '../util/text.ts';
-import { clusterWideLines, neverWorkedMessage } from './not-checked-secondary.ts';
-import { settingsLines } from './not-checked-settings.ts';
+import { listOf, plain } from '../util/text.ts';
 import type { Prober } from './prober.ts';
 
 /** One lost probe makes no blind spot. */
 const LEAST_RESULTS = 2;
 
-export interface Situation {
-  prober: Prober;
-  settings: Settings;
-  families: Family[];
-  platform: Platform;
+export interface Situation extends CoverageInput {
+  prober: Pick<Prober, 'results' | 'awaitedTaint' | 'settingsProblem'>;
   /** The keys of the checks behind a `port_filtered` finding. They stay in the ratios, and that is their warning. */
   filtered?: Set<string>;
 }
 
 interface BlindCheck {
   check: Check;
-  reason: AsideReason | 'filtered';
+  reason: ExclusionReason | 'filtered';
 }
-
-type Words = Pick<NotChecked, 'message' | 'warns'>;
 
 export function notChecked(situation: Situation): NotChecked[] {
   const { prober, settings } = situation;
@@ -47,17 +40,22 @@ export function notChecked(situation: Situation): NotChecked[] {
     const isAcknowledged = prober.results.coverage.isAcknowledged(check);
     return { variant: settings.variant, path, protocol, family, reason, message, warns: warns && !isAcknowledged };
   });
-  const withoutChecks = [...settingsLines(situation), ...unplanned(situation), ...clusterWideLines(situation)];
+  const withoutChecks = [
+    ...REGISTRY.paths.flatMap((path) => path.notChecked?.(situation) ?? []),
+    ...unplanned(situation),
+  ];
   return [...lines, ...withoutChecks].slice(0, MOST_NOT_CHECKED);
 }
 
-function reasonFor({ check, aside }: Series, { prober, filtered }: Situation): BlindCheck['reason'] | undefined {
-  if (aside)
-    return aside.results >= (check.mustFail || isSecondary(check.path) ? 1 : LEAST_RESULTS) ? aside.reason : undefined;
+function reasonFor({ check, excluded }: Series, { prober, filtered }: Situation): BlindCheck['reason'] | undefined {
+  if (excluded)
+    return excluded.results >= (check.mustFail || check.definition.secondary ? 1 : LEAST_RESULTS)
+      ? excluded.reason
+      : undefined;
   return filtered?.has(prober.results.keyOf(check)) ? 'filtered' : undefined;
 }
 
-function wordsFor(group: Group<BlindCheck>, all: Series[], situation: Situation): Words {
+function wordsFor(group: Group<BlindCheck>, all: Series[], situation: Situation): NotCheckedWords {
   const [{ check, reason }] = group;
   const { namespace } = situation.settings;
   const policies = listOf((check.deniedBy ?? []).map((name) => `${namespace}/${name}`));
@@ -77,17 +75,13 @@ function wordsFor(group: Group<BlindCheck>, all: Series[], situation: Situation)
       };
     case 'no_proof':
       return { message: `Check ${check.target} must fail, ${whyNoProof(policies, situation)}`, warns: false };
-    case 'forbidden':
-      return {
-        message: `The API refuses a read of a log (403). Grant the service account get on pods/log in namespace ${namespace}.`,
-        warns: false,
-      };
-    default:
-      if (isSecondary(check.path) || check.path === 'service_backend')
-        return { message: neverWorkedMessage(group.map((one) => one.check)), warns: false };
-      return check.path === 'service_hairpin'
-        ? hairpinWords(check, situation.platform)
-        : firewallWords(group, all, situation);
+    default: {
+      const checks = group.map((one) => one.check);
+      const own = REGISTRY.path(check.path)?.whyNotChecked?.(checks, reason, situation);
+      if (own) return own;
+      if (check.definition.group === NODES) return firewallWords(group, all, situation);
+      return { message: 'This has never worked, for this agent or its peers.', warns: false };
+    }
   }
 }
 
@@ -104,16 +98,8 @@ function policyMessage(policies: string, { deniedBy = [] }: Check, { settings }:
   return `NetworkPolicy ${policies} selects the pod agents, and does not allow this. ${fix}`;
 }
 
-function hairpinWords({ family }: Check, { plugin, bridge }: Platform): Words {
-  const never = 'No pod agent has ever reached itself through its own Service';
-  if (plugin === 'cilium' && family === 'ipv6')
-    return { message: `${never}. Older releases of Cilium cannot do that over IPv6.`, warns: false };
-  const advice = bridge ? "turn on the bridge's hairpin mode" : 'see whether the network plugin supports that';
-  return { message: `${never}. If your pods need to, ${advice}.`, warns: true };
-}
-
 /** Where TCP passes, the path itself is checked, so the lack of UDP or ICMP is worth no warning. */
-function firewallWords(group: Group<BlindCheck>, all: Series[], { settings, prober }: Situation): Words {
+function firewallWords(group: Group<BlindCheck>, all: Series[], { settings, inventory }: Situation): NotCheckedWords {
   const [{ check, reason }] = group;
   const isFiltered = reason === 'filtered';
   if (check.protocol === 'icmp')
@@ -129,11 +115,7 @@ function firewallWords(group: Group<BlindCheck>, all: Series[], { settings, prob
     targetVariant(other) === targetVariant(check);
   const isPartial = all.some(
     (other) =>
-      isAlike(other.check) &&
-      !other.aside &&
-      other.tried &&
-      !other.failing &&
-      other.check.node !== prober.inventory.node,
+      isAlike(other.check) && !other.excluded && other.tried && !other.failing && other.check.node !== inventory.node,
   );
   const nodes = distinct(group.flatMap((one) => one.check.node ?? [])).sort();
   const from = settings.variant === 'pod' ? 'pods' : 'nodes';
@@ -146,34 +128,22 @@ function firewallWords(group: Group<BlindCheck>, all: Series[], { settings, prob
 }
 
 /** What has no check at all. */
-function unplanned({ prober, settings, families }: Situation): NotChecked[] {
-  const { inventory, awaitedTaint } = prober;
-  const lines = (path: string, reason: string, message: string, only = families): NotChecked[] =>
-    only.map((family) => ({ variant: settings.variant, path, protocol: 'any', family, reason, message, warns: false }));
-  if (awaitedTaint)
-    return lines(
-      'pod',
-      'waiting',
-      `The pod agent probes nothing until the network plugin removes the taint ${awaitedTaint}.`,
-    );
-  const hasNoReplicas =
-    prober.hasWholeInventory && inventory.dns.nameservers.length > 0 && inventory.dns.replicas.length === 0;
+function unplanned(situation: Situation): NotChecked[] {
+  const { prober, settings, families, inventory } = situation;
+  const line = (path: string, reason: string, message: string, family?: Family): NotChecked =>
+    wholePathLine(situation, { path, reason, message, ...(family && { family }) });
+  const { awaitedTaint: taint, settingsProblem: problem } = prober;
+  const waiting = `The pod agent probes nothing until the network plugin removes the taint ${taint}.`;
+  const disabled = settings.disable.flatMap(({ path, family }) =>
+    families
+      .filter((own) => own === (family ?? own))
+      .map((own) => line(path, 'disabled', 'It is switched off by the setting disable.', own)),
+  );
+  // The cluster's status has these lines, and no agent's notices.
+  const refused = plain(`A change was refused, and the last good settings stay: ${problem}`, 600);
   return [
-    ...settings.disable.flatMap(({ path, family }) =>
-      lines(
-        path,
-        'disabled',
-        'It is switched off by the setting disable.',
-        families.filter((own) => own === (family ?? own)),
-      ),
-    ),
-    ...(hasNoReplicas && !settings.disable.some(({ path }) => path === 'dns_endpoint')
-      ? lines(
-          'dns_endpoint',
-          'no_replicas',
-          'No DNS replica was found. If DNS runs in pods, set dnsNamespace and dnsSelector.',
-          families.slice(0, 1),
-        )
-      : []),
+    ...(problem === undefined ? [] : [line('settings', 'bad_settings', refused)]),
+    ...(taint ? families.map((family) => line(POD.name, 'waiting', waiting, family)) : disabled),
+    ...(inventory.clusterWide?.blindSpots ?? []).map((spot) => wholePathLine(situation, spot)),
   ];
 }

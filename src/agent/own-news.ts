@@ -1,5 +1,6 @@
+import type { Observed } from '../engine/evidence.ts';
 import type { Decision } from '../engine/think.ts';
-import type { Observation } from '../model/observation.ts';
+import { HAIRPIN } from '../paths/api/index.ts';
 import { encodeNote, nameCode } from '../peers/note.ts';
 import { encodeReport, targetCode } from '../peers/peer-report.ts';
 import { reachOf, reportRows } from './peer-observations.ts';
@@ -20,7 +21,7 @@ export class OwnNews {
   }
 
   /** `observations` are those of this node's two agents. */
-  update({ findings, claims }: Decision, observations: Observation[], hasNews: boolean): void {
+  update({ findings, claims }: Decision, observations: Observed[], hasNews: boolean): void {
     const { inventory, results } = this.prober;
     const own = findings.filter(
       ({ subject, cause }) => subject === inventory.node || (subject === 'cluster' && cause === 'packet_loss'),
@@ -30,13 +31,12 @@ export class OwnNews {
     this.claims = claims;
     this.note = encodeNote({
       redirectWorks: [...results.series.values()].some(
-        ({ check, tried, failing }) => check.path === 'hairpin' && tried && !failing,
+        ({ check, tried, failing }) => check.definition === HAIRPIN && tried && !failing,
       ),
       nodeLeaves: inventory.nodes.some(({ name, leaving }) => name === inventory.node && leaving),
       hasNews,
       noEnforcement: results.coverage.seesNoEnforcement,
-      worked: results.coverage.worked,
-      workedPaths: results.coverage.firstSuccesses.paths,
+      worked: results.coverage.successes.encode(),
       causeCode: told ? nameCode(told.cause) : 0,
       reach: reachOf(observations),
     });

@@ -1,29 +1,28 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Settings } from '../config/schema.ts';
+import type { Check } from '../engine/check.ts';
+import { isScarceAllowance } from '../engine/plan/budget.ts';
+import type { FurtherChecks, Peer, PlanInput } from '../engine/plan/input.ts';
+import { makePlan } from '../engine/plan/plan.ts';
+import { successors } from '../engine/plan/ring.ts';
+import { Results } from '../engine/results/results.ts';
+import type { Series } from '../engine/results/series.ts';
+import { Scheduler, type Sample } from '../engine/schedule/scheduler.ts';
 import { GRACE } from '../engine/thresholds.ts';
-import type { Budget, Check, Outcome, Success } from '../model/check.ts';
+import { isEchoProbe, type EchoProbe, type Outcome, type Success } from '../model/check.ts';
 import {
+  serviceNamed,
   startupTaintOf,
-  serviceLabel,
   type ApiQuestions,
   type Inventory,
   type InventorySource,
 } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
-import { isDisabled } from '../model/not-checked.ts';
-import type { Settings } from '../config/schema.ts';
-import { isSecondary, type Family, type Path } from '../model/terms.ts';
-import { isScarce } from '../engine/plan/budget.ts';
-import { asksTheSame } from '../paths/custom/checks.ts';
-import type { FurtherChecks, Peer, PlanInput } from '../engine/plan/input.ts';
-import { makePlan } from '../engine/plan/plan.ts';
-import { successors } from '../engine/plan/ring.ts';
-import { withDenials } from '../engine/plan/policy.ts';
-import { serviceNamed } from '../paths/services/routes.ts';
+import { serviceLabel } from '../model/service.ts';
+import type { Family } from '../model/terms.ts';
 import { closedToUdp } from '../paths/mesh/closed-udp.ts';
-import { Results } from '../engine/results/results.ts';
-import type { Series } from '../engine/results/series.ts';
-import { Scheduler, type Sample } from '../engine/schedule/scheduler.ts';
-import { saysNoEnforcement, workedIn, workedPathsIn } from '../peers/note.ts';
+import { saysNoEnforcement, workedIn } from '../peers/note.ts';
+import { REGISTRY } from '../registry.ts';
 import { Latencies } from './latencies.ts';
 import { PeerNews } from './peer-news.ts';
 import { FOUND_GRACE_MS, Roster } from './roster.ts';
@@ -47,18 +46,19 @@ export interface ProberOptions {
   mtuOverTcpOnly?: boolean;
   beatOffsetMs?: number;
   probe(check: Check): Promise<Outcome>;
-  onLatency(path: Path, seconds: number): void;
+  onLatency(path: string, seconds: number): void;
 }
 
-/**
- * The epoch time after which the backends behind a check must be read again, if they must. Every agent probes the
- * user's Services, so those are read once, when they begin to fail. Few agents probe the Services that the API servers
- * call, so those are read for as long as they fail, which shows sooner that a backend has stopped being Ready.
- */
-function needsListingAfter({ check: { path }, suspected, awaitsListing, failing }: Series): number | undefined {
-  const isCalledByApi = path === 'webhook' || path === 'aggregated_api';
-  if (isCalledByApi && failing) return suspected?.until;
+/** The epoch time after which the backends behind a check must be read again, if they must. */
+function needsListingAfter({ check, suspected, awaitsListing, failing }: Series): number | undefined {
+  if (check.definition.listing === 'while-failing' && failing) return suspected?.until;
   return awaitsListing ? suspected?.since : undefined;
+}
+
+/** Whether two checks of one `id` ask the same of their target, so that the results of one hold for the other. */
+function asksTheSame(one: Check, other: Check): boolean {
+  const keys = ['probe', 'family', 'mustFail', 'timeoutMs', 'intervalMs', 'cron'] as const;
+  return keys.every((key) => isDeepStrictEqual(one[key], other[key]));
 }
 
 /** Keeps the running checks in step with the inventory, and files their results. */
@@ -73,7 +73,7 @@ export class Prober {
   /** The nodes that are probed all the time, and all other nodes in ring order. */
   peers: string[] = [];
   others: { name: string; zone: string }[] = [];
-  scarceBudgets: Budget[] = [];
+  scarceBudgets: string[] = [];
   /** The keys of the echoes whose extra probes ask for the peer's report. */
   askForReports = new Set<string>();
   /** When a sample was last lost for want of descriptors or memory. */
@@ -100,6 +100,7 @@ export class Prober {
     this.inventory = source.current();
     this.results = new Results(
       { node: this.inventory.node, variant: settings.variant, windowMs: settings.window },
+      REGISTRY,
       settings.acknowledge,
     );
     this.scheduler = new Scheduler({
@@ -112,7 +113,7 @@ export class Prober {
     this.peerNews = new PeerNews(settings.interval);
     this.sweep = new Sweep(
       (check) => options.probe(check),
-      (check, input) => this.isWorthSweeping(check, input),
+      (check) => !this.awaitedTaint && !this.results.coverage.reasonToExpectFailure(check),
     );
   }
 
@@ -132,7 +133,7 @@ export class Prober {
     const { families, icmpFamilies } = this.options;
     const input = { settings, inventory, agents, further, ...traits, mtuOverTcp, families, icmpFamilies, resident };
     this.followTaint(inventory);
-    const plan = this.awaitedTaint ? { ...makePlan(input), checks: [] } : makePlan(input);
+    const plan = this.awaitedTaint ? { ...makePlan(input, REGISTRY), checks: [] } : makePlan(input, REGISTRY);
     if (this.startedAt === undefined || !isDeepStrictEqual(inventory.policy, this.inventory.policy))
       this.results.coverage.policyChanged(now);
     if (plan.peers.toSorted().join() !== this.peers.toSorted().join())
@@ -148,8 +149,8 @@ export class Prober {
     this.agents = agents;
     this.peers = plan.peers;
     this.additions = additions;
-    this.scarceBudgets = (Object.keys(plan.allowances) as Budget[]).filter((budget) =>
-      isScarce(plan.allowances[budget]),
+    this.scarceBudgets = Object.entries(plan.allowances).flatMap(([name, limit]) =>
+      isScarceAllowance(limit) ? name : [],
     );
 
     this.startedAt ??= now;
@@ -196,7 +197,7 @@ export class Prober {
 
   /** A check that the user has edited starts afresh. Its `id` cannot show the edit, which may be to a secret header. */
   private forgetEdited(checks: Check[]): void {
-    for (const check of checks.filter(({ path }) => path === 'custom')) {
+    for (const check of checks.filter(({ definition }) => definition.userDefined)) {
       const known = this.results.series.get(check.id);
       if (!known || asksTheSame(known.check, check)) continue;
       this.results.series.delete(check.id);
@@ -213,15 +214,11 @@ export class Prober {
     this.hasSeenNodeReady ||= status !== undefined && !this.awaitedTaint;
   }
 
-  private isWorthSweeping(check: Check, input: PlanInput): boolean {
-    if (this.awaitedTaint || isDisabled(input.settings.disable, check)) return false;
-    return !this.results.coverage.reasonToExpectFailure(withDenials(check, input));
-  }
-
   /** Only an extra probe asks for a report, so the probes behind the ratios stay as they are. */
   private asExtra(check: Check): Check {
-    if (check.probe.kind !== 'echo' || !this.askForReports.has(this.results.keyOf(check))) return check;
-    return { ...check, probe: { ...check.probe, askForReport: true } };
+    if (!isEchoProbe(check.probe) || !this.askForReports.has(this.results.keyOf(check))) return check;
+    const probe: EchoProbe = { ...check.probe, askForReport: true };
+    return { ...check, probe };
   }
 
   /** When its own kernel takes the connection and its own responder does not answer, the network had no part in it. */
@@ -230,7 +227,7 @@ export class Prober {
     if (
       outcome.ok ||
       outcome.discard ||
-      check.probe.kind !== 'echo' ||
+      !isEchoProbe(check.probe) ||
       (outcome.reason !== 'no_reply' && outcome.reason !== 'reset')
     )
       return sample;
@@ -239,7 +236,7 @@ export class Prober {
     if (
       node !== this.inventory.node ||
       variant !== this.options.settings.variant ||
-      (check.path !== 'node_ip' && !starved)
+      (!check.definition.echo && !starved)
     )
       return sample;
     return { ...sample, outcome: { ...outcome, discard: starved ? 'resources' : 'stall' } };
@@ -255,7 +252,7 @@ export class Prober {
     const wasFailing = series?.failing;
     if (outcome.ok) sample.slowness = this.latencies.judge(check, outcome, now);
     // A histogram costs eight series, so the secondary paths have none.
-    if (this.results.record(sample, now) && outcome.ok && !outcome.untimed && !isSecondary(check.path))
+    if (this.results.record(sample, now) && outcome.ok && !outcome.untimed && !check.definition.secondary)
       this.options.onLatency(check.path, outcome.durationMs / 1000);
 
     if (outcome.ok) this.hear(check, outcome, now);
@@ -274,11 +271,11 @@ export class Prober {
   }
 
   private hear({ probe, instance }: Check, { echo }: Success, now: number): void {
-    if (!echo || probe.kind !== 'echo') return;
+    if (!echo || !isEchoProbe(probe)) return;
     const { coverage } = this.results;
     this.peerNews.hear(probe.expect, echo, now);
     coverage.hear(workedIn(echo.note), saysNoEnforcement(echo.note));
-    coverage.firstSuccesses.paths |= workedPathsIn(echo.note);
+
     if (echo.leaving && instance) this.roster.saidLeaving(instance, now);
   }
 }

@@ -1,15 +1,15 @@
 // Failing is not leaving: the roster keeps an agent that went silent before it vanished.
+import type { Observed } from '../engine/evidence.ts';
 import { isSilence, isTcpEcho, streakOf } from '../engine/observations.ts';
-import type { Observation } from '../model/observation.ts';
 import { FAMILIES } from '../model/terms.ts';
 import { familyBit, nameCode } from '../peers/note.ts';
 import type { Prober } from './prober.ts';
 
-const isGoingSilent = (check: Observation): boolean =>
+const isGoingSilent = (check: Observed): boolean =>
   isTcpEcho(check) && streakOf(check).length > 1 && isSilence(check.failure?.reason);
 
 /** The instances that are silent, by the probes of this node's agents. */
-export function silentAgents({ inventory, results, peerNews }: Prober, observations: Observation[]): Set<string> {
+export function silentAgents({ inventory, results, peerNews }: Prober, observations: Observed[]): Set<string> {
   const silent = observations.filter(isGoingSilent);
   const keys = new Set(silent.map(({ key }) => key));
   const seen =

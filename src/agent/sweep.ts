@@ -1,8 +1,10 @@
-import type { Check, Outcome } from '../model/check.ts';
-import type { Observation } from '../model/observation.ts';
+import type { Check } from '../engine/check.ts';
+import { NO_FURTHER_CHECKS, type Peer, type PlanInput } from '../engine/plan/input.ts';
+import { checksOf } from '../engine/plan/plan.ts';
 import { HORIZON_MS } from '../engine/results/series.ts';
-import type { Peer, PlanInput } from '../engine/plan/input.ts';
-import { echoChecks } from '../paths/mesh/checks.ts';
+import type { Outcome } from '../model/check.ts';
+import type { Observation } from '../model/observation.ts';
+import { NODE_IP, POD } from '../paths/mesh/index.ts';
 
 /** A lap takes at most this long, until the fastest pace is reached. */
 const LAP_INTERVALS = 20;
@@ -20,7 +22,7 @@ export class Sweep {
   private lap = 0;
   private timer: NodeJS.Timeout | undefined;
   private readonly probe: (check: Check) => Promise<Outcome>;
-  private readonly isWanted: (check: Check, input: PlanInput) => boolean;
+  private readonly isWanted: (check: Check) => boolean;
 
   constructor(probe: Sweep['probe'], isWanted: Sweep['isWanted']) {
     this.isWanted = isWanted;
@@ -76,8 +78,11 @@ export class Sweep {
     const checks = input.agents
       .filter(settledIn)
       .sort((a, b) => Number(b.variant === 'pod') - Number(a.variant === 'pod'))
-      .flatMap((agent) => echoChecks(input, agent, 'tcp'))
-      .filter((check) => this.isWanted(check, input));
+      .flatMap((agent) => {
+        const alone = { ...input, agents: [agent], peers: [agent.node], further: NO_FURTHER_CHECKS };
+        return checksOf(agent.variant === 'pod' ? POD : NODE_IP, alone);
+      })
+      .filter((check) => check.protocol === 'tcp' && this.isWanted(check));
     const check = checks[this.lap % checks.length];
     if (!check || !node) return;
     void this.probe(check).then((outcome) => {

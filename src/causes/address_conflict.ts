@@ -5,6 +5,8 @@ import { isAt } from '../engine/fault.ts';
 export default {
   name: 'address_conflict',
   layer: 'node',
+  rank: 10,
+  traceSymptoms: [],
   staysPerNode: true,
   explain(fault, { inventory }) {
     if (!isAt(fault, 'agent_address')) return undefined;

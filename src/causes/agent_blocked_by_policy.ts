@@ -8,6 +8,8 @@ import { RAISE } from '../engine/thresholds.ts';
 export default {
   name: 'agent_blocked_by_policy',
   layer: 'other',
+  rank: 20,
+  traceSymptoms: [],
   explain: () => undefined,
   withoutProbes({ warnedOf = [], inventory: { policy }, settings: { namespace } }) {
     const lines = warnedOf.filter(({ reason }) => reason === 'policy');

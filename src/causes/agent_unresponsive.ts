@@ -8,6 +8,8 @@ import { addressOf } from '../engine/explain/words.ts';
 export default {
   name: 'agent_unresponsive',
   layer: 'other',
+  rank: 30,
+  traceSymptoms: [],
   staysPerNode: true,
   explain(fault, { settings }) {
     if (!isAt(fault, 'agent')) return undefined;

@@ -1,7 +1,6 @@
-import { isSecondary } from '../model/terms.ts';
+import { ownObservations } from '../engine/evidence.ts';
 import { onNode, type Cause } from '../engine/explain/cause.ts';
 import { changing, onHost } from '../engine/explain/commands.ts';
-import { ownObservations } from '../engine/evidence.ts';
 import { SILENT } from '../engine/localise/failure-kinds.ts';
 import { isSilence } from '../engine/observations.ts';
 import { EVIDENCE } from '../engine/thresholds.ts';
@@ -9,6 +8,9 @@ import { EVIDENCE } from '../engine/thresholds.ts';
 export default {
   name: 'conntrack_full',
   layer: 'node',
+  rank: 120,
+  traceSymptoms: ['name', 'pod', 'outside', 'vip'],
+  letsThrough: 'some',
   claim: 'its connection-tracking table is full',
   accountsFor: [
     'node_unreachable',
@@ -31,7 +33,7 @@ export default {
     // A full table drops new flows to every target alike.
     const { node } = evidence.inventory;
     const checks = ownObservations(evidence).filter(
-      ({ canRaiseFinding, path }) => canRaiseFinding && !isSecondary(path),
+      ({ canRaiseFinding, definition }) => canRaiseFinding && !definition.secondary,
     );
     const hit = checks.filter(({ attempts }) => attempts.some(({ reason }) => isSilence(reason)));
     if (fault.component.name !== node && hit.length < checks.length * EVIDENCE.conntrackHitShare) return undefined;

@@ -5,6 +5,8 @@ import { isAt } from '../engine/fault.ts';
 export default {
   name: 'forwarding_off',
   layer: 'pod network',
+  rank: 210,
+  traceSymptoms: ['name', 'pod', 'outside'],
   claim: 'IP forwarding is off, so nothing reaches its pods',
   accountsFor: ['pod_routing_broken', 'dns_replica_failing'],
   explain(fault, { inventory: { node }, facts }) {

@@ -1,13 +1,16 @@
+import { platformIn } from '../engine/evidence.ts';
 import { subjectOf, type Cause } from '../engine/explain/cause.ts';
 import { changing, command, iptables, onHost } from '../engine/explain/commands.ts';
-import { platformIn } from '../engine/evidence.ts';
-import { isAt, isLimitedTo } from '../engine/fault.ts';
 import { retest } from '../engine/explain/retest.ts';
 import { contrast, placeName } from '../engine/explain/words.ts';
+import { isAt, isLimitedTo } from '../engine/fault.ts';
+import { isDnsReplica } from '../paths/dns/observations.ts';
 
 export default {
   name: 'host_to_service_broken',
   layer: 'service proxy',
+  rank: 230,
+  traceSymptoms: ['vip'],
   accountsFor: ['service_proxy_broken'],
   explain(fault, evidence) {
     if (!isAt(fault, 'proxy', 'all_proxies') || !isLimitedTo(fault, 'fromHost') || !isLimitedTo(fault, 'remote'))
@@ -29,7 +32,7 @@ export default {
         `(${vip.address}), while pods succeed. The usual cause is ${likelyCause}.`,
       evidence: [
         ...contrast(fault, evidence, ({ variant, target }) => variant === 'pod' && target === vip.target),
-        ...contrast(fault, evidence, ({ variant, path }) => variant === 'host' && path === 'dns_endpoint'),
+        ...contrast(fault, evidence, (other) => other.variant === 'host' && isDnsReplica(other)),
       ],
       next: [
         retest(vip, evidence),

@@ -13,6 +13,8 @@ import { over, routeLines } from '../engine/explain/words.ts';
 export default {
   name: 'link_broken',
   layer: 'node',
+  rank: 260,
+  traceSymptoms: ['name', 'pod'],
   explain(fault, evidence) {
     if (fault.symptom !== 'down' || !isAt(fault, 'link')) return undefined;
     const { name, other } = fault.component;

@@ -10,6 +10,9 @@ const seconds = (ms: number): number => Math.max(1, Math.round(ms / 1000));
 export default {
   name: 'link_flapping',
   layer: 'node',
+  rank: 270,
+  traceSymptoms: ['name', 'pod', 'outside', 'vip'],
+  letsThrough: 'some',
   claim: 'its link keeps going down and coming back',
   // Each single outage looks like one of these.
   accountsFor: ['node_unreachable', 'zone_partition', 'packet_loss', 'link_broken'],

@@ -8,6 +8,9 @@ import { over, wayThrough } from '../engine/explain/words.ts';
 export default {
   name: 'network_slow',
   layer: 'node',
+  rank: 300,
+  traceSymptoms: ['name', 'pod', 'outside', 'vip'],
+  letsThrough: 'most',
   topic: 'slowness',
   // A node that does not probe the slow one sees only that its servers are slow.
   accountsFor: ['dns_slow', 'api_slow'],

@@ -9,6 +9,8 @@ import { notReadyLines, over, routeLines } from '../engine/explain/words.ts';
 export default {
   name: 'node_unreachable',
   layer: 'node',
+  rank: 330,
+  traceSymptoms: ['name', 'pod', 'outside'],
   staysPerNode: true,
   accountsFor: ['link_broken', 'api_server_unreachable', 'kubelet_unreachable', 'node_port_blocked'],
   explain(found, evidence) {

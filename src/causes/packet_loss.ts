@@ -11,6 +11,9 @@ import { interfaceTo, over, percent, wayThrough } from '../engine/explain/words.
 export default {
   name: 'packet_loss',
   layer: 'node',
+  rank: 340,
+  traceSymptoms: ['name', 'pod', 'outside', 'vip'],
+  letsThrough: 'most',
   explain(fault, evidence) {
     if (fault.symptom !== 'loss' || !isInNetwork(fault)) return undefined;
     const place = subjectOf(fault, evidence);

@@ -10,6 +10,8 @@ import { RAISE } from '../engine/thresholds.ts';
 export default {
   name: 'path_not_checked',
   layer: 'other',
+  rank: 350,
+  traceSymptoms: [],
   accountsFor: ['port_filtered'],
   explain(fault) {
     const isFirewall = isAt(fault, 'firewall', 'all_firewalls', 'path') && !fault.partial;

@@ -1,9 +1,8 @@
 // How this node's pod traffic gets to other nodes, and what to look at when it does not.
-import type { Observation } from '../model/observation.ts';
-import type { Platform } from '../model/platform.ts';
+import { platformIn, routeTo, type Evidence, type Observed } from '../engine/evidence.ts';
 import { capture, command, onHost, type Step } from '../engine/explain/commands.ts';
-import { platformIn, routeTo, type Evidence } from '../engine/evidence.ts';
 import { interfaceTo } from '../engine/explain/words.ts';
+import type { Platform } from '../model/platform.ts';
 
 export interface Transport {
   /** Completes "Pods cannot reach pods: ...". */
@@ -17,7 +16,7 @@ export interface Transport {
 type Tunnel = NonNullable<Platform['tunnel']>;
 
 /** `culprit` is the node whose pods are cut off, or this one. */
-export function transportOf(check: Observation, culprit: string, evidence: Evidence): Transport {
+export function transportOf(check: Observed, culprit: string, evidence: Evidence): Transport {
   const tunnel = tunnelTo(check.address, evidence);
   if (tunnel?.missing) return missingTunnel(tunnel, evidence);
   const { node } = evidence.inventory;

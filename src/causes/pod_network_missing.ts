@@ -1,10 +1,10 @@
-import { listOf, plain } from '../util/text.ts';
+import { ownObservations, type Evidence } from '../engine/evidence.ts';
 import { onNode, type Cause, type Explanation } from '../engine/explain/cause.ts';
 import { command, describeNode, local, podsOn } from '../engine/explain/commands.ts';
-import { ownObservations, type Evidence } from '../engine/evidence.ts';
 import { isAt } from '../engine/fault.ts';
-import { isEcho, isFailing } from '../engine/observations.ts';
+import { goesToPod, isEcho, isFailing } from '../engine/observations.ts';
 import { GRACE, RAISE } from '../engine/thresholds.ts';
+import { listOf, plain } from '../util/text.ts';
 
 /** Kubernetes sets these itself, as a result of the fault. */
 const BUILT_IN_TAINT = /^node\.kubernetes\.io\//;
@@ -12,6 +12,8 @@ const BUILT_IN_TAINT = /^node\.kubernetes\.io\//;
 export default {
   name: 'pod_network_missing',
   layer: 'pod network',
+  rank: 370,
+  traceSymptoms: ['name', 'pod', 'outside'],
   claim: 'it has no pod network',
   accountsFor: [
     'pod_routing_broken',
@@ -61,7 +63,7 @@ function podAgentWorks(evidence: Evidence): boolean {
   return ownObservations(evidence).some(
     (check) =>
       isEcho(check) &&
-      (check.variant === 'pod' || (check.path === 'pod' && check.node === node)) &&
+      (check.variant === 'pod' || (goesToPod(check) && check.node === node)) &&
       check.attempts.length > 0 &&
       !isFailing(check),
   );
@@ -84,7 +86,7 @@ function problemsOf(evidence: Evidence): string[] {
 function missingPodNetwork(problems: string[], evidence: Evidence): Explanation {
   const { node, nodes, untoleratingDaemonSets: candidates = [] } = evidence.inventory;
   const taints = nodes.find(({ name }) => name === node)?.taints.filter((taint) => !BUILT_IN_TAINT.test(taint)) ?? [];
-  const hasPodAgent = ownObservations(evidence).some((check) => check.path === 'pod' && check.node === node);
+  const hasPodAgent = ownObservations(evidence).some((check) => goesToPod(check) && check.node === node);
   const [namespace, daemonSet] = candidates[0]?.split('/') ?? [];
   return {
     ...onNode(node),

@@ -1,16 +1,17 @@
-import type { Observation } from '../model/observation.ts';
+import { ownObservations, platformIn, routeTo, type Evidence, type Observed } from '../engine/evidence.ts';
 import { onNode, subjectOf, type Cause, type Explanation } from '../engine/explain/cause.ts';
 import { iptables, podsOn } from '../engine/explain/commands.ts';
-import { ownObservations, platformIn, routeTo, type Evidence } from '../engine/evidence.ts';
-import { hitsOnlyPods, isAt, isInNetwork, isLimitedTo, type Fault } from '../engine/fault.ts';
-import { isEcho, isTcpEcho, worksSince } from '../engine/observations.ts';
-import { transportOf } from './pod-transport.ts';
 import { traceRoute } from '../engine/explain/retest.ts';
 import { contrast, interfaceTo, notReadyLines, over, placeName, routeLines } from '../engine/explain/words.ts';
+import { hitsOnlyPods, isAt, isInNetwork, isLimitedTo, type Fault } from '../engine/fault.ts';
+import { goesToNode, goesToPod, isEcho, isTcpEcho, worksSince } from '../engine/observations.ts';
+import { transportOf } from './pod-transport.ts';
 
 export default {
   name: 'pod_routing_broken',
   layer: 'pod network',
+  rank: 380,
+  traceSymptoms: ['name', 'pod'],
   claim: 'its routes to or from pods are broken',
   accountsFor: ['link_broken'],
   explain(fault, evidence) {
@@ -27,14 +28,14 @@ export default {
   },
 } satisfies Cause;
 
-const isPodEcho = (check: Observation): boolean => isEcho(check) && check.path === 'pod';
+const isPodEcho = (check: Observed): boolean => isEcho(check) && goesToPod(check);
 
 /** This node has a route of its own to the pods that answer, and none to those that do not. */
-function lacksRoute(fault: Fault, evidence: Evidence, failing: Observation): boolean {
+function lacksRoute(fault: Fault, evidence: Evidence, failing: Observed): boolean {
   const nodePrefixes = ownObservations(evidence)
-    .filter(({ path }) => path === 'node_ip')
+    .filter(goesToNode)
     .map(({ address }) => routeTo(evidence, address)?.prefix);
-  const hasOwnRoute = ({ address }: Observation): boolean | undefined => {
+  const hasOwnRoute = ({ address }: Observed): boolean | undefined => {
     const route = routeTo(evidence, address);
     // Where pods have addresses in the nodes' subnets, the route to such a subnet is no pod route.
     const leadsToNode = route?.gateway !== undefined || interfaceTo(evidence, address)?.tunnel !== undefined;
@@ -50,7 +51,7 @@ function lacksRoute(fault: Fault, evidence: Evidence, failing: Observation): boo
   return isPodEcho(failing) && hasOwnRoute(failing) === false && working.length > 0 && working.every(hasOwnRoute);
 }
 
-function brokenRouting(fault: Fault, evidence: Evidence, check: Observation): Explanation {
+function brokenRouting(fault: Fault, evidence: Evidence, check: Observed): Explanation {
   const place = subjectOf(fault, evidence);
   const self = evidence.inventory.node;
   const culprit = place.subjectKind === 'node' ? place.subject : self;
@@ -61,7 +62,7 @@ function brokenRouting(fault: Fault, evidence: Evidence, check: Observation): Ex
   if (place.subjectKind === 'cluster') {
     const senders = isLimitedTo(fault, 'fromHost') ? 'Nodes' : 'Pods';
     summary = `${senders} cannot reach pods on any other node${over(fault)}: ${mechanism}.`;
-  } else if (fault.failing.some(({ path, variant, node }) => path === 'pod' && variant === 'host' && node === self)) {
+  } else if (fault.failing.some((one) => goesToPod(one) && one.variant === 'host' && one.node === self)) {
     const parts = platformIn(evidence).bridge ? 'pod bridge, routes' : 'pod routes';
     summary = `${self} cannot reach its own pods${over(fault)}: its ${parts} or firewall are broken.`;
   }
@@ -74,7 +75,7 @@ function brokenRouting(fault: Fault, evidence: Evidence, check: Observation): Ex
         evidence,
         (other) =>
           isTcpEcho(other) &&
-          other.path === 'node_ip' &&
+          goesToNode(other) &&
           other.node === check.node &&
           other.variant === 'host' &&
           other.family === check.family,

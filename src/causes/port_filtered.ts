@@ -1,16 +1,18 @@
-import { targetVariant } from '../engine/route/route.ts';
-import { distinct } from '../util/groups.ts';
+import { targetVariant } from '../engine/check.ts';
 import { subjectOf, type Cause } from '../engine/explain/cause.ts';
 import { capture, command, iptables, local } from '../engine/explain/commands.ts';
-import { isAt, isLimitedTo } from '../engine/fault.ts';
 import { connect } from '../engine/explain/retest.ts';
-import { RAISE } from '../engine/thresholds.ts';
 import { contrast, placeName } from '../engine/explain/words.ts';
+import { isAt, isLimitedTo } from '../engine/fault.ts';
+import { RAISE } from '../engine/thresholds.ts';
+import { distinct } from '../util/groups.ts';
 
 /** A warning: the cluster's own traffic passes, and it is pathprobe that is blind. */
 export default {
   name: 'port_filtered',
   layer: 'node',
+  rank: 390,
+  traceSymptoms: [],
   explain(fault, evidence) {
     if (!isAt(fault, 'firewall', 'all_firewalls')) return undefined;
     const place = subjectOf(fault, evidence);

@@ -1,13 +1,12 @@
-import type { RouteFacts } from '../model/facts.ts';
-import type { Observation } from '../model/observation.ts';
-import { distinct } from '../util/groups.ts';
-import { listOf } from '../util/text.ts';
+import { ownObservations, routeTo, type Evidence, type Observed } from '../engine/evidence.ts';
 import { onNode, type Cause } from '../engine/explain/cause.ts';
 import { command, onHost } from '../engine/explain/commands.ts';
-import { ownObservations, routeTo, type Evidence } from '../engine/evidence.ts';
-import { isAt, isInNetwork, type Fault } from '../engine/fault.ts';
-import { isEcho, worksSince } from '../engine/observations.ts';
 import { interfaceTo, routeLines } from '../engine/explain/words.ts';
+import { isAt, isInNetwork, type Fault } from '../engine/fault.ts';
+import { goesToNode, goesToPod, isEcho, worksSince } from '../engine/observations.ts';
+import type { RouteFacts } from '../model/facts.ts';
+import { distinct } from '../util/groups.ts';
+import { listOf } from '../util/text.ts';
 
 /** The bridges of Docker, libvirt, LXD and Podman never lead to another node. */
 const LOCAL_BRIDGE = /^(docker\d|br-[0-9a-f]{12}$|virbr\d|lx[cd]br\d|(cni-)?podman\d)/;
@@ -15,6 +14,8 @@ const LOCAL_BRIDGE = /^(docker\d|br-[0-9a-f]{12}$|virbr\d|lx[cd]br\d|(cni-)?podm
 export default {
   name: 'route_conflict',
   layer: 'node',
+  rank: 400,
+  traceSymptoms: ['name', 'pod', 'outside'],
   claim: "one of its routes covers other nodes' addresses, and leads elsewhere",
   accountsFor: ['link_broken', 'node_unreachable', 'zone_partition', 'pod_routing_broken', 'port_filtered'],
   explain(fault, evidence) {
@@ -33,7 +34,7 @@ export default {
     const usual = working.find(({ path, family }) => path === misrouted.path && family === misrouted.family);
     return {
       ...onNode(node),
-      summary: `On ${node}, the route ${nameOf(route)} covers the addresses of ${misrouted.path === 'pod' ? 'pods on ' : ''}${victims}, so traffic to them never gets there.`,
+      summary: `On ${node}, the route ${nameOf(route)} covers the addresses of ${goesToPod(misrouted) ? 'pods on ' : ''}${victims}, so traffic to them never gets there.`,
       evidence: [...routeLines(evidence, route.address), ...(usual ? routeLines(evidence, usual.address) : [])],
       next: [
         onHost(node, command`ip route get ${route.address}`),
@@ -54,7 +55,7 @@ export default {
 const nameOf = ({ prefix, interface: device }: RouteFacts): string =>
   device ? `${prefix} dev ${device}` : `blackhole ${prefix}`;
 
-function isMisrouted(check: Observation, working: Observation[], fault: Fault, evidence: Evidence): boolean {
+function isMisrouted(check: Observed, working: Observed[], fault: Fault, evidence: Evidence): boolean {
   const route = routeTo(evidence, check.address);
   if (!route?.prefix || route.prefix === 'default') return false;
   const usual = working
@@ -67,7 +68,7 @@ function isMisrouted(check: Observation, working: Observation[], fault: Fault, e
   if (!isAt(fault, 'link') || usual.length === 0 || interfaceTo(evidence, check.address)?.tunnel) return false;
   if (usual.every((other) => other.interface !== route.interface)) return true;
   return (
-    check.path === 'node_ip' &&
+    goesToNode(check) &&
     route.gateway !== undefined &&
     usual.every(({ gateway }) => gateway !== undefined && gateway !== route.gateway)
   );

@@ -1,23 +1,27 @@
-import { familyOf } from '../model/address.ts';
-import { serviceLabel, type Backend } from '../model/inventory.ts';
-import type { Observation } from '../model/observation.ts';
-import { serviceNamed } from '../paths/services/routes.ts';
-import { distinct } from '../util/groups.ts';
-import { listOf } from '../util/text.ts';
+import { ownObservations, type Evidence, type Observed } from '../engine/evidence.ts';
 import { subjectOf, type Cause } from '../engine/explain/cause.ts';
 import { podsOn } from '../engine/explain/commands.ts';
-import { ownObservations, type Evidence } from '../engine/evidence.ts';
-import { isAt, isOneUserService, type Fault } from '../engine/fault.ts';
-import { SILENT } from '../engine/localise/failure-kinds.ts';
-import { isEcho, tally } from '../engine/observations.ts';
 import { retest } from '../engine/explain/retest.ts';
 import { showServiceRules } from '../engine/explain/service-rules.ts';
-import { RAISE } from '../engine/thresholds.ts';
 import { contrast, placeName } from '../engine/explain/words.ts';
+import { isAt, type Fault } from '../engine/fault.ts';
+import { SILENT } from '../engine/localise/failure-kinds.ts';
+import { goesToPod, isEcho, tally } from '../engine/observations.ts';
+import { RAISE } from '../engine/thresholds.ts';
+import { familyOf } from '../model/address.ts';
+import { serviceNamed } from '../model/inventory.ts';
+import { serviceLabel, type Backend } from '../model/service.ts';
+import { isApiVip } from '../paths/api/observations.ts';
+import { isDnsReplica, isNameserver } from '../paths/dns/observations.ts';
+import { isOneUserService, isServiceAddress, isServiceBackend, isUserService } from '../paths/services/observations.ts';
+import { distinct } from '../util/groups.ts';
+import { listOf } from '../util/text.ts';
 
 export default {
   name: 'service_proxy_broken',
   layer: 'service proxy',
+  rank: 420,
+  traceSymptoms: ['name', 'vip'],
   accountsFor: ['custom_check_failing', 'node_port_blocked'],
   explain(fault, evidence) {
     const isOneService = isAt(fault, 'service_rules') && backendsAreWell(fault, evidence);
@@ -49,8 +53,8 @@ function backendsAreWell(fault: Fault, evidence: Evidence): boolean {
   if (!service || service.internalLocal) return false;
   const own = ownObservations(evidence).filter(({ target }) => target === serviceLabel(service));
   // A NodePort that fails by itself is a matter of the proxy's settings.
-  if (!own.some((check) => check.path === 'service' && tally([check], fault.since).failed > 0)) return false;
-  const direct = own.filter(({ path }) => path === 'service_backend');
+  if (!own.some((check) => isServiceAddress(check) && tally([check], fault.since).failed > 0)) return false;
+  const direct = own.filter(isServiceBackend);
   if (direct.length === 0 || tally(direct, fault.since).failed > 0) return false;
   const family = direct[0]?.family;
   const isTried = ({ address }: Backend): boolean =>
@@ -58,10 +62,9 @@ function backendsAreWell(fault: Fault, evidence: Evidence): boolean {
   return !fault.partial || (service.backends?.every(isTried) ?? false);
 }
 
-function isBackendOf(vip: Observation, check: Observation): boolean {
-  if (vip.role === 'user' && vip.path === 'service')
-    return check.path === 'service_backend' && check.target === vip.target;
-  if (vip.path === 'service_vip') return check.role === 'in_service';
-  if (vip.path === 'dns') return check.path === 'dns_endpoint';
-  return isEcho(check) && check.path === 'pod' && check.node === check.source;
+function isBackendOf(vip: Observed, check: Observed): boolean {
+  if (isUserService(vip)) return isServiceBackend(check) && check.target === vip.target;
+  if (isApiVip(vip)) return check.role === 'in_service';
+  if (isNameserver(vip)) return isDnsReplica(check);
+  return isEcho(check) && goesToPod(check) && check.node === check.source;
 }

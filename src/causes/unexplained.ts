@@ -9,6 +9,8 @@ import { RAISE } from '../engine/thresholds.ts';
 export default {
   name: 'unexplained',
   layer: 'other',
+  rank: 430,
+  traceSymptoms: [],
   explain(fault, evidence) {
     const { node } = evidence.inventory;
     const paths = listOf(distinct(fault.failing.map(({ path }) => path)));

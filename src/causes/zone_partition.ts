@@ -9,6 +9,8 @@ import { over, routeLines } from '../engine/explain/words.ts';
 export default {
   name: 'zone_partition',
   layer: 'node',
+  rank: 450,
+  traceSymptoms: ['name', 'pod'],
   accountsFor: ['node_unreachable', 'link_broken', 'api_server_unreachable'],
   explain(fault, evidence) {
     if (fault.symptom !== 'down' || !isAt(fault, 'zone', 'zone_link') || hitsOnlyPods(fault)) return undefined;

@@ -20,7 +20,7 @@ import type { AgentApi } from '../model/agent-api.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Family } from '../model/terms.ts';
 import { agentOn } from '../engine/plan/input.ts';
-import { runProbe } from '../probes/run.ts';
+import { runProbe } from '../engine/run-probe.ts';
 import { hasSocketOptions, pathMtu } from '../net/socket-options.ts';
 import { Recorder } from '../recording/recorder.ts';
 import { Metrics } from '../views/metrics.ts';

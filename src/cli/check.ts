@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loadSettings } from '../config/load.ts';
+import { PATH_NAMES } from '../registry.ts';
 import { OperatorError } from '../util/errors.ts';
 import { reportText } from '../views/report-text.ts';
 import { assemble } from './assemble.ts';
@@ -37,7 +38,7 @@ export async function checkCommand(args: string[]): Promise<number> {
   const waitMs = parseWait(wait);
   // A pod that does not say otherwise is on the pod network.
   const unsaid = process.env.KUBERNETES_SERVICE_HOST ? { PATHPROBE_VARIANT: 'pod' } : {};
-  const settings = loadSettings(rest, { ...unsaid, ...process.env });
+  const settings = loadSettings(rest, { ...unsaid, ...process.env }, PATH_NAMES);
   const { agent, api } = assemble(
     { ...settings, interval: Math.min(settings.interval, LOOK.intervalMs) },
     () => {},

@@ -5,12 +5,13 @@ import { POLL_MS } from '../config/file-stamp.ts';
 import { settingsHelp } from '../config/help.ts';
 import { LiveSettings } from '../config/live-settings.ts';
 import type { Log } from '../model/log.ts';
+import { PATH_NAMES } from '../registry.ts';
 import { VERSION } from '../util/version.ts';
+import { onWholeSeconds } from '../util/whole-seconds.ts';
 import { apiServerOfPod, assemble } from './assemble.ts';
 import { jsonLog } from './log.ts';
 import { startWriters } from './notify.ts';
 import { OwnServers } from './own-servers.ts';
-import { onWholeSeconds } from '../util/whole-seconds.ts';
 import { returnSpareMemory } from './spare-memory.ts';
 
 /** Every peer probes once an interval, and so hears the goodbye. The cap keeps it within the pod's grace period. */
@@ -39,7 +40,7 @@ export async function runCommand(args: string[]): Promise<number> {
 }
 
 async function runAgent(args: string[], log: Log): Promise<void> {
-  const live = new LiveSettings(args, process.env, log);
+  const live = new LiveSettings(args, process.env, PATH_NAMES, log);
   const { settings } = live;
   const terminated = once(process, 'SIGTERM').then(() => 'SIGTERM');
   const interrupted = once(process, 'SIGINT').then(() => 'SIGINT');

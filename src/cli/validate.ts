@@ -1,9 +1,10 @@
 import { loadSettings, settingsFileOf } from '../config/load.ts';
+import type { Settings } from '../config/schema.ts';
 import { readText } from '../config/yaml-source.ts';
 import { verifyInventory } from '../discovery/inventory-format.ts';
-import { serviceLabel } from '../model/inventory.ts';
-import type { Settings } from '../config/schema.ts';
+import { serviceLabel } from '../model/service.ts';
 import { trustFor } from '../net/tls.ts';
+import { PATH_NAMES } from '../registry.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';
 import { listOf, plain } from '../util/text.ts';
 
@@ -42,7 +43,7 @@ function caFileNotes({ custom }: Settings): string[] {
 
 function validate(args: string[]): string {
   if (args.includes('--help') || args.includes('-h')) return HELP;
-  const settings = loadSettings(args, process.env);
+  const settings = loadSettings(args, process.env, PATH_NAMES);
   const file = settingsFileOf(args, process.env);
   const { inventory, custom, services, dnsNames } = settings;
   if (file === undefined && inventory === undefined && args.length === 0)

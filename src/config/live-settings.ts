@@ -26,8 +26,8 @@ export class LiveSettings {
   #awaitingRestart: Key[] = [];
 
   /** Throws if the settings are bad: at the start there are no good ones to keep. */
-  constructor(args: string[], env: Environment, log: Log) {
-    this.#load = () => loadSettings(args, env);
+  constructor(args: string[], env: Environment, paths: string[], log: Log) {
+    this.#load = () => loadSettings(args, env, paths);
     this.#log = log;
     this.#file = settingsFileOf(args, env);
     this.#readStamp = this.#stamp();

@@ -2,7 +2,8 @@ import { OperatorError } from '../util/errors.ts';
 import { verifyCustomChecks } from './custom-checks.ts';
 import { formatDuration } from './duration.ts';
 import { filePath, read } from './fields.ts';
-import { type Key, KEYS, SETTINGS, type Settings } from './schema.ts';
+import { verifyPaths } from './path-names.ts';
+import { KEYS, SETTINGS, type Key, type Settings } from './schema.ts';
 import { fromFile, fromFlags, fromVariables, type Source } from './sources.ts';
 
 function valueOf(key: Key, source: Source): unknown {
@@ -12,7 +13,7 @@ function valueOf(key: Key, source: Source): unknown {
   return fallback === undefined ? undefined : read<unknown>(field, takes === 'YAML' ? [] : fallback, () => key);
 }
 
-function verify(settings: Settings, source: Source): void {
+function verify(settings: Settings, source: Source, paths: string[]): void {
   // The defaults agree with each other, so the user gave one of the two.
   const conflict = (first: Key, second: Key, why: string): OperatorError =>
     new OperatorError(`${(source.get(first) ?? source.get(second))?.locate([])}: ${why}`);
@@ -32,6 +33,10 @@ function verify(settings: Settings, source: Source): void {
       `the window (${window}) is shorter than the interval (${interval}); use a window of several intervals`,
     );
   }
+  for (const key of ['disable', 'acknowledge'] as const) {
+    const given = source.get(key);
+    if (given) verifyPaths(settings[key], paths, given.locate);
+  }
   const custom = source.get('custom');
   if (custom) verifyCustomChecks(settings.custom, custom.locate);
 }
@@ -47,12 +52,15 @@ function fileIn(overrides: Source): string | undefined {
 
 export const settingsFileOf = (args: string[], env: Environment): string | undefined => fileIn(overridesOf(args, env));
 
-/** Flags, over variables, over the file, over the defaults. `args` holds only flags: no command. */
-export function loadSettings(args: string[], env: Environment): Settings {
+/**
+ * Flags, over variables, over the file, over the defaults. `args` holds only flags: no command.
+ * `paths` are the names that exist.
+ */
+export function loadSettings(args: string[], env: Environment, paths: string[]): Settings {
   const overrides = overridesOf(args, env);
   const file = fileIn(overrides);
   const source: Source = new Map([...(file ? fromFile(file) : []), ...overrides]);
   const settings = Object.fromEntries(KEYS.map((key) => [key, valueOf(key, source)])) as Settings;
-  verify(settings, source);
+  verify(settings, source, paths);
   return settings;
 }

@@ -1,6 +1,7 @@
 import type { AcknowledgedPath, DisabledPath } from '../model/not-checked.ts';
-import { FAMILIES, PATHS, PROTOCOLS, type Path } from '../model/terms.ts';
-import { scalar, type Field } from './fields.ts';
+import { FAMILIES, PROTOCOLS } from '../model/terms.ts';
+import { OperatorError } from '../util/errors.ts';
+import { scalar, type Field, type Locate } from './fields.ts';
 import { alternatives, closest, show } from './wording.ts';
 
 const partsOf = (text: string): string[] =>
@@ -9,23 +10,22 @@ const partsOf = (text: string): string[] =>
     .split('/')
     .map((part) => part.trim());
 
-/** `PATH` or `PATH/WORD`. */
-function pathWith<Word extends string, T>(words: readonly Word[], make: (path: Path, word?: Word) => T): Field<T> {
+/** `PATH` or `PATH/WORD`. `verifyPaths` then checks the name. */
+function pathWith<Word extends string, T>(words: readonly Word[], make: (path: string, word?: Word) => T): Field<T> {
   const parse = (text: string): T | undefined => {
-    const [first, second, ...more] = partsOf(text);
-    const [path, word] = [PATHS.find((known) => known === first), words.find((known) => known === second)];
+    const [path, second, ...more] = partsOf(text);
+    const word = words.find((known) => known === second);
     return path && word === second && more.length === 0 ? make(path, word) : undefined;
   };
-  const explain = (text: string): string | undefined => {
-    const [first = ''] = partsOf(text);
-    if (PATHS.some((known) => known === first)) return undefined;
-    const meant = closest(first, [...PATHS]);
-    return `${show(text)} names no path; ${meant ? `did you mean ${meant}?` : `use ${alternatives(PATHS)}`}`;
-  };
-  const pattern = new RegExp(`(${PATHS.join('|')})\\s*(/\\s*(${words.join('|')}))?`, 'i');
-  return scalar(`a path, alone or with "/" and ${alternatives(words)}, as pod/${words[1]}`, parse, {
-    explain,
-    form: { pattern },
+  return scalar(`a path, alone or with "/" and ${alternatives(words)}, as pod/${words[1]}`, parse);
+}
+
+export function verifyPaths(entries: { path: string }[], known: string[], locate: Locate): void {
+  entries.forEach(({ path }, index) => {
+    if (known.includes(path)) return;
+    const meant = closest(path, known);
+    const advice = meant ? `did you mean ${meant}?` : `use ${alternatives(known)}`;
+    throw new OperatorError(`${locate([index])}: ${show(path)} names no path; ${advice}`);
   });
 }
 

@@ -1,10 +1,10 @@
 // The entries of the setting `services`.
 import * as v from 'valibot';
-import { serviceLabel } from '../model/inventory.ts';
+import { serviceLabel } from '../model/service.ts';
 import type { WantedService } from '../model/settings.ts';
 import { SEVERITIES } from '../model/terms.ts';
 import { parsePort } from './addresses.ts';
-import { block, choice, type Field, firstRepeat, isBlock, list, scalar } from './fields.ts';
+import { block, choice, firstRepeat, isBlock, list, scalar, type Field } from './fields.ts';
 
 const NAME = /^([a-z0-9-]{1,63})\/([a-z0-9-]{1,63}):([a-z0-9-]{1,63})$/;
 

@@ -1,11 +1,11 @@
-import { type Backend, MOST_BACKENDS, MOST_PROBED_BACKENDS, type ServiceInfo } from '../model/inventory.ts';
+import { MOST_BACKENDS, MOST_PROBED_BACKENDS, type Backend, type ServiceInfo } from '../model/service.ts';
 import type { ServiceName } from '../model/settings.ts';
 import { hash32 } from '../util/hash.ts';
 import { statusOf } from './api/errors.ts';
 import { cached, list } from './api/lists.ts';
-import { type Context, jittered } from './context.ts';
+import { jittered, type Context } from './context.ts';
 import { portNamed } from './objects/fields.ts';
-import { readSlice, SERVICE_LABEL, type Slice, sliceRights, slicesIn } from './objects/slice.ts';
+import { readSlice, SERVICE_LABEL, sliceRights, slicesIn, type Slice } from './objects/slice.ts';
 import { Task } from './task.ts';
 
 /** A large Service's slices cost the most to send. An empty one's cost nothing, and its finding must end soon. */

@@ -7,28 +7,29 @@ import {
   choice,
   domain,
   endpoint,
-  type Field,
   filePath,
   firstRepeat,
   formatVersion,
   host,
   ip,
   isBlock,
-  type KeyPath,
   list,
   objectName,
   onOff,
   port,
   read,
   serviceName,
+  type Field,
+  type KeyPath,
 } from '../config/fields.ts';
+import type { Settings } from '../config/schema.ts';
 import { alternatives, closest } from '../config/wording.ts';
 import { parseYaml, readText } from '../config/yaml-source.ts';
-import { type Endpoint, hostPort } from '../model/address.ts';
-import { messageOf, OperatorError } from '../util/errors.ts';
-import { type AgentInfo, type Inventory, MOST_NODES, type ServiceInfo } from '../model/inventory.ts';
-import type { Settings } from '../config/schema.ts';
+import { hostPort, type Endpoint } from '../model/address.ts';
+import { MOST_NODES, type AgentInfo, type Inventory } from '../model/inventory.ts';
+import type { ServiceInfo } from '../model/service.ts';
 import { SEVERITIES, VARIANTS } from '../model/terms.ts';
+import { messageOf, OperatorError } from '../util/errors.ts';
 import { listOf } from '../util/text.ts';
 
 const MOST_SERVICES = 1000;

@@ -1,10 +1,9 @@
 import * as v from 'valibot';
-import { plain } from '../util/text.ts';
+import { compareText, plain } from '../util/text.ts';
 import { list, reader } from './api/lists.ts';
-import { type Context, jittered } from './context.ts';
+import { jittered, type Context } from './context.ts';
 import { inNamespace, text } from './objects/fields.ts';
 import { Task } from './task.ts';
-import { compareText } from '../util/text.ts';
 
 const POLL_MS = 15_000;
 const SANDBOX_FAILED = ['FailedCreatePodSandBox', 'NetworkNotReady'];

@@ -1,11 +1,11 @@
 import type { Endpoint } from '../model/address.ts';
-import { type ServiceInfo, serviceLabel, type UnusableService } from '../model/inventory.ts';
+import { serviceLabel, type ServiceInfo, type UnusableService } from '../model/service.ts';
 import type { WantedService } from '../model/settings.ts';
 import { plain } from '../util/text.ts';
 import { unlessAbsent } from './api/errors.ts';
 import { cached } from './api/lists.ts';
 import type { Backends } from './backends.ts';
-import { type Context, jittered } from './context.ts';
+import { jittered, type Context } from './context.ts';
 import { inNamespace } from './objects/fields.ts';
 import { readService, type Service, type ServicePort } from './objects/service.ts';
 import { Task } from './task.ts';

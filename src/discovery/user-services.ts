@@ -1,4 +1,5 @@
-import { type ApiQuestions, type Inventory, serviceLabel } from '../model/inventory.ts';
+import type { ApiQuestions, Inventory } from '../model/inventory.ts';
+import { serviceLabel } from '../model/service.ts';
 import type { WantedService } from '../model/settings.ts';
 import { Backends } from './backends.ts';
 import type { Context } from './context.ts';

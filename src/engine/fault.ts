@@ -1,7 +1,6 @@
-import type { Observation } from '../model/observation.ts';
-import type { SecondaryPath } from '../model/terms.ts';
-import type { Component, ComponentKind, Trait } from './route/components.ts';
+import type { Observed } from './evidence.ts';
 import type { Symptom } from './localise/modes.ts';
+import type { Component, ComponentKind, Trait } from './route/components.ts';
 
 /** A stretch of time in which a fault was active, from its first failed probe to its last. */
 export interface Episode {
@@ -9,15 +8,12 @@ export interface Episode {
   end: number;
 }
 
-/** What is localised apart from the failures of the basic paths. */
-export type Topic = SecondaryPath | 'slowness';
-
 /** Where something is broken, and how. Times are on the monotonic clock. */
 export interface Fault {
   component: Component;
   symptom: Symptom;
-  /** Absent for a failure of the basic paths. */
-  topic?: Topic;
+  /** What is localised apart from the basic paths' failures: `slowness`, or the name of a secondary path. */
+  topic?: string;
   /** It hits only the traffic that has all these traits. */
   scope: Trait[];
   /** The kinds of failure that it causes, as bits of `FAILURE`. */
@@ -32,15 +28,15 @@ export interface Fault {
   /** It lets some probes of each check through. */
   partial: boolean;
   /** This node's checks that it makes fail, those that test it directly first. */
-  failing: [Observation, ...Observation[]];
+  failing: [Observed, ...Observed[]];
   /** How many of this node's probes it made fail. */
   failures: number;
   /** The peers that report failures which it explains. */
   confirmedBy: string[];
   /** The checks, of any node, that surely pass through it, each with the share of its probes that do. */
-  exposed: Map<Observation, number>;
+  exposed: Map<Observed, number>;
   /** The same with those that may. */
-  perhapsExposed: Map<Observation, number>;
+  perhapsExposed: Map<Observed, number>;
 }
 
 export interface Localised {
@@ -70,10 +66,3 @@ export function nodesOf(fault: Fault): string[] {
   if (isAt(fault, 'link')) return [name, other];
   return isAt(fault, 'node', 'pod_network', 'firewall', 'agent', 'agent_address') ? [name] : [];
 }
-
-/** Where only one of the user's Services fails, that says nothing of every node's proxy. */
-export const isOneUserService = (fault: Fault): boolean =>
-  isAt(fault, 'all_proxies') &&
-  fault.failing.every(
-    ({ path, role, target }) => path === 'service' && role === 'user' && target === fault.failing[0].target,
-  );

@@ -1,14 +1,11 @@
 // The checks that diagnosis adds to the plan, and the peers that it asks for their reports.
-import type { Observation } from '../model/observation.ts';
-import { serviceLabel } from '../model/inventory.ts';
-import { inOwnOrder, type FurtherChecks } from './plan/input.ts';
-import { serviceNamed } from '../paths/services/routes.ts';
 import { distinct, groupBy } from '../util/groups.ts';
+import { ownObservations, type Evidence, type Observed } from './evidence.ts';
 import type { Assessment } from './explain/assess.ts';
-import { ownObservations, platformIn, type Evidence } from './evidence.ts';
-import { isAt, isInNetwork, nodesOf, type Fault } from './fault.ts';
-import { failingIdleSeconds } from './localise/secondary.ts';
-import { isClusterDns, isEcho, isFailing, isSilence, isTcpEcho, streakOf, worksSince } from './observations.ts';
+import { isAt, nodesOf, type Fault } from './fault.ts';
+import { isEcho, isFailing, isTcpEcho, keepsFailing } from './observations.ts';
+import { inOwnOrder, type FurtherChecks } from './plan/input.ts';
+import { Registry } from './registry.ts';
 import { FURTHER } from './thresholds.ts';
 
 /** Each fault, and each of its rivals that would be another finding. */
@@ -45,7 +42,7 @@ function probersOf(node: string, { inventory, others, peers }: Evidence): string
 }
 
 /** For each of a witness's agents, one echo that can bring its report back. */
-export function witnessChecks(witnesses: string[], evidence: Evidence): Observation[] {
+export function witnessChecks(witnesses: string[], evidence: Evidence): Observed[] {
   const echoes = ownObservations(evidence).filter(
     (check) =>
       check.variant === evidence.variant && isEcho(check) && witnesses.includes(check.node ?? '') && !isFailing(check),
@@ -77,7 +74,7 @@ export function nodesToSample(open: Assessment[], evidence: Evidence): string[] 
 /** The node, or only its pods? The other agent sweeps at its own pace, and in a large cluster has a ring of its own. */
 export function failingForOtherAgent(evidence: Evidence): string[] {
   const failing = ownObservations(evidence).filter(
-    (check) => check.variant !== evidence.variant && isEcho(check) && streakOf(check).length > 1,
+    (check) => check.variant !== evidence.variant && isEcho(check) && keepsFailing(check),
   );
   return distinct(failing.flatMap(({ node }) => node ?? []))
     .filter((node) => node !== evidence.inventory.node && !evidence.peers.includes(node))
@@ -85,60 +82,10 @@ export function failingForOtherAgent(evidence: Evidence): string[] {
     .slice(0, FURTHER.mostNodes);
 }
 
-/** Where a node address is silent even to pings, one connect to the kubelet tells a firewall from a dead node. */
-export function kubeletsToTry(assessments: Assessment[], evidence: Evidence): FurtherChecks['kubelets'] {
-  const own = ownObservations(evidence);
-  if (evidence.variant === 'pod' && own.some(({ variant }) => variant === 'host')) return [];
-  const silent = assessments.flatMap(({ fault }) =>
-    fault.failing
-      .filter(
-        (check) =>
-          check.variant === evidence.variant &&
-          check.path === 'node_ip' &&
-          isTcpEcho(check) &&
-          isSilence(check.failure?.reason),
-      )
-      .filter(
-        (check) =>
-          !fault.partial &&
-          !own.some(
-            (ping) => ping.protocol === 'icmp' && ping.address === check.address && worksSince(ping, fault.since),
-          ),
-      ),
+export function expansionsFor(faults: Fault[], evidence: Evidence, { paths }: Registry): FurtherChecks['expansions'] {
+  return Object.fromEntries(
+    paths
+      .map((path) => [path.name, path.expand?.(faults, evidence)] as const)
+      .filter(([, wanted]) => wanted !== undefined),
   );
-  return groupBy(silent, ({ address }) => address)
-    .map(([{ node = '', address }]) => ({ node, address }))
-    .sort((a, b) => (a.address < b.address ? -1 : 1))
-    .slice(0, FURTHER.mostNodes);
-}
-
-/** The nameserver fails in part, and the replica that is to blame may be outside this agent's sample. */
-export function needsMoreReplicas(assessments: Assessment[]): boolean {
-  return assessments.some(({ fault }) =>
-    isAt(fault, 'dns_replica')
-      ? fault.failing.some(({ temporary }) => temporary)
-      : !isInNetwork(fault) && fault.failing.some(isClusterDns),
-  );
-}
-
-/** What places a failure of the way upstream, of an idle connection or of a Service. */
-export function secondaryChecks(
-  assessments: Assessment[],
-  evidence: Evidence,
-): Pick<FurtherChecks, 'upstreamOfReplicas' | 'idleSeconds' | 'moreBackends'> {
-  const mine = ownObservations(evidence).filter(({ variant }) => variant === evidence.variant);
-  const failing = assessments.flatMap(({ fault }) => fault.failing);
-  // Through the nameserver, one bad replica fails only now and then.
-  const hasFailedLately = ({ attempts }: Observation): boolean =>
-    attempts.slice(-FURTHER.upstreamProbes).some(({ reason }) => reason);
-  const upstreamFails = [...mine.filter(hasFailedLately), ...failing].some(({ path }) => path === 'dns_upstream');
-  const services = failing
-    .filter(({ path, role }) => role === 'user' && (path === 'service' || path === 'service_backend'))
-    .flatMap(({ target }) => serviceNamed(target, evidence.inventory.services) ?? []);
-  return {
-    // A cache on the node usually asks upstream by itself, so the replicas need have no way there.
-    upstreamOfReplicas: (upstreamFails && !platformIn(evidence).dnsCache) || undefined,
-    idleSeconds: failingIdleSeconds(mine.filter(({ temporary }) => !temporary)),
-    moreBackends: services.length > 0 ? distinct(services.map(serviceLabel)).sort() : undefined,
-  };
 }

@@ -1,13 +1,12 @@
 // Which of this agent's checks deserve extra probes, and how urgently.
-import type { Observation } from '../model/observation.ts';
-import { isSecondary } from '../model/terms.ts';
-import type { ExtraProbes } from './schedule/scheduler.ts';
 import { groupBy } from '../util/groups.ts';
+import { chargeOf } from './check.ts';
+import { isScarce, ownObservations, type Evidence, type Observed } from './evidence.ts';
 import type { Assessment } from './explain/assess.ts';
-import { isScarce, ownObservations, type Evidence } from './evidence.ts';
-import type { Outage } from './track/flapping.ts';
 import { isEcho, isFailing, streakOf, triedSince } from './observations.ts';
+import type { ExtraProbes } from './schedule/scheduler.ts';
 import { FLAPPING, FURTHER, PROBE_GAP_MS, RAISE } from './thresholds.ts';
+import type { Outage } from './track/flapping.ts';
 
 const PRIORITY = { routine: 0, confirm: 1, decide: 2 };
 
@@ -17,22 +16,27 @@ export interface Situation {
   closed: Assessment[];
   outages: Outage[];
   /** The checks by which peers are asked for their reports. */
-  witnesses: Observation[];
+  witnesses: Observed[];
 }
 
-type Request = [check: Observation, gapMs: number, priority: number];
+type Request = [check: Observed, gapMs: number, priority: number];
 
-const isCostly = ({ path, protocol, role }: Observation): boolean =>
-  path === 'mtu' || protocol === 'https' || role === 'user';
+const isCostly = ({ definition, protocol, role }: Observed): boolean =>
+  definition.costly === true || protocol === 'https' || role === 'user';
 
-function leastGapOf(check: Observation): number {
-  if (isSecondary(check.path) && check.path !== 'dns_pair') return PROBE_GAP_MS.secondary;
+function leastGapOf(check: Observed): number {
+  if (check.definition.secondary && !check.definition.cheap) return PROBE_GAP_MS.secondary;
   return isCostly(check) ? PROBE_GAP_MS.confirmCostly : 0;
+}
+
+function hasOwnBudget({ definition, protocol }: Observed): boolean {
+  const charge = chargeOf(definition, protocol);
+  return charge !== undefined && 'extras' in charge.pool;
 }
 
 /** By observation key. */
 export function chooseProbes(situation: Situation, evidence: Evidence, now: number): Map<string, ExtraProbes> {
-  const isMine = ({ source, variant }: Observation): boolean =>
+  const isMine = ({ source, variant }: Observed): boolean =>
     source === evidence.inventory.node && variant === evidence.variant;
   const { open, closed, outages, witnesses } = situation;
   const mine = evidence.observations.filter(isMine);
@@ -68,7 +72,7 @@ export function chooseProbes(situation: Situation, evidence: Evidence, now: numb
     if (!isMine(check) || check.role === 'flow') continue;
     const gapMs = Math.max(wantedGap, leastGapOf(check));
     // A scarce budget is for the basic paths first.
-    const priority = isSecondary(check.path) && check.budget !== 'bulk' ? PRIORITY.routine : wantedPriority;
+    const priority = check.definition.secondary && !hasOwnBudget(check) ? PRIORITY.routine : wantedPriority;
     const known = probes.get(check.key) ?? { gapMs, priority };
     probes.set(check.key, { gapMs: Math.min(gapMs, known.gapMs), priority: Math.max(priority, known.priority) });
   }
@@ -76,7 +80,7 @@ export function chooseProbes(situation: Situation, evidence: Evidence, now: numb
 }
 
 /** Is a check that has just failed really down? */
-function confirmations(mine: Observation[], closed: Assessment[], evidence: Evidence): Request[] {
+function confirmations(mine: Observed[], closed: Assessment[], evidence: Evidence): Request[] {
   const explained = new Set(
     closed.filter(({ fault }) => fault.symptom !== 'loss').flatMap(({ fault }) => fault.failing),
   );
@@ -97,9 +101,9 @@ function confirmations(mine: Observation[], closed: Assessment[], evidence: Evid
 function deciders(
   { fault, ties, untested }: Assessment,
   evidence: Evidence,
-  isMine: (check: Observation) => boolean,
+  isMine: (check: Observed) => boolean,
 ): Request[] {
-  const rank = (check: Observation): number =>
+  const rank = (check: Observed): number =>
     2 * Number(triedSince(check, fault.since)) + Number(isCostly(check)) + Number(!check.canRaiseFinding) / 2;
   const perRival = fault.partial ? Infinity : FURTHER.checksPerRival;
   const deciding = ties.flatMap((tie) =>
@@ -138,7 +142,7 @@ function suspectedLoss({ open, closed }: Situation, evidence: Evidence, now: num
     (check) =>
       check.canRaiseFinding && !check.temporary && !explained.has(check) && leastGapOf(check) < PROBE_GAP_MS.secondary,
   );
-  const recentFailures = ({ attempts }: Observation): number =>
+  const recentFailures = ({ attempts }: Observed): number =>
     attempts.filter(({ at, reason }) => reason && now - at < FURTHER.lossSuspicionMs).length;
   return groupBy(checks, (check) => (isEcho(check) ? `${check.node} ${check.family}` : `${check.path} ${check.target}`))
     .filter((group) => group.reduce((sum, check) => sum + recentFailures(check), 0) > 1)

@@ -1,36 +1,33 @@
 // The whole of diagnosis, as one pure function. The agent applies its decision.
 import type { ApiQuestions } from '../model/inventory.ts';
 import type { Finding } from '../model/report.ts';
-import { isSecondary } from '../model/terms.ts';
-import { trimComponents } from './route/components.ts';
-import type { FurtherChecks } from './plan/input.ts';
-import type { ExtraProbes } from './schedule/scheduler.ts';
 import { distinct, groupBy } from '../util/groups.ts';
-import { assess, identityOfExplained, withoutForerunners, type Assessment } from './explain/assess.ts';
+import { ownObservations, type Evidence, type RawEvidence } from './evidence.ts';
+import { assess, dropFaultsCoveredByWiderOutage, identityOfExplained, type Assessment } from './explain/assess.ts';
 import { identityOf, nodesNamed, type Cause } from './explain/cause.ts';
-import { CAUSES } from '../causes/index.ts';
 import { conclude, describe, type Conclusion } from './explain/conclusion.ts';
-import { ownObservations, type Evidence } from './evidence.ts';
 import { Explainer, type CauseError } from './explain/explain.ts';
 import { isAt, isInNetwork, type Fault } from './fault.ts';
-import { rememberOutages, withFlapping, type Outage } from './track/flapping.ts';
 import { searchFlows, type FlowSearch } from './flows.ts';
 import {
   chooseWitnesses,
+  expansionsFor,
   failingForOtherAgent,
-  kubeletsToTry,
-  needsMoreReplicas,
-  secondaryChecks,
   nodesToSample,
   witnessChecks,
 } from './further-checks.ts';
 import { localise } from './localise/localise.ts';
-import { MODES } from './localise/modes.ts';
 import { localiseSecondary, withoutExcused, type ExcusedUntil } from './localise/secondary.ts';
 import { localiseSlowness } from './localise/slowness.ts';
 import { chooseProbes } from './next-probes.ts';
-import { isEcho, streakOf } from './observations.ts';
+import { isEcho, keepsFailing } from './observations.ts';
+import type { FurtherChecks } from './plan/input.ts';
+import { Registry } from './registry.ts';
+import { trimComponents } from './route/components.ts';
+import type { ExtraProbes } from './schedule/scheduler.ts';
 import { FURTHER, RAISE } from './thresholds.ts';
+import { rememberOutages, withFlapping, type Outage } from './track/flapping.ts';
+import { inOrder } from './track/order.ts';
 import { closedIn, findingsOf, isAboutFailures, raisedIn, track, type Tracked } from './track/tracker.ts';
 
 /** What one decision hands on to the next. */
@@ -72,11 +69,13 @@ export interface Decision {
   memory: Memory;
 }
 
-export function think(whole: Evidence, memory: Memory, now: number, causes: Cause[] = CAUSES): Decision {
+export function think(raw: RawEvidence, memory: Memory, now: number, registry: Registry): Decision {
   trimComponents();
+  const { causes } = registry;
+  const whole = registry.evidenceFrom(raw);
   const basic = localise(
-    whole.observations.filter(({ path }) => !isSecondary(path)),
-    MODES,
+    whole.observations.filter(({ definition }) => !definition.secondary),
+    registry.faults,
     whole,
     now,
   );
@@ -85,15 +84,15 @@ export function think(whole: Evidence, memory: Memory, now: number, causes: Caus
   const { evidence, excusedUntil } = withoutExcused(whole, faults, memory.excusedUntil, now);
   const localised = [
     ...withFlapping(basic, outages, evidence, now),
-    ...localiseSecondary(evidence, now),
-    ...localiseSlowness(evidence, faults, now),
+    ...localiseSecondary(evidence, registry.paths, now),
+    ...localiseSlowness(evidence, faults, registry.slowFaults, now),
   ];
   const explainer = new Explainer(causes, evidence);
   const raisedBefore = raisedIn(memory.tracked);
   const assessed = localised
     .filter(({ fault }) => fault.ongoing)
     .map((one) => assess(one, explainer, evidence, raisedBefore));
-  const assessments = withoutForerunners(assessed, raisedBefore);
+  const assessments = dropFaultsCoveredByWiderOutage(assessed, raisedBefore);
   const conclusions = concludeAll(assessments, explainer, evidence, memory, now);
   const tracked = track(memory.tracked, conclusions, now, evidence.wallClock);
 
@@ -120,7 +119,7 @@ export function think(whole: Evidence, memory: Memory, now: number, causes: Caus
   const hasStreak = hasUnexplainedStreak(assessments, evidence);
 
   return {
-    findings: findingsOf(tracked),
+    findings: inOrder(findingsOf(tracked), registry),
     undecided: hasStreak || tracked.some((entry) => !entry.raised || entry.lastSeen < now),
     urgent: hasStreak || open.some(({ fault }) => !fault.partial && !fault.topic && now - fault.since < RAISE.urgentMs),
     probes: chooseProbes({ open, closed, outages, witnesses: asked }, evidence, now),
@@ -128,10 +127,13 @@ export function think(whole: Evidence, memory: Memory, now: number, causes: Caus
     furtherChecks: {
       watched: failingForOtherAgent(evidence),
       sampled: sampled.toSorted(),
-      kubelets: kubeletsToTry(named, evidence),
-      moreReplicas: needsMoreReplicas(named),
+
       flow: flows.current,
-      ...secondaryChecks(named, evidence),
+      expansions: expansionsFor(
+        named.map(({ fault }) => fault),
+        evidence,
+        registry,
+      ),
     },
     closed: closedIn(tracked),
     trace: addressesToTrace(named, evidence),
@@ -178,7 +180,7 @@ function concludeAll(
 function hasUnexplainedStreak(assessments: Assessment[], evidence: Evidence): boolean {
   const explained = new Set(assessments.flatMap(({ fault }) => fault.failing));
   return ownObservations(evidence).some(
-    (check) => check.canRaiseFinding && !isSecondary(check.path) && !explained.has(check) && streakOf(check).length > 1,
+    (check) => check.canRaiseFinding && !check.definition.secondary && !explained.has(check) && keepsFailing(check),
   );
 }
 
@@ -214,15 +216,12 @@ function apiQuestions(
     .filter(({ fault }) => isAt(fault, 'zone', 'zone_link', 'path'))
     .flatMap(({ fault }) => fault.failing.flatMap(({ node }) => node ?? []));
   const suspects = distinct([...tracked.flatMap(({ conclusion }) => nodesNamed(conclusion)), ...failing]);
-  // Only a server that is itself seen to be sick counts: thousands of workers would otherwise list anew at once.
-  const isSickServer = ({ explained, fault }: Assessment): boolean =>
-    explained?.cause.name === 'api_server_not_ready' && fault.failing.some(({ path }) => path === 'api_endpoint');
   return {
     suspects: suspects.filter((node) => node !== inventory.node).slice(0, FURTHER.mostNodes),
     podNetwork: tracked.some(
       ({ conclusion }) => conclusion.cause === 'pod_network_missing' && conclusion.subject === inventory.node,
     ),
-    listAnew: open.some((assessment) => isSickServer(assessment) || isAt(assessment.fault, 'agent_address')),
+    listAnew: open.some(({ explained, fault }) => explained?.listAnew || isAt(fault, 'agent_address')),
   };
 }
 

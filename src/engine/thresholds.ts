@@ -1,4 +1,5 @@
-// Every threshold and time of diagnosis, each with its reason. What each fault costs to assume is in localise/modes.ts.
+// The engine's thresholds and times, each with its reason. What each fault costs to assume is in localise/shared-faults.ts,
+// and each path has its own.
 //
 // Evidence is weighed in nats, the natural logarithm of a likelihood ratio: 7 nats are odds of about 1,000 to 1.
 
@@ -88,10 +89,6 @@ export const RAISE = {
   nodeStatusHoldMs: 2500,
   /** Either end of a link may find the cause on itself, and must have time to say so. */
   linkHoldMs: 3000,
-  /** A redirect that is being removed from all nodes has vanished from the others by then. */
-  redirectHoldMs: 2500,
-  /** A redirect counts as working elsewhere if it did so this recently. Those checks run every 10 s. */
-  redirectContrastMs: 12_000,
   /** An agent that stalls or restarts for a moment is not worth a warning. */
   agentHoldMs: 3500,
   /** Every cause has had its chance by then, and a total failure is still named within 15 s. */
@@ -103,8 +100,6 @@ export const RAISE = {
   partialTiePatienceMs: 30_000,
   /** In a large cluster a node blames itself only after its few probes of shared targets have had time to refill. */
   scarceTiePatienceMs: 40_000,
-  /** An API server's restart in an upgrade is over well within this. It is a warning until then. */
-  apiRestartMs: 300_000,
   /** A sandbox is made within seconds, before the image is pulled. */
   sandboxWaitMs: 60_000,
   /** A plugin that takes its configuration away while it restarts has put it back by then. */
@@ -118,10 +113,10 @@ export const RAISE = {
 };
 
 export const SLOW = {
-  /** A probe is slow if it takes this many times its usual time, and the floor on top. */
+  /** A probe is slow if it takes this many times its usual time, and its path's floor on top. */
   factor: 2,
-  /** Below these, applications do not notice, and a busy node's scheduler would make false alarms. */
-  floorMs: { network: 25, dns: 50, api: 200 },
+  /** For a handshake. Below this, applications do not notice, and a busy node's scheduler would make false alarms. */
+  networkFloorMs: 25,
   /** A request over a new connection takes about this many. */
   requestRoundTrips: 3,
   /** So long a probe listens for each answer, past its deadline. A resolver gives up after 5 s too. */
@@ -133,35 +128,8 @@ export const SLOW = {
   spanMs: 15_000,
 };
 
-/** How long the fault of a secondary path must have been suspected. The basic paths may be about to explain it. */
+/** When a fault of the basic paths accounts for a secondary check's failures. */
 export const SECONDARY = {
-  nodePortHoldMs: 6000,
-  /** A rollout that gives DNS a new upstream, or a tunnel's restart, is over by then. */
-  upstreamHoldMs: 15_000,
-  controlPlaneHoldMs: 15_000,
-  /** Longer than it takes to hear that the newest Service has been deleted. */
-  staleHoldMs: 15_000,
-  /** Packet loss takes this long to show. */
-  pairHoldMs: 15_000,
-  /** Single queries must be lost this many times more rarely than one of a pair. */
-  pairContrast: 3,
-  /** The time that other nodes need to meet the same fault and say so, before a node blames itself, or one link. */
-  bulkHoldMs: { own: 25_000, link: 120_000 },
-  /**
-   * Likewise for idle connections, in rounds of the check that fails. Another node may be a round behind, and loses one
-   * more if its shorter connection died as the fault began. The slack is for a round's end and for the news to travel.
-   */
-  idleHold: { rounds: 2, slackMs: 15_000 },
-  /** So many other nodes with the same fault make it the cluster's. */
-  sharingNodes: 2,
-  /** A backend is ready within this time of its install or restart, as a rule. */
-  noBackendHoldMs: 45_000,
-  emptyReadsApartMs: 25_000,
-  /** A network plugin's own restart fails new pods for less than this. */
-  sandboxSpanMs: 35_000,
-  sandboxFailures: 3,
-  /** A new node's plugin may take this long to start. */
-  newNodeMs: 300_000,
   /** A fault does not explain a streak of failures that it would so rarely cause. */
   unlikelyStreak: 0.0001,
   /** A probe that began just before a fault's last failure may still have met the fault. */
@@ -251,8 +219,6 @@ export const FURTHER = {
   flowTries: 3,
   /** A flow is called dead when random loss would so rarely explain its failures. */
   flowChance: 0.0001,
-  /** After a failure of the way upstream, each replica is asked until this many probes have passed. */
-  upstreamProbes: 3,
   /** Healthy nodes to compare a faulty one with. */
   comparedNodes: 2,
 };

@@ -1,7 +1,7 @@
 // Turns the records of all witnesses into one entry for each incident, as the cluster's verdict does for the present.
 import { nodesNamed, onNode, WHOLE_CLUSTER } from '../engine/explain/cause.ts';
-import { isPartOf, staysPerNode } from '../engine/track/merge.ts';
 import { MERGE } from '../engine/thresholds.ts';
+import { isPartOf, staysPerNode } from '../engine/track/merge.ts';
 import {
   HISTORY_LIMITS,
   type ClusterHistory,
@@ -9,11 +9,12 @@ import {
   type OutageRecord,
   type Period,
 } from '../model/history.ts';
+import { REGISTRY } from '../registry.ts';
 import { distinct, groupBy } from '../util/groups.ts';
+import { compareText } from '../util/text.ts';
 import { TOGETHER_MS } from './outages.ts';
 import { simultaneous, spanOf, timesOf } from './periods.ts';
 import { firstNames, type Records } from './shared-history.ts';
-import { compareText } from '../util/text.ts';
 
 /** Witnesses of one incident raise and clear their findings within this time of each other. */
 const WITNESSES_MS = 45_000;
@@ -42,7 +43,8 @@ export function incidentsOf(records: Records, layout: Layout): Pick<ClusterHisto
   // Every agent must tell the same story, so no zone is the asker's.
   const isSymptom = (record: FindingRecord): boolean =>
     all.some(
-      (other) => overlap(record, other) && liesWithin(record, other) && isPartOf(record, other, layout.zones, ''),
+      (other) =>
+        overlap(record, other) && liesWithin(record, other) && isPartOf(record, other, layout.zones, '', REGISTRY),
     );
   const outages = records.outages.filter((outage) => !seen.some((finding) => explains(finding, outage)));
   return {
@@ -78,7 +80,7 @@ function mostSeen(outages: OutageRecord[]): string[] {
 /** A record about the cluster for each time that nearly all nodes had the same cause. */
 function clusterWide(records: FindingRecord[], nodeCount: number): FindingRecord[] {
   const least = Math.max(MERGE.everywhereNodes, Math.min(nodeCount * MERGE.everywhereShare, MANY_NODES));
-  const onNodes = records.filter((record) => record.subjectKind === 'node' && !staysPerNode(record));
+  const onNodes = records.filter((record) => record.subjectKind === 'node' && !staysPerNode(record, REGISTRY));
   return groupBy(onNodes, ({ cause }) => cause)
     .flatMap((same) => simultaneous(same, WITNESSES_MS))
     .flatMap((group) => {

@@ -1,8 +1,10 @@
+import { NODES } from '../engine/check.ts';
 import { HISTORY_LIMITS, type OutageRecord, type PastOutage, type Period } from '../model/history.ts';
 import type { Observation } from '../model/observation.ts';
+import { REGISTRY } from '../registry.ts';
 import { distinct, groupBy } from '../util/groups.ts';
 import { plain } from '../util/text.ts';
-import { type CheckOutage, findOutages } from './find-outages.ts';
+import { findOutages, type CheckOutage } from './find-outages.ts';
 import { Periods, simultaneous, spanOf, timesOf } from './periods.ts';
 
 /** A node that is cut off loses about a hundred targets at once. */
@@ -19,7 +21,7 @@ export const pathKey = ({ variant, path, family }: Pick<PastOutage, 'variant' | 
 
 /** UDP that has never passed between agents is filtered, which a finding says. It has no start, and is no outage. */
 const canHaveOutage = ({ canRaiseFinding, neverPassed, protocol, path }: Observation): boolean =>
-  canRaiseFinding && !(neverPassed && protocol === 'udp' && ['node_ip', 'pod', 'mtu'].includes(path));
+  canRaiseFinding && !(neverPassed && protocol === 'udp' && REGISTRY.path(path)?.group === NODES);
 
 /** When each of this node's targets was unreachable: from a first failed probe to the next that passed. */
 export class Outages {

@@ -1,113 +1,40 @@
 import * as v from 'valibot';
 import type { Endpoint } from './address.ts';
 import { amount, list, maybe, text, word } from './schema-parts.ts';
-import type { HttpMethod } from './settings.ts';
-import type { Discard, Family, Path, Protocol, Reason, Variant } from './terms.ts';
+import type { Discard, Protocol, Reason, Variant } from './terms.ts';
 
 export interface Identity {
   node: string;
   variant: Variant;
 }
 
-export type Probe =
-  | { kind: 'connect' }
-  /** Over the check's protocol, TCP or UDP. */
-  | {
-      kind: 'echo';
-      expect: Identity;
-      /** Over UDP, leave from this port, to repeat an earlier flow. */
-      sourcePort?: number;
-      askForReport?: true;
-    }
-  | { kind: 'mtu'; expect: Identity }
-  | { kind: 'icmp' }
-  | { kind: 'readyz' }
-  /** Over the check's protocol. With `expect` empty, any address will do; else one of them must be in the answer. */
-  | { kind: 'dns'; name: string; type: 'A' | 'AAAA'; expect: string[] }
-  /** The same over UDP, where only a wrong answer is a failure. */
-  | { kind: 'dns_fresh'; name: string; type: 'A' | 'AAAA'; expect: string[] }
-  | { kind: 'dns_pair'; name: string }
-  | { kind: 'dns_upstream' }
-  | { kind: 'bulk'; expect: Identity }
-  | { kind: 'idle'; expect: Identity; seconds: number }
-  /**
-   * Reads a byte of a pod's log, which the API server fetches from the kubelet. With `apiServer`, the check's address
-   * is the kubelet's own, and the log is read only if a connect fails.
-   */
-  | { kind: 'kubelet'; namespace: string; pod: string; apiServer?: Endpoint }
-  /** With `expectStatus` empty, any 2xx will do. */
-  | {
-      kind: 'http';
-      url: string;
-      method?: HttpMethod;
-      /** By their names in lower case. The values may be secrets. */
-      headers?: Record<string, string>;
-      expectStatus: number[];
-      /** The body must contain it. */
-      expectText?: string;
-      caFile: string | undefined;
-    };
-
-/** All that a probe needs to know. */
-export interface ProbeTarget {
-  /** A host name only where the user gave one. */
-  address: string;
-  /** 0 for ICMP. */
-  port: number;
-  protocol: Protocol;
-  family: Family;
-  probe: Probe;
-  /** Of a name's addresses only the first is tried, so that a failure there is not made good by another. */
-  firstAddressOnly?: boolean;
-  /** Passes when the target cannot be reached. */
-  mustFail?: boolean;
-  /** The deadline of each step, in place of the agent's own. */
-  timeoutMs?: number;
+/** What a probe is told besides its address. Each path has a type of its own for that. */
+export interface Probe {
+  kind: string;
 }
 
-/** What a check is, where its path alone does not say. */
-export type Role = 'in_service' | 'off_service' | 'balancer' | 'redirect' | 'kubelet' | 'user' | 'flow';
+/** Over TCP or UDP. */
+export interface EchoProbe {
+  kind: 'echo';
+  expect: Identity;
+  /** Over UDP, leave from this port, to repeat an earlier flow. */
+  sourcePort?: number;
+  askForReport?: true;
+}
 
-/** Shared targets, each with a limit for the whole cluster; and bulk transfers, with a limit for each agent. */
-export const BUDGETS = ['apiTls', 'apiConnect', 'dns', 'service', 'bulk'] as const;
-export type Budget = (typeof BUDGETS)[number];
+export const isEchoProbe = (probe: Probe): probe is EchoProbe => probe.kind === 'echo';
 
-export interface Check extends ProbeTarget {
-  /** Stays the same for as long as results may be carried over. */
-  id: string;
-  path: Path;
-  target: string;
-  /** The node that the target is on. */
-  node?: string;
-  role?: Role;
-  /** The agent that must answer, by its `instance`. */
-  instance?: string;
-  intervalMs: number;
-  /** The shortest interval that its budget would allow. */
-  leastIntervalMs?: number;
-  cron?: string;
-  budget?: Budget;
-  /** Its place in a rota, from 0 to 1. The checks of the rota are spread over their interval, and never overlap. */
-  turn?: number;
-  /** After its deadline the probe goes on listening, to tell a slow way from a dead one. */
-  awaitsLateAnswer?: boolean;
-  /** When the API last listed the target, in epoch milliseconds. It may have been taken away since. */
-  listedAt?: number;
-  /** The DNS replicas that may answer it. */
-  replicas?: string[];
-  /** It takes milliseconds of CPU, which must not show in the latency of other checks. */
-  heavy?: boolean;
-  /** A probe that takes this long will probably fail, so the next one need not wait for it. */
-  slowAfterMs?: number;
-  /**
-   * `ratio` counts in the ratios. `evidence` feeds diagnosis alone. `optional` looks for something that may
-   * well not exist, so its failure is no news.
-   */
-  use: 'ratio' | 'evidence' | 'optional';
-  /** Failures are excused until the first success, or this time on the monotonic clock. */
-  graceUntil?: number;
-  /** The NetworkPolicies that select the pod agent and do not allow this. They may not be enforced. */
-  deniedBy?: string[];
+/** Over TCP or UDP. With `expect` empty, any address will do; else one of them must be in the answer. */
+export interface DnsProbe {
+  kind: 'dns';
+  name: string;
+  type: 'A' | 'AAAA';
+  expect: string[];
+}
+
+/** The port is 0 for ICMP. */
+export interface ProbeAddress extends Endpoint {
+  protocol: Protocol;
 }
 
 /** What a responder says of itself, besides who it is. */
@@ -163,6 +90,8 @@ export interface Failure {
   details?: FailureDetails;
   /** The failure may be, or is, no fault of the network. */
   discard?: Discard;
+  /** The agent lacks a permission that the probe needs. */
+  forbidden?: true;
   /** With `awaitsLateAnswer`, after a deadline: how the probe ended when it was given more time. */
   late?: PromiseLike<Outcome>;
   /** It would have been given more time, but too many probes were waiting already. */

@@ -4,7 +4,7 @@ import { clusterWideSchema } from './cluster-wide.ts';
 import { platformSchema } from './platform.ts';
 import { policySchema } from './policy.ts';
 import { amount, flag, identifier, ip, list, maybe, name, or, port, strictList, text, word } from './schema-parts.ts';
-import { serviceSchema, unusableServiceSchema } from './service.ts';
+import { serviceLabel, serviceSchema, unusableServiceSchema, type ServiceInfo } from './service.ts';
 import { VARIANTS } from './terms.ts';
 
 export * from './service.ts';
@@ -159,3 +159,9 @@ export interface ApiCredentials {
   secureContext(): SecureContext;
   token(): string | undefined;
 }
+
+/** A check's target has the Service's port, or its NodePort. */
+export const serviceNamed = (target: string, services: ServiceInfo[]): ServiceInfo | undefined =>
+  services.find((service) =>
+    [service.port, service.nodePort ?? service.port].some((port) => target === serviceLabel({ ...service, port })),
+  );

@@ -2,11 +2,11 @@ import { Histogram } from 'prom-client';
 import type { Freshness } from './inventory.ts';
 import type { NotChecked } from './not-checked.ts';
 import type { Finding } from './report.ts';
-import type { Discard, Family, Path, Protocol, Reason, Variant } from './terms.ts';
+import type { Discard, Family, Protocol, Reason, Variant } from './terms.ts';
 
 /** Scheduled probes that count in a ratio, since the agent started. */
 export interface Totals {
-  path: Path;
+  path: string;
   family: Family;
   sent: number;
   failed: number;
@@ -42,8 +42,8 @@ export interface MetricsState {
   variant: Variant;
   /** `ratio` is absent while the window is empty. */
   paths: (Totals & { ratio?: number })[];
-  targets: { path: Path; family: Family; target: string; protocol: Protocol; ratio: number }[];
-  errors: { path: Path; reason: Reason; count: number }[];
+  targets: { path: string; family: Family; target: string; protocol: Protocol; ratio: number }[];
+  errors: { path: string; reason: Reason; count: number }[];
   zones: ZoneTotals[];
   checks: CheckTotals[];
   /** The user's labels, by the name of the check. */

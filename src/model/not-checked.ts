@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { list, maybe, name, or, text, word } from './schema-parts.ts';
-import { FAMILIES, VARIANTS, type Family, type Path, type Protocol } from './terms.ts';
+import { FAMILIES, VARIANTS, type Family, type Protocol } from './terms.ts';
 
 /** A blind spot: one kind of check that tells nothing here. */
 export const notCheckedLine = v.object({
@@ -25,15 +25,15 @@ export const notCheckedSchema = list(notCheckedLine, MOST_NOT_CHECKED);
 
 /** An entry of `disable`, written `PATH` or `PATH/FAMILY`. */
 export interface DisabledPath {
-  path: Path;
+  path: string;
   family?: Family;
 }
 
 /** An entry of `acknowledge`, written `PATH` or `PATH/PROTOCOL`. */
 export interface AcknowledgedPath {
-  path: Path;
+  path: string;
   protocol?: Protocol;
 }
 
-export const isDisabled = (disabled: DisabledPath[], check: { path: Path; family: Family }): boolean =>
+export const isDisabled = (disabled: DisabledPath[], check: { path: string; family: Family }): boolean =>
   disabled.some(({ path, family = check.family }) => path === check.path && family === check.family);

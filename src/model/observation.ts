@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { BUDGETS, failureDetailsSchema } from './check.ts';
+import { failureDetailsSchema } from './check.ts';
 import { amount, flag, name, text, word } from './schema-parts.ts';
 import { FAMILIES, PROTOCOLS, REASONS, VARIANTS, type Reason } from './terms.ts';
 
@@ -40,7 +40,11 @@ export const observedCheckSchema = v.object({
   /** The node that the target is on. */
   node: v.optional(name),
   role: v.optional(word),
-  budget: v.optional(v.picklist(BUDGETS)),
+  /** It goes straight to that node's pod agent. */
+  toPod: flag,
+  /** What its path lets diagnosis know of the probe. */
+  params: v.optional(v.record(v.string(), v.union([name, amount]))),
+  budget: v.optional(word),
   /** The check was added for diagnosis, and is in no ratio. */
   temporary: flag,
   /** No probe of it has ever passed, as far as its agent knows. */
@@ -58,17 +62,6 @@ export interface Observation extends ObservedCheck {
   failure?: v.InferOutput<typeof observedFailureSchema>;
   /** Set while it has slow probes. A peer does not report it. */
   slowness?: Slowness;
-}
-
-/** What a check's latency is a measure of. Undefined where it would measure an agent, or the user's own target. */
-export function timedAs({
-  path,
-  protocol,
-  role,
-}: Pick<Observation, 'path' | 'protocol' | 'role'>): 'network' | 'dns' | 'api' | undefined {
-  if (path === 'node_ip' || path === 'pod') return protocol === 'tcp' && !role ? 'network' : undefined;
-  if (path === 'dns' || path === 'dns_endpoint') return protocol === 'udp' && !role ? 'dns' : undefined;
-  return path === 'api_endpoint' && role !== 'redirect' ? 'api' : undefined;
 }
 
 /** A node's statement that it has found a cause on itself. `causeCode` is the cause's name, as `nameCode` hashes it. */

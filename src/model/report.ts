@@ -6,7 +6,7 @@ import { notCheckedSchema } from './not-checked.ts';
 import { slownessSchema } from './observation.ts';
 import { platformSchema } from './platform.ts';
 import { amount, list, maybe, name, or, text, word } from './schema-parts.ts';
-import { FAMILIES, SEVERITIES, STATUSES, SUBJECT_KINDS, VARIANTS, type Path } from './terms.ts';
+import { FAMILIES, SEVERITIES, STATUSES, SUBJECT_KINDS, VARIANTS } from './terms.ts';
 
 /** Of the documented JSON, which is only ever added to. */
 export const REPORT_VERSION = 1;
@@ -116,18 +116,10 @@ export type Report = v.InferOutput<typeof reportSchema>;
 const link = v.object({ variant, path: word, target: name, ratio, latencyMs: maybe(amount) });
 export type Link = v.InferOutput<typeof link>;
 
-/** What every node depends on besides the other nodes, and the paths that lead there. */
-export const SHARED_TARGETS = {
-  API: ['service_vip', 'api_endpoint', 'hairpin'],
-  DNS: ['dns', 'dns_endpoint', 'dns_pair', 'dns_upstream', 'dns_fresh'],
-  Services: ['service', 'service_hairpin', 'service_backend', 'node_port'],
-  Checks: ['custom'],
-} satisfies Record<string, Path[]>;
-
 const reach = {
   /** A pair with no link was not sampled. */
   links: or(list(link, REPORT_LIMITS.links), []),
-  /** One for each variant and path of `SHARED_TARGETS`. Apart from `links`, whose targets readers take for nodes. */
+  /** One for each variant and path with a column in the heat map. The targets of `links` are nodes. */
   shared: maybe(list(link, REPORT_LIMITS.shared)),
 };
 

@@ -1,5 +1,5 @@
-// The words of the public interface. Add to the ends of these lists; never rename, remove or reorder, since agents
-// send each other positions in them. The causes are the files of src/diagnosis/causes.
+// The words of the public interface, but for paths and causes, which the registry has. Add to the ends of these lists;
+// never rename, remove or reorder, since agents send each other positions in them.
 
 export const VARIANTS = ['host', 'pod'] as const;
 export type Variant = (typeof VARIANTS)[number];
@@ -9,43 +9,6 @@ export type Family = (typeof FAMILIES)[number];
 
 export const PROTOCOLS = ['tcp', 'udp', 'icmp', 'http', 'https'] as const;
 export type Protocol = (typeof PROTOCOLS)[number];
-
-/** These ask more of a way that the other paths have shown to be open, and tell nothing while it is broken. */
-export const SECONDARY_PATHS = [
-  'dns_pair',
-  'dns_upstream',
-  'dns_fresh',
-  'bulk',
-  'idle',
-  'kubelet',
-  'webhook',
-  'aggregated_api',
-  'node_port',
-  // It has no probe: the kubelets' Events are its results.
-  'new_pods',
-] as const;
-export type SecondaryPath = (typeof SECONDARY_PATHS)[number];
-
-export const PATHS = [
-  'service_vip',
-  'api_endpoint',
-  'hairpin',
-  'node_ip',
-  'pod',
-  'dns',
-  'dns_endpoint',
-  'service',
-  'service_hairpin',
-  'mtu',
-  'custom',
-  'service_backend',
-  ...SECONDARY_PATHS,
-] as const;
-export type Path = (typeof PATHS)[number];
-
-const SECONDARY = new Set<string>(SECONDARY_PATHS);
-export const isSecondary = (path: string): path is SecondaryPath => SECONDARY.has(path);
-export const isPath = (name: string): name is Path => (PATHS as readonly string[]).includes(name);
 
 export const REASONS = [
   'timeout',

@@ -1,10 +1,10 @@
 import { randomInt } from 'node:crypto';
-import { type Endpoint, hostPort } from '../model/address.ts';
+import { hostPort, type Endpoint } from '../model/address.ts';
 import type { Failure, Outcome } from '../model/check.ts';
 import { attempt } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
 import { encodeQuery, judgeReply, type Question } from './dns-message.ts';
-import { failure, inconclusive } from './failure.ts';
+import { failure } from './failure.ts';
 import { sameAddress } from './ip.ts';
 import { exchangeTcp } from './tcp.ts';
 import { onSent, openUdp } from './udp.ts';
@@ -66,12 +66,4 @@ export function probeDnsTcp(server: Endpoint, question: Question, context: Probe
       },
     );
   });
-}
-
-/** For a name that is new. A server that is silent or sick is no sign that its data is old. */
-export async function probeDnsFresh(server: Endpoint, question: Question, context: ProbeContext): Promise<Outcome> {
-  const outcome = await probeDnsUdp(server, question, context);
-  if (outcome.ok) return outcome;
-  if (outcome.reason !== 'wrong_answer' && outcome.details?.rcode !== 'NXDOMAIN') return inconclusive(outcome);
-  return { ...outcome, ...failure(outcome.reason, `for ${question.name} ${outcome.message}`) };
 }

@@ -1,16 +1,16 @@
 import type { Endpoint } from '../model/address.ts';
-import type { Failure, FailureDetails, Identity, Outcome, Probe } from '../model/check.ts';
+import type { EchoProbe, Failure, FailureDetails, Identity, Outcome } from '../model/check.ts';
 import { plain } from '../util/text.ts';
 import { attempt, type Attempt } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
 import {
   decodeReply,
-  type EchoReply,
   encodeRequest,
   messageLength,
   newNonce,
   REPORT_REQUEST_BYTES,
   REQUEST_BYTES,
+  type EchoReply,
 } from './echo-message.ts';
 import { failure } from './failure.ts';
 import { exchangeTcp } from './tcp.ts';
@@ -18,7 +18,7 @@ import { connectUdp, onSent, openUdp } from './udp.ts';
 
 export const NOT_AN_ECHO = 'the answer is not a pathprobe echo';
 
-type Echo = Omit<Extract<Probe, { kind: 'echo' }>, 'kind'>;
+type Echo = Omit<EchoProbe, 'kind'>;
 
 const requestFor = (nonce: number, { askForReport }: Echo): Buffer =>
   encodeRequest({ nonce, size: askForReport ? REPORT_REQUEST_BYTES : REQUEST_BYTES, sameSize: false, askForReport });

@@ -1,8 +1,9 @@
-import { identityOf, nodesNamed } from '../engine/explain/cause.ts';
-import { isPartOf } from '../engine/track/merge.ts';
 import { statusOf } from '../discovery/api/errors.ts';
-import type { FindingRecord } from '../model/history.ts';
+import { identityOf, nodesNamed } from '../engine/explain/cause.ts';
 import { TokenBucket } from '../engine/schedule/token-bucket.ts';
+import { isPartOf } from '../engine/track/merge.ts';
+import type { FindingRecord } from '../model/history.ts';
+import { REGISTRY } from '../registry.ts';
 import { EventPair, type Account } from './event-pair.ts';
 import type { Witness } from './witness.ts';
 import type { Job } from './writer.ts';
@@ -128,7 +129,7 @@ export class Events implements Job {
     for (const incident of incidents) {
       if (!incident.agreed) {
         const own = { ...incident.own, seenBy: [node] };
-        const whole = findings.find((finding) => isPartOf(own, { seenBy: [], ...finding }, zones, zone));
+        const whole = findings.find((finding) => isPartOf(own, { seenBy: [], ...finding }, zones, zone, REGISTRY));
         incident.agreed = named(own) ?? whole ?? own;
         incident.dueAt = performance.now() + this.spreadFor(incident.agreed);
       }

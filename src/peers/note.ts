@@ -1,8 +1,8 @@
 // The short note in every echo.
 //
 // Bytes: flags (1), cause (2), count (1), then for each node its name (2), the families in which its host agent is
-// reached (1) and those in which it is silent (1), and last the kinds of check (4) and the secondary paths (2) that have
-// worked. Names and causes are 16-bit hashes.
+// reached (1) and those in which it is silent (1), and last a length (1) and the bits of what has worked. Names
+// and causes are 16-bit hashes.
 import { MAX_NOTE_BYTES } from '../model/check.ts';
 import type { Family } from '../model/terms.ts';
 import { hash32 } from '../util/hash.ts';
@@ -16,10 +16,8 @@ export interface Note {
   hasNews?: boolean;
   /** Its probes pass although a NetworkPolicy denies them. */
   noEnforcement?: boolean;
-  /** The kinds of check that have worked for it, or for anybody that it has heard of: see results/check-kinds.ts. */
-  worked?: number;
-  /** Likewise, one bit for each place in `SECONDARY_PATHS`. */
-  workedPaths?: number;
+  /** What has worked for it, or for anybody that it has heard of: see engine/results/successes.ts. */
+  worked?: Uint8Array;
   /** What the node has found to be wrong with itself, or 0. */
   causeCode: number;
   /** Where there are more than fit, those that fail come first. */
@@ -35,8 +33,6 @@ export interface Reach {
 const FLAG = { redirectWorks: 1, nodeLeaves: 2, hasNews: 4, noEnforcement: 8 };
 const HEADER_BYTES = 4;
 const REACH_BYTES = 4;
-const WORKED_BYTES = 4;
-const WORKED_PATHS_BYTES = 2;
 
 export const nameCode = (name: string): number => hash32(name) & 0xffff;
 export const familyBit = (family: Family): number => (family === 'ipv6' ? 2 : 1);
@@ -46,14 +42,13 @@ export function encodeNote({
   nodeLeaves,
   hasNews,
   noEnforcement,
-  worked = 0,
-  workedPaths = 0,
+  worked = new Uint8Array(),
   causeCode,
   reach,
 }: Note): Uint8Array {
   const entries = reach
     .toSorted((a, b) => Number(b.fails > 0) - Number(a.fails > 0))
-    .slice(0, (MAX_NOTE_BYTES - HEADER_BYTES - WORKED_BYTES - WORKED_PATHS_BYTES) / REACH_BYTES);
+    .slice(0, (MAX_NOTE_BYTES - HEADER_BYTES - 1 - worked.length) / REACH_BYTES);
   const flags =
     (redirectWorks ? FLAG.redirectWorks : 0) |
     (nodeLeaves ? FLAG.nodeLeaves : 0) |
@@ -65,9 +60,8 @@ export function encodeNote({
     ...pair(causeCode),
     entries.length,
     ...entries.flatMap(({ target, works, fails }) => [...pair(target), works, fails]),
-    ...pair(worked >>> 16),
-    ...pair(worked & 0xffff),
-    ...pair(workedPaths),
+    worked.length,
+    ...worked,
   ]);
 }
 
@@ -77,15 +71,10 @@ export const saysHasNews = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.h
 
 export const saysNoEnforcement = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.noEnforcement) !== 0;
 
-function afterTargets(bytes: Uint8Array, offset: number, length: number): number {
-  const start = HEADER_BYTES + (bytes[3] ?? 0) * REACH_BYTES + offset;
-  if (bytes.length < start + length) return 0;
-  return bytes.subarray(start, start + length).reduce((all, byte) => (all << 8) | byte, 0);
+export function workedIn(bytes: Uint8Array): Uint8Array {
+  const start = HEADER_BYTES + (bytes[3] ?? 0) * REACH_BYTES + 1;
+  return bytes.subarray(start, start + (bytes[start - 1] ?? 0));
 }
-
-export const workedIn = (bytes: Uint8Array): number => afterTargets(bytes, 0, WORKED_BYTES);
-
-export const workedPathsIn = (bytes: Uint8Array): number => afterTargets(bytes, WORKED_BYTES, WORKED_PATHS_BYTES);
 
 /** Any bytes will do: what is cut short or unknown is left out. */
 export function decodeNote(bytes: Uint8Array): Note {
@@ -98,7 +87,7 @@ export function decodeNote(bytes: Uint8Array): Note {
     hasNews: saysHasNews(bytes),
     noEnforcement: saysNoEnforcement(bytes),
     worked: workedIn(bytes),
-    workedPaths: workedPathsIn(bytes),
+
     causeCode: pairAt(1),
     reach: Array.from({ length: count }, (_, index) => {
       const start = HEADER_BYTES + index * REACH_BYTES;

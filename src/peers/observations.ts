@@ -54,9 +54,9 @@ export const checkSchema: Reader<ObservedCheck> = v.pipe(
 );
 
 export function writeCheck(check: ObservedCheck): unknown[] {
-  const { node, role, budget, temporary, neverPassed, mayBeClosed } = check;
+  const { node, role, toPod, params, budget, temporary, neverPassed, mayBeClosed } = check;
   const flags = { temporary: temporary || undefined, neverPassed: neverPassed || undefined, mayBeClosed };
-  return [...BY_POSITION.map((field) => check[field]), { node, role, budget, ...flags }];
+  return [...BY_POSITION.map((field) => check[field]), { node, role, toPod, params, budget, ...flags }];
 }
 
 /** One character for each probe, the time from each to the next (and from the last to now), the failure and the slowness. */

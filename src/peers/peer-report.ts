@@ -3,20 +3,20 @@
 //   header  number of claims (1), number of rows (1), rows left out (2)
 //   claim   node (3), cause (2)
 //   row     target (3), path (1), flags (1), reason (1), number of probes (1), then one byte for each probe
-//   flags   the protocol in the low three bits; 8 IPv6; 16 the target is a pod
+//   flags   the protocol in the low three bits; 8 IPv6
 //   probe   80 if it was slow or 160 if it failed, plus its age in quarters of a second
 //
-// Names are hashes. Paths, protocols and reasons are positions in the lists of model/terms.ts.
-import { PATHS, PROTOCOLS, REASONS, type Family, type Protocol, type Reason } from '../model/terms.ts';
+// Names are hashes, and a path is its wire id. Protocols and reasons are positions in the lists of model/terms.ts.
 import type { Attempt } from '../model/observation.ts';
+import { PROTOCOLS, REASONS, type Family, type Protocol, type Reason } from '../model/terms.ts';
 import { hash32 } from '../util/hash.ts';
 
 export interface ReportRow {
   target: number;
-  path: string;
+  wireId: number;
   protocol: Protocol;
   family: Family;
-  toPod: boolean;
+
   /** On the clock of whoever holds the report. */
   attempts: readonly Attempt[];
 }
@@ -29,7 +29,7 @@ export interface PeerReport {
 }
 
 const BYTES = { header: 4, claim: 5, row: 7 };
-const FLAG = { protocol: 7, ipv6: 8, toPod: 16 };
+const FLAG = { protocol: 7, ipv6: 8 };
 /** The ages that fit in a probe's byte, for each of its three results. */
 const AGES = 80;
 const RESULT = { passed: 0, slow: AGES, failed: 2 * AGES };
@@ -70,9 +70,8 @@ export function encodeReport({ claims, rows }: Omit<PeerReport, 'omitted'>, room
       continue;
     }
     at = bytes.writeUIntBE(row.target, at, 3);
-    bytes[at++] = PATHS.findIndex((path) => path === row.path);
-    bytes[at++] =
-      PROTOCOLS.indexOf(row.protocol) | (row.family === 'ipv6' ? FLAG.ipv6 : 0) | (row.toPod ? FLAG.toPod : 0);
+    bytes[at++] = row.wireId;
+    bytes[at++] = PROTOCOLS.indexOf(row.protocol) | (row.family === 'ipv6' ? FLAG.ipv6 : 0);
     bytes[at++] = REASONS.indexOf(attempts.findLast(({ reason }) => reason)?.reason ?? 'other');
     bytes[at++] = attempts.length;
     for (const attempt of attempts) bytes[at++] = byteOf(attempt, now);
@@ -96,20 +95,13 @@ export function decodeReport(received: Uint8Array, now: number): PeerReport {
   }
   for (let index = 0; index < rows && at + BYTES.row <= bytes.length; index++) {
     const target = bytes.readUIntBE(at, 3);
-    const [pathIndex = 0, flags = 0, reasonIndex = 0, count = 0] = bytes.subarray(at + 3);
+    const [wireId = 0, flags = 0, reasonIndex = 0, count = 0] = bytes.subarray(at + 3);
     const probes = bytes.subarray(at + BYTES.row, at + BYTES.row + count);
     at += BYTES.row + count;
-    const [path, protocol, reason] = [PATHS[pathIndex], PROTOCOLS[flags & FLAG.protocol], REASONS[reasonIndex]];
-    if (!path || !protocol || !reason || probes.length < count) continue;
+    const [protocol, reason] = [PROTOCOLS[flags & FLAG.protocol], REASONS[reasonIndex]];
+    if (!protocol || !reason || probes.length < count) continue;
     const attempts = Array.from(probes.subarray(-MOST.attempts), (byte) => attemptOf(byte, reason, now));
-    report.rows.push({
-      target,
-      path,
-      protocol,
-      attempts,
-      family: flags & FLAG.ipv6 ? 'ipv6' : 'ipv4',
-      toPod: (flags & FLAG.toPod) !== 0,
-    });
+    report.rows.push({ target, wireId, protocol, attempts, family: flags & FLAG.ipv6 ? 'ipv6' : 'ipv4' });
   }
   return report;
 }

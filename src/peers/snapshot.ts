@@ -5,7 +5,7 @@ import { factsSchema } from '../model/facts.ts';
 import type { Observation } from '../model/observation.ts';
 import { agentReportSchema } from '../model/report.ts';
 import { amount, list, maybe, name, or, text } from '../model/schema-parts.ts';
-import { isPath, VARIANTS } from '../model/terms.ts';
+import { VARIANTS } from '../model/terms.ts';
 import { checkSchema, probesSchema, toObservation } from './observations.ts';
 import { messageFrom } from './protocol.ts';
 
@@ -40,7 +40,7 @@ export function readSnapshot(json: unknown, node: string, at: number): Snapshot 
   const snapshot = messageFrom(node, snapshotSchema)(json);
   if (!snapshot) return undefined;
   const observations = snapshot.observations
-    .filter(([{ source, variant, path }]) => source === node && variant === snapshot.report.variant && isPath(path))
+    .filter(([{ source, variant }]) => source === node && variant === snapshot.report.variant)
     .filter(([, [, gaps]]) => gaps.every((gap) => gap >= 0))
     .map(([check, probes]) => toObservation(check, probes, at));
   return { ...snapshot, observations };

@@ -1,8 +1,7 @@
 // The stored format, which docs/http.md describes. Every later release must read version 1, so a field that is added here
 // must be optional.
 import * as v from 'valibot';
-import type { Evidence } from '../engine/evidence.ts';
-import { BUDGETS } from '../model/check.ts';
+import type { RawEvidence } from '../engine/evidence.ts';
 import { diagnosisSettingsSchema } from '../model/diagnosis-settings.ts';
 import { factsSchema } from '../model/facts.ts';
 import { inventorySchema, MOST_NODES } from '../model/inventory.ts';
@@ -49,7 +48,7 @@ const frame = v.object({
   ),
   omitted: amount,
   claims: strictList(claimSchema, MOST_NODES),
-  scarceBudgets: strictList(v.picklist(BUDGETS), 10),
+  scarceBudgets: strictList(word, 10),
   hadPodNetwork: v.boolean(),
   facts: v.optional(factsSchema),
   warnedOf: v.optional(notCheckedSchema),
@@ -86,7 +85,7 @@ export const envelopeSchema = v.object({ format: v.string(), version: v.pipe(v.n
 export interface Frame {
   /** On the agent's monotonic clock. */
   now: number;
-  evidence: Evidence;
+  evidence: RawEvidence;
   tracked: Timing[];
 }
 

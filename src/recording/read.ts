@@ -1,10 +1,11 @@
 // Turns a recording's JSON into frames. An error's message continues a sentence that begins with the file's name.
 import * as v from 'valibot';
-import { isPath, type Variant } from '../model/terms.ts';
+import { read, type Reader } from '../model/schema-parts.ts';
+import type { Variant } from '../model/terms.ts';
+import { toObservation } from '../peers/observations.ts';
+import { REGISTRY } from '../registry.ts';
 import { OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
-import { toObservation } from '../peers/observations.ts';
-import { read, type Reader } from '../model/schema-parts.ts';
 import {
   CLUSTER_FORMAT,
   clusterSchema,
@@ -17,6 +18,7 @@ import {
   type Recording,
   type WrittenFrame,
 } from './format.ts';
+import { migrateCheck } from './migrate.ts';
 
 export const NOT_A_RECORDING =
   'is not a pathprobe recording. Make one with `kubectl pathprobe record`, or save the /v1/recording of an agent';
@@ -65,10 +67,10 @@ function toFrame(written: WrittenFrame, variant: Variant, where: string): Frame 
   if (!checks || !settings || !others || !peers || !inventory || !states)
     throw damaged(where, 'the first frame needs settings, others, peers, inventory, checks and states');
   if (checks.length !== probes.length) throw damaged(where, 'it must have one entry of probes for each check');
-  const unknown = checks.find(({ path }) => !isPath(path));
+  const unknown = checks.find(({ path }) => !REGISTRY.path(path));
   if (unknown) throw damaged(where, `no path is named ${unknown.path}`);
   const observations = checks.map((check, index) =>
-    toObservation(check, probes[index] ?? ['', [], null, undefined], now),
+    toObservation(migrateCheck(check), probes[index] ?? ['', [], null, undefined], now),
   );
   return { now, tracked, evidence: { ...rest, variant, settings, others, peers, inventory, states, observations } };
 }

@@ -1,6 +1,6 @@
 // Chooses which diagnoses to keep as frames, and keeps them within bounds.
+import type { RawEvidence } from '../engine/evidence.ts';
 import { identityOf } from '../engine/explain/cause.ts';
-import type { Evidence } from '../engine/evidence.ts';
 import type { Tracked } from '../engine/track/tracker.ts';
 import type { Variant } from '../model/terms.ts';
 import { VERSION } from '../util/version.ts';
@@ -40,7 +40,7 @@ export class Recorder {
   private served: { at: number; document: Buffer } | undefined;
 
   /** Takes each diagnosis, with what the tracker made of it. Keeps no reference to the evidence, which is live. */
-  record(evidence: Evidence, tracked: Tracked[], now: number): void {
+  record(evidence: RawEvidence, tracked: Tracked[], now: number): void {
     this.forgetServed(now);
     const raised = tracked.filter((entry) => entry.raised);
     const findings = raised
@@ -69,7 +69,7 @@ export class Recorder {
     if (this.served && now - this.served.at >= RECORDER.cacheMs) this.served = undefined;
   }
 
-  private noteSuspicion(evidence: Evidence, tracked: Tracked[], now: number): void {
+  private noteSuspicion(evidence: RawEvidence, tracked: Tracked[], now: number): void {
     const held = this.suspicion;
     if (held && tracked.some(({ firstSeen }) => firstSeen === held.now)) return;
     this.suspicion = undefined;
@@ -117,7 +117,7 @@ export class Recorder {
   }
 }
 
-function frameOf(evidence: Evidence, tracked: Tracked[], now: number): Frame {
+function frameOf(evidence: RawEvidence, tracked: Tracked[], now: number): Frame {
   const timings = tracked.map(({ conclusion: { cause, subject }, firstSeen, lastSeen, raised }) => ({
     cause,
     subject,

@@ -2,6 +2,7 @@
 import { identityOf } from '../engine/explain/cause.ts';
 import { EMPTY_MEMORY, think, type Decision, type Memory } from '../engine/think.ts';
 import type { Tracked } from '../engine/track/tracker.ts';
+import { REGISTRY } from '../registry.ts';
 import type { Frame } from './format.ts';
 
 export function* replayFrames(frames: Frame[]): Generator<{ frame: Frame; decision: Decision }> {
@@ -28,11 +29,11 @@ function decide(frame: Frame, memory: Memory): Decision {
     return { ...entry, firstSeen: timing.firstSeen, lastSeen: timing.lastSeen, raised };
   };
   const known = memory.tracked.map(withTiming);
-  const decision = think(evidence, { ...memory, tracked: known }, now);
+  const decision = think(evidence, { ...memory, tracked: known }, now, REGISTRY);
   const unseenBefore = decision.memory.tracked
     .filter(({ firstSeen, raised }) => firstSeen === now && !raised)
     .map(withTiming)
     .filter(({ firstSeen }) => firstSeen < now);
   if (unseenBefore.length === 0) return decision;
-  return think(evidence, { ...memory, tracked: [...known, ...unseenBefore] }, now);
+  return think(evidence, { ...memory, tracked: [...known, ...unseenBefore] }, now, REGISTRY);
 }

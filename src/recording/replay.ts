@@ -4,6 +4,7 @@ import { mergeFindings } from '../engine/track/merge.ts';
 import { statusOf } from '../engine/track/order.ts';
 import type { Replay } from '../model/replay.ts';
 import { REPORT_VERSION, type Finding } from '../model/report.ts';
+import { REGISTRY } from '../registry.ts';
 import { OperatorError } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
 import type { NodeRecording, Recording } from './format.ts';
@@ -41,7 +42,7 @@ export function replay({ recordings, missing }: Recording, mostMs = MOST_MS): Re
   for (const moment of moments) {
     checkTime();
     latest.set(moment.node, moment);
-    const current = replayed.length > 1 ? mergeFindings([...latest.values()], homeZone) : moment.findings;
+    const current = replayed.length > 1 ? mergeFindings([...latest.values()], homeZone, REGISTRY) : moment.findings;
     const identities = new Set(current.map(identityOf));
     const gone = findings.filter((finding) => !identities.has(identityOf(finding)));
     ended.unshift(...gone.map((finding) => ({ ...finding, end: iso(moment.wallClock) })));

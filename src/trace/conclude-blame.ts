@@ -1,8 +1,9 @@
 // The endings that lay a failure on NetworkPolicies, or on an active finding.
+import type { TraceSymptom } from '../engine/explain/cause.ts';
 import { distinct } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
-import { type TraceFacts, failureAt } from './facts.ts';
-import { findingThatExplains, type Symptom } from './findings.ts';
+import { failureAt, type TraceFacts } from './facts.ts';
+import { findingThatExplains } from './findings.ts';
 import type { Receiver } from './flows.ts';
 import type { Denial } from './policy.ts';
 import type { TraceConclusion } from './result.ts';
@@ -32,7 +33,7 @@ export const byPolicy = (what: string, denial: Denial, receiver = 'the destinati
 /** `what` is the sentence so far. Without `failing`, the trouble is at the source's own node. */
 export function byFinding(
   facts: TraceFacts,
-  symptom: Symptom,
+  symptom: TraceSymptom,
   what: string,
   failing?: Receiver[],
 ): TraceConclusion | undefined {

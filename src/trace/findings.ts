@@ -1,11 +1,10 @@
 // Which of the agents' active findings could cause what a trace saw. One that merely coincides must not be blamed.
-import { nodesNamed } from '../engine/explain/cause.ts';
+import { nodesNamed, type TraceSymptom } from '../engine/explain/cause.ts';
 import type { ClusterReport, Finding } from '../model/report.ts';
-
-export type Symptom = 'name' | 'answer' | 'pod' | 'outside' | 'vip' | 'size';
+import { REGISTRY } from '../registry.ts';
 
 export interface Trouble {
-  symptom: Symptom;
+  symptom: TraceSymptom;
   sourceNode: string | undefined;
   /** Some connections to what fails did pass. */
   isPartial: boolean;
@@ -15,24 +14,6 @@ export interface Trouble {
   failing: (string | undefined)[];
   working: (string | undefined)[];
 }
-
-/** These let some connections through, so one that works does not clear them. */
-const PARTIAL = ['packet_loss', 'link_flapping', 'conntrack_full', 'network_slow'];
-/** These seldom stop every one of several connections. */
-const MILD = ['packet_loss', 'network_slow'];
-const NODE = ['node_unreachable', 'forwarding_off', 'route_conflict', 'pod_network_missing', ...PARTIAL];
-const BETWEEN_NODES = ['link_broken', 'zone_partition', 'pod_routing_broken'];
-const PROXY = ['service_proxy_broken', 'bridge_netfilter_off', 'service_hairpin_broken', 'host_to_service_broken'];
-const DNS = ['dns_down', 'dns_replica_failing', 'dns_wrong_answer', 'dns_stale', 'dns_upstream_failing', 'dns_slow'];
-
-const CAUSES: Record<Symptom, string[]> = {
-  name: [...NODE, ...BETWEEN_NODES, 'service_proxy_broken', 'bridge_netfilter_off', ...DNS],
-  answer: ['dns_stale', 'dns_wrong_answer'],
-  pod: [...NODE, ...BETWEEN_NODES],
-  outside: [...NODE, 'pod_egress_broken'],
-  vip: [...PROXY, ...PARTIAL],
-  size: ['mtu_black_hole', 'bulk_transfer_broken'],
-};
 
 type Verdict = Pick<ClusterReport, 'findings' | 'nodes'>;
 
@@ -52,7 +33,7 @@ function liesBetween(finding: Finding, from: string | undefined, to: string | un
       return from !== undefined && to !== undefined && isInZone(from) !== isInZone(to);
     // A DNS replica serves every pod.
     case 'pod':
-      return DNS.includes(finding.cause);
+      return REGISTRY.cause(finding.cause)?.layer === 'dns';
     case 'check':
       return false;
   }
@@ -62,9 +43,10 @@ export function findingThatExplains(trouble: Trouble, verdict: Verdict): Finding
   const { symptom, sourceNode, failing, working, isPartial, spared } = trouble;
   return verdict.findings.find((finding) => {
     const isOnTheWayTo = (node: string | undefined): boolean => liesBetween(finding, sourceNode, node, verdict);
-    if (!CAUSES[symptom].includes(finding.cause) || !failing.some(isOnTheWayTo)) return false;
-    if (spared.includes(finding.cause) || (MILD.includes(finding.cause) && !isPartial)) return false;
+    const cause = REGISTRY.cause(finding.cause);
+    if (!cause?.traceSymptoms.includes(symptom) || !failing.some(isOnTheWayTo)) return false;
+    if (spared.includes(finding.cause) || (cause.letsThrough === 'most' && !isPartial)) return false;
     // Traffic within one node may never meet the fault.
-    return PARTIAL.includes(finding.cause) || !working.some((node) => node !== sourceNode && isOnTheWayTo(node));
+    return cause.letsThrough !== undefined || !working.some((node) => node !== sourceNode && isOnTheWayTo(node));
   });
 }

@@ -1,7 +1,8 @@
 import { hostPort } from '../model/address.ts';
-import { distinct, groupBy } from '../util/groups.ts';
 import type { CheckReport, Report } from '../model/report.ts';
-import { PATHS, type Variant, VARIANTS } from '../model/terms.ts';
+import { VARIANTS, type Variant } from '../model/terms.ts';
+import { PATHS } from '../paths/index.ts';
+import { distinct, groupBy } from '../util/groups.ts';
 import { sortByName } from './sort-by-name.ts';
 import { between, latency, safe } from './words.ts';
 
@@ -21,7 +22,7 @@ export const failed = (check: CheckReport): boolean => check.ok < check.sent;
 
 const checksOf = (row: Row): CheckReport[] => [...row.host, ...row.pod];
 
-const pathOrder = (path: string): number => (PATHS as readonly string[]).indexOf(path) + 1 || PATHS.length + 1;
+const pathOrder = (path: string): number => PATHS.findIndex(({ name }) => name === path) + 1 || PATHS.length + 1;
 
 function standingOf(checks: CheckReport[]): Standing {
   if (checks.some((check) => failed(check) && check.counted)) return 'failing';

@@ -1,9 +1,11 @@
-import { distinct } from '../util/groups.ts';
+import { NODES } from '../engine/check.ts';
 import type { ClusterReport, Link } from '../model/report.ts';
 import { VARIANTS } from '../model/terms.ts';
+import { PATHS } from '../paths/index.ts';
+import { distinct } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
 import { heatMap, heatMapKey, type MapInput } from './heat-map.ts';
-import { type Content, foldable, html } from './html.ts';
+import { foldable, html, type Content } from './html.ts';
 import { isSubject, marksOf } from './map-marks.ts';
 import { NO_NODES, toNode, withNodeLinks } from './node-links.ts';
 import { choice, choiceLinks, rootFrom, verdictPage } from './page.ts';
@@ -47,7 +49,10 @@ function everyNode({ nodes, marks, known }: MapInput): Content {
 
 export function clusterPage(cluster: ClusterReport, query = new URLSearchParams(), names = NO_NODES): string {
   // Not `path`, which is a parameter of the API server's pod proxy.
-  const via = choice(query, 'Path', 'via', [ANY, 'node_ip', 'pod', 'mtu']);
+  const via = choice(query, 'Path', 'via', [
+    ANY,
+    ...PATHS.filter(({ group }) => group === NODES).map(({ name }) => name),
+  ]);
   const from = choice(query, 'From', 'from', [ANY, ...VARIANTS]);
   const show = choice(query, 'Show', 'show', ['success', 'latency']);
   const isFrom = ({ variant }: Link): boolean => from.chosen === ANY || variant === from.chosen;

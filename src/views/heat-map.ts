@@ -1,11 +1,11 @@
-import { SHARED_TARGETS } from '../model/report.ts';
+import { REGISTRY } from '../registry.ts';
 import { distinct, groupBy } from '../util/groups.ts';
 import { listOf, plain } from '../util/text.ts';
-import { type Content, html, Markup } from './html.ts';
-import { type Cell, cellKey, drawCells, LINE, type MapView } from './map-cells.ts';
-import { drawMark, isSubject, type Mark, MARK_KEY } from './map-marks.ts';
-import { type KnownNodes, toNode } from './node-links.ts';
-import { type ClusterNode, linkKinds, type Pair, slowestFirst } from './reach.ts';
+import { html, Markup, type Content } from './html.ts';
+import { cellKey, drawCells, LINE, type Cell, type MapView } from './map-cells.ts';
+import { drawMark, isSubject, MARK_KEY, type Mark } from './map-marks.ts';
+import { toNode, type KnownNodes } from './node-links.ts';
+import { linkKinds, slowestFirst, type ClusterNode, type Pair } from './reach.ts';
 import { latency, percent } from './words.ts';
 
 const MOST_PIXELS = 780;
@@ -48,7 +48,7 @@ interface Layout {
 function layOut({ nodes, others, sharedPairs }: MapInput): Layout {
   const sources = nodes.map(({ node }) => node);
   const targets = [...sources, ...others];
-  const shared = Object.keys(SHARED_TARGETS).filter((name) => sharedPairs.some(({ target }) => target === name));
+  const shared = REGISTRY.sharedGroups.filter((name) => sharedPairs.some(({ target }) => target === name));
   const size = Math.max(CELL.least, Math.min(CELL.most, Math.floor(MOST_PIXELS / Math.max(targets.length, 1))));
   const sharedSize = Math.max(size, CELL.leastShared);
   const start = shared.length > 0 ? -GAP - shared.length * sharedSize : 0;

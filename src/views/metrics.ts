@@ -1,8 +1,7 @@
 import { AggregatorRegistry, type Histogram } from 'prom-client';
 import { durationHistogram, type MetricsState } from '../model/metrics.ts';
-import type { Path } from '../model/terms.ts';
 import { plain } from '../util/text.ts';
-import { type MetricLabels, METRIC_LIST, type MetricDefinition } from './metric-list.ts';
+import { METRIC_LIST, type MetricDefinition, type MetricLabels } from './metric-list.ts';
 import { SteadySummaries } from './steady-summaries.ts';
 
 /** Few, as each one costs a series for every path on every agent. The last lies past the longest default deadline. */
@@ -16,7 +15,7 @@ const MOST_LABEL_CHARACTERS = 600;
 export class Metrics {
   readonly #state: () => MetricsState;
   readonly #summaries = new SteadySummaries();
-  readonly #durations = new Map<Path, Histogram>();
+  readonly #durations = new Map<string, Histogram>();
   readonly #durationMetric: MetricDefinition = {
     name: 'pathprobe_probe_duration_seconds',
     help: 'Duration of the successful probes.',
@@ -28,7 +27,7 @@ export class Metrics {
     this.#state = state;
   }
 
-  observe(path: Path, seconds: number): void {
+  observe(path: string, seconds: number): void {
     if (!Number.isFinite(seconds)) return;
     const histogram = this.#durations.get(path) ?? durationHistogram(BUCKETS);
     this.#durations.set(path, histogram);

@@ -1,5 +1,6 @@
 import type { Finding, Report } from '../model/report.ts';
-import type { Path, Status } from '../model/terms.ts';
+import type { Status } from '../model/terms.ts';
+import { REGISTRY } from '../registry.ts';
 import { duration, plain, span } from '../util/text.ts';
 
 // The phrases that the text and the pages share.
@@ -30,34 +31,7 @@ export function clock(time: string): string {
         .replace(/\.\d+Z$/, ' UTC');
 }
 
-const PATH_MEANINGS = new Map<string, string>(
-  Object.entries({
-    service_vip: 'the API, by its ClusterIP',
-    api_endpoint: 'API servers, directly',
-    hairpin: 'own API redirect port',
-    node_ip: 'node addresses',
-    pod: 'pod addresses',
-    dns: 'name lookups',
-    dns_endpoint: 'DNS replicas, directly',
-    service: 'Services',
-    service_hairpin: 'itself, by its Service',
-    mtu: 'full-size packets',
-    custom: 'your own checks',
-    service_backend: 'backends, directly',
-    dns_pair: 'A and AAAA together',
-    dns_upstream: 'DNS, the way upstream',
-    dns_fresh: 'the newest Service',
-    bulk: 'bulk transfers',
-    idle: 'idle connections',
-    kubelet: 'kubelets, from the API',
-    webhook: 'admission webhooks',
-    aggregated_api: 'aggregated APIs',
-    node_port: 'NodePorts of other nodes',
-    new_pods: 'sandboxes of new pods',
-  } satisfies Record<Path, string>),
-);
-
-export const pathMeaning = (path: string): string => PATH_MEANINGS.get(path) ?? 'targets';
+export const pathMeaning = (path: string): string => REGISTRY.path(path)?.meaning ?? 'targets';
 
 export const subjectOf = ({ subject, subjectKind }: Finding): string =>
   subjectKind === 'cluster' ? 'the whole cluster' : `${subjectKind} ${safe(subject)}`;

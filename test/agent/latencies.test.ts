@@ -1,11 +1,16 @@
 import { expect, test } from 'vitest';
 import { Latencies } from '../../src/agent/latencies.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 function setUp(zones = { a1: 'a', a2: 'a', b1: 'b', b2: 'b' }) {
   const latencies = new Latencies('self');
   latencies.zones = new Map(Object.entries(zones));
   const isSlow = (check, success) =>
-    latencies.judge({ protocol: 'tcp', family: 'ipv4', ...check }, { ok: true, ...success }, 0) !== undefined;
+    latencies.judge(
+      { protocol: 'tcp', family: 'ipv4', definition: REGISTRY.path(check.path), ...check },
+      { ok: true, ...success },
+      0,
+    ) !== undefined;
   const echo = (node, connectMs, more) =>
     isSlow({ path: 'node_ip', target: node, node }, { durationMs: 2 * connectMs, connectMs, ...more });
   return { isSlow, echo };

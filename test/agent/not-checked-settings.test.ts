@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
-import { settingsLines } from '../../src/agent/not-checked-settings.ts';
 import { notCheckedSchema } from '../../src/model/not-checked.ts';
 import { read } from '../../src/model/schema-parts.ts';
+import { unusableServiceLines } from '../../src/paths/services/not-checked.ts';
 import { settingsWith } from '../support/settings.ts';
 
 const cart = { namespace: 'shop', name: 'cart', port: 'web', reason: 'no_such_port', ports: ['80 (http)', '443'] };
 
 const linesWith = (settings = {}) =>
-  settingsLines({
-    prober: { inventory: { unusableServices: [cart] } },
+  unusableServiceLines({
+    inventory: { unusableServices: [cart] },
     settings: settingsWith(settings),
     families: ['ipv4', 'ipv6'],
   });

@@ -5,6 +5,7 @@ import { closedToUdp } from '../../src/paths/mesh/closed-udp.ts';
 import { Results } from '../../src/engine/results/results.ts';
 import { ratioMetrics } from '../../src/engine/results/ratio-metrics.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 const PASSED = { ok: true, durationMs: 1 };
 const LOST = { ok: false, reason: 'timeout', message: 'lost' };
@@ -14,9 +15,10 @@ function agent({ settings = {}, inventory = {}, platform = {}, ...more } = {}) {
   const input = planInput(inventoryOf(4, 'n3', inventory), { variant: 'pod', ...settings }, more);
   const results = new Results(
     { node: 'n3', variant: input.settings.variant, windowMs: 60_000 },
+    REGISTRY,
     input.settings.acknowledge,
   );
-  const { checks } = makePlan(input);
+  const { checks } = makePlan(input, REGISTRY);
   results.apply(checks);
   let now = 100_000;
   return {
@@ -45,7 +47,8 @@ function agent({ settings = {}, inventory = {}, platform = {}, ...more } = {}) {
     lines: (filtered = undefined) =>
       notChecked({
         filtered,
-        prober: { results, inventory: input.inventory },
+        prober: { results },
+        inventory: input.inventory,
         settings: input.settings,
         families: input.families,
         platform,
@@ -97,7 +100,7 @@ describe('what has never worked', () => {
     peer.run(() => false);
     const [plain, acknowledging] = [agent(), agent({ settings: { acknowledge: [{ path: 'service_hairpin' }] } })];
     for (const { results, run } of [plain, acknowledging]) {
-      results.coverage.hear(peer.results.coverage.worked);
+      results.coverage.hear(peer.results.coverage.successes.encode());
       run(({ path }) => path === 'service_hairpin');
     }
     expect([plain.lowRatios(), plain.lines()]).toEqual([['service_hairpin/tcp'], []]);
@@ -197,7 +200,7 @@ describe('a NetworkPolicy', () => {
     const [old, fresh] = [agent({ inventory }), agent({ inventory })];
     old.run(() => false);
     old.results.coverage.policyChanged(110_000);
-    fresh.results.coverage.hear(old.results.coverage.worked, old.results.coverage.seesNoEnforcement);
+    fresh.results.coverage.hear(old.results.coverage.successes.encode(), old.results.coverage.seesNoEnforcement);
     for (const { run, lowRatios } of [old, fresh]) {
       run(() => true);
       expect(lowRatios()).toContain('pod/tcp');

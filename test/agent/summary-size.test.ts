@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { withinSize } from '../../src/agent/cluster-report.ts';
 import { linksOf, sharedLinksOf } from '../../src/engine/results/tables.ts';
+import { REGISTRY } from '../../src/registry.ts';
 import { check, down } from '../views/samples.ts';
 
 /** What its readers take. */
@@ -10,7 +11,7 @@ function summaryOf(peers: number, name: (n: number) => string) {
   const checks = Array.from({ length: peers }, (_, n) =>
     ['node_ip', 'pod', 'mtu', 'api_endpoint', 'custom'].map((path) => check({ path, target: name(n) })),
   ).flat();
-  const both = (links) => ['host', 'pod'].flatMap((variant) => links(variant, checks));
+  const both = (links) => ['host', 'pod'].flatMap((variant) => links(variant, checks, REGISTRY));
   return { node: 'w1', findings: [], links: both(linksOf), shared: both(sharedLinksOf) };
 }
 
@@ -30,7 +31,7 @@ test('latency is left out where it would make a summary too large for its reader
 test('one dead API server of two is a partial failure, and what is not counted is left out', () => {
   const server = (target) => check({ path: 'api_endpoint', target });
   const checks = [server('cp1:443'), down(server('cp2:443')), down(check({ path: 'dns_upstream', counted: false }))];
-  expect(sharedLinksOf('pod', checks)).toEqual([
+  expect(sharedLinksOf('pod', checks, REGISTRY)).toEqual([
     { variant: 'pod', path: 'api_endpoint', target: 'API', ratio: 0.5, latencyMs: 0.42 },
   ]);
 });

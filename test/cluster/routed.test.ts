@@ -1,5 +1,4 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { SECONDARY_PATHS } from '../../src/model/terms.ts';
 import { checkOn, plugin } from './gates.ts';
 import {
   agentPods,
@@ -24,6 +23,7 @@ import { CUSTOM_CHECKS, INCIDENTS, SAMPLE, scenarioOf, unseenOf } from './scenar
 import { allRatiosAreOne, SEEN } from './seen.ts';
 import { putSettings, restartAgents, useSettings } from './settings.ts';
 import { withLab } from './with-lab.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 // One lab. Each test sets up what it needs, which costs nothing when an earlier one has done so.
 
@@ -51,7 +51,7 @@ describe('healthy', () => {
       expect(
         where(own, { name: 'pathprobe_success_ratio', family: 'ipv4' })
           .map(({ path }) => path)
-          .filter((path) => !SECONDARY_PATHS.includes(path))
+          .filter((path) => !REGISTRY.path(path).secondary)
           .sort(),
       ).toEqual([
         'api_endpoint',

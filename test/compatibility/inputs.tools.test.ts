@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { chartObjects, inRepo, repoText } from '../manifests/helm.ts';
 import { fieldsOf, lost, released } from './support.ts';
+import { PATH_NAMES } from '../../src/registry.ts';
 
 const { tree, bundle } = released();
 const TODAY = inRepo('dist/pathprobe.cjs');
@@ -37,7 +38,7 @@ test.each([[[]], [['nonsense']], [['--version']], [['run', '--nonsense']], [['ch
 test('the defaults and the sample settings mean what they meant', async () => {
   const [old, today] = await both('src/config/load.ts');
   for (const args of [[], ['--config', sample('settings.yaml')]])
-    expect(today.loadSettings(args, {})).toMatchObject(asJson(old.loadSettings(args, {})));
+    expect(today.loadSettings(args, {}, PATH_NAMES)).toMatchObject(asJson(old.loadSettings(args, {})));
 });
 
 test('the sample inventory means what it meant', async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { loadSettings } from '../../src/config/load.ts';
+import { loadSettings } from '../support/settings.ts';
 import { KEYS, SETTINGS } from '../../src/config/schema.ts';
 import { parseInventory } from '../../src/discovery/inventory-format.ts';
 import { VERSION } from '../../src/util/version.ts';

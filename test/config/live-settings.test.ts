@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { LiveSettings } from '../../src/config/live-settings.ts';
+import { PATH_NAMES } from '../../src/registry.ts';
 
 /** Settings in a directory that is laid out, and updated, as the kubelet does it for a ConfigMap. */
 function mounted(first: string, flags: string[] = []) {
@@ -21,7 +22,7 @@ function mounted(first: string, flags: string[] = []) {
   symlinkSync('..data/settings.yaml', file);
 
   const logs = [];
-  const live = new LiveSettings(['--config', file, ...flags], {}, (level, event, fields) =>
+  const live = new LiveSettings(['--config', file, ...flags], {}, PATH_NAMES, (level, event, fields) =>
     logs.push({ level, event, ...fields }),
   );
   live.onChange = vi.fn();

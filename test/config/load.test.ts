@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { settingsHelp } from '../../src/config/help.ts';
-import { loadSettings } from '../../src/config/load.ts';
+import { loadSettings } from '../support/settings.ts';
 import { flagOf, KEYS } from '../../src/config/schema.ts';
 import { refusal, sample, scratchFiles } from './scratch.ts';
 

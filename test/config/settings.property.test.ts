@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { canonicalIp } from '../../src/config/addresses.ts';
 import { formatDuration, parseDuration } from '../../src/config/duration.ts';
-import { loadSettings } from '../../src/config/load.ts';
+import { loadSettings } from '../support/settings.ts';
 import { flagOf, KEYS, variableOf } from '../../src/config/schema.ts';
 import { damaged, fuzz } from './fuzz.ts';
 import { refusal, sample, scratchFiles } from './scratch.ts';

@@ -11,6 +11,7 @@ import type { NodeStatus } from '../../src/model/inventory.ts';
 import type { Observation } from '../../src/model/observation.ts';
 import type { Reason } from '../../src/model/terms.ts';
 import { component, type ComponentKind } from '../../src/engine/route/components.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 export const NOW = 100_000;
 export const NODES = ['cp1', 'cp2', 'cp3', 'w1', 'w2', 'w3'];
@@ -46,7 +47,12 @@ export const HALF_SLOW: Fields = {
 export function check(...parts: Fields[]): Observation {
   const usual = { source: 'w1', variant: 'host', protocol: 'tcp', family: 'ipv4', canRaiseFinding: true, ...UP };
   const all = Object.assign(usual, ...parts);
-  return { key: [all.source, all.variant, all.path, all.target, all.protocol, all.family].join('|'), ...all };
+  return {
+    toPod: all.path === 'pod' || all.target.startsWith('pod/') || undefined,
+    definition: REGISTRY.path(all.path),
+    key: [all.source, all.variant, all.path, all.target, all.protocol, all.family].join('|'),
+    ...all,
+  };
 }
 
 export const nodeEcho = (node: string, ...more: Fields[]): Observation =>
@@ -67,7 +73,7 @@ export const apiVip = (...more: Fields[]): Observation =>
 export const nameserver = (...more: Fields[]): Observation =>
   check(
     { path: 'dns', target: 'kubernetes.default.svc.cluster.local.@10.3.0.10', address: '10.3.0.10' },
-    { port: 53, protocol: 'udp' },
+    { port: 53, protocol: 'udp', params: { name: 'kubernetes.default.svc.cluster.local.' } },
     ...more,
   );
 
@@ -170,6 +176,7 @@ export function evidenceOf(observations: Observation[] = [], overrides: Override
     facts: facts && { forwarding: {}, bridgeNetfilter: {}, interfaces: [], routes: [], tunnelPorts: [], ...facts },
     states: [],
     traces: [],
+    paths: REGISTRY.paths,
     ...rest,
   };
 }
@@ -228,14 +235,14 @@ export function meshFrom(source: string, silent: string[] = [], failure = DOWN):
 }
 
 /** Diagnoses twice a second for `seconds`, and moves the probes along so that they stay as fresh as at `NOW`. */
-export function decisionAfter(seconds: number, evidence: Evidence, causes?: Cause[]): Decision {
-  let decision = think(evidence, EMPTY_MEMORY, NOW, causes);
+export function decisionAfter(seconds: number, evidence: Evidence, registry = REGISTRY): Decision {
+  let decision = think(evidence, EMPTY_MEMORY, NOW, registry);
   for (let ms = 500; ms <= seconds * 1000; ms += 500) {
     const observations = evidence.observations.map((one) => ({
       ...one,
       attempts: one.attempts.map((attempt) => ({ ...attempt, at: attempt.at + ms })),
     }));
-    decision = think({ ...evidence, observations }, decision.memory, NOW + ms, causes);
+    decision = think({ ...evidence, observations }, decision.memory, NOW + ms, registry);
   }
   return decision;
 }

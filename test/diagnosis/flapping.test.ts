@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { periodOf, withFlapping } from '../../src/engine/track/flapping.ts';
 import { EMPTY_MEMORY, think } from '../../src/engine/think.ts';
 import { evidenceOf, faultAt, meshFrom, namesOf, nodeEcho, NOW, probes } from './builders.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 /** One mark a second for w2, as three nodes see it. Returns each distinct state that the findings went through. */
 function play(marks: string): string[] {
@@ -13,7 +14,7 @@ function play(marks: string): string[] {
       .flatMap((source) => meshFrom(source))
       .map((echo) => ({ ...echo, ...probes(echo.node === 'w2' ? recent : '.'.repeat(recent.length)) }))
       .map((echo) => ({ ...echo, attempts: echo.attempts.map((one) => ({ ...one, at: one.at + second * 1000 })) }));
-    const decision = think(evidenceOf(observations), memory, NOW + second * 1000);
+    const decision = think(evidenceOf(observations), memory, NOW + second * 1000, REGISTRY);
     memory = decision.memory;
     if (namesOf(decision).join() !== states.at(-1)) states.push(namesOf(decision).join());
   }

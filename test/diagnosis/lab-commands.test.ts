@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { CAUSES } from '../../src/causes/index.ts';
 import { whyItCannotRun } from '../cluster/command-outcome.ts';
 import { COVERED } from '../cluster/commands-coverage.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 test('the lab runs the commands of every cause', () => {
-  expect([...COVERED].sort()).toEqual(CAUSES.map(({ name }) => name).sort());
+  expect([...COVERED].sort()).toEqual(REGISTRY.causes.map(({ name }) => name).sort());
 });
 
 function judged(line) {

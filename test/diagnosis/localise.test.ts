@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { localise } from '../../src/engine/localise/localise.ts';
-import { MODES } from '../../src/engine/localise/modes.ts';
 import {
   apiServer,
   apiVip,
@@ -19,8 +18,10 @@ import {
   replica,
   REPLICAS,
 } from './builders.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
-const localised = (observations, more = {}) => localise(observations, MODES, evidenceOf(observations, more), NOW);
+const localised = (observations, more = {}) =>
+  localise(observations, REGISTRY.faults, evidenceOf(observations, more), NOW);
 const faultsIn = (observations, more = {}) => localised(observations, more).map(({ fault }) => fault);
 const placesIn = (observations, more = {}) =>
   faultsIn(observations, more)

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { mergeFindings } from '../../src/engine/track/merge.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 function kindOf(subject) {
   if (subject === 'cluster') return 'cluster';
@@ -28,7 +29,7 @@ function merged(said, zones: Record<string, string> = TWO_ZONES) {
         next: [],
       })),
   }));
-  return mergeFindings(speakers, 'one').map(({ cause, subject }) => `${cause} ${subject}`);
+  return mergeFindings(speakers, 'one', REGISTRY).map(({ cause, subject }) => `${cause} ${subject}`);
 }
 
 test.each([

@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { expect, test } from 'vitest';
 import { LAYERS } from '../../src/engine/explain/cause.ts';
-import { CAUSES } from '../../src/causes/index.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
-const names = CAUSES.map(({ name }) => name).sort();
+const names = REGISTRY.causes.map(({ name }) => name).sort();
 const filesIn = (folder: string): string[] => readdirSync(new URL(folder, import.meta.url)).sort();
 
 test('the runbook has one section for each cause, under its layer and the name that alerts link to', () => {
@@ -17,23 +18,26 @@ test('the runbook has one section for each cause, under its layer and the name t
   expect(chapters.filter(({ sections }) => sections.length > 0)).toEqual(
     LAYERS.map((layer) => ({
       title: layer === 'other' ? 'the rest' : layer,
-      sections: CAUSES.filter((cause) => cause.layer === layer)
+      sections: REGISTRY.causes
+        .filter((cause) => cause.layer === layer)
         .map(({ name }) => name)
         .sort(),
     })),
   );
 });
 
-test("the index lists every file of the folder, under the file's name", async () => {
-  const files = filesIn('../../src/diagnosis/causes').filter((file) => file !== 'index.ts');
-  expect(names.map((name) => `${name}.ts`)).toEqual(files);
-  for (const cause of CAUSES) {
-    expect((await import(`../../src/diagnosis/causes/${cause.name}.ts`)).default).toBe(cause);
-  }
+test("the registry has every cause that has a file, under the file's name", async () => {
+  const src = new URL('../../src/', import.meta.url);
+  const files = readdirSync(src, { recursive: true, encoding: 'utf8' }).filter(
+    (file) => file.endsWith('.ts') && readFileSync(new URL(file, src), 'utf8').includes('satisfies Cause'),
+  );
+  expect(files.map((file) => basename(file, '.ts')).sort()).toEqual(names);
+  for (const file of files)
+    expect((await import(new URL(file, src).href)).default).toBe(REGISTRY.cause(basename(file, '.ts')));
 });
 
 test('a cause accounts only for other causes that exist', () => {
-  const unknown = CAUSES.flatMap(({ name, accountsFor = [] }) =>
+  const unknown = REGISTRY.causes.flatMap(({ name, accountsFor = [] }) =>
     accountsFor.filter((other) => other === name || !names.includes(other)).map((other) => `${name}: ${other}`),
   );
   expect(unknown).toEqual([]);
@@ -41,7 +45,7 @@ test('a cause accounts only for other causes that exist', () => {
 
 // Where each of the causes that answer is accounted for by another, the fault gets no finding.
 test('no cause accounts for itself by way of others', () => {
-  const below = (name: string): string[] => CAUSES.find((cause) => cause.name === name)?.accountsFor ?? [];
+  const below = (name: string): string[] => REGISTRY.causes.find((cause) => cause.name === name)?.accountsFor ?? [];
   for (const name of names) {
     const reached = new Set(below(name));
     for (const other of reached) for (const next of below(other)) reached.add(next);

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import type { Cause } from '../../src/engine/explain/cause.ts';
-import { CAUSES } from '../../src/causes/index.ts';
+import { Registry } from '../../src/engine/registry.ts';
 import { EMPTY_MEMORY, think } from '../../src/engine/think.ts';
 import { nameCode } from '../../src/peers/note.ts';
+import { REGISTRY } from '../../src/registry.ts';
 import {
   apiServer,
   decisionAfter,
@@ -37,7 +37,7 @@ test('a healthy cluster needs no finding and no extra probe', () => {
 });
 
 test('a new fault is first looked into', () => {
-  const decision = think(evidenceOf(deadNode()), EMPTY_MEMORY, NOW);
+  const decision = think(evidenceOf(deadNode()), EMPTY_MEMORY, NOW, REGISTRY);
   expect(decision).toMatchObject({ findings: [], undecided: true, askApi: { suspects: ['w2'] } });
   expect([...decision.probes.keys()]).toContain('w1|host|node_ip|w2|tcp|ipv4');
   expect(decision.askForReports.size).toBeGreaterThan(0);
@@ -48,10 +48,10 @@ test('think changes neither evidence nor memory, and decides the same twice', ()
   let memory = EMPTY_MEMORY;
   const findings = new Set<string>();
   for (let now = NOW; now < NOW + 12_000; now += 1000) {
-    const decision = think(evidence, deepFrozen(memory), now);
+    const decision = think(evidence, deepFrozen(memory), now, REGISTRY);
     // A cause that writes to frozen evidence would only show here.
     expect(decision.errors).toEqual([]);
-    expect(think(evidence, memory, now)).toEqual(decision);
+    expect(think(evidence, memory, now, REGISTRY)).toEqual(decision);
     for (const name of namesOf(decision)) findings.add(name);
     memory = decision.memory;
   }
@@ -60,16 +60,19 @@ test('think changes neither evidence nor memory, and decides the same twice', ()
 
 test('a cause that throws is reported once, and its fault still gets a finding', () => {
   const error = new Error('a bug');
-  const withThrowing = (name: string): Cause[] =>
-    CAUSES.map((cause) =>
-      cause.name === name
-        ? {
-            ...cause,
-            explain() {
-              throw error;
-            },
-          }
-        : cause,
+  const withThrowing = (name: string) =>
+    new Registry(
+      REGISTRY.paths.map((path) => ({ ...path, causes: [] })),
+      REGISTRY.causes.map((cause) =>
+        cause.name === name
+          ? {
+              ...cause,
+              explain() {
+                throw error;
+              },
+            }
+          : cause,
+      ),
     );
   const unrelated = decisionAfter(10, evidenceOf(deadNode()), withThrowing('dns_down'));
   expect(unrelated.errors).toEqual([{ cause: 'dns_down', error }]);
@@ -105,7 +108,7 @@ test('a stray loss does not move a finding to a rival that no probe has told fro
   expect(namesOf(decisionAfter(10, stray))).toEqual(['zone_partition a']);
 
   const { memory } = decisionAfter(10, partition(UP));
-  const { tracked } = think(stray, memory, NOW).memory;
+  const { tracked } = think(stray, memory, NOW, REGISTRY).memory;
   expect(tracked.map(({ conclusion }) => conclusion.subject)).toEqual(['b']);
 });
 

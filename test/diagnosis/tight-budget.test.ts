@@ -12,6 +12,7 @@ import {
   NOW,
   replica,
 } from './builders.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 /** A success `okAge` ago, and a failure at each of the other ages. */
 const results = (okAge, failureAges = [], reason = 'timeout', details = undefined) => ({
@@ -88,7 +89,7 @@ test('a target that works from the other agent is not said to be down', () => {
 });
 
 test('only a server that is itself seen not to be ready makes the agent list anew', () => {
-  const listsAnew = (observations) => think(scarce(observations), EMPTY_MEMORY, NOW).askApi.listAnew;
+  const listsAnew = (observations) => think(scarce(observations), EMPTY_MEMORY, NOW, REGISTRY).askApi.listAnew;
   expect(listsAnew([apiVip(NOT_READY), apiServer('cp1', FRESH)])).toBe(false);
   expect(listsAnew([apiServer('cp1', NOT_READY), apiServer('cp2', FRESH)])).toBe(true);
 });

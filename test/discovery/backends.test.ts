@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { MOST_BACKENDS, MOST_PROBED_BACKENDS } from '../../src/model/service.ts';
 import { envelope } from '../../src/peers/protocol.ts';
-import { MOST_BACKENDS, MOST_PROBED_BACKENDS } from '../../src/model/inventory.ts';
 import { service } from '../support/fake-api-objects.ts';
 import { cluster, NO_QUESTIONS } from './harness.ts';
 

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { loadSettings } from '../../src/config/load.ts';
+import { loadSettings } from '../support/settings.ts';
 import { parseInventory } from '../../src/discovery/inventory-format.ts';
 import { parseResolvConf } from '../../src/net/resolv-conf.ts';
 import { damaged, fuzz } from '../config/fuzz.ts';

@@ -1,7 +1,7 @@
 import { rmSync, truncateSync } from 'node:fs';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
-import { loadSettings } from '../../src/config/load.ts';
+import { loadSettings } from '../support/settings.ts';
 import { startFileSource } from '../../src/discovery/inventory-file.ts';
 import { parseInventory } from '../../src/discovery/inventory-format.ts';
 import { refusal, sample, scratchFiles } from '../config/scratch.ts';

@@ -176,12 +176,15 @@ export const CLUSTERS = {
     further: {
       watched: ['n8', 'n9'],
       sampled: ['n10', 'n11'],
-      kubelets: [{ node: 'n8', address: '10.1.0.8' }],
-      moreReplicas: true,
+
       flow: { address: '10.1.0.8', sourcePort: 40_000 },
-      upstreamOfReplicas: true,
-      idleSeconds: 90,
-      moreBackends: ['shop/web:8080'],
+      expansions: {
+        node_ip: [{ node: 'n8', address: '10.1.0.8' }],
+        dns_endpoint: true,
+        dns_upstream: 'each replica',
+        idle: 90,
+        service_backend: ['shop/web:8080'],
+      },
     },
     mtuOverTcp: ['10.2.0.8'],
     routes: ['dns_upstream'],

@@ -1,20 +1,20 @@
 // All of the golden tests' contact with the product. It turns internal objects into plain facts, so that a move or a
 // rename in src/ changes this file and no golden file.
 import { fileURLToPath } from 'node:url';
-import { loadSettings } from '../../src/config/load.ts';
-import { isSecondary } from '../../src/model/terms.ts';
+import { loadSettings } from '../support/settings.ts';
 import { traitNames } from '../../src/engine/route/components.ts';
 import { NO_FURTHER_CHECKS } from '../../src/engine/plan/input.ts';
 import { makePlan } from '../../src/engine/plan/plan.ts';
-import { prerequisitesOf, routeOf } from '../../src/engine/route/route.ts';
+import { routeOf } from '../../src/engine/route/route.ts';
 
-export { PATHS } from '../../src/model/terms.ts';
+export { PATH_NAMES as PATHS } from '../../src/registry.ts';
 export { openRecording } from '../../src/recording/open.ts';
 export { replay } from '../../src/recording/replay.ts';
 export { clusterText } from '../../src/views/cluster-text.ts';
 export { clusterHistoryText, historyText } from '../../src/views/history-text.ts';
 export { replayText } from '../../src/views/replay-text.ts';
 export { reportText } from '../../src/views/report-text.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 /** The settings in a file of this folder, or else the defaults. */
 const settingsIn = (file) => loadSettings(file ? ['--config', fileURLToPath(new URL(file, import.meta.url))] : [], {});
@@ -27,7 +27,7 @@ const hopFacts = ({ component: { kind, name, other }, traits, share, certainty }
 });
 
 function checkFacts(check) {
-  const { kind, ...parameters } = check.probe;
+  const { kind, replicas, ...parameters } = check.probe;
   return {
     path: check.path,
     target: check.target,
@@ -44,17 +44,17 @@ function checkFacts(check) {
       leastMs: check.leastIntervalMs,
       cron: check.cron,
       budget: check.budget,
-      phase: check.turn,
+      phase: check.phase,
       timeoutMs: check.timeoutMs,
       slowAfterMs: check.slowAfterMs,
       graceUntil: check.graceUntil,
       listedAt: check.listedAt,
-      replicas: check.replicas,
+      replicas,
       deniedBy: check.deniedBy,
-      heavy: check.heavy,
+      heavy: check.protocol === 'https',
       mustFail: check.mustFail,
       awaitsLate: check.awaitsLateAnswer,
-      everyAddress: !check.firstAddressOnly,
+      everyAddress: check.definition.userDefined,
     },
     probe: kind,
     parameters,
@@ -63,25 +63,32 @@ function checkFacts(check) {
 
 /** The plan of one agent in one of `CLUSTERS`, with each check's route. */
 export function planOf({ inventory, settingsFile, settings, further, families = ['ipv4'], ...traits }, variant) {
-  const { checks, peers, allowances } = makePlan({
-    settings: { ...settingsIn(settingsFile), ...settings, variant },
-    inventory,
-    agents: inventory.agents,
-    further: { ...NO_FURTHER_CHECKS, ...further },
-    families,
-    icmpFamilies: traits.noIcmp ? [] : families,
-    resident: !traits.oneShot,
-    hairpinApplies: traits.hairpinApplies ?? false,
-    podMayMissRedirect: traits.podMayMissRedirect,
-    apiTunnel: traits.apiTunnel,
-    mtuOverTcp: traits.mtuOverTcp,
-  });
+  const { checks, peers, allowances } = makePlan(
+    {
+      settings: { ...settingsIn(settingsFile), ...settings, variant },
+      inventory,
+      agents: inventory.agents,
+      further: { ...NO_FURTHER_CHECKS, ...further },
+      families,
+      icmpFamilies: traits.noIcmp ? [] : families,
+      resident: !traits.oneShot,
+      hairpinApplies: traits.hairpinApplies ?? false,
+      podMayMissRedirect: traits.podMayMissRedirect,
+      apiTunnel: traits.apiTunnel,
+      mtuOverTcp: traits.mtuOverTcp,
+    },
+    REGISTRY,
+  );
   const topology = {
     inventory,
     zones: new Map(inventory.agents.flatMap(({ node, zone }) => (zone ? [[node, zone]] : []))),
     controlPlane: new Set(inventory.controlPlane.map(({ name }) => name)),
-    isNodeLocalDns: (address) => address.startsWith('169.254.'),
+    own: [],
   };
+  const prerequisitesOf = (check) => [
+    ...routeOf(check, topology),
+    ...(check.definition.prerequisites?.(check, topology) ?? []),
+  ];
   const hopsOf = (find, check) => find({ ...check, source: inventory.node, variant }, topology).map(hopFacts);
   return {
     peers,
@@ -89,7 +96,7 @@ export function planOf({ inventory, settingsFile, settings, further, families = 
     checks: checks.map((check) => ({
       ...checkFacts(check),
       route: hopsOf(routeOf, check),
-      prerequisites: isSecondary(check.path) ? hopsOf(prerequisitesOf, check) : [],
+      prerequisites: check.definition.secondary ? hopsOf(prerequisitesOf, check) : [],
     })),
   };
 }

@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { causeNamed } from '../../src/engine/track/order.ts';
 import { scratchFiles } from '../config/scratch.ts';
 import { chartObjects, inRepo, repoText } from './helm.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 const write = scratchFiles();
 
@@ -60,7 +60,7 @@ test("a node's own diagnosis replaces in the page what it replaces in the verdic
   const pattern = /cause=~"([^"]+)", node!=""\}\s+and on \(cluster, node\) \S+cause="(\w+)"/g;
   const clauses = [...repoText('manifests/alerts.yaml').matchAll(pattern)];
   expect(clauses).toHaveLength(4);
-  for (const [, replaced, cause] of clauses) expect(replaced.split('|')).toEqual(causeNamed(cause).accountsFor);
+  for (const [, replaced, cause] of clauses) expect(replaced.split('|')).toEqual(REGISTRY.cause(cause).accountsFor);
 });
 
 test('the alerting page has the route that the tests use', () => {

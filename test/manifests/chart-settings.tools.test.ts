@@ -1,8 +1,9 @@
 // The chart refuses only what the agent would, and as much of that as it can.
 import { expect, test } from 'vitest';
-import { loadSettings } from '../../src/config/load.ts';
-import { FAMILIES, PATHS, PROTOCOLS } from '../../src/model/terms.ts';
+import { FAMILIES, PROTOCOLS } from '../../src/model/terms.ts';
+import { PATH_NAMES } from '../../src/registry.ts';
 import { refusal, scratchFiles } from '../config/scratch.ts';
+import { loadSettings } from '../support/settings.ts';
 import { chartObjects, helmTemplate } from './helm.ts';
 
 const write = scratchFiles();
@@ -47,7 +48,7 @@ test.each([
   {
     custom: ODD_CHECKS.map((check, index) => ({ ...check, name: ` Prüfung ${index}._-` })),
     services: ['a/b:080', 'a/b:http-2', { name: 'a/c:80', severity: 'warning' }],
-    disable: PATHS.flatMap((path) => [path, ...FAMILIES.map((family) => `${path}/${family}`)]),
+    disable: PATH_NAMES.flatMap((path) => [path, ...FAMILIES.map((family) => `${path}/${family}`)]),
     acknowledge: PROTOCOLS.map((protocol) => `Node_IP / ${protocol}`),
     apiLoadBalancer: 'https://[fd00::1]:6443/',
     interval: '1h',

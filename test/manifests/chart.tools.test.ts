@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { LIVE_KEYS } from '../../src/config/live-settings.ts';
-import { loadSettings } from '../../src/config/load.ts';
+import { loadSettings } from '../support/settings.ts';
 import { sample, scratchFiles } from '../config/scratch.ts';
 import { chartObjects, helmTemplate, inRepo, renderedFiles, repoText } from './helm.ts';
 

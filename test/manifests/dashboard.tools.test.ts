@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
-import { PATHS } from '../../src/model/terms.ts';
+import { PATH_NAMES } from '../../src/registry.ts';
 import { Metrics } from '../../src/views/metrics.ts';
 import { scratchFiles } from '../config/scratch.ts';
 import { metricsState } from '../views/metrics-samples.ts';
@@ -77,5 +77,5 @@ test('the dashboard asks only for metrics and paths that there are', async () =>
   const names = TEXT.match(/\b(pathprobe|process)_\w+/g).map((name) => name.replace(/_bucket$/, ''));
   expect(names.filter((name) => !scrape.includes(`# TYPE ${name} `))).toEqual([]);
   const paths = [...TEXT.matchAll(/path=~?\\"([\w|]+)/g)].flatMap(([, list]) => list.split('|'));
-  expect(PATHS).toEqual(expect.arrayContaining(paths));
+  expect(PATH_NAMES).toEqual(expect.arrayContaining(paths));
 });

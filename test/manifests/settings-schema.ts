@@ -5,7 +5,8 @@ import { CHECK_TYPES } from '../../src/config/custom-checks.ts';
 import { HEADER_NAME, HEADER_VALUE, MOST_HEADERS, RESERVED_HEADERS } from '../../src/config/http-headers.ts';
 import { KEYS, SETTINGS } from '../../src/config/schema.ts';
 import { serviceBlock, serviceText } from '../../src/config/services.ts';
-import { PATHS } from '../../src/model/terms.ts';
+import { FAMILIES, PROTOCOLS } from '../../src/model/terms.ts';
+import { PATH_NAMES } from '../../src/registry.ts';
 
 /** The chart gives these to each pod as variables. */
 const SET_BY_CHART = ['variant', 'nodeName', 'nodeIps', 'podIps', 'podName', 'namespace', 'name', 'tokenFile', 'runAs'];
@@ -137,8 +138,12 @@ function settingOf(key: string) {
   // The agent chooses the schema of these two lists' entries by looking at each one.
   if (key === 'custom') return { type: 'array', items: customCheck() };
   const schema = convert(SETTINGS[key].field);
-  // The agent lists the paths in a message of its own.
-  if (['disable', 'acknowledge'].includes(key)) schema.items.allowed += `; the paths are ${PATHS.join(', ')}`;
+  // The agent checks the names of paths after it has read them.
+  const words = { disable: FAMILIES, acknowledge: PROTOCOLS }[key];
+  if (words) {
+    schema.items.pattern = new RegExp(`(${PATH_NAMES.join('|')})\\s*(/\\s*(${words.join('|')}))?`, 'i');
+    schema.items.allowed += `; the paths are ${PATH_NAMES.join(', ')}`;
+  }
   if (key !== 'services') return finish(schema);
   const name = convert(serviceText);
   return list(name, { ...finish(name), ...finish(convert(serviceBlock)), type: ['string', 'object'] });

@@ -2,6 +2,7 @@ import { afterEach, beforeEach, onTestFinished, vi } from 'vitest';
 import { mergeFindings } from '../../src/engine/track/merge.ts';
 import { StatusError } from '../../src/discovery/api/errors.ts';
 import { Writer } from '../../src/notify/writer.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 export function withVirtualClock() {
   beforeEach(() => void vi.useFakeTimers({ now: Date.parse('2026-01-01T03:00:00Z') }));
@@ -86,7 +87,11 @@ export function cluster(names, jobFor, { zoneOf = () => 'a', hears = () => true,
       findings: () => self.findings,
       async nearbyVerdict() {
         const speakers = Object.values(nodes).filter((other) => other === self || hears(node, other.node));
-        return { findings: mergeFindings(speakers, self.zone), asked: names.length - 1, answered: speakers.length - 1 };
+        return {
+          findings: mergeFindings(speakers, self.zone, REGISTRY),
+          asked: names.length - 1,
+          answered: speakers.length - 1,
+        };
       },
     };
     self.writer?.stop();

@@ -1,19 +1,18 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { CAUSES } from '../../src/causes/index.ts';
 import { MAX_NOTE_BYTES } from '../../src/model/check.ts';
 import { decodeNote, encodeNote, nameCode } from '../../src/peers/note.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 200) };
-const MOST_TARGETS = 21;
+
 const reach = fc.record({ target: fc.nat(0xffff), works: fc.nat(255), fails: fc.oneof(fc.constant(0), fc.nat(255)) });
 const notes = fc.record({
   redirectWorks: fc.boolean(),
   nodeLeaves: fc.boolean(),
   hasNews: fc.boolean(),
   noEnforcement: fc.boolean(),
-  worked: fc.integer(),
-  workedPaths: fc.nat(0xffff),
+  worked: fc.uint8Array({ maxLength: 68, size: 'max' }),
   causeCode: fc.nat(0xffff),
   reach: fc.array(reach, { maxLength: 60, size: 'max' }),
 });
@@ -26,7 +25,7 @@ test('a note fits the echo with its failures first, and survives appended bytes'
       expect(bytes.length).toBeLessThanOrEqual(MAX_NOTE_BYTES);
       expect(decodeNote(Uint8Array.from([...bytes, ...appended]))).toEqual({
         ...note,
-        reach: failingFirst.slice(0, MOST_TARGETS),
+        reach: failingFirst.slice(0, Math.floor((91 - note.worked.length) / 4)),
       });
     }),
     options,
@@ -41,5 +40,5 @@ test('any bytes decode, to no more than they hold', () => {
 });
 
 test('every cause has a code of its own', () => {
-  expect(new Set([0, ...CAUSES.map(({ name }) => nameCode(name))]).size).toBe(CAUSES.length + 1);
+  expect(new Set([0, ...REGISTRY.causes.map(({ name }) => nameCode(name))]).size).toBe(REGISTRY.causes.length + 1);
 });

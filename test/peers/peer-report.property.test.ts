@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { FAMILIES, PATHS, PROTOCOLS, REASONS } from '../../src/model/terms.ts';
+import { FAMILIES, PROTOCOLS, REASONS } from '../../src/model/terms.ts';
 import { decodeReport, encodeReport } from '../../src/peers/peer-report.ts';
 
 const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 200) };
@@ -14,10 +14,10 @@ const attempts = fc
   );
 const row = fc.record({
   target: fc.nat(0xffffff),
-  path: fc.constantFrom(...PATHS),
+  wireId: fc.integer({ min: 1, max: 255 }),
   protocol: fc.constantFrom(...PROTOCOLS),
   family: fc.constantFrom(...FAMILIES),
-  toPod: fc.boolean(),
+
   attempts,
 });
 const claim = fc.record({ node: fc.nat(0xffffff), causeCode: fc.nat(0xffff) });
@@ -27,7 +27,7 @@ const reportsOf = (claims: number, rows: number) =>
     rows: fc.array(row, { maxLength: rows, size: 'max' }),
   });
 const withoutTimes = (rows) => rows.map((one) => ({ ...one, attempts: one.attempts.map(({ reason }) => reason) }));
-const ROW = { target: 1, path: 'pod', protocol: 'tcp', family: 'ipv4', toPod: true, attempts: [{ at: NOW }] } as const;
+const ROW = { target: 1, wireId: 5, protocol: 'tcp', family: 'ipv4', attempts: [{ at: NOW }] } as const;
 
 test('a report survives the echo and appended bytes, and no success is dated later than it was', () => {
   fc.assert(

@@ -1,11 +1,12 @@
 import { PeerNews } from '../../src/agent/peer-news.ts';
 import { writeSnapshot } from '../../src/agent/snapshot.ts';
-import type { Check } from '../../src/model/check.ts';
+import type { Check } from '../../src/engine/check.ts';
 import { makePlan } from '../../src/engine/plan/plan.ts';
 import { Results } from '../../src/engine/results/results.ts';
 import { checkReports } from '../../src/engine/results/tables.ts';
 import { envelope } from '../../src/peers/protocol.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 export const NOW = 300_000;
 export const PASSED = { ok: true, durationMs: 1.234567 };
@@ -18,8 +19,8 @@ type OutcomeOf = (check: Check, index: number) => object;
 /** The snapshot of n3's host agent, after `count` probes of each check in the last 30 s, and the results behind it. */
 export function snapshotOf({ peers = 3, count = 6, outcomeOf = (() => PASSED) as OutcomeOf, facts = undefined }) {
   const inventory = inventoryOf(peers + 1, 'n3');
-  const { checks } = makePlan(planInput(inventory, { peers }));
-  const results = new Results({ node: 'n3', variant: 'host', windowMs: 60_000 });
+  const { checks } = makePlan(planInput(inventory, { peers }), REGISTRY);
+  const results = new Results({ node: 'n3', variant: 'host', windowMs: 60_000 }, REGISTRY);
   results.coverage.hear(EVERY_KIND);
   results.apply(checks);
   for (let index = 0; index < count; index++) {

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { makePlan } from '../../src/engine/plan/plan.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
-const checksOf = (...args) => makePlan(planInput(...args)).checks;
+const checksOf = (...args) => makePlan(planInput(...args), REGISTRY).checks;
 const targets = (checks, path) =>
   [
     ...new Set(checks.filter((check) => check.path === path && check.use === 'ratio').map(({ target }) => target)),
@@ -92,7 +93,7 @@ test.each([10, 100, 500, 5000])('a fleet of %i nodes keeps to the budgets, with 
 
 test("where its pod may miss the redirect, a control-plane node tries the others' ports", () => {
   const redirects = (more) =>
-    makePlan(planInput(inventoryOf(4, 'n0'), {}, more)).checks.filter(({ role }) => role === 'redirect');
+    makePlan(planInput(inventoryOf(4, 'n0'), {}, more), REGISTRY).checks.filter(({ role }) => role === 'redirect');
   expect(redirects({})).toEqual([]);
   expect(redirects({ podMayMissRedirect: true })).toMatchObject([
     { node: 'n1', use: 'optional' },

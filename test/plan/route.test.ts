@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { traitNames } from '../../src/engine/route/components.ts';
-import { prerequisitesOf, routeOf } from '../../src/engine/route/route.ts';
+import { routeOf } from '../../src/engine/route/route.ts';
 import {
   apiServer,
   apiVip,
@@ -21,7 +21,7 @@ const route = (observation, inventory = {}, find = routeOf) =>
     inventory: evidenceOf([], { inventory }).inventory,
     zones: new Map(NODES.map((node) => [node, node === 'w3' ? 'b' : 'a'])),
     controlPlane: new Set(CONTROL_PLANE),
-    isNodeLocalDns: (address) => address.startsWith('169.254.'),
+    own: [],
   });
 const hopsAt = (hops, place) => hops.filter(({ component }) => component.id.trim() === place);
 const shareOf = (hops, place) => hopsAt(hops, place).reduce((sum, { share }) => sum + share, 0);
@@ -97,5 +97,5 @@ test("a user's Service passes only the nodes of its backends", () => {
 
 test("a read of another node's log needs that node to be up", () => {
   const read = apiVip(undefined, { path: 'kubelet', target: 'w3', node: 'w3', protocol: 'https', variant: 'host' });
-  expect(shareOf(route(read, {}, prerequisitesOf), 'node w3')).toBe(1);
+  expect(shareOf(route(read, {}, read.definition.prerequisites), 'node w3')).toBe(1);
 });

@@ -2,10 +2,11 @@ import { expect, test } from 'vitest';
 import { BULK_BYTES } from '../../src/model/check.ts';
 import { makePlan } from '../../src/engine/plan/plan.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 function checksOn(path, size, node, { inventory, settings, more } = {}) {
   const nodes = [{ name: node, deleted: false, leaving: false, taints: [], kubeletPort: 10250 }];
-  const { checks } = makePlan(planInput(inventoryOf(size, node, { nodes, ...inventory }), settings, more));
+  const { checks } = makePlan(planInput(inventoryOf(size, node, { nodes, ...inventory }), settings, more), REGISTRY);
   return checks.filter((check) => check.path === path);
 }
 

@@ -1,15 +1,15 @@
 // A prober and responder in a process of its own, which a test can stop, starve, or put into a namespace.
 import { execSync } from 'node:child_process';
 import { closeSync, openSync, readdirSync } from 'node:fs';
+import { runProbe, type ProbeTarget } from '../../src/engine/run-probe.ts';
 import { NetworkWatcher } from '../../src/facts/network-watcher.ts';
 import { FactsReader } from '../../src/facts/reader.ts';
-import type { Identity, ProbeTarget } from '../../src/model/check.ts';
+import type { Identity } from '../../src/model/check.ts';
 import type { ProbeContext } from '../../src/net/context.ts';
 import { openPinger, type Pinger } from '../../src/net/icmp.ts';
-import { runProbe } from '../../src/probes/run.ts';
 import { pathMtu } from '../../src/net/socket-options.ts';
 import { startEchoResponder } from '../../src/server/echo-responder.ts';
-import { contextWith } from './probing.ts';
+import { contextWith, runProbe } from './probing.ts';
 
 const reader = new FactsReader();
 const watcher = new NetworkWatcher();

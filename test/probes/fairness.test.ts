@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { runProbe, type ProbeTarget } from '../../src/engine/run-probe.ts';
 import type { Endpoint } from '../../src/model/address.ts';
-import type { ProbeTarget } from '../../src/model/check.ts';
 import { decodeRequest, encodeReply } from '../../src/net/echo-message.ts';
-import { runProbe } from '../../src/probes/run.ts';
 import {
   closedPort,
   freePort,
@@ -16,7 +15,7 @@ import {
   udpListener,
 } from '../support/listeners.ts';
 import { startChild, startChildWithFewDescriptors } from './child.ts';
-import { blockEventLoop, contextWith, probe, targetAt, unstalled } from './probing.ts';
+import { blockEventLoop, contextWith, probe, targetAt, unstalled, runProbe } from './probing.ts';
 
 const echo = (to: Endpoint, protocol: 'tcp' | 'udp') => targetAt(to, protocol, { kind: 'echo', expect: PEER });
 

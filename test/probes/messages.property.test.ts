@@ -17,7 +17,7 @@ import {
 import { PROTOCOL_VERSION } from '../../src/peers/protocol.ts';
 import { decodeIcmp, encodePing, ICMP_TYPES } from '../../src/net/icmp-message.ts';
 import { addressBytes, addressText, sameAddress } from '../../src/net/ip.ts';
-import { failedChecks } from '../../src/probes/readyz.ts';
+import { failedChecks } from '../../src/paths/api/readyz.ts';
 import { FUZZ } from './probing.ts';
 
 const bytes = (minLength: number, maxLength = minLength) =>

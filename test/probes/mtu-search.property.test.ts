@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { SizeSearch } from '../../src/probes/mtu-search.ts';
+import { SizeSearch } from '../../src/paths/mesh/mtu-search.ts';
 import { FUZZ, seededRandom } from './probing.ts';
 
 const SMALLEST = 428;

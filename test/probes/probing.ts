@@ -1,9 +1,10 @@
 import { createSecureContext } from 'node:tls';
-import { type Endpoint, familyOf } from '../../src/model/address.ts';
-import type { Outcome, Probe, ProbeTarget } from '../../src/model/check.ts';
+import { runProbe as run, type ProbeTarget } from '../../src/engine/run-probe.ts';
+import { familyOf, type Endpoint } from '../../src/model/address.ts';
+import type { Outcome, Probe } from '../../src/model/check.ts';
 import type { Protocol } from '../../src/model/terms.ts';
 import type { ProbeContext } from '../../src/net/context.ts';
-import { runProbe } from '../../src/probes/run.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 export const contextWith = (changes: Partial<ProbeContext> = {}): ProbeContext => ({
   connectTimeout: 20_000,
@@ -38,6 +39,16 @@ export async function unstalled(sample: () => Promise<Outcome>): Promise<Outcome
     const outcome = await sample();
     if (outcome.ok || outcome.discard !== 'stall' || tries === 10) return outcome;
   }
+}
+
+/** Sends it as a path that has its kind of probe would. */
+export function runProbe(target: ProbeTarget, context: ProbeContext): Promise<Outcome> {
+  const { kind } = target.probe;
+  const isOwnPath = kind !== 'dns' && REGISTRY.path(kind);
+  return run(
+    { definition: REGISTRY.path(isOwnPath ? kind : kind === 'readyz' ? 'api_endpoint' : 'custom'), ...target },
+    context,
+  );
 }
 
 export const probe = (target: ProbeTarget, changes?: Partial<ProbeContext>): Promise<Outcome> =>

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { decode, encode } from 'dns-packet';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import type { ProbeTarget } from '../../src/model/check.ts';
-import { makeCheck } from '../../src/engine/plan/input.ts';
+import { makeCheck } from '../../src/engine/check.ts';
+import type { ProbeTarget } from '../../src/engine/run-probe.ts';
 import { closedPort, isLinux, listen, PEER, tcpListener, tcpReplier, udpListener } from '../support/listeners.ts';
 import { IMPATIENT, probe, targetAt } from './probing.ts';
 

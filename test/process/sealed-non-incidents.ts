@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isSecondary } from '../../src/model/terms.ts';
 import { node } from '../support/fake-api-objects.ts';
 import type { Agent } from './support/agent.ts';
 import { assertUnharmed, goesOnProbing, healthy, ownReport, staysUnharmed, until } from './support/expectations.ts';
 import { addDns, firewall } from './support/sealed.ts';
 import { deadlines, World } from './support/world.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 const ALL_PATHS = ['api_endpoint', 'dns', 'dns_endpoint', 'mtu', 'node_ip', 'pod', 'service_vip'];
 const without = (...paths: string[]): string[] => ALL_PATHS.filter((path) => !paths.includes(path));
@@ -21,7 +21,7 @@ async function threeNodes(world: World): Promise<Agent[]> {
 
 /** The secondary paths appear late, and some on a few agents alone. `staysUnharmed` covers them too. */
 const basicPathsOf = async (agent) =>
-  (await agent.labelled('success_ratio', 'path')).filter((path) => !isSecondary(path));
+  (await agent.labelled('success_ratio', 'path')).filter((path) => !REGISTRY.path(path).secondary);
 
 /** Exactly these paths are probed, and there is no finding and no dent. */
 async function allWell(agents: Agent[], paths = ALL_PATHS): Promise<void> {

@@ -2,13 +2,14 @@ import { expect, test } from 'vitest';
 import { makePlan } from '../../src/engine/plan/plan.ts';
 import { Results } from '../../src/engine/results/results.ts';
 import { agentsOf, inventoryOf, planInput } from '../support/plan-input.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 const PASSED = { ok: true, durationMs: 700 };
 const FAILED = { ok: false, reason: 'timeout', message: 'lost' };
 
 function setUp(inventory, settings = {}) {
-  const { checks } = makePlan(planInput(inventory, settings));
-  const results = new Results({ node: inventory.node, variant: 'host', windowMs: 60_000 });
+  const { checks } = makePlan(planInput(inventory, settings), REGISTRY);
+  const results = new Results({ node: inventory.node, variant: 'host', windowMs: 60_000 }, REGISTRY);
   results.zones = new Map(inventory.agents.map(({ node, zone }) => [node, zone]));
   results.apply(checks);
   const probeAll = (outcomeOf, scheduled = true) => {

@@ -4,10 +4,11 @@ import { Results } from '../../src/engine/results/results.ts';
 import { ratioMetrics } from '../../src/engine/results/ratio-metrics.ts';
 import { checkReports, linksOf } from '../../src/engine/results/tables.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 function setUp() {
-  const { checks } = makePlan(planInput(inventoryOf(4, 'n3')));
-  const results = new Results({ node: 'n3', variant: 'host', windowMs: 60_000 });
+  const { checks } = makePlan(planInput(inventoryOf(4, 'n3')), REGISTRY);
+  const results = new Results({ node: 'n3', variant: 'host', windowMs: 60_000 }, REGISTRY);
   results.apply(checks);
   const record = (wanted, failure, at = 1000, scheduled = true) => {
     const check = [...results.series.values()]
@@ -113,8 +114,10 @@ test('a link that is dead in one family is dead, not lossy', () => {
     sent: 12,
     ok,
   });
-  expect(linksOf('pod', [check('ipv4', 'tcp', 0), check('ipv4', 'udp', 0), check('ipv6', 'tcp', 12)])).toEqual([
-    { variant: 'pod', path: 'pod', target: 'n1', ratio: 0 },
+  expect(
+    linksOf('pod', [check('ipv4', 'tcp', 0), check('ipv4', 'udp', 0), check('ipv6', 'tcp', 12)], REGISTRY),
+  ).toEqual([{ variant: 'pod', path: 'pod', target: 'n1', ratio: 0 }]);
+  expect(linksOf('pod', [check('ipv4', 'tcp', 12), check('ipv4', 'udp', 6)], REGISTRY)).toMatchObject([
+    { ratio: 0.75 },
   ]);
-  expect(linksOf('pod', [check('ipv4', 'tcp', 12), check('ipv4', 'udp', 6)])).toMatchObject([{ ratio: 0.75 }]);
 });

@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { makePlan } from '../../src/engine/plan/plan.ts';
 import { Results } from '../../src/engine/results/results.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 const PASS = { ok: true, durationMs: 1 };
 const failure = (reason = 'timeout', more = {}) => ({ ok: false, reason, message: reason, ...more });
@@ -15,8 +16,9 @@ const web = (listedAt) => ({
 });
 
 function setUp(overrides = {}) {
-  const results = new Results({ node: 'n3', variant: 'pod', windowMs: 60_000 });
-  const plan = (more) => results.apply(makePlan(planInput(inventoryOf(4, 'n3', more), { variant: 'pod' })).checks);
+  const results = new Results({ node: 'n3', variant: 'pod', windowMs: 60_000 }, REGISTRY);
+  const plan = (more) =>
+    results.apply(makePlan(planInput(inventoryOf(4, 'n3', more), { variant: 'pod' }), REGISTRY).checks);
   plan(overrides);
   let at = 1000;
   const find = (wanted) =>
@@ -38,7 +40,7 @@ describe('the way upstream', () => {
       first.counts(upstream, PASS),
       first.counts(upstream, failure()),
     ]).toEqual([false, true, true]);
-    second.results.coverage.firstSuccesses.paths = first.results.coverage.firstSuccesses.paths;
+    second.results.coverage.hear(first.results.coverage.successes.encode());
     expect(second.counts(upstream, failure())).toBe(true);
   });
 
@@ -140,9 +142,9 @@ describe('an answer that comes late', () => {
 });
 
 test('a NodePort that works on one node may be closed on another', () => {
-  const results = new Results({ node: 'n3', variant: 'host', windowMs: 60_000 });
+  const results = new Results({ node: 'n3', variant: 'host', windowMs: 60_000 }, REGISTRY);
   const services = [{ ...web(undefined), nodePort: 30080 }];
-  const { checks } = makePlan(planInput(inventoryOf(4, 'n3', { services }), { variant: 'host' }));
+  const { checks } = makePlan(planInput(inventoryOf(4, 'n3', { services }), { variant: 'host' }), REGISTRY);
   results.apply(checks);
   const [open, closed] = checks.filter(({ path }) => path === 'node_port');
   const counts = (check, outcome, at) => results.record({ check, outcome, startedAt: at, scheduled: true }, at);

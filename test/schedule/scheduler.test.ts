@@ -2,6 +2,7 @@ import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { makePlan } from '../../src/engine/plan/plan.ts';
 import { Scheduler } from '../../src/engine/schedule/scheduler.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 beforeEach(() => {
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'setImmediate', 'clearImmediate', 'performance'] });
@@ -12,7 +13,7 @@ afterEach(() => {
 
 function start(nodeCount, takesMs = 1, interval = 5000) {
   const input = planInput(inventoryOf(12, 'n5', { nodeCount }));
-  const plan = makePlan({ ...input, settings: { ...input.settings, interval } });
+  const plan = makePlan({ ...input, settings: { ...input.settings, interval } }, REGISTRY);
   const samples = [];
   const probe = () => new Promise((resolve) => setTimeout(() => resolve({ ok: true, durationMs: takesMs }), takesMs));
   const scheduler = new Scheduler({

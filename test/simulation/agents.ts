@@ -1,6 +1,6 @@
 import { Agent } from '../../src/agent/agent.ts';
 import { agentApi } from '../../src/agent/api.ts';
-import { mergeFindings } from '../../src/engine/track/merge.ts';
+import { mergeFindings as merge } from '../../src/engine/track/merge.ts';
 import { isWatcher } from '../../src/discovery/cluster-wide/watchers.ts';
 import { choosePeers } from '../../src/engine/plan/ring.ts';
 import { metricsState } from '../../src/agent/metrics-state.ts';
@@ -9,6 +9,7 @@ import { settingsWith } from '../support/settings.ts';
 import { askFrom, probeFrom } from './calls.ts';
 import { readFacts } from './facts.ts';
 import { sourceFor } from './inventory.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 // All of the simulation's contact with the product.
 
@@ -16,7 +17,8 @@ import { sourceFor } from './inventory.ts';
 const REPORT_ROOM = 883;
 
 export const DEFAULTS = settingsWith();
-export { isWatcher, mergeFindings };
+export { isWatcher };
+export const mergeFindings = (speakers, homeZone) => merge(speakers, homeZone, REGISTRY);
 
 /** Starts a real agent in `pod`, and gives the pod the few calls that the rest of the simulation makes. */
 export function runAgent(world, pod) {

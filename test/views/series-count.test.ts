@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { isSecondary } from '../../src/model/terms.ts';
 import { makePlan } from '../../src/engine/plan/plan.ts';
 import { ratioMetrics } from '../../src/engine/results/ratio-metrics.ts';
 import { Results } from '../../src/engine/results/results.ts';
 import { Metrics } from '../../src/views/metrics.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 import { metricsState } from './samples.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 const backends = [1, 2, 3].map((index) => ({ address: `10.2.9.${index}`, port: 8443 }));
 const apiExtensions = Array.from({ length: 40 }, (_, index) => ({
@@ -25,8 +25,8 @@ async function seriesOf(size, node, variant, hairpinApplies) {
     nodes: [{ name: node, deleted: false, leaving: false, taints: [], kubeletPort: 10250 }],
     clusterWide: { apiExtensions, newService, sandboxFailures: [], blindSpots: [] },
   });
-  const { checks } = makePlan(planInput(inventory, { variant }, { hairpinApplies }));
-  const results = new Results({ node, variant, windowMs: 60_000 });
+  const { checks } = makePlan(planInput(inventory, { variant }, { hairpinApplies }), REGISTRY);
+  const results = new Results({ node, variant, windowMs: 60_000 }, REGISTRY);
   results.zones = new Map(inventory.agents.map(({ node, zone }) => [node, zone]));
   results.apply(checks);
   const state = () => ({
@@ -39,7 +39,7 @@ async function seriesOf(size, node, variant, hairpinApplies) {
   const metrics = new Metrics(() => metricsState(state()));
   for (const check of checks) {
     const counted = results.record({ check, scheduled: true, startedAt: 1000, outcome: { ok: true } }, 1000);
-    if (counted && !isSecondary(check.path)) metrics.observe(check.path, 0.001);
+    if (counted && !check.definition.secondary) metrics.observe(check.path, 0.001);
   }
   return (await metrics.render()).match(/^\w.*/gm);
 }

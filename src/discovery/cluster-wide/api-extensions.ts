@@ -1,5 +1,6 @@
 import { MOST_API_EXTENSIONS, type ApiExtension, type ClusterWide } from '../../model/cluster-wide.ts';
-import { serviceLabel, type ApiQuestions } from '../../model/inventory.ts';
+import type { ApiQuestions } from '../../model/inventory.ts';
+import { serviceLabel } from '../../model/service.ts';
 import type { ServiceName } from '../../model/settings.ts';
 import { distinct, groupBy } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';

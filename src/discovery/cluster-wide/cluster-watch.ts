@@ -1,6 +1,5 @@
 import type { ClusterWide } from '../../model/cluster-wide.ts';
 import type { ApiQuestions, Inventory } from '../../model/inventory.ts';
-import type { Path } from '../../model/terms.ts';
 import type { Context } from '../context.ts';
 import { Problems } from '../problems.ts';
 import { ApiExtensions, watchApiServices, watchWebhooks } from './api-extensions.ts';
@@ -13,11 +12,11 @@ type Layout = Pick<Inventory, 'node' | 'agents' | 'groups' | 'nodeCount' | 'cont
 /** The reads behind one path, which run only while this agent has that duty. */
 class Duty<Reads extends { stop(): void }> {
   reads: Reads | undefined;
-  readonly #path: Path;
+  readonly #path: string;
   readonly #context: Context;
   readonly #start: (context: Context) => Reads;
 
-  constructor(context: Context, path: Path, start: (context: Context) => Reads) {
+  constructor(context: Context, path: string, start: (context: Context) => Reads) {
     this.#path = path;
     // A refusal here makes a blind spot and leaves the inventory whole, and an outage is in the log already.
     this.#context = { ...context, problems: new Problems(() => {}) };

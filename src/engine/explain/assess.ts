@@ -1,13 +1,12 @@
 // Takes each fault from the localiser to a conclusion: its cause, and whether it is sure enough to be raised.
-import type { Observation } from '../../model/observation.ts';
-import { identityOf } from './cause.ts';
-import { isScarce, type Evidence } from '../evidence.ts';
-import type { Explained, Explainer } from './explain.ts';
+import { isScarce, type Evidence, type Observed } from '../evidence.ts';
 import type { Fault, Localised } from '../fault.ts';
 import { BAD_ANSWER, failureKind } from '../localise/failure-kinds.ts';
 import { streakOf } from '../observations.ts';
 import { LIKELIHOOD, RAISE, SLOW } from '../thresholds.ts';
-import { tieBetween, unprovenReplicas, untested, type Tie } from './ties.ts';
+import { identityOf } from './cause.ts';
+import type { Explained, Explainer } from './explain.ts';
+import { tieBetween, untested, type Tie } from './ties.ts';
 
 export interface Assessment {
   fault: Fault;
@@ -15,7 +14,7 @@ export interface Assessment {
   explained: Explained | undefined;
   /** The rivals that would be another finding. */
   ties: (Tie & { explained: Explained })[];
-  untested: Observation[];
+  untested: Observed[];
   /** It has gone on for long enough, and failed enough probes. */
   hasLasted: boolean;
 }
@@ -82,8 +81,8 @@ function assessAsItIs({ fault, rivals }: Localised, explainer: Explainer, eviden
     seen.add(identityOfExplained(other));
     return isRepeat ? [] : [tie];
   });
-  const replicas = explained.subjectKind === 'pod' ? unprovenReplicas(fault, evidence) : [];
-  return { fault, explained, ties, untested: [...untested(fault, evidence), ...replicas], hasLasted: hasLasted(fault) };
+  const awaited = [...untested(fault, evidence), ...(explained.awaits ?? [])];
+  return { fault, explained, ties, untested: awaited, hasLasted: hasLasted(fault) };
 }
 
 function hasLasted({ symptom, partial, failing: [check], failures, since, lastFailureAt }: Fault): boolean {
@@ -96,7 +95,7 @@ function hasLasted({ symptom, partial, failing: [check], failures, since, lastFa
 }
 
 /** The checks whose results the fault is still waiting for. */
-const awaitedBy = ({ ties, untested: gaps }: Assessment): Observation[] => [
+const awaitedBy = ({ ties, untested: gaps }: Assessment): Observed[] => [
   ...gaps,
   ...ties.flatMap(({ deciding }) => deciding),
 ];
@@ -115,7 +114,7 @@ export function patienceFor(assessment: Assessment, evidence: Evidence): number 
  * A wide outage seldom begins everywhere at once, and its first failures look like a small fault of their own. That
  * needs no finding if the wide one has since taken over all its checks, unless it has one already.
  */
-export function withoutForerunners(assessments: Assessment[], raised: Set<string>): Assessment[] {
+export function dropFaultsCoveredByWiderOutage(assessments: Assessment[], raised: Set<string>): Assessment[] {
   const takesOver = ({ fault: wide, explained }: Assessment, small: Fault): boolean =>
     explained !== undefined &&
     wide.symptom === 'down' &&
@@ -134,5 +133,4 @@ export function withoutForerunners(assessments: Assessment[], raised: Set<string
 }
 
 /** False for most checks of a VIP, which pass a component only some of the time. */
-const stopsEntirely = ({ exposed }: Fault, check: Observation): boolean =>
-  (exposed.get(check) ?? 0) >= LIKELIHOOD.whole;
+const stopsEntirely = ({ exposed }: Fault, check: Observed): boolean => (exposed.get(check) ?? 0) >= LIKELIHOOD.whole;

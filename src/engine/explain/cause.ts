@@ -1,11 +1,14 @@
 import type { Severity, SubjectKind } from '../../model/terms.ts';
 import { distinct } from '../../util/groups.ts';
+import type { Evidence, Observed } from '../evidence.ts';
+import { isAt, type Fault } from '../fault.ts';
 import type { Step } from './commands.ts';
-import type { Evidence } from '../evidence.ts';
-import { isAt, type Fault, type Topic } from '../fault.ts';
 
 /** Findings are listed in this order, lowest layer first. */
 export const LAYERS = ['node', 'pod network', 'service proxy', 'api', 'dns', 'other'] as const;
+
+/** What fails in a trace: a lookup, its answer, a pod, an outside address, a Service's address, or large packets. */
+export type TraceSymptom = 'name' | 'answer' | 'pod' | 'outside' | 'vip' | 'size';
 
 export interface Subject {
   subject: string;
@@ -29,15 +32,28 @@ export interface Explanation extends Subject {
   escalateAfterMs?: number;
   /** It becomes no finding. Once it would have, its checks are set aside as not checked. */
   closes?: true;
+  /** Checks that could still show the fault to be a wider one. */
+  awaits?: Observed[];
+  /** What the API last said of its own servers may be old, so it is asked again. */
+  listAnew?: boolean;
 }
 
-/** Turns a fault into a name, a sentence, evidence and commands. Each is one file in causes/, named after it. */
+/** Turns a fault into a name, a sentence, evidence and commands. Each is one file, named after it. */
 export interface Cause {
   /** Public: it is a label of metrics and alerts, and a heading of the runbook. */
   name: string;
   layer: (typeof LAYERS)[number];
+  /**
+   * Of two causes that fit one fault, where neither accounts for the other, the one with the lower rank is named. It is
+   * also listed first within its layer.
+   */
+  rank: number;
+  /** What a `trace` may put down to it. */
+  traceSymptoms: TraceSymptom[];
+  /** It lets `some` connections through, so that one which works does not clear it; or even `most`. */
+  letsThrough?: 'some' | 'most';
   /** It is asked only about faults with the same topic. */
-  topic?: Topic;
+  topic?: string;
   /** Undefined if the fault is not of this kind, and `harmless` if it is and needs no finding. */
   explain(fault: Fault, evidence: Evidence): Explanation | 'harmless' | undefined;
   /** For a cause that leaves nothing to probe. `faults` are those that the probes show meanwhile. */
@@ -48,6 +64,12 @@ export interface Cause {
   claim?: string;
   /** Each node needs its own fix, so many nodes with this cause are not merged into one finding about the cluster. */
   staysPerNode?: true;
+}
+
+/** Whether `cause` is the better account of what somebody who knows less would call `other`. */
+export function accountsFor(cause: Cause, other: string): boolean {
+  if (other === 'unexplained') return cause.name !== other;
+  return cause.accountsFor?.includes(other) ?? false;
 }
 
 export const WHOLE_CLUSTER: Subject = { subject: 'cluster', subjectKind: 'cluster' };

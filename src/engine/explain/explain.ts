@@ -1,13 +1,12 @@
 // Why is it broken? Asks every cause about a fault, and takes the one that knows most.
 import { hostPort } from '../../model/address.ts';
 import { nameCode } from '../../peers/note.ts';
-import { nodesNamed, onNode, type Cause, type Explanation } from './cause.ts';
-import { command, onHost, showStatus } from './commands.ts';
 import { ownObservations, type Evidence } from '../evidence.ts';
 import { hitsOnlyPods, isInNetwork, nodesOf, type Fault } from '../fault.ts';
-import { isApiDown } from './kubectl-reach.ts';
 import { isEcho } from '../observations.ts';
-import { accountsFor } from '../track/order.ts';
+import { accountsFor, nodesNamed, onNode, type Cause, type Explanation } from './cause.ts';
+import { command, onHost, showStatus } from './commands.ts';
+import { isApiDown } from './kubectl-reach.ts';
 
 export interface Explained extends Explanation {
   cause: Cause;
@@ -67,9 +66,7 @@ export class Explainer {
       const cause = this.causes.find(({ name, claim }) => claim && nameCode(name) === causeCode);
       if (!cause || !accountsFor(cause, explained.cause.name)) continue;
       if (cause.layer === 'pod network' && isInNetwork(fault) && !hitsOnlyPods(fault)) continue;
-      const echo = ownObservations(this.evidence).find(
-        (check) => isEcho(check) && check.path === 'node_ip' && check.node === node,
-      );
+      const echo = ownObservations(this.evidence).find((check) => isEcho(check) && !check.toPod && check.node === node);
       const report = echo && command`curl -sS -m 10 ${hostPort({ address: echo.address, port: settings.httpPort })}`;
       const why = 'its own evidence';
       return {

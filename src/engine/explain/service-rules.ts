@@ -1,9 +1,8 @@
-import type { Observation } from '../../model/observation.ts';
+import { platformIn, type Evidence, type Observed } from '../evidence.ts';
 import { command, iptablesFor, local, onHost, withOwnProgram, type Step } from './commands.ts';
-import { platformIn, type Evidence } from '../evidence.ts';
 
 /** The steps that show what this node's Service proxy does with a check's address. */
-export function showServiceRules(check: Observation, evidence: Evidence): Step[] {
+export function showServiceRules(check: Observed, evidence: Evidence): Step[] {
   const { node } = evidence.inventory;
   const { proxy = '' } = platformIn(evidence);
   const filter = command`grep -A3 -wF ${check.address}`;

@@ -1,18 +1,17 @@
 // Phrases and lines of evidence that several causes share. An unknown fact gives no line.
 import { hostPort } from '../../model/address.ts';
 import type { InterfaceFacts } from '../../model/facts.ts';
-import type { Observation } from '../../model/observation.ts';
 import { groupBy } from '../../util/groups.ts';
-import type { Subject } from './cause.ts';
-import { ownObservations, routeTo, type Evidence } from '../evidence.ts';
+import { ownObservations, routeTo, type Evidence, type Observed } from '../evidence.ts';
 import { isLimitedTo, type Fault } from '../fault.ts';
 import { streakOf, tally, worksSince } from '../observations.ts';
+import type { Subject } from './cause.ts';
 
 const MOST_TARGETS = 2;
 
 export const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
-export const addressOf = (check: Observation): string => (check.port ? hostPort(check) : check.address);
+export const addressOf = (check: Observed): string => (check.port ? hostPort(check) : check.address);
 
 /** `w2`, `zone b`, `the link between a and b` or `all nodes`. */
 export function placeName({ subject, subjectKind }: Subject): string {
@@ -35,7 +34,7 @@ export function over(fault: Fault): string {
 }
 
 /** One line for each target, up to a few, about the probes since a fault began. */
-export function measurements(checks: Observation[], since: number, result = resultOf): string[] {
+export function measurements(checks: Observed[], since: number, result = resultOf): string[] {
   const targets = groupBy(checks, ({ variant, path, target, family }) => `${variant}|${path}|${target}|${family}`);
   const lines = targets.slice(0, MOST_TARGETS).map((group) => {
     const [{ path, target, address, variant }] = group;
@@ -46,7 +45,7 @@ export function measurements(checks: Observation[], since: number, result = resu
   return more > 0 ? [...lines.slice(0, -1), `${lines.at(-1)}; ${more} more alike`] : lines;
 }
 
-function resultOf(checks: Observation[], since: number): string {
+function resultOf(checks: Observed[], since: number): string {
   const { tried, failed } = tally(checks, since);
   if (failed === 0) return `${tried} of ${tried} passed`;
   const message = checks.find((check) => tally([check], since).failed > 0)?.failure?.message ?? 'no answer';
@@ -55,7 +54,7 @@ function resultOf(checks: Observation[], since: number): string {
 }
 
 /** Lines about those of this node's checks that have worked since the fault began. */
-export function contrast(fault: Fault, evidence: Evidence, isRelevant: (check: Observation) => boolean): string[] {
+export function contrast(fault: Fault, evidence: Evidence, isRelevant: (check: Observed) => boolean): string[] {
   const working = ownObservations(evidence).filter((check) => isRelevant(check) && worksSince(check, fault.since));
   return measurements(working, fault.since);
 }

@@ -1,9 +1,8 @@
 // Whether the faults that are already known account for a check's results, so that those need no finding of their own.
-import type { Observation } from '../../model/observation.ts';
-import { TRAIT } from '../route/components.ts';
-import { prerequisitesOf } from '../route/route.ts';
-import type { Topology } from '../route/route-parts.ts';
+import type { Observed, Topology } from '../evidence.ts';
 import type { Fault } from '../fault.ts';
+import { TRAIT } from '../route/components.ts';
+import { routeOf } from '../route/route.ts';
 import { SECONDARY } from '../thresholds.ts';
 
 export interface Excuse {
@@ -13,9 +12,9 @@ export interface Excuse {
   share: number;
 }
 
-export function excuseFor(check: Observation, faults: Fault[], topology: Topology, now: number): Excuse | undefined {
+export function excuseFor(check: Observed, faults: Fault[], topology: Topology, now: number): Excuse | undefined {
   if (faults.length === 0) return undefined;
-  const route = prerequisitesOf(check, topology);
+  const route = [...routeOf(check, topology), ...(check.definition.prerequisites?.(check, topology) ?? [])];
   const excuses = faults.flatMap(({ component, scope, rate, ongoing, lastFailureAt }) => {
     const hops = route.filter(
       (hop) => hop.component === component && scope.every((trait) => hop.traits & TRAIT[trait]),
@@ -33,7 +32,7 @@ export function excuseFor(check: Observation, faults: Fault[], topology: Topolog
   };
 }
 
-export const withoutFailuresUpTo = (check: Observation, time: number): Observation => ({
+export const withoutFailuresUpTo = (check: Observed, time: number): Observed => ({
   ...check,
   attempts: check.attempts.filter(({ at, reason }) => !reason || at > time),
 });

@@ -1,5 +1,5 @@
-import type { Observation } from '../../model/observation.ts';
 import type { Reason } from '../../model/terms.ts';
+import type { Observed } from '../evidence.ts';
 import { isSilence } from '../observations.ts';
 
 /** Failure reasons, grouped by what can cause them. One bit each, and 0 stands for a success. */
@@ -22,6 +22,9 @@ export const SILENT = FAILURE.silentConnect | FAILURE.silentDatagram;
 export const BAD_ANSWER = FAILURE.tooBig | FAILURE.certificate | FAILURE.serverError | FAILURE.wrongAnswer;
 /** Packets got there and back. */
 export const ANSWERED = BAD_ANSWER | FAILURE.refused | FAILURE.noReply | FAILURE.wrongPeer;
+export const BLOCKED = SILENT | FAILURE.refused;
+/** Blocked, or sent to the wrong place. */
+export const ASTRAY = BLOCKED | FAILURE.wrongPeer;
 export const ANY_FAILURE = SILENT | ANSWERED | FAILURE.other;
 
 const BY_REASON: Partial<Record<Reason, number>> = {
@@ -38,12 +41,11 @@ const BY_REASON: Partial<Record<Reason, number>> = {
   malformed: FAILURE.wrongPeer,
 };
 
-export function failureKind(reason: Reason, { protocol, path, failure }: Observation): number {
+export function failureKind(reason: Reason, { protocol, definition, failure }: Observed): number {
   if (isSilence(reason))
     return protocol === 'udp' || protocol === 'icmp' ? FAILURE.silentDatagram : FAILURE.silentConnect;
   if (reason === 'dns_rcode' && failure?.details?.rcode === 'NXDOMAIN') return FAILURE.wrongAnswer;
-  // This is how a DNS cache fails when it gets no answer itself.
-  if (path === 'dns' && (reason === 'dns_rcode' || reason === 'no_reply')) return FAILURE.silentDatagram;
+  if (definition.silentReasons?.includes(reason)) return FAILURE.silentDatagram;
   // A server that is stopping or overloaded hangs up on a request that it has accepted.
   if (reason === 'reset' && protocol === 'https') return FAILURE.noReply;
   return BY_REASON[reason] ?? FAILURE.other;

@@ -1,13 +1,10 @@
 // Where is it broken? One method for every fault: see "Localisation" in docs/architecture.md.
-import type { Observation } from '../../model/observation.ts';
-import { isNodeLocalDns } from '../../model/facts.ts';
+import { distinct } from '../../util/groups.ts';
+import { ownObservations, zonesOf, type Evidence, type Observed, type Topology } from '../evidence.ts';
+import type { Fault, Localised } from '../fault.ts';
+import { isFailing } from '../observations.ts';
 import { traitNames } from '../route/components.ts';
 import { routeOf } from '../route/route.ts';
-import type { Topology } from '../route/route-parts.ts';
-import { distinct } from '../../util/groups.ts';
-import { ownObservations, zonesOf, type Evidence } from '../evidence.ts';
-import type { Fault, Localised } from '../fault.ts';
-import { isClusterDns, isFailing } from '../observations.ts';
 import { CLEAR, EVIDENCE, LIKELIHOOD } from '../thresholds.ts';
 import { sharesOf, type Fit } from './fit.ts';
 import type { Modes } from './modes.ts';
@@ -19,7 +16,7 @@ import { selectFaults } from './select.ts';
 const OWN_SIDE_COST = 0.25;
 
 /** The faults that explain this node's failures among `observations`, those that have just ended included. */
-export function localise(observations: Observation[], modes: Modes, evidence: Evidence, now: number): Localised[] {
+export function localise(observations: Observed[], modes: Modes, evidence: Evidence, now: number): Localised[] {
   const among = { ...evidence, observations };
   if (!isWorthLocalising(among, now)) return [];
   const { node, zone } = evidence.inventory;
@@ -49,24 +46,21 @@ function isWorthLocalising(evidence: Evidence, now: number): boolean {
 
 export function topologyOf(evidence: Evidence): Topology {
   const { inventory } = evidence;
-  const isLocal = (address: string): boolean => isNodeLocalDns(address, evidence.facts);
-  const nameservers = ownObservations(evidence).filter(isClusterDns);
-  const peersHaveCaches = nameservers.some(({ address }) => isLocal(address));
   return {
     inventory,
     // A cluster's only zone is its whole network.
     zones: evidence.others.some(({ zone }) => zone !== inventory.zone) ? zonesOf(evidence) : new Map<string, string>(),
     controlPlane: new Set(inventory.controlPlane.map(({ name }) => name)),
-    // Peers do not report addresses. A cache is a DaemonSet, so they are taken to have one if this node has.
-    isNodeLocalDns: (address) => (address === '' ? peersHaveCaches : isLocal(address)),
+    facts: evidence.facts,
+    own: ownObservations(evidence),
   };
 }
 
 /** Nothing, if only peers' probes have failed. */
 function asFault(found: Fit, samples: Samples, self: string, now: number): Fault[] {
-  const byCheck = (shares: Map<number, number>): Map<Observation, number> => {
-    const checks = new Map<Observation, number>();
-    for (const [check, share] of shares) checks.set(samples.checks[check] as Observation, share);
+  const byCheck = (shares: Map<number, number>): Map<Observed, number> => {
+    const checks = new Map<Observed, number>();
+    for (const [check, share] of shares) checks.set(samples.checks[check] as Observed, share);
     return checks;
   };
   const exposed = byCheck(sharesOf(found, 'sure'));
@@ -74,7 +68,7 @@ function asFault(found: Fit, samples: Samples, self: string, now: number): Fault
   const episodes = ownHits.map((hits) => ({ start: hits[0]?.sample.at ?? now, end: hits.at(-1)?.sample.at ?? now }));
   const { start, end } = episodes.at(-1) ?? { start: now, end: now };
   const failed = (ownHits.at(-1) ?? [])
-    .map(({ sample }) => samples.checks[sample.check] as Observation)
+    .map(({ sample }) => samples.checks[sample.check] as Observed)
     .filter(({ canRaiseFinding }) => canRaiseFinding);
   const own = failed.filter(({ source }) => source === self);
   const [first, ...rest] = distinct(own).sort((a, b) => (exposed.get(b) ?? 0) - (exposed.get(a) ?? 0));

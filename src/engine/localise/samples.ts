@@ -1,4 +1,4 @@
-import type { Observation } from '../../model/observation.ts';
+import type { Observed } from '../evidence.ts';
 import type { Component, Route, Traits } from '../route/components.ts';
 import { EVIDENCE, LIKELIHOOD } from '../thresholds.ts';
 import { BAD_ANSWER, failureKind } from './failure-kinds.ts';
@@ -61,14 +61,14 @@ interface Columns {
   results: number[];
 }
 
-function backgroundOf({ canRaiseFinding }: Observation, failure: number): number {
+function backgroundOf({ canRaiseFinding }: Observed, failure: number): number {
   if (!canRaiseFinding) return LIKELIHOOD.backgroundUnreliable;
   return failure & BAD_ANSWER ? LIKELIHOOD.backgroundBadAnswer : LIKELIHOOD.backgroundLoss;
 }
 
 /** All recent probes, indexed by check and by component. */
 export class Samples {
-  readonly checks: Observation[];
+  readonly checks: Observed[];
   readonly failures: Sample[] = [];
   /** By check: its failures, how often it passed, and when it last did. */
   readonly failuresOf: Sample[][];
@@ -80,7 +80,7 @@ export class Samples {
   private readonly all: Timeline;
   private readonly timelines = new Map<Suspect, Timeline>();
 
-  constructor(checks: Observation[], routeOf: (check: Observation) => Route, now: number, deadlineMs: number) {
+  constructor(checks: Observed[], routeOf: (check: Observed) => Route, now: number, deadlineMs: number) {
     this.checks = checks;
     const routes = checks.map(routeOf);
     const columns: Columns = { times: [], checks: [], results: [] };
@@ -143,7 +143,7 @@ export class Samples {
 
   /** Returns its failures. A check that runs rarely keeps its last success and what came after, however old. */
   private add(columns: Columns, check: number, route: Route, now: number, deadlineMs: number): Sample[] {
-    const observation = this.checks[check] as Observation;
+    const observation = this.checks[check] as Observed;
     const lastSuccess = observation.attempts.findLastIndex(({ reason }) => !reason);
     const balanced = lastSuccess >= 0 && route.some(({ share }) => share < 1);
     const before = this.failures.length;

@@ -1,10 +1,9 @@
-import { familyOf } from '../../model/address.ts';
-import type { Check } from '../../model/check.ts';
-import type { AgentInfo, Inventory } from '../../model/inventory.ts';
 import type { Settings } from '../../config/schema.ts';
-import { isSecondary, type Family, type Variant } from '../../model/terms.ts';
+import type { AgentInfo, Inventory } from '../../model/inventory.ts';
+import type { Family, Variant } from '../../model/terms.ts';
 import { distinct } from '../../util/groups.ts';
 import { hash32 } from '../../util/hash.ts';
+import type { CheckSpec } from '../check.ts';
 
 /** An agent that is to be probed. Times are on the monotonic clock. */
 export interface Peer extends AgentInfo {
@@ -18,21 +17,13 @@ export interface FurtherChecks {
   /** Nodes outside the ring that get every check, and those that get one echo for each address. */
   watched: string[];
   sampled: string[];
-  /** Silent node addresses, where one connect tells a firewall from a dead node. */
-  kubelets: { node: string; address: string }[];
-  /** The nameserver fails and the sampled replicas do not: look at more of them. */
-  moreReplicas: boolean;
   /** A UDP echo that was lost, to repeat from the same source port. */
   flow?: { address: string; sourcePort: number };
-  /** The way upstream fails through the nameserver: ask each replica. */
-  upstreamOfReplicas?: boolean;
-  /** Connections that are idle for this many seconds die: try that with more peers. */
-  idleSeconds?: number;
-  /** The user's Services that fail, by label: look at more of their backends. */
-  moreBackends?: string[];
+  /** By path: what its `expand` asks of its `plan`. */
+  expansions: Record<string, unknown>;
 }
 
-export const NO_FURTHER_CHECKS: FurtherChecks = { watched: [], sampled: [], kubelets: [], moreReplicas: false };
+export const NO_FURTHER_CHECKS: FurtherChecks = { watched: [], sampled: [], expansions: {} };
 
 export interface PlanInput {
   settings: Settings;
@@ -49,8 +40,13 @@ export interface PlanInput {
   mtuOverTcp?: string[] | 'all';
   families: Family[];
   icmpFamilies: Family[];
-  /** False for a single look, which is nobody's peer and stands behind no Service. */
+  /** False for a one-shot run, which is nobody's peer and stands behind no Service. */
   resident: boolean;
+}
+
+export interface PathInput extends PlanInput {
+  /** The nodes that this agent probes all the time. */
+  peers: string[];
 }
 
 export const agentOn = <T extends AgentInfo>(agents: T[], node: string, variant: Variant): T | undefined =>
@@ -70,31 +66,8 @@ export const inOwnOrder = (node: string, names: string[]): string[] =>
     .sort((a, b) => a.rank - b.rank)
     .map(({ name }) => name);
 
-/** A healthy server answers in milliseconds, and one that has lost etcd takes two seconds to say so. */
-const SLOW_READYZ_MS = 1200;
+export const asEvidence = <T extends CheckSpec>(check: T): T => ({ ...check, use: 'evidence' });
 
-/** Fills in what follows from the other fields. A host name needs its `family` given. */
-export function makeCheck(
-  fields: Omit<Check, 'id' | 'family' | 'use'> & Partial<Pick<Check, 'family' | 'use'>>,
-): Check {
-  const family = fields.family ?? familyOf(fields.address);
-  const id = [fields.path, fields.target, fields.protocol, fields.address, fields.port, fields.instance ?? ''].join(
-    '|',
-  );
-  const slowAfterMs = fields.probe.kind === 'readyz' && fields.use !== 'optional' ? SLOW_READYZ_MS : undefined;
-  const heavy = fields.protocol === 'https';
-  const derived = { id, heavy, slowAfterMs, firstAddressOnly: fields.path !== 'custom' };
-  return { use: 'ratio', ...fields, family, ...derived, awaitsLateAnswer: awaitsLateAnswer(fields) };
-}
-
-/** The user's own checks and names are held to their deadline. A Service is not: a slow way is no fault of its pods. */
-function awaitsLateAnswer({ path, role, use }: Pick<Check, 'path' | 'role'> & Partial<Pick<Check, 'use'>>): boolean {
-  if (role === 'user') return path === 'service' || path === 'service_backend';
-  return !isSecondary(path) && path !== 'mtu' && role !== 'kubelet' && use !== 'optional';
-}
-
-/** Cheap probes of a VIP run this much more often, to see one bad backend in three. */
-export const VIP_SPEEDUP = 5;
 /** TLS and full-size packets cost more, and run this much less often. */
 export const COSTLY_SLOWDOWN = 2;
 /** What changes slowly, or leaves a line in somebody's log at each probe, runs this much less often. */

@@ -1,43 +1,35 @@
-import type { Budget, Check } from '../../model/check.ts';
 import { isDisabled } from '../../model/not-checked.ts';
-import { apiChecks } from '../../paths/api/checks.ts';
-import { withinBudgets, type Allowance } from './budget.ts';
-import { controlPlaneChecks } from '../../paths/control-plane/checks.ts';
-import { customChecks } from '../../paths/custom/checks.ts';
-import { dnsChecks } from '../../paths/dns/checks.ts';
-import type { PlanInput } from './input.ts';
-import { meshChecks } from '../../paths/mesh/checks.ts';
-import { withDenials } from './policy.ts';
-import { resolverChecks } from '../../paths/dns/resolver-checks.ts';
+import { makeCheck, NODES, type Allowance, type Check } from '../check.ts';
+import type { Path } from '../path.ts';
+import { Registry } from '../registry.ts';
+import { withinBudgets } from './budget.ts';
+import type { PathInput, PlanInput } from './input.ts';
+import { denialsOf } from './policy.ts';
 import { choosePeers } from './ring.ts';
-import { serviceChecks } from '../../paths/services/checks.ts';
-import { streamChecks } from '../../paths/streams/checks.ts';
-import { inOneShape } from './check-shape.ts';
 
 export interface Plan {
   checks: Check[];
   peers: string[];
-  allowances: Record<Budget, Allowance>;
+  /** By the budget's name. */
+  allowances: Record<string, Allowance>;
 }
 
-export function makePlan(input: PlanInput): Plan {
+export function makePlan(input: PlanInput, registry: Registry): Plan {
   const peers = choosePeers(input.inventory, input.agents, input.settings.peers);
-  const all = [
-    ...meshChecks(input, peers),
-    ...apiChecks(input),
-    ...dnsChecks(input),
-    ...serviceChecks(input, peers),
-    ...customChecks(input),
-    ...resolverChecks(input),
-    ...streamChecks(input, peers),
-    ...controlPlaneChecks(input),
-  ];
+  // The checks between agents go first on each beat, so a finding cites them first: they say most about a node.
+  const paths = registry.paths.toSorted((a, b) => Number(b.group === NODES) - Number(a.group === NODES));
   // Two settings can name the same target; the first keeps it.
   const unique = new Map<string, Check>();
-  for (const check of all) {
-    if (!unique.has(check.id) && !isDisabled(input.settings.disable, check))
-      unique.set(check.id, withDenials(check, input));
+  for (const path of paths) {
+    for (const check of checksOf(path, { ...input, peers })) if (!unique.has(check.id)) unique.set(check.id, check);
   }
-  const { checks, allowances } = withinBudgets([...unique.values()], input);
-  return { peers, allowances, checks: checks.map(inOneShape) };
+  return { peers, ...withinBudgets([...unique.values()], registry.budgets, input) };
+}
+
+export function checksOf(path: Path, input: PathInput): Check[] {
+  return path
+    .plan(input, input.further.expansions[path.name])
+    .map((spec) => makeCheck(path, spec))
+    .filter((check) => !isDisabled(input.settings.disable, check))
+    .map((check) => Object.assign(check, { deniedBy: denialsOf(check, path, input) }));
 }

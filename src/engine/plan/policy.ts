@@ -1,55 +1,26 @@
 // Which checks the NetworkPolicies of the agents' own namespace surely deny.
-import type { Check } from '../../model/check.ts';
 import type { Party, Restriction } from '../../model/policy.ts';
 import { distinct } from '../../util/groups.ts';
+import type { Check } from '../check.ts';
+import type { Path, PolicyDestination } from '../path.ts';
 import type { PlanInput } from './input.ts';
-import { targetVariant } from '../route/route.ts';
 
-/** As a policy sees a flow: after a Service's translation. Each list holds what it might be. */
-interface Destination {
-  parties: Party[];
-  /** Absent if it could be any. */
-  ports?: number[];
-}
+/** For a check that goes straight to one of these. */
+export const directlyTo =
+  (...parties: Party[]) =>
+  ({ port }: Check): PolicyDestination => ({ parties, ports: [port] });
 
-function destinationOf(check: Check, { inventory }: PlanInput): Destination {
-  const ports = [check.port];
-  const behind = (backends: { port: number }[] = []): number[] | undefined =>
-    backends.length > 0 ? [check.port, ...backends.map(({ port }) => port)] : undefined;
-  switch (check.path) {
-    case 'node_ip':
-    case 'pod':
-    case 'mtu':
-    case 'bulk':
-    case 'idle':
-      return { parties: [targetVariant(check) === 'pod' ? 'agent' : 'address'], ports };
-    case 'service_vip':
-    case 'kubelet':
-      return { parties: ['address'], ports: behind(inventory.api.endpoints) };
-    case 'api_endpoint':
-    case 'hairpin':
-    case 'node_port':
-      return { parties: ['address'], ports };
-    case 'dns':
-    case 'dns_pair':
-    case 'dns_upstream':
-    case 'dns_fresh':
-      return { parties: ['pod', 'address'], ports: behind(inventory.dns.replicas) };
-    case 'dns_endpoint':
-      return { parties: ['pod'], ports };
-    case 'service':
-    case 'service_hairpin':
-      return check.role === 'user' ? { parties: ['pod', 'address'] } : { parties: ['agent'], ports };
-    case 'custom':
-    case 'service_backend':
-    case 'webhook':
-    case 'aggregated_api':
-    case 'new_pods':
-      return { parties: ['pod', 'address'], ports };
-  }
-}
+/** For one that a Service translates to one of `backends`. */
+export const translatedTo = (parties: Party[], { port }: Check, backends: { port: number }[]): PolicyDestination => ({
+  parties,
+  ports: backends.length > 0 ? [port, ...backends.map((backend) => backend.port)] : undefined,
+});
 
-function denying(restriction: Restriction | undefined, { protocol }: Check, { parties, ports }: Destination): string[] {
+function denying(
+  restriction: Restriction | undefined,
+  { protocol }: Check,
+  { parties, ports }: PolicyDestination,
+): string[] {
   const transport = protocol === 'http' || protocol === 'https' ? 'tcp' : protocol;
   const isAllowed = restriction?.allowed.some(
     (rule) =>
@@ -63,15 +34,15 @@ function denying(restriction: Restriction | undefined, { protocol }: Check, { pa
   return restriction && !isAllowed ? restriction.policies : [];
 }
 
-export function withDenials(check: Check, input: PlanInput): Check {
-  const { policy } = input.inventory;
-  if (!policy) return check;
-  const fromPod = input.settings.variant === 'pod';
-  const destination = destinationOf(check, input);
-  const source: Destination = { parties: [fromPod ? 'agent' : 'address'], ports: destination.ports };
+export function denialsOf(check: Check, path: Path, { inventory, settings }: PlanInput): string[] | undefined {
+  const { policy } = inventory;
+  if (!policy) return undefined;
+  const fromPod = settings.variant === 'pod';
+  const destination = path.destination(check, inventory);
+  const source: PolicyDestination = { parties: [fromPod ? 'agent' : 'address'], ports: destination.ports };
   const deniedBy = distinct([
     ...(fromPod ? denying(policy.egress, check, destination) : []),
     ...(destination.parties.includes('agent') ? denying(policy.ingress, check, source) : []),
   ]);
-  return deniedBy.length > 0 ? { ...check, deniedBy } : check;
+  return deniedBy.length > 0 ? deniedBy : undefined;
 }

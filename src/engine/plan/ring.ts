@@ -7,7 +7,7 @@ const ZONE_LOOKAHEAD = 4;
 /** Slots that may go to missing zones, and to the next group. */
 const SPARE_SLOTS = 2;
 /** Most agents of one variant that probe a node of the next group. */
-const GUESTS_PER_NODE = 4;
+const PROBERS_PER_NODE = 4;
 
 const inRingOrder = (nodes: Iterable<string>): string[] =>
   distinct(nodes)
@@ -30,15 +30,15 @@ export function choosePeers(inventory: Inventory, agents: AgentInfo[], count: nu
   const zones = new Map(agents.map(({ node, zone }) => [node, zone]));
   const { node: self, groups } = inventory;
   const own = successors(self, groups?.own.filter((node) => zones.has(node)) ?? zones.keys());
-  const guests = groups
-    ? guestsIn(
+  const fromNext = groups
+    ? peersInNextGroup(
         groups.next.filter((node) => zones.has(node) && node !== self),
         self,
         own,
         count,
       )
     : [];
-  return distinct([...acrossZones(own, zones, count - guests.length), ...guests]);
+  return distinct([...acrossZones(own, zones, count - fromNext.length), ...fromNext]);
 }
 
 function acrossZones(candidates: string[], zones: Map<string, string>, count: number): string[] {
@@ -51,10 +51,10 @@ function acrossZones(candidates: string[], zones: Map<string, string>, count: nu
 }
 
 /** A group can be too small to probe itself, so each also covers the next one. */
-function guestsIn(nextGroup: string[], self: string, own: string[], count: number): string[] {
+function peersInNextGroup(nextGroup: string[], self: string, own: string[], count: number): string[] {
   const next = inRingOrder(nextGroup);
   const rank = inRingOrder([self, ...own]).indexOf(self);
-  const share = rank * SPARE_SLOTS < next.length * GUESTS_PER_NODE ? Math.min(SPARE_SLOTS, count - 1) : 0;
+  const share = rank * SPARE_SLOTS < next.length * PROBERS_PER_NODE ? Math.min(SPARE_SLOTS, count - 1) : 0;
   const wanted = Math.min(Math.max(share, count - own.length), next.length);
   const start = (rank * SPARE_SLOTS) % next.length;
   return [...next.slice(start), ...next.slice(0, start)].slice(0, wanted);

@@ -1,9 +1,9 @@
-import type { Check, Outcome } from '../../model/check.ts';
-import { CHECK_BUCKETS, type CheckTotals, durationHistogram } from '../../model/metrics.ts';
+import type { Outcome } from '../../model/check.ts';
+import { CHECK_BUCKETS, durationHistogram, type CheckTotals } from '../../model/metrics.ts';
 import { memoize } from '../../util/memoize.ts';
+import type { Check } from '../check.ts';
 
-/** A Service counts as its clients meet it, so the probes that go straight to its backends are left out. */
-const isCounted = ({ role, path }: Check): boolean => role === 'user' && (path === 'custom' || path === 'service');
+const isCounted = ({ role, definition }: Check): boolean => role === 'user' && definition.exportsChecks === true;
 
 const keyOf = memoize(({ path, family, target }: Check) => `${path}|${family}|${target}`);
 

@@ -1,66 +1,62 @@
 // What has never worked is not broken; it is not checked. This decides which results are set aside for that.
-import type { Check, Failure, Outcome } from '../../model/check.ts';
+import type { Failure, Identity, Outcome } from '../../model/check.ts';
 import type { AcknowledgedPath } from '../../model/not-checked.ts';
-import type { Path, Protocol, Variant } from '../../model/terms.ts';
-import { targetVariant } from '../route/route.ts';
-import { kindOf } from './check-kinds.ts';
-import { FirstSuccesses } from './first-successes.ts';
-import type { AsideReason, Series } from './series.ts';
+import { VARIANTS, type Protocol, type Variant } from '../../model/terms.ts';
 import { memoize } from '../../util/memoize.ts';
+import { targetVariant, type Check } from '../check.ts';
+import type { Path } from '../path.ts';
+import { Registry } from '../registry.ts';
+import { Series, type ExclusionReason } from './series.ts';
+import { familyKey, REACHED_API, Successes, WAY_KEYS, wayKey } from './successes.ts';
 
 /** A plugin enforces a new policy, or lifts an old one, within this time. */
 const POLICY_LAG_MS = 30_000;
 
-/** Which backend a VIP's probe met is not known, so the probes of the backends speak for it. */
-const BACKEND_PATHS: Partial<Record<Path, Path>> = {
-  service_vip: 'api_endpoint',
-  kubelet: 'api_endpoint',
-  dns: 'dns_endpoint',
-  dns_pair: 'dns_endpoint',
-  dns_upstream: 'dns_endpoint',
-  dns_fresh: 'dns_endpoint',
-};
-
-const wayKey = (path: Path, protocol: Protocol, to: Variant, isLocal: boolean): string =>
+const policyWay = (path: string, protocol: Protocol, to: Variant, isLocal: boolean): string =>
   `${path} ${protocol} ${to} ${isLocal}`;
+
+/** The key that a path's `countsOnce` waits for, if that is a success of the path or of the target. */
+function ownKey({ definition: { countsOnce }, path, target, family }: Check): string | undefined {
+  if (countsOnce === 'path-worked') return path;
+  return countsOnce === 'target-worked' ? `${path} ${target} ${family}` : undefined;
+}
 
 export class Coverage {
   /** A pod agent that knows nothing but its environment cannot tell a fault from a default deny. */
   mayBeIsolated = false;
-  readonly firstSuccesses = new FirstSuccesses();
-  private hasReachedApi = false;
-  /** Kinds of check, as bits: those that have passed here, and for other agents, and that a firewall has always stopped. */
-  private workedHere = 0;
-  private workedElsewhere = 0;
-  private closed = 0;
-  /** The same for kinds that work, and are closed on purpose towards some nodes. */
-  private readonly closedTowards = new Map<string | undefined, number>();
+  readonly successes: Successes;
+  /** The kinds of check that a firewall has always stopped. */
+  private readonly closed = new Set<string>();
+  /** By node: the kinds that work, and are closed on purpose towards it. */
+  private readonly closedTowards = new Map<string | undefined, Set<string>>();
   private policyChangedAt = -Infinity;
   /** What passes although a policy denies it. Not every plugin enforces policies, and some have others of their own. */
   private readonly passesAnyway = new Set<string>();
   private heardNoEnforcement = false;
-  private readonly kindOf = memoize((check: Check) => kindOf(check, this.self));
-  private readonly self: { node: string; variant: Variant };
+  private readonly kindOf = memoize((check: Check) => this.kindOver(check, check.protocol));
+  private readonly provenBy = memoize((check: Check) =>
+    [this.kindOf(check) ?? ownKey(check) ?? [], check.definition.proves?.(check) ?? []].flat(),
+  );
+  private readonly self: Identity;
+  private readonly paths: Path[];
   private readonly acknowledged: AcknowledgedPath[];
 
-  constructor(self: Coverage['self'], acknowledged: AcknowledgedPath[]) {
+  constructor(self: Identity, { paths }: Registry, acknowledged: AcknowledgedPath[]) {
     this.self = self;
+    this.paths = paths;
     this.acknowledged = acknowledged;
-  }
-
-  /** Agents hand this on, so that after a rolling update a fault does not look as if it had always been there. */
-  get worked(): number {
-    return this.workedHere | this.workedElsewhere;
+    this.successes = new Successes(paths);
   }
 
   /** Only a pod agent sees this. It is not handed on, so that it ends with the agents that saw it. */
   get seesNoEnforcement(): boolean {
-    const keys = [wayKey('pod', 'tcp', 'pod', false), wayKey('api_endpoint', 'tcp', 'host', false)];
-    return this.self.variant === 'pod' && keys.every((key) => this.passesAnyway.has(key));
+    const passes = ({ name }: Path): boolean =>
+      VARIANTS.some((to) => this.passesAnyway.has(policyWay(name, 'tcp', to, false)));
+    return this.self.variant === 'pod' && this.paths.filter(({ testsEnforcement }) => testsEnforcement).every(passes);
   }
 
-  hear(worked: number, noEnforcement = false): void {
-    this.workedElsewhere |= worked;
+  hear(worked: Uint8Array, noEnforcement = false): void {
+    this.successes.hear(worked);
     this.heardNoEnforcement ||= noEnforcement;
   }
 
@@ -69,22 +65,18 @@ export class Coverage {
   }
 
   passed(check: Check, at: number): void {
-    const kind = this.kindOf(check);
-    // DNS says nothing here, since most default denies let it through.
-    this.hasReachedApi ||= check.path === 'service_vip' || check.path === 'api_endpoint';
-    this.workedHere |= kind;
-    this.firstSuccesses.passed(check);
-    const closed = this.closedTowards.get(check.node);
-    if (closed) this.closedTowards.set(check.node, closed & ~kind);
-    const showsNoPolicy = check.deniedBy && !check.mustFail && !BACKEND_PATHS[check.path];
+    for (const key of this.provenBy(check)) this.successes.add(key);
+    this.closedTowards.get(check.node)?.delete(this.kindOf(check) ?? '');
+    const showsNoPolicy = check.deniedBy && !check.mustFail && !check.definition.backendPath;
     if (showsNoPolicy && at - this.policyChangedAt > POLICY_LAG_MS) this.passesAnyway.add(this.policyKey(check));
   }
 
   /** Diagnosis has found a firewall in the way of a check that `mayBeClosed`. */
   close(check: Check): void {
     const kind = this.kindOf(check);
-    if (!this.hasWorked(check)) this.closed |= kind;
-    else this.closedTowards.set(check.node, (this.closedTowards.get(check.node) ?? 0) | kind);
+    if (!kind) return;
+    if (!this.hasWorked(check, kind)) this.closed.add(kind);
+    else this.closedTowards.set(check.node, (this.closedTowards.get(check.node) ?? new Set<string>()).add(kind));
   }
 
   keepOnly(nodes: Set<string | undefined>): void {
@@ -92,66 +84,76 @@ export class Coverage {
   }
 
   mayBeClosed(check: Check): boolean {
-    return kindOf(check, this.self) !== 0 && (!this.hasWorked(check) || this.isAcknowledged(check));
+    const kind = this.kindOf(check);
+    return kind !== undefined && (!this.hasWorked(check, kind) || this.isAcknowledged(check));
   }
 
   isAcknowledged(check: Check): boolean {
-    const echoPath = targetVariant(check) === 'pod' ? 'pod' : 'node_ip';
     return this.acknowledged.some(
       ({ path, protocol = check.protocol }) =>
-        protocol === check.protocol && (path === check.path || (check.path === 'mtu' && path === echoPath)),
+        protocol === check.protocol && (path === check.path || path === check.definition.acknowledgedAs?.(check)),
     );
   }
 
   /** Undefined for a result that counts. */
-  reasonToSetAside({ check, aside }: Series, outcome: Outcome, now: number): AsideReason | undefined {
+  reasonToExclude({ check, excluded }: Series, outcome: Outcome, now: number): ExclusionReason | undefined {
     if (outcome.ok)
       return check.mustFail && (outcome.refused || check.deniedBy || this.isIsolated) ? 'no_proof' : undefined;
     if (outcome.reason === 'unexpected_success') return undefined;
-    if (aside?.reason === 'policy' && now - this.policyChangedAt < POLICY_LAG_MS) return 'policy';
-    if (check.path === 'kubelet' && outcome.details?.status === 403) return 'forbidden';
+    if (excluded?.reason === 'policy' && now - this.policyChangedAt < POLICY_LAG_MS) return 'policy';
+    if (outcome.forbidden) return 'forbidden';
     return this.reasonToExpectFailure(check) ?? (this.mustWork(check, outcome) ? undefined : 'never_worked');
   }
 
-  /** Where its node reaches other nodes' pods, an API server needs no tunnel, and so must reach its webhooks directly. */
-  private mustWork(check: Check, failure: Failure): boolean {
-    if (this.firstSuccesses.hasWorked(check, failure)) return true;
-    // For an aggregated API, the API server's own word decides.
-    if (check.path !== 'webhook') return false;
-    return (this.workedHere & kindOf({ ...check, path: 'pod', node: undefined }, this.self)) !== 0;
-  }
-
-  reasonToExpectFailure(check: Check): AsideReason | undefined {
+  reasonToExpectFailure(check: Check): ExclusionReason | undefined {
     if (check.deniedBy && !this.heardNoEnforcement && !this.passesAnyway.has(this.policyKey(check))) return 'policy';
     if (this.isIsolated) return 'isolated';
     const kind = this.kindOf(check);
-    if ((this.closedTowards.get(check.node) ?? 0) & kind) return 'never_worked';
-    if (kind === 0 || this.hasWorked(check)) return undefined;
+    if (!kind) return undefined;
+    if (this.closedTowards.get(check.node)?.has(kind)) return 'never_worked';
+    if (this.hasWorked(check, kind)) return undefined;
     // A TCP echo that has never passed may be an outage that began before this agent did. Diagnosis tells which.
-    const needsDiagnosis = check.protocol === 'tcp' && check.path !== 'service_hairpin';
-    return needsDiagnosis && !(this.closed & kind) ? undefined : 'never_worked';
+    const needsDiagnosis = check.protocol === 'tcp' && check.definition.countsOnce === 'way-worked';
+    return needsDiagnosis && !this.closed.has(kind) ? undefined : 'never_worked';
   }
 
   /** Whether it is known how TCP fares on the same way. Until then, a failure of UDP or ICMP is no sign of a firewall. */
   knowsTcp(check: Check): boolean {
-    const kind = kindOf({ ...check, protocol: 'tcp' }, this.self);
-    return ((this.workedHere | this.closed) & kind) === kind;
+    const kind = this.kindOver(check, 'tcp');
+    return !kind || this.successes.workedHere(kind) || this.closed.has(kind);
   }
 
   get isIsolated(): boolean {
-    return this.mayBeIsolated && !this.hasReachedApi;
+    return this.mayBeIsolated && !this.successes.workedHere(REACHED_API);
   }
 
-  private hasWorked(check: Check): boolean {
-    const worked = this.isAcknowledged(check) ? this.workedHere : this.worked;
-    return (worked & this.kindOf(check)) !== 0;
+  /** The kinds of check are those that many healthy clusters close. Undefined for any other check. */
+  private kindOver(check: Check, protocol: Protocol): string | undefined {
+    const { countsOnce } = check.definition;
+    if (countsOnce === 'family-worked') return familyKey(check.path, check.family);
+    if (countsOnce !== 'way-worked' || check.role) return undefined;
+    const to = `${check.node === this.self.node ? 'own ' : ''}${targetVariant(check)}`;
+    const key = wayKey(`${this.self.variant} to ${to}`, protocol, check.family);
+    return WAY_KEYS.includes(key) ? key : undefined;
+  }
+
+  private mustWork(check: Check, failure: Failure): boolean {
+    const key = ownKey(check);
+    return (
+      check.definition.mustWork?.(check, failure, this.successes.workedHere) ??
+      (!key || this.successes.workedAnywhere(key))
+    );
+  }
+
+  private hasWorked(check: Check, kind: string): boolean {
+    return this.isAcknowledged(check) ? this.successes.workedHere(kind) : this.successes.workedAnywhere(kind);
   }
 
   private policyKey(check: Check): string {
-    const { path, protocol, role, target, node } = check;
-    if (role === 'user' && path !== 'dns') return `${path} ${target}`;
+    const { path, protocol, role, target, node, definition } = check;
+    const other = definition.backendPath ?? definition.sameWayAs;
+    if (role === 'user' && !other) return `${path} ${target}`;
     // A pod may always reach its own node on some plugins, and a node its own pods on all.
-    if (path === 'bulk' || path === 'idle') return wayKey('pod', protocol, targetVariant(check), false);
-    return wayKey(BACKEND_PATHS[path] ?? path, protocol, targetVariant(check), node === this.self.node);
+    return policyWay(other ?? path, protocol, targetVariant(check), node === this.self.node);
   }
 }

@@ -1,9 +1,9 @@
 // An answer that comes after its deadline fails the ratio, and shows diagnosis that the way is not dead.
-import type { Check, Failure, Success } from '../../model/check.ts';
+import type { Failure, Success } from '../../model/check.ts';
 import type { Attempt } from '../../model/observation.ts';
-import { isSecondary } from '../../model/terms.ts';
+import type { Check } from '../check.ts';
 
-/** `unclear` is no loss, and may be a starved responder's doing. `busy` is that, or one loss after another. */
+/** `unclear`: no loss, and perhaps a starved responder. `busy`: an overloaded responder, or repeated loss. */
 export type Lateness = 'slow' | 'unclear' | 'busy' | 'lost';
 
 /** For so long after a late answer, more are expected. */
@@ -27,10 +27,10 @@ export class LateAnswers {
   /** TCP repeats a lost SYN after a second, so a late handshake is slowness only while other signs say so. */
   private slowNetwork = { votes: 0, until: -Infinity };
 
-  sawFailure({ path }: Check, { late, gaveUpEarly, reason }: Failure, attempt: Attempt): void {
-    const neverListens = path === 'mtu' || (isSecondary(path) && path !== 'idle');
+  sawFailure({ definition }: Check, { late, gaveUpEarly, reason }: Failure, attempt: Attempt): void {
     if (late) this.awaited.add(attempt);
-    else if (gaveUpEarly || (neverListens && reason === 'timeout')) this.ambiguous.add(attempt);
+    else if (gaveUpEarly || (definition.timeouts === 'may-be-slowness' && reason === 'timeout'))
+      this.ambiguous.add(attempt);
   }
 
   /** Takes each slow success that was in time. */
@@ -52,7 +52,7 @@ export class LateAnswers {
   }
 
   /** While answers come late, a timeout tells nothing until its probe has given up. An ambiguous one never does. */
-  telling(attempts: readonly Attempt[], now: number): readonly Attempt[] {
+  conclusive(attempts: readonly Attempt[], now: number): readonly Attempt[] {
     const { from, until } = this.expected;
     if (now <= until) return attempts.filter((attempt) => !this.awaited.has(attempt) && !this.ambiguous.has(attempt));
     if ((attempts[0]?.at ?? now) > until) return attempts;

@@ -1,19 +1,18 @@
 import type { MetricsState } from '../../model/metrics.ts';
-import { isSecondary } from '../../model/terms.ts';
 import { pooled } from './pooled.ts';
 import type { Results } from './results.ts';
 
 export function ratioMetrics(results: Results, now: number): Pick<MetricsState, 'paths' | 'targets' | 'errors'> {
   const rows = [...results.series.values()]
-    .filter(({ aside }) => !aside)
+    .filter(({ excluded }) => !excluded)
     .map((series) => ({ check: series.check, ...series.window(now) }))
     .filter(({ sent }) => sent > 0);
   const byPath = pooled(
     rows.filter(({ check }) => results.counts(check)),
     ({ check }) => `${check.path}|${check.family}`,
   );
-  // The secondary paths can have dozens of targets, which the report shows. A NodePort is one that the user named.
-  const exported = rows.filter(({ check }) => !isSecondary(check.path) || check.path === 'node_port');
+  // The secondary paths can have dozens of targets, which the report shows.
+  const exported = rows.filter(({ check }) => !check.definition.secondary || check.definition.exportsTargets);
   const byTarget = pooled(exported, ({ check }) => `${check.path}|${check.family}|${check.target}|${check.protocol}`);
   const failures = [...results.totals.values()].flatMap(({ path, reasons }) =>
     [...reasons].map(([reason, sent]) => ({ path, reason, sent, ok: 0 })),

@@ -1,14 +1,16 @@
-import type { Check, Failure, Success } from '../../model/check.ts';
+import type { Failure, Success } from '../../model/check.ts';
 import type { AcknowledgedPath } from '../../model/not-checked.ts';
 import type { Observation, Slowness } from '../../model/observation.ts';
-import { isSecondary, type Discard, type Family, type Path, type Reason, type Variant } from '../../model/terms.ts';
+import type { Discard, Family, Reason, Variant } from '../../model/terms.ts';
+import { memoize } from '../../util/memoize.ts';
+import type { Check } from '../check.ts';
+import { Registry } from '../registry.ts';
 import type { Sample } from '../schedule/scheduler.ts';
 import { CheckCounters } from './check-counters.ts';
 import { Coverage } from './coverage.ts';
 import { LateAnswers } from './late-answers.ts';
-import { HORIZON_MS, Series, type AsideReason } from './series.ts';
+import { HORIZON_MS, Series, type ExclusionReason } from './series.ts';
 import { ZoneCounters } from './zone-counters.ts';
-import { memoize } from '../../util/memoize.ts';
 
 /** About as long as the kernel remembers a path MTU: one probe may be lost to learning it anew, with no word of that. */
 const PATH_MTU_MEMORY_MS = 300_000;
@@ -19,7 +21,7 @@ const TROUBLE_MS = 15_000;
 const SECONDARY_TROUBLE_MS = 60_000;
 
 export interface PathTotals {
-  path: Path;
+  path: string;
   family: Family;
   sent: number;
   failed: number;
@@ -40,8 +42,6 @@ export interface Circumstances {
 
 // Keys are built once for each check: a new string must be hashed anew at every lookup.
 const pathKey = memoize(({ path, family }: Check) => `${path}|${family}`);
-const canRaiseFinding = ({ protocol, path, role }: Check): boolean =>
-  (protocol !== 'icmp' || path === 'custom') && role !== 'kubelet' && role !== 'flow';
 
 /** Decides what each sample counts for, and keeps it. */
 export class Results {
@@ -59,8 +59,8 @@ export class Results {
   private lastFailures: [number, number] = [-Infinity, -Infinity];
   private readonly self: { node: string; variant: Variant; windowMs: number };
 
-  constructor(self: Results['self'], acknowledged: AcknowledgedPath[] = []) {
-    this.coverage = new Coverage(self, acknowledged);
+  constructor(self: Results['self'], registry: Registry, acknowledged: AcknowledgedPath[] = []) {
+    this.coverage = new Coverage(self, registry, acknowledged);
     this.self = self;
   }
 
@@ -91,12 +91,12 @@ export class Results {
     // An API server that says "not ready" has shown that it is there.
     if (outcome.ok || outcome.reason === 'not_ready') series.provenAt = Math.min(series.provenAt, startedAt);
     if (outcome.ok) this.coverage.passed(series.check, startedAt);
-    const asideReason = this.coverage.reasonToSetAside(series, outcome, now);
-    if (asideReason) {
-      this.recordAside(series, asideReason, sample, now);
+    const exclusion = this.coverage.reasonToExclude(series, outcome, now);
+    if (exclusion) {
+      this.recordExcluded(series, exclusion, sample, now);
       return false;
     }
-    series.takeBack();
+    series.include();
     if (!outcome.ok) series.suspect();
     series.excused = !outcome.ok && this.excuses(series, outcome, startedAt);
     if (series.excused) return false;
@@ -104,7 +104,7 @@ export class Results {
     const attempt = series.addAttempt(outcome, startedAt, slowness);
     if (!outcome.ok) this.late.sawFailure(check, outcome, attempt);
     if (outcome.ok && slowness) this.late.sawSlow(outcome, now);
-    if ((!outcome.ok || slowness) && check.use !== 'optional' && canRaiseFinding(check))
+    if ((!outcome.ok || slowness) && check.use !== 'optional' && check.canRaiseFinding)
       this.lastFailures = [this.lastFailures[1], now];
     if (!scheduled || check.use !== 'ratio') return false;
     series.addToWindow(outcome, now);
@@ -149,7 +149,7 @@ export class Results {
   }
 
   counts(check: Check): boolean {
-    return check.use === 'ratio' && canRaiseFinding(check) && !this.series.get(check.id)?.aside;
+    return check.use === 'ratio' && check.canRaiseFinding && !this.series.get(check.id)?.excluded;
   }
 
   /** Takes the keys of checks that a firewall has always stopped, and sets aside all that are like them. */
@@ -159,7 +159,7 @@ export class Results {
     for (const { check } of failing) if (keys.includes(this.keyOf(check))) this.coverage.close(check);
     for (const series of failing) {
       const reason = this.coverage.reasonToExpectFailure(series.check);
-      if (reason) series.setAside(reason).results = Infinity;
+      if (reason) series.exclude(reason).results = Infinity;
     }
   }
 
@@ -169,8 +169,8 @@ export class Results {
     for (const series of this.series.values()) {
       if (!series.lastFailure || !series.failing) continue;
       const { check, lastFailure } = series;
-      if (check.use === 'optional' || !canRaiseFinding(check)) continue;
-      if (!isSecondary(check.path) || Date.now() - lastFailure.time < SECONDARY_TROUBLE_MS) return true;
+      if (check.use === 'optional' || !check.canRaiseFinding) continue;
+      if (!check.definition.secondary || Date.now() - lastFailure.time < SECONDARY_TROUBLE_MS) return true;
     }
     return false;
   }
@@ -179,7 +179,7 @@ export class Results {
   areCurrent(now: number): boolean {
     for (const { check, lastOkAt, lastFailedAt, windowMs } of this.series.values()) {
       const isRecent = now - Math.max(lastOkAt, lastFailedAt) < Math.max(windowMs, HORIZON_MS);
-      if (isRecent && this.counts(check) && !isSecondary(check.path)) return true;
+      if (isRecent && this.counts(check) && !check.definition.secondary) return true;
     }
     return false;
   }
@@ -187,14 +187,14 @@ export class Results {
   /** The series that diagnosis may use. A check whose failures are still excused has nothing to tell. */
   diagnosable(): Series[] {
     return [...this.series.values()].filter(
-      ({ check, tried, excused, aside }) => check.use !== 'optional' && !aside && (tried || !excused),
+      ({ check, tried, excused, excluded }) => check.use !== 'optional' && !excluded && (tried || !excused),
     );
   }
 
   observe(series: Series): Observation {
     const { node: source, variant } = this.self;
     const { check, typicalFailure: failure, lastOkAt, slowness } = series;
-    const { path, target, node, role, address, port, protocol, family, budget } = check;
+    const { path, target, node, role, address, port, protocol, family, budget, toPod, definition } = check;
     const neverPassed = lastOkAt === -Infinity;
     return {
       key: this.keyOf(check),
@@ -209,9 +209,11 @@ export class Results {
       protocol,
       family,
       budget,
-      attempts: this.late.telling(series.attempts, performance.now()),
+      toPod,
+      params: definition.publicParams?.(check.probe),
+      attempts: this.late.conclusive(series.attempts, performance.now()),
       slowness,
-      canRaiseFinding: canRaiseFinding(check),
+      canRaiseFinding: check.canRaiseFinding,
       temporary: check.use === 'evidence',
       neverPassed,
       mayBeClosed: (neverPassed && this.coverage.mayBeClosed(check)) || undefined,
@@ -227,14 +229,14 @@ export class Results {
   readonly keyOf = memoize((check: Check) => `${this.self.variant}|${check.id}`);
 
   /** The report still shows it, as not counted. */
-  private recordAside(
+  private recordExcluded(
     series: Series,
-    reason: AsideReason,
+    reason: ExclusionReason,
     { outcome, startedAt, scheduled }: Sample,
     now: number,
   ): void {
     const { check } = series;
-    const aside = series.setAside(reason);
+    const excluded = series.exclude(reason);
     if (!outcome.ok) series.lastFailure = { ...outcome, time: Date.now() };
     if (scheduled && check.use === 'ratio') series.addToWindow(outcome, now);
     // What is only just starting has not worked yet either.
@@ -242,7 +244,7 @@ export class Results {
       check.protocol === 'tcp'
         ? !outcome.ok && this.excuses(series, outcome, startedAt)
         : !this.coverage.knowsTcp(check);
-    if (reason !== 'never_worked' || !isTooEarly) aside.results++;
+    if (reason !== 'never_worked' || !isTooEarly) excluded.results++;
   }
 
   private discards(series: Series, { discard }: Failure, now: number): boolean {
@@ -258,16 +260,11 @@ export class Results {
   private excuses({ check, provenAt, awaitsListing }: Series, failure: Failure, at: number): boolean {
     const { graceUntil, podNetworkGraceUntil, refusalGraceUntil = 0, inventoryStale } = this.circumstances;
     if (inventoryStale && failure.reason === 'wrong_peer' && check.instance) return true;
-    // A Service's own address must work wherever its backends are.
-    if (awaitsListing && check.path !== 'service') return true;
+    if (awaitsListing && check.definition.listing !== 'never-excuses') return true;
     if (at >= provenAt) return false;
     const isOfAnAgent = check.instance !== undefined || check.probe.kind === 'echo';
     if (failure.reason === 'refused' && isOfAnAgent && at < refusalGraceUntil) return true;
-    const onNodeNetwork =
-      this.self.variant === 'host' &&
-      // A new node's kubelet may still wait for its certificate.
-      check.path !== 'kubelet' &&
-      (check.budget?.startsWith('api') || check.path === 'node_ip' || check.path === 'custom');
+    const onNodeNetwork = this.self.variant === 'host' && check.definition.skipsPodNetwork;
     // A cron check would have to wait for its next turn.
     return !check.cron && at < Math.max(graceUntil, check.graceUntil ?? 0, onNodeNetwork ? 0 : podNetworkGraceUntil);
   }

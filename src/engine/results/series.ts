@@ -1,5 +1,6 @@
-import type { Check, Failure, Outcome } from '../../model/check.ts';
+import type { Failure, Outcome } from '../../model/check.ts';
 import type { Attempt, Slowness } from '../../model/observation.ts';
+import type { Check } from '../check.ts';
 
 /** Scattered failures are forgotten after this long. */
 export const HORIZON_MS = 30_000;
@@ -19,7 +20,7 @@ function durationOf(outcome: Outcome): number {
   return outcome.untimed ? UNTIMED : outcome.durationMs;
 }
 
-export type AsideReason = 'never_worked' | 'policy' | 'isolated' | 'no_proof' | 'forbidden';
+export type ExclusionReason = 'never_worked' | 'policy' | 'isolated' | 'no_proof' | 'forbidden';
 
 /** The results of one check: a window of scheduled probes for its ratio, and all recent ones for diagnosis. */
 export class Series {
@@ -29,7 +30,7 @@ export class Series {
   /** The last failure was excused. */
   excused = false;
   /** Set while its results tell nothing. `results` counts those that confirm this. */
-  aside: { reason: AsideReason; results: number } | undefined;
+  excluded: { reason: ExclusionReason; results: number } | undefined;
   lastFailure: (Failure & { time: number }) | undefined;
   lastLateAnswer: { ms: number; time: number } | undefined;
   /** The latest failure of the kind that most recent ones were: one stray timeout must not change a diagnosis. */
@@ -67,17 +68,17 @@ export class Series {
     return this.attempts.length > 0;
   }
 
-  setAside(reason: AsideReason): NonNullable<Series['aside']> {
+  exclude(reason: ExclusionReason): NonNullable<Series['excluded']> {
     this.attempts.length = 0;
     this.excused = false;
-    if (this.aside?.reason !== reason) this.aside = { reason, results: 0 };
-    return this.aside;
+    if (this.excluded?.reason !== reason) this.excluded = { reason, results: 0 };
+    return this.excluded;
   }
 
   /** What failed while it was set aside stays out of the ratio. */
-  takeBack(): void {
-    if (!this.aside) return;
-    this.aside = undefined;
+  include(): void {
+    if (!this.excluded) return;
+    this.excluded = undefined;
     [this.times, this.durations] = [[], []];
   }
 

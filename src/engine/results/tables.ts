@@ -1,7 +1,9 @@
-import { type Group, groupBy, median } from '../../util/groups.ts';
-import { type CheckReport, type Link, SHARED_TARGETS } from '../../model/report.ts';
+import type { CheckReport, Link } from '../../model/report.ts';
 import type { Variant } from '../../model/terms.ts';
+import { groupBy, median, type Group } from '../../util/groups.ts';
 import { duration } from '../../util/text.ts';
+import { NODES } from '../check.ts';
+import { Registry } from '../registry.ts';
 import { pooled } from './pooled.ts';
 import type { Results } from './results.ts';
 import type { Series } from './series.ts';
@@ -68,18 +70,20 @@ function linkOf(variant: Variant, target: string, checks: Group<CheckReport>): L
   };
 }
 
-export function linksOf(variant: Variant, checks: CheckReport[]): Link[] {
+/** One link for each path and node. */
+export function linksOf(variant: Variant, checks: CheckReport[], registry: Registry): Link[] {
+  // A report's targets are all that another agent tells of its checks.
   const nodeOf = ({ target }: CheckReport): string => target.replace(/^(pod|node)\//, '');
-  const toNodes = checks.filter(({ path, counted }) => counted && ['node_ip', 'pod', 'mtu'].includes(path));
+  const toNodes = checks.filter(({ path, counted }) => counted && registry.path(path)?.group === NODES);
   return groupBy(toNodes, (check) => `${check.path}|${nodeOf(check)}`).map((group) =>
     linkOf(variant, nodeOf(group[0]), group),
   );
 }
 
 /** All the targets of a path make one link, so that their number does not grow with the cluster. */
-export function sharedLinksOf(variant: Variant, checks: CheckReport[]): Link[] {
-  return Object.entries<string[]>(SHARED_TARGETS).flatMap(([target, paths]) => {
-    const toTarget = checks.filter(({ path, counted }) => counted && paths.includes(path));
+export function sharedLinksOf(variant: Variant, checks: CheckReport[], registry: Registry): Link[] {
+  return registry.sharedGroups.flatMap((target) => {
+    const toTarget = checks.filter(({ path, counted }) => counted && registry.path(path)?.group === target);
     return groupBy(toTarget, ({ path }) => path).map((group) => linkOf(variant, target, group));
   });
 }

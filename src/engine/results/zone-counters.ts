@@ -1,13 +1,14 @@
-import type { Check, Outcome } from '../../model/check.ts';
+import type { Outcome } from '../../model/check.ts';
 import type { ZoneTotals } from '../../model/metrics.ts';
 import { distinct } from '../../util/groups.ts';
+import type { Check } from '../check.ts';
 
 /** A cloud region has no more. Where each rack is a zone, the series must not grow with the cluster. */
 const MOST_ZONES = 6;
 /** No zone can have this name, since it is not a valid label value in Kubernetes. */
 const OTHER_ZONES = '(other)';
 
-const isCounted = ({ path, use }: Check): boolean => use === 'ratio' && (path === 'node_ip' || path === 'pod');
+const isCounted = ({ definition, use }: Check): boolean => use === 'ratio' && definition.echo === true;
 
 /** Counts the probes of nodes and their pods by the zone that they go to. A node without a zone is left out. */
 export class ZoneCounters {

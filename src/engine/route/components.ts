@@ -1,65 +1,40 @@
 // The parts of a cluster's network that can break, and the traits by which a fault can spare some of their traffic.
 
-/** The comment on each kind says what its `name` is, and what its `other` is if it has one. */
-export type ComponentKind =
+/**
+ * The kinds that paths share. A path adds its own to this interface, with `declare module`. The comment on each kind
+ * says what its `name` is, and what its `other` is if it has one.
+ */
+export interface ComponentKinds {
   /** A node's kernel and its link. */
-  | 'node'
+  node: true;
   /** A node's pod bridge, pod routes and tunnel. */
-  | 'pod_network'
+  pod_network: true;
   /** The way between two nodes, sorted. */
-  | 'link'
+  link: true;
   /** A zone's border. */
-  | 'zone'
+  zone: true;
   /** The way between two zones, sorted. */
-  | 'zone_link'
+  zone_link: true;
   /** The network between all nodes. */
-  | 'network'
+  network: true;
   /** What filters the ports of a node, or of all nodes. */
-  | 'firewall'
-  | 'all_firewalls'
+  firewall: true;
+  all_firewalls: true;
   /** A node's agent, and its address. `other` is the variant. */
-  | 'agent'
-  | 'agent_address'
+  agent: true;
+  agent_address: true;
   /** The Service proxy of a node, or of all nodes. */
-  | 'proxy'
-  | 'all_proxies'
-  /** A node's way from a pod back to the same pod. */
-  | 'service_hairpin'
-  /** An API server, by its node or else its address; or all of them. */
-  | 'api_server'
-  | 'all_api_servers'
-  /** Whichever servers answer through the API's VIP. It stands in where the budget affords no probe of each. */
-  | 'api_service'
-  /** A node's way to the whole control plane, or to the one server in `other`. */
-  | 'api_access'
-  | 'api_server_access'
-  /** A control-plane node's redirect port. */
-  | 'redirect'
-  /** The API's load balancer, by address; and its way from any backend back to that same backend. */
-  | 'balancer'
-  | 'balancer_hairpin'
-  /** A DNS replica, by pod, with its node in `other`; or all of them. */
-  | 'dns_replica'
-  | 'all_dns_replicas'
-  /** A node's way to cluster DNS, and its local cache. */
-  | 'dns_access'
-  | 'dns_cache'
-  /** Whatever the cluster's DNS forwards outside names to. */
-  | 'dns_upstream'
-  /** A name, Service or check that the user configured. A Service that the API servers call is a `user_target` too. */
-  | 'dns_name'
-  | 'user_target'
-  /** One backend of a Service, by address, with the Service in `other`. */
-  | 'backend'
-  /** A node's rules for the one Service in `other`. */
-  | 'service_rules'
-  /** The way from a node's pods to the one custom check in `other`. */
-  | 'egress'
-  /** The API servers' way to a node's kubelet, or to all. */
-  | 'kubelet'
-  | 'all_kubelets'
+  proxy: true;
+  all_proxies: true;
+  /** A node's way to the whole control plane. */
+  api_access: true;
+  /** A Service or check that the user configured, or a Service that the API servers call. */
+  user_target: true;
   /** The last resort: whatever lies between a node and the one target in `other`. */
-  | 'path';
+  path: true;
+}
+
+export type ComponentKind = keyof ComponentKinds;
 
 export interface Component {
   id: string;

@@ -1,8 +1,9 @@
-import type { Budget, Check, Outcome } from '../../model/check.ts';
+import type { Outcome } from '../../model/check.ts';
 import type { Slowness } from '../../model/observation.ts';
 import { onCron } from '../../util/cron.ts';
 import { hash32 } from '../../util/hash.ts';
-import { isScarce } from '../plan/budget.ts';
+import type { Check } from '../check.ts';
+import { isScarceAllowance } from '../plan/budget.ts';
 import type { Plan } from '../plan/plan.ts';
 import { oneAtATime } from './one-at-a-time.ts';
 import { TokenBucket } from './token-bucket.ts';
@@ -62,13 +63,13 @@ export class Scheduler {
   extraProbes = 0;
   private readonly slots = new Map<string, Slot>();
   private readonly extras = new TokenBucket(EXTRAS);
-  private readonly budgets = new Map<Budget, TokenBucket>();
+  private readonly budgets = new Map<string, TokenBucket>();
   private readonly options: SchedulerOptions;
   private readonly seed = Math.random();
   private readonly enqueue = oneAtATime();
   private timer: NodeJS.Timeout | undefined;
-  /** A check that has a `turn` is under way. */
-  private isTurnTaken = false;
+  /** A check that has a `phase` is under way. */
+  private isPhasedRunning = false;
 
   constructor(options: SchedulerOptions) {
     this.options = options;
@@ -87,7 +88,7 @@ export class Scheduler {
         slot.check = check;
       }
     }
-    for (const [budget, limit] of Object.entries(allowances) as [Budget, TokenBucket['limit']][]) {
+    for (const [budget, limit] of Object.entries(allowances)) {
       const bucket = this.budgets.get(budget) ?? new TokenBucket(limit);
       this.budgets.set(budget, Object.assign(bucket, { limit }));
     }
@@ -103,9 +104,9 @@ export class Scheduler {
       const request = requestFor(slot.check) ?? whileSlow(slot);
       if (!request || slot.inFlight >= MOST_IN_FLIGHT) continue;
       const { priority } = request;
-      const bucket = slot.check.budget && this.budgets.get(slot.check.budget);
+      const bucket = this.budgets.get(slot.check.budget ?? '');
       let { gapMs } = request;
-      if (bucket && isScarce(bucket.limit)) {
+      if (bucket && isScarceAllowance(bucket.limit)) {
         reservedFor.set(bucket, Math.max(priority, reservedFor.get(bucket) ?? 0));
         gapMs = Math.max(gapMs, SCARCE_GAP_MS);
       }
@@ -151,10 +152,10 @@ export class Scheduler {
 
   /** A check should not leave its first result for an hour, unless the cluster cannot afford it sooner. */
   private firstRun(check: Check, now: number): Pick<Slot, 'due' | 'isEarly'> {
-    const { intervalMs, leastIntervalMs = 0, turn } = check;
+    const { intervalMs, leastIntervalMs = 0, phase } = check;
     const regularMs = REGULAR_INTERVALS * this.options.intervalMs;
     const soonMs = Math.max(Math.min(FIRST_RUN_MS, regularMs), leastIntervalMs);
-    if (turn !== undefined || intervalMs <= soonMs) return { due: this.nextBeat(check, now), isEarly: false };
+    if (phase !== undefined || intervalMs <= soonMs) return { due: this.nextBeat(check, now), isEarly: false };
     // Regular checks must go on to cover their whole interval. A rare one may keep the beat of its first run.
     const isRegular = intervalMs <= regularMs;
     if (!isRegular && soonMs === regularMs) return { due: this.nextBeat(check, now, soonMs), isEarly: false };
@@ -163,20 +164,20 @@ export class Scheduler {
 
   /** Each agent has its own random offset. The checks of one node share a beat, so that they can be compared. */
   private nextBeat(check: Check, from: number, periodMs = check.intervalMs): number {
-    const next = (phase: number): number => from + ((((phase - from) % periodMs) + periodMs) % periodMs);
-    if (check.turn !== undefined) return next((this.seed + check.turn) * check.intervalMs);
+    const next = (at: number): number => from + ((((at - from) % periodMs) + periodMs) % periodMs);
+    if (check.phase !== undefined) return next((this.seed + check.phase) * check.intervalMs);
     const { intervalMs, offsetMs } = this.options;
     const beatMs = intervalMs / BEATS;
     const beats = Math.max(1, Math.floor(check.intervalMs / beatMs));
     const randomMs = this.seed * beatMs;
     const ownMs = offsetMs === undefined ? randomMs : randomMs - (randomMs % 1000) + offsetMs;
-    // Heavy checks run between the beats of the others.
-    const heavyMs = check.heavy ? beatMs / 2 : 0;
+    // TLS takes milliseconds of CPU, which must not show in the latency of other checks, so it runs between their beats.
+    const heavyMs = check.protocol === 'https' ? beatMs / 2 : 0;
     return next(ownMs + heavyMs + (hash32(`${this.seed}${check.node ?? check.id}`) % beats) * beatMs);
   }
 
-  private mustWait({ turn }: Check): boolean {
-    return turn !== undefined && this.isTurnTaken;
+  private mustWait({ phase }: Check): boolean {
+    return phase !== undefined && this.isPhasedRunning;
   }
 
   private readonly beat = (): void => {
@@ -202,11 +203,11 @@ export class Scheduler {
     const isWanted = (): boolean => this.slots.get(slot.check.id) === slot;
     slot.lastStart = performance.now();
     slot.inFlight++;
-    const takesTurn = slot.check.turn !== undefined;
-    this.isTurnTaken ||= takesTurn;
+    const isPhased = slot.check.phase !== undefined;
+    this.isPhasedRunning ||= isPhased;
     const finish = (): void => {
       slot.inFlight--;
-      if (takesTurn) this.isTurnTaken = false;
+      if (isPhased) this.isPhasedRunning = false;
     };
     this.enqueue(() => {
       if (!isWanted()) return finish();

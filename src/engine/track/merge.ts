@@ -2,9 +2,10 @@
 import type { Finding, NodeSummary } from '../../model/report.ts';
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
-import { identityOf, nodesNamed, WHOLE_CLUSTER } from '../explain/cause.ts';
-import { accountsFor, causeNamed, inOrder } from './order.ts';
+import { accountsFor, identityOf, nodesNamed, WHOLE_CLUSTER } from '../explain/cause.ts';
+import { Registry } from '../registry.ts';
 import { MERGE } from '../thresholds.ts';
+import { inOrder } from './order.ts';
 
 type Merged = Finding & { seenBy: string[] };
 type Sighting = Pick<Merged, 'cause' | 'subject' | 'subjectKind' | 'node' | 'severity' | 'seenBy'>;
@@ -13,21 +14,25 @@ type Zones = Map<string, string>;
 
 const MOST_SEEN_BY = 20;
 
-export const staysPerNode = ({ cause }: Pick<Finding, 'cause'>): boolean => causeNamed(cause)?.staysPerNode === true;
+export const staysPerNode = ({ cause }: Pick<Finding, 'cause'>, registry: Registry): boolean =>
+  registry.cause(cause)?.staysPerNode === true;
 
 /** The verdict is the one seen from `homeZone`. */
-export function mergeFindings(speakers: Speaker[], homeZone: string): Finding[] {
+export function mergeFindings(speakers: Speaker[], homeZone: string, registry: Registry): Finding[] {
   const zones = new Map(speakers.map(({ node, zone }) => [node, zone]));
   const said = speakers.map((speaker) => ({
     ...speaker,
     findings: speaker.findings.map((finding) => narrowedToWitness(finding, speaker.node, speakers)),
   }));
-  const all = withClusterWide(grouped(said), speakers.length);
+  const all = withClusterWide(grouped(said), speakers.length, registry);
   const findings = all.filter((finding) => !all.some((other) => isOtherSideOf(finding, other, zones, homeZone)));
   const kept = findings.filter(
-    (finding) => !findings.some((other) => other !== finding && absorbs(other, finding, zones)),
+    (finding) => !findings.some((other) => other !== finding && absorbs(other, finding, zones, registry)),
   );
-  return inOrder(kept.map((finding) => ({ ...finding, seenBy: finding.seenBy.toSorted().slice(0, MOST_SEEN_BY) })));
+  return inOrder(
+    kept.map((finding) => ({ ...finding, seenBy: finding.seenBy.toSorted().slice(0, MOST_SEEN_BY) })),
+    registry,
+  );
 }
 
 function grouped(speakers: Speaker[]): Merged[] {
@@ -66,10 +71,13 @@ function narrowedToWitness(finding: Finding, witness: string, speakers: Speaker[
 }
 
 /** Adds a finding about the cluster for each cause that nearly all nodes have. */
-function withClusterWide(findings: Merged[], speakers: number): Merged[] {
+function withClusterWide(findings: Merged[], speakers: number, registry: Registry): Merged[] {
   const clusterWide = distinct(findings.map(({ cause }) => cause)).flatMap((cause): Merged[] => {
-    const same = inOrder(findings.filter((finding) => finding.cause === cause));
-    const onNodes = same.filter((finding) => finding.subjectKind === 'node' && !staysPerNode(finding));
+    const same = inOrder(
+      findings.filter((finding) => finding.cause === cause),
+      registry,
+    );
+    const onNodes = same.filter((finding) => finding.subjectKind === 'node' && !staysPerNode(finding, registry));
     const [first] = onNodes;
     if (!first || same.some(({ subjectKind }) => subjectKind === 'cluster')) return [];
     if (onNodes.length < Math.max(MERGE.everywhereNodes, speakers * MERGE.everywhereShare)) return [];
@@ -104,16 +112,21 @@ function isOtherSideOf(finding: Sighting, kept: Sighting, zones: Zones, homeZone
 }
 
 /** Whether two findings of the same time are one incident, which goes under the name of `whole`. */
-export const isPartOf = (part: Sighting, whole: Sighting, zones: Zones, homeZone: string): boolean =>
-  part !== whole && (isOtherSideOf(part, whole, zones, homeZone) || absorbs(whole, part, zones));
+export const isPartOf = (
+  part: Sighting,
+  whole: Sighting,
+  zones: Zones,
+  homeZone: string,
+  registry: Registry,
+): boolean => part !== whole && (isOtherSideOf(part, whole, zones, homeZone) || absorbs(whole, part, zones, registry));
 
-function absorbs(finding: Sighting, symptom: Sighting, zones: Zones): boolean {
+function absorbs(finding: Sighting, symptom: Sighting, zones: Zones, registry: Registry): boolean {
   const isSameCause = finding.cause === symptom.cause;
   if (finding.subjectKind === 'cluster') {
     const isAsGrave = finding.severity === 'critical' || symptom.severity === 'warning';
-    return isSameCause && isAsGrave && symptom.subjectKind !== 'cluster' && !staysPerNode(symptom);
+    return isSameCause && isAsGrave && symptom.subjectKind !== 'cluster' && !staysPerNode(symptom, registry);
   }
-  const cause = causeNamed(finding.cause);
+  const cause = registry.cause(finding.cause);
   const isExplained = isSameCause || (cause !== undefined && accountsFor(cause, symptom.cause));
   if (!isExplained) return false;
   const nodes = nodesNamed(symptom);

@@ -3,7 +3,6 @@ import type { Finding } from '../../model/report.ts';
 import type { Severity } from '../../model/terms.ts';
 import { identityOf } from '../explain/cause.ts';
 import type { Conclusion } from '../explain/conclusion.ts';
-import { inOrder } from './order.ts';
 import { CLEAR } from '../thresholds.ts';
 
 /** A conclusion that is suspected, or has been raised. */
@@ -77,8 +76,8 @@ export const raisedIn = (tracked: Tracked[]): Set<string> =>
   new Set(tracked.filter(({ raised }) => raised).map(({ conclusion }) => identityOf(conclusion)));
 
 export function findingsOf(tracked: Tracked[]): Finding[] {
-  return inOrder(
-    tracked.flatMap(({ conclusion: { cause, subject, subjectKind, node, summary, evidence, next, closes }, raised }) =>
+  return tracked.flatMap(
+    ({ conclusion: { cause, subject, subjectKind, node, summary, evidence, next, closes }, raised }) =>
       raised && !closes
         ? [
             {
@@ -94,6 +93,5 @@ export function findingsOf(tracked: Tracked[]): Finding[] {
             },
           ]
         : [],
-    ),
   );
 }

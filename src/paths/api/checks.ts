@@ -1,67 +1,49 @@
 import { isIP } from 'node:net';
+import type { CheckSpec } from '../../engine/check.ts';
+import { agentOn, COSTLY_SLOWDOWN, isControlPlane, type PlanInput } from '../../engine/plan/input.ts';
 import { familyOf, hostPort, type Endpoint } from '../../model/address.ts';
-import type { Check } from '../../model/check.ts';
 import { distinct } from '../../util/groups.ts';
-import type { Family } from '../../model/terms.ts';
-import {
-  agentOn,
-  COSTLY_SLOWDOWN,
-  isControlPlane,
-  makeCheck,
-  VIP_SPEEDUP,
-  type PlanInput,
-} from '../../engine/plan/input.ts';
 
 const COMMON_API_PORT = 6443;
+/** The cheap probe of the VIP runs this much more often, to see one bad backend in three. */
+const VIP_SPEEDUP = 5;
+/** A healthy server answers in milliseconds, and one that has lost etcd takes two seconds to say so. */
+const SLOW_READYZ_MS = 1200;
 
-type Server = Endpoint & Pick<Check, 'node' | 'role' | 'graceUntil'> & { family?: Family };
-
-/** `service_vip`, `api_endpoint` and `hairpin`. */
-export function apiChecks(input: PlanInput): Check[] {
-  return [
-    ...vipChecks(input),
-    ...servers(input).flatMap((server) => serverChecks(input, server)),
-    ...redirectChecks(input),
-  ];
-}
-
-const nameOf = (server: Server): string => (server.node ? `${server.node}:${server.port}` : hostPort(server));
+export type ApiProbe = { kind: 'connect' | 'readyz' };
+type ApiCheck = CheckSpec<ApiProbe>;
+type Server = Endpoint & Pick<ApiCheck, 'node' | 'role' | 'graceUntil' | 'family'>;
 
 function connectAndReadyz(
-  input: PlanInput,
-  fields: Server & Pick<Check, 'path' | 'target'>,
-  connectIntervalMs: number,
-): Check[] {
+  { settings }: PlanInput,
+  fields: Server & Pick<ApiCheck, 'target' | 'detects'>,
+  speedup = 1,
+): ApiCheck[] {
   return [
-    makeCheck({
-      ...fields,
-      protocol: 'tcp',
-      probe: { kind: 'connect' },
-      intervalMs: connectIntervalMs,
-      budget: 'apiConnect',
-    }),
-    makeCheck({
+    { ...fields, protocol: 'tcp', probe: { kind: 'connect' }, intervalMs: settings.interval / speedup },
+    {
       ...fields,
       protocol: 'https',
       probe: { kind: 'readyz' },
-      intervalMs: input.settings.interval * COSTLY_SLOWDOWN,
-      budget: 'apiTls',
-    }),
+      intervalMs: settings.interval * COSTLY_SLOWDOWN,
+      slowAfterMs: SLOW_READYZ_MS,
+    },
   ];
 }
 
-function vipChecks(input: PlanInput): Check[] {
+export function vipChecks(input: PlanInput): ApiCheck[] {
   const { vip } = input.inventory.api;
   if (!vip || !input.families.includes(familyOf(vip.address))) return [];
-  return connectAndReadyz(
-    input,
-    { ...vip, path: 'service_vip', target: `default/kubernetes:${vip.port}` },
-    input.settings.interval / VIP_SPEEDUP,
-  );
+  return connectAndReadyz(input, { ...vip, target: `default/kubernetes:${vip.port}`, detects: true }, VIP_SPEEDUP);
 }
 
-const serverChecks = (input: PlanInput, server: Server): Check[] =>
-  connectAndReadyz(input, { ...server, path: 'api_endpoint', target: nameOf(server) }, input.settings.interval);
+export function serverChecks(input: PlanInput): ApiCheck[] {
+  const nameOf = (server: Server): string => (server.node ? `${server.node}:${server.port}` : hostPort(server));
+  return [
+    ...servers(input).flatMap((server) => connectAndReadyz(input, { ...server, target: nameOf(server) })),
+    ...othersRedirects(input),
+  ];
+}
 
 /** API servers often listen in one family only: that of their Service. */
 function controlPlaneAddresses({ inventory, families }: PlanInput): { node: string; address: string }[] {
@@ -95,38 +77,41 @@ function servers(input: PlanInput): Server[] {
   const balancer = settings.apiLoadBalancer;
   const named = balancer && !inService.some((server) => hostPort(server) === hostPort(balancer));
   const family = balancer && isIP(balancer.address) ? familyOf(balancer.address) : families[0];
-  return [...inService, ...offService, ...(named ? [{ ...balancer, family, role: 'balancer' as const }] : [])];
+  return [...inService, ...offService, ...(named ? [{ ...balancer, family, role: 'balancer' }] : [])];
 }
 
-function redirectChecks(input: PlanInput): Check[] {
-  const { inventory, settings, hairpinApplies, agents } = input;
+/** One for the redirect port of each control-plane node, if this node is one. */
+function redirects(input: PlanInput): ApiCheck[] {
+  const { inventory, settings, hairpinApplies } = input;
   if (settings.hairpin === 'off' || !isControlPlane(inventory)) return [];
   const applies = settings.hairpin === 'on' || hairpinApplies;
-  const common = {
+  return controlPlaneAddresses(input).map(({ node, address }) => ({
+    target: node,
+    node,
+    address,
     port: settings.hairpinPort,
     protocol: 'https',
     probe: { kind: 'readyz' },
-    budget: 'apiTls',
+    intervalMs: settings.interval,
     use: applies ? 'ratio' : 'optional',
-  } as const;
+    slowAfterMs: applies ? SLOW_READYZ_MS : undefined,
+  }));
+}
+
+export const hairpinChecks = (input: PlanInput): ApiCheck[] =>
+  redirects(input).filter(({ node }) => node === input.inventory.node);
+
+function othersRedirects(input: PlanInput): ApiCheck[] {
+  const { inventory, settings, agents } = input;
   // With no pod agent that can try this node's port from outside, only other nodes can tell that a redirect is in use.
-  const tryOthers =
-    settings.variant === 'host' && (input.podMayMissRedirect || !agentOn(agents, inventory.node, 'pod'));
-  return controlPlaneAddresses(input).flatMap(({ node, address }) => {
-    if (node === inventory.node)
-      return [makeCheck({ ...common, path: 'hairpin', target: node, node, address, intervalMs: settings.interval })];
-    if (!applies && !tryOthers) return [];
-    return [
-      makeCheck({
-        ...common,
-        path: 'api_endpoint',
-        target: `${node}:${common.port}`,
-        node,
-        address,
-        role: 'redirect',
-        intervalMs: settings.interval * COSTLY_SLOWDOWN,
-        graceUntil: settings.hairpin === 'on' ? undefined : Infinity,
-      }),
-    ];
-  });
+  const mustTry = settings.variant === 'host' && (input.podMayMissRedirect || !agentOn(agents, inventory.node, 'pod'));
+  return redirects(input)
+    .filter(({ node, use }) => node !== inventory.node && (use === 'ratio' || mustTry))
+    .map((check) => ({
+      ...check,
+      target: `${check.node}:${check.port}`,
+      role: 'redirect',
+      intervalMs: settings.interval * COSTLY_SLOWDOWN,
+      graceUntil: settings.hairpin === 'on' ? undefined : Infinity,
+    }));
 }

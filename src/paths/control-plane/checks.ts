@@ -1,54 +1,40 @@
-// What the API servers must reach: `kubelet`, `webhook` and `aggregated_api`.
-import { familyOf, type Endpoint } from '../../model/address.ts';
-import type { Check } from '../../model/check.ts';
+import type { CheckSpec } from '../../engine/check.ts';
 import {
   agentOn,
   isChosenVariant,
   isControlPlane,
-  makeCheck,
   RARE_SLOWDOWN,
   type Peer,
   type PlanInput,
 } from '../../engine/plan/input.ts';
+import { familyOf, type Endpoint } from '../../model/address.ts';
+import type { CommonProbe } from '../../net/common-probes.ts';
 import { backendChecks } from '../services/checks.ts';
+import { extensionsOn } from './causes/extensions.ts';
+import type { KubeletProbe } from './kubelet.ts';
 
 /** Up to this many nodes, the control plane's agents try every kubelet. Above it, each node sees to its own. */
 const MOST_DIRECT_KUBELETS = 30;
 
-export function controlPlaneChecks(input: PlanInput): Check[] {
-  return input.resident ? [...kubeletChecks(input), ...extensionChecks(input)] : [];
-}
-
-const isBesideApiServer = ({ settings, inventory }: PlanInput): boolean =>
+export const isBesideApiServer = ({ settings, inventory }: Pick<PlanInput, 'settings' | 'inventory'>): boolean =>
   settings.variant === 'host' && isControlPlane(inventory);
 
-function kubeletChecks(input: PlanInput): Check[] {
-  const { inventory, settings, agents, families } = input;
+export function kubeletChecks(input: PlanInput): CheckSpec<KubeletProbe>[] {
+  const { inventory, settings, agents, families, resident } = input;
   const { vip, endpoints } = inventory.api;
   // An inventory file knows of no kubelet.
   const port = inventory.nodes.find(({ name }) => name === inventory.node)?.kubeletPort;
-  if (!port || !vip || !families.includes(familyOf(vip.address))) return [];
-  const { namespace } = settings;
-  const intervalMs = settings.interval * RARE_SLOWDOWN;
-  const about = ({
-    node,
-    graceUntil,
-  }: Peer): Pick<Check, 'path' | 'target' | 'node' | 'intervalMs' | 'graceUntil'> => ({
-    path: 'kubelet',
+  if (!resident || !port || !vip || !families.includes(familyOf(vip.address))) return [];
+  const logRead = ({ node, graceUntil, instance }: Peer, server: Endpoint): CheckSpec<KubeletProbe> => ({
     target: node,
     node,
-    intervalMs,
+    address: server.address,
+    port: server.port,
+    protocol: 'https',
+    probe: { kind: 'kubelet', namespace: settings.namespace, pod: instance },
+    intervalMs: settings.interval * RARE_SLOWDOWN,
     graceUntil,
   });
-  const logRead = (agent: Peer, server: Endpoint): Check =>
-    makeCheck({
-      ...about(agent),
-      address: server.address,
-      port: server.port,
-      protocol: 'https',
-      probe: { kind: 'kubelet', namespace, pod: agent.instance },
-      budget: 'apiTls',
-    });
 
   const anyBesideApiServer = inventory.controlPlane.some(({ name }) => agentOn(inventory.agents, name, 'host'));
   if (!anyBesideApiServer || inventory.nodeCount > MOST_DIRECT_KUBELETS) {
@@ -61,18 +47,18 @@ function kubeletChecks(input: PlanInput): Check[] {
   return agents
     .filter(({ node, variant }) => variant === 'host' && node !== inventory.node)
     .flatMap((agent) => {
+      const read = logRead(agent, apiServer);
       // Beside a tunnel, a connect that passes would prove nothing.
-      if (input.apiTunnel) return logRead(agent, apiServer);
+      if (input.apiTunnel) return read;
       const address = agent.addresses.find((one) => familyOf(one) === familyOf(vip.address));
-      const probe = { kind: 'kubelet', namespace, pod: agent.instance, apiServer } as const;
-      return address ? makeCheck({ ...about(agent), address, port, protocol: 'tcp', probe }) : [];
+      return address ? { ...read, address, port, protocol: 'tcp', probe: { ...read.probe, apiServer } } : [];
     });
 }
 
 /** Only a connect: a webhook is never sent a request. */
-function extensionChecks(input: PlanInput): Check[] {
-  if (!isBesideApiServer(input) || input.apiTunnel) return [];
-  return (input.inventory.clusterWide?.apiExtensions ?? []).flatMap((extension) =>
-    backendChecks(input, extension, { path: extension.path, intervalMs: input.settings.interval * RARE_SLOWDOWN }),
+export function extensionChecks(input: PlanInput, path: string): CheckSpec<CommonProbe>[] {
+  if (!input.resident || !isBesideApiServer(input) || input.apiTunnel) return [];
+  return extensionsOn(path, input).flatMap((extension) =>
+    backendChecks(input, extension, { intervalMs: input.settings.interval * RARE_SLOWDOWN }),
   );
 }

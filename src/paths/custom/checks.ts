@@ -1,11 +1,15 @@
 import { isIP } from 'node:net';
-import { isDeepStrictEqual } from 'node:util';
-import { familyOf } from '../../model/address.ts';
-import type { Check, ProbeTarget } from '../../model/check.ts';
 import type { CustomCheck } from '../../config/custom-checks.ts';
-import { makeCheck, type PlanInput } from '../../engine/plan/input.ts';
+import type { CheckSpec } from '../../engine/check.ts';
+import type { PlanInput } from '../../engine/plan/input.ts';
+import { familyOf } from '../../model/address.ts';
+import type { ProbeAddress } from '../../model/check.ts';
+import type { CommonProbe } from '../../net/common-probes.ts';
+import type { HttpProbe } from './http.ts';
 
-export function customChecks(input: PlanInput): Check[] {
+export type CustomProbe = CommonProbe | HttpProbe;
+
+export function customChecks(input: PlanInput): CheckSpec<CustomProbe>[] {
   const { settings, families, icmpFamilies, resident } = input;
   return settings.custom
     .filter(({ variant }) => !variant || variant === settings.variant)
@@ -14,30 +18,21 @@ export function customChecks(input: PlanInput): Check[] {
       if (!target) return [];
       const family = isIP(target.address) ? familyOf(target.address) : (custom.family ?? families[0] ?? 'ipv4');
       if (custom.type === 'icmp' && !icmpFamilies.includes(family)) return [];
-      return [
-        makeCheck({
-          ...target,
-          family,
-          path: 'custom',
-          target: custom.name,
-          role: 'user',
-          mustFail: custom.mustFail,
-          timeoutMs: custom.timeout,
-          intervalMs: custom.interval ?? settings.interval,
-          // A single look cannot wait for three in the morning.
-          cron: resident ? custom.cron : undefined,
-        }),
-      ];
+      return {
+        ...target,
+        family,
+        target: custom.name,
+        role: 'user',
+        mustFail: custom.mustFail,
+        timeoutMs: custom.timeout,
+        intervalMs: custom.interval ?? settings.interval,
+        // A one-shot run ignores cron and probes at once.
+        cron: resident ? custom.cron : undefined,
+      };
     });
 }
 
-/** Whether two custom checks of one `id` ask the same of their target, so that the results of one hold for the other. */
-export function asksTheSame(one: Check, other: Check): boolean {
-  const keys = ['probe', 'family', 'mustFail', 'timeoutMs', 'intervalMs', 'cron'] as const;
-  return keys.every((key) => isDeepStrictEqual(one[key], other[key]));
-}
-
-function targetOf(custom: CustomCheck, { inventory }: PlanInput): Omit<ProbeTarget, 'family'> | undefined {
+function targetOf(custom: CustomCheck, { inventory }: PlanInput): (ProbeAddress & { probe: CustomProbe }) | undefined {
   switch (custom.type) {
     case 'tcp':
       return { address: custom.host, port: custom.port, protocol: 'tcp', probe: { kind: 'connect' } };

@@ -1,72 +1,84 @@
+import type { CheckSpec } from '../../engine/check.ts';
+import { inOwnOrder, type PlanInput } from '../../engine/plan/input.ts';
 import { familyOf, hostPort, type Endpoint } from '../../model/address.ts';
-import type { Check, Probe } from '../../model/check.ts';
-import { isServing, type DnsReplica } from '../../model/inventory.ts';
+import type { DnsProbe } from '../../model/check.ts';
+import { isServing, type Inventory } from '../../model/inventory.ts';
 import type { Family } from '../../model/terms.ts';
-import { inOwnOrder, makeCheck, type PlanInput } from '../../engine/plan/input.ts';
 
 const SAMPLED_REPLICAS = 3;
-export const MOST_REPLICAS = 12;
+const MOST_REPLICAS = 12;
 /** As with the API's VIP, but a query costs more than a connect. */
-const DNS_VIP_SPEEDUP = 2.5;
+const VIP_SPEEDUP = 2.5;
 const TRANSPORTS = ['udp', 'tcp'] as const;
 
-export const recordTypeOf = (family: Family | undefined): 'A' | 'AAAA' => (family === 'ipv6' ? 'AAAA' : 'A');
-export const serverName = (server: Endpoint): string => (server.port === 53 ? server.address : hostPort(server));
+export type DnsServer = Endpoint & Pick<CheckSpec, 'target' | 'node'>;
 
-/** `dns` and `dns_endpoint`. */
-export function dnsChecks(input: PlanInput): Check[] {
-  const { inventory, settings, families } = input;
+export const recordTypeOf = (family: Family | undefined): 'A' | 'AAAA' => (family === 'ipv6' ? 'AAAA' : 'A');
+export const apiName = ({ dns }: Pick<Inventory, 'dns'>): string => `kubernetes.default.svc.${dns.clusterDomain}.`;
+
+export const nameservers = ({ inventory, families }: PlanInput): DnsServer[] =>
+  inventory.dns.nameservers
+    .filter(({ address }) => families.includes(familyOf(address)))
+    .map((server) => ({ ...server, target: server.port === 53 ? server.address : hostPort(server) }));
+
+export const servingReplicas = ({ inventory, families }: PlanInput): DnsServer[] =>
+  inventory.dns.replicas
+    .filter((replica) => isServing(replica) && families.includes(familyOf(replica.address)))
+    .map(({ pod, node, address, port }) => ({ target: pod, node, address, port }));
+
+/** The pods that this node may ask, its own sample first. */
+export const rankedReplicas = (input: PlanInput): string[] =>
+  inOwnOrder(
+    input.inventory.node,
+    servingReplicas(input).map(({ target }) => target),
+  ).slice(0, MOST_REPLICAS);
+
+/** The API's name must give its ClusterIP. */
+function apiQuery({ inventory, families }: PlanInput): DnsProbe {
   const { vip } = inventory.api;
   const type = recordTypeOf(vip ? familyOf(vip.address) : families[0]);
-  const name = `kubernetes.default.svc.${inventory.dns.clusterDomain}.`;
-  const probe: Probe = { kind: 'dns', name, type, expect: vip ? [vip.address] : [] };
-  const common = { budget: 'dns', intervalMs: settings.interval } as const;
-
-  const throughNameservers = inventory.dns.nameservers
-    .filter(({ address }) => families.includes(familyOf(address)))
-    .flatMap((server) =>
-      TRANSPORTS.flatMap((protocol) => [
-        makeCheck({
-          ...common,
-          ...server,
-          path: 'dns',
-          target: `${name}@${serverName(server)}`,
-          protocol,
-          probe,
-          intervalMs: settings.interval / (protocol === 'udp' ? DNS_VIP_SPEEDUP : 1),
-        }),
-        ...settings.dnsNames.map((own) =>
-          makeCheck({
-            ...common,
-            ...server,
-            path: 'dns',
-            target: `${own}@${serverName(server)}`,
-            role: 'user',
-            protocol,
-            probe: { kind: 'dns', name: own, type, expect: [] },
-          }),
-        ),
-      ]),
-    );
-
-  const direct = sampledReplicas(input).flatMap(({ replica: { pod, node, address, port }, use }) =>
-    TRANSPORTS.map((protocol) =>
-      makeCheck({ ...common, path: 'dns_endpoint', target: pod, node, address, port, protocol, probe, use }),
-    ),
-  );
-  return [...throughNameservers, ...direct];
+  return { kind: 'dns', name: apiName(inventory), type, expect: vip ? [vip.address] : [] };
 }
 
-export const servingReplicas = ({ inventory, families }: PlanInput): DnsReplica[] =>
-  inventory.dns.replicas.filter((replica) => isServing(replica) && families.includes(familyOf(replica.address)));
+export function nameserverChecks(input: PlanInput): CheckSpec<DnsProbe>[] {
+  const { interval, dnsNames } = input.settings;
+  const probe = apiQuery(input);
+  return nameservers(input).flatMap((server) =>
+    TRANSPORTS.flatMap((protocol) => [
+      {
+        ...server,
+        target: `${probe.name}@${server.target}`,
+        protocol,
+        probe,
+        intervalMs: interval / (protocol === 'udp' ? VIP_SPEEDUP : 1),
+        detects: protocol === 'udp',
+      },
+      ...dnsNames.map((name) => ({
+        ...server,
+        target: `${name}@${server.target}`,
+        role: 'user',
+        protocol,
+        probe: { ...probe, name, expect: [] },
+        intervalMs: interval,
+        awaitsLateAnswer: false,
+      })),
+    ]),
+  );
+}
 
-function sampledReplicas(input: PlanInput): { replica: DnsReplica; use: Check['use'] }[] {
+export function replicaChecks(input: PlanInput, more = false): CheckSpec<DnsProbe>[] {
+  const pods = rankedReplicas(input).slice(0, more ? undefined : SAMPLED_REPLICAS);
+  const common = { probe: apiQuery(input), intervalMs: input.settings.interval };
+  return servingReplicas(input)
+    .filter(({ target }) => pods.includes(target))
+    .flatMap((replica) => {
+      const use = pods.indexOf(replica.target) < SAMPLED_REPLICAS ? 'ratio' : 'evidence';
+      return TRANSPORTS.map((protocol) => ({ ...common, ...replica, protocol, use }));
+    });
+}
+
+/** Each with one of its addresses. */
+export function eachReplica(input: PlanInput): DnsServer[] {
   const serving = servingReplicas(input);
-  const pods = inOwnOrder(
-    input.inventory.node,
-    serving.map(({ pod }) => pod),
-  ).slice(0, input.further.moreReplicas ? MOST_REPLICAS : SAMPLED_REPLICAS);
-  return serving
-    .filter(({ pod }) => pods.includes(pod))
-    .map((replica) => ({ replica, use: pods.indexOf(replica.pod) < SAMPLED_REPLICAS ? 'ratio' : 'evidence' }));
+  return rankedReplicas(input).flatMap((pod) => serving.find(({ target }) => target === pod) ?? []);
 }

@@ -1,75 +1,86 @@
+import type { CheckSpec } from '../../engine/check.ts';
+import {
+  agentOn,
+  asEvidence,
+  COSTLY_SLOWDOWN,
+  type PathInput,
+  type Peer,
+  type PlanInput,
+} from '../../engine/plan/input.ts';
 import { familyOf } from '../../model/address.ts';
-import type { Check } from '../../model/check.ts';
-import { agentOn, COSTLY_SLOWDOWN, makeCheck, type Peer, type PlanInput } from '../../engine/plan/input.ts';
+import type { EchoProbe, Identity, Probe } from '../../model/check.ts';
+import type { Variant } from '../../model/terms.ts';
+import type { CommonProbe } from '../../net/common-probes.ts';
+import type { SilentAddress } from './silent-addresses.ts';
 
 const DEFAULT_KUBELET_PORT = 10250;
 const FLOW_SLOWDOWN = 1.25;
 
-/** `node_ip`, `pod` and `mtu`. */
-export function meshChecks(input: PlanInput, peers: string[]): Check[] {
+export interface MtuProbe {
+  kind: 'mtu';
+  expect: Identity;
+}
+
+/** The agents to probe in full: those of the peers for the ratios, and those of the watched nodes for evidence. */
+function remoteChecks<P extends Probe>(
+  { agents, further, inventory, peers }: PathInput,
+  checksTo: (agent: Peer) => CheckSpec<P>[],
+): CheckSpec<P>[] {
+  const watched = further.watched.filter((node) => node !== inventory.node && !peers.includes(node));
+  const to = (nodes: string[]): CheckSpec<P>[] => agents.filter(({ node }) => nodes.includes(node)).flatMap(checksTo);
+  return [...to(peers), ...to(watched).map(asEvidence)];
+}
+
+/** The echoes and pings to the agents of one variant. */
+export function meshChecks(whole: PathInput, variant: Variant): CheckSpec<CommonProbe>[] {
+  const input = { ...whole, agents: whole.agents.filter((agent) => agent.variant === variant) };
   const { agents, further, inventory, settings } = input;
-  const local = [
-    agentOn(agents, inventory.node, 'host'),
-    settings.variant === 'host' ? agentOn(agents, inventory.node, 'pod') : undefined,
-  ];
-  const remote = (nodes: string[]): Check[] =>
-    agents
-      .filter((agent) => nodes.includes(agent.node))
-      .flatMap((agent) => [...reachChecks(input, agent), ...mtuChecks(input, agent)]);
+  const local =
+    variant === 'host' || settings.variant === 'host' ? agentOn(agents, inventory.node, variant) : undefined;
   return [
-    ...local.flatMap((agent) => (agent ? reachChecks(input, agent) : [])),
-    ...remote(peers),
-    ...remote(further.watched.filter((node) => node !== inventory.node && !peers.includes(node))).map(
-      (check): Check => ({ ...check, use: 'evidence' }),
-    ),
+    ...(local ? reachChecks(input, local) : []),
+    ...remoteChecks(input, (agent) => reachChecks(input, agent)),
     ...agents
       .filter(({ node }) => further.sampled.includes(node))
       .flatMap((agent) => echoChecks(input, agent, 'tcp'))
-      .map((check): Check => ({ ...check, use: 'evidence' })),
+      .map(asEvidence),
     ...flowChecks(input),
-    ...further.kubelets.map(({ node, address }) =>
-      makeCheck({
-        path: 'node_ip',
-        target: node,
-        node,
-        role: 'kubelet',
-        address,
-        protocol: 'tcp',
-        probe: { kind: 'connect' },
-        port: inventory.nodes.find(({ name }) => name === node)?.kubeletPort ?? DEFAULT_KUBELET_PORT,
-        intervalMs: settings.interval,
-        use: 'evidence',
-      }),
-    ),
   ];
 }
 
-export const usableAddresses = ({ families }: Pick<PlanInput, 'families'>, agent: Peer): string[] =>
+export const usableAddresses = ({ families }: PlanInput, agent: Peer): string[] =>
   families.flatMap((family) => agent.addresses.find((address) => familyOf(address) === family) ?? []);
 
-export function echoChecks(
-  input: Pick<PlanInput, 'families' | 'settings'>,
-  agent: Peer,
-  protocol: 'tcp' | 'udp',
-): Check[] {
+/** As `pod/w1` or `node/w1`. */
+export const agentLabel = ({ variant, node }: Identity): string => `${variant === 'host' ? 'node' : 'pod'}/${node}`;
+
+function echoChecks(input: PlanInput, agent: Peer, protocol: 'tcp' | 'udp'): CheckSpec<EchoProbe>[] {
   const { node, variant, instance, graceUntil } = agent;
-  return usableAddresses(input, agent).map((address) =>
-    makeCheck({
-      path: variant === 'host' ? 'node_ip' : 'pod',
-      target: node,
-      node,
-      instance,
-      graceUntil,
-      address,
-      protocol,
-      port: agent.echoPort,
-      probe: { kind: 'echo', expect: { node, variant } },
-      intervalMs: input.settings.interval,
-    }),
-  );
+  return usableAddresses(input, agent).map((address) => ({
+    target: node,
+    node,
+    toPod: variant === 'pod' || undefined,
+    instance,
+    graceUntil,
+    address,
+    protocol,
+    port: agent.echoPort,
+    probe: { kind: 'echo', expect: { node, variant } },
+    intervalMs: input.settings.interval,
+  }));
 }
 
-function flowChecks(input: PlanInput): Check[] {
+function reachChecks(input: PlanInput, agent: Peer): CheckSpec<CommonProbe>[] {
+  const tcp = echoChecks(input, agent, 'tcp');
+  const pings = tcp
+    .filter(({ address }) => input.icmpFamilies.includes(familyOf(address)))
+    .map(
+      (check) => ({ ...check, protocol: 'icmp', port: 0, probe: { kind: 'icmp' }, canRaiseFinding: false }) as const,
+    );
+  return [...tcp, ...echoChecks(input, agent, 'udp'), ...pings];
+}
+
+function flowChecks(input: PlanInput): CheckSpec<EchoProbe>[] {
   const { flow } = input.further;
   const agent = flow && input.agents.find(({ addresses }) => addresses.includes(flow.address));
   if (!agent) return [];
@@ -77,36 +88,45 @@ function flowChecks(input: PlanInput): Check[] {
   return echoChecks(input, agent, 'udp')
     .filter(({ address }) => address === flow.address)
     .map((check) => ({
-      ...check,
-      id: `${check.id}|${sourcePort}`,
+      ...asEvidence(check),
+      idSuffix: String(sourcePort),
       role: 'flow',
+      canRaiseFinding: false,
       awaitsLateAnswer: false,
-      use: 'evidence',
-      probe: { kind: 'echo', expect: { node: agent.node, variant: agent.variant }, sourcePort },
+      probe: { ...check.probe, sourcePort },
       // Each probe must have let go of the port before the next one starts.
       intervalMs: input.settings.replyTimeout * FLOW_SLOWDOWN,
     }));
 }
 
-function reachChecks(input: PlanInput, agent: Peer): Check[] {
-  const tcp = echoChecks(input, agent, 'tcp');
-  const icmp = tcp
-    .filter(({ family }) => input.icmpFamilies.includes(family))
-    .map((check) => makeCheck({ ...check, protocol: 'icmp', port: 0, probe: { kind: 'icmp' } }));
-  return [...tcp, ...echoChecks(input, agent, 'udp'), ...icmp];
+export function kubeletConnect(
+  { inventory, settings }: PlanInput,
+  { node, address }: SilentAddress,
+): CheckSpec<CommonProbe> {
+  return {
+    target: node,
+    node,
+    role: 'kubelet',
+    address,
+    protocol: 'tcp',
+    probe: { kind: 'connect' },
+    port: inventory.nodes.find(({ name }) => name === node)?.kubeletPort ?? DEFAULT_KUBELET_PORT,
+    intervalMs: settings.interval,
+    use: 'evidence',
+    canRaiseFinding: false,
+    awaitsLateAnswer: false,
+  };
 }
 
-function mtuChecks(input: PlanInput, agent: Peer): Check[] {
-  const { node, variant } = agent;
+export function mtuChecks(input: PathInput): CheckSpec<MtuProbe>[] {
   const { mtuOverTcp = [] } = input;
-  return echoChecks(input, agent, 'udp').map((check) =>
-    makeCheck({
+  return remoteChecks(input, (agent) =>
+    echoChecks(input, agent, 'udp').map((check) => ({
       ...check,
-      path: 'mtu',
       protocol: mtuOverTcp === 'all' || mtuOverTcp.includes(check.address) ? 'tcp' : 'udp',
-      target: `${variant === 'host' ? 'node' : 'pod'}/${node}`,
-      probe: { kind: 'mtu', expect: { node, variant } },
+      target: agentLabel(agent),
+      probe: { kind: 'mtu', expect: check.probe.expect },
       intervalMs: check.intervalMs * COSTLY_SLOWDOWN,
-    }),
+    })),
   );
 }

@@ -3,8 +3,8 @@ import type { Series } from '../../engine/results/series.ts';
 /** So many UDP echoes in a row must fail, while TCP passes. */
 const LEAST_FAILURES = 3;
 
-function keepsFailing({ aside, attempts }: Series): boolean {
-  if (aside) return aside.results > 0;
+function keepsFailing({ excluded, attempts }: Series): boolean {
+  if (excluded) return excluded.results > 0;
   return attempts.length >= LEAST_FAILURES && attempts.slice(-LEAST_FAILURES).every(({ reason }) => reason);
 }
 

@@ -1,19 +1,25 @@
-import type { SandboxFailure } from '../../model/cluster-wide.ts';
-import { listOf } from '../../util/text.ts';
+import type { Evidence } from '../../engine/evidence.ts';
 import { onNode, type Cause, type Explanation } from '../../engine/explain/cause.ts';
 import { command, local, podsOn } from '../../engine/explain/commands.ts';
-import type { Evidence } from '../../engine/evidence.ts';
-import { SECONDARY } from '../../engine/thresholds.ts';
+import type { SandboxFailure } from '../../model/cluster-wide.ts';
+import { listOf } from '../../util/text.ts';
+
+/** A network plugin's own restart fails new pods for less than this. */
+const LEAST = { failures: 3, spanMs: 35_000 };
+/** A new node's plugin may take this long to start. */
+const NEW_NODE_MS = 300_000;
 
 /** The kubelet's Events are the failures here, so there is no fault to explain. */
 export default {
   name: 'new_pods_get_no_network',
   layer: 'pod network',
+  rank: 310,
+  traceSymptoms: [],
   topic: 'new_pods',
   explain: () => undefined,
   withoutProbes: (evidence) =>
     (evidence.inventory.clusterWide?.sandboxFailures ?? [])
-      .filter(({ failures, spanMs }) => failures >= SECONDARY.sandboxFailures && spanMs >= SECONDARY.sandboxSpanMs)
+      .filter(({ failures, spanMs }) => failures >= LEAST.failures && spanMs >= LEAST.spanMs)
       .map((failure) => explanation(failure, evidence)),
 } satisfies Cause;
 
@@ -22,7 +28,7 @@ function explanation(
   { inventory, wallClock }: Evidence,
 ): Explanation {
   const status = inventory.nodes.find(({ name }) => name === node);
-  const isNew = wallClock - Date.parse(status?.createdAt ?? '') < SECONDARY.newNodeMs;
+  const isNew = wallClock - Date.parse(status?.createdAt ?? '') < NEW_NODE_MS;
   const [namespace = '', pod = ''] = pods[0]?.split('/') ?? [];
   return {
     ...onNode(node),

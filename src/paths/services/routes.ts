@@ -1,31 +1,28 @@
-// The routes of the user's own targets, and of the Services that the API servers call.
-import { familyOf } from '../../model/address.ts';
-import { serviceLabel, type ServiceInfo } from '../../model/inventory.ts';
+import type { Observed, Topology } from '../../engine/evidence.ts';
 import { component, type Route } from '../../engine/route/components.ts';
-import { networkRoute, sureHop, traitsOf } from '../../engine/route/network-route.ts';
-import {
-  flowOf,
-  oneOf,
-  proxiesOf,
-  UNEVEN_BACKENDS,
-  unknownBackend,
-  type Backend,
-  type Check,
-  type Topology,
-} from '../../engine/route/route-parts.ts';
+import { networkRoute, possibleHop, sureHop, traitsOf } from '../../engine/route/network-route.ts';
+import { flowOf, oneOf, proxiesOf, UNEVEN_BACKENDS, unknownBackend, type Branch } from '../../engine/route/route.ts';
+import { familyOf } from '../../model/address.ts';
+import { serviceNamed } from '../../model/inventory.ts';
+import { serviceLabel } from '../../model/service.ts';
 
-/** A check's target has the Service's port, or its NodePort. */
-export const serviceNamed = (target: string, services: ServiceInfo[]): ServiceInfo | undefined =>
-  services.find((service) =>
-    [service.port, service.nodePort ?? service.port].some((port) => target === serviceLabel({ ...service, port })),
-  );
+declare module '../../engine/route/components.ts' {
+  interface ComponentKinds {
+    /** A node's way from a pod back to the same pod. */
+    service_hairpin: true;
+    /** One backend of a Service, by address, with the Service in `other`. */
+    backend: true;
+    /** A node's rules for the one Service in `other`. */
+    service_rules: true;
+  }
+}
 
 function backend(
-  check: Check,
+  check: Observed,
   label: string,
-  { address, node }: Pick<Check, 'address' | 'node'>,
+  { address, node }: Pick<Observed, 'address' | 'node'>,
   topology: Topology,
-): Backend {
+): Branch {
   const flow = flowOf(check, { node, variant: 'pod' });
   return {
     flow,
@@ -33,11 +30,11 @@ function backend(
   };
 }
 
-export function backendRoute(check: Check, topology: Topology): Route {
+export function backendRoute(check: Observed, topology: Topology): Route {
   return oneOf([backend(check, check.target, check, topology)], [component('user_target', check.target)]);
 }
 
-export function userServiceRoute(check: Check, topology: Topology): Route {
+export function userServiceRoute(check: Observed, topology: Topology): Route {
   const service = serviceNamed(check.target, topology.inventory.services);
   const label = service ? serviceLabel(service) : check.target;
   const backends = (service?.backends ?? [])
@@ -52,10 +49,10 @@ export function userServiceRoute(check: Check, topology: Topology): Route {
   return oneOf(backends, front, UNEVEN_BACKENDS);
 }
 
-/** The target could be anywhere: on this node, in the cluster or outside it. */
-export function customRoute(check: Check, topology: Topology): Route {
-  const { flow, route } = unknownBackend(check, 'host', 0, topology);
-  const parts = [component('user_target', check.target)];
-  if (check.variant === 'pod') parts.push(component('egress', check.source, check.target));
-  return [...route, ...parts.map((part) => sureHop(part, traitsOf(flow)))];
+export function ownServiceRoute(check: Observed, topology: Topology): Route {
+  const flow = flowOf(check, { node: check.source, variant: 'pod' });
+  const route = [...networkRoute(flow, topology), sureHop(component('agent', check.source, 'pod'), traitsOf(flow))];
+  route.push(possibleHop(component('agent_address', check.source, 'pod'), traitsOf(flow)));
+  if (check.path === 'service_hairpin') route.push(sureHop(component('service_hairpin', check.source), traitsOf(flow)));
+  return oneOf([{ flow, route }], proxiesOf(check));
 }

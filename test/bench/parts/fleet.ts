@@ -1,9 +1,9 @@
 // What a 5,000-node fleet sends to the API servers and DNS: counted for some real agents, and multiplied out.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Budget, Check } from '../../../src/model/check.ts';
-import { mean, row, type Row, sum } from '../table.ts';
+import type { Budget, Check } from '../../../src/engine/check.ts';
+import { mean, row, sum, type Row } from '../table.ts';
 import { API_ENDPOINTS, PORTS, WEB } from '../world/addresses.ts';
-import { type RealAgent, removeAll, startNodes } from '../world/agents.ts';
+import { removeAll, startNodes, type RealAgent } from '../world/agents.ts';
 import { ALL_API, ALL_DNS, lose } from '../world/network.ts';
 import { memoryLimit } from '../world/objects.ts';
 import { plannedChecks } from '../world/planned.ts';

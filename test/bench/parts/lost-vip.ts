@@ -1,6 +1,6 @@
 // Time until a node that loses the API's VIP, or the DNS VIP, names its proxy, as the budgets stretch the intervals.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Check } from '../../../src/model/check.ts';
+import type { Check } from '../../../src/engine/check.ts';
 import { nodes, row, type Row } from '../table.ts';
 import { API_VIP, DNS_VIP } from '../world/addresses.ts';
 import type { RealAgent } from '../world/agents.ts';

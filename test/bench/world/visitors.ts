@@ -1,10 +1,10 @@
-import type { ProbeTarget } from '../../../src/model/check.ts';
+import { runProbe, type ProbeTarget } from '../../../src/engine/run-probe.ts';
 import type { ProbeContext } from '../../../src/net/context.ts';
 import { openPinger } from '../../../src/net/icmp.ts';
-import { runProbe } from '../../../src/probes/run.ts';
 import { PORTS } from './addresses.ts';
 import type { RealAgent } from './agents.ts';
 import { every } from './processes.ts';
+import { REGISTRY } from '../../../src/registry.ts';
 
 const INTERVAL_MS = 5000;
 /** Both agents of 8 nodes. */
@@ -19,7 +19,10 @@ export function visit(agents: RealAgent[]): () => void {
   const stops = agents.flatMap(({ address, node, variant, installation }) => {
     const expect = { node, variant };
     const send = (protocol: ProbeTarget['protocol'], probe: ProbeTarget['probe']): Promise<unknown> =>
-      runProbe({ address, port: PORTS.echo, family: 'ipv4', protocol, probe }, context);
+      runProbe(
+        { definition: REGISTRY.path('pod'), address, port: PORTS.echo, family: 'ipv4', protocol, probe },
+        context,
+      );
     const peer = (): (() => void) => {
       let round = 0;
       return every(INTERVAL_MS, async () => {

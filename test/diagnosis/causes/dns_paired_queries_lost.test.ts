@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/paths/dns/causes/dns_paired_queries_lost.ts';
+import cause from '../../../src/paths/dns-pair/dns_paired_queries_lost.ts';
 import { evidenceOf, faultAt, nameserver, probes, said } from '../builders.ts';
 
 const pairs = nameserver(probes('....x..x.x'), { path: 'dns_pair' });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/paths/dns/causes/dns_stale.ts';
+import cause from '../../../src/paths/dns-fresh/dns_stale.ts';
 import { DOWN, evidenceOf, faultAt, replica, said, watched } from '../builders.ts';
 
 const stale = replica(0, DOWN, { path: 'dns_fresh' });

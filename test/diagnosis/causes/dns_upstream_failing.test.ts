@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import cause from '../../../src/paths/dns/causes/dns_upstream_failing.ts';
+import cause from '../../../src/paths/dns-upstream/dns_upstream_failing.ts';
 import { DOWN, evidenceOf, faultAt, nameserver, said } from '../builders.ts';
 
 const upstream = nameserver(DOWN, { path: 'dns_upstream', target: '10.3.0.10' });

@@ -18,7 +18,7 @@ test.each([
 });
 
 test("names a user's name that does not resolve, however it fails", () => {
-  const lookup = nameserver(DOWN, { role: 'user', target: 'db.example.@10.3.0.10' });
+  const lookup = nameserver(DOWN, { role: 'user', target: 'db.example.@10.3.0.10', params: { name: 'db.example.' } });
   const { about, summary, next } = said(cause, faultAt('dns_name db.example.@10.3.0.10', lookup));
   expect(about).toBe('critical cluster cluster');
   expect(summary).toMatch(/db.example.* does not resolve/);

@@ -3,7 +3,8 @@ import cause from '../../../src/paths/streams/causes/idle_connections_dropped.ts
 import { nameCode } from '../../../src/peers/note.ts';
 import { evidenceOf, failingWith, faultAt, podEcho, said } from '../builders.ts';
 
-const idle = (seconds, ...more) => podEcho('w2', { path: 'idle', target: `pod/w2/${seconds}s` }, ...more);
+const idle = (seconds, ...more) =>
+  podEcho('w2', { path: 'idle', target: `pod/w2/${seconds}s`, params: { seconds } }, ...more);
 const dead = idle(270, failingWith('reset'));
 
 test('gives the longest silence that was survived, and the shortest that was not', () => {

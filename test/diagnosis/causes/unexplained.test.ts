@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { CAUSES } from '../../../src/causes/index.ts';
 import cause from '../../../src/causes/unexplained.ts';
 import { Explainer } from '../../../src/engine/explain/explain.ts';
 import { apiVip, DOWN, evidenceOf, faultAt, nameserver, said } from '../builders.ts';
+import { REGISTRY } from '../../../src/registry.ts';
 
 const fault = faultAt('path w1', [apiVip(DOWN), nameserver(DOWN)]);
 
@@ -18,7 +18,7 @@ test('waits longer when only some probes fail', () => {
 });
 
 test('gives way to any other cause', () => {
-  const explainer = new Explainer([cause, ...CAUSES.filter((other) => other !== cause)], evidenceOf());
+  const explainer = new Explainer([cause, ...REGISTRY.causes.filter((other) => other !== cause)], evidenceOf());
   expect(explainer.explain(fault)?.cause).toBe(cause);
   expect(explainer.explain(faultAt('proxy w1', fault.failing))?.cause.name).toBe('service_proxy_broken');
 });

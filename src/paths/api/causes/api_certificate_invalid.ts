@@ -8,6 +8,8 @@ import { addressOf } from '../../../engine/explain/words.ts';
 export default {
   name: 'api_certificate_invalid',
   layer: 'api',
+  rank: 50,
+  traceSymptoms: [],
   staysPerNode: true,
   explain(fault, evidence) {
     if (fault.failureKinds !== FAILURE.certificate) return undefined;

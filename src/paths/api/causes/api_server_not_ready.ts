@@ -10,6 +10,8 @@ const RESTART_CHECKS = /shutdown|poststarthook|informer-sync|autoregister/;
 export default {
   name: 'api_server_not_ready',
   layer: 'api',
+  rank: 60,
+  traceSymptoms: [],
   staysPerNode: true,
   explain(fault, evidence) {
     if (!isAtApiServers(fault) || !(fault.failureKinds & FAILURE.serverError)) return undefined;
@@ -20,6 +22,8 @@ export default {
     return {
       ...place,
       ...severityOf(fault, evidence, isRestart),
+      // Only a server that is itself seen to be sick counts: thousands of workers would otherwise list anew at once.
+      listAnew: fault.failing.some(({ path }) => path === 'api_endpoint'),
       summary: `${who} accepts connections but ${whatItSays(details)}.`,
       next: [readyz(check), ...serverLogs(check, evidence)],
     };

@@ -1,18 +1,20 @@
-import { distinct } from '../../../util/groups.ts';
-import { listOf } from '../../../util/text.ts';
-import { isAtApiServers, serverLogs, severityOf, whichServers } from './servers.ts';
+import type { Evidence } from '../../../engine/evidence.ts';
 import { onNode, type Cause, type Explanation } from '../../../engine/explain/cause.ts';
 import { command, iptables, onHost } from '../../../engine/explain/commands.ts';
-import type { Evidence } from '../../../engine/evidence.ts';
 import { isAt, isLimitedTo, type Fault } from '../../../engine/fault.ts';
 import { SILENT } from '../../../engine/localise/failure-kinds.ts';
-import { isApiServer, isSilence, worksSince } from '../../../engine/observations.ts';
-import { reachApi } from '../../../engine/explain/retest.ts';
+import { isSilence, worksSince } from '../../../engine/observations.ts';
 import { RAISE } from '../../../engine/thresholds.ts';
+import { distinct } from '../../../util/groups.ts';
+import { listOf } from '../../../util/text.ts';
+import { isApiServer, reachApi } from '../observations.ts';
+import { isAtApiServers, serverLogs, severityOf, whichServers } from './servers.ts';
 
 export default {
   name: 'api_server_unreachable',
   layer: 'api',
+  rank: 70,
+  traceSymptoms: [],
   staysPerNode: true,
   explain(fault, evidence) {
     if (!(fault.failureKinds & SILENT) || isLimitedTo(fault, 'fromPod', 'nearPod')) return undefined;

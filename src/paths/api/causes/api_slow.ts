@@ -1,13 +1,15 @@
-import { isAtApiServers, readyz, serverLogs, whichServers } from './servers.ts';
 import { onNode, type Cause } from '../../../engine/explain/cause.ts';
 import { command, fromSource, local } from '../../../engine/explain/commands.ts';
-import { isAt, isLimitedTo } from '../../../engine/fault.ts';
-import { readyzUrl } from '../../../engine/explain/retest.ts';
 import { howSlow } from '../../../engine/explain/slow-words.ts';
+import { isAt, isLimitedTo } from '../../../engine/fault.ts';
+import { readyzUrl } from '../observations.ts';
+import { isAtApiServers, readyz, serverLogs, whichServers } from './servers.ts';
 
 export default {
   name: 'api_slow',
   layer: 'api',
+  rank: 80,
+  traceSymptoms: [],
   topic: 'slowness',
   explain(fault, evidence) {
     if (!isAtApiServers(fault) && !isAt(fault, 'api_access')) return undefined;

@@ -1,15 +1,16 @@
-import { distinct } from '../../../util/groups.ts';
-import { listOf } from '../../../util/text.ts';
 import { onNode, WHOLE_CLUSTER, type Cause } from '../../../engine/explain/cause.ts';
 import { ALL_POLICIES, iptables } from '../../../engine/explain/commands.ts';
-import { isAt, isLimitedTo } from '../../../engine/fault.ts';
-import { isApiServer } from '../../../engine/observations.ts';
-import { reachApi } from '../../../engine/explain/retest.ts';
 import { contrast } from '../../../engine/explain/words.ts';
+import { isAt, isLimitedTo } from '../../../engine/fault.ts';
+import { distinct } from '../../../util/groups.ts';
+import { listOf } from '../../../util/text.ts';
+import { isApiServer, reachApi } from '../observations.ts';
 
 export default {
   name: 'api_unreachable_from_pods',
   layer: 'pod network',
+  rank: 90,
+  traceSymptoms: [],
   claim: 'its pods cannot reach the API servers',
   // The API servers' nodes then often fail to reach its pods.
   accountsFor: ['link_broken'],

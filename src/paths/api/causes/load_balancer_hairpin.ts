@@ -1,15 +1,17 @@
-import { distinct } from '../../../util/groups.ts';
-import { listOf } from '../../../util/text.ts';
 import { onNode, type Cause } from '../../../engine/explain/cause.ts';
 import { capture, command, fromSource } from '../../../engine/explain/commands.ts';
-import { isAt } from '../../../engine/fault.ts';
-import { isApiServer, tally, worksSince } from '../../../engine/observations.ts';
-import { readyzUrl } from '../../../engine/explain/retest.ts';
 import { contrast, percent } from '../../../engine/explain/words.ts';
+import { isAt } from '../../../engine/fault.ts';
+import { tally, worksSince } from '../../../engine/observations.ts';
+import { distinct } from '../../../util/groups.ts';
+import { listOf } from '../../../util/text.ts';
+import { isApiServer, readyzUrl } from '../observations.ts';
 
 export default {
   name: 'load_balancer_hairpin',
   layer: 'api',
+  rank: 280,
+  traceSymptoms: [],
   staysPerNode: true,
   explain(fault, evidence) {
     if (!isAt(fault, 'balancer_hairpin')) return undefined;

@@ -1,28 +1,30 @@
 // What the three causes about API servers share.
-import type { Observation } from '../../../model/observation.ts';
-import { distinct } from '../../../util/groups.ts';
+import { ownObservations, platformIn, type Evidence, type Observed } from '../../../engine/evidence.ts';
 import { onNode, WHOLE_CLUSTER, type Explanation, type Subject } from '../../../engine/explain/cause.ts';
 import { command, local, withOwnProgram, type Step } from '../../../engine/explain/commands.ts';
-import { ownObservations, platformIn, type Evidence } from '../../../engine/evidence.ts';
-import { isAt, type Fault } from '../../../engine/fault.ts';
 import { isApiDown } from '../../../engine/explain/kubectl-reach.ts';
+import { addressOf, measurements } from '../../../engine/explain/words.ts';
+import { isAt, type Fault } from '../../../engine/fault.ts';
 import { BAD_ANSWER } from '../../../engine/localise/failure-kinds.ts';
 import { isSilence } from '../../../engine/observations.ts';
 import { RAISE } from '../../../engine/thresholds.ts';
-import { addressOf, measurements } from '../../../engine/explain/words.ts';
+import { distinct } from '../../../util/groups.ts';
+
+/** An API server's restart in an upgrade is over well within this. It is a warning until then. */
+const RESTART_MS = 300_000;
 
 export const isAtApiServers = (fault: Fault): boolean =>
   isAt(fault, 'api_server', 'all_api_servers', 'api_service', 'balancer');
 
-const urlOf = (check: Observation): string => `https://${addressOf(check)}`;
+const urlOf = (check: Observed): string => `https://${addressOf(check)}`;
 
 /** With the operator's own credentials, since k3s, RKE2 and Talos answer nobody else. */
-export const readyz = (check: Observation): Step =>
+export const readyz = (check: Observed): Step =>
   local(
     command`kubectl --server ${urlOf(check)} --tls-server-name kubernetes.default.svc --request-timeout 10s get --raw ${'/readyz?verbose'}`,
   );
 
-export function serverLogs({ node }: Observation, evidence: Evidence): Step[] {
+export function serverLogs({ node }: Observed, evidence: Evidence): Step[] {
   if (!node) return [];
   const { distribution } = platformIn(evidence);
   if (distribution === 'k3s') return [withOwnProgram(node, 'journalctl --no-pager -u k3s -n 50')];
@@ -81,7 +83,7 @@ export function severityOf(
   const isOffService = fault.failing.every(({ role }) => role === 'off_service');
   return {
     severity: isRestart ? 'warning' : 'critical',
-    escalateAfterMs: RAISE.apiRestartMs,
+    escalateAfterMs: RESTART_MS,
     evidence: [
       ...measurements(
         vip.filter(({ variant }) => variant === evidence.variant),

@@ -1,8 +1,8 @@
-import type { ApiExtension } from '../../../model/cluster-wide.ts';
-import { knownBackends } from '../../../model/inventory.ts';
-import type { Cause } from '../../../engine/explain/cause.ts';
 import type { Evidence } from '../../../engine/evidence.ts';
+import type { Cause } from '../../../engine/explain/cause.ts';
 import { isInNetwork, nodesOf, type Fault } from '../../../engine/fault.ts';
+import type { ApiExtension } from '../../../model/cluster-wide.ts';
+import { knownBackends } from '../../../model/service.ts';
 import { blockedExtension, extensionsOn, unavailableExtension } from './extensions.ts';
 
 const summaryOf = (subject: string, why: string): string =>
@@ -11,6 +11,8 @@ const summaryOf = (subject: string, why: string): string =>
 export default {
   name: 'aggregated_api_unreachable',
   layer: 'api',
+  rank: 40,
+  traceSymptoms: [],
   topic: 'aggregated_api',
   explain(fault, evidence) {
     const blocked = blockedExtension(fault, evidence);

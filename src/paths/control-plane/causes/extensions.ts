@@ -1,33 +1,21 @@
-// What the causes about a Service's backends share.
-import { hostPort } from '../../../model/address.ts';
-import type { ApiExtension } from '../../../model/cluster-wide.ts';
-import { knownBackends, serviceLabel, type ServiceInfo } from '../../../model/inventory.ts';
-import type { Observation } from '../../../model/observation.ts';
-import { distinct } from '../../../util/groups.ts';
-import { listOf } from '../../../util/text.ts';
-import type { Explanation } from '../../../engine/explain/cause.ts';
-import { command, local, type Step } from '../../../engine/explain/commands.ts';
+// What the causes about webhooks and aggregated APIs share.
 import type { Evidence } from '../../../engine/evidence.ts';
-import type { Fault } from '../../../engine/fault.ts';
+import type { Explanation } from '../../../engine/explain/cause.ts';
+import { command, local } from '../../../engine/explain/commands.ts';
 import { connect } from '../../../engine/explain/retest.ts';
-import { SECONDARY } from '../../../engine/thresholds.ts';
+import type { Fault } from '../../../engine/fault.ts';
+import type { ApiExtension } from '../../../model/cluster-wide.ts';
+import { serviceLabel } from '../../../model/service.ts';
+import { listOf } from '../../../util/text.ts';
+import { backendNames, showEndpoints } from '../../services/observations.ts';
 
-export const showEndpoints = ({ namespace, name }: ServiceInfo): Step =>
-  local(command`kubectl -n ${namespace} get endpointslices -l kubernetes.io/service-name=${name}`);
+/** A tunnel's restart is over by then. */
+export const TUNNEL_HOLD_MS = 15_000;
+/** A backend is ready within this time of its install or restart, as a rule. */
+const NO_BACKEND_HOLD_MS = 45_000;
+const EMPTY_READS_APART_MS = 25_000;
 
-/** As `web-1 on w1 (10.0.1.5:8080)`, for each backend that these checks go to. */
-export function backendNames(checks: Observation[], service: ServiceInfo): string[] {
-  const backends = knownBackends(service).filter((backend) =>
-    checks.some(({ address }) => address === backend.address),
-  );
-  return distinct(
-    backends.map(
-      (one) => `${one.pod ? `pod ${one.pod}` : 'the backend'}${one.node ? ` on ${one.node}` : ''} (${hostPort(one)})`,
-    ),
-  );
-}
-
-export const extensionsOn = (path: ApiExtension['path'], { inventory }: Evidence): ApiExtension[] =>
+export const extensionsOn = (path: string, { inventory }: Pick<Evidence, 'inventory'>): ApiExtension[] =>
   inventory.clusterWide?.apiExtensions.filter((extension) => extension.path === path) ?? [];
 
 type Words = Omit<Explanation, 'summary'> & { why: string };
@@ -57,7 +45,7 @@ export function blockedExtension(fault: Fault, evidence: Evidence): (Words & { e
   return {
     ...words,
     extension,
-    holdMs: SECONDARY.controlPlaneHoldMs,
+    holdMs: TUNNEL_HOLD_MS,
     why:
       failure?.reason === 'refused'
         ? `${backends} is Ready, and refuses connections from ${node}`
@@ -73,12 +61,12 @@ export function blockedExtension(fault: Fault, evidence: Evidence): (Words & { e
 /** Undefined unless there is nothing behind it. */
 export function emptyExtension(extension: ApiExtension, { wallClock }: Evidence): Words | undefined {
   const { missing, lacksPort, backends, port, listedAt = wallClock } = extension;
-  const words = { ...about(extension), holdMs: SECONDARY.noBackendHoldMs };
+  const words = { ...about(extension), holdMs: NO_BACKEND_HOLD_MS };
   if (missing) return { ...words, why: 'that Service does not exist' };
   if (lacksPort) return { ...words, why: `that Service has no port ${port}` };
   if (backends?.length !== 0) return undefined;
   // One read may have fallen into a restart, so a later one must say the same.
-  const holdMs = Math.max(words.holdMs, SECONDARY.emptyReadsApartMs + wallClock - listedAt);
+  const holdMs = Math.max(words.holdMs, EMPTY_READS_APART_MS + wallClock - listedAt);
   return { ...words, holdMs, why: 'it has no ready backend' };
 }
 
@@ -86,5 +74,5 @@ export function unavailableExtension(extension: ApiExtension): Words | undefined
   const { unavailable } = extension;
   if (!unavailable) return undefined;
   const why = `the API server says ${unavailable.reason}: ${unavailable.message}`;
-  return { ...about(extension), holdMs: SECONDARY.noBackendHoldMs, why };
+  return { ...about(extension), holdMs: NO_BACKEND_HOLD_MS, why };
 }

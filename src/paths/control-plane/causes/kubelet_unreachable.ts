@@ -1,12 +1,15 @@
 import { subjectOf, type Cause } from '../../../engine/explain/cause.ts';
 import { command, local, onHost } from '../../../engine/explain/commands.ts';
 import { connect } from '../../../engine/explain/retest.ts';
-import { SECONDARY } from '../../../engine/thresholds.ts';
 import { contrast } from '../../../engine/explain/words.ts';
+import { goesToNode } from '../../../engine/observations.ts';
+import { TUNNEL_HOLD_MS } from './extensions.ts';
 
 export default {
   name: 'kubelet_unreachable',
   layer: 'api',
+  rank: 250,
+  traceSymptoms: [],
   topic: 'kubelet',
   explain(fault, evidence) {
     const place = subjectOf(fault, evidence);
@@ -25,12 +28,12 @@ export default {
     return {
       ...place,
       outOfReach: place.subjectKind === 'cluster' ? [node, self] : [node],
-      holdMs: SECONDARY.controlPlaneHoldMs,
+      holdMs: TUNNEL_HOLD_MS,
       summary: `${isDirect ? `The API server on ${self}` : 'The API server'} cannot reach ${kubelet}, so kubectl logs, exec and port-forward fail there: ${why}.`,
       evidence: contrast(
         fault,
         evidence,
-        (check) => check.path === 'node_ip' && check.node === node && check.variant === 'host' && node !== self,
+        (check) => goesToNode(check) && check.node === node && check.variant === 'host' && node !== self,
       ),
       next: [
         local(command`kubectl -n ${namespace} logs --tail=1 --request-timeout 40s` + ` $(${agents} | head -1)`),

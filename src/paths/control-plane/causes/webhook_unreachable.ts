@@ -5,6 +5,8 @@ import { blockedExtension, emptyExtension, extensionsOn } from './extensions.ts'
 export default {
   name: 'webhook_unreachable',
   layer: 'api',
+  rank: 440,
+  traceSymptoms: [],
   topic: 'webhook',
   explain(fault, evidence) {
     const blocked = blockedExtension(fault, evidence);

@@ -1,19 +1,20 @@
-import { knownBackends, serviceLabel } from '../../../model/inventory.ts';
-import type { Observation } from '../../../model/observation.ts';
-import { serviceNamed } from '../../services/routes.ts';
-import { listOf } from '../../../util/text.ts';
+import { ownObservations, type Evidence, type Observed } from '../../../engine/evidence.ts';
 import type { Cause, Explanation } from '../../../engine/explain/cause.ts';
 import { ALL_POLICIES, command, local, type Step } from '../../../engine/explain/commands.ts';
-import { ownObservations, type Evidence } from '../../../engine/evidence.ts';
-import { isAt, isOneUserService, type Fault } from '../../../engine/fault.ts';
 import { retest } from '../../../engine/explain/retest.ts';
-import { backendNames, showEndpoints } from '../../control-plane/causes/extensions.ts';
 import { contrast } from '../../../engine/explain/words.ts';
+import { isAt, type Fault } from '../../../engine/fault.ts';
+import { serviceNamed } from '../../../model/inventory.ts';
+import { knownBackends, serviceLabel } from '../../../model/service.ts';
+import { listOf } from '../../../util/text.ts';
+import { backendNames, isOneUserService, isServiceBackend, showEndpoints } from '../../services/observations.ts';
 
 /** The user's own checks, and the Services that the user named. */
 export default {
   name: 'custom_check_failing',
   layer: 'other',
+  rank: 130,
+  traceSymptoms: [],
   explain(fault, evidence) {
     if (!isAt(fault, 'user_target', 'backend', 'service_rules', 'egress') && !isOneUserService(fault)) return undefined;
     const { inventory, settings } = evidence;
@@ -38,7 +39,7 @@ function howItFails({ partial, failing: [{ source, failure }] }: Fault): string 
   return `fails${partial ? ' now and then' : ''} from ${source}: ${failure?.message}`;
 }
 
-const tryAgain = (check: Observation, evidence: Evidence): Step[] => [
+const tryAgain = (check: Observed, evidence: Evidence): Step[] => [
   retest(check, evidence),
   ...(check.variant === 'pod' ? [ALL_POLICIES] : []),
 ];
@@ -59,7 +60,7 @@ function failingService(fault: Fault, evidence: Evidence): Explanation {
   }
   // Only a fault of the NodePort alone goes by the NodePort's name.
   const subject = isAt(fault, 'service_rules') ? check.target : serviceLabel(service);
-  const isDirect = (other: Observation): boolean => other.path === 'service_backend' && other.target === subject;
+  const isDirect = (other: Observed): boolean => isServiceBackend(other) && other.target === subject;
   const bad = fault.failing.filter(isDirect);
   const pod = knownBackends(service).find(({ address }) => address === bad[0]?.address)?.pod;
   const hasGood = ownObservations(evidence).some(

@@ -10,6 +10,8 @@ import { contrast } from '../../../engine/explain/words.ts';
 export default {
   name: 'pod_egress_broken',
   layer: 'pod network',
+  rank: 360,
+  traceSymptoms: ['outside'],
   accountsFor: ['custom_check_failing'],
   explain(fault, evidence) {
     if (!isAt(fault, 'egress')) return undefined;

@@ -1,19 +1,21 @@
-import { isServing } from '../../../model/inventory.ts';
-import type { Observation } from '../../../model/observation.ts';
-import { distinct } from '../../../util/groups.ts';
+import { ownObservations, type Evidence, type Observed } from '../../../engine/evidence.ts';
 import { onNode, WHOLE_CLUSTER, type Cause } from '../../../engine/explain/cause.ts';
 import { ALL_POLICIES, command, local, onHost, podsOn } from '../../../engine/explain/commands.ts';
-import { ownObservations, type Evidence } from '../../../engine/evidence.ts';
+import { retest } from '../../../engine/explain/retest.ts';
+import { contrast, over } from '../../../engine/explain/words.ts';
 import { isAt, isLimitedTo, type Fault } from '../../../engine/fault.ts';
 import { SILENT } from '../../../engine/localise/failure-kinds.ts';
-import { isClusterDns, streakOf } from '../../../engine/observations.ts';
-import { retest } from '../../../engine/explain/retest.ts';
+import { streakOf } from '../../../engine/observations.ts';
 import { RAISE } from '../../../engine/thresholds.ts';
-import { contrast, over } from '../../../engine/explain/words.ts';
+import { isServing } from '../../../model/inventory.ts';
+import { distinct } from '../../../util/groups.ts';
+import { isClusterDns, isDnsReplica } from '../observations.ts';
 
 export default {
   name: 'dns_down',
   layer: 'dns',
+  rank: 140,
+  traceSymptoms: ['name'],
   accountsFor: ['dns_replica_failing'],
   explain(fault, evidence) {
     if (!(fault.failureKinds & SILENT)) return undefined;
@@ -24,7 +26,7 @@ export default {
       command`kubectl -n ${settings.dnsNamespace} get pods -o wide -l ${settings.dnsSelector}`,
     );
     const lookup = retest(check, evidence);
-    const stillWorking = contrast(fault, evidence, (other) => isClusterDns(other) || other.path === 'dns_endpoint');
+    const stillWorking = contrast(fault, evidence, (other) => isClusterDns(other) || isDnsReplica(other));
 
     if (isAt(fault, 'dns_cache') && evidence.inventory.dns.replicas.length === 0) {
       return {
@@ -70,7 +72,7 @@ function isLastReplica(fault: Fault, evidence: Evidence): boolean {
   const alike = ownObservations(evidence).filter(
     (check) => check.variant === evidence.variant && check.protocol === protocol && check.family === family,
   );
-  const isDown = (check: Observation): boolean => streakOf(check).length >= RAISE.outageFailures;
+  const isDown = (check: Observed): boolean => streakOf(check).length >= RAISE.outageFailures;
   const replicas = alike.filter(({ path }) => path === 'dns_endpoint');
   return !fault.partial && replicas.length > 1 && [...replicas, ...alike.filter(isClusterDns)].every(isDown);
 }

@@ -1,14 +1,16 @@
 import type { Cause } from '../../../engine/explain/cause.ts';
-import { dnsLogs, replaceReplica } from './replicas.ts';
-import { isAt } from '../../../engine/fault.ts';
-import { SILENT } from '../../../engine/localise/failure-kinds.ts';
-import { isTcpEcho } from '../../../engine/observations.ts';
 import { retest } from '../../../engine/explain/retest.ts';
 import { contrast, over } from '../../../engine/explain/words.ts';
+import { isAt } from '../../../engine/fault.ts';
+import { SILENT } from '../../../engine/localise/failure-kinds.ts';
+import { goesToPod, isTcpEcho } from '../../../engine/observations.ts';
+import { dnsLogs, replaceReplica, unprovenReplicas } from './replicas.ts';
 
 export default {
   name: 'dns_replica_failing',
   layer: 'dns',
+  rank: 160,
+  traceSymptoms: ['name'],
   explain(fault, evidence) {
     if (!isAt(fault, 'dns_replica') || !(fault.failureKinds & SILENT)) return undefined;
     const { name: pod, other: node } = fault.component;
@@ -25,12 +27,13 @@ export default {
           evidence,
           (other) =>
             isTcpEcho(other) &&
-            other.path === 'pod' &&
+            goesToPod(other) &&
             other.node === node &&
             other.variant === check.variant &&
             other.family === check.family,
         ),
       ],
+      awaits: unprovenReplicas(fault, evidence),
       next: [dnsLogs(fault, evidence), retest(check, evidence), replaceReplica(pod, evidence)],
     };
   },

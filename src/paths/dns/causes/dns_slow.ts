@@ -8,6 +8,8 @@ import { howSlow } from '../../../engine/explain/slow-words.ts';
 export default {
   name: 'dns_slow',
   layer: 'dns',
+  rank: 170,
+  traceSymptoms: ['name'],
   topic: 'slowness',
   explain(fault, evidence) {
     if (!isAt(fault, 'dns_replica', 'all_dns_replicas', 'dns_cache', 'dns_access')) return undefined;

@@ -1,14 +1,16 @@
 import { onNode, WHOLE_CLUSTER, type Cause } from '../../../engine/explain/cause.ts';
 import { command, local } from '../../../engine/explain/commands.ts';
-import { dnsLogs, replaceReplica } from './replicas.ts';
-import { isAt } from '../../../engine/fault.ts';
-import { FAILURE } from '../../../engine/localise/failure-kinds.ts';
 import { retest } from '../../../engine/explain/retest.ts';
 import { contrast } from '../../../engine/explain/words.ts';
+import { isAt } from '../../../engine/fault.ts';
+import { FAILURE } from '../../../engine/localise/failure-kinds.ts';
+import { dnsLogs, replaceReplica, unprovenReplicas } from './replicas.ts';
 
 export default {
   name: 'dns_wrong_answer',
   layer: 'dns',
+  rank: 200,
+  traceSymptoms: ['name', 'answer'],
   explain(fault, evidence) {
     if (fault.failureKinds !== FAILURE.wrongAnswer && !isAt(fault, 'dns_name')) return undefined;
     const { name, other } = fault.component;
@@ -31,6 +33,7 @@ export default {
         subjectKind: 'pod',
         node: other || undefined,
         summary: `DNS replica ${name}${other ? ` on ${other}` : ''} is Ready but gives wrong answers, so its share of all lookups fails.`,
+        awaits: unprovenReplicas(fault, evidence),
         next: [dnsLogs(fault, evidence), retest(check, evidence), replaceReplica(name, evidence)],
       };
     }

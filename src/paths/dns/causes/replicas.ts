@@ -1,8 +1,11 @@
 // What the causes about one part of cluster DNS share.
+import { isScarce, ownObservations, type Evidence, type Observed } from '../../../engine/evidence.ts';
 import { onNode, WHOLE_CLUSTER, type Subject } from '../../../engine/explain/cause.ts';
 import { changing, command, local, type Step } from '../../../engine/explain/commands.ts';
-import type { Evidence } from '../../../engine/evidence.ts';
 import { isAt, type Fault } from '../../../engine/fault.ts';
+import { worksSince } from '../../../engine/observations.ts';
+import { RAISE } from '../../../engine/thresholds.ts';
+import { isDnsReplica } from '../observations.ts';
 
 /** The subject, and the words that begin the summary. */
 export function whichDns(fault: Fault): Subject & { who: string } {
@@ -29,3 +32,19 @@ export function dnsLogs(fault: Fault, { settings: { dnsNamespace, dnsSelector } 
 
 export const replaceReplica = (pod: string, { settings }: Evidence): Step =>
   changing(local(command`kubectl -n ${settings.dnsNamespace} delete pod ${pod}`, 'replaces the replica'));
+
+/**
+ * The checks of the other DNS replicas, unless one has answered well into this replica's outage. All replicas seldom
+ * fail in the same instant, and packet loss can be taken for the reason why the others are silent.
+ */
+export function unprovenReplicas(fault: Fault, evidence: Evidence): Observed[] {
+  if (!isAt(fault, 'dns_replica') || fault.partial) return [];
+  const [{ path, protocol, family }] = fault.failing;
+  if (!isDnsReplica(fault.failing[0])) return [];
+  const others = ownObservations(evidence).filter(
+    (check) =>
+      check.path === path && check.protocol === protocol && check.family === family && !fault.perhapsExposed.has(check),
+  );
+  if (others.some((check) => worksSince(check, fault.since + RAISE.outageSpanMs))) return [];
+  return others.filter((check) => !isScarce(evidence, check));
+}

@@ -11,6 +11,8 @@ const PING_HEADERS = { ipv4: 28, ipv6: 48 };
 export default {
   name: 'mtu_black_hole',
   layer: 'node',
+  rank: 290,
+  traceSymptoms: ['size'],
   explain(fault, evidence) {
     if (fault.symptom !== 'size') return undefined;
     const sizes = fault.failing.flatMap((check) => {

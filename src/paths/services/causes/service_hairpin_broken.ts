@@ -9,6 +9,8 @@ import { contrast, over } from '../../../engine/explain/words.ts';
 export default {
   name: 'service_hairpin_broken',
   layer: 'service proxy',
+  rank: 410,
+  traceSymptoms: ['vip'],
   explain(fault, evidence) {
     if (!isAt(fault, 'service_hairpin')) return undefined;
     const node = fault.component.name;

@@ -1,9 +1,11 @@
+import { platformIn } from '../../../engine/evidence.ts';
 import type { Cause } from '../../../engine/explain/cause.ts';
 import { command, onHost } from '../../../engine/explain/commands.ts';
-import { platformIn } from '../../../engine/evidence.ts';
-import { whoseStreams } from './claims.ts';
-import { SECONDARY } from '../../../engine/thresholds.ts';
 import { contrast, over, wayThrough } from '../../../engine/explain/words.ts';
+import { whoseStreams } from './claims.ts';
+
+/** The time that other nodes need to meet the same fault and say so, before a node blames itself, or one link. */
+const HOLD_MS = { own: 25_000, link: 120_000 };
 
 const NAME = 'bulk_transfer_broken';
 /** A route's device follows the word "dev". */
@@ -12,10 +14,12 @@ const DEFAULT_DEVICE_OFFLOAD = 'ethtool -k $(ip route show default | grep -o "de
 export default {
   name: NAME,
   layer: 'node',
+  rank: 110,
+  traceSymptoms: ['size'],
   topic: 'bulk',
   claim: 'its bulk transfers stall or are reset',
   explain(fault, evidence) {
-    const place = whoseStreams(fault, evidence, NAME, SECONDARY.bulkHoldMs);
+    const place = whoseStreams(fault, evidence, NAME, HOLD_MS);
     const [check] = fault.failing;
     const culprit = place.subjectKind === 'node' ? place.subject : evidence.inventory.node;
     const onlyPods = fault.failing.every(({ variant }) => variant === 'pod');

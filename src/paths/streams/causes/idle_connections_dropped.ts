@@ -1,24 +1,31 @@
-import { idleSecondsOf } from '../checks.ts';
+import { ownObservations, platformIn, type Evidence } from '../../../engine/evidence.ts';
 import type { Cause } from '../../../engine/explain/cause.ts';
 import { onHost } from '../../../engine/explain/commands.ts';
-import { ownObservations, platformIn, type Evidence } from '../../../engine/evidence.ts';
+import { wayThrough } from '../../../engine/explain/words.ts';
 import type { Fault } from '../../../engine/fault.ts';
 import { isFailing } from '../../../engine/observations.ts';
+import { idleSecondsOf } from '../checks.ts';
 import { whoseStreams } from './claims.ts';
-import { SECONDARY } from '../../../engine/thresholds.ts';
-import { wayThrough } from '../../../engine/explain/words.ts';
+
+/**
+ * Other nodes need this many rounds of the failing check to meet the same fault and say so: one may be a round behind,
+ * and loses one more if its shorter connection died as the fault began. The slack is for the news to travel.
+ */
+const HOLD = { rounds: 2, slackMs: 15_000 };
 
 const NAME = 'idle_connections_dropped';
 
 export default {
   name: NAME,
   layer: 'node',
+  rank: 240,
+  traceSymptoms: [],
   topic: 'idle',
   claim: 'its idle connections are dropped',
   explain(fault, evidence) {
     const [check] = fault.failing;
     const dead = idleSecondsOf(check);
-    const holdMs = SECONDARY.idleHold.rounds * (dead * 1000 + SECONDARY.idleHold.slackMs);
+    const holdMs = HOLD.rounds * (dead * 1000 + HOLD.slackMs);
     const place = whoseStreams(fault, evidence, NAME, { own: holdMs, link: holdMs, peer: holdMs });
     const alive = longestSurvived(fault, dead, evidence);
     const fate = check.failure?.reason === 'reset' ? 'are reset' : 'hang';

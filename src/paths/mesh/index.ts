@@ -1,0 +1,89 @@
+// The paths between agents. They cross only shared components, whose faults the engine has.
+import { NODES, type Check } from '../../engine/check.ts';
+import type { Path, PolicyDestination } from '../../engine/path.ts';
+import { directlyTo } from '../../engine/plan/policy.ts';
+import { TRAIT } from '../../engine/route/components.ts';
+import { SLOW } from '../../engine/thresholds.ts';
+import { VARIANTS } from '../../model/terms.ts';
+import { probeCommon, type CommonProbe } from '../../net/common-probes.ts';
+import { agentLabel, kubeletConnect, meshChecks, mtuChecks, type MtuProbe } from './checks.ts';
+import { probeMtuTcp } from './mtu-tcp.ts';
+import { probeMtuUdp } from './mtu-udp.ts';
+import { meshRoute } from './routes.ts';
+import { silentAddresses, type SilentAddress } from './silent-addresses.ts';
+import mtuBlackHole from './causes/mtu_black_hole.ts';
+
+export const agentDestination = (check: Check): PolicyDestination =>
+  directlyTo(check.toPod ? 'agent' : 'address')(check);
+
+const MESH = {
+  group: NODES,
+  secondary: false,
+  budget: 'per-peer',
+  countsOnce: 'way-worked',
+  destination: agentDestination,
+  route: meshRoute,
+  faults: {},
+} satisfies Partial<Path>;
+
+const echoes = (toPod: true | undefined) =>
+  ({
+    ...MESH,
+    echo: true,
+    probe: probeCommon,
+    timeouts: 'await-late-answer',
+    slowFloorMs: ({ protocol, role }) => (protocol === 'tcp' && !role ? SLOW.networkFloorMs : undefined),
+    comparedWith: ({ family, protocol }) => ({ kind: `echo ${family}`, secondChoice: protocol !== 'tcp' }),
+    toPeers: {
+      priority: ({ node, source, protocol }) => (node === source ? undefined : protocol === 'tcp' ? 1 : 4),
+      targets: ({ nodes }) => nodes.map((node) => ({ node, target: node, toPod })),
+    },
+    causes: [],
+  }) satisfies Partial<Path<CommonProbe>>;
+
+export const NODE_IP: Path<CommonProbe, SilentAddress[]> = {
+  ...echoes(undefined),
+  name: 'node_ip',
+  wireId: 4,
+  meaning: 'node addresses',
+  plan: (input, silent = []) => [...meshChecks(input, 'host'), ...silent.map((one) => kubeletConnect(input, one))],
+  expand: silentAddresses,
+  skipsPodNetwork: true,
+};
+
+export const POD: Path<CommonProbe> = {
+  ...echoes(true),
+  name: 'pod',
+  wireId: 5,
+  meaning: 'pod addresses',
+  plan: (input) => meshChecks(input, 'pod'),
+  testsEnforcement: true,
+};
+
+export const MTU: Path<MtuProbe> = {
+  ...MESH,
+  name: 'mtu',
+  wireId: 10,
+  meaning: 'full-size packets',
+  plan: mtuChecks,
+  probe: (to, { expect }, context) => (to.protocol === 'udp' ? probeMtuUdp : probeMtuTcp)(to, expect, context),
+  timeouts: 'may-be-slowness',
+  acknowledgedAs: ({ toPod }) => (toPod ? POD : NODE_IP).name,
+  traits: TRAIT.large,
+  costly: true,
+  // Any other failure is the echoes' to place.
+  comparedWith: ({ family, failure }) =>
+    !failure || failure.reason === 'too_big' ? { kind: `mtu ${family}` } : undefined,
+  toPeers: {
+    priority: () => 3,
+    targets: ({ nodes }) =>
+      nodes.flatMap((node) =>
+        VARIANTS.map((variant) => ({
+          node,
+          target: agentLabel({ node, variant }),
+          toPod: variant === 'pod' || undefined,
+        })),
+      ),
+  },
+  causes: [mtuBlackHole],
+};

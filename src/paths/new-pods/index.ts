@@ -1,0 +1,22 @@
+// Whether new pods get a network. It plans no check: the kubelets' Events are its results.
+import type { Path } from '../../engine/path.ts';
+import { directlyTo } from '../../engine/plan/policy.ts';
+import getNoNetwork from './new_pods_get_no_network.ts';
+
+export const NEW_PODS: Path<never> = {
+  name: 'new_pods',
+  wireId: 22,
+  meaning: 'sandboxes of new pods',
+  group: undefined,
+  secondary: true,
+  plan: () => [],
+  probe: (_, params) => params,
+  budget: 'per-peer',
+  countsOnce: 'always',
+  timeouts: 'final',
+  destination: directlyTo(),
+  route: () => [],
+  faults: {},
+  toPeers: undefined,
+  causes: [getNoNetwork],
+};

@@ -1,0 +1,145 @@
+// pathprobe's own Service, and those that the user names.
+import type { Check, SharedBudget } from '../../engine/check.ts';
+import { needing } from '../../engine/explain/commands.ts';
+import { connect } from '../../engine/explain/retest.ts';
+import { ANY_FAILURE, ASTRAY, BLOCKED } from '../../engine/localise/failure-kinds.ts';
+import { always, down, FAMILY, loss, SOURCE } from '../../engine/localise/modes.ts';
+import { neverWorked, type Path } from '../../engine/path.ts';
+import { directlyTo } from '../../engine/plan/policy.ts';
+import { hostRoute } from '../../engine/route/route.ts';
+import { serviceNamed } from '../../model/inventory.ts';
+import { serviceLabel } from '../../model/service.ts';
+import { probeCommon, type CommonProbe } from '../../net/common-probes.ts';
+import { distinct, groupBy } from '../../util/groups.ts';
+import { comparedWithApi } from '../api/index.ts';
+import { backendChecks, nodePortChecks, ownServiceChecks, userServiceChecks } from './checks.ts';
+import { unusableServiceLines, whyNoHairpin } from './not-checked.ts';
+import { isServiceBackend, isUserService } from './observations.ts';
+import { backendRoute, ownServiceRoute, userServiceRoute } from './routes.ts';
+import nodePortBlocked from './causes/node_port_blocked.ts';
+import hairpinBroken from './causes/service_hairpin_broken.ts';
+
+const SERVICE_CONNECTS: SharedBudget = {
+  name: 'service',
+  perSecond: ({ serviceBudget }) => serviceBudget,
+  scheduledShare: 0.9,
+  burst: { least: 3, wanted: 5 },
+  mostExtrasPerSecond: 10,
+};
+
+// A Service awaits a late answer, unlike the user's own checks: a slow way is no fault of its pods.
+const SERVICES = {
+  group: 'Services',
+  secondary: false,
+  probe: probeCommon,
+  timeouts: 'await-late-answer',
+  comparedWith: comparedWithApi,
+  toPeers: undefined,
+  causes: [],
+} satisfies Partial<Path<CommonProbe>>;
+
+export const SERVICE: Path<CommonProbe> = {
+  ...SERVICES,
+  name: 'service',
+  wireId: 8,
+  meaning: 'Services',
+  plan: (input) => [
+    ...ownServiceChecks(input, 'host'),
+    ...input.inventory.services.flatMap((service) => userServiceChecks(input, service)),
+  ],
+  budget: 'none',
+  countsOnce: 'always',
+  // A Service's own address must work wherever its backends are.
+  listing: 'never-excuses',
+  // A Service counts as its clients meet it, so the probes that go straight to its backends do not.
+  exportsChecks: true,
+  destination: (check) => (check.role === 'user' ? { parties: ['pod', 'address'] } : directlyTo('agent')(check)),
+  route: (check, topology) => (check.role === 'user' ? userServiceRoute : ownServiceRoute)(check, topology),
+  faults: {
+    service_rules: [down(10, { causes: BLOCKED, scopes: { ...FAMILY, ...SOURCE } }), loss(14, { causes: BLOCKED })],
+  },
+  notChecked: unusableServiceLines,
+};
+
+export const SERVICE_HAIRPIN: Path<CommonProbe> = {
+  ...SERVICES,
+  name: 'service_hairpin',
+  wireId: 9,
+  meaning: 'itself, by its Service',
+  plan: (input) => ownServiceChecks(input, 'pod'),
+  budget: 'per-peer',
+  countsOnce: 'family-worked',
+  whyNotChecked: whyNoHairpin,
+  destination: directlyTo('agent'),
+  route: ownServiceRoute,
+  faults: { service_hairpin: [down(10, { causes: ASTRAY, scopes: FAMILY })] },
+  retest: (check) => needing('agent', connect(check)),
+  causes: [hairpinBroken],
+};
+
+/** It expands to more backends of the Services with these labels. */
+export const SERVICE_BACKEND: Path<CommonProbe, string[]> = {
+  ...SERVICES,
+  name: 'service_backend',
+  wireId: 12,
+  meaning: 'backends, directly',
+  plan: (input, failing = []) =>
+    input.inventory.services.flatMap((service) =>
+      backendChecks(
+        input,
+        service,
+        { role: 'user', intervalMs: input.settings.interval },
+        failing.includes(serviceLabel(service)),
+      ),
+    ),
+  budget: [{ pool: SERVICE_CONNECTS }],
+  countsOnce: 'target-worked',
+  whyNotChecked: neverWorked(
+    (targets) =>
+      `No backend of ${targets} has ever answered this agent directly, so only the Service's address is checked.`,
+  ),
+  destination: directlyTo('pod', 'address'),
+  route: backendRoute,
+  faults: { backend: [down(9.5, { causes: BLOCKED }), loss(14, { causes: BLOCKED })] },
+  expand(faults, { inventory }) {
+    const services = faults
+      .flatMap(({ failing }) => failing.filter((check) => isUserService(check) || isServiceBackend(check)))
+      .flatMap(({ target }) => serviceNamed(target, inventory.services) ?? []);
+    return services.length > 0 ? distinct(services.map(serviceLabel)).sort() : undefined;
+  },
+};
+
+/** NodePorts are often open on workers alone. */
+const openOnNode = ({ target, family, node }: Check): string => `NodePort of ${target} on ${node} ${family}`;
+
+export const NODE_PORT: Path<CommonProbe> = {
+  name: 'node_port',
+  wireId: 21,
+  meaning: 'NodePorts of other nodes',
+  group: 'Services',
+  secondary: true,
+  plan: (input) => input.inventory.services.flatMap((service) => nodePortChecks(input, service)),
+  probe: probeCommon,
+  budget: [{ pool: SERVICE_CONNECTS }],
+  countsOnce: 'target-worked',
+  proves: (check) => [openOnNode(check)],
+  mustWork: (check, _, workedHere) => workedHere(openOnNode(check)),
+  whyNotChecked: neverWorked(
+    (targets) =>
+      `The NodePort of ${targets} has never answered this agent on another node. A firewall may close it on purpose.`,
+  ),
+  timeouts: 'may-be-slowness',
+  exportsTargets: true,
+  destination: directlyTo('address'),
+  route: hostRoute,
+  // Behind a NodePort is the Service, as the node that has the port reaches it.
+  prerequisites: (check, topology) => userServiceRoute({ ...check, source: check.node ?? check.source }, topology),
+  comparable: (checks) => groupBy(checks, ({ target }) => target),
+  faults: {
+    node: [down(11, { causes: ANY_FAILURE, hits: ['inbound'], scopes: FAMILY })],
+    network: always(11.5, FAMILY),
+    zone: always(13, FAMILY),
+  },
+  toPeers: undefined,
+  causes: [nodePortBlocked],
+};

@@ -1,5 +1,6 @@
 // Every command but `run`. It has a bundle of its own, which the agent never loads.
 import { basename } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 import { VERSION } from '../util/version.ts';
@@ -48,4 +49,6 @@ async function main([name, ...args]: string[]): Promise<number> {
   return name === undefined ? EXIT_CANNOT_TELL : 0;
 }
 
+// What --liftoff-only does in the image. `kubectl exec POD -- pathprobe` has no flags, and shares the agent's memory limit.
+setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
 exitWith(main(process.argv.slice(2)));

@@ -1,13 +1,14 @@
 # Written by `npm run manifests` from manifests/chart/files/alerts.yaml. Make changes there.
 # Only PathprobeFinding pages. docs/alerting.md explains each rule.
 # The cluster label comes first in every list and selector, which is where the chart finds it to rename it.
+# On a line that ends in "# paths that ..." or "# causes that ...", `npm run manifests` writes the list.
 groups:
   - name: pathprobe.findings
     # Whatever the global interval is: it adds to the time from fault to page.
     interval: 5s
     rules:
       # One series a finding, however many agents report it. The first line keeps the labels of a user's check, whose
-      # names are unknown here. The last is for findings without a node, and for agents that do not give it.
+      # names are unknown here. The last is for findings without a node.
       - record: subject:pathprobe_finding:active
         expr: |
           max without (
@@ -38,19 +39,19 @@ groups:
         expr: |
           subject:pathprobe_finding:held{severity="critical"}
           unless (
-            subject:pathprobe_finding:held{cause=~"pod_routing_broken|dns_replica_failing", node!=""}
+            subject:pathprobe_finding:held{cause=~"pod_routing_broken|dns_replica_failing", node!=""} # causes that are replaced by: forwarding_off
             and on (cluster, node) subject:pathprobe_finding:held{cause="forwarding_off", severity="critical"}
           )
           unless (
-            subject:pathprobe_finding:held{cause=~"pod_routing_broken|forwarding_off|service_hairpin_broken|dns_replica_failing|new_pods_get_no_network", node!=""}
+            subject:pathprobe_finding:held{cause=~"pod_routing_broken|forwarding_off|service_hairpin_broken|dns_replica_failing|new_pods_get_no_network", node!=""} # causes that are replaced by: pod_network_missing
             and on (cluster, node) subject:pathprobe_finding:held{cause="pod_network_missing", severity="critical"}
           )
           unless (
-            subject:pathprobe_finding:held{cause=~"node_unreachable|zone_partition|packet_loss|link_broken|link_flapping|port_filtered|pod_routing_broken|service_proxy_broken|api_server_unreachable|api_unreachable_from_pods|dns_down|dns_replica_failing", node!=""}
+            subject:pathprobe_finding:held{cause=~"node_unreachable|zone_partition|packet_loss|link_broken|link_flapping|port_filtered|pod_routing_broken|service_proxy_broken|api_server_unreachable|api_unreachable_from_pods|dns_down|dns_replica_failing", node!=""} # causes that are replaced by: conntrack_full
             and on (cluster, node) subject:pathprobe_finding:held{cause="conntrack_full", severity="critical"}
           )
           unless (
-            subject:pathprobe_finding:held{cause=~"link_broken|node_unreachable|zone_partition|pod_routing_broken|port_filtered", node!=""}
+            subject:pathprobe_finding:held{cause=~"link_broken|node_unreachable|zone_partition|pod_routing_broken|port_filtered", node!=""} # causes that are replaced by: route_conflict
             and on (cluster, node) subject:pathprobe_finding:held{cause="route_conflict", severity="critical"}
           )
         labels:
@@ -122,12 +123,12 @@ groups:
       # The findings that can stop any traffic of a node, and those that stop only its pods' traffic.
       - record: network:pathprobe_critical_finding:present10m
         expr: |
-          node:pathprobe_critical_finding:present10m{cause=~"node_unreachable|zone_partition|link_broken|link_flapping|packet_loss|network_slow|route_conflict|address_conflict|conntrack_full"}
+          node:pathprobe_critical_finding:present10m{cause=~"address_conflict|conntrack_full|link_broken|link_flapping|network_slow|node_unreachable|packet_loss|route_conflict|zone_partition"} # causes that break: node
         labels:
           network: node
       - record: network:pathprobe_critical_finding:present10m
         expr: |
-          node:pathprobe_critical_finding:present10m{cause=~"forwarding_off|pod_routing_broken|pod_network_missing|new_pods_get_no_network"}
+          node:pathprobe_critical_finding:present10m{cause=~"forwarding_off|new_pods_get_no_network|pod_network_missing|pod_routing_broken"} # causes that break: pod-network
         labels:
           network: pod
 
@@ -160,33 +161,34 @@ groups:
         expr: |
           node:pathprobe_success:ratio_rate5m
             and on (cluster, source_node) way:pathprobe_critical_finding:present10m{network="node"}
-          or node:pathprobe_success:ratio_rate5m{path=~"node_ip|pod|mtu|bulk|kubelet|node_port|api_endpoint"}
+          or node:pathprobe_success:ratio_rate5m{path=~"api_endpoint|node_ip|pod|mtu|bulk|kubelet|node_port"} # paths that need: node
             and on (cluster, source_node) network:pathprobe_critical_finding:present10m{network="node"}
           or node:pathprobe_success:ratio_rate5m
             and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause="unexplained"}
           or (
             node:pathprobe_success:ratio_rate5m
-            unless node:pathprobe_success:ratio_rate5m{variant="host", path=~"node_ip|service_vip|api_endpoint|hairpin|kubelet"}
+            unless node:pathprobe_success:ratio_rate5m{variant="host", path=~"service_vip|api_endpoint|hairpin|node_ip|kubelet"} # paths that do not need: pod-network
           ) and on (cluster, source_node) network:pathprobe_critical_finding:present10m{network="pod"}
-          or node:pathprobe_success:ratio_rate5m{path=~"service.*|node_port|dns|dns_pair|dns_upstream|dns_fresh|custom"}
-            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"service_proxy_broken|host_to_service_broken|bridge_netfilter_off"}
-          or node:pathprobe_success:ratio_rate5m{path=~"service_vip|api_endpoint|hairpin|kubelet"}
-            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"api_.*|hairpin_redirect_missing|load_balancer_hairpin"}
-          or node:pathprobe_success:ratio_rate5m{path=~"dns.*|custom"}
-            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"dns_.*"}
-          or node:pathprobe_success:ratio_rate5m{path=~"custom|service|service_backend|node_port"}
-            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"custom_check_failing|pod_egress_broken"}
-          or node:pathprobe_success:ratio_rate5m{path=~"mtu|bulk"}
-            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"mtu_black_hole|bulk_transfer_broken"}
+          or node:pathprobe_success:ratio_rate5m{path=~"service_vip|dns|service|service_hairpin|custom|service_backend|dns_pair|dns_upstream|dns_fresh|node_port"} # paths that need: service-proxy
+            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"bridge_netfilter_off|host_to_service_broken|service_proxy_broken"} # causes that break: service-proxy
+          or node:pathprobe_success:ratio_rate5m{path=~"service_vip|api_endpoint|hairpin|kubelet"} # paths that need: api
+            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"api_certificate_invalid|api_server_not_ready|api_server_unreachable|api_slow|api_unreachable_from_pods|hairpin_redirect_missing|load_balancer_hairpin"} # causes that break: api
+          or node:pathprobe_success:ratio_rate5m{path=~"dns|dns_endpoint|custom|dns_pair|dns_upstream|dns_fresh"} # paths that need: dns
+            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"dns_down|dns_paired_queries_lost|dns_replica_failing|dns_slow|dns_stale|dns_upstream_failing|dns_wrong_answer"} # causes that break: dns
+          or node:pathprobe_success:ratio_rate5m{path=~"service|custom|service_backend|node_port"} # paths that need: user-targets
+            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"custom_check_failing|pod_egress_broken"} # causes that break: user-targets
+          or node:pathprobe_success:ratio_rate5m{path=~"mtu|bulk"} # paths that need: large-packets
+            and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"bulk_transfer_broken|mtu_black_hole"} # causes that break: large-packets
           or node:pathprobe_success:ratio_rate5m
             and on (cluster, source_node, path) label_replace(
-              node:pathprobe_critical_finding:present10m{cause=~"kubelet_unreachable|webhook_unreachable|aggregated_api_unreachable|node_port_blocked|service_hairpin_broken"},
+              node:pathprobe_critical_finding:present10m{cause=~"aggregated_api_unreachable|kubelet_unreachable|node_port_blocked|service_hairpin_broken|webhook_unreachable"}, # causes that break: own-path
               "path", "$1", "cause", "(.+)_[a-z]+"
             )
 
       - alert: PathprobeLowSuccessRatio
-        # Idle connections that die have a warning of their own, and hold their ratio down for as long.
-        expr: node:pathprobe_success:ratio_rate5m{path!="idle"} < 0.95 unless node:pathprobe_success:explained
+        expr: |
+          node:pathprobe_success:ratio_rate5m{path!~"idle"} < 0.95 # paths that have no ratio alert
+          unless node:pathprobe_success:explained
         for: 10m
         labels:
           severity: warning
@@ -249,7 +251,8 @@ groups:
             max by (cluster, source_node) (pathprobe_inventory_stale) == 1
             unless on (cluster, source_node) way:pathprobe_critical_finding:present10m
             unless on (cluster, source_node)
-              node:pathprobe_critical_finding:present10m{cause=~"api_.*|hairpin_redirect_missing|load_balancer_hairpin|service_proxy_broken"}
+              node:pathprobe_critical_finding:present10m{cause=~"api_certificate_invalid|api_server_not_ready|api_server_unreachable|api_slow|api_unreachable_from_pods|hairpin_redirect_missing|load_balancer_hairpin"} # causes that break: api
+            unless on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause="service_proxy_broken"}
           )
         for: 10m
         labels:

@@ -6,6 +6,7 @@ export default {
   name: 'address_conflict',
   layer: 'node',
   rank: 10,
+  breaks: 'node',
   traceSymptoms: [],
   staysPerNode: true,
   explain(fault, { inventory }) {

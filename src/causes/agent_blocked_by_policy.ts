@@ -9,6 +9,7 @@ export default {
   name: 'agent_blocked_by_policy',
   layer: 'other',
   rank: 20,
+  breaks: undefined,
   traceSymptoms: [],
   explain: () => undefined,
   withoutProbes({ warnedOf = [], inventory: { policy }, settings: { namespace } }) {

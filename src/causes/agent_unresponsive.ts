@@ -9,6 +9,7 @@ export default {
   name: 'agent_unresponsive',
   layer: 'other',
   rank: 30,
+  breaks: undefined,
   traceSymptoms: [],
   staysPerNode: true,
   explain(fault, { settings }) {

@@ -13,6 +13,7 @@ export default {
   name: 'bridge_netfilter_off',
   layer: 'service proxy',
   rank: 100,
+  breaks: 'service-proxy',
   traceSymptoms: ['name', 'vip'],
   accountsFor: ['service_proxy_broken'],
   explain(fault, evidence) {

@@ -9,6 +9,7 @@ export default {
   name: 'conntrack_full',
   layer: 'node',
   rank: 120,
+  breaks: 'node',
   traceSymptoms: ['name', 'pod', 'outside', 'vip'],
   letsThrough: 'some',
   claim: 'its connection-tracking table is full',

@@ -6,6 +6,7 @@ export default {
   name: 'forwarding_off',
   layer: 'pod network',
   rank: 210,
+  breaks: 'pod-network',
   traceSymptoms: ['name', 'pod', 'outside'],
   claim: 'IP forwarding is off, so nothing reaches its pods',
   accountsFor: ['pod_routing_broken', 'dns_replica_failing'],

@@ -10,6 +10,7 @@ export default {
   name: 'host_to_service_broken',
   layer: 'service proxy',
   rank: 230,
+  breaks: 'service-proxy',
   traceSymptoms: ['vip'],
   accountsFor: ['service_proxy_broken'],
   explain(fault, evidence) {

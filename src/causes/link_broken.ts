@@ -14,6 +14,7 @@ export default {
   name: 'link_broken',
   layer: 'node',
   rank: 260,
+  breaks: 'node',
   traceSymptoms: ['name', 'pod'],
   explain(fault, evidence) {
     if (fault.symptom !== 'down' || !isAt(fault, 'link')) return undefined;

@@ -11,6 +11,7 @@ export default {
   name: 'link_flapping',
   layer: 'node',
   rank: 270,
+  breaks: 'node',
   traceSymptoms: ['name', 'pod', 'outside', 'vip'],
   letsThrough: 'some',
   claim: 'its link keeps going down and coming back',

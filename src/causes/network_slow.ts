@@ -9,6 +9,7 @@ export default {
   name: 'network_slow',
   layer: 'node',
   rank: 300,
+  breaks: 'node',
   traceSymptoms: ['name', 'pod', 'outside', 'vip'],
   letsThrough: 'most',
   topic: 'slowness',

@@ -10,6 +10,7 @@ export default {
   name: 'node_unreachable',
   layer: 'node',
   rank: 330,
+  breaks: 'node',
   traceSymptoms: ['name', 'pod', 'outside'],
   staysPerNode: true,
   accountsFor: ['link_broken', 'api_server_unreachable', 'kubelet_unreachable', 'node_port_blocked'],

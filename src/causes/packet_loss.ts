@@ -12,6 +12,7 @@ export default {
   name: 'packet_loss',
   layer: 'node',
   rank: 340,
+  breaks: 'node',
   traceSymptoms: ['name', 'pod', 'outside', 'vip'],
   letsThrough: 'most',
   explain(fault, evidence) {

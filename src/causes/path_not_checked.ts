@@ -11,6 +11,7 @@ export default {
   name: 'path_not_checked',
   layer: 'other',
   rank: 350,
+  breaks: undefined,
   traceSymptoms: [],
   accountsFor: ['port_filtered'],
   explain(fault) {

@@ -13,6 +13,7 @@ export default {
   name: 'pod_network_missing',
   layer: 'pod network',
   rank: 370,
+  breaks: 'pod-network',
   traceSymptoms: ['name', 'pod', 'outside'],
   claim: 'it has no pod network',
   accountsFor: [

@@ -11,6 +11,7 @@ export default {
   name: 'pod_routing_broken',
   layer: 'pod network',
   rank: 380,
+  breaks: 'pod-network',
   traceSymptoms: ['name', 'pod'],
   claim: 'its routes to or from pods are broken',
   accountsFor: ['link_broken'],

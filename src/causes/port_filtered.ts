@@ -12,6 +12,7 @@ export default {
   name: 'port_filtered',
   layer: 'node',
   rank: 390,
+  breaks: undefined,
   traceSymptoms: [],
   explain(fault, evidence) {
     if (!isAt(fault, 'firewall', 'all_firewalls')) return undefined;

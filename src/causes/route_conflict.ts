@@ -15,6 +15,7 @@ export default {
   name: 'route_conflict',
   layer: 'node',
   rank: 400,
+  breaks: 'node',
   traceSymptoms: ['name', 'pod', 'outside'],
   claim: "one of its routes covers other nodes' addresses, and leads elsewhere",
   accountsFor: ['link_broken', 'node_unreachable', 'zone_partition', 'pod_routing_broken', 'port_filtered'],

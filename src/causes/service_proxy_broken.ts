@@ -21,6 +21,7 @@ export default {
   name: 'service_proxy_broken',
   layer: 'service proxy',
   rank: 420,
+  breaks: 'service-proxy',
   traceSymptoms: ['name', 'vip'],
   accountsFor: ['custom_check_failing', 'node_port_blocked'],
   explain(fault, evidence) {

@@ -10,6 +10,7 @@ export default {
   name: 'unexplained',
   layer: 'other',
   rank: 430,
+  breaks: undefined,
   traceSymptoms: [],
   explain(fault, evidence) {
     const { node } = evidence.inventory;

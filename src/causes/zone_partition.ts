@@ -10,6 +10,7 @@ export default {
   name: 'zone_partition',
   layer: 'node',
   rank: 450,
+  breaks: 'node',
   traceSymptoms: ['name', 'pod'],
   accountsFor: ['node_unreachable', 'link_broken', 'api_server_unreachable'],
   explain(fault, evidence) {

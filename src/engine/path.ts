@@ -11,7 +11,7 @@ import { distinct } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
 import type { Check, CheckSpec } from './check.ts';
 import type { Evidence, PathModel } from './evidence.ts';
-import type { Cause } from './explain/cause.ts';
+import type { Area, Cause } from './explain/cause.ts';
 import type { Fault } from './fault.ts';
 import type { Modes } from './localise/modes.ts';
 import type { PathInput } from './plan/input.ts';
@@ -43,12 +43,22 @@ export interface PeerReporting {
   targets: 'same' | ((known: { own: Observation[]; nodes: string[]; inventory: Inventory }) => ReportedTarget[]);
 }
 
+/** A path's place in the alert rules and the dashboard, which `npm run manifests` writes. */
+interface Monitoring {
+  /** `node`: it probes single nodes, which may stay down. `pod-network`: it needs that from a host too. */
+  dependsOn: Area[];
+  /** Besides the panels that show every path. */
+  panel: 'dns' | 'packets' | 'control-plane' | 'services' | undefined;
+  noRatioAlert?: true;
+}
+
 /** `P` is what its probe is told, and `X` what diagnosis tells its plan. */
 export interface Path<P extends Probe = Probe, X = unknown> extends PathModel<P> {
   /** Stands for it between agents: from 1 to 255, and never changed or used again. */
   wireId: number;
   /** A few words for the reports. */
   meaning: string;
+  monitoring: Monitoring;
   plan(input: PathInput, expansion: X | undefined): CheckSpec<P>[];
   destination(check: Check<P>, inventory: Inventory): PolicyDestination;
   /** How components can fail. The basic paths pool theirs, and each secondary path is localised with its own alone. */

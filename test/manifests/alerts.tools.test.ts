@@ -1,5 +1,4 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { scratchFiles } from '../config/scratch.ts';
@@ -51,13 +50,13 @@ test("the dashboard's queries are valid PromQL", () => {
 
 test('the causes that the rules name exist', () => {
   const lists = [...repoText('manifests/alerts.yaml').matchAll(/cause=~?"([^"]+)"/g)].map(([, list]) => list);
-  const causes = lists.flatMap((list) => list.split('|')).filter((cause) => !cause.endsWith('.*'));
+  const causes = lists.flatMap((list) => list.split('|'));
   expect(causes).toContain('forwarding_off');
-  expect(causes.filter((cause) => !existsSync(inRepo(`src/diagnosis/causes/${cause}.ts`)))).toEqual([]);
+  expect(causes.filter((cause) => !REGISTRY.cause(cause))).toEqual([]);
 });
 
 test("a node's own diagnosis replaces in the page what it replaces in the verdict", () => {
-  const pattern = /cause=~"([^"]+)", node!=""\}\s+and on \(cluster, node\) \S+cause="(\w+)"/g;
+  const pattern = /cause=~"([^"]+)", node!=""\}.*\s+and on \(cluster, node\) \S+cause="(\w+)"/g;
   const clauses = [...repoText('manifests/alerts.yaml').matchAll(pattern)];
   expect(clauses).toHaveLength(4);
   for (const [, replaced, cause] of clauses) expect(replaced.split('|')).toEqual(REGISTRY.cause(cause).accountsFor);

@@ -39,6 +39,9 @@ export interface Explanation extends Subject {
 }
 
 /** Turns a fault into a name, a sentence, evidence and commands. Each is one file, named after it. */
+/** The parts of a cluster that the alert rules tell apart. A fault in one explains the low ratios of the paths that need it. */
+export type Area = 'node' | 'pod-network' | 'service-proxy' | 'api' | 'dns' | 'user-targets' | 'large-packets';
+
 export interface Cause {
   /** Public: it is a label of metrics and alerts, and a heading of the runbook. */
   name: string;
@@ -48,6 +51,8 @@ export interface Cause {
    * also listed first within its layer.
    */
   rank: number;
+  /** For the alert rules. `own-path` is the path whose name is this cause's without its last word. */
+  breaks: Area | 'own-path' | undefined;
   /** What a `trace` may put down to it. */
   traceSymptoms: TraceSymptom[];
   /** It lets `some` connections through, so that one which works does not clear it; or even `most`. */

@@ -72,6 +72,7 @@ export const SERVICE_VIP: Path<ApiProbe> = {
   name: 'service_vip',
   wireId: 1,
   meaning: 'the API, by its ClusterIP',
+  monitoring: { dependsOn: ['service-proxy', 'api'], panel: undefined },
   plan: vipChecks,
   destination: behindApiVip,
   backendPath: 'api_endpoint',
@@ -85,6 +86,7 @@ export const API_ENDPOINT: Path<ApiProbe> = {
   name: 'api_endpoint',
   wireId: 2,
   meaning: 'API servers, directly',
+  monitoring: { dependsOn: ['node', 'api'], panel: undefined },
   plan: serverChecks,
   testsEnforcement: true,
   slowFloorMs({ protocol, role }) {
@@ -102,6 +104,7 @@ export const HAIRPIN: Path<ApiProbe> = {
   name: 'hairpin',
   wireId: 3,
   meaning: 'own API redirect port',
+  monitoring: { dependsOn: ['api'], panel: undefined },
   plan: hairpinChecks,
   onlyRequests: true,
   toPeers: undefined,

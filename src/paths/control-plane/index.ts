@@ -37,6 +37,7 @@ export const KUBELET: Path<KubeletProbe> = {
   name: 'kubelet',
   wireId: 18,
   meaning: 'kubelets, from the API',
+  monitoring: { dependsOn: ['node', 'api'], panel: 'control-plane' },
   plan: kubeletChecks,
   probe: probeKubelet,
   budget: [{ pool: API_REQUESTS, protocol: 'https' }],
@@ -87,6 +88,7 @@ export const WEBHOOK: Path<CommonProbe> = {
   ...calledService('webhook'),
   wireId: 19,
   meaning: 'admission webhooks',
+  monitoring: { dependsOn: ['pod-network'], panel: 'control-plane' },
   // Where its node reaches other nodes' pods, an API server needs no tunnel, and so must reach its webhooks directly.
   mustWork: ({ family }, _, workedHere) => workedHere(wayKey('host to pod', 'tcp', family)) || undefined,
   notChecked(input) {
@@ -103,5 +105,6 @@ export const AGGREGATED_API: Path<CommonProbe> = {
   ...calledService('aggregated_api'),
   wireId: 20,
   meaning: 'aggregated APIs',
+  monitoring: { dependsOn: ['pod-network'], panel: 'control-plane' },
   causes: [aggregatedApiUnreachable],
 };

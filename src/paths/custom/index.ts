@@ -24,6 +24,7 @@ export const CUSTOM: Path<CustomProbe> = {
   name: 'custom',
   wireId: 11,
   meaning: 'your own checks',
+  monitoring: { dependsOn: ['pod-network', 'service-proxy', 'dns', 'user-targets'], panel: undefined },
   group: 'Checks',
   secondary: false,
   userDefined: true,

@@ -12,6 +12,7 @@ export default {
   name: 'dns_stale',
   layer: 'dns',
   rank: 180,
+  breaks: 'dns',
   traceSymptoms: ['name', 'answer'],
   topic: 'dns_fresh',
   explain(fault, evidence) {

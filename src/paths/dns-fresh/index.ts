@@ -16,6 +16,7 @@ export const DNS_FRESH: Path<Omit<DnsProbe, 'kind'> & { kind: 'dns_fresh' }> = {
   name: 'dns_fresh',
   wireId: 15,
   meaning: 'the newest Service',
+  monitoring: { dependsOn: ['pod-network', 'service-proxy', 'dns'], panel: 'dns' },
   secondary: true,
   // A check stays the same when a newer Service comes, since a replica that is stale misses that one too.
   plan(input) {

@@ -14,6 +14,7 @@ export default {
   name: 'dns_paired_queries_lost',
   layer: 'dns',
   rank: 150,
+  breaks: 'dns',
   traceSymptoms: [],
   topic: 'dns_pair',
   explain(fault, evidence) {

@@ -17,6 +17,7 @@ export const DNS_PAIR: Path<{ kind: 'dns_pair'; name: string }> = {
   name: 'dns_pair',
   wireId: 13,
   meaning: 'A and AAAA together',
+  monitoring: { dependsOn: ['pod-network', 'service-proxy', 'dns'], panel: 'dns' },
   secondary: true,
   plan(input) {
     // An application goes on to the next nameserver only after the first has failed.

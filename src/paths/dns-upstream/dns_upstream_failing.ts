@@ -11,6 +11,7 @@ export default {
   name: 'dns_upstream_failing',
   layer: 'dns',
   rank: 190,
+  breaks: 'dns',
   traceSymptoms: ['name'],
   topic: 'dns_upstream',
   explain(fault, evidence) {

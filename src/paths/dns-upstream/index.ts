@@ -22,6 +22,7 @@ export const DNS_UPSTREAM: Path<{ kind: 'dns_upstream'; replicas: string[] }, 'e
   name: 'dns_upstream',
   wireId: 14,
   meaning: 'DNS, the way upstream',
+  monitoring: { dependsOn: ['pod-network', 'service-proxy', 'dns'], panel: 'dns' },
   secondary: true,
   plan(input, expansion) {
     const [server] = nameservers(input);

@@ -46,6 +46,7 @@ export const NODE_IP: Path<CommonProbe, SilentAddress[]> = {
   name: 'node_ip',
   wireId: 4,
   meaning: 'node addresses',
+  monitoring: { dependsOn: ['node'], panel: undefined },
   plan: (input, silent = []) => [...meshChecks(input, 'host'), ...silent.map((one) => kubeletConnect(input, one))],
   expand: silentAddresses,
   skipsPodNetwork: true,
@@ -56,6 +57,7 @@ export const POD: Path<CommonProbe> = {
   name: 'pod',
   wireId: 5,
   meaning: 'pod addresses',
+  monitoring: { dependsOn: ['node', 'pod-network'], panel: undefined },
   plan: (input) => meshChecks(input, 'pod'),
   testsEnforcement: true,
 };
@@ -65,6 +67,7 @@ export const MTU: Path<MtuProbe> = {
   name: 'mtu',
   wireId: 10,
   meaning: 'full-size packets',
+  monitoring: { dependsOn: ['node', 'pod-network', 'large-packets'], panel: 'packets' },
   plan: mtuChecks,
   probe: (to, { expect }, context) => (to.protocol === 'udp' ? probeMtuUdp : probeMtuTcp)(to, expect, context),
   timeouts: 'may-be-slowness',

@@ -7,6 +7,7 @@ export const NEW_PODS: Path<never> = {
   name: 'new_pods',
   wireId: 22,
   meaning: 'sandboxes of new pods',
+  monitoring: { dependsOn: ['pod-network'], panel: undefined },
   group: undefined,
   secondary: true,
   plan: () => [],

@@ -14,6 +14,7 @@ export default {
   name: 'new_pods_get_no_network',
   layer: 'pod network',
   rank: 310,
+  breaks: 'pod-network',
   traceSymptoms: [],
   topic: 'new_pods',
   explain: () => undefined,

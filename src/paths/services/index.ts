@@ -43,6 +43,7 @@ export const SERVICE: Path<CommonProbe> = {
   name: 'service',
   wireId: 8,
   meaning: 'Services',
+  monitoring: { dependsOn: ['pod-network', 'service-proxy', 'user-targets'], panel: 'services' },
   plan: (input) => [
     ...ownServiceChecks(input, 'host'),
     ...input.inventory.services.flatMap((service) => userServiceChecks(input, service)),
@@ -66,6 +67,7 @@ export const SERVICE_HAIRPIN: Path<CommonProbe> = {
   name: 'service_hairpin',
   wireId: 9,
   meaning: 'itself, by its Service',
+  monitoring: { dependsOn: ['pod-network', 'service-proxy'], panel: 'services' },
   plan: (input) => ownServiceChecks(input, 'pod'),
   budget: 'per-peer',
   countsOnce: 'family-worked',
@@ -83,6 +85,7 @@ export const SERVICE_BACKEND: Path<CommonProbe, string[]> = {
   name: 'service_backend',
   wireId: 12,
   meaning: 'backends, directly',
+  monitoring: { dependsOn: ['pod-network', 'service-proxy', 'user-targets'], panel: 'services' },
   plan: (input, failing = []) =>
     input.inventory.services.flatMap((service) =>
       backendChecks(
@@ -116,6 +119,7 @@ export const NODE_PORT: Path<CommonProbe> = {
   name: 'node_port',
   wireId: 21,
   meaning: 'NodePorts of other nodes',
+  monitoring: { dependsOn: ['node', 'pod-network', 'service-proxy', 'user-targets'], panel: 'services' },
   group: 'Services',
   secondary: true,
   plan: (input) => input.inventory.services.flatMap((service) => nodePortChecks(input, service)),

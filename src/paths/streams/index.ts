@@ -36,6 +36,7 @@ export const BULK: Path<BulkProbe> = {
   name: 'bulk',
   wireId: 16,
   meaning: 'bulk transfers',
+  monitoring: { dependsOn: ['node', 'pod-network', 'large-packets'], panel: 'packets' },
   plan: bulkChecks,
   probe: (to, { expect }, context) => probeBulk(to, expect, context),
   budget: [{ pool: BULK_TRANSFERS }],
@@ -58,6 +59,8 @@ export const IDLE: Path<IdleProbe, number> = {
   name: 'idle',
   wireId: 17,
   meaning: 'idle connections',
+  // Connections that die have a warning of their own, and hold the ratio down for as long.
+  monitoring: { dependsOn: ['pod-network'], panel: 'packets', noRatioAlert: true },
   plan: idleChecks,
   probe: probeIdle,
   publicParams: ({ seconds }) => ({ seconds }),

@@ -9,6 +9,7 @@ export default {
   name: 'api_certificate_invalid',
   layer: 'api',
   rank: 50,
+  breaks: 'api',
   traceSymptoms: [],
   staysPerNode: true,
   explain(fault, evidence) {

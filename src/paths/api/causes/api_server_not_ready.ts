@@ -11,6 +11,7 @@ export default {
   name: 'api_server_not_ready',
   layer: 'api',
   rank: 60,
+  breaks: 'api',
   traceSymptoms: [],
   staysPerNode: true,
   explain(fault, evidence) {

@@ -14,6 +14,7 @@ export default {
   name: 'api_server_unreachable',
   layer: 'api',
   rank: 70,
+  breaks: 'api',
   traceSymptoms: [],
   staysPerNode: true,
   explain(fault, evidence) {

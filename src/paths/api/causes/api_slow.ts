@@ -9,6 +9,7 @@ export default {
   name: 'api_slow',
   layer: 'api',
   rank: 80,
+  breaks: 'api',
   traceSymptoms: [],
   topic: 'slowness',
   explain(fault, evidence) {

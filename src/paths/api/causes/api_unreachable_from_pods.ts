@@ -10,6 +10,7 @@ export default {
   name: 'api_unreachable_from_pods',
   layer: 'pod network',
   rank: 90,
+  breaks: 'api',
   traceSymptoms: [],
   claim: 'its pods cannot reach the API servers',
   // The API servers' nodes then often fail to reach its pods.

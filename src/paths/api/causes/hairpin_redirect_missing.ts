@@ -15,6 +15,7 @@ export default {
   name: 'hairpin_redirect_missing',
   layer: 'api',
   rank: 220,
+  breaks: 'api',
   traceSymptoms: [],
   staysPerNode: true,
   explain(fault, evidence) {

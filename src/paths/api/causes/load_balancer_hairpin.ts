@@ -11,6 +11,7 @@ export default {
   name: 'load_balancer_hairpin',
   layer: 'api',
   rank: 280,
+  breaks: 'api',
   traceSymptoms: [],
   staysPerNode: true,
   explain(fault, evidence) {

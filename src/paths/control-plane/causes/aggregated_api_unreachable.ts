@@ -12,6 +12,7 @@ export default {
   name: 'aggregated_api_unreachable',
   layer: 'api',
   rank: 40,
+  breaks: 'own-path',
   traceSymptoms: [],
   topic: 'aggregated_api',
   explain(fault, evidence) {

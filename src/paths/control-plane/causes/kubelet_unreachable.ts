@@ -9,6 +9,7 @@ export default {
   name: 'kubelet_unreachable',
   layer: 'api',
   rank: 250,
+  breaks: 'own-path',
   traceSymptoms: [],
   topic: 'kubelet',
   explain(fault, evidence) {

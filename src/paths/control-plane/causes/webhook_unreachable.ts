@@ -6,6 +6,7 @@ export default {
   name: 'webhook_unreachable',
   layer: 'api',
   rank: 440,
+  breaks: 'own-path',
   traceSymptoms: [],
   topic: 'webhook',
   explain(fault, evidence) {

@@ -14,6 +14,7 @@ export default {
   name: 'custom_check_failing',
   layer: 'other',
   rank: 130,
+  breaks: 'user-targets',
   traceSymptoms: [],
   explain(fault, evidence) {
     if (!isAt(fault, 'user_target', 'backend', 'service_rules', 'egress') && !isOneUserService(fault)) return undefined;

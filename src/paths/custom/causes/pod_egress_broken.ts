@@ -11,6 +11,7 @@ export default {
   name: 'pod_egress_broken',
   layer: 'pod network',
   rank: 360,
+  breaks: 'user-targets',
   traceSymptoms: ['outside'],
   accountsFor: ['custom_check_failing'],
   explain(fault, evidence) {

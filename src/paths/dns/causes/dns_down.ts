@@ -15,6 +15,7 @@ export default {
   name: 'dns_down',
   layer: 'dns',
   rank: 140,
+  breaks: 'dns',
   traceSymptoms: ['name'],
   accountsFor: ['dns_replica_failing'],
   explain(fault, evidence) {

@@ -10,6 +10,7 @@ export default {
   name: 'dns_replica_failing',
   layer: 'dns',
   rank: 160,
+  breaks: 'dns',
   traceSymptoms: ['name'],
   explain(fault, evidence) {
     if (!isAt(fault, 'dns_replica') || !(fault.failureKinds & SILENT)) return undefined;

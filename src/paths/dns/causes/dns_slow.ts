@@ -9,6 +9,7 @@ export default {
   name: 'dns_slow',
   layer: 'dns',
   rank: 170,
+  breaks: 'dns',
   traceSymptoms: ['name'],
   topic: 'slowness',
   explain(fault, evidence) {

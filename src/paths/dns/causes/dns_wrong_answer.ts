@@ -10,6 +10,7 @@ export default {
   name: 'dns_wrong_answer',
   layer: 'dns',
   rank: 200,
+  breaks: 'dns',
   traceSymptoms: ['name', 'answer'],
   explain(fault, evidence) {
     if (fault.failureKinds !== FAILURE.wrongAnswer && !isAt(fault, 'dns_name')) return undefined;

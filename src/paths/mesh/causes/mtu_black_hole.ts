@@ -12,6 +12,7 @@ export default {
   name: 'mtu_black_hole',
   layer: 'node',
   rank: 290,
+  breaks: 'large-packets',
   traceSymptoms: ['size'],
   explain(fault, evidence) {
     if (fault.symptom !== 'size') return undefined;

@@ -11,6 +11,7 @@ export default {
   name: 'node_port_blocked',
   layer: 'service proxy',
   rank: 320,
+  breaks: 'own-path',
   traceSymptoms: [],
   topic: 'node_port',
   explain(fault, evidence) {

@@ -10,6 +10,7 @@ export default {
   name: 'service_hairpin_broken',
   layer: 'service proxy',
   rank: 410,
+  breaks: 'own-path',
   traceSymptoms: ['vip'],
   explain(fault, evidence) {
     if (!isAt(fault, 'service_hairpin')) return undefined;

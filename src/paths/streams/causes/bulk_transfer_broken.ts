@@ -15,6 +15,7 @@ export default {
   name: NAME,
   layer: 'node',
   rank: 110,
+  breaks: 'large-packets',
   traceSymptoms: ['size'],
   topic: 'bulk',
   claim: 'its bulk transfers stall or are reset',

@@ -19,6 +19,7 @@ export default {
   name: NAME,
   layer: 'node',
   rank: 240,
+  breaks: undefined,
   traceSymptoms: [],
   topic: 'idle',
   claim: 'its idle connections are dropped',

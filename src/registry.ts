@@ -1,5 +1,5 @@
 import { SHARED_CAUSES } from './causes/index.ts';
-import { Registry } from './engine/registry.ts';
+import { Registry } from './engine/path-registry.ts';
 import { PATHS } from './paths/index.ts';
 
 export const REGISTRY = new Registry(PATHS, SHARED_CAUSES);

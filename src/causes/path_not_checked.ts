@@ -1,10 +1,11 @@
-import type { NotChecked } from '../model/not-checked.ts';
-import { distinct, groupBy } from '../util/groups.ts';
-import { listOf } from '../util/text.ts';
 import { onNode, WHOLE_CLUSTER, type Cause, type Explanation } from '../engine/explain/cause.ts';
 import { ALL_POLICIES, command, local, showStatus } from '../engine/explain/commands.ts';
 import { isAt } from '../engine/fault.ts';
 import { RAISE } from '../engine/thresholds.ts';
+import type { NotChecked } from '../model/not-checked.ts';
+import { MTU } from '../paths/mesh/index.ts';
+import { distinct, groupBy } from '../util/groups.ts';
+import { listOf } from '../util/text.ts';
 
 /** What has never worked is not broken. Only pathprobe is blind there, so this is a warning. */
 export default {
@@ -39,7 +40,7 @@ export default {
     const isIsolated = lines.every(({ reason }) => reason === 'isolated');
     // The MTU probes go with the echoes.
     const names = distinct(
-      lines.filter(({ path }) => path !== 'mtu').map(({ path, protocol }) => `${path}/${protocol}`),
+      lines.filter(({ path }) => path !== MTU.name).map(({ path, protocol }) => `${path}/${protocol}`),
     ).sort();
     const blindSpots: Explanation = {
       ...(isIsolated ? onNode(inventory.node) : WHOLE_CLUSTER),

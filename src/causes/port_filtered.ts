@@ -5,6 +5,7 @@ import { connect } from '../engine/explain/retest.ts';
 import { contrast, placeName } from '../engine/explain/words.ts';
 import { isAt, isLimitedTo } from '../engine/fault.ts';
 import { RAISE } from '../engine/thresholds.ts';
+import { MTU } from '../paths/mesh/index.ts';
 import { distinct } from '../util/groups.ts';
 
 /** A warning: the cluster's own traffic passes, and it is pathprobe that is blind. */
@@ -41,7 +42,7 @@ export default {
         ...contrast(
           fault,
           evidence,
-          ({ node, path, variant }) => node === check.node && variant === check.variant && path !== 'mtu',
+          ({ node, path, variant }) => node === check.node && variant === check.variant && path !== MTU.name,
         ),
         `If that is meant, end this warning with the setting acknowledge: [${onPods ? 'pod' : 'node_ip'}${isUdp ? '/udp' : ''}]`,
       ],

@@ -5,7 +5,7 @@ import type { Assessment } from './explain/assess.ts';
 import { isAt, nodesOf, type Fault } from './fault.ts';
 import { isEcho, isFailing, isTcpEcho, keepsFailing } from './observations.ts';
 import { inOwnOrder, type FurtherChecks } from './plan/input.ts';
-import { Registry } from './registry.ts';
+import type { Registry } from './path-registry.ts';
 import { FURTHER } from './thresholds.ts';
 
 /** Each fault, and each of its rivals that would be another finding. */

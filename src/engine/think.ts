@@ -22,7 +22,7 @@ import { localiseSlowness } from './localise/slowness.ts';
 import { chooseProbes } from './next-probes.ts';
 import { isEcho, keepsFailing } from './observations.ts';
 import type { FurtherChecks } from './plan/input.ts';
-import { Registry } from './registry.ts';
+import type { Registry } from './path-registry.ts';
 import { trimComponents } from './route/components.ts';
 import type { ExtraProbes } from './schedule/scheduler.ts';
 import { FURTHER, RAISE } from './thresholds.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Registry } from '../../src/engine/registry.ts';
+import { Registry } from '../../src/engine/path-registry.ts';
 import { EMPTY_MEMORY, think } from '../../src/engine/think.ts';
 import { nameCode } from '../../src/peers/note.ts';
 import { REGISTRY } from '../../src/registry.ts';

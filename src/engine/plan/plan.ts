@@ -1,7 +1,7 @@
 import { isDisabled } from '../../model/not-checked.ts';
 import { makeCheck, NODES, type Allowance, type Check } from '../check.ts';
 import type { Path } from '../path.ts';
-import { Registry } from '../registry.ts';
+import type { Registry } from '../path-registry.ts';
 import { withinBudgets } from './budget.ts';
 import type { PathInput, PlanInput } from './input.ts';
 import { denialsOf } from './policy.ts';

@@ -5,7 +5,7 @@ import { VARIANTS, type Protocol, type Variant } from '../../model/terms.ts';
 import { memoize } from '../../util/memoize.ts';
 import { targetVariant, type Check } from '../check.ts';
 import type { Path } from '../path.ts';
-import { Registry } from '../registry.ts';
+import type { Registry } from '../path-registry.ts';
 import { Series, type ExclusionReason } from './series.ts';
 import { familyKey, REACHED_API, Successes, WAY_KEYS, wayKey } from './successes.ts';
 

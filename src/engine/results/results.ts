@@ -4,7 +4,7 @@ import type { Observation, Slowness } from '../../model/observation.ts';
 import type { Discard, Family, Reason, Variant } from '../../model/terms.ts';
 import { memoize } from '../../util/memoize.ts';
 import type { Check } from '../check.ts';
-import { Registry } from '../registry.ts';
+import type { Registry } from '../path-registry.ts';
 import type { Sample } from '../schedule/scheduler.ts';
 import { CheckCounters } from './check-counters.ts';
 import { Coverage } from './coverage.ts';

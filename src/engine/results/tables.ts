@@ -3,7 +3,7 @@ import type { Variant } from '../../model/terms.ts';
 import { groupBy, median, type Group } from '../../util/groups.ts';
 import { duration } from '../../util/text.ts';
 import { NODES } from '../check.ts';
-import { Registry } from '../registry.ts';
+import type { Registry } from '../path-registry.ts';
 import { pooled } from './pooled.ts';
 import type { Results } from './results.ts';
 import type { Series } from './series.ts';

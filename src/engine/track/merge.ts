@@ -3,7 +3,7 @@ import type { Finding, NodeSummary } from '../../model/report.ts';
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { accountsFor, identityOf, nodesNamed, WHOLE_CLUSTER } from '../explain/cause.ts';
-import { Registry } from '../registry.ts';
+import type { Registry } from '../path-registry.ts';
 import { MERGE } from '../thresholds.ts';
 import { inOrder } from './order.ts';
 

@@ -1,7 +1,7 @@
 import type { Finding } from '../../model/report.ts';
 import type { Status } from '../../model/terms.ts';
 import { LAYERS } from '../explain/cause.ts';
-import { Registry } from '../registry.ts';
+import type { Registry } from '../path-registry.ts';
 
 const alphabetically = (a: string, b: string): number => Number(a > b) - Number(a < b);
 

@@ -65,24 +65,23 @@ export const KUBELET: Path<KubeletProbe> = {
   causes: [kubeletUnreachable],
 };
 
-const calledService = (name: string) =>
-  ({
-    ...FROM_CONTROL_PLANE,
-    name,
-    plan: (input) => extensionChecks(input, name),
-    probe: probeCommon,
-    budget: 'per-peer',
-    countsOnce: 'target-worked',
-    whyNotChecked: neverWorked(
-      (targets) =>
-        `This node has never reached ${targets}, nor any pod on another node. The API server may use a tunnel.`,
-    ),
-    // Few agents probe these, and it shows sooner that a backend has stopped being Ready.
-    listing: 'while-failing',
-    destination: directlyTo('pod', 'address'),
-    route: backendRoute,
-    faults: { user_target: always(9), backend: always(10) },
-  }) satisfies Partial<Path<CommonProbe>>;
+const calledService = (name: string): Omit<Path<CommonProbe>, 'wireId' | 'meaning' | 'causes'> => ({
+  ...FROM_CONTROL_PLANE,
+  name,
+  plan: (input) => extensionChecks(input, name),
+  probe: probeCommon,
+  budget: 'per-peer',
+  countsOnce: 'target-worked',
+  whyNotChecked: neverWorked(
+    (targets) =>
+      `This node has never reached ${targets}, nor any pod on another node. The API server may use a tunnel.`,
+  ),
+  // Few agents probe these, and it shows sooner that a backend has stopped being Ready.
+  listing: 'while-failing',
+  destination: directlyTo('pod', 'address'),
+  route: backendRoute,
+  faults: { user_target: always(9), backend: always(10) },
+});
 
 export const WEBHOOK: Path<CommonProbe> = {
   ...calledService('webhook'),

@@ -26,20 +26,21 @@ const MESH = {
   faults: {},
 } satisfies Partial<Path>;
 
-const echoes = (toPod: true | undefined) =>
-  ({
-    ...MESH,
-    echo: true,
-    probe: probeCommon,
-    timeouts: 'await-late-answer',
-    slowFloorMs: ({ protocol, role }) => (protocol === 'tcp' && !role ? SLOW.networkFloorMs : undefined),
-    comparedWith: ({ family, protocol }) => ({ kind: `echo ${family}`, secondChoice: protocol !== 'tcp' }),
-    toPeers: {
-      priority: ({ node, source, protocol }) => (node === source ? undefined : protocol === 'tcp' ? 1 : 4),
-      targets: ({ nodes }) => nodes.map((node) => ({ node, target: node, toPod })),
-    },
-    causes: [],
-  }) satisfies Partial<Path<CommonProbe>>;
+const echoes = (
+  toPod: true | undefined,
+): Omit<Path<CommonProbe>, 'name' | 'wireId' | 'meaning' | 'plan' | 'expand'> => ({
+  ...MESH,
+  echo: true,
+  probe: probeCommon,
+  timeouts: 'await-late-answer',
+  slowFloorMs: ({ protocol, role }) => (protocol === 'tcp' && !role ? SLOW.networkFloorMs : undefined),
+  comparedWith: ({ family, protocol }) => ({ kind: `echo ${family}`, secondChoice: protocol !== 'tcp' }),
+  toPeers: {
+    priority: ({ node, source, protocol }) => (node === source ? undefined : protocol === 'tcp' ? 1 : 4),
+    targets: ({ nodes }) => nodes.map((node) => ({ node, target: node, toPod })),
+  },
+  causes: [],
+});
 
 export const NODE_IP: Path<CommonProbe, SilentAddress[]> = {
   ...echoes(undefined),

@@ -24,7 +24,7 @@ export default {
       next: [retest(check, evidence), local(command`kubectl -n ${dnsNamespace} get configmap ${configMap} -o yaml`)],
     };
     if (isAt(fault, 'dns_name')) {
-      const summary = `${name.replace(/@[^@]*$/, '')} does not resolve, though the cluster's own names do: its record or the upstream resolver is at fault.`;
+      const summary = `${check.params?.name} does not resolve, though the cluster's own names do: its record or the upstream resolver is at fault.`;
       return { ...common, ...WHOLE_CLUSTER, summary };
     }
     if (isAt(fault, 'dns_replica')) {

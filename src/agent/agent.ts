@@ -5,7 +5,7 @@ import { FURTHER } from '../engine/thresholds.ts';
 import { statusOf } from '../engine/track/order.ts';
 import { isAboutFailures } from '../engine/track/tracker.ts';
 import { SharedHistory } from '../history/shared-history.ts';
-import type { EchoNews } from '../model/check.ts';
+import type { EchoPayload } from '../model/check.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { Finding } from '../model/report.ts';
 import type { Status } from '../model/terms.ts';
@@ -16,7 +16,7 @@ import { distinct } from '../util/groups.ts';
 import { untilNext } from '../util/whole-seconds.ts';
 import { Analyst, type AnalystOptions } from './analyst.ts';
 import { Journal } from './journal.ts';
-import { OwnNews } from './own-news.ts';
+import { PayloadWriter } from './payload-writer.ts';
 import { calmPace, PACE, type Pace } from './pace.ts';
 import { Prober, type NodeTraits, type ProberOptions } from './prober.ts';
 import { Sibling } from './sibling.ts';
@@ -27,7 +27,7 @@ const REST = { factor: 12, mostMs: 4000 };
 /** The node's other agent is asked no more often than this. */
 const SIBLING_MS = 650;
 /** It is asked this often while either has a warning that rests on no failure, so that both export it. */
-const SIBLING_NEWS_MS = 20_000;
+const SIBLING_WARNING_MS = 20_000;
 /** Probing starts without an inventory rather than wait longer for one. */
 const INVENTORY_PATIENCE_MS = 2500;
 /** The status is `unknown` until the first round of probes is in and understood, or for this long. */
@@ -45,7 +45,7 @@ export class Agent {
   readonly journal: Journal;
   readonly sharedHistory = new SharedHistory();
   readonly options: AgentOptions;
-  private readonly ownNews: OwnNews;
+  private readonly payloadWriter: PayloadWriter;
   private readonly calm: Pace;
   private readonly hairpin = new HairpinMode();
   private readonly createdAt = performance.now();
@@ -66,7 +66,7 @@ export class Agent {
     this.calm = calmPace(settings.interval);
     this.prober = new Prober(options);
     this.journal = new Journal(log);
-    this.ownNews = new OwnNews(this.prober);
+    this.payloadWriter = new PayloadWriter(this.prober);
     const variant = settings.variant === 'host' ? 'pod' : 'host';
     this.sibling = new Sibling(variant, ask, () =>
       agentOn(source.current().agents, this.prober.inventory.node, variant),
@@ -77,11 +77,11 @@ export class Agent {
       const isKnown = this.analyst.decision.memory.tracked.some(
         ({ raised, conclusion }) => raised && conclusion.symptoms.includes(key),
       );
-      if (!isKnown) this.hurry();
+      if (!isKnown) this.diagnoseSoon();
     };
     this.sibling.onSnapshot = ({ troubled, peerReports }, at) => {
-      this.prober.peerNews.takeRelayed(peerReports, at);
-      if (troubled && !this.analyst.decision.memory.tracked.some(isAboutFailures)) this.hurry();
+      this.prober.peerInbox.takeRelayed(peerReports, at);
+      if (troubled && !this.analyst.decision.memory.tracked.some(isAboutFailures)) this.diagnoseSoon();
     };
   }
 
@@ -103,9 +103,9 @@ export class Agent {
   }
 
   /** `reportRoom` is 0 unless the echo asks for a report. */
-  news(reportRoom: number): EchoNews {
-    const report = reportRoom > 0 ? this.ownNews.reportWithin(reportRoom) : undefined;
-    return { leaving: this.leaving, note: this.ownNews.note, report };
+  payload(reportRoom: number): EchoPayload {
+    const report = reportRoom > 0 ? this.payloadWriter.reportWithin(reportRoom) : undefined;
+    return { leaving: this.leaving, note: this.payloadWriter.note, report };
   }
 
   verdict(): { status: Status; settled: boolean; findings: Finding[] } {
@@ -126,7 +126,7 @@ export class Agent {
     );
   }
 
-  private hurry(): void {
+  private diagnoseSoon(): void {
     if (!this.changed && this.running) this.tickIn(0);
     this.changed = true;
   }
@@ -150,9 +150,9 @@ export class Agent {
   }
 
   /** One that is barred from this agent's port cannot say so by asking. */
-  private siblingHasNews(): boolean {
-    const { peerNews, inventory } = this.prober;
-    return peerNews.hasNews({ node: inventory.node, variant: this.sibling.variant });
+  private siblingNeedsAttention(): boolean {
+    const { peerInbox, inventory } = this.prober;
+    return peerInbox.needsAttention({ node: inventory.node, variant: this.sibling.variant });
   }
 
   private pace(troubled: boolean): Pace {
@@ -169,7 +169,7 @@ export class Agent {
     this.changed ||= this.prober.inventory !== this.diagnosedWith || !this.warm;
     const gapMs = Math.max(this.changed ? afterChangeMs : diagnoseMs, this.restMs);
     if (troubled) void this.sibling.refresh(Math.max(gapMs, SIBLING_MS));
-    else if (this.hasWarning() || this.siblingHasNews()) void this.sibling.refresh(SIBLING_NEWS_MS);
+    else if (this.hasWarning() || this.siblingNeedsAttention()) void this.sibling.refresh(SIBLING_WARNING_MS);
     if (now - this.diagnosedAt >= gapMs) this.diagnose(troubled, now);
     this.apply(now);
     this.warm ||= this.isWarm(now);
@@ -195,12 +195,12 @@ export class Agent {
       observations.filter(({ variant }) => variant === evidence.variant),
       now,
     );
-    prober.roster.setSilent(silentAgents(prober, observations));
+    prober.membership.setSilent(silentAgents(prober, observations));
     const explained = analyst.decision.memory.tracked.flatMap(({ raised, conclusion }) =>
       raised ? conclusion.symptoms : [],
     );
     this.journal.update(analyst.decision.findings, observations, new Set(explained), now);
-    this.ownNews.update(analyst.decision, observations, this.hasWarning() || prober.results.hasTrouble(now));
+    this.payloadWriter.update(analyst.decision, observations, this.hasWarning() || prober.results.hasTrouble(now));
     prober.reviewUdp();
     this.restMs = Math.min((performance.now() - now) * REST.factor, REST.mostMs);
   }
@@ -216,8 +216,8 @@ export class Agent {
     prober.scheduler.runExtras(this.extraProbesOf);
 
     // In a large cluster no watch tells of a peer's new pod.
-    const awaited = prober.inventory.groups ? prober.roster.awaited(now) : [];
-    const suspects = distinct([...askApi.suspects, ...prober.roster.retained(), ...awaited]);
+    const awaited = prober.inventory.groups ? prober.membership.awaited(now) : [];
+    const suspects = distinct([...askApi.suspects, ...prober.membership.retained(), ...awaited]);
     this.options.source.want({
       ...askApi,
       failingServices: prober.failingServices(),
@@ -245,10 +245,10 @@ export class Agent {
 
   private hairpinState(now: number): NodeTraits {
     const { settings } = this.options;
-    const { inventory, agents, peerNews, results } = this.prober;
+    const { inventory, agents, peerInbox, results } = this.prober;
     if (settings.hairpin !== 'auto') return { hairpinApplies: false };
     const pod = { node: inventory.node, variant: 'pod' } as const;
-    const podReaches = settings.variant === 'host' && peerNews.noteOf(pod)?.redirectWorks === true;
+    const podReaches = settings.variant === 'host' && peerInbox.noteOf(pod)?.redirectWorks === true;
     const isHere = agentOn(agents, pod.node, pod.variant) !== undefined;
     const hasPod = this.hairpin.expectsPod(
       isHere,

@@ -81,7 +81,7 @@ export class Analyst {
   /** Without trouble, the evidence is this agent's own results alone. Returns the evidence that it decided on. */
   diagnose(troubled: boolean, now: number): RawEvidence {
     this.options.network?.poll();
-    this.prober.peerNews.forgetOld(now);
+    this.prober.peerInbox.forgetOld(now);
     this.reviewCoverage(now);
     const evidence = this.gather(troubled, now);
     this.decision = think(evidence, this.decision.memory, now, REGISTRY);
@@ -122,25 +122,27 @@ export class Analyst {
   }
 
   platform(now: number): Platform {
-    const fromHostAgent = this.nodeFacts ? undefined : this.sibling.lately(now)?.platform;
+    const fromHostAgent = this.nodeFacts ? undefined : this.sibling.lastingParts(now)?.platform;
     return fromHostAgent ?? platformOf(this.prober.inventory, this.nodeFacts?.recent(now));
   }
 
   private gather(troubled: boolean, now: number): RawEvidence {
-    const { inventory, results, others, peers, peerNews, scarceBudgets } = this.prober;
+    const { inventory, results, others, peers, peerInbox, scarceBudgets } = this.prober;
     const { variant, namespace, dnsNamespace, dnsSelector, httpPort, echoPort, hairpin, replyTimeout, custom } =
       this.options.settings;
     const { commands, debugImage } = this.options.settings;
     const snapshot = troubled ? this.sibling.latest(now) : undefined;
     const own = [...results.observations(), ...(snapshot?.observations ?? [])];
     const fromPeers = troubled
-      ? peerNews.evidence(namesKnown(inventory, [inventory.node, ...others.map(({ name }) => name)], own))
+      ? peerInbox.evidence(namesKnown(inventory, [inventory.node, ...others.map(({ name }) => name)], own))
       : { observations: [], claims: [], omitted: 0 };
     this.hadPodNetwork ||= own.some(
       (check) =>
         !check.neverPassed && (check.variant === 'pod' || (check.path === POD.name && check.node === inventory.node)),
     );
-    const warnedOf = [...this.notChecked, ...(this.sibling.lately(now)?.notChecked ?? [])].filter(({ warns }) => warns);
+    const warnedOf = [...this.notChecked, ...(this.sibling.lastingParts(now)?.notChecked ?? [])].filter(
+      ({ warns }) => warns,
+    );
     // eslint-disable-next-line @typescript-eslint/no-unused-vars -- `others` says all that diagnosis needs of them
     const { agents, ...withoutAgents } = inventory;
     return {
@@ -161,8 +163,8 @@ export class Analyst {
       },
       inventory: {
         ...withoutAgents,
-        nodes: peerNews.withLeavingNodes(inventory.nodes),
-        clusterWide: inventory.clusterWide ?? this.sibling.lately(now)?.clusterWide,
+        nodes: peerInbox.withLeavingNodes(inventory.nodes),
+        clusterWide: inventory.clusterWide ?? this.sibling.lastingParts(now)?.clusterWide,
       },
       others,
       peers,

@@ -29,13 +29,13 @@ const STARVED =
   'This agent ran out of file descriptors, ports or memory, and discarded the probes that it spoiled. Raise its limits.';
 
 /** What the process around the agent knows. */
-export interface Surroundings {
+export interface ProcessState {
   notices: string[];
   lastProbedAt(): number;
   renderMetrics(): Promise<string>;
 }
 
-export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
+export function agentApi(agent: Agent, processState: ProcessState): AgentApi {
   const {
     prober,
     sibling,
@@ -49,14 +49,14 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
     version: VERSION,
     windowSeconds: longestWindow(agent),
     inventory: source.freshness(),
-    notices: [...surroundings.notices, ...(now - prober.starvedAt < STARVED_NOTICE_MS ? [STARVED] : [])],
+    notices: [...processState.notices, ...(now - prober.starvedAt < STARVED_NOTICE_MS ? [STARVED] : [])],
     checks: checkReports(prober.results, now),
     notChecked: analyst.notChecked,
     platform: analyst.platform(now),
   });
 
   async function report(): Promise<Report> {
-    await sibling.consult(SIBLING_CACHE_MS);
+    await sibling.refreshForReader(SIBLING_CACHE_MS);
     const now = performance.now();
     const other = sibling.latest(now)?.report;
     const { node, zone } = source.current();
@@ -92,9 +92,9 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
 
   /** An agent that is leaving can still answer, and one that vanished while failing must be listed as silent. */
   function knownAgents(): AgentInfo[] {
-    const retained = prober.roster.retained();
+    const retained = prober.membership.retained();
     return [
-      ...source.current().agents.filter(({ node }) => !prober.roster.isDeleted(node)),
+      ...source.current().agents.filter(({ node }) => !prober.membership.isDeleted(node)),
       ...prober.agents.filter(({ node }) => retained.includes(node)),
     ];
   }
@@ -146,7 +146,7 @@ export function agentApi(agent: Agent, surroundings: Surroundings): AgentApi {
     clusterHistory: sharedAnswer(() => clusterHistory(agent), CLUSTER_CACHE_MS),
     incidents: (which) => toAgent(historyRecords(agent, which)),
     recording: () => agent.options.recorder?.document(prober.inventory.node, settings.variant, performance.now()),
-    metrics: () => surroundings.renderMetrics(),
+    metrics: () => processState.renderMetrics(),
     ready: () => true,
   };
 }

@@ -6,12 +6,12 @@ import type { Agent } from './agent.ts';
 import { fanOut } from './fan-out.ts';
 import { historyQuestion, historyRecords } from './history-exchange.ts';
 
-/** This agent's copy of the cluster's history, with the news of every node, or past `fanOut` of a sample. */
+/** This agent's copy of the cluster's history, with the recent records of every node, or past `fanOut` of a sample. */
 export async function clusterHistory(agent: Agent): Promise<ClusterHistory> {
   const { node: self, agents, groups, nodeCount } = agent.options.source.current();
   const zones = new Map(agents.map(({ node, zone }) => [node, zone]));
   const asked = successors(self, zones.keys()).slice(0, agent.options.settings.fanOut - 1);
-  const answers = await fanOut(agent.options.ask, agents, asked, (node) => historyQuestion(agent, node, 'news'));
+  const answers = await fanOut(agent.options.ask, agents, asked, (node) => historyQuestion(agent, node, 'recent'));
 
   const records = historyRecords(agent, 'all');
   const total = Math.max(groups ? nodeCount : 0, zones.size);

@@ -11,22 +11,22 @@ import { onWholeSeconds } from '../util/whole-seconds.ts';
 /** Well within the time for which a leaving agent answers. */
 const TICK_MS = 2000;
 const GOSSIP_MS = 60_000;
-/** Every so many rounds it fetches the whole, for the news that it missed while it was cut off. */
+/** Every so many rounds it fetches the whole, for the records that it missed while it was cut off. */
 const WHOLE_EVERY = 60;
 /** A new agent fetches the whole from this many others. In a rollout, a third of them are as new as it is. */
 const INHERITED_FROM = 4;
 /** Agents of another version have no history to give. */
 const MOST_INHERIT_TRIES = 20;
 
-export function historyRecords(agent: Agent, which: 'all' | 'news'): HistoryRecords {
+export function historyRecords(agent: Agent, which: 'all' | 'recent'): HistoryRecords {
   const { node } = agent.prober.inventory;
   agent.sharedHistory.take(agent.journal.records(node), true);
   return agent.sharedHistory.records(which);
 }
 
 /** The answer joins this agent's history as it is read, so that no caller holds those of many nodes. */
-export const historyQuestion = (agent: Agent, node: string, which: 'all' | 'news'): Question<true> => ({
-  route: which === 'all' ? '/v1/incidents' : '/v1/incidents?news',
+export const historyQuestion = (agent: Agent, node: string, which: 'all' | 'recent'): Question<true> => ({
+  route: which === 'all' ? '/v1/incidents' : '/v1/incidents?recent',
   timeoutMs: 2500,
   maxBytes: 512 << 10,
   read(json) {
@@ -39,7 +39,7 @@ export const historyQuestion = (agent: Agent, node: string, which: 'all' | 'news
   },
 });
 
-const fetchHistory = (agent: Agent, other: AgentInfo, which: 'all' | 'news'): Promise<boolean> =>
+const fetchHistory = (agent: Agent, other: AgentInfo, which: 'all' | 'recent'): Promise<boolean> =>
   agent.options.ask(endpointsOf(other), historyQuestion(agent, other.node, which)).catch(() => false);
 
 export class HistoryExchange {
@@ -77,11 +77,11 @@ export class HistoryExchange {
     this.fetchFromLeavingAgents(near.filter((other) => other.node === node || other.variant === variant));
     if (!isGossipDue) return;
     this.gossipAt = performance.now() + jittered(GOSSIP_MS);
-    // From anywhere, since news would take hours to go round a large ring.
+    // From anywhere, since a record would take hours to go round a large ring.
     const partner = anyOf(others.filter(({ ready }) => ready));
     if (!partner) return;
     if (++this.rounds % WHOLE_EVERY === 0 || this.inherited.from.size === 0) this.inheritFrom(partner);
-    else void fetchHistory(this.agent, partner, 'news');
+    else void fetchHistory(this.agent, partner, 'recent');
   }
 
   private wantsToInherit(): boolean {
@@ -107,7 +107,7 @@ export class HistoryExchange {
   /** An agent that is leaving still answers for a few seconds, and may hold records that nobody else has. */
   private fetchFromLeavingAgents(near: AgentInfo[]): void {
     const staying = new Set(near.map(({ instance }) => instance));
-    for (const other of this.near) if (!staying.has(other.instance)) void fetchHistory(this.agent, other, 'news');
+    for (const other of this.near) if (!staying.has(other.instance)) void fetchHistory(this.agent, other, 'recent');
     this.near = near;
   }
 }

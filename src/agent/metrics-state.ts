@@ -24,7 +24,7 @@ function findingState({ cause, subject, subjectKind, severity, summary, node }: 
   };
 }
 
-export function metricsState(agent: Agent, surroundings: { lastProbedAt(): number }): MetricsState {
+export function metricsState(agent: Agent, processState: { lastProbedAt(): number }): MetricsState {
   const {
     prober: { results, scheduler },
     options,
@@ -48,7 +48,7 @@ export function metricsState(agent: Agent, surroundings: { lastProbedAt(): numbe
     windowSeconds: longestWindow(agent),
     certificateExpiry: expiries.length > 0 ? Math.min(...expiries) / 1000 : undefined,
     icmpAvailable: options.icmpFamilies.length > 0,
-    lastProbedSeconds: (now - surroundings.lastProbedAt()) / 1000,
+    lastProbedSeconds: (now - processState.lastProbedAt()) / 1000,
     extraProbes: scheduler.extraProbes,
     diagnosisErrors: agent.analyst.errors,
   };

@@ -13,7 +13,7 @@ import type { Prober } from './prober.ts';
 /** One lost probe makes no blind spot. */
 const LEAST_RESULTS = 2;
 
-export interface Situation extends CoverageInput {
+export interface NotCheckedInput extends CoverageInput {
   prober: Pick<Prober, 'results' | 'awaitedTaint' | 'settingsProblem'>;
   /** The keys of the checks behind a `port_filtered` finding. They stay in the ratios, and that is their warning. */
   filtered?: Set<string>;
@@ -24,7 +24,7 @@ interface BlindCheck {
   reason: ExclusionReason | 'filtered';
 }
 
-export function notChecked(situation: Situation): NotChecked[] {
+export function notChecked(situation: NotCheckedInput): NotChecked[] {
   const { prober, settings } = situation;
   const all = [...prober.results.series.values()].filter(({ check }) => check.use === 'ratio');
   const blind = all.flatMap((series) => {
@@ -47,7 +47,10 @@ export function notChecked(situation: Situation): NotChecked[] {
   return [...lines, ...withoutChecks].slice(0, MOST_NOT_CHECKED);
 }
 
-function reasonFor({ check, excluded }: Series, { prober, filtered }: Situation): BlindCheck['reason'] | undefined {
+function reasonFor(
+  { check, excluded }: Series,
+  { prober, filtered }: NotCheckedInput,
+): BlindCheck['reason'] | undefined {
   if (excluded)
     return excluded.results >= (check.mustFail || check.definition.secondary ? 1 : LEAST_RESULTS)
       ? excluded.reason
@@ -55,7 +58,7 @@ function reasonFor({ check, excluded }: Series, { prober, filtered }: Situation)
   return filtered?.has(prober.results.keyOf(check)) ? 'filtered' : undefined;
 }
 
-function wordsFor(group: Group<BlindCheck>, all: Series[], situation: Situation): NotCheckedWords {
+function wordsFor(group: Group<BlindCheck>, all: Series[], situation: NotCheckedInput): NotCheckedWords {
   const [{ check, reason }] = group;
   const { namespace } = situation.settings;
   const policies = listOf((check.deniedBy ?? []).map((name) => `${namespace}/${name}`));
@@ -85,13 +88,13 @@ function wordsFor(group: Group<BlindCheck>, all: Series[], situation: Situation)
   }
 }
 
-function whyNoProof(policies: string, { prober }: Situation): string {
+function whyNoProof(policies: string, { prober }: NotCheckedInput): string {
   if (policies) return `and NetworkPolicy ${policies} stops the agent itself, which proves nothing about other pods.`;
   if (prober.results.coverage.isIsolated) return 'but this agent reaches too little for that to prove anything.';
   return 'and is refused. That proves no block: an open way to a port where nothing listens looks the same.';
 }
 
-function policyMessage(policies: string, { deniedBy = [] }: Check, { settings }: Situation): string {
+function policyMessage(policies: string, { deniedBy = [] }: Check, { settings }: NotCheckedInput): string {
   const fix = deniedBy.includes(settings.name)
     ? "Widen the chart's networkPolicy.from, networkPolicy.apiPorts, networkPolicy.dnsPorts or networkPolicy.extraEgress."
     : "Set the chart's networkPolicy.enabled to true.";
@@ -99,7 +102,11 @@ function policyMessage(policies: string, { deniedBy = [] }: Check, { settings }:
 }
 
 /** Where TCP passes, the path itself is checked, so the lack of UDP or ICMP is worth no warning. */
-function firewallWords(group: Group<BlindCheck>, all: Series[], { settings, inventory }: Situation): NotCheckedWords {
+function firewallWords(
+  group: Group<BlindCheck>,
+  all: Series[],
+  { settings, inventory }: NotCheckedInput,
+): NotCheckedWords {
   const [{ check, reason }] = group;
   const isFiltered = reason === 'filtered';
   if (check.protocol === 'icmp')
@@ -128,7 +135,7 @@ function firewallWords(group: Group<BlindCheck>, all: Series[], { settings, inve
 }
 
 /** What has no check at all. */
-function unplanned(situation: Situation): NotChecked[] {
+function unplanned(situation: NotCheckedInput): NotChecked[] {
   const { prober, settings, families, inventory } = situation;
   const line = (path: string, reason: string, message: string, family?: Family): NotChecked =>
     wholePathLine(situation, { path, reason, message, ...(family && { family }) });

@@ -24,8 +24,8 @@ import { closedToUdp } from '../paths/mesh/closed-udp.ts';
 import { saysNoEnforcement, workedIn } from '../peers/note.ts';
 import { REGISTRY } from '../registry.ts';
 import { Latencies } from './latencies.ts';
-import { PeerNews } from './peer-news.ts';
-import { FOUND_GRACE_MS, Roster } from './roster.ts';
+import { PeerInbox } from './peer-inbox.ts';
+import { FOUND_GRACE_MS, Membership } from './membership.ts';
 import { Sweep } from './sweep.ts';
 
 /** A new pod's first packets can be lost to address resolution, or to a datapath that is still being set up. */
@@ -65,9 +65,9 @@ function asksTheSame(one: Check, other: Check): boolean {
 export class Prober {
   readonly results: Results;
   readonly scheduler: Scheduler;
-  readonly roster = new Roster();
+  readonly membership = new Membership();
   readonly sweep: Sweep;
-  readonly peerNews: PeerNews;
+  readonly peerInbox: PeerInbox;
   inventory: Inventory;
   agents: Peer[] = [];
   /** The nodes that are probed all the time, and all other nodes in ring order. */
@@ -110,7 +110,7 @@ export class Prober {
       onSample: (sample) => this.file(sample),
     });
     this.latencies = new Latencies(this.inventory.node);
-    this.peerNews = new PeerNews(settings.interval);
+    this.peerInbox = new PeerInbox(settings.interval);
     this.sweep = new Sweep(
       (check) => options.probe(check),
       (check) => !this.awaitedTaint && !this.results.coverage.reasonToExpectFailure(check),
@@ -121,7 +121,7 @@ export class Prober {
   follow(further: FurtherChecks, traits: NodeTraits, now: number): void {
     const { settings, source, log, resident } = this.options;
     const { stale, source: origin } = source.freshness();
-    const agents = this.roster.update(source.current(), stale, now);
+    const agents = this.membership.update(source.current(), stale, now);
     this.results.circumstances.inventoryStale = stale;
     this.results.coverage.mayBeIsolated = settings.variant === 'pod' && resident && origin === 'environment';
     this.hasWholeInventory = !stale && origin !== 'file';
@@ -129,7 +129,7 @@ export class Prober {
     const additions = JSON.stringify([further, traits, mtuOverTcp]);
     if (agents === this.agents && additions === this.additions) return;
 
-    const inventory = this.roster.withoutDeletedNodes(source.current());
+    const inventory = this.membership.withoutDeletedNodes(source.current());
     const { families, icmpFamilies } = this.options;
     const input = { settings, inventory, agents, further, ...traits, mtuOverTcp, families, icmpFamilies, resident };
     this.followTaint(inventory);
@@ -256,13 +256,13 @@ export class Prober {
       this.options.onLatency(check.path, outcome.durationMs / 1000);
 
     if (outcome.ok) this.hear(check, outcome, now);
-    else void outcome.late?.then((late) => this.fileLate(sample, late));
-    if (!outcome.ok && outcome.reason === 'refused' && check.instance) this.roster.refused(check.instance);
+    else void outcome.late?.then((late) => this.recordLate(sample, late));
+    if (!outcome.ok && outcome.reason === 'refused' && check.instance) this.membership.refused(check.instance);
     if (!outcome.ok && outcome.discard === 'resources' && sample === taken) this.starvedAt = now;
     if (series?.failing !== wasFailing) this.onChange(this.results.keyOf(check));
   }
 
-  private fileLate(sample: Sample, outcome: Outcome): void {
+  private recordLate(sample: Sample, outcome: Outcome): void {
     const now = performance.now();
     const answer = outcome.ok ? outcome : undefined;
     const usualMs = answer ? this.latencies.usualMs(sample.check) : 0;
@@ -273,9 +273,9 @@ export class Prober {
   private hear({ probe, instance }: Check, { echo }: Success, now: number): void {
     if (!echo || !isEchoProbe(probe)) return;
     const { coverage } = this.results;
-    this.peerNews.hear(probe.expect, echo, now);
+    this.peerInbox.hear(probe.expect, echo, now);
     coverage.hear(workedIn(echo.note), saysNoEnforcement(echo.note));
 
-    if (echo.leaving && instance) this.roster.saidLeaving(instance, now);
+    if (echo.leaving && instance) this.membership.saidLeaving(instance, now);
   }
 }

@@ -45,12 +45,12 @@ export class Sibling {
   }
 
   /** The parts of its last report that outlast a snapshot. */
-  lately(now: number): Lasting | undefined {
+  lastingParts(now: number): Lasting | undefined {
     return this.lasting && now - this.lasting.at < LASTING_MS ? this.lasting : undefined;
   }
 
   /** As `refresh`, for somebody who is waiting: an agent that stays silent must not hold up every report. */
-  consult(maxAgeMs: number): Promise<void> {
+  refreshForReader(maxAgeMs: number): Promise<void> {
     const asked = this.refresh(maxAgeMs);
     return this.failed ? Promise.race([asked, sleep(RETRY_WAIT_MS)]) : asked;
   }

@@ -1,4 +1,4 @@
-// Failing is not leaving: the roster keeps an agent that went silent before it vanished.
+// Failing is not leaving: the membership keeps an agent that went silent before it vanished.
 import type { Observed } from '../engine/evidence.ts';
 import { isSilence, isTcpEcho, streakOf } from '../engine/observations.ts';
 import { FAMILIES } from '../model/terms.ts';
@@ -9,7 +9,7 @@ const isGoingSilent = (check: Observed): boolean =>
   isTcpEcho(check) && streakOf(check).length > 1 && isSilence(check.failure?.reason);
 
 /** The instances that are silent, by the probes of this node's agents. */
-export function silentAgents({ inventory, results, peerNews }: Prober, observations: Observed[]): Set<string> {
+export function silentAgents({ inventory, results, peerInbox }: Prober, observations: Observed[]): Set<string> {
   const silent = observations.filter(isGoingSilent);
   const keys = new Set(silent.map(({ key }) => key));
   const seen =
@@ -23,7 +23,7 @@ export function silentAgents({ inventory, results, peerNews }: Prober, observati
   const unsettled = inventory.agents.filter(
     ({ node, ready, terminating }) => node !== inventory.node && (terminating || !ready),
   );
-  const notes = unsettled.length > 0 ? peerNews.peerNotes(inventory.node) : [];
+  const notes = unsettled.length > 0 ? peerInbox.peerNotes(inventory.node) : [];
   const isCutOff = (node: string): boolean =>
     FAMILIES.some((family) => {
       const saying = (result: 'works' | 'fails'): Set<string> =>

@@ -7,7 +7,7 @@ import type { Prober } from './prober.ts';
 
 /** What this agent tells the other one on its node. Past the limits, what fails goes first and the rest is counted. */
 export function writeSnapshot(prober: Prober, report: AgentReport, facts: Facts | undefined, now: number): object {
-  const { results, inventory, peerNews } = prober;
+  const { results, inventory, peerInbox } = prober;
   const series = results.diagnosable().filter(({ tried }) => tried);
   // Checks of shared targets are few and say most, so they come before the echoes that work.
   const rankOf = ({ failing, check }: Series): number => 2 * Number(Boolean(check.instance)) + Number(!failing);
@@ -20,7 +20,7 @@ export function writeSnapshot(prober: Prober, report: AgentReport, facts: Facts 
       .map((one) => results.observe(one))
       .map((observation) => [writeCheck(observation), writeProbes(observation, now)]),
     omitted: Math.max(0, series.length - SNAPSHOT_LIMITS.observations),
-    peerReports: peerNews.heardReports(now).slice(0, SNAPSHOT_LIMITS.peerReports),
+    peerReports: peerInbox.heardReports(now).slice(0, SNAPSHOT_LIMITS.peerReports),
     facts,
     clusterWide: inventory.clusterWide,
   };

@@ -74,9 +74,9 @@ export class Sweep {
     this.step ??= Math.floor(Math.random() * this.nodes.length);
     if (this.step >= this.nodes.length) [this.step, this.lap] = [0, this.lap + 1];
     const node = this.nodes[this.step++];
-    const settledIn = (agent: Peer): boolean => agent.node === node && agent.graceUntil <= performance.now();
+    const isPastGrace = (agent: Peer): boolean => agent.node === node && agent.graceUntil <= performance.now();
     const checks = input.agents
-      .filter(settledIn)
+      .filter(isPastGrace)
       .sort((a, b) => Number(b.variant === 'pod') - Number(a.variant === 'pod'))
       .flatMap((agent) => {
         const alone = { ...input, agents: [agent], peers: [agent.node], further: NO_FURTHER_CHECKS };

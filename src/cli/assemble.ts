@@ -131,14 +131,14 @@ export function assemble(
   };
   const patientContext = { ...context, patienceMs: SLOW.patienceMs };
   let lastProbedAt = performance.now();
-  const surroundings = {
+  const processState = {
     get notices() {
       return [...notices, ...moreNotices()];
     },
     lastProbedAt: () => lastProbedAt,
     renderMetrics: () => metrics.render(),
   };
-  const metrics: Metrics = new Metrics(() => metricsState(agent, surroundings));
+  const metrics: Metrics = new Metrics(() => metricsState(agent, processState));
   const agent = new Agent({
     settings,
     source,
@@ -166,7 +166,7 @@ export function assemble(
   });
   return {
     agent,
-    api: agentApi(agent, surroundings),
+    api: agentApi(agent, processState),
     source,
     token,
     self,

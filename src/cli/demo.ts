@@ -73,10 +73,10 @@ export async function demoCommand(args: string[]): Promise<number> {
       undoing.push(() => running.stop());
       void running.ended.then((why) => {
         if (over.signal.aborted) return;
-        const news = `The ${agent.variant} agent of ${agent.node} has ended: ${why}`;
+        const ending = `The ${agent.variant} agent of ${agent.node} has ended: ${why}`;
         // Losing any other is one more fault for the rest to find.
-        if (agent.httpPort === port) over.abort(new OperatorError(news));
-        else say(news);
+        if (agent.httpPort === port) over.abort(new OperatorError(ending));
+        else say(ending);
       });
     }
     process.stdout.write(welcome(world, port));

@@ -57,7 +57,7 @@ export class OwnServers {
       startEchoResponder({
         ...echoBinding(self()),
         identity: { node: agent.prober.inventory.node, variant: agent.options.settings.variant },
-        news: (reportRoom) => agent.news(reportRoom),
+        payload: (reportRoom) => agent.payload(reportRoom),
         onProbed,
       }),
     );

@@ -36,10 +36,10 @@ const rank = (agent: AgentInfo): number => (agent.terminating ? 0 : agent.ready 
  * of two pods, the one that is staying wins. A pod's name is its `instance`: a DaemonSet makes a new one each time,
  * and slices, Pods and the downward API all know it.
  */
-export function mergeAgents(sightings: readonly AgentInfo[], knownZones: Iterable<[string, string]>): AgentInfo[] {
+export function mergeAgents(agents: readonly AgentInfo[], knownZones: Iterable<[string, string]>): AgentInfo[] {
   const zones = new Map(knownZones);
   const pods = new Map<string, AgentInfo>();
-  for (const agent of sightings) {
+  for (const agent of agents) {
     if (agent.zone && !zones.has(agent.node)) zones.set(agent.node, agent.zone);
     const key = `${agent.node} ${agent.variant} ${agent.instance}`;
     const first = pods.get(key);

@@ -37,7 +37,7 @@ export class Agents {
   }
 
   get nodeCount(): number {
-    const listed = new Set(this.#known?.sightings.map(({ node }) => node)).size;
+    const listed = new Set(this.#known?.agents.map(({ node }) => node)).size;
     return Math.max(1, listed, this.#known && !this.#known.groups ? 0 : (this.#size.nodes ?? 0));
   }
 
@@ -45,12 +45,12 @@ export class Agents {
     return this.#view && this.#known ? this.#view.ageMs() : performance.now() - this.#startedAt;
   }
 
-  read(): { sightings: AgentInfo[] } & Pick<Inventory, 'groups' | 'podAgentWaiting'> {
+  read(): { agents: AgentInfo[] } & Pick<Inventory, 'groups' | 'podAgentWaiting'> {
     const { settings } = this.#context;
     const pods = this.#agentPods();
     const waiting = this.#events?.isPulling ? undefined : this.#waitingPod();
     return {
-      sightings: [...(this.#known?.sightings ?? []), ...agentsInPods(pods, settings)],
+      agents: [...(this.#known?.agents ?? []), ...agentsInPods(pods, settings)],
       groups: this.#known?.groups,
       podAgentWaiting: waiting?.waitingSince
         ? { pod: waiting.name, since: waiting.waitingSince, sandboxError: this.#events?.sandboxError }
@@ -119,7 +119,7 @@ export class Agents {
   /** Two slices do not show this node's other agent, and no slice shows one that has no address. */
   #followOwnPods(): void {
     const { node, settings } = this.#context;
-    const lacksPodAgent = this.#known?.sightings.every(
+    const lacksPodAgent = this.#known?.agents.every(
       (agent) => agent.node !== node || agent.variant !== 'pod' || agent.terminating,
     );
     if (this.#view instanceof GroupedAgents || this.#known?.groups || (settings.variant === 'host' && lacksPodAgent)) {

@@ -9,7 +9,7 @@ import { hasEndpoints, readSlice, SERVICE_LABEL, type Slice, sliceRights, slices
 export interface AgentView {
   readonly firstAttempt: Promise<void>;
   /** Undefined until there is an answer. */
-  read(): { sightings: AgentInfo[]; groups?: Inventory['groups'] } | undefined;
+  read(): { agents: AgentInfo[]; groups?: Inventory['groups'] } | undefined;
   ageMs(): number;
   /** Called after any change, and whenever the agent asks for something else. */
   update?(questions: ApiQuestions): void;
@@ -33,12 +33,12 @@ export function watchAllAgents(context: Context): AgentView {
     whenEmpty: `Check the Services ${services.join(' and ')} in namespace ${settings.namespace}`,
     counts: hasEndpoints,
   });
-  let last: { slices: Slice[]; sightings: AgentInfo[] } | undefined;
+  let last: { slices: Slice[]; agents: AgentInfo[] } | undefined;
   return {
     firstAttempt: mirror.firstAttempt,
     read() {
       if (mirror.items && mirror.items !== last?.slices)
-        last = { slices: mirror.items, sightings: agentsInSlices(mirror.items, settings) };
+        last = { slices: mirror.items, agents: agentsInSlices(mirror.items, settings) };
       return last;
     },
     ageMs: () => mirror.ageMs(),

@@ -82,13 +82,13 @@ export class Cluster {
 
   /** An agent may come more than once in `agents`. */
   read(): SharedInventory & Pick<Inventory, 'clusterWide'> {
-    const { sightings, groups, podAgentWaiting } = this.#agents.read();
+    const { agents, groups, podAgentWaiting } = this.#agents.read();
     const ownService = this.#ownService?.info();
     return {
       node: this.#context.node,
       zone: this.#nodes.own?.zone ?? '',
       nodeAddresses: this.#nodes.own?.addresses ?? [],
-      agents: sightings,
+      agents,
       groups,
       nodeCount: this.nodeCount,
       api: { vip: this.#apiService.vip(), endpoints: this.#controlPlane.endpoints() },
@@ -112,7 +112,7 @@ export class Cluster {
     for (const { name, deleted } of this.#nodes.statuses()) if (deleted) this.#controlPlane.forget(name);
     this.#userServices.update(questions);
     if (this.#watch && this.#agents.loaded) {
-      const { sightings: agents, groups } = this.#agents.read();
+      const { agents, groups } = this.#agents.read();
       const { nodeCount } = this;
       this.#watch.update(
         { node: this.#context.node, agents, groups, nodeCount, controlPlane: this.#controlPlane.nodes },

@@ -23,7 +23,7 @@ const UNCONFIRMED_MS = 5 * 60_000;
 /** So many nodes are the cluster, however large that is. The records have no room for all. */
 const MANY_NODES = 20;
 
-export interface Layout {
+export interface ClusterZones {
   /** Of each known node. */
   zones: Map<string, string>;
   nodeCount: number;
@@ -34,7 +34,7 @@ const liesWithin = (inner: Period, outer: Period): boolean =>
 
 const overlap = (a: Period, b: Period): boolean => a.start <= b.end && b.start <= a.end;
 
-export function incidentsOf(records: Records, layout: Layout): Pick<ClusterHistory, 'findings' | 'outages'> {
+export function incidentsOf(records: Records, layout: ClusterZones): Pick<ClusterHistory, 'findings' | 'outages'> {
   const seen = records.findings.map((record) => ({
     ...narrowedToWitness(record, layout),
     open: record.open && Date.now() - record.end < UNCONFIRMED_MS,
@@ -64,7 +64,7 @@ export function incidentsOf(records: Records, layout: Layout): Pick<ClusterHisto
 }
 
 /** What one node alone has long said of the cluster is about that node. */
-function narrowedToWitness(record: FindingRecord, { nodeCount }: Layout): FindingRecord {
+function narrowedToWitness(record: FindingRecord, { nodeCount }: ClusterZones): FindingRecord {
   const [witness, ...others] = record.seenBy;
   if (record.subjectKind !== 'cluster' || !witness || others.length > 0) return record;
   if (nodeCount < MERGE.everywhereNodes || record.end - record.start < MERGE.aloneMs) return record;

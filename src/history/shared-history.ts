@@ -9,8 +9,8 @@ import {
 import { distinct } from '../util/groups.ts';
 import { Periods } from './periods.ts';
 
-/** A record is news for this long after it changed here. That is ample for it to reach every agent. */
-const NEWS_MS = 20 * 60_000;
+/** A record counts as recent for this long after it changed here. That is ample for it to reach every agent. */
+const RECENT_MS = 20 * 60_000;
 /** Another agent's clock may be this far ahead. A record from further in the future would swallow real ones. */
 const CLOCK_SLACK_MS = 60_000;
 const OLDEST_MS = HISTORY_LIMITS.days * 86_400_000;
@@ -51,16 +51,16 @@ export class SharedHistory {
     most: HISTORY_LIMITS.records,
   });
 
-  /** What is not `isNews` is held, and is not passed on unless the whole is asked for. */
-  take({ findings, outages, began, dropped }: Partial<Records>, isNews: boolean): void {
-    this.addTo(this.findings, findings, dropped?.findings, isNews);
-    this.addTo(this.outages, outages, dropped?.outages, isNews);
+  /** What is not `isRecent` is held, and is not passed on unless the whole is asked for. */
+  take({ findings, outages, began, dropped }: Partial<Records>, isRecent: boolean): void {
+    this.addTo(this.findings, findings, dropped?.findings, isRecent);
+    this.addTo(this.outages, outages, dropped?.outages, isRecent);
     this.began = Math.min(this.began, began ?? Infinity);
   }
 
-  records(which: 'all' | 'news'): Records {
+  records(which: 'all' | 'recent'): Records {
     const isWanted = (record: Period): boolean =>
-      which === 'all' || performance.now() - (this.changedAt.get(record) ?? -Infinity) < NEWS_MS;
+      which === 'all' || performance.now() - (this.changedAt.get(record) ?? -Infinity) < RECENT_MS;
     return {
       began: Math.max(this.began, Date.now() - OLDEST_MS),
       dropped: { findings: this.findings.droppedUntil, outages: this.outages.droppedUntil },
@@ -69,12 +69,12 @@ export class SharedHistory {
     };
   }
 
-  private addTo<T extends Period>(periods: Periods<T>, records: T[] = [], droppedUntil = 0, isNews: boolean): void {
+  private addTo<T extends Period>(periods: Periods<T>, records: T[] = [], droppedUntil = 0, isRecent: boolean): void {
     const now = Date.now();
     for (const record of records.toSorted((a, b) => a.start - b.start)) {
       if (record.start > record.end || record.end > now + CLOCK_SLACK_MS) continue;
       const kept = periods.add(record);
-      if (!this.changedAt.has(kept)) this.changedAt.set(kept, isNews ? performance.now() : -Infinity);
+      if (!this.changedAt.has(kept)) this.changedAt.set(kept, isRecent ? performance.now() : -Infinity);
     }
     periods.droppedUntil = Math.max(periods.droppedUntil, Math.min(droppedUntil, now));
     periods.trim(now - OLDEST_MS);

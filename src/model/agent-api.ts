@@ -28,5 +28,5 @@ export interface AgentApi {
   snapshot(): object;
   inventory(): object;
   state(): object;
-  incidents(which: 'all' | 'news'): object;
+  incidents(which: 'all' | 'recent'): object;
 }

@@ -38,7 +38,7 @@ export interface ProbeAddress extends Endpoint {
 }
 
 /** What a responder says of itself, besides who it is. */
-export interface EchoNews {
+export interface EchoPayload {
   leaving: boolean;
   /** Opaque to the echo; at most `MAX_NOTE_BYTES`. */
   note: Uint8Array;
@@ -62,7 +62,7 @@ export interface Success {
   untimed?: true;
   /** A `mustFail` check was refused, as it would be by an open way to a port where nothing listens. */
   refused?: true;
-  echo?: EchoNews;
+  echo?: EchoPayload;
   /** Epoch milliseconds, from `readyz`. */
   certificateExpiry?: number;
 }

@@ -7,8 +7,6 @@ import { amount, flag, identifier, ip, list, maybe, name, or, port, strictList, 
 import { serviceLabel, serviceSchema, unusableServiceSchema, type ServiceInfo } from './service.ts';
 import { VARIANTS } from './terms.ts';
 
-export * from './service.ts';
-
 /** Twice what Kubernetes allows. */
 export const MOST_NODES = 10_000;
 /** Recordings hold inventories and must go on opening, so no limit may be lowered. */

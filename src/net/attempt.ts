@@ -9,7 +9,7 @@ let overdueAttempts = 0;
 const ignore = (): void => undefined;
 
 /** One exchange in flight. The first result stands, and ends it; later ones are ignored. */
-export class Attempt implements Deadline {
+export class RunningProbe implements Deadline {
   dueAt = Infinity;
   ended = false;
   readonly startedAt = performance.now();
@@ -107,9 +107,9 @@ export class Attempt implements Deadline {
 }
 
 /** Never rejects. `start` must set a deadline. */
-export function attempt(start: (attempt: Attempt) => void): Promise<Outcome> {
+export function attempt(start: (attempt: RunningProbe) => void): Promise<Outcome> {
   return new Promise((resolve) => {
-    const current = new Attempt(resolve);
+    const current = new RunningProbe(resolve);
     current.guard(() => start(current));
   });
 }

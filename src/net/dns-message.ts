@@ -5,7 +5,7 @@ import { failure } from './failure.ts';
 import { sameAddress } from './ip.ts';
 import { memoize } from '../util/memoize.ts';
 
-export interface Question {
+export interface DnsQuestion {
   name: string;
   type: 'A' | 'AAAA' | 'NS';
   /** Empty if any address will do. Absent if any answer will, even one with no record. */
@@ -21,18 +21,18 @@ const EDNS = [{ type: 'OPT', name: '.', udpPayloadSize: 1232 } as Answer];
 const bare = (name: string): string => (name.endsWith('.') ? name.slice(0, -1) : name).toLowerCase();
 
 /** A check asks the same each time, and only the identifier changes. */
-const templateOf = memoize(({ name, type }: Question) =>
+const templateOf = memoize(({ name, type }: DnsQuestion) =>
   encode({ type: 'query', flags: RECURSION_DESIRED, questions: [{ name, type }], additionals: EDNS }),
 );
 
-export function encodeQuery(id: number, question: Question): Buffer {
+export function encodeQuery(id: number, question: DnsQuestion): Buffer {
   const query = Buffer.from(templateOf(question));
   query.writeUInt16BE(id);
   return query;
 }
 
 /** The addresses of the name asked for, or of the end of its chain of aliases. Records for other names prove nothing. */
-function addressesOf(answers: Answer[], question: Question): string[] {
+function addressesOf(answers: Answer[], question: DnsQuestion): string[] {
   let name = bare(question.name);
   for (let hops = 0; hops <= MAX_ALIASES; hops++) {
     const addresses: string[] = [];
@@ -49,7 +49,7 @@ function addressesOf(answers: Answer[], question: Question): string[] {
 }
 
 /** `unrelated` is no reply to this query, and so no news either way. */
-export function judgeReply(message: Buffer, id: number, question: Question): 'ok' | 'unrelated' | Failure {
+export function judgeReply(message: Buffer, id: number, question: DnsQuestion): 'ok' | 'unrelated' | Failure {
   if (message.length < HEADER_BYTES || message.readUInt16BE(0) !== id) return 'unrelated';
   const flags = message.readUInt16BE(2);
   if ((flags & 0x8000) === 0) return 'unrelated';

@@ -3,7 +3,7 @@ import { hostPort, type Endpoint } from '../model/address.ts';
 import type { Failure, Outcome } from '../model/check.ts';
 import { attempt } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
-import { encodeQuery, judgeReply, type Question } from './dns-message.ts';
+import { encodeQuery, judgeReply, type DnsQuestion } from './dns-message.ts';
 import { failure } from './failure.ts';
 import { sameAddress } from './ip.ts';
 import { exchangeTcp } from './tcp.ts';
@@ -16,7 +16,7 @@ const MAX_UNRELATED_OVER_TCP = 16;
  * The socket is not connected, so that a reply from the wrong address is seen: that is the mark of a Service whose
  * replies miss their NAT. The price is that the kernel reports no ICMP errors, and a closed port reads as silence.
  */
-export function probeDnsUdp(server: Endpoint, question: Question, context: ProbeContext): Promise<Outcome> {
+export function probeDnsUdp(server: Endpoint, question: DnsQuestion, context: ProbeContext): Promise<Outcome> {
   const { replyTimeout, patienceMs } = context;
   return attempt((current) => {
     const id = randomInt(0x10000);
@@ -40,7 +40,7 @@ export function probeDnsUdp(server: Endpoint, question: Question, context: Probe
   });
 }
 
-export function probeDnsTcp(server: Endpoint, question: Question, context: ProbeContext): Promise<Outcome> {
+export function probeDnsTcp(server: Endpoint, question: DnsQuestion, context: ProbeContext): Promise<Outcome> {
   return attempt((current) => {
     const id = randomInt(0x10000);
     const query = encodeQuery(id, question);

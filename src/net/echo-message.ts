@@ -17,7 +17,7 @@
 // A later version may add flags, and fields after these in which zero means "absent". It never moves one.
 import { randomInt } from 'node:crypto';
 import { familyOf } from '../model/address.ts';
-import { type EchoNews, type Identity, MAX_NOTE_BYTES } from '../model/check.ts';
+import { type EchoPayload, type Identity, MAX_NOTE_BYTES } from '../model/check.ts';
 import { isOwnProtocol, PROTOCOL_VERSION } from '../peers/protocol.ts';
 
 const MAGIC = Buffer.from('PPRB');
@@ -63,7 +63,7 @@ export interface EchoReply {
   size: number;
   node: string;
   variant: Identity['variant'] | 'unknown';
-  news: EchoNews;
+  payload: EchoPayload;
   /** Set if it grants a stream. */
   responderId?: number;
 }
@@ -139,20 +139,21 @@ export function reportRoom(request: EchoRequest, node: string): number {
 export function encodeReply(
   request: EchoRequest,
   { node, variant }: Identity,
-  news: EchoNews,
+  payload: EchoPayload,
   responderId?: number,
 ): Buffer {
   const nodeBytes = nodeBytesOf(node);
   // Half a note would mean something else, so one that is too long is left out.
-  const noteBytes = news.note.length > MAX_NOTE_BYTES || request.isOfOtherVersion ? 0 : news.note.length;
+  const noteBytes = payload.note.length > MAX_NOTE_BYTES || request.isOfOtherVersion ? 0 : payload.note.length;
   const noteAt = HEADER_BYTES + 3 + nodeBytes;
   const reportAt = noteAt + noteBytes + REPORT_LENGTH_BYTES;
-  const report = news.report?.length && news.report.length <= reportRoom(request, node) ? news.report : undefined;
+  const report =
+    payload.report?.length && payload.report.length <= reportRoom(request, node) ? payload.report : undefined;
   let end = report ? reportAt + report.length : noteAt + noteBytes;
   if (responderId) end = reportAt + RESPONDER_ID_BYTES;
   const message = blank(
     KIND.reply,
-    news.leaving ? FLAG_LEAVING : 0,
+    payload.leaving ? FLAG_LEAVING : 0,
     request.sameSize ? request.size : end,
     request.nonce,
   );
@@ -160,7 +161,7 @@ export function encodeReply(
   message[HEADER_BYTES + 1] = nodeBytes;
   message.write(node, HEADER_BYTES + 2, nodeBytes);
   message[noteAt - 1] = noteBytes;
-  if (noteBytes > 0) message.set(news.note, noteAt);
+  if (noteBytes > 0) message.set(payload.note, noteAt);
   if (report) {
     message.writeUInt16BE(report.length, reportAt - REPORT_LENGTH_BYTES);
     message.set(report, reportAt);
@@ -197,7 +198,7 @@ export function decodeReply(message: Buffer): EchoReply | undefined {
     size: message.length,
     node: message.toString('utf8', HEADER_BYTES + 2, noteAt - 1),
     variant: variant === VARIANT.host ? 'host' : variant === VARIANT.pod ? 'pod' : 'unknown',
-    news: {
+    payload: {
       leaving: (message.readUInt16BE(6) & FLAG_LEAVING) !== 0,
       note:
         noteBytes > MAX_NOTE_BYTES || !isReadable

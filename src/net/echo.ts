@@ -1,7 +1,7 @@
 import type { Endpoint } from '../model/address.ts';
 import type { EchoProbe, Failure, FailureDetails, Identity, Outcome } from '../model/check.ts';
 import { plain } from '../util/text.ts';
-import { attempt, type Attempt } from './attempt.ts';
+import { attempt, type RunningProbe } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
 import {
   decodeReply,
@@ -23,8 +23,8 @@ type Echo = Omit<EchoProbe, 'kind'>;
 const requestFor = (nonce: number, { askForReport }: Echo): Buffer =>
   encodeRequest({ nonce, size: askForReport ? REPORT_REQUEST_BYTES : REQUEST_BYTES, sameSize: false, askForReport });
 
-export function judge(current: Attempt, { node, variant, news }: EchoReply, expect: Identity): void {
-  if (node === expect.node && variant === expect.variant) current.succeed({ echo: news });
+export function judge(current: RunningProbe, { node, variant, payload }: EchoReply, expect: Identity): void {
+  if (node === expect.node && variant === expect.variant) current.succeed({ echo: payload });
   else current.fail(failure('wrong_peer', `answered by the ${variant} agent of ${plain(node, 100)}`));
 }
 

@@ -5,7 +5,7 @@ import type { Endpoint } from '../model/address.ts';
 import type { Failure } from '../model/check.ts';
 import type { HttpMethod } from '../model/settings.ts';
 import { codeOf } from '../util/errors.ts';
-import type { Attempt } from './attempt.ts';
+import type { RunningProbe } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
 import { failure, failureOf, isSystemError } from './failure.ts';
 import { HttpClosedError, type HttpHandler, HttpParseError, type HttpRequest, requestOn, USER_AGENT } from './http.ts';
@@ -73,7 +73,7 @@ function responseFailure(error: unknown): Failure {
 
 /** `judge` must end the attempt. It gets the response at its end, at the limit, or as soon as `isEnough` says so. */
 export function exchangeHttp(
-  current: Attempt,
+  current: RunningProbe,
   { address, port }: Endpoint,
   context: ProbeContext,
   request: ProbeRequest,

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import type { Trace } from '../model/trace.ts';
-import { attempt, type Attempt } from './attempt.ts';
+import { attempt, type RunningProbe } from './attempt.ts';
 import type { IcmpMessage } from './icmp-message.ts';
 import { sameAddress } from './ip.ts';
 
@@ -19,7 +19,11 @@ type Answers = (PingAnswer | undefined)[];
 const MOST_HOPS = 12;
 
 /** Sends a ping with each TTL, all at once. */
-export async function trace(address: string, timeoutMs: number, open: (current: Attempt) => SendPing): Promise<Trace> {
+export async function trace(
+  address: string,
+  timeoutMs: number,
+  open: (current: RunningProbe) => SendPing,
+): Promise<Trace> {
   // The addon would send to 0.0.0.0 instead.
   if (!isIP(address)) return { address, reached: false };
   const answers: Answers = Array.from({ length: MOST_HOPS }, () => undefined);

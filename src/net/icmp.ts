@@ -4,7 +4,7 @@ import type { Outcome } from '../model/check.ts';
 import { codeOf, messageOf } from '../util/errors.ts';
 import { FAMILIES, type Family } from '../model/terms.ts';
 import type { Trace } from '../model/trace.ts';
-import { attempt, type Attempt } from './attempt.ts';
+import { attempt, type RunningProbe } from './attempt.ts';
 import { failure } from './failure.ts';
 import { decodeIcmp, encodePing } from './icmp-message.ts';
 import { type IcmpSocket, loadRawSocket, openIcmpSocket } from './icmp-socket.ts';
@@ -66,7 +66,7 @@ export function openPinger(): Pinger | string {
   }
 
   /** Gives what sends pings for an attempt, and hears their answers until it ends. */
-  const sender = (current: Attempt, address: string): SendPing => {
+  const sender = (current: RunningProbe, address: string): SendPing => {
     const tags: number[] = [];
     current.holds(() => tags.forEach((tag) => waiting.delete(tag)));
     return (hear, ttl) => {

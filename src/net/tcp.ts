@@ -1,7 +1,7 @@
 import { connect, type Socket } from 'node:net';
 import type { Endpoint } from '../model/address.ts';
 import type { Outcome } from '../model/check.ts';
-import { attempt, type Attempt } from './attempt.ts';
+import { attempt, type RunningProbe } from './attempt.ts';
 import type { ProbeContext } from './context.ts';
 import { failure } from './failure.ts';
 
@@ -14,7 +14,7 @@ export function abort(socket: Socket): void {
   else socket.resetAndDestroy();
 }
 
-export function awaitConnect(current: Attempt, { connectTimeout, patienceMs }: ProbeContext): void {
+export function awaitConnect(current: RunningProbe, { connectTimeout, patienceMs }: ProbeContext): void {
   current.failAfter(connectTimeout, patienceMs, () =>
     failure('timeout', `no answer to the connect within ${connectTimeout} ms`),
   );
@@ -34,7 +34,7 @@ export function probeConnect({ address, port }: Endpoint, context: ProbeContext)
  * and returns how many it has now. It must end the attempt before they grow without bound.
  */
 export function exchangeTcp(
-  current: Attempt,
+  current: RunningProbe,
   { address, port }: Endpoint,
   context: ProbeContext,
   request: Buffer,

@@ -10,7 +10,7 @@ import { plain, span } from '../util/text.ts';
 import { involvedObject, namespaceFor } from './involved-object.ts';
 import { reasonOf, type Witness } from './witness.ts';
 
-export type Account = Omit<PastFinding, 'start' | 'end'>;
+export type EventFinding = Omit<PastFinding, 'start' | 'end'>;
 
 /** The API refuses a longer message from its newer clients, and so may the tools that read Events. */
 const MOST_MESSAGE = 1000;
@@ -33,7 +33,7 @@ type Stored = ReturnType<typeof readEvent>;
 const timestamp = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
 
 /** Two zones that are cut off from each other name each other, and that is one incident. */
-function nameOf({ cause, subject, subjectKind }: Account, witness: Witness): string {
+function nameOf({ cause, subject, subjectKind }: EventFinding, witness: Witness): string {
   const isPair = subjectKind === 'zone' && new Set(witness.inventory().agents.map(({ zone }) => zone)).size === 2;
   const { namespace, name } = witness.settings;
   const key = [namespace, cause, isPair ? '' : subject].join('|');
@@ -41,18 +41,18 @@ function nameOf({ cause, subject, subjectKind }: Account, witness: Witness): str
 }
 
 export class EventPair {
-  private readonly account: Account;
+  private readonly finding: EventFinding;
   private readonly witness: Witness;
   private readonly signal: AbortSignal;
   private readonly name: string;
   private readonly namespace: string;
 
-  constructor(account: Account, witness: Witness, signal: AbortSignal) {
-    this.account = account;
+  constructor(finding: EventFinding, witness: Witness, signal: AbortSignal) {
+    this.finding = finding;
     this.witness = witness;
     this.signal = signal;
-    this.name = nameOf(account, witness);
-    this.namespace = namespaceFor(account, witness);
+    this.name = nameOf(finding, witness);
+    this.namespace = namespaceFor(finding, witness);
   }
 
   /** Says that the incident began at `time`, unless an Event covers that time. Returns whether it wrote. */
@@ -60,12 +60,12 @@ export class EventPair {
     const [started, ended] = [await this.read('start'), await this.read('end')];
     const endedAt = ended?.at ?? -Infinity;
     if (endedAt >= time || (started && started.at > endedAt)) return false;
-    const { severity, cause, subject, summary } = this.account;
+    const { severity, cause, subject, summary } = this.finding;
     await this.write('start', started, Math.max(time, endedAt + SECOND_MS), {
       type: 'Warning',
       reason: reasonOf(cause),
       message: `${summary} (${severity} finding ${cause} of ${subject}; run kubectl pathprobe status)`,
-      involvedObject: await involvedObject(this.account, this.witness, this.signal),
+      involvedObject: await involvedObject(this.finding, this.witness, this.signal),
     });
     return true;
   }
@@ -74,7 +74,7 @@ export class EventPair {
   async end(time: number, since: number): Promise<boolean> {
     const [started, ended] = [await this.read('start'), await this.read('end')];
     if (!started || started.at > time || (ended && ended.at >= started.at)) return false;
-    const { cause, subject } = this.account;
+    const { cause, subject } = this.finding;
     await this.write('end', ended, time, {
       type: 'Normal',
       reason: `${reasonOf(cause)}Ended`,

@@ -4,7 +4,7 @@ import { TokenBucket } from '../engine/schedule/token-bucket.ts';
 import { isPartOf } from '../engine/track/merge.ts';
 import type { FindingRecord } from '../model/history.ts';
 import { REGISTRY } from '../registry.ts';
-import { EventPair, type Account } from './event-pair.ts';
+import { EventPair, type EventFinding } from './event-pair.ts';
 import type { Witness } from './witness.ts';
 import type { Job } from './writer.ts';
 
@@ -27,9 +27,9 @@ const MOST_WAITING = 100;
 
 interface Incident {
   /** This agent's own finding. */
-  own: Account;
+  own: EventFinding;
   /** What the witnesses agree on, which may have another cause or subject. */
-  agreed?: Account;
+  agreed?: EventFinding;
   /** In epoch milliseconds. */
   start: number;
   end?: number;
@@ -101,7 +101,7 @@ export class Events implements Job {
     return hasUsedApi;
   }
 
-  private add(own: Account, start: number, dueAt: number): Incident {
+  private add(own: EventFinding, start: number, dueAt: number): Incident {
     const oldest = this.incidents.find(({ end }) => end !== undefined);
     if (oldest && this.incidents.length >= MOST_WAITING) this.forget(oldest);
     const incident = { own, start, dueAt, renewAt: 0, startIsTold: false, endIsAgreed: false };
@@ -113,9 +113,9 @@ export class Events implements Job {
     this.incidents = this.incidents.filter((other) => other !== incident);
   }
 
-  private spreadFor(account: Account): number {
+  private spreadFor(own: EventFinding): number {
     const { node, nodeCount } = this.witness.inventory();
-    const isNear = nodesNamed(account).some((named) => named === node || this.witness.peers().includes(named));
+    const isNear = nodesNamed(own).some((named) => named === node || this.witness.peers().includes(named));
     const eachMs = isNear ? SPREAD_MS.ofNode : SPREAD_MS.shared;
     return Math.random() * eachMs * nodeCount;
   }
@@ -124,8 +124,8 @@ export class Events implements Job {
     const { findings } = await this.witness.nearbyVerdict();
     const { node, zone, agents } = this.witness.inventory();
     const zones = new Map(agents.map((agent) => [agent.node, agent.zone]));
-    const named = (account: Account): Account | undefined =>
-      findings.find((finding) => identityOf(finding) === identityOf(account));
+    const named = (own: EventFinding): EventFinding | undefined =>
+      findings.find((finding) => identityOf(finding) === identityOf(own));
     for (const incident of incidents) {
       if (!incident.agreed) {
         const own = { ...incident.own, seenBy: [node] };

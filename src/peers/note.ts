@@ -13,7 +13,7 @@ export interface Note {
   /** Its node is cordoned or marked for removal. */
   nodeLeaves?: boolean;
   /** It has failures or a warning, which its node's other agent should ask about. */
-  hasNews?: boolean;
+  needsAttention?: boolean;
   /** Its probes pass although a NetworkPolicy denies them. */
   noEnforcement?: boolean;
   /** What has worked for it, or for anybody that it has heard of: see engine/results/successes.ts. */
@@ -30,7 +30,7 @@ export interface Reach {
   fails: number;
 }
 
-const FLAG = { redirectWorks: 1, nodeLeaves: 2, hasNews: 4, noEnforcement: 8 };
+const FLAG = { redirectWorks: 1, nodeLeaves: 2, needsAttention: 4, noEnforcement: 8 };
 const HEADER_BYTES = 4;
 const REACH_BYTES = 4;
 
@@ -40,7 +40,7 @@ export const familyBit = (family: Family): number => (family === 'ipv6' ? 2 : 1)
 export function encodeNote({
   redirectWorks,
   nodeLeaves,
-  hasNews,
+  needsAttention,
   noEnforcement,
   worked = new Uint8Array(),
   causeCode,
@@ -53,7 +53,7 @@ export function encodeNote({
     (redirectWorks ? FLAG.redirectWorks : 0) |
     (nodeLeaves ? FLAG.nodeLeaves : 0) |
     (noEnforcement ? FLAG.noEnforcement : 0) |
-    (hasNews ? FLAG.hasNews : 0);
+    (needsAttention ? FLAG.needsAttention : 0);
   const pair = (code: number): number[] => [code >> 8, code & 0xff];
   return Uint8Array.from([
     flags,
@@ -67,7 +67,7 @@ export function encodeNote({
 
 export const saysNodeLeaves = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.nodeLeaves) !== 0;
 
-export const saysHasNews = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.hasNews) !== 0;
+export const saysNeedsAttention = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.needsAttention) !== 0;
 
 export const saysNoEnforcement = ([flags = 0]: Uint8Array): boolean => (flags & FLAG.noEnforcement) !== 0;
 
@@ -84,7 +84,7 @@ export function decodeNote(bytes: Uint8Array): Note {
   return {
     redirectWorks: (at(0) & FLAG.redirectWorks) !== 0,
     nodeLeaves: saysNodeLeaves(bytes),
-    hasNews: saysHasNews(bytes),
+    needsAttention: saysNeedsAttention(bytes),
     noEnforcement: saysNoEnforcement(bytes),
     worked: workedIn(bytes),
 

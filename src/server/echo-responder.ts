@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import type { Endpoint } from '../model/address.ts';
-import type { EchoNews, Identity } from '../model/check.ts';
+import type { EchoPayload, Identity } from '../model/check.ts';
 import {
   decodeRequest,
   type EchoRequest,
@@ -22,7 +22,7 @@ export interface EchoResponderOptions {
   port: number;
   identity: Identity;
   /** `reportRoom` is the bytes that a report may take: 0 when none is asked for. A longer one is left out. */
-  news(reportRoom: number): EchoNews;
+  payload(reportRoom: number): EchoPayload;
   /** Called for each request that is answered. */
   onProbed(): void;
 }
@@ -109,7 +109,7 @@ export async function startEchoResponder(options: EchoResponderOptions): Promise
   const { identity } = options;
   const answer: Answer = (request, responderId) => {
     options.onProbed();
-    return encodeReply(request, identity, options.news(reportRoom(request, identity.node)), responderId);
+    return encodeReply(request, identity, options.payload(reportRoom(request, identity.node)), responderId);
   };
   const tcpLimits = { rates: new SourceRates(), connections: new EchoConnections(), streams: new Streams() };
   const udpRates = new SourceRates();

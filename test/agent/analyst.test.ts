@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Analyst } from '../../src/agent/analyst.ts';
-import { PeerNews } from '../../src/agent/peer-news.ts';
+import { PeerInbox } from '../../src/agent/peer-inbox.ts';
 import podNetworkMissing from '../../src/causes/pod_network_missing.ts';
 import { evidenceOf, meshFrom, namesOf, NOW } from '../diagnosis/builders.ts';
 import { settingsWith } from '../support/settings.ts';
@@ -12,7 +12,7 @@ test('a cause that throws is logged once and counted each time, and diagnosis go
   onTestFinished(() => broken.mockRestore());
   const { inventory, others, peers } = evidenceOf();
   const results = { series: new Map(), observations: () => meshFrom('w1', ['w2']) };
-  const prober = { inventory, others, peers, results, agents: [], scarceBudgets: [], peerNews: new PeerNews(5000) };
+  const prober = { inventory, others, peers, results, agents: [], scarceBudgets: [], peerInbox: new PeerInbox(5000) };
   const log = vi.fn();
   const options = {
     settings: settingsWith({ variant: 'pod' }),
@@ -20,7 +20,7 @@ test('a cause that throws is logged once and counted each time, and diagnosis go
     log,
     ask: () => Promise.reject(new Error('no answer')),
   };
-  const analyst = new Analyst(options, prober, { latest: () => undefined, lately: () => undefined });
+  const analyst = new Analyst(options, prober, { latest: () => undefined, lastingParts: () => undefined });
 
   for (let second = 0; second < 12; second++) analyst.diagnose(true, NOW + second * 1000);
 

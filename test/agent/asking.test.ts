@@ -31,8 +31,8 @@ test('a reader does not wait out a sibling that failed last time', async () => {
     terminating: false,
   };
   const sibling = new Sibling('pod', ask, () => agent);
-  await sibling.consult(0);
-  await sibling.consult(0);
+  await sibling.refreshForReader(0);
+  await sibling.refreshForReader(0);
   expect(answers).toEqual([]);
   expect(sibling.problem).toBe('no answer');
 });

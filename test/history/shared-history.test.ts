@@ -129,14 +129,14 @@ test('a noisy cause crowds out no other, and the history says how far back it is
   expect(dropped.findings).toBe(noise[300].end);
 });
 
-test('only a change is news, and only for a while', () => {
+test('only a change is recent, and only for a while', () => {
   const record = seen('n1', 'dns_down', 'n1', period(10, 20));
   const history = holding([record]);
-  expect(history.records('news').findings).toHaveLength(1);
+  expect(history.records('recent').findings).toHaveLength(1);
   vi.advanceTimersByTime(1_300_000);
   history.take({ findings: [record] }, true);
   history.take({ findings: [{ ...record, subject: 'n2' }] }, false);
-  expect(history.records('news').findings).toEqual([]);
+  expect(history.records('recent').findings).toEqual([]);
   expect(history.records('all').findings).toHaveLength(2);
 });
 

@@ -10,7 +10,7 @@ const reach = fc.record({ target: fc.nat(0xffff), works: fc.nat(255), fails: fc.
 const notes = fc.record({
   redirectWorks: fc.boolean(),
   nodeLeaves: fc.boolean(),
-  hasNews: fc.boolean(),
+  needsAttention: fc.boolean(),
   noEnforcement: fc.boolean(),
   worked: fc.uint8Array({ maxLength: 68, size: 'max' }),
   causeCode: fc.nat(0xffff),

@@ -1,4 +1,4 @@
-import { PeerNews } from '../../src/agent/peer-news.ts';
+import { PeerInbox } from '../../src/agent/peer-inbox.ts';
 import { writeSnapshot } from '../../src/agent/snapshot.ts';
 import type { Check } from '../../src/engine/check.ts';
 import { makePlan } from '../../src/engine/plan/plan.ts';
@@ -37,9 +37,11 @@ export function snapshotOf({ peers = 3, count = 6, outcomeOf = (() => PASSED) as
     notices: [],
     checks: checkReports(results, NOW),
   };
-  const peerNews = new PeerNews(5000);
+  const peerInbox = new PeerInbox(5000);
   for (const agent of inventory.agents)
-    peerNews.hear(agent, { note: new Uint8Array(), report: new Uint8Array(1200) }, NOW);
-  const body = JSON.stringify(envelope(inventory, writeSnapshot({ results, inventory, peerNews }, report, facts, NOW)));
+    peerInbox.hear(agent, { note: new Uint8Array(), report: new Uint8Array(1200) }, NOW);
+  const body = JSON.stringify(
+    envelope(inventory, writeSnapshot({ results, inventory, peerInbox }, report, facts, NOW)),
+  );
   return { body, json: JSON.parse(body), results, report };
 }

@@ -24,7 +24,7 @@ const commands = {
       addresses,
       port,
       identity,
-      news: () => ({ leaving: false, note: new Uint8Array() }),
+      payload: () => ({ leaving: false, note: new Uint8Array() }),
       onProbed: () => undefined,
     });
   },

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Answer, decode, encode, type Packet, TRUNCATED_RESPONSE } from 'dns-packet';
 import { describe, expect, test } from 'vitest';
 import type { Endpoint } from '../../src/model/address.ts';
-import type { Question } from '../../src/net/dns-message.ts';
+import type { DnsQuestion } from '../../src/net/dns-message.ts';
 import { closedPort, hasIpv6, isLinux, LOOPBACKS, tcpReplier, udpListener, udpSocket } from '../support/listeners.ts';
 import { IMPATIENT, probe, targetAt } from './probing.ts';
 
@@ -16,7 +16,7 @@ function reply(query: Buffer, changes: Packet = {}): Buffer {
   return encode({ type: 'response', id, questions, answers: [a('10.96.0.1')], ...changes });
 }
 
-const dns = (server: Endpoint, protocol: 'tcp' | 'udp', question: Partial<Question> = {}) =>
+const dns = (server: Endpoint, protocol: 'tcp' | 'udp', question: Partial<DnsQuestion> = {}) =>
   targetAt(server, protocol, { kind: 'dns', name: `${NAME}.`, type: 'A', expect: ['10.96.0.1'], ...question });
 
 describe.each(['udp', 'tcp'] as const)('over %s', (protocol) => {
@@ -24,14 +24,14 @@ describe.each(['udp', 'tcp'] as const)('over %s', (protocol) => {
     protocol === 'udp'
       ? udpListener(answer, address)
       : tcpReplier((query, socket) => socket.write(Buffer.concat(answer(query.subarray(2)).map(framed))), address);
-  const ask = async (changes: Packet, question?: Partial<Question>) =>
+  const ask = async (changes: Packet, question?: Partial<DnsQuestion>) =>
     probe(dns(await server((query) => [reply(query, changes)]), protocol, question));
 
   test.each(LOOPBACKS)('passes against %s', async (address) => {
     expect(await probe(dns(await server((query) => [reply(query)], address), protocol))).toMatchObject({ ok: true });
   });
 
-  test.each<[string, Packet, Partial<Question>?]>([
+  test.each<[string, Packet, Partial<DnsQuestion>?]>([
     ['one address of several', { answers: [a('10.0.0.9'), a('10.96.0.1')] }],
     ['any address when none is expected', { answers: [a('10.0.0.9')] }, { expect: [] }],
     [

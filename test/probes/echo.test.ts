@@ -7,7 +7,7 @@ import {
   closedPort,
   isLinux,
   LOOPBACKS,
-  NO_NEWS,
+  EMPTY_PAYLOAD,
   PEER,
   responder,
   tcpListener,
@@ -18,8 +18,8 @@ import { IMPATIENT, probe, targetAt } from './probing.ts';
 
 const echo = (to: Endpoint, protocol: 'tcp' | 'udp') => targetAt(to, protocol, { kind: 'echo', expect: PEER });
 const connect = (to: Endpoint) => targetAt(to, 'tcp', { kind: 'connect' });
-const replyTo = (request: Buffer) => encodeReply(decodeRequest(request)!, PEER, NO_NEWS);
-const replyToAnother = () => encodeReply({ nonce: 1, size: 400, sameSize: false }, PEER, NO_NEWS);
+const replyTo = (request: Buffer) => encodeReply(decodeRequest(request)!, PEER, EMPTY_PAYLOAD);
+const replyToAnother = () => encodeReply({ nonce: 1, size: 400, sameSize: false }, PEER, EMPTY_PAYLOAD);
 
 describe('connect', () => {
   test.each(LOOPBACKS)('passes when %s accepts, and fails when it refuses', async (address) => {
@@ -53,26 +53,25 @@ describe('connect', () => {
 });
 
 describe.each(['tcp', 'udp'] as const)('echo over %s', (protocol) => {
-  test.each(LOOPBACKS)('brings the news from %s', async (address) => {
-    const news = { leaving: true, note: Uint8Array.of(1, 2, 3) };
-    expect(await probe(echo(await responder({ addresses: [address], news: () => news }), protocol))).toMatchObject({
-      ok: true,
-      echo: news,
-    });
+  test.each(LOOPBACKS)('brings the payload from %s', async (address) => {
+    const payload = { leaving: true, note: Uint8Array.of(1, 2, 3) };
+    expect(
+      await probe(echo(await responder({ addresses: [address], payload: () => payload }), protocol)),
+    ).toMatchObject({ ok: true, echo: payload });
   });
 
   test('brings a report only when asked, and only if it fits', async () => {
     const rooms: number[] = [];
     let excess = 0;
     const peer = await responder({
-      news: (room) => (rooms.push(room), { ...NO_NEWS, report: new Uint8Array(room + excess).fill(7) }),
+      payload: (room) => (rooms.push(room), { ...EMPTY_PAYLOAD, report: new Uint8Array(room + excess).fill(7) }),
     });
     const asking = targetAt(peer, protocol, { kind: 'echo', expect: PEER, askForReport: true });
     const room = REPORT_REQUEST_BYTES - 117 - PEER.node.length;
     expect(await probe(asking)).toHaveProperty('echo.report', new Uint8Array(room).fill(7));
     excess = 1;
-    expect(await probe(asking)).toHaveProperty('echo', NO_NEWS);
-    expect(await probe(echo(peer, protocol))).toHaveProperty('echo', NO_NEWS);
+    expect(await probe(asking)).toHaveProperty('echo', EMPTY_PAYLOAD);
+    expect(await probe(echo(peer, protocol))).toHaveProperty('echo', EMPTY_PAYLOAD);
     expect(rooms).toEqual([room, room, 0]);
   });
 

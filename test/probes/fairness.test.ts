@@ -7,7 +7,7 @@ import {
   closedPort,
   freePort,
   isLinux,
-  NO_NEWS,
+  EMPTY_PAYLOAD,
   PEER,
   responder,
   tcpListener,
@@ -33,7 +33,7 @@ const everyKind = (tcp: Endpoint, udp: Endpoint): ProbeTarget[] => [
 describe('a stall', () => {
   test('does not cost a reply that came in time, but voids its duration', async () => {
     const peer = await tcpReplier((request, socket) => {
-      socket.write(encodeReply(decodeRequest(request)!, PEER, NO_NEWS));
+      socket.write(encodeReply(decodeRequest(request)!, PEER, EMPTY_PAYLOAD));
       blockEventLoop(1000);
     });
     expect(await runProbe(echo(peer, 'tcp'), contextWith({ replyTimeout: 500 }))).toMatchObject({

@@ -46,22 +46,22 @@ describe('echo', () => {
     node: fc.oneof(fc.string({ maxLength: 253, size: 'max' }), fc.string({ unit: 'binary', maxLength: 60 })),
     variant: fc.constantFrom('host', 'pod'),
   });
-  const news = fc.record(
+  const payload = fc.record(
     { leaving: fc.boolean(), note: fc.uint8Array({ maxLength: MAX_NOTE_BYTES, size: 'max' }) },
     { noNullPrototype: true },
   );
-  const reply = fc.tuple(request, identity, news).map((parts) => encodeReply(...parts));
+  const reply = fc.tuple(request, identity, payload).map((parts) => encodeReply(...parts));
 
   test('both kinds survive the wire, and neither passes for the other', () => {
     fc.assert(
-      fc.property(request, identity, news, (asked, who, said) => {
+      fc.property(request, identity, payload, (asked, who, said) => {
         const [question, answer] = [encodeRequest(asked), encodeReply(asked, who, said)];
         expect(decodeRequest(question)).toEqual(asked);
         expect(decodeReply(answer)).toEqual({
           nonce: asked.nonce,
           size: asked.sameSize ? asked.size : answer.length,
           ...who,
-          news: said,
+          payload: said,
         });
         expect([decodeRequest(answer), decodeReply(question)]).toEqual([undefined, undefined]);
       }),
@@ -75,12 +75,12 @@ describe('echo', () => {
 
   test('a report arrives whole or not at all, and moves nothing that an older prober reads', () => {
     fc.assert(
-      fc.property(fc.oneof(request, asking), identity, news, bytes(0, 1100), (asked, who, said, drawn) => {
+      fc.property(fc.oneof(request, asking), identity, payload, bytes(0, 1100), (asked, who, said, drawn) => {
         const report = new Uint8Array(drawn);
         const [answer, without] = [encodeReply(asked, who, { ...said, report }), encodeReply(asked, who, said)];
         const fits = report.length > 0 && report.length <= reportRoom(asked, who.node);
         expect(decodeRequest(encodeRequest(asked))).toEqual(asked);
-        expect(decodeReply(answer)?.news).toEqual(fits ? { ...said, report } : said);
+        expect(decodeReply(answer)?.payload).toEqual(fits ? { ...said, report } : said);
         expect(answer.length).toBeLessThanOrEqual(asked.size);
         const noteEnd = 19 + Buffer.byteLength(who.node) + said.note.length;
         expect(answer.subarray(10, noteEnd)).toEqual(without.subarray(10, noteEnd));
@@ -97,7 +97,7 @@ describe('echo', () => {
     for (const length of [23, 24, 25]) {
       const cut = Buffer.from(whole.subarray(0, length));
       cut.writeUInt16BE(length, 8);
-      expect(decodeReply(cut)?.news).toEqual(said);
+      expect(decodeReply(cut)?.payload).toEqual(said);
     }
   });
 
@@ -123,14 +123,14 @@ describe('echo', () => {
   test('another version is answered, but no note or report passes either way', () => {
     const versions = fc.integer({ min: 1, max: 255 }).filter((version) => version !== PROTOCOL_VERSION);
     fc.assert(
-      fc.property(asking, identity, news, versions, (asked, who, drawn, version) => {
+      fc.property(asking, identity, payload, versions, (asked, who, drawn, version) => {
         const said = { ...drawn, report: Uint8Array.of(7, 8) };
         const ofThatVersion = (message: Buffer) => message.fill(version, 4, 5);
         const toIt = encodeReply(decodeRequest(ofThatVersion(encodeRequest(asked)))!, who, said);
         const fromIt = ofThatVersion(encodeReply(asked, who, said));
         for (const answer of [toIt, fromIt].map(decodeReply)) {
           expect(answer).toMatchObject({ nonce: asked.nonce, ...who });
-          expect(answer?.news).toEqual({ leaving: said.leaving, note: new Uint8Array() });
+          expect(answer?.payload).toEqual({ leaving: said.leaving, note: new Uint8Array() });
         }
       }),
       FUZZ,
@@ -165,7 +165,7 @@ describe('echo', () => {
   test('a damaged reply never throws, or yields an oversized note', () => {
     fc.assert(
       fc.property(fc.oneof(damaged(reply), bytes(0, 64)), (packet) => {
-        expect(decodeReply(packet)?.news.note.length ?? 0).toBeLessThanOrEqual(MAX_NOTE_BYTES);
+        expect(decodeReply(packet)?.payload.note.length ?? 0).toBeLessThanOrEqual(MAX_NOTE_BYTES);
       }),
       FUZZ,
     );

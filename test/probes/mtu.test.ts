@@ -1,7 +1,15 @@
 import { expect, test } from 'vitest';
 import type { Endpoint } from '../../src/model/address.ts';
 import { decodeRequest, encodeReply } from '../../src/net/echo-message.ts';
-import { closedPort, LOOPBACKS, NO_NEWS, PEER, responder, tcpListener, udpListener } from '../support/listeners.ts';
+import {
+  closedPort,
+  LOOPBACKS,
+  EMPTY_PAYLOAD,
+  PEER,
+  responder,
+  tcpListener,
+  udpListener,
+} from '../support/listeners.ts';
 import { IMPATIENT, probe, targetAt } from './probing.ts';
 
 const mtu = (to: Endpoint) => targetAt(to, 'udp', { kind: 'mtu', expect: PEER });
@@ -10,7 +18,9 @@ const mtu = (to: Endpoint) => targetAt(to, 'udp', { kind: 'mtu', expect: PEER })
 const behind = (passes: (ipBytes: number) => boolean, address = '127.0.0.1') =>
   udpListener(
     (packet) =>
-      passes(packet.length + (address === '::1' ? 48 : 28)) ? [encodeReply(decodeRequest(packet)!, PEER, NO_NEWS)] : [],
+      passes(packet.length + (address === '::1' ? 48 : 28))
+        ? [encodeReply(decodeRequest(packet)!, PEER, EMPTY_PAYLOAD)]
+        : [],
     address,
   );
 
@@ -58,7 +68,7 @@ test('a dead path or a closed port is a plain failure', async () => {
 
 test('a small answer does not prove the way back', async () => {
   const peer = await udpListener((packet) => [
-    encodeReply({ ...decodeRequest(packet)!, sameSize: false }, PEER, NO_NEWS),
+    encodeReply({ ...decodeRequest(packet)!, sameSize: false }, PEER, EMPTY_PAYLOAD),
   ]);
   expect(await probe(mtu(peer))).toMatchObject({ reason: 'malformed' });
 });

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { BULK_BYTES } from '../../src/model/check.ts';
 import { decodeReply, decodeRequest, encodeReply, encodeRequest, REQUEST_BYTES } from '../../src/net/echo-message.ts';
 import { STREAM_LIMITS } from '../../src/server/echo-streams.ts';
-import { client, NO_NEWS, PEER, responder, tcpListener, tcpReplier } from '../support/listeners.ts';
+import { client, EMPTY_PAYLOAD, PEER, responder, tcpListener, tcpReplier } from '../support/listeners.ts';
 import { probe, targetAt } from './probing.ts';
 
 const BRIEF = { replyTimeout: 400 };
@@ -36,7 +36,9 @@ describe.each([
   });
 
   test('skips a peer that grants no stream, but answers the echo and closes', async () => {
-    const busy = await tcpReplier((request, socket) => socket.end(encodeReply(decodeRequest(request), PEER, NO_NEWS)));
+    const busy = await tcpReplier((request, socket) =>
+      socket.end(encodeReply(decodeRequest(request), PEER, EMPTY_PAYLOAD)),
+    );
     expect(await run(busy)).toMatchObject({ ok: false, discard: 'inconclusive' });
   });
 

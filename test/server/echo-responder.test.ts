@@ -13,7 +13,7 @@ import {
   freePort,
   isLinux,
   LOOPBACKS,
-  NO_NEWS,
+  EMPTY_PAYLOAD,
   PEER,
   responder,
   tcpListener,
@@ -24,7 +24,7 @@ import {
 const echo = (to: Endpoint, protocol: 'tcp' | 'udp') => probe(targetAt(to, protocol, { kind: 'echo', expect: PEER }));
 const request = (nonce: number, size = REQUEST_BYTES) => encodeRequest({ nonce, size, sameSize: false });
 const start = (addresses: string[], port: number) =>
-  startEchoResponder({ addresses, port, identity: PEER, news: () => NO_NEWS, onProbed: () => undefined });
+  startEchoResponder({ addresses, port, identity: PEER, payload: () => EMPTY_PAYLOAD, onProbed: () => undefined });
 
 /** All that arrives before the close. */
 function received(socket: Socket): Promise<Buffer> {
@@ -38,7 +38,7 @@ const NOT_REQUESTS = [
   Buffer.from('GET / HTTP/1.1\r\n\r\n'),
   request(1, REQUEST_BYTES - 1),
   request(1, 9217).subarray(0, 1000),
-  encodeReply({ nonce: 1, size: REQUEST_BYTES, sameSize: true }, PEER, NO_NEWS),
+  encodeReply({ nonce: 1, size: REQUEST_BYTES, sameSize: true }, PEER, EMPTY_PAYLOAD),
 ];
 
 describe('listening', () => {

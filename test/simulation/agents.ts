@@ -43,7 +43,7 @@ export function runAgent(world, pod) {
   pod.source = source;
   pod.api = agentApi(agent, surroundings);
   /** It is given the probe that asks. */
-  pod.news = (probe) => agent.news(probe.askForReport ? REPORT_ROOM - node.name.length : 0);
+  pod.payload = (probe) => agent.payload(probe.askForReport ? REPORT_ROOM - node.name.length : 0);
   pod.verdict = () => agent.verdict();
   pod.leave = () => agent.leave();
   agent.start();

@@ -20,10 +20,10 @@ function echo(world, flow, settings, probe, size = ECHO_SIZE) {
       : overTcp(world, flow, settings, { requestSize: size, deadline: settings.replyTimeout });
   const { outcome } = result.late ?? result;
   if (!outcome.ok) return result;
-  const { node, variant, news } = flow.server.agent;
+  const { node, variant, payload } = flow.server.agent;
   if (node.name !== probe.expect.node || variant !== probe.expect.variant)
     return failed(result.ms, 'wrong_peer', `answered by the ${variant} agent of ${node.name}`);
-  outcome.echo = news(probe);
+  outcome.echo = payload(probe);
   return result;
 }
 

@@ -85,7 +85,7 @@ export async function blackHole(): Promise<Endpoint> {
 }
 
 export const PEER = { node: 'peer', variant: 'pod' } as const;
-export const NO_NEWS = { leaving: false, note: new Uint8Array() };
+export const EMPTY_PAYLOAD = { leaving: false, note: new Uint8Array() };
 
 /** A port that was free a moment ago. */
 export async function freePort(): Promise<number> {
@@ -107,7 +107,7 @@ export async function responder(
         addresses,
         port,
         identity: PEER,
-        news: () => NO_NEWS,
+        payload: () => EMPTY_PAYLOAD,
         onProbed: () => undefined,
         ...options,
       });

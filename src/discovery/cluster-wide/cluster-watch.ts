@@ -9,8 +9,8 @@ import { isWatcher } from './watchers.ts';
 
 type Layout = Pick<Inventory, 'node' | 'agents' | 'groups' | 'nodeCount' | 'controlPlane'>;
 
-/** The reads behind one path, which run only while this agent has that duty. */
-class Duty<Reads extends { stop(): void }> {
+/** The reads behind one path, which run only while this agent is chosen for them. */
+class PathReads<Reads extends { stop(): void }> {
   reads: Reads | undefined;
   readonly #path: string;
   readonly #context: Context;
@@ -44,18 +44,22 @@ class Duty<Reads extends { stop(): void }> {
 /** The reads that only a few agents make. */
 export class ClusterWatch {
   readonly #context: Context;
-  readonly #extensions: Duty<ApiExtensions>[];
-  readonly #sandboxes: Duty<SandboxFailures>;
-  readonly #services: Duty<NewServices>;
+  readonly #extensions: PathReads<ApiExtensions>[];
+  readonly #sandboxes: PathReads<SandboxFailures>;
+  readonly #services: PathReads<NewServices>;
 
   constructor(context: Context) {
     this.#context = context;
     this.#extensions = [
-      new Duty(context, 'webhook', (own) => new ApiExtensions(own, 'webhook', watchWebhooks(own))),
-      new Duty(context, 'aggregated_api', (own) => new ApiExtensions(own, 'aggregated_api', watchApiServices(own))),
+      new PathReads(context, 'webhook', (own) => new ApiExtensions(own, 'webhook', watchWebhooks(own))),
+      new PathReads(
+        context,
+        'aggregated_api',
+        (own) => new ApiExtensions(own, 'aggregated_api', watchApiServices(own)),
+      ),
     ];
-    this.#sandboxes = new Duty(context, 'new_pods', (own) => new SandboxFailures(own));
-    this.#services = new Duty(context, 'dns_fresh', (own) => new NewServices(own));
+    this.#sandboxes = new PathReads(context, 'new_pods', (own) => new SandboxFailures(own));
+    this.#services = new PathReads(context, 'dns_fresh', (own) => new NewServices(own));
   }
 
   update(layout: Layout, questions: ApiQuestions): void {
@@ -68,21 +72,21 @@ export class ClusterWatch {
     const isControlPlane = (node: string): boolean => layout.controlPlane.some(({ name }) => name === node);
     const isBesideApi = variant === 'host' && isControlPlane(layout.node);
     const anyBesideApi = layout.agents.some((agent) => agent.variant === 'host' && isControlPlane(agent.node));
-    for (const duty of this.#extensions) {
-      duty.set(isBesideApi || (watches && !anyBesideApi));
-      duty.reads?.update(questions);
+    for (const part of this.#extensions) {
+      part.set(isBesideApi || (watches && !anyBesideApi));
+      part.reads?.update(questions);
     }
   }
 
-  /** Undefined for an agent that has none of these duties. */
+  /** Undefined for an agent that makes none of these reads. */
   read(): ClusterWide | undefined {
-    if (!this.#duties().some(({ reads }) => reads)) return undefined;
+    if (!this.#parts().some(({ reads }) => reads)) return undefined;
     const extensions = this.#extensions.flatMap(({ reads }) => reads ?? []);
     return {
       apiExtensions: extensions.flatMap((reads) => reads.read()),
       sandboxFailures: this.#sandboxes.reads?.read() ?? [],
       newService: this.#services.reads?.read(),
-      blindSpots: [...this.#duties(), ...extensions].flatMap((part) => part.blindSpots()),
+      blindSpots: [...this.#parts(), ...extensions].flatMap((part) => part.blindSpots()),
     };
   }
 
@@ -91,10 +95,10 @@ export class ClusterWatch {
   }
 
   stop(): void {
-    for (const duty of this.#duties()) duty.set(false);
+    for (const part of this.#parts()) part.set(false);
   }
 
-  #duties(): Duty<{ stop(): void }>[] {
+  #parts(): PathReads<{ stop(): void }>[] {
     return [...this.#extensions, this.#sandboxes, this.#services];
   }
 }

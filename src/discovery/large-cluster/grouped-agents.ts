@@ -39,7 +39,7 @@ export class GroupedAgents implements AgentView {
   #own: Watched | undefined;
   #next: Watched | undefined;
   /** Outlives the slices: while they are being found again, the last ones serve. */
-  #view: { own: Slice | undefined; next: Slice | undefined; sightings: AgentInfo[] } | undefined;
+  #view: { own: Slice | undefined; next: Slice | undefined; agents: AgentInfo[] } | undefined;
   #lostSince: number | undefined = performance.now();
   #misses = 0;
 
@@ -59,7 +59,7 @@ export class GroupedAgents implements AgentView {
     if (!this.#view) return undefined;
     const own = this.#view.own ? nodesOf(this.#view.own) : [this.#context.node];
     return {
-      sightings: [...this.#view.sightings, ...this.#peers.sightings()],
+      agents: [...this.#view.agents, ...this.#peers.agents()],
       groups: { own, next: nodesOf(this.#view.next).filter((node) => !own.includes(node)) },
     };
   }
@@ -79,7 +79,7 @@ export class GroupedAgents implements AgentView {
       this.#finder.soon(FIRST_RETRY_MS);
     }
     if (this.#view) this.#show(own ?? this.#view.own, next ?? this.#view.next);
-    this.#peers.update(questions, this.#view?.sightings ?? []);
+    this.#peers.update(questions, this.#view?.agents ?? []);
   }
 
   /** A new slice may have come between the two. */
@@ -106,7 +106,7 @@ export class GroupedAgents implements AgentView {
     this.#view = {
       own,
       next,
-      sightings: agentsInSlices(
+      agents: agentsInSlices(
         [own, next].flatMap((slice) => slice ?? []),
         this.#context.settings,
       ),
@@ -118,7 +118,7 @@ export class GroupedAgents implements AgentView {
     const known = latest(this.#own);
     const { own, next } = await findSlices(this.#context, known && holdsNode(known, node) ? known : undefined, signal);
     signal.throwIfAborted();
-    if (!own && !next && this.#view?.sightings.length) {
+    if (!own && !next && this.#view?.agents.length) {
       throw new MalformedError(
         `the API lists none, so the last known are kept. Check the Service ${settings.name}-${settings.variant}`,
       );

@@ -54,7 +54,7 @@ export class PeerPods {
     }
   }
 
-  sightings(): AgentInfo[] {
+  agents(): AgentInfo[] {
     return this.#peers.wanted().flatMap(([, { agents }]) => agents);
   }
 

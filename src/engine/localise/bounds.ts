@@ -4,7 +4,7 @@ import { EVIDENCE, LIKELIHOOD, SEARCH } from '../thresholds.ts';
 import { SILENT } from './failure-kinds.ts';
 import type { Hypothesis } from './fit.ts';
 import type { Mode } from './modes.ts';
-import type { Sample, Samples, Suspect } from './samples.ts';
+import type { FailedProbe, Samples, Suspect } from './samples.ts';
 
 /** What explaining some failures would gain, at most. */
 interface Worth {
@@ -127,9 +127,9 @@ export class Bounds {
   }
 }
 
-const isAssumedLost = ({ chance, background }: Sample): boolean => chance > SEARCH.noiseFactor * background;
+const isAssumedLost = ({ chance, background }: FailedProbe): boolean => chance > SEARCH.noiseFactor * background;
 
-function worthOf(sample: Sample, { causes, symptom, partial }: Mode): number {
+function worthOf(sample: FailedProbe, { causes, symptom, partial }: Mode): number {
   const { failure, chance, surprise, streak, balanced } = sample;
   if (!(failure & causes) || chance >= LIKELIHOOD.whole) return 0;
   if (symptom === 'loss' || !isAssumedLost(sample) || (balanced && partial)) return surprise;
@@ -137,7 +137,7 @@ function worthOf(sample: Sample, { causes, symptom, partial }: Mode): number {
   return streak.length * surprise < LIKELIHOOD.furtherOutageCost ? 0 : surprise;
 }
 
-function isTypicalOf({ streak, balanced }: Sample, { symptom }: Mode): boolean {
+function isTypicalOf({ streak, balanced }: FailedProbe, { symptom }: Mode): boolean {
   const isLong = streak.length >= SEARCH.outageStreak;
   return symptom === 'loss' ? !streak.goesOn : streak.goesOn || isLong || balanced;
 }

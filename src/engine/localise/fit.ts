@@ -3,7 +3,7 @@ import { TRAIT, type Traits } from '../route/components.ts';
 import { EVIDENCE, LIKELIHOOD } from '../thresholds.ts';
 import { ANSWERED, FAILURE, SILENT } from './failure-kinds.ts';
 import type { Mode } from './modes.ts';
-import { PASSED_LATELY, type Sample, type Samples, type Suspect } from './samples.ts';
+import { PASSED_LATELY, type FailedProbe, type Samples, type Suspect } from './samples.ts';
 
 export interface Hypothesis {
   suspect: Suspect;
@@ -20,7 +20,7 @@ interface Exposure {
 
 /** A failure that the fault can cause. */
 export interface Hit {
-  sample: Sample;
+  sample: FailedProbe;
   share: number;
   /** The successes since the previous hit: their number for loss, and else what they cost. */
   successes: number;
@@ -126,7 +126,7 @@ function findHits(hypothesis: Hypothesis, samples: Samples): { hits: Hit[]; last
     if (share === 0) continue;
     const result = results[at] ?? 0;
     if (result >= 0) {
-      const sample = samples.failures[result] as Sample;
+      const sample = samples.failures[result] as FailedProbe;
       if (sample.failure & causes) {
         const possibleShare = sample.failure === FAILURE.noReply ? share * stallShare : share;
         hits.push({ sample, share: possibleShare, successes, isOwn: sample.chance < LIKELIHOOD.whole });

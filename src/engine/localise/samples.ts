@@ -4,7 +4,7 @@ import { EVIDENCE, LIKELIHOOD } from '../thresholds.ts';
 import { BAD_ANSWER, failureKind } from './failure-kinds.ts';
 
 /** One failed probe. */
-export interface Sample {
+export interface FailedProbe {
   at: number;
   /** Its check, as an index into `Samples.checks`. */
   check: number;
@@ -69,9 +69,9 @@ function backgroundOf({ canRaiseFinding }: Observed, failure: number): number {
 /** All recent probes, indexed by check and by component. */
 export class Samples {
   readonly checks: Observed[];
-  readonly failures: Sample[] = [];
+  readonly failures: FailedProbe[] = [];
   /** By check: its failures, how often it passed, and when it last did. */
-  readonly failuresOf: Sample[][];
+  readonly failuresOf: FailedProbe[][];
   readonly successesOf: number[];
   readonly lastSuccessAt: number[];
   /** The kinds of all those failures. */
@@ -142,12 +142,12 @@ export class Samples {
   }
 
   /** Returns its failures. A check that runs rarely keeps its last success and what came after, however old. */
-  private add(columns: Columns, check: number, route: Route, now: number, deadlineMs: number): Sample[] {
+  private add(columns: Columns, check: number, route: Route, now: number, deadlineMs: number): FailedProbe[] {
     const observation = this.checks[check] as Observed;
     const lastSuccess = observation.attempts.findLastIndex(({ reason }) => !reason);
     const balanced = lastSuccess >= 0 && route.some(({ share }) => share < 1);
     const before = this.failures.length;
-    let streak: Sample['streak'] | undefined;
+    let streak: FailedProbe['streak'] | undefined;
     observation.attempts.forEach(({ at, reason }, index) => {
       if (now - at > EVIDENCE.windowMs && index < lastSuccess) return;
       columns.times.push(at);

@@ -1,12 +1,12 @@
 import type { Endpoint } from '../../model/address.ts';
 import type { Outcome } from '../../model/check.ts';
 import type { ProbeContext } from '../../net/context.ts';
-import type { Question } from '../../net/dns-message.ts';
+import type { DnsQuestion } from '../../net/dns-message.ts';
 import { probeDnsUdp } from '../../net/dns.ts';
 import { failure } from '../../net/failure.ts';
 
 /** No cluster's DNS holds the root zone, and the question names nobody. */
-const ROOT_SERVERS: Question = { name: '.', type: 'NS' };
+const ROOT_SERVERS: DnsQuestion = { name: '.', type: 'NS' };
 /** An upstream resolver may have to ask around. Applications wait 5 s. */
 const DEADLINE_MS = 4000;
 /** A server that has no forwarder says so at once. One that says it later has waited for its forwarder. */

@@ -3,7 +3,7 @@ import type { Socket } from 'node:dgram';
 import type { Endpoint } from '../../model/address.ts';
 import type { Failure, Identity, Outcome } from '../../model/check.ts';
 import { codeOf } from '../../util/errors.ts';
-import { attempt, type Attempt } from '../../net/attempt.ts';
+import { attempt, type RunningProbe } from '../../net/attempt.ts';
 import type { ProbeContext } from '../../net/context.ts';
 import {
   decodeReply,
@@ -26,7 +26,7 @@ export const probeMtuUdp = (peer: Endpoint, expect: Identity, context: ProbeCont
 
 /** One echo at the full size, and after its loss a search. They share one flow, and so one way through the network. */
 class FullSizeEcho {
-  private readonly current: Attempt;
+  private readonly current: RunningProbe;
   private readonly peer: Endpoint;
   private readonly expect: Identity;
   private readonly context: ProbeContext;
@@ -36,7 +36,7 @@ class FullSizeEcho {
   private full = 0;
   private search: { sizes: SizeSearch; firstFailure: Failure; startedAt: number; roundMs: number } | undefined;
 
-  constructor(current: Attempt, peer: Endpoint, expect: Identity, context: ProbeContext) {
+  constructor(current: RunningProbe, peer: Endpoint, expect: Identity, context: ProbeContext) {
     this.current = current;
     this.peer = peer;
     this.expect = expect;

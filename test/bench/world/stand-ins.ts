@@ -14,12 +14,12 @@ import { addressOf, API_VIP, DNS_REPLICAS, DNS_VIP, identityAt, MOST_NODES, PORT
 type Answer = (request: Buffer, address: string) => Buffer | undefined;
 
 const dir = process.argv[2]!;
-const news = { leaving: false, note: encodeNote({ redirectWorks: false, causeCode: 0, reach: [] }) };
+const payload = { leaving: false, note: encodeNote({ redirectWorks: false, causeCode: 0, reach: [] }) };
 const ignore = (): void => {};
 
 const echo: Answer = (bytes, address) => {
   const request = decodeRequest(bytes);
-  return request && encodeReply(request, identityAt(address), news);
+  return request && encodeReply(request, identityAt(address), payload);
 };
 
 /** The agents check the address of the newest Service. All other names lead to the API. */

@@ -89,8 +89,15 @@ export class Peer {
     const { addresses, echoPort, httpPort } = this.seat;
     if (echo)
       this.#closers.push(
-        (await startEchoResponder({ addresses, port: echoPort, identity: this.seat, news: () => this, onProbed() {} }))
-          .close,
+        (
+          await startEchoResponder({
+            addresses,
+            port: echoPort,
+            identity: this.seat,
+            payload: () => this,
+            onProbed() {},
+          })
+        ).close,
       );
     for (const address of http ? addresses : []) {
       this.#closers.push(

@@ -10,7 +10,7 @@ import type { Prober } from './prober.ts';
 const REPORT_CACHE_MS = 200;
 
 /** What this agent tells those who probe it. */
-export class OwnNews {
+export class PayloadWriter {
   note = encodeNote({ redirectWorks: false, causeCode: 0, reach: [] });
   private claims: string[] = [];
   private report: { bytes: Uint8Array; at: number } | undefined;
@@ -21,7 +21,7 @@ export class OwnNews {
   }
 
   /** `observations` are those of this node's two agents. */
-  update({ findings, claims }: Decision, observations: Observed[], hasNews: boolean): void {
+  update({ findings, claims }: Decision, observations: Observed[], needsAttention: boolean): void {
     const { inventory, results } = this.prober;
     const own = findings.filter(
       ({ subject, cause }) => subject === inventory.node || (subject === 'cluster' && cause === 'packet_loss'),
@@ -34,7 +34,7 @@ export class OwnNews {
         ({ check, tried, failing }) => check.definition === HAIRPIN && tried && !failing,
       ),
       nodeLeaves: inventory.nodes.some(({ name, leaving }) => name === inventory.node && leaving),
-      hasNews,
+      needsAttention,
       noEnforcement: results.coverage.seesNoEnforcement,
       worked: results.coverage.successes.encode(),
       causeCode: told ? nameCode(told.cause) : 0,
@@ -46,9 +46,9 @@ export class OwnNews {
     const now = performance.now();
     if (this.report && now - this.report.at < REPORT_CACHE_MS && this.report.bytes.length <= room)
       return this.report.bytes;
-    const { inventory, results, peerNews } = this.prober;
+    const { inventory, results, peerInbox } = this.prober;
     const own = this.claims.map((cause) => ({ node: inventory.node, causeCode: nameCode(cause) }));
-    const claims = [...own, ...peerNews.firstHandClaims(inventory.node)].map(({ node, causeCode }) => ({
+    const claims = [...own, ...peerInbox.firstHandClaims(inventory.node)].map(({ node, causeCode }) => ({
       node: targetCode(node),
       causeCode,
     }));

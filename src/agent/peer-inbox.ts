@@ -1,7 +1,7 @@
-import type { EchoNews, Identity } from '../model/check.ts';
+import type { EchoPayload, Identity } from '../model/check.ts';
 import type { NodeStatus } from '../model/inventory.ts';
 import type { Claim, Observation } from '../model/observation.ts';
-import { decodeNote, saysHasNews, saysNodeLeaves, type Note } from '../peers/note.ts';
+import { decodeNote, saysNeedsAttention, saysNodeLeaves, type Note } from '../peers/note.ts';
 import { decodeReport } from '../peers/peer-report.ts';
 import type { HeardReport } from '../peers/snapshot.ts';
 import { observationsInReport, type Names } from './peer-observations.ts';
@@ -30,7 +30,7 @@ export interface PeerEvidence {
 const keyOf = ({ node, variant }: Identity): string => `${node}|${variant}`;
 
 /** What other agents have lately said in their echoes. */
-export class PeerNews {
+export class PeerInbox {
   private readonly notes = new Map<string, Heard>();
   private readonly reports = new Map<string, Heard & { relayed: boolean; decoded?: PeerEvidence }>();
   private readonly saidLeavingAt = new Map<string, number>();
@@ -40,7 +40,7 @@ export class PeerNews {
     this.intervalMs = intervalMs;
   }
 
-  hear({ node, variant }: Identity, { note, report }: EchoNews, at: number): void {
+  hear({ node, variant }: Identity, { note, report }: EchoPayload, at: number): void {
     const key = keyOf({ node, variant });
     this.notes.set(key, { node, variant, bytes: note, at });
     if (saysNodeLeaves(note)) this.saidLeavingAt.set(node, at);
@@ -76,9 +76,9 @@ export class PeerNews {
     return heard && decodeNote(heard.bytes);
   }
 
-  hasNews(agent: Identity): boolean {
+  needsAttention(agent: Identity): boolean {
     const heard = this.notes.get(keyOf(agent));
-    return heard !== undefined && saysHasNews(heard.bytes);
+    return heard !== undefined && saysNeedsAttention(heard.bytes);
   }
 
   /** The API's word on each node, and where it has none, what the node last said of its removal. */

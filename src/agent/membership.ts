@@ -26,7 +26,7 @@ interface Member {
 const keyOf = ({ node, variant }: AgentInfo): string => `${node}|${variant}`;
 
 /** Who is to be probed. Leaving is not failing, and failing is not leaving. */
-export class Roster {
+export class Membership {
   private members = new Map<string, Member>();
   /** Instances that have gone silent. */
   private silent = new Set<string>();

@@ -21,7 +21,7 @@ export function startWriters(agent: Agent, apiServer: Endpoint): Writer[] {
     inventory: () => source.current(),
     peers: () => agent.prober.peers,
     nearbyVerdict: () => nearbyVerdict(agent),
-    speaksForNode: () =>
+    writesForNode: () =>
       settings.variant === 'host' || !agentOn(source.current().agents, source.current().node, 'host'),
     findings() {
       const { status, findings } = agent.verdict();

@@ -21,7 +21,7 @@ export const firstNames = (...lists: string[][]): string[] =>
   distinct(lists.flat()).sort().slice(0, HISTORY_LIMITS.names);
 
 /** The gravest, and then the fullest. */
-function betterAccount(a: FindingRecord, b: FindingRecord): FindingRecord {
+function betterRecord(a: FindingRecord, b: FindingRecord): FindingRecord {
   if (a.severity !== b.severity) return a.severity === 'critical' ? a : b;
   if (a.summary.length !== b.summary.length) return a.summary.length > b.summary.length ? a : b;
   return a.summary < b.summary ? a : b;
@@ -34,7 +34,7 @@ export class SharedHistory {
   private readonly findings = new Periods<FindingRecord>({
     keyOf: identityOf,
     kindOf: ({ cause }) => cause,
-    combine: (a, b) => ({ ...betterAccount(a, b), seenBy: firstNames(a.seenBy, b.seenBy) }),
+    combine: (a, b) => ({ ...betterRecord(a, b), seenBy: firstNames(a.seenBy, b.seenBy) }),
     // An open one has lost its witness, whose successor needs a while to find the fault again.
     gapMs: { open: 90_000, closed: 5000 },
     most: HISTORY_LIMITS.records,

@@ -59,8 +59,8 @@ export class Events implements Job {
   }
 
   observe(): void {
-    const speaks = this.witness.speaksForNode();
-    const findings = speaks ? this.witness.findings() : [];
+    const isNodeWriter = this.witness.writesForNode();
+    const findings = isNodeWriter ? this.witness.findings() : [];
     if (!findings) return;
     const now = performance.now();
     const current = new Map(findings.map((finding) => [identityOf(finding), finding]));
@@ -72,7 +72,7 @@ export class Events implements Job {
     for (const own of current.values()) this.add(own, Date.parse(own.since), now + AGREE_MS);
     if (now < this.adoptAt) return;
     this.adoptAt = Infinity;
-    if (!speaks) return;
+    if (!isNodeWriter) return;
     for (const record of this.leftOpen()) {
       if (this.incidents.some(({ own }) => identityOf(own) === identityOf(record))) continue;
       Object.assign(this.add(record, Date.now(), now), { end: record.end, startIsTold: true });

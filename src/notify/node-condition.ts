@@ -50,7 +50,7 @@ export class NodeCondition implements Job {
   async step(signal: AbortSignal): Promise<boolean> {
     const findings = this.witness.findings();
     const now = performance.now();
-    if (!findings || now < this.reviewAt || !this.witness.speaksForNode()) return false;
+    if (!findings || now < this.reviewAt || !this.witness.writesForNode()) return false;
     const { node } = this.witness.inventory();
     const fault = findings.find(
       ({ subjectKind, subject, severity, cause }) =>

@@ -21,7 +21,7 @@ export interface Witness {
   /** The nodes that it probes all the time. */
   peers(): string[];
   /** A node's two agents have the same findings, so one of them speaks for both. */
-  speaksForNode(): boolean;
+  writesForNode(): boolean;
   /** Undefined while the agent has too few results to tell. */
   findings(): Finding[] | undefined;
   nearbyVerdict(): Promise<NearbyVerdict>;

@@ -9,11 +9,11 @@ import { between, latency, safe } from './words.ts';
 // Lays the two variants' checks side by side, for the text and the page alike.
 
 /** `slow` rows pass, and take too long. `uncounted` rows have failures, but none that counts in a ratio. */
-export type Standing = 'failing' | 'slow' | 'passing' | 'uncounted';
+export type RowStatus = 'failing' | 'slow' | 'passing' | 'uncounted';
 
 /** One target over one protocol and family or, once folded, several that fare alike. */
 export interface Row extends Record<Variant, CheckReport[]> {
-  standing: Standing;
+  status: RowStatus;
   path: string;
   targets: string[];
 }
@@ -24,7 +24,7 @@ const checksOf = (row: Row): CheckReport[] => [...row.host, ...row.pod];
 
 const pathOrder = (path: string): number => PATHS.findIndex(({ name }) => name === path) + 1 || PATHS.length + 1;
 
-function standingOf(checks: CheckReport[]): Standing {
+function statusOf(checks: CheckReport[]): RowStatus {
   if (checks.some((check) => failed(check) && check.counted)) return 'failing';
   if (checks.some(failed)) return 'uncounted';
   return checks.some(({ slow }) => slow) ? 'slow' : 'passing';
@@ -37,9 +37,9 @@ export function rowsOf(report: Report): Row[] {
   return sortByName(groupBy(all, keyOf), ([first]) => keyOf(first)).map((group) => {
     const from = (variant: Variant): CheckReport[] =>
       group.filter((entry) => entry.variant === variant).map((entry) => entry.check);
-    const standing = standingOf(group.map((entry) => entry.check));
+    const status = statusOf(group.map((entry) => entry.check));
     const { path, target } = group[0].check;
-    return { standing, path: safe(path), targets: [safe(target)], host: from('host'), pod: from('pod') };
+    return { status, path: safe(path), targets: [safe(target)], host: from('host'), pod: from('pod') };
   });
 }
 
@@ -69,7 +69,7 @@ export function transport(row: Row): string {
 
 /** In one step of a fold, rows with the same key become one. */
 const merge = (rows: Row[], keyOf: (row: Row) => string): Row[] =>
-  groupBy(rows, (row) => `${row.standing} ${row.path} ${keyOf(row)}`).map((group) => ({
+  groupBy(rows, (row) => `${row.status} ${row.path} ${keyOf(row)}`).map((group) => ({
     ...group[0],
     targets: distinct(group.flatMap((row) => row.targets)),
     host: group.flatMap((row) => row.host),
@@ -77,33 +77,33 @@ const merge = (rows: Row[], keyOf: (row: Row) => string): Row[] =>
   }));
 
 /** Early in an outage the ratio is still high, so "down" goes by the latest probes. */
-function fate(checks: CheckReport[]): string {
+function healthOf(checks: CheckReport[]): string {
   if (!checks.some(failed)) return checks.length > 0 ? 'up' : 'none';
   return checks.every((check) => check.ok === 0 || check.recent.endsWith('xx')) ? 'down' : 'patchy';
 }
 
 /** One row a path, except for slow targets, which a median would hide, and failures: those fold only where every target fails in every way that the row names. */
 export function fold(rows: Row[]): Row[] {
-  const fates = (row: Row): string => VARIANTS.map((variant) => fate(row[variant])).join();
+  const healthKey = (row: Row): string => VARIANTS.map((variant) => healthOf(row[variant])).join();
   const families = (row: Row): string => distinct(checksOf(row).map((check) => check.family)).join();
   const protocols = (row: Row): string => distinct(checksOf(row).map((check) => check.protocol)).join();
-  let failing = rows.filter((row) => row.standing === 'failing');
-  failing = merge(failing, (row) => `${fates(row)} ${row.targets.join()} ${families(row)}`);
-  failing = merge(failing, (row) => `${fates(row)} ${row.targets.join()} ${protocols(row)}`);
-  failing = merge(failing, (row) => `${fates(row)} ${transport(row)}`);
+  let failing = rows.filter((row) => row.status === 'failing');
+  failing = merge(failing, (row) => `${healthKey(row)} ${row.targets.join()} ${families(row)}`);
+  failing = merge(failing, (row) => `${healthKey(row)} ${row.targets.join()} ${protocols(row)}`);
+  failing = merge(failing, (row) => `${healthKey(row)} ${transport(row)}`);
   return [
     ...failing,
     ...merge(
-      rows.filter((row) => row.standing !== 'failing'),
-      (row) => (row.standing === 'slow' ? row.targets.join() : ''),
+      rows.filter((row) => row.status !== 'failing'),
+      (row) => (row.status === 'slow' ? row.targets.join() : ''),
     ),
   ];
 }
 
 /** What stands under a row: why it is listed where it is. */
 export function remarks(row: Row, now: string): string[] {
-  if (row.standing === 'failing') return lastErrors(row, now);
-  return row.standing === 'slow' ? slowProbes(row) : [];
+  if (row.status === 'failing') return lastErrors(row, now);
+  return row.status === 'slow' ? slowProbes(row) : [];
 }
 
 function slowProbes(row: Row): string[] {
@@ -128,10 +128,10 @@ function lastErrors(row: Row, now: string): string[] {
     const { check, time, reason, message } = group[0];
     const where = message.includes(check.address) ? '' : `${check.port > 0 ? hostPort(check) : check.address}, `;
     const when = between(time, now);
-    const mended = group.every(({ variant }) => row[variant].every(({ recent }) => recent.endsWith('...')));
+    const hasRecovered = group.every(({ variant }) => row[variant].every(({ recent }) => recent.endsWith('...')));
     // Early in an outage the ratio alone would pass for mere loss.
     const streak = check.recent.length - 1 - check.recent.lastIndexOf('.');
-    const trend = mended ? '; now passing' : streak > 2 && check.ok > 0 ? `; the last ${streak} failed` : '';
+    const trend = hasRecovered ? '; now passing' : streak > 2 && check.ok > 0 ? `; the last ${streak} failed` : '';
     return (
       `${group.map(({ variant }) => variant).join(' and ')}: ${safe(message || reason)} ` +
       `(${safe(where)}${when ? `${when} ago` : safe(reason)}${trend})`

@@ -9,7 +9,7 @@ import { foldable, html, type Content } from './html.ts';
 import { isSubject, marksOf } from './map-marks.ts';
 import { NO_NODES, toNode, withNodeLinks } from './node-links.ts';
 import { choice, choiceLinks, rootFrom, verdictPage } from './page.ts';
-import { byZone, census, failingPairs, pairsOf, sharedPairsOf, slowestPairs } from './reach.ts';
+import { byZone, answerCounts, failingPairs, pairsOf, sharedPairsOf, slowestPairs } from './reach.ts';
 import { count } from './words.ts';
 
 const ANY = 'any';
@@ -24,10 +24,10 @@ function inWords(cluster: ClusterReport, { nodes, pairs, sharedPairs, view, know
   const failing = pairs.filter((pair) => pair.ratio < 1).length;
   const sharedFailures = failingPairs(sharedPairs);
   const slowest = view === 'latency' ? [pairs, sharedPairs].flatMap((some) => slowestPairs(some, MOST_SLOWEST)) : [];
-  const untold = nodes.filter(({ status, shared }) => status !== 'silent' && !shared).map(({ node }) => node);
-  const notes = census(cluster);
-  if (untold.length > 0) {
-    notes.push(`No latency, API or DNS results came from ${listOf(untold)}.`);
+  const withoutShared = nodes.filter(({ status, shared }) => status !== 'silent' && !shared).map(({ node }) => node);
+  const notes = answerCounts(cluster);
+  if (withoutShared.length > 0) {
+    notes.push(`No latency, API or DNS results came from ${listOf(withoutShared)}.`);
   }
   return [
     list(`${failing || 'None'} of ${count(pairs.length, 'probed pair')} of nodes had failures`, failingPairs(pairs)),

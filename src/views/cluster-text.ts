@@ -5,7 +5,7 @@ import { platformSentence } from './coverage-words.ts';
 import { notCheckedBlock, verdictBlocks } from './findings-text.ts';
 import {
   byZone,
-  census,
+  answerCounts,
   type ClusterNode,
   failingPairs,
   linkKinds,
@@ -119,7 +119,7 @@ export function clusterText(cluster: ClusterReport, options: TextOptions = {}): 
   const paint = painter(options);
   return paragraphs([
     ...verdictBlocks(`cluster of ${count(cluster.total, 'node')}`, cluster, paint),
-    [...census(cluster), ...(cluster.platform ? [platformSentence(cluster.platform)] : [])].flatMap((sentence) =>
+    [...answerCounts(cluster), ...(cluster.platform ? [platformSentence(cluster.platform)] : [])].flatMap((sentence) =>
       wrap(sentence),
     ),
     notCheckedBlock(cluster.notChecked, paint),

@@ -84,14 +84,14 @@ export function failingPairs(pairs: Pair[], most = 12): string[] {
     const range = distinct([Math.min(...ratios), Math.max(...ratios)].map(percent)).join(' to ');
     const kinds = linkKinds(group.flatMap((pair) => pair.links.filter((link) => link.ratio < 1)));
     sentences.push(`${ends('source')} -> ${ends('target')}: ${range} pass (${kinds})`);
-    const told = new Set(group);
-    left = left.filter((pair) => !told.has(pair));
+    const listed = new Set(group);
+    left = left.filter((pair) => !listed.has(pair));
   }
   return left.length > 0 ? [...sentences, `and ${count(left.length, 'more pair')}`] : sentences;
 }
 
 /** How many nodes were asked, and what they said. */
-export function census({ nodes, asked, total, complete, answeredBy }: ClusterReport): string[] {
+export function answerCounts({ nodes, asked, total, complete, answeredBy }: ClusterReport): string[] {
   const named = (status: ClusterNode['status'], label: string): string[] => {
     const names = sortByName(
       nodes.filter((node) => node.status === status),

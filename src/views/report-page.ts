@@ -1,5 +1,5 @@
 import type { CheckReport, Report } from '../model/report.ts';
-import { failed, remarks, type Row, rowsOf, type Standing, transport } from './check-rows.ts';
+import { failed, remarks, type Row, rowsOf, type RowStatus, transport } from './check-rows.ts';
 import { type Content, foldable, html, idOf, type Markup } from './html.ts';
 import { type KnownNodes, NO_NODES, withNodeLinks } from './node-links.ts';
 import { type PageKind, rootFrom, verdictPage } from './page.ts';
@@ -30,7 +30,7 @@ ${strip(check)}<small>${latency(check.latencyMs)}</small></div>`,
 /** On a narrow screen the style lays each row out as a card, so every row carries its path. */
 function table(rows: Row[], now: string, known: KnownNodes): Markup {
   const body = rows.map((row, index) => {
-    const id = idOf(`${row.standing} ${row.path} ${row.targets.join()} ${transport(row)}`);
+    const id = idOf(`${row.status} ${row.path} ${row.targets.join()} ${transport(row)}`);
     const repeated = rows[index - 1]?.path === row.path;
     return html`<tr id="${id}"><td class="path${repeated && ' repeated'}" title="${pathMeaning(row.path)}">${row.path}</td>\
 <td>${withNodeLinks(row.targets.join(), known)}</td><td class="soft">${transport(row)}</td>\
@@ -44,14 +44,14 @@ ${remarks(row, now).map((remark) => html`<tr class="why"><td></td><td colspan="4
 export function reportPage(report: Report, names = NO_NODES, kind: PageKind = 'node'): string {
   const known = { names, root: rootFrom(kind) };
   const every = rowsOf(report);
-  const section = (standing: Standing, title: string, note: string): Content => {
-    const rows = every.filter((row) => row.standing === standing);
+  const section = (status: RowStatus, title: string, note: string): Content => {
+    const rows = every.filter((row) => row.status === status);
     return (
       rows.length > 0 &&
       foldable(
-        standing,
+        status,
         'checks',
-        standing !== 'uncounted',
+        status !== 'uncounted',
         html`${title} <span class="soft">${rows.length}</span>`,
         html`<p class="soft">${note}</p>${table(rows, report.time, known)}`,
       )

@@ -1,6 +1,6 @@
 import type { CheckReport, Report } from '../model/report.ts';
 import { listOf } from '../util/text.ts';
-import { fold, remarks, type Row, rowsOf, type Standing, tally, transport } from './check-rows.ts';
+import { fold, remarks, type Row, rowsOf, type RowStatus, tally, transport } from './check-rows.ts';
 import { platformSentence } from './coverage-words.ts';
 import { notCheckedBlock, verdictBlocks } from './findings-text.ts';
 import {
@@ -18,26 +18,26 @@ import { caveats, count, latency, nodeTitle, pathMeaning, percent, UNCOUNTED_NOT
 
 const WIDTHS = { path: 16, target: 27, transport: 19, result: 19 };
 
-function result(checks: CheckReport[], standing: Standing): Column {
+function result(checks: CheckReport[], status: RowStatus): Column {
   const total = tally(checks);
   if (!total) return { text: '   -', width: WIDTHS.result };
   const whole = total.ratio === 1;
-  let tone: Tone = standing === 'uncounted' ? 'dim' : 'red';
+  let tone: Tone = status === 'uncounted' ? 'dim' : 'red';
   if (whole) tone = checks.some(({ slow }) => slow) ? 'yellow' : 'green';
   const text = `${percent(total.ratio).padStart(4)} ${whole ? '' : `of ${total.sent} `}${latency(total.latencyMs)}`;
   return { text: text.trimEnd(), width: WIDTHS.result, tone };
 }
 
 function rowLines(row: Row, summarise: boolean, now: string, paint: Paint): string[] {
-  const { path, targets, standing } = row;
+  const { path, targets, status } = row;
   const meaning = `${pathMeaning(path)}${targets.length > 1 ? ` (${targets.length})` : ''}`;
-  const named = !summarise && (standing !== 'uncounted' || targets.length <= 3);
+  const named = !summarise && (status !== 'uncounted' || targets.length <= 3);
   const what = { text: named ? listOf(targets) : meaning, width: WIDTHS.target };
   const first = { text: path, width: WIDTHS.path };
   const results = [
     { text: transport(row), width: WIDTHS.transport },
-    result(row.host, standing),
-    result(row.pod, standing),
+    result(row.host, status),
+    result(row.pod, status),
   ];
   // A name that would be cut in two gets the whole line, and its results the next.
   const table =
@@ -65,10 +65,10 @@ export function reportText(report: Report, options: ReportOptions = {}): string 
   const every = rowsOf(report);
   const rows = options.all ? every : fold(every);
 
-  const section = (standing: Standing, title: string): string[] => {
+  const section = (status: RowStatus, title: string): string[] => {
     const lines = rows
-      .filter((row) => row.standing === standing)
-      .flatMap((row) => rowLines(row, standing === 'passing' && !options.all, report.time, paint));
+      .filter((row) => row.status === status)
+      .flatMap((row) => rowLines(row, status === 'passing' && !options.all, report.time, paint));
     const heading = tableRow(
       [
         { text: title, width: WIDTHS.path },
@@ -81,7 +81,7 @@ export function reportText(report: Report, options: ReportOptions = {}): string 
     ).map((line) => paint('bold', line));
     return lines.length === 0
       ? []
-      : [...heading, ...lines, ...(standing === 'uncounted' ? [`    ${UNCOUNTED_NOTE}`] : [])];
+      : [...heading, ...lines, ...(status === 'uncounted' ? [`    ${UNCOUNTED_NOTE}`] : [])];
   };
 
   const checks = report.agents.reduce((sum, agent) => sum + agent.checks.length, 0);

@@ -64,15 +64,15 @@ export const UNCOUNTED_NOTE =
 
 /** What limits a report: a variant that is missing, an inventory that is stale, an agent's own trouble. */
 export function caveats(report: Report): string[] {
-  const sayers = new Map<string, string[]>();
+  const variantsByNote = new Map<string, string[]>();
   for (const { variant, inventory, notices } of report.agents) {
     const stale = `The inventory is stale (${span(inventory.ageSeconds)} old); the last known targets are still probed.`;
     for (const note of new Set([...(inventory.stale ? [stale] : []), ...inventory.problems, ...notices])) {
-      sayers.set(note, [...(sayers.get(note) ?? []), variant]);
+      variantsByNote.set(note, [...(variantsByNote.get(note) ?? []), variant]);
     }
   }
   return [
     ...report.missing.map(({ variant, why }) => `No results from the ${variant} agent: ${safe(why)}`),
-    ...[...sayers].map(([note, variants]) => `${variants.join(' and ')}: ${safe(note)}`),
+    ...[...variantsByNote].map(([note, variants]) => `${variants.join(' and ')}: ${safe(note)}`),
   ];
 }

@@ -83,7 +83,7 @@ export function cluster(names, jobFor, { zoneOf = () => 'a', hears = () => true,
       log: (_level, event) => self.logs.push(event),
       inventory: () => ({ node, zone: self.zone, agents, nodeCount, dns: {} }),
       peers: () => names.filter((other) => other !== node),
-      speaksForNode: () => !self.isSilent,
+      writesForNode: () => !self.isSilent,
       findings: () => self.findings,
       async nearbyVerdict() {
         const speakers = Object.values(nodes).filter((other) => other === self || hears(node, other.node));

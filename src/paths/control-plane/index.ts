@@ -65,7 +65,7 @@ export const KUBELET: Path<KubeletProbe> = {
   causes: [kubeletUnreachable],
 };
 
-const calledService = (name: string): Omit<Path<CommonProbe>, 'wireId' | 'meaning' | 'causes'> => ({
+const calledService = (name: string): Omit<Path<CommonProbe>, 'wireId' | 'meaning' | 'monitoring' | 'causes'> => ({
   ...FROM_CONTROL_PLANE,
   name,
   plan: (input) => extensionChecks(input, name),

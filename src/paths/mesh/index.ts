@@ -28,7 +28,7 @@ const MESH = {
 
 const echoes = (
   toPod: true | undefined,
-): Omit<Path<CommonProbe>, 'name' | 'wireId' | 'meaning' | 'plan' | 'expand'> => ({
+): Omit<Path<CommonProbe>, 'name' | 'wireId' | 'meaning' | 'monitoring' | 'plan' | 'expand'> => ({
   ...MESH,
   echo: true,
   probe: probeCommon,

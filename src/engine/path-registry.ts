@@ -25,7 +25,10 @@ export class Registry {
 
   constructor(paths: Path[], sharedCauses: Cause[]) {
     this.paths = paths;
-    this.causes = [...sharedCauses, ...paths.flatMap(({ causes }) => causes)].sort((a, b) => a.rank - b.rank);
+    const own = paths.flatMap(({ name, secondary, causes }) =>
+      causes.map((cause) => (secondary ? { ...cause, topic: name } : cause)),
+    );
+    this.causes = [...sharedCauses, ...own].sort((a, b) => a.rank - b.rank);
     this.budgets = distinct(
       paths.flatMap(({ budget }) => (Array.isArray(budget) ? budget.map(({ pool }) => pool) : [])),
     );

@@ -33,7 +33,7 @@ test("the registry has every cause that has a file, under the file's name", asyn
   );
   expect(files.map((file) => basename(file, '.ts')).sort()).toEqual(names);
   for (const file of files)
-    expect((await import(new URL(file, src).href)).default).toBe(REGISTRY.cause(basename(file, '.ts')));
+    expect(REGISTRY.cause(basename(file, '.ts'))).toMatchObject((await import(new URL(file, src).href)).default);
 });
 
 test('a cause accounts only for other causes that exist', () => {

@@ -18,7 +18,7 @@ const newCause = (name: string, rank: number) => ({
   name,
   rank,
   layer: 'other',
-  topic: 'new_255',
+
   traceSymptoms: [],
   explain: () => ({ subject: 'cluster', subjectKind: 'cluster', summary: 'It fails.', next: [] }),
 });
@@ -69,12 +69,9 @@ test.each([
   [newPath(99, { causes: [newCause('aaa', REGISTRY.causes[0].rank)] }), 'have the same rank'],
 ])('a clash is refused: %#', (path, message) => expect(() => withPaths(path)).toThrow(message));
 
-test('paths and causes name only paths that exist', () => {
-  const named = [
-    ...PATHS.flatMap(({ backendPath, sameWayAs }) => [backendPath, sameWayAs]),
-    ...REGISTRY.causes.map(({ topic }) => topic),
-  ];
-  expect(named.filter((name) => name && name !== 'slowness' && !REGISTRY.path(name))).toEqual([]);
+test('paths name only paths that exist', () => {
+  const named = PATHS.flatMap(({ backendPath, sameWayAs }) => [backendPath, sameWayAs]);
+  expect(named.filter((name) => name && !REGISTRY.path(name))).toEqual([]);
 });
 
 test('the example in the docs is the real path', () => {

@@ -14,7 +14,6 @@ export default {
   rank: 180,
   breaks: 'dns',
   traceSymptoms: ['name', 'answer'],
-  topic: 'dns_fresh',
   explain(fault, evidence) {
     const { clusterWide, dns } = evidence.inventory;
     if (!clusterWide?.newService) return undefined;

@@ -16,7 +16,6 @@ export default {
   rank: 150,
   breaks: 'dns',
   traceSymptoms: [],
-  topic: 'dns_pair',
   explain(fault, evidence) {
     const [{ address, variant }] = fault.failing;
     const pairs = tally(fault.failing, fault.since);

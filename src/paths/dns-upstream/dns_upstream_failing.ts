@@ -13,7 +13,6 @@ export default {
   rank: 190,
   breaks: 'dns',
   traceSymptoms: ['name'],
-  topic: 'dns_upstream',
   explain(fault, evidence) {
     const { who, ...place } = whichDns(fault);
     const [{ variant }] = fault.failing;

@@ -16,7 +16,6 @@ export default {
   rank: 310,
   breaks: 'pod-network',
   traceSymptoms: [],
-  topic: 'new_pods',
   explain: () => undefined,
   withoutProbes: (evidence) =>
     (evidence.inventory.clusterWide?.sandboxFailures ?? [])

@@ -14,7 +14,6 @@ export default {
   rank: 40,
   breaks: 'own-path',
   traceSymptoms: [],
-  topic: 'aggregated_api',
   explain(fault, evidence) {
     const blocked = blockedExtension(fault, evidence);
     if (!blocked) return undefined;

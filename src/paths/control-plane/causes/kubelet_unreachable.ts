@@ -11,7 +11,6 @@ export default {
   rank: 250,
   breaks: 'own-path',
   traceSymptoms: [],
-  topic: 'kubelet',
   explain(fault, evidence) {
     const place = subjectOf(fault, evidence);
     const [{ target: node, protocol, port, failure }] = fault.failing;

@@ -8,7 +8,6 @@ export default {
   rank: 440,
   breaks: 'own-path',
   traceSymptoms: [],
-  topic: 'webhook',
   explain(fault, evidence) {
     const blocked = blockedExtension(fault, evidence);
     return blocked && explanation(blocked.extension, blocked);

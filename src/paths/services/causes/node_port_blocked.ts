@@ -13,7 +13,6 @@ export default {
   rank: 320,
   breaks: 'own-path',
   traceSymptoms: [],
-  topic: 'node_port',
   explain(fault, evidence) {
     const place = subjectOf(fault, evidence);
     const [{ target, address, port, node = '', variant }] = fault.failing;

@@ -17,7 +17,6 @@ export default {
   rank: 110,
   breaks: 'large-packets',
   traceSymptoms: ['size'],
-  topic: 'bulk',
   claim: 'its bulk transfers stall or are reset',
   explain(fault, evidence) {
     const place = whoseStreams(fault, evidence, NAME, HOLD_MS);

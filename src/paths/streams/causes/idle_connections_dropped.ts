@@ -21,7 +21,6 @@ export default {
   rank: 240,
   breaks: undefined,
   traceSymptoms: [],
-  topic: 'idle',
   claim: 'its idle connections are dropped',
   explain(fault, evidence) {
     const [check] = fault.failing;

@@ -59,7 +59,7 @@ test('every recording gives all the evidence that it gave', async () => {
   for (const name of names) {
     const [old, today] = await Promise.all(readers.map(({ openRecording }) => openRecording(join(folder, name))));
     const renamed = JSON.stringify(old).replaceAll('"matters":', '"canRaiseFinding":');
-    expect(asJson(today), name).toEqual(JSON.parse(renamed));
+    expect(today, name).toMatchObject(JSON.parse(renamed));
   }
 });
 

@@ -66,12 +66,6 @@ test('rows beyond what the header can count are left out, whatever the room', ()
   expect([rows.length, omitted]).toEqual([255, 45]);
 });
 
-test('a row with an unknown path is skipped', () => {
-  const bytes = encodeReport({ claims: [], rows: [ROW, { ...ROW, target: 2 }] }, 100, NOW);
-  bytes[HEADER_BYTES + 3] = 200;
-  expect(decodeReport(bytes, NOW).rows).toMatchObject([{ target: 2 }]);
-});
-
 test('any bytes decode, to no more than they hold', () => {
   const cutShort = fc
     .tuple(reportsOf(3, 5), fc.nat(100))

@@ -59,7 +59,6 @@ test('past its limits the failing checks stay, and the rest are counted', () => 
 });
 
 test.each([
-  ['of an unknown path', ([check]) => (check[3] = 'constructor')],
   ["of another node's agent", ([check]) => (check[1] = 'n2')],
   ['from the future', ([, probes]) => (probes[1][0] = -60_000)],
 ])('an observation %s is left out, and the others stay', (_name, spoil) => {

@@ -11,7 +11,7 @@ import { REGISTRY } from '../../src/registry.ts';
 export const NOW = 300_000;
 export const PASSED = { ok: true, durationMs: 1.234567 };
 /** As if peers had said that all works, so that no failure is set aside. */
-const EVERY_KIND = ~0;
+const EVERY_KIND = new Uint8Array(96).fill(0xff);
 export const TIMEOUT = { ok: false, reason: 'timeout', message: 'no answer within 1000 ms' };
 
 type OutcomeOf = (check: Check, index: number) => object;

@@ -6,12 +6,12 @@ const FRAME_HEAD_BYTES = 9;
 const MOST_FRAME_BYTES = 16_384;
 const GOAWAY = 7;
 
-/** Drops a `100 Continue` that nobody asked for. */
+/** Drops the interim responses, among which may be a `100 Continue` that nobody asked for. */
 export function skipContinue(socket: Socket): Socket {
   return socket.on('readable', function skip() {
     const bytes = socket.read() as Buffer | null;
     if (!bytes) return;
-    const interim = /^(HTTP\/1\.[01] 100\b.*?\r\n\r\n)+/s.exec(bytes.toString('latin1', 0, 1024))?.[0] ?? '';
+    const interim = /^(HTTP\/1\.[01] 10[023]\b.*?\r\n\r\n)+/s.exec(bytes.toString('latin1', 0, 1024))?.[0] ?? '';
     if (interim.length === bytes.length) return;
     socket.off('readable', skip).unshift(bytes.subarray(interim.length));
   });

@@ -2,6 +2,7 @@
 // resolves a name, resumes a TLS session or follows a redirect.
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
+import { PassThrough } from 'node:stream';
 import { TLSSocket } from 'node:tls';
 import { Client, errors } from 'undici';
 import { type Endpoint, hostPort } from '../model/address.ts';
@@ -154,6 +155,12 @@ export async function requestOn(
     connection.close();
   }
 }
+
+/** undici compiles its parser at its first request. This one is read back as its own answer, and so fails at once. */
+export const loadParser = (): Promise<void> =>
+  requestOn(new PassThrough() as never, { path: '/', headers: { host: '-' } }, { onHead() {}, onData() {} }).catch(
+    () => {},
+  );
 
 export interface GetOptions {
   path: string;

@@ -5,7 +5,7 @@ import type { TLSSocket } from 'node:tls';
 import type { Endpoint } from '../model/address.ts';
 import { failureOf, isSystemError } from '../net/failure.ts';
 import { MAX_BODY_BYTES } from '../net/http-probe.ts';
-import { HttpParseError, requestOn, USER_AGENT } from '../net/http.ts';
+import { HttpParseError, loadParser, requestOn, USER_AGENT } from '../net/http.ts';
 import { connectTls, tlsMessage } from '../net/tls.ts';
 import { codeOf } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
@@ -91,6 +91,8 @@ async function request(socket: Socket, url: URL, padding: number, limitMs: numbe
 /** Speaks to `server` as the plan's host. `padding` is the length of a header that only makes the request large. */
 export async function timeRequest({ address, port }: Endpoint, plan: WalkPlan, padding = 0): Promise<RequestSteps> {
   const replyMs = Math.round(plan.timeoutMs * PATIENCE);
+  // Otherwise its time would count as the server's.
+  await loadParser();
   const tcp = connect({ host: address, port, noDelay: true }).on('error', () => {});
   let socket = tcp;
   try {

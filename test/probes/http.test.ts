@@ -66,6 +66,11 @@ test.each([
   ['early hints', 'HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n', { ok: true }],
   ['a body that ends with the connection', 'HTTP/1.0 200 OK\r\n\r\nhello', { ok: true }],
   ['an unasked 100', 'HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n', { ok: true }],
+  [
+    'early hints, and then an unasked 100',
+    'HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n',
+    { ok: true },
+  ],
   ['a length on an answer that has no body', 'HTTP/1.1 204 No Content\r\ncontent-length: 5\r\n\r\n', { ok: true }],
   ['a status that is none', 'HTTP/1.1 099 X\r\n\r\n', { reason: 'malformed' }],
   ['another protocol', 'SSH-2.0-x\r\n', { reason: 'malformed' }],

@@ -81,7 +81,7 @@ test('helm refuses a check that no agent would start with', async () => {
     ...asFlags({ custom: [{ ...HOSTS, url: 'web/hosts' }] }),
   ]);
   expect(code).not.toBe(0);
-  expect(stderr).toContain('settings.custom[0].url');
+  expect(stderr).toContain('settings/custom/0/url');
 });
 
 test('a misspelt Service and a missing port are a warning that says so', async () => {

@@ -1,6 +1,6 @@
 // What a 5,000-node fleet sends to the API servers and DNS: counted for some real agents, and multiplied out.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Budget, Check } from '../../../src/engine/check.ts';
+import type { Check } from '../../../src/engine/check.ts';
 import { mean, row, sum, type Row } from '../table.ts';
 import { API_ENDPOINTS, PORTS, WEB } from '../world/addresses.ts';
 import { removeAll, startNodes, type RealAgent } from '../world/agents.ts';
@@ -12,15 +12,15 @@ import type { World } from '../world/world.ts';
 
 const SIZE = 5000;
 const REAL_NODES = 12;
-const BUDGETS: Record<Budget, { name: string; perSecond: number }> = {
+const BUDGETS: Record<string, { name: string; perSecond: number }> = {
   apiTls: { name: 'TLS requests', perSecond: 50 },
   apiConnect: { name: 'API connects', perSecond: 500 },
   dns: { name: 'DNS queries', perSecond: 500 },
 };
-const ALL = Object.keys(BUDGETS) as Budget[];
+const ALL = Object.keys(BUDGETS) as string[];
 
 /** A TLS request is a connect too. */
-const rateOf = (checks: Check[], budget: Budget): number =>
+const rateOf = (checks: Check[], budget: string): number =>
   sum(
     checks
       .filter((check) => check.budget === budget || (budget === 'apiConnect' && check.budget === 'apiTls'))
@@ -32,13 +32,13 @@ export async function fleet(world: World): Promise<Row[]> {
   await sleep(world.seconds(10) * 1000);
   const [worker, controlPlane] = [await plannedChecks(agents[0]!), await plannedChecks(agents[0]!, 'cp1')];
   const exempt = 2 * API_ENDPOINTS.length;
-  const wholeFleet = (budget: Budget, perAgent: number): number =>
+  const wholeFleet = (budget: string, perAgent: number): number =>
     perAgent * (2 * SIZE - exempt) + exempt * rateOf(controlPlane, budget);
 
   async function count(
     state: string,
     group: RealAgent[],
-    budgets: Budget[],
+    budgets: string[],
     seconds: number,
     times?: number,
   ): Promise<Row[]> {

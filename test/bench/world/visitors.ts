@@ -20,7 +20,14 @@ export function visit(agents: RealAgent[]): () => void {
     const expect = { node, variant };
     const send = (protocol: ProbeTarget['protocol'], probe: ProbeTarget['probe']): Promise<unknown> =>
       runProbe(
-        { definition: REGISTRY.path('pod'), address, port: PORTS.echo, family: 'ipv4', protocol, probe },
+        {
+          definition: REGISTRY.path(probe.kind === 'mtu' ? 'mtu' : 'pod'),
+          address,
+          port: PORTS.echo,
+          family: 'ipv4',
+          protocol,
+          probe,
+        },
         context,
       );
     const peer = (): (() => void) => {

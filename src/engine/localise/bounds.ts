@@ -1,6 +1,5 @@
 // Cheap limits on what a hypothesis could gain. With them a diagnosis fits a few dozen hypotheses, and not thousands.
-import { TRAIT } from '../route/components.ts';
-import { EVIDENCE, LIKELIHOOD, SEARCH } from '../thresholds.ts';
+import { LIKELIHOOD, SEARCH } from '../thresholds.ts';
 import { SILENT } from './failure-kinds.ts';
 import type { Hypothesis } from './fit.ts';
 import type { Mode } from './modes.ts';
@@ -48,9 +47,7 @@ export class Bounds {
     if (typical < worth.reliable * SEARCH.leastTypicalShare) {
       return { within: typical / SEARCH.leastTypicalShare, exactly: 0 };
     }
-    if (hypothesis.mode.symptom !== 'loss') {
-      return { within: worth.all, exactly: worth.all - this.outlasting(hypothesis) };
-    }
+    if (hypothesis.mode.symptom !== 'loss') return { within: worth.all, exactly: worth.all };
     return { within: worth.all, exactly: worth.all - worth.lossy + this.beyondAssumedLoss(hypothesis, worth) };
   }
 
@@ -65,27 +62,6 @@ export class Bounds {
     if (lossyCount <= expected) return 0;
     const excess = lossyCount * Math.log(lossyCount / expected) - (lossyCount - expected);
     return Math.min(lossy, SEARCH.laterOnsetFactor * excess);
-  }
-
-  /** The worth of the failures that went on past the last success through it, and so had another reason. */
-  private outlasting({ suspect, mode, scope }: Hypothesis): number {
-    let clearedAt = -Infinity;
-    for (const { check, traits, share, certainty } of suspect.hops) {
-      if ((traits & scope) !== scope || share * certainty < 1) continue;
-      if (mode.symptom === 'size' && traits & TRAIT.request) continue;
-      clearedAt = Math.max(clearedAt, this.samples.lastSuccessAt[check] ?? -Infinity);
-    }
-    let sum = 0;
-    let previous = -1;
-    for (const { check, traits } of suspect.failingHops) {
-      if (check === previous || (traits & scope) !== scope) continue;
-      previous = check;
-      for (const sample of this.samples.failuresOf[check] ?? []) {
-        if (sample.at >= clearedAt - 1) break;
-        if (sample.streak.lastAt > clearedAt + EVIDENCE.clockSlackMs) sum += worthOf(sample, mode);
-      }
-    }
-    return sum;
   }
 
   private worthTo({ suspect, mode, scope }: Hypothesis): Worth {
@@ -111,7 +87,6 @@ export class Bounds {
   private worthOfCheck(check: number, mode: Mode): Worth {
     const worth = nothing();
     const canRaiseFinding = this.samples.checks[check]?.canRaiseFinding;
-    if (!canRaiseFinding && mode.symptom === 'loss') return worth;
     for (const sample of this.samples.failuresOf[check] ?? []) {
       const nats = worthOf(sample, mode);
       worth.all += nats;

@@ -70,10 +70,9 @@ function backgroundOf({ canRaiseFinding }: Observed, failure: number): number {
 export class Samples {
   readonly checks: Observed[];
   readonly failures: FailedProbe[] = [];
-  /** By check: its failures, how often it passed, and when it last did. */
+  /** By check: its failures, and how often it passed. */
   readonly failuresOf: FailedProbe[][];
   readonly successesOf: number[];
-  readonly lastSuccessAt: number[];
   /** The kinds of all those failures. */
   readonly failureKinds: number;
   readonly suspects: Suspect[];
@@ -88,7 +87,6 @@ export class Samples {
     this.successesOf = checks.map(({ attempts, canRaiseFinding }, check) =>
       canRaiseFinding ? attempts.length - (this.failuresOf[check]?.length ?? 0) : 0,
     );
-    this.lastSuccessAt = checks.map(({ attempts }) => attempts.findLast(({ reason }) => !reason)?.at ?? -Infinity);
     const hasFailures = this.failuresOf.map(({ length }) => length > 0);
     this.failureKinds = this.failures.reduce((kinds, { failure }) => kinds | failure, 0);
     this.all = inTimeOrder(columns, now);

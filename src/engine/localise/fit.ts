@@ -1,7 +1,7 @@
 // How well one assumed fault fits the probes: when it was active, and how much likelier it makes them.
 import { TRAIT, type Traits } from '../route/components.ts';
 import { EVIDENCE, LIKELIHOOD } from '../thresholds.ts';
-import { ANSWERED, FAILURE, SILENT } from './failure-kinds.ts';
+import { FAILURE } from './failure-kinds.ts';
 import type { Mode } from './modes.ts';
 import { PASSED_LATELY, type FailedProbe, type Samples, type Suspect } from './samples.ts';
 
@@ -51,11 +51,9 @@ function exposureTo({ suspect, mode, scope }: Hypothesis): Exposure {
   const isLoss = mode.symptom === 'loss';
   for (const { index, traits, share, certainty, hasFailures } of suspect.hops) {
     if ((traits & scope) !== scope) continue;
-    // Pings say nothing of loss: they may be blocked, and loss that follows the flow spares them.
-    if (isLoss && !(traits & (TRAIT.tcp | TRAIT.udp)) && suspect.component.kind !== 'user_target') continue;
+    if (!mode.hitsPings && !(traits & (TRAIT.tcp | TRAIT.udp))) continue;
     possible[index] = Math.min(1, (possible[index] ?? 0) + share);
-    // A request may get by with small packets, so only an MTU probe shows that large ones pass.
-    if (mode.symptom === 'size' && traits & TRAIT.request) continue;
+    if (traits & mode.maySpare) continue;
     // Loss that takes the credit for a check's failures must answer for its successes too.
     sure[index] = Math.min(1, (sure[index] ?? 0) + share * (isLoss && hasFailures ? 1 : certainty));
   }
@@ -111,11 +109,8 @@ export function worthOf({ sample: { chance }, share }: Hit, rate: number): numbe
 
 function findHits(hypothesis: Hypothesis, samples: Samples): { hits: Hit[]; lastSuccesses: number } {
   const { possible, sure } = exposureTo(hypothesis);
-  const { causes, symptom } = hypothesis.mode;
+  const { causes, symptom, disprovedBy, stallShare } = hypothesis.mode;
   const isLoss = symptom === 'loss';
-  // A fault that silences probes is disproved by any answer, even a bad one.
-  const disproves = causes & SILENT ? ANSWERED & ~causes : 0;
-  const stallShare = isLoss && causes & FAILURE.silentConnect ? LIKELIHOOD.stalledByLoss : 1;
   const { indexes, results, times } = samples.through(hypothesis.suspect);
   const hits: Hit[] = [];
   let successes = 0;
@@ -132,7 +127,7 @@ function findHits(hypothesis: Hypothesis, samples: Samples): { hits: Hit[]; last
         hits.push({ sample, share: possibleShare, successes, isOwn: sample.chance < LIKELIHOOD.whole });
         successes = 0;
       }
-      if (!(sample.failure & disproves)) continue;
+      if (!(sample.failure & disprovedBy)) continue;
     }
     const exposed = sure[index] ?? 0;
     if (isLoss || exposed < LIKELIHOOD.whole) {

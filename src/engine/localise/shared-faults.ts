@@ -101,7 +101,7 @@ export const SHARED_FAULTS: Modes = {
   all_proxies: proxy(14),
   user_target: [
     down(9, { causes: ANY_FAILURE, scopes: { ...FAMILY, ...SOURCE } }),
-    loss(13, { causes: ANY_FAILURE, scopes: { ...FAMILY, ...SOURCE } }),
+    loss(13, { causes: ANY_FAILURE, hitsPings: true, scopes: { ...FAMILY, ...SOURCE } }),
   ],
   path: [
     down(21, { causes: ANY_FAILURE, scopes: { ...FAMILY, ...PROTOCOL, ...SOURCE, agentPort: 0, request: 1 } }),

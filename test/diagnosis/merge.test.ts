@@ -76,3 +76,18 @@ test.each([
   const both = ['zone_partition four', 'zone_partition three'];
   expect(merged({ a: both, b: both, ...lostSay }, zones)).toEqual(both);
 });
+
+test("a node's own account of its fault is preferred, and else a critical one", () => {
+  const severityOf = (...said) => {
+    const finding = { cause: 'node_unreachable', subject: 'a', subjectKind: 'node', since: '' };
+    const speakers = said.map(([node, severity]) => ({
+      node,
+      zone: '',
+      settled: true,
+      findings: [{ ...finding, severity }],
+    }));
+    return mergeFindings(speakers, '', REGISTRY).map(({ severity }) => severity);
+  };
+  expect(severityOf(['b', 'critical'], ['a', 'warning'], ['c', 'critical'])).toEqual(['warning']);
+  expect(severityOf(['b', 'warning'], ['c', 'critical'])).toEqual(['critical']);
+});

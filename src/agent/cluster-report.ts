@@ -8,7 +8,7 @@ import { REPORT_LIMITS, REPORT_VERSION, summarySchema, type ClusterReport, type 
 import { FAMILIES, VARIANTS } from '../model/terms.ts';
 import { envelope, messageFrom } from '../peers/protocol.ts';
 import { REGISTRY } from '../registry.ts';
-import { distinct, groupBy } from '../util/groups.ts';
+import { distinct, groupBy, inTurns } from '../util/groups.ts';
 import type { AskAgent, Question } from './agent-client.ts';
 import { fanOut } from './fan-out.ts';
 
@@ -116,11 +116,9 @@ function mergeNotChecked(summaries: NodeSummary[]): NotChecked[] {
 
 /** Each node's first finding, then each one's second, and so on: one that says too much crowds nobody out. */
 function withinLimit(summaries: NodeSummary[]): NodeSummary[] {
-  const ranked = summaries
-    .flatMap(({ findings }) => findings.map((finding, rank) => ({ finding, rank })))
-    .sort((a, b) => a.rank - b.rank);
+  const ranked = inTurns(summaries.map(({ findings }) => findings));
   const kept = new Set<string>();
-  for (const { finding } of ranked) if (kept.add(identityOf(finding)).size === MOST_FINDINGS) break;
+  for (const finding of ranked) if (kept.add(identityOf(finding)).size === MOST_FINDINGS) break;
   return summaries.map((summary) => ({
     ...summary,
     findings: summary.findings.filter((finding) => kept.has(identityOf(finding))),

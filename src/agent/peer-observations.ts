@@ -8,7 +8,7 @@ import type { Attempt, Observation } from '../model/observation.ts';
 import { familyBit, nameCode, type Reach } from '../peers/note.ts';
 import { targetCode, type ReportRow } from '../peers/peer-report.ts';
 import { REGISTRY } from '../registry.ts';
-import { distinct, groupsOf } from '../util/groups.ts';
+import { distinct, groupsOf, inTurns } from '../util/groups.ts';
 import { memoize } from '../util/memoize.ts';
 
 /** The names that this agent knows, by their `targetCode`. What a peer says of any other name is of no use here. */
@@ -73,11 +73,8 @@ export function reportRows(own: Observation[]): ReportRow[] {
       return path && priority !== undefined ? { check, priority, wireId: path.wireId } : [];
     })
     .sort((a, b) => a.priority - b.priority);
-  const [failing, working] = [
-    told.filter(({ check }) => isFailing(check)),
-    told.filter(({ check }) => !isFailing(check)),
-  ];
-  const alternating = told.flatMap((_, index) => [failing[index], working[index]]).filter((one) => one !== undefined);
+  const failing = told.filter(({ check }) => isFailing(check));
+  const alternating = inTurns([failing, told.filter(({ check }) => !isFailing(check))]);
   return alternating.map(({ check: { target, protocol, family, failure, role, attempts }, wireId }) => ({
     target: targetCode(target),
     wireId,

@@ -1,4 +1,3 @@
-import { networkInterfaces } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
 import { agentClient, type AskAgent } from '../agent/agent-client.ts';
 import { Agent } from '../agent/agent.ts';
@@ -7,6 +6,7 @@ import { metricsState } from '../agent/metrics-state.ts';
 import { SLOW } from '../engine/thresholds.ts';
 import { startClusterSource } from '../discovery/cluster-source.ts';
 import { startFileSource } from '../discovery/inventory-file.ts';
+import { routableAddresses } from '../net/ip.ts';
 import { ownNameSettings } from '../net/name-settings.ts';
 import { kubeProxyMode } from '../facts/kube-proxy.ts';
 import { NetworkWatcher } from '../facts/network-watcher.ts';
@@ -76,13 +76,6 @@ function startSource(settings: Settings, log: Log, ask: AskAgent, resident: bool
   });
 }
 
-/** For a pod that was not told its addresses. */
-const interfaceAddresses = (): string[] =>
-  Object.values(networkInterfaces())
-    .flatMap((entries) => entries ?? [])
-    .filter(({ internal, scopeid }) => !internal && !scopeid)
-    .map(({ address }) => address);
-
 /** An inventory file may move the agent while it runs. A pod's addresses never change. */
 function followOwnAddresses(settings: Settings, source: InventorySource, resident: boolean): () => Self {
   const listed = ({ agents, node }: Inventory): Self | undefined => {
@@ -91,7 +84,8 @@ function followOwnAddresses(settings: Settings, source: InventorySource, residen
   };
   let inventory = source.current();
   let self = listed(inventory) ?? {
-    addresses: settings.podIps.length > 0 || resident ? settings.podIps : interfaceAddresses(),
+    // A single look may not have been told its addresses.
+    addresses: settings.podIps.length > 0 || resident ? settings.podIps : routableAddresses(),
     echoPort: settings.echoPort,
     httpPort: settings.httpPort,
   };

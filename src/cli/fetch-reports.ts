@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { nodesNamed } from '../engine/explain/cause.ts';
 import { messageOf } from '../util/errors.ts';
-import { distinct, groupBy } from '../util/groups.ts';
+import { distinct, groupBy, inTurns } from '../util/groups.ts';
 import { read } from '../model/schema-parts.ts';
 import { clusterHistorySchema, type ClusterHistory } from '../model/history.ts';
 import { clusterSchema, reportSchema, type ClusterReport, type Report, REPORT_VERSION } from '../model/report.ts';
@@ -58,16 +58,10 @@ async function askInTurn<T>(
 
 /** Ready ones first; and each node once, with the variants in turn, before any node twice. */
 function sortByPreference(agents: AgentPod[]): AgentPod[] {
-  const ranked = groupBy(agents, ({ node }) => node).flatMap((group, index) =>
-    (index % 2 === 0 ? group : group.toReversed()).map((agent, turn) => ({
-      agent,
-      rank: (agent.ready ? 0 : 100) + turn,
-    })),
-  );
-  return ranked
-    .sort((a, b) => a.rank - b.rank)
-    .slice(0, MOST_TRIED)
-    .map(({ agent }) => agent);
+  const nodes = groupBy(agents, ({ node }) => node).map((group, index) => (index % 2 ? group.toReversed() : group));
+  return inTurns(nodes)
+    .sort((a, b) => Number(b.ready) - Number(a.ready))
+    .slice(0, MOST_TRIED);
 }
 
 export const noAgents = (pods: AgentPods): Error =>

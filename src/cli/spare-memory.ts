@@ -1,18 +1,13 @@
 // With the image's flags V8 keeps the heap pages that a fault has made it take. Only its deepest collection frees them.
+import { unlessThrown } from '../util/errors.ts';
 import { onWholeSeconds } from '../util/whole-seconds.ts';
 
 const LOOK_MS = 30_000;
 /** That collection also discards compiled code, so it waits for more growth than a calm agent has. */
 const GROWTH_BYTES = 6 << 20;
 
-function residentBytes(): number {
-  try {
-    return process.memoryUsage.rss();
-  } catch {
-    // Reading /proc takes a descriptor, and there may be none left.
-    return 0;
-  }
-}
+/** Reading /proc takes a descriptor, and there may be none left. */
+const residentBytes = (): number => unlessThrown(() => process.memoryUsage.rss()) ?? 0;
 
 /** Gives memory back whenever the process has grown, until the result is called. It needs Node's `--expose-gc`. */
 export function returnSpareMemory(): () => void {

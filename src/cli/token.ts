@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { messageOf, OperatorError } from '../util/errors.ts';
+import { messageOf, OperatorError, unlessThrown } from '../util/errors.ts';
 
 const REREAD_MS = 10_000;
 
@@ -22,10 +22,7 @@ export function tokenFrom(path: string | undefined): () => string | undefined {
   return () => {
     if (performance.now() - readAt < REREAD_MS) return token;
     readAt = performance.now();
-    try {
-      return (token = readToken(path));
-    } catch {
-      return token;
-    }
+    token = unlessThrown(() => readToken(path)) ?? token;
+    return token;
   };
 }

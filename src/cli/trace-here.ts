@@ -1,7 +1,8 @@
 // `trace TARGET`: from a pod that someone has entered, from a node, or from a laptop.
 import { readFileSync } from 'node:fs';
-import { hostname, networkInterfaces } from 'node:os';
+import { hostname } from 'node:os';
 import { httpGet, parseJson } from '../net/http.ts';
+import { ownAddresses } from '../net/ip.ts';
 import { type ApiGet, ClusterView } from '../trace/cluster-view.ts';
 import { ownNameSettings } from '../net/name-settings.ts';
 import { fullName } from '../discovery/objects/fields.ts';
@@ -9,7 +10,7 @@ import type { Pod } from '../discovery/objects/pod.ts';
 import { parseTarget } from '../trace/target.ts';
 import type { WalkPlan } from '../trace/walk-format.ts';
 import { walk } from '../trace/walk.ts';
-import { messageOf } from '../util/errors.ts';
+import { messageOf, unlessThrown } from '../util/errors.ts';
 import type { AgentPods } from './agent-pods.ts';
 import type { Kubectl } from './kubectl.ts';
 import { fetchClusterReport } from './fetch-reports.ts';
@@ -23,13 +24,8 @@ const STATUS_NAMES = new Map([
   [404, 'NotFound'],
 ]);
 
-function accountFile(name: string): string | undefined {
-  try {
-    return readFileSync(`${ACCOUNT}/${name}`, 'utf8').trim();
-  } catch {
-    return undefined;
-  }
-}
+const accountFile = (name: string): string | undefined =>
+  unlessThrown(() => readFileSync(`${ACCOUNT}/${name}`, 'utf8').trim());
 
 /** An image seldom has kubectl, so in a pod the API is read with the pod's own account. */
 function asServiceAccount(address: string, token: string): ApiGet {
@@ -52,7 +48,7 @@ function asServiceAccount(address: string, token: string): ApiGet {
 /** A pod's host name is usually its name. Its address tells whether this is that pod. */
 async function ownPod(view: ClusterView, namespace: string): Promise<Pod | undefined> {
   const pod = await view.pod(namespace, hostname());
-  const own = Object.values(networkInterfaces()).flatMap((entries = []) => entries.map(({ address }) => address));
+  const own = ownAddresses().map(({ address }) => address);
   return pod?.addresses.some((address) => own.includes(address)) ? pod : undefined;
 }
 

@@ -2,6 +2,7 @@ import { createSocket } from 'node:dgram';
 import { createServer as createHttpsServer } from 'node:https';
 import { connect, createServer } from 'node:net';
 import { AUTHORITATIVE_ANSWER, decode, encode, RECURSION_AVAILABLE } from 'dns-packet';
+import { unlessThrown } from '../util/errors.ts';
 import { anyOf } from '../util/groups.ts';
 import { type Close, listenTcp, listenUdp, LOOPBACK } from './sockets.ts';
 
@@ -33,29 +34,25 @@ export const startForwarder = (port: number, backends: number[]): Promise<Close>
   );
 
 function answer(query: Buffer): Buffer | undefined {
-  try {
-    const { id, type, questions = [] } = decode(query);
-    if (type !== 'query') return undefined;
-    const known = questions.filter(({ name }) => name.toLowerCase() === API_NAME);
-    return encode({
-      id,
-      questions,
-      type: 'response',
-      flags: AUTHORITATIVE_ANSWER | RECURSION_AVAILABLE | (known.length > 0 ? 0 : NXDOMAIN),
-      answers: known
-        .filter((question) => question.type === 'A')
-        .map(({ name }) => ({ type: 'A', name, ttl: 5, data: LOOPBACK })),
-    });
-  } catch {
-    return undefined;
-  }
+  const { id, type, questions = [] } = decode(query);
+  if (type !== 'query') return undefined;
+  const known = questions.filter(({ name }) => name.toLowerCase() === API_NAME);
+  return encode({
+    id,
+    questions,
+    type: 'response',
+    flags: AUTHORITATIVE_ANSWER | RECURSION_AVAILABLE | (known.length > 0 ? 0 : NXDOMAIN),
+    answers: known
+      .filter((question) => question.type === 'A')
+      .map(({ name }) => ({ type: 'A', name, ttl: 5, data: LOOPBACK })),
+  });
 }
 
 /** Over UDP and TCP. `delayMs` says how long each query waits for its answer; with `undefined` it gets none. */
 export async function startDnsServer(port: number, delayMs: () => number | undefined): Promise<Close> {
   let isOpen = true;
   const respond = (query: Buffer, send: (reply: Buffer) => void): void => {
-    const reply = answer(query);
+    const reply = unlessThrown(() => answer(query));
     const delay = delayMs();
     if (reply && delay !== undefined) setTimeout(() => isOpen && send(reply), delay);
   };

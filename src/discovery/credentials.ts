@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import type { ApiCredentials } from '../model/inventory.ts';
 import { CURVES } from '../net/tls.ts';
+import { unlessThrown } from '../util/errors.ts';
 
 const REREAD_MS = 1000;
 
@@ -12,12 +13,9 @@ function followFile(path: string | undefined, usable: RegExp): () => string | un
   return () => {
     if (path === undefined || performance.now() - readAt < REREAD_MS) return text;
     readAt = performance.now();
-    try {
-      const read = readFileSync(path, 'utf8').trim();
-      if (usable.test(read)) text = read;
-    } catch {
-      // The API's refusal, or the failed handshake, reports it.
-    }
+    // If it cannot be read, the API's refusal or the failed handshake reports that.
+    const read = unlessThrown(() => readFileSync(path, 'utf8').trim()) ?? '';
+    if (usable.test(read)) text = read;
     return text;
   };
 }

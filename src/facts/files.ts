@@ -1,4 +1,5 @@
 import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
+import { unlessThrown } from '../util/errors.ts';
 
 const chunk = Buffer.allocUnsafeSlow(16_384);
 
@@ -47,12 +48,6 @@ export function readWords(path: string): string | undefined {
   }
 }
 
-export function namesIn(directory: string): string[] | undefined {
-  try {
-    return readdirSync(directory);
-  } catch {
-    return undefined;
-  }
-}
+export const namesIn = (directory: string): string[] | undefined => unlessThrown(() => readdirSync(directory));
 
 export const fields = (line: string): string[] => line.trim().split(/\s+/);

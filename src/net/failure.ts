@@ -1,8 +1,9 @@
-import { networkInterfaces } from 'node:os';
+import type { NetworkInterfaceInfo } from 'node:os';
 import type { Failure, FailureDetails } from '../model/check.ts';
-import { codeOf, messageOf } from '../util/errors.ts';
+import { codeOf, messageOf, unlessThrown } from '../util/errors.ts';
 import type { Reason } from '../model/terms.ts';
 import { plain } from '../util/text.ts';
+import { ownAddresses } from './ip.ts';
 
 export function failure(reason: Reason, message: string, details?: FailureDetails): Failure {
   const result: Failure = { ok: false, reason, message: plain(message) };
@@ -46,13 +47,9 @@ const RESOURCES = new Map([
 function lacksSourceAddress(error: unknown): boolean {
   const { address } = error as { address?: unknown };
   if (typeof address !== 'string' || !address.includes(':')) return false;
-  try {
-    return !Object.values(networkInterfaces())
-      .flat()
-      .some((own) => own?.family === 'IPv6' && !own.scopeid && own.internal === (address === '::1'));
-  } catch {
-    return false;
-  }
+  const canSend = (own: NetworkInterfaceInfo): boolean =>
+    own.family === 'IPv6' && !own.scopeid && own.internal === (address === '::1');
+  return unlessThrown(ownAddresses)?.some(canSend) === false;
 }
 
 export const isSystemError = (code: string): boolean => NETWORK.has(code) || RESOURCES.has(code);

@@ -1,7 +1,7 @@
 // All that knows the raw-socket addon.
 import { createRequire } from 'node:module';
 import { endianness } from 'node:os';
-import { messageOf } from '../util/errors.ts';
+import { messageOf, unlessThrown } from '../util/errors.ts';
 import type { Family } from '../model/terms.ts';
 import { ICMP_TYPES } from './icmp-message.ts';
 
@@ -51,16 +51,11 @@ function withCode(error: unknown, address?: string): Error {
   return Object.assign(new Error(message), { code: CODES.find(([words]) => words.test(message))?.[1], address });
 }
 
-export function loadRawSocket(): RawSocketModule | undefined {
-  try {
-    // The bundle is CommonJS, and the source is not.
-    return createRequire(typeof __filename === 'string' ? __filename : import.meta.url)(
-      'raw-socket',
-    ) as RawSocketModule;
-  } catch {
-    return undefined;
-  }
-}
+// The bundle is CommonJS, and the source is not.
+const load = createRequire(typeof __filename === 'string' ? __filename : import.meta.url);
+
+export const loadRawSocket = (): RawSocketModule | undefined =>
+  unlessThrown(() => load('raw-socket') as RawSocketModule);
 
 /** A raw socket gets a copy of all ICMP on the host. Have the kernel drop the types that answer no ping. */
 function filterTypes(socket: RawSocket, family: Family): void {

@@ -1,9 +1,9 @@
 import { isIP } from 'node:net';
-import { networkInterfaces } from 'node:os';
 import type { Trace } from '../model/trace.ts';
+import { unlessThrown } from '../util/errors.ts';
 import { attempt, type RunningProbe } from './attempt.ts';
 import type { IcmpMessage } from './icmp-message.ts';
-import { sameAddress } from './ip.ts';
+import { sameAddress, ownAddresses } from './ip.ts';
 
 export interface PingAnswer {
   kind: IcmpMessage['kind'];
@@ -62,10 +62,5 @@ function lastHopOf(answers: Answers): Trace['lastHop'] {
   return routers.sort((a, b) => b.distance - a.distance)[0];
 }
 
-function isOwn(address: string): boolean {
-  try {
-    return Object.values(networkInterfaces()).some((all) => all?.some((own) => sameAddress(own.address, address)));
-  } catch {
-    return false;
-  }
-}
+const isOwn = (address: string): boolean =>
+  (unlessThrown(ownAddresses) ?? []).some((own) => sameAddress(own.address, address));

@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import { type NetworkInterfaceInfo, networkInterfaces } from 'node:os';
 
 const dotted = (address: string): number[] => address.split('.').map(Number);
 
@@ -38,3 +39,11 @@ export function sameAddress(a: string, b: string): boolean {
   const [left, right] = [addressBytes(a), addressBytes(b)];
   return left !== undefined && right !== undefined && left.equals(right);
 }
+
+/** Those of every interface. It throws when no descriptor is left. */
+export const ownAddresses = (): NetworkInterfaceInfo[] =>
+  Object.values(networkInterfaces()).flatMap((all) => all ?? []);
+
+/** Without loopback and link-local ones. */
+export const routableAddresses = (): string[] =>
+  ownAddresses().flatMap(({ address, internal, scopeid }) => (internal || scopeid ? [] : address));

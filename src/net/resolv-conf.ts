@@ -1,6 +1,7 @@
 import { canonicalIp, canonicalName } from '../config/addresses.ts';
 import { readText } from '../config/yaml-source.ts';
 import type { Endpoint } from '../model/address.ts';
+import { unlessThrown } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
 
 export interface ResolvConf {
@@ -50,10 +51,4 @@ export function parseResolvConf(text: string): ResolvConf {
 }
 
 /** A file that is missing or names no server yields none. libc would fall back to loopback, which is no cluster DNS. */
-export function readResolvConf(path: string): ResolvConf {
-  try {
-    return parseResolvConf(readText(path));
-  } catch {
-    return parseResolvConf('');
-  }
-}
+export const readResolvConf = (path: string): ResolvConf => parseResolvConf(unlessThrown(() => readText(path)) ?? '');

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { endianness } from 'node:os';
 import type Koffi from 'koffi';
 import { familyOf, type Endpoint } from '../model/address.ts';
+import { unlessThrown } from '../util/errors.ts';
 import { addressBytes } from './ip.ts';
 
 const KERNEL = {
@@ -25,25 +26,21 @@ interface Libc {
 
 function loadLibc(): Libc | undefined {
   if (process.platform !== 'linux') return undefined;
-  try {
-    // The bundle is CommonJS, and the source is not.
-    const koffi = createRequire(typeof __filename === 'string' ? __filename : import.meta.url)('koffi') as typeof Koffi;
-    const library = koffi.load(null);
-    return {
-      socket: library.func('int socket(int, int, int)'),
-      bind: library.func('int bind(int, void *, int)'),
-      connect: library.func('int connect(int, void *, int)'),
-      getsockopt: library.func('int getsockopt(int, int, int, void *, void *)'),
-      setsockopt: library.func('int setsockopt(int, int, int, void *, int)'),
-      close: library.func('int close(int)'),
-    };
-  } catch {
-    return undefined;
-  }
+  // The bundle is CommonJS, and the source is not.
+  const koffi = createRequire(typeof __filename === 'string' ? __filename : import.meta.url)('koffi') as typeof Koffi;
+  const library = koffi.load(null);
+  return {
+    socket: library.func('int socket(int, int, int)'),
+    bind: library.func('int bind(int, void *, int)'),
+    connect: library.func('int connect(int, void *, int)'),
+    getsockopt: library.func('int getsockopt(int, int, int, void *, void *)'),
+    setsockopt: library.func('int setsockopt(int, int, int, void *, int)'),
+    close: library.func('int close(int)'),
+  };
 }
 
 let loaded: { libc: Libc | undefined } | undefined;
-const theLibc = (): Libc | undefined => (loaded ??= { libc: loadLibc() }).libc;
+const theLibc = (): Libc | undefined => (loaded ??= { libc: unlessThrown(loadLibc) }).libc;
 
 export const hasSocketOptions = (): boolean => theLibc() !== undefined;
 

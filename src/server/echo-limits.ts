@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { TokenBucket } from '../engine/schedule/token-bucket.ts';
 
 export const ECHO_LIMITS = {
   /** For each source address, over TCP and UDP each. A peer sends up to about 100 in an outage. */
@@ -20,7 +21,7 @@ export const ECHO_LIMITS = {
 
 /** A token bucket for each source. There is no shared one, which a single source could drain. */
 export class SourceRates {
-  private readonly buckets = new Map<string, { tokens: number; at: number }>();
+  private readonly buckets = new Map<string, TokenBucket>();
 
   admit(source: string, now = performance.now()): boolean {
     const { requestsPerSecond, requestBurst, sources } = ECHO_LIMITS;
@@ -28,12 +29,10 @@ export class SourceRates {
     if (!bucket) {
       // Forgetting errs on the side of answering, so forged sources cannot lock a peer out.
       if (this.buckets.size >= sources) this.buckets.clear();
-      this.buckets.set(source, (bucket = { tokens: requestBurst, at: now }));
+      this.buckets.set(source, (bucket = new TokenBucket({ perSecond: requestsPerSecond, burst: requestBurst })));
     }
-    bucket.tokens = Math.min(requestBurst, bucket.tokens + ((now - bucket.at) * requestsPerSecond) / 1000);
-    bucket.at = now;
-    if (bucket.tokens < 1) return false;
-    bucket.tokens--;
+    if (!bucket.has(now)) return false;
+    bucket.take();
     return true;
   }
 }

@@ -15,11 +15,9 @@ import { pathMtu } from '../net/socket-options.ts';
 import { udpSocketFor } from '../net/udp.ts';
 import { EchoConnections, ECHO_LIMITS, SourceRates } from './echo-limits.ts';
 import { Streams } from './echo-streams.ts';
-import { listenOnEach, type Listeners } from './listen.ts';
+import { listenOnEach, type Listeners, type Binding, type Listener } from './listen.ts';
 
-export interface EchoResponderOptions {
-  addresses: string[];
-  port: number;
+export interface EchoResponderOptions extends Binding {
   identity: Identity;
   /** `reportRoom` is the bytes that a report may take: 0 when none is asked for. A longer one is left out. */
   payload(reportRoom: number): EchoPayload;
@@ -113,7 +111,7 @@ export async function startEchoResponder(options: EchoResponderOptions): Promise
   };
   const tcpLimits = { rates: new SourceRates(), connections: new EchoConnections(), streams: new Streams() };
   const udpRates = new SourceRates();
-  const listeners = await listenOnEach(options, 'echoPort', async ({ address, port }) => {
+  const open = async ({ address, port }: Endpoint): Promise<Listener> => {
     const closeTcp = await listenTcp(address, port, answer, tcpLimits);
     try {
       const closeUdp = await listenUdp(address, port, answer, udpRates);
@@ -122,14 +120,9 @@ export async function startEchoResponder(options: EchoResponderOptions): Promise
       await closeTcp();
       throw error;
     }
-  });
-  return {
-    ...listeners,
-    close() {
-      const closed = listeners.close();
-      tcpLimits.connections.dropAll();
-      tcpLimits.streams.dropAll();
-      return closed;
-    },
   };
+  return listenOnEach(options, 'echoPort', open, () => {
+    tcpLimits.connections.dropAll();
+    tcpLimits.streams.dropAll();
+  });
 }

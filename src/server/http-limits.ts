@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { TokenBucket } from '../engine/schedule/token-bucket.ts';
 
 export const HTTP_LIMITS = {
   headerBytes: 16 * 1024,
@@ -19,32 +20,21 @@ export const HTTP_LIMITS = {
 /** A token bucket for each key. */
 export class RateLimit {
   readonly #rate: { perSecond: number; burst: number };
-  readonly #buckets = new Map<string, { tokens: number; at: number }>();
+  readonly #buckets = new Map<string, TokenBucket>();
 
   constructor(rate: { perSecond: number; burst: number }) {
     this.#rate = rate;
   }
 
   allow(key: string): boolean {
-    const bucket = this.#refilled(key);
-    if (bucket.tokens < 1) return false;
-    bucket.tokens -= 1;
-    return true;
-  }
-
-  #refilled(key: string): { tokens: number } {
-    const { perSecond, burst } = this.#rate;
-    const now = performance.now();
-    const last = this.#buckets.get(key);
-    const bucket = {
-      tokens: last ? Math.min(burst, last.tokens + ((now - last.at) / 1000) * perSecond) : burst,
-      at: now,
-    };
+    const bucket = this.#buckets.get(key) ?? new TokenBucket(this.#rate);
     // Set anew, so that the first key is always the one least recently seen.
     this.#buckets.delete(key);
     this.#buckets.set(key, bucket);
     if (this.#buckets.size > HTTP_LIMITS.sources) this.#buckets.delete(this.#buckets.keys().next().value ?? '');
-    return bucket;
+    if (!bucket.has(performance.now())) return false;
+    bucket.take();
+    return true;
   }
 }
 

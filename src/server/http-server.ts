@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { createServer } from 'node:net';
+import type { Endpoint } from '../model/address.ts';
 import { messageOf } from '../util/errors.ts';
 import type { AgentApi } from '../model/agent-api.ts';
 import { plain } from '../util/text.ts';
@@ -9,13 +10,9 @@ import { HttpConnections, HTTP_LIMITS, RateLimit } from './http-limits.ts';
 import { OneRequest } from './http-one-request.ts';
 import { type Answer, formatFor, ROUTES, text } from './http-routes.ts';
 import { carriesToken } from './http-token.ts';
-import { type Listeners, listenOnEach } from './listen.ts';
+import { type Listeners, listenOnEach, type Binding, type Listener } from './listen.ts';
 
-export { HTTP_LIMITS };
-
-export interface HttpOptions {
-  addresses: string[];
-  port: number;
+export interface HttpOptions extends Binding {
   api: AgentApi;
   /** Asked for each request, as it may rotate. `undefined` leaves the routes open. */
   token: () => string | undefined;
@@ -83,7 +80,7 @@ export async function startHttpServer(options: HttpOptions): Promise<Listeners> 
   // It only parses: the listeners below hand it the connections that the limits admit.
   const http = createHttpServer({ maxHeaderSize: HTTP_LIMITS.headerBytes, requireHostHeader: false }, serve);
 
-  const listeners = await listenOnEach(options, 'httpPort', async ({ address: host, port }) => {
+  const open = async ({ address: host, port }: Endpoint): Promise<Listener> => {
     const listener = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
       socket.on('error', () => {});
       if (connections.admit(socket)) http.emit('connection', new OneRequest(socket));
@@ -93,13 +90,6 @@ export async function startHttpServer(options: HttpOptions): Promise<Listeners> 
     // An accept fails when descriptors run out. That costs one caller its answer, and the listener goes on.
     listener.on('error', () => {});
     return { close: () => new Promise((resolve) => listener.close(() => resolve())) };
-  });
-  return {
-    ...listeners,
-    close() {
-      const closed = listeners.close();
-      connections.dropAll();
-      return closed;
-    },
   };
+  return listenOnEach(options, 'httpPort', open, () => connections.dropAll());
 }

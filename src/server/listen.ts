@@ -47,6 +47,7 @@ export async function listenOnEach(
   first: Binding,
   setting: string,
   open: (endpoint: Endpoint) => Promise<Listener>,
+  dropConnections?: () => void,
 ): Promise<Listeners> {
   const listeners = new Map<string, Listener>();
 
@@ -74,6 +75,7 @@ export async function listenOnEach(
   async function close(): Promise<void> {
     const closing = [...listeners.values()].map((listener) => listener.close());
     listeners.clear();
+    dropConnections?.();
     await Promise.all(closing);
   }
 

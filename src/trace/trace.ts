@@ -2,7 +2,7 @@
 import { familyOf } from '../model/address.ts';
 import type { ClusterReport } from '../model/report.ts';
 import { messageOf } from '../util/errors.ts';
-import { groupBy } from '../util/groups.ts';
+import { groupBy, inTurns } from '../util/groups.ts';
 import { listOf, plain } from '../util/text.ts';
 import type { ClusterView } from './cluster-view.ts';
 import { portOrEnding } from './conclude-service.ts';
@@ -29,11 +29,8 @@ export interface TraceRequest {
 /** Of too many, one from each node before a second from any, since faults go by node more often than by pod. */
 function backendsToTry(backends: ReadyBackend[]): ReadyBackend[] {
   if (backends.length <= MOST_BACKENDS) return backends;
-  return groupBy(backends, ({ node, address }) => `${node} ${familyOf(address)}`)
-    .flatMap((group) => group.map((backend, turn) => ({ backend, turn })))
-    .sort((a, b) => a.turn - b.turn)
-    .slice(0, MOST_BACKENDS)
-    .map(({ backend }) => backend);
+  const byNode = groupBy(backends, ({ node, address }) => `${node} ${familyOf(address)}`);
+  return inTurns(byNode).slice(0, MOST_BACKENDS);
 }
 
 function planFor({ source, target, tls, timeoutMs }: TraceRequest, destination: Destination, port: number): WalkPlan {

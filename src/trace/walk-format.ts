@@ -1,7 +1,7 @@
 // What passes between the plugin and the container in the pod: a plan one way, and what was measured the other.
 import * as v from 'valibot';
 import { canonicalHost, canonicalIp } from '../config/addresses.ts';
-import { OperatorError } from '../util/errors.ts';
+import { OperatorError, unlessThrown } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 
 export const MOST_BACKENDS = 50;
@@ -67,13 +67,7 @@ const WalkSchema = v.object({
 });
 export type Walk = v.InferOutput<typeof WalkSchema>;
 
-function fromJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
+const fromJson = (text: string): unknown => unlessThrown((): unknown => JSON.parse(text));
 
 /** The kubelet would expand `$(NAME)` in a container's arguments. */
 export const writePlan = (plan: WalkPlan): string => JSON.stringify(plan).replaceAll('$', '\\u0024');

@@ -1,7 +1,7 @@
 // The measuring half of a trace. It runs where the application does, asks the API nothing, and concludes nothing.
+import { routableAddresses } from '../net/ip.ts';
 import type { NameSettings } from '../net/name-settings.ts';
 import { isIP } from 'node:net';
-import { networkInterfaces } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Endpoint, familyOf } from '../model/address.ts';
 import type { Outcome } from '../model/check.ts';
@@ -87,9 +87,7 @@ async function visitAll(endpoints: Endpoint[], connects: number, plan: WalkPlan)
 
 /** An application passes over the addresses of a family that its pod does not have, if there are others. */
 function ofOtherFamily(addresses: string[]): string[] {
-  const own = Object.values(networkInterfaces())
-    .flat()
-    .flatMap((entry) => (entry && !entry.internal && !entry.scopeid ? familyOf(entry.address) : []));
+  const own = routableAddresses().map(familyOf);
   const others = addresses.filter((address) => !own.includes(familyOf(address)));
   return others.length < addresses.length ? others : [];
 }

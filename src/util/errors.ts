@@ -9,3 +9,12 @@ export const codeOf = (error: unknown): string | undefined =>
 /** Whether it comes, at any depth, from the agent's own want of descriptors or memory. */
 export const isShortage = (error: unknown): boolean =>
   error instanceof Error && (['EMFILE', 'ENFILE', 'ENOMEM'].includes(codeOf(error) ?? '') || isShortage(error.cause));
+
+/** For a read whose failure is no news. */
+export function unlessThrown<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

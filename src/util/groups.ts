@@ -23,3 +23,10 @@ export const distinct = <T>(items: Iterable<T>): T[] => [...new Set(items)];
 export const median = (values: number[]): number | undefined => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 export const anyOf = <T>(items: T[]): T | undefined => items[Math.floor(Math.random() * items.length)];
+
+/** The first item of each group, then the second of each, and so on. */
+export const inTurns = <T>(groups: T[][]): T[] =>
+  groups
+    .flatMap((group) => group.map((item, turn) => ({ item, turn })))
+    .sort((a, b) => a.turn - b.turn)
+    .map(({ item }) => item);

@@ -2,7 +2,7 @@ import { hostPort } from '../model/address.ts';
 import type { CheckReport, Report } from '../model/report.ts';
 import { VARIANTS, type Variant } from '../model/terms.ts';
 import { PATHS } from '../paths/index.ts';
-import { distinct, groupBy } from '../util/groups.ts';
+import { distinct, groupBy, median } from '../util/groups.ts';
 import { sortByName } from './sort-by-name.ts';
 import { between, latency, safe } from './words.ts';
 
@@ -53,9 +53,8 @@ export interface Tally {
 export function tally(checks: CheckReport[]): Tally | undefined {
   const sent = checks.reduce((sum, check) => sum + check.sent, 0);
   if (sent === 0) return undefined;
-  const latencies = checks.flatMap((check) => check.latencyMs ?? []).sort((a, b) => a - b);
   const ok = checks.reduce((sum, check) => sum + check.ok, 0);
-  return { sent, ratio: Math.min(1, ok / sent), latencyMs: latencies[latencies.length >> 1] };
+  return { sent, ratio: Math.min(1, ok / sent), latencyMs: median(checks.flatMap((check) => check.latencyMs ?? [])) };
 }
 
 /** As `tcp udp v4 v6`. */

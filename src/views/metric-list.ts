@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import type { Histogram } from 'prom-client';
 import type { CheckTotals, FindingState, MetricsState, ZoneTotals } from '../model/metrics.ts';
+import { unlessThrown } from '../util/errors.ts';
 import { groupBy } from '../util/groups.ts';
 import { VERSION } from '../util/version.ts';
 
@@ -15,15 +16,6 @@ export interface MetricDefinition {
   help: string;
   type?: 'histogram';
   read(state: MetricsState, add: Add): void;
-}
-
-/** Reading /proc takes a descriptor, and there may be none left. */
-function ifReadable(read: () => number): number | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }
 
 const zoneLabels = ({ path, family, zone }: ZoneTotals): MetricLabels => ({ path, family, destination_zone: zone });
@@ -181,12 +173,13 @@ export const METRIC_LIST: MetricDefinition[] = [
   {
     name: 'process_resident_memory_bytes',
     help: 'Resident memory of the agent.',
-    read: (_, add) => add(ifReadable(() => process.memoryUsage.rss())),
+    // Reading /proc takes a descriptor, and there may be none left.
+    read: (_, add) => add(unlessThrown(() => process.memoryUsage.rss())),
   },
   {
     name: 'process_open_fds',
     help: 'Open file descriptors of the agent.',
     // The listing includes its own descriptor.
-    read: (_, add) => add(ifReadable(() => readdirSync('/proc/self/fd').length - 1)),
+    read: (_, add) => add(unlessThrown(() => readdirSync('/proc/self/fd').length - 1)),
   },
 ];

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { HTTP_LIMITS } from '../../src/server/http-server.ts';
+import { HTTP_LIMITS } from '../../src/server/http-limits.ts';
 import { ask, freePort, serve } from './http-support.ts';
 
 const PATIENT = { timeout: 30_000 };

@@ -1,13 +1,12 @@
 import { SETTINGS } from '../config/schema.ts';
 import type { DnsReplica, DnsService } from '../model/inventory.ts';
 import { isNodeLocalDns } from '../model/facts.ts';
-import { statusOf, unlessAbsent } from './api/errors.ts';
-import { cached, list } from './api/lists.ts';
+import { statusOf } from './api/errors.ts';
+import { cached, list, getIfThere } from './api/lists.ts';
 import type { Context } from './context.ts';
 import { dnsReplicas, watchDnsSlices } from './dns-replicas.ts';
 import type { Mirror } from './mirror.ts';
-import { inNamespace } from './objects/fields.ts';
-import { readService, type Service } from './objects/service.ts';
+import { readService, type Service, serviceQuery } from './objects/service.ts';
 import { SERVICE_LABEL, type Slice } from './objects/slice.ts';
 import { Task } from './task.ts';
 
@@ -78,9 +77,7 @@ export class ClusterDns {
     const isCache = this.#nameservers.every((address) => isNodeLocalDns(address, undefined));
     let usual: Service | undefined;
     for (const { namespace, name } of [...(this.#service ? [this.#service] : []), ...USUAL_SERVICES]) {
-      const path = inNamespace('/api/v1', namespace, `services/${encodeURIComponent(name)}`);
-      const raw = await unlessAbsent(this.#context.client.get(cached({ path }), signal));
-      const found = raw === undefined ? undefined : readService(raw);
+      const found = await getIfThere(this.#context.client, cached(serviceQuery(namespace, name)), readService, signal);
       if (found && (isCache || hasAddress(found))) return found;
       usual ??= found;
     }

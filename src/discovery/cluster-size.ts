@@ -1,6 +1,6 @@
 import { VARIANTS, type Variant } from '../model/terms.ts';
-import { statusOf, unlessAbsent } from './api/errors.ts';
-import { cached, readList } from './api/lists.ts';
+import { statusOf } from './api/errors.ts';
+import { cached, readList, getIfThere } from './api/lists.ts';
 import type { Context } from './context.ts';
 import { readDaemonSet } from './objects/daemon-set.ts';
 import { inNamespace } from './objects/fields.ts';
@@ -26,16 +26,13 @@ export class ClusterSize {
   }
 
   async #read(signal: AbortSignal): Promise<void> {
-    const {
-      client,
-      settings: { namespace, name },
-    } = this.#context;
+    const { namespace, name } = this.#context.settings;
     const sizes = new Map<Variant, number>();
     try {
       for (const variant of VARIANTS) {
         const path = inNamespace('/apis/apps/v1', namespace, `daemonsets/${name}-${variant}`);
-        const raw = await unlessAbsent(client.get(cached({ path }), signal));
-        if (raw !== undefined) sizes.set(variant, readDaemonSet(raw).nodes);
+        const daemonSet = await getIfThere(this.#context.client, cached({ path }), readDaemonSet, signal);
+        if (daemonSet) sizes.set(variant, daemonSet.nodes);
       }
     } catch (error) {
       if (statusOf(error) === 403) this.nodes ??= await this.#countNodes(signal);

@@ -1,6 +1,5 @@
 import type { ApiQuestions, NodeStatus } from '../model/inventory.ts';
-import { unlessAbsent } from './api/errors.ts';
-import { cached, search } from './api/lists.ts';
+import { cached, search, getIfThere } from './api/lists.ts';
 import { type Context, jittered } from './context.ts';
 import { Mirror } from './mirror.ts';
 import { NodeTasks } from './node-tasks.ts';
@@ -84,8 +83,8 @@ export class NodeStatuses {
         what: "failing peers' Nodes",
         needs: 'get on nodes',
         run: async (signal) => {
-          const raw = await this.#inTurn(() => unlessAbsent(context.client.get(query, signal)));
-          suspect.status = raw === undefined ? deletedNode(name) : readNode(raw).status;
+          const node = await this.#inTurn(() => getIfThere(context.client, query, readNode, signal));
+          suspect.status = node?.status ?? deletedNode(name);
           return jittered(SUSPECT_MS * context.stretch());
         },
       }),

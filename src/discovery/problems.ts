@@ -1,5 +1,6 @@
 import { messageOf } from '../util/errors.ts';
 import type { Log } from '../model/log.ts';
+import { distinct, groupBy } from '../util/groups.ts';
 import { listOf, plain } from '../util/text.ts';
 import { MalformedError, statusOf } from './api/errors.ts';
 
@@ -66,11 +67,10 @@ export class Problems {
   }
 
   lines(): string[] {
-    const byKind = new Map<string, { whats: Set<string>; text: string }>();
-    for (const [{ what }, { kind, text }] of this.#standing) {
-      byKind.set(kind, { whats: (byKind.get(kind)?.whats ?? new Set<string>()).add(what), text });
-    }
-    return [...byKind.values()].map(({ whats, text }) => `Cannot read ${listOf([...whats].sort(), 3)}: ${text}.`);
+    return groupBy(this.#standing, ([, { kind }]) => kind).map((alike) => {
+      const whats = distinct(alike.map(([{ what }]) => what)).sort();
+      return `Cannot read ${listOf(whats, 3)}: ${alike.at(-1)?.[1].text}.`;
+    });
   }
 
   get hasForbidden(): boolean {

@@ -2,12 +2,10 @@ import type { Endpoint } from '../model/address.ts';
 import { serviceLabel, type ServiceInfo, type UnusableService } from '../model/service.ts';
 import type { WantedService } from '../model/settings.ts';
 import { plain } from '../util/text.ts';
-import { unlessAbsent } from './api/errors.ts';
-import { cached } from './api/lists.ts';
+import { cached, getIfThere } from './api/lists.ts';
 import type { Backends } from './backends.ts';
 import { jittered, type Context } from './context.ts';
-import { inNamespace } from './objects/fields.ts';
-import { readService, type Service, type ServicePort } from './objects/service.ts';
+import { readService, type Service, type ServicePort, serviceQuery } from './objects/service.ts';
 import { Task } from './task.ts';
 
 const FIRST_RETRY_MS = 2000;
@@ -32,7 +30,6 @@ export class FollowedService {
 
   /** With `awaitsPort`, one that lacks the port is read again as soon as a missing one is. */
   constructor(context: Context, { namespace, name, port }: WantedService, { awaitsPort = false } = {}) {
-    const path = inNamespace('/api/v1', namespace, `services/${encodeURIComponent(name)}`);
     let misses = 0;
     this.#context = context;
     this.#wanted = { namespace, name, port };
@@ -41,9 +38,9 @@ export class FollowedService {
       needs: `get on services in namespace ${namespace}`,
       run: async (signal) => {
         this.#triedAt = Date.now();
-        const raw = await unlessAbsent(context.client.get(cached({ path }), signal));
-        this.#found = raw === undefined ? 'missing' : readService(raw);
-        misses = raw === undefined || (awaitsPort && this.lacksPort) ? misses + 1 : 0;
+        const found = await getIfThere(context.client, cached(serviceQuery(namespace, name)), readService, signal);
+        this.#found = found ?? 'missing';
+        misses = !found || (awaitsPort && this.lacksPort) ? misses + 1 : 0;
         return misses === 0
           ? undefined
           : jittered(Math.min(FIRST_RETRY_MS * misses, MOST_RETRY_MS) * context.stretch());

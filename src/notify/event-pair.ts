@@ -2,8 +2,7 @@
 // names, and the API lets only one of them create or update each. A later incident raises their counts.
 import { createHash } from 'node:crypto';
 import * as v from 'valibot';
-import { unlessAbsent } from '../discovery/api/errors.ts';
-import { reader } from '../discovery/api/lists.ts';
+import { reader, getIfThere } from '../discovery/api/lists.ts';
 import { inNamespace } from '../discovery/objects/fields.ts';
 import type { PastFinding } from '../model/history.ts';
 import { plain, span } from '../util/text.ts';
@@ -88,11 +87,8 @@ export class EventPair {
     return inNamespace('/api/v1', this.namespace, 'events');
   }
 
-  private async read(which: 'start' | 'end'): Promise<Stored | undefined> {
-    const json = await unlessAbsent(
-      this.witness.client.get({ path: `${this.path}/${this.name}.${which}` }, this.signal),
-    );
-    return json === undefined ? undefined : readEvent(json);
+  private read(which: 'start' | 'end'): Promise<Stored | undefined> {
+    return getIfThere(this.witness.client, { path: `${this.path}/${this.name}.${which}` }, readEvent, this.signal);
   }
 
   private write(

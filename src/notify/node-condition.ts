@@ -1,8 +1,7 @@
 // The Node condition. Remediation tools reboot or replace what has it, so every doubt leaves it unset.
 import * as v from 'valibot';
 import { identityOf } from '../engine/explain/cause.ts';
-import { unlessAbsent } from '../discovery/api/errors.ts';
-import { reader } from '../discovery/api/lists.ts';
+import { reader, getIfThere } from '../discovery/api/lists.ts';
 import { conditions, inNamespace, text } from '../discovery/objects/fields.ts';
 import type { Finding } from '../model/report.ts';
 import { plain } from '../util/text.ts';
@@ -108,9 +107,8 @@ export class NodeCondition implements Job {
     return true;
   }
 
-  private async conditionOf(node: string, signal: AbortSignal): Promise<ReturnType<typeof readCondition>> {
-    const json = await unlessAbsent(this.witness.client.get({ path: nodePath(node) }, signal));
-    return json === undefined ? undefined : readCondition(json);
+  private conditionOf(node: string, signal: AbortSignal): Promise<ReturnType<typeof readCondition>> {
+    return getIfThere(this.witness.client, { path: nodePath(node) }, readCondition, signal);
   }
 }
 

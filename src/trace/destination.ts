@@ -2,16 +2,12 @@
 import { isIP } from 'node:net';
 import { portNamed } from '../discovery/objects/fields.ts';
 import type { Slice } from '../discovery/objects/slice.ts';
-import { type Endpoint, hostPort } from '../model/address.ts';
+import { hostPort } from '../model/address.ts';
+import type { Backend } from '../model/service.ts';
 import { groupBy } from '../util/groups.ts';
 import type { ClusterView } from './cluster-view.ts';
 import type { Service, ServicePort } from '../discovery/objects/service.ts';
 import type { Target } from './target.ts';
-
-export interface ReadyBackend extends Endpoint {
-  pod: string | undefined;
-  node: string | undefined;
-}
 
 export interface Destination {
   service?: Service;
@@ -22,7 +18,7 @@ export interface Destination {
   /** What an application would dial. Absent if that cannot be known. */
   port?: number;
   /** Those that are given connections. Absent if they could not be read. */
-  backends?: ReadyBackend[];
+  backends?: Backend[];
 }
 
 export const isHeadless = (service: Service): boolean =>
@@ -36,7 +32,7 @@ function portMeant({ ports }: Service, wanted: Target['port']): ServicePort | un
     : undefined;
 }
 
-export function backendsIn(slices: Slice[], portOf: (slice: Slice) => number | undefined): ReadyBackend[] {
+export function backendsIn(slices: Slice[], portOf: (slice: Slice) => number | undefined): Backend[] {
   const listed = slices.flatMap((slice) => {
     const port = portOf(slice);
     if (port === undefined) return [];

@@ -27,6 +27,7 @@ export interface TraceSource {
 }
 
 const DNS_PORT = 53;
+const UNKNOWN_END = { pod: undefined, node: undefined, isOutside: false, denial: undefined };
 
 async function endAt(address: string | undefined, pod: FlowEnd['pod'], view: ClusterView): Promise<FlowEnd> {
   if (typeof pod !== 'object' || pod.hostNetwork) return { address, pod };
@@ -79,9 +80,9 @@ async function backendReceiver(
 }
 
 async function addressReceiver(visit: Visit, source: TraceSource, view: ClusterView): Promise<Receiver> {
-  const unknown = { visit, pod: undefined, node: undefined, isOutside: false };
+  const unknown = { visit, ...UNKNOWN_END };
   // Searching all pods is costly, and only a failure needs explaining.
-  if (visit.connect.ok) return { ...unknown, denial: undefined };
+  if (visit.connect.ok) return unknown;
   const pod = await view.podAt(visit.address, source.namespace);
   // It may be a VIP, as behind an ExternalName, and policies see only what a VIP is translated to.
   const service = typeof pod === 'object' ? undefined : await view.serviceAt(visit.address, source.namespace);
@@ -94,16 +95,12 @@ async function addressReceiver(visit: Visit, source: TraceSource, view: ClusterV
 
 /** With a VIP whose backends are unknown, only a policy that allows no TCP at all can be blamed. */
 async function vipReceiver(visit: Visit, source: TraceSource, view: ClusterView): Promise<Receiver> {
-  const denial = await denialBetween(source, { protocol: 'TCP', pod: undefined }, view);
-  return { visit, pod: undefined, node: undefined, isOutside: false, denial };
+  return { visit, ...UNKNOWN_END, denial: await denialBetween(source, { protocol: 'TCP', pod: undefined }, view) };
 }
 
 /** Where the connections end: at the backends if they are known, and else at the addresses dialled. */
 export function receiversOf(walk: Walk, source: TraceSource, to: Destination, view?: ClusterView): Promise<Receiver[]> {
-  if (!view) {
-    const unknown = { pod: undefined, node: undefined, isOutside: false, denial: undefined };
-    return Promise.resolve(walk.fronts.map((visit) => ({ visit, ...unknown })));
-  }
+  if (!view) return Promise.resolve(walk.fronts.map((visit) => ({ visit, ...UNKNOWN_END })));
   if (walk.backends.length > 0)
     return Promise.all(walk.backends.map((visit) => backendReceiver(visit, source, to, view)));
   return Promise.all(

@@ -1,13 +1,14 @@
 // One trace from end to end: read the API, have the path walked, read what may explain a failure, and conclude.
 import { familyOf } from '../model/address.ts';
 import type { ClusterReport } from '../model/report.ts';
+import type { Backend } from '../model/service.ts';
 import { messageOf } from '../util/errors.ts';
 import { groupBy, inTurns } from '../util/groups.ts';
 import { listOf, plain } from '../util/text.ts';
 import type { ClusterView } from './cluster-view.ts';
 import { portOrEnding } from './conclude-service.ts';
 import { conclude, meshProxyOf } from './conclude.ts';
-import { type ReadyBackend, type Destination, findDestination, seenFrom } from './destination.ts';
+import { type Destination, findDestination, seenFrom } from './destination.ts';
 import { type TraceFacts, hasFailure, visitsOf } from './facts.ts';
 import { dnsDenial, receiversOf, type TraceSource } from './flows.ts';
 import { fullName } from '../discovery/objects/fields.ts';
@@ -27,7 +28,7 @@ export interface TraceRequest {
 }
 
 /** Of too many, one from each node before a second from any, since faults go by node more often than by pod. */
-function backendsToTry(backends: ReadyBackend[]): ReadyBackend[] {
+function backendsToTry(backends: Backend[]): Backend[] {
   if (backends.length <= MOST_BACKENDS) return backends;
   const byNode = groupBy(backends, ({ node, address }) => `${node} ${familyOf(address)}`);
   return inTurns(byNode).slice(0, MOST_BACKENDS);

@@ -18,13 +18,3 @@ export class MalformedError extends Error {}
 
 export const statusOf = (error: unknown): number | undefined =>
   error instanceof StatusError ? error.status : undefined;
-
-/** Turns a 404 into `undefined`. */
-export async function unlessAbsent<T>(request: Promise<T>): Promise<T | undefined> {
-  try {
-    return await request;
-  } catch (error) {
-    if (statusOf(error) === 404) return undefined;
-    throw error;
-  }
-}

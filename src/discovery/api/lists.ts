@@ -76,3 +76,18 @@ export async function search<T>(
   }
   throw new MalformedError('a list has no last page');
 }
+
+/** One object. Undefined if the API answers 404. */
+export async function getIfThere<T>(
+  client: Pick<ApiClient, 'get'>,
+  query: Query,
+  read: ObjectReader<T>,
+  signal: AbortSignal,
+): Promise<T | undefined> {
+  try {
+    return read(await client.get(query, signal));
+  } catch (error) {
+    if (statusOf(error) === 404) return undefined;
+    throw error;
+  }
+}

@@ -1,10 +1,9 @@
 import * as v from 'valibot';
 import type { ClusterWide } from '../../model/cluster-wide.ts';
-import { unlessAbsent } from '../api/errors.ts';
-import { reader, search } from '../api/lists.ts';
+import { reader, search, getIfThere } from '../api/lists.ts';
 import type { Context } from '../context.ts';
-import { inNamespace, text } from '../objects/fields.ts';
-import { readService } from '../objects/service.ts';
+import { text } from '../objects/fields.ts';
+import { readService, serviceQuery } from '../objects/service.ts';
 import { Task } from '../task.ts';
 import { watchChanges } from '../watch.ts';
 
@@ -98,10 +97,9 @@ export class NewServices {
     for (const candidate of this.#candidates.filter(isSettled)) {
       const { namespace, name } = candidate;
       const listedAt = Date.now();
-      const path = inNamespace('/api/v1', namespace, `services/${encodeURIComponent(name)}`);
-      const raw = await unlessAbsent(this.#context.client.get({ path }, signal));
+      const service = await getIfThere(this.#context.client, serviceQuery(namespace, name), readService, signal);
       // A headless Service has no name without endpoints, and an ExternalName leads out of the cluster.
-      const [address] = raw === undefined ? [] : readService(raw).vips;
+      const address = service?.vips[0];
       if (address === undefined) {
         this.#forget(candidate);
         continue;

@@ -2,8 +2,7 @@ import { familyOf } from '../../model/address.ts';
 import { hash32 } from '../../util/hash.ts';
 import { VARIANTS } from '../../model/terms.ts';
 import type { Query } from '../api/client.ts';
-import { unlessAbsent } from '../api/errors.ts';
-import { cached, list, search } from '../api/lists.ts';
+import { cached, list, search, getIfThere } from '../api/lists.ts';
 import type { Context } from '../context.ts';
 import { readName } from '../objects/fields.ts';
 import { hasEndpoints, readSlice, SERVICE_LABEL, type Slice, slicesIn } from '../objects/slice.ts';
@@ -50,8 +49,8 @@ export async function findSlices(
     const name = names[(start + step) % names.length]!;
     if (name === own?.name) continue;
     // Metadata does not tell a slice's family.
-    const raw = await unlessAbsent(client.get(cached({ path: `${query.path}/${encodeURIComponent(name)}` }), signal));
-    const next = raw === undefined ? undefined : readSlice(raw);
+    const path = `${query.path}/${encodeURIComponent(name)}`;
+    const next = await getIfThere(client, cached({ path }), readSlice, signal);
     if (next && inRing(next)) return { own, next };
   }
   return { own };

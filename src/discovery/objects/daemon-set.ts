@@ -6,14 +6,6 @@ import type { Taint } from './node.ts';
 const Toleration = v.object({ key: text, operator: text, value: text, effect: text });
 type Toleration = v.InferOutput<typeof Toleration>;
 
-export interface DaemonSet {
-  /** As `namespace/name`. */
-  name: string;
-  nodes: number;
-  hostNetwork: boolean;
-  tolerations: Toleration[];
-}
-
 /** The DaemonSet controller adds these to each pod; the last only on the host's network. */
 const ADDED: Toleration[] = Object.entries({
   'not-ready': 'NoExecute',
@@ -48,10 +40,12 @@ export const readDaemonSet = reader(
     spec: v.object({ template: v.object({ spec: v.object({ hostNetwork: flag, tolerations: many(Toleration) }) }) }),
     status: v.nullish(v.object({ desiredNumberScheduled: v.nullish(v.number()) })),
   }),
-  ({ metadata, spec, status }): DaemonSet => ({
+  ({ metadata, spec, status }) => ({
     name: `${metadata.namespace}/${metadata.name}`,
     nodes: status?.desiredNumberScheduled ?? 0,
     hostNetwork: spec.template.spec.hostNetwork ?? false,
     tolerations: spec.template.spec.tolerations,
   }),
 );
+
+export type DaemonSet = ReturnType<typeof readDaemonSet>;

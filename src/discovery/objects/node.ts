@@ -22,14 +22,6 @@ export interface Taint {
   effect: string;
 }
 
-export interface Node {
-  name: string;
-  zone: string;
-  addresses: string[];
-  taints: Taint[];
-  status: NodeStatus;
-}
-
 export const deletedNode = (name: string): NodeStatus => ({ name, deleted: true, leaving: false, taints: [] });
 
 function networkProblem(
@@ -70,7 +62,7 @@ export const readNode = reader(
       {},
     ),
   }),
-  ({ metadata, spec, status }): Node => {
+  ({ metadata, spec, status }) => {
     const ofType = (wanted: string): string[] =>
       ipsOf(status.addresses.filter(({ type }) => type === wanted).map(({ address }) => address));
     const internal = ofType('InternalIP');
@@ -98,7 +90,9 @@ export const readNode = reader(
           kubeletVersion: status.nodeInfo?.kubeletVersion ?? '',
           osImage: status.nodeInfo?.osImage ?? '',
         }),
-      },
+      } satisfies NodeStatus,
     };
   },
 );
+
+export type Node = ReturnType<typeof readNode>;

@@ -6,30 +6,6 @@ import type { Query } from '../api/client.ts';
 import { reader } from '../api/lists.ts';
 import { conditions, flag, inNamespace, ipsOf, many, port, portNamed, text, textsByName } from './fields.ts';
 
-export interface Pod {
-  namespace: string;
-  name: string;
-  labels: Record<string, string>;
-  /** Empty until it is scheduled. */
-  node: string;
-  variant: Variant | undefined;
-  daemonSet: string | undefined;
-  addresses: string[];
-  hostNetwork: boolean;
-  /** Whether its resolver is the cluster's DNS. */
-  usesClusterDns: boolean;
-  dnsPolicy: string;
-  containers: string[];
-  ports: { name: string; port: number; protocol: string }[];
-  runsAsRoot: boolean;
-  isWindows: boolean;
-  ready: boolean;
-  terminating: boolean;
-  finished: boolean;
-  /** Set while it shows no sign of a sandbox. */
-  waitingSince: string | undefined;
-}
-
 /** The API server keeps an index of pods by node, so this is cheap at any size. */
 export const agentPodsOn = (node: string, { namespace }: Settings): Query => ({
   path: inNamespace('/api/v1', namespace, 'pods'),
@@ -97,7 +73,7 @@ export const readPod = reader(
       {},
     ),
   }),
-  ({ metadata, spec, status }): Pod => {
+  ({ metadata, spec, status }) => {
     const containers = [...spec.containers, ...spec.initContainers];
     const hostNetwork = spec.hostNetwork ?? false;
     const dnsPolicy = spec.dnsPolicy ?? 'ClusterFirst';
@@ -112,11 +88,13 @@ export const readPod = reader(
       namespace: metadata.namespace ?? '',
       name: metadata.name,
       labels: metadata.labels,
+      /** Empty until it is scheduled. */
       node: spec.nodeName ?? '',
       variant: VARIANTS.find((variant) => variant === metadata.labels['app.kubernetes.io/component']),
       daemonSet: metadata.ownerReferences.find(({ kind }) => kind === 'DaemonSet')?.name,
       addresses,
       hostNetwork,
+      /** Whether its resolver is the cluster's DNS. */
       usesClusterDns: dnsPolicy === 'ClusterFirstWithHostNet' || (dnsPolicy === 'ClusterFirst' && !hostNetwork),
       dnsPolicy,
       containers: containers.map(({ name }) => name ?? ''),
@@ -128,7 +106,10 @@ export const readPod = reader(
       ready: status.conditions.some((condition) => condition.type === 'Ready' && condition.status === 'True'),
       terminating: Boolean(metadata.deletionTimestamp),
       finished: status.phase === 'Succeeded' || status.phase === 'Failed',
+      /** Set while it shows no sign of a sandbox. */
       waitingSince: hasSandbox ? undefined : (sandbox?.lastTransitionTime ?? metadata.creationTimestamp ?? undefined),
     };
   },
 );
+
+export type Pod = ReturnType<typeof readPod>;

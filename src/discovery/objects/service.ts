@@ -1,30 +1,13 @@
 import { isIP } from 'node:net';
 import * as v from 'valibot';
 import { distinct } from '../../util/groups.ts';
+import type { Query } from '../api/client.ts';
 import { reader } from '../api/lists.ts';
-import { many, port, text, textsByName } from './fields.ts';
+import { many, port, text, textsByName, inNamespace } from './fields.ts';
 
-export interface ServicePort {
-  name: string;
-  port: number;
-  protocol: string;
-  targetPort: number | string;
-  nodePort: number | undefined;
-}
-
-export interface Service {
-  namespace: string;
-  name: string;
-  labels: Record<string, string>;
-  /** The primary family first. Empty for a headless Service, and for an ExternalName. */
-  vips: string[];
-  externalName: string | undefined;
-  ports: ServicePort[];
-  /** As a label selector. Empty if it has none. */
-  selector: string;
-  internalLocal: boolean;
-  externalLocal: boolean;
-}
+export const serviceQuery = (namespace: string, name: string): Query => ({
+  path: inNamespace('/api/v1', namespace, `services/${encodeURIComponent(name)}`),
+});
 
 export const readService = reader(
   'a Service',
@@ -49,8 +32,9 @@ export const readService = reader(
       ),
     }),
   }),
-  ({ metadata, spec }): Service => ({
+  ({ metadata, spec }) => ({
     ...metadata,
+    /** The primary family first. Empty for a headless Service, and for an ExternalName. */
     vips: distinct([spec.clusterIP ?? '', ...spec.clusterIPs]).filter((ip) => isIP(ip) !== 0),
     externalName: spec.type === 'ExternalName' ? (spec.externalName ?? '') : undefined,
     ports: spec.ports.map((one) => ({
@@ -60,6 +44,7 @@ export const readService = reader(
       targetPort: one.targetPort ?? one.port,
       nodePort: one.nodePort || undefined,
     })),
+    /** As a label selector. Empty if it has none. */
     selector: Object.entries(spec.selector)
       .map((pair) => pair.join('='))
       .join(),
@@ -67,3 +52,7 @@ export const readService = reader(
     externalLocal: spec.externalTrafficPolicy === 'Local',
   }),
 );
+
+export type Service = ReturnType<typeof readService>;
+
+export type ServicePort = Service['ports'][number];

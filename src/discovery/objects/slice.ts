@@ -6,23 +6,6 @@ import { flag, inNamespace, many, port, text } from './fields.ts';
 
 export const SERVICE_LABEL = 'kubernetes.io/service-name';
 
-export interface SliceEndpoint {
-  address: string;
-  pod: string | undefined;
-  node: string | undefined;
-  zone: string;
-  ready: boolean;
-  terminating: boolean;
-}
-
-export interface Slice {
-  name: string;
-  service: string;
-  addressType: string;
-  ports: { name: string; port: number; protocol: string }[];
-  endpoints: SliceEndpoint[];
-}
-
 export const slicesIn = (namespace: string, params: Query['params']): Query => ({
   path: inNamespace('/apis/discovery.k8s.io/v1', namespace, 'endpointslices'),
   params,
@@ -49,7 +32,7 @@ export const readSlice = reader(
       }),
     ),
   }),
-  (slice): Slice => ({
+  (slice) => ({
     name: slice.metadata.name,
     service: slice.metadata.labels?.[SERVICE_LABEL] ?? '',
     addressType: slice.addressType,
@@ -71,3 +54,5 @@ export const readSlice = reader(
     ),
   }),
 );
+
+export type Slice = ReturnType<typeof readSlice>;

@@ -60,26 +60,16 @@ function tokenSecret(pod: Pod, container: Container): AgentPod['secret'] {
 }
 
 function agentOf(pod: Pod, variant: Variant): AgentPod[] {
-  return pod.spec.containers
-    .flatMap((container) => {
-      const port = container.ports?.find(({ name }) => name === 'http')?.containerPort;
-      if (port === undefined) return [];
-      const ready =
-        !pod.metadata.deletionTimestamp &&
-        (pod.status?.conditions ?? []).some(({ type, status }) => type === 'Ready' && status === 'True');
-      return [
-        {
-          name: pod.metadata.name,
-          node: pod.spec.nodeName ?? '',
-          variant,
-          port,
-          ready,
-          image: container.image,
-          secret: tokenSecret(pod, container),
-        },
-      ];
-    })
-    .slice(0, 1);
+  const { name, deletionTimestamp } = pod.metadata;
+  const conditions = pod.status?.conditions ?? [];
+  const ready = !deletionTimestamp && conditions.some(({ type, status }) => type === 'Ready' && status === 'True');
+  for (const container of pod.spec.containers) {
+    const port = container.ports?.find((one) => one.name === 'http')?.containerPort;
+    if (port === undefined) continue;
+    const secret = tokenSecret(pod, container);
+    return [{ name, node: pod.spec.nodeName ?? '', variant, port, ready, image: container.image, secret }];
+  }
+  return [];
 }
 
 /** The agents of one namespace, through the API server. */

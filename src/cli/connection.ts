@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { codeOf, OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 import { AgentPods } from './agent-pods.ts';
+import type { ParsedFlags } from './command-flags.ts';
 import { Kubectl } from './kubectl.ts';
 
 export const CONNECTION_HELP = `  -n, --namespace NAME   Where pathprobe is installed (default: pathprobe)
@@ -17,16 +18,7 @@ export const CONNECTION_FLAGS = {
   'token-file': { type: 'string' },
 } as const;
 
-interface Connection {
-  namespace: string;
-  context?: string;
-  kubeconfig?: string;
-  'token-file'?: string;
-}
-
-/** kubectl takes -n=NAME and -o=FILE too. */
-export const withKubectlSpelling = (args: string[]): string[] =>
-  args.map((arg) => arg.replace(/^-n=/, '--namespace=').replace(/^-o=/, '--output='));
+type Connection = ParsedFlags<{ options: typeof CONNECTION_FLAGS }>['values'];
 
 export const nodeName = (given: string): string => objectName('NODE', given.replace(/^nodes?\//, ''));
 
@@ -38,13 +30,16 @@ export function objectName(what: string, name: string): string {
   );
 }
 
-function readToken(file: string): string {
-  let token: string;
+export function readFileOf(flag: string, file: string): string {
   try {
-    token = readFileSync(file, 'utf8').trim();
+    return readFileSync(file, 'utf8');
   } catch (error) {
-    throw new OperatorError(`--token-file: cannot read ${plain(file)} (${codeOf(error)})`);
+    throw new OperatorError(`${flag}: cannot read ${plain(file)} (${codeOf(error)})`);
   }
+}
+
+function readToken(file: string): string {
+  const token = readFileOf('--token-file', file).trim();
   if (!/^[ -~]+$/.test(token))
     throw new OperatorError(`--token-file: ${plain(file)} must hold the token alone, on one line`);
   return token;

@@ -4,7 +4,7 @@ import { say, tellStory } from '../demo/story.ts';
 import { buildWorld, type World } from '../demo/world.ts';
 import { OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
-import { parseFlags } from './command-flags.ts';
+import { defineCommand } from './command-flags.ts';
 import { wantsColour } from './gate.ts';
 
 const HELP = `Usage: pathprobe demo [--port PORT]
@@ -18,7 +18,7 @@ Flags:
   -h, --help    Show this help
 `;
 
-const FLAGS = { port: { type: 'string', default: '9473' }, help: { type: 'boolean', short: 'h' } } as const;
+const FLAGS = { port: { type: 'string', default: '9473' } } as const;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 function welcome({ agents }: World, port: number): string {
@@ -45,12 +45,7 @@ Or open http://${url}/ in a browser. Ctrl-C ends the demo.
 `;
 }
 
-export async function demoCommand(args: string[]): Promise<number> {
-  const { values } = parseFlags('demo', { args, options: FLAGS });
-  if (values.help) {
-    process.stdout.write(HELP);
-    return 0;
-  }
+export const demoCommand = defineCommand('demo', HELP, { options: FLAGS }, async ({ values }) => {
   const port = Number(values.port);
   if (!/^\d+$/.test(values.port) || port < 1 || port > 65_535)
     throw new OperatorError(`--port is "${plain(values.port)}"; it must be from 1 to 65535`);
@@ -90,4 +85,4 @@ export async function demoCommand(args: string[]): Promise<number> {
     for (const undo of undoing.reverse()) await undo();
     for (const signal of SIGNALS) process.off(signal, end);
   }
-}
+});

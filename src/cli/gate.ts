@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseDuration } from '../config/duration.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';
-import type { Finding } from '../model/report.ts';
-import type { Status } from '../model/terms.ts';
+import type { Report } from '../model/report.ts';
 import { plain } from '../util/text.ts';
 import { verdictLine } from '../views/verdict.ts';
 
@@ -14,11 +13,7 @@ const PAUSE_MS = 1000;
 /** Progress is said when it changes, and this often when it does not. */
 const REMIND_MS = 15_000;
 
-interface Verdict {
-  status: Status;
-  settled: boolean;
-  findings: Finding[];
-}
+type Verdict = Pick<Report, 'status' | 'settled' | 'findings'>;
 
 export interface GateOptions<T> {
   /** With `waitMs`, a look that throws is tried again, unless it is an `OperatorError`. */

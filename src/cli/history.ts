@@ -1,8 +1,8 @@
 import { messageOf, OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 import { clusterHistoryText } from '../views/history-text.ts';
-import { parseFlags } from './command-flags.ts';
-import { CONNECTION_FLAGS, CONNECTION_HELP, withAgentPods, withKubectlSpelling } from './connection.ts';
+import { defineCommand } from './command-flags.ts';
+import { CONNECTION_FLAGS, CONNECTION_HELP, withAgentPods } from './connection.ts';
 import { asJson, print, wantsColour } from './gate.ts';
 import { fetchHistory } from './fetch-reports.ts';
 
@@ -19,21 +19,12 @@ ${CONNECTION_HELP}
 Exit code: 0, or 2 if no agent answers. It needs the same permissions as status.
 `;
 
-const FLAGS = {
-  json: { type: 'boolean', default: false },
-  ...CONNECTION_FLAGS,
-  help: { type: 'boolean', short: 'h' },
-} as const;
+const FLAGS = { json: { type: 'boolean', default: false }, ...CONNECTION_FLAGS } as const;
 
-export async function historyCommand(args: string[]): Promise<number> {
-  const { values } = parseFlags('history', { args: withKubectlSpelling(args), options: FLAGS });
-  if (values.help) {
-    process.stdout.write(HELP);
-    return 0;
-  }
+export const historyCommand = defineCommand('history', HELP, { options: FLAGS }, async ({ values }) => {
   const history = await withAgentPods(values, fetchHistory).catch((error: unknown) => {
     throw new OperatorError(plain(messageOf(error), 1500));
   });
   await print(values.json ? asJson(history) : clusterHistoryText(history, { colour: wantsColour() }));
   return 0;
-}
+});

@@ -61,13 +61,8 @@ async function askNode(pods: AgentPods, listed: AgentPod[], node: string): Promi
       readNodeRecording(json);
       return json;
     } catch (error) {
-      failures.push(`${agent.name}: ${whyNot(error)}`);
+      failures.push(`${agent.name}: ${error instanceof OperatorError ? 'its answer ' : ''}${messageOf(error)}`);
     }
   }
   throw new Error(failures.join('; '));
-}
-
-function whyNot(error: unknown): string {
-  if (error instanceof OperatorError) return `its answer ${error.message}`;
-  return messageOf(error);
 }

@@ -7,8 +7,8 @@ import { distinct } from '../util/groups.ts';
 import { plain, shellWord } from '../util/text.ts';
 import { count } from '../views/words.ts';
 import type { AgentPods } from './agent-pods.ts';
-import { parseFlags } from './command-flags.ts';
-import { CONNECTION_FLAGS, CONNECTION_HELP, nodeName, withAgentPods, withKubectlSpelling } from './connection.ts';
+import { defineCommand } from './command-flags.ts';
+import { CONNECTION_FLAGS, CONNECTION_HELP, nodeName, withAgentPods } from './connection.ts';
 import { print } from './gate.ts';
 import { chooseNodes, collect } from './record-collect.ts';
 
@@ -33,22 +33,13 @@ Examples:
   kubectl pathprobe record worker-3 worker-4 -o incident.json.gz
 `;
 
-const FLAGS = {
-  ...CONNECTION_FLAGS,
-  output: { type: 'string', short: 'o' },
-  help: { type: 'boolean', short: 'h' },
-} as const;
+const FLAGS = { ...CONNECTION_FLAGS, output: { type: 'string', short: 'o' } } as const;
+const SYNTAX = { options: FLAGS, allowPositionals: true } as const;
 
 const say = (line: string): boolean => process.stderr.write(`${line}\n`);
 const defaultName = (): string => `pathprobe-recording-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}.json.gz`;
 
-export async function recordCommand(args: string[]): Promise<number> {
-  const config = { args: withKubectlSpelling(args), options: FLAGS, allowPositionals: true } as const;
-  const { values, positionals } = parseFlags('record', config);
-  if (values.help) {
-    process.stdout.write(HELP);
-    return 0;
-  }
+export const recordCommand = defineCommand('record', HELP, SYNTAX, async ({ values, positionals }) => {
   const named = distinct(positionals.map(nodeName));
   if (named.length > MOST.nodes) throw new OperatorError(`give at most ${MOST.nodes} nodes for one file`);
   const file = values.output ?? defaultName();
@@ -66,7 +57,7 @@ export async function recordCommand(args: string[]): Promise<number> {
   save(file, text);
   say(`Recorded ${count(recordings.length, 'node')}. To see the findings: pathprobe replay ${shellWord(file)}`);
   return 0;
-}
+});
 
 async function record(pods: AgentPods, named: string[]): ReturnType<typeof collect> {
   try {

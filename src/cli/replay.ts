@@ -2,7 +2,7 @@ import { openRecording } from '../recording/open.ts';
 import { replay } from '../recording/replay.ts';
 import { OperatorError } from '../util/errors.ts';
 import { replayText } from '../views/replay-text.ts';
-import { parseFlags } from './command-flags.ts';
+import { defineCommand } from './command-flags.ts';
 import { asJson, EXIT, print, wantsColour } from './gate.ts';
 
 const HELP = `Usage: pathprobe replay FILE [--json]
@@ -17,14 +17,10 @@ Flags:
 Exit code: 0 no critical finding, 1 a critical finding (also one that ended), 2 the file cannot be read.
 `;
 
-const FLAGS = { json: { type: 'boolean' }, help: { type: 'boolean', short: 'h' } } as const;
+const FLAGS = { json: { type: 'boolean' } } as const;
+const SYNTAX = { options: FLAGS, allowPositionals: true } as const;
 
-export async function replayCommand(args: string[]): Promise<number> {
-  const { values, positionals } = parseFlags('replay', { args, options: FLAGS, allowPositionals: true });
-  if (values.help) {
-    process.stdout.write(HELP);
-    return 0;
-  }
+export const replayCommand = defineCommand('replay', HELP, SYNTAX, async ({ values, positionals }) => {
   const [file] = positionals;
   if (file === undefined || positionals.length > 1)
     throw new OperatorError('give one FILE. See pathprobe replay --help');
@@ -32,4 +28,4 @@ export async function replayCommand(args: string[]): Promise<number> {
   await print(values.json ? asJson(result) : replayText(result, { colour: wantsColour() }));
   const isCritical = [...result.findings, ...result.ended].some(({ severity }) => severity === 'critical');
   return isCritical ? EXIT.critical : EXIT.healthy;
-}
+});

@@ -1,8 +1,8 @@
 import { OperatorError } from '../util/errors.ts';
 import { clusterText } from '../views/cluster-text.ts';
 import { reportText } from '../views/report-text.ts';
-import { parseFlags } from './command-flags.ts';
-import { CONNECTION_FLAGS, CONNECTION_HELP, nodeName, withAgentPods, withKubectlSpelling } from './connection.ts';
+import { defineCommand } from './command-flags.ts';
+import { CONNECTION_FLAGS, CONNECTION_HELP, nodeName, withAgentPods } from './connection.ts';
 import { parseWait, runGate } from './gate.ts';
 import { fetchClusterReport, fetchNodeReport } from './fetch-reports.ts';
 
@@ -34,16 +34,10 @@ const FLAGS = {
   json: { type: 'boolean', default: false },
   all: { type: 'boolean', default: false },
   ...CONNECTION_FLAGS,
-  help: { type: 'boolean', short: 'h' },
 } as const;
+const SYNTAX = { options: FLAGS, allowPositionals: true } as const;
 
-export async function statusCommand(args: string[]): Promise<number> {
-  const spelt = withKubectlSpelling(args);
-  const { values, positionals } = parseFlags('status', { args: spelt, options: FLAGS, allowPositionals: true });
-  if (values.help) {
-    process.stdout.write(HELP);
-    return 0;
-  }
+export const statusCommand = defineCommand('status', HELP, SYNTAX, async ({ values, positionals }) => {
   if (positionals.length > 1) throw new OperatorError('give at most one NODE. See pathprobe status --help');
   const node = positionals[0] === undefined ? undefined : nodeName(positionals[0]);
   const gate = { waitMs: parseWait(values.wait), json: values.json };
@@ -60,4 +54,4 @@ export async function statusCommand(args: string[]): Promise<number> {
           text: (report, colour) => reportText(report, { colour, all: values.all }),
         }),
   );
-}
+});

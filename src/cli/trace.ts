@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { formatDuration, parseDuration } from '../config/duration.ts';
 import type { Status } from '../model/terms.ts';
 import { ownNameSettings } from '../net/name-settings.ts';
@@ -6,11 +5,11 @@ import type { TraceResult } from '../trace/result.ts';
 import { trace } from '../trace/trace.ts';
 import { type WalkPlan, readPlan, TIMEOUT_MS } from '../trace/walk-format.ts';
 import { walk } from '../trace/walk.ts';
-import { codeOf, messageOf, OperatorError } from '../util/errors.ts';
+import { messageOf, OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 import { traceText } from '../views/trace-text.ts';
-import { parseFlags } from './command-flags.ts';
-import { CONNECTION_FLAGS, CONNECTION_HELP, withAgentPods, withKubectlSpelling } from './connection.ts';
+import { defineCommand, type ParsedFlags } from './command-flags.ts';
+import { CONNECTION_FLAGS, CONNECTION_HELP, withAgentPods, readFileOf } from './connection.ts';
 import { asJson, EXIT, print, wantsColour } from './gate.ts';
 import { locateHere } from './trace-here.ts';
 import { locateInPod } from './trace-in-pod.ts';
@@ -57,12 +56,10 @@ const FLAGS = {
   // How the plugin tells its container what to measure.
   plan: { type: 'string' },
   ...CONNECTION_FLAGS,
-  help: { type: 'boolean', short: 'h' },
 } as const;
+const SYNTAX = { options: FLAGS, allowPositionals: true } as const;
 
-const readFlags = (args: string[]): ReturnType<typeof parseFlags<{ options: typeof FLAGS; allowPositionals: true }>> =>
-  parseFlags('trace', { args: withKubectlSpelling(args), options: FLAGS, allowPositionals: true });
-type Flags = ReturnType<typeof readFlags>;
+type Flags = ParsedFlags<typeof SYNTAX>;
 
 const EXIT_CODES: Record<Status, number> = {
   ok: EXIT.healthy,
@@ -83,12 +80,7 @@ function parseTimeout(text: string | undefined): number {
 
 /** The certificates alone, since a PEM file may also hold a key. */
 function readCertificates(file: string, inPod: boolean): string {
-  let text: string;
-  try {
-    text = readFileSync(file, 'utf8');
-  } catch (error) {
-    throw new OperatorError(`--ca-file: cannot read ${plain(file)} (${codeOf(error)})`);
-  }
+  const text = readFileOf('--ca-file', file);
   const certificates = text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g)?.join('\n');
   if (!certificates) throw new OperatorError(`--ca-file: ${plain(file)} holds no PEM certificate`);
   if (inPod && certificates.length > MOST_CA_BYTES)
@@ -123,13 +115,8 @@ function traceAsAsked(flags: Flags): Promise<TraceResult> {
   });
 }
 
-export async function traceCommand(args: string[]): Promise<number> {
-  const flags = readFlags(args);
-  const { help, plan, json } = flags.values;
-  if (help) {
-    await print(HELP);
-    return 0;
-  }
+export const traceCommand = defineCommand('trace', HELP, SYNTAX, async (flags) => {
+  const { plan, json } = flags.values;
   if (plan !== undefined) {
     await print(`${JSON.stringify(await walk(readPlan(plan), ownNameSettings()))}\n`);
     return 0;
@@ -142,4 +129,4 @@ export async function traceCommand(args: string[]): Promise<number> {
     if (json) await print(asJson({ version: 1, status: 'unknown', ending: 'cannot_tell', error: messageOf(error) }));
     throw error;
   }
-}
+});

@@ -24,10 +24,12 @@ export interface DemoAgent {
   hairpinPort: number;
 }
 
+type Mend = () => unknown;
+
 export interface StagedFault {
   story: string;
-  /** Resolves with what mends it. */
-  stage(): Promise<() => Promise<void> | void>;
+  /** Gives what mends it. */
+  stage(): Mend | Promise<Mend>;
 }
 
 /** All that the demo's agents find around them. */
@@ -114,9 +116,7 @@ export async function buildWorld(firstPort: number, keep: (undo: () => Promise<v
       story: `Cluster DNS still answers every query, but now takes ${SLOW_DNS_MS} ms for each. No probe fails.`,
       stage() {
         dnsDelayMs = SLOW_DNS_MS;
-        return Promise.resolve(() => {
-          dnsDelayMs = 0;
-        });
+        return () => (dnsDelayMs = 0);
       },
     },
     {
@@ -132,9 +132,7 @@ export async function buildWorld(firstPort: number, keep: (undo: () => Promise<v
       story: 'One of the two DNS replicas goes mute, and the DNS Service goes on sending it queries.',
       stage() {
         mute = 'coredns-2';
-        return Promise.resolve(() => {
-          mute = undefined;
-        });
+        return () => (mute = undefined);
       },
     },
   ];

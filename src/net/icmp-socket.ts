@@ -51,11 +51,11 @@ function withCode(error: unknown, address?: string): Error {
   return Object.assign(new Error(message), { code: CODES.find(([words]) => words.test(message))?.[1], address });
 }
 
-// The bundle is CommonJS, and the source is not.
-const load = createRequire(typeof __filename === 'string' ? __filename : import.meta.url);
-
-export const loadRawSocket = (): RawSocketModule | undefined =>
-  unlessThrown(() => load('raw-socket') as RawSocketModule);
+export function loadRawSocket(): RawSocketModule | undefined {
+  // The bundle is CommonJS, and the source is not.
+  const here = typeof __filename === 'string' ? __filename : import.meta.url;
+  return unlessThrown(() => createRequire(here)('raw-socket') as RawSocketModule);
+}
 
 /** A raw socket gets a copy of all ICMP on the host. Have the kernel drop the types that answer no ping. */
 function filterTypes(socket: RawSocket, family: Family): void {

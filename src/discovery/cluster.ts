@@ -51,19 +51,10 @@ export class Cluster {
   }
 
   async firstAttempt(): Promise<void> {
-    const parts = [
-      this.#controlPlane.slices,
-      this.#controlPlane.task,
-      this.#policies,
-      this.#nodes.mirror,
-      ...this.#services().map(({ task }) => task),
-    ];
-    await Promise.all([
-      this.#agents.firstAttempt(),
-      this.#dns.firstAttempt(),
-      this.#userServices.firstAttempt(),
-      ...parts.map((part) => part.firstAttempt),
-    ]);
+    const parts = [this.#controlPlane.slices, this.#controlPlane.task, this.#policies, this.#nodes.mirror];
+    const tasks = this.#services().flatMap(({ task, backends }) => (backends ? [task, backends.task] : task));
+    const attempts = [...parts, ...tasks].map((part) => part.firstAttempt);
+    await Promise.all([this.#agents.firstAttempt(), this.#dns.firstAttempt(), ...attempts]);
   }
 
   /** How many of the three kinds of slice have ever been read. */
@@ -129,18 +120,8 @@ export class Cluster {
   }
 
   stop(): void {
-    const parts = [
-      this.#cron,
-      this.#agents,
-      this.#controlPlane,
-      this.#dns,
-      this.#policies,
-      this.#nodes,
-      ...this.#services().map(({ task }) => task),
-      this.#userServices,
-    ];
-    for (const part of parts) part.stop();
-    this.#watch?.stop();
+    const parts = [this.#cron, this.#agents, this.#controlPlane, this.#dns, this.#policies, this.#nodes];
+    for (const part of [...parts, ...this.#services(), this.#watch]) part?.stop();
     this.#context.client.closeIdle();
   }
 

@@ -172,16 +172,15 @@ function unknownNode(name: string, names: string[]): string {
 /** Checks what refers to a node. */
 function verifyNodes({ nodes, api, dns }: Written, fail: Fail): void {
   const names = nodes.map(({ name }) => name);
-  const unknown = (name: string): string => unknownNode(name, names);
   if (names.length === 0) fail(['nodes'], 'give at least one node');
   const repeat = firstRepeat(names);
   if (repeat >= 0) fail(['nodes', repeat, 'name'], `"${names[repeat]}" is used twice; each node needs its own name`);
-  api.endpoints.forEach(
-    ({ node }, i) => node && !names.includes(node) && fail(['api', 'endpoints', i, 'node'], unknown(node)),
-  );
-  dns.replicas.forEach(
-    ({ node }, i) => node && !names.includes(node) && fail(['dns', 'replicas', i, 'node'], unknown(node)),
-  );
+  const verify = (places: { node?: string }[], path: KeyPath): void =>
+    places.forEach(
+      ({ node }, i) => node && !names.includes(node) && fail([...path, i, 'node'], unknownNode(node, names)),
+    );
+  verify(api.endpoints, ['api', 'endpoints']);
+  verify(dns.replicas, ['dns', 'replicas']);
 }
 
 function ownNode({ nodes }: Written, { nodeName, variant }: Settings, fail: Fail): WrittenNode {

@@ -3,7 +3,7 @@ import { serviceLabel, type ServiceInfo, type UnusableService } from '../model/s
 import type { WantedService } from '../model/settings.ts';
 import { plain } from '../util/text.ts';
 import { cached, getIfThere } from './api/lists.ts';
-import type { Backends } from './backends.ts';
+import { Backends } from './backends.ts';
 import { jittered, type Context } from './context.ts';
 import { readService, type Service, type ServicePort, serviceQuery } from './objects/service.ts';
 import { Task } from './task.ts';
@@ -21,6 +21,8 @@ function describePort(entry: ServicePort): string {
 /** One Service, read now and then: its addresses change only if it is made anew. */
 export class FollowedService {
   readonly task: Task;
+  /** Only `withBackends`. */
+  readonly backends: Backends | undefined;
   readonly #context: Context;
   readonly #wanted: Omit<WantedService, 'severity'>;
   /** Undefined until the API has answered. */
@@ -29,7 +31,11 @@ export class FollowedService {
   #triedAt = 0;
 
   /** With `awaitsPort`, one that lacks the port is read again as soon as a missing one is. */
-  constructor(context: Context, { namespace, name, port }: WantedService, { awaitsPort = false } = {}) {
+  constructor(
+    context: Context,
+    { namespace, name, port }: WantedService,
+    { awaitsPort = false, withBackends = false } = {},
+  ) {
     let misses = 0;
     this.#context = context;
     this.#wanted = { namespace, name, port };
@@ -46,6 +52,12 @@ export class FollowedService {
           : jittered(Math.min(FIRST_RETRY_MS * misses, MOST_RETRY_MS) * context.stretch());
       },
     });
+    this.backends = withBackends ? new Backends(context, this.#wanted) : undefined;
+  }
+
+  stop(): void {
+    this.task.stop();
+    this.backends?.task.stop();
   }
 
   /** Sees to it that a read begins after this epoch time. */
@@ -54,7 +66,7 @@ export class FollowedService {
   }
 
   /** Undefined while the Service is unknown, or the number of a port that is wanted by name. */
-  info(backends?: Backends): ServiceInfo | undefined {
+  info(): ServiceInfo | undefined {
     const entry = this.#entry();
     const port = entry?.port ?? this.#wanted.port;
     if (!this.#found || typeof port === 'string') return undefined;
@@ -67,7 +79,7 @@ export class FollowedService {
       nodePort: entry?.nodePort,
       ...(internalLocal && { internalLocal }),
       ...(externalLocal && { externalLocal }),
-      ...(entry && !this.isExternalName && backends?.behind(entry.name)),
+      ...(entry && !this.isExternalName && this.backends?.behind(entry.name)),
     };
   }
 

@@ -8,13 +8,14 @@ import {
   type FindingRecord,
   type OutageRecord,
   type Period,
+  type HistoryRecords,
 } from '../model/history.ts';
 import { REGISTRY } from '../registry.ts';
 import { distinct, groupBy } from '../util/groups.ts';
 import { compareText } from '../util/text.ts';
 import { TOGETHER_MS } from './outages.ts';
 import { simultaneous, spanOf, timesOf } from './periods.ts';
-import { firstNames, type Records } from './shared-history.ts';
+import { firstNames } from './shared-history.ts';
 
 /** Witnesses of one incident raise and clear their findings within this time of each other. */
 const WITNESSES_MS = 45_000;
@@ -34,7 +35,10 @@ const liesWithin = (inner: Period, outer: Period): boolean =>
 
 const overlap = (a: Period, b: Period): boolean => a.start <= b.end && b.start <= a.end;
 
-export function incidentsOf(records: Records, layout: ClusterZones): Pick<ClusterHistory, 'findings' | 'outages'> {
+export function incidentsOf(
+  records: HistoryRecords,
+  layout: ClusterZones,
+): Pick<ClusterHistory, 'findings' | 'outages'> {
   const seen = records.findings.map((record) => ({
     ...narrowedToWitness(record, layout),
     open: record.open && Date.now() - record.end < UNCONFIRMED_MS,

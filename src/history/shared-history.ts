@@ -15,8 +15,6 @@ const RECENT_MS = 20 * 60_000;
 const CLOCK_SLACK_MS = 60_000;
 const OLDEST_MS = HISTORY_LIMITS.days * 86_400_000;
 
-export type Records = Omit<HistoryRecords, 'version' | 'node'>;
-
 export const firstNames = (...lists: string[][]): string[] =>
   distinct(lists.flat()).sort().slice(0, HISTORY_LIMITS.names);
 
@@ -52,13 +50,13 @@ export class SharedHistory {
   });
 
   /** What is not `isRecent` is held, and is not passed on unless the whole is asked for. */
-  take({ findings, outages, began, dropped }: Partial<Records>, isRecent: boolean): void {
+  take({ findings, outages, began, dropped }: Partial<HistoryRecords>, isRecent: boolean): void {
     this.addTo(this.findings, findings, dropped?.findings, isRecent);
     this.addTo(this.outages, outages, dropped?.outages, isRecent);
     this.began = Math.min(this.began, began ?? Infinity);
   }
 
-  records(which: 'all' | 'recent'): Records {
+  records(which: 'all' | 'recent'): HistoryRecords {
     const isWanted = (record: Period): boolean =>
       which === 'all' || performance.now() - (this.changedAt.get(record) ?? -Infinity) < RECENT_MS;
     return {

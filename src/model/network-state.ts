@@ -39,7 +39,6 @@ export type NetworkChange = v.InferOutput<typeof change>;
 
 /** `counter` is as `nstat` names it (`IpOutNoRoutes`), or as `eth0 rx_dropped` or `conntrack insert_failed`. */
 const dropCount = v.object({ counter: word, count: amount });
-export type DropCount = v.InferOutput<typeof dropCount>;
 
 const mostEntries = Object.values(MOST_ENTRIES).reduce((sum, most) => sum + most);
 

@@ -12,7 +12,6 @@ const allowance = v.object({
   /** Absent for all ports and protocols. */
   ports: v.optional(v.array(v.object({ protocol: word, from: amount, to: amount }))),
 });
-export type AllowRule = v.InferOutput<typeof allowance>;
 
 /** `policies` has the names of those that select the pod agent. */
 const restriction = v.object({ policies: v.array(name), allowed: v.array(allowance) });

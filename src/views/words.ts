@@ -1,5 +1,4 @@
 import type { Finding, Report } from '../model/report.ts';
-import type { Status } from '../model/terms.ts';
 import { REGISTRY } from '../registry.ts';
 import { duration, plain, span } from '../util/text.ts';
 
@@ -36,15 +35,7 @@ export const pathMeaning = (path: string): string => REGISTRY.path(path)?.meanin
 export const subjectOf = ({ subject, subjectKind }: Finding): string =>
   subjectKind === 'cluster' ? 'the whole cluster' : `${subjectKind} ${safe(subject)}`;
 
-export function headline({
-  status,
-  settled,
-  findings,
-}: {
-  status: Status;
-  settled: boolean;
-  findings: Finding[];
-}): string {
+export function headline({ status, settled, findings }: Pick<Report, 'status' | 'settled' | 'findings'>): string {
   const critical = findings.filter((finding) => finding.severity === 'critical').length;
   const warnings = findings.length - critical;
   const parts = [critical > 0 && count(critical, 'critical finding'), warnings > 0 && count(warnings, 'warning')];

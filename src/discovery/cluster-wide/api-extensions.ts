@@ -4,7 +4,6 @@ import { serviceLabel } from '../../model/service.ts';
 import type { ServiceName } from '../../model/settings.ts';
 import { distinct, groupBy } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
-import { Backends } from '../backends.ts';
 import type { Context } from '../context.ts';
 import { Mirror } from '../mirror.ts';
 import { readApiService, readWebhookConfiguration } from '../objects/api-extension.ts';
@@ -76,7 +75,7 @@ export class ApiExtensions {
   readonly #path: ApiExtension['path'];
   readonly #source: CallerSource;
   /** By label. */
-  readonly #followed = new Map<string, { service: FollowedService; backends: Backends; callers: Caller[] }>();
+  readonly #followed = new Map<string, { service: FollowedService; callers: Caller[] }>();
 
   constructor(context: Context, path: ApiExtension['path'], source: CallerSource) {
     this.#context = context;
@@ -91,18 +90,16 @@ export class ApiExtensions {
     for (const label of this.#followed.keys()) if (!labels.includes(label)) this.#drop(label);
     for (const callers of wanted) {
       const [{ service }] = callers;
-      const known = this.#followed.get(serviceLabel(service)) ?? {
-        service: new FollowedService(this.#context, service),
-        backends: new Backends(this.#context, service),
-      };
-      this.#followed.set(serviceLabel(service), { ...known, callers });
+      const known = this.#followed.get(serviceLabel(service))?.service;
+      const followed = known ?? new FollowedService(this.#context, service, { withBackends: true });
+      this.#followed.set(serviceLabel(service), { service: followed, callers });
     }
-    for (const { label, since } of failingServices) this.#followed.get(label)?.backends.readAfter(since);
+    for (const { label, since } of failingServices) this.#followed.get(label)?.service.backends?.readAfter(since);
   }
 
   read(): ApiExtension[] {
-    return [...this.#followed.values()].flatMap(({ service, backends, callers }) => {
-      const info = service.info(backends);
+    return [...this.#followed.values()].flatMap(({ service, callers }) => {
+      const info = service.info();
       if (!info) return [];
       return {
         ...info,
@@ -149,8 +146,7 @@ export class ApiExtensions {
   }
 
   #drop(label: string): void {
-    this.#followed.get(label)?.service.task.stop();
-    this.#followed.get(label)?.backends.task.stop();
+    this.#followed.get(label)?.service.stop();
     this.#followed.delete(label);
   }
 }

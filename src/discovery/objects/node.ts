@@ -16,12 +16,6 @@ const REMOVAL_TAINTS = new Set([
   'cloud.google.com/impending-node-termination',
 ]);
 
-export interface Taint {
-  key: string;
-  value: string;
-  effect: string;
-}
-
 export const deletedNode = (name: string): NodeStatus => ({ name, deleted: true, leaving: false, taints: [] });
 
 function networkProblem(
@@ -96,3 +90,5 @@ export const readNode = reader(
 );
 
 export type Node = ReturnType<typeof readNode>;
+
+export type Taint = Node['taints'][number];

@@ -79,12 +79,8 @@ export class Sibling {
       .then(
         (snapshot) => {
           [this.held, this.failed] = [{ snapshot, at }, false];
-          this.lasting = {
-            notChecked: snapshot.report.notChecked,
-            platform: snapshot.report.platform,
-            clusterWide: snapshot.clusterWide,
-            at,
-          };
+          const { notChecked, platform } = snapshot.report;
+          this.lasting = { notChecked, platform, clusterWide: snapshot.clusterWide, at };
           this.onSnapshot(snapshot, at);
         },
         (error: unknown) => {

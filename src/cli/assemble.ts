@@ -115,7 +115,6 @@ export function assemble(
 
   const self = followOwnAddresses(settings, source, resident);
   const families = (): Family[] => distinct(self().addresses.map(familyOf));
-  const factsReader = new FactsReader();
   const context = {
     ...settings,
     credentials: source.credentials,
@@ -138,7 +137,7 @@ export function assemble(
     source,
     log,
     ask,
-    factsReader,
+    factsReader: new FactsReader(),
     askProxyMode:
       settings.inventory === undefined ? () => kubeProxyMode(['127.0.0.1', ...self().addresses]) : undefined,
     // Only the host agent sees the node's own network.

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { nodesNamed } from '../engine/explain/cause.ts';
 import { messageOf } from '../util/errors.ts';
 import { distinct, groupBy, inTurns } from '../util/groups.ts';
-import { read } from '../model/schema-parts.ts';
+import { read, type Reader } from '../model/schema-parts.ts';
 import { clusterHistorySchema, type ClusterHistory } from '../model/history.ts';
 import { clusterSchema, reportSchema, type ClusterReport, type Report, REPORT_VERSION } from '../model/report.ts';
 import { VARIANTS } from '../model/terms.ts';
@@ -17,21 +17,24 @@ const HEAD_START_MS = 2000;
 
 /** The first answer that is `enough`, or else all that there were. Throws when there was none. */
 async function askInTurn<T>(
+  pods: AgentPods,
   agents: AgentPod[],
-  ask: (agent: AgentPod, signal: AbortSignal) => Promise<T | undefined>,
+  route: Parameters<AgentPods['ask']>[1],
+  schema: Reader<T>,
   enough: (answer: T) => boolean,
 ): Promise<[T, ...T[]]> {
+  if (agents.length === 0) throw noAgents(pods);
   const done = new AbortController();
   const answers: T[] = [];
   const failures: { name: string; why: string }[] = [];
   const attempts: Promise<void>[] = [];
   const attempt = async (agent: AgentPod): Promise<void> => {
-    const answer = await ask(agent, done.signal);
+    const answer = read(schema, await pods.ask(agent, route, done.signal));
     if (answer === undefined) throw new Error('the answer is not a pathprobe report');
     answers.push(answer);
     if (enough(answer)) done.abort();
   };
-  for (const agent of agents) {
+  for (const agent of sortByPreference(agents)) {
     if (done.signal.aborted) break;
     attempts.push(
       attempt(agent).catch((error: unknown) => void failures.push({ name: agent.name, why: messageOf(error) })),
@@ -71,7 +74,6 @@ export const noAgents = (pods: AgentPods): Error =>
 
 export async function fetchClusterReport(pods: AgentPods): Promise<ClusterReport> {
   const agents = await pods.list();
-  if (agents.length === 0) throw noAgents(pods);
 
   // A cut-off agent hears from nobody, and one with no inventory does not even know whom it misses.
   const listed = distinct(agents.filter(({ ready }) => ready).map(({ node }) => node)).length;
@@ -79,25 +81,17 @@ export async function fetchClusterReport(pods: AgentPods): Promise<ClusterReport
     (nodes.filter(({ status }) => status !== 'silent').length / Math.max(nodes.length, 1)) *
     Math.min(1, total / Math.max(listed, 1));
 
-  const answers = await askInTurn(
-    sortByPreference(agents),
-    async (agent, signal) => read(clusterSchema, await pods.ask(agent, '/v1/cluster', signal)),
-    (answer) => shareHeard(answer) > 0.5 && answer.status !== 'unknown',
-  );
+  const isEnough = (answer: ClusterReport): boolean => shareHeard(answer) > 0.5 && answer.status !== 'unknown';
+  const answers = await askInTurn(pods, agents, '/v1/cluster', clusterSchema, isEnough);
   const best = answers.reduce((a, b) => (shareHeard(b) > shareHeard(a) ? b : a));
   // A fault that a minority sees is still a fault; its word that all is well is not enough.
   return shareHeard(best) < 0.5 && best.status !== 'failing' ? { ...best, status: 'unknown' } : best;
 }
 
 export async function fetchHistory(pods: AgentPods): Promise<ClusterHistory> {
-  const agents = await pods.list();
-  if (agents.length === 0) throw noAgents(pods);
-  const answers = await askInTurn(
-    sortByPreference(agents),
-    async (agent, signal) => read(clusterHistorySchema, await pods.ask(agent, '/v1/cluster/history', signal)),
-    // A cut-off agent lacks what the others have seen meanwhile.
-    ({ answered, total }) => answered > Math.min(total / 2, ENOUGH_ANSWERS),
-  );
+  // A cut-off agent lacks what the others have seen meanwhile.
+  const isEnough = ({ answered, total }: ClusterHistory): boolean => answered > Math.min(total / 2, ENOUGH_ANSWERS);
+  const answers = await askInTurn(pods, await pods.list(), '/v1/cluster/history', clusterHistorySchema, isEnough);
   return answers.reduce((a, b) => (b.answered > a.answered ? b : a));
 }
 
@@ -124,11 +118,7 @@ export async function fetchNodeReport(pods: AgentPods, node: string): Promise<Re
   try {
     if (agents.length === 0)
       throw new Error(`no pathprobe agent of the namespace ${pods.namespace} is running on a node named ${node}`);
-    const answers = await askInTurn(
-      sortByPreference(agents),
-      async (agent, signal) => read(reportSchema, await pods.ask(agent, '/v1/report', signal)),
-      (answer) => answer.missing.length === 0,
-    );
+    const answers = await askInTurn(pods, agents, '/v1/report', reportSchema, (answer) => answer.missing.length === 0);
     // The two do not hear each other, so each may know of a fault that the other does not.
     return answers.find(({ status }) => status === 'failing') ?? answers[0];
   } catch (error) {

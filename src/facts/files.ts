@@ -3,11 +3,18 @@ import { unlessThrown } from '../util/errors.ts';
 
 const chunk = Buffer.allocUnsafeSlow(16_384);
 
+/** Undefined if it cannot be opened or read. */
+function withFile<T>(path: string, read: (fd: number) => T): T | undefined {
+  const fd = unlessThrown(() => openSync(path, 'r'));
+  if (fd === undefined) return undefined;
+  const result = unlessThrown(() => read(fd));
+  closeSync(fd);
+  return result;
+}
+
 /** Streams a file, since a route table can run to a megabyte. False when it could not be read to its end. */
 export function eachLine(path: string, take: (line: string) => void): boolean {
-  let fd: number | undefined;
-  try {
-    fd = openSync(path, 'r');
+  const isWhole = withFile(path, (fd) => {
     let rest = '';
     for (let size = readSync(fd, chunk); size > 0; size = readSync(fd, chunk)) {
       const lines = (rest + chunk.toString('latin1', 0, size)).split('\n');
@@ -16,11 +23,8 @@ export function eachLine(path: string, take: (line: string) => void): boolean {
     }
     if (rest !== '') take(rest);
     return true;
-  } catch {
-    return false;
-  } finally {
-    if (fd !== undefined) closeSync(fd);
-  }
+  });
+  return isWhole ?? false;
 }
 
 /** A file that holds one decimal or 0x number. */
@@ -34,18 +38,8 @@ export function readNumber(path: string): number | undefined {
 
 /** A file of a few words, with one space between them. It takes a single read, since hundreds are polled. */
 export function readWords(path: string): string | undefined {
-  let fd: number | undefined;
-  try {
-    fd = openSync(path, 'r');
-    return chunk
-      .toString('latin1', 0, readSync(fd, chunk, 0, 200, null))
-      .trim()
-      .replace(/\s+/g, ' ');
-  } catch {
-    return undefined;
-  } finally {
-    if (fd !== undefined) closeSync(fd);
-  }
+  const text = withFile(path, (fd) => chunk.toString('latin1', 0, readSync(fd, chunk, 0, 200, null)));
+  return text?.trim().replace(/\s+/g, ' ');
 }
 
 export const namesIn = (directory: string): string[] | undefined => unlessThrown(() => readdirSync(directory));

@@ -6,7 +6,7 @@ import type { Family } from '../model/terms.ts';
 import { addressBytes } from '../net/ip.ts';
 import { eachLine, fields, readNumber } from './files.ts';
 import { type Counters, readCounters, readMtu, readTunnelKind, readTunnelPorts } from './interfaces.ts';
-import { PlatformReader } from './platform-reader.ts';
+import { PlatformReader, type PlatformClues } from './platform-reader.ts';
 import { RouteTable } from './route-table.ts';
 
 /** How old the routes and the list of tunnels may be when they are given as evidence. */
@@ -18,11 +18,9 @@ const RECENT_MS = 12_000;
 const ATF_COMPLETE = 0x2;
 
 /** What the agent knows that helps to recognise the platform. The addresses are among those that it asks about. */
-export interface PlatformHints {
+export interface PlatformHints extends Pick<PlatformClues, 'proxyMode' | 'isControlPlane'> {
   localPod: string | undefined;
   remotePods: string[];
-  proxyMode: string | undefined;
-  isControlPlane?: boolean;
 }
 
 /** Reads /proc and /sys under `root`, with no privilege. It never throws: what cannot be read is left out. */
@@ -40,7 +38,7 @@ export class FactsReader {
   }
 
   read(addresses: string[], hints?: PlatformHints): Facts {
-    const routes = distinct(addresses).flatMap((address) => this.route(address, this.evidenceAge(address)) ?? []);
+    const routes = distinct(addresses).flatMap((address) => this.route(address) ?? []);
     this.markFailedNeighbours(routes);
     const counters = readCounters(this.root);
     const { kinds, ports } = this.findTunnels(counters.keys());
@@ -50,13 +48,12 @@ export class FactsReader {
     const platform =
       hints &&
       this.platform.read({
+        ...hints,
         devices: [...counters.keys()],
         // The list of tunnels is older than that of the devices.
         tunnels: new Map([...kinds].filter(([name]) => counters.has(name) || counters.size === 0)),
         toLocalPod: routes.find(({ address }) => address === hints.localPod),
         toRemotePods: routes.filter(({ address }) => hints.remotePods.includes(address)),
-        proxyMode: hints.proxyMode,
-        isControlPlane: hints.isControlPlane,
       });
     return {
       forwarding: this.switches('ipv4/ip_forward', 'ipv6/conf/all/forwarding'),
@@ -69,23 +66,19 @@ export class FactsReader {
     };
   }
 
-  private evidenceAge(address: string): number {
-    const size = this.tables[familyOf(address)]?.table?.size ?? Infinity;
-    return size <= SMALL_TABLE.routes ? SMALL_TABLE.evidenceAgeMs : EVIDENCE_AGE_MS;
-  }
-
-  private table(family: Family, maxAgeMs: number): RouteTable | undefined {
+  private table(family: Family): RouteTable | undefined {
     const now = performance.now();
     let cached = this.tables[family];
-    if (!cached || now - cached.at > (cached.table ? maxAgeMs : EVIDENCE_AGE_MS)) {
+    const isSmall = (cached?.table?.size ?? Infinity) <= SMALL_TABLE.routes;
+    if (!cached || now - cached.at > (isSmall ? SMALL_TABLE.evidenceAgeMs : EVIDENCE_AGE_MS)) {
       cached = this.tables[family] = { at: now, table: RouteTable.read(this.root, family) };
     }
     return cached.table;
   }
 
-  private route(address: string, maxAgeMs: number): RouteFacts | undefined {
+  private route(address: string): RouteFacts | undefined {
     const bytes = addressBytes(address);
-    const found = bytes && this.table(familyOf(address), maxAgeMs)?.lookup(bytes);
+    const found = bytes && this.table(familyOf(address))?.lookup(bytes);
     return found && { address, ...found };
   }
 

@@ -14,7 +14,7 @@ import { FactsReader } from '../facts/reader.ts';
 import { familyOf, type Endpoint } from '../model/address.ts';
 import { OperatorError } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
-import type { Inventory, InventorySource } from '../model/inventory.ts';
+import type { Inventory, InventorySource, AgentInfo } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
 import type { AgentApi } from '../model/agent-api.ts';
 import type { Settings } from '../config/schema.ts';
@@ -38,11 +38,7 @@ const INVENTORY_QUESTION = {
 };
 
 /** This agent's own addresses and ports. */
-export interface Self {
-  addresses: string[];
-  echoPort: number;
-  httpPort: number;
-}
+export type Self = Pick<AgentInfo, 'addresses' | 'echoPort' | 'httpPort'>;
 
 export interface Assembly {
   agent: Agent;

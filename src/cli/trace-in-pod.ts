@@ -2,7 +2,7 @@
 import { ClusterView, isNotFound } from '../trace/cluster-view.ts';
 import { fullName } from '../discovery/objects/fields.ts';
 import { type Pod, readPod } from '../discovery/objects/pod.ts';
-import { parseTarget } from '../trace/target.ts';
+import { parseTarget, type NamespacedName } from '../trace/target.ts';
 import type { TraceRequest } from '../trace/trace.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
@@ -15,7 +15,7 @@ import { podPath, requireTraceable, walkInPod } from './trace-container.ts';
 /** The part of a request that depends on where the trace runs. */
 export type TraceLocation = Omit<TraceRequest, 'tls' | 'timeoutMs'>;
 
-function podNamed(text: string): { namespace: string; name: string } {
+function podNamed(text: string): NamespacedName {
   const [namespace, name, ...more] = text.split('/');
   if (namespace === undefined || name === undefined || more.length > 0)
     throw new OperatorError(`the pod is "${plain(text)}"; give it as NAMESPACE/POD, as in shop/web-0`);

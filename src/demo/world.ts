@@ -1,7 +1,8 @@
 import { mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type Variant, VARIANTS } from '../model/terms.ts';
+import type { AgentInfo } from '../model/inventory.ts';
+import { VARIANTS } from '../model/terms.ts';
 import { anyOf } from '../util/groups.ts';
 import { selfSignedCertificate } from './certificate.ts';
 import { type Close, LOOPBACK, portFinder } from './sockets.ts';
@@ -16,11 +17,7 @@ const NODES = [
 const SERVER_NAME = 'kubernetes.default.svc';
 const SLOW_DNS_MS = 600;
 
-export interface DemoAgent {
-  node: string;
-  variant: Variant;
-  httpPort: number;
-  echoPort: number;
+export interface DemoAgent extends Pick<AgentInfo, 'node' | 'variant' | 'httpPort' | 'echoPort'> {
   hairpinPort: number;
 }
 

@@ -121,13 +121,10 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
   }
 
   let patience: NodeJS.Timeout | undefined;
-  const firstAttempt = new Promise<void>((resolve) => {
-    patience = setTimeout(resolve, FIRST_ATTEMPT_MS);
-    void cluster
-      .firstAttempt()
-      .then(() => (cluster.loaded === 'all' ? undefined : hostAgent?.ask()))
-      .then(resolve);
-  }).finally(() => clearTimeout(patience));
+  const firstAttempt = Promise.race([
+    new Promise<void>((resolve) => (patience = setTimeout(resolve, FIRST_ATTEMPT_MS))),
+    cluster.firstAttempt().then(() => (cluster.loaded === 'all' ? undefined : hostAgent?.ask())),
+  ]).finally(() => clearTimeout(patience));
 
   return {
     current,

@@ -23,7 +23,8 @@ export class NodeStatuses {
   readonly #suspects: NodeTasks<Suspect>;
   readonly #inTurn = serialQueue();
   #daemonSets: { task: Task; onHostNetwork?: DaemonSet[] } | undefined;
-  #own: Node | undefined;
+  /** As last seen, should it have been deleted since. */
+  own: Node | undefined;
 
   constructor(context: Context) {
     this.#context = context;
@@ -36,11 +37,6 @@ export class NodeStatuses {
     });
   }
 
-  /** As last seen, should it have been deleted since. */
-  get own(): Node | undefined {
-    return this.#own;
-  }
-
   statuses(): NodeStatus[] {
     const own = this.mirror.items && (this.mirror.items[0]?.status ?? deletedNode(this.#context.node));
     const suspects = this.#suspects.wanted().flatMap(([, { status }]) => status ?? []);
@@ -48,7 +44,7 @@ export class NodeStatuses {
   }
 
   untoleratingDaemonSets(): string[] | undefined {
-    const taints = this.#own?.taints;
+    const taints = this.own?.taints;
     return (
       taints &&
       this.#daemonSets?.onHostNetwork
@@ -59,7 +55,7 @@ export class NodeStatuses {
   }
 
   update({ suspects, podNetwork }: ApiQuestions): void {
-    this.#own = this.mirror.items?.[0] ?? this.#own;
+    this.own = this.mirror.items?.[0] ?? this.own;
     this.#suspects.want(suspects.filter((name) => name !== this.#context.node));
     if (podNetwork) {
       this.#daemonSets ??= { task: this.#followDaemonSets() };

@@ -40,9 +40,6 @@ export function readCounters(root: string): Map<string, Counters> {
   return all;
 }
 
-export const readMtu = (root: string, name: string): number | undefined =>
-  readNumber(join(root, 'sys/class/net', name, 'mtu'));
-
 export function readTunnelKind(root: string, name: string): string | undefined {
   const directory = join(root, 'sys/class/net', name);
   let kind = IP_TUNNELS.get(readNumber(join(directory, 'type')) ?? 0);

@@ -5,7 +5,7 @@ import { distinct } from '../util/groups.ts';
 import type { Family } from '../model/terms.ts';
 import { addressBytes } from '../net/ip.ts';
 import { eachLine, fields, readNumber } from './files.ts';
-import { type Counters, readCounters, readMtu, readTunnelKind, readTunnelPorts } from './interfaces.ts';
+import { type Counters, readCounters, readTunnelKind, readTunnelPorts } from './interfaces.ts';
 import { PlatformReader, type PlatformClues } from './platform-reader.ts';
 import { RouteTable } from './route-table.ts';
 
@@ -112,7 +112,7 @@ export class FactsReader {
     const [oldest] = this.samples;
     if (now - (this.samples.at(-1)?.at ?? -Infinity) >= 1000) this.samples.push({ at: now, counters });
     return [...names].map((name) => {
-      const [mtu, tunnel] = [readMtu(this.root, name), kinds.get(name)];
+      const [mtu, tunnel] = [readNumber(join(this.root, 'sys/class/net', name, 'mtu')), kinds.get(name)];
       const recent = oldest && growth(oldest.counters.get(name), counters.get(name), now - oldest.at);
       return {
         name,

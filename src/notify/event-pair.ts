@@ -45,6 +45,7 @@ export class EventPair {
   private readonly signal: AbortSignal;
   private readonly name: string;
   private readonly namespace: string;
+  private readonly path: string;
 
   constructor(finding: EventFinding, witness: Witness, signal: AbortSignal) {
     this.finding = finding;
@@ -52,6 +53,7 @@ export class EventPair {
     this.signal = signal;
     this.name = nameOf(finding, witness);
     this.namespace = namespaceFor(finding, witness);
+    this.path = inNamespace('/api/v1', this.namespace, 'events');
   }
 
   /** Says that the incident began at `time`, unless an Event covers that time. Returns whether it wrote. */
@@ -81,10 +83,6 @@ export class EventPair {
       involvedObject: started.involvedObject,
     });
     return true;
-  }
-
-  private get path(): string {
-    return inNamespace('/api/v1', this.namespace, 'events');
   }
 
   private read(which: 'start' | 'end'): Promise<Stored | undefined> {

@@ -3,7 +3,7 @@ import { identityOf } from '../engine/explain/cause.ts';
 import { mergeFindings } from '../engine/track/merge.ts';
 import { statusOf } from '../engine/track/order.ts';
 import type { Replay } from '../model/replay.ts';
-import { REPORT_VERSION, type Finding } from '../model/report.ts';
+import { REPORT_VERSION, type Finding, type NodeSummary } from '../model/report.ts';
 import { REGISTRY } from '../registry.ts';
 import { OperatorError } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
@@ -14,13 +14,7 @@ import { replayFrames } from './replay-frames.ts';
 const MOST_MS = 60_000;
 
 /** What one node said at one frame. */
-interface Moment {
-  wallClock: number;
-  node: string;
-  zone: string;
-  settled: boolean;
-  findings: Finding[];
-}
+type Moment = Pick<NodeSummary, 'node' | 'zone' | 'settled' | 'findings'> & { wallClock: number };
 
 const iso = (wallClock = 0): string => new Date(wallClock).toISOString();
 const label = ({ cause, subject }: { cause: string; subject: string }): string => `${cause} ${subject}`;

@@ -1,12 +1,10 @@
 import { isIP } from 'node:net';
 import { canonicalHost, parsePort } from '../config/addresses.ts';
+import type { ServiceName } from '../model/settings.ts';
 import { OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 
-export interface NamespacedName {
-  namespace: string;
-  name: string;
-}
+export type NamespacedName = Omit<ServiceName, 'port'>;
 
 /** What the user asked to reach. */
 export interface Target {

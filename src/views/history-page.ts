@@ -66,15 +66,8 @@ function entryList(title: string, entries: Entry[], now: string, known: KnownNod
 }
 
 function barOf(entry: Entry, now: string): Bar {
-  const { id, tone, lane, start, end = now } = entry;
-  return {
-    id,
-    tone,
-    lane,
-    start: Date.parse(start),
-    end: Date.parse(end),
-    tooltip: `${lane}, ${periodWords(entry, now)}`,
-  };
+  const tooltip = `${entry.lane}, ${periodWords(entry, now)}`;
+  return { ...entry, start: Date.parse(entry.start), end: Date.parse(entry.end ?? now), tooltip };
 }
 
 /** Past its least length it reaches back only as far as the history, since an empty stretch looks like calm. */

@@ -84,8 +84,8 @@ export class ClusterWatch {
     const extensions = this.#extensions.flatMap(({ reads }) => reads ?? []);
     return {
       apiExtensions: extensions.flatMap((reads) => reads.read()),
-      sandboxFailures: this.#sandboxes.reads?.read() ?? [],
-      newService: this.#services.reads?.read(),
+      sandboxFailures: this.#sandboxes.reads?.nodes ?? [],
+      newService: this.#services.reads?.newest,
       blindSpots: [...this.#parts(), ...extensions].flatMap((part) => part.blindSpots()),
     };
   }

@@ -35,7 +35,7 @@ export class NewServices {
   /** Newest first. */
   #candidates: Candidate[] = [];
   #hasListed = false;
-  #newest: ClusterWide['newService'];
+  newest: ClusterWide['newService'];
 
   constructor(context: Context) {
     const subject = { what: 'new Services', needs: 'get, list and watch on services in all namespaces' };
@@ -52,10 +52,6 @@ export class NewServices {
     this.#review = new Task(context, { ...subject, run: (signal) => this.#confirmNewest(signal) });
   }
 
-  read(): ClusterWide['newService'] {
-    return this.#newest;
-  }
-
   stop(): void {
     this.#watch.stop();
     this.#review.stop();
@@ -63,7 +59,7 @@ export class NewServices {
 
   #deleted(service: Candidate): void {
     this.#forget(service);
-    if (service.name === this.#newest?.name) this.#review.soon();
+    if (service.name === this.newest?.name) this.#review.soon();
   }
 
   #forget({ namespace, name }: Candidate): void {
@@ -104,10 +100,10 @@ export class NewServices {
         this.#forget(candidate);
         continue;
       }
-      this.#newest = { namespace, name, address, listedAt };
+      this.newest = { namespace, name, address, listedAt };
       return REVIEW_MS;
     }
-    this.#newest = undefined;
+    this.newest = undefined;
     return REVIEW_MS;
   }
 }

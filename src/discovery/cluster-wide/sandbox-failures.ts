@@ -66,7 +66,7 @@ export class SandboxFailures {
   /** By uid. */
   readonly #pods = new Map<string, FailingPod>();
   /** Renewed at each review, so that a storm of Events does not rebuild the plan each time. */
-  #nodes: SandboxFailure[] = [];
+  nodes: SandboxFailure[] = [];
 
   constructor(context: Context) {
     const subject = { what: "the kubelets' Events", needs: 'list and watch on events in all namespaces' };
@@ -77,10 +77,6 @@ export class SandboxFailures {
       change: (object, isDeleted) => isDeleted || this.#note(readEvent(object)),
     });
     this.#review = new Task(context, { ...subject, gapMs: REVIEW_MS, run: (signal) => this.#reviewPods(signal) });
-  }
-
-  read(): SandboxFailure[] {
-    return this.#nodes;
   }
 
   stop(): void {
@@ -144,7 +140,7 @@ export class SandboxFailures {
   /** A pod that has failed once, and been cured by the retry, counts for nothing. */
   #summarise(): void {
     const repeated = [...this.#pods.values()].filter(({ failures }) => failures > 1);
-    this.#nodes = groupBy(repeated, ({ node }) => node)
+    this.nodes = groupBy(repeated, ({ node }) => node)
       .map((pods): SandboxFailure => {
         // Several pods that each get through soon do not add up to one that does not.
         const [longest] = pods.sort((a, b) => spanOf(b) - spanOf(a));

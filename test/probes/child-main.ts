@@ -1,7 +1,7 @@
 // A prober and responder in a process of its own, which a test can stop, starve, or put into a namespace.
 import { execSync } from 'node:child_process';
 import { closeSync, openSync, readdirSync } from 'node:fs';
-import { runProbe, type ProbeTarget } from '../../src/engine/run-probe.ts';
+import type { ProbeTarget } from '../../src/engine/run-probe.ts';
 import { NetworkWatcher } from '../../src/facts/network-watcher.ts';
 import { FactsReader } from '../../src/facts/reader.ts';
 import type { Identity } from '../../src/model/check.ts';

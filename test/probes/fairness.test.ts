@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { runProbe, type ProbeTarget } from '../../src/engine/run-probe.ts';
+import type { ProbeTarget } from '../../src/engine/run-probe.ts';
 import type { Endpoint } from '../../src/model/address.ts';
 import { decodeRequest, encodeReply } from '../../src/net/echo-message.ts';
 import {

@@ -4,6 +4,8 @@ import { decode, encode } from 'dns-packet';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { makeCheck } from '../../src/engine/check.ts';
 import type { ProbeTarget } from '../../src/engine/run-probe.ts';
+import { API_ENDPOINT } from '../../src/paths/api/index.ts';
+import { CUSTOM } from '../../src/paths/custom/index.ts';
 import { closedPort, isLinux, listen, PEER, tcpListener, tcpReplier, udpListener } from '../support/listeners.ts';
 import { IMPATIENT, probe, targetAt } from './probing.ts';
 
@@ -92,9 +94,9 @@ describe.runIf(isLinux)('a name with several addresses', () => {
   test("is not tried twice if it is the API's balancer", async () => {
     const { port } = await tcpListener(undefined, ADDRESSES[1]);
     const { context } = await nameserver({ 'api.test': ADDRESSES });
-    const balancer = makeCheck({ ...named('api.test', port), path: 'api_endpoint', target: 'api', intervalMs: 1000 });
+    const balancer = makeCheck(API_ENDPOINT, { ...named('api.test', port), target: 'api', intervalMs: 1000 });
     expect(await probe(balancer, context)).toMatchObject({ reason: 'refused' });
-    expect(await probe(makeCheck({ ...balancer, path: 'custom' }), context)).toMatchObject({ ok: true });
+    expect(await probe(makeCheck(CUSTOM, balancer), context)).toMatchObject({ ok: true });
   });
 
   test('is out of reach if all refuse', async () => {

@@ -2,20 +2,11 @@ import { CONTROL_PLANE, kubectl, NODES } from './lab.ts';
 
 export const replicaOn =
   (node, namespace = 'kube-system', label = 'k8s-app=kube-dns') =>
-  async () => [
-    await kubectl(
-      '-n',
-      namespace,
-      'get',
-      'pods',
-      '-l',
-      label,
-      '--field-selector',
-      `spec.nodeName=${node}`,
-      '-o',
-      'jsonpath={.items[0].metadata.name}',
-    ),
-  ];
+  async () => {
+    const selectors = ['-l', label, '--field-selector', `spec.nodeName=${node}`];
+    const { items } = JSON.parse(await kubectl('-n', namespace, 'get', 'pods', ...selectors, '-o', 'json'));
+    return [items.find(({ metadata }) => !metadata.deletionTimestamp).metadata.name];
+  };
 
 /**
  * Each fault of test/lab/fault, and what must be said of it.

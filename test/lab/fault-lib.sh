@@ -49,7 +49,11 @@ pid_of() {
 }
 pod_address() { "$cluster" exec kubectl -n "$1" get pods -l "$2" --field-selector "spec.nodeName=$3" -o 'jsonpath={.items[0].status.podIP}'; }
 pod_agent() { pod_address pathprobe app.kubernetes.io/component=pod "$1"; }
-dns_replica() { pod_address $dns_namespace $dns_label "$1"; }
+# A replica that an earlier fault has replaced may still be terminating, and gets no traffic.
+dns_replica() {
+  "$cluster" exec kubectl -n $dns_namespace get pods -l $dns_label --field-selector "spec.nodeName=$1" -o json |
+    jq -r 'first(.items[] | select(.metadata.deletionTimestamp == null)).status.podIP'
+}
 pod_agent_pid() { pid_of "$agent" "$(pod_agent "$1")"; }
 pod_agent_addresses() {
   "$cluster" exec kubectl -n pathprobe get pods -l app.kubernetes.io/component=pod --field-selector "spec.nodeName=$1" \

@@ -1,12 +1,18 @@
-import { CONTROL_PLANE, kubectl, NODES } from './lab.ts';
+import { CONTROL_PLANE, eventually, kubectl, NODES } from './lab.ts';
 
+/** Waits for one that is Ready: a replica that an earlier fault deleted can keep its successor off the node for a while. */
 export const replicaOn =
   (node, namespace = 'kube-system', label = 'k8s-app=kube-dns') =>
-  async () => {
-    const selectors = ['-l', label, '--field-selector', `spec.nodeName=${node}`];
-    const { items } = JSON.parse(await kubectl('-n', namespace, 'get', 'pods', ...selectors, '-o', 'json'));
-    return [items.find(({ metadata }) => !metadata.deletionTimestamp).metadata.name];
-  };
+  () =>
+    eventually(async () => {
+      const selectors = ['-l', label, '--field-selector', `spec.nodeName=${node}`];
+      const { items } = JSON.parse(await kubectl('-n', namespace, 'get', 'pods', ...selectors, '-o', 'json'));
+      const ready = items.find(
+        ({ metadata, status }) => !metadata.deletionTimestamp && status.containerStatuses?.every((one) => one.ready),
+      );
+      if (!ready) throw new Error(`no DNS replica is Ready on ${node}`);
+      return [ready.metadata.name];
+    });
 
 /**
  * Each fault of test/lab/fault, and what must be said of it.

@@ -106,7 +106,8 @@ test('with no descriptors left, metrics still render, and the server recovers', 
     out.write(await sampleApi().metrics());`;
   const child = spawn('sh', [
     '-c',
-    'ulimit -n 200 && exec "$@"',
+    // tsx would hold a descriptor for each module that it writes to a cold cache.
+    'export TSX_DISABLE_CACHE=1 && ulimit -n 200 && exec "$@"',
     'sh',
     process.execPath,
     '--import',

@@ -12,6 +12,7 @@ import { networkStateSchema } from '../model/network-state.ts';
 import type { NotChecked } from '../model/not-checked.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Platform } from '../model/platform.ts';
+import type { Readings } from '../model/readings.ts';
 import type { Family } from '../model/terms.ts';
 import type { Trace } from '../model/trace.ts';
 import { customCheckFacts } from '../paths/custom/facts.ts';
@@ -65,6 +66,8 @@ export class Analyst {
   errors = 0;
   /** This agent's own, as of the last diagnosis. */
   notChecked: NotChecked[] = [];
+  /** The host agent's own, as of the last diagnosis. */
+  readings: Readings | undefined;
   private hadPodNetwork = false;
   /** Only the host agent's facts are the node's. */
   private readonly nodeFacts: NodeFacts | undefined;
@@ -89,6 +92,7 @@ export class Analyst {
     this.options.network?.poll();
     this.prober.peerInbox.forgetOld(now);
     this.reviewCoverage(now);
+    this.readings = this.nodeFacts && this.takeReadings();
     const evidence = this.gather(troubled, now);
     this.decision = this.withHeldFindings(think(evidence, this.decision.memory, now, REGISTRY), evidence, now);
     this.prober.results.coverage.presumed.review(this.decision.findings, now);
@@ -152,6 +156,10 @@ export class Analyst {
     const { prober } = this;
     const { inventory } = prober;
     this.notChecked = notChecked({ filtered, prober, inventory, settings, families, platform: this.platform(now) });
+  }
+
+  private takeReadings(): Readings {
+    return {};
   }
 
   facts(now: number): Facts | undefined {
@@ -219,6 +227,7 @@ export class Analyst {
       hadPodNetwork: this.hadPodNetwork,
       // The fault that they explain may keep the next snapshot from coming.
       facts: troubled ? (this.facts(now) ?? this.sibling.lastingParts(now)?.facts) : undefined,
+      readings: this.readings ?? this.sibling.lastingParts(now)?.readings,
       warnedOf: warnedOf.length > 0 ? warnedOf : undefined,
       states: this.states.answers(),
       traces: this.traces.answers(),

@@ -186,7 +186,8 @@ export function agentApi(agent: Agent, processState: ProcessState): AgentApi {
             .map(({ target }) => target),
         ),
       };
-      return toAgent(writeSnapshot(prober, ownReport(now), analyst.facts(now), now, interest, agent.isAwaited));
+      const snapshot = writeSnapshot(prober, ownReport(now), analyst.facts(now), now, interest, agent.isAwaited);
+      return toAgent({ ...snapshot, readings: analyst.readings });
     },
     handover: (name) => toAgent(agent.handover.message(name, performance.now())),
     state: () => toAgent(agent.options.network?.state() ?? {}),

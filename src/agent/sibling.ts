@@ -16,7 +16,7 @@ const USABLE_MS = 5000;
 /** What it does not check changes rarely, and is asked for again well within this time. */
 const LASTING_MS = 50_000;
 
-type Lasting = Pick<AgentReport, 'notChecked' | 'platform'> & Pick<Snapshot, 'clusterWide' | 'facts'>;
+type Lasting = Pick<AgentReport, 'notChecked' | 'platform'> & Pick<Snapshot, 'clusterWide' | 'facts' | 'readings'>;
 
 /** The other agent on this node. It is asked only while there is trouble, or somebody is looking. */
 export class Sibling {
@@ -80,7 +80,8 @@ export class Sibling {
         (snapshot) => {
           [this.held, this.failed] = [{ snapshot, at }, false];
           const { notChecked, platform } = snapshot.report;
-          this.lasting = { notChecked, platform, clusterWide: snapshot.clusterWide, facts: snapshot.facts, at };
+          const { clusterWide, facts, readings } = snapshot;
+          this.lasting = { notChecked, platform, clusterWide, facts, readings, at };
           this.onSnapshot(snapshot, at);
         },
         (error: unknown) => {

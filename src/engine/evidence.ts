@@ -6,6 +6,7 @@ import type { NetworkState } from '../model/network-state.ts';
 import type { NotChecked } from '../model/not-checked.ts';
 import type { Claim, Observation } from '../model/observation.ts';
 import type { Platform } from '../model/platform.ts';
+import type { Readings } from '../model/readings.ts';
 import { serviceLabel } from '../model/service.ts';
 import type { Reason, Variant } from '../model/terms.ts';
 import type { Trace } from '../model/trace.ts';
@@ -38,6 +39,7 @@ export interface RawEvidence {
   hadPodNetwork: boolean;
   /** From this node's host agent. */
   facts?: Facts;
+  readings?: Readings;
   /** What this node's agents do not check, as far as that deserves a warning. */
   warnedOf?: NotChecked[];
   /** Of the nodes that an earlier decision asked for. `at` is on the monotonic clock. */

@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { clusterWideSchema } from '../model/cluster-wide.ts';
 import { factsSchema } from '../model/facts.ts';
 import type { Observation, ObservedCheck } from '../model/observation.ts';
+import { readingsSchema } from '../model/readings.ts';
 import { agentReportSchema } from '../model/report.ts';
 import { amount, list, maybe, name, or, text } from '../model/schema-parts.ts';
 import { VARIANTS } from '../model/terms.ts';
@@ -34,6 +35,7 @@ const snapshotSchema = v.object({
   omitted: or(amount, 0),
   peerReports: or(list(heardReport, SNAPSHOT_LIMITS.peerReports), []),
   facts: maybe(factsSchema),
+  readings: maybe(readingsSchema),
   clusterWide: maybe(clusterWideSchema),
 });
 

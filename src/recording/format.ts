@@ -9,6 +9,7 @@ import { inventorySchema, MOST_NODES } from '../model/inventory.ts';
 import { networkStateSchema } from '../model/network-state.ts';
 import { notCheckedSchema } from '../model/not-checked.ts';
 import { claimSchema } from '../model/observation.ts';
+import { readingsSchema } from '../model/readings.ts';
 import { amount, name, strictList, text, time, word } from '../model/schema-parts.ts';
 import { VARIANTS } from '../model/terms.ts';
 import { traceSchema } from '../model/trace.ts';
@@ -54,6 +55,7 @@ const frame = v.object({
   failsAlone: v.optional(strictList(word, 10)),
   hadPodNetwork: v.boolean(),
   facts: v.optional(factsSchema),
+  readings: v.optional(readingsSchema),
   warnedOf: v.optional(notCheckedSchema),
   traces: strictList(traceSchema, 200),
   // Where one of these is absent, it is as in the frame before.

@@ -56,7 +56,7 @@ export function readNodeRecording(json: unknown, prefix = ''): NodeRecording {
   const frames = written.map((own, index) => {
     const where = `${prefix}frames.${index}`;
     if (previous && own.now < previous.now) throw damaged(where, 'it is older than the frame before');
-    previous = { ...previous, held: undefined, facts: undefined, warnedOf: undefined, ...own };
+    previous = { ...previous, held: undefined, facts: undefined, readings: undefined, warnedOf: undefined, ...own };
     return toFrame(previous, header.variant, where);
   });
   return { ...header, frames };

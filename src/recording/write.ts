@@ -40,6 +40,7 @@ export function writeFrame({ now, evidence, tracked, held }: Frame): FrameText {
     failsAlone: evidence.failsAlone,
     hadPodNetwork,
     facts,
+    readings: evidence.readings,
     warnedOf: evidence.warnedOf,
     traces,
   };

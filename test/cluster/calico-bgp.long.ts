@@ -1,4 +1,5 @@
 import { onThisNetwork, profileSuite } from './profile-suite.ts';
+import { workloadFault } from './workload-scenarios.ts';
 
 // Like Calico with BGP and no tunnel, with 80 ms between the zones.
 
@@ -14,5 +15,6 @@ profileSuite({
     onThisNetwork('tainted-node-without-cni', { says: /dedicated=ingress.*kube-system\/calico-node/ }),
     onThisNetwork('mtu-black-hole'),
     onThisNetwork('one-dns-replica-mute'),
+    workloadFault('server-route-lost'),
   ],
 });

@@ -1,5 +1,6 @@
 import { onThisNetwork, profileSuite } from './profile-suite.ts';
 import { OVERLAY_BLOCKED, replicaOn, TUNNEL_DELETED } from './scenarios.ts';
+import { workloadFault } from './workload-scenarios.ts';
 
 // Like Calico over VXLAN, with DNS as OpenShift runs it.
 
@@ -25,5 +26,6 @@ profileSuite({
       subjects: replicaOn('w2', 'openshift-dns', 'dns.operator.openshift.io/daemonset-dns=default'),
       says: /-n openshift-dns logs/,
     }),
+    workloadFault('stale-service-backend'),
   ],
 });

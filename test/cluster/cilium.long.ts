@@ -1,5 +1,6 @@
 import { onThisNetwork, profileSuite } from './profile-suite.ts';
 import { OVERLAY_BLOCKED } from './scenarios.ts';
+import { workloadFault } from './workload-scenarios.ts';
 
 // Like Cilium's tunnel mode. An overlay needs no routes in the cloud; their counterpart is the blocked port.
 
@@ -22,5 +23,6 @@ profileSuite({
     { ...OVERLAY_BLOCKED, says: /cilium_vxlan tunnel.*udp port 8472/ },
     onThisNetwork('mtu-black-hole', { says: /1(350|400) bytes/ }),
     onThisNetwork('one-dns-replica-mute'),
+    workloadFault('policy-allows-but-dropped'),
   ],
 });

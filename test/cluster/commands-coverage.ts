@@ -1,11 +1,13 @@
 // Where the matrix runs the commands of each cause.
 import { BLINDING, NEW_PODS, ROUTED, SAMPLE, UNSEEN, VXLAN_CHECKSUM } from './scenarios.ts';
+import { WORKLOAD_FAULTS } from './workload-scenarios.ts';
 
 const REPLAYED_ELSEWHERE = [
   ...ROUTED.filter((one) => !SAMPLE.includes(one)),
   ...UNSEEN,
   ...NEW_PODS,
   ...BLINDING,
+  ...WORKLOAD_FAULTS,
   VXLAN_CHECKSUM,
 ];
 

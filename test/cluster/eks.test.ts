@@ -4,6 +4,7 @@ import { eventually, scrapeAll, where } from './lab.ts';
 import { onThisNetwork, profileSuite } from './profile-suite.ts';
 import { healthy } from './replay.ts';
 import { unseenOf } from './scenarios.ts';
+import { workloadFault } from './workload-scenarios.ts';
 
 // Like EKS, with NodeLocal DNS. No API server is on a node, so there is no redirect. Pods need no tunnel and no routes.
 
@@ -25,6 +26,7 @@ profileSuite({
     onThisNetwork('mtu-black-hole', { says: /more than 1500 bytes.*MTU 9001/ }),
     onThisNetwork('one-dns-replica-mute'),
     { ...unseenOf('kubelet-port-blocked'), says: /The API server cannot reach the kubelet on w2/ },
+    workloadFault('secondary-nic-rules-lost', { says: /\b1536\b/ }),
   ],
 });
 

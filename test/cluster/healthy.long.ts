@@ -7,12 +7,14 @@ import {
   eventually,
   fault,
   installChart,
+  isOwnProbe,
   kubectl,
   scrapeAll,
   startLab,
   stopLab,
   upgradeChart,
   where,
+  whileOn,
 } from './lab.ts';
 import { notCheckedIn } from './profile-suite.ts';
 import { staysQuiet } from './quiet.ts';
@@ -20,11 +22,12 @@ import { diagnosed, healthy, replay } from './replay.ts';
 import { BLINDING } from './scenarios.ts';
 import { undoLater } from './with-lab.ts';
 
-// Odd but healthy set-ups, on the default lab. None may page.
+// Odd but healthy set-ups, on the default lab, with applications running. None may page.
 
 beforeAll(async () => {
   await startLab();
   await installChart();
+  await fault('healthy-noisy-workloads', 'on');
 });
 afterAll(stopLab);
 
@@ -36,15 +39,6 @@ async function pagesSince(since) {
   return histories.flatMap(({ findings }) =>
     findings.filter(({ detected, severity }) => detected >= since && severity === 'critical'),
   );
-}
-
-async function whileOn(names, action) {
-  for (const name of names) await fault(name, 'on');
-  try {
-    await action();
-  } finally {
-    for (const name of names.toReversed()) await fault(name, 'off');
-  }
 }
 
 /** Three rounds of the MTU probes. */
@@ -104,9 +98,11 @@ test("the chart's policy selects no pod on a node's network", async () => {
 
 test('a firewall from before the install is not checked, and can be acknowledged', async () => {
   const ratiosAreOne = async () =>
-    expect(where(await scrapeAll(), { name: 'pathprobe_success_ratio' }).filter(({ value }) => value !== 1)).toEqual(
-      [],
-    );
+    expect(
+      where(await scrapeAll(), { name: 'pathprobe_success_ratio' })
+        .filter(isOwnProbe)
+        .filter(({ value }) => value !== 1),
+    ).toEqual([]);
   await whileOn(['healthy-pods-barred-from-nodes'], async () => {
     await kubectl('-n', 'pathprobe', 'delete', 'daemonsets', '--all', '--cascade=foreground');
     await upgradeChart();

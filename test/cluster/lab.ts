@@ -39,6 +39,15 @@ export const inLab = (...command) => run(CLUSTER, ['exec', ...command]);
 export const kubectl = (...args) => inLab('kubectl', ...args);
 export const fault = (name, state) => run(join(ROOT, 'test/lab/fault'), [name, state]);
 
+export async function whileOn(names, action) {
+  for (const name of names) await fault(name, 'on');
+  try {
+    await action();
+  } finally {
+    for (const name of names.toReversed()) await fault(name, 'off');
+  }
+}
+
 /** From the node's own namespace, which works however broken the network is. */
 export const curlOn = (node, url) => run(CLUSTER, ['node', node, 'curl', '-sS', '-m', '10', url]);
 export const getJson = async (node, route) => JSON.parse(await curlOn(node, `http://127.0.0.1:9473${route}`));
@@ -127,3 +136,6 @@ export const where = (series, wanted) =>
       Array.isArray(value) ? value.includes(one[key]) : one[key] === value,
     ),
   );
+
+/** Applications fail by themselves, so the series of their traffic say nothing of a healthy network. */
+export const isOwnProbe = ({ path }) => path !== 'workloads';

@@ -18,6 +18,7 @@ import {
 import { diagnosed, healthy, raisedSince, replay } from './replay.ts';
 import { INCIDENTS, OVERLAY_BLOCKED, scenarioOf, TUNNEL_DELETED, VXLAN_CHECKSUM } from './scenarios.ts';
 import { undoLater } from './with-lab.ts';
+import { workloadFault } from './workload-scenarios.ts';
 
 // A VXLAN overlay and the nftables proxy, installed with Helm.
 
@@ -45,6 +46,7 @@ test.each([
   TUNNEL_DELETED,
   scenarioOf('mtu-black-hole'),
   scenarioOf('kube-proxy-frozen'),
+  workloadFault('stale-service-backend'),
 ])('$fault is named $cause', (scenario) => replay(scenario));
 
 test('a cut-off node stays named once it is NotReady, and through a rollout', () =>

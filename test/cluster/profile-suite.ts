@@ -6,15 +6,18 @@ import {
   eventually,
   getJson,
   installChart,
+  isOwnProbe,
   NODES,
   scrapeAll,
   startLab,
   stopLab,
   where,
+  whileOn,
 } from './lab.ts';
 import { staysQuiet } from './quiet.ts';
 import { diagnosed, healthy, replay } from './replay.ts';
 import { scenarioOf } from './scenarios.ts';
+import { noisyWorkloadsAreSeen } from './seen.ts';
 import { restartAgents } from './settings.ts';
 
 const QUIET_MS = 300_000;
@@ -35,12 +38,17 @@ export function profileSuite({ env, platform, notChecked = [], unfitting, scenar
   });
   afterAll(stopLab);
 
-  test('every ratio is 1 and nothing is found for five minutes, through a rollout', async () => {
+  test('every ratio is 1 and nothing is found for five minutes, with applications running, through a rollout', async () => {
     await healthy();
-    await staysQuiet(() => Promise.all([sleep(QUIET_MS), sleep(QUIET_MS / 3).then(restartAgents)]));
+    await staysQuiet(() =>
+      whileOn(['healthy-noisy-workloads'], async () => {
+        await Promise.all([sleep(QUIET_MS), sleep(QUIET_MS / 3).then(restartAgents)]);
+        await noisyWorkloadsAreSeen();
+      }),
+    );
     const series = await scrapeAll();
     const ratios = where(series, { name: ['pathprobe_success_ratio', 'pathprobe_target_success_ratio'] });
-    expect(ratios.filter(({ value }) => value !== 1)).toEqual([]);
+    expect(ratios.filter(isOwnProbe).filter(({ value }) => value !== 1)).toEqual([]);
     for (const path of ['service_vip', 'api_endpoint', 'node_ip', 'pod', 'dns', 'dns_endpoint', 'mtu'])
       expect(where(ratios, { name: 'pathprobe_success_ratio', family: 'ipv4', path }), path).toHaveLength(10);
   });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { agentPods, scrape, where } from './lab.ts';
+import { agentPods, isOwnProbe, scrape, where } from './lab.ts';
 import { healthy, raisedSince } from './replay.ts';
 
 /** Runs `action` while scraping every agent that is there, and requires that no probe fails and nothing is found. */
@@ -8,9 +8,9 @@ export async function staysQuiet(action) {
   const since = new Date().toISOString();
   // A finding's series shows also what an agent raised before a rollout took its history away.
   const failedBy = async (pod) =>
-    where(await scrape(pod).catch(() => []), { name: ['pathprobe_probes_failed_total', 'pathprobe_finding'] }).map(
-      (series) => [`${pod.name} ${series.path ?? series.cause} ${series.family ?? series.subject}`, series.value],
-    );
+    where(await scrape(pod).catch(() => []), { name: ['pathprobe_probes_failed_total', 'pathprobe_finding'] })
+      .filter((series) => series.cause || isOwnProbe(series))
+      .map((series) => [`${pod.name} ${series.path ?? series.cause} ${series.family ?? series.subject}`, series.value]);
   const failures = async () => (await Promise.all((await agentPods()).map(failedBy))).flat();
   const before = new Map(await failures());
   const grown = new Map();

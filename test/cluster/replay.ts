@@ -89,8 +89,8 @@ export const expectedOf = async (scenario) => [
 ];
 
 /**
- * Breaks the lab in one way or several at once, holds the diagnosis to them, runs `during`, and mends it.
- * In the matrix it also runs the findings' read-only commands.
+ * Breaks the lab in one way or several at once, holds the diagnosis to them, runs `during` with the time of the
+ * break, and mends it. In the matrix it also runs the findings' read-only commands.
  */
 export async function replay(oneOrSeveral, during = () => sleep(1000)) {
   const scenarios = [oneOrSeveral].flat();
@@ -114,7 +114,7 @@ async function breakAndMend(scenarios, during) {
     if (scenarios.length === 1) noteTime(scenarios[0], secondsToName(findings, brokenAt));
     await stays(Math.max(...scenarios.map(({ staysMs = 0 }) => staysMs)), ...expected);
     if (RUNS_COMMANDS) await runCommands(await diagnosed(...expected), staged);
-    await during();
+    await during(brokenAt);
   } finally {
     for (const name of staged) await fault(name, 'off');
   }

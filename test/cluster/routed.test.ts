@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { checkOn, plugin } from './gates.ts';
 import {
+  addressOf,
   agentPods,
   attempt,
   curlOn,
@@ -13,6 +15,7 @@ import {
   scrapeAll,
   scrapeText,
   where,
+  whileOn,
 } from './lab.ts';
 import { expectPagesThrough, throughPodProxy, throughPortForward } from './pages.ts';
 import { dashboardQueries, firing, query, startPrometheus } from './prometheus.ts';
@@ -20,9 +23,10 @@ import { staysQuiet } from './quiet.ts';
 import { runReadmeCommands } from './readme.ts';
 import { healthy, named, replay } from './replay.ts';
 import { CUSTOM_CHECKS, INCIDENTS, SAMPLE, scenarioOf, unseenOf } from './scenarios.ts';
-import { allRatiosAreOne, SEEN } from './seen.ts';
+import { allRatiosAreOne, noisyWorkloadsAreSeen, SEEN } from './seen.ts';
 import { putSettings, restartAgents, useSettings } from './settings.ts';
 import { withLab } from './with-lab.ts';
+import { workloadFault } from './workload-scenarios.ts';
 import { REGISTRY } from '../../src/registry.ts';
 
 // One lab. Each test sets up what it needs, which costs nothing when an earlier one has done so.
@@ -245,6 +249,27 @@ describe('more faults', () => {
 
   test('four unrelated faults at once are four findings, lowest layer first', () =>
     replay(['api-certificate-foreign', 'all-dns-replicas-mute', 'database-blocked', 'agent-paused'].map(scenarioOf)));
+
+  test("healthy-noisy-workloads is no finding, and shows in the workloads' ratio", async () => {
+    await healthy();
+    await staysQuiet(() =>
+      whileOn(['healthy-noisy-workloads'], () => Promise.all([sleep(35_000), noisyWorkloadsAreSeen()])),
+    );
+  });
+
+  test('secondary-nic-rules-lost is named, and only a caller who may read recordings learns which pod is hurt', () =>
+    replay(workloadFault('secondary-nic-rules-lost'), async () => {
+      const address = await kubectl('get', 'pod', 'buyer-w1', '-o', 'jsonpath={.status.podIP}');
+      expect(JSON.stringify((await getJson('w1', '/v1/report')).findings)).toContain('buyer-w1');
+      for (const node of ['w1', 'cp1']) {
+        const asStranger = (route) => inLab('curl', '-sS', `${addressOf(node)}:9473${route}`);
+        expect(await asStranger('/v1/cluster')).toContain('pod_routing_broken');
+        for (const route of ['/', '/cluster', '/v1/report', '/v1/cluster', '/v1/history', '/v1/traffic', '/metrics']) {
+          const text = await asStranger(route);
+          for (const secret of ['buyer-w1', address]) expect(text, `${route} of ${node}`).not.toContain(secret);
+        }
+      }
+    }));
 
   // Last, so that the minute for which a page lingers has passed.
   test('the pages of the five incidents have resolved', async () => {

@@ -130,9 +130,9 @@ export const NO_ENDPOINTS = scenario('service-scaled-to-zero', 'custom_check_fai
   says: /no ready endpoints/,
 });
 
-const unseen = (fault, cause, subjects, withinS, more = {}) =>
+export const unseen = (fault, cause, subjects, withinS, more = {}) =>
   scenario(fault, cause, subjects, { withinS, partial: true, ...more });
-const WARNING = { severity: 'warning' };
+export const WARNING = { severity: 'warning' };
 
 /**
  * Faults that small, fresh flows between the agents do not meet. `withinS` is the time to name each, which

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { agentPods, CONTROL_PLANE, NODES, scrapeAll, where } from './lab.ts';
+import { agentPods, CONTROL_PLANE, eventually, isOwnProbe, NODES, scrapeAll, where } from './lab.ts';
 
 const others = (...nodes) => NODES.filter((node) => !nodes.includes(node));
 
@@ -20,12 +20,22 @@ export async function allRatiosAreOne() {
   const pods = await agentPods();
   expect(pods).toHaveLength(10);
   const series = await scrapeAll(pods);
-  const frequent = series.filter(({ path }) => !RARE_PATHS.includes(path));
+  const frequent = series.filter(isOwnProbe).filter(({ path }) => !RARE_PATHS.includes(path));
   for (const { node, variant } of pods) {
     for (const family of ['ipv4', 'ipv6']) pathIs(frequent, 1, { source_node: node, variant, family });
   }
   return series;
 }
+
+/** With healthy-noisy-workloads, cp3's application is answered, and w1's only in part. */
+export const noisyWorkloadsAreSeen = () =>
+  eventually(async () => {
+    const series = await scrapeAll();
+    const on = (source_node) =>
+      ratios(series, 'pathprobe_success_ratio', { path: 'workloads', source_node }).map(({ value }) => value);
+    expect(Math.min(...on('cp3'))).toBeGreaterThan(0.9);
+    expect(Math.min(...on('w1'))).toBeLessThan(0.9);
+  });
 
 /** What each incident looks like to curl, dig and ping, and so must look like in the ratios. */
 export const SEEN = {

@@ -36,8 +36,9 @@ const ONSET = {
 /** Breaks the lab, and returns the time at which the fault first showed. */
 export async function stage(name) {
   const staging = fault(name, 'on');
-  const [brokenAt] = await Promise.all([(ONSET[name]?.(staging) ?? staging).then(() => Date.now()), staging]);
-  return brokenAt;
+  const [shownAt, output] = await Promise.all([(ONSET[name]?.(staging) ?? staging).then(() => Date.now()), staging]);
+  // A staging that first sets up applications says when it broke them.
+  return Number(/^broken at (\d+)$/m.exec(output)?.[1] ?? shownAt);
 }
 
 /** Until each cause had been named. These are the findings' own timestamps: /v1/cluster adds its cache and fan-out. */

@@ -8,9 +8,10 @@ source "${cluster%/*}/layout.sh"
 masters="{ ${api_prefix}1, ${api_prefix}2, ${api_prefix}3 }"
 node_addresses=10.240.0.11-10.240.0.15
 node_addresses6=fd00:240::11-fd00:240::15
+outside=10.242.0.1 # with-outside-server
 agent='[^ ]*node .*pathprobe'
 
-cannot() { echo "fault: $name cannot be staged in this lab ($profile): $1" >&2; exit 2; }
+cannot() { echo "fault: $name cannot be staged in this lab ($profile): $1" >&2; unfit=1; exit 2; }
 needs() { [[ $1 ]] || cannot "it needs $2"; }
 only_in() { [[ " $* " == *" $profile "* ]] || cannot "it is only for the profiles: $*"; }
 
@@ -119,8 +120,24 @@ setting() {
 
 # daemon PLACE CMD...: runs until `off`, which ends it by its recorded id.
 daemon() {
-  if [[ $state == off ]]; then at router sh -c 'kill "$(cat "$0")"' "$lab/$name.pid"; return; fi
-  detach "$1" sh -c 'echo $$ >"$0"; exec "$@"' "$lab/$name.pid" "${@:2}"
+  if [[ $state == off ]]; then at router sh -c 'kill "$(cat "$0")"' "$lab/$name.$1.pid"; return; fi
+  detach "$1" sh -c 'echo $$ >"$0"; exec "$@"' "$lab/$name.$1.pid" "${@:2}"
+}
+
+# chain_plugin NODE SCRIPT: one more plugin in the node's chain. The file $staged exists for as long as it is there.
+chain_plugin() {
+  local list=$lab/$1/cni/10-pods.conflist staged=$lab/$name.conflist
+  if [[ $state == off ]]; then at router sh -ec 'cat "$1" >"$0"; rm "$1"' "$list" "$staged"; return; fi
+  at router sh -c 'cat >"$0"; chmod +x "$0"' "$lab/cni-bin/$name" <<END
+#!/bin/bash
+export PATH=/usr/sbin:/usr/bin:/sbin:/bin
+staged=$staged config=\$(cat)
+if [[ \$CNI_COMMAND == VERSION ]]; then echo '{"cniVersion": "0.4.0", "supportedVersions": ["0.4.0"]}'; exit; fi
+$2
+if [[ \$CNI_COMMAND == ADD ]]; then jq .prevResult <<<"\$config"; fi
+END
+  at router sh -ec 'cp "$0" "$1"; jq ".plugins += [{type: \"$2\"}]" "$1" >"$0"' "$list" "$staged" "$name"
+  sleep 2 # for containerd to read it
 }
 
 # web NAME NODE PORT TARGET_PORT [NODE_PORT]: a pod that serves HTTP, and its Service.

@@ -4,23 +4,9 @@
 # failing_plugin NODE CONDITION MESSAGE: one more plugin in the node's chain. It fails wherever the shell condition holds,
 # which may wait for as long as the file $staged exists. A pod then meets it.
 failing_plugin() {
-  local list=/run/lab/$1/cni/10-pods.conflist staged=/run/lab/$name.conflist
   only_in bridge
-  if [[ $state == off ]]; then
-    at router sh -ec 'cat "$1" >"$0"; rm "$1"' "$list" "$staged"
-    kubectl -n default wait --for=condition=Ready "pod/$name" --timeout=90s
-  else
-    at router sh -c 'cat >"$0"; chmod +x "$0"' "/run/lab/cni-bin/$name" <<END
-#!/bin/bash
-export PATH=/usr/sbin:/usr/bin:/sbin:/bin
-staged=$staged config=\$(cat)
-if [[ \$CNI_COMMAND == VERSION ]]; then echo '{"cniVersion": "0.4.0", "supportedVersions": ["0.4.0"]}'; exit; fi
-if $2; then echo '{"cniVersion": "0.4.0", "code": 100, "msg": "$3"}'; exit 1; fi
-if [[ \$CNI_COMMAND == ADD ]]; then jq .prevResult <<<"\$config"; fi
-END
-    at router sh -ec 'cp "$0" "$1"; jq ".plugins += [{type: \"$2\"}]" "$1" >"$0"' "$list" "$staged" "$name"
-    sleep 2 # for containerd to read it
-  fi
+  chain_plugin "$1" "if $2; then echo '{\"cniVersion\": \"0.4.0\", \"code\": 100, \"msg\": \"$3\"}'; exit 1; fi"
+  if [[ $state == off ]]; then kubectl -n default wait --for=condition=Ready "pod/$name" --timeout=90s; fi
   web "$name" "$1" 80 8080
 }
 

@@ -3,7 +3,6 @@
 # A name that begins with "with-" sets up, healthy, what the fault in its comment breaks.
 
 syn='tcp flags & (syn | ack) == syn'
-outside=10.242.0.1
 
 case $name in
   with-upstream-dns) # upstream-dns-dead. Its answers are cached for long, as on AKS.

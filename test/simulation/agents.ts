@@ -14,6 +14,8 @@ import { askFrom, probeFrom } from './calls.ts';
 import { eventClient } from './events.ts';
 import { readFacts } from './facts.ts';
 import { sourceFor } from './inventory.ts';
+import { startCapture } from './workloads/capture.ts';
+import { flowNamer } from './workloads/names.ts';
 import { REGISTRY } from '../../src/registry.ts';
 
 // All of the simulation's contact with the product.
@@ -45,6 +47,8 @@ export function runAgent(world, pod) {
     probe: probeFrom(world, place, settings),
     readOpenIncidents: client && incidentReader(settings, source, client),
     factsReader: { read: (addresses) => readFacts(world, node, addresses) },
+    ...(variant === 'host' &&
+      world.workloads && { handshakes: startCapture(world, pod), nameFlows: flowNamer(world, node) }),
     onLatency: (path, seconds) => metrics?.observe(path, seconds),
   });
   pod.source = source;

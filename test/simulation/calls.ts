@@ -38,15 +38,17 @@ function firstToAnswer(world, place, endpoints, timeoutMs) {
   return { pod: undefined, ms: timeoutMs };
 }
 
-/** `/v1/NAME` is answered by the other agent's `api.NAME()`, which gets the value of the query. */
+/** `/v1/NAME` is answered by the other agent's `api.NAME()`, which gets the value of the query, or for `traffic` all of it. */
 export const askFrom = (world, place) => (endpoints, question) => {
   const { clock } = world;
   const { pod, ms } = firstToAnswer(world, place, endpoints, question.timeoutMs);
   const arrived = new Promise((resolve) =>
     clock.after(ms, () => {
       clock.hasPromises = true;
-      const [route, query = 'all'] = question.route.split('/').at(-1).split('?');
-      resolve(pod?.state === 'running' ? clock.as(pod, () => pod.api[route](query.replace(/^of=/, ''))) : undefined);
+      const [path, query = 'all'] = question.route.split('?');
+      const route = path.split('/').at(-1);
+      const value = route === 'traffic' ? query : query.replace(/^of=/, '');
+      resolve(pod?.state === 'running' ? clock.as(pod, () => pod.api[route](value)) : undefined);
     }),
   );
   return arrived.then((document) => {

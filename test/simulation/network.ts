@@ -1,26 +1,31 @@
+import { backendsAt, obstacleTo } from './workloads/rules.ts';
 import { API_VIP, BALANCER, DNS_VIP, OWN_VIPS, PORTS, SERVICE_VIP } from './world.ts';
 
 // Where packets go, and whether they arrive. It shares no code with the product's idea of a route.
 
-const NOWHERE = { node: undefined, net: 'outside', program: undefined, addresses: [] };
+export const NOWHERE = { node: undefined, net: 'outside', program: undefined, addresses: [] };
 const HEADERS = 60;
 /** When TCP sends a lost segment again, from the first try. */
 const RETRANSMITS_MS = [0, 200, 600, 1400, 3000];
 
-function serviceAt(address) {
+function serviceAt(world, address) {
   if (address === API_VIP) return 'api';
   if (address === DNS_VIP) return 'dns';
   if (address === SERVICE_VIP) return 'user';
-  return OWN_VIPS.includes(address) ? 'own' : undefined;
+  return OWN_VIPS.includes(address) ? 'own' : world.workloads?.services.get(address);
 }
 
 /** The proxy picks from the backends that its node last heard of. */
 function throughProxy(world, flow) {
   const { node } = flow.client;
+  const { targetPort } = flow.service;
+  if (targetPort) flow.port = targetPort;
   for (const fault of world.faults) {
     const wrong = fault.proxy?.(flow);
-    if (wrong) return wrong === 'nowhere' ? NOWHERE : undefined;
+    if (wrong === 'no rule') flow.service = undefined;
+    if (wrong) return wrong.addresses ? wrong : NOWHERE;
   }
+  if (targetPort) return world.places.get(world.random.pick(backendsAt(world, node, flow.service)));
   if (flow.service === 'own') return node.agents.pod?.ready ? node.agents.pod.place : undefined;
   if (flow.service === 'api') flow.port = PORTS.api;
   if (flow.service === 'api' && world.balanced) return throughBalancer(world, flow);
@@ -43,7 +48,7 @@ function throughBalancer(world, flow) {
 function destination(world, flow, address) {
   if (address === BALANCER) return throughBalancer(world, flow);
   if (address === DNS_VIP && flow.client.node.cache) return flow.client.node.host;
-  flow.service = serviceAt(address);
+  flow.service = serviceAt(world, address);
   if (flow.service) return throughProxy(world, flow);
   return world.places.get(address) ?? NOWHERE;
 }
@@ -60,6 +65,8 @@ export function openFlow(world, client, protocol, address, port, sourcePort = wo
     protocol,
     family: address.includes(':') ? 'ipv6' : 'ipv4',
     port,
+    /** Before any translation. */
+    askedPort: port,
     sourcePort,
     service: undefined,
     balanced: false,
@@ -69,6 +76,10 @@ export function openFlow(world, client, protocol, address, port, sourcePort = wo
     size: 0,
     reply: false,
     opens: true,
+    /** The node or pod in which the last packet was lost. Undefined if that was between nodes. */
+    lostIn: undefined,
+    /** `{ fate, isReply, lostIn }`, if the packet that opens it, or the answer to that, did not arrive. */
+    openingLoss: undefined,
     // What some probes do with it, and some faults care about.
     isRequest: false,
     isSecondQuery: false,
@@ -87,6 +98,7 @@ function send(world, packet, reply, size) {
   packet.to = reply ? packet.client : packet.server;
   packet.reply = reply;
   packet.size = size;
+  packet.lostIn = undefined;
   if (packet.to === NOWHERE || packet.to.node?.off) return 'timeout';
   if (packet.crosses) {
     const { loss, icmpBlocked } = world.shape;
@@ -96,18 +108,24 @@ function send(world, packet, reply, size) {
   for (const fault of world.faults) {
     const fate = fault.drops?.(packet);
     if (!fate) continue;
+    packet.lostIn = fault.dropsIn?.(packet) ?? (packet.crosses ? undefined : packet.from.node);
     // A rejected reply is reported to the server, and the client hears nothing.
     return fate === true || reply ? 'timeout' : fate;
   }
-  return undefined;
+  const obstacle = world.workloads && packet.opens ? obstacleTo(world, packet) : undefined;
+  packet.lostIn = obstacle?.lostIn;
+  return obstacle?.fate;
 }
 
 /** One packet each way. Nothing if both arrive. */
 export function roundTrip(world, flow, requestSize = HEADERS, replySize = requestSize) {
   if (!flow.server) return 'refused';
+  const { opens } = flow;
   const lost = send(world, flow, false, requestSize);
   flow.opens = false;
-  return lost ?? send(world, flow, true, replySize);
+  const fate = lost ?? send(world, flow, true, replySize);
+  if (opens) flow.openingLoss = fate && { fate, isReply: !lost, lostIn: flow.lostIn };
+  return fate;
 }
 
 /** How long data takes to get there and back on an open connection; Infinity if it never does. */

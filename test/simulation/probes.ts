@@ -3,6 +3,7 @@ import { connect, failed, overTcp, overUdp, ping } from './exchanges.ts';
 import { openFlow, roundTrip } from './network.ts';
 import { troubleAt } from './programs.ts';
 import { SECONDARY_PROBES } from './secondary-probes.ts';
+import { captureProbe } from './workloads/capture.ts';
 import { DATABASE, PORTS } from './world.ts';
 
 // Each probe as packets on the model network.
@@ -96,6 +97,7 @@ export function runProbe(world, client, settings, { address, port, protocol, pro
   world.probes++;
   countTraffic(world, flow, probe);
   const result = PROBES[probe.kind](world, flow, settings, probe);
+  if (world.workloads) captureProbe(world, flow);
   if (!awaitsLateAnswer) result.late = undefined;
   return result;
 }

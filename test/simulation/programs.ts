@@ -16,8 +16,9 @@ export function listenerOf({ server, port }) {
       return server.program === 'api' ? 'api' : undefined;
     case PORTS.dns:
       if (server.net === 'host') return server.node.cache ? 'cache' : undefined;
-      return server.program === 'dns' ? 'dns' : undefined;
+      return server.program === 'dns' || server.program === 'resolver' ? server.program : undefined;
     default:
+      if (server.program === 'app') return server.listensOn === port ? 'app' : undefined;
       return server.program === 'web' || server.program === 'database' ? server.program : undefined;
   }
 }

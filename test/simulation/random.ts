@@ -17,6 +17,8 @@ export function randomFrom(text) {
   };
   return {
     next,
+    /** A stream of its own, which takes no number from this one. */
+    fork: (name) => randomFrom(`${name} ${text}`),
     chance: (share) => next() < share,
     /** A whole number, both ends included. */
     between: (least, most) => least + Math.floor(next() * (most - least + 1)),

@@ -1,7 +1,9 @@
 import { CHURN, churnNodes } from './faults/healthy.ts';
 import { canPair, FAULTS, KINDS } from './faults/index.ts';
 import { DoesNotFit } from './faults/parts.ts';
+import { WORKLOAD_FAULTS } from './faults/workloads.ts';
 import { drawShape } from './shape.ts';
+import { addWorkloads } from './workloads/index.ts';
 import { addNode, makeWorld } from './world.ts';
 
 // From a trial's group to a cluster with its faults, ready to start.
@@ -29,8 +31,8 @@ const IN_ONE_PLACE = [
 /** Those that are seen at the API or DNS, where the budgets decide how often an agent may look. */
 const ON_SHARED_TARGETS = ANY_SIZE.filter((name) => ['api', 'pod-api', 'dns', 'proxy'].includes(FAULTS[name].layer));
 /** Those that leave the replacing of the agents to the trial, and are cheap enough to go on for that long. */
-const OF_SHORT_TRIALS = Object.keys(FAULTS).filter((name) => {
-  const { needs, share = 1, endsWithAgent } = FAULTS[name];
+const OF_SHORT_TRIALS = Object.keys({ ...FAULTS, ...WORKLOAD_FAULTS }).filter((name) => {
+  const { needs, share = 1, endsWithAgent } = KINDS[name];
   return share >= 1 && !needs?.set?.churn && !endsWithAgent;
 });
 
@@ -70,6 +72,7 @@ function stage(draw, random, clock) {
   const kinds = draw.names.map((name) => KINDS[name] ?? CHURN);
   const shape = drawShape(random, [...kinds.map(({ needs = {} }) => needs), draw.needs ?? {}]);
   const world = makeWorld(shape, random, clock);
+  addWorkloads(world, kinds.find(({ workloads }) => workloads)?.workloads);
   const faults = kinds.map((kind) => kind.stage(world));
   if (faults.length > 1 && !leavesContrast(world)) throw new DoesNotFit();
 

@@ -46,6 +46,9 @@ export function describeShape(shape) {
     shape.airGapped && 'air-gapped',
     shape.loss > 0 && `${shape.loss * 100}% loss`,
     shape.churn !== 'none' && shape.churn,
+    shape.workloads && (shape.workloads.habits > 0 ? 'unruly workloads' : 'workloads'),
+    shape.workloads?.share < 1 && (shape.workloads.share > 0 ? 'sampled' : 'no capture'),
+    shape.workloads?.readsPods === false && 'no right to read pods',
   ]
     .filter(Boolean)
     .join(', ');

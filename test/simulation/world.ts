@@ -18,7 +18,7 @@ export const PORTS = {
   kubelet: 10250,
   etcd: 2380,
 };
-const LONG_AGO = -30 * 86_400_000;
+export const LONG_AGO = -30 * 86_400_000;
 const noTraffic = () => ({ apiTls: 0, apiConnect: 0, dns: 0, service: 0, database: 0 });
 
 export function addPlace(world, fields) {
@@ -27,13 +27,16 @@ export function addPlace(world, fields) {
   return place;
 }
 
-/** A pod with the node's next free address. `program` is what listens in it. */
-export function addPod(world, node, program, name) {
-  const { index } = node;
-  const number = 2 + (node.podsMade++ % 250);
+export function podAddresses(world, { index }, number) {
   const addresses = [`10.${100 + (index >> 8)}.${index & 255}.${number}`];
   if (world.shape.dualStack) addresses.push(`fd00:100:${index + 1}::${number}`);
-  return addPlace(world, { node, net: 'pod', program, name, addresses });
+  return addresses;
+}
+
+/** A pod with the node's next free address. `program` is what listens in it. */
+export function addPod(world, node, program, name) {
+  const addresses = podAddresses(world, node, 2 + (node.podsMade++ % 250));
+  return addPlace(world, { node, net: 'pod', program, name, addresses, createdAt: world.clock.now || LONG_AGO });
 }
 
 export function addNode(world, zone, createdAt = LONG_AGO) {
@@ -110,6 +113,8 @@ export function makeWorld(shape, random, clock) {
     sandboxFailures: [],
     /** The API servers reach the kubelets through a tunnel. */
     apiTunnel: false,
+    /** The applications, if the cluster has any: see `workloads/`. */
+    workloads: undefined,
     /** The faults in force. `faults/index.ts` lists what one may have. */
     faults: [],
     /** Nodes that a fault has a part for. Other faults and the churn leave them alone. */
@@ -127,6 +132,6 @@ export function makeWorld(shape, random, clock) {
     addPod(world, hosts[index % hosts.length], 'dns', `dns-${index}`),
   );
   addPlace(world, { program: 'database', addresses: [DATABASE] });
-  addPlace(world, { addresses: [UPSTREAM] });
+  addPlace(world, { program: 'resolver', addresses: [UPSTREAM] });
   return world;
 }

@@ -39,14 +39,20 @@ function muteInTurn(world, withinMs) {
 }
 
 export const DNS_FAULTS = {
-  'all-dns-replicas-mute': onCluster('dns_down', { ...DNS, hides: ['proxy'] }, () => ({ drops: isToReplica })),
+  'all-dns-replicas-mute': onCluster('dns_down', { ...DNS, hides: ['proxy'] }, () => ({
+    drops: isToReplica,
+    dropsIn: ({ to }) => to,
+  })),
   'dns-replicas-fall-mute-in-turn': onCluster('dns_down', { ...DNS, alone: true, needs: { replicas: 2 } }, (world) =>
     muteInTurn(world, 4000),
   ),
   'all-dns-replicas-lie': onCluster('dns_wrong_answer', { ...DNS, needs: { replicas: 2 }, hides: ['proxy'] }, () => ({
     answers: (flow, program) => program === 'dns' && LIE,
   })),
-  'one-dns-replica-mute': onReplica('dns_replica_failing', (replica) => ({ drops: ({ to }) => to === replica })),
+  'one-dns-replica-mute': onReplica('dns_replica_failing', (replica) => ({
+    drops: ({ to }) => to === replica,
+    dropsIn: () => replica,
+  })),
   'one-dns-replica-lies': onReplica('dns_wrong_answer', (replica) => ({
     answers: ({ server }) => server === replica && LIE,
   })),

@@ -6,7 +6,7 @@ import { securityGroups } from './platforms.ts';
 
 // What must give no finding.
 
-const healthy = (set, stage = () => ({}), watchMs = 40_000) => ({
+export const healthy = (set, stage = () => ({}), watchMs = 40_000) => ({
   alone: true,
   lasting: true,
   watchMs,
@@ -80,8 +80,18 @@ export const NON_INCIDENTS = {
   })),
 };
 
+/** Nodes that come and go may get warnings, and the applications none. */
+const excusesOnlyNodes = (world) => ({
+  allowsWarnings: true,
+  neverRaises: ({ cause, subject }) =>
+    /^(backend_unresponsive|policy_blocks_|pod_routing_broken)/.test(cause) && !world.removed.has(subject),
+});
+
 /** Long enough for several rollouts, and for nodes to come and go. */
 export const CHURN_MS = 18 * 60_000;
-export const CHURN = healthy({ loss: 0.001, churn: 'endless' }, () => ({ allowsWarnings: true }), CHURN_MS);
+export const CHURN = {
+  ...healthy({ loss: 0.001, churn: 'endless' }, excusesOnlyNodes, CHURN_MS),
+  workloads: { habits: 6 },
+};
 /** Small clusters have the fewest witnesses, and a node-day in them costs a third of the CPU. */
 export const churnNodes = (number) => (number % 100 === 0 ? 8 : 3);

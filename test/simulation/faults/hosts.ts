@@ -44,6 +44,7 @@ export const HOST_FAULTS = {
   })),
   'existing-pods-unplugged': onNode('pod_routing_broken', { ...NODE, layer: 'pods' }, (node) => ({
     drops: ({ from, to }) => [from, to].some((place) => place.node === node && place.net === 'pod'),
+    dropsIn: () => node,
   })),
 
   'host-firewall-drops-own-pods': onNode('pod_routing_broken', { ...NODE, alone: true }, (node, world) => {

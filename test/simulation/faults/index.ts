@@ -15,6 +15,7 @@ import { SERVICE_FAULTS } from './services.ts';
 import { SLOW_FAULTS } from './slow.ts';
 import { STREAM_FAULTS } from './streams.ts';
 import { THOUSANDS_FAULTS } from './thousands.ts';
+import { WORKLOAD_FAULTS, WORKLOAD_NON_INCIDENTS } from './workloads.ts';
 
 /**
  * A kind of fault has:
@@ -29,13 +30,16 @@ import { THOUSANDS_FAULTS } from './thousands.ts';
  *   withinMs     it must have been named by then
  *   endsWithinMs it is always mended, and no agent may have a finding so long after
  *   deadlineMs, watchMs, steadyMs   the longest and shortest trial, and how long the verdict must be right to end it
+ *   workloads    it needs applications, and these fields of their shape; see `addWorkloads`
  *   stage(world) runs before the agents start, and gives the fault itself
  *
  * The fault has `expected`, its findings, and any of these, which are in force from its start until it is mended:
  *   drops(packet)           true, or the reason that a rejection gives
+ *   dropsIn(packet)         the node or pod in which it does so, if not between nodes
  *   delays(flow), lags(flow)  milliseconds that it adds to a round trip, or to a program's answer
  *   answers(flow, program)  see `troubleAt`
- *   proxy(flow)             `nowhere` to send a Service's flow to a backend that is gone
+ *   proxy(flow)             `nowhere` to send a Service's flow to a backend that is gone, `no rule`, or a place
+ *   unmasks(flow)           true if a pod's flow leaves the cluster with the pod's own address
  *   node, facts(facts)      changes what that node reads in /proc
  *   filtersQuestion         the kind of question that the upstream resolver's firewall drops
  *   stopsServer             an API server that no longer serves or renews its lease
@@ -65,7 +69,14 @@ export const FAULTS = {
   ...RESTART_FAULTS,
   ...THOUSANDS_FAULTS,
 };
-export const KINDS = { ...FAULTS, ...NON_INCIDENTS, ...DISTRIBUTION_NON_INCIDENTS, ...REBOOTS };
+export const KINDS = {
+  ...FAULTS,
+  ...NON_INCIDENTS,
+  ...DISTRIBUTION_NON_INCIDENTS,
+  ...REBOOTS,
+  ...WORKLOAD_FAULTS,
+  ...WORKLOAD_NON_INCIDENTS,
+};
 
 /** Whether each can be seen beside the other. Staging then puts them on different nodes. */
 export function canPair(a, b) {

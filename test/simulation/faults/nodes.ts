@@ -103,6 +103,7 @@ export const NODE_FAULTS = {
   'conntrack-full': onNode('conntrack_full', { ...NODE, deadlineMs: SLOW_MS }, (node, world) => ({
     facts: (facts) => (facts.conntrack.count = facts.conntrack.max),
     drops: ({ opens, from, to }) => opens && (from.node === node || to.node === node) && world.random.chance(0.5),
+    dropsIn: () => node,
   })),
   'flapping-link': onNode('link_flapping', { ...LOSS, deadlineMs: 130_000, steadyMs: 30_000 }, (node, world) => {
     const [downMs, periodMs] = [world.random.between(3500, 5000), world.random.between(15_000, 22_000)];

@@ -23,9 +23,11 @@ export const POD_FAULTS = {
   ),
   'node-drops-forwarded-packets': onNode('pod_routing_broken', PODS, (node) => ({
     drops: (packet) => packet.family === 'ipv4' && isForwardedBy(packet, node),
+    dropsIn: () => node,
   })),
   'node-drops-bridged-packets-too': onNode('pod_routing_broken', { ...PODS, watchMs: 30_000 }, (node) => ({
     drops: (packet) => isForwardedBy(packet, node) || (isPodOf(packet.from, node) && isPodOf(packet.to, node)),
+    dropsIn: () => node,
   })),
   'cloud-routes-missing': onCluster('pod_routing_broken', { layer: 'pods', hides: ON_THE_POD_NETWORK }, () => ({
     drops: ({ crosses, to }) => crosses && to.net === 'pod',
@@ -37,6 +39,7 @@ export const POD_FAULTS = {
   'forwarding-off': onNode('forwarding_off', { layer: 'pods' }, (node) => ({
     facts: (facts) => (facts.forwarding.ipv4 = false),
     drops: (packet) => packet.family === 'ipv4' && isForwardedBy(packet, node),
+    dropsIn: () => node,
   })),
   'node-without-cni': onNode(
     'pod_network_missing',

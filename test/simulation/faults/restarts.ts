@@ -30,7 +30,7 @@ const namedBy = (world, { expected }) =>
   world.nodes.filter(({ name }) => expected[0].subject.split(',').includes(name));
 
 /** As a DaemonSet does with `maxUnavailable: 34%`, both at once. */
-function rollInThirds(world) {
+export function rollInThirds(world) {
   const nodes = world.random.shuffled(world.nodes);
   const atOnce = Math.ceil(0.34 * nodes.length);
   for (let lane = 0; lane < atOnce; lane++)
@@ -39,7 +39,7 @@ function rollInThirds(world) {
       nodes.filter((_, index) => index % atOnce === lane),
     );
 }
-const replaceBothOfTheNode = (world, fault) =>
+export const replaceBothOfTheNode = (world, fault) =>
   agentsOf(namedBy(world, fault)).forEach((pod) => replaceAgent(world, pod, 20_000));
 const atOneEnd = (restart) => (world, fault) => {
   const pods = agentsOf([world.random.pick(namedBy(world, fault))]);
@@ -51,7 +51,7 @@ function restartBothAtOneEnd(world, fault) {
 }
 
 /** `kind`, with `restart(world, fault)` once it has been named. */
-function during(kind, restart, more = {}) {
+export function during(kind, restart, more = {}) {
   const startMs = (kind.withinMs ?? 30_000) + SETTLE_MS;
   const watchMs = startMs + (more.afterMs ?? AFTER_MS);
   return {
@@ -83,7 +83,7 @@ function during(kind, restart, more = {}) {
     },
   };
 }
-const allAtOnce = (kind, more) => during(kind, restartAll, { hasEvents: true, ...more });
+export const allAtOnce = (kind, more) => during(kind, restartAll, { hasEvents: true, ...more });
 
 const serviceGone = (fromStart, finding) => ({
   alone: true,

@@ -26,7 +26,11 @@ function nameService(world, node) {
 
 function oneBackendDropped(world) {
   nameService(world, take(world));
-  return { expected: [critical('custom_check_failing', SERVICE_NAME)], drops: ({ to }) => to === world.backends[0] };
+  return {
+    expected: [critical('custom_check_failing', SERVICE_NAME)],
+    drops: ({ to }) => to === world.backends[0],
+    dropsIn: ({ to }) => to,
+  };
 }
 
 function checkDatabase(world, variant) {

@@ -7,6 +7,7 @@ import { Holdover } from '../engine/track/holdover.ts';
 import { inOrder } from '../engine/track/order.ts';
 import type { NetworkWatcher } from '../facts/network-watcher.ts';
 import { platformOf, type Facts } from '../model/facts.ts';
+import type { NameFlows } from '../model/flow-names.ts';
 import type { Log } from '../model/log.ts';
 import { networkStateSchema } from '../model/network-state.ts';
 import type { NotChecked } from '../model/not-checked.ts';
@@ -56,6 +57,8 @@ export interface AnalystOptions extends NodeFactsOptions {
   network?: Pick<NetworkWatcher, 'poll' | 'state'>;
   /** Absent without ICMP. */
   trace?: (address: string) => Promise<Trace>;
+  /** Only a resident host agent in a cluster has it. */
+  nameFlows?: NameFlows;
 }
 
 /** Gathers this node's evidence and has it diagnosed. */

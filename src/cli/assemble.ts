@@ -6,6 +6,7 @@ import { metricsState } from '../agent/metrics-state.ts';
 import { SLOW } from '../engine/thresholds.ts';
 import type { ApiClient } from '../discovery/api/client.ts';
 import { startClusterSource } from '../discovery/cluster-source.ts';
+import { flowNamer } from '../discovery/flow-names/index.ts';
 import { startFileSource } from '../discovery/inventory-file.ts';
 import { routableAddresses } from '../net/ip.ts';
 import { ownNameSettings } from '../net/name-settings.ts';
@@ -150,6 +151,10 @@ export function assemble(
       settings.inventory === undefined ? () => kubeProxyMode(['127.0.0.1', ...self().addresses]) : undefined,
     // Only the host agent sees the node's own network.
     network: settings.variant === 'host' ? new NetworkWatcher('/', openNetlink()) : undefined,
+    nameFlows:
+      client && settings.variant === 'host'
+        ? flowNamer({ client, inventory: () => source.current(), ownAddresses: routableAddresses })
+        : undefined,
     trace: pinger && ((address) => pinger.trace(address, settings.replyTimeout)),
     get families() {
       return families();

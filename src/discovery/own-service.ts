@@ -2,12 +2,10 @@ import type { ApiQuestions, Inventory } from '../model/inventory.ts';
 import { MOST_NODES_WITH_OWN_SERVICE } from '../model/service.ts';
 import { readClusterSize, SHRUNK } from './cluster-size.ts';
 import type { Context } from './context.ts';
-import { serviceQuery } from './objects/service.ts';
+import { PROXY_LABEL, serviceQuery } from './objects/service.ts';
 import { FollowedService } from './services.ts';
 import { Task } from './task.ts';
 
-/** The controller copies it to the slices, and the API server then sends neither to kube-proxy. */
-const PROXY_LABEL = 'service.kubernetes.io/service-proxy-name';
 const NO_PROXY = 'none';
 /** For the proxies to take the Service up again. */
 const PROXY_LAG_MS = 60_000;

@@ -16,6 +16,10 @@ export interface FlowEnd {
   /** Of the pod's namespace. Undefined if they could not be read. */
   namespaceLabels?: Record<string, string>;
   policies?: NetworkPolicy[];
+  /** The node whose own address this is. */
+  node?: string;
+  /** Known to be neither a node's address nor in the pods' range. */
+  isBeyondCluster?: boolean;
 }
 
 /** As a policy sees it: after a Service's translation. */
@@ -51,17 +55,26 @@ function mayOpen(range: NetworkPolicyRule['ports'][number], { protocol, port, to
   );
 }
 
-function denying(direction: keyof Denial, flow: PolicyFlow): string[] {
-  const [{ pod, policies = [] }, other] = direction === 'ingress' ? [flow.to, flow.from] : [flow.from, flow.to];
+export function policiesSelecting({ pod, policies = [] }: FlowEnd, direction: keyof Denial): NetworkPolicy[] {
   if (typeof pod !== 'object' || pod.hostNetwork) return [];
-  const selecting = policies.filter(
-    (policy) => policy[direction] && maySelect(policy.podSelector, labelsIn(pod.labels)),
-  );
+  return policies.filter((policy) => policy[direction] && maySelect(policy.podSelector, labelsIn(pod.labels)));
+}
+
+export const selectsNamespaces = ({ policies = [] }: FlowEnd): boolean =>
+  policies
+    .flatMap(({ ingress = [], egress = [] }) => [...ingress, ...egress])
+    .some(({ peers }) => peers.some(({ namespaceSelector }) => namespaceSelector));
+
+function denying(direction: keyof Denial, flow: PolicyFlow, seenAs = asRemote): string[] {
+  const [own, other] = direction === 'ingress' ? [flow.to, flow.from] : [flow.from, flow.to];
+  const { pod } = own;
+  if (typeof pod !== 'object') return [];
+  const selecting = policiesSelecting(own, direction);
   const isAllowed = selecting
     .flatMap((policy) => policy[direction] ?? [])
     .some(
       (rule) =>
-        mayCover(rule, asRemote(other), pod.namespace) &&
+        mayCover(rule, seenAs(other), pod.namespace) &&
         (rule.ports.length === 0 || rule.ports.some((range) => mayOpen(range, flow))),
     );
   return isAllowed ? [] : selecting.map(({ name }) => `${pod.namespace}/${name}`);
@@ -70,7 +83,8 @@ function denying(direction: keyof Denial, flow: PolicyFlow): string[] {
 /** No policy keeps a pod from itself, or its own node from it. */
 function isExempt({ from, to }: PolicyFlow): boolean {
   if (/^(127\.|::1$)/.test(to.address ?? '') && typeof to.pod !== 'object') return true;
-  if (typeof from.pod !== 'object' || typeof to.pod !== 'object') return false;
+  if (typeof to.pod !== 'object') return false;
+  if (typeof from.pod !== 'object') return from.node === to.pod.node;
   if (from.pod.hostNetwork) return from.pod.node === to.pod.node;
   return from.pod.namespace === to.pod.namespace && from.pod.name === to.pod.name;
 }
@@ -79,6 +93,19 @@ export function denialOf(flow: PolicyFlow): Denial | undefined {
   if (isExempt(flow)) return undefined;
   const denial = { egress: denying('egress', flow), ingress: denying('ingress', flow) };
   return denial.egress.length + denial.ingress.length > 0 ? denial : undefined;
+}
+
+/** The other way round: what cannot be known is taken not to match. To Cilium, a block covers no pod and no node. */
+export function isSurelyAllowed(flow: PolicyFlow): boolean {
+  if (isExempt(flow)) return true;
+  const known = (end: FlowEnd, other: FlowEnd): FlowEnd =>
+    end.pod && (end.namespaceLabels ?? !selectsNamespaces(other)) ? end : { ...end, pod: 'outside' };
+  const strictly = (end: FlowEnd): RemoteEnd => ({ ...asRemote(end), isInNoBlock: !end.isBeyondCluster });
+  const { from, to } = flow;
+  return (
+    denying('egress', { ...flow, to: known(to, from) }, strictly).length === 0 &&
+    denying('ingress', { ...flow, from: known(from, to) }, strictly).length === 0
+  );
 }
 
 /** Whether the receiving pod's policies let anyone at all reach the port. */

@@ -9,9 +9,9 @@ import { distinct } from '../util/groups.ts';
 import { statusOf } from './api/errors.ts';
 import { cached, getIfThere, list, type ObjectReader } from './api/lists.ts';
 import { jittered, type Context } from './context.ts';
-import { inNamespace, readLabels } from './objects/fields.ts';
+import { readLabels } from './objects/fields.ts';
 import { policiesIn, readNetworkPolicy, type NetworkPolicy } from './objects/network-policy.ts';
-import { readPod, type Pod } from './objects/pod.ts';
+import { podQuery, readPod, type Pod } from './objects/pod.ts';
 import { admitsAnyone, denialOf, type FlowEnd, type PolicyFlow } from './policy-flow.ts';
 import { Problems, type ProblemSource } from './problems.ts';
 import { serialQueue, Task } from './task.ts';
@@ -131,7 +131,7 @@ class FollowedTarget {
     const get = <T>(path: string, read: ObjectReader<T>): Promise<T | undefined> =>
       getIfThere(this.#context.client, cached({ path }), read, signal);
     const podIn = (namespace: string, name: string): Promise<Pod | undefined> =>
-      get(inNamespace('/api/v1', namespace, `pods/${encodeURIComponent(name)}`), readPod);
+      get(podQuery({ namespace, name }).path, readPod);
     const { namespace, protocol } = this.#target;
     const home = this.#context.settings.namespace;
     const { nodeAddresses, podAgent } = this.#clients();

@@ -11,6 +11,8 @@ export interface FlowQuestion {
   destination: Endpoint;
   /** What this node translated the destination to, if that was seen. */
   backend?: Endpoint;
+  /** It was seen to go on with another source address. */
+  masqueraded?: boolean;
   /** In epoch milliseconds. What was read before this is too old to go by. */
   notBefore: number;
 }
@@ -56,7 +58,7 @@ const policies = list(v.object({ name, changedAt: time }), 8);
 
 /** An absent field could not be read, or does not apply. */
 export const flowNamesSchema = v.object({
-  /** When the oldest part was read, in epoch milliseconds. */
+  /** When the oldest part was read, in epoch milliseconds. That an address is outside the cluster may be known for longer. */
   readAt: time,
   client: maybe(owner),
   /** Who has the backend's address, or else the destination's. Absent for a Service's address that was not translated. */

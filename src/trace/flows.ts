@@ -2,10 +2,9 @@
 import { familyOf, hostPort } from '../model/address.ts';
 import type { ClusterView } from './cluster-view.ts';
 import { backendsIn, type Destination, portFor } from './destination.ts';
-import type { Pod } from '../discovery/objects/pod.ts';
+import { meshProxyOf, type Pod } from '../discovery/objects/pod.ts';
 import type { Service } from '../discovery/objects/service.ts';
-import { meshProxyOf } from './mesh.ts';
-import { type Denial, denialOf, type FlowEnd } from '../discovery/policy-flow.ts';
+import { type Denial, denialOf, type FlowEnd, selectsNamespaces } from '../discovery/policy-flow.ts';
 import { failureAt, type Visit, type Walk } from './walk-format.ts';
 
 /** A backend, or an address that is not a Service's. */
@@ -42,11 +41,6 @@ async function endAt(address: string | undefined, pod: FlowEnd['pod'], view: Clu
   if (typeof pod !== 'object' || pod.hostNetwork) return { address, pod };
   return { address, pod, policies: await view.policies(pod.namespace) };
 }
-
-const selectsNamespaces = ({ policies = [] }: FlowEnd): boolean =>
-  policies
-    .flatMap(({ ingress = [], egress = [] }) => [...ingress, ...egress])
-    .some(({ peers }) => peers.some(({ namespaceSelector }) => namespaceSelector));
 
 /** A namespace is read only if the other end has a rule that could select it, since few callers may. */
 async function withNamespaceLabels(end: FlowEnd, other: FlowEnd, view: ClusterView): Promise<FlowEnd> {

@@ -1,20 +1,11 @@
 // A service mesh's proxy accepts every connection of its pod, in or out, whether or not the far end would.
-import type { Pod } from '../discovery/objects/pod.ts';
 import { eachLine } from '../facts/files.ts';
 
-const SIDECARS = ['istio-proxy', 'linkerd-proxy', 'kuma-sidecar', 'consul-dataplane'];
 /** Where the proxies of Istio, ztunnel among them, Kuma and Linkerd take what is redirected, outbound and inbound. */
 const REDIRECT_PORTS = [
   [15001, 15006],
   [4140, 4143],
 ];
-
-/** What to call the pod's proxy, if it has one. */
-export function meshProxyOf(pod: Pod | undefined): string | undefined {
-  if (pod?.isAmbient) return "Istio's ztunnel";
-  const sidecar = pod?.containers.find((name) => SIDECARS.includes(name));
-  return sidecar && `the sidecar ${sidecar}`;
-}
 
 /** For a trace that runs in a pod which it may not read. Even ztunnel listens inside the pod's network. */
 export function hasMeshListeners(root = '/'): boolean {

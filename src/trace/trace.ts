@@ -11,7 +11,7 @@ import { conclude } from './conclude.ts';
 import { type Destination, findDestination, seenFrom } from './destination.ts';
 import { type TraceFacts, hasFailure, visitsOf } from './facts.ts';
 import { dnsDenial, receiversOf, type TraceSource } from './flows.ts';
-import { meshProxyOf } from './mesh.ts';
+import { meshProxyOf } from '../discovery/objects/pod.ts';
 import { fullName } from '../discovery/objects/fields.ts';
 import { type TraceConclusion, ENDINGS, type TraceStep, type TraceResult } from './result.ts';
 import { serviceSteps, walkSteps } from './steps.ts';

@@ -58,7 +58,11 @@ export const valuesSchema = () => ({
     extraVolumes: objects,
     extraVolumeMounts: objects,
     serviceAccount: block({ create: onOff, name: text, annotations: textMap }),
-    rbac: block({ create: onOff, eventNamespaces: { type: ['array', 'null'], items: { type: 'string' } } }),
+    rbac: block({
+      create: onOff,
+      readWorkloads: onOff,
+      eventNamespaces: { type: ['array', 'null'], items: { type: 'string' } },
+    }),
     scrapeAnnotations: onOff,
     podMonitor: block({ enabled: onOff, interval: matching('^([0-9]+(ms|s|m|h))+$'), labels: textMap }),
     prometheusRule: block({

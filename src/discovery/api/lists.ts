@@ -36,7 +36,7 @@ export const readList = reader(
 export const cached = (query: Query): Query => ({ ...query, params: { ...query.params, resourceVersion: '0' } });
 
 export async function list<T>(
-  client: ApiClient,
+  client: Pick<ApiClient, 'get'>,
   query: Query,
   read: ObjectReader<T>,
   signal: AbortSignal,

@@ -92,7 +92,7 @@ export function maySelect({ matchLabels, matchExpressions }: LabelSelector, labe
   });
 }
 
-function isWithin(address: string, cidr: string): boolean {
+export function isWithin(address: string, cidr: string): boolean {
   const [network = '', bits] = cidr.split('/');
   if (familyOf(network) !== familyOf(address)) return false;
   const block = new BlockList();
@@ -108,18 +108,21 @@ function isWithin(address: string, cidr: string): boolean {
 /** The other end of a flow. What is left out could be anything. */
 export interface RemoteEnd {
   address?: string;
+  /** To take it that no `ipBlock` covers it. */
+  isInNoBlock?: boolean;
   /** A pod with no `namespace` is in one that is not the policy's. */
   pod?: 'none' | { labelOf: LabelOf; namespace?: string; namespaceLabels?: Record<string, string> };
 }
 
 function mayCoverPeer(
   peer: NetworkPolicyRule['peers'][number],
-  { address, pod }: RemoteEnd,
+  { address, isInNoBlock, pod }: RemoteEnd,
   policyNamespace: string,
 ): boolean {
   const { ipBlock, podSelector, namespaceSelector } = peer;
   // With some plugins, a block covers pods too.
   if (ipBlock) {
+    if (isInNoBlock) return false;
     if (address === undefined) return true;
     return isWithin(address, ipBlock.cidr ?? '') && !ipBlock.except.some((cidr) => isWithin(address, cidr));
   }

@@ -96,6 +96,12 @@ export const readNode = reader(
   },
 );
 
+export const readPodRanges = reader(
+  'a Node',
+  v.object({ spec: v.nullish(v.object({ podCIDRs: many(v.string()) }), {}) }),
+  ({ spec }) => spec.podCIDRs,
+);
+
 export type Node = ReturnType<typeof readNode>;
 
 export type Taint = Node['taints'][number];

@@ -12,6 +12,10 @@ export const agentPodsOn = (node: string, { namespace }: Settings): Query => ({
   params: { fieldSelector: `spec.nodeName=${node}`, labelSelector: 'app.kubernetes.io/name=pathprobe' },
 });
 
+export const podQuery = ({ namespace, name }: { namespace: string; name: string }): Query => ({
+  path: inNamespace('/api/v1', namespace, `pods/${encodeURIComponent(name)}`),
+});
+
 export const podRights = ({ namespace }: Settings): string => `list and watch on pods in namespace ${namespace}`;
 
 /** Another installation in the same namespace has the same labels. */
@@ -38,7 +42,10 @@ export function agentsInPods(pods: readonly Pod[], settings: Settings): AgentInf
   );
 }
 
-const Container = v.object({ name: text, ports: many(v.object({ name: text, containerPort: port, protocol: text })) });
+const Container = v.object({
+  name: text,
+  ports: many(v.object({ name: text, containerPort: port, protocol: text, hostPort: v.nullish(port), hostIP: text })),
+});
 
 export const readPod = reader(
   'a Pod',
@@ -49,7 +56,13 @@ export const readPod = reader(
       creationTimestamp: text,
       deletionTimestamp: text,
       labels: textsByName,
-      annotations: v.nullish(v.object({ 'ambient.istio.io/redirection': text })),
+      annotations: v.nullish(
+        v.object({
+          'ambient.istio.io/redirection': text,
+          'k8s.v1.cni.cncf.io/networks': text,
+          'networking.gke.io/interfaces': text,
+        }),
+      ),
       ownerReferences: many(v.object({ kind: v.string(), name: v.string() })),
     }),
     spec: v.object({
@@ -95,7 +108,11 @@ export const readPod = reader(
       variant: VARIANTS.find((variant) => variant === metadata.labels['app.kubernetes.io/component']),
       daemonSet: metadata.ownerReferences.find(({ kind }) => kind === 'DaemonSet')?.name,
       addresses,
+      primaryAddress: status.podIP ?? undefined,
       hostNetwork,
+      hasOtherNetworks: Boolean(
+        metadata.annotations?.['k8s.v1.cni.cncf.io/networks'] ?? metadata.annotations?.['networking.gke.io/interfaces'],
+      ),
       /** Whether its resolver is the cluster's DNS. */
       usesClusterDns: dnsPolicy === 'ClusterFirstWithHostNet' || (dnsPolicy === 'ClusterFirst' && !hostNetwork),
       dnsPolicy,
@@ -103,6 +120,12 @@ export const readPod = reader(
       ports: containers
         .flatMap(({ ports }) => ports)
         .map((one) => ({ name: one.name ?? '', port: one.containerPort, protocol: one.protocol ?? 'TCP' })),
+      /** An empty `address` stands for all of the node's. */
+      hostPorts: containers
+        .flatMap(({ ports }) => ports)
+        .flatMap(({ hostPort, hostIP, protocol }) =>
+          hostPort ? { address: hostIP ?? '', port: hostPort, protocol: protocol ?? 'TCP' } : [],
+        ),
       runsAsRoot: spec.securityContext?.runAsUser === 0,
       /** Istio's ambient mode redirects its TCP, with no sidecar. */
       isAmbient: metadata.annotations?.['ambient.istio.io/redirection'] === 'enabled',
@@ -117,3 +140,12 @@ export const readPod = reader(
 );
 
 export type Pod = ReturnType<typeof readPod>;
+
+const SIDECARS = ['istio-proxy', 'linkerd-proxy', 'kuma-sidecar', 'consul-dataplane'];
+
+/** What to call the proxy that a service mesh gives the pod, if it has one. */
+export function meshProxyOf(pod: Pod | undefined): string | undefined {
+  if (pod?.isAmbient) return "Istio's ztunnel";
+  const sidecar = pod?.containers.find((name) => SIDECARS.includes(name));
+  return sidecar && `the sidecar ${sidecar}`;
+}

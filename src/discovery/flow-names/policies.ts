@@ -1,0 +1,104 @@
+// Reads what a verdict on a flow needs: its ends' NetworkPolicies and namespaces, and which other kinds of policy exist.
+import * as v from 'valibot';
+import type { Endpoint } from '../../model/address.ts';
+import type { FlowNames, FlowQuestion } from '../../model/flow-names.ts';
+import { reader } from '../api/lists.ts';
+import { many, readLabels } from '../objects/fields.ts';
+import { policiesIn, readNetworkPolicy, type NetworkPolicy } from '../objects/network-policy.ts';
+import { selectsNamespaces, type FlowEnd } from '../policy-flow.ts';
+import type { Holder } from './names.ts';
+import type { FlowReads } from './reads.ts';
+import { verdictOn, type PolicyLeg } from './verdict.ts';
+
+/** Groups that may have policies. Some are there without any, as GKE's is, so their kinds decide. */
+const POLICY_GROUP =
+  /(^|\.)(projectcalico\.org|cilium\.io|antrea\.io|ovn\.org|kubeovn\.io|k8s\.aws|networking\.gke\.io|policy\.networking\.k8s\.io|network\.openshift\.io|cni\.cncf\.io|nsx\.vmware\.com)$/;
+const POLICY_KIND = /(Network|Security|SecurityGroup)Policy$|^(EgressFirewall|SecurityGroup)$/;
+
+const readGroupVersions = reader(
+  'a list of API groups',
+  v.object({ groups: many(v.object({ name: v.string(), versions: many(v.object({ groupVersion: v.string() })) })) }),
+  ({ groups }) =>
+    groups.flatMap(({ name, versions }) => (POLICY_GROUP.test(name) ? versions.map((one) => one.groupVersion) : [])),
+);
+
+const readHasPolicies = reader(
+  'a list of API resources',
+  v.object({ resources: many(v.object({ kind: v.string() })) }),
+  ({ resources }) => resources.some(({ kind }) => POLICY_KIND.test(kind)),
+);
+
+/** Every account may read API discovery. What it does not answer may be a kind of policy. */
+async function hasOtherKinds(reads: FlowReads): Promise<boolean> {
+  const options = { right: 'discovery', mayBeOld: true };
+  const versions = await reads.get({ path: '/apis' }, readGroupVersions, options);
+  for (const version of versions ?? []) {
+    // An aggregated API, such as Calico's, may be down with the network.
+    const has = await reads.get({ path: `/apis/${version}` }, readHasPolicies, options).catch(() => true);
+    if (has ?? true) return true;
+  }
+  return !versions;
+}
+
+/** Where a flow ends, or may end. */
+export interface FlowServer extends Endpoint {
+  holder: Holder | undefined;
+  /** Of an endpoint whose pod was not read. */
+  namespace?: string;
+  /** The holder passes it on, to a pod whose policies are not known. */
+  passesOn?: boolean;
+}
+
+const policiesOf = (namespace: string, reads: FlowReads): Promise<NetworkPolicy[] | undefined> =>
+  reads.list({ path: policiesIn(namespace) }, readNetworkPolicy, { right: 'list networkpolicies' });
+
+async function endOf(address: string, holder: Holder | undefined, reads: FlowReads): Promise<FlowEnd> {
+  if (!holder) return { address, pod: undefined };
+  if (holder.kind === 'pod')
+    return { address, pod: holder.pod, policies: await policiesOf(holder.pod.namespace, reads) };
+  if (holder.kind === 'node') return { address, pod: 'outside', node: holder.node };
+  return { address, pod: 'outside', isBeyondCluster: !holder.isInPodRange };
+}
+
+async function labelled(end: FlowEnd, other: FlowEnd, reads: FlowReads): Promise<FlowEnd> {
+  if (typeof end.pod !== 'object' || !selectsNamespaces(other)) return end;
+  const query = { path: `/api/v1/namespaces/${encodeURIComponent(end.pod.namespace)}` };
+  return { ...end, namespaceLabels: (await reads.get(query, readLabels, { right: 'get namespaces' })) ?? undefined };
+}
+
+async function isIngressKnown({ namespace, passesOn }: FlowServer, to: FlowEnd, reads: FlowReads): Promise<boolean> {
+  if (passesOn) return false;
+  if (to.pod !== undefined) return to.pod === 'outside' || to.policies !== undefined;
+  const policies = namespace === undefined ? undefined : await policiesOf(namespace, reads);
+  return policies?.every(({ ingress }) => !ingress) ?? false;
+}
+
+/** `isForwarded`: it goes by a NodePort, an external address or a host port, where proxies masquerade. */
+export async function readPolicy(
+  question: FlowQuestion,
+  { client, servers, isForwarded }: { client: Holder | undefined; servers: FlowServer[]; isForwarded: boolean },
+  reads: FlowReads,
+): Promise<FlowNames['policy']> {
+  const { origin, backend, masqueraded } = question;
+  const source = await endOf(question.client, client, reads);
+  const isEgressKnown = client?.kind === 'pod' ? source.policies !== undefined : client && origin !== 'pod';
+  // Its own node has let it out, and judged by the address that was dialled.
+  if (origin === 'network' && (backend ?? isForwarded)) source.policies = [];
+
+  const legs: PolicyLeg[] = [];
+  for (const server of servers) {
+    const target = await endOf(server.address, server.holder, reads);
+    const isLocal = typeof target.pod === 'object' && target.pod.node === reads.inventory.node;
+    legs.push({
+      from: await labelled(source, target, reads),
+      to: await labelled(target, source, reads),
+      port: server.port,
+      protocol: question.protocol.toUpperCase(),
+      mayBeMasqueraded:
+        origin === 'node' ? !isLocal : isForwarded || masqueraded === true || server.address === question.client,
+      isOpen: !isEgressKnown || !(await isIngressKnown(server, target, reads)),
+    });
+  }
+  const verdict = verdictOn(legs);
+  return verdict && { ...verdict, hasOtherKinds: await hasOtherKinds(reads) };
+}

@@ -73,14 +73,18 @@ rules:
   - apiGroups: [apiregistration.k8s.io]
     resources: [apiservices]
     verbs: [list, watch]
-  # Whether the policies of DNS or of a named Service keep the agents out. They select pods and namespaces by label.
+  # To name the pods of a flow that fails, and to tell whether policies deny it, or keep the agents from a target.
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
     verbs: [list]
   - apiGroups: [""]
     resources: [pods]
+    verbs: [get, list]
+  # Which Service has a ClusterIP, without a search.
+  - apiGroups: [networking.k8s.io]
+    resources: [ipaddresses]
     verbs: [get]
-  # The labels of its own namespace, and whether a failing webhook selects any.
+  # The labels by which policies select namespaces, and whether a failing webhook selects any.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list]

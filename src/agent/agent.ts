@@ -24,6 +24,7 @@ import { NodeTraitsFinder } from './node-traits.ts';
 import { PayloadWriter } from './payload-writer.ts';
 import { calmPace, PACE, type Pace } from './pace.ts';
 import { Prober, type ProberOptions } from './prober.ts';
+import { isApiWell } from './proxy-readings.ts';
 import { Sibling } from './sibling.ts';
 import { silentAgents } from './silent-agents.ts';
 
@@ -185,6 +186,9 @@ export class Agent {
     const now = performance.now();
     const troubled = this.isTroubled(now);
     const { diagnoseMs, afterChangeMs } = this.pace(troubled);
+    const { proxy, readings } = this.analyst;
+    proxy?.poll(now, isApiWell(this.prober));
+    this.changed ||= proxy?.state?.trouble?.kind !== readings?.proxy?.trouble?.kind;
     this.changed ||= this.prober.inventory !== this.diagnosedWith || !this.warm;
     const gapMs = Math.max(this.changed ? afterChangeMs : diagnoseMs, this.restMs);
     if (troubled) void this.sibling.refresh(Math.max(gapMs, SIBLING_MS));

@@ -5,7 +5,9 @@ import { agentOn, NO_FURTHER_CHECKS } from '../engine/plan/input.ts';
 import { EMPTY_MEMORY, think, type Decision } from '../engine/think.ts';
 import { Holdover } from '../engine/track/holdover.ts';
 import { inOrder } from '../engine/track/order.ts';
+import type { ProxyPages } from '../facts/kube-proxy.ts';
 import type { NetworkWatcher } from '../facts/network-watcher.ts';
+import { ProxyWatcher } from '../facts/proxy-watcher.ts';
 import { platformOf, type Facts } from '../model/facts.ts';
 import type { NameFlows } from '../model/flow-names.ts';
 import type { Log } from '../model/log.ts';
@@ -28,6 +30,7 @@ import { NodeFacts, type NodeFactsOptions } from './node-facts.ts';
 import { notChecked } from './not-checked.ts';
 import { namesKnown } from './peer-observations.ts';
 import type { Prober } from './prober.ts';
+import { proxyReading } from './proxy-readings.ts';
 import type { Sibling } from './sibling.ts';
 
 const STATE_QUESTION = { route: '/v1/state', timeoutMs: 1500, maxBytes: 512 << 10 };
@@ -55,6 +58,8 @@ export interface AnalystOptions extends NodeFactsOptions {
   ask: AskAgent;
   /** Only the host agent has one. */
   network?: Pick<NetworkWatcher, 'poll' | 'state'>;
+  /** Absent outside a cluster. */
+  proxyPages?: ProxyPages;
   /** Absent without ICMP. */
   trace?: (address: string) => Promise<Trace>;
   /** Only a resident host agent in a cluster has it. */
@@ -71,6 +76,8 @@ export class Analyst {
   notChecked: NotChecked[] = [];
   /** The host agent's own, as of the last diagnosis. */
   readings: Readings | undefined;
+  /** Only the host agent can ask kube-proxy. */
+  readonly proxy: ProxyWatcher | undefined;
   private hadPodNetwork = false;
   /** Only the host agent's facts are the node's. */
   private readonly nodeFacts: NodeFacts | undefined;
@@ -86,6 +93,7 @@ export class Analyst {
     this.prober = prober;
     this.sibling = sibling;
     this.nodeFacts = options.settings.variant === 'host' ? new NodeFacts(options, prober) : undefined;
+    this.proxy = this.nodeFacts && options.proxyPages && new ProxyWatcher(options.proxyPages);
     this.traces = new Lookups(async (address) => options.trace?.(address));
     this.states = new Lookups((node) => this.stateOf(node));
   }
@@ -162,7 +170,8 @@ export class Analyst {
   }
 
   private takeReadings(): Readings {
-    return {};
+    const { proxy, prober, decision, holdover } = this;
+    return { proxy: proxy && proxyReading(proxy, prober.inventory, decision.memory.tracked, holdover.held) };
   }
 
   facts(now: number): Facts | undefined {

@@ -6,6 +6,7 @@ import bridgeNetfilterOff from './bridge_netfilter_off.ts';
 import conntrackFull from './conntrack_full.ts';
 import forwardingOff from './forwarding_off.ts';
 import hostToServiceBroken from './host_to_service_broken.ts';
+import kubeletNotReporting from './kubelet_not_reporting.ts';
 import linkBroken from './link_broken.ts';
 import linkFlapping from './link_flapping.ts';
 import networkSlow from './network_slow.ts';
@@ -29,6 +30,7 @@ export const SHARED_CAUSES: Cause[] = [
   conntrackFull,
   forwardingOff,
   hostToServiceBroken,
+  kubeletNotReporting,
   linkBroken,
   linkFlapping,
   networkSlow,

@@ -16,7 +16,14 @@ export default {
   traceSymptoms: ['name', 'pod', 'outside'],
   staysPerNode: true,
   claim: 'it reaches no other node',
-  accountsFor: ['link_broken', 'port_filtered', 'api_server_unreachable', 'kubelet_unreachable', 'node_port_blocked'],
+  accountsFor: [
+    'link_broken',
+    'port_filtered',
+    'api_server_unreachable',
+    'kubelet_unreachable',
+    'kubelet_not_reporting',
+    'node_port_blocked',
+  ],
   explain(found, evidence) {
     if (found.symptom !== 'down' || !isAt(found, 'node', 'network') || hitsOnlyPods(found)) return undefined;
     // A node that hears no other in any way cannot know that they fail too.

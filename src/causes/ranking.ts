@@ -61,6 +61,7 @@ export const RANKING: string[] = [
   'custom_check_failing',
 
   // Nothing is lost, or only pathprobe's own probes are.
+  'kubelet_not_reporting',
   'network_slow',
   'api_slow',
   'dns_slow',

@@ -1,5 +1,5 @@
 import { ownObservations, type Evidence, type Observed } from '../engine/evidence.ts';
-import { subjectOf, type Cause } from '../engine/explain/cause.ts';
+import { onNode, subjectOf, type Cause, type Explanation } from '../engine/explain/cause.ts';
 import { podsOn } from '../engine/explain/commands.ts';
 import { retest } from '../engine/explain/retest.ts';
 import { showServiceRules } from '../engine/explain/service-rules.ts';
@@ -16,6 +16,7 @@ import { isDnsReplica, isNameserver } from '../paths/dns/observations.ts';
 import { isOneUserService, isServiceAddress, isServiceBackend, isUserService } from '../paths/services/observations.ts';
 import { distinct } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
+import { proxyInTrouble, proxyStateLines } from './proxy-state.ts';
 
 /** An agent that starts with no API knows no backend. By then its other checks show whether the whole node fails. */
 const NO_BACKEND_HOLD_MS = 40_000;
@@ -26,7 +27,10 @@ export default {
   breaks: 'service-proxy',
   traceSymptoms: ['name', 'vip'],
   accountsFor: ['custom_check_failing', 'node_port_blocked'],
+  withoutProbes: proxyInTrouble,
+  commonEvidence: ({ subject }, evidence) => (subject === evidence.inventory.node ? proxyStateLines(evidence) : []),
   explain(fault, evidence) {
+    if (isAt(fault, 'local_endpoints')) return noLocalEndpoints(fault, evidence);
     const isOneService = isAt(fault, 'service_rules') && backendsAreWell(fault, evidence);
     if (!isOneService && (!isAt(fault, 'proxy', 'all_proxies') || !(fault.failureKinds & SILENT))) return undefined;
     if (isOneUserService(fault)) return undefined;
@@ -55,6 +59,22 @@ export default {
     };
   },
 } satisfies Cause;
+
+function noLocalEndpoints(fault: Fault, evidence: Evidence): Explanation {
+  const { node } = evidence.inventory;
+  const [vip] = fault.failing;
+  return {
+    ...onNode(node),
+    holdMs: RAISE.staleServiceHoldMs,
+    summary: `On ${node}, Service address ${vip.address}, which leads to a pod of the same node, fails while other Services work: the Service proxy does not know this node's endpoints. It goes by another node name, or its rules are stale.`,
+    evidence: contrast(fault, evidence, (check) => isBackendOf(vip, check) || isApiVip(check)),
+    next: [
+      retest(vip, evidence),
+      podsOn(node, "find the proxy: its --hostname-override must be the Node's name"),
+      ...showServiceRules(vip, evidence),
+    ],
+  };
+}
 
 /** Otherwise a backend that this node has not tried could be why the Service's address fails. */
 function backendsAreWell(fault: Fault, evidence: Evidence): boolean {

@@ -10,7 +10,7 @@ import { flowNamer } from '../discovery/flow-names/index.ts';
 import { startFileSource } from '../discovery/inventory-file.ts';
 import { routableAddresses } from '../net/ip.ts';
 import { ownNameSettings } from '../net/name-settings.ts';
-import { kubeProxyMode } from '../facts/kube-proxy.ts';
+import { kubeProxyMode, kubeProxyPages } from '../facts/kube-proxy.ts';
 import { openNetlink } from '../facts/netlink.ts';
 import { NetworkWatcher } from '../facts/network-watcher.ts';
 import { FactsReader } from '../facts/reader.ts';
@@ -122,6 +122,7 @@ export function assemble(
   const client = resident && settings.inventory === undefined ? apiClientFor(source, apiServerOfPod()) : undefined;
   const self = followOwnAddresses(settings, source, resident);
   const families = (): Family[] => distinct(self().addresses.map(familyOf));
+  const ownAddresses = (): string[] => ['127.0.0.1', ...self().addresses];
   const context = {
     ...settings,
     credentials: source.credentials,
@@ -147,8 +148,8 @@ export function assemble(
     ask,
     readOpenIncidents: client && settings.events ? incidentReader(settings, source, client) : undefined,
     factsReader: new FactsReader(),
-    askProxyMode:
-      settings.inventory === undefined ? () => kubeProxyMode(['127.0.0.1', ...self().addresses]) : undefined,
+    askProxyMode: settings.inventory === undefined ? () => kubeProxyMode(ownAddresses()) : undefined,
+    proxyPages: settings.inventory === undefined ? kubeProxyPages(ownAddresses, families) : undefined,
     // Only the host agent sees the node's own network.
     network: settings.variant === 'host' ? new NetworkWatcher('/', openNetlink()) : undefined,
     nameFlows:

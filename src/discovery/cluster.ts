@@ -4,6 +4,7 @@ import { ownAgent } from './agent-list.ts';
 import { Agents } from './agents.ts';
 import { ClusterDns } from './cluster-dns.ts';
 import { ClusterWatch } from './cluster-wide/cluster-watch.ts';
+import { isWatcher } from './cluster-wide/watchers.ts';
 import type { Context } from './context.ts';
 import { ControlPlane } from './control-plane.ts';
 import type { SharedInventory } from '../peers/inventory.ts';
@@ -13,6 +14,7 @@ import type { NetworkPolicy } from './objects/network-policy.ts';
 import { OwnService } from './own-service.ts';
 import { agentPolicy, watchPolicies } from './policies.ts';
 import { FollowedService } from './services.ts';
+import { SystemPods } from './system-pods.ts';
 import { TargetPolicies, type PolicyTarget } from './target-policies.ts';
 import { UserServices } from './user-services.ts';
 
@@ -29,6 +31,7 @@ export class Cluster {
   readonly #policies: Mirror<NetworkPolicy>;
   readonly #targetPolicies: TargetPolicies;
   readonly #nodes: NodeStatuses;
+  readonly #systemPods: SystemPods;
   readonly #apiService: FollowedService;
   readonly #ownService: OwnService | undefined;
   readonly #userServices: UserServices;
@@ -44,6 +47,7 @@ export class Cluster {
     this.#dns = new ClusterDns(context, nameservers);
     this.#policies = watchPolicies(context);
     this.#nodes = new NodeStatuses(context);
+    this.#systemPods = new SystemPods(context);
     this.#targetPolicies = new TargetPolicies(context, () => ({
       nodeAddresses: this.#nodes.own?.addresses ?? context.settings.nodeIps,
       podAgent: [...ownAgent(context.node, context.settings), ...this.#agents.read().agents].find(
@@ -100,6 +104,7 @@ export class Cluster {
       policy: agentPolicy(this.#policies.items ?? [], this.#context.settings),
       targetPolicies: this.#targetPolicies.read(),
       untoleratingDaemonSets: this.#nodes.untoleratingDaemonSets(),
+      systemPods: this.#systemPods.read(),
       clusterWide: this.#watch?.read(),
     };
   }
@@ -113,6 +118,8 @@ export class Cluster {
     this.#userServices.update(questions);
     this.#ownService?.update(this.#agents.loaded ? this.nodeCount : undefined, questions);
     this.#targetPolicies.update(this.#policyTargets(), questions);
+    const { ownNodePods = false, dnsPods } = questions;
+    this.#systemPods.update(ownNodePods, dnsPods && this.#isWatcher() ? dnsPods : []);
     if (this.#watch && this.#agents.loaded) {
       const { agents, groups } = this.#agents.read();
       const { nodeCount } = this;
@@ -132,9 +139,21 @@ export class Cluster {
 
   stop(): void {
     const parts = [this.#cron, this.#agents, this.#controlPlane, this.#dns, this.#policies, this.#nodes];
-    for (const part of [...parts, ...this.#services(), this.#ownService, this.#targetPolicies, this.#watch])
+    for (const part of [
+      ...parts,
+      ...this.#services(),
+      this.#ownService,
+      this.#targetPolicies,
+      this.#systemPods,
+      this.#watch,
+    ])
       part?.stop();
     this.#context.client.closeIdle();
+  }
+
+  #isWatcher(): boolean {
+    const { node, settings } = this.#context;
+    return isWatcher({ ...this.#agents.read(), node, nodeCount: this.nodeCount }, settings.variant);
   }
 
   /** DNS must serve every pod, the pod agent too. Only the nodes may be kept from it on purpose. */

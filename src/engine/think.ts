@@ -14,6 +14,7 @@ import {
 import { identityOf, nodesNamed, type Cause } from './explain/cause.ts';
 import { conclude, describe, type Conclusion } from './explain/conclusion.ts';
 import { Explainer, type CauseError } from './explain/explain.ts';
+import { podsWanted } from './explain/system-pods.ts';
 import { isAt, isInNetwork, type Fault } from './fault.ts';
 import { searchFlows, type FlowSearch } from './flows.ts';
 import {
@@ -185,7 +186,7 @@ export function think(raw: RawEvidence, memory: Memory, now: number, registry: R
     closed: closedIn(tracked),
     trace: addressesToTrace(named, evidence),
     readStates: nodesToRead(tracked, witnesses, evidence),
-    askApi: apiQuestions(tracked, named, open, evidence),
+    askApi: { ...apiQuestions(tracked, named, open, evidence), ...podsWanted(lastingIn(tracked, registry), evidence) },
     claims: claimsOf(assessments, tracked, causes, evidence),
     errors: explainer.errors,
     memory: { tracked, outages, sampled, flows, excusedUntil, localisedAt: ofTargets.localisedAt },
@@ -235,13 +236,24 @@ function concludeAll(
   ];
   return groupBy(conclusions, identityOf).map((same) => {
     const [surest] = same.sort(
-      (a, b) => Number(a.holdMs > b.holdMs) - Number(a.holdMs < b.holdMs) || b.symptoms.length - a.symptoms.length,
+      (a, b) =>
+        Number(isSureHarm(b)) - Number(isSureHarm(a)) ||
+        Number(a.holdMs > b.holdMs) - Number(a.holdMs < b.holdMs) ||
+        b.symptoms.length - a.symptoms.length,
     );
     const lastFailures = same.flatMap(({ lastFailureAt }) => lastFailureAt ?? []);
     const lastFailureAt = lastFailures.length > 0 ? Math.max(...lastFailures) : undefined;
     return { ...surest, lastFailureAt, symptoms: same.flatMap(({ symptoms }) => symptoms) };
   });
 }
+
+/** A warning that rests on a fact must not speak for failures that have come since. */
+const isSureHarm = ({ severity, holdMs }: Conclusion): boolean => severity === 'critical' && holdMs < Infinity;
+
+const lastingIn = (tracked: Tracked[], registry: Registry): Parameters<typeof podsWanted>[0] =>
+  tracked
+    .filter(({ conclusion, raised }) => raised || conclusion.holdMs < Infinity)
+    .map(({ conclusion }) => ({ ...conclusion, cause: registry.cause(conclusion.cause) }));
 
 function hasUnexplainedStreak(assessments: Assessment[], evidence: Evidence): boolean {
   const explained = new Set(assessments.flatMap(({ fault }) => fault.failing));

@@ -5,6 +5,7 @@ import { platformSchema } from './platform.ts';
 import { policySchema, targetPolicySchema } from './policy.ts';
 import { amount, flag, identifier, ip, list, maybe, name, or, port, strictList, text, word } from './schema-parts.ts';
 import { serviceLabel, serviceSchema, unusableServiceSchema, type ServiceInfo } from './service.ts';
+import { systemPodSchema } from './system-pod.ts';
 import { VARIANTS } from './terms.ts';
 import { hintFields } from './traffic-policy.ts';
 
@@ -58,6 +59,8 @@ const nodeStatus = v.object({
   createdAt: v.optional(word),
   ready: flag,
   readySince: v.optional(word),
+  /** It is NotReady, and not for lack of a pod network. `isSilent`: the kubelet has stopped reporting. */
+  notReady: maybe(v.object({ since: maybe(word), message: sentence, isSilent: v.boolean() })),
   /** The kubelet's words, when a condition says that the pod network is not there. */
   networkProblem: v.optional(sentence),
   /** The problem is only the `NetworkUnavailable` condition, which plugins also set while they restart. */
@@ -119,6 +122,8 @@ export const inventorySchema = v.object({
   targetPolicies: maybe(list(targetPolicySchema, MOST_OF_A_KIND)),
   /** Only while `ApiQuestions.podNetwork`: host-network DaemonSets that do not tolerate this node's taints. */
   untoleratingDaemonSets: v.optional(strictList(identifier, MOST_OF_A_KIND)),
+  /** Only those that `ApiQuestions.ownNodePods` and `dnsPods` ask for. */
+  systemPods: maybe(list(systemPodSchema, 20)),
   /** Only on the few agents that watch the whole cluster. */
   clusterWide: v.optional(clusterWideSchema),
 });
@@ -148,6 +153,10 @@ export interface ApiQuestions {
   failingServices?: { label: string; since: number }[];
   /** Targets with a check that began to fail at this epoch time: their NetworkPolicies may have changed before that. */
   failingTargets?: { target: string; since: number }[];
+  /** A finding is about this node: the pods of its network plugin and its kube-proxy are wanted. */
+  ownNodePods?: boolean;
+  /** The DNS replicas that findings are about, as `NAMESPACE/NAME`. Only the watchers read them. */
+  dnsPods?: string[];
   /** A check of pathprobe's own Service fails: the proxies may have been told to ignore it. */
   ownServiceFails?: boolean;
 }

@@ -16,6 +16,7 @@ import { readFacts } from './facts.ts';
 import { sourceFor } from './inventory.ts';
 import { startCapture } from './workloads/capture.ts';
 import { flowNamer } from './workloads/names.ts';
+import { proxyPagesOf } from './kube-proxy.ts';
 import { REGISTRY } from '../../src/registry.ts';
 
 // All of the simulation's contact with the product.
@@ -49,6 +50,7 @@ export function runAgent(world, pod) {
     factsReader: { read: (addresses) => readFacts(world, node, addresses) },
     ...(variant === 'host' &&
       world.workloads && { handshakes: startCapture(world, pod), nameFlows: flowNamer(world, node) }),
+    proxyPages: proxyPagesOf(world, node),
     onLatency: (path, seconds) => metrics?.observe(path, seconds),
   });
   pod.source = source;

@@ -26,6 +26,9 @@ const statusOf = (node) => ({
   deleted: false,
   createdAt: new Date(EPOCH + node.createdAt).toISOString(),
   ready: node.ready && (!node.networkProblem || node.kubeletHasNetwork === true),
+  ...(!node.ready && {
+    notReady: { message: node.kubelet?.says ?? 'Kubelet stopped posting node status.', isSilent: !node.kubelet?.says },
+  }),
   networkProblem: node.networkProblem,
   kubeletHasNetwork: node.kubeletHasNetwork,
   leaving: node.leaving,
@@ -91,7 +94,7 @@ function followNode(world, node) {
     node.view = world.published;
     for (const agent of Object.values(node.agents)) agent?.source?.refresh();
   }
-  const ready = clock.now - node.heardAt < NOT_READY_MS;
+  const ready = !node.kubelet?.says && clock.now - (node.kubelet?.since ?? node.heardAt) < NOT_READY_MS;
   if (ready !== node.ready && world.servers.some(({ working }) => working)) {
     node.ready = ready;
     publish(world);

@@ -1,5 +1,6 @@
 import { runAgent } from './agents.ts';
 import { publish, reachesApi, registerNode } from './control-plane.ts';
+import { restartProxy } from './kube-proxy.ts';
 import { addNode, addPod } from './world.ts';
 
 // Agents and nodes that come and go.
@@ -144,12 +145,15 @@ export function scaleUp(world) {
   return node;
 }
 
-/** For as long as the trial runs: a node joins, the agents roll, and the node goes again. */
+/** For as long as the trial runs: a node joins, the agents roll, a kube-proxy restarts, and the node goes again. */
 export function churnForEver(world) {
   const { clock, random } = world;
   const staying = world.nodes.filter(({ leaving }) => !leaving);
   const node = scaleUp(world);
   clock.after(random.between(0, 60_000), () => rollOut(world, staying));
+  clock.after(random.between(0, 240_000), () =>
+    restartProxy(world, random.pick(staying), random.between(2000, 20_000)),
+  );
   clock.after(random.between(60_000, 240_000), () => scaleDown(world, node));
   clock.after(random.between(300_000, 400_000), () => churnForEver(world));
 }

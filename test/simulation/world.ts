@@ -59,6 +59,10 @@ export function addNode(world, zone, createdAt = LONG_AGO) {
     cache: false,
     /** Redirects port 4443 to the API server. */
     redirects: false,
+    /** See kube-proxy.ts. */
+    kubeProxy: undefined,
+    /** A kubelet that has not reported `since` some time, or that `says` why it is not ready. */
+    kubelet: undefined,
     // What the API says of it.
     ready: true,
     leaving: false,

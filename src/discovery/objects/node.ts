@@ -66,6 +66,8 @@ export const readNode = reader(
     const internal = ofType('InternalIP');
     const taints = spec.taints.map(({ key, value, effect }) => ({ key, value: value ?? '', effect }));
     const ready = status.conditions.find(({ type }) => type === 'Ready');
+    const network = networkProblem(status.conditions);
+    const lacksNetwork = network.networkProblem !== undefined && !network.kubeletHasNetwork;
     return {
       name: metadata.name,
       zone: metadata.labels['topology.kubernetes.io/zone'] ?? '',
@@ -77,7 +79,16 @@ export const readNode = reader(
         createdAt: metadata.creationTimestamp ?? undefined,
         ready: ready && ready.status === 'True',
         readySince: (ready?.status === 'True' && ready.lastTransitionTime) || undefined,
-        ...networkProblem(status.conditions),
+        ...(ready &&
+          ready.status !== 'True' &&
+          !lacksNetwork && {
+            notReady: {
+              since: ready.lastTransitionTime ?? undefined,
+              message: plain(ready.message || ready.reason || 'no reason is given', 250),
+              isSilent: ready.status !== 'False',
+            },
+          }),
+        ...network,
         leaving:
           Boolean(spec.unschedulable || metadata.deletionTimestamp) ||
           taints.some(({ key }) => REMOVAL_TAINTS.has(key)),

@@ -87,6 +87,8 @@ export interface Cause {
   explain(fault: Fault, evidence: Evidence): Explanation | 'harmless' | undefined;
   /** For a cause that leaves nothing to probe. `faults` are those that the probes show meanwhile. */
   withoutProbes?(evidence: Evidence, faults: Fault[]): Explanation | Explanation[] | undefined;
+  /** Lines that each of its findings gets, however it was found. */
+  commonEvidence?(subject: Subject, evidence: Evidence): string[];
   /** The causes that this one looks like to whoever knows less. It replaces them, for the same fault or node. */
   accountsFor?: string[];
   /** Only the node itself can find this cause, so it tells its peers. This completes "NODE reports that ...". */

@@ -13,6 +13,7 @@ import type { Step } from './commands.ts';
 import { hasPrivateAddress, isRestricted, restrict, unmarked } from './restricted.ts';
 import { slowResultOf } from './slow-words.ts';
 import { stepText } from './step-text.ts';
+import { systemPodLines } from './system-pods.ts';
 import { FURTHER, GRACE, RAISE } from '../thresholds.ts';
 import { isAboutRouting, whatChanged } from './what-changed.ts';
 import { measurements, placeName } from './words.ts';
@@ -98,6 +99,8 @@ export function describe(explained: Explained, evidence: Evidence, firstFailureA
   const isExpected = leaving.length + starting.length > 0;
   const lines = [
     ...(explained.evidence ?? []),
+    ...(cause.commonEvidence?.(explained, evidence) ?? []),
+    ...systemPodLines(explained, evidence),
     ...leaving.map((name) => `${name} is cordoned or marked for removal`),
     ...starting.map((name) => `${name} still has the network plugin's start-up taint, which keeps other pods off it`),
     ...named.flatMap((name) => changeLines(name, named, evidence, firstFailureAt)),

@@ -3,6 +3,7 @@ import type { Finding, NodeSummary } from '../../model/report.ts';
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { accountsFor, identityOf, nodesNamed, WHOLE_CLUSTER } from '../explain/cause.ts';
+import { tellsOfPods } from '../explain/system-pods.ts';
 import type { Registry } from '../path-registry.ts';
 import { MERGE } from '../thresholds.ts';
 import { changesOf, withChanges } from './changes.ts';
@@ -54,7 +55,11 @@ function grouped(speakers: Speaker[]): Merged[] {
 /** The subject's own account is the fullest. It also knows best whether it is cordoned. */
 function isBetterAccount(finding: Finding, speaker: string, known: Merged): boolean {
   if (speaker === finding.subject) return true;
-  return finding.severity === 'critical' && known.severity !== 'critical' && !known.seenBy.includes(known.subject);
+  if (known.seenBy.includes(known.subject)) return false;
+  // Only a few witnesses read the pods that it is about.
+  return finding.severity === known.severity
+    ? tellsOfPods(finding) && !tellsOfPods(known)
+    : finding.severity === 'critical';
 }
 
 /** A node that hears no peer cannot tell "nothing works from here" from "nothing works". The others can. */

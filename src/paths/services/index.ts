@@ -72,6 +72,8 @@ export const SERVICE: Path<CommonProbe> = {
   route: (check, topology) => (check.role === 'user' ? userServiceRoute : ownServiceRoute)(check, topology),
   faults: {
     service_rules: [down(10, { causes: BLOCKED, scopes: { ...FAMILY, ...SOURCE } }), loss(14, { causes: BLOCKED })],
+    // Dearer than the whole proxy, so it is named only once other Services have been seen to work.
+    local_endpoints: [down(15, { causes: BLOCKED, scopes: FAMILY })],
   },
   proves: provesService,
   notChecked: (input, proven) => [...unusableServiceLines(input, proven), ...localServiceLines(input)],

@@ -23,6 +23,8 @@ declare module '../../engine/route/components.ts' {
     backend: true;
     /** A node's rules for the one Service in `other`. */
     service_rules: true;
+    /** A node's proxy's knowledge of which endpoints are on that node. */
+    local_endpoints: true;
   }
 }
 
@@ -74,5 +76,5 @@ export function ownServiceRoute(check: Observed, topology: Topology): Route {
   const route = [...networkRoute(flow, topology), sureHop(component('agent', check.source, 'pod'), traitsOf(flow))];
   route.push(possibleHop(component('agent_address', check.source, 'pod'), traitsOf(flow)));
   if (check.path === 'service_hairpin') route.push(sureHop(component('service_hairpin', check.source), traitsOf(flow)));
-  return oneOf([{ flow, route }], proxiesOf(check));
+  return oneOf([{ flow, route }], [...proxiesOf(check), component('local_endpoints', check.source)]);
 }

@@ -1,4 +1,5 @@
 import { API_FAULTS } from './api.ts';
+import { CONTROL_LOOP_FAULTS, CONTROL_LOOP_NON_INCIDENTS } from './control-loops.ts';
 import { CONTROL_PLANE_FAULTS } from './control-plane.ts';
 import { DNS_FAULTS } from './dns.ts';
 import { DISTRIBUTION_FAULTS, DISTRIBUTION_NON_INCIDENTS } from './distributions.ts';
@@ -68,12 +69,14 @@ export const FAULTS = {
   ...NEW_POD_FAULTS,
   ...RESTART_FAULTS,
   ...THOUSANDS_FAULTS,
+  ...CONTROL_LOOP_FAULTS,
 };
 export const KINDS = {
   ...FAULTS,
   ...NON_INCIDENTS,
   ...DISTRIBUTION_NON_INCIDENTS,
   ...REBOOTS,
+  ...CONTROL_LOOP_NON_INCIDENTS,
   ...WORKLOAD_FAULTS,
   ...WORKLOAD_NON_INCIDENTS,
 };

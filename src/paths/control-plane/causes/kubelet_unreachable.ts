@@ -1,7 +1,7 @@
 import { subjectOf, type Cause } from '../../../engine/explain/cause.ts';
 import { command, local, onHost } from '../../../engine/explain/commands.ts';
 import { connect } from '../../../engine/explain/retest.ts';
-import { contrast } from '../../../engine/explain/words.ts';
+import { contrast, notReadyLines } from '../../../engine/explain/words.ts';
 import { goesToNode } from '../../../engine/observations.ts';
 import { TUNNEL_HOLD_MS } from './extensions.ts';
 
@@ -10,6 +10,7 @@ export default {
   layer: 'api',
   breaks: 'own-path',
   traceSymptoms: ['kubelet_port'],
+  accountsFor: ['kubelet_not_reporting'],
   explain(fault, evidence) {
     const place = subjectOf(fault, evidence);
     const [{ target: node, protocol, port, failure }] = fault.failing;
@@ -29,11 +30,14 @@ export default {
       outOfReach: place.subjectKind === 'cluster' ? [node, self] : [node],
       holdMs: TUNNEL_HOLD_MS,
       summary: `${isDirect ? `The API server on ${self}` : 'The API server'} cannot reach ${kubelet}, so kubectl logs, exec and port-forward fail there: ${why}.`,
-      evidence: contrast(
-        fault,
-        evidence,
-        (check) => goesToNode(check) && check.node === node && check.variant === 'host' && node !== self,
-      ),
+      evidence: [
+        ...contrast(
+          fault,
+          evidence,
+          (check) => goesToNode(check) && check.node === node && check.variant === 'host' && node !== self,
+        ),
+        ...notReadyLines(evidence, node),
+      ],
       next: [
         local(command`kubectl -n ${namespace} logs --tail=1 --request-timeout 40s` + ` $(${agents} | head -1)`),
         ...(isDirect ? [connect(fault.failing[0])] : []),

@@ -48,8 +48,12 @@ groups:
             and on (cluster, node) subject:pathprobe_finding:held{cause="pod_network_missing", severity="critical"}
           )
           unless (
-            subject:pathprobe_finding:held{cause=~"node_unreachable|zone_partition|packet_loss|link_broken|link_flapping|port_filtered|pod_routing_broken|service_proxy_broken|api_server_unreachable|api_unreachable_from_pods|dns_down|dns_replica_failing", node!=""} # causes that are replaced by: conntrack_full
+            subject:pathprobe_finding:held{cause=~"node_unreachable|zone_partition|packet_loss|link_broken|link_flapping|port_filtered|pod_routing_broken|service_proxy_broken|api_server_unreachable|api_unreachable_from_pods|dns_down|dns_replica_failing|conntrack_running_out", node!=""} # causes that are replaced by: conntrack_full
             and on (cluster, node) subject:pathprobe_finding:held{cause="conntrack_full", severity="critical"}
+          )
+          unless (
+            subject:pathprobe_finding:held{cause=~"node_unreachable|zone_partition|packet_loss|link_broken|link_flapping|port_filtered|pod_routing_broken|service_proxy_broken|api_server_unreachable|api_unreachable_from_pods|dns_down|dns_replica_failing|neighbour_table_running_out", node!=""} # causes that are replaced by: neighbour_table_full
+            and on (cluster, node) subject:pathprobe_finding:held{cause="neighbour_table_full", severity="critical"}
           )
           unless (
             subject:pathprobe_finding:held{cause=~"link_broken|node_unreachable|zone_partition|pod_routing_broken|port_filtered", node!=""} # causes that are replaced by: route_conflict
@@ -75,7 +79,13 @@ groups:
           runbook_url: docs/runbook.md#{{ $labels.cause }}
 
       - alert: PathprobeWarning
-        expr: subject:pathprobe_finding:held{severity="warning"}
+        # A node need not know that its pods get no address: other agents read the kubelets' Events.
+        expr: |
+          subject:pathprobe_finding:held{severity="warning"}
+          unless (
+            subject:pathprobe_finding:held{cause=~"pod_addresses_running_out", node!=""} # causes that are replaced by: new_pods_get_no_network
+            and on (cluster, node) subject:pathprobe_finding:held{cause="new_pods_get_no_network"}
+          )
         for: 2m
         labels:
           severity: warning
@@ -126,7 +136,7 @@ groups:
       # The findings that can stop any traffic of a node, and those that stop only its pods' traffic.
       - record: network:pathprobe_critical_finding:present10m
         expr: |
-          node:pathprobe_critical_finding:present10m{cause=~"address_conflict|conntrack_full|link_broken|link_flapping|network_slow|node_unreachable|packet_loss|route_conflict|zone_partition"} # causes that break: node
+          node:pathprobe_critical_finding:present10m{cause=~"address_conflict|conntrack_full|link_broken|link_flapping|neighbour_table_full|network_slow|node_unreachable|packet_loss|route_conflict|zone_partition"} # causes that break: node
         labels:
           network: node
       - record: network:pathprobe_critical_finding:present10m

@@ -4,6 +4,7 @@ import { agentOn } from '../engine/plan/input.ts';
 import { failingTargets } from '../engine/results/lockouts.ts';
 import type { ExtraProbes } from '../engine/schedule/scheduler.ts';
 import { FURTHER } from '../engine/thresholds.ts';
+import { withEarlyWarnings } from '../engine/track/early-warnings.ts';
 import { lastingKey } from '../engine/track/finding-checks.ts';
 import { inOrder, statusOf } from '../engine/track/order.ts';
 import { isAboutFailures } from '../engine/track/tracker.ts';
@@ -236,7 +237,10 @@ export class Agent {
     const { decision, holdover } = this.analyst;
     const all = [...decision.findings, ...this.handover.copies.ofAbsentNodes(holdover.endings, now)];
     this.findings = inOrder(
-      groupBy(all, identityOf).map(([finding]) => finding),
+      withEarlyWarnings(
+        groupBy(all, identityOf).map(([finding]) => finding),
+        REGISTRY,
+      ),
       REGISTRY,
     );
     const labelsOf = (subject: string): Record<string, string> | undefined =>

@@ -6,6 +6,7 @@ import { EMPTY_MEMORY, think, type Decision } from '../engine/think.ts';
 import { Holdover } from '../engine/track/holdover.ts';
 import { inOrder } from '../engine/track/order.ts';
 import type { ProxyPages } from '../facts/kube-proxy.ts';
+import type { UsageReader } from '../facts/limits/usage-reader.ts';
 import type { NetworkWatcher } from '../facts/network-watcher.ts';
 import { ProxyWatcher } from '../facts/proxy-watcher.ts';
 import { platformOf, type Facts } from '../model/facts.ts';
@@ -27,6 +28,7 @@ import { distinct } from '../util/groups.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';
 import { Lookups } from './lookups.ts';
 import { NodeFacts, type NodeFactsOptions } from './node-facts.ts';
+import { NodeLimits } from './node-limits.ts';
 import { notChecked } from './not-checked.ts';
 import { namesKnown } from './peer-observations.ts';
 import type { Prober } from './prober.ts';
@@ -60,6 +62,7 @@ export interface AnalystOptions extends NodeFactsOptions {
   network?: Pick<NetworkWatcher, 'poll' | 'state'>;
   /** Absent outside a cluster. */
   proxyPages?: ProxyPages;
+  usage?: Pick<UsageReader, 'read'>;
   /** Absent without ICMP. */
   trace?: (address: string) => Promise<Trace>;
   /** Only a resident host agent in a cluster has it. */
@@ -81,6 +84,7 @@ export class Analyst {
   private hadPodNetwork = false;
   /** Only the host agent's facts are the node's. */
   private readonly nodeFacts: NodeFacts | undefined;
+  private readonly limits: NodeLimits | undefined;
   private readonly loggedErrors = new Set<string>();
   private readonly traces: Lookups<Trace>;
   private readonly states: Lookups<Evidence['states'][number]>;
@@ -94,6 +98,7 @@ export class Analyst {
     this.sibling = sibling;
     this.nodeFacts = options.settings.variant === 'host' ? new NodeFacts(options, prober) : undefined;
     this.proxy = this.nodeFacts && options.proxyPages && new ProxyWatcher(options.proxyPages);
+    this.limits = this.nodeFacts && options.usage && new NodeLimits(options.usage, prober, this.nodeFacts);
     this.traces = new Lookups(async (address) => options.trace?.(address));
     this.states = new Lookups((node) => this.stateOf(node));
   }
@@ -103,7 +108,7 @@ export class Analyst {
     this.options.network?.poll();
     this.prober.peerInbox.forgetOld(now);
     this.reviewCoverage(now);
-    this.readings = this.nodeFacts && this.takeReadings();
+    this.readings = this.nodeFacts && this.takeReadings(troubled, now);
     const evidence = this.gather(troubled, now);
     this.decision = this.withHeldFindings(think(evidence, this.decision.memory, now, REGISTRY), evidence, now);
     this.prober.results.coverage.presumed.review(this.decision.findings, now);
@@ -169,9 +174,12 @@ export class Analyst {
     this.notChecked = notChecked({ filtered, prober, inventory, settings, families, platform: this.platform(now) });
   }
 
-  private takeReadings(): Readings {
+  private takeReadings(troubled: boolean, now: number): Readings {
     const { proxy, prober, decision, holdover } = this;
-    return { proxy: proxy && proxyReading(proxy, prober.inventory, decision.memory.tracked, holdover.held) };
+    return {
+      proxy: proxy && proxyReading(proxy, prober.inventory, decision.memory.tracked, holdover.held),
+      shortages: this.limits?.read(holdover.held, troubled, now),
+    };
   }
 
   facts(now: number): Facts | undefined {

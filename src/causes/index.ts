@@ -7,6 +7,7 @@ import conntrackFull from './conntrack_full.ts';
 import forwardingOff from './forwarding_off.ts';
 import hostToServiceBroken from './host_to_service_broken.ts';
 import kubeletNotReporting from './kubelet_not_reporting.ts';
+import { LIMIT_CAUSES } from './limits/index.ts';
 import linkBroken from './link_broken.ts';
 import linkFlapping from './link_flapping.ts';
 import networkSlow from './network_slow.ts';
@@ -31,6 +32,7 @@ export const SHARED_CAUSES: Cause[] = [
   forwardingOff,
   hostToServiceBroken,
   kubeletNotReporting,
+  ...LIMIT_CAUSES,
   linkBroken,
   linkFlapping,
   networkSlow,

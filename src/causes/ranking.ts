@@ -9,6 +9,7 @@
 export const RANKING: string[] = [
   // The probes fail, and something that was read on the node or from the API shows why.
   'conntrack_full',
+  'neighbour_table_full',
   'route_conflict',
   'pod_network_missing',
   'forwarding_off',
@@ -67,6 +68,14 @@ export const RANKING: string[] = [
   'dns_slow',
   'port_filtered',
   'agent_unresponsive',
+
+  // Something is running out, and nothing need have failed yet.
+  'conntrack_running_out',
+  'nic_conntrack_running_out',
+  'neighbour_table_running_out',
+  'local_ports_running_out',
+  'nic_allowance_exceeded',
+  'pod_addresses_running_out',
 
   // It fits every fault.
   'unexplained',

@@ -11,6 +11,8 @@ import { startFileSource } from '../discovery/inventory-file.ts';
 import { routableAddresses } from '../net/ip.ts';
 import { ownNameSettings } from '../net/name-settings.ts';
 import { kubeProxyMode, kubeProxyPages } from '../facts/kube-proxy.ts';
+import { openEthtool } from '../facts/limits/ethtool.ts';
+import { UsageReader } from '../facts/limits/usage-reader.ts';
 import { openNetlink } from '../facts/netlink.ts';
 import { NetworkWatcher } from '../facts/network-watcher.ts';
 import { FactsReader } from '../facts/reader.ts';
@@ -141,6 +143,9 @@ export function assemble(
     renderMetrics: () => metrics.render(),
   };
   const metrics: Metrics = new Metrics(() => metricsState(agent, processState));
+  // Only the host agent sees the node's own network.
+  const isOnHost = settings.variant === 'host';
+  const netlink = isOnHost ? openNetlink() : undefined;
   const agent = new Agent({
     settings,
     source,
@@ -150,8 +155,8 @@ export function assemble(
     factsReader: new FactsReader(),
     askProxyMode: settings.inventory === undefined ? () => kubeProxyMode(ownAddresses()) : undefined,
     proxyPages: settings.inventory === undefined ? kubeProxyPages(ownAddresses, families) : undefined,
-    // Only the host agent sees the node's own network.
-    network: settings.variant === 'host' ? new NetworkWatcher('/', openNetlink()) : undefined,
+    network: isOnHost ? new NetworkWatcher('/', netlink) : undefined,
+    usage: isOnHost ? new UsageReader('/', netlink, openEthtool()) : undefined,
     nameFlows:
       client && settings.variant === 'host'
         ? flowNamer({ client, inventory: () => source.current(), ownAddresses: routableAddresses })

@@ -12,19 +12,36 @@ function withFile<T>(path: string, read: (fd: number) => T): T | undefined {
   return result;
 }
 
+function* chunksOf(fd: number): Generator<string[]> {
+  let rest = '';
+  for (let size = readSync(fd, chunk); size > 0; size = readSync(fd, chunk)) {
+    const lines = (rest + chunk.toString('latin1', 0, size)).split('\n');
+    rest = lines.pop() ?? '';
+    yield lines;
+  }
+  if (rest !== '') yield [rest];
+}
+
 /** Streams a file, since a route table can run to a megabyte. False when it could not be read to its end. */
 export function eachLine(path: string, take: (line: string) => void): boolean {
   const isWhole = withFile(path, (fd) => {
-    let rest = '';
-    for (let size = readSync(fd, chunk); size > 0; size = readSync(fd, chunk)) {
-      const lines = (rest + chunk.toString('latin1', 0, size)).split('\n');
-      rest = lines.pop() ?? '';
-      for (const line of lines) take(line);
-    }
-    if (rest !== '') take(rest);
+    for (const lines of chunksOf(fd)) for (const line of lines) take(line);
     return true;
   });
   return isWhole ?? false;
+}
+
+/** For a reader that pauses on the way. It ends early where the file cannot be read. */
+export function* linesInChunks(path: string): Generator<string[]> {
+  const fd = unlessThrown(() => openSync(path, 'r'));
+  if (fd === undefined) return;
+  try {
+    yield* chunksOf(fd);
+  } catch {
+    return;
+  } finally {
+    closeSync(fd);
+  }
 }
 
 /** A file that holds one decimal or 0x number. */

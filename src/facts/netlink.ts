@@ -1,10 +1,10 @@
-// Lists the kernel's routes and policy rules, which needs no privilege. The numbers are Linux's.
+// Lists the kernel's routes, policy rules and neighbours, which needs no privilege. The numbers are Linux's.
 import { endianness } from 'node:os';
 import type { Family } from '../model/terms.ts';
 import { theLibc, type Libc } from '../net/socket-options.ts';
 
 export const ADDRESS_FAMILIES = { ipv4: 2, ipv6: 10 };
-const REQUESTS = { routes: 26, rules: 34 };
+const REQUESTS = { routes: 26, neighbours: 30, rules: 34, neighbourTables: 66 };
 /** AF_NETLINK, SOCK_RAW with SOCK_CLOEXEC and SOCK_NONBLOCK, and NETLINK_ROUTE. The kernel answers within each call. */
 const SOCKET = [16, 0x80803, 0] as const;
 /** NETLINK_GET_STRICT_CHK has the kernel list only the table that is asked for. Before Linux 4.20 it lists them all. */
@@ -14,7 +14,7 @@ const [NLMSG_ERROR, NLMSG_DONE] = [2, 3];
 const NO_SUCH_TABLE = -2;
 const SIOCGIFNAME = 0x8910;
 const HEADER_BYTES = 16;
-/** Routes and rules both begin with a header of this size, and their attributes follow. */
+/** Routes, rules and neighbours all begin with a header of this size, and their attributes follow. */
 export const FIXED_BYTES = 12;
 /** A full BGP feed would hold the event loop for seconds. */
 const MOST_MESSAGES = 40_000;
@@ -22,6 +22,8 @@ const MOST_MESSAGES = 40_000;
 const IS_LITTLE = endianness() === 'LE';
 export const u16 = (bytes: Buffer, at = 0): number => (IS_LITTLE ? bytes.readUInt16LE(at) : bytes.readUInt16BE(at));
 export const u32 = (bytes: Buffer, at = 0): number => (IS_LITTLE ? bytes.readUInt32LE(at) : bytes.readUInt32BE(at));
+export const u64 = (bytes: Buffer, at = 0): number =>
+  Number(IS_LITTLE ? bytes.readBigUInt64LE(at) : bytes.readBigUInt64BE(at));
 export const cString = (bytes: Buffer): string => bytes.toString('latin1').split('\0', 1)[0] ?? '';
 const aligned = (length: number): number => (length + 3) & ~3;
 

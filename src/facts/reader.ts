@@ -45,8 +45,7 @@ export class FactsReader {
     const counters = readCounters(this.root);
     const { kinds, ports } = this.findTunnels(counters.keys());
     const names = new Set([...routes.flatMap((route) => route.interface ?? []), ...kinds.keys()]);
-    const count = this.sysctl('netfilter/nf_conntrack_count');
-    const max = this.sysctl('netfilter/nf_conntrack_max');
+    const conntrack = readConntrack(this.root);
     const platform =
       hints &&
       this.platform.read({
@@ -60,7 +59,7 @@ export class FactsReader {
     return {
       forwarding: this.forwarding(routes),
       bridgeNetfilter: this.switches('bridge/bridge-nf-call-iptables', 'bridge/bridge-nf-call-ip6tables'),
-      ...(count !== undefined && max ? { conntrack: { count, max } } : {}),
+      ...(conntrack && { conntrack }),
       interfaces: this.describe(names, kinds, counters),
       routes,
       tunnelPorts: ports,
@@ -145,6 +144,13 @@ export class FactsReader {
     const [ipv4, ipv6] = [this.sysctl(ipv4Name), this.sysctl(ipv6Name)];
     return { ...(ipv4 !== undefined && { ipv4: ipv4 !== 0 }), ...(ipv6 !== undefined && { ipv6: ipv6 !== 0 }) };
   }
+}
+
+export function readConntrack(root: string): Facts['conntrack'] {
+  const [count, max] = ['count', 'max'].map((name) =>
+    readNumber(join(root, `proc/sys/net/netfilter/nf_conntrack_${name}`)),
+  );
+  return count !== undefined && max ? { count, max } : undefined;
 }
 
 function growth(before: Counters | undefined, after: Counters | undefined, ms: number): InterfaceFacts['recent'] {

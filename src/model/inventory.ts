@@ -70,6 +70,8 @@ const nodeStatus = v.object({
   /** As `key=value:Effect`. */
   taints: strictList(name, MOST_OF_A_KIND),
   kubeletPort: v.optional(port),
+  podCidrs: maybe(list(word, 2)),
+  maxPods: maybe(amount),
   /** When a plugin that has a start-up taint first said that it was ready here. */
   pluginReadyAt: v.optional(word),
   /** As far as its labels, annotations and conditions show it. */

@@ -1,10 +1,15 @@
 import * as v from 'valibot';
 import { proxyStateSchema } from './proxy-state.ts';
-import { maybe } from './schema-parts.ts';
+import { list, maybe } from './schema-parts.ts';
+import { usageSchema } from './shortage.ts';
 
 /**
  * What the host agent keeps watching on its node, whether or not a probe fails. It can raise a finding by itself, so the
  * pod agent gets it too, and recordings hold it. Times are in epoch milliseconds. A part with nothing to say is absent.
  */
-export const readingsSchema = v.object({ proxy: maybe(proxyStateSchema) });
+export const readingsSchema = v.object({
+  proxy: maybe(proxyStateSchema),
+  /** What the node is running out of. */
+  shortages: maybe(list(usageSchema, 100)),
+});
 export type Readings = v.InferOutput<typeof readingsSchema>;

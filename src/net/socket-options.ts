@@ -24,6 +24,8 @@ export interface Libc {
   send(fd: number, bytes: Buffer, length: number, flags: number): number;
   recv(fd: number, bytes: Buffer, length: number, flags: number): number;
   ioctl(fd: number, request: number, value: Int32Array): number;
+  /** For the requests whose struct ifreq points to more. */
+  deviceIoctl(fd: number, request: number, ifreq: { name: string; data: Buffer }): number;
   close(fd: number): number;
 }
 
@@ -32,6 +34,8 @@ function loadLibc(): Libc | undefined {
   // The bundle is CommonJS, and the source is not.
   const koffi = createRequire(typeof __filename === 'string' ? __filename : import.meta.url)('koffi') as typeof Koffi;
   const library = koffi.load(null);
+  const ifreq = koffi.struct({ name: koffi.array('char', 16), data: 'void *', unused: koffi.array('char', 16) });
+  const ioctl = library.func('ioctl', 'int', ['int', 'unsigned long', koffi.pointer(ifreq)]);
   return {
     socket: library.func('int socket(int, int, int)'),
     bind: library.func('int bind(int, void *, int)'),
@@ -41,6 +45,7 @@ function loadLibc(): Libc | undefined {
     send: library.func('long send(int, void *, size_t, int)'),
     recv: library.func('long recv(int, void *, size_t, int)'),
     ioctl: library.func('int ioctl(int, unsigned long, void *)'),
+    deviceIoctl: (fd, request, named) => ioctl(fd, request, { ...named, unused: '' }) as number,
     close: library.func('int close(int)'),
   };
 }

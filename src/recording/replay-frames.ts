@@ -1,6 +1,7 @@
 // Diagnoses one node's frames again.
 import { identityOf } from '../engine/explain/cause.ts';
 import { EMPTY_MEMORY, think, type Decision, type Memory } from '../engine/think.ts';
+import { withEarlyWarnings } from '../engine/track/early-warnings.ts';
 import type { Tracked } from '../engine/track/tracker.ts';
 import { REGISTRY } from '../registry.ts';
 import type { Frame } from './format.ts';
@@ -12,7 +13,8 @@ export function* replayFrames(frames: Frame[]): Generator<{ frame: Frame; decisi
   for (const frame of frames) {
     const decision = decide(frame, memory);
     memory = decision.memory;
-    yield { frame, decision: holdover.apply(decision, frame) };
+    const held = holdover.apply(decision, frame);
+    yield { frame, decision: { ...held, findings: withEarlyWarnings(held.findings, REGISTRY) } };
   }
 }
 

@@ -188,6 +188,12 @@ export const NEW_PODS = [
   unseen('pod-names-missing-network', 'pod_gets_no_network', 'default/pod-names-missing-network', 90, WARNING),
 ];
 
+export const LIMITS = [
+  unseen('conntrack-nearly-full', 'conntrack_running_out', 'w2', 90, { ...WARNING, says: /entries \(8\d%\)/ }),
+  unseen('local-ports-nearly-gone', 'local_ports_running_out', 'w1', 90, { ...WARNING, says: /900 of 1,000/ }),
+  unseen('pod-addresses-leaked', 'pod_addresses_running_out', 'cp2', 90, { ...WARNING, says: /of 253 pod addresses/ }),
+];
+
 export const unseenOf = (name) => UNSEEN.find(({ fault }) => fault === name);
 
 /** For the causes that no incident has shown. */

@@ -118,6 +118,14 @@ setting() {
   fi
 }
 
+# fill_conntrack NODE PERCENT: with entries that the kernel does not evict, for five minutes at most.
+fill_conntrack() {
+  if [[ $state == off ]]; then at "$1" conntrack -D -s 10.99.0.1 &>/dev/null; return; fi
+  awk -v most="$(($(at "$1" sysctl -n net.netfilter.nf_conntrack_max) * $2 / 100))" 'BEGIN {
+    for (i = 0; i < most; i++) printf "-I -s 10.99.0.1 -d 10.99.1.%d -p udp --sport %d --dport 9 -t 300 -u ASSURED\n", i / 60000, 1024 + i % 60000
+  }' | at "$1" conntrack --load-file - &>/dev/null || true
+}
+
 # daemon PLACE CMD...: runs until `off`, which ends it by its recorded id.
 daemon() {
   if [[ $state == off ]]; then at router sh -c 'kill "$(cat "$0")"' "$lab/$name.$1.pid"; return; fi

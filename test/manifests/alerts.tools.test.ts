@@ -58,7 +58,7 @@ test('the causes that the rules name exist', () => {
 test("a node's own diagnosis replaces in the page what it replaces in the verdict", () => {
   const pattern = /cause=~"([^"]+)", node!=""\}.*\s+and on \(cluster, node\) \S+cause="(\w+)"/g;
   const clauses = [...repoText('manifests/alerts.yaml').matchAll(pattern)];
-  expect(clauses).toHaveLength(4);
+  expect(clauses).toHaveLength(6);
   for (const [, replaced, cause] of clauses) expect(replaced.split('|')).toEqual(REGISTRY.cause(cause).accountsFor);
 });
 

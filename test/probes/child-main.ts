@@ -2,6 +2,8 @@
 import { execSync } from 'node:child_process';
 import { closeSync, openSync, readdirSync } from 'node:fs';
 import type { ProbeTarget } from '../../src/engine/run-probe.ts';
+import { openEthtool } from '../../src/facts/limits/ethtool.ts';
+import { sizeByNetlink } from '../../src/facts/limits/neighbours.ts';
 import { openNetlink } from '../../src/facts/netlink.ts';
 import { NetworkWatcher } from '../../src/facts/network-watcher.ts';
 import { FactsReader } from '../../src/facts/reader.ts';
@@ -31,6 +33,8 @@ const commands = {
   },
   networkState: () => (watcher.poll(), watcher.state()),
   facts: (addresses: string[]) => reader.read(addresses),
+  driverCounters: (device: string) => ({ names: openEthtool()!.names(device), values: openEthtool()!.values(device) }),
+  neighbourTable: (family: 'ipv4' | 'ipv6') => sizeByNetlink(openNetlink()!, family),
   trace: (address: string, timeoutMs: number) => pinger!.trace(address, timeoutMs),
   shell: (script: string) => execSync(`set -e\n${script}`, { encoding: 'utf8' }),
   openPinger: () => {

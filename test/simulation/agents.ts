@@ -51,6 +51,7 @@ export function runAgent(world, pod) {
     ...(variant === 'host' &&
       world.workloads && { handshakes: startCapture(world, pod), nameFlows: flowNamer(world, node) }),
     proxyPages: proxyPagesOf(world, node),
+    usage: { read: () => world.faults.flatMap((fault) => (fault.node === node && fault.usage?.()) || []) },
     onLatency: (path, seconds) => metrics?.observe(path, seconds),
   });
   pod.source = source;

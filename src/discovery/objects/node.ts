@@ -45,6 +45,7 @@ export const readNode = reader(
     spec: v.nullish(
       v.object({
         podCIDR: text,
+        podCIDRs: many(v.string()),
         unschedulable: flag,
         taints: many(v.object({ key: v.string(), value: text, effect: v.string() })),
       }),
@@ -54,6 +55,7 @@ export const readNode = reader(
       v.object({
         conditions,
         addresses: many(v.object({ type: v.string(), address: v.string() })),
+        allocatable: v.nullish(v.object({ pods: text })),
         nodeInfo: v.nullish(v.object({ kubeletVersion: text, osImage: text })),
         daemonEndpoints: v.nullish(v.object({ kubeletEndpoint: v.nullish(v.object({ Port: v.nullish(port) })) })),
       }),
@@ -94,6 +96,8 @@ export const readNode = reader(
           taints.some(({ key }) => REMOVAL_TAINTS.has(key)),
         taints: taints.map(({ key, value, effect }) => `${key}${value && `=${value}`}:${effect}`),
         kubeletPort: status.daemonEndpoints?.kubeletEndpoint?.Port || undefined,
+        podCidrs: spec.podCIDRs.length > 0 ? spec.podCIDRs : undefined,
+        maxPods: Number(status.allocatable?.pods) || undefined,
         pluginReadyAt: status.conditions.find(({ reason }) => reason === 'CiliumIsUp')?.lastTransitionTime ?? undefined,
         platform: nodePlatform({
           ...metadata,

@@ -1,3 +1,4 @@
+import type { Resource } from '../../model/shortage.ts';
 import type { Severity, SubjectKind } from '../../model/terms.ts';
 import { distinct } from '../../util/groups.ts';
 import type { CheckOutline } from '../check.ts';
@@ -91,6 +92,8 @@ export interface Cause {
   commonEvidence?(subject: Subject, evidence: Evidence): string[];
   /** The causes that this one looks like to whoever knows less. It replaces them, for the same fault or node. */
   accountsFor?: string[];
+  /** It warns that these are running out, and is evidence for the other findings about its node. */
+  warnsOf?: Resource[];
   /** Only the node itself can find this cause, so it tells its peers. This completes "NODE reports that ...". */
   claim?: string;
   /** For a cause that no path lists: whether its finding with this summary shows that such a check had once worked. */

@@ -230,7 +230,9 @@ export class Holdover {
     if (!entry.isHeld && this.hasLostItsWitnesses(entry, situation)) entry.inheritedAt = now;
     const ageMs =
       now - Math.max(entry.inheritedAt, situation.restartedAt([inventory.node, ...peers, ...nodesOf(entry)]));
-    const isInDoubt = ageMs < (entry.checks.length > 0 || partial ? RESTART.doubtMs : RESTART.unprobedDoubtMs);
+    // A new agent needs several readings to see a counter grow.
+    const takesTime = entry.checks.length > 0 || partial || this.registry.cause(finding.cause)?.warnsOf;
+    const isInDoubt = ageMs < (takesTime ? RESTART.doubtMs : RESTART.unprobedDoubtMs);
     const isGone = inventory.nodes.some(({ name, deleted }) => deleted && nodesNamed(finding).includes(name));
     if ((!isInDoubt && !entry.isHeld) || isGone) return false;
 

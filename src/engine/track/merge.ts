@@ -7,6 +7,7 @@ import { tellsOfPods } from '../explain/system-pods.ts';
 import type { Registry } from '../path-registry.ts';
 import { MERGE } from '../thresholds.ts';
 import { changesOf, withChanges } from './changes.ts';
+import { withEarlyWarnings } from './early-warnings.ts';
 import { inOrder } from './order.ts';
 
 type Merged = Finding & { seenBy: string[] };
@@ -26,7 +27,7 @@ export function mergeFindings(speakers: Speaker[], homeZone: string, wallClock: 
     ...speaker,
     findings: speaker.findings.map((finding) => narrowedToWitness(finding, speaker.node, speakers, wallClock)),
   }));
-  const all = withClusterWide(grouped(said), speakers.length, registry);
+  const all = withClusterWide(withEarlyWarnings(grouped(said), registry), speakers.length, registry);
   const findings = all.filter((finding) => !all.some((other) => isOtherSideOf(finding, other, zones, homeZone)));
   const kept = findings.filter(
     (finding) => !findings.some((other) => other !== finding && absorbs(other, finding, zones, registry)),

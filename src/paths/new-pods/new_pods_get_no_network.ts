@@ -15,6 +15,7 @@ export default {
   name: 'new_pods_get_no_network',
   layer: 'pod network',
   breaks: 'pod-network',
+  accountsFor: ['pod_addresses_running_out'],
   traceSymptoms: ['no_address'],
   explain: () => undefined,
   withoutProbes(evidence) {

@@ -194,3 +194,16 @@ tests:
         eval_time: 5m
         exp_samples:
           - {labels: '{alertname="PathprobeFinding"}', value: 3}
+
+  - name: a warning about pod addresses gives way to the page of its own node
+    interval: 15s
+    input_series:
+      - {series: 'pathprobe_finding{cause="pod_addresses_running_out", subject="w1", subject_node="w1", severity="warning"}', values: 1x20}
+      - {series: 'pathprobe_finding{cause="pod_addresses_running_out", subject="w2", subject_node="w2", severity="warning"}', values: 1x20}
+      - {series: 'pathprobe_finding{cause="new_pods_get_no_network", subject="w1", subject_node="w1", severity="critical"}', values: _x12 1x7}
+    promql_expr_test:
+      - expr: count by (alertname, subject) (ALERTS{alertstate="firing"})
+        eval_time: 4m
+        exp_samples:
+          - {labels: '{alertname="PathprobeFinding", subject="w1"}', value: 1}
+          - {labels: '{alertname="PathprobeWarning", subject="w2"}', value: 1}

@@ -6,6 +6,7 @@ import { DISTRIBUTION_FAULTS, DISTRIBUTION_NON_INCIDENTS } from './distributions
 import { FIREWALL_FAULTS } from './firewalls.ts';
 import { NON_INCIDENTS } from './healthy.ts';
 import { HOST_FAULTS, REBOOTS } from './hosts.ts';
+import { LIMIT_FAULTS, LIMIT_NON_INCIDENTS } from './limits.ts';
 import { MANY_FAULTS } from './many.ts';
 import { NEW_POD_FAULTS } from './new-pods.ts';
 import { NODE_FAULTS } from './nodes.ts';
@@ -42,6 +43,7 @@ import { WORKLOAD_FAULTS, WORKLOAD_NON_INCIDENTS } from './workloads.ts';
  *   proxy(flow)             `nowhere` to send a Service's flow to a backend that is gone, `no rule`, or a place
  *   unmasks(flow)           true if a pod's flow leaves the cluster with the pod's own address
  *   node, facts(facts)      changes what that node reads in /proc
+ *   node, usage()           how much that node uses of what it can run out of
  *   filtersQuestion         the kind of question that the upstream resolver's firewall drops
  *   stopsServer             an API server that no longer serves or renews its lease
  *   fromStart               it is there before the agents are
@@ -67,6 +69,7 @@ export const FAULTS = {
   ...STREAM_FAULTS,
   ...CONTROL_PLANE_FAULTS,
   ...NEW_POD_FAULTS,
+  ...LIMIT_FAULTS,
   ...RESTART_FAULTS,
   ...THOUSANDS_FAULTS,
   ...CONTROL_LOOP_FAULTS,
@@ -75,6 +78,7 @@ export const KINDS = {
   ...FAULTS,
   ...NON_INCIDENTS,
   ...DISTRIBUTION_NON_INCIDENTS,
+  ...LIMIT_NON_INCIDENTS,
   ...REBOOTS,
   ...CONTROL_LOOP_NON_INCIDENTS,
   ...WORKLOAD_FAULTS,

@@ -38,7 +38,7 @@ export interface ClusterSourceOptions {
 function environment(
   node: string,
   { settings, apiServer }: ClusterSourceOptions,
-  { nameservers, clusterDomain }: ResolvConf,
+  { clusterDomain, ...resolver }: ResolvConf,
 ): (known: SharedInventory) => Inventory {
   const nodeIps = ipsOf(settings.nodeIps.length > 0 || settings.variant === 'pod' ? settings.nodeIps : settings.podIps);
   return (known) => ({
@@ -47,7 +47,7 @@ function environment(
     nodeAddresses: known.nodeAddresses.length > 0 ? known.nodeAddresses : nodeIps,
     agents: mergeAgents([...known.agents, ...ownAgent(node, settings)], known.zone ? [[node, known.zone]] : []),
     api: { ...known.api, vip: known.api.vip ?? (isIP(apiServer.address) === 0 ? undefined : apiServer) },
-    dns: { ...known.dns, nameservers, clusterDomain: settings.clusterDomain ?? clusterDomain ?? 'cluster.local' },
+    dns: { ...known.dns, ...resolver, clusterDomain: settings.clusterDomain ?? clusterDomain ?? 'cluster.local' },
   });
 }
 

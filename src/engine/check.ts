@@ -71,6 +71,8 @@ export interface PathRules<P extends Probe = Probe> {
   /** A probe that times out listens on, to tell slow from dead; or stops, though the way may be slow; or has failed. */
   timeouts: 'await-late-answer' | 'may-be-slowness' | 'final';
 
+  /** How long diagnosis keeps its probes, where they are too few for the usual window to show a rate of failure. */
+  memoryMs?: number;
   /** Its probes are the agents' echoes, which carry their notes and reports. */
   echo?: true;
   /** The user defines its checks and their intervals, and may edit them while the agent runs. */

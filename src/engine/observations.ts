@@ -2,6 +2,10 @@
 import type { Attempt, Observation } from '../model/observation.ts';
 import type { Reason } from '../model/terms.ts';
 import type { Observed } from './evidence.ts';
+import { EVIDENCE } from './thresholds.ts';
+
+/** Diagnosis forgets its older probes, except for a streak that still goes on. */
+export const windowOf = ({ definition }: Observed): number => definition.memoryMs ?? EVIDENCE.windowMs;
 
 export const isEcho = ({ definition, canRaiseFinding }: Observed): boolean =>
   definition.echo === true && canRaiseFinding;

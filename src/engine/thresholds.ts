@@ -148,8 +148,8 @@ export const CLEAR = {
   afterMs: 8000,
   /** A suspicion survives so short a gap. */
   suspicionGapMs: 1200,
-  /** Loss with no failure for this long has ended, however few probes were sent. */
-  lossQuietMs: 15_000,
+  /** Loss with no failure for this share of its window has ended, however few probes were sent. */
+  lossQuietShare: 0.5,
   /** A warning turns critical when the evidence has asked for that for this long. */
   escalateMs: 2500,
 };

@@ -75,6 +75,8 @@ export const failureDetailsSchema = v.object({
   status: maybe(amount),
   /** With `dns_rcode`, as `NXDOMAIN`. */
   rcode: maybe(word),
+  /** For a lookup through the search list: the domain at which it went wrong. */
+  searchDomain: maybe(text(253)),
   /** With `too_big`: the size of the largest IP packet that passed. */
   largestPacket: maybe(amount),
   /** With a UDP echo that timed out: the port that it was sent from. */

@@ -103,6 +103,9 @@ export const inventorySchema = v.object({
   dns: v.object({
     nameservers: strictList(endpoint, MOST_OF_A_KIND),
     clusterDomain: name,
+    /** From the agent's resolv.conf. The kubelet writes at most 32 domains. */
+    search: maybe(list(name, 32)),
+    ndots: maybe(v.number()),
     /** There may be one on every node. */
     replicas: strictList(dnsReplica, 2 * MOST_NODES),
     service: maybe(dnsService),

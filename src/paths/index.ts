@@ -4,6 +4,7 @@ import { AGGREGATED_API, KUBELET, WEBHOOK } from './control-plane/index.ts';
 import { CUSTOM } from './custom/index.ts';
 import { DNS_FRESH } from './dns-fresh/index.ts';
 import { DNS_PAIR } from './dns-pair/index.ts';
+import { DNS_SEARCH } from './dns-search/index.ts';
 import { DNS_UPSTREAM } from './dns-upstream/index.ts';
 import { DNS, DNS_ENDPOINT } from './dns/index.ts';
 import { MTU, NODE_IP, POD } from './mesh/index.ts';
@@ -27,6 +28,7 @@ export const PATHS: Path[] = [
   SERVICE_BACKEND,
   DNS_PAIR,
   DNS_UPSTREAM,
+  DNS_SEARCH,
   DNS_FRESH,
   BULK,
   IDLE,

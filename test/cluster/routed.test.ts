@@ -87,7 +87,9 @@ describe('healthy', () => {
       const passing = where(await scrapeAll(), { name: 'pathprobe_success_ratio', value: 1 });
       const agentsOn = (path) =>
         new Set(where(passing, { path }).map(({ source_node, variant }) => `${source_node} ${variant}`)).size;
-      expect(['bulk', 'idle', 'dns_pair', 'kubelet', 'dns_fresh'].map(agentsOn)).toEqual([10, 10, 5, 3, 3]);
+      expect(['bulk', 'idle', 'dns_pair', 'dns_search', 'kubelet', 'dns_fresh'].map(agentsOn)).toEqual([
+        10, 10, 5, 5, 3, 3,
+      ]);
     }));
 
   test('a live scrape passes promtool, and curl shows both variants within 100 columns', async () => {

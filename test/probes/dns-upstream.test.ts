@@ -1,23 +1,11 @@
-import { createSocket } from 'node:dgram';
-import { once } from 'node:events';
-import { decode, encode } from 'dns-packet';
-import { expect, onTestFinished, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
 import { probeDnsUpstream } from '../../src/paths/dns-upstream/probe.ts';
+import { NXDOMAIN, SERVFAIL, startResolver } from '../support/resolver.ts';
 
-const [SERVFAIL, NXDOMAIN] = [2, 3];
-const CONTEXT = { replyTimeout: 1000 };
-
-/** `rcodeFor(name, count)` gives the answer to the query of that number, or nothing for silence. */
 async function resolver(rcodeFor) {
-  const names = [];
-  const socket = createSocket('udp4').on('message', (query, from) => {
-    const { id, questions } = decode(query);
-    const flags = rcodeFor(questions[0].name, names.push(questions[0].name));
-    if (flags !== undefined) socket.send(encode({ id, questions, type: 'response', flags }), from.port, from.address);
-  });
-  await once(socket.bind(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void socket.close());
-  return { names, probe: () => probeDnsUpstream(socket.address(), CONTEXT) };
+  const { names, server } = await startResolver(rcodeFor);
+  return { names, probe: (ownName) => probeDnsUpstream(server, { replyTimeout: 1000 }, ownName) };
 }
 
 test('asks once, for a name that belongs to nobody and that no cache has seen', async () => {
@@ -51,3 +39,20 @@ test('a failure counts though its repeat passes', async () => {
   const { probe } = await resolver((_, count) => (count === 1 ? SERVFAIL : NXDOMAIN));
   expect(await probe()).toMatchObject({ ok: false });
 });
+
+test('a replica that fails its own names too says nothing of its upstream', async () => {
+  const sick = await resolver(() => SERVFAIL);
+  expect(await sick.probe('own.test.')).toMatchObject({ discard: 'inconclusive' });
+  const sound = await resolver((name) => (name === 'own.test' ? '10.3.0.1' : SERVFAIL));
+  expect(await sound.probe('own.test.')).toEqual(expect.not.objectContaining({ discard: 'inconclusive' }));
+});
+
+test(
+  'an answer to a second try is a failure, and an upstream that is always slow is none',
+  { timeout: 20_000 },
+  async () => {
+    const resent = await resolver((_, count) => sleep(count === 1 ? 2000 : 0, NXDOMAIN));
+    const slow = await resolver((_, count) => sleep(count === 1 ? 2000 : 1000, NXDOMAIN));
+    expect(await Promise.all([resent.probe(), slow.probe()])).toMatchObject([{ reason: 'timeout' }, { ok: true }]);
+  },
+);

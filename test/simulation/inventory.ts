@@ -92,6 +92,8 @@ function inventoryOf(world, node, settings, questions) {
     dns: {
       nameservers: [{ address: DNS_VIP, port: PORTS.dns }],
       clusterDomain: 'cluster.local',
+      search: ['pathprobe.svc.cluster.local', 'svc.cluster.local', 'cluster.local', ...node.searchDomains],
+      ndots: 5,
       ...(world.trafficPolicies.dns === 'Local' && {
         service: { namespace: 'kube-system', name: 'kube-dns', internalLocal: true },
       }),

@@ -22,14 +22,15 @@ function pair(world, flow, settings) {
   return failed(settings.replyTimeout, reason, 'of two queries sent together, one got no answer');
 }
 
-function upstream(world, flow, settings) {
+const anew = (world, { client, address, port }) => openFlow(world, client, 'udp', address, port);
+
+function upstream(world, flow, settings, { ownName } = {}) {
   const first = forwarded(world, flow, 'usual', { ...settings, replyTimeout: 4000 });
   if (first.outcome.ok) return first;
+  const isAnswered = () => query(world, anew(world, flow), settings).outcome.ok;
+  if (ownName && !Array.from({ length: 10 }).every(isAnswered)) return inconclusive(first);
   const [repeat, other] = ['usual', 'other'].map((question) =>
-    forwarded(world, openFlow(world, flow.client, 'udp', flow.address, flow.port), question, {
-      ...settings,
-      replyTimeout: 2000,
-    }),
+    forwarded(world, anew(world, flow), question, { ...settings, replyTimeout: 2000 }),
   );
   const { outcome } = !repeat.outcome.ok && other.outcome.ok ? other : first;
   return { ms: first.ms + Math.max(repeat.ms, other.ms), outcome };
@@ -39,9 +40,40 @@ function forwarded(world, flow, question, settings) {
   const result = query(world, flow, settings);
   if (!result.outcome.ok) return result;
   if (world.shape.airGapped) return failed(1, 'dns_rcode', 'the server answered SERVFAIL', { rcode: 'SERVFAIL' });
-  const isFiltered = world.faults.some((fault) => fault.filtersQuestion === question);
+  const isFiltered = world.faults.some(
+    (fault) => fault.filtersQuestion === question || fault.losesForwarded?.(flow.server),
+  );
   if (!isFiltered && canConnect(world, flow.server, UPSTREAM, PORTS.dns)) return result;
   return failed(2000, 'timeout', 'the server answered SERVFAIL after 2000 ms');
+}
+
+const SEARCH_FAILURES = {
+  wildcard: [1, 'wrong_answer'],
+  empty: [1, 'dns_rcode', 'NOERROR'],
+  error: [1, 'dns_rcode', 'SERVFAIL'],
+  silent: [3000, 'timeout'],
+};
+
+/** A domain outside the cluster does what a fault says, or else is as good as the way upstream. */
+function search(world, flow, settings, { hasUpstream }) {
+  const absolute = query(world, flow, settings);
+  if (!absolute.outcome.ok) return inconclusive(absolute);
+  for (const searchDomain of flow.client.node.searchDomains) {
+    const ask = () => {
+      const next = anew(world, flow);
+      const staged = world.faults.map((fault) => fault.searched?.(searchDomain, next.server)).find(Boolean);
+      return staged ?? (forwarded(world, next, 'search', settings).outcome.ok ? undefined : 'silent');
+    };
+    const effect = ask();
+    if (!effect) continue;
+    const [ms, reason, rcode] = SEARCH_FAILURES[effect];
+    const result = failed(ms, reason, `${searchDomain} is ${effect}`, { searchDomain, rcode });
+    if (effect === 'wildcard' || effect === 'empty') return result;
+    if (!hasUpstream) continue;
+    const othersPass = () => upstream(world, anew(world, flow), settings).outcome.ok;
+    return othersPass() && ask() && othersPass() ? { ...result, ms: 2 * ms } : inconclusive(result);
+  }
+  return absolute;
 }
 
 function fresh(world, flow, settings) {
@@ -102,4 +134,12 @@ function kubelet(world, flow, settings, { apiServer }) {
   return { ms: direct.ms + throughApi.ms, outcome };
 }
 
-export const SECONDARY_PROBES = { dns_pair: pair, dns_upstream: upstream, dns_fresh: fresh, bulk, idle, kubelet };
+export const SECONDARY_PROBES = {
+  dns_pair: pair,
+  dns_upstream: upstream,
+  dns_search: search,
+  dns_fresh: fresh,
+  bulk,
+  idle,
+  kubelet,
+};

@@ -57,6 +57,8 @@ export function addNode(world, zone, createdAt = LONG_AGO) {
     off: false,
     /** Has a DNS cache that holds the nameserver's address. */
     cache: false,
+    /** What its resolv.conf adds to its pods' search list. */
+    searchDomains: [],
     /** Redirects port 4443 to the API server. */
     redirects: false,
     /** See kube-proxy.ts. */

@@ -187,17 +187,17 @@ groups:
             node:pathprobe_success:ratio_rate5m
             unless node:pathprobe_success:ratio_rate5m{variant="host", path=~"service_vip|api_endpoint|hairpin|node_ip|kubelet"} # paths that do not need: pod-network
           ) and on (cluster, source_node) network:pathprobe_critical_finding:present10m{network="pod"}
-          or node:pathprobe_success:ratio_rate5m{path=~"service_vip|dns|service|service_hairpin|custom|service_backend|dns_pair|dns_upstream|dns_fresh|node_port"} # paths that need: service-proxy
+          or node:pathprobe_success:ratio_rate5m{path=~"service_vip|dns|service|service_hairpin|custom|service_backend|dns_pair|dns_upstream|dns_search|dns_fresh|node_port"} # paths that need: service-proxy
             and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"bridge_netfilter_off|host_to_service_broken|service_proxy_broken"} # causes that break: service-proxy
           or node:pathprobe_success:ratio_rate5m{path=~"service_vip|api_endpoint|hairpin|kubelet"} # paths that need: api
             and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"api_certificate_invalid|api_server_not_ready|api_server_unreachable|api_slow|api_unreachable_from_pods|hairpin_redirect_missing|load_balancer_hairpin"} # causes that break: api
-          or node:pathprobe_success:ratio_rate5m{path=~"dns|dns_endpoint|custom|dns_pair|dns_upstream|dns_fresh"} # paths that need: dns
+          or node:pathprobe_success:ratio_rate5m{path=~"dns|dns_endpoint|custom|dns_pair|dns_upstream|dns_search|dns_fresh"} # paths that need: dns
             and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"dns_down|dns_paired_queries_lost|dns_replica_failing|dns_slow|dns_stale|dns_upstream_failing|dns_wrong_answer"} # causes that break: dns
           or node:pathprobe_success:ratio_rate5m{path=~"service|custom|service_backend|node_port"} # paths that need: user-targets
             and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"custom_check_failing|pod_egress_broken"} # causes that break: user-targets
           or node:pathprobe_success:ratio_rate5m{path=~"service_vip|api_endpoint|hairpin|kubelet"} # paths that need: api
             and on (cluster) large_cluster:pathprobe_critical_finding:present10m{cause=~"api_certificate_invalid|api_server_not_ready|api_server_unreachable|api_slow|api_unreachable_from_pods|hairpin_redirect_missing|load_balancer_hairpin"} # causes that break: api
-          or node:pathprobe_success:ratio_rate5m{path=~"dns|dns_endpoint|custom|dns_pair|dns_upstream|dns_fresh"} # paths that need: dns
+          or node:pathprobe_success:ratio_rate5m{path=~"dns|dns_endpoint|custom|dns_pair|dns_upstream|dns_search|dns_fresh"} # paths that need: dns
             and on (cluster) large_cluster:pathprobe_critical_finding:present10m{cause=~"dns_down|dns_paired_queries_lost|dns_replica_failing|dns_slow|dns_stale|dns_upstream_failing|dns_wrong_answer"} # causes that break: dns
           or node:pathprobe_success:ratio_rate5m{path=~"service|custom|service_backend|node_port"} # paths that need: user-targets
             and on (cluster) large_cluster:pathprobe_critical_finding:present10m{cause=~"custom_check_failing|pod_egress_broken"} # causes that break: user-targets

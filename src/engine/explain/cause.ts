@@ -84,6 +84,8 @@ export interface Cause {
   sparesOpenFlows?: true;
   /** It is asked only about faults with the same topic: `slowness`, or the secondary path that lists it. */
   topic?: string;
+  /** A secondary path whose faults it is asked about too. */
+  furtherTopic?: string;
   /** Undefined if the fault is not of this kind, and `harmless` if it is and needs no finding. */
   explain(fault: Fault, evidence: Evidence): Explanation | 'harmless' | undefined;
   /** For a cause that leaves nothing to probe. `faults` are those that the probes show meanwhile. */

@@ -30,9 +30,8 @@ export class Explainer {
 
   /** Undefined if the fault needs no finding. */
   explain(fault: Fault): Explained | undefined {
-    const answers = this.ask((cause) =>
-      cause.topic === fault.topic ? cause.explain(fault, this.evidence) : undefined,
-    );
+    const isAsked = ({ topic, furtherTopic = topic }: Cause): boolean => [topic, furtherTopic].includes(fault.topic);
+    const answers = this.ask((cause) => (isAsked(cause) ? cause.explain(fault, this.evidence) : undefined));
     const best = answers.find(({ cause }) => !answers.some((other) => accountsFor(other.cause, cause.name)));
     if (!best || best.answer === 'harmless') return undefined;
     const explained = { ...best.answer, cause: best.cause };

@@ -2,7 +2,7 @@
 import { distinct } from '../../util/groups.ts';
 import { ownObservations, zonesOf, type Evidence, type Observed, type Topology } from '../evidence.ts';
 import type { Fault, Localised } from '../fault.ts';
-import { isFailing } from '../observations.ts';
+import { isFailing, windowOf } from '../observations.ts';
 import { traitNames } from '../route/components.ts';
 import { routeOf } from '../route/route.ts';
 import { CLEAR, EVIDENCE, LIKELIHOOD } from '../thresholds.ts';
@@ -38,7 +38,7 @@ function isWorthLocalising(evidence: Evidence, now: number): boolean {
   for (const check of ownObservations(evidence)) {
     if (!check.canRaiseFinding) continue;
     for (const { at, reason } of check.attempts) {
-      if (reason && (now - at <= EVIDENCE.windowMs || isFailing(check))) places.push(check.node ?? check.target);
+      if (reason && (now - at <= windowOf(check) || isFailing(check))) places.push(check.node ?? check.target);
     }
   }
   return places.length >= EVIDENCE.leastScatteredFailures || distinct(places).length < places.length;
@@ -87,7 +87,7 @@ function asFault(found: Fit, samples: Samples, self: string, now: number): Fault
       ongoing:
         found.ongoing &&
         found.episodes.at(-1)?.some(({ isOwn }) => isOwn) === true &&
-        !(isLoss && now - end > CLEAR.lossQuietMs),
+        !(isLoss && now - end > CLEAR.lossQuietShare * windowOf(first)),
       partial: isLoss || !failed.some((check) => (exposed.get(check) ?? 0) >= LIKELIHOOD.whole),
       failing: [first, ...rest],
       failures: own.length,

@@ -1,7 +1,7 @@
 import type { Observed } from '../evidence.ts';
-import { isSilence } from '../observations.ts';
+import { isSilence, windowOf } from '../observations.ts';
 import type { Component, Route, Traits } from '../route/components.ts';
-import { EVIDENCE, LIKELIHOOD } from '../thresholds.ts';
+import { LIKELIHOOD } from '../thresholds.ts';
 import { BAD_ANSWER, failureKind } from './failure-kinds.ts';
 
 /** One failed probe. */
@@ -147,10 +147,11 @@ export class Samples {
     const lastSuccess = observation.attempts.findLastIndex(({ reason }) => !reason);
     const balanced = lastSuccess >= 0 && route.some(({ share }) => share < 1);
     const lastSilence = observation.attempts.findLastIndex(({ reason }) => isSilence(reason));
+    const windowMs = windowOf(observation);
     const before = this.failures.length;
     let streak: FailedProbe['streak'] | undefined;
     observation.attempts.forEach(({ at, reason }, index) => {
-      if (now - at > EVIDENCE.windowMs && index < lastSuccess) return;
+      if (now - at > windowMs && index < lastSuccess) return;
       columns.times.push(at);
       columns.checks.push(check);
       if (!reason) {

@@ -122,8 +122,9 @@ export class Series {
     // A timeout ends after probes that started later.
     const index = this.attempts.findLastIndex((earlier) => earlier.at <= at) + 1;
     this.attempts.splice(index, 0, attempt);
+    const { memoryMs = HORIZON_MS } = this.check.definition;
     const expired = (): boolean =>
-      at - (this.attempts[0]?.at ?? at) > HORIZON_MS && this.attempts.length > LEAST_ATTEMPTS;
+      at - (this.attempts[0]?.at ?? at) > memoryMs && this.attempts.length > LEAST_ATTEMPTS;
     while (this.attempts.length > MOST_ATTEMPTS || expired()) this.attempts.shift();
     if (outcome.ok) {
       this.certificateExpiry = outcome.certificateExpiry;

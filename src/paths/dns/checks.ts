@@ -42,7 +42,7 @@ function rankedReplicas(input: PlanInput): string[] {
 }
 
 /** The API's name must give its ClusterIP. */
-function apiQuery({ inventory, families }: PlanInput): DnsProbe {
+export function apiQuery({ inventory, families }: PlanInput): DnsProbe {
   const { vip } = inventory.api;
   const type = recordTypeOf(vip ? familyOf(vip.address) : families[0]);
   return { kind: 'dns', name: apiName(inventory), type, expect: vip ? [vip.address] : [] };

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import cause from '../../../src/paths/dns/causes/dns_wrong_answer.ts';
 import { FAILURE } from '../../../src/engine/localise/failure-kinds.ts';
-import { declines, DOWN, failingWith, faultAt, nameserver, said } from '../builders.ts';
+import { decisionAfter, declines, DOWN, evidenceOf, failingWith, faultAt, nameserver, said } from '../builders.ts';
 
 const failing = nameserver(failingWith('wrong_answer'));
 
@@ -26,3 +26,23 @@ test("names a user's name that does not resolve, however it fails", () => {
 });
 
 test('declines silence', () => expect(declines(cause, faultAt('all_dns_replicas', nameserver(DOWN)))).toBe(true));
+
+const searching = (reason, rcode, more) =>
+  nameserver(failingWith(reason, { searchDomain: 'corp.test', rcode }), { path: 'dns_search' }, more);
+
+test.each([
+  ['wrong_answer', undefined, true, 'critical', 'answers for any name'],
+  ['timeout', undefined, true, 'critical', 'stall'],
+  ['dns_rcode', 'NOERROR', false, 'critical', 'an empty answer in place of NXDOMAIN'],
+  ['dns_rcode', 'SERVFAIL', true, 'warning', 'musl'],
+])('names a search domain: %s %s', (reason, rcode, neverPassed, severity, words) => {
+  const [finding] = decisionAfter(20, evidenceOf([searching(reason, rcode, { neverPassed })])).findings;
+  expect(finding).toMatchObject({ cause: 'dns_wrong_answer', subject: 'cluster', severity });
+  expect(finding.summary).toMatch(new RegExp(`corp.test .*${words}`));
+  expect(cause.restedOn({ path: 'dns_search' }, finding.summary)).toBe(true);
+});
+
+test('names the node whose search list alone fails', () => {
+  const checks = [searching('wrong_answer'), nameserver({ path: 'dns_search', source: 'w2' })];
+  expect(decisionAfter(20, evidenceOf(checks)).findings).toMatchObject([{ subject: 'w1' }]);
+});

@@ -8,7 +8,7 @@ import { critical, isForwardedBy, onNode, take, warning, within, withReplica } f
 const SERVICE_NAME = `${USER_SERVICE.namespace}/${USER_SERVICE.name}:${USER_SERVICE.port}`;
 const ALONE = { alone: true, watchMs: 30_000 };
 
-function replicaOnEachNode(world) {
+export function replicaOnEachNode(world) {
   world.replicas = world.nodes.map((node, index) => addPod(world, node, 'dns', `dns-${index}`));
 }
 
@@ -51,7 +51,7 @@ function useIpvs(world) {
   }
 }
 
-const healthy = (set, stage, watchMs = 45_000) => ({
+export const healthy = (set, stage, watchMs = 45_000) => ({
   alone: true,
   lasting: true,
   warmUpMs: 20_000,

@@ -10,7 +10,7 @@ const AS_APPLICATIONS_USE_IT = {
   hides: ['resolver'],
   hiddenBy: ['dns', 'proxy', 'pods', 'loss', 'zone'],
 };
-const FORWARDING = {
+export const FORWARDING = {
   ...AS_APPLICATIONS_USE_IT,
   ...within(60),
   needs: { nodes: 3, replicas: 2, set: { airGapped: false } },
@@ -21,12 +21,12 @@ const NXDOMAIN = { reason: 'dns_rcode', message: 'the server answered NXDOMAIN',
 const losesPair = (world, { isSecondQuery, reply }) => isSecondQuery && !reply && world.random.chance(0.25);
 const isToUpstream = ({ to }) => to.addresses[0] === UPSTREAM;
 
-const onReplica = (cause, breaks, kind = { ...DNS, needs: { replicas: 2 } }) => ({
+export const onReplica = (cause, breaks, kind = { ...DNS, needs: { replicas: 2 } }) => ({
   ...kind,
   stage(world) {
     const node = take(world, withReplica(world));
     const replica = world.replicas.find((candidate) => candidate.node === node);
-    return { expected: [critical(cause, replica.name)], ...breaks(replica) };
+    return { expected: [critical(cause, replica.name)], ...breaks(replica, world) };
   },
 });
 

@@ -1,6 +1,7 @@
 import { API_FAULTS } from './api.ts';
 import { CONTROL_LOOP_FAULTS, CONTROL_LOOP_NON_INCIDENTS } from './control-loops.ts';
 import { CONTROL_PLANE_FAULTS } from './control-plane.ts';
+import { LOOKUP_FAULTS, LOOKUP_NON_INCIDENTS } from './lookups.ts';
 import { DNS_FAULTS } from './dns.ts';
 import { DISTRIBUTION_FAULTS, DISTRIBUTION_NON_INCIDENTS } from './distributions.ts';
 import { FIREWALL_FAULTS } from './firewalls.ts';
@@ -45,6 +46,8 @@ import { WORKLOAD_FAULTS, WORKLOAD_NON_INCIDENTS } from './workloads.ts';
  *   node, facts(facts)      changes what that node reads in /proc
  *   node, usage()           how much that node uses of what it can run out of
  *   filtersQuestion         the kind of question that the upstream resolver's firewall drops
+ *   losesForwarded(replica) true if this question gets no answer from upstream
+ *   searched(domain, replica)  `wildcard`, `empty`, `error` or `silent`, for a name under that search domain
  *   stopsServer             an API server that no longer serves or renews its lease
  *   fromStart               it is there before the agents are
  *   start(), mend()
@@ -63,6 +66,7 @@ export const FAULTS = {
   ...MANY_FAULTS,
   ...API_FAULTS,
   ...DNS_FAULTS,
+  ...LOOKUP_FAULTS,
   ...PLATFORM_FAULTS,
   ...DISTRIBUTION_FAULTS,
   ...SLOW_FAULTS,
@@ -77,6 +81,7 @@ export const FAULTS = {
 export const KINDS = {
   ...FAULTS,
   ...NON_INCIDENTS,
+  ...LOOKUP_NON_INCIDENTS,
   ...DISTRIBUTION_NON_INCIDENTS,
   ...LIMIT_NON_INCIDENTS,
   ...REBOOTS,

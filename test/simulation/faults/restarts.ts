@@ -9,6 +9,7 @@ import { DISTRIBUTION_FAULTS } from './distributions.ts';
 import { DNS_FAULTS } from './dns.ts';
 import { FIREWALL_FAULTS } from './firewalls.ts';
 import { HOST_FAULTS } from './hosts.ts';
+import { LOOKUP_FAULTS } from './lookups.ts';
 import { NODE_FAULTS } from './nodes.ts';
 import { critical, take, warning } from './parts.ts';
 import { PLATFORM_FAULTS } from './platforms.ts';
@@ -135,6 +136,9 @@ export const RESTART_FAULTS = {
   'rollout-during-blocked-nodeport': during(nodePort, rollInThirds, { hasEvents: true }),
   'rollout-during-dropped-backend': during(SERVICE_FAULTS['service-backend-dropped'], rollInThirds),
   'rollout-during-dead-upstream': during(upstream, rollInThirds),
+  'rollout-during-limited-upstream': during(LOOKUP_FAULTS['upstream-dns-rate-limited'], rollInThirds),
+  'rollout-during-wildcard': during(LOOKUP_FAULTS['wildcard-search-domain'], rollInThirds),
+  'rollout-during-empty-search-domain': during(LOOKUP_FAULTS['search-domain-answers-empty'], rollInThirds),
   'rollout-during-slow-zone': during(SLOW_FAULTS['slow-zone'], rollInThirds),
   'rollout-during-slow-dns': during(SLOW_FAULTS['slow-dns'], rollInThirds),
   'rollout-during-blocked-webhook': during(CONTROL_PLANE_FAULTS['webhook-port-blocked'], rollInThirds),
@@ -161,6 +165,8 @@ export const RESTART_FAULTS = {
   'all-restart-during-deleted-service': allAtOnce(serviceDeleted),
   'all-restart-during-blocked-nodeport': allAtOnce(nodePort),
   'all-restart-during-dead-upstream': allAtOnce(upstream),
+  'all-restart-during-limited-upstream': allAtOnce(LOOKUP_FAULTS['upstream-dns-rate-limited']),
+  'all-restart-during-wildcard': allAtOnce(LOOKUP_FAULTS['wildcard-search-domain']),
   'all-restart-during-slow-zone': allAtOnce(SLOW_FAULTS['slow-zone']),
   'all-restart-during-slow-dns': allAtOnce(SLOW_FAULTS['slow-dns']),
   'all-restart-during-closed-port': allAtOnce(PLATFORM_FAULTS['pods-barred-from-nodes']),

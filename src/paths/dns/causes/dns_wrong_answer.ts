@@ -5,13 +5,17 @@ import { contrast } from '../../../engine/explain/words.ts';
 import { isAt } from '../../../engine/fault.ts';
 import { FAILURE } from '../../../engine/localise/failure-kinds.ts';
 import { dnsLogs, replaceReplica, unprovenReplicas } from './replicas.ts';
+import { explainSearchDomain, isAboutSearchDomain } from './search-domain.ts';
 
 export default {
   name: 'dns_wrong_answer',
   layer: 'dns',
   breaks: 'dns',
   traceSymptoms: ['name', 'answer'],
+  furtherTopic: 'dns_search',
+  restedOn: ({ path }, summary) => path === (isAboutSearchDomain(summary) ? 'dns_search' : 'dns'),
   explain(fault, evidence) {
+    if (fault.topic) return explainSearchDomain(fault, evidence);
     if (fault.failureKinds !== FAILURE.wrongAnswer && !isAt(fault, 'dns_name')) return undefined;
     const { name, other } = fault.component;
     const { dnsNamespace } = evidence.settings;

@@ -13,7 +13,7 @@ import { readLabels } from './objects/fields.ts';
 import { policiesIn, readNetworkPolicy, type NetworkPolicy } from './objects/network-policy.ts';
 import { podQuery, readPod, type Pod } from './objects/pod.ts';
 import { admitsAnyone, denialOf, type FlowEnd, type PolicyFlow } from './policy-flow.ts';
-import { Problems, type ProblemSource } from './problems.ts';
+import { Problems } from './problems.ts';
 import { serialQueue, Task } from './task.ts';
 
 /** The pods of one Service have the same labels as a rule. */
@@ -54,7 +54,6 @@ class FollowedTarget {
   readonly #context: Context;
   readonly #target: PolicyTarget;
   readonly #clients: Clients;
-  readonly #subject: ProblemSource;
   #triedAt = 0;
   #isFailing = false;
 
@@ -63,14 +62,11 @@ class FollowedTarget {
     this.#target = target;
     this.#clients = clients;
     this.known = { target: target.target, readAt: 0 };
-    this.#subject = {
-      what: `the NetworkPolicies of ${target.target}`,
-      needs: 'list on networkpolicies.networking.k8s.io, and get on pods and namespaces',
-    };
-    // Only a missing right is told. Without these reads the inventory is still whole, and an outage is in the log already.
+    // Without these reads the inventory is still whole. An outage is in the log already, and the right may be withdrawn.
     const quiet = { ...context, problems: new Problems(() => {}) };
     this.#task = new Task(quiet, {
-      ...this.#subject,
+      what: `the NetworkPolicies of ${target.target}`,
+      needs: 'list on networkpolicies.networking.k8s.io, and get on pods and namespaces',
       get gapMs() {
         return SHORTEST_GAP_MS * context.stretch();
       },
@@ -78,7 +74,7 @@ class FollowedTarget {
         // A finding waits for the read of a target that fails.
         await (this.#isFailing ? this.#refresh(signal) : inTurn(() => this.#refresh(signal)));
         if (!this.isRepeating) return undefined;
-        const everyMs = this.#isFailing ? READ_EVERY_MS : FORBIDDEN_RETRY_MS;
+        const everyMs = this.known.forbidden ? FORBIDDEN_RETRY_MS : READ_EVERY_MS;
         // A policy can keep the nodes from every named Service for good, so the targets share one rate.
         return jittered(everyMs * context.stretch() * repeating());
       },
@@ -91,7 +87,6 @@ class FollowedTarget {
 
   stop(): void {
     this.#task.stop();
-    this.#context.problems.forget(this.#subject);
   }
 
   failsSince(time: number | undefined): void {
@@ -106,11 +101,9 @@ class FollowedTarget {
     this.#triedAt = Date.now();
     try {
       this.known = await this.#read(signal);
-      this.#context.problems.solved(this.#subject);
     } catch (error) {
       if (statusOf(error) !== 403 || signal.aborted) throw error;
       this.known = { target: this.#target.target, readAt: this.#triedAt, forbidden: true };
-      this.#context.problems.failed(this.#subject, error);
     }
   }
 

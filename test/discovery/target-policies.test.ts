@@ -68,17 +68,16 @@ test('nothing more is read until a check fails, and nothing once it has recovere
   expect(reads()).toHaveLength(count);
 });
 
-test('a missing right is told, until it is granted', async () => {
+test('a withdrawn right is known and is no problem, until it is granted', async () => {
   const { api, source, known, logs, until } = await watching();
   api.intercept = ({ resource, namespace }) => resource === 'networkpolicies' && namespace === 'shop' && 403;
   source.want({ ...NO_QUESTIONS, failingTargets: [{ target: WEB, since: Date.now() }] });
   await until(() => expect(known(WEB).forbidden).toBe(true), 10);
-  expect(source.freshness().problems).toEqual([expect.stringMatching(/of shop\/web:80: forbidden.*Grant.*list on/)]);
-  expect(logs.filter(({ event }) => event === 'discovery_problem')).toHaveLength(1);
+  expect(source.freshness().problems).toEqual([]);
+  expect(logs.filter(({ event }) => event === 'discovery_problem')).toEqual([]);
   api.intercept = () => false;
   source.want(NO_QUESTIONS);
-  await until(() => expect(source.freshness().problems).toEqual([]), 35);
-  expect(known(WEB).forbidden).toBeUndefined();
+  await until(() => expect(known(WEB).forbidden).toBeUndefined(), 305);
 });
 
 test('many Services that keep failing cost no more reads than one', async () => {

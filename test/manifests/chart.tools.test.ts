@@ -103,7 +103,7 @@ describe('defaults', () => {
     expect(roles.map(({ metadata }) => metadata.namespace).sort()).toEqual(namespaces);
   });
 
-  test('without Events and its own Service, RBAC only reads, and sees pods in its own namespace alone', () => {
+  test('without Events and its own Service, RBAC only reads', () => {
     const objects = chartObjects({ settings: { events: false, ownService: false } });
     const { rules } = objects['ClusterRole/pathprobe'];
     expect(new Set([...rules, ...objects['Role/pathprobe'].rules].flatMap(({ verbs }) => verbs))).toEqual(
@@ -119,6 +119,7 @@ describe('defaults', () => {
       'apiservices',
       'networkpolicies',
       'pods',
+      'ipaddresses',
       'namespaces',
       'daemonsets',
     ]);
@@ -127,6 +128,16 @@ describe('defaults', () => {
       'networkpolicies',
       'pods/log',
     ]);
+  });
+
+  test('one value withdraws Pods and NetworkPolicies outside its own namespace', () => {
+    const objects = chartObjects({ rbac: { readWorkloads: false } });
+    const resourcesOf = (all) => all['ClusterRole/pathprobe'].rules.flatMap(({ resources }) => resources);
+    expect(resourcesOf(defaults).filter((one) => !resourcesOf(objects).includes(one))).toEqual([
+      'networkpolicies',
+      'pods',
+    ]);
+    expect(objects['Role/pathprobe']).toEqual(defaults['Role/pathprobe']);
   });
 
   test('no mesh sees the Services, and no proxy the headless ones', () => {

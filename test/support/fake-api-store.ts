@@ -10,6 +10,7 @@ const RESOURCES = {
   ValidatingWebhookConfiguration: 'validatingwebhookconfigurations',
   MutatingWebhookConfiguration: 'mutatingwebhookconfigurations',
   APIService: 'apiservices',
+  IPAddress: 'ipaddresses',
 };
 const HISTORY = 1000;
 

@@ -10,6 +10,7 @@ import {
   hostPortAmong,
   isServedElsewhere,
   namedOwner,
+  namedPod,
   namedService,
   usableEndpoints,
   type Holder,
@@ -30,6 +31,8 @@ interface Destination {
   service?: FlowNames['service'];
   /** For the policies. */
   servers: FlowServer[];
+  /** The proxy gives it one of the node's addresses as its source. */
+  isMasqueraded?: boolean;
 }
 
 /** Such a cache has a link-local address, or takes the DNS Service's own before the proxy sees it. */
@@ -66,17 +69,18 @@ async function toService(
 
   const usable = usableEndpoints(front, endpoints, question, reads.inventory);
   const service = namedService(front, endpoints, usable.length, question);
+  const isMasqueraded = front.via !== 'cluster_ip' && !(front.service.externalLocal && question.origin === 'network');
   if (backend) {
     const listed = endpoints.find(({ address }) => address === backend.address);
     const server = await holderOf(backend.address, listed);
-    return { service, server, servers: [{ ...backend, holder: server }] };
+    return { service, server, isMasqueraded, servers: [{ ...backend, holder: server }] };
   }
   const servers: FlowServer[] = [];
   for (const one of usable) {
     const holder = servers.length < MOST_PODS_READ ? await holderOf(one.address, one) : undefined;
     servers.push({ address: one.address, port: one.port, holder, namespace: one.pod && namespace });
   }
-  return { service, servers };
+  return { service, servers, isMasqueraded };
 }
 
 async function toAddress(question: FlowQuestion, owners: Owners, reads: FlowReads): Promise<Destination> {
@@ -84,7 +88,8 @@ async function toAddress(question: FlowQuestion, owners: Owners, reads: FlowRead
   const server = await owners.of(end.address);
   let passesOn = false;
   if (server?.kind === 'node' && !question.backend) {
-    const pods = await podsOn(server.node, reads);
+    // No NodePort was looked for on a node that only the API knows.
+    const pods = owners.atHand(end.address) && (await podsOn(server.node, reads));
     passesOn = !pods || hostPortAmong(liveFirst(pods), question) !== undefined;
   }
   return { server, servers: [{ ...end, holder: server, passesOn }] };
@@ -103,14 +108,18 @@ export async function nameFlow(
   const owners = new Owners(reads, local, ownAddresses);
   const dialled = owners.atHand(destination.address);
   const isOwnAddress = dialled?.kind === 'node' && dialled.node === inventory.node;
-  const hostPort = isOwnAddress ? hostPortAmong(liveFirst(local ?? []), question) : undefined;
+  const target = isOwnAddress ? hostPortAmong(liveFirst(local ?? []), question) : undefined;
+  const isBackend = target !== undefined && target.address === backend?.address;
 
   async function follow(): Promise<Destination | undefined> {
     if (isDnsCache(question, inventory, local)) return { server: here, servers: [{ ...destination, holder: here }] };
-    if (hostPort?.isBackend || isLinkLocal(destination.address)) return toAddress(question, owners, reads);
+    if (isBackend || isLinkLocal(destination.address)) return toAddress(question, owners, reads);
     const service = await findService(question, batch, owners, reads);
-    if (service === undefined) return undefined;
-    if (service === null) return toAddress(question, owners, reads);
+    // A policy may have dropped it before its translation showed.
+    if (!service && target && !backend)
+      return { server: here, servers: [{ ...target, holder: { kind: 'pod', pod: target.pod } }] };
+    if (service === undefined && !target) return undefined;
+    if (!service) return toAddress(question, owners, reads);
     const front = frontOf(service, question, dialled?.kind === 'node');
     if (front) return toService(front, question, owners, reads);
     // The Service has the address, and not the port.
@@ -123,7 +132,9 @@ export async function nameFlow(
   let client: Holder | undefined = here;
   if (origin === 'pod') client = owners.ofLocal(question.client);
   if (origin === 'network') client = await owners.of(question.client);
-  const isForwarded = service ? service.via !== 'cluster_ip' : backend !== undefined;
-  const policy = local && (await readPolicy(question, { client, servers, isForwarded }, reads));
+  const hostPort = target && !service ? { pod: namedPod(target.pod), isBackend } : undefined;
+  // A host port masquerades only what comes from its own node.
+  const isMasqueraded = found.isMasqueraded ?? (hostPort !== undefined && origin !== 'network');
+  const policy = local && (await readPolicy(question, { client, servers, isMasqueraded }, reads));
   return { readAt: reads.readAt, client: namedOwner(client), server: namedOwner(server), service, hostPort, policy };
 }

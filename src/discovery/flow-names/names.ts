@@ -1,6 +1,6 @@
 // From the objects that were read to what they say of a flow. Nothing here reads.
 import { familyOf, hostPort, type Endpoint } from '../../model/address.ts';
-import type { AddressOwner, FlowNames, FlowQuestion, NamedPod, NamedService } from '../../model/flow-names.ts';
+import type { AddressOwner, FlowQuestion, NamedPod, NamedService } from '../../model/flow-names.ts';
 import type { Inventory } from '../../model/inventory.ts';
 import { backendsUsedBy, type HintedBackend } from '../../model/traffic-policy.ts';
 import { groupBy } from '../../util/groups.ts';
@@ -24,7 +24,7 @@ export interface ServiceEndpoint extends Endpoint, HintedBackend {
   ready: boolean;
 }
 
-const namedPod = (pod: Pod): NamedPod => ({
+export const namedPod = (pod: Pod): NamedPod => ({
   kind: 'pod',
   namespace: pod.namespace,
   name: pod.name,
@@ -106,16 +106,23 @@ export function namedService(
   };
 }
 
+/** Where a host port should lead. */
+export interface HostPortTarget extends Endpoint {
+  pod: Pod;
+}
+
 /** `pods` are those of the node that has the destination's address, the live ones first. */
-export function hostPortAmong(pods: Pod[], { protocol, destination, backend }: FlowQuestion): FlowNames['hostPort'] {
+export function hostPortAmong(pods: Pod[], { protocol, destination }: FlowQuestion): HostPortTarget | undefined {
   const family = familyOf(destination.address);
   const hostIps = ['', family === 'ipv4' ? '0.0.0.0' : '::', destination.address];
-  const asksForIt = (one: Pod['hostPorts'][number]): boolean =>
-    one.port === destination.port && one.protocol === protocol.toUpperCase() && hostIps.includes(one.address);
-  // Until it has an address of the family, there is nothing that the port could lead to.
-  const pod = pods.find(
-    ({ hostNetwork, hostPorts, addresses }) =>
-      !hostNetwork && hostPorts.some(asksForIt) && addresses.some((address) => familyOf(address) === family),
-  );
-  return pod && { pod: namedPod(pod), isBackend: backend !== undefined && pod.addresses.includes(backend.address) };
+  for (const pod of pods) {
+    const asked = pod.hostPorts.find(
+      (one) =>
+        one.port === destination.port && one.protocol === protocol.toUpperCase() && hostIps.includes(one.address),
+    );
+    // Until it has an address of the family, there is nothing that the port could lead to.
+    const address = pod.addresses.find((own) => familyOf(own) === family);
+    if (asked && address && !pod.hostNetwork) return { pod, address, port: asked.containerPort };
+  }
+  return undefined;
 }

@@ -82,7 +82,8 @@ export class Owners {
     const primary = this.#local.find(({ hostNetwork, primaryAddress }) => !hostNetwork && primaryAddress);
     const isSelectable = familyOf(primary?.primaryAddress ?? address) === familyOf(address);
     const isInPodRange = this.#known.isInPodRange(address);
-    if (!isInPodRange && !isSelectable) return this.#nobody(address);
+    // In a large cluster it may be a node that is not known here.
+    if (!isInPodRange && !isSelectable) return groups ? undefined : this.#nobody(address);
 
     const nodes = isInPodRange ? this.#known.nodesNear(address).slice(0, isSelectable ? 1 : MOST_NODES_TRIED) : [];
     for (const node of nodes) {

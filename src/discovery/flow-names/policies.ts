@@ -15,6 +15,8 @@ const POLICY_GROUP =
   /(^|\.)(projectcalico\.org|cilium\.io|antrea\.io|ovn\.org|kubeovn\.io|k8s\.aws|networking\.gke\.io|policy\.networking\.k8s\.io|network\.openshift\.io|cni\.cncf\.io|nsx\.vmware\.com)$/;
 const POLICY_KIND = /(Network|Security|SecurityGroup)Policy$|^(EgressFirewall|SecurityGroup)$/;
 
+const OTHER_KINDS = 'other kinds of policy';
+
 const readGroupVersions = reader(
   'a list of API groups',
   v.object({ groups: many(v.object({ name: v.string(), versions: many(v.object({ groupVersion: v.string() })) })) }),
@@ -29,7 +31,7 @@ const readHasPolicies = reader(
 );
 
 /** Every account may read API discovery. What it does not answer may be a kind of policy. */
-async function hasOtherKinds(reads: FlowReads): Promise<boolean> {
+async function findOtherKinds(reads: FlowReads): Promise<boolean> {
   const options = { right: 'discovery', mayBeOld: true };
   const versions = await reads.get({ path: '/apis' }, readGroupVersions, options);
   for (const version of versions ?? []) {
@@ -73,17 +75,16 @@ async function isIngressKnown({ namespace, passesOn }: FlowServer, to: FlowEnd, 
   return policies?.every(({ ingress }) => !ingress) ?? false;
 }
 
-/** `isForwarded`: it goes by a NodePort, an external address or a host port, where proxies masquerade. */
 export async function readPolicy(
   question: FlowQuestion,
-  { client, servers, isForwarded }: { client: Holder | undefined; servers: FlowServer[]; isForwarded: boolean },
+  { client, servers, isMasqueraded }: { client: Holder | undefined; servers: FlowServer[]; isMasqueraded: boolean },
   reads: FlowReads,
 ): Promise<FlowNames['policy']> {
-  const { origin, backend, masqueraded } = question;
+  const { origin, destination, masqueraded } = question;
   const source = await endOf(question.client, client, reads);
   const isEgressKnown = client?.kind === 'pod' ? source.policies !== undefined : client && origin !== 'pod';
   // Its own node has let it out, and judged by the address that was dialled.
-  if (origin === 'network' && (backend ?? isForwarded)) source.policies = [];
+  if (origin === 'network' && servers.some(({ address }) => address !== destination.address)) source.policies = [];
 
   const legs: PolicyLeg[] = [];
   for (const server of servers) {
@@ -95,10 +96,14 @@ export async function readPolicy(
       port: server.port,
       protocol: question.protocol.toUpperCase(),
       mayBeMasqueraded:
-        origin === 'node' ? !isLocal : isForwarded || masqueraded === true || server.address === question.client,
+        origin === 'node' ? !isLocal : isMasqueraded || masqueraded === true || server.address === question.client,
       isOpen: !isEgressKnown || !(await isIngressKnown(server, target, reads)),
     });
   }
   const verdict = verdictOn(legs);
-  return verdict && { ...verdict, hasOtherKinds: await hasOtherKinds(reads) };
+  if (!verdict) return undefined;
+  const known = reads.recall<boolean>(OTHER_KINDS);
+  const hasOtherKinds = known ?? (await findOtherKinds(reads));
+  if (known === undefined) reads.remember(OTHER_KINDS, hasOtherKinds);
+  return { ...verdict, hasOtherKinds };
 }

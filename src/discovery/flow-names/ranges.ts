@@ -53,9 +53,10 @@ export class KnownAddresses {
     return this.#nodes.find((one) => one.address === address)?.node;
   }
 
-  /** The nodes with a pod in the address's pool, the one with the nearest address first. */
+  /** The nodes that may have this pod address, the likeliest first. Of a large cluster, only those with a pod in its block. */
   nodesNear(address: string): string[] {
-    return distinct(this.#near(address, this.#pods).map(({ node }) => node));
+    const least = this.#knowsAllNodes ? 0 : BITS[familyOf(address)].block;
+    return distinct(this.#near(address, this.#pods).flatMap(({ node, bits }) => (bits >= least ? node : [])));
   }
 
   podAddressesOn(node: string): string[] {

@@ -21,9 +21,10 @@ const readIpAddress = reader(
   ({ spec: { parentRef } }): Reference => ({ namespace: parentRef.namespace ?? '', name: parentRef.name }),
 );
 
-/** A translation that is new may be a new Service's, so what was remembered before it does not count. */
-const keyOf = ({ protocol, destination, backend }: FlowQuestion): string =>
-  `service at ${protocol} ${hostPort(destination)} ${backend ? hostPort(backend) : ''}`;
+const keyOf = ({ protocol, destination }: FlowQuestion): string => `service at ${protocol} ${hostPort(destination)}`;
+/** A translation that is new may be a new Service's, so a miss from before it does not count. */
+const missKeyOf = (question: FlowQuestion): string =>
+  `no ${keyOf(question)} ${question.backend ? hostPort(question.backend) : ''}`;
 
 const getService = ({ namespace, name }: Reference, reads: FlowReads): Promise<Found> =>
   reads.get(serviceQuery(namespace, name), readService, { right: 'get services' });
@@ -64,15 +65,16 @@ export async function findService(
     service.vips.includes(one.destination.address) ||
     frontOf(service, one, owners.atHand(one.destination.address)?.kind === 'node') !== undefined;
   const remember = (service: Service | undefined, one = question): Service | null => {
-    reads.remember(keyOf(one), service ? { namespace: service.namespace, name: service.name } : 'none');
+    if (service) reads.remember(keyOf(one), { namespace: service.namespace, name: service.name });
+    else reads.remember(missKeyOf(one), true);
     return service ?? null;
   };
 
   const { dns } = reads.inventory;
-  const remembered = reads.recall<Reference | 'none'>(keyOf(question));
+  if (reads.recall(missKeyOf(question))) return null;
   const isNameserver = dns.nameservers.some(({ address }) => address === destination.address);
-  const likely = remembered ?? (isNameserver ? dns.service : undefined);
-  if (likely === 'none') return null;
+  const likely = reads.recall<Reference>(keyOf(question)) ?? (isNameserver ? dns.service : undefined);
+
   const confirmed = likely && (await getService(likely, reads));
   if (confirmed && has(confirmed)) return remember(confirmed);
 
@@ -89,7 +91,7 @@ export async function findService(
     if (nearby) return remember(nearby);
   }
 
-  const all = await reads.search(batch.map(keyOf).join(), { path: SERVICES }, readService, {
+  const all = await reads.search(`search for ${batch.map(keyOf).join()}`, { path: SERVICES }, readService, {
     right: 'list services',
     cost: 'serviceSearch',
     keep: (service) => batch.some((one) => has(service, one)),

@@ -123,8 +123,8 @@ export const readPod = reader(
       /** An empty `address` stands for all of the node's. */
       hostPorts: containers
         .flatMap(({ ports }) => ports)
-        .flatMap(({ hostPort, hostIP, protocol }) =>
-          hostPort ? { address: hostIP ?? '', port: hostPort, protocol: protocol ?? 'TCP' } : [],
+        .flatMap(({ hostPort, hostIP, containerPort, protocol }) =>
+          hostPort ? { address: hostIP ?? '', port: hostPort, containerPort, protocol: protocol ?? 'TCP' } : [],
         ),
       runsAsRoot: spec.securityContext?.runAsUser === 0,
       /** Istio's ambient mode redirects its TCP, with no sidecar. */

@@ -39,7 +39,8 @@ export class ExpiringCache {
   }
 
   #sweepLater(): void {
-    this.#timer ??= setTimeout(() => {
+    if (this.#timer) return;
+    this.#timer = setTimeout(() => {
       this.#timer = undefined;
       this.sweep();
       if (this.size > 0) this.#sweepLater();

@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ApiClient } from '../../src/discovery/api/client.ts';
 import { Servers } from '../../src/discovery/api/servers.ts';
 import { fileCredentials } from '../../src/discovery/credentials.ts';
-import { ReadBudget } from '../../src/discovery/flow-names/budget.ts';
+import { RequestBudget } from '../../src/discovery/flow-names/budget.ts';
 import { ExpiringCache } from '../../src/discovery/flow-names/cache.ts';
 import { flowNamer } from '../../src/discovery/flow-names/index.ts';
 import { KnownAddresses } from '../../src/discovery/flow-names/ranges.ts';
@@ -359,7 +359,7 @@ describe('the load', () => {
   });
 
   test('of 5,000 agents that want a scan of all Pods in the same moment, few make one', () => {
-    const scans = Array.from({ length: 5000 }, () => new ReadBudget('podScan', () => 5000).take()).filter(Boolean);
+    const scans = Array.from({ length: 5000 }, () => new RequestBudget('podScan', () => 5000).take()).filter(Boolean);
     expect(scans.length).toBeGreaterThan(100);
     expect(scans.length).toBeLessThan(270);
   });

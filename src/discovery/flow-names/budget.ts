@@ -17,7 +17,7 @@ const SAVED_SECONDS = 15;
 const LEAST_SAVED_PLAIN = 20;
 
 /** A token bucket. */
-export class ReadBudget {
+export class RequestBudget {
   readonly #cost: ReadCost;
   readonly #nodes: () => number;
   #tokens = Infinity;

@@ -4,7 +4,7 @@ import type { ApiClient, Query } from '../api/client.ts';
 import { statusOf } from '../api/errors.ts';
 import { cached, getIfThere, list, search, type ObjectReader } from '../api/lists.ts';
 import { jittered, stretchFor } from '../context.ts';
-import { ReadBudget, type ReadCost } from './budget.ts';
+import { RequestBudget, type ReadCost } from './budget.ts';
 import { ExpiringCache } from './cache.ts';
 
 const KEEP_MS = 60_000;
@@ -19,11 +19,11 @@ const REST_SECONDS_PER_PAGE = 3;
 export class SharedReads {
   readonly client: Pick<ApiClient, 'get'>;
   readonly cache = new ExpiringCache();
-  readonly budgets: Record<ReadCost, ReadBudget>;
+  readonly budgets: Record<ReadCost, RequestBudget>;
 
   constructor(client: Pick<ApiClient, 'get'>, nodes: () => number) {
     this.client = client;
-    const budget = (cost: ReadCost): ReadBudget => new ReadBudget(cost, nodes);
+    const budget = (cost: ReadCost): RequestBudget => new RequestBudget(cost, nodes);
     this.budgets = {
       plain: budget('plain'),
       serviceScan: budget('serviceScan'),

@@ -11,6 +11,7 @@ const layers = [
   'peers',
   'config',
   'net',
+  'capture',
   'discovery',
   'facts',
   'engine',

@@ -11,6 +11,7 @@ import type { NetworkWatcher } from '../facts/network-watcher.ts';
 import { ProxyWatcher } from '../facts/proxy-watcher.ts';
 import { platformOf, type Facts } from '../model/facts.ts';
 import type { NameFlows } from '../model/flow-names.ts';
+import type { HandshakeSource } from '../model/handshake.ts';
 import type { Log } from '../model/log.ts';
 import { networkStateSchema } from '../model/network-state.ts';
 import type { NotChecked } from '../model/not-checked.ts';
@@ -63,6 +64,8 @@ export interface AnalystOptions extends NodeFactsOptions {
   /** Absent outside a cluster. */
   proxyPages?: ProxyPages;
   usage?: Pick<UsageReader, 'read'>;
+  /** Only a resident host agent has them. A string says why it has none, and can take their place later. */
+  handshakes?: HandshakeSource | string;
   /** Absent without ICMP. */
   trace?: (address: string) => Promise<Trace>;
   /** Only a resident host agent in a cluster has it. */

@@ -34,6 +34,7 @@ import { Metrics } from '../views/metrics.ts';
 import { apiClientFor, incidentReader } from './notify.ts';
 import { openIcmpAndDropRoot } from './privileges.ts';
 import { tokenFrom } from './token.ts';
+import { TrafficWatch } from './traffic-watch.ts';
 
 /** Probes start just after the chores of each second: the process is awake then, and the chores delay no answer. */
 const BEAT_OFFSET_MS = 2;
@@ -54,6 +55,7 @@ export interface Assembly {
   source: InventorySource;
   /** For Events and other writes. Absent outside a cluster, and for a single look. */
   client: ApiClient | undefined;
+  traffic: TrafficWatch | undefined;
   token: () => string | undefined;
   callers: Callers;
   /** The same object until they change. */
@@ -114,6 +116,11 @@ export function assemble(
   resident: boolean,
   moreNotices: () => string[] = () => [],
 ): Assembly {
+  // Only the host agent sees the node's own network.
+  const isOnHost = settings.variant === 'host';
+  const netlink = isOnHost ? openNetlink() : undefined;
+  const network = isOnHost ? new NetworkWatcher('/', netlink) : undefined;
+  const traffic = network && resident ? new TrafficWatch(settings, network, log) : undefined;
   const { pinger, notices } = openIcmpAndDropRoot(settings);
   const token = tokenFrom(settings.tokenFile);
   const key = keyFrom(() => source.credentials.token());
@@ -143,9 +150,6 @@ export function assemble(
     renderMetrics: () => metrics.render(),
   };
   const metrics: Metrics = new Metrics(() => metricsState(agent, processState));
-  // Only the host agent sees the node's own network.
-  const isOnHost = settings.variant === 'host';
-  const netlink = isOnHost ? openNetlink() : undefined;
   const agent = new Agent({
     settings,
     source,
@@ -155,8 +159,11 @@ export function assemble(
     factsReader: new FactsReader(),
     askProxyMode: settings.inventory === undefined ? () => kubeProxyMode(ownAddresses()) : undefined,
     proxyPages: settings.inventory === undefined ? kubeProxyPages(ownAddresses, families) : undefined,
-    network: isOnHost ? new NetworkWatcher('/', netlink) : undefined,
     usage: isOnHost ? new UsageReader('/', netlink, openEthtool()) : undefined,
+    network,
+    get handshakes() {
+      return traffic?.handshakes;
+    },
     nameFlows:
       client && settings.variant === 'host'
         ? flowNamer({ client, inventory: () => source.current(), ownAddresses: routableAddresses })
@@ -181,6 +188,7 @@ export function assemble(
     api: agentApi(agent, processState),
     source,
     client,
+    traffic,
     token,
     callers: new Callers({
       allowFrom: settings.allowFrom,

@@ -57,6 +57,7 @@ async function runAgent(args: string[], log: Log): Promise<void> {
   const history = new HistoryExchange(agent);
   live.onChange = () => {
     source.settingsChanged?.();
+    assembly.traffic?.settingsChanged();
     agent.prober.settingsChanged(live.problem, live.refused);
   };
   agent.prober.settingsChanged(live.problem, live.refused);

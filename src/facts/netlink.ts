@@ -1,7 +1,7 @@
 // Lists the kernel's routes, policy rules and neighbours, which needs no privilege. The numbers are Linux's.
 import { endianness } from 'node:os';
 import type { Family } from '../model/terms.ts';
-import { theLibc, type Libc } from '../net/socket-options.ts';
+import { deviceName, theLibc, type Libc } from '../net/socket-options.ts';
 
 export const ADDRESS_FAMILIES = { ipv4: 2, ipv6: 10 };
 const REQUESTS = { routes: 26, neighbours: 30, rules: 34, neighbourTables: 66 };
@@ -12,7 +12,6 @@ const STRICT = { level: 270, option: 12 };
 const FLAGS = { dumpRequest: 0x301, interrupted: 0x10 };
 const [NLMSG_ERROR, NLMSG_DONE] = [2, 3];
 const NO_SUCH_TABLE = -2;
-const SIOCGIFNAME = 0x8910;
 const HEADER_BYTES = 16;
 /** Routes, rules and neighbours all begin with a header of this size, and their attributes follow. */
 export const FIXED_BYTES = 12;
@@ -85,12 +84,8 @@ export function readAnswer(receive: () => Buffer, take: (body: Buffer) => void):
 function deviceNames(libc: Libc, fd: number): (index: number) => string | undefined {
   const names = new Map<number, string | undefined>();
   return (index) => {
-    if (names.has(index)) return names.get(index);
-    // A struct ifreq: the name, and at byte 16 the index.
-    const words = new Int32Array(10).fill(index, 4, 5);
-    const name = libc.ioctl(fd, SIOCGIFNAME, words) === 0 ? cString(Buffer.from(words.buffer, 0, 16)) : undefined;
-    names.set(index, name);
-    return name;
+    if (!names.has(index)) names.set(index, deviceName(libc, fd, index));
+    return names.get(index);
   };
 }
 

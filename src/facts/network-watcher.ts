@@ -1,3 +1,4 @@
+import type { NameOfDevice, PacketPlace } from '../model/handshake.ts';
 import {
   MOST_DROPS,
   MOST_ENTRIES,
@@ -86,6 +87,12 @@ export class NetworkWatcher {
   /** Reads the sources that are due. It may be called at any rate. */
   poll(): void {
     this.refresh(false);
+  }
+
+  placeOf(device: string, nameOf: NameOfDevice): PacketPlace {
+    // The routes show which veths are the node's own.
+    this.poll();
+    return this.devices.placeOf(device, nameOf);
   }
 
   /** The state is wanted when something is wrong, so this first reads what the budgets allow ahead of its turn. */

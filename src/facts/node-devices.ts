@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { NameOfDevice, PacketPlace } from '../model/handshake.ts';
 import { MOST_ENTRIES, type NetworkEntry } from '../model/network-state.ts';
 import { BridgePorts } from './bridge-ports.ts';
 import { namesIn, readNumber, readWords } from './files.ts';
@@ -29,6 +30,14 @@ export class NodeDevices {
     return (this.typeOf(name) ?? 'pod') !== 'pod';
   }
 
+  /** Where a packet goes that leaves by it. Some only lead on to another device of the node. */
+  placeOf(name: string, nameOf: NameOfDevice): PacketPlace {
+    const type = this.typeOf(name) ?? 'pod';
+    if (type === 'tunnel') return 'network';
+    if (type === 'bridge' || type === 'loopback' || this.isInternal(name, nameOf)) return 'node';
+    return type === 'pod' ? 'pod' : 'network';
+  }
+
   /** A device that leads to a network or a gateway is the node's, though it be a veth. It stays so when the route goes. */
   adopt(name: string): void {
     if (this.typeOf(name) === 'pod') this.types.set(name, 'link');
@@ -55,6 +64,17 @@ export class NodeDevices {
     const ofType = (type: DeviceType): string[] => all.filter((name) => this.types.get(name) === type);
     const unplugged = this.ports.read(ofType('bridge').slice(0, MOST_ENTRIES.device), ofType('pod'), present);
     return unplugged && { entries, unplugged, listed: all.length };
+  }
+
+  /** A port of Open vSwitch itself, or a veth with both ends on the node, as cilium_host is. */
+  private isInternal(name: string, nameOf: NameOfDevice): boolean {
+    const read = (device: string, file: string): string | undefined => readWords(`${this.directory}/${device}/${file}`);
+    if (read(name, 'uevent')?.includes('DEVTYPE=openvswitch')) return true;
+    const [index, peerIndex] = [read(name, 'ifindex'), read(name, 'iflink')];
+    if (index === peerIndex) return false;
+    // A peer's index can be that of another namespace, so the link must hold both ways.
+    const peer = nameOf(Number(peerIndex));
+    return peer !== undefined && read(peer, 'iflink') === index;
   }
 
   private stateOf(name: string): string | undefined {

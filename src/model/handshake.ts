@@ -4,6 +4,9 @@ import type { Endpoint } from './address.ts';
 export const PLACES = ['pod', 'node', 'network'] as const;
 export type PacketPlace = (typeof PLACES)[number];
 
+/** By its index. Undefined if the node has no such device. */
+export type NameOfDevice = (index: number) => string | undefined;
+
 export const HANDSHAKE_OUTCOMES = [
   // A SYN-ACK, or a DNS response with any code, came, and nothing shows that the client missed it.
   'answered',
@@ -41,6 +44,8 @@ export interface Handshake {
   outcome: HandshakeOutcome;
   /** The client sent its SYN again. Without that, a lost connect may only be one whose answer takes another way. */
   repeated: boolean;
+  /** Above 1 where only some of a busy client's handshakes are followed: how many it stands for in a ratio. */
+  weight?: number;
 }
 
 /** The handshakes that pass a node. */

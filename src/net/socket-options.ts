@@ -14,10 +14,13 @@ const KERNEL = {
 const DATAGRAMS = 0x80002;
 /** IP_PMTUDISC_DO: a packet that is too large is an error, and is never split. */
 const NEVER_FRAGMENT = 2;
+const SIOCGIFNAME = 0x8910;
 
 export interface Libc {
   socket(domain: number, type: number, protocol: number): number;
-  bind(fd: number, address: Buffer, length: number): number;
+  bind: ((fd: number, address: Buffer, length: number) => number) & {
+    async: (fd: number, address: Buffer, length: number, done: (error: unknown, result: number) => void) => void;
+  };
   connect(fd: number, address: Buffer, length: number): number;
   getsockopt(fd: number, level: number, option: number, value: Int32Array, length: Int32Array): number;
   setsockopt(fd: number, level: number, option: number, value: Int32Array, length: number): number;
@@ -27,6 +30,9 @@ export interface Libc {
   /** For the requests whose struct ifreq points to more. */
   deviceIoctl(fd: number, request: number, ifreq: { name: string; data: Buffer }): number;
   close(fd: number): number;
+  mmap(address: number, length: number, protection: number, flags: number, fd: number, offset: number): number | bigint;
+  munmap(address: number, length: number): number;
+  koffi: typeof Koffi;
 }
 
 function loadLibc(): Libc | undefined {
@@ -47,6 +53,9 @@ function loadLibc(): Libc | undefined {
     ioctl: library.func('int ioctl(int, unsigned long, void *)'),
     deviceIoctl: (fd, request, named) => ioctl(fd, request, { ...named, unused: '' }) as number,
     close: library.func('int close(int)'),
+    mmap: library.func('intptr_t mmap(intptr_t, size_t, int, int, int, long)'),
+    munmap: library.func('int munmap(intptr_t, size_t)'),
+    koffi,
   };
 }
 
@@ -54,6 +63,14 @@ let loaded: { libc: Libc | undefined } | undefined;
 export const theLibc = (): Libc | undefined => (loaded ??= { libc: unlessThrown(loadLibc) }).libc;
 
 export const hasSocketOptions = (): boolean => theLibc() !== undefined;
+
+/** Any socket does for `fd`. Undefined if the device has gone. */
+export function deviceName(libc: Libc, fd: number, index: number): string | undefined {
+  // A struct ifreq: the name, and at byte 16 the index.
+  const words = new Int32Array(10).fill(index, 4, 5);
+  if (libc.ioctl(fd, SIOCGIFNAME, words) !== 0) return undefined;
+  return Buffer.from(words.buffer).toString('latin1', 0, 16).split('\0', 1)[0];
+}
 
 function socketAddress({ address, port }: Endpoint): Buffer {
   const { domain, addressBytes: length, addressAt } = KERNEL[familyOf(address)];

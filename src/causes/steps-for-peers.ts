@@ -147,6 +147,7 @@ const BY_CAUSE = new Map<string, Advice>(
     pod_network_missing: ({ node }) => [describeNode(node), podsOn(node, 'is the network plugin running?')],
     new_pods_get_no_network: ({ node }) => [SANDBOX_EVENTS, podsOn(node)],
     pod_gets_no_network: () => [SANDBOX_EVENTS],
+    kubelet_not_reporting: (scene) => [describeNode(scene.node)],
     kubelet_unreachable: (scene) => [describeNode(scene.node), showFirewall(scene.node, scene, 'input')],
     webhook_unreachable: () => [local('kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations')],
     aggregated_api_unreachable: () => [local('kubectl get apiservices')],

@@ -14,6 +14,7 @@ const layers = [
   'capture',
   'discovery',
   'facts',
+  'traffic',
   'engine',
   'paths',
   'causes',

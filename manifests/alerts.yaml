@@ -212,7 +212,7 @@ groups:
 
       - alert: PathprobeLowSuccessRatio
         expr: |
-          node:pathprobe_success:ratio_rate5m{path!~"idle"} < 0.95 # paths that have no ratio alert
+          node:pathprobe_success:ratio_rate5m{path!~"idle|workloads"} < 0.95 # paths that have no ratio alert
           unless node:pathprobe_success:explained
         for: 10m
         labels:

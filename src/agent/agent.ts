@@ -187,9 +187,10 @@ export class Agent {
     const now = performance.now();
     const troubled = this.isTroubled(now);
     const { diagnoseMs, afterChangeMs } = this.pace(troubled);
-    const { proxy, readings } = this.analyst;
+    const { proxy, readings, traffic, decision, holdover } = this.analyst;
     proxy?.poll(now, isApiWell(this.prober));
     this.changed ||= proxy?.state?.trouble?.kind !== readings?.proxy?.trouble?.kind;
+    traffic?.review(decision.memory.tracked, holdover, now);
     this.changed ||= this.prober.inventory !== this.diagnosedWith || !this.warm;
     const gapMs = Math.max(this.changed ? afterChangeMs : diagnoseMs, this.restMs);
     if (troubled) void this.sibling.refresh(Math.max(gapMs, SIBLING_MS));
@@ -253,7 +254,7 @@ export class Agent {
     const { prober } = this;
     const { furtherChecks, askApi, askForReports, closed } = this.analyst.decision;
     prober.results.close(closed);
-    const watched = [...furtherChecks.watched, ...this.sweptNodes];
+    const watched = [...furtherChecks.watched, ...this.sweptNodes, ...(this.analyst.traffic?.serverNodes ?? [])];
     prober.follow({ ...furtherChecks, watched }, this.nodeTraits.current(now), now);
     prober.askForReports = askForReports;
     prober.scheduler.runExtras(this.extraProbesOf);

@@ -10,8 +10,6 @@ import type { UsageReader } from '../facts/limits/usage-reader.ts';
 import type { NetworkWatcher } from '../facts/network-watcher.ts';
 import { ProxyWatcher } from '../facts/proxy-watcher.ts';
 import { platformOf, type Facts } from '../model/facts.ts';
-import type { NameFlows } from '../model/flow-names.ts';
-import type { HandshakeSource } from '../model/handshake.ts';
 import type { Log } from '../model/log.ts';
 import { networkStateSchema } from '../model/network-state.ts';
 import type { NotChecked } from '../model/not-checked.ts';
@@ -35,6 +33,7 @@ import { namesKnown } from './peer-observations.ts';
 import type { Prober } from './prober.ts';
 import { proxyReading } from './proxy-readings.ts';
 import type { Sibling } from './sibling.ts';
+import { TrafficWatch, type TrafficOptions } from './traffic-watch.ts';
 
 const STATE_QUESTION = { route: '/v1/state', timeoutMs: 1500, maxBytes: 512 << 10 };
 
@@ -50,11 +49,12 @@ const NO_DECISION: Decision = {
   askApi: { suspects: [], podNetwork: false, listAnew: false },
   closed: [],
   claims: [],
+  watched: [],
   errors: [],
   memory: EMPTY_MEMORY,
 };
 
-export interface AnalystOptions extends NodeFactsOptions {
+export interface AnalystOptions extends NodeFactsOptions, TrafficOptions {
   settings: Settings;
   families: Family[];
   log: Log;
@@ -64,12 +64,8 @@ export interface AnalystOptions extends NodeFactsOptions {
   /** Absent outside a cluster. */
   proxyPages?: ProxyPages;
   usage?: Pick<UsageReader, 'read'>;
-  /** Only a resident host agent has them. A string says why it has none, and can take their place later. */
-  handshakes?: HandshakeSource | string;
   /** Absent without ICMP. */
   trace?: (address: string) => Promise<Trace>;
-  /** Only a resident host agent in a cluster has it. */
-  nameFlows?: NameFlows;
 }
 
 /** Gathers this node's evidence and has it diagnosed. */
@@ -84,6 +80,8 @@ export class Analyst {
   readings: Readings | undefined;
   /** Only the host agent can ask kube-proxy. */
   readonly proxy: ProxyWatcher | undefined;
+  /** Only the host agent sees the workloads' handshakes. */
+  readonly traffic: TrafficWatch | undefined;
   private hadPodNetwork = false;
   /** Only the host agent's facts are the node's. */
   private readonly nodeFacts: NodeFacts | undefined;
@@ -102,6 +100,8 @@ export class Analyst {
     this.nodeFacts = options.settings.variant === 'host' ? new NodeFacts(options, prober) : undefined;
     this.proxy = this.nodeFacts && options.proxyPages && new ProxyWatcher(options.proxyPages);
     this.limits = this.nodeFacts && options.usage && new NodeLimits(options.usage, prober, this.nodeFacts);
+    const { handshakes } = options;
+    this.traffic = typeof handshakes === 'object' ? new TrafficWatch(handshakes, options, prober) : undefined;
     this.traces = new Lookups(async (address) => options.trace?.(address));
     this.states = new Lookups((node) => this.stateOf(node));
   }
@@ -142,7 +142,7 @@ export class Analyst {
       {
         findings: decision.findings,
         tracked: decision.memory.tracked,
-        observations: REGISTRY.resolve([...own, ...excused()]),
+        observations: [...REGISTRY.resolve([...own, ...excused()]), ...decision.watched],
         wallClock,
         inventory,
         peers,
@@ -180,6 +180,7 @@ export class Analyst {
   private takeReadings(troubled: boolean, now: number): Readings {
     const { proxy, prober, decision, holdover } = this;
     return {
+      traffic: this.traffic?.evidence(performance.now()),
       proxy: proxy && proxyReading(proxy, prober.inventory, decision.memory.tracked, holdover.held),
       shortages: this.limits?.read(holdover.held, troubled, now),
     };

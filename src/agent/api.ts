@@ -25,7 +25,7 @@ import { withAllCommands, withLocalCommands } from './local-commands.ts';
 import { LEAD_KINDS } from './leads.ts';
 import { longestWindow } from './metrics-state.ts';
 import { NodeReports } from './node-reports.ts';
-import { nodePaths, pathReports } from './path-reports.ts';
+import { nodePaths, pathReports, withWatchedPath } from './path-reports.ts';
 import { sharedAnswer } from './shared-answer.ts';
 import { writeSnapshot } from './snapshot.ts';
 
@@ -64,7 +64,7 @@ export function agentApi(agent: Agent, processState: ProcessState): AgentApi {
       notices: [...processState.notices, ...(now - prober.starvedAt < STARVED_NOTICE_MS ? [STARVED] : [])],
       checks,
       notChecked: listedLines(analyst.notChecked),
-      paths: pathReports(checks, analyst.notChecked, prober.unplanned),
+      paths: withWatchedPath(pathReports(checks, analyst.notChecked, prober.unplanned), analyst, now),
       platform: analyst.platform(now),
     };
   }
@@ -190,6 +190,7 @@ export function agentApi(agent: Agent, processState: ProcessState): AgentApi {
       return toAgent({ ...snapshot, readings: analyst.readings });
     },
     handover: (name) => toAgent(agent.handover.message(name, performance.now())),
+    traffic: (question) => toAgent(analyst.traffic?.answer(question, performance.now()) ?? {}),
     state: () => toAgent(agent.options.network?.state() ?? {}),
     inventory: () => toAgent({ inventory: source.current(), freshness: source.freshness() }),
     history: () => ({ node: prober.inventory.node, variant: settings.variant, ...agent.journal.history() }),

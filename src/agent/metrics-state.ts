@@ -1,6 +1,7 @@
 import { ratioMetrics } from '../engine/results/ratio-metrics.ts';
 import type { FindingState, MetricsState } from '../model/metrics.ts';
 import type { Finding } from '../model/report.ts';
+import { WORKLOADS } from '../paths/workloads/index.ts';
 import type { Agent } from './agent.ts';
 
 export const longestWindow = ({ prober, options }: Agent): number =>
@@ -32,11 +33,16 @@ export function metricsState(agent: Agent, processState: { lastProbedAt(): numbe
   const { node, zone, nodeCount } = options.source.current();
   const now = performance.now();
   const expiries = [...results.series.values()].flatMap(({ certificateExpiry }) => certificateExpiry ?? []);
+  const ratios = ratioMetrics(results, now);
+  const totals = agent.analyst.traffic?.totals;
+  const ofWorkloads = totals?.byFamily(now).map((one) => ({ ...one, path: WORKLOADS.name })) ?? [];
   return {
     node,
     zone,
     variant: options.settings.variant,
-    ...ratioMetrics(results, now),
+    ...ratios,
+    paths: [...ratios.paths, ...ofWorkloads],
+    handshakes: totals?.byResult() ?? [],
     zones: results.byZone.totals(),
     checks: results.byCheck.totals(),
     checkLabels: new Map([

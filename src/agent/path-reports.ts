@@ -4,6 +4,8 @@ import type { NotChecked } from '../model/not-checked.ts';
 import { PATH_STATUSES, type PathReport, type PathStatus } from '../model/path-status.ts';
 import type { CheckReport } from '../model/report.ts';
 import { PATHS_IN_REPORTS } from '../paths/index.ts';
+import { WORKLOADS } from '../paths/workloads/index.ts';
+import type { Analyst } from './analyst.ts';
 
 function statusOf(checks: CheckReport[]): PathStatus {
   // Early in an outage the ratio is still high, so this goes by the latest probes.
@@ -22,6 +24,21 @@ export function pathReports(checks: CheckReport[], lines: NotChecked[], unplanne
     if (line) return { path, status: 'not_checked', why: line.message };
     const { status, why } = unplanned.get(path) ?? { status: 'pending', why: 'It is probed, and has no result yet.' };
     return { path, status, why };
+  });
+}
+
+/** Applications fail by themselves, so their traffic fails only where a finding says so. */
+export function withWatchedPath(reports: PathReport[], { traffic, decision }: Analyst, now: number): PathReport[] {
+  return reports.map((report): PathReport => {
+    if (!traffic || report.path !== WORKLOADS.name || report.status !== 'passing') return report;
+    const { sent, failed } = traffic.totals.inWindow(now);
+    const hasFinding = decision.memory.tracked.some(
+      ({ raised, conclusion }) => raised && decision.watched.some(({ key }) => conclusion.symptoms.includes(key)),
+    );
+    if (sent === 0 && !hasFinding)
+      return { ...report, status: 'not_needed', why: 'No workload has lately been seen to connect or look up a name.' };
+    const why = `${sent - failed} of the last ${sent} connects and lookups that were sampled got an answer.`;
+    return { ...report, status: hasFinding ? 'failing' : 'passing', why };
   });
 }
 

@@ -12,6 +12,7 @@ import { Borrowing, type FailingAtPeers } from '../engine/schedule/borrowing.ts'
 import { Scheduler, type Sample } from '../engine/schedule/scheduler.ts';
 import { GRACE, RESTART } from '../engine/thresholds.ts';
 import { isEchoProbe, type EchoProbe, type Outcome, type Success } from '../model/check.ts';
+import type { HandshakeSource } from '../model/handshake.ts';
 import {
   serviceNamed,
   startupTaintOf,
@@ -48,6 +49,7 @@ export interface ProberOptions {
   icmpFamilies: Family[];
   resident: boolean;
   mtuOverTcpOnly?: boolean;
+  handshakes?: HandshakeSource | string;
   beatOffsetMs?: number;
   probe(check: Check): Promise<Outcome>;
   onLatency(path: string, seconds: number): void;
@@ -136,7 +138,8 @@ export class Prober {
     this.results.circumstances.inventoryStale = stale;
     this.results.coverage.mayBeIsolated = settings.variant === 'pod' && resident && origin === 'environment';
     const mtuOverTcp = this.options.mtuOverTcpOnly ? ('all' as const) : this.closedToUdp;
-    const additions = JSON.stringify([further, traits, mtuOverTcp, origin]);
+    const handshakes = typeof this.options.handshakes === 'object' || this.options.handshakes;
+    const additions = JSON.stringify([further, traits, mtuOverTcp, origin, handshakes]);
     if (agents === this.agents && additions === this.additions) return;
 
     const inventory = this.membership.withoutDeletedNodes(source.current());
@@ -149,6 +152,7 @@ export class Prober {
       further,
       ...traits,
       mtuOverTcp,
+      handshakes,
       families,
       icmpFamilies,
       resident,

@@ -20,6 +20,8 @@ export const RANKING: string[] = [
   // It has never worked, or a policy forbids it. What is not broken needs no further name.
   'agent_blocked_by_policy',
   'path_not_checked',
+  'policy_blocks_dns',
+  'policy_blocks_traffic',
 
   // An answer came, and says itself what is wrong.
   'address_conflict',
@@ -41,6 +43,7 @@ export const RANKING: string[] = [
   'pod_routing_broken',
   'api_unreachable_from_pods',
   'pod_egress_broken',
+  'host_port_broken',
   // in the Service proxy,
   'service_proxy_broken',
   'host_to_service_broken',
@@ -60,6 +63,7 @@ export const RANKING: string[] = [
   'dns_paired_queries_lost',
   // or at a user's target, which depends on all of these.
   'custom_check_failing',
+  'backend_unresponsive',
 
   // Nothing is lost, or only pathprobe's own probes are.
   'kubelet_not_reporting',

@@ -57,6 +57,8 @@ export interface Observed extends Observation {
   definition: PathModel;
   /** Another fault keeps some of its flows from opening. The failures that are left are of flows that did open. */
   besideOtherFault?: true;
+  /** For traffic that was watched, and so has shown its way by itself. */
+  routes?: { own: Route; prerequisites: Route };
 }
 
 export interface Topology extends Layout, Pick<RawEvidence, 'inventory' | 'facts'> {

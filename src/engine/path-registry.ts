@@ -100,6 +100,7 @@ function withDefinition(one: Observation, definition: Path): Observed {
     failure: one.failure,
     slowness: one.slowness,
     besideOtherFault: undefined,
+    routes: undefined,
     definition,
   } satisfies Record<keyof Observed, unknown>;
 }

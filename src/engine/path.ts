@@ -10,8 +10,8 @@ import type { Family } from '../model/terms.ts';
 import { distinct } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
 import type { Check, CheckSpec } from './check.ts';
-import type { Evidence, PathModel } from './evidence.ts';
-import type { Area, Cause } from './explain/cause.ts';
+import type { Evidence, Observed, PathModel } from './evidence.ts';
+import type { Area, Cause, Explanation } from './explain/cause.ts';
 import type { Fault } from './fault.ts';
 import type { Modes } from './localise/modes.ts';
 import type { PathInput } from './plan/input.ts';
@@ -54,6 +54,19 @@ interface Monitoring {
   noRatioAlert?: true;
 }
 
+/** `cause` is the name of any cause, and `faults` are those that it rests on. */
+export interface WatchedExplanation extends Explanation {
+  cause: string;
+  faults: Fault[];
+}
+
+/** For a path that watches traffic and sends none. */
+interface Watch {
+  /** `faults` are those that the probes show. */
+  observe(evidence: Evidence, faults: Fault[], now: number): Observed[];
+  explain(faults: Fault[], evidence: Evidence): WatchedExplanation[];
+}
+
 /** `P` is what its probe is told, and `X` what diagnosis tells its plan. */
 export interface Path<P extends Probe = Probe, X = unknown> extends PathModel<P> {
   /** Stands for it between agents: from 1 to 255, and never changed or used again. */
@@ -73,6 +86,7 @@ export interface Path<P extends Probe = Probe, X = unknown> extends PathModel<P>
 
   /** The entry of the inventory's `targetPolicies` that the check must pass. `isMasqueraded`: it arrives as from a node. */
   gatedBy?(check: Check<P>, input: PathInput): { target: string; isMasqueraded?: boolean } | undefined;
+  watch?: Watch;
   /** How its servers can be slow. */
   slowFaults?: Modes;
   /** Asks its plan for the further checks that would place these faults. `whole` also has the excused failures. */

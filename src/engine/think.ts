@@ -2,7 +2,7 @@
 import type { ApiQuestions } from '../model/inventory.ts';
 import type { Finding } from '../model/report.ts';
 import { distinct, groupBy } from '../util/groups.ts';
-import { ownObservations, without, type Evidence, type RawEvidence } from './evidence.ts';
+import { ownObservations, without, type Evidence, type Observed, type RawEvidence } from './evidence.ts';
 import { absorbSymptoms, type OnsetOf } from './explain/absorb.ts';
 import {
   assess,
@@ -11,8 +11,8 @@ import {
   withSharedTies,
   type Assessment,
 } from './explain/assess.ts';
-import { identityOf, nodesNamed, type Cause } from './explain/cause.ts';
-import { conclude, describe, type Conclusion } from './explain/conclusion.ts';
+import { identityOf, nodesNamed } from './explain/cause.ts';
+import { concludeAll } from './explain/conclude-all.ts';
 import { Explainer, type CauseError } from './explain/explain.ts';
 import { podsWanted } from './explain/system-pods.ts';
 import { isAt, isInNetwork, type Fault } from './fault.ts';
@@ -37,6 +37,7 @@ import type { ExtraProbes } from './schedule/scheduler.ts';
 import { FURTHER, RAISE } from './thresholds.ts';
 import { rememberOutages, withFlapping, type Outage } from './track/flapping.ts';
 import { inOrder } from './track/order.ts';
+import { claimsOf } from './track/own-claims.ts';
 import {
   closedIn,
   findingsOf,
@@ -48,6 +49,7 @@ import {
   type Tracked,
 } from './track/tracker.ts';
 import { unrefutedChecks } from './track/unrefuted.ts';
+import { diagnoseWatched } from './watched.ts';
 
 /** What one decision hands on to the next. */
 export interface Memory {
@@ -91,6 +93,8 @@ export interface Decision {
   askApi: Omit<ApiQuestions, 'peers'>;
   /** To peers: the causes that this node has found on itself. */
   claims: string[];
+  /** The failing flows of the paths that watch traffic. */
+  watched: Observed[];
   /** The causes that threw. */
   errors: CauseError[];
   memory: Memory;
@@ -132,7 +136,8 @@ export function think(raw: RawEvidence, memory: Memory, now: number, registry: R
     .map((one) => assess(one, explainer, evidence, raisedBefore));
   const onsetOf = onsetsIn(memory);
   const assessments = absorbSymptoms(dropFaultsCoveredByWiderOutage(withSharedTies(assessed), raisedBefore), onsetOf);
-  const conclusions = concludeAll(assessments, explainer, evidence, onsetOf, now);
+  const watched = diagnoseWatched({ evidence, faults, excusedUntil: memory.excusedUntil, onsetOf }, registry, now);
+  const conclusions = concludeAll(assessments, watched.conclusions, explainer, onsetOf, now);
   const unrefuted = unrefutedChecks(
     memory.tracked,
     assessed.map(({ fault }) => fault),
@@ -188,8 +193,16 @@ export function think(raw: RawEvidence, memory: Memory, now: number, registry: R
     readStates: nodesToRead(tracked, witnesses, evidence),
     askApi: { ...apiQuestions(tracked, named, open, evidence), ...podsWanted(lastingIn(tracked, registry), evidence) },
     claims: claimsOf(assessments, tracked, causes, evidence),
-    errors: explainer.errors,
-    memory: { tracked, outages, sampled, flows, excusedUntil, localisedAt: ofTargets.localisedAt },
+    watched: watched.observations.filter(({ canRaiseFinding }) => canRaiseFinding),
+    errors: [...explainer.errors, ...watched.errors],
+    memory: {
+      tracked,
+      outages,
+      sampled,
+      flows,
+      excusedUntil: { ...excusedUntil, ...watched.excusedUntil },
+      localisedAt: ofTargets.localisedAt,
+    },
   };
 }
 
@@ -209,46 +222,6 @@ function onsetsIn(memory: Memory): OnsetOf {
   );
   return (identity, since) => Math.min(since, onsets.get(identity) ?? since);
 }
-
-/** Faults that come to the same cause and subject are one conclusion. */
-function concludeAll(
-  assessments: Assessment[],
-  explainer: Explainer,
-  evidence: Evidence,
-  onsetOf: OnsetOf,
-  now: number,
-): Conclusion[] {
-  const conclusions = [
-    ...assessments.flatMap((assessment) => {
-      const { explained, fault } = assessment;
-      return explained
-        ? [conclude(assessment, explained, evidence, onsetOf(identityOfExplained(explained), fault.since))]
-        : [];
-    }),
-    ...explainer
-      .withoutProbes(assessments.flatMap(({ fault, explained }) => (explained ? fault : [])))
-      .map((explained): Conclusion => {
-        const { first, last } = explained.failed ?? {};
-        const at = (time = evidence.wallClock): number => now - Math.max(evidence.wallClock - time, 0);
-        const conclusion = describe(explained, evidence, onsetOf(identityOfExplained(explained), at(first)));
-        return { ...conclusion, lastFailureAt: last && at(last) };
-      }),
-  ];
-  return groupBy(conclusions, identityOf).map((same) => {
-    const [surest] = same.sort(
-      (a, b) =>
-        Number(isSureHarm(b)) - Number(isSureHarm(a)) ||
-        Number(a.holdMs > b.holdMs) - Number(a.holdMs < b.holdMs) ||
-        b.symptoms.length - a.symptoms.length,
-    );
-    const lastFailures = same.flatMap(({ lastFailureAt }) => lastFailureAt ?? []);
-    const lastFailureAt = lastFailures.length > 0 ? Math.max(...lastFailures) : undefined;
-    return { ...surest, lastFailureAt, symptoms: same.flatMap(({ symptoms }) => symptoms) };
-  });
-}
-
-/** A warning that rests on a fact must not speak for failures that have come since. */
-const isSureHarm = ({ severity, holdMs }: Conclusion): boolean => severity === 'critical' && holdMs < Infinity;
 
 const lastingIn = (tracked: Tracked[], registry: Registry): Parameters<typeof podsWanted>[0] =>
   tracked
@@ -301,24 +274,4 @@ function apiQuestions(
     ),
     listAnew: open.some(({ explained, fault }) => explained?.listAnew || isAt(fault, 'agent_address')),
   };
-}
-
-/** A cause is claimed before it is raised, so that peers hear of it before they raise their own guess. */
-function claimsOf(assessments: Assessment[], tracked: Tracked[], causes: Cause[], { inventory }: Evidence): string[] {
-  // These faults are the cluster's for as long as several nodes claim them.
-  const isOwnShare = (fault: Fault): boolean =>
-    fault.topic !== undefined && isAt(fault, 'node') && fault.component.name === inventory.node;
-  const untied = assessments.filter(({ ties }) => ties.every(({ deciding }) => deciding.length === 0));
-  // A report that is read in the moment of a flicker must not lack the claim.
-  const flickering = tracked.filter(({ isFading, conclusion }) => isFading && conclusion.rivals?.length === 0);
-  const own = [
-    ...findingsOf(tracked),
-    ...flickering.map(({ conclusion }) => conclusion),
-    ...untied.flatMap(({ explained, fault }) =>
-      explained
-        ? [{ cause: explained.cause.name, subject: isOwnShare(fault) ? inventory.node : explained.subject }]
-        : [],
-    ),
-  ].filter(({ subject }) => subject === inventory.node);
-  return causes.filter(({ name, claim }) => claim && own.some(({ cause }) => cause === name)).map(({ name }) => name);
 }

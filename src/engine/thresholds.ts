@@ -115,6 +115,8 @@ export const RAISE = {
   pluginDownMs: 300_000,
   /** Time to read a Service's backends again, since a new one that fails looks like a stale proxy. */
   staleServiceHoldMs: 12_000,
+  /** Longer than the probes' findings are held, so that theirs is the account where both have one. */
+  watchedHoldMs: 2600,
   /** Time to hear from peers that a check works for them, and from the host agent what the platform is. */
   notCheckedHoldMs: 4000,
 };

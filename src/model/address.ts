@@ -13,6 +13,8 @@ export interface Subnet {
 
 export const familyOf = (address: string): Family => (address.includes(':') ? 'ipv6' : 'ipv4');
 
+export const isLinkLocal = (address: string): boolean => /^(169\.254\.|fe80:)/.test(address);
+
 export const familyName = (family: Family): string => (family === 'ipv4' ? 'IPv4' : 'IPv6');
 
 /** `10.0.0.1:443` or `[fd00::1]:443`. */

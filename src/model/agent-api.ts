@@ -32,5 +32,7 @@ export interface AgentApi {
   state(): object;
   /** `name` is that of the agent whose copy is wanted, or empty. */
   handover(name: string): object;
+  /** What this node has seen of some servers, which `question` names by their codes. */
+  traffic(question: string): object;
   incidents(which: 'all' | 'recent'): object;
 }

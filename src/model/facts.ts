@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { isLinkLocal } from './address.ts';
 import type { Inventory } from './inventory.ts';
 import { platformSchema, type Platform } from './platform.ts';
 import { amount, flag, list, maybe, or, word } from './schema-parts.ts';
@@ -49,7 +50,7 @@ export type Facts = v.InferOutput<typeof factsSchema>;
 
 /** Whether the node answers on this nameserver address, and no Service leads it to the replicas. */
 export function isNodeLocalDns(address: string, facts: Facts | undefined): boolean {
-  if (/^(169\.254\.|fe80:)/.test(address)) return true;
+  if (isLinkLocal(address)) return true;
   if (facts?.holdsClusterIps || facts?.platform?.proxy === 'ipvs') return false;
   const route = facts?.routes.find((known) => known.address === address);
   return route?.interface === 'lo' && !/^(127\.|::1$)/.test(address);

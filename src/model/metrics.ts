@@ -30,6 +30,13 @@ export interface CheckTotals extends Totals {
   durations: Histogram;
 }
 
+/** Of the workloads' own connects or lookups, as far as the host agent has sampled them. */
+export interface HandshakeCount {
+  kind: string;
+  result: string;
+  count: number;
+}
+
 export interface FindingState extends Pick<Finding, 'cause' | 'subject' | 'severity' | 'summary' | 'node'> {
   /** The user's check that it is about, if any. */
   check?: string;
@@ -44,6 +51,7 @@ export interface MetricsState {
   paths: (Totals & { ratio?: number })[];
   targets: { path: string; family: Family; target: string; protocol: Protocol; ratio: number }[];
   errors: { path: string; reason: Reason; count: number }[];
+  handshakes: HandshakeCount[];
   zones: ZoneTotals[];
   checks: CheckTotals[];
   /** The user's labels, by the name of the check. */

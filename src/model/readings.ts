@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { proxyStateSchema } from './proxy-state.ts';
 import { list, maybe } from './schema-parts.ts';
+import { trafficSchema } from './traffic.ts';
 import { usageSchema } from './shortage.ts';
 
 /**
@@ -8,6 +9,7 @@ import { usageSchema } from './shortage.ts';
  * pod agent gets it too, and recordings hold it. Times are in epoch milliseconds. A part with nothing to say is absent.
  */
 export const readingsSchema = v.object({
+  traffic: maybe(trafficSchema),
   proxy: maybe(proxyStateSchema),
   /** What the node is running out of. */
   shortages: maybe(list(usageSchema, 100)),

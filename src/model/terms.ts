@@ -33,7 +33,7 @@ export type Reason = (typeof REASONS)[number];
 export const SEVERITIES = ['critical', 'warning'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-export const SUBJECT_KINDS = ['node', 'zone', 'pod', 'check', 'cluster', 'link'] as const;
+export const SUBJECT_KINDS = ['node', 'zone', 'pod', 'check', 'cluster', 'link', 'policy'] as const;
 export type SubjectKind = (typeof SUBJECT_KINDS)[number];
 
 export const STATUSES = ['ok', 'warning', 'failing', 'unknown'] as const;

@@ -11,6 +11,7 @@ import { MTU, NODE_IP, POD } from './mesh/index.ts';
 import { NEW_PODS } from './new-pods/index.ts';
 import { NODE_PORT, SERVICE, SERVICE_BACKEND, SERVICE_HAIRPIN } from './services/index.ts';
 import { BULK, IDLE } from './streams/index.ts';
+import { WORKLOADS } from './workloads/index.ts';
 
 /** In the order of the reports, after the main paths. A new path is one more line here. */
 export const PATHS: Path[] = [
@@ -37,6 +38,7 @@ export const PATHS: Path[] = [
   AGGREGATED_API,
   NODE_PORT,
   NEW_PODS,
+  WORKLOADS,
 ];
 
 /** What every report opens with, under these titles. */

@@ -34,7 +34,10 @@ export class ReplayHoldover {
       {
         findings: decision.findings,
         tracked: decision.memory.tracked,
-        observations: REGISTRY.resolve(evidence.observations.filter(({ source }) => source === inventory.node)),
+        observations: [
+          ...REGISTRY.resolve(evidence.observations.filter(({ source }) => source === inventory.node)),
+          ...decision.watched,
+        ],
         wallClock,
         inventory,
         peers,

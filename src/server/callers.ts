@@ -5,8 +5,9 @@ import type { Socket } from 'node:net';
 import type { Subnet } from '../model/address.ts';
 import type { Identity } from '../model/check.ts';
 import type { Inventory } from '../model/inventory.ts';
+import { privateAnd, type AddressSet } from '../net/address-set.ts';
 import { echoPass, signRequest } from '../net/signature.ts';
-import { type AddressSet, clusterAddresses, type ClusterAddresses, privateAnd } from './cluster-addresses.ts';
+import { clusterAddresses, type ClusterAddresses } from './cluster-addresses.ts';
 import { isSameSecret } from './http-token.ts';
 import { isInSameNetwork } from './same-network.ts';
 

@@ -1,42 +1,12 @@
 // The addresses from which an agent takes requests that nobody has signed.
-import { BlockList, isIP } from 'node:net';
 import { familyOf, type Subnet } from '../model/address.ts';
 import type { Inventory } from '../model/inventory.ts';
-
-/** None of these can come from the internet. 240.0.0.0/4 is reserved, and some clusters give it to their pods. */
-const PRIVATE: Subnet[] = Object.entries({
-  '10.0.0.0': 8,
-  '100.64.0.0': 10,
-  '127.0.0.0': 8,
-  '169.254.0.0': 16,
-  '172.16.0.0': 12,
-  '192.168.0.0': 16,
-  '240.0.0.0': 4,
-  '::1': 128,
-  'fc00::': 7,
-  'fe80::': 10,
-  'fec0::': 10,
-}).map(([address, bits]) => ({ address, bits }));
+import { AddressSet } from '../net/address-set.ts';
 
 /** What network plugins usually give to the pods of one node. */
 const NODE_BLOCK_BITS = { ipv4: 24, ipv6: 64 };
 const SITE_BITS = 48;
 
-/** It also finds an IPv4 address that is mapped into IPv6. */
-export class AddressSet {
-  readonly #list = new BlockList();
-
-  constructor(subnets: Subnet[]) {
-    for (const { address, bits } of subnets)
-      if (isIP(address)) this.#list.addSubnet(unscoped(address), bits, familyOf(address));
-  }
-
-  has(address: string): boolean {
-    return this.#list.check(unscoped(address), familyOf(address));
-  }
-}
-
-const unscoped = (address: string): string => address.replace(/%.*/, '');
 const alone = (address: string): Subnet => ({ address, bits: familyOf(address) === 'ipv4' ? 32 : 128 });
 const nodeBlock = (address: string): Subnet => ({ address, bits: NODE_BLOCK_BITS[familyOf(address)] });
 
@@ -45,8 +15,6 @@ function clusterRange(address: string, nodeCount: number): Subnet {
   if (familyOf(address) === 'ipv6') return { address, bits: SITE_BITS };
   return { address, bits: NODE_BLOCK_BITS.ipv4 - Math.ceil(Math.log2(2 * nodeCount)) };
 }
-
-export const privateAnd = (more: Subnet[]): AddressSet => new AddressSet([...PRIVATE, ...more]);
 
 export interface ClusterAddresses {
   /** Those of nodes, API servers and pods. */

@@ -129,6 +129,7 @@ export const ROUTES = new Map<string, HttpRoute>(
     '/v1/snapshot': forAgents((api) => api.snapshot()),
     '/v1/inventory': forAgents((api) => api.inventory()),
     '/v1/state': forAgents((api) => api.state()),
+    '/v1/traffic': forAgents((api, query) => api.traffic([...query.keys()].join())),
     '/v1/handover': forAgents((api, query) => api.handover(query.get('of') ?? '')),
     '/v1/incidents': forAgents((api, query) => api.incidents(query.has('recent') ? 'recent' : 'all')),
     '/metrics': { audience: 'prometheus', answer: async (api) => typed(prometheusContentType, await api.metrics()) },

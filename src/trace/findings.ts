@@ -55,6 +55,9 @@ function liesBetween(finding: Finding, from: string | undefined, to: string | un
     // A DNS replica serves every pod.
     case 'pod':
       return REGISTRY.cause(finding.cause)?.layer === 'dns';
+    // A trace reads the policies by itself.
+    case 'policy':
+      return false;
     case 'check':
       return true;
   }

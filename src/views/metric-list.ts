@@ -63,6 +63,11 @@ export const METRIC_LIST: MetricDefinition[] = [
     read: (state, add) => state.errors.forEach(({ path, reason, count }) => add(count, { path, reason })),
   },
   {
+    name: 'pathprobe_workload_attempts_total',
+    help: "The workloads' own connects and lookups that the host agent has sampled, by result.",
+    read: (state, add) => state.handshakes.forEach(({ kind, result, count }) => add(count, { kind, result })),
+  },
+  {
     name: 'pathprobe_zone_probes_total',
     help: 'Scheduled probes of the nodes and pods in a zone.',
     read: (state, add) => state.zones.forEach((totals) => add(totals.sent, zoneLabels(totals))),

@@ -39,6 +39,8 @@ export interface Conclusion extends Omit<Finding, 'since'> {
   lastPartialFailureAt?: number;
   /** It may be raised once it has been suspected for this long. Infinite while the fault is too brief. */
   holdMs: number;
+  /** It rests only on traffic that was watched. No probe can keep that in view. */
+  isWatched?: boolean;
   escalateAfterMs?: number;
   closes?: true;
 }

@@ -21,7 +21,7 @@ export interface CauseError {
 export class Explainer {
   readonly errors: CauseError[] = [];
   readonly causes: Cause[];
-  private readonly evidence: Evidence;
+  readonly evidence: Evidence;
 
   constructor(causes: Cause[], evidence: Evidence) {
     this.causes = causes;

@@ -3,7 +3,7 @@ import { command, local, onHost, withOwnProgram, type Step } from './commands.ts
 import { showRules } from './firewall-rules.ts';
 
 /** The steps that show what this node's Service proxy does with a check's address. */
-export function showServiceRules(check: Observed, evidence: Evidence): Step[] {
+export function showServiceRules(check: Pick<Observed, 'address' | 'family'>, evidence: Evidence): Step[] {
   const { node } = evidence.inventory;
   const { proxy = '' } = platformIn(evidence);
   const filter = command`grep -A3 -wF ${check.address}`;

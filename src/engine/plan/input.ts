@@ -42,6 +42,8 @@ export interface PlanInput {
   apiTunnel?: boolean;
   /** The addresses whose MTU is tested over TCP, since UDP does not reach them. */
   mtuOverTcp?: string[] | 'all';
+  /** Whether the agent watches the workloads' handshakes, or a sentence that says why it cannot. */
+  handshakes?: true | string;
   families: Family[];
   icmpFamilies: Family[];
   /** False for a one-shot run, which is nobody's peer and stands behind no Service. */

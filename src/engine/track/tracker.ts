@@ -88,8 +88,8 @@ function withSeverity(
 }
 
 /** False for a warning that rests on no probe. That may last for good, and must cost nothing. */
-export const isAboutFailures = ({ conclusion: { symptoms, severity } }: Tracked): boolean =>
-  symptoms.length > 0 || severity === 'critical';
+export const isAboutFailures = ({ conclusion: { symptoms, severity, isWatched } }: Tracked): boolean =>
+  (symptoms.length > 0 && !isWatched) || severity === 'critical';
 
 /** The keys of the checks that a firewall has always stopped. */
 export const closedIn = (tracked: Tracked[]): string[] =>

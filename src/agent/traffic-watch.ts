@@ -1,0 +1,232 @@
+// Follows the workloads' handshakes on the host agent, and gathers what diagnosis needs to know of those that fail.
+import type { Settings } from '../config/schema.ts';
+import { lastingKey } from '../engine/track/finding-checks.ts';
+import type { Holdover } from '../engine/track/holdover.ts';
+import type { Tracked } from '../engine/track/tracker.ts';
+import { familyOf } from '../model/address.ts';
+import type { FlowNames, NameFlows } from '../model/flow-names.ts';
+import type { Handshake, HandshakeSource } from '../model/handshake.ts';
+import { isDisabled } from '../model/not-checked.ts';
+import { TRAFFIC_LIMITS, type FailingFlow, type Traffic, type TrafficAnswer } from '../model/traffic.ts';
+import { classify } from '../paths/workloads/classify.ts';
+import { checkOf, WORKLOADS_PATH } from '../paths/workloads/observe.ts';
+import { FlowTable, localEndOf, type FlowRecord } from '../traffic/flow-table.ts';
+import { ServerWords, WORD_MS } from '../traffic/server-words.ts';
+import { goToSamePlace, hasEnded, lastWorked, suspectsAmong, workingBeside } from '../traffic/suspects.ts';
+import { HandshakeTotals } from '../traffic/totals.ts';
+import { distinct, groupBy, inTurns } from '../util/groups.ts';
+import type { AskAgent } from './agent-client.ts';
+import { failingFlowOf, isSettled, workingFlowOf, type FlowCase } from './flow-case.ts';
+import { ownHandshakes } from './own-handshakes.ts';
+import type { Prober } from './prober.ts';
+import { serverNodeOf, TrafficInquiry, type InquiryAnswer } from './traffic-inquiry.ts';
+
+const REVIEW_MS = 2900;
+const MOST_AT_ONCE = 24;
+/** Between two looks at a flow: while it may become a finding or is one, and at most when it has come to nothing. */
+const LOOK_MS = { open: 7500, most: 300_000 };
+/** A settled flow stays in the evidence for so long after each look, unless a finding rests on it. */
+const TRIAL_MS = 12_000;
+/** A flow that stops failing before it is settled was a passing matter. */
+const PASSING_MS = 20_000;
+/** So many flows speak for one finding, which leaves room for the next. */
+const FLOWS_FOR_A_FINDING = 12;
+const PROBES_FAIL_MS = 30_000;
+const MOST_WATCHED_NODES = 3;
+
+export interface TrafficOptions {
+  settings: Settings;
+  ask: AskAgent;
+  /** Only the host agent has one. A sentence says why it has none. */
+  handshakes?: HandshakeSource | string;
+  /** Absent outside a cluster. */
+  nameFlows?: NameFlows;
+}
+
+export class TrafficWatch {
+  readonly totals: HandshakeTotals;
+  /** The nodes of the servers that fail. Probes of them show whether the fault is a wider one. */
+  serverNodes: string[] = [];
+  private readonly table = new FlowTable();
+  private readonly words = new ServerWords(this.table);
+  private readonly cases = new Map<FlowRecord, FlowCase>();
+  private readonly inquiry: TrafficInquiry;
+  private readonly startedAt = performance.now();
+  private reviewedAt = -Infinity;
+  private isAsking = false;
+  private standing: string[] = [];
+  private own: { plan: unknown; test: (handshake: Handshake) => boolean } | undefined;
+  private readonly source: HandshakeSource;
+  private readonly prober: Prober;
+
+  constructor(source: HandshakeSource, { settings, ask, nameFlows }: TrafficOptions, prober: Prober) {
+    this.source = source;
+    this.prober = prober;
+    this.totals = new HandshakeTotals(settings.window);
+    this.inquiry = new TrafficInquiry(ask, nameFlows, prober);
+    source.onHandshake = (handshake) => {
+      if (isDisabled(settings.disable, { path: WORKLOADS_PATH, family: familyOf(handshake.client) })) return;
+      // The answer to what this node only passes on may take another way back.
+      const { origin, reached, outcome, repeated } = handshake;
+      if (origin === 'network' && reached === 'network' && outcome === 'lost' && !repeated) return;
+      this.table.add(handshake);
+      if (!this.isOwn(handshake)) this.totals.add(handshake);
+    };
+  }
+
+  /** For another agent. `question` is the codes of the servers, joined by dots. */
+  answer(question: string, now: number): TrafficAnswer {
+    const share = this.source.share() * Math.min(1, (now - this.startedAt) / WORD_MS);
+    return { share, words: this.words.of(question.split('.', TRAFFIC_LIMITS.keys), now) };
+  }
+
+  /** Cheap, and safe to call at every tick. */
+  review(tracked: Tracked[], holdover: Holdover, now: number): void {
+    if (now - this.reviewedAt < REVIEW_MS) return;
+    this.reviewedAt = now;
+    this.table.forgetIdle(now);
+    this.words.forgetOld(now);
+    const all = [...this.table.flows.values()];
+    const failing = all.filter(({ failure, latest }) => failure && !this.isOwn(latest));
+    for (const record of suspectsAmong(failing, now)) if (!this.cases.has(record)) this.open(record, all, now);
+    this.markReported(tracked, holdover);
+    for (const [record, one] of this.cases) {
+      const isOver = record.failure !== one.failure || !this.table.flows.has(record.key) || hasEnded(record, all, now);
+      if (isOver) this.close(record);
+    }
+
+    const open = this.inEvidence(now);
+    this.source.listenClosely(open.some((one) => !isSettled(one)));
+    this.serverNodes = distinct(open.flatMap(({ names }) => serverNodeOf(names) ?? []))
+      .filter((node) => node !== this.prober.inventory.node)
+      .slice(0, MOST_WATCHED_NODES);
+    if (!this.isAsking) void this.inquire(all, now);
+  }
+
+  /** Undefined while no flow could lead to a finding. */
+  evidence(now: number): Traffic | undefined {
+    const open = this.inEvidence(now).filter(isSettled);
+    if (open.length === 0) return undefined;
+    const records = open.map(({ record }) => record);
+    return {
+      at: Date.now(),
+      watchedMs: Math.round(now - this.startedAt),
+      failing: open.map((one) => this.flowOf(one, now)),
+      working: workingBeside(records, [...this.table.flows.values()], now).map((one) => workingFlowOf(one, now)),
+      standing: this.standing,
+    };
+  }
+
+  private isOwn(handshake: Handshake): boolean {
+    const plan = this.prober.unplanned;
+    if (this.own?.plan !== plan) this.own = { plan, test: ownHandshakes(this.prober) };
+    return this.own.test(handshake);
+  }
+
+  private open(record: FlowRecord, all: FlowRecord[], now: number): void {
+    const { failure, latest } = record;
+    if (!failure || hasEnded(record, all, now)) return;
+    const worked = lastWorked(record, all);
+    // A port of the node itself that has never been open.
+    const isOwnPort = !latest.backend && this.prober.inventory.nodeAddresses.includes(latest.destination.address);
+    const dueAt = isOwnPort && !worked ? Infinity : 0;
+    this.cases.set(record, { record, failure, worked, dueAt, gapMs: LOOK_MS.open, openUntil: 0, words: [] });
+  }
+
+  /** Its next failure begins a new case. */
+  private close(record: FlowRecord): void {
+    if (record.failure === this.cases.get(record)?.failure) record.failure = undefined;
+    this.cases.delete(record);
+  }
+
+  private markReported(tracked: Tracked[], { held, awaited }: Holdover): void {
+    const raised = tracked.filter(({ raised, conclusion }) => raised && conclusion.isWatched);
+    const own = [...raised.map(({ conclusion }) => conclusion), ...held].filter(
+      ({ subject }) => subject === this.prober.inventory.node,
+    );
+    this.standing = distinct(own.map(({ cause }) => cause));
+    const cases = [...this.cases.values()];
+    for (const one of cases) {
+      one.speaks = false;
+      if (one.wasReported || awaited.size === 0) continue;
+      if (awaited.has(lastingKey('host', checkOf(one.record.latest))))
+        Object.assign(one, { wasReported: true, dueAt: 0 });
+    }
+    for (const { conclusion } of tracked) {
+      const behind = cases.filter(({ record }) => conclusion.symptoms.includes(record.key));
+      const byPod = inTurns(groupBy(behind, ({ record }) => localEndOf(record)));
+      for (const one of byPod.slice(0, FLOWS_FOR_A_FINDING)) {
+        one.speaks = true;
+        one.wasReported ||= raised.some((entry) => entry.conclusion === conclusion);
+        one.dueAt = Math.min(one.dueAt, (one.lookedAt ?? 0) + LOOK_MS.open);
+      }
+    }
+  }
+
+  private inEvidence(now: number): FlowCase[] {
+    const open = [...this.cases.values()].filter(({ speaks, openUntil }) => speaks || now < openUntil);
+    const [speaking, others] = [open.filter(({ speaks }) => speaks), open.filter(({ speaks }) => !speaks)];
+    const byPod = inTurns(groupBy(others, ({ record }) => localEndOf(record)));
+    return [...speaking, ...byPod].slice(0, TRAFFIC_LIMITS.failing);
+  }
+
+  private async inquire(all: FlowRecord[], now: number): Promise<void> {
+    // A flow that has not failed again since the last look has nothing new to say, but its pods may have gone.
+    const isDue = ({ dueAt, speaks, record, lookedAt = -Infinity }: FlowCase): boolean =>
+      now >= dueAt && (speaks === true || record.latest.at > lookedAt - LOOK_MS.open);
+    // Those under way come first, and then each pod's in turn, so that no number of failures starves a finding.
+    const urgency = ({ speaks, openUntil }: FlowCase): number => Number(speaks === true || now < openUntil);
+    const waiting = [...this.cases.values()].filter(isDue).sort((a, b) => urgency(b) - urgency(a) || a.dueAt - b.dueAt);
+    const due = inTurns(groupBy(waiting, ({ record }) => localEndOf(record))).slice(0, MOST_AT_ONCE);
+    if (due.length === 0) return;
+    const isAnsweredHere = ({ latest }: FlowRecord): boolean =>
+      all.some(({ answered }) => answered && goToSamePlace(answered, latest));
+    this.isAsking = true;
+    const answers = await this.inquiry.about(
+      due.map(({ record, worked, wasReported }) => ({
+        record,
+        hasLocalContrast: worked !== undefined || wasReported === true || isAnsweredHere(record),
+      })),
+    );
+    this.isAsking = false;
+    due.forEach((one, index) => answers[index] && this.take(one, answers[index], now));
+  }
+
+  private take(one: FlowCase, { words, names = one.names }: InquiryAnswer, askedAt: number): void {
+    const now = performance.now();
+    if (one.namedAt === undefined || meaningOf(names) !== meaningOf(one.names)) {
+      one.namedAt = askedAt;
+      one.gapMs = LOOK_MS.open;
+    }
+    const isKept = ({ node, at }: FlowCase['words'][number]): boolean =>
+      now - at < WORD_MS && !words.some((word) => word.node === node);
+    Object.assign(one, { names, words: [...words, ...one.words.filter(isKept)], lookedAt: askedAt });
+
+    const isSuspicious = classify(this.flowOf(one, now), this.prober.inventory, Date.now()) !== undefined;
+    const isUnderWay = isSuspicious && !isSettled(one) && now - one.record.latest.at < PASSING_MS;
+    // A contrast can take a minute to build up. After that, looks get rarer for as long as nothing comes of them.
+    const isYoung = isSuspicious && now - one.failure.since < WORD_MS;
+    one.gapMs = isUnderWay || isYoung || one.speaks ? LOOK_MS.open : Math.min(2 * one.gapMs, LOOK_MS.most);
+    one.dueAt = askedAt + one.gapMs;
+    one.openUntil = isSuspicious ? now + TRIAL_MS : 0;
+  }
+
+  private flowOf(one: FlowCase, now: number): FailingFlow {
+    const probeFails = ({ latest, failure, answered }: FlowRecord): boolean =>
+      failure !== undefined &&
+      now - latest.at < PROBES_FAIL_MS &&
+      // A policy may always have kept the nodes out.
+      (latest.origin !== 'node' || answered !== undefined) &&
+      latest.at > (answered?.at ?? 0) - PROBES_FAIL_MS / 4 &&
+      goToSamePlace(latest, one.record.latest) &&
+      this.isOwn(latest);
+    const probesFailToo = [...this.table.flows.values()].some(probeFails);
+    return { ...failingFlowOf(one, this.source.share(), now), probesFailToo };
+  }
+}
+
+/** Without what changes while the verdict stays the same. */
+function meaningOf(names: FlowNames | undefined): string {
+  const service = names?.service && { ...names.service, usable: names.service.usable > 0 };
+  return JSON.stringify({ ...names, readAt: 0, service });
+}

@@ -1,0 +1,61 @@
+// Diagnoses the paths that watch traffic and send none. Their observations go through the same localiser, after the
+// probes' faults have accounted for what they can. No probe can be sent to settle a tie, so none is awaited.
+import type { Evidence, Observed } from './evidence.ts';
+import { describe, type Conclusion } from './explain/conclusion.ts';
+import type { CauseError } from './explain/explain.ts';
+import type { OnsetOf } from './explain/absorb.ts';
+import { identityOf } from './explain/cause.ts';
+import type { Fault } from './fault.ts';
+import { localiseSecondary, withoutExcused, type ExcusedUntil } from './localise/secondary.ts';
+import type { Registry } from './path-registry.ts';
+import { RAISE } from './thresholds.ts';
+
+export interface Watched {
+  observations: Observed[];
+  conclusions: Conclusion[];
+  excusedUntil: ExcusedUntil;
+  errors: CauseError[];
+}
+
+export interface WatchedInput {
+  evidence: Evidence;
+  /** Those that the probes show. */
+  faults: Fault[];
+  excusedUntil: ExcusedUntil;
+  onsetOf: OnsetOf;
+}
+
+export function diagnoseWatched(input: WatchedInput, registry: Registry, now: number): Watched {
+  const { faults, onsetOf } = input;
+  const all: Watched = { observations: [], conclusions: [], excusedUntil: {}, errors: [] };
+  for (const path of registry.paths) {
+    try {
+      const observations = path.watch?.observe(input.evidence, faults, now) ?? [];
+      if (!path.watch || observations.length === 0) continue;
+      const { evidence, excusedUntil } = withoutExcused(
+        { ...input.evidence, observations },
+        { faults, cutsOpenFlows: () => true },
+        input.excusedUntil,
+        now,
+      );
+      const ongoing = localiseSecondary(evidence, [path], now).flatMap(({ fault }) => (fault.ongoing ? fault : []));
+      all.observations.push(...observations);
+      Object.assign(all.excusedUntil, excusedUntil);
+      for (const { cause: name, faults: own, ...explanation } of path.watch.explain(ongoing, input.evidence)) {
+        const cause = registry.cause(name);
+        if (!cause) throw new Error(`no cause is named ${name}`);
+        const since = Math.min(...own.map((fault) => fault.since));
+        const onset = onsetOf(identityOf({ cause: name, subject: explanation.subject }), since);
+        all.conclusions.push({
+          ...describe({ holdMs: RAISE.watchedHoldMs, ...explanation, cause }, input.evidence, onset),
+          isWatched: true,
+          lastFailureAt: Math.max(...own.map(({ lastFailureAt }) => lastFailureAt)),
+          symptoms: own.flatMap(({ failing }) => failing.map(({ key }) => key)),
+        });
+      }
+    } catch (error) {
+      all.errors.push({ cause: path.name, error });
+    }
+  }
+  return all;
+}

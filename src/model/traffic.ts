@@ -1,0 +1,95 @@
+// What the host agent has seen of the workloads' own connections. All times are ages in milliseconds, oldest first.
+import * as v from 'valibot';
+import { hostPort, type Endpoint } from './address.ts';
+import { flowNamesSchema } from './flow-names.ts';
+import { HANDSHAKE_OUTCOMES, PLACES } from './handshake.ts';
+import { amount, flag, identifier, ip, list, maybe, port, time, word } from './schema-parts.ts';
+
+export const TRAFFIC_LIMITS = { failing: 64, working: 96, attempts: 48, peers: 8, keys: 48 };
+
+const endpoint = v.object({ address: ip, port });
+const ages = list(amount, TRAFFIC_LIMITS.attempts);
+const attempts = v.object({ passed: ages, failed: ages });
+export type FlowAttempts = v.InferOutput<typeof attempts>;
+
+/** How a request goes on from the node. */
+const exit = v.object({ reached: v.picklist(PLACES), device: maybe(word), masqueraded: v.boolean() });
+export type FlowExit = v.InferOutput<typeof exit>;
+
+/** The connects or lookups of one client, to one destination, that went to one backend. */
+const flow = v.object({
+  protocol: v.picklist(['tcp', 'udp']),
+  origin: v.picklist(PLACES),
+  /** Clients beyond the node share a flow, unless the node drops their packets. This is then the latest. */
+  client: ip,
+  destination: endpoint,
+  backend: maybe(endpoint),
+  ...exit.entries,
+  ...attempts.entries,
+});
+export type WorkloadFlow = v.InferOutput<typeof flow>;
+
+/** What one node has lately seen of a server. */
+const serverWord = v.object({
+  /** The attempts of its own pods. */
+  ...attempts.entries,
+  /** Of the attempts that came in from the network: those that were answered, and those that were not. */
+  incoming: v.object({ answered: amount, silent: amount, dropped: amount }),
+});
+export type ServerWord = v.InferOutput<typeof serverWord>;
+
+/** The answer on /v1/traffic, with a word for each key of the question. */
+export const trafficAnswerSchema = v.object({
+  /** The share of the last minute's attempts that the node has seen. */
+  share: amount,
+  words: v.pipe(v.array(serverWord), v.maxLength(TRAFFIC_LIMITS.keys)),
+});
+export type TrafficAnswer = v.InferOutput<typeof trafficAnswerSchema>;
+
+const failingFlow = v.object({
+  ...flow.entries,
+  /** Of its latest failure, as its exit is. */
+  outcome: v.picklist(HANDSHAKE_OUTCOMES),
+  failingMs: amount,
+  /** All its failures came from one source port. */
+  isOneSocket: flag,
+  /** The last time before its failures that this client was answered at this destination. */
+  worked: maybe(v.object({ ageMs: amount, ...exit.entries })),
+  /** A finding has rested on it, perhaps one from before this agent started. */
+  wasReported: flag,
+  /** The agents' own probes fail at the same place, and they find the cause. */
+  probesFailToo: flag,
+  names: maybe(flowNamesSchema),
+  /** It has gone on failing for long after the API first gave these names, so it does not merely lag behind a change. */
+  isSettled: flag,
+  /** The attempts of other nodes' pods at the same server. */
+  elsewhere: list(v.object({ node: identifier, ...attempts.entries }), TRAFFIC_LIMITS.peers),
+  /** From the server's node. `sees` is how many attempts that node would see for each one that this node sees. */
+  atServer: maybe(v.object({ ...serverWord.entries.incoming.entries, sees: amount })),
+});
+export type FailingFlow = v.InferOutput<typeof failingFlow>;
+
+export const trafficSchema = v.object({
+  /** The epoch time that the ages count from. */
+  at: time,
+  watchedMs: amount,
+  failing: list(failingFlow, TRAFFIC_LIMITS.failing),
+  /** Flows that are answered, and share a pod, a destination or the way out with one that fails. */
+  working: list(flow, TRAFFIC_LIMITS.working),
+  /** The causes of the findings about this node that real traffic has led to. */
+  standing: list(word, 16),
+});
+export type Traffic = v.InferOutput<typeof trafficSchema>;
+
+type Addressed = Pick<WorkloadFlow, 'protocol' | 'destination' | 'backend'>;
+
+export const serverOf = ({ backend, destination }: Addressed): Endpoint => backend ?? destination;
+
+export const isSameEndpoint = (a: Endpoint, b: Endpoint): boolean => a.port === b.port && a.address === b.address;
+
+/** It stays the same for as long as the flow does. */
+export function flowKey(flow: Addressed & Pick<WorkloadFlow, 'origin' | 'client' | 'reached'>): string {
+  const { protocol, origin, client, destination, backend, reached } = flow;
+  const from = origin === 'network' && reached !== 'node' ? origin : client;
+  return `${protocol} ${from} ${hostPort(destination)}${backend ? ` ${hostPort(backend)}` : ''}`;
+}

@@ -1,0 +1,99 @@
+// What shows that a flow's failures are not the application's own. With no such thing there is no finding.
+import { familyOf, hostPort } from '../../model/address.ts';
+import type { Inventory } from '../../model/inventory.ts';
+import {
+  isSameEndpoint,
+  serverOf,
+  type FailingFlow,
+  type FlowAttempts,
+  type WorkloadFlow,
+} from '../../model/traffic.ts';
+import { addressBytes } from '../../net/ip.ts';
+import { distinct } from '../../util/groups.ts';
+import { stopsOnNode, type FlowKind } from './classify.ts';
+
+/** Successes are a contrast if the failing flow's rate of loss would so rarely allow them. */
+const BY_CHANCE = 0.001;
+/** No flow fails more surely than this, so that a contrast needs a few successes. */
+const MOST_RATE = 0.9;
+/** The server's node would have seen so many of the lost attempts, had they got there. */
+const MISSED_AT_SERVER = 5;
+/** Failures that begin within this time of each other, and of their flows' last success, began together. */
+const TOGETHER_MS = 120_000;
+
+const within = (ages: number[], ms: number): number => ages.filter((age) => age < ms).length;
+
+/** Whether these attempts, since the flow began to fail, went clearly better than its own. */
+export function goBetter(others: FlowAttempts[], flow: FailingFlow, rate: number): boolean {
+  const count = (which: keyof FlowAttempts): number =>
+    others.reduce((sum, one) => sum + within(one[which], flow.failingMs), 0);
+  const [passed, failed] = [count('passed'), count('failed')];
+  return (1 - Math.min(rate, MOST_RATE)) ** passed <= BY_CHANCE * 1.01 && failed <= ((passed + failed) * rate) / 10;
+}
+
+/** The nodes whose pods get answers from the same server. */
+export function nodesThatReach(flow: FailingFlow, rate: number): string[] {
+  const well = flow.elsewhere.filter(({ passed, failed }) => passed.length > 0 && within(failed, flow.failingMs) <= 1);
+  return goBetter(well, flow, rate) ? well.map(({ node }) => node).sort() : [];
+}
+
+/** This node's other clients of the same server. The node itself is often allowed more than its pods, and is no contrast. */
+export function othersThatReach(flow: FailingFlow, working: WorkloadFlow[], rate: number): WorkloadFlow[] {
+  const others = working.filter(
+    (other) =>
+      other.origin === 'pod' && other.client !== flow.client && isSameEndpoint(serverOf(other), serverOf(flow)),
+  );
+  return goBetter(others, flow, rate) ? others : [];
+}
+
+/** The server's own node has been watching, and has seen nothing go wrong there. */
+export const isWellAtServer = ({ atServer, failed }: FailingFlow): boolean =>
+  atServer !== undefined && atServer.sees * failed.length >= MISSED_AT_SERVER;
+
+const prefixOf = (address: string, bytes: { ipv4: number; ipv6: number }): string | undefined =>
+  addressBytes(address)?.toString('hex', 0, bytes[familyOf(address)]);
+
+/** How the packets no longer leave as they did when they were answered. Undefined if they do. */
+export function changedExit(
+  flow: FailingFlow,
+  { node, nodeAddresses }: Pick<Inventory, 'node' | 'nodeAddresses'>,
+): string | undefined {
+  const { worked, reached, masqueraded, device, destination } = flow;
+  if (worked?.reached !== 'network') return undefined;
+  if (stopsOnNode(flow, node)) {
+    // Nothing is sent to a neighbour that is switched off, which looks the same.
+    const nearby = { ipv4: 2, ipv6: 8 };
+    const isNeighbour = nodeAddresses.some((own) => prefixOf(own, nearby) === prefixOf(destination.address, nearby));
+    return isNeighbour ? undefined : 'no longer leave the node';
+  }
+  if (reached !== 'network') return undefined;
+  if (worked.masqueraded !== masqueraded) return masqueraded ? 'are now masqueraded' : 'are no longer masqueraded';
+  return worked.device === device ? undefined : `now leave by ${device} and not by ${worked.device}`;
+}
+
+/** The server cannot be what fails: the packets do not get as far, or a finding has already shown that it is not. */
+export function isTargetRuledOut(
+  flow: FailingFlow,
+  kind: FlowKind,
+  inventory: Pick<Inventory, 'node' | 'nodeAddresses'>,
+): boolean {
+  if (kind === 'inside' && stopsOnNode(flow, inventory.node) && flow.atServer) return true;
+  if (changedExit(flow, inventory)) return true;
+  const isWorseElsewhere = flow.elsewhere.length > 0 && flow.elsewhere.every(({ passed }) => passed.length === 0);
+  return kind === 'outside' && flow.wasReported === true && !isWorseElsewhere;
+}
+
+/** Several unrelated outside servers that worked have stopped together. One provider's addresses do not count as that. */
+export function haveStoppedTogether(flows: FailingFlow[]): boolean {
+  const first = Math.max(...flows.map(({ failingMs }) => failingMs));
+  const stopped = flows.filter(
+    ({ worked, wasReported }) => wasReported || (worked && worked.ageMs - first < TOGETHER_MS),
+  );
+  const count = (keyOf: (flow: FailingFlow) => unknown): number => distinct(stopped.map(keyOf)).length;
+  const networks = count(({ destination }) => prefixOf(destination.address, { ipv4: 3, ipv6: 6 }));
+  const uses = Math.max(
+    count(({ destination }) => destination.port),
+    count(({ client }) => client),
+  );
+  return networks >= 2 && uses >= 2 && count(({ destination }) => hostPort(destination)) + uses >= 4;
+}

@@ -1,0 +1,78 @@
+// The findings that real traffic leads to. Faults with one cause and subject are one finding.
+import type { Evidence } from '../../engine/evidence.ts';
+import { identityOf } from '../../engine/explain/cause.ts';
+import type { Fault } from '../../engine/fault.ts';
+import type { WatchedExplanation } from '../../engine/path.ts';
+import { flowKey, type Traffic } from '../../model/traffic.ts';
+import { groupBy, type Group } from '../../util/groups.ts';
+import { blame, type Blame, type SeenFault } from './blame.ts';
+import { classify } from './classify.ts';
+import { areNewPods, cutOff, egress, farPod, newPods } from './accounts/ways.ts';
+import { hostPortBroken, noRule, staleRule } from './accounts/rules.ts';
+import { policyBlocks, silentPod } from './accounts/applications.ts';
+import { flowLines, type FlowAccount } from './accounts/words.ts';
+
+/** Of the accounts that one finding could have, the first is given. */
+const ACCOUNTS: Record<Blame['account'], (blames: Group<Blame>, evidence: Evidence) => FlowAccount> = {
+  stale_rule: staleRule,
+  no_rule: noRule,
+  host_port: hostPortBroken,
+  policy: policyBlocks,
+  silent_pod: silentPod,
+  egress,
+  cut_off: cutOff,
+  far_pod: farPod,
+};
+
+export function explain(faults: Fault[], evidence: Evidence): WatchedExplanation[] {
+  const traffic = evidence.readings?.traffic;
+  if (!traffic) return [];
+  const blames = faults
+    .flatMap((fault) => byKind(fault, traffic, evidence))
+    .flatMap((seen) => blame(seen, traffic, evidence) ?? []);
+  const order = Object.keys(ACCOUNTS);
+  const findings = groupBy(withoutParts(blames), ({ cause, place }) => identityOf({ cause, subject: place.subject }));
+  return findings.map((all) => {
+    const [told = all] = groupBy(
+      all.toSorted((a, b) => order.indexOf(a.account) - order.indexOf(b.account)),
+      ({ account }) => account,
+    );
+    const [{ account, cause, place }] = told;
+    const isNew = account === 'cut_off' && areNewPods(told, traffic, evidence);
+    const words = (isNew ? newPods : ACCOUNTS[account])(told, evidence);
+    return {
+      ...place,
+      ...words,
+      cause: isNew ? 'new_pods_get_no_network' : cause,
+      severity: all.every(({ isUnsure }) => isUnsure) ? 'warning' : words.severity,
+      evidence: [
+        ...flowLines(
+          all.flatMap(({ flows }) => flows),
+          evidence,
+        ),
+        ...(words.evidence ?? []),
+      ],
+      faults: all.map(({ fault }) => fault),
+    };
+  });
+}
+
+/** A pod that is cut off fails in the cluster and outside it. Its failures inside say more. */
+function byKind(fault: Fault, traffic: Traffic, { inventory }: Evidence): SeenFault[] {
+  const flows = traffic.failing.filter((flow) => fault.failing.some(({ key }) => key === flowKey(flow)));
+  return groupBy(flows, (flow) => classify(flow, inventory, traffic.at) ?? '').flatMap((same) => {
+    const kind = classify(same[0], inventory, traffic.at);
+    return kind ? { fault, kind, flows: same } : [];
+  });
+}
+
+/** The way out of a pod that is cut off needs no finding of its own, nor does traffic that a policy for DNS also stops. */
+function withoutParts(blames: Blame[]): Blame[] {
+  const clientsOf = ({ flows }: Blame): string[] => flows.map(({ client }) => client);
+  const cut = blames.filter(({ account }) => account === 'cut_off').flatMap(clientsOf);
+  const forDns = blames.filter(({ cause }) => cause === 'policy_blocks_dns').map(({ place }) => place.subject);
+  return blames.filter((one) => {
+    if (one.account === 'egress') return !clientsOf(one).every((client) => cut.includes(client));
+    return one.cause !== 'policy_blocks_traffic' || !forDns.includes(one.place.subject);
+  });
+}

@@ -1,0 +1,107 @@
+// Which failing flows are worth a closer look, and what the node's own table says around them.
+import type { Handshake } from '../model/handshake.ts';
+import { isSameEndpoint, serverOf, TRAFFIC_LIMITS } from '../model/traffic.ts';
+import { isPublicAddress } from '../net/address-set.ts';
+import { distinct, groupBy, inTurns } from '../util/groups.ts';
+import { endpointKey, lastAttemptOf, type FlowRecord } from './flow-table.ts';
+
+/** Fewer failures of one destination, or in a shorter time, are a blip. */
+const LEAST = { failures: 4, spanMs: 4000, share: 0.15 };
+/** A flow that has been silent for this long is no news. */
+const RECENT_MS = 60_000;
+/** With nobody trying, nothing shows that a fault has ended. Its finding then stands for this long. */
+const UNTRIED_MS = 300_000;
+/** A flow has ended if its destination is answered by other ways, and it has missed so many of its own turns. */
+const ENDED = { gaps: 3, leastMs: 10_000 };
+const WORKING_OF_A_KIND = 3;
+
+const destinationKey = ({ latest }: FlowRecord): string => endpointKey(latest.protocol, latest.destination);
+
+const failuresOf = ({ times, failure }: FlowRecord): number[] =>
+  times.filter((time) => time < 0 && -time >= (failure?.since ?? 0)).map((time) => -time);
+
+/** What a server itself refuses is its own matter, unless the node chose that server. */
+const isClosedPort = ({ outcome, reached, backend }: Handshake): boolean =>
+  outcome === 'refused' && reached !== 'node' && !backend;
+
+function failsOften(record: FlowRecord): boolean {
+  const since = record.failure?.since ?? Infinity;
+  const tried = record.times.filter((time) => Math.abs(time) >= since).length;
+  return tried > 0 && failuresOf(record).length >= LEAST.share * tried;
+}
+
+/** They are counted by destination, since a Service spreads its failures over its clients and backends. */
+export function suspectsAmong(failing: FlowRecord[], now: number): FlowRecord[] {
+  const candidates = failing.filter(
+    (record) => now - record.latest.at < RECENT_MS && !isClosedPort(record.latest) && failsOften(record),
+  );
+  return groupBy(candidates, destinationKey).flatMap((group) => {
+    const times = group.flatMap(failuresOf);
+    return times.length >= LEAST.failures && Math.max(...times) - Math.min(...times) >= LEAST.spanMs ? group : [];
+  });
+}
+
+const isSameDestination = (a: Handshake, b: Handshake): boolean =>
+  a.protocol === b.protocol && isSameEndpoint(a.destination, b.destination);
+
+const isSameClient = (a: Handshake, b: Handshake): boolean =>
+  a.origin === b.origin && (a.origin === 'network' || a.client === b.client);
+
+/** The last time before its failures that its client was answered at its destination, by whichever backend. */
+export function lastWorked({ latest, failure }: FlowRecord, all: FlowRecord[]): Handshake | undefined {
+  const since = failure?.since ?? Infinity;
+  return all
+    .filter((other) => isSameDestination(other.latest, latest) && isSameClient(other.latest, latest))
+    .flatMap((other) => [other.answered, other.failure?.before])
+    .filter((answered): answered is Handshake => answered !== undefined && answered.at <= since)
+    .sort((a, b) => b.at - a.at)[0];
+}
+
+/** A mended rule sends the client elsewhere, so the flow that failed never gets a success of its own. */
+export function hasEnded(record: FlowRecord, all: FlowRecord[], now: number): boolean {
+  const { latest, times } = record;
+  const idleMs = now - latest.at;
+  if (idleMs > UNTRIED_MS) return true;
+  const gaps = times.slice(1).map((time, index) => Math.abs(time) - Math.abs(times[index] ?? 0));
+  if (idleMs < Math.max(ENDED.leastMs, ENDED.gaps * Math.max(...gaps))) return false;
+  // Another client's success speaks for a rule, and not for this client.
+  return all.some(
+    ({ answered }) =>
+      answered &&
+      answered.at > latest.at + idleMs / 2 &&
+      isSameDestination(answered, latest) &&
+      (isSameClient(answered, latest) || latest.backend !== undefined),
+  );
+}
+
+/** Whether the two go to the same server, or one of them to an unknown backend of the same destination. */
+export function goToSamePlace(a: Handshake, b: Handshake): boolean {
+  if (a.backend && b.backend) return isSameEndpoint(a.backend, b.backend);
+  return isSameDestination(a, b) || isSameEndpoint(serverOf(a), serverOf(b));
+}
+
+const leavesForInternet = ({ reached, backend, destination }: Handshake): boolean =>
+  reached === 'network' && !backend && isPublicAddress(destination.address);
+
+/** The answered flows that say most about where these fail: a few of each that share a part of their way. */
+export function workingBeside(failing: FlowRecord[], all: FlowRecord[], now: number): FlowRecord[] {
+  const working = all
+    .filter((record) => record.answered && now - record.answered.at < RECENT_MS && !failing.includes(record))
+    .sort((a, b) => lastAttemptOf(b) - lastAttemptOf(a));
+  const some = (test: (other: Handshake) => boolean): FlowRecord[] =>
+    working.filter(({ latest }) => test(latest)).slice(0, WORKING_OF_A_KIND);
+  const ends = distinct(failing.flatMap(({ latest }) => [latest.client, serverOf(latest).address]));
+  const kinds = [
+    ...failing.flatMap(({ latest }) => [
+      some((other) => isSameEndpoint(serverOf(other), serverOf(latest))),
+      some((other) => isSameDestination(other, latest)),
+    ]),
+    ...ends.flatMap((address) => [
+      some(({ origin, client, reached }) => origin === 'pod' && client === address && reached === 'network'),
+      some(({ origin, client, reached }) => origin === 'pod' && client === address && reached !== 'network'),
+      some((other) => other.reached === 'pod' && serverOf(other).address === address),
+    ]),
+    failing.some(({ latest }) => isPublicAddress(latest.destination.address)) ? some(leavesForInternet) : [],
+  ];
+  return distinct(inTurns(kinds)).slice(0, TRAFFIC_LIMITS.working);
+}

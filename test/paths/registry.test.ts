@@ -26,7 +26,8 @@ const newCause = (name: string) => ({
 // Agents of one protocol version must agree on these.
 test('no wire id changes', () => {
   const names = `service_vip api_endpoint hairpin node_ip pod dns dns_endpoint service service_hairpin mtu custom
-    service_backend dns_pair dns_upstream dns_fresh bulk idle kubelet webhook aggregated_api node_port new_pods`;
+    service_backend dns_pair dns_upstream dns_fresh bulk idle kubelet webhook aggregated_api node_port new_pods
+    dns_search`;
   names.split(/\s+/).forEach((name, index) => expect(REGISTRY.path(name).wireId).toBe(index + 1));
 });
 

@@ -36,7 +36,7 @@ const usesSearchList = ({ inventory: { dns } }: PlanInput): boolean => !!dns.sea
 export const DNS_SEARCH: Path<SearchProbe, 'no upstream'> = {
   ...FORWARDED,
   name: 'dns_search',
-  wireId: 24,
+  wireId: 23,
   meaning: 'the search list',
   plan(input, expansion) {
     const [server] = nameservers(input);

@@ -25,6 +25,7 @@ export default {
   layer: 'dns',
   breaks: 'dns',
   traceSymptoms: ['name'],
+  letsThrough: 'some',
   explain(fault, evidence) {
     if (isLeftToOthers(fault, evidence)) return 'harmless';
     const { who, ...place } = whichDns(fault);

@@ -46,7 +46,9 @@ case $name in
     staging || remove_workloads
     [[ $profile == eks ]] || second_nic
     if staging; then
-      buyers "connect 10.96.0.1 443,$call_dns" w1
+      calls="connect 10.96.0.1 443,$call_dns"
+      if [[ $LAB_NODE_LOCAL_DNS ]]; then open_shop shop:w2; calls+=",$call_shop"; fi # its lookups never leave the node
+      buyers "$calls" w1
       breaks
       if [[ $profile == eks ]]; then # there, each pod has rules of its own
         at w1 ip rule del pref 1536 from "$(address_of buyer-w1)"

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { agentClient, type AskAgent } from '../agent/agent-client.ts';
-import { Agent } from '../agent/agent.ts';
+import { Agent, type AgentOptions } from '../agent/agent.ts';
 import { agentApi } from '../agent/api.ts';
 import { metricsState } from '../agent/metrics-state.ts';
 import { SLOW } from '../engine/thresholds.ts';
@@ -48,6 +48,9 @@ const INVENTORY_QUESTION = {
 
 /** This agent's own addresses and ports. */
 export type Self = Pick<AgentInfo, 'addresses' | 'echoPort' | 'httpPort'>;
+
+/** In place of the node's packets and the API's lists. */
+export type OtherTraffic = Pick<AgentOptions, 'handshakes' | 'nameFlows'>;
 
 export interface Assembly {
   agent: Agent;
@@ -115,6 +118,7 @@ export function assemble(
   log: Log,
   resident: boolean,
   moreNotices: () => string[] = () => [],
+  otherTraffic?: OtherTraffic,
 ): Assembly {
   // Only the host agent sees the node's own network.
   const isOnHost = settings.variant === 'host';
@@ -168,6 +172,7 @@ export function assemble(
       client && settings.variant === 'host'
         ? flowNamer({ client, inventory: () => source.current(), ownAddresses: routableAddresses })
         : undefined,
+    ...otherTraffic,
     trace: pinger && ((address) => pinger.trace(address, settings.replyTimeout)),
     get families() {
       return families();

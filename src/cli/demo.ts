@@ -1,17 +1,19 @@
-import { startAgent } from '../demo/agent-process.ts';
+import { AS_HOST_AGENT, startAgent } from '../demo/agent-process.ts';
 import { isFree, LOOPBACK } from '../demo/sockets.ts';
 import { say, tellStory } from '../demo/story.ts';
+import { standInTraffic } from '../demo/traffic.ts';
 import { buildWorld, type World } from '../demo/world.ts';
 import { OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 import { defineCommand } from './command-flags.ts';
 import { wantsColour } from './gate.ts';
+import { runCommand } from './run.ts';
 
 const HELP = `Usage: pathprobe demo [--port PORT]
 
-Runs six real agents, as three nodes, on ${LOOPBACK} alone, with stand-ins for the Kubernetes API and
-DNS. It stages faults and mends them, and prints what the agents say. It needs no cluster and no
-privileges. Ctrl-C ends it.
+Runs six real agents, as three nodes, on ${LOOPBACK} alone, with stand-ins for the Kubernetes API,
+DNS and a few workloads. It stages faults and mends them, and prints what the agents say. It needs no
+cluster and no privileges, and captures no packets. Ctrl-C ends it.
 
 Flags:
   --port PORT   HTTP port of the first agent (default: 9473); the others take free ports
@@ -36,7 +38,8 @@ function welcome({ agents }: World, port: number): string {
       .map(({ node, httpPort }) => [`curl ${LOOPBACK}:${httpPort}`, `node ${node}`]),
   ];
   return `pathprobe demo: ${agents.length} real agents, two for each node, probe over real sockets on ${LOOPBACK}.
-There is no cluster here: the API servers and the DNS servers are stand-ins.
+There is no cluster here: the API servers, the DNS servers and the workloads are stand-ins.
+No packet is captured: in place of the packet filter, stand-in proxies report the workloads' connects.
 
 In another terminal, try:
 ${tips.map(([command = '', what]) => `  ${command.padEnd(32)} # ${what}`).join('\n')}
@@ -45,7 +48,7 @@ Or open http://${url}/ in a browser. Ctrl-C ends the demo.
 `;
 }
 
-export const demoCommand = defineCommand('demo', HELP, { options: FLAGS }, async ({ values }) => {
+const showDemo = defineCommand('demo', HELP, { options: FLAGS }, async ({ values }) => {
   const port = Number(values.port);
   if (!/^\d+$/.test(values.port) || port < 1 || port > 65_535)
     throw new OperatorError(`--port is "${plain(values.port)}"; it must be from 1 to 65535`);
@@ -86,3 +89,7 @@ export const demoCommand = defineCommand('demo', HELP, { options: FLAGS }, async
     for (const signal of SIGNALS) process.off(signal, end);
   }
 });
+
+/** Only the demo itself can start a host agent, since that needs the channel to its parent. */
+export const demoCommand = (args: string[]): Promise<number> =>
+  args[0] === AS_HOST_AGENT && process.send ? runCommand(args.slice(1), standInTraffic()) : showDemo(args);

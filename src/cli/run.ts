@@ -8,7 +8,7 @@ import type { Log } from '../model/log.ts';
 import { PATH_NAMES } from '../registry.ts';
 import { VERSION } from '../util/version.ts';
 import { onWholeSeconds } from '../util/whole-seconds.ts';
-import { assemble } from './assemble.ts';
+import { assemble, type OtherTraffic } from './assemble.ts';
 import { jsonLog } from './log.ts';
 import { startWriters } from './notify.ts';
 import { OwnServers } from './own-servers.ts';
@@ -25,13 +25,13 @@ Runs the agent. In a cluster it needs no flags; elsewhere it needs --inventory F
 
 ${settingsHelp()}`;
 
-export async function runCommand(args: string[]): Promise<number> {
+export async function runCommand(args: string[], traffic?: OtherTraffic): Promise<number> {
   if (args.includes('--help') || args.includes('-h')) {
     process.stdout.write(help());
     return 0;
   }
   try {
-    await runAgent(args, jsonLog(process.stdout));
+    await runAgent(args, jsonLog(process.stdout), traffic);
     return 0;
   } finally {
     // A reader that is stuck must not keep the agent alive.
@@ -39,7 +39,7 @@ export async function runCommand(args: string[]): Promise<number> {
   }
 }
 
-async function runAgent(args: string[], log: Log): Promise<void> {
+async function runAgent(args: string[], log: Log, traffic: OtherTraffic | undefined): Promise<void> {
   const live = new LiveSettings(args, process.env, PATH_NAMES, log);
   const { settings } = live;
   const terminated = once(process, 'SIGTERM').then(() => 'SIGTERM');
@@ -51,7 +51,7 @@ async function runAgent(args: string[], log: Log): Promise<void> {
   });
 
   const noticeSources: { notices(): string[] }[] = [live];
-  const assembly = assemble(settings, log, true, () => noticeSources.flatMap((one) => one.notices()));
+  const assembly = assemble(settings, log, true, () => noticeSources.flatMap((one) => one.notices()), traffic);
   const { agent, source, self } = assembly;
   const writers = assembly.client ? startWriters(agent, assembly.client) : [];
   const history = new HistoryExchange(agent);

@@ -20,9 +20,13 @@ export interface AgentProcess {
   stop(): Promise<void>;
 }
 
+/** The word after `demo` that starts one of its host agents. */
+export const AS_HOST_AGENT = 'host-agent';
+
 /** Runs this same program as an agent. */
 export function startAgent(agent: DemoAgent, world: World): AgentProcess {
   const { node, variant, httpPort, echoPort, hairpinPort } = agent;
+  const isHost = variant === 'host';
   const child = spawn(
     process.execPath,
     [
@@ -30,7 +34,7 @@ export function startAgent(agent: DemoAgent, world: World): AgentProcess {
       '--import',
       lifeline(world.folder),
       realpathSync(process.argv[1] ?? ''),
-      'run',
+      ...(isHost ? ['demo', AS_HOST_AGENT] : ['run']),
       `--inventory=${world.inventoryOf(agent)}`,
       `--node-name=${node}`,
       `--variant=${variant}`,
@@ -44,12 +48,14 @@ export function startAgent(agent: DemoAgent, world: World): AgentProcess {
     {
       // The user's own settings could name targets beyond this machine.
       env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(PATHPROBE|KUBERNETES)_/i.test(name))),
-      stdio: ['pipe', 'ignore', 'pipe'],
+      stdio: ['pipe', 'ignore', 'pipe', isHost ? 'ipc' : 'ignore'],
     },
   );
+  // The callback takes the error of a send to an agent that has ended.
+  if (isHost) world.watchers.set(node, (sighting) => child.send(sighting, () => undefined));
 
   let stderr = '';
-  child.stderr.setEncoding('utf8').on('data', (chunk: string) => {
+  child.stderr?.setEncoding('utf8').on('data', (chunk: string) => {
     stderr = (stderr + chunk).slice(-1000);
   });
   const ended = new Promise<string>((resolve) => {

@@ -21,10 +21,16 @@ export const startApiServer = (port: number, certificate: { cert: string; key: s
   );
 
 /** Passes each connection on to one of `backends`: a VIP or, with one backend, a redirect. */
-export const startForwarder = (port: number, backends: number[]): Promise<Close> =>
+export const startForwarder = (
+  port: number,
+  backends: number[],
+  onConnect?: (clientPort: number, backendPort: number, isAnswered: boolean) => void,
+): Promise<Close> =>
   listenTcp(
     createServer({ noDelay: true }, (client) => {
-      const backend = connect({ host: LOOPBACK, port: anyOf(backends) ?? 0, noDelay: true });
+      const [from, to] = [client.remotePort ?? 0, anyOf(backends) ?? 0];
+      const backend = connect({ host: LOOPBACK, port: to, noDelay: true }, () => onConnect?.(from, to, true));
+      backend.on('error', ({ code }: NodeJS.ErrnoException) => code === 'ECONNREFUSED' && onConnect?.(from, to, false));
       client
         .on('close', () => backend.destroy())
         .pipe(backend.on('error', () => client.destroy()))

@@ -7,6 +7,7 @@ import { anyOf } from '../util/groups.ts';
 import { selfSignedCertificate } from './certificate.ts';
 import { type Close, LOOPBACK, portFinder } from './sockets.ts';
 import { startApiServer, startDnsServer, startForwarder } from './stand-ins.ts';
+import { startWorkloads, type Workloads } from './workloads.ts';
 
 /** One control-plane node only: on a single address, two could not each have a redirect port of the same number. */
 const NODES = [
@@ -36,6 +37,7 @@ export interface World {
   /** Until this is called each agent knows only itself, or the first to start would find the others down. */
   introduce(): void;
   agents: DemoAgent[];
+  watchers: Workloads['watchers'];
   faults: StagedFault[];
 }
 
@@ -81,6 +83,12 @@ export async function buildWorld(firstPort: number, keep: (undo: () => Promise<v
   }
   const dnsVip = await start((port) => startDnsServer(port, () => delayOf(anyOf(replicas)?.pod)));
 
+  const workloads = await startWorkloads(
+    NODES.map(({ name }) => name),
+    freePort,
+    keep,
+  );
+
   const agents: DemoAgent[] = [];
   for (const { name: node } of NODES) {
     for (const variant of VARIANTS) {
@@ -110,6 +118,11 @@ export async function buildWorld(firstPort: number, keep: (undo: () => Promise<v
 
   const faults: StagedFault[] = [
     {
+      story:
+        "The shop's pod is replaced, and the Service proxy of cp1 goes on sending clients to the old one. No probe fails: only the workloads' own connections show it.",
+      stage: () => workloads.replaceShop('cp1'),
+    },
+    {
       story: `Cluster DNS still answers every query, but now takes ${SLOW_DNS_MS} ms for each. No probe fails.`,
       stage() {
         dnsDelayMs = SLOW_DNS_MS;
@@ -133,5 +146,5 @@ export async function buildWorld(firstPort: number, keep: (undo: () => Promise<v
       },
     },
   ];
-  return { folder, inventoryOf, introduce, agents, faults };
+  return { folder, inventoryOf, introduce, agents, watchers: workloads.watchers, faults };
 }

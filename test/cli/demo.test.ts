@@ -28,7 +28,7 @@ async function start(env = {}) {
 
 test(
   'it starts healthy, has the agents find a fault and its recovery, and cleans up',
-  { timeout: 300_000 },
+  { timeout: 480_000 },
   async () => {
     const demo = await start({ PATHPROBE_PEERS: 'a setting that is not for the demo' });
     expect(demo.output()).toMatch(new RegExp(`stand-ins.*curl 127.0.0.1:${demo.port}/cluster`, 's'));
@@ -39,6 +39,13 @@ test(
       expect(paths.filter(({ status }) => status === 'not_checked').map(({ path }) => path)).toEqual(blind);
       expect(notChecked.map(({ path }) => path)).toEqual(expect.arrayContaining(blind));
     }
+    expect(demo.output()).toContain('No packet is captured');
+    await expect
+      .poll(() => demo.get('/v1/cluster'), PATIENT)
+      .toMatchObject({
+        findings: [{ cause: 'service_proxy_broken', subject: 'cp1', summary: expect.stringContaining('default/shop') }],
+      });
+    await expect.poll(demo.output, PATIENT).toMatch(/Fault: .*service_proxy_broken.*Mended.*verdict is ok/s);
     await expect
       .poll(() => demo.get('/v1/cluster'), PATIENT)
       .toMatchObject({ status: 'warning', total: 3, findings: [{ cause: 'dns_slow', subject: 'cluster' }] });

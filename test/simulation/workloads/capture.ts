@@ -9,14 +9,17 @@ import { asWorkload } from './timers.ts';
 const DEPARTED = { node: '10.10.99.9', pod: '10.199.0.9' };
 const REJECTIONS = { refused: 'refused', reset: 'refused', unreachable: 'unreachable' };
 /** An answer is known to have arrived once the client has not asked again. */
-const KNOWN_AFTER_MS = { answered: 1500, refused: 1, unreachable: 3000, lost: 4000, answer_lost: 1500 };
+const KNOWN_AFTER_MS = {
+  tcp: { answered: 1300, refused: 1300, unreachable: 3300, lost: 3300, answer_lost: 1600 },
+  udp: { answered: 1, refused: 1, unreachable: 3300, lost: 5000, answer_lost: 5000 },
+};
 
 export const addressIn = ({ addresses }, family) => addresses[family === 'ipv6' ? 1 : 0];
 
-/** The `HandshakeSource` of a host agent, unless the cluster's agents cannot capture. */
+/** The `HandshakeSource` of a host agent, or why it has none. */
 export function startCapture(world, pod) {
   const { shape } = world.workloads;
-  if (shape.share === 0) return undefined;
+  if (shape.share === 0) return 'The agent lacks NET_RAW.';
   let isClose = false;
   pod.capture = {
     onHandshake() {},
@@ -101,7 +104,7 @@ function report(world, node, flow, losses, answer) {
     outcome,
     repeated: tries.length > 1,
   };
-  world.clock.after(KNOWN_AFTER_MS[outcome], () => agent.capture?.onHandshake(handshake), agent);
+  world.clock.after(KNOWN_AFTER_MS[flow.protocol][outcome], () => agent.capture?.onHandshake(handshake), agent);
 }
 
 /** `losses` has the `openingLoss` of each try. With `isIgnored`, a DNS server gets the query and gives no answer. */

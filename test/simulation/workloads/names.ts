@@ -84,10 +84,17 @@ function verdictOn(world, client, servers, port) {
   const { egress, ingress } = denied ?? all[0];
   const listed = ({ policies, denies }) =>
     denied && !denies ? [] : policies.map(({ name, changedAt }) => ({ name, changedAt }));
-  return { verdict: denied ? 'denied' : 'allowed', egress: listed(egress), ingress: listed(ingress) };
+  return {
+    verdict: denied ? 'denied' : 'allowed',
+    egress: listed(egress),
+    ingress: listed(ingress),
+    hasOtherKinds: false,
+  };
 }
 
-function namesOf(world, node, { client, destination, backend }) {
+function namesOf(world, node, { client, destination: asked, backend }) {
+  // A cache on the node takes the nameserver's address before the proxy sees it.
+  const destination = node.cache && asked.address === DNS_VIP ? { ...asked, address: node.host.addresses[0] } : asked;
   const service = serviceAt(world, destination);
   const names = { readAt: Date.now(), ...(service && { service: namedService(world, node, service, backend) }) };
   if (!world.workloads.shape.readsPods) return names;

@@ -24,7 +24,7 @@ function quietWorld() {
 /** The handshakes that fail in a fault's first 20 s, each with its names, and with whether the faulty node saw it. */
 function failuresOf(kind, workloads = {}) {
   const world = quietWorld();
-  addWorkloads(world, { share: 1, readsPods: true, habits: 0, vacantFate: 'timeout', ...workloads });
+  addWorkloads(world, { share: 1, readsPods: true, habits: 0, hasBridge: false, ...workloads });
   const fault = KINDS[kind].stage(world);
   return withClock(world.clock, randomFrom(kind), async () => {
     const failures = [];

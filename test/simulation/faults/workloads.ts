@@ -136,8 +136,10 @@ const snatExhausted = (share, seconds) =>
   ofWorkloads(seconds, (world, node) => {
     const [server] = world.workloads.outside;
     startClient(world, 'crawler', node, server, 250);
+    // Unless the policies can be read, one of them may be what stops the packets.
+    const finding = world.shape.workloads.readsPods ? critical : warning;
     return {
-      expected: [critical('pod_egress_broken', node.name)],
+      expected: [finding('pod_egress_broken', node.name)],
       drops: ({ from, to, sourcePort }) => isPodOf(from, node) && to === server && sourcePort % 100 < 100 * share,
       dropsIn: () => node,
     };

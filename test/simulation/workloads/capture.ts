@@ -73,7 +73,9 @@ function endsAt(world, node, flow, reached) {
     return { origin: 'node', client: addressIn(client, family), destination: target, masqueraded: false };
   const destination = visitor?.destination ?? { address: flow.address, port: flow.askedPort };
   const wentOn = reached !== 'node';
-  const isShown = wentOn && target.address !== destination.address;
+  // A bridge translates a packet before it hands it to the node to route.
+  const wasHandedUp = world.workloads.shape.hasBridge && !visitor && flow.crosses;
+  const isShown = (wentOn || wasHandedUp) && target.address !== destination.address;
   return {
     origin: visitor ? 'network' : 'pod',
     client: visitor?.address ?? addressIn(client, family),

@@ -30,8 +30,8 @@ function drawWorkloads(random, fixed) {
     /** How many of the bad habits its applications have. */
     habits: random.pick([0, 3]),
     reusesAddresses: random.chance(0.5),
-    /** A bridge says that an address is not there, and a blackhole route says nothing. */
-    vacantFate: random.pick(['unreachable', 'timeout']),
+    /** Else each pod has a route of its own, and the node's other pod addresses a blackhole route. */
+    hasBridge: random.chance(0.5),
     ...fixed,
   };
 }

@@ -27,6 +27,6 @@ export function obstacleTo(world, { client, server, port }) {
     const { egress, ingress } = policiesOn(world, client, server, port);
     if (egress.denies || ingress.denies) return { fate: 'timeout', lostIn: (egress.denies ? client : server).node };
   }
-  if (server.isVacant) return { fate: shape.vacantFate, lostIn: server.node };
+  if (server.isVacant) return { fate: shape.hasBridge ? 'unreachable' : 'timeout', lostIn: server.node };
   return server.ignores > 0 && random.chance(server.ignores) ? { fate: 'timeout', lostIn: server } : undefined;
 }

@@ -12,8 +12,9 @@ export const securityGroups = ({ crosses, protocol, port }) =>
   crosses && (protocol === 'icmp' || (protocol === 'udp' && port !== PORTS.dns));
 const podsBarredFromNodes = (packet) =>
   packet.client.net === 'pod' && packet.server.net === 'host' && isToAgent(packet);
+/** It blinds only pathprobe: DNS and the applications' NodePorts still pass. */
 const hostsBarredFromPods = ({ crosses, client, server, port }) =>
-  crosses && client.net === 'host' && server.net === 'pod' && port !== PORTS.dns;
+  crosses && client.net === 'host' && server.net === 'pod' && port !== PORTS.dns && !server.app;
 
 /** These are set-ups as much as faults, so they come alone and stay. */
 const lasting = (stage, more = {}) => ({

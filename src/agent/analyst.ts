@@ -5,6 +5,7 @@ import { agentOn, NO_FURTHER_CHECKS } from '../engine/plan/input.ts';
 import { EMPTY_MEMORY, think, type Decision } from '../engine/think.ts';
 import { Holdover } from '../engine/track/holdover.ts';
 import { inOrder } from '../engine/track/order.ts';
+import { wasWatched } from '../engine/watched.ts';
 import type { ProxyPages } from '../facts/kube-proxy.ts';
 import type { UsageReader } from '../facts/limits/usage-reader.ts';
 import type { NetworkWatcher } from '../facts/network-watcher.ts';
@@ -152,10 +153,12 @@ export class Analyst {
     );
     const { held } = this.holdover;
     // Peers go by a node's word on itself, and would otherwise fall back to a vaguer name.
-    const claims = held.flatMap(({ cause, subject, subjectKind }) => {
-      const { claim, topic } = REGISTRY.cause(cause) ?? {};
-      return claim && (subject === inventory.node || (topic && subjectKind === 'cluster')) ? cause : [];
-    });
+    const claims = held
+      .filter((one) => !wasWatched(one))
+      .flatMap(({ cause, subject, subjectKind }) => {
+        const { claim, topic } = REGISTRY.cause(cause) ?? {};
+        return claim && (subject === inventory.node || (topic && subjectKind === 'cluster')) ? cause : [];
+      });
     const suspects = distinct([...decision.askApi.suspects, ...held.flatMap(nodesNamed)]);
     return {
       ...decision,

@@ -5,6 +5,7 @@ import { nodesNamed } from '../engine/explain/cause.ts';
 import { RESTART } from '../engine/thresholds.ts';
 import { changesOf } from '../engine/track/changes.ts';
 import type { Holdover } from '../engine/track/holdover.ts';
+import { wasWatched } from '../engine/watched.ts';
 import {
   accountOf,
   handoverSchema,
@@ -215,10 +216,11 @@ export class Handover {
       const isWriter = writer === inventory.node;
       const isNear = named.length === 0 || named.some((one) => one === inventory.node || peers.includes(one));
       if (!isWriter && (!isNear || (subjectKind === 'zone' && subject === inventory.zone))) continue;
-      const partial = REGISTRY.cause(cause)?.letsThrough !== undefined;
+      const isProbed = !wasWatched(incident);
+      const partial = !isProbed || REGISTRY.cause(cause)?.letsThrough !== undefined;
       // The node that told of its start could see the fault, so it is the one to tell of an end that it finds.
       this.holdover.inherit({ finding: accountOf(incident), checks: [], partial }, now, {
-        recalled: { concerns: (check) => presumed.concerns(incident, check), isHearsay: !isWriter },
+        recalled: { concerns: (check) => isProbed && presumed.concerns(incident, check), isHearsay: !isWriter },
       });
     }
     this.onChange();

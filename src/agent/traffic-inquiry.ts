@@ -5,7 +5,7 @@ import { trafficAnswerSchema, type ServerWord } from '../model/traffic.ts';
 import { isPublicAddress } from '../net/address-set.ts';
 import { messageFrom } from '../peers/protocol.ts';
 import type { FlowRecord } from '../traffic/flow-table.ts';
-import { serverCode } from '../traffic/server-words.ts';
+import { questionAbout } from '../traffic/server-words.ts';
 import { distinct } from '../util/groups.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';
 import type { Prober } from './prober.ts';
@@ -51,11 +51,11 @@ export class TrafficInquiry {
   /** One answer for each flow. It never rejects. */
   async about(flows: Inquired[]): Promise<InquiryAnswer[]> {
     const notBefore = Date.now();
-    const codes = distinct(flows.map(({ record }) => serverCode(record.latest)));
+    const codes = distinct(flows.map(({ record }) => questionAbout(record.latest)));
     const asked = this.nodesToAsk();
     const heard = await this.wordsFrom(asked, codes);
     const wordsOn = ({ record }: Inquired): HeardWord[] =>
-      heard.flatMap((words) => words[codes.indexOf(serverCode(record.latest))] ?? []);
+      heard.flatMap((words) => words[codes.indexOf(questionAbout(record.latest))] ?? []);
 
     const wanted = flows.filter((flow) => needsNames(flow, wordsOn(flow)));
     const questions = wanted.map(({ record: { latest } }) => {

@@ -3,8 +3,9 @@ import type { Settings } from '../config/schema.ts';
 import { lastingKey } from '../engine/track/finding-checks.ts';
 import type { Holdover } from '../engine/track/holdover.ts';
 import type { Tracked } from '../engine/track/tracker.ts';
+import { wasWatched } from '../engine/watched.ts';
 import { familyOf } from '../model/address.ts';
-import type { FlowNames, NameFlows } from '../model/flow-names.ts';
+import type { NameFlows } from '../model/flow-names.ts';
 import type { Handshake, HandshakeSource } from '../model/handshake.ts';
 import { isDisabled } from '../model/not-checked.ts';
 import { TRAFFIC_LIMITS, type FailingFlow, type Traffic, type TrafficAnswer } from '../model/traffic.ts';
@@ -16,7 +17,7 @@ import { goToSamePlace, hasEnded, lastWorked, suspectsAmong, workingBeside } fro
 import { HandshakeTotals } from '../traffic/totals.ts';
 import { distinct, groupBy, inTurns } from '../util/groups.ts';
 import type { AskAgent } from './agent-client.ts';
-import { failingFlowOf, isSettled, workingFlowOf, type FlowCase } from './flow-case.ts';
+import { failingFlowOf, isSettled, meaningOf, workingFlowOf, type FlowCase } from './flow-case.ts';
 import { ownHandshakes } from './own-handshakes.ts';
 import type { Prober } from './prober.ts';
 import { serverNodeOf, TrafficInquiry, type InquiryAnswer } from './traffic-inquiry.ts';
@@ -25,10 +26,13 @@ const REVIEW_MS = 2900;
 const MOST_AT_ONCE = 24;
 /** Between two looks at a flow: while it may become a finding or is one, and at most when it has come to nothing. */
 const LOOK_MS = { open: 7500, most: 300_000 };
-/** A settled flow stays in the evidence for so long after each look, unless a finding rests on it. */
+/** A flow stays in the evidence for so long after each look, unless a finding rests on it. */
 const TRIAL_MS = 12_000;
-/** A flow that stops failing before it is settled was a passing matter. */
-const PASSING_MS = 20_000;
+/** It is looked at closely for so long, unless it stops failing. */
+const YOUNG_MS = 60_000;
+const PASSING_MS = 30_000;
+/** Of one pod's flows that have never worked. A pod that calls hundreds of dead addresses must not load the API. */
+const MOST_NEVER_WORKED = 24;
 /** So many flows speak for one finding, which leaves room for the next. */
 const FLOWS_FOR_A_FINDING = 12;
 const PROBES_FAIL_MS = 30_000;
@@ -88,7 +92,7 @@ export class TrafficWatch {
     this.words.forgetOld(now);
     const all = [...this.table.flows.values()];
     const failing = all.filter(({ failure, latest }) => failure && !this.isOwn(latest));
-    for (const record of suspectsAmong(failing, now)) if (!this.cases.has(record)) this.open(record, all, now);
+    for (const suspects of groupBy(suspectsAmong(failing, now), localEndOf)) this.open(suspects, all, now);
     this.markReported(tracked, holdover);
     for (const [record, one] of this.cases) {
       const isOver = record.failure !== one.failure || !this.table.flows.has(record.key) || hasEnded(record, all, now);
@@ -105,8 +109,8 @@ export class TrafficWatch {
 
   /** Undefined while no flow could lead to a finding. */
   evidence(now: number): Traffic | undefined {
-    const open = this.inEvidence(now).filter(isSettled);
-    if (open.length === 0) return undefined;
+    const open = this.inEvidence(now);
+    if (!open.some(isSettled)) return undefined;
     const records = open.map(({ record }) => record);
     return {
       at: Date.now(),
@@ -123,14 +127,23 @@ export class TrafficWatch {
     return this.own.test(handshake);
   }
 
-  private open(record: FlowRecord, all: FlowRecord[], now: number): void {
-    const { failure, latest } = record;
-    if (!failure || hasEnded(record, all, now)) return;
-    const worked = lastWorked(record, all);
-    // A port of the node itself that has never been open.
-    const isOwnPort = !latest.backend && this.prober.inventory.nodeAddresses.includes(latest.destination.address);
-    const dueAt = isOwnPort && !worked ? Infinity : 0;
-    this.cases.set(record, { record, failure, worked, dueAt, gapMs: LOOK_MS.open, openUntil: 0, words: [] });
+  /** `suspects` are those of one pod. */
+  private open(suspects: FlowRecord[], all: FlowRecord[], now: number): void {
+    let neverWorked = suspects.filter((record) => this.cases.has(record) && !this.cases.get(record)?.worked).length;
+    for (const record of suspects) {
+      const { failure, latest } = record;
+      if (!failure || this.cases.has(record)) continue;
+      // The search through the table is spared for what a scan leaves in it.
+      const isFull = neverWorked >= MOST_NEVER_WORKED;
+      if (isFull && !record.answered && !latest.backend && latest.reached !== 'node') continue;
+      const worked = lastWorked(record, all);
+      if ((isFull && !worked) || hasEnded(record, all, now)) continue;
+      neverWorked += Number(!worked);
+      // A port of the node itself that has never been open.
+      const isOwnPort = !latest.backend && this.prober.inventory.nodeAddresses.includes(latest.destination.address);
+      const dueAt = isOwnPort && !worked ? Infinity : 0;
+      this.cases.set(record, { record, failure, worked, dueAt, gapMs: LOOK_MS.open / 2, openUntil: 0, words: [] });
+    }
   }
 
   /** Its next failure begins a new case. */
@@ -140,8 +153,8 @@ export class TrafficWatch {
   }
 
   private markReported(tracked: Tracked[], { held, awaited }: Holdover): void {
-    const raised = tracked.filter(({ raised, conclusion }) => raised && conclusion.isWatched);
-    const own = [...raised.map(({ conclusion }) => conclusion), ...held].filter(
+    const raised = tracked.filter(({ raised, conclusion }) => raised && wasWatched(conclusion));
+    const own = [...raised.map(({ conclusion }) => conclusion), ...held.filter(wasWatched)].filter(
       ({ subject }) => subject === this.prober.inventory.node,
     );
     this.standing = distinct(own.map(({ cause }) => cause));
@@ -149,7 +162,7 @@ export class TrafficWatch {
     for (const one of cases) {
       one.speaks = false;
       if (one.wasReported || awaited.size === 0) continue;
-      if (awaited.has(lastingKey('host', checkOf(one.record.latest))))
+      if (awaited.has(lastingKey('host', checkOf({ ...one.record.latest, key: one.record.key }))))
         Object.assign(one, { wasReported: true, dueAt: 0 });
     }
     for (const { conclusion } of tracked) {
@@ -157,7 +170,8 @@ export class TrafficWatch {
       const byPod = inTurns(groupBy(behind, ({ record }) => localEndOf(record)));
       for (const one of byPod.slice(0, FLOWS_FOR_A_FINDING)) {
         one.speaks = true;
-        one.wasReported ||= raised.some((entry) => entry.conclusion === conclusion);
+        one.wasReported ||=
+          isSettled(one) && raised.some((entry) => entry.conclusion === conclusion && !entry.isFading);
         one.dueAt = Math.min(one.dueAt, (one.lookedAt ?? 0) + LOOK_MS.open);
       }
     }
@@ -171,9 +185,9 @@ export class TrafficWatch {
   }
 
   private async inquire(all: FlowRecord[], now: number): Promise<void> {
-    // A flow that has not failed again since the last look has nothing new to say, but its pods may have gone.
-    const isDue = ({ dueAt, speaks, record, lookedAt = -Infinity }: FlowCase): boolean =>
-      now >= dueAt && (speaks === true || record.latest.at > lookedAt - LOOK_MS.open);
+    // A flow that has fallen silent has nothing new to say, but if a finding rests on it, its pods may have gone.
+    const isDue = ({ dueAt, speaks, record }: FlowCase): boolean =>
+      now >= dueAt && (speaks === true || now - record.latest.at < PASSING_MS);
     // Those under way come first, and then each pod's in turn, so that no number of failures starves a finding.
     const urgency = ({ speaks, openUntil }: FlowCase): number => Number(speaks === true || now < openUntil);
     const waiting = [...this.cases.values()].filter(isDue).sort((a, b) => urgency(b) - urgency(a) || a.dueAt - b.dueAt);
@@ -194,21 +208,20 @@ export class TrafficWatch {
 
   private take(one: FlowCase, { words, names = one.names }: InquiryAnswer, askedAt: number): void {
     const now = performance.now();
-    if (one.namedAt === undefined || meaningOf(names) !== meaningOf(one.names)) {
-      one.namedAt = askedAt;
-      one.gapMs = LOOK_MS.open;
-    }
     const isKept = ({ node, at }: FlowCase['words'][number]): boolean =>
       now - at < WORD_MS && !words.some((word) => word.node === node);
     Object.assign(one, { names, words: [...words, ...one.words.filter(isKept)], lookedAt: askedAt });
+    const kind = classify(this.flowOf(one, now), this.prober.inventory, Date.now());
+    if (one.kind && kind && kind !== one.kind) one.wasReported = false;
+    one.kind = kind ?? (one.wasReported ? one.kind : undefined);
+    const meaning = meaningOf(one);
+    if (meaning !== one.meaning) Object.assign(one, { meaning, namedAt: askedAt });
 
-    const isSuspicious = classify(this.flowOf(one, now), this.prober.inventory, Date.now()) !== undefined;
-    const isUnderWay = isSuspicious && !isSettled(one) && now - one.record.latest.at < PASSING_MS;
-    // A contrast can take a minute to build up. After that, looks get rarer for as long as nothing comes of them.
-    const isYoung = isSuspicious && now - one.failure.since < WORD_MS;
-    one.gapMs = isUnderWay || isYoung || one.speaks ? LOOK_MS.open : Math.min(2 * one.gapMs, LOOK_MS.most);
+    // A contrast can take a while to build up. After that, looks get rarer for as long as nothing comes of them.
+    const isYoung = askedAt - (one.namedAt ?? 0) < YOUNG_MS && now - one.record.latest.at < PASSING_MS;
+    one.gapMs = one.speaks || (kind && isYoung) ? LOOK_MS.open : Math.min(2 * one.gapMs, LOOK_MS.most);
     one.dueAt = askedAt + one.gapMs;
-    one.openUntil = isSuspicious ? now + TRIAL_MS : 0;
+    one.openUntil = kind ? now + TRIAL_MS : 0;
   }
 
   private flowOf(one: FlowCase, now: number): FailingFlow {
@@ -223,10 +236,4 @@ export class TrafficWatch {
     const probesFailToo = [...this.table.flows.values()].some(probeFails);
     return { ...failingFlowOf(one, this.source.share(), now), probesFailToo };
   }
-}
-
-/** Without what changes while the verdict stays the same. */
-function meaningOf(names: FlowNames | undefined): string {
-  const service = names?.service && { ...names.service, usable: names.service.usable > 0 };
-  return JSON.stringify({ ...names, readAt: 0, service });
 }

@@ -186,10 +186,11 @@ export class Trail {
 
   private outcome(mayArriveUnseen: boolean): HandshakeOutcome {
     if (this.answer !== 'answered') return this.answer ?? 'lost';
-    if (this.protocol === 'tcp' && this.isAskedAgain) return 'answer_lost';
+    // What becomes of an answer that has left the node is for its client's node to say.
+    if (this.protocol === 'tcp' && this.isAskedAgain && this.origin !== 'network') return 'answer_lost';
     if (this.isBack) return 'answered';
     // A server also repeats itself when it defers its accept, and a resolver may use an id twice.
-    const isMissed = !mayArriveUnseen && (this.protocol === 'tcp' ? this.isAnswerRepeated : this.isAskedAgain);
+    const isMissed = !mayArriveUnseen && (this.isAskedAgain || (this.protocol === 'tcp' && this.isAnswerRepeated));
     return isMissed || this.isMisaddressed ? 'answer_lost' : 'answered';
   }
 

@@ -1,7 +1,8 @@
 // Diagnoses the paths that watch traffic and send none. Their observations go through the same localiser, after the
 // probes' faults have accounted for what they can. No probe can be sent to settle a tie, so none is awaited.
+import { plain } from '../util/text.ts';
 import type { Evidence, Observed } from './evidence.ts';
-import { describe, type Conclusion } from './explain/conclusion.ts';
+import { describe, MOST_CHARACTERS, type Conclusion } from './explain/conclusion.ts';
 import type { CauseError } from './explain/explain.ts';
 import type { OnsetOf } from './explain/absorb.ts';
 import { identityOf } from './explain/cause.ts';
@@ -9,6 +10,11 @@ import type { Fault } from './fault.ts';
 import { localiseSecondary, withoutExcused, type ExcusedUntil } from './localise/secondary.ts';
 import type { Registry } from './path-registry.ts';
 import { RAISE } from './thresholds.ts';
+
+/** It ends the summary of each such finding, so that an Event too says that no probe can show its end. */
+const NOTE = "Seen in the workloads' own traffic.";
+
+export const wasWatched = ({ summary }: { summary: string }): boolean => summary.endsWith(NOTE);
 
 export interface Watched {
   observations: Observed[];
@@ -46,8 +52,9 @@ export function diagnoseWatched(input: WatchedInput, registry: Registry, now: nu
         if (!cause) throw new Error(`no cause is named ${name}`);
         const since = Math.min(...own.map((fault) => fault.since));
         const onset = onsetOf(identityOf({ cause: name, subject: explanation.subject }), since);
+        const summary = `${plain(explanation.summary, MOST_CHARACTERS - NOTE.length - 1)} ${NOTE}`;
         all.conclusions.push({
-          ...describe({ holdMs: RAISE.watchedHoldMs, ...explanation, cause }, input.evidence, onset),
+          ...describe({ holdMs: RAISE.watchedHoldMs, ...explanation, summary, cause }, input.evidence, onset),
           isWatched: true,
           lastFailureAt: Math.max(...own.map(({ lastFailureAt }) => lastFailureAt)),
           symptoms: own.flatMap(({ failing }) => failing.map(({ key }) => key)),

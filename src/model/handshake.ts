@@ -17,7 +17,7 @@ export const HANDSHAKE_OUTCOMES = [
   // No answer was seen.
   'lost',
   // The server answered, and that did not get to the client: it never came back the way that the request went out, or
-  // the client asked again.
+  // a client on this node asked again.
   'answer_lost',
 ] as const;
 export type HandshakeOutcome = (typeof HANDSHAKE_OUTCOMES)[number];

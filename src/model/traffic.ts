@@ -1,9 +1,9 @@
 // What the host agent has seen of the workloads' own connections. All times are ages in milliseconds, oldest first.
 import * as v from 'valibot';
-import { hostPort, type Endpoint } from './address.ts';
+import type { Endpoint } from './address.ts';
 import { flowNamesSchema } from './flow-names.ts';
 import { HANDSHAKE_OUTCOMES, PLACES } from './handshake.ts';
-import { amount, flag, identifier, ip, list, maybe, port, time, word } from './schema-parts.ts';
+import { amount, flag, identifier, ip, list, maybe, port, text, time, word } from './schema-parts.ts';
 
 export const TRAFFIC_LIMITS = { failing: 64, working: 96, attempts: 48, peers: 8, keys: 48 };
 
@@ -18,9 +18,11 @@ export type FlowExit = v.InferOutput<typeof exit>;
 
 /** The connects or lookups of one client, to one destination, that went to one backend. */
 const flow = v.object({
+  /** It stays the same for as long as the flow does, also across a restart. */
+  key: text(200),
   protocol: v.picklist(['tcp', 'udp']),
   origin: v.picklist(PLACES),
-  /** Clients beyond the node share a flow, unless the node drops their packets. This is then the latest. */
+  /** Clients beyond the node share a flow, but for pods that fail. This is then the latest. */
   client: ip,
   destination: endpoint,
   backend: maybe(endpoint),
@@ -33,7 +35,7 @@ export type WorkloadFlow = v.InferOutput<typeof flow>;
 const serverWord = v.object({
   /** The attempts of its own pods. */
   ...attempts.entries,
-  /** Of the attempts that came in from the network: those that were answered, and those that were not. */
+  /** Of the attempts that came in from the network: all that were answered, and those of the asking client that were not. */
   incoming: v.object({ answered: amount, silent: amount, dropped: amount }),
 });
 export type ServerWord = v.InferOutput<typeof serverWord>;
@@ -54,7 +56,7 @@ const failingFlow = v.object({
   /** All its failures came from one source port. */
   isOneSocket: flag,
   /** The last time before its failures that this client was answered at this destination. */
-  worked: maybe(v.object({ ageMs: amount, ...exit.entries })),
+  worked: maybe(v.object({ ageMs: amount, wasTranslated: flag, ...exit.entries })),
   /** A finding has rested on it, perhaps one from before this agent started. */
   wasReported: flag,
   /** The agents' own probes fail at the same place, and they find the cause. */
@@ -86,10 +88,3 @@ type Addressed = Pick<WorkloadFlow, 'protocol' | 'destination' | 'backend'>;
 export const serverOf = ({ backend, destination }: Addressed): Endpoint => backend ?? destination;
 
 export const isSameEndpoint = (a: Endpoint, b: Endpoint): boolean => a.port === b.port && a.address === b.address;
-
-/** It stays the same for as long as the flow does. */
-export function flowKey(flow: Addressed & Pick<WorkloadFlow, 'origin' | 'client' | 'reached'>): string {
-  const { protocol, origin, client, destination, backend, reached } = flow;
-  const from = origin === 'network' && reached !== 'node' ? origin : client;
-  return `${protocol} ${from} ${hostPort(destination)}${backend ? ` ${hostPort(backend)}` : ''}`;
-}

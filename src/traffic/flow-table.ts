@@ -1,7 +1,8 @@
 // The recent handshakes of a node, by flow, in a table of bounded size.
-import type { Endpoint } from '../model/address.ts';
+import { hostPort, type Endpoint } from '../model/address.ts';
 import type { Handshake } from '../model/handshake.ts';
-import { flowKey, serverOf, TRAFFIC_LIMITS, type FlowAttempts } from '../model/traffic.ts';
+import { serverOf, TRAFFIC_LIMITS, type FlowAttempts } from '../model/traffic.ts';
+import { isPublicAddress } from '../net/address-set.ts';
 import { groupBy, inTurns } from '../util/groups.ts';
 
 const MOST_FLOWS = 2000;
@@ -38,28 +39,30 @@ export interface FailureRun {
 export class FlowTable {
   readonly flows = new Map<string, FlowRecord>();
 
+  private readonly failingPorts = new Set<number>();
+
   add(handshake: Handshake): void {
-    const key = flowKey(handshake);
-    const record = this.flows.get(key) ?? this.open(key, handshake);
-    const { at, outcome, repeated, clientPort } = handshake;
-    const { failure, times } = record;
-    if (outcome === 'answered') {
-      record.answered = handshake;
-      if (failure && at - record.latest.at > RECOVERED_MS) record.failure = undefined;
-      if (!record.failure) record.latest = handshake;
-    } else {
-      // A connect goes on sending its SYN for two minutes, to the backend that it began with. Only a new one repeats at once.
-      if (outcome === 'lost' && failure?.hasRepeats && !repeated) return;
-      record.failure ??= { since: at, before: record.answered, isOneSocket: true, hasRepeats: false };
-      record.failure.hasRepeats ||= repeated;
-      if (failure && clientPort !== record.latest.clientPort) failure.isOneSocket = false;
-      record.latest = handshake;
+    const { backend, destination, outcome } = handshake;
+    const key = keyOf(handshake, outcome !== 'answered', backend);
+    note(this.flows.get(key) ?? this.open(key, handshake), handshake);
+    if (outcome !== 'answered') this.failingPorts.add(destination.port);
+    if (outcome !== 'answered' || !this.failingPorts.has(destination.port)) return;
+
+    // Had it failed, it might have gone by its client, or not have shown its backend. It speaks for those flows too.
+    for (const other of new Set([keyOf(handshake, true, backend), keyOf(handshake, true, undefined)])) {
+      const record = other !== key && this.flows.get(other);
+      if (!record) continue;
+      note(record, handshake);
+      if (!record.failure) this.flows.delete(other);
     }
-    keep(times, outcome === 'answered' ? at : -at, record.failure ? TRAFFIC_LIMITS.attempts : MOST_WHILE_WELL);
   }
 
   forgetIdle(now: number): void {
-    for (const [key, record] of this.flows) if (now - lastAttemptOf(record) > IDLE_MS) this.flows.delete(key);
+    this.failingPorts.clear();
+    for (const record of this.flows.values()) {
+      if (now - lastAttemptOf(record) > IDLE_MS) this.flows.delete(record.key);
+      else if (record.failure) this.failingPorts.add(record.latest.destination.port);
+    }
   }
 
   private open(key: string, latest: Handshake): FlowRecord {
@@ -75,6 +78,34 @@ export class FlowTable {
     const byWorth = [...this.flows.values()].sort((a, b) => worth(b) - worth(a) || lastAttemptOf(b) - lastAttemptOf(a));
     for (const { key } of inTurns(groupBy(byWorth, localEndOf)).slice(KEPT_FLOWS)) this.flows.delete(key);
   }
+}
+
+/** Clients beyond the node are too many to be told apart, unless they fail and may be pods. */
+function keyOf(
+  { protocol, origin, client, destination }: Handshake,
+  fails: boolean,
+  backend: Endpoint | undefined,
+): string {
+  const from = origin !== 'network' || (fails && !isPublicAddress(client)) ? client : origin;
+  return `${protocol} ${from} ${hostPort(destination)}${backend ? ` ${hostPort(backend)}` : ''}`;
+}
+
+function note(record: FlowRecord, handshake: Handshake): void {
+  const { at, outcome, repeated, clientPort } = handshake;
+  const { failure, times } = record;
+  if (outcome === 'answered') {
+    record.answered = handshake;
+    if (failure && at - record.latest.at > RECOVERED_MS) record.failure = undefined;
+    if (!record.failure) record.latest = handshake;
+  } else {
+    // A connect goes on sending its SYN for two minutes, to the backend that it began with. Only a new one repeats at once.
+    if (outcome === 'lost' && failure?.hasRepeats && !repeated) return;
+    record.failure ??= { since: at, before: record.answered, isOneSocket: true, hasRepeats: false };
+    record.failure.hasRepeats ||= repeated;
+    if (failure && clientPort !== record.latest.clientPort) failure.isOneSocket = false;
+    record.latest = handshake;
+  }
+  keep(times, outcome === 'answered' ? at : -at, record.failure ? TRAFFIC_LIMITS.attempts : MOST_WHILE_WELL);
 }
 
 /** A failure is known later than a success, so attempts come out of order. Of two in one slot, the earlier stays. */

@@ -1,5 +1,6 @@
 // What this node tells others of a server. They ask by a hash, so a question names nothing that could be dialled.
-import { serverOf, TRAFFIC_LIMITS, type ServerWord, type WorkloadFlow } from '../model/traffic.ts';
+import type { Handshake } from '../model/handshake.ts';
+import { serverOf, TRAFFIC_LIMITS, type ServerWord } from '../model/traffic.ts';
 import { groupsOf } from '../util/groups.ts';
 import { hash32 } from '../util/hash.ts';
 import { attemptsOf, endpointKey, lastAttemptOf, type FlowRecord, type FlowTable } from './flow-table.ts';
@@ -9,42 +10,37 @@ export const WORD_MS = 60_000;
 const INDEX_MS = 2000;
 
 const codeOf = (text: string): string => hash32(text).toString(36);
+const serverCode = (flow: Handshake): string => codeOf(endpointKey(flow.protocol, serverOf(flow)));
 
-export const serverCode = (flow: Pick<WorkloadFlow, 'protocol' | 'destination' | 'backend'>): string =>
-  codeOf(endpointKey(flow.protocol, serverOf(flow)));
+/** Its server, and its client unless the other node cannot know that. */
+export const questionAbout = (flow: Handshake): string =>
+  flow.masqueraded ? serverCode(flow) : `${serverCode(flow)}-${codeOf(flow.client)}`;
 
 export class ServerWords {
   private readonly table: FlowTable;
-  private index: { at: number; byServer: Map<string, FlowRecord[]>; byVip: Map<string, FlowRecord[]> } | undefined;
+  private index: { at: number; byCode: Map<string, FlowRecord[]> } | undefined;
 
   constructor(table: FlowTable) {
     this.table = table;
   }
 
-  of(codes: string[], now: number): ServerWord[] {
+  of(questions: string[], now: number): ServerWord[] {
     this.forgetOld(now);
-    const { byServer, byVip } = (this.index ??= this.indexAt(now));
-    return codes
-      .slice(0, TRAFFIC_LIMITS.keys)
-      .map((code) => wordOn([...(byServer.get(code) ?? []), ...(byVip.get(code) ?? [])], now));
+    const recent = (): FlowRecord[] =>
+      [...this.table.flows.values()].filter((one) => now - lastAttemptOf(one) < WORD_MS);
+    const { byCode } = (this.index ??= { at: now, byCode: groupsOf(recent(), ({ latest }) => serverCode(latest)) });
+    return questions.map((question) => {
+      const [server = '', client] = question.split('-');
+      return wordOn(byCode.get(server) ?? [], client, now);
+    });
   }
 
   forgetOld(now: number): void {
     if (this.index && now - this.index.at > INDEX_MS) this.index = undefined;
   }
-
-  private indexAt(now: number): NonNullable<ServerWords['index']> {
-    const recent = [...this.table.flows.values()].filter((record) => now - lastAttemptOf(record) < WORD_MS);
-    const translated = recent.filter(({ latest }) => latest.backend);
-    return {
-      at: now,
-      byServer: groupsOf(recent, ({ latest }) => serverCode(latest)),
-      byVip: groupsOf(translated, ({ latest }) => codeOf(endpointKey(latest.protocol, latest.destination))),
-    };
-  }
 }
 
-function wordOn(records: FlowRecord[], now: number): ServerWord {
+function wordOn(records: FlowRecord[], client: string | undefined, now: number): ServerWord {
   const ofPods = records
     .filter(({ latest }) => latest.origin === 'pod')
     .flatMap(({ times }) => times)
@@ -53,9 +49,8 @@ function wordOn(records: FlowRecord[], now: number): ServerWord {
   for (const { latest, times } of records.filter((record) => record.latest.origin === 'network')) {
     const { passed, failed } = attemptsOf(times, now, WORD_MS);
     incoming.answered += passed.length;
-    // An answer that went astray was still given here.
-    if (latest.outcome === 'answer_lost') incoming.answered += failed.length;
-    else incoming[latest.reached === 'pod' ? 'silent' : 'dropped'] += failed.length;
+    if (client !== undefined && client !== codeOf(latest.client)) continue;
+    incoming[latest.reached === 'pod' && latest.outcome === 'lost' ? 'silent' : 'dropped'] += failed.length;
   }
   return { ...attemptsOf(ofPods.slice(-TRAFFIC_LIMITS.attempts), now, WORD_MS), incoming };
 }

@@ -3,10 +3,10 @@ import type { Handshake } from '../model/handshake.ts';
 import { isSameEndpoint, serverOf, TRAFFIC_LIMITS } from '../model/traffic.ts';
 import { isPublicAddress } from '../net/address-set.ts';
 import { distinct, groupBy, inTurns } from '../util/groups.ts';
-import { endpointKey, lastAttemptOf, type FlowRecord } from './flow-table.ts';
+import { endpointKey, lastAttemptOf, localEndOf, type FlowRecord } from './flow-table.ts';
 
 /** Fewer failures of one destination, or in a shorter time, are a blip. */
-const LEAST = { failures: 4, spanMs: 4000, share: 0.15 };
+const LEAST = { failures: 3, spanMs: 3000, share: 0.15 };
 /** A flow that has been silent for this long is no news. */
 const RECENT_MS = 60_000;
 /** With nobody trying, nothing shows that a fault has ended. Its finding then stands for this long. */
@@ -30,15 +30,18 @@ function failsOften(record: FlowRecord): boolean {
   return tried > 0 && failuresOf(record).length >= LEAST.share * tried;
 }
 
-/** They are counted by destination, since a Service spreads its failures over its clients and backends. */
+/** They are counted by destination and by pod, since a fault spreads its failures over many flows. */
 export function suspectsAmong(failing: FlowRecord[], now: number): FlowRecord[] {
   const candidates = failing.filter(
     (record) => now - record.latest.at < RECENT_MS && !isClosedPort(record.latest) && failsOften(record),
   );
-  return groupBy(candidates, destinationKey).flatMap((group) => {
-    const times = group.flatMap(failuresOf);
-    return times.length >= LEAST.failures && Math.max(...times) - Math.min(...times) >= LEAST.spanMs ? group : [];
+  // A scan tries each destination once.
+  const repeating = candidates.filter((record) => record.answered !== undefined || failuresOf(record).length > 1);
+  const groups = [...groupBy(candidates, destinationKey), ...groupBy(repeating, localEndOf)].filter((group) => {
+    const times = group.flatMap(failuresOf).sort((a, b) => a - b);
+    return times.length >= LEAST.failures && (times.at(-1) ?? 0) - (times[0] ?? 0) >= LEAST.spanMs;
   });
+  return distinct(groups.flat());
 }
 
 const isSameDestination = (a: Handshake, b: Handshake): boolean =>
@@ -85,8 +88,13 @@ const leavesForInternet = ({ reached, backend, destination }: Handshake): boolea
 
 /** The answered flows that say most about where these fail: a few of each that share a part of their way. */
 export function workingBeside(failing: FlowRecord[], all: FlowRecord[], now: number): FlowRecord[] {
+  // These have the successes of their client at their destination among their own attempts.
+  const unseen = failing.filter(({ latest }) => !latest.backend);
+  const isCounted = (record: FlowRecord): boolean =>
+    failing.includes(record) ||
+    unseen.some(({ latest }) => isSameDestination(latest, record.latest) && isSameClient(latest, record.latest));
   const working = all
-    .filter((record) => record.answered && now - record.answered.at < RECENT_MS && !failing.includes(record))
+    .filter((record) => record.answered && now - record.answered.at < RECENT_MS && !isCounted(record))
     .sort((a, b) => lastAttemptOf(b) - lastAttemptOf(a));
   const some = (test: (other: Handshake) => boolean): FlowRecord[] =>
     working.filter(({ latest }) => test(latest)).slice(0, WORKING_OF_A_KIND);

@@ -4,6 +4,7 @@ import type { AddressOwner, FlowQuestion, NamedPod, NamedService } from '../../m
 import type { Inventory } from '../../model/inventory.ts';
 import { backendsUsedBy, type HintedBackend } from '../../model/traffic-policy.ts';
 import { groupBy } from '../../util/groups.ts';
+import { hash32 } from '../../util/hash.ts';
 import { portNamed } from '../objects/fields.ts';
 import { meshProxyOf, type Pod } from '../objects/pod.ts';
 import { PROXY_LABEL, type Service, type ServicePort } from '../objects/service.ts';
@@ -101,6 +102,12 @@ export function namedService(
     port: port.port,
     via,
     usable,
+    revision: hash32(
+      endpoints
+        .flatMap((one) => (one.ready ? hostPort(one) : []))
+        .sort()
+        .join(),
+    ),
     backend: backend && (listed ? state : 'absent'),
     mayRefuse: PROXY_LABEL in service.labels || (via !== 'cluster_ip' && service.limitsSources),
   };

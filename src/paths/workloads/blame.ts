@@ -16,7 +16,7 @@ import {
 } from './contrast.ts';
 
 /** Less loss than this, or for a shorter time, can be a busy server's. */
-const PARTIAL = { leastRate: 0.25, spanMs: 20_000 };
+const PARTIAL = { leastRate: 0.25, spanMs: 20_000, successesBetween: 3 };
 /** A backend on a node that has died leaves its Service within this time. */
 const DEAD_NODE_MS = 60_000;
 /** A server that stalls for less than this is nobody's concern. */
@@ -40,22 +40,46 @@ export interface Blame extends SeenFault {
 }
 
 export function blame(seen: SeenFault, traffic: Traffic, evidence: Evidence): Blame | undefined {
+  if (!seen.flows.some(({ isSettled }) => isSettled)) return undefined;
+  // A finding that stands needs no new proof, since its contrast may be long past. Any other does.
+  const found = blameAsItIs(seen, traffic, evidence);
+  if (!found || found.place.subject !== evidence.inventory.node || traffic.standing.includes(found.cause)) return found;
+  if (found.account === 'cut_off' && traffic.standing.includes('new_pods_get_no_network')) return found;
+  const [first, ...rest] = seen.flows.map((flow) => ({ ...flow, wasReported: false }));
+  return first && blameAsItIs({ ...seen, flows: [first, ...rest] }, traffic, evidence);
+}
+
+/** An outage that has just ended also looks like loss for a moment. */
+function isLastingLoss({ fault, flows }: SeenFault): boolean {
+  const between = flows.flatMap(({ passed, failed }) =>
+    passed.filter((age) => age < (failed[0] ?? 0) && age > (failed.at(-1) ?? Infinity)),
+  );
+  const spanMs = fault.lastFailureAt - fault.since;
+  return fault.rate >= PARTIAL.leastRate && spanMs >= PARTIAL.spanMs && between.length >= PARTIAL.successesBetween;
+}
+
+function blameAsItIs(seen: SeenFault, traffic: Traffic, evidence: Evidence): Blame | undefined {
   const { fault, kind, flows } = seen;
   const [flow] = flows;
   const here = onNode(evidence.inventory.node);
   const stands = flows.some(({ wasReported }) => wasReported);
-  const isWeak = fault.rate < PARTIAL.leastRate || fault.lastFailureAt - fault.since < PARTIAL.spanMs;
-  if (fault.partial && isWeak && !stands) return undefined;
+  if (fault.partial && !stands && !isLastingLoss(seen)) return undefined;
 
   if (kind === 'stale_rule') return { ...seen, account: kind, cause: 'service_proxy_broken', place: here };
   if (kind === 'host_port') return { ...seen, account: kind, cause: 'host_port_broken', place: here };
   if (kind === 'policy_dns' || kind === 'policy_cut') return fault.partial ? undefined : onPolicy(seen, traffic);
   if (kind === 'silent_pod') return onSilentPod(seen, traffic);
   if (kind === 'outside') return onWayOut(seen, traffic, evidence);
+  const isStuck = flows.every(
+    (one) => one.protocol === 'udp' && one.isOneSocket && selectingPolicies(one).length === 0,
+  );
+  if (kind === 'no_rule' && isStuck && hasWorked(flow, traffic.at) && fault.failing.length === flows.length)
+    return { ...seen, account: 'stale_rule', cause: 'service_proxy_broken', place: here };
   if (kind === 'inside' || isAt(fault, 'pod_link')) return onWayInside(seen, traffic, evidence);
 
-  const isStopped = stopsOnNode(flow, evidence.inventory.node) && flow.outcome !== 'refused';
-  if (fault.partial && flow.failingMs < DEAD_NODE_MS && !stands) return undefined;
+  const isStopped = stopsOnNode(flow, evidence.inventory.node) && flow.outcome === 'lost';
+  const probesAllNodes = evidence.others.length <= evidence.peers.length;
+  if (fault.partial && !probesAllNodes && flow.failingMs < DEAD_NODE_MS && !stands) return undefined;
   // What enforces a policy drops a packet before its translation shows.
   if (isStopped && (isAt(fault, 'flow') || selectingPolicies(flow).length > 0))
     return onWayInside(seen, traffic, evidence);
@@ -104,9 +128,7 @@ function onWayOut(seen: SeenFault, traffic: Traffic, { inventory }: Evidence): B
   const { fault, flows } = seen;
   if (isAt(fault, 'far_server')) return undefined;
   const found = { ...seen, account: 'egress', cause: 'pod_egress_broken', place: onNode(inventory.node) } as const;
-  const isUnsure = flows.every(
-    (flow) => !flow.names?.policy || (stopsOnNode(flow, inventory.node) && isOpenQuestion(flow)),
-  );
+  const isUnsure = flows.every((flow) => stopsOnNode(flow, inventory.node) && isOpenQuestion(flow));
   const change = flows.map((flow) => changedExit(flow, inventory)).find(Boolean);
   if (change && !fault.partial)
     return { ...found, isUnsure, contrast: `it worked until the packets changed: they ${change}` };

@@ -65,7 +65,8 @@ export function classify(flow: FailingFlow, cluster: Cluster, wallClock: number)
   if (isClientGone || isServerGone || (outcome === 'refused' && !isStopped)) return undefined;
   if (service && (service.usable === 0 || service.backend === 'not_ready' || service.mayRefuse)) return undefined;
   if (flow.client === serverOf(flow).address) return undefined;
-  if (flow.protocol === 'udp' && streakOf(flow) < Math.min(LOOKUPS_IN_A_ROW, flow.failed.length)) return undefined;
+  const mayBeSlow = flow.protocol === 'udp' && !isStopped && !flow.wasReported;
+  if (mayBeSlow && streakOf(flow) < Math.min(LOOKUPS_IN_A_ROW, flow.failed.length)) return undefined;
   if (isDenied && (isStopped || (flow.reached === 'network' && !flow.probesFailToo)))
     return deniedKind(flow, cluster, wallClock);
   if (flow.probesFailToo) return undefined;
@@ -108,8 +109,6 @@ function deniedKind(flow: FailingFlow, { dns }: Cluster, wallClock: number): Flo
 function localKind(flow: FailingFlow, pod: NamedPod, worked: boolean): FlowKind | undefined {
   const { origin, reached, outcome, protocol, names } = flow;
   if (reached === 'pod' && outcome === 'lost') return protocol === 'tcp' && pod.ready ? 'silent_pod' : undefined;
-  // The answer may be lost anywhere on its way back, or the client may be made up. Its own node can tell.
-  if (origin === 'network' && outcome === 'answer_lost') return undefined;
   if (origin === 'network' && !worked && !podOf(names?.client)) return undefined;
   // The kubelet probes only a pod that runs.
   return pod.ready || origin === 'node' || outcome === 'answer_lost' ? 'inside' : undefined;
@@ -135,6 +134,8 @@ function beyondPodsKind(flow: FailingFlow, { node, dns }: Cluster, worked: boole
   // The way upstream of cluster DNS, and of a cache on the node, has its own probes.
   const isResolver = origin === 'node' || dns.replicas.some(({ address }) => address === flow.client);
   if (isResolver && flow.destination.port === 53) return undefined;
+  // Its Service has been deleted.
+  if (flow.worked?.wasTranslated) return undefined;
   if (!server && !flow.masqueraded && !flow.worked?.masqueraded) return worked ? 'inside' : undefined;
   // What a node itself may reach, a link-local service and a resolver's answers all rightly differ from node to node.
   const isComparable = origin === 'pod' && protocol === 'tcp' && !isLinkLocal(flow.destination.address);

@@ -3,10 +3,10 @@ import type { Evidence } from '../../engine/evidence.ts';
 import { identityOf } from '../../engine/explain/cause.ts';
 import type { Fault } from '../../engine/fault.ts';
 import type { WatchedExplanation } from '../../engine/path.ts';
-import { flowKey, type Traffic } from '../../model/traffic.ts';
+import type { Traffic } from '../../model/traffic.ts';
 import { groupBy, type Group } from '../../util/groups.ts';
 import { blame, type Blame, type SeenFault } from './blame.ts';
-import { classify } from './classify.ts';
+import { classify, podOf, streakOf } from './classify.ts';
 import { areNewPods, cutOff, egress, farPod, newPods } from './accounts/ways.ts';
 import { hostPortBroken, noRule, staleRule } from './accounts/rules.ts';
 import { policyBlocks, silentPod } from './accounts/applications.ts';
@@ -31,7 +31,9 @@ export function explain(faults: Fault[], evidence: Evidence): WatchedExplanation
     .flatMap((fault) => byKind(fault, traffic, evidence))
     .flatMap((seen) => blame(seen, traffic, evidence) ?? []);
   const order = Object.keys(ACCOUNTS);
-  const findings = groupBy(withoutParts(blames), ({ cause, place }) => identityOf({ cause, subject: place.subject }));
+  const findings = groupBy(withoutParts(blames, traffic, evidence), ({ cause, place }) =>
+    identityOf({ cause, subject: place.subject }),
+  );
   return findings.map((all) => {
     const [told = all] = groupBy(
       all.toSorted((a, b) => order.indexOf(a.account) - order.indexOf(b.account)),
@@ -59,20 +61,27 @@ export function explain(faults: Fault[], evidence: Evidence): WatchedExplanation
 
 /** A pod that is cut off fails in the cluster and outside it. Its failures inside say more. */
 function byKind(fault: Fault, traffic: Traffic, { inventory }: Evidence): SeenFault[] {
-  const flows = traffic.failing.filter((flow) => fault.failing.some(({ key }) => key === flowKey(flow)));
+  const flows = traffic.failing.filter((flow) => fault.failing.some(({ key }) => key === flow.key));
   return groupBy(flows, (flow) => classify(flow, inventory, traffic.at) ?? '').flatMap((same) => {
     const kind = classify(same[0], inventory, traffic.at);
     return kind ? { fault, kind, flows: same } : [];
   });
 }
 
-/** The way out of a pod that is cut off needs no finding of its own, nor does traffic that a policy for DNS also stops. */
-function withoutParts(blames: Blame[]): Blame[] {
-  const clientsOf = ({ flows }: Blame): string[] => flows.map(({ client }) => client);
-  const cut = blames.filter(({ account }) => account === 'cut_off').flatMap(clientsOf);
+/** One fault is one finding. A pod that is cut off also fails outside, and as one of a Service's backends. */
+function withoutParts(blames: Blame[], traffic: Traffic, { inventory }: Evidence): Blame[] {
+  const stopped = traffic.failing.filter((flow) => streakOf(flow) > 1);
+  const inside = stopped.filter((flow) => ['inside', 'no_rule'].includes(classify(flow, inventory, traffic.at) ?? ''));
+  const hasCutServer = inside.some(({ names }) => podOf(names?.server)?.node === inventory.node);
   const forDns = blames.filter(({ cause }) => cause === 'policy_blocks_dns').map(({ place }) => place.subject);
-  return blames.filter((one) => {
-    if (one.account === 'egress') return !clientsOf(one).every((client) => cut.includes(client));
-    return one.cause !== 'policy_blocks_traffic' || !forDns.includes(one.place.subject);
+  return blames.filter(({ account, cause, place, flows }) => {
+    if (cause === 'policy_blocks_traffic') return !forDns.includes(place.subject);
+    if (traffic.standing.includes(cause)) return true;
+    if (account === 'egress') return !flows.every(({ client }) => inside.some((flow) => flow.client === client));
+    return (
+      account !== 'no_rule' ||
+      !hasCutServer ||
+      flows.some(({ reached, outcome }) => reached === 'network' || outcome === 'refused')
+    );
   });
 }

@@ -7,9 +7,9 @@ import { networkRoute, sureHop, type End } from '../../engine/route/network-rout
 import { familyOf, hostPort } from '../../model/address.ts';
 import type { FlowNames } from '../../model/flow-names.ts';
 import type { Attempt, ObservedCheck } from '../../model/observation.ts';
-import { flowKey, serverOf, type FailingFlow, type FlowAttempts, type WorkloadFlow } from '../../model/traffic.ts';
+import { serverOf, type FailingFlow, type FlowAttempts, type WorkloadFlow } from '../../model/traffic.ts';
 import { isPublicAddress } from '../../net/address-set.ts';
-import { classify, podOf, stopsOnNode, type FlowKind } from './classify.ts';
+import { classify, podOf, stopsOnNode, streakOf, type FlowKind } from './classify.ts';
 import { isTargetRuledOut } from './contrast.ts';
 
 export const WORKLOADS_PATH = 'workloads';
@@ -30,13 +30,12 @@ declare module '../../engine/route/components.ts' {
   }
 }
 
-type FlowIdentity = Parameters<typeof flowKey>[0];
+type FlowIdentity = Pick<WorkloadFlow, 'key' | 'protocol' | 'destination' | 'backend'>;
 
 /** What a flow's observation is known by, also after a restart. */
 export function checkOf(flow: FlowIdentity): Omit<ObservedCheck, 'source' | 'canRaiseFinding'> {
   const { address, port } = serverOf(flow);
-  const key = flowKey(flow);
-  const { protocol } = flow;
+  const { key, protocol } = flow;
   return {
     key,
     variant: 'host',
@@ -69,10 +68,18 @@ export function observe(definition: PathModel, evidence: Evidence, faults: Fault
       own: routeOfFailing(flow, kind, evidence),
       prerequisites: sharedRoute(flow, kind, evidence, faults),
     };
-    const server = [sureHop(component('far_server', serverName(flow)), traitsOf(flow))];
+    // Another node's failures may be those of a way out that all nodes share. Its successes say nothing of this node's.
+    const routeFrom = (word: FlowAttempts): Route =>
+      routes.own.filter(
+        ({ component: { kind } }) => kind === 'far_server' || (kind === 'way_out' && streakOf(word) > 1),
+      );
     return [
       { ...observed(flow, flow, []), canRaiseFinding: true, routes },
-      ...flow.elsewhere.map((word) => ({ ...observed(flow, word, server), key: word.node, target: word.node })),
+      ...flow.elsewhere.map((word) => ({
+        ...observed(flow, word, routeFrom(word)),
+        key: word.node,
+        target: word.node,
+      })),
     ];
   });
   return [...failing, ...traffic.working.map((flow) => observed(flow, flow, routeOf(flow, flow.reached === 'pod')))];
@@ -110,11 +117,12 @@ function routeOf(flow: WorkloadFlow, isToLocalPod: boolean, isRemote = flow.reac
 
 /** Only those components that can be at fault, by what the node has seen of the packets. */
 function routeOfFailing(flow: FailingFlow, kind: FlowKind, { inventory }: Evidence): Route {
-  const alone = sureHop(component('flow', flowKey(flow)), traitsOf(flow));
+  const alone = sureHop(component('flow', flow.key), traitsOf(flow));
   if (kind === 'no_rule') {
     const rule = sureHop(component('translation', serverName(flow)), traitsOf(flow));
     // A pod that is cut off does not get as far as the rule.
-    return stopsOnNode(flow, inventory.node) ? [rule, alone, ...routeOf(flow, false, false)] : [rule];
+    const mayBeCutOff = stopsOnNode(flow, inventory.node) && flow.outcome === 'lost';
+    return mayBeCutOff ? [rule, alone, ...routeOf(flow, false, false)] : [rule, alone];
   }
   if (kind !== 'inside' && kind !== 'outside') return [alone];
   const isToLocalPod = podOf(flow.names?.server)?.node === inventory.node;

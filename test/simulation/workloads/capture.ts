@@ -94,7 +94,8 @@ function report(world, node, flow, losses, answer) {
   const ends = endsAt(world, node, flow, reached);
   // What a node sends to itself, or drops before it leaves, is on no device.
   if (ends.origin === 'node' && reached === 'node') return;
-  const wasAskedAgain = tries.slice(0, -1).some(({ outcome }) => outcome.startsWith('answer'));
+  const wasAskedAgain =
+    ends.origin !== 'network' && tries.slice(0, -1).some(({ outcome }) => outcome.startsWith('answer'));
   const outcome = wasAskedAgain ? 'answer_lost' : tries.at(-1).outcome;
   const handshake = {
     at: world.clock.now,

@@ -57,6 +57,12 @@ function namedService(world, node, { namespace, name, port, endpoints, key, isTo
     name,
     port,
     via: isToNode ? 'node_port' : 'cluster_ip',
+    revision: [
+      ...endpoints
+        .filter(isReady)
+        .map(({ addresses }) => addresses[0])
+        .join(),
+    ].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 1e9, 0),
     usable: endpoints.filter(isUsable).length,
     ...(backend && { backend: !endpoint ? 'absent' : isReady(endpoint) ? 'ready' : 'not_ready' }),
   };

@@ -4,7 +4,7 @@ import { changing, command, local, onHost, podsOn, type Step } from '../../../en
 import { showRules } from '../../../engine/explain/firewall-rules.ts';
 import { showServiceRules } from '../../../engine/explain/service-rules.ts';
 import { hostPort } from '../../../model/address.ts';
-import { serverOf, type FailingFlow } from '../../../model/traffic.ts';
+import type { FailingFlow } from '../../../model/traffic.ts';
 import { distinct, type Group } from '../../../util/groups.ts';
 import { listOf } from '../../../util/text.ts';
 import type { Blame } from '../blame.ts';
@@ -29,19 +29,21 @@ export function staleRule(blames: Group<Blame>, evidence: Evidence): FlowAccount
   const { node } = evidence.inventory;
   const flows = flowsOf(blames);
   const [flow] = blames[0].flows;
-  const departed = distinct(flows.map((one) => serverOf(one).address)).sort();
-  const wrong = `${listOf(departed, 3)}, which ${departed.length > 1 ? 'are no longer ready endpoints' : 'is no longer a ready endpoint'}`;
+  const departed = distinct(flows.flatMap(({ backend }) => backend?.address ?? [])).sort();
+  const gone = departed.length > 1 ? 'are no longer ready endpoints' : 'is no longer a ready endpoint';
+  const wrong = departed.length > 0 ? `${listOf(departed, 3)}, which ${gone}` : 'a replica that has gone';
   if (flows.some(({ protocol, isOneSocket }) => protocol === 'tcp' || !isOneSocket))
     return {
       summary: `On ${node}, Service ${servicesOf(flows)} still leads to ${wrong}: the Service proxy's rules are stale.`,
       next: proxySteps(flow, evidence),
     };
-  const entries = command`-f ${ofFamily(flow).family} -p udp --orig-dst ${flow.destination.address} --reply-src ${serverOf(flow).address}`;
+  const entries = command`-f ${ofFamily(flow).family} -p udp --orig-dst ${flow.destination.address}`;
+  const ofClient = flow.backend ? command`--reply-src ${flow.backend.address}` : command`--orig-src ${flow.client}`;
   return {
     summary: `On ${node}, a DNS client of ${servicesOf(flows)} is stuck on ${wrong}: the Service proxy has not removed its connection-tracking entry.`,
     next: [
-      onHost(node, `conntrack -L ${entries}`),
-      changing(onHost(node, `conntrack -D ${entries}`, 'sends the client to a live replica')),
+      secret(onHost(node, `conntrack -L ${entries} ${ofClient}`)),
+      secret(changing(onHost(node, `conntrack -D ${entries} ${ofClient}`, 'sends the client to a live replica'))),
       podsOn(node, 'find the proxy: kube-proxy, or the network plugin'),
     ],
   };

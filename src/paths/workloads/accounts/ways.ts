@@ -77,15 +77,18 @@ export function areNewPods(blames: Blame[], traffic: Traffic, { inventory }: Evi
   if (traffic.standing.includes(NEW_PODS) || traffic.standing.includes('pod_routing_broken'))
     return !traffic.standing.includes('pod_routing_broken');
   const pods = podsOf(blames, inventory.node);
+  // A Service may have answered by another backend.
+  const hadAnswer = (flow: FailingFlow): boolean =>
+    flow.backend && podOf(flow.names?.server)?.node === inventory.node
+      ? flow.passed.length > 0
+      : hasWorked(flow, traffic.at);
   const isAnswered = (address: string): boolean =>
     traffic.working.some((flow) => flow.client === address || serverOf(flow).address === address);
   return (
     pods.length > 0 &&
     pods.every(({ pod, address }) => pod && pod.createdAt > traffic.at - traffic.watchedMs && !isAnswered(address)) &&
-    flowsOf(blames).every((flow) => !hasWorked(flow, traffic.at) && selectingPolicies(flow).length === 0) &&
-    blames.some(({ fault }) => isAt(fault, 'pod_link')) &&
-    // One flow that stops on the node may be all that a firewall stops.
-    (pods.length > 1 || flowsOf(blames).length > 1 || blames[0]?.flows[0].outcome === 'answer_lost')
+    flowsOf(blames).every((flow) => !hadAnswer(flow) && selectingPolicies(flow).length === 0) &&
+    blames.some(({ fault }) => isAt(fault, 'pod_link'))
   );
 }
 

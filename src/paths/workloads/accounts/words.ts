@@ -55,7 +55,7 @@ export function flowLines(flows: FailingFlow[], { inventory }: Evidence): string
   const pairs = groupBy(flows, ({ client, destination }) => `${client} ${hostPort(destination)}`);
   const lines = pairs.slice(0, MOST_FLOWS).map(([flow]) => restrict(lineOf(flow, inventory.node)));
   const more = pairs.length > MOST_FLOWS ? [restrict(`${pairs.length - MOST_FLOWS} more alike`)] : [];
-  return [`This was seen in the workloads' own traffic on ${inventory.node}`, ...lines, ...more];
+  return [...lines, ...more];
 }
 
 /** Repeats the flow from its own pod. */

@@ -91,7 +91,7 @@ function keyOf(
 }
 
 function note(record: FlowRecord, handshake: Handshake): void {
-  const { at, outcome, repeated, clientPort } = handshake;
+  const { at, protocol, backend, outcome, repeated, clientPort } = handshake;
   const { failure, times } = record;
   if (outcome === 'answered') {
     record.answered = handshake;
@@ -99,7 +99,7 @@ function note(record: FlowRecord, handshake: Handshake): void {
     if (!record.failure) record.latest = handshake;
   } else {
     // A connect goes on sending its SYN for two minutes, to the backend that it began with. Only a new one repeats at once.
-    if (outcome === 'lost' && failure?.hasRepeats && !repeated) return;
+    if (protocol === 'tcp' && backend && outcome === 'lost' && failure?.hasRepeats && !repeated) return;
     record.failure ??= { since: at, before: record.answered, isOneSocket: true, hasRepeats: false };
     record.failure.hasRepeats ||= repeated;
     if (failure && clientPort !== record.latest.clientPort) failure.isOneSocket = false;

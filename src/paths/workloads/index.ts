@@ -37,7 +37,7 @@ export const WORKLOADS: Path<never> = {
     far_server: alwaysOrOften(9),
     translation: alwaysOrOften(10, {}, 4),
     pod_link: always(11, OF_A_POD),
-    way_out: alwaysOrOften(12, { ...FAMILY, fromPod: 0.5 }, 3),
+    way_out: alwaysOrOften(12, { ...FAMILY, tcp: 1, fromPod: 0.5 }, 3),
     way_to_server: alwaysOrOften(13, { fromPod: 0.5 }),
     flow: alwaysOrOften(13.8),
   },

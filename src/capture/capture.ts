@@ -2,11 +2,12 @@ import type { Handshake, HandshakeSource } from '../model/handshake.ts';
 import { FairShare } from './fair-share.ts';
 import { HandshakeTracker, type NodeView } from './handshake-tracker.ts';
 import { LoadMeter, type DeviceCounters } from './load-meter.ts';
-import { RING_FRAMES, type PacketSocket } from './packet-socket.ts';
+import type { PacketSocket } from './packet-socket.ts';
 import { Packet } from './packet.ts';
 import { samplingFor, type Sampling } from './sampling.ts';
+import { WAIT_MS } from './trail.ts';
 
-export type Tap = Pick<PacketSocket, 'listen' | 'park' | 'read' | 'dropped' | 'close'>;
+export type Tap = Pick<PacketSocket, 'capacity' | 'listen' | 'park' | 'read' | 'dropped' | 'close'>;
 
 export interface CaptureOptions {
   /** By the size of their sample. */
@@ -17,13 +18,11 @@ export interface CaptureOptions {
   onError: (error: unknown) => void;
 }
 
-/** A window takes new requests for this long, and then lasts until it knows how they ended. */
-const WINDOW_MS = 2000;
-/** Only this much of the time before a rest counts towards it, since the rest may follow hours of calm. */
-const LONGEST_WINDOW_MS = 7500;
-const READ_GAP_MS = { least: 15, most: 500 };
+/** A window takes new requests for its share of `periodMs`, and then lasts until it knows how they ended. */
+const WINDOW = { periodMs: 20_000, queriesEndSoonerMs: 1000 };
+const READ_GAP_MS = { least: 10, most: 500 };
 /** The next read is timed to find the ring this full, which leaves room for a burst. */
-const RING_SHARE = 0.3;
+const RING_SHARE = 0.25;
 const SETTLE_GAP_MS = 200;
 const REST_STEP_MS = 1000;
 const REFRESH_MS = 60_000;
@@ -41,6 +40,7 @@ export class Capture implements HandshakeSource {
   private isClose = false;
   private isStopped = false;
   private wake = (): void => {};
+  private readAt = 0;
   private readGapMs = READ_GAP_MS.least;
   private refreshedAt = performance.now();
   /** Sums that fade with time. */
@@ -77,41 +77,61 @@ export class Capture implements HandshakeSource {
       const tap = this.options.taps.get(oneIn);
       if (!tap) throw new Error(`no socket takes one handshake in ${oneIn}`);
       await tap.listen();
-      const startedAt = performance.now();
-      await this.follow(tap, oneIn, startedAt);
+      const limitedSince = await this.follow(tap, oneIn);
       await tap.park();
-      await this.rest(Math.min(performance.now() - startedAt, LONGEST_WINDOW_MS));
+      await this.rest(performance.now() - limitedSince);
     }
   }
 
-  /** Returns once the sampling calls for a rest or for another socket, and no attempt is open. */
-  private async follow(tap: Tap, oneIn: number, startedAt: number): Promise<void> {
-    const { tracker, packet } = this;
-    const take = (): void => tracker.take(packet);
-    let [readAt, settledAt] = [startedAt, startedAt];
-    [tracker.from, tracker.until] = [startedAt, Infinity];
-    while (tracker.until === Infinity || tracker.size > 0) {
+  /**
+   * Returns once the sampling calls for a rest or for another socket, and no handshake is open. It gives the time since
+   * when it could not afford to listen without a rest.
+   */
+  private async follow(tap: Tap, oneIn: number): Promise<number> {
+    const { tracker } = this;
+    const { until } = tracker;
+    this.readAt = tracker.from = performance.now();
+    until.tcp = until.udp = Infinity;
+    let [settledAt, limitedSince] = [this.readAt, this.readAt];
+    while (until.tcp === Infinity || tracker.size > 0) {
       await this.sleep(this.readGapMs);
-      if (this.isStopped) return;
-      // Taken before the read, so that a stall in between cannot hide an answer.
-      const now = performance.now();
-      const frames = tap.read(packet, take);
-      const dropped = frames > RING_FRAMES / 2 ? tap.dropped() : 0;
-      if (dropped > 0) {
-        tracker.forgetOpen();
-        tracker.from = performance.now();
-      }
-      this.meter.countFrames((frames + dropped) * oneIn, now - readAt);
-      this.timeNextRead(frames + dropped, now - readAt);
-      readAt = now;
-      if (dropped === 0 && now - settledAt < SETTLE_GAP_MS) continue;
+      if (this.isStopped) break;
+      const isWhole = this.read(tap, oneIn);
+      const now = this.readAt;
+      if (isWhole && now - settledAt < SETTLE_GAP_MS) continue;
       settledAt = now;
-      this.review(now, dropped === 0 && tracker.until === Infinity ? 1 / oneIn : 0);
-      const isContinuous = this.sampling.duty === 1;
-      tracker.settle(now, isContinuous, this.report);
-      if (this.sampling.oneIn !== oneIn || (!isContinuous && now - startedAt >= WINDOW_MS))
-        tracker.until = Math.min(tracker.until, now);
+      this.review(now, isWhole && until.tcp === Infinity ? 1 / oneIn : 0);
+      const { duty } = this.sampling;
+      tracker.settle(now, duty === 1, this.report);
+      if (duty === 1) limitedSince = now;
+      const leftMs = limitedSince + duty * WINDOW.periodMs - now;
+      const mustChange = this.sampling.oneIn !== oneIn && (duty === 1 || !isWhole);
+      if (mustChange || leftMs < WINDOW.queriesEndSoonerMs) until.udp = Math.min(until.udp, now);
+      // While a query keeps the window open, there is time for more connects.
+      const isOver = until.udp <= now && (duty === 1 || leftMs <= 0) && !tracker.awaitsQueryAt(now + WAIT_MS.repeat);
+      if (mustChange || isOver) until.tcp = Math.min(until.tcp, now);
     }
+    return limitedSince;
+  }
+
+  /** False if packets were missed. */
+  private read(tap: Tap, oneIn: number): boolean {
+    // Taken before the read, so that a stall in between cannot hide an answer.
+    const now = performance.now();
+    const elapsedMs = now - this.readAt;
+    this.readAt = now;
+    const frames = tap.read(this.packet, this.take);
+    // The ring may also have filled up during the read.
+    const dropped = frames > 0 ? tap.dropped() : 0;
+    if (dropped > 0) {
+      this.tracker.forgetOpen();
+      this.tracker.from = performance.now();
+    }
+    this.meter.countFrames((frames + dropped) * oneIn, elapsedMs, dropped > 0);
+    // It hurries at once, and slows down by degrees.
+    const fittingMs = (elapsedMs * RING_SHARE * tap.capacity) / Math.max(1, frames + dropped);
+    this.readGapMs = Math.max(READ_GAP_MS.least, Math.min(fittingMs, 1.25 * this.readGapMs, READ_GAP_MS.most));
+    return dropped === 0;
   }
 
   private async rest(listenedMs: number): Promise<void> {
@@ -124,12 +144,6 @@ export class Capture implements HandshakeSource {
       await this.sleep(Math.min(leftMs, REST_STEP_MS));
       this.review(performance.now(), 0);
     }
-  }
-
-  /** It hurries at once, and slows down by degrees. */
-  private timeNextRead(frames: number, elapsedMs: number): void {
-    const fittingMs = (elapsedMs * RING_SHARE * RING_FRAMES) / Math.max(1, frames);
-    this.readGapMs = Math.max(READ_GAP_MS.least, Math.min(fittingMs, 1.25 * this.readGapMs, READ_GAP_MS.most));
   }
 
   /** `seen` is the share of new requests that the socket has passed since the last call. */
@@ -150,6 +164,8 @@ export class Capture implements HandshakeSource {
     recent.reported *= kept;
     recent.weight *= kept;
   }
+
+  private readonly take = (): void => this.tracker.take(this.packet);
 
   private readonly report = (handshake: Handshake): void => {
     this.recent.reported++;

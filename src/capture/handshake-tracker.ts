@@ -4,6 +4,7 @@ import { Trail, type CaptureDevice } from './trail.ts';
 import type { FairShare } from './fair-share.ts';
 import { PACKET_TYPE } from './numbers.ts';
 import type { Packet } from './packet.ts';
+import { UnseenWays } from './unseen-ways.ts';
 
 export interface NodeView {
   /** The same object for as long as the device exists. */
@@ -16,8 +17,6 @@ const MOST_TRAILS = 2048;
 const MOST_IN_BUCKET = 32;
 const BUCKET_BITS = 11;
 const HASH_SLOT_BITS = 12;
-const SHORTCUTS_KEPT_MS = 300_000;
-const MOST_HIDDEN_SERVERS = 16;
 
 /** Remembers hashes in a fixed space, where a new one may push out an old one. */
 class RecentHashes {
@@ -40,7 +39,7 @@ const copyHash = (packet: Packet): number => mix(mix(0, packet.id), packet.mark)
 export class HandshakeTracker {
   /** Only requests that begin in this time are followed. */
   from = 0;
-  until = Infinity;
+  readonly until = { tcp: Infinity, udp: Infinity };
   private readonly node: NodeView;
   private readonly fairShare: FairShare;
   private readonly buckets = new Array<Trail | undefined>(1 << BUCKET_BITS).fill(undefined);
@@ -50,17 +49,21 @@ export class HandshakeTracker {
   private readonly skipped = new RecentHashes();
   /** Failed SYNs, which their clients repeat for up to two minutes. */
   private readonly reported = new RecentHashes();
-  /** DNS servers whose queries go on to a port that the filter does not pass. */
-  private readonly hiddenServers = new Set<string>();
-  private shortcutAt = -Infinity;
+  private readonly unseenWays: UnseenWays;
 
   constructor(node: NodeView, fairShare: FairShare) {
     this.node = node;
     this.fairShare = fairShare;
+    this.unseenWays = new UnseenWays((address) => node.isOwnAddress(address));
   }
 
   get size(): number {
     return this.open.tcp.length + this.open.udp.length;
+  }
+
+  /** Whether a query will still be open at that time, unless its answer comes. */
+  awaitsQueryAt(time: number): boolean {
+    return this.open.udp.some((trail) => trail.dueAt(false) > time);
   }
 
   take(packet: Packet): void {
@@ -144,7 +147,7 @@ export class HandshakeTracker {
 
   private canFollow(packet: Packet, bucket: number): boolean {
     // The answer to a SYN with data may acknowledge that too, and so be in another sample.
-    if (packet.at < this.from || packet.at > this.until || packet.hasData) return false;
+    if (packet.at < this.from || packet.at > this.until[packet.protocol] || packet.hasData) return false;
     let length = 0;
     for (let trail = this.buckets[bucket]; trail; trail = trail.next) length++;
     return length < MOST_IN_BUCKET && !(packet.protocol === 'tcp' && this.reported.has(packet.requestHash()));
@@ -158,22 +161,9 @@ export class HandshakeTracker {
 
   private finish(trail: Trail, now: number, report: (handshake: Handshake) => void): void {
     this.unlink(trail);
-    if (trail.showsShortcut()) this.shortcutAt = now;
-    const handshake = trail.toHandshake(now - this.shortcutAt < SHORTCUTS_KEPT_MS);
-    if (handshake.protocol === 'tcp' && handshake.outcome !== 'answered') this.reported.add(trail.requestHash);
-    if (!trail.isForeign() && !this.isHidden(trail, handshake)) report(handshake);
-  }
-
-  /** A query that vanishes is not the node's drop if those that are answered vanish in the same way. */
-  private isHidden(trail: Trail, { protocol, outcome, backend }: Handshake): boolean {
-    if (protocol !== 'udp') return false;
-    const { hiddenServers } = this;
-    const hasVanished = trail.hasStayed() && !backend;
-    if (outcome !== 'answered') return outcome === 'lost' && hasVanished && hiddenServers.has(trail.server);
-    if (!hasVanished) hiddenServers.delete(trail.server);
-    else if (hiddenServers.size < MOST_HIDDEN_SERVERS && !this.node.isOwnAddress(trail.server))
-      hiddenServers.add(trail.server);
-    return false;
+    const handshake = this.unseenWays.handshakeOf(trail, now);
+    if (trail.protocol === 'tcp' && handshake?.outcome !== 'answered') this.reported.add(trail.requestHash);
+    if (handshake && !trail.isForeign()) report(handshake);
   }
 
   private unlink(trail: Trail): void {

@@ -7,7 +7,9 @@ export type DeviceCounters = Map<string, { received: number; sent: number }>;
 const COUNTERS_GAP_MS = { least: 4000, perDevice: 80 };
 const FRAMES_OVER_MS = 1000;
 /** A flood that pauses is expected back. */
-const DECAY = 0.85;
+const DECAY = 0.8;
+/** A full ring shows that the agent cannot keep up, whatever the rate. */
+const OVERFLOW_WEIGHT = 1.5;
 
 /** Measures how busy the node is. */
 export class LoadMeter implements TrafficLoad {
@@ -38,11 +40,12 @@ export class LoadMeter implements TrafficLoad {
     this.countedAt = now;
   }
 
-  countFrames(frames: number, elapsedMs: number): void {
+  countFrames(frames: number, elapsedMs: number, hasOverflowed: boolean): void {
     this.recentFrames += frames;
     this.recentMs += elapsedMs;
-    if (this.recentMs < FRAMES_OVER_MS) return;
-    this.frames = Math.max((1000 * this.recentFrames) / this.recentMs, this.frames * DECAY);
+    if (this.recentMs < FRAMES_OVER_MS && !hasOverflowed) return;
+    const rate = (1000 * this.recentFrames) / Math.max(1, this.recentMs);
+    this.frames = Math.max(hasOverflowed ? OVERFLOW_WEIGHT * rate : rate, this.frames * DECAY);
     this.recentFrames = this.recentMs = 0;
   }
 }

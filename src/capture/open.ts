@@ -19,8 +19,10 @@ export function openCapture({ echoPort, placeOf, ...options }: OpenCaptureOption
   if (!libc) return 'Watching connections needs Linux and the optional package koffi.';
   const taps = new Map<number, PacketSocket>();
   try {
-    for (const oneIn of SAMPLES)
-      taps.set(oneIn, new PacketSocket(libc, handshakeFilter({ echoPort, oneIn, salt: randomInt(2 ** 32) })));
+    for (const { oneIn, ringFrames } of SAMPLES) {
+      const filter = handshakeFilter({ echoPort, oneIn, salt: randomInt(2 ** 32) });
+      taps.set(oneIn, new PacketSocket(libc, filter, ringFrames));
+    }
   } catch (error) {
     taps.forEach((tap) => tap.close());
     return messageOf(error) === 'EPERM'

@@ -20,10 +20,7 @@ const PROTOCOLS = { all: 0x0003, none: 0x05ff };
 const FRAME_BYTES = 176;
 /** A whole number of pages on every architecture. */
 const BLOCK_BYTES = 65_536;
-const BLOCKS = 8;
 const FRAMES_IN_BLOCK = Math.floor(BLOCK_BYTES / FRAME_BYTES);
-const RING_BYTES = BLOCKS * BLOCK_BYTES;
-export const RING_FRAMES = BLOCKS * FRAMES_IN_BLOCK;
 /** Offsets in `struct tpacket2_hdr`, and in the `struct sockaddr_ll` after it. */
 const FRAME = { length: 8, start: 14, seconds: 16, nanoseconds: 20, device: 36, packetType: 42 };
 const STATUS = { free: 0, filled: 1 };
@@ -36,14 +33,20 @@ function check(libc: Libc, result: number): number {
 
 export class PacketSocket {
   readonly fd: number;
+  /** How many packets the ring holds. */
+  readonly capacity: number;
   private readonly libc: Libc;
+  private readonly ringBytes: number;
   private ring: { address: number; view: DataView; words: Int32Array } | undefined;
   private nextFrame = 0;
   private readAt = 0;
 
   /** Needs NET_RAW, and throws the name of the kernel's error. The socket hears nothing until `listen`. */
-  constructor(libc: Libc, filter: Buffer) {
+  constructor(libc: Libc, filter: Buffer, leastCapacity: number) {
+    const blocks = Math.ceil(leastCapacity / FRAMES_IN_BLOCK);
     this.libc = libc;
+    this.capacity = blocks * FRAMES_IN_BLOCK;
+    this.ringBytes = blocks * BLOCK_BYTES;
     // With protocol 0 no packet is queued, so none gets in ahead of the filter.
     this.fd = check(libc, libc.socket(AF_PACKET, DATAGRAMS, 0));
     const setOption = (level: number, option: number, ...words: number[]): number =>
@@ -52,7 +55,7 @@ export class PacketSocket {
       this.attach(filter);
       setOption(SOCKET.level, SOCKET.lockFilter, 1);
       setOption(PACKET.level, PACKET.version, TPACKET_V2);
-      setOption(PACKET.level, PACKET.ring, BLOCK_BYTES, BLOCKS, FRAME_BYTES, RING_FRAMES);
+      setOption(PACKET.level, PACKET.ring, BLOCK_BYTES, blocks, FRAME_BYTES, this.capacity);
     } catch (error) {
       this.close();
       throw error;
@@ -62,8 +65,8 @@ export class PacketSocket {
   /** Needs no privilege. The ring counts as the agent's memory only from now until `park`. */
   async listen(): Promise<void> {
     const { libc } = this;
-    const address = check(libc, Number(libc.mmap(0, RING_BYTES, MAP.readAndWrite, MAP.shared, this.fd, 0)));
-    const memory = libc.koffi.view(BigInt(address), RING_BYTES);
+    const address = check(libc, Number(libc.mmap(0, this.ringBytes, MAP.readAndWrite, MAP.shared, this.fd, 0)));
+    const memory = libc.koffi.view(BigInt(address), this.ringBytes);
     this.ring = { address, view: new DataView(memory), words: new Int32Array(memory) };
     this.readAt = performance.now();
     await this.bind(PROTOCOLS.all, 0);
@@ -138,25 +141,25 @@ export class PacketSocket {
   }
 
   private offsetOf(index: number): number {
-    const frame = (this.nextFrame + index) % RING_FRAMES;
+    const frame = (this.nextFrame + index) % this.capacity;
     return Math.floor(frame / FRAMES_IN_BLOCK) * BLOCK_BYTES + (frame % FRAMES_IN_BLOCK) * FRAME_BYTES;
   }
 
   private filledFrames(): number {
     const words = this.ring?.words;
     let count = 0;
-    while (words && count < RING_FRAMES && Atomics.load(words, this.offsetOf(count) / 4) & STATUS.filled) count++;
+    while (words && count < this.capacity && Atomics.load(words, this.offsetOf(count) / 4) & STATUS.filled) count++;
     return count;
   }
 
   private release(count: number): void {
     const words = this.ring?.words;
     for (let index = 0; words && index < count; index++) Atomics.store(words, this.offsetOf(index) / 4, STATUS.free);
-    this.nextFrame = (this.nextFrame + count) % RING_FRAMES;
+    this.nextFrame = (this.nextFrame + count) % this.capacity;
   }
 
   private unmap(): void {
-    if (this.ring) this.libc.munmap(this.ring.address, RING_BYTES);
+    if (this.ring) this.libc.munmap(this.ring.address, this.ringBytes);
     this.ring = undefined;
   }
 }

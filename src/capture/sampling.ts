@@ -1,7 +1,11 @@
 // How much of the node's traffic the agent can afford to see.
 
-/** Each has a socket of its own, since a locked filter cannot change. */
-export const SAMPLES = [1, 4, 32];
+/** Each has a socket of its own, since a locked filter cannot change. The first ring takes 1 MiB. */
+export const SAMPLES = [
+  { oneIn: 1, ringFrames: 5900 },
+  { oneIn: 4, ringFrames: 2200 },
+  { oneIn: 32, ringFrames: 1400 },
+];
 
 const LIMITS = {
   /**
@@ -9,12 +13,12 @@ const LIMITS = {
    * `leastDuty`: at worst that is a seventh of the node's rate, and this share of the time keeps it under 2%.
    * `frames`: what the agent reads in a second, on average. `attempts`: what it follows in a second while it listens.
    */
-  calm: { packets: 30_000, leastDuty: 0.08, frames: 12_000, attempts: 250 },
-  close: { packets: 45_000, leastDuty: 0.11, frames: 24_000, attempts: 400 },
+  calm: { packets: 30_000, leastDuty: 0.1, frames: 14_000, attempts: 250 },
+  close: { packets: 45_000, leastDuty: 0.125, frames: 20_000, attempts: 400 },
 };
-/** The ring holds a few hundredths of a second of these. */
-const MOST_FRAMES_A_SECOND = 40_000;
-/** A change costs some seconds of listening, so a larger sample must fit with room to spare. */
+/** A ring must outlast a pause of the agent of about 40 ms. */
+const MOST_RINGS_A_SECOND = 24;
+/** A change interrupts an agent that listens all the time, so then a larger sample must fit with room to spare. */
 const ROOM_TO_GROW = 0.6;
 
 /** Both in a second. */
@@ -26,7 +30,7 @@ export interface TrafficLoad {
 }
 
 export interface Sampling {
-  /** One of `SAMPLES`. */
+  /** As in one of `SAMPLES`. */
   oneIn: number;
   /** The share of the time to listen. */
   duty: number;
@@ -36,9 +40,11 @@ export interface Sampling {
 export function samplingFor(load: TrafficLoad, isClose: boolean, lastOneIn = 1): Sampling {
   const limits = isClose ? LIMITS.close : LIMITS.calm;
   const duty = Math.min(1, Math.max(limits.leastDuty, limits.packets / Math.max(1, load.packets)));
-  const mostFrames = Math.min(MOST_FRAMES_A_SECOND, limits.frames / duty);
-  const fits = (oneIn: number): boolean => load.frames / oneIn <= mostFrames * (oneIn < lastOneIn ? ROOM_TO_GROW : 1);
-  const oneIn = SAMPLES.find(fits) ?? Math.max(...SAMPLES);
+  const fitting = SAMPLES.find(({ oneIn, ringFrames }) => {
+    const mostFrames = Math.min(ringFrames * MOST_RINGS_A_SECOND, limits.frames / duty);
+    return load.frames / oneIn <= mostFrames * (duty === 1 && oneIn < lastOneIn ? ROOM_TO_GROW : 1);
+  });
+  const oneIn = fitting?.oneIn ?? Math.max(...SAMPLES.map((sample) => sample.oneIn));
   const affordable = (limits.frames * oneIn) / Math.max(1, load.frames);
   return { oneIn, duty: Math.min(duty, Math.max(limits.leastDuty, affordable)), attemptsASecond: limits.attempts };
 }

@@ -9,7 +9,7 @@ export interface CaptureDevice {
   isLoopback: boolean;
 }
 
-const WAIT_MS = {
+export const WAIT_MS = {
   /** A SYN and a SYN-ACK are first repeated after 1 s. */
   repeat: 1300,
   /** For the answer to that repeat. */
@@ -39,15 +39,17 @@ export class Trail {
 
   private client = '';
   private clientPort = 0;
-  server = '';
+  private server = '';
   private serverPort = 0;
   /** The same four as the request was last seen, after any translation. */
   private lastClient = '';
   private lastClientPort = 0;
-  private lastServer = '';
+  lastServer = '';
   private lastServerPort = 0;
   /** The device by which it left the node, or went to a pod. */
-  private exit: CaptureDevice | undefined = undefined;
+  exit: CaptureDevice | undefined = undefined;
+  /** The server that it was last seen to be for, if it was answered without being seen to leave. */
+  vanishedTowards: string | undefined = undefined;
   private isForThisHost = false;
 
   private repeatedAt = 0;
@@ -77,7 +79,7 @@ export class Trail {
     this.serverPort = this.lastServerPort = packet.serverPort;
     this.exit = packet.type === PACKET_TYPE.outgoing && device.place !== 'node' ? device : undefined;
     this.isForThisHost = packet.type !== PACKET_TYPE.otherHost;
-    this.answer = undefined;
+    this.answer = this.vanishedTowards = undefined;
     this.isRepeated = this.isBack = false;
     this.isAnswerRepeated = this.isMisaddressed = this.isAskedAgain = false;
   }
@@ -102,6 +104,10 @@ export class Trail {
   /** A client may use a query's socket and id again as soon as it has its answer. */
   isOver(): boolean {
     return this.protocol === 'udp' && (this.isBack || (this.answer ?? 'answered') !== 'answered');
+  }
+
+  isAnswered(): boolean {
+    return this.answer === 'answered';
   }
 
   /** The request was seen to go nowhere: the node took it, dropped it, or sent it on unseen. */
@@ -142,8 +148,9 @@ export class Trail {
     if (!this.answer || (packet.kind === 'answered' && this.answer !== 'answered')) {
       this.answer = packet.kind;
       this.answeredAt = packet.at;
-      // Where eBPF or a flood took the request to a pod, only the answer shows which.
-      if (device.place === 'pod' && packet.type !== PACKET_TYPE.outgoing && this.reached() === 'node') {
+      if (this.hasStayed()) this.vanishedTowards = this.lastServer;
+      // Where eBPF, IPsec or a flood took the request on, only the answer shows where to.
+      if (device.place !== 'node' && packet.type !== PACKET_TYPE.outgoing && this.reached() === 'node') {
         this.exit = device;
         this.takeAddresses(packet);
       }

@@ -14,6 +14,7 @@ const PARTS: Record<string, string> = {
   image: "the image's size, against the released one",
   compare: 'CPU, memory and traffic against the released agent, and with the low-cost values',
   cost: 'CPU for each probe, against blackbox_exporter',
+  capture: 'what watching connections costs the agent and the node, against the path disabled',
   steady: 'CPU, memory, series and sweep of an agent at 10 to 5,000 nodes',
   detect: 'time to name a node that lost the API VIP or DNS, at the same sizes',
   fleet: 'what 5,000 nodes send to the API servers and DNS, healthy and down',
@@ -23,7 +24,7 @@ const PARTS: Record<string, string> = {
 
 const HELP = `Usage: npm run bench -- [PART...] [flags]
 
-Measures the bundle in network namespaces with no link to the outside. All parts take about 30 minutes.
+Measures the bundle in network namespaces with no link to the outside. All parts take about 45 minutes.
 Exits 1 if a target is missed, and 2 if it could not measure.
 
 ${Object.entries(PARTS)

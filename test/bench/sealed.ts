@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { capture } from './parts/capture.ts';
 import { compare } from './parts/compare.ts';
 import { cost } from './parts/cost.ts';
 import { fleet } from './parts/fleet.ts';
@@ -24,7 +25,7 @@ export interface Job {
 const SIZES = [10, 100, 500, 5000];
 /** The first of them does the cluster-wide checks. */
 const REAL_NODES = 4;
-const LIFETIME_S = 3000;
+const LIFETIME_S = 4200;
 
 const dir = process.argv[2]!;
 const { parts, images, pace, meshNodes } = JSON.parse(readFileSync(join(dir, 'job.json'), 'utf8')) as Job;
@@ -49,6 +50,7 @@ async function part(name: string, run: () => Promise<Row[]>): Promise<void> {
 
 const world = await createWorld(dir, images, pace);
 await part('compare', () => compare(world));
+await part('capture', () => capture(world));
 
 const agents: RealAgent[] = [];
 if (parts.includes('steady') || parts.includes('detect')) {

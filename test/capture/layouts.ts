@@ -44,8 +44,10 @@ const SHARED: Record<Layout, string> = {
 
 function wirePod(layout: Layout, name: string, n: number): string {
   const link = `veth-${name}`;
+  const mac = layout === 'redirect' ? POD_MAC : `02:00:00:00:01:0${n}`;
   const onNode = {
-    bridge: `ip link set ${link} master cni0; bridge link set dev ${link} hairpin on`,
+    bridge: `ip link set ${link} master cni0; bridge link set dev ${link} hairpin on
+      ip neighbour add fd00:1::${n} dev cni0 lladdr ${mac}`,
     routed: `ip route add 10.1.0.${n} dev ${link}; ip route add fd00:1::${n} dev ${link}`,
     redirect: [`ip daddr 10.1.0.${n}`, `ip6 daddr fd00:1::${n}`]
       .map((match) => `nft 'add rule netdev redirect_to pods ${match} ether daddr set ${POD_MAC} fwd to "${link}"'`)
@@ -55,7 +57,7 @@ function wirePod(layout: Layout, name: string, n: number): string {
   return `
     ip link add ${link} ${layout === 'bridge' ? '' : `address ${GATEWAY_MAC}`} up type veth peer name eth0 netns ${name}
     ip -n ${name} -batch - <<END
-link set eth0 ${layout === 'redirect' ? `address ${POD_MAC}` : ''} up
+link set eth0 address ${mac} up
 address add 10.1.0.${n}/${bits} dev eth0
 address add fd00:1::${n}/${bits6} dev eth0
 neighbour add 10.1.0.1 dev eth0 lladdr ${GATEWAY_MAC}

@@ -7,10 +7,10 @@ import { addressBytes } from '../../src/net/ip.ts';
 import { theLibc } from '../../src/net/socket-options.ts';
 
 export const libc = theLibc()!;
-const library = koffi.load(null);
+export const library = koffi.load(null);
 const setns = library.func('int setns(int, int)');
 const listen = library.func('int listen(int, int)');
-const [STREAM, DATAGRAM, RAW, NONBLOCK] = [1, 2, 3, 0x800];
+export const [STREAM, DATAGRAM, RAW, NONBLOCK] = [1, 2, 3, 0x800];
 
 /** `node` is the process's own namespace. */
 export const shell = (script: string, namespace = 'node'): string =>
@@ -18,19 +18,25 @@ export const shell = (script: string, namespace = 'node'): string =>
     encoding: 'utf8',
   });
 
-function socketIn(namespace: string, domain: number, type: number, protocol = 0): number {
-  if (namespace === 'node') return libc.socket(domain, type | NONBLOCK, protocol);
-  const [home, there] = [openSync('/proc/self/ns/net', 'r'), openSync(`/run/netns/${namespace}`, 'r')];
-  if (setns(there, 0) !== 0) throw new Error(`cannot enter ${namespace}`);
+export const openNamespace = (name: string): number =>
+  openSync(name === 'node' ? '/proc/self/ns/net' : `/run/netns/${name}`, 'r');
+
+export function enter(namespace: number): void {
+  if (setns(namespace, 0) !== 0) throw new Error('cannot enter the namespace');
+}
+
+export function socketIn(namespace: string, domain: number, type: number, protocol = 0): number {
+  const [home, there] = [openNamespace('node'), openNamespace(namespace)];
+  enter(there);
   const fd = libc.socket(domain, type | NONBLOCK, protocol);
-  setns(home, 0);
+  enter(home);
   for (const one of [home, there]) closeSync(one);
   return fd;
 }
 
 const domainOf = (address: string): number => (address.includes(':') ? 10 : 2);
 
-function sockaddr(address: string, port: number): [Buffer, number] {
+export function sockaddr(address: string, port: number): [Buffer, number] {
   const bytes = Buffer.alloc(28);
   bytes.writeUInt16LE(domainOf(address));
   bytes.writeUInt16BE(port, 2);
@@ -41,10 +47,17 @@ function sockaddr(address: string, port: number): [Buffer, number] {
 export const setOption = (fd: number, level: number, option: number, value: number): number =>
   libc.setsockopt(fd, level, option, Int32Array.of(value), 4);
 
+/** On every address of both families. */
+export function bound(namespace: string, type: number, port: number): number {
+  const fd = socketIn(namespace, 10, type);
+  if (libc.bind(fd, ...sockaddr('::', port)) !== 0) throw new Error(`cannot take port ${port}`);
+  return fd;
+}
+
 /** The kernel completes its handshakes, and nobody accepts them. */
 export function tcpServer(namespace: string, port: number): number {
-  const fd = socketIn(namespace, 10, STREAM);
-  if (libc.bind(fd, ...sockaddr('::', port)) !== 0 || listen(fd, 1024) !== 0) throw new Error(`cannot take ${port}`);
+  const fd = bound(namespace, STREAM, port);
+  listen(fd, 1024);
   return fd;
 }
 
@@ -74,9 +87,7 @@ export function sendRaw(namespace: string, to: string, packet: Buffer): void {
 
 /** Sends each query back as its own answer. */
 export function dnsServer(namespace: string, port: number, delayMs = 0): Socket {
-  const fd = socketIn(namespace, 10, DATAGRAM);
-  if (libc.bind(fd, ...sockaddr('::', port)) !== 0) throw new Error(`cannot take ${port}`);
-  const socket = createSocket('udp6').bind({ fd });
+  const socket = createSocket('udp6').bind({ fd: bound(namespace, DATAGRAM, port) });
   return socket.on('message', (query, from) => {
     query[2] |= 0x80;
     setTimeout(() => socket.send(query, from.port, from.address), delayMs);

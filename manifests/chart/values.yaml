@@ -23,7 +23,8 @@ settings:
   # Both ports ignore callers outside the private ranges and the cluster. To admit more:
   # allowFrom: [203.0.113.0/24]
   # On: the container starts as root with NET_RAW, SETUID and SETGID, opens its raw sockets, and becomes
-  # uid 65532 with no capability. Off: it starts as 65532, and the pod variant meets `restricted`.
+  # uid 65532 with no capability. Off: it starts as 65532, the pod variant meets `restricted`, and without
+  # NET_RAW the workloads' connections are not checked.
   icmp: true
   # pathprobe's own ClusterIP Service, which tests the Service proxy. Above 500 nodes the agents tell the
   # proxies to ignore it, and may label it for that. It is off whenever the pod variant is.

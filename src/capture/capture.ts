@@ -121,8 +121,7 @@ export class Capture implements HandshakeSource {
     const elapsedMs = now - this.readAt;
     this.readAt = now;
     const frames = tap.read(this.packet, this.take);
-    // The ring may also have filled up during the read.
-    const dropped = frames > 0 ? tap.dropped() : 0;
+    const dropped = tap.dropped();
     if (dropped > 0) {
       this.tracker.forgetOpen();
       this.tracker.from = performance.now();

@@ -12,7 +12,8 @@ export interface NodeView {
   isOwnAddress(address: string): boolean;
 }
 
-const MOST_TRAILS = 2048;
+/** A busy client cannot take all the room. */
+const MOST_TRAILS = { all: 2048, busy: 1024 };
 /** A scanner may give all its SYNs one sequence number, and each packet walks through those that share its own. */
 const MOST_IN_BUCKET = 32;
 const BUCKET_BITS = 11;
@@ -133,7 +134,7 @@ export class HandshakeTracker {
     const bucket = bucketOf(packet.id);
     const side = packet.type === PACKET_TYPE.outgoing ? 'node' : device.place;
     const weight = this.canFollow(packet, bucket) ? this.fairShare.weigh(packet.at, side, packet.clientHash()) : 0;
-    if (weight === 0 || this.size >= MOST_TRAILS) {
+    if (weight === 0 || this.size >= (weight > 1 ? MOST_TRAILS.busy : MOST_TRAILS.all)) {
       this.skipped.add(copyHash(packet));
       return undefined;
     }

@@ -34,7 +34,7 @@ import { Metrics } from '../views/metrics.ts';
 import { apiClientFor, incidentReader } from './notify.ts';
 import { openIcmpAndDropRoot } from './privileges.ts';
 import { tokenFrom } from './token.ts';
-import { TrafficWatch } from './traffic-watch.ts';
+import { CaptureSwitch } from './capture-switch.ts';
 
 /** Probes start just after the chores of each second: the process is awake then, and the chores delay no answer. */
 const BEAT_OFFSET_MS = 2;
@@ -58,7 +58,7 @@ export interface Assembly {
   source: InventorySource;
   /** For Events and other writes. Absent outside a cluster, and for a single look. */
   client: ApiClient | undefined;
-  traffic: TrafficWatch | undefined;
+  capture: CaptureSwitch | undefined;
   token: () => string | undefined;
   callers: Callers;
   /** The same object until they change. */
@@ -124,7 +124,7 @@ export function assemble(
   const isOnHost = settings.variant === 'host';
   const netlink = isOnHost ? openNetlink() : undefined;
   const network = isOnHost ? new NetworkWatcher('/', netlink) : undefined;
-  const traffic = network && resident ? new TrafficWatch(settings, network, log) : undefined;
+  const capture = network && resident ? new CaptureSwitch(settings, network, log) : undefined;
   const { pinger, notices } = openIcmpAndDropRoot(settings);
   const token = tokenFrom(settings.tokenFile);
   const key = keyFrom(() => source.credentials.token());
@@ -166,7 +166,7 @@ export function assemble(
     usage: isOnHost ? new UsageReader('/', netlink, openEthtool()) : undefined,
     network,
     get handshakes() {
-      return traffic?.handshakes;
+      return capture?.handshakes;
     },
     nameFlows:
       client && settings.variant === 'host'
@@ -193,7 +193,7 @@ export function assemble(
     api: agentApi(agent, processState),
     source,
     client,
-    traffic,
+    capture,
     token,
     callers: new Callers({
       allowFrom: settings.allowFrom,

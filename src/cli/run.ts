@@ -57,7 +57,7 @@ async function runAgent(args: string[], log: Log, traffic: OtherTraffic | undefi
   const history = new HistoryExchange(agent);
   live.onChange = () => {
     source.settingsChanged?.();
-    assembly.traffic?.settingsChanged();
+    assembly.capture?.settingsChanged();
     agent.prober.settingsChanged(live.problem, live.refused);
   };
   agent.prober.settingsChanged(live.problem, live.refused);

@@ -66,6 +66,8 @@ labels:
 {{/* A change of it restarts the agents. So it leaves out what they pick up as they run: these keys, and the CA files. */}}
 {{- define "pathprobe.checksum" -}}
 {{- $settings := include "pathprobe.settings" . | fromYaml -}}
+{{- /* The packet sockets can be opened only at the start. */ -}}
+{{- with regexFindAll "workloads[/a-z0-9]*" (toJson $settings.disable | lower) -1 }}{{ $_ := set $settings "capture" . }}{{ end -}}
 {{- omit $settings "custom" "services" "dnsNames" "disable" "commands" "debugImage" | toYaml | sha256sum -}}
 {{- end }}
 

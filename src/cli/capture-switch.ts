@@ -19,7 +19,7 @@ const isOnNode = ({ podIps }: Settings): boolean =>
   Boolean(process.env.KUBERNETES_SERVICE_HOST) && podIps.some((address) => !isLoopback(address));
 
 /** The host agent's packet sockets, which can be opened only before it gives up root. */
-export class TrafficWatch {
+export class CaptureSwitch {
   /** A string says why there are none. */
   handshakes: HandshakeSource | string;
   private readonly settings: Settings;

@@ -31,8 +31,8 @@ export class FairShare {
     // A sudden flood must not fill the tracker before the period ends.
     if (++this.total % this.budget === 0) this.quota = Math.min(this.quota, this.quotaFor(this.counts));
     const expected = Math.max(count, this.lastCounts[group] ?? 0);
-    if (expected <= this.quota) return 1;
-    return Math.random() * expected < this.quota ? expected / this.quota : 0;
+    const weight = Math.ceil(expected / this.quota);
+    return weight === 1 || Math.random() * weight < 1 ? weight : 0;
   }
 
   private beginPeriod(at: number): void {

@@ -22,9 +22,9 @@ export class HandshakeTotals {
     this.bucketMs = windowMs / BUCKETS;
   }
 
-  add({ at, protocol, client, outcome, repeated }: Handshake): void {
+  add({ at, protocol, client, outcome, repeated, weight = 1 }: Handshake): void {
     const result = outcome === 'answered' && repeated ? 'repeated' : RESULTS[outcome];
-    this.counts[protocol].set(result, (this.counts[protocol].get(result) ?? 0) + 1);
+    this.counts[protocol].set(result, (this.counts[protocol].get(result) ?? 0) + weight);
 
     const family = familyOf(client);
     const total = this.families.get(family) ?? { sent: 0, failed: 0, buckets: new Map<number, Tally>() };
@@ -36,8 +36,8 @@ export class HandshakeTotals {
       for (const old of total.buckets.keys()) if (old < index - BUCKETS) total.buckets.delete(old);
     }
     for (const tally of [total, bucket]) {
-      tally.sent++;
-      tally.failed += Number(outcome !== 'answered');
+      tally.sent += weight;
+      if (outcome !== 'answered') tally.failed += weight;
     }
   }
 

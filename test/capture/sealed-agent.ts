@@ -15,7 +15,7 @@ shell('ip route add local 10.0.0.0/8 dev lo');
 const dir = mkdtempSync(join(tmpdir(), 'pathprobe-capture-'));
 const [settings, inventory] = [join(dir, 'settings.yaml'), join(dir, 'inventory.yaml')];
 writeFileSync(settings, 'disable: []');
-writeFileSync(inventory, 'nodes: [{ name: n1, addresses: [10.0.0.1] }]');
+writeFileSync(inventory, 'nodes: [{ name: n1, host: 10.0.0.1 }]');
 shell(`chmod -R a+rX ${dir}`);
 
 function packetSockets({ pid }: ChildProcess): number {

@@ -203,6 +203,11 @@ describe('values', () => {
     expect(template(objects, 'pod').spec.containers[0].volumeMounts[0].subPath).toBeUndefined();
   });
 
+  test('switching the path `workloads` restarts the agents, which can open a packet socket only as they start', () => {
+    const checksum = (objects) => template(objects, 'host').metadata.annotations['checksum/settings'];
+    expect(checksum(chartObjects({ settings: { disable: ['mtu', 'workloads'] } }))).not.toBe(checksum(defaults));
+  });
+
   test('without ICMP and the host variant, the pods meet `restricted`', () => {
     const objects = chartObjects({ createNamespace: true, settings: { icmp: false }, host: { enabled: false } });
     expect(objects['Namespace/pathprobe'].metadata.labels['pod-security.kubernetes.io/enforce']).toBe('restricted');

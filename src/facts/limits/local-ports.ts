@@ -10,8 +10,8 @@ import { eachLine, linesInChunks, readNumber, readWords } from '../files.ts';
 import { USUAL_SHARES } from './shortages.ts';
 
 /**
- * A socket takes about 3 microseconds to list. The pauses let probes through, and the rest after a scan holds the cost to
- * about a millicore. Beyond `mostLines` the count is too low.
+ * A socket takes about 5 microseconds to list. The pauses let probes through, and the rest after a scan holds the cost to
+ * under 2 millicores. Beyond `mostLines` the count is too low.
  */
 const SCAN = { linesAtOnce: 1000, pauseMs: 50, mostLines: 300_000, restMsPerLine: 3, leastRestMs: 9000 };
 /** The sockets come in the order of a hash, so a destination that has most of them shows up early. */

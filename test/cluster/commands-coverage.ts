@@ -1,11 +1,13 @@
 // Where the matrix runs the commands of each cause.
-import { BLINDING, NEW_PODS, ROUTED, SAMPLE, UNSEEN, VXLAN_CHECKSUM } from './scenarios.ts';
+import { BLINDING, LIMITS, NEW_PODS, ROUTED, SAMPLE, UNSEEN, VXLAN_CHECKSUM } from './scenarios.ts';
+import { UNSTAGED_LIMITS } from './unstaged-limits.ts';
 import { WORKLOAD_FAULTS } from './workload-scenarios.ts';
 
 const REPLAYED_ELSEWHERE = [
   ...ROUTED.filter((one) => !SAMPLE.includes(one)),
   ...UNSEEN,
   ...NEW_PODS,
+  ...LIMITS,
   ...BLINDING,
   ...WORKLOAD_FAULTS,
   VXLAN_CHECKSUM,
@@ -18,6 +20,6 @@ export const ONLY_IN_SAMPLE = SAMPLE.filter(({ cause }) => !REPLAYED_ELSEWHERE.s
 const FROM_THE_START = ['path_not_checked', 'load_balancer_hairpin'];
 
 export const COVERED = new Set([
-  ...[...REPLAYED_ELSEWHERE, ...ONLY_IN_SAMPLE].map(({ cause }) => cause),
+  ...[...REPLAYED_ELSEWHERE, ...ONLY_IN_SAMPLE, ...UNSTAGED_LIMITS].map(({ cause }) => cause),
   ...FROM_THE_START,
 ]);

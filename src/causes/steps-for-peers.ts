@@ -3,6 +3,7 @@
 import { ownObservations, type Evidence, type Observed } from '../engine/evidence.ts';
 import { nodesNamed, type Cause } from '../engine/explain/cause.ts';
 import {
+  ALL_POLICIES,
   changing,
   command,
   describeNode,
@@ -16,6 +17,7 @@ import {
 import { showFirewall, showMasquerading, showRules } from '../engine/explain/firewall-rules.ts';
 import { retest } from '../engine/explain/retest.ts';
 import { showServiceRules } from '../engine/explain/service-rules.ts';
+import { wasWatched } from '../engine/watched.ts';
 import { familyOf } from '../model/address.ts';
 import type { Finding } from '../model/report.ts';
 import type { Family } from '../model/terms.ts';
@@ -154,6 +156,27 @@ const BY_CAUSE = new Map<string, Advice>(
   } satisfies Record<string, Advice>),
 );
 
+/** The Service, the pods and the policy of such a finding are not among the things that this agent knows. */
+const OF_REAL_TRAFFIC = new Map<string, Advice>(
+  Object.entries({
+    service_proxy_broken: ({ node }) => [podsOn(node, 'find the proxy: kube-proxy, or the network plugin')],
+    pod_routing_broken: podRouting,
+    new_pods_get_no_network: podRouting,
+    host_port_broken: (scene) => [showRules(scene.node, scene, '-t nat | grep DNAT', '| grep dnat')],
+    policy_blocks_dns: () => [ALL_POLICIES],
+    policy_blocks_traffic: () => [ALL_POLICIES],
+  } satisfies Record<string, Advice>),
+);
+
+function podRouting(scene: Scene): Step[] {
+  const ip = ipOf(scene.family);
+  return [
+    podsOn(scene.node, 'is the network plugin running?'),
+    onHost(scene.node, `${ip} rule; ${ip} route show table all; ${ip} neighbour`),
+    showFirewall(scene.node, scene, 'forward'),
+  ];
+}
+
 /** The cause is undefined if this version does not know it. */
 export function stepsForPeer(finding: Finding, cause: Cause | undefined, witness: string, evidence: Evidence): Step[] {
   const known = [evidence.inventory.node, ...evidence.others.map(({ name }) => name)];
@@ -167,7 +190,7 @@ export function stepsForPeer(finding: Finding, cause: Cause | undefined, witness
   const hasOnlyIpv6 = own.length > 0 && own.every((check) => check.family === 'ipv6');
   const family = isIpv6 || hasOnlyIpv6 ? 'ipv6' : 'ipv4';
   const checks = own.filter((check) => check.family === family || check.role === 'user');
-  const advice = BY_CAUSE.get(finding.cause) ?? BY_LAYER[cause?.layer ?? 'other'];
+  const advice = (wasWatched(finding) && OF_REAL_TRAFFIC.get(finding.cause)) || (BY_CAUSE.get(finding.cause) ?? BY_LAYER[cause?.layer ?? 'other']);
   const steps = advice({ node, witness, subject: finding.subject, words, family, checks, evidence });
   // One node's word is no reason to change another.
   return steps.filter(({ changes }) => !changes || node === witness);

@@ -6,13 +6,13 @@ import { deviceName, theLibc, type Libc } from '../net/socket-options.ts';
 export const ADDRESS_FAMILIES = { ipv4: 2, ipv6: 10 };
 const REQUESTS = { routes: 26, neighbours: 30, rules: 34, neighbourTables: 66 };
 /** AF_NETLINK, SOCK_RAW with SOCK_CLOEXEC and SOCK_NONBLOCK, and NETLINK_ROUTE. The kernel answers within each call. */
-const SOCKET = [16, 0x80803, 0] as const;
+export const SOCKET = [16, 0x80803, 0] as const;
 /** NETLINK_GET_STRICT_CHK has the kernel list only the table that is asked for. Before Linux 4.20 it lists them all. */
 const STRICT = { level: 270, option: 12 };
 const FLAGS = { dumpRequest: 0x301, interrupted: 0x10 };
 const [NLMSG_ERROR, NLMSG_DONE] = [2, 3];
 const NO_SUCH_TABLE = -2;
-const HEADER_BYTES = 16;
+export const HEADER_BYTES = 16;
 /** Routes, rules and neighbours all begin with a header of this size, and their attributes follow. */
 export const FIXED_BYTES = 12;
 /** A full BGP feed would hold the event loop for seconds. */

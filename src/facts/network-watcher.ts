@@ -14,6 +14,7 @@ import { NodeDevices } from './node-devices.ts';
 import { rarest, readNodeRoutes, type RouteQuery } from './node-routes.ts';
 import { PolicyRules } from './policy-rules.ts';
 import { ReadBudget } from './read-budget.ts';
+import type { DeletedRules } from './rule-events.ts';
 import { readOtherSysctls, readSwitches } from './sysctls.ts';
 
 /** The time until a source is read again, for each thing in it. These hold each source to about 0.1 millicore. */
@@ -59,6 +60,8 @@ const sourceOf = (read: Source['read']): Source => ({ read, budget: new ReadBudg
 export class NetworkWatcher {
   private readonly root: string;
   private readonly netlink: Netlink | undefined;
+  private readonly deletedRules: DeletedRules | undefined;
+  private readonly policyRules: PolicyRules[] = [];
   private readonly ownAddresses: Partial<Record<Family, Set<string>>> = {};
   private readonly devices: NodeDevices;
   private readonly routeSources: Source[];
@@ -69,7 +72,8 @@ export class NetworkWatcher {
   /** Oldest first. */
   private readonly samples: { at: number; totals: Map<string, number> }[] = [];
 
-  constructor(root = '/', netlink?: Netlink) {
+  constructor(root = '/', netlink?: Netlink, deletedRules?: DeletedRules) {
+    this.deletedRules = deletedRules;
     this.root = root;
     this.netlink = netlink;
     this.devices = new NodeDevices(root);
@@ -124,9 +128,11 @@ export class NetworkWatcher {
 
   private refresh(urgent: boolean): void {
     const now = performance.now();
+    const deleted = this.deletedRules?.() ?? [];
+    for (const body of deleted) for (const rules of this.policyRules) rules.hearDeleted(body);
     // In this order: routes show which devices and addresses are the node's, and those have rules and sysctls.
     for (const source of [...this.routeSources, ...this.ruleSources, ...this.otherSources]) {
-      if (!source.budget.allows(now, urgent)) continue;
+      if (!source.budget.allows(now, urgent || (deleted.length > 0 && this.ruleSources.includes(source)))) continue;
       const [last, reading] = [source.last, source.read()];
       source.budget.spend(now, reading?.gapMs ?? RETRY_MS);
       if (!reading) continue;
@@ -157,6 +163,7 @@ export class NetworkWatcher {
         return table?.podAddresses ?? new Set();
       },
     });
+    this.policyRules.push(rules);
     return sourceOf(() => {
       routesRead = 0;
       const found = rules.read();

@@ -10,6 +10,7 @@ type DeviceType = 'bridge' | 'tunnel' | 'loopback' | 'link' | 'pod';
 
 const ARPHRD_LOOPBACK = 772;
 const ARPHRD_NONE = 65_534;
+const CARD = /^eth\d+$/;
 const NO_CARRIER = new Set(['down', 'lowerlayerdown']);
 
 /** Tells the node's own devices from those that come and go with pods. */
@@ -72,9 +73,10 @@ export class NodeDevices {
     if (read(name, 'uevent')?.includes('DEVTYPE=openvswitch')) return true;
     const [index, peerIndex] = [read(name, 'ifindex'), read(name, 'iflink')];
     if (index === peerIndex) return false;
-    // A peer's index can be that of another namespace, so the link must hold both ways.
+    // A peer's index can be that of another namespace, so the link must hold both ways. Where the node's card is a
+    // veth, it often does so by chance with a pod's link, since both ends inside are the second device.
     const peer = nameOf(Number(peerIndex));
-    return peer !== undefined && read(peer, 'iflink') === index;
+    return peer !== undefined && read(peer, 'iflink') === index && ![name, peer].some((end) => CARD.test(end));
   }
 
   private stateOf(name: string): string | undefined {
@@ -102,7 +104,7 @@ function classify(directory: string, name: string): DeviceType | undefined {
   if (hardware === ARPHRD_LOOPBACK) return 'loopback';
   if (devtype === 'bridge') return 'bridge';
   if (UDP_TUNNELS.has(devtype) || IP_TUNNELS.has(hardware) || hardware === ARPHRD_NONE) return 'tunnel';
-  if (devtype !== '' || /^eth\d+$/.test(name) || existsSync(`${directory}/device`)) return 'link';
+  if (devtype !== '' || CARD.test(name) || existsSync(`${directory}/device`)) return 'link';
   // /sys does not mark a veth. It is a virtual device of no declared type, as are netkit and tap devices.
   return 'pod';
 }

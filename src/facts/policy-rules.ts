@@ -1,10 +1,11 @@
 import type { NetworkEntry } from '../model/network-state.ts';
 import type { Family } from '../model/terms.ts';
 import { parseRule, type PolicyRule } from './netlink-messages.ts';
-import type { Netlink } from './netlink.ts';
+import { ADDRESS_FAMILIES, type Netlink } from './netlink.ts';
 
 /** A plugin makes two or three for each pod. */
 const MOST_RULES = 4000;
+const MOST_UNLISTED = 50;
 const FAMILY_WORDS = { ipv4: 'IPv4', ipv6: 'IPv6' };
 
 export interface RuleOwners {
@@ -18,7 +19,7 @@ export interface RuleOwners {
 export interface RulesReading {
   /** The node's own rules. */
   entries: NetworkEntry[];
-  /** Rules of pods that have gone since the last reading, though their pods have not. */
+  /** Rules that have gone since the last reading and were not among its entries: brief ones, and those of pods that stay. */
   lost: NetworkEntry[];
   messages: number;
   omitted: number;
@@ -31,11 +32,24 @@ export class PolicyRules {
   private readonly owners: RuleOwners;
   /** By their text. A rule stays the node's, or it would seem to go when its address or device does. */
   private known = new Map<string, PolicyRule & { isOwn: boolean }>();
+  private readonly unlisted: typeof this.known = new Map();
 
   constructor(family: Family, netlink: Netlink, owners: RuleOwners) {
     this.family = family;
     this.netlink = netlink;
     this.owners = owners;
+  }
+
+  /** Takes the kernel's word of a deleted rule, of either family. The next reading tells of it, if no list has held it. */
+  hearDeleted(body: Buffer): void {
+    if (body[0] !== ADDRESS_FAMILIES[this.family] || this.unlisted.size >= MOST_UNLISTED) return;
+    const rule = parseRule(body);
+    if (!this.known.has(rule.text)) this.unlisted.set(rule.text, { ...rule, isOwn: this.isOwn(rule) });
+  }
+
+  private isOwn({ hosts, devices }: PolicyRule): boolean {
+    const { owners } = this;
+    return hosts.every((host) => owners.isOwnAddress(host)) && devices.every((name) => owners.isOwnDevice(name));
   }
 
   read(): RulesReading | undefined {
@@ -44,10 +58,7 @@ export class PolicyRules {
     const take = (body: Buffer): void => {
       if (rules.size > MOST_RULES) return;
       const rule = parseRule(body);
-      const isOwn =
-        known.get(rule.text)?.isOwn === true ||
-        (rule.hosts.every((host) => owners.isOwnAddress(host)) &&
-          rule.devices.every((name) => owners.isOwnDevice(name)));
+      const isOwn = known.get(rule.text)?.isOwn === true || this.isOwn(rule);
       rules.set(rule.text, { ...rule, isOwn });
     };
     const answer = this.netlink({ of: 'rules', family, take });
@@ -56,12 +67,14 @@ export class PolicyRules {
     if (!isWhole || rules.size > MOST_RULES) return { entries: [], lost: [], messages, omitted: messages };
 
     this.known = rules;
-    const gone = [...known.values()].filter(({ text, isOwn }) => !isOwn && !rules.has(text));
+    const unlisted = [...this.unlisted.values()].filter(({ text }) => !rules.has(text));
+    this.unlisted.clear();
+    const gone = [...known.values(), ...unlisted].filter(({ text, isOwn }) => !isOwn && !rules.has(text));
     const pods = gone.length > 0 ? owners.routedPods() : undefined;
     const entryOf = ({ text }: PolicyRule): NetworkEntry => ({ kind: 'rule', key: text, value: FAMILY_WORDS[family] });
     return {
       entries: [...rules.values()].filter(({ isOwn }) => isOwn).map(entryOf),
-      lost: gone.filter(({ hosts }) => hosts.some((host) => pods?.has(host))).map(entryOf),
+      lost: [...unlisted.filter(({ isOwn }) => isOwn), ...gone.filter(({ hosts }) => hosts.some((host) => pods?.has(host)))].map(entryOf),
       messages,
       omitted: 0,
     };

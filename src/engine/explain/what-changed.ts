@@ -87,9 +87,12 @@ function changeLines({ node, state, firstFailureAgeMs }: WhatChangedInput): Line
   // Of changes that may have come just before the failure, the one that is timed best is the closest.
   const distance = (change: NetworkChange): number =>
     Math.round((Math.max(0, lead(change)) + (change.precisionMs > LOOSE_MS ? change.precisionMs / 2 : 0)) / 1000);
+  // A device or a route that appears seldom breaks anything, and must not crowd out a rule that has gone.
+  const hasLostRule = state.changes.some(({ kind, after }) => kind === 'rule' && after === undefined);
+  const isAddition = ({ before }: NetworkChange): boolean => hasLostRule && before === undefined;
   return state.changes
     .filter((change) => lead(change) <= LOOK_BACK_MS && lead(change) + change.precisionMs >= -SLACK_MS)
-    .sort((a, b) => distance(a) - distance(b) || ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind))
+    .sort((a, b) => Number(isAddition(a)) - Number(isAddition(b)) || distance(a) - distance(b) || ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind))
     .map((change) => ({
       subject: subjectOf(change.kind, change.key, change.after ?? change.before),
       text: `${when(lead(change), change.precisionMs)}: ${happened(change, state)} on ${node}`,

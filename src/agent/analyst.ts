@@ -34,7 +34,7 @@ import { namesKnown } from './peer-observations.ts';
 import type { Prober } from './prober.ts';
 import { proxyReading } from './proxy-readings.ts';
 import type { Sibling } from './sibling.ts';
-import { TrafficWatch, type TrafficOptions } from './traffic-watch.ts';
+import { FlowWatcher, type TrafficOptions } from './flow-watcher.ts';
 
 const STATE_QUESTION = { route: '/v1/state', timeoutMs: 1500, maxBytes: 512 << 10 };
 
@@ -82,7 +82,7 @@ export class Analyst {
   /** Only the host agent can ask kube-proxy. */
   readonly proxy: ProxyWatcher | undefined;
   /** Only the host agent sees the workloads' handshakes. */
-  readonly traffic: TrafficWatch | undefined;
+  readonly traffic: FlowWatcher | undefined;
   private hadPodNetwork = false;
   /** Only the host agent's facts are the node's. */
   private readonly nodeFacts: NodeFacts | undefined;
@@ -102,7 +102,7 @@ export class Analyst {
     this.proxy = this.nodeFacts && options.proxyPages && new ProxyWatcher(options.proxyPages);
     this.limits = this.nodeFacts && options.usage && new NodeLimits(options.usage, prober, this.nodeFacts);
     const { handshakes } = options;
-    this.traffic = typeof handshakes === 'object' ? new TrafficWatch(handshakes, options, prober) : undefined;
+    this.traffic = typeof handshakes === 'object' ? new FlowWatcher(handshakes, options, prober) : undefined;
     this.traces = new Lookups(async (address) => options.trace?.(address));
     this.states = new Lookups((node) => this.stateOf(node));
   }

@@ -190,7 +190,9 @@ export function stepsForPeer(finding: Finding, cause: Cause | undefined, witness
   const hasOnlyIpv6 = own.length > 0 && own.every((check) => check.family === 'ipv6');
   const family = isIpv6 || hasOnlyIpv6 ? 'ipv6' : 'ipv4';
   const checks = own.filter((check) => check.family === family || check.role === 'user');
-  const advice = (wasWatched(finding) && OF_REAL_TRAFFIC.get(finding.cause)) || (BY_CAUSE.get(finding.cause) ?? BY_LAYER[cause?.layer ?? 'other']);
+  const advice =
+    (wasWatched(finding) && OF_REAL_TRAFFIC.get(finding.cause)) ||
+    (BY_CAUSE.get(finding.cause) ?? BY_LAYER[cause?.layer ?? 'other']);
   const steps = advice({ node, witness, subject: finding.subject, words, family, checks, evidence });
   // One node's word is no reason to change another.
   return steps.filter(({ changes }) => !changes || node === witness);

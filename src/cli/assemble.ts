@@ -16,6 +16,7 @@ import { UsageReader } from '../facts/limits/usage-reader.ts';
 import { openNetlink } from '../facts/netlink.ts';
 import { NetworkWatcher } from '../facts/network-watcher.ts';
 import { FactsReader } from '../facts/reader.ts';
+import { followDeletedRules } from '../facts/rule-events.ts';
 import { familyOf, type Endpoint } from '../model/address.ts';
 import { OperatorError } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
@@ -123,7 +124,7 @@ export function assemble(
   // Only the host agent sees the node's own network.
   const isOnHost = settings.variant === 'host';
   const netlink = isOnHost ? openNetlink() : undefined;
-  const network = isOnHost ? new NetworkWatcher('/', netlink) : undefined;
+  const network = isOnHost ? new NetworkWatcher('/', netlink, followDeletedRules()) : undefined;
   const capture = network && resident ? new CaptureSwitch(settings, network, log) : undefined;
   const { pinger, notices } = openIcmpAndDropRoot(settings);
   const token = tokenFrom(settings.tokenFile);

@@ -1,5 +1,6 @@
 import type { AddressOwner, FlowNames, FlowQuestion, NameFlows } from '../model/flow-names.ts';
 import type { HandshakeSource } from '../model/handshake.ts';
+import { hash32 } from '../util/hash.ts';
 import { SHOP, type DemoPod, type Sighting } from './workloads.ts';
 
 // Runs in the demo's host agents, in place of the packet filter and of the API's lists of pods and endpoints.
@@ -21,7 +22,15 @@ function namesOf({ client, backend }: FlowQuestion, { clients, endpoints }: List
     readAt: Date.now(),
     client: ownerOf(client, clients),
     server,
-    service: { namespace, name, port, via: 'cluster_ip', usable: endpoints.length, backend: state },
+    service: {
+      namespace,
+      name,
+      port,
+      via: 'cluster_ip',
+      usable: endpoints.length,
+      revision: hash32(JSON.stringify(endpoints)),
+      backend: state,
+    },
     policy: { verdict: 'allowed', egress: [], ingress: [], hasOtherKinds: false },
   };
 }

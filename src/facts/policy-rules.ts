@@ -74,7 +74,10 @@ export class PolicyRules {
     const entryOf = ({ text }: PolicyRule): NetworkEntry => ({ kind: 'rule', key: text, value: FAMILY_WORDS[family] });
     return {
       entries: [...rules.values()].filter(({ isOwn }) => isOwn).map(entryOf),
-      lost: [...unlisted.filter(({ isOwn }) => isOwn), ...gone.filter(({ hosts }) => hosts.some((host) => pods?.has(host)))].map(entryOf),
+      lost: [
+        ...unlisted.filter(({ isOwn }) => isOwn),
+        ...gone.filter(({ hosts }) => hosts.some((host) => pods?.has(host))),
+      ].map(entryOf),
       messages,
       omitted: 0,
     };

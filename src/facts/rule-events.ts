@@ -17,7 +17,10 @@ export function followDeletedRules(): DeletedRules | undefined {
   const fd = libc?.socket(...SOCKET) ?? -1;
   if (!libc || fd < 0) return undefined;
   // A struct sockaddr_nl: the family, a port that the kernel chooses, and the groups.
-  const address = Buffer.concat([new Uint8Array(Uint16Array.of(SOCKET[0], 0).buffer), new Uint8Array(Uint32Array.of(0, GROUPS).buffer)]);
+  const address = Buffer.concat([
+    new Uint8Array(Uint16Array.of(SOCKET[0], 0).buffer),
+    new Uint8Array(Uint32Array.of(0, GROUPS).buffer),
+  ]);
   if (libc.bind(fd, address, address.length) < 0) {
     libc.close(fd);
     return undefined;
@@ -28,7 +31,8 @@ export function followDeletedRules(): DeletedRules | undefined {
     for (let count = 0; count < MOST_AT_ONCE; count++) {
       const length = libc.recv(fd, buffer, buffer.length, 0);
       if (length < HEADER_BYTES + FIXED_BYTES) break;
-      if (u16(buffer, 4) === RTM_DELRULE) bodies.push(Buffer.from(buffer.subarray(HEADER_BYTES, Math.min(length, u32(buffer)))));
+      if (u16(buffer, 4) === RTM_DELRULE)
+        bodies.push(Buffer.from(buffer.subarray(HEADER_BYTES, Math.min(length, u32(buffer)))));
     }
     return bodies;
   };

@@ -39,6 +39,20 @@ function watching(more: Record<string, string> = {}) {
   return { root, after };
 }
 
+test("a card that is a veth leads to the network, though its index and a pod link's point at each other", () => {
+  const linked = (name: string, ifindex: number, iflink: number) => ({
+    ...device(name),
+    [`sys/class/net/${name}/ifindex`]: `${ifindex}\n`,
+    [`sys/class/net/${name}/iflink`]: `${iflink}\n`,
+  });
+  const names = { 2: 'eth0', 5: 'veth1', 7: 'cilium_host', 8: 'cilium_net' };
+  const files = [linked('eth0', 2, 5), linked('veth1', 5, 2), linked('cilium_host', 7, 8), linked('cilium_net', 8, 7)];
+  const watcher = new NetworkWatcher(fakeRoot(Object.assign({}, ...files)).root);
+  const places = Object.values(names).map((name) => watcher.placeOf(name, (index) => names[index]));
+  expect([places[0], ...places.slice(2)]).toEqual(['network', 'node', 'node']);
+  expect(places[1]).not.toBe('node');
+});
+
 test('with nothing to read, the state is empty', () => {
   expect(new NetworkWatcher(fakeRoot().root).state()).toMatchObject({ entries: [], changes: [], dropsOverMs: 0 });
 });

@@ -101,6 +101,12 @@ test('names the links that leave a bridge, and not those that go with their pods
   expect(await changes()).toEqual(['veth2: undefined > cni0']);
 });
 
+test('names a rule that lived only between two lists', async () => {
+  const { shell, changes } = await watchedNode(() => 'true');
+  await shell('ip rule add pref 1536 from 10.5.0.128/25 lookup 2; ip rule del pref 1536');
+  await expect.poll(changes, POLL).toEqual(['1536: from 10.5.0.128/25 lookup 2: IPv4 > undefined']);
+});
+
 test('a huge table is only counted, and hides no change in the main one or in the rules', async () => {
   const { first, shell, changes } = await watchedNode(
     () =>

@@ -7,6 +7,7 @@ import { sizeByNetlink } from '../../src/facts/limits/neighbours.ts';
 import { openNetlink } from '../../src/facts/netlink.ts';
 import { NetworkWatcher } from '../../src/facts/network-watcher.ts';
 import { FactsReader } from '../../src/facts/reader.ts';
+import { followDeletedRules } from '../../src/facts/rule-events.ts';
 import type { Identity } from '../../src/model/check.ts';
 import type { ProbeContext } from '../../src/net/context.ts';
 import { openPinger, type Pinger } from '../../src/net/icmp.ts';
@@ -15,7 +16,7 @@ import { startEchoResponder } from '../../src/server/echo-responder.ts';
 import { contextWith, runProbe } from './probing.ts';
 
 const reader = new FactsReader();
-const watcher = new NetworkWatcher('/', openNetlink());
+const watcher = new NetworkWatcher('/', openNetlink(), followDeletedRules());
 const hoard: number[] = [];
 let pinger: Pinger | undefined;
 

@@ -92,7 +92,12 @@ function changeLines({ node, state, firstFailureAgeMs }: WhatChangedInput): Line
   const isAddition = ({ before }: NetworkChange): boolean => hasLostRule && before === undefined;
   return state.changes
     .filter((change) => lead(change) <= LOOK_BACK_MS && lead(change) + change.precisionMs >= -SLACK_MS)
-    .sort((a, b) => Number(isAddition(a)) - Number(isAddition(b)) || distance(a) - distance(b) || ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind))
+    .sort(
+      (a, b) =>
+        Number(isAddition(a)) - Number(isAddition(b)) ||
+        distance(a) - distance(b) ||
+        ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind),
+    )
     .map((change) => ({
       subject: subjectOf(change.kind, change.key, change.after ?? change.before),
       text: `${when(lead(change), change.precisionMs)}: ${happened(change, state)} on ${node}`,

@@ -142,7 +142,7 @@ function onWayOut(seen: SeenFault, traffic: Traffic, { inventory }: Evidence): B
   const stopped = differsHere.filter((flow) => hasWorked(flow, traffic.at));
   if (distinct(stopped.map(({ destination }) => destination.address)).length > 1)
     return { ...found, isUnsure, contrast: 'it worked before, and still does for other pods on the node' };
-  if (!fault.partial && !isAt(fault, 'pod_link') && haveStoppedTogether(flows))
+  if (!fault.partial && haveStoppedTogether(flows))
     return { ...found, isUnsure, contrast: 'they all worked until the same moment' };
   return flows.some(({ wasReported }) => wasReported) ? { ...found, isUnsure } : undefined;
 }

@@ -3,7 +3,10 @@ import { always, alwaysOrOften, FAMILY, type Scopes } from '../../engine/localis
 import type { Path } from '../../engine/path.ts';
 import { blindSpot, byOtherAgent, SINGLE_LOOK, withoutApi } from '../../engine/plan/no-checks.ts';
 import { directlyTo } from '../../engine/plan/policy.ts';
-import { WORKLOAD_CAUSES } from './causes.ts';
+import backendUnresponsive from './causes/backend_unresponsive.ts';
+import hostPortBroken from './causes/host_port_broken.ts';
+import policyBlocksDns from './causes/policy_blocks_dns.ts';
+import policyBlocksTraffic from './causes/policy_blocks_traffic.ts';
 import { explain } from './explain.ts';
 import { observe, WORKLOADS_PATH } from './observe.ts';
 
@@ -42,6 +45,6 @@ export const WORKLOADS: Path<never> = {
     flow: alwaysOrOften(13.8),
   },
   toPeers: undefined,
-  causes: WORKLOAD_CAUSES,
+  causes: [hostPortBroken, policyBlocksDns, policyBlocksTraffic, backendUnresponsive],
   watch: { observe: (evidence, faults, now) => observe(WORKLOADS, evidence, faults, now), explain },
 };

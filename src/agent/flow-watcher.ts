@@ -47,7 +47,7 @@ export interface TrafficOptions {
   nameFlows?: NameFlows;
 }
 
-export class TrafficWatch {
+export class FlowWatcher {
   readonly totals: HandshakeTotals;
   /** The nodes of the servers that fail. Probes of them show whether the fault is a wider one. */
   serverNodes: string[] = [];

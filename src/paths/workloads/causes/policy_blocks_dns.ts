@@ -1,0 +1,10 @@
+// Only real traffic shows it. Its words are in ../accounts/applications.ts.
+import type { Cause } from '../../../engine/explain/cause.ts';
+
+export default {
+  name: 'policy_blocks_dns',
+  layer: 'dns',
+  breaks: undefined,
+  traceSymptoms: ['name'],
+  explain: () => undefined,
+} satisfies Cause;

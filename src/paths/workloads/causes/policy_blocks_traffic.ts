@@ -1,0 +1,10 @@
+// Only real traffic shows it. Its words are in ../accounts/applications.ts.
+import type { Cause } from '../../../engine/explain/cause.ts';
+
+export default {
+  name: 'policy_blocks_traffic',
+  layer: 'other',
+  breaks: undefined,
+  traceSymptoms: ['pod', 'vip', 'outside'],
+  explain: () => undefined,
+} satisfies Cause;

@@ -1,0 +1,178 @@
+import { describe, expect, test } from 'vitest';
+import { meshFrom } from './builders.ts';
+import {
+  ALLOWED,
+  cart,
+  DATABASE,
+  DEAD,
+  DEPARTED,
+  failing,
+  findingsIn,
+  flow,
+  NOBODY,
+  pod,
+  policies,
+  toOutside,
+  tried,
+  verdictOn,
+  WELL,
+  WELL_AT_SERVER,
+  WORKED,
+} from './flows.ts';
+
+const PROXY = ['service_proxy_broken w1 critical'];
+const ROUTING = ['pod_routing_broken w1 critical'];
+const EGRESS = ['pod_egress_broken w1 critical'];
+const ELSEWHERE = [{ node: 'w2', ...WELL }];
+const NEIGHBOUR = flow({ client: '10.2.4.2' });
+
+const stale = (more = {}) => failing({ names: { server: DEPARTED, service: cart({ backend: 'absent' }) }, ...more });
+const untranslated = ({ service = cart(), policy = ALLOWED, ...more } = {}) =>
+  failing({ backend: undefined, ...more, names: { server: undefined, service, policy } });
+const toLocalPod = ({ names = {}, ...more } = {}) =>
+  failing({
+    origin: 'network',
+    client: '10.2.5.3',
+    destination: { address: '10.2.4.7', port: 8080 },
+    backend: undefined,
+    reached: 'node',
+    ...more,
+    names: { client: pod('web', 'w2'), server: pod('cart-2'), service: undefined, ...names },
+  });
+
+describe("a node's rules", () => {
+  test('a stale backend names the Service and the address, and keeps the client from the public', () => {
+    const [finding] = findingsIn(stale());
+    expect(finding).toMatchObject({ cause: 'service_proxy_broken', subject: 'w1', severity: 'critical' });
+    expect(finding.summary).toMatch(/shop\/cart:80 still leads to 10\.2\.5\.9/);
+    const lines = [finding.summary, ...finding.evidence, ...finding.next];
+    const ofClient = lines.filter((line) => /shop\/web|10\.2\.4\.9/.test(line));
+    expect(ofClient).not.toEqual([]);
+    expect(finding.restricted).toEqual(expect.arrayContaining(ofClient));
+  });
+
+  test('a proxy that may only lag is nothing yet', () => expect(verdictOn(stale({ isSettled: false }))).toEqual([]));
+
+  test('a DNS client on one socket is told how to get off a departed replica', () =>
+    expect(findingsIn(stale({ protocol: 'udp', isOneSocket: true }))[0].next.join()).toContain('conntrack -D'));
+
+  test('a Service with endpoints and no rule', () => expect(verdictOn(untranslated())).toEqual(PROXY));
+
+  test('a Service with no endpoints is not the proxy', () =>
+    expect(verdictOn(untranslated({ service: cart({ usable: 0 }), reached: 'node', outcome: 'refused' }))).toEqual([]));
+
+  test('a NodePort counts only once it has worked', () => {
+    const visit = { origin: 'network', reached: 'node', outcome: 'refused', service: cart({ via: 'node_port' }) };
+    expect(verdictOn(untranslated(visit))).toEqual([]);
+    expect(verdictOn(untranslated({ ...visit, worked: WORKED }))).toEqual(PROXY);
+  });
+});
+
+describe('pods that are cut off', () => {
+  const lost = failing({ atServer: WELL_AT_SERVER });
+
+  test("a client whose neighbour reaches the same server is its node's fault", () =>
+    expect(verdictOn(lost, { working: [NEIGHBOUR] })).toEqual(ROUTING));
+
+  test("a server that a working client cannot reach is the fault of the server's node", () =>
+    expect(verdictOn(lost, { working: [flow({ backend: { address: '10.2.6.9', port: 8080 } })] })).toEqual([
+      'pod_routing_broken w2 critical',
+    ]));
+
+  test('with nothing to place it, both nodes are named', () =>
+    expect(verdictOn(lost)).toEqual(['pod_routing_broken w1,w2 critical']));
+
+  test.each([
+    ['is silent by itself', { atServer: { ...WELL_AT_SERVER, silent: 9 } }],
+    ['is on a node that drops the packets, and will say so', { atServer: { ...WELL_AT_SERVER, dropped: 9 } }],
+    ['is on a node that gave no word', { atServer: undefined }],
+    ['is on a node that samples too little', { atServer: { ...WELL_AT_SERVER, sees: 0.05 } }],
+    ['refuses', { atServer: WELL_AT_SERVER, outcome: 'refused' }],
+    ['is terminating', { atServer: WELL_AT_SERVER, names: { server: pod('cart-1', 'w2', { terminating: true }) } }],
+    ["fails for the agents' probes too", { atServer: WELL_AT_SERVER, probesFailToo: true }],
+  ])('a server that %s is nothing here', (_, more) => expect(verdictOn(failing(more))).toEqual([]));
+
+  test("a dead node's pods are left to that node's finding", () =>
+    expect(findingsIn(lost, { probes: meshFrom('w1', ['w2']) }).map(({ cause }) => cause)).not.toContain(
+      'pod_routing_broken',
+    ));
+
+  test('what the policies allow and the node drops names the policy', () => {
+    const [finding] = findingsIn(toLocalPod({ names: { policy: policies('allowed', 'ingress', 'shop/clients') } }));
+    expect(finding).toMatchObject({
+      cause: 'pod_routing_broken',
+      severity: 'critical',
+      summary: expect.stringContaining('NetworkPolicies allow'),
+    });
+    expect(finding.evidence).toContain('NetworkPolicy shop/clients allows it');
+  });
+
+  test("beside a plugin's own kinds of policy, a drop is a warning if it worked, and else nothing", () => {
+    const names = { policy: { ...ALLOWED, hasOtherKinds: true } };
+    expect(verdictOn(toLocalPod({ names }))).toEqual([]);
+    expect(verdictOn(toLocalPod({ names, worked: WORKED }))).toEqual(['pod_routing_broken w1 warning']);
+  });
+
+  test('a stranger who has never got in is nothing', () =>
+    expect(verdictOn(toLocalPod({ names: { client: NOBODY } }))).toEqual([]));
+
+  test('pods that have never worked are new pods, if they started after the agent', () => {
+    const probed = (ageMs) =>
+      toLocalPod({
+        origin: 'node',
+        reached: 'pod',
+        outcome: 'answer_lost',
+        names: { server: pod('cart-2', 'w1', { ready: false, createdAt: pod('').createdAt + 86_400_000 - ageMs }) },
+      });
+    expect(verdictOn(probed(40_000))).toEqual(['new_pods_get_no_network w1 critical']);
+    expect(verdictOn(probed(3_600_000))).toEqual(ROUTING);
+  });
+});
+
+describe('the way out', () => {
+  const WAS_MASQUERADED = { ...WORKED, masqueraded: true };
+
+  test("fails here and works for another node's pods", () =>
+    expect(verdictOn(toOutside({ elsewhere: ELSEWHERE }))).toEqual(EGRESS));
+
+  test('half of it fails here, and none there', () =>
+    expect(verdictOn(toOutside({ ...tried('x.xx..x.x..xx.x..x.xx..x.x.x.x'), elsewhere: ELSEWHERE }))).toEqual(EGRESS));
+
+  test('its masquerading has gone', () =>
+    expect(findingsIn(toOutside({ masqueraded: false, worked: WAS_MASQUERADED }))[0].summary).toContain(
+      'no longer masqueraded',
+    ));
+
+  test.each([
+    ['a retired address', {}],
+    ['a server that has stopped', { worked: WAS_MASQUERADED }],
+    ['a server that has stopped for everyone', { worked: WAS_MASQUERADED, elsewhere: [{ node: 'w2', ...DEAD }] }],
+    [
+      'a server that is flaky for everyone',
+      { ...tried('x.xx..x.x..xx.x..x.xx..x.x.x.x'), elsewhere: [{ node: 'w2', ...tried('.x..xx.x.x..x.xx..x.x.x.') }] },
+    ],
+    ['a deleted Service', { worked: { ...WORKED, wasTranslated: true } }],
+    [
+      'a link-local service that only other nodes allow',
+      { destination: { address: '169.254.170.2', port: 80 }, elsewhere: ELSEWHERE },
+    ],
+  ])('%s is nothing', (_, more) => expect(verdictOn(toOutside(more))).toEqual([]));
+
+  test('a server that admits one pod and not another is nothing', () => {
+    const working = [flow({ client: '10.2.4.2', destination: DATABASE, backend: undefined })];
+    expect(verdictOn(toOutside({ elsewhere: ELSEWHERE }), { working })).toEqual([]);
+  });
+
+  test("unrelated servers that stop together are the way out, and one provider's addresses are not", () => {
+    const stopped = (...targets) =>
+      targets.map(([address, port]) => toOutside({ destination: { address, port }, worked: WAS_MASQUERADED }));
+    expect(verdictOn(stopped(['198.51.100.10', 5432], ['203.0.113.5', 443]))).toEqual(EGRESS);
+    expect(verdictOn(stopped(['198.51.100.10', 443], ['203.0.113.5', 443], ['192.0.2.7', 443]))).toEqual([]);
+  });
+
+  test('a finding outlasts its contrast, and lends it to no other', () => {
+    const reported = toOutside({ wasReported: true });
+    expect(verdictOn(reported, { standing: ['pod_egress_broken'] })).toEqual(EGRESS);
+    expect(verdictOn(reported, { standing: ['pod_routing_broken'] })).toEqual([]);
+  });
+});

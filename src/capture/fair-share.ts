@@ -4,6 +4,8 @@ const PERIOD_MS = 1000;
 /** Clients are counted in groups, by their hash. The network has few, so that forged addresses crowd out no pod. */
 const GROUP_BITS = { local: 9, network: 4 };
 const GROUPS = (1 << GROUP_BITS.local) + (1 << GROUP_BITS.network);
+/** More than this from one group in a period tells nothing new. */
+const LARGEST_QUOTA = 100;
 
 /** Chooses which attempts to follow when there are too many. The busiest clients give way, and the others lose none. */
 export class FairShare {
@@ -12,11 +14,11 @@ export class FairShare {
   private counts = new Int32Array(GROUPS);
   private lastCounts = new Int32Array(GROUPS);
   private total = 0;
-  private quota: number;
+  private quota = LARGEST_QUOTA;
   private periodEnd = 0;
 
   constructor(budget: number) {
-    this.budget = this.quota = budget;
+    this.budget = budget;
   }
 
   /** How many attempts this one stands for, or 0 if it is not to be followed. */
@@ -37,14 +39,14 @@ export class FairShare {
 
   private beginPeriod(at: number): void {
     [this.lastCounts, this.counts] = [this.counts, this.lastCounts.fill(0)];
-    this.quota = this.total > this.budget ? this.quotaFor(this.lastCounts) : this.budget;
+    this.quota = this.total > this.budget ? this.quotaFor(this.lastCounts) : LARGEST_QUOTA;
     this.total = 0;
     this.periodEnd = at + PERIOD_MS;
   }
 
   /** About the most that each group can have within the budget. */
   private quotaFor(counts: Int32Array): number {
-    for (let quota = this.budget; ;) {
+    for (let quota = LARGEST_QUOTA; ;) {
       let sum = 0;
       for (let group = 0; group < GROUPS; group++) sum += Math.min(counts[group] ?? 0, quota);
       if (sum <= this.budget) return quota;

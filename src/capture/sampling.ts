@@ -13,8 +13,8 @@ const LIMITS = {
    * `leastDuty`: at worst that is a seventh of the node's rate, and this share of the time keeps it under 2%.
    * `frames`: what the agent reads in a second, on average. `attempts`: what it follows in a second while it listens.
    */
-  calm: { packets: 30_000, leastDuty: 0.1, frames: 14_000, attempts: 250 },
-  close: { packets: 45_000, leastDuty: 0.125, frames: 20_000, attempts: 400 },
+  calm: { packets: 30_000, leastDuty: 0.1, frames: 14_000, attempts: 150 },
+  close: { packets: 45_000, leastDuty: 0.125, frames: 20_000, attempts: 300 },
 };
 /** A ring must outlast a pause of the agent of about 40 ms. */
 const MOST_RINGS_A_SECOND = 24;

@@ -11,6 +11,7 @@ export const library = koffi.load(null);
 const setns = library.func('int setns(int, int)');
 const listen = library.func('int listen(int, int)');
 export const [STREAM, DATAGRAM, RAW, NONBLOCK] = [1, 2, 3, 0x800];
+const SO_REUSEADDR = [1, 2] as const;
 
 /** `node` is the process's own namespace. */
 export const shell = (script: string, namespace = 'node'): string =>
@@ -50,6 +51,7 @@ export const setOption = (fd: number, level: number, option: number, value: numb
 /** On every address of both families. */
 export function bound(namespace: string, type: number, port: number): number {
   const fd = socketIn(namespace, 10, type);
+  setOption(fd, ...SO_REUSEADDR, 1);
   if (libc.bind(fd, ...sockaddr('::', port)) !== 0) throw new Error(`cannot take port ${port}`);
   return fd;
 }

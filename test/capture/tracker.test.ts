@@ -124,6 +124,7 @@ test("a flood from one client costs the others nothing, and its own handshakes' 
   expect(handshakes.filter(({ outcome }) => outcome !== 'answered')).toMatchObject(
     Array(10).fill({ client: POD[0], weight: 1 }),
   );
-  expect(handshakes.length).toBeLessThan(2500);
-  expect(handshakes.reduce((sum, { weight = 1 }) => sum + weight, 0) / 20_000).toBeCloseTo(1, 0.5);
+  expect(handshakes.length).toBeLessThan(1200);
+  const weights = handshakes.reduce((sum, { weight = 1 }) => sum + weight, 0);
+  expect(Math.abs(weights - 20_000)).toBeLessThan(5000);
 });

@@ -32,7 +32,7 @@ const TRIAL_MS = 12_000;
 const YOUNG_MS = 60_000;
 const PASSING_MS = 30_000;
 /** Of one pod's flows that have never worked. A pod that calls hundreds of dead addresses must not load the API. */
-const MOST_NEVER_WORKED = 24;
+const MOST_DOUBTFUL = 24;
 /** So many flows speak for one finding, which leaves room for the next. */
 const FLOWS_FOR_A_FINDING = 12;
 const PROBES_FAIL_MS = 30_000;
@@ -129,16 +129,20 @@ export class FlowWatcher {
 
   /** `suspects` are those of one pod. */
   private open(suspects: FlowRecord[], all: FlowRecord[], now: number): void {
-    let neverWorked = suspects.filter((record) => this.cases.has(record) && !this.cases.get(record)?.worked).length;
+    // What has worked for one client beyond the node says little of the next.
+    const isDoubtful = ({ worked, record }: Pick<FlowCase, 'worked' | 'record'>): boolean =>
+      !worked || record.latest.origin === 'network';
+    let doubtful = suspects.flatMap((record) => this.cases.get(record) ?? []).filter(isDoubtful).length;
     for (const record of suspects) {
       const { failure, latest } = record;
       if (!failure || this.cases.has(record)) continue;
       // The search through the table is spared for what a scan leaves in it.
-      const isFull = neverWorked >= MOST_NEVER_WORKED;
-      if (isFull && !record.answered && !latest.backend && latest.reached !== 'node') continue;
+      const isFull = doubtful >= MOST_DOUBTFUL;
+      const mayHaveWorked = record.answered ?? latest.backend ?? latest.reached === 'node';
+      if (isFull && (!mayHaveWorked || latest.origin === 'network')) continue;
       const worked = lastWorked(record, all);
       if ((isFull && !worked) || hasEnded(record, all, now)) continue;
-      neverWorked += Number(!worked);
+      doubtful += Number(isDoubtful({ worked, record }));
       // A port of the node itself that has never been open.
       const isOwnPort = !latest.backend && this.prober.inventory.nodeAddresses.includes(latest.destination.address);
       const dueAt = isOwnPort && !worked ? Infinity : 0;

@@ -14,6 +14,7 @@ const UNTRIED_MS = 300_000;
 /** A flow has ended if its destination is answered by other ways, and it has missed so many of its own turns. */
 const ENDED = { gaps: 3, leastMs: 10_000 };
 const WORKING_OF_A_KIND = 3;
+const MOST_OUTSIDE = 10;
 
 const destinationKey = ({ latest }: FlowRecord): string => endpointKey(latest.protocol, latest.destination);
 
@@ -99,6 +100,8 @@ export function workingBeside(failing: FlowRecord[], all: FlowRecord[], now: num
   const some = (test: (other: Handshake) => boolean): FlowRecord[] =>
     working.filter(({ latest }) => test(latest)).slice(0, WORKING_OF_A_KIND);
   const ends = distinct(failing.flatMap(({ latest }) => [latest.client, serverOf(latest).address]));
+  const hasOutside = failing.some(({ latest }) => isPublicAddress(latest.destination.address));
+  const outside = hasOutside ? working.filter(({ latest }) => leavesForInternet(latest)) : [];
   const kinds = [
     ...failing.flatMap(({ latest }) => [
       some((other) => isSameEndpoint(serverOf(other), serverOf(latest))),
@@ -109,7 +112,9 @@ export function workingBeside(failing: FlowRecord[], all: FlowRecord[], now: num
       some(({ origin, client, reached }) => origin === 'pod' && client === address && reached !== 'network'),
       some((other) => other.reached === 'pod' && serverOf(other).address === address),
     ]),
-    failing.some(({ latest }) => isPublicAddress(latest.destination.address)) ? some(leavesForInternet) : [],
+    ...groupBy(outside, destinationKey)
+      .slice(0, MOST_OUTSIDE)
+      .map((group) => group.slice(0, 1)),
   ];
   return distinct(inTurns(kinds)).slice(0, TRAFFIC_LIMITS.working);
 }

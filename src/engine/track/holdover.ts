@@ -13,6 +13,7 @@ import type { Observed } from '../evidence.ts';
 import { accountsFor, identityOf, nodesNamed } from '../explain/cause.ts';
 import type { Registry } from '../path-registry.ts';
 import { CLEAR, RESTART } from '../thresholds.ts';
+import { wasWatched } from '../watched.ts';
 import { changesOf, withChanges } from './changes.ts';
 import { Endings } from './endings.ts';
 import { lastingKey, partsOfKey, stateOf, type CheckState } from './finding-checks.ts';
@@ -228,8 +229,9 @@ export class Holdover {
     const { finding, partial, recalled } = entry;
     if (recalled) entry.checks = [...checks].flatMap(([key, check]) => (recalled.concerns(check) ? key : []));
     if (!entry.isHeld && this.hasLostItsWitnesses(entry, situation)) entry.inheritedAt = now;
-    const ageMs =
-      now - Math.max(entry.inheritedAt, situation.restartedAt([inventory.node, ...peers, ...nodesOf(entry)]));
+    // What this node has watched by itself needs no other agent.
+    const witnesses = wasWatched(finding) ? [] : [...peers, ...nodesOf(entry)];
+    const ageMs = now - Math.max(entry.inheritedAt, situation.restartedAt([inventory.node, ...witnesses]));
     // A new agent needs several readings to see a counter grow.
     const takesTime = entry.checks.length > 0 || partial || this.registry.cause(finding.cause)?.warnsOf;
     const isInDoubt = ageMs < (takesTime ? RESTART.doubtMs : RESTART.unprobedDoubtMs);

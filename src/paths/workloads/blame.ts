@@ -7,10 +7,11 @@ import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { hasWorked, isOpenQuestion, podOf, stopsOnNode, streakOf, type FlowKind } from './classify.ts';
 import {
+  areWellAtServers,
   changedExit,
   goBetter,
   haveStoppedTogether,
-  isWellAtServer,
+  mayBeSlowNames,
   nodesThatReach,
   othersThatReach,
 } from './contrast.ts';
@@ -19,6 +20,7 @@ import {
 const PARTIAL = { leastRate: 0.25, spanMs: 20_000, successesBetween: 3 };
 /** A backend on a node that has died leaves its Service within this time. */
 const DEAD_NODE_MS = 60_000;
+const PROXY_LAG_MS = 10_000;
 /** A server that stalls for less than this is nobody's concern. */
 const SILENT_POD = { failures: 8, spanMs: 25_000 };
 
@@ -58,6 +60,14 @@ function isLastingLoss({ fault, flows }: SeenFault): boolean {
   return fault.rate >= PARTIAL.leastRate && spanMs >= PARTIAL.spanMs && between.length >= PARTIAL.successesBetween;
 }
 
+/** A Service whose endpoints come and go is rightly refused in between, and the API may have been asked at a good moment. */
+function mayBeUnready({ fault, flows }: SeenFault, traffic: Traffic): boolean {
+  if (!flows.every(({ outcome }) => outcome === 'refused')) return false;
+  const wasReadMeanwhile = (flow: FailingFlow): boolean =>
+    (flow.failed.at(-streakOf(flow)) ?? 0) - (traffic.at - (flow.names?.readAt ?? 0)) >= PROXY_LAG_MS;
+  return fault.partial || !flows.some(wasReadMeanwhile);
+}
+
 function blameAsItIs(seen: SeenFault, traffic: Traffic, evidence: Evidence): Blame | undefined {
   const { fault, kind, flows } = seen;
   const [flow] = flows;
@@ -70,6 +80,7 @@ function blameAsItIs(seen: SeenFault, traffic: Traffic, evidence: Evidence): Bla
   if (kind === 'policy_dns' || kind === 'policy_cut') return fault.partial ? undefined : onPolicy(seen, traffic);
   if (kind === 'silent_pod') return onSilentPod(seen, traffic);
   if (kind === 'outside') return onWayOut(seen, traffic, evidence);
+  if (kind === 'no_rule' && !stands && mayBeUnready(seen, traffic)) return undefined;
   const isStuck = flows.every(
     (one) => one.protocol === 'udp' && one.isOneSocket && selectingPolicies(one).length === 0,
   );
@@ -133,6 +144,8 @@ function onWayOut(seen: SeenFault, traffic: Traffic, { inventory }: Evidence): B
   if (change && !fault.partial)
     return { ...found, isUnsure, contrast: `it worked until the packets changed: they ${change}` };
 
+  if (mayBeSlowNames(flows) && !flows.some(({ wasReported }) => wasReported)) return undefined;
+
   // A firewall outside may tell one pod from another, and a server may shut out one client.
   const differsHere = flows.filter((flow) => othersThatReach(flow, traffic.working, fault.rate).length > 0);
   const nodes = distinct(
@@ -160,10 +173,11 @@ function onWayInside(seen: SeenFault, traffic: Traffic, { inventory }: Evidence)
   const found = { ...seen, cause: 'pod_routing_broken', isUnsure };
   const stands = flows.some(({ wasReported }) => wasReported);
 
+  if (!stands && mayBeSlowNames(flows)) return undefined;
   if (isAt(fault, 'far_server')) {
     const [flow] = flows;
     const pod = podOf(flow.names?.server);
-    if (!pod || !(stands || flows.some(isWellAtServer))) return undefined;
+    if (!pod || !(stands || areWellAtServers(flows))) return undefined;
     // Unless the client reaches something else beyond its node, the fault may be at either end.
     const beyond = traffic.working.filter(
       (other) => other.reached === 'network' && flows.some(({ client }) => client === other.client),
@@ -177,9 +191,9 @@ function onWayInside(seen: SeenFault, traffic: Traffic, { inventory }: Evidence)
   const others = flows.some((flow) => othersThatReach(flow, traffic.working, fault.rate).length > 0);
   const nodes = distinct(flows.flatMap((flow) => nodesThatReach(flow, fault.rate)));
   // The node has seen the packets stop, or the server's node has seen nothing wrong.
-  const isSeen = flows.some(
-    (flow) => flow.names?.policy && (isLocal(flow) || (isStopped(flow) && flow.names.service) || isWellAtServer(flow)),
-  );
+  const isSeen =
+    areWellAtServers(flows) ||
+    flows.some((flow) => flow.names?.policy && (isLocal(flow) || (isStopped(flow) && flow.names.service)));
   let contrast: string | undefined;
   if (others) contrast = `Other pods on ${node} get answers from the same servers`;
   else if (nodes.length > 0) contrast = `Pods on ${listOf(nodes)} get answers from the same servers`;

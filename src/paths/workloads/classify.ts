@@ -108,7 +108,10 @@ function deniedKind(flow: FailingFlow, { dns }: Cluster, wallClock: number): Flo
 
 function localKind(flow: FailingFlow, pod: NamedPod, worked: boolean): FlowKind | undefined {
   const { origin, reached, outcome, protocol, names } = flow;
-  if (reached === 'pod' && outcome === 'lost') return protocol === 'tcp' && pod.ready ? 'silent_pod' : undefined;
+  if (reached === 'pod' && outcome === 'lost') {
+    const hasRealClient = names?.service !== undefined || podOf(names?.client) !== undefined;
+    return protocol === 'tcp' && pod.ready && hasRealClient ? 'silent_pod' : undefined;
+  }
   if (origin === 'network' && !worked && !podOf(names?.client)) return undefined;
   // The kubelet probes only a pod that runs.
   return pod.ready || origin === 'node' || outcome === 'answer_lost' ? 'inside' : undefined;
@@ -119,7 +122,7 @@ function remoteKind({ atServer, protocol, reached, backend }: FailingFlow, pod: 
   if (!pod.ready || !atServer) return undefined;
   if (reached !== 'network') return 'inside';
   if (atServer.dropped >= SEEN_AT_SERVER) return undefined;
-  if (atServer.silent < SEEN_AT_SERVER) return 'inside';
+  if (atServer.silent < (protocol === 'udp' ? 1 : SEEN_AT_SERVER)) return 'inside';
   return protocol === 'tcp' && backend && atServer.answered === 0 ? 'silent_pod' : undefined;
 }
 
@@ -130,7 +133,8 @@ function beyondPodsKind(flow: FailingFlow, { node, dns }: Cluster, worked: boole
   if (origin === 'network' || (server?.kind === 'node' && server.node === node)) return undefined;
   if (reached === 'pod' && !server && outcome === 'lost') return undefined;
   if ((atServer?.dropped ?? 0) >= SEEN_AT_SERVER) return undefined;
-  if (backend || server?.kind === 'node') return worked || names?.service?.backend === 'ready' ? 'inside' : undefined;
+  if (backend || server?.kind === 'node')
+    return worked || (names?.policy && names.service?.backend === 'ready') ? 'inside' : undefined;
   // The way upstream of cluster DNS, and of a cache on the node, has its own probes.
   const isResolver = origin === 'node' || dns.replicas.some(({ address }) => address === flow.client);
   if (isResolver && flow.destination.port === 53) return undefined;

@@ -17,7 +17,7 @@ const BY_CHANCE = 0.001;
 /** No flow fails more surely than this, so that a contrast needs a few successes. */
 const MOST_RATE = 0.9;
 /** The server's node would have seen so many of the lost attempts, had they got there. */
-const MISSED_AT_SERVER = 5;
+const MISSED_AT_SERVER = { tcp: 5, udp: 12 };
 /** Failures that begin within this time of each other, and of their flows' last success, began together. */
 const TOGETHER_MS = 120_000;
 
@@ -46,9 +46,16 @@ export function othersThatReach(flow: FailingFlow, working: WorkloadFlow[], rate
   return goBetter(others, flow, rate) ? others : [];
 }
 
-/** The server's own node has been watching, and has seen nothing go wrong there. */
-export const isWellAtServer = ({ atServer, failed }: FailingFlow): boolean =>
-  atServer !== undefined && atServer.sees * failed.length >= MISSED_AT_SERVER;
+/** The servers' own nodes have been watching, and have seen nothing go wrong there. */
+export const areWellAtServers = (flows: FailingFlow[]): boolean =>
+  flows.reduce(
+    (sum, { atServer, failed, protocol }) => sum + ((atServer?.sees ?? 0) * failed.length) / MISSED_AT_SERVER[protocol],
+    0,
+  ) >= 1;
+
+/** Lookups that leave the node and get no answer may only be for a name whose own servers are down. */
+export const mayBeSlowNames = (flows: FailingFlow[]): boolean =>
+  flows.every(({ protocol, reached }) => protocol === 'udp' && reached === 'network') && !areWellAtServers(flows);
 
 const prefixOf = (address: string, bytes: { ipv4: number; ipv6: number }): string | undefined =>
   addressBytes(address)?.toString('hex', 0, bytes[familyOf(address)]);

@@ -1,9 +1,9 @@
 // The findings that real traffic leads to. Faults with one cause and subject are one finding.
 import type { Evidence } from '../../engine/evidence.ts';
 import { identityOf } from '../../engine/explain/cause.ts';
-import type { Fault } from '../../engine/fault.ts';
+import { isAt, type Fault } from '../../engine/fault.ts';
 import type { WatchedExplanation } from '../../engine/path.ts';
-import type { Traffic } from '../../model/traffic.ts';
+import type { FailingFlow, Traffic } from '../../model/traffic.ts';
 import { groupBy, type Group } from '../../util/groups.ts';
 import { blame, type Blame, type SeenFault } from './blame.ts';
 import { classify, podOf, streakOf } from './classify.ts';
@@ -73,11 +73,16 @@ function withoutParts(blames: Blame[], traffic: Traffic, { inventory }: Evidence
   const stopped = traffic.failing.filter((flow) => streakOf(flow) > 1);
   const inside = stopped.filter((flow) => ['inside', 'no_rule'].includes(classify(flow, inventory, traffic.at) ?? ''));
   const hasCutServer = inside.some(({ names }) => podOf(names?.server)?.node === inventory.node);
+  const hasCutPods = traffic.standing.some(
+    (cause) => cause === 'pod_routing_broken' || cause === 'new_pods_get_no_network',
+  );
+  const clientOf = ({ names, client }: FailingFlow): string => podOf(names?.client)?.name ?? client;
   const forDns = blames.filter(({ cause }) => cause === 'policy_blocks_dns').map(({ place }) => place.subject);
-  return blames.filter(({ account, cause, place, flows }) => {
+  return blames.filter(({ account, cause, place, flows, fault }) => {
     if (cause === 'policy_blocks_traffic') return !forDns.includes(place.subject);
     if (traffic.standing.includes(cause)) return true;
-    if (account === 'egress') return !flows.every(({ client }) => inside.some((flow) => flow.client === client));
+    const isCut = (flow: FailingFlow): boolean => inside.some((other) => clientOf(other) === clientOf(flow));
+    if (account === 'egress') return !flows.every(isCut) && !(hasCutPods && isAt(fault, 'pod_link'));
     return (
       account !== 'no_rule' ||
       !hasCutServer ||

@@ -82,7 +82,10 @@ export function observe(definition: PathModel, evidence: Evidence, faults: Fault
       })),
     ];
   });
-  return [...failing, ...traffic.working.map((flow) => observed(flow, flow, routeOf(flow, flow.reached === 'pod')))];
+  return [
+    ...failing,
+    ...traffic.working.map((flow) => observed(flow, flow, routeOf(flow, evidence, flow.reached === 'pod'))),
+  ];
 }
 
 function attemptsAt({ passed, failed }: FlowAttempts, takenAt: number): Attempt[] {
@@ -98,11 +101,18 @@ const traitsOf = ({ protocol, client, origin }: WorkloadFlow): Traits =>
   TRAIT[protocol] | TRAIT[familyOf(client)] | (origin === 'pod' ? TRAIT.fromPod : TRAIT.fromHost);
 
 /** `isRemote` is whether the server is beyond this node. */
-function routeOf(flow: WorkloadFlow, isToLocalPod: boolean, isRemote = flow.reached === 'network'): Route {
+function routeOf(
+  flow: WorkloadFlow,
+  { inventory }: Evidence,
+  isToLocalPod: boolean,
+  isRemote = flow.reached === 'network',
+): Route {
   const { origin, client, backend, destination, protocol } = flow;
   const traits = traitsOf(flow) | (isRemote || origin === 'network' ? TRAIT.remote : TRAIT.local);
   const server = serverOf(flow);
-  const isToInternet = isRemote && !backend && isPublicAddress(server.address);
+  // A cloud has its own way to a managed API.
+  const isToApi = inventory.api.endpoints.some(({ address }) => address === server.address);
+  const isToInternet = isRemote && !backend && !isToApi && isPublicAddress(server.address);
   const parts = [
     ...(isRemote ? [component('far_server', serverName(flow)), component('way_to_server', serverName(flow))] : []),
     ...(isToInternet ? [component('way_out')] : []),
@@ -116,18 +126,22 @@ function routeOf(flow: WorkloadFlow, isToLocalPod: boolean, isRemote = flow.reac
 }
 
 /** Only those components that can be at fault, by what the node has seen of the packets. */
-function routeOfFailing(flow: FailingFlow, kind: FlowKind, { inventory }: Evidence): Route {
+function routeOfFailing(flow: FailingFlow, kind: FlowKind, evidence: Evidence): Route {
+  const { inventory } = evidence;
   const alone = sureHop(component('flow', flow.key), traitsOf(flow));
   if (kind === 'no_rule') {
     const rule = sureHop(component('translation', serverName(flow)), traitsOf(flow));
     // A pod that is cut off does not get as far as the rule.
     const mayBeCutOff = stopsOnNode(flow, inventory.node) && flow.outcome === 'lost';
-    return mayBeCutOff ? [rule, alone, ...routeOf(flow, false, false)] : [rule, alone];
+    return mayBeCutOff ? [rule, alone, ...routeOf(flow, evidence, false, false)] : [rule, alone];
   }
   if (kind !== 'inside' && kind !== 'outside') return [alone];
   const isToLocalPod = podOf(flow.names?.server)?.node === inventory.node;
   const ruledOut = ['translation', ...(isTargetRuledOut(flow, kind, inventory) ? ['far_server'] : [])];
-  return [alone, ...routeOf(flow, isToLocalPod, !isToLocalPod).filter((hop) => !ruledOut.includes(hop.component.kind))];
+  return [
+    alone,
+    ...routeOf(flow, evidence, isToLocalPod, !isToLocalPod).filter((hop) => !ruledOut.includes(hop.component.kind)),
+  ];
 }
 
 /** The components that the probes test too. A fault of one of them accounts for the flow's failures. */

@@ -51,7 +51,7 @@ export function meaningOf({ kind, names, record: { answered, latest }, failure }
   return [
     kind,
     latest.origin === 'pod' && podOf(names?.client)?.name,
-    kind !== 'stale_rule' && podOf(names?.server)?.name,
+    kind !== 'stale_rule' && kind !== 'host_port' && podOf(names?.server)?.name,
     isSpread && names?.service?.revision,
   ].join();
 }

@@ -11,7 +11,7 @@ import { isDisabled } from '../model/not-checked.ts';
 import { TRAFFIC_LIMITS, type FailingFlow, type Traffic, type TrafficAnswer } from '../model/traffic.ts';
 import { classify } from '../paths/workloads/classify.ts';
 import { checkOf, WORKLOADS_PATH } from '../paths/workloads/observe.ts';
-import { FlowTable, localEndOf, type FlowRecord } from '../traffic/flow-table.ts';
+import { attemptsOf, FlowTable, localEndOf, type FlowRecord } from '../traffic/flow-table.ts';
 import { ServerWords, WORD_MS } from '../traffic/server-words.ts';
 import { goToSamePlace, hasEnded, lastWorked, suspectsAmong, workingBeside } from '../traffic/suspects.ts';
 import { HandshakeTotals } from '../traffic/totals.ts';
@@ -35,7 +35,8 @@ const PASSING_MS = 30_000;
 const MOST_DOUBTFUL = 24;
 /** So many flows speak for one finding, which leaves room for the next. */
 const FLOWS_FOR_A_FINDING = 12;
-const PROBES_FAIL_MS = 30_000;
+/** The agents' own probes show a fault, and not a stray loss, if they fail so often. */
+const PROBES_FAIL = { times: 3, withinMs: 30_000 };
 const MOST_WATCHED_NODES = 3;
 
 export interface TrafficOptions {
@@ -229,14 +230,14 @@ export class FlowWatcher {
   }
 
   private flowOf(one: FlowCase, now: number): FailingFlow {
-    const probeFails = ({ latest, failure, answered }: FlowRecord): boolean =>
+    const probeFails = ({ latest, failure, answered, times }: FlowRecord): boolean =>
       failure !== undefined &&
-      now - latest.at < PROBES_FAIL_MS &&
+      now - latest.at < PROBES_FAIL.withinMs &&
       // A policy may always have kept the nodes out.
       (latest.origin !== 'node' || answered !== undefined) &&
-      latest.at > (answered?.at ?? 0) - PROBES_FAIL_MS / 4 &&
       goToSamePlace(latest, one.record.latest) &&
-      this.isOwn(latest);
+      this.isOwn(latest) &&
+      attemptsOf(times, now, PROBES_FAIL.withinMs).failed.length >= PROBES_FAIL.times;
     const probesFailToo = [...this.table.flows.values()].some(probeFails);
     return { ...failingFlowOf(one, this.source.share(), now), probesFailToo };
   }

@@ -9,15 +9,22 @@ export function ownHandshakes({ agents, inventory, results }: Prober): (handshak
     new Set(agents.filter((agent) => agent.variant === variant).flatMap(({ addresses }) => addresses));
   const [pods, hosts] = [addressesOf('pod'), addressesOf('host')];
   const controlPlane = new Set(inventory.controlPlane.flatMap(({ addresses }) => addresses));
-  const targets = [
-    ...[...results.series.values()].map(({ check }) => check),
+  const checks = [...results.series.values()].map(({ check }) => check);
+  // What this agent probes on other nodes, theirs probe on this one.
+  const ownPorts = checks
+    .filter(({ address }) => hosts.has(address))
+    .flatMap(({ port }) => inventory.nodeAddresses.map((address) => ({ address, port })));
+  const backends = [
+    ...inventory.dns.replicas,
+    ...inventory.api.endpoints,
     ...inventory.services.flatMap(knownBackends),
   ];
-  const [probed, ports] = [new Set(targets.map(hostPort)), new Set(targets.map(({ port }) => port))];
+  const probed = new Set([...checks, ...ownPorts, ...backends].map(hostPort));
   return ({ origin, client, destination }) => {
-    if (pods.has(client)) return true;
-    if (!ports.has(destination.port)) return origin === 'network' && controlPlane.has(client);
-    // Other nodes' agents have targets of their own, such as this node's NodePorts, and masquerading hides a pod agent.
-    return origin === 'node' ? probed.has(hostPort(destination)) : hosts.has(client);
+    if (pods.has(client) || pods.has(destination.address)) return true;
+    // The control plane's agents probe the webhooks, which this one may not know.
+    if (origin === 'network' && controlPlane.has(client) && !inventory.nodeAddresses.includes(destination.address))
+      return true;
+    return (origin === 'node' || hosts.has(client)) && probed.has(hostPort(destination));
   };
 }

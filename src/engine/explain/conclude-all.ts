@@ -1,8 +1,8 @@
-import { groupBy } from '../../util/groups.ts';
+import { distinct, groupBy } from '../../util/groups.ts';
 import type { OnsetOf } from './absorb.ts';
 import { identityOfExplained, type Assessment } from './assess.ts';
 import { identityOf } from './cause.ts';
-import { conclude, describe, type Conclusion } from './conclusion.ts';
+import { conclude, describe, MOST_LINES, type Conclusion } from './conclusion.ts';
 import type { Explainer } from './explain.ts';
 
 /** Faults that come to the same cause and subject are one conclusion. */
@@ -41,8 +41,26 @@ export function concludeAll(
     const lastFailures = same.flatMap(({ lastFailureAt }) => lastFailureAt ?? []);
     const lastFailureAt = lastFailures.length > 0 ? Math.max(...lastFailures) : undefined;
     const isWatched = same.every((one) => one.isWatched) || undefined;
-    return { ...surest, lastFailureAt, isWatched, symptoms: same.flatMap(({ symptoms }) => symptoms) };
+    return {
+      ...surest,
+      ...withWatched(surest, same),
+      lastFailureAt,
+      isWatched,
+      symptoms: same.flatMap(({ symptoms }) => symptoms),
+    };
   });
+}
+
+/** Where the probes give the account, what the workloads meet is further evidence. */
+function withWatched(surest: Conclusion, same: Conclusion[]): Pick<Conclusion, 'evidence' | 'restricted'> | undefined {
+  const watched = same.find((one) => one.isWatched && one !== surest);
+  if (!watched) return undefined;
+  const restricted = [surest, watched].flatMap((one) => one.restricted ?? []);
+  const evidence = distinct([watched.summary, ...watched.evidence.slice(0, 1), ...surest.evidence]).slice(
+    0,
+    MOST_LINES,
+  );
+  return { evidence, ...(restricted.length > 0 && { restricted }) };
 }
 
 /** A warning that rests on a fact must not speak for failures that have come since. */

@@ -18,7 +18,7 @@ import { FURTHER, GRACE, RAISE } from '../thresholds.ts';
 import { isAboutRouting, whatChanged } from './what-changed.ts';
 import { measurements, placeName } from './words.ts';
 
-const MOST_LINES = 18;
+export const MOST_LINES = 18;
 export const MOST_CHARACTERS = 400;
 /** As much as other agents take. A longer command is left out, since a part of it could do something else. */
 const MOST_COMMAND_CHARACTERS = 2000;

@@ -17,18 +17,24 @@ const MOST_TRAILS = { all: 2048, busy: 1024 };
 /** A scanner may give all its SYNs one sequence number, and each packet walks through those that share its own. */
 const MOST_IN_BUCKET = 32;
 const BUCKET_BITS = 11;
-const HASH_SLOT_BITS = 12;
+const HASH_SETS = { bits: 11, slots: 4 };
 
-/** Remembers hashes in a fixed space, where a new one may push out an old one. */
+const setOf = (hash: number): number => (hash >>> (32 - HASH_SETS.bits)) * HASH_SETS.slots;
+
+/** Remembers hashes in a fixed space. A new one pushes out the oldest of its set. */
 class RecentHashes {
-  private readonly slots = new Int32Array(1 << HASH_SLOT_BITS).fill(-1);
+  private readonly slots = new Int32Array(HASH_SETS.slots << HASH_SETS.bits).fill(-1);
 
   add(hash: number): void {
-    this.slots[hash >>> (32 - HASH_SLOT_BITS)] = hash;
+    const first = setOf(hash);
+    for (let at = first + HASH_SETS.slots - 1; at > first; at--) this.slots[at] = this.slots[at - 1] ?? -1;
+    this.slots[first] = hash;
   }
 
   has(hash: number): boolean {
-    return this.slots[hash >>> (32 - HASH_SLOT_BITS)] === hash;
+    const first = setOf(hash);
+    for (let at = first; at < first + HASH_SETS.slots; at++) if (this.slots[at] === hash) return true;
+    return false;
   }
 }
 

@@ -80,6 +80,13 @@ test('two minutes of repeats are one lost connect', () => {
   ]);
 });
 
+test('many clients that repeat at once are each counted once', () => {
+  const ids = Array.from({ length: 400 }, (_, index) => index);
+  const tries = (id: number): Sighting[] =>
+    [0, 1000, 7000].flatMap((at) => outbound(at, [`10.1.0.${id % 200}`, 1000 + id], WEB, 7919 * id * id));
+  expect(track(ids.flatMap(tries))).toHaveLength(ids.length);
+});
+
 test('a repeat that crosses a slow answer is no sign of its loss', () =>
   expect(outcomes([...outbound(0, POD, WEB, 1, 990), ...outbound(1000, POD, WEB, 1)])).toEqual(['answered']));
 

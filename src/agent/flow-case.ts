@@ -1,4 +1,5 @@
 // One failing flow that the host agent is looking into, and how it goes into the evidence.
+import { hostPort } from '../model/address.ts';
 import type { FlowNames } from '../model/flow-names.ts';
 import type { Handshake } from '../model/handshake.ts';
 import { TRAFFIC_LIMITS, type FailingFlow, type FlowExit, type WorkloadFlow } from '../model/traffic.ts';
@@ -23,6 +24,8 @@ export interface FlowCase {
   /** When it was first found to have this meaning, and when it was last looked at. */
   namedAt?: number;
   lookedAt?: number;
+  /** Its latest failure before that look. */
+  failedAt?: number;
   dueAt: number;
   gapMs: number;
   /** Until then it is in the evidence, and for as long as it `speaks` for a conclusion. */
@@ -31,29 +34,42 @@ export interface FlowCase {
   wasReported?: boolean;
 }
 
-export function isSettled({
-  record: { latest },
-  failure,
-  kind,
-  namedAt = Infinity,
-  lookedAt = 0,
-  wasReported,
-}: FlowCase): boolean {
-  const settleMs = kind === 'inside' || kind === 'outside' ? SETTLE_MS.pods : SETTLE_MS.rules;
-  const hasLasted = Math.min(lookedAt, latest.at) - namedAt >= settleMs && latest.at - failure.since >= LEAST_SPAN_MS;
-  return wasReported === true || hasLasted;
+const isOfRule = (kind: FlowKind | undefined): boolean =>
+  kind === 'stale_rule' || kind === 'no_rule' || kind === 'host_port';
+
+export function isSettled(one: FlowCase): boolean {
+  const { record, failure, kind, namedAt = Infinity, lookedAt = 0, failedAt = 0 } = one;
+  const sinceNamedMs = Math.min(lookedAt, record.latest.at) - namedAt;
+  if (one.wasReported) return true;
+  if (kind === 'inside' || kind === 'outside')
+    return sinceNamedMs >= SETTLE_MS.pods && record.latest.at - failure.since >= LEAST_SPAN_MS;
+  // Only a look after a failure shows that the API said the same at that time.
+  return sinceNamedMs >= SETTLE_MS.rules && failedAt - namedAt >= SETTLE_MS.pods;
 }
 
 /** What must stay the same while a flow settles. */
-export function meaningOf({ kind, names, record: { answered, latest }, failure }: FlowCase): string {
-  // Where only some attempts fail and their backends are not seen, each change of the Service may be a new reason.
+function meaningOf({ kind, names, record: { key, answered, latest }, failure }: FlowCase): string {
+  if (!isOfRule(kind))
+    return [kind, key, latest.origin === 'pod' && podOf(names?.client)?.name, podOf(names?.server)?.name].join();
+  // Endpoints that come and go give each failure a new reason. One that has gone for good is none of those.
   const isSpread = !latest.backend && (answered?.at ?? 0) > failure.since;
-  return [
-    kind,
-    latest.origin === 'pod' && podOf(names?.client)?.name,
-    kind !== 'stale_rule' && kind !== 'host_port' && podOf(names?.server)?.name,
-    isSpread && names?.service?.revision,
-  ].join();
+  const mayFlap =
+    isSpread || names?.service?.backend === 'not_ready' || (!latest.backend && latest.outcome === 'refused');
+  return [kind, hostPort(latest.destination), latest.backend?.address, mayFlap && names?.service?.revision].join();
+}
+
+/** Files what a look has made of the flow. A wrong rule is the same for all its clients, however briefly each one lives. */
+export function takeKind(one: FlowCase, kind: FlowKind | undefined, others: Iterable<FlowCase>): void {
+  const { lookedAt = 0 } = one;
+  if (kind ? one.kind && kind !== one.kind : !one.speaks) one.wasReported = false;
+  one.kind = kind ?? (one.wasReported ? one.kind : undefined);
+  const meaning = meaningOf(one);
+  if (meaning === one.meaning) return;
+  const same = [...others].filter(
+    (other) => other.meaning === meaning && lookedAt - (other.lookedAt ?? 0) < SETTLE_MS.rules,
+  );
+  one.meaning = meaning;
+  one.namedAt = Math.min(lookedAt, ...same.map(({ namedAt = Infinity }) => namedAt));
 }
 
 const exitOf = ({ reached, device, masqueraded }: Handshake): FlowExit => ({ reached, device, masqueraded });

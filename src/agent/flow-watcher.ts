@@ -11,13 +11,20 @@ import { isDisabled } from '../model/not-checked.ts';
 import { TRAFFIC_LIMITS, type FailingFlow, type Traffic, type TrafficAnswer } from '../model/traffic.ts';
 import { classify } from '../paths/workloads/classify.ts';
 import { checkOf, WORKLOADS_PATH } from '../paths/workloads/observe.ts';
-import { attemptsOf, FlowTable, localEndOf, type FlowRecord } from '../traffic/flow-table.ts';
+import { attemptsOf, FlowTable, localEndOf, type FailureRun, type FlowRecord } from '../traffic/flow-table.ts';
 import { ServerWords, WORD_MS } from '../traffic/server-words.ts';
-import { goToSamePlace, hasEnded, lastWorked, suspectsAmong, workingBeside } from '../traffic/suspects.ts';
+import {
+  goToSamePlace,
+  hasEnded,
+  isPortThatWasNeverOpen,
+  lastWorked,
+  suspectsAmong,
+  workingBeside,
+} from '../traffic/suspects.ts';
 import { HandshakeTotals } from '../traffic/totals.ts';
 import { distinct, groupBy, inTurns } from '../util/groups.ts';
 import type { AskAgent } from './agent-client.ts';
-import { failingFlowOf, isSettled, meaningOf, workingFlowOf, type FlowCase } from './flow-case.ts';
+import { failingFlowOf, isSettled, takeKind, workingFlowOf, type FlowCase } from './flow-case.ts';
 import { ownHandshakes } from './own-handshakes.ts';
 import type { Prober } from './prober.ts';
 import { serverNodeOf, TrafficInquiry, type InquiryAnswer } from './traffic-inquiry.ts';
@@ -25,7 +32,7 @@ import { serverNodeOf, TrafficInquiry, type InquiryAnswer } from './traffic-inqu
 const REVIEW_MS = 2900;
 const MOST_AT_ONCE = 24;
 /** Between two looks at a flow: while it may become a finding or is one, and at most when it has come to nothing. */
-const LOOK_MS = { open: 7500, most: 300_000 };
+const LOOK_MS = { open: 7500, most: 300_000, stopped: 40_000, forEachNode: 1000 };
 /** A flow stays in the evidence for so long after each look, unless a finding rests on it. */
 const TRIAL_MS = 12_000;
 /** It is looked at closely for so long, unless it stops failing. */
@@ -53,8 +60,9 @@ export class FlowWatcher {
   /** The nodes of the servers that fail. Probes of them show whether the fault is a wider one. */
   serverNodes: string[] = [];
   private readonly table = new FlowTable();
-  private readonly words = new ServerWords(this.table);
+  private readonly words = new ServerWords(this.table, (handshake) => this.isOwn(handshake));
   private readonly cases = new Map<FlowRecord, FlowCase>();
+  private readonly neverWorked = new WeakSet<FailureRun>();
   private readonly inquiry: TrafficInquiry;
   private readonly startedAt = performance.now();
   private reviewedAt = -Infinity;
@@ -136,17 +144,16 @@ export class FlowWatcher {
     let doubtful = suspects.flatMap((record) => this.cases.get(record) ?? []).filter(isDoubtful).length;
     for (const record of suspects) {
       const { failure, latest } = record;
-      if (!failure || this.cases.has(record)) continue;
+      if (!failure || this.cases.has(record) || (doubtful >= MOST_DOUBTFUL && this.neverWorked.has(failure))) continue;
       // The search through the table is spared for what a scan leaves in it.
       const isFull = doubtful >= MOST_DOUBTFUL;
       const mayHaveWorked = record.answered ?? latest.backend ?? latest.reached === 'node';
       if (isFull && (!mayHaveWorked || latest.origin === 'network')) continue;
       const worked = lastWorked(record, all);
+      if (!worked) this.neverWorked.add(failure);
       if ((isFull && !worked) || hasEnded(record, all, now)) continue;
       doubtful += Number(isDoubtful({ worked, record }));
-      // A port of the node itself that has never been open.
-      const isOwnPort = !latest.backend && this.prober.inventory.nodeAddresses.includes(latest.destination.address);
-      const dueAt = isOwnPort && !worked ? Infinity : 0;
+      const dueAt = worked || !isPortThatWasNeverOpen(latest, this.prober.inventory.nodeAddresses) ? 0 : Infinity;
       this.cases.set(record, { record, failure, worked, dueAt, gapMs: LOOK_MS.open / 2, openUntil: 0, words: [] });
     }
   }
@@ -215,16 +222,21 @@ export class FlowWatcher {
     const now = performance.now();
     const isKept = ({ node, at }: FlowCase['words'][number]): boolean =>
       now - at < WORD_MS && !words.some((word) => word.node === node);
-    Object.assign(one, { names, words: [...words, ...one.words.filter(isKept)], lookedAt: askedAt });
+    Object.assign(one, {
+      names,
+      words: [...words, ...one.words.filter(isKept)],
+      lookedAt: askedAt,
+      failedAt: one.record.latest.at,
+    });
     const kind = classify(this.flowOf(one, now), this.prober.inventory, Date.now());
-    if (one.kind && kind && kind !== one.kind) one.wasReported = false;
-    one.kind = kind ?? (one.wasReported ? one.kind : undefined);
-    const meaning = meaningOf(one);
-    if (meaning !== one.meaning) Object.assign(one, { meaning, namedAt: askedAt });
+    takeKind(one, kind, this.cases.values());
 
     // A contrast can take a while to build up. After that, looks get rarer for as long as nothing comes of them.
     const isYoung = askedAt - (one.namedAt ?? 0) < YOUNG_MS && now - one.record.latest.at < PASSING_MS;
-    one.gapMs = one.speaks || (kind && isYoung) ? LOOK_MS.open : Math.min(2 * one.gapMs, LOOK_MS.most);
+    // A change to a policy or a Service can make a fault of what the node has rightly stopped so far.
+    const soonerMs = Math.max(LOOK_MS.stopped, LOOK_MS.forEachNode * this.prober.inventory.nodeCount);
+    const mostMs = Math.min(LOOK_MS.most, one.record.latest.reached === 'node' ? soonerMs : Infinity);
+    one.gapMs = one.speaks || (kind && isYoung) ? LOOK_MS.open : Math.min(2 * one.gapMs, mostMs);
     one.dueAt = askedAt + one.gapMs;
     one.openUntil = kind ? now + TRIAL_MS : 0;
   }
@@ -237,6 +249,11 @@ export class FlowWatcher {
       (latest.origin !== 'node' || answered !== undefined) &&
       goToSamePlace(latest, one.record.latest) &&
       this.isOwn(latest) &&
+      // A node's address may be that of any of its clients.
+      !(
+        latest.origin === 'network' &&
+        this.prober.inventory.controlPlane.some(({ addresses }) => addresses.includes(latest.client))
+      ) &&
       attemptsOf(times, now, PROBES_FAIL.withinMs).failed.length >= PROBES_FAIL.times;
     const probesFailToo = [...this.table.flows.values()].some(probeFails);
     return { ...failingFlowOf(one, this.source.share(), now), probesFailToo };

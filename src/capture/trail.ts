@@ -196,8 +196,9 @@ export class Trail {
     // What becomes of an answer that has left the node is for its client's node to say.
     if (this.protocol === 'tcp' && this.isAskedAgain && this.origin !== 'network') return 'answer_lost';
     if (this.isBack) return 'answered';
-    // A server also repeats itself when it defers its accept, and a resolver may use an id twice.
-    const isMissed = !mayArriveUnseen && (this.isAskedAgain || (this.protocol === 'tcp' && this.isAnswerRepeated));
+    // Many resolvers ask again with a new id, so for a pod's lookup no repeat is awaited.
+    const hasSign = this.protocol === 'tcp' ? this.isAnswerRepeated : this.origin === 'pod';
+    const isMissed = !mayArriveUnseen && (this.isAskedAgain || hasSign);
     return isMissed || this.isMisaddressed ? 'answer_lost' : 'answered';
   }
 

@@ -46,8 +46,10 @@ const service = v.object({
   via: v.picklist(['cluster_ip', 'node_port', 'external']),
   /** The ready endpoints of this port and family that this node's proxy may use for this client, by the traffic policy. */
   usable: amount,
-  /** It changes when the ready endpoints do. */
+  /** It changes whenever the endpoints do, also if they change back. */
   revision: amount,
+  /** Some of its endpoints are not pods. */
+  leadsOutside: flag,
   /** Whether the backend is among its endpoints: a ready one, one in another state, or not at all. Absent with no backend. */
   backend: maybe(v.picklist(['ready', 'not_ready', 'absent'])),
   /** It admits only some sources, or a label hands it to another proxy, so it may rightly go unserved. */

@@ -13,6 +13,8 @@ const SLOT_MS = 700;
 const MOST_WHILE_WELL = 24;
 /** A flow that has been answered for this long since its last failure is well again. */
 const RECOVERED_MS = 30_000;
+/** A client that has repeated its SYN so many times in a row always does. */
+const PATIENT = 4;
 const IDLE_MS = 3_600_000;
 /** Flows with so many attempts are equally worth keeping, and the latest are kept. */
 const REGULAR = 4;
@@ -33,7 +35,8 @@ export interface FailureRun {
   /** The flow's last answered handshake before it. */
   before: Handshake | undefined;
   isOneSocket: boolean;
-  hasRepeats: boolean;
+  /** How many of its first failures were SYNs that the client repeated. -1 once one was not. */
+  repeats: number;
 }
 
 export class FlowTable {
@@ -99,9 +102,10 @@ function note(record: FlowRecord, handshake: Handshake): void {
     if (!record.failure) record.latest = handshake;
   } else {
     // A connect goes on sending its SYN for two minutes, to the backend that it began with. Only a new one repeats at once.
-    if (protocol === 'tcp' && backend && outcome === 'lost' && failure?.hasRepeats && !repeated) return;
-    record.failure ??= { since: at, before: record.answered, isOneSocket: true, hasRepeats: false };
-    record.failure.hasRepeats ||= repeated;
+    if (protocol === 'tcp' && backend && outcome === 'lost' && (failure?.repeats ?? 0) >= PATIENT && !repeated) return;
+    record.failure ??= { since: at, before: record.answered, isOneSocket: true, repeats: 0 };
+    const { repeats } = record.failure;
+    if (outcome === 'lost' && repeats >= 0) record.failure.repeats = repeated ? repeats + 1 : -1;
     if (failure && clientPort !== record.latest.clientPort) failure.isOneSocket = false;
     record.latest = handshake;
   }

@@ -1,6 +1,7 @@
 // What this node tells others of a server. They ask by a hash, so a question names nothing that could be dialled.
 import type { Handshake } from '../model/handshake.ts';
 import { serverOf, TRAFFIC_LIMITS, type ServerWord } from '../model/traffic.ts';
+import { isPublicAddress } from '../net/address-set.ts';
 import { groupsOf } from '../util/groups.ts';
 import { hash32 } from '../util/hash.ts';
 import { attemptsOf, endpointKey, lastAttemptOf, type FlowRecord, type FlowTable } from './flow-table.ts';
@@ -18,9 +19,12 @@ export const questionAbout = (flow: Handshake): string =>
 
 export class ServerWords {
   private readonly table: FlowTable;
+  /** This node does not look into what it drops of those, and so leaves that to the asking node. */
+  private readonly isProbe: (handshake: Handshake) => boolean;
   private index: { at: number; byCode: Map<string, FlowRecord[]> } | undefined;
 
-  constructor(table: FlowTable) {
+  constructor(table: FlowTable, isProbe: ServerWords['isProbe']) {
+    this.isProbe = isProbe;
     this.table = table;
   }
 
@@ -31,7 +35,13 @@ export class ServerWords {
     const { byCode } = (this.index ??= { at: now, byCode: groupsOf(recent(), ({ latest }) => serverCode(latest)) });
     return questions.map((question) => {
       const [server = '', client] = question.split('-');
-      return wordOn(byCode.get(server) ?? [], client, now);
+      return wordOn(
+        (byCode.get(server) ?? []).filter(
+          ({ latest }) => latest.origin !== 'network' || latest.reached !== 'node' || !this.isProbe(latest),
+        ),
+        client,
+        now,
+      );
     });
   }
 
@@ -49,7 +59,8 @@ function wordOn(records: FlowRecord[], client: string | undefined, now: number):
   for (const { latest, times } of records.filter((record) => record.latest.origin === 'network')) {
     const { passed, failed } = attemptsOf(times, now, WORD_MS);
     incoming.answered += passed.length;
-    if (client !== undefined && client !== codeOf(latest.client)) continue;
+    // Clients with public addresses share a flow.
+    if (client !== undefined && client !== codeOf(latest.client) && !isPublicAddress(latest.client)) continue;
     incoming[latest.reached === 'pod' && latest.outcome === 'lost' ? 'silent' : 'dropped'] += failed.length;
   }
   return { ...attemptsOf(ofPods.slice(-TRAFFIC_LIMITS.attempts), now, WORD_MS), incoming };

@@ -21,9 +21,20 @@ const destinationKey = ({ latest }: FlowRecord): string => endpointKey(latest.pr
 const failuresOf = ({ times, failure }: FlowRecord): number[] =>
   times.filter((time) => time < 0 && -time >= (failure?.since ?? 0)).map((time) => -time);
 
-/** What a server itself refuses is its own matter, unless the node chose that server. */
+/** What a pod itself refuses is its own matter, unless the node chose that pod. */
 const isClosedPort = ({ outcome, reached, backend }: Handshake): boolean =>
-  outcome === 'refused' && reached !== 'node' && !backend;
+  outcome === 'refused' && reached === 'pod' && !backend;
+
+/** For a flow that has never worked. A port that the node sends on to a pod which has gone is unreachable, and not closed. */
+export function isPortThatWasNeverOpen(
+  { backend, destination, outcome, reached }: Handshake,
+  nodeAddresses: string[],
+): boolean {
+  if (backend) return false;
+  return nodeAddresses.includes(destination.address)
+    ? outcome !== 'unreachable'
+    : outcome === 'refused' && reached === 'network';
+}
 
 function failsOften(record: FlowRecord): boolean {
   const since = record.failure?.since ?? Infinity;

@@ -79,6 +79,9 @@ describe('pods that are cut off', () => {
       'pod_routing_broken w2 critical',
     ]));
 
+  test("answers that get to the client's node and no further are that node's fault", () =>
+    expect(verdictOn(failing({ atServer: WELL_AT_SERVER, outcome: 'answer_lost' }))).toEqual(ROUTING));
+
   test('with nothing to place it, both nodes are named', () =>
     expect(verdictOn(lost)).toEqual(['pod_routing_broken w1,w2 critical']));
 
@@ -87,6 +90,10 @@ describe('pods that are cut off', () => {
     ['is on a node that drops the packets, and will say so', { atServer: { ...WELL_AT_SERVER, dropped: 9 } }],
     ['is on a node that gave no word', { atServer: undefined }],
     ['is on a node that samples too little', { atServer: { ...WELL_AT_SERVER, sees: 0.05 } }],
+    [
+      'is called too rarely for its node to remember',
+      { atServer: WELL_AT_SERVER, failed: [241, 181, 121, 61, 1].map((s) => s * 1000), failingMs: 241_000 },
+    ],
     ['refuses', { atServer: WELL_AT_SERVER, outcome: 'refused' }],
     ['is terminating', { atServer: WELL_AT_SERVER, names: { server: pod('cart-1', 'w2', { terminating: true }) } }],
     ["fails for the agents' probes too", { atServer: WELL_AT_SERVER, probesFailToo: true }],
@@ -138,6 +145,12 @@ describe('the way out', () => {
   test('half of it fails here, and none there', () =>
     expect(verdictOn(toOutside({ ...tried('x.xx..x.x..xx.x..x.xx..x.x.x.x'), elsewhere: ELSEWHERE }))).toEqual(EGRESS));
 
+  test('a gateway rejects what has worked, and other nodes get through', () => {
+    const refused = { outcome: 'refused', elsewhere: ELSEWHERE };
+    expect(verdictOn(toOutside({ ...refused, worked: WAS_MASQUERADED }))).toEqual(EGRESS);
+    expect(verdictOn(toOutside(refused))).toEqual([]);
+  });
+
   test('its masquerading has gone', () =>
     expect(findingsIn(toOutside({ masqueraded: false, worked: WAS_MASQUERADED }))[0].summary).toContain(
       'no longer masqueraded',
@@ -163,11 +176,14 @@ describe('the way out', () => {
     expect(verdictOn(toOutside({ elsewhere: ELSEWHERE }), { working })).toEqual([]);
   });
 
-  test("unrelated servers that stop together are the way out, and one provider's addresses are not", () => {
+  test("unrelated servers that stop together are the way out, and what may be one provider's addresses never page", () => {
     const stopped = (...targets) =>
       targets.map(([address, port]) => toOutside({ destination: { address, port }, worked: WAS_MASQUERADED }));
     expect(verdictOn(stopped(['198.51.100.10', 5432], ['203.0.113.5', 443]))).toEqual(EGRESS);
-    expect(verdictOn(stopped(['198.51.100.10', 443], ['203.0.113.5', 443], ['192.0.2.7', 443]))).toEqual([]);
+    expect(verdictOn(stopped(['198.51.100.10', 443], ['203.0.113.5', 443], ['192.0.2.7', 443]))).toEqual([
+      'pod_egress_broken w1 warning',
+    ]);
+    expect(verdictOn(stopped(['198.51.100.10', 443], ['203.0.113.5', 443]))).toEqual([]);
   });
 
   test('a finding outlasts its contrast, and lends it to no other', () => {

@@ -65,8 +65,8 @@ test("failures whose backend is not seen are weighed against the client's succes
 });
 
 test('the late SYNs of old connects do not keep a departed backend failing', () => {
-  const { failing } = tableOf(seconds(0, 2, LOST), seconds(15, 40, { outcome: 'lost' }));
-  expect(failing[0].times).toHaveLength(2);
+  const { failing } = tableOf(seconds(0, 4, LOST), seconds(15, 40, { outcome: 'lost' }));
+  expect(failing[0].times).toHaveLength(4);
 });
 
 test('a flow has ended once its client is answered by another backend, and not for silence alone', () => {
@@ -85,7 +85,7 @@ test("a server's node tells each client of its own failures alone", () => {
   );
   const questions = ['10.2.1.5', '10.2.4.9'].map((client) => questionAbout(handshake(0, { client })));
   expect(questions.join()).not.toMatch(/10\.2/);
-  expect(new ServerWords(table).of(questions, START + 10_000).map(({ incoming }) => incoming)).toEqual([
+  expect(new ServerWords(table, () => false).of(questions, START + 10_000).map(({ incoming }) => incoming)).toEqual([
     { answered: 6, silent: 0, dropped: 4 },
     { answered: 6, silent: 0, dropped: 0 },
   ]);

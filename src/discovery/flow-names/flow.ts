@@ -2,8 +2,9 @@
 import { isNodeLocalDns } from '../../model/facts.ts';
 import type { FlowNames, FlowQuestion } from '../../model/flow-names.ts';
 import type { Inventory } from '../../model/inventory.ts';
+import { hash32 } from '../../util/hash.ts';
 import type { Pod } from '../objects/pod.ts';
-import { readSlice, SERVICE_LABEL, slicesIn } from '../objects/slice.ts';
+import { readVersionedSlice, SERVICE_LABEL, slicesIn } from '../objects/slice.ts';
 import {
   endpointsOf,
   frontOf,
@@ -52,9 +53,10 @@ async function toService(
   const { destination, backend } = question;
   const { namespace, name } = front.service;
   const query = slicesIn(namespace, { labelSelector: `${SERVICE_LABEL}=${name}` });
-  const slices = await reads.list(query, readSlice, { right: 'list endpointslices' });
+  const slices = await reads.list(query, readVersionedSlice, { right: 'list endpointslices' });
   if (!slices) return undefined;
   const endpoints = endpointsOf(front, slices, destination);
+  const revision = hash32(slices.map(({ version }) => version).join());
   const holderOf = (address: string, listed: ServiceEndpoint | undefined): Promise<Holder | undefined> =>
     owners.of(address, listed?.pod === undefined ? undefined : { namespace, name: listed.pod });
 
@@ -62,13 +64,13 @@ async function toService(
   if (isServedElsewhere(front, question, dialled?.kind === 'node' && dialled.node === reads.inventory.node)) {
     const holder = dialled ?? { kind: 'none', isInPodRange: false };
     return {
-      service: namedService(front, endpoints, 0, question),
+      service: { ...namedService(front, endpoints, 0, question), revision },
       servers: [{ ...destination, holder, passesOn: true }],
     };
   }
 
   const usable = usableEndpoints(front, endpoints, question, reads.inventory);
-  const service = namedService(front, endpoints, usable.length, question);
+  const service = { ...namedService(front, endpoints, usable.length, question), revision };
   const isMasqueraded = front.via !== 'cluster_ip' && !(front.service.externalLocal && question.origin === 'network');
   if (backend) {
     const listed = endpoints.find(({ address }) => address === backend.address);

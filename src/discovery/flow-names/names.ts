@@ -4,7 +4,6 @@ import type { AddressOwner, FlowQuestion, NamedPod, NamedService } from '../../m
 import type { Inventory } from '../../model/inventory.ts';
 import { backendsUsedBy, type HintedBackend } from '../../model/traffic-policy.ts';
 import { groupBy } from '../../util/groups.ts';
-import { hash32 } from '../../util/hash.ts';
 import { portNamed } from '../objects/fields.ts';
 import { meshProxyOf, type Pod } from '../objects/pod.ts';
 import { PROXY_LABEL, type Service, type ServicePort } from '../objects/service.ts';
@@ -93,7 +92,7 @@ export function namedService(
   endpoints: ServiceEndpoint[],
   usable: number,
   { backend }: FlowQuestion,
-): NamedService {
+): Omit<NamedService, 'revision'> {
   const listed = backend && endpoints.find((one) => hostPort(one) === hostPort(backend));
   const state = listed?.ready ? 'ready' : 'not_ready';
   return {
@@ -102,12 +101,7 @@ export function namedService(
     port: port.port,
     via,
     usable,
-    revision: hash32(
-      endpoints
-        .flatMap((one) => (one.ready ? hostPort(one) : []))
-        .sort()
-        .join(),
-    ),
+    leadsOutside: endpoints.some(({ pod }) => pod === undefined) || undefined,
     backend: backend && (listed ? state : 'absent'),
     mayRefuse: PROXY_LABEL in service.labels || (via !== 'cluster_ip' && service.limitsSources),
   };

@@ -62,3 +62,14 @@ export const readSlice = reader(
 );
 
 export type Slice = ReturnType<typeof readSlice>;
+
+const readVersion = reader(
+  'an EndpointSlice',
+  v.object({ metadata: v.object({ resourceVersion: text }) }),
+  ({ metadata }) => metadata.resourceVersion,
+);
+
+export const readVersionedSlice = (raw: unknown): Slice & { version: ReturnType<typeof readVersion> } => ({
+  ...readSlice(raw),
+  version: readVersion(raw),
+});

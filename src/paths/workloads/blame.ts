@@ -10,10 +10,10 @@ import {
   areWellAtServers,
   changedExit,
   goBetter,
-  haveStoppedTogether,
   mayBeSlowNames,
   nodesThatReach,
   othersThatReach,
+  stoppedTogether,
 } from './contrast.ts';
 
 /** Less loss than this, or for a shorter time, can be a busy server's. */
@@ -144,6 +144,8 @@ function onWayOut(seen: SeenFault, traffic: Traffic, { inventory }: Evidence): B
   if (change && !fault.partial)
     return { ...found, isUnsure, contrast: `it worked until the packets changed: they ${change}` };
 
+  if (flows.some(({ outcome }) => outcome === 'answer_lost'))
+    return { ...found, isUnsure, contrast: 'their answers are lost on the node' };
   if (mayBeSlowNames(flows) && !flows.some(({ wasReported }) => wasReported)) return undefined;
 
   // A firewall outside may tell one pod from another, and a server may shut out one client.
@@ -155,8 +157,9 @@ function onWayOut(seen: SeenFault, traffic: Traffic, { inventory }: Evidence): B
   const stopped = differsHere.filter((flow) => hasWorked(flow, traffic.at));
   if (distinct(stopped.map(({ destination }) => destination.address)).length > 1)
     return { ...found, isUnsure, contrast: 'it worked before, and still does for other pods on the node' };
-  if (!fault.partial && haveStoppedTogether(flows))
-    return { ...found, isUnsure, contrast: 'they all worked until the same moment' };
+  const together = fault.partial ? undefined : stoppedTogether(flows);
+  if (together)
+    return { ...found, isUnsure: isUnsure || together === 'likely', contrast: 'they all worked until the same moment' };
   return flows.some(({ wasReported }) => wasReported) ? { ...found, isUnsure } : undefined;
 }
 
@@ -193,7 +196,11 @@ function onWayInside(seen: SeenFault, traffic: Traffic, { inventory }: Evidence)
   // The node has seen the packets stop, or the server's node has seen nothing wrong.
   const isSeen =
     areWellAtServers(flows) ||
-    flows.some((flow) => flow.names?.policy && (isLocal(flow) || (isStopped(flow) && flow.names.service)));
+    flows.some(
+      (flow) =>
+        flow.names?.policy &&
+        (isLocal(flow) || flow.outcome === 'answer_lost' || (isStopped(flow) && flow.names.service)),
+    );
   let contrast: string | undefined;
   if (others) contrast = `Other pods on ${node} get answers from the same servers`;
   else if (nodes.length > 0) contrast = `Pods on ${listOf(nodes)} get answers from the same servers`;

@@ -3,6 +3,7 @@ import { isLinkLocal } from '../../model/address.ts';
 import type { FlowNames, NamedPod } from '../../model/flow-names.ts';
 import type { Inventory } from '../../model/inventory.ts';
 import { serverOf, type FailingFlow, type FlowAttempts } from '../../model/traffic.ts';
+import { isPublicAddress } from '../../net/address-set.ts';
 
 export type FlowKind =
   // The node translates a Service's address to what is no endpoint, or does not translate it.
@@ -22,8 +23,6 @@ type Cluster = Pick<Inventory, 'node' | 'dns'>;
 
 /** A policy's time is in whole seconds, and the clocks of a node and of the API may differ. */
 const POLICY_SLACK_MS = 10_000;
-/** So many failures at the server's node show that the packets get there. */
-const SEEN_AT_SERVER = 2;
 /** A lookup can be slow for its name alone, so only so many failures in a row say anything of the way. */
 const LOOKUPS_IN_A_ROW = 8;
 
@@ -50,7 +49,7 @@ export const answeredElsewhere = ({ elsewhere, failingMs }: FailingFlow): string
   elsewhere.filter(({ passed }) => passed.some((age) => age < failingMs)).map(({ node }) => node);
 
 export function classify(flow: FailingFlow, cluster: Cluster, wallClock: number): FlowKind | undefined {
-  const { names, backend, origin, outcome } = flow;
+  const { names, backend, origin, outcome, reached } = flow;
   const { service, hostPort, policy, server, client } = names ?? {};
   const isDenied = policy?.verdict === 'denied';
   const isServed = service !== undefined && service.usable > 0 && !service.mayRefuse;
@@ -62,29 +61,43 @@ export function classify(flow: FailingFlow, cluster: Cluster, wallClock: number)
   const isStopped = stopsOnNode(flow, cluster.node);
   const isClientGone = origin === 'pod' && client !== undefined && podOf(client)?.terminating !== false;
   const isServerGone = server?.kind === 'none' ? server.isInPodRange : podOf(server)?.terminating;
-  if (isClientGone || isServerGone || (outcome === 'refused' && !isStopped)) return undefined;
+  const worked = hasWorked(flow, wallClock);
+  const isUntranslated = isServed && !backend && reached === 'network';
+  if (isUntranslated && (service.via === 'cluster_ip' ? origin !== 'network' || worked : flow.worked?.wasTranslated))
+    return flow.probesFailToo ? undefined : 'no_rule';
+  // A gateway may reject in a server's name.
+  const isServersRefusal = outcome === 'refused' && !isStopped && !(worked && !backend && server?.kind === 'none');
+  if (isClientGone || isServerGone || isServersRefusal) return undefined;
   if (service && (service.usable === 0 || service.backend === 'not_ready' || service.mayRefuse)) return undefined;
   if (flow.client === serverOf(flow).address) return undefined;
-  const mayBeSlow = flow.protocol === 'udp' && !isStopped && !flow.wasReported;
+  const mayBeSlow = flow.protocol === 'udp' && outcome === 'lost' && !isStopped && !flow.wasReported;
   if (mayBeSlow && streakOf(flow) < Math.min(LOOKUPS_IN_A_ROW, flow.failed.length)) return undefined;
-  if (isDenied && (isStopped || (flow.reached === 'network' && !flow.probesFailToo)))
-    return deniedKind(flow, cluster, wallClock);
+  // What has left the node has passed its sender's policies, if they are enforced at all.
+  const mayBeDeniedThere =
+    reached === 'network' && !flow.probesFailToo && (policy?.ingress.length !== 0 || flow.destination.port === 53);
+  if (isDenied && (isStopped || mayBeDeniedThere)) return deniedKind(flow, cluster, wallClock);
   if (flow.probesFailToo) return undefined;
 
-  const worked = hasWorked(flow, wallClock);
   // A plugin's own kinds of policy cannot be read, and may well deny what has never worked.
   if (isStopped && !worked && outcome !== 'refused' && policy?.hasOtherKinds !== false && isOpenQuestion(flow))
     return undefined;
-  if (hostPort && !backend && !service) return worked && hostPort.pod.ready ? 'host_port' : undefined;
-  if (service && !backend && (service.via === 'cluster_ip' || isStopped)) {
+  if (hostPort && !backend && !service)
+    return (worked || leadsNowhere(flow)) && hostPort.pod.ready ? 'host_port' : undefined;
+  if (service && !backend) {
+    // A server beside the node that is switched off looks the same.
+    if (!isStopped || (service.leadsOutside && outcome !== 'refused')) return undefined;
     // Not every address of a node serves NodePorts, and a firewall may always have kept strangers out.
     const mustWork = service.via === 'cluster_ip' && origin !== 'network';
-    return mustWork || worked ? 'no_rule' : undefined;
+    return mustWork || worked || leadsNowhere(flow) ? 'no_rule' : undefined;
   }
   const pod = podOf(server);
   if (pod) return pod.node === cluster.node ? localKind(flow, pod, worked) : remoteKind(flow, pod);
   return beyondPodsKind(flow, cluster, worked);
 }
+
+/** The node has found no way to where it sent the packet. A firewall may say the same, but mostly to the internet. */
+const leadsNowhere = ({ outcome, client }: FailingFlow): boolean =>
+  outcome === 'unreachable' && !isPublicAddress(client);
 
 /** Whether something that pathprobe cannot read may be what stops it. */
 export const isOpenQuestion = ({ names }: FailingFlow): boolean =>
@@ -118,11 +131,14 @@ function localKind(flow: FailingFlow, pod: NamedPod, worked: boolean): FlowKind 
 }
 
 /** Only the pod's own node can tell a pod that is silent from packets that never get to it. */
-function remoteKind({ atServer, protocol, reached, backend }: FailingFlow, pod: NamedPod): FlowKind | undefined {
+function remoteKind(
+  { atServer, protocol, reached, outcome, backend }: FailingFlow,
+  pod: NamedPod,
+): FlowKind | undefined {
   if (!pod.ready || !atServer) return undefined;
-  if (reached !== 'network') return 'inside';
-  if (atServer.dropped >= SEEN_AT_SERVER) return undefined;
-  if (atServer.silent < (protocol === 'udp' ? 1 : SEEN_AT_SERVER)) return 'inside';
+  if (reached !== 'network' || outcome === 'answer_lost') return 'inside';
+  if (atServer.dropped > 0) return undefined;
+  if (atServer.silent === 0) return 'inside';
   return protocol === 'tcp' && backend && atServer.answered === 0 ? 'silent_pod' : undefined;
 }
 
@@ -132,7 +148,7 @@ function beyondPodsKind(flow: FailingFlow, { node, dns }: Cluster, worked: boole
   const server = names?.server;
   if (origin === 'network' || (server?.kind === 'node' && server.node === node)) return undefined;
   if (reached === 'pod' && !server && outcome === 'lost') return undefined;
-  if ((atServer?.dropped ?? 0) >= SEEN_AT_SERVER) return undefined;
+  if (atServer?.dropped) return undefined;
   if (backend || server?.kind === 'node')
     return worked || (names?.policy && names.service?.backend === 'ready') ? 'inside' : undefined;
   // The way upstream of cluster DNS, and of a cache on the node, has its own probes.
@@ -143,5 +159,7 @@ function beyondPodsKind(flow: FailingFlow, { node, dns }: Cluster, worked: boole
   if (!server && !flow.masqueraded && !flow.worked?.masqueraded) return worked ? 'inside' : undefined;
   // What a node itself may reach, a link-local service and a resolver's answers all rightly differ from node to node.
   const isComparable = origin === 'pod' && protocol === 'tcp' && !isLinkLocal(flow.destination.address);
-  return worked || (isComparable && answeredElsewhere(flow).length > 0) ? 'outside' : undefined;
+  return worked || outcome === 'answer_lost' || (isComparable && answeredElsewhere(flow).length > 0)
+    ? 'outside'
+    : undefined;
 }

@@ -1,5 +1,5 @@
 // What shows that a flow's failures are not the application's own. With no such thing there is no finding.
-import { familyOf, hostPort } from '../../model/address.ts';
+import { familyOf } from '../../model/address.ts';
 import type { Inventory } from '../../model/inventory.ts';
 import {
   isSameEndpoint,
@@ -8,9 +8,11 @@ import {
   type FlowAttempts,
   type WorkloadFlow,
 } from '../../model/traffic.ts';
+import { isPublicAddress } from '../../net/address-set.ts';
 import { addressBytes } from '../../net/ip.ts';
-import { distinct } from '../../util/groups.ts';
-import { stopsOnNode, type FlowKind } from './classify.ts';
+import { WORD_MS } from '../../traffic/server-words.ts';
+import { groupBy } from '../../util/groups.ts';
+import { podOf, stopsOnNode, type FlowKind } from './classify.ts';
 
 /** Successes are a contrast if the failing flow's rate of loss would so rarely allow them. */
 const BY_CHANCE = 0.001;
@@ -49,13 +51,15 @@ export function othersThatReach(flow: FailingFlow, working: WorkloadFlow[], rate
 /** The servers' own nodes have been watching, and have seen nothing go wrong there. */
 export const areWellAtServers = (flows: FailingFlow[]): boolean =>
   flows.reduce(
-    (sum, { atServer, failed, protocol }) => sum + ((atServer?.sees ?? 0) * failed.length) / MISSED_AT_SERVER[protocol],
+    (sum, { atServer, failed, protocol }) =>
+      sum + ((atServer?.sees ?? 0) * within(failed, WORD_MS)) / MISSED_AT_SERVER[protocol],
     0,
   ) >= 1;
 
 /** Lookups that leave the node and get no answer may only be for a name whose own servers are down. */
 export const mayBeSlowNames = (flows: FailingFlow[]): boolean =>
-  flows.every(({ protocol, reached }) => protocol === 'udp' && reached === 'network') && !areWellAtServers(flows);
+  flows.every(({ protocol, reached, outcome }) => protocol === 'udp' && reached === 'network' && outcome === 'lost') &&
+  !areWellAtServers(flows);
 
 const prefixOf = (address: string, bytes: { ipv4: number; ipv6: number }): string | undefined =>
   addressBytes(address)?.toString('hex', 0, bytes[familyOf(address)]);
@@ -71,7 +75,8 @@ export function changedExit(
     // Nothing is sent to a neighbour that is switched off, which looks the same.
     const nearby = { ipv4: 2, ipv6: 8 };
     const isNeighbour = nodeAddresses.some((own) => prefixOf(own, nearby) === prefixOf(destination.address, nearby));
-    return isNeighbour ? undefined : 'no longer leave the node';
+    const mayBeNeighbour = flow.outcome === 'unreachable' && !isPublicAddress(destination.address);
+    return isNeighbour || mayBeNeighbour ? undefined : 'no longer leave the node';
   }
   if (reached !== 'network') return undefined;
   if (worked.masqueraded !== masqueraded) return masqueraded ? 'are now masqueraded' : 'are no longer masqueraded';
@@ -85,22 +90,27 @@ export function isTargetRuledOut(
   inventory: Pick<Inventory, 'node' | 'nodeAddresses'>,
 ): boolean {
   if (kind === 'inside' && stopsOnNode(flow, inventory.node) && flow.atServer) return true;
-  if (changedExit(flow, inventory)) return true;
+  if (flow.outcome === 'answer_lost' || changedExit(flow, inventory)) return true;
   const isWorseElsewhere = flow.elsewhere.length > 0 && flow.elsewhere.every(({ passed }) => passed.length === 0);
   return kind === 'outside' && flow.wasReported === true && !isWorseElsewhere;
 }
 
-/** Several unrelated outside servers that worked have stopped together. One provider's addresses do not count as that. */
-export function haveStoppedTogether(flows: FailingFlow[]): boolean {
+/**
+ * Whether several outside servers that worked have stopped together. One provider has addresses in several networks too,
+ * so it is only `sure` where they have other ports or other clients.
+ */
+export function stoppedTogether(flows: FailingFlow[]): 'sure' | 'likely' | undefined {
   const first = Math.max(...flows.map(({ failingMs }) => failingMs));
-  const stopped = flows.filter(
-    ({ worked, wasReported }) => wasReported || (worked && worked.ageMs - first < TOGETHER_MS),
-  );
-  const count = (keyOf: (flow: FailingFlow) => unknown): number => distinct(stopped.map(keyOf)).length;
-  const networks = count(({ destination }) => prefixOf(destination.address, { ipv4: 3, ipv6: 6 }));
-  const uses = Math.max(
-    count(({ destination }) => destination.port),
-    count(({ client }) => client),
-  );
-  return networks >= 2 && uses >= 2 && count(({ destination }) => hostPort(destination)) + uses >= 4;
+  const stopped = flows.filter(({ worked }) => worked && worked.ageMs - first < TOGETHER_MS);
+  const networks = groupBy(stopped, ({ destination }) => prefixOf(destination.address, { ipv4: 3, ipv6: 6 }) ?? '');
+  const share = (a: FailingFlow[], b: FailingFlow[], keyOf: (flow: FailingFlow) => unknown): boolean =>
+    a.some((one) => b.some((other) => keyOf(one) === keyOf(other)));
+  const areUnrelated = (a: FailingFlow[], b: FailingFlow[]): boolean =>
+    !share(a, b, ({ destination }) => destination.port) || (networks.length > 2 && !share(a, b, workloadOf));
+  if (networks.some((a) => networks.some((b) => areUnrelated(a, b)))) return 'sure';
+  const families = groupBy(networks, ([{ client }]) => familyOf(client));
+  return families.some(({ length }) => length > 2) ? 'likely' : undefined;
 }
+
+/** Replicas differ in the end of their names. */
+const workloadOf = ({ names, client }: FailingFlow): string => podOf(names?.client)?.name.split('-')[0] ?? client;

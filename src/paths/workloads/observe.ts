@@ -129,6 +129,9 @@ function routeOf(
 function routeOfFailing(flow: FailingFlow, kind: FlowKind, evidence: Evidence): Route {
   const { inventory } = evidence;
   const alone = sureHop(component('flow', flow.key), traitsOf(flow));
+  // A wrong rule fails for all its clients alike.
+  if (kind === 'stale_rule' || kind === 'host_port')
+    return [sureHop(component('flow', hostPort(flow.destination), flow.backend?.address), traitsOf(flow))];
   if (kind === 'no_rule') {
     const rule = sureHop(component('translation', serverName(flow)), traitsOf(flow));
     // A pod that is cut off does not get as far as the rule.

@@ -75,7 +75,7 @@ function startUsual(world) {
   const spread = (count) => random.shuffled(world.nodes).slice(0, count);
   workloads.shop = addService(world, 'shop', spread(3), { isProbed: true, nodePort: NODE_PORT });
   workloads.cart = addService(world, 'cart', spread(2));
-  workloads.outside = [1, 2, 3].map(() => addOutsideServer(world));
+  workloads.outside = [443, 5432, 443].map((port) => addOutsideServer(world, { port, listensOn: port }));
   for (const node of world.nodes) fillNode(world, node);
   repeat(world, 1000, () => reconcile(world));
   repeat(world, 700, () => visit(world, random.pick(world.nodes), NODE_PORT, workloads.shop));

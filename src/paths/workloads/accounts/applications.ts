@@ -1,5 +1,6 @@
 // The accounts of what an application's own team must mend. None of them pages.
 import { command, local } from '../../../engine/explain/commands.ts';
+import { restrict } from '../../../engine/explain/restricted.ts';
 import { distinct, type Group } from '../../../util/groups.ts';
 import { listOf } from '../../../util/text.ts';
 import { selectingPolicies, type Blame } from '../blame.ts';
@@ -17,7 +18,7 @@ export function policyBlocks(blames: Group<Blame>): FlowAccount {
   return {
     severity: 'warning',
     summary: `NetworkPolicy ${place.subject} ${cause === 'policy_blocks_dns' ? dns : cut}.`,
-    evidence: others.length > 0 ? [`Nor does ${listOf(others)} allow it`] : [],
+    evidence: others.length > 0 ? [restrict(`Nor does ${listOf(others)} allow it`)] : [],
     next: [local(command`kubectl -n ${namespace} describe networkpolicy ${name}`), ...traceSteps(flowsOf(blames))],
   };
 }

@@ -114,14 +114,14 @@ export function cutOff(blames: Group<Blame>, { inventory: { node } }: Evidence):
   let summary = `On ${node}, ${shareOf(blames)}connections of ${who} are lost beyond the node, while its other traffic passes: look at the routes and rules for those addresses.`;
   if (isDropped && policies.length > 0)
     summary = `${node} drops ${shareOf(blames)}connections of ${who} that the NetworkPolicies allow: the rules that enforce them are stale or wrong.`;
-  else if (flows.every((one) => one.reached !== 'network'))
+  else if (flows.every((one) => one.reached !== 'network' || one.outcome === 'answer_lost'))
     summary = `On ${node}, ${shareOf(blames)}connections of ${who} are lost within the node, while its other pods work: a route, a neighbour entry or a firewall rule is wrong for them.`;
   return {
     summary,
     evidence: [
       ...podsLine(pods),
       ...contrastOf(blames),
-      ...(policies.length > 0 ? [`NetworkPolicy ${listOf(policies)} allows it`] : []),
+      ...(policies.length > 0 ? [restrict(`NetworkPolicy ${listOf(policies)} allows it`)] : []),
       ...caveats(blames),
     ],
     next: [
@@ -139,8 +139,8 @@ export function farPod(blames: Group<Blame>, { inventory: { node } }: Evidence):
   const there = podOf(flow.names?.server)?.node ?? '';
   const count = distinct(flows.map((one) => serverOf(one).address)).length;
   return {
-    summary: `From ${node}, ${shareOf(blames)}connections to ${count === 1 ? 'a ready pod' : `${count} ready pods`} on ${there} are lost between the nodes, while the agents' probes pass: a route or a firewall is wrong for those addresses or ports.`,
-    evidence: [`${there} has seen none of them fail`, ...caveats(blames)],
+    summary: `From ${node}, ${shareOf(blames)}connections to ${count === 1 ? 'a ready pod' : `${count} ready pods`} on ${there} are lost on their way, while the agents' probes pass: a route or a firewall is wrong for those addresses or ports.`,
+    evidence: [`${there} does not see them get to the pod and go unanswered`, ...caveats(blames)],
     next: [...traceSteps(flows), ...routeSteps(node, flow, []), podsOn(there, 'is the network plugin well?')],
   };
 }
@@ -152,7 +152,9 @@ export function egress(blames: Group<Blame>, { inventory }: Evidence): FlowAccou
   const count = distinct(flows.map(({ destination }) => destination.address)).length;
   const [contrast] = contrastOf(blames);
   const from = flows.some(({ origin }) => origin === 'pod') ? `pods on ${node}` : node;
-  const isSentAsBefore = flows.every((one) => one.reached === 'network' && !changedExit(one, inventory));
+  const isSentAsBefore = flows.every(
+    (one) => one.reached === 'network' && one.outcome !== 'answer_lost' && !changedExit(one, inventory),
+  );
   const hint = isSentAsBefore
     ? " The packets leave the node: look at the NAT gateway's ports, and at firewalls beyond it."
     : '';

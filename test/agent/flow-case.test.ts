@@ -1,0 +1,38 @@
+import { expect, test } from 'vitest';
+import { isSettled, takeKind } from '../../src/agent/flow-case.ts';
+
+const caseOf = (client = '10.2.4.9') => ({
+  record: {
+    key: client,
+    latest: { at: 0, client, destination: { address: '10.3.7.7', port: 80 }, backend: { address: '10.2.5.9' } },
+  },
+  failure: { since: 0 },
+});
+
+function look(one, second, { failedAt = second, backend = 'absent', revision = 1, others = [] } = {}) {
+  one.record.latest.at = failedAt * 1000;
+  Object.assign(one, { lookedAt: second * 1000, failedAt: failedAt * 1000, names: { service: { backend, revision } } });
+  takeKind(one, 'stale_rule', others);
+  return isSettled(one);
+}
+
+test('a rule is stale once its flow has gone on failing for 14 s after the API said so', () => {
+  const one = caseOf();
+  expect([look(one, 0), look(one, 9), look(one, 18, { revision: 2 })]).toEqual([false, false, true]);
+});
+
+test('a proxy that has caught up never settles', () => {
+  const one = caseOf();
+  expect([look(one, 0), look(one, 9, { failedAt: 5 }), look(one, 18, { failedAt: 5 })]).toEqual([false, false, false]);
+});
+
+test('a backend whose readiness comes and goes never settles', () => {
+  const one = caseOf();
+  const settled = [0, 9, 18, 27].map((second) => look(one, second, { backend: 'not_ready', revision: second }));
+  expect(settled).not.toContain(true);
+});
+
+test('clients that each live for a moment settle a rule together', () => {
+  const others = [1, 2, 3].map((last) => caseOf(`10.2.4.${last}`));
+  expect(others.map((one, index) => look(one, 8 * index, { others }))).toEqual([false, false, true]);
+});

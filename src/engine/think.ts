@@ -4,17 +4,12 @@ import type { Finding } from '../model/report.ts';
 import { distinct, groupBy } from '../util/groups.ts';
 import { ownObservations, without, type Evidence, type Observed, type RawEvidence } from './evidence.ts';
 import { absorbSymptoms, type OnsetOf } from './explain/absorb.ts';
-import {
-  assess,
-  dropFaultsCoveredByWiderOutage,
-  identityOfExplained,
-  withSharedTies,
-  type Assessment,
-} from './explain/assess.ts';
+import { assess, identityOfExplained, type Assessment } from './explain/assess.ts';
 import { identityOf, nodesNamed } from './explain/cause.ts';
 import { concludeAll } from './explain/conclude-all.ts';
 import { Explainer, type CauseError } from './explain/explain.ts';
 import { podsWanted } from './explain/system-pods.ts';
+import { dropFaultsCoveredByWiderOutage, withSharedTies, withWholeZones } from './explain/wider-outages.ts';
 import { isAt, isInNetwork, type Fault } from './fault.ts';
 import { searchFlows, type FlowSearch } from './flows.ts';
 import {
@@ -135,7 +130,10 @@ export function think(raw: RawEvidence, memory: Memory, now: number, registry: R
     .filter(({ fault }) => fault.ongoing)
     .map((one) => assess(one, explainer, evidence, raisedBefore));
   const onsetOf = onsetsIn(memory);
-  const assessments = absorbSymptoms(dropFaultsCoveredByWiderOutage(withSharedTies(assessed), raisedBefore), onsetOf);
+  const widened = withWholeZones(assessed, raisedBefore, (fault) =>
+    assess({ fault, rivals: [] }, explainer, evidence, raisedBefore),
+  );
+  const assessments = absorbSymptoms(dropFaultsCoveredByWiderOutage(withSharedTies(widened), raisedBefore), onsetOf);
   const watched = diagnoseWatched({ evidence, faults, excusedUntil: memory.excusedUntil, onsetOf }, registry, now);
   const conclusions = concludeAll(assessments, watched.conclusions, explainer, onsetOf, now);
   const unrefuted = unrefutedChecks(

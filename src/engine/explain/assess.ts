@@ -3,7 +3,7 @@ import { isScarce, type Evidence, type Observed } from '../evidence.ts';
 import type { Fault, Localised } from '../fault.ts';
 import { BAD_ANSWER, failureKind } from '../localise/failure-kinds.ts';
 import { streakOf } from '../observations.ts';
-import { LIKELIHOOD, RAISE, SLOW } from '../thresholds.ts';
+import { RAISE, SLOW } from '../thresholds.ts';
 import { identityOf } from './cause.ts';
 import { awaitedClaims } from './claims.ts';
 import type { Explained, Explainer } from './explain.ts';
@@ -120,48 +120,3 @@ export function patienceFor(assessment: Assessment, evidence: Evidence): number 
   if (assessment.fault.partial) return RAISE.partialTiePatienceMs;
   return RAISE.tiePatienceMs;
 }
-
-/**
- * A wide outage seldom begins everywhere at once, and its first failures look like a small fault of their own. That
- * needs no finding if the wide one has since taken over all its checks, unless it has one already.
- */
-export function dropFaultsCoveredByWiderOutage(assessments: Assessment[], raised: Set<string>): Assessment[] {
-  const takesOver = ({ fault: wide, explained }: Assessment, small: Fault): boolean =>
-    explained !== undefined &&
-    wide.symptom === 'down' &&
-    wide.topic === small.topic &&
-    wide.since > small.since &&
-    wide.failing.length > small.failing.length &&
-    small.failing.every((check) => stopsEntirely(wide, check) || !stopsEntirely(small, check));
-  return assessments.filter(
-    ({ fault, explained }) =>
-      !explained ||
-      fault.partial ||
-      fault.symptom !== 'down' ||
-      raised.has(identityOfExplained(explained)) ||
-      !assessments.some((other) => takesOver(other, fault)),
-  );
-}
-
-/** While one fault may yet prove to be a wider one, the others that the wider one would take in wait with it. */
-export function withSharedTies(assessments: Assessment[]): Assessment[] {
-  const wider = assessments.flatMap(({ ties }) =>
-    ties.filter(({ rival, deciding }) => rival.symptom === 'down' && deciding.length > 0),
-  );
-  return assessments.map((assessment) => {
-    const { fault, explained, ties } = assessment;
-    const shared = wider.filter(
-      (tie) =>
-        explained &&
-        !ties.includes(tie) &&
-        tie.rival.topic === fault.topic &&
-        identityOfExplained(tie.explained) !== identityOfExplained(explained) &&
-        fault.failing.some((check) => stopsEntirely(fault, check)) &&
-        fault.failing.every((check) => stopsEntirely(tie.rival, check) || !stopsEntirely(fault, check)),
-    );
-    return { ...assessment, untested: [...assessment.untested, ...shared.flatMap(({ deciding }) => deciding)] };
-  });
-}
-
-/** False for most checks of a VIP, which pass a component only some of the time. */
-const stopsEntirely = ({ exposed }: Fault, check: Observed): boolean => (exposed.get(check) ?? 0) >= LIKELIHOOD.whole;

@@ -52,7 +52,11 @@ const staleBackend = (backends, staleNodes) =>
       const pods = podsOf(world, 'orders');
       return {
         expected: nodes.map(({ name }) => critical('service_proxy_broken', name)),
-        start: () => replacePod(world, pods[0]),
+        start() {
+          // A pod that took the address and answered would hide the fault: nothing fails then.
+          world.workloads.shape.reusesAddresses = false;
+          replacePod(world, pods[0]);
+        },
         proxy: (flow) =>
           flow.service === service &&
           nodes.includes(flow.client.node) &&

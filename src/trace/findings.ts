@@ -55,7 +55,6 @@ function liesBetween(finding: Finding, from: string | undefined, to: string | un
     // A DNS replica serves every pod.
     case 'pod':
       return REGISTRY.cause(finding.cause)?.layer === 'dns';
-    // A trace reads the policies by itself.
     case 'policy':
       return false;
     case 'check':

@@ -13,9 +13,18 @@ const cited = async (target, objects, findings, options = {}) =>
 
 test('every cause can be cited, but for those of which a trace can meet nothing', () => {
   const causes = [...SHARED_CAUSES, ...PATHS.flatMap((path) => path.causes)];
-  const never = causes.filter(({ traceSymptoms }) => traceSymptoms.length === 0).map(({ name }) => name);
-  // No connection of a trace is idle, and a blind spot is no failure.
-  expect(never.sort()).toEqual(['idle_connections_dropped', 'path_not_checked']);
+  const never = causes
+    .filter(({ traceSymptoms, warnsOf }) => traceSymptoms.length === 0 && !warnsOf)
+    .map(({ name }) => name);
+  // No connection of a trace is idle or goes through a kubelet, and it reads the policies by itself. A blind spot and an
+  // early warning are no failures.
+  expect(never.sort()).toEqual([
+    'idle_connections_dropped',
+    'kubelet_not_reporting',
+    'path_not_checked',
+    'policy_blocks_dns',
+    'policy_blocks_traffic',
+  ]);
 });
 
 /** The API's Service. Its slice names no pod and no node, and a pod on cp1's own network has its address. */

@@ -8,6 +8,7 @@ const summary = 'DNS replica coredns-1 on w2 is Ready but does not answer proper
 /** With a series of every metric. */
 export const metricsState = (fields = {}) =>
   plainState({
+    handshakes: [{ kind: 'connect', result: 'lost', count: 3 }],
     zones: [{ path: 'pod', family: 'ipv4', zone: 'b', sent: 8, failed: 1 }],
     checks: [{ path: 'custom', family: 'ipv4', check: 'db', sent: 3, failed: 1, durations }],
     checkLabels: new Map([['db', { team: 'payments' }]]),
@@ -19,6 +20,7 @@ export const NOTHING_YET = {
   paths: [],
   targets: [],
   errors: [],
+  handshakes: [],
   zones: [],
   checks: [],
   findings: [],

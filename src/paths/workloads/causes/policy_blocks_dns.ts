@@ -5,6 +5,7 @@ export default {
   name: 'policy_blocks_dns',
   layer: 'dns',
   breaks: undefined,
-  traceSymptoms: ['name'],
+  // A trace reads the policies by itself, for its own pod.
+  traceSymptoms: [],
   explain: () => undefined,
 } satisfies Cause;

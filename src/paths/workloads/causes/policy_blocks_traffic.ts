@@ -5,6 +5,7 @@ export default {
   name: 'policy_blocks_traffic',
   layer: 'other',
   breaks: undefined,
-  traceSymptoms: ['pod', 'vip', 'outside'],
+  // A trace reads the policies by itself, for its own pod.
+  traceSymptoms: [],
   explain: () => undefined,
 } satisfies Cause;

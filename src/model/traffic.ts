@@ -35,7 +35,7 @@ export type WorkloadFlow = v.InferOutput<typeof flow>;
 const serverWord = v.object({
   /** The attempts of its own pods. */
   ...attempts.entries,
-  /** Of the attempts that came in from the network: all that were answered, and those of the asking client that were not. */
+  /** Of the attempts that came in from the network: all that were answered just now, and those of the asking client that were not. */
   incoming: v.object({ answered: amount, silent: amount, dropped: amount }),
 });
 export type ServerWord = v.InferOutput<typeof serverWord>;

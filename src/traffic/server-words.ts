@@ -7,6 +7,8 @@ import { hash32 } from '../util/hash.ts';
 import { attemptsOf, endpointKey, lastAttemptOf, type FlowRecord, type FlowTable } from './flow-table.ts';
 
 export const WORD_MS = 60_000;
+/** A server that has given no answer for this long is silent now. */
+const ANSWERED_MS = 15_000;
 /** However many nodes ask, the table is gone through no more often than this. */
 const INDEX_MS = 2000;
 
@@ -58,7 +60,7 @@ function wordOn(records: FlowRecord[], client: string | undefined, now: number):
   const incoming = { answered: 0, silent: 0, dropped: 0 };
   for (const { latest, times } of records.filter((record) => record.latest.origin === 'network')) {
     const { passed, failed } = attemptsOf(times, now, WORD_MS);
-    incoming.answered += passed.length;
+    incoming.answered += passed.filter((age) => age < ANSWERED_MS).length;
     // Clients with public addresses share a flow.
     if (client !== undefined && client !== codeOf(latest.client) && !isPublicAddress(latest.client)) continue;
     incoming[latest.reached === 'pod' && latest.outcome === 'lost' ? 'silent' : 'dropped'] += failed.length;

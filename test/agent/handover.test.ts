@@ -37,7 +37,14 @@ test.each([
   const agents = zones.map((zone) => ({ node: `in-${zone}`, zone }));
   const inventory = { node: 'in-a', zone: 'a', agents, nodeCount: zones.length };
   const coverage = { presumed: new Presumed('in-a', REGISTRY) };
-  const incident = { cause: 'network_slow', subject, subjectKind: 'zone', severity: 'warning', writer: 'in-b' };
+  const incident = {
+    cause: 'network_slow',
+    subject,
+    subjectKind: 'zone',
+    severity: 'warning',
+    summary: 'It is slow.',
+    writer: 'in-b',
+  };
   const options = { settings: { variant: 'host' }, resident: true, readOpenIncidents: async () => [incident] };
   const holdover = new Holdover(REGISTRY);
   const handover = new Handover(options, { inventory, peers: [], results: { coverage } }, holdover);

@@ -36,6 +36,8 @@ function inventoryOf(size, own, { zones = 2, families = ['ipv4'], ...fields } = 
     dns: {
       nameservers: [{ address: addresses(3, 10)[0], port: 53 }],
       clusterDomain: 'cluster.local',
+      search: ['pathprobe.svc.cluster.local', 'svc.cluster.local', 'cluster.local', 'corp.test'],
+      ndots: 5,
       replicas: range(Math.ceil(size / 2)).map((index) => ({
         pod: `dns-${index}`,
         node: `n${size - 1 - index}`,

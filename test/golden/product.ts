@@ -72,6 +72,7 @@ export function planOf({ inventory, settingsFile, settings, further, families = 
       families,
       icmpFamilies: traits.noIcmp ? [] : families,
       resident: !traits.oneShot,
+      handshakes: variant === 'host' && !traits.oneShot && traits.origin !== 'file' ? true : undefined,
       hairpinApplies: traits.hairpinApplies ?? false,
       hadRedirect: traits.hadRedirect,
       origin: traits.origin,

@@ -4,7 +4,7 @@ import { Series } from '../../src/engine/results/series.ts';
 const TIMEOUT = { ok: false, reason: 'timeout' };
 
 function seriesOf(outcome, times) {
-  const series = new Series({ intervalMs: 5000 }, 60_000);
+  const series = new Series({ intervalMs: 5000, definition: {} }, 60_000);
   for (const at of times) series.addAttempt(outcome, at);
   return series;
 }

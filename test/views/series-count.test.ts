@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { makePlan } from '../../src/engine/plan/plan.ts';
 import { ratioMetrics } from '../../src/engine/results/ratio-metrics.ts';
 import { Results } from '../../src/engine/results/results.ts';
+import { HandshakeTotals } from '../../src/traffic/totals.ts';
 import { Metrics } from '../../src/views/metrics.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 import { metricsState } from './samples.ts';
@@ -29,8 +30,17 @@ async function seriesOf(size, node, variant, hairpinApplies) {
   const results = new Results({ node, variant, windowMs: 60_000 }, REGISTRY);
   results.zones = new Map(inventory.agents.map(({ node, zone }) => [node, zone]));
   results.apply(checks);
+  const totals = new HandshakeTotals(60_000);
+  for (const protocol of variant === 'host' ? ['tcp', 'udp'] : [])
+    for (const outcome of ['answered', 'refused', 'lost'])
+      for (const repeated of [false, true]) totals.add({ at: 1000, protocol, client: '10.2.9.9', outcome, repeated });
   const state = () => ({
     ...ratioMetrics(results, 1000),
+    paths: [
+      ...ratioMetrics(results, 1000).paths,
+      ...totals.byFamily(1000).map((one) => ({ ...one, path: 'workloads' })),
+    ],
+    handshakes: totals.byResult(),
     zones: results.byZone.totals(),
     discarded: results.discarded,
     checks: [],
@@ -50,7 +60,7 @@ test.each([
   ['a control-plane node', 30, 'n0', 'host', false, 250],
   ['a control-plane node with a redirect', 30, 'n0', 'pod', true, 250],
   // The most that three zones give, which docs/performance.md lists as past the target.
-  ['a control-plane node with a redirect', 30, 'n0', 'host', true, 254],
+  ['a control-plane node with a redirect', 30, 'n0', 'host', true, 265],
 ])('%s among %i has few series', async (_, size, node, variant, hairpinApplies, most) => {
   const { length } = await seriesOf(size, node, variant, hairpinApplies);
   expect(length).toBeGreaterThan(200);

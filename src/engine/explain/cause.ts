@@ -54,6 +54,8 @@ export interface Explanation extends Subject {
   holdMs?: number;
   /** Where the failures are not probes: the first and the last, in epoch milliseconds. */
   failed?: { first: number; last: number };
+  /** How long its finding outlasts the evidence, where chance can hide the fault for more than the usual time. */
+  clearAfterMs?: number;
   /** A warning turns critical after this long. */
   escalateAfterMs?: number;
   /** It becomes no finding. Once it would have, its checks are set aside as not checked. */

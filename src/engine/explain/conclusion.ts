@@ -41,6 +41,7 @@ export interface Conclusion extends Omit<Finding, 'since'> {
   holdMs: number;
   /** It rests only on traffic that was watched. No probe can keep that in view. */
   isWatched?: boolean;
+  clearAfterMs?: number;
   escalateAfterMs?: number;
   closes?: true;
 }
@@ -118,6 +119,7 @@ export function describe(explained: Explained, evidence: Evidence, firstFailureA
     // Nobody need wake up for a node that is on its way out, or not yet in use.
     severity: isExpected ? 'warning' : severity,
     closes,
+    clearAfterMs: explained.clearAfterMs,
     escalateAfterMs: isExpected ? undefined : escalateAfterMs,
     summary: plain(summary, MOST_CHARACTERS),
     ...linesOf(lines, stepLines(next, evidence, explained.outOfReach), fault),

@@ -24,7 +24,7 @@ export function track(previous: Tracked[], conclusions: Conclusion[], now: numbe
   const current = new Set(conclusions.map(identityOf));
   const rivals = new Set(conclusions.flatMap((conclusion) => conclusion.rivals ?? []));
   const isRemembered = ({ conclusion, raised, lastSeen }: Tracked): boolean => {
-    if (raised) return now - lastSeen <= CLEAR.afterMs;
+    if (raised) return now - lastSeen <= (conclusion.clearAfterMs ?? CLEAR.afterMs);
     // Two places for one loss can take turns at fitting best. If each began anew, neither would ever be named.
     const isStillRival = conclusion.lastPartialFailureAt !== undefined && rivals.has(identityOf(conclusion));
     return isStillRival || now - lastSeen <= CLEAR.suspicionGapMs;

@@ -10,6 +10,8 @@ import { USUAL_ZONE } from './probe.ts';
 
 /** A rollout that gives DNS a new upstream is over by then. */
 const HOLD_MS = 15_000;
+/** The probes are few, so a lucky run of answers can last this long. */
+const PARTIAL_CLEAR_MS = 30_000;
 /** The localiser's rate for anything above a tenth. An upstream that loses a query in a hundred never reaches it by chance. */
 const LEAST_RATE = 0.15;
 
@@ -34,6 +36,7 @@ export default {
       ...place,
       // A finding that stands goes on at a lower rate.
       holdMs: fault.rate < LEAST_RATE ? Infinity : HOLD_MS,
+      clearAfterMs: fault.partial ? PARTIAL_CLEAR_MS : undefined,
       summary: `${who} ${fault.partial ? 'often gets' : 'gets'} no answer from its upstream resolver: outside names ${fault.partial ? 'stall or fail' : 'fail'}, while the cluster's own names resolve.`,
       evidence: [
         ...contrast(fault, evidence, (check) => measuresReplica(check) && !fault.exposed.has(check)),

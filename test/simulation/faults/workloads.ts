@@ -160,7 +160,8 @@ const masqueradeGone = ofWorkloads(60, (world, node) => {
   };
 });
 
-const wayOutLost = ofWorkloads(60, () => ({
+/** Each node pages for itself first. It is the cluster's only when the node with the rarest calls has seen it too. */
+const wayOutLost = ofWorkloads(90, () => ({
   expected: [critical('pod_egress_broken', 'cluster')],
   drops: isToOutside,
 }));

@@ -1,7 +1,7 @@
 // The whole of diagnosis, as one pure function. The agent applies its decision.
 import type { ApiQuestions } from '../model/inventory.ts';
 import type { Finding } from '../model/report.ts';
-import { distinct, groupBy } from '../util/groups.ts';
+import { distinct } from '../util/groups.ts';
 import { ownObservations, without, type Evidence, type Observed, type RawEvidence } from './evidence.ts';
 import { absorbSymptoms, type OnsetOf } from './explain/absorb.ts';
 import { assess, identityOfExplained, type Assessment } from './explain/assess.ts';

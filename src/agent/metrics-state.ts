@@ -33,15 +33,13 @@ export function metricsState(agent: Agent, processState: { lastProbedAt(): numbe
   const { node, zone, nodeCount } = options.source.current();
   const now = performance.now();
   const expiries = [...results.series.values()].flatMap(({ certificateExpiry }) => certificateExpiry ?? []);
-  const ratios = ratioMetrics(results, now);
   const totals = agent.analyst.traffic?.totals;
-  const ofWorkloads = totals?.byFamily(now).map((one) => ({ ...one, path: WORKLOADS.name })) ?? [];
   return {
     node,
     zone,
     variant: options.settings.variant,
-    ...ratios,
-    paths: [...ratios.paths, ...ofWorkloads],
+    ...ratioMetrics(results, now),
+    watchedPaths: totals?.ratios(now).map((one) => ({ ...one, path: WORKLOADS.name })) ?? [],
     handshakes: totals?.byResult() ?? [],
     zones: results.byZone.totals(),
     checks: results.byCheck.totals(),

@@ -6,7 +6,7 @@ import { httpGet, parseJson } from '../net/http.ts';
 import { codeOf } from '../util/errors.ts';
 import { isInUse, parseProxyMetrics, type ProxyMetrics } from './kube-proxy-metrics.ts';
 
-const PORTS = { metrics: 10249, health: 10256 };
+export const PROXY_PORTS = { metrics: 10249, health: 10256 };
 const TIMEOUT_MS = 2000;
 /** A mode is one short word. */
 const MOST_BYTES = { mode: 16, health: 4096, metrics: 1 << 20 };
@@ -44,7 +44,7 @@ async function get(
 }
 
 /** `absent` if nothing listens, and undefined if what does is not understood. */
-export async function kubeProxyMode(addresses: string[], port = PORTS.metrics): Promise<string | undefined> {
+export async function kubeProxyMode(addresses: string[], port = PROXY_PORTS.metrics): Promise<string | undefined> {
   const page = await get(addresses, port, '/proxyMode', MOST_BYTES.mode);
   if (typeof page === 'object') return MODES.find((mode) => mode === page.body.toString());
   return page === 'absent' ? page : undefined;
@@ -63,7 +63,11 @@ function parseHealth(status: number, body: Buffer, families: Family[]): { health
   return { healthy: status !== 503 || health.nodeEligible === false };
 }
 
-export const kubeProxyPages = (addresses: () => string[], families: () => Family[], ports = PORTS): ProxyPages => ({
+export const kubeProxyPages = (
+  addresses: () => string[],
+  families: () => Family[],
+  ports = PROXY_PORTS,
+): ProxyPages => ({
   async metrics() {
     const page = await get(addresses(), ports.metrics, '/metrics', MOST_BYTES.metrics);
     return typeof page === 'object' ? parseProxyMetrics(page.body, families()) : page;

@@ -51,6 +51,8 @@ export interface MetricsState {
   paths: (Totals & { ratio?: number })[];
   targets: { path: string; family: Family; target: string; protocol: Protocol; ratio: number }[];
   errors: { path: string; reason: Reason; count: number }[];
+  /** These have a ratio, and no probes to count. */
+  watchedPaths: { path: string; family: Family; ratio: number }[];
   handshakes: HandshakeCount[];
   zones: ZoneTotals[];
   checks: CheckTotals[];

@@ -14,8 +14,8 @@ interface Tally {
 
 export class HandshakeTotals {
   private readonly counts = { tcp: new Map<string, number>(), udp: new Map<string, number>() };
-  /** Since the start, and in each part of the window. */
-  private readonly families = new Map<Family, Tally & { buckets: Map<number, Tally> }>();
+  /** For each part of the window. */
+  private readonly buckets = { ipv4: new Map<number, Tally>(), ipv6: new Map<number, Tally>() };
   private readonly bucketMs: number;
 
   constructor(windowMs: number) {
@@ -26,35 +26,29 @@ export class HandshakeTotals {
     const result = outcome === 'answered' && repeated ? 'repeated' : RESULTS[outcome];
     this.counts[protocol].set(result, (this.counts[protocol].get(result) ?? 0) + weight);
 
-    const family = familyOf(client);
-    const total = this.families.get(family) ?? { sent: 0, failed: 0, buckets: new Map<number, Tally>() };
-    this.families.set(family, total);
+    const buckets = this.buckets[familyOf(client)];
     const index = Math.floor(at / this.bucketMs);
-    const bucket = total.buckets.get(index) ?? { sent: 0, failed: 0 };
+    const bucket = buckets.get(index) ?? { sent: 0, failed: 0 };
     if (bucket.sent === 0) {
-      total.buckets.set(index, bucket);
-      for (const old of total.buckets.keys()) if (old < index - BUCKETS) total.buckets.delete(old);
+      buckets.set(index, bucket);
+      for (const old of buckets.keys()) if (old < index - BUCKETS) buckets.delete(old);
     }
-    for (const tally of [total, bucket]) {
-      tally.sent += weight;
-      if (outcome !== 'answered') tally.failed += weight;
-    }
+    bucket.sent += weight;
+    if (outcome !== 'answered') bucket.failed += weight;
   }
 
-  /** `ratio` is absent while the window is empty. */
-  byFamily(now: number): (Tally & { family: Family; ratio?: number })[] {
+  /** Of the families that have had an attempt in the window. */
+  ratios(now: number): { family: Family; ratio: number }[] {
     return FAMILIES.flatMap((family) => {
-      const total = this.families.get(family);
-      if (!total) return [];
       const { sent, failed } = this.inWindow(now, [family]);
-      return { family, sent: total.sent, failed: total.failed, ratio: sent > 0 ? 1 - failed / sent : undefined };
+      return sent > 0 ? { family, ratio: 1 - failed / sent } : [];
     });
   }
 
   inWindow(now: number, families: readonly Family[] = FAMILIES): Tally {
     const first = Math.floor(now / this.bucketMs) - BUCKETS;
     return families
-      .flatMap((family) => [...(this.families.get(family)?.buckets ?? [])])
+      .flatMap((family) => [...this.buckets[family]])
       .filter(([index]) => index >= first)
       .reduce((sum, [, { sent, failed }]) => ({ sent: sum.sent + sent, failed: sum.failed + failed }), {
         sent: 0,

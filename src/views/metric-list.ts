@@ -37,7 +37,8 @@ export const METRIC_LIST: MetricDefinition[] = [
   {
     name: 'pathprobe_success_ratio',
     help: 'Share of the probes of a path that succeeded in the window.',
-    read: (state, add) => state.paths.forEach(({ path, family, ratio }) => add(ratio, { path, family })),
+    read: (state, add) =>
+      [...state.paths, ...state.watchedPaths].forEach(({ path, family, ratio }) => add(ratio, { path, family })),
   },
   {
     name: 'pathprobe_target_success_ratio',

@@ -95,7 +95,7 @@ test('the ratio covers the window, and the counters all time', () => {
   const totals = new HandshakeTotals(60_000);
   for (const one of [seconds(0, 10, LOST), seconds(100, 103), seconds(103, 104, { outcome: 'refused' })].flat())
     totals.add(one);
-  expect(totals.byFamily(START + 105_000)).toEqual([{ family: 'ipv4', sent: 14, failed: 11, ratio: 0.75 }]);
+  expect(totals.ratios(START + 105_000)).toEqual([{ family: 'ipv4', ratio: 0.75 }]);
   expect(totals.byResult().map(({ result, count }) => `${result} ${count}`)).toEqual([
     'lost 10',
     'answered 3',

@@ -20,6 +20,7 @@ export const NOTHING_YET = {
   paths: [],
   targets: [],
   errors: [],
+  watchedPaths: [],
   handshakes: [],
   zones: [],
   checks: [],

@@ -267,6 +267,7 @@ export const metricsState = (fields = {}) => ({
   ],
   targets: [{ path: 'dns', family: 'ipv4', target: 'a@10.96.0.10', protocol: 'udp', ratio: 0.5 }],
   errors: [{ path: 'dns', reason: 'timeout', count: 12 }],
+  watchedPaths: [],
   handshakes: [],
   zones: [],
   checks: [],

@@ -36,10 +36,7 @@ async function seriesOf(size, node, variant, hairpinApplies) {
       for (const repeated of [false, true]) totals.add({ at: 1000, protocol, client: '10.2.9.9', outcome, repeated });
   const state = () => ({
     ...ratioMetrics(results, 1000),
-    paths: [
-      ...ratioMetrics(results, 1000).paths,
-      ...totals.byFamily(1000).map((one) => ({ ...one, path: 'workloads' })),
-    ],
+    watchedPaths: totals.ratios(1000).map((one) => ({ ...one, path: 'workloads' })),
     handshakes: totals.byResult(),
     zones: results.byZone.totals(),
     discarded: results.discarded,
@@ -60,7 +57,7 @@ test.each([
   ['a control-plane node', 30, 'n0', 'host', false, 250],
   ['a control-plane node with a redirect', 30, 'n0', 'pod', true, 250],
   // The most that three zones give, which docs/performance.md lists as past the target.
-  ['a control-plane node with a redirect', 30, 'n0', 'host', true, 265],
+  ['a control-plane node with a redirect', 30, 'n0', 'host', true, 263],
 ])('%s among %i has few series', async (_, size, node, variant, hairpinApplies, most) => {
   const { length } = await seriesOf(size, node, variant, hairpinApplies);
   expect(length).toBeGreaterThan(200);

@@ -61,6 +61,14 @@ describe("a node's rules", () => {
   test('a Service with no endpoints is not the proxy', () =>
     expect(verdictOn(untranslated({ service: cart({ usable: 0 }), reached: 'node', outcome: 'refused' }))).toEqual([]));
 
+  test('a Service that other nodes refuse now and then too has endpoints that come and go', () => {
+    const refused = { reached: 'node', outcome: 'refused' };
+    expect(verdictOn(untranslated(refused))).toEqual(PROXY);
+    expect(verdictOn(untranslated({ ...refused, elsewhere: [{ node: 'w2', ...tried('xxxx...xxxxxxx') }] }))).toEqual(
+      [],
+    );
+  });
+
   test('a NodePort counts only once it has worked', () => {
     const visit = { origin: 'network', reached: 'node', outcome: 'refused', service: cart({ via: 'node_port' }) };
     expect(verdictOn(untranslated(visit))).toEqual([]);

@@ -65,7 +65,10 @@ function mayBeUnready({ fault, flows }: SeenFault, traffic: Traffic): boolean {
   if (!flows.every(({ outcome }) => outcome === 'refused')) return false;
   const wasReadMeanwhile = (flow: FailingFlow): boolean =>
     (flow.failed.at(-streakOf(flow)) ?? 0) - (traffic.at - (flow.names?.readAt ?? 0)) >= PROXY_LAG_MS;
-  return fault.partial || !flows.some(wasReadMeanwhile);
+  const flapsElsewhere = flows.some(({ elsewhere }) =>
+    elsewhere.some(({ passed, failed }) => passed.length > 0 && failed.length > 1),
+  );
+  return fault.partial || flapsElsewhere || !flows.some(wasReadMeanwhile);
 }
 
 function blameAsItIs(seen: SeenFault, traffic: Traffic, evidence: Evidence): Blame | undefined {

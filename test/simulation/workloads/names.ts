@@ -51,18 +51,15 @@ function serviceAt(world, { address, port }) {
 
 function namedService(world, node, { namespace, name, port, endpoints, key, isToNode }, backend) {
   const isUsable = (place) => isReady(place) && (world.trafficPolicies[key] !== 'Local' || place.node === node);
+  // As a slice's resourceVersion does, it also shows a change that has been undone.
+  const version = endpoints.map((one) => [one.addresses[0], isReady(one), one.readinessChanges]).join();
   const endpoint = endpoints.find(({ addresses }) => addresses.includes(backend?.address));
   return {
     namespace,
     name,
     port,
     via: isToNode ? 'node_port' : 'cluster_ip',
-    revision: [
-      ...endpoints
-        .filter(isReady)
-        .map(({ addresses }) => addresses[0])
-        .join(),
-    ].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 1e9, 0),
+    revision: [...version].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 1e9, 0),
     usable: endpoints.filter(isUsable).length,
     ...(backend && { backend: !endpoint ? 'absent' : isReady(endpoint) ? 'ready' : 'not_ready' }),
   };

@@ -35,7 +35,8 @@ function probeReadiness(world, pod) {
     if (pod.node.off) return;
     const target = { addresses: pod.addresses.slice(0, 1), port: pod.port };
     failures = call(world, pod.node.host, target, { tries: 2 }) ? 0 : failures + 1;
-    if (failures === 0 || failures >= PROBE.failures) pod.ready = failures === 0;
+    const ready = failures === 0 || (pod.ready && failures < PROBE.failures);
+    if (ready !== pod.ready) Object.assign(pod, { ready, readinessChanges: (pod.readinessChanges ?? 0) + 1 });
   };
   repeat(world, PROBE.everyMs, probe, () => !pod.isDeleted);
 }

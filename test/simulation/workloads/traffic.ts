@@ -26,7 +26,8 @@ const familyFor = (world, { addresses }) => (addresses.length > 1 && world.rando
 
 /** Whether the client gets through. `how` may have `tries`, `sourcePort` and `isIgnored`. */
 export function call(world, client, target, how = {}) {
-  if (client.node.off) return false;
+  // A node that has not yet joined runs no pod.
+  if (client.node.off || !client.node.view) return false;
   const address = addressIn(target, familyFor(world, target));
   return attempt(world, openFlow(world, client, target.protocol ?? 'tcp', address, target.port, how.sourcePort), how);
 }

@@ -221,10 +221,10 @@ function onsetsIn(memory: Memory): OnsetOf {
   return (identity, since) => Math.min(since, onsets.get(identity) ?? since);
 }
 
+const isLasting = ({ conclusion, raised }: Tracked): boolean => raised !== undefined || conclusion.holdMs < Infinity;
+
 const lastingIn = (tracked: Tracked[], registry: Registry): Parameters<typeof podsWanted>[0] =>
-  tracked
-    .filter(({ conclusion, raised }) => raised || conclusion.holdMs < Infinity)
-    .map(({ conclusion }) => ({ ...conclusion, cause: registry.cause(conclusion.cause) }));
+  tracked.filter(isLasting).map(({ conclusion }) => ({ ...conclusion, cause: registry.cause(conclusion.cause) }));
 
 function hasUnexplainedStreak(assessments: Assessment[], evidence: Evidence): boolean {
   const explained = new Set(assessments.flatMap(({ fault }) => fault.failing));
@@ -241,9 +241,7 @@ function addressesToTrace(assessments: Assessment[], { variant }: Evidence): str
 
 /** The nodes that findings name, and a few healthy ones to compare them with. */
 function nodesToRead(tracked: Tracked[], witnesses: string[], { inventory, peers }: Evidence): string[] {
-  const lasting = tracked
-    .filter(isAboutFailures)
-    .filter(({ conclusion, raised }) => raised || conclusion.holdMs < Infinity);
+  const lasting = tracked.filter(isAboutFailures).filter(isLasting);
   // Of the many agents that may name a node, only its ring asks it.
   const named = distinct(lasting.flatMap(({ conclusion }) => nodesNamed(conclusion)));
   const near = named.filter((node) => node === inventory.node || peers.includes(node)).slice(0, FURTHER.mostWitnesses);

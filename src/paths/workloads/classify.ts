@@ -79,8 +79,7 @@ export function classify(flow: FailingFlow, cluster: Cluster, wallClock: number)
   if (flow.probesFailToo) return undefined;
 
   // A plugin's own kinds of policy cannot be read, and may well deny what has never worked.
-  if (isStopped && !worked && outcome !== 'refused' && policy?.hasOtherKinds !== false && isOpenQuestion(flow))
-    return undefined;
+  if (isStopped && !worked && outcome !== 'refused' && isOpenQuestion(flow)) return undefined;
   if (hostPort && !backend && !service)
     return (worked || leadsNowhere(flow)) && hostPort.pod.ready ? 'host_port' : undefined;
   if (service && !backend) {

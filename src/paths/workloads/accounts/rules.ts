@@ -4,14 +4,15 @@ import { changing, command, local, onHost, podsOn, type Step } from '../../../en
 import { showRules } from '../../../engine/explain/firewall-rules.ts';
 import { showServiceRules } from '../../../engine/explain/service-rules.ts';
 import { hostPort } from '../../../model/address.ts';
+import { serviceLabel } from '../../../model/service.ts';
 import type { FailingFlow } from '../../../model/traffic.ts';
 import { distinct, type Group } from '../../../util/groups.ts';
 import { listOf } from '../../../util/text.ts';
 import type { Blame } from '../blame.ts';
-import { flowsOf, ofFamily, podName, secret, serviceName, type FlowAccount } from './words.ts';
+import { flowsOf, ofFamily, podName, secret, type FlowAccount } from './words.ts';
 
 const servicesOf = (flows: FailingFlow[]): string =>
-  listOf(distinct(flows.flatMap(({ names }) => (names?.service ? serviceName(names.service) : []))).sort(), 3);
+  listOf(distinct(flows.flatMap(({ names }) => (names?.service ? serviceLabel(names.service) : []))).sort(), 3);
 
 function proxySteps(flow: FailingFlow, evidence: Evidence): Step[] {
   const { namespace = '', name = '' } = flow.names?.service ?? {};

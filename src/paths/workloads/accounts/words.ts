@@ -4,7 +4,8 @@ import type { Explanation } from '../../../engine/explain/cause.ts';
 import { command, local, type Step } from '../../../engine/explain/commands.ts';
 import { restrict } from '../../../engine/explain/restricted.ts';
 import { familyOf, hostPort } from '../../../model/address.ts';
-import type { FlowNames, NamedPod, NamedService } from '../../../model/flow-names.ts';
+import type { FlowNames, NamedPod } from '../../../model/flow-names.ts';
+import { serviceLabel } from '../../../model/service.ts';
 import type { Family } from '../../../model/terms.ts';
 import { serverOf, type FailingFlow } from '../../../model/traffic.ts';
 import { groupBy } from '../../../util/groups.ts';
@@ -17,7 +18,6 @@ export type FlowAccount = Pick<Explanation, 'summary' | 'evidence' | 'next' | 's
 const MOST_FLOWS = 4;
 
 export const podName = ({ namespace, name }: NamedPod): string => `${namespace}/${name}`;
-export const serviceName = ({ namespace, name, port }: NamedService): string => `${namespace}/${name}:${port}`;
 export const flowsOf = (blames: Blame[]): FailingFlow[] => blames.flatMap(({ flows }) => flows);
 export const ofFamily = ({ client }: FailingFlow): { family: Family } => ({ family: familyOf(client) });
 export const secret = (step: Step): Step => ({ ...step, restricted: true });
@@ -39,7 +39,7 @@ function lineOf(flow: FailingFlow, node: string): string {
   const { client, destination, backend, names, protocol, failed, passed, failingMs, worked } = flow;
   const server = named(hostPort(serverOf(flow)), names?.server);
   const front = names?.service
-    ? `Service ${serviceName(names.service)} (${hostPort(destination)})`
+    ? `Service ${serviceLabel(names.service)} (${hostPort(destination)})`
     : hostPort(destination);
   let to = backend ? `${front}, sent to ${server}` : front;
   if (!backend && !names?.service) to = server;

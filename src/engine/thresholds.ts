@@ -148,6 +148,8 @@ export const SECONDARY = {
 export const CLEAR = {
   /** A finding outlasts its evidence by this long, so that it does not flicker. */
   afterMs: 8000,
+  /** Likewise where a share of the workloads' own attempts fails. */
+  watchedLossMs: 30_000,
   /** A suspicion survives so short a gap. */
   suspicionGapMs: 1200,
   /** Loss with no failure for this share of its window has ended, however few probes were sent. */

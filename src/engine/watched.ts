@@ -9,7 +9,7 @@ import { identityOf } from './explain/cause.ts';
 import type { Fault } from './fault.ts';
 import { localiseSecondary, withoutExcused, type ExcusedUntil } from './localise/secondary.ts';
 import type { Registry } from './path-registry.ts';
-import { RAISE } from './thresholds.ts';
+import { CLEAR, RAISE } from './thresholds.ts';
 
 /** It ends the summary of each such finding, so that an Event too says that no probe can show its end. */
 const NOTE = "Seen in the workloads' own traffic.";
@@ -53,10 +53,16 @@ export function diagnoseWatched(input: WatchedInput, registry: Registry, now: nu
         const since = Math.min(...own.map((fault) => fault.since));
         const onset = onsetOf(identityOf({ cause: name, subject: explanation.subject }), since);
         const summary = `${plain(explanation.summary, MOST_CHARACTERS - NOTE.length - 1)} ${NOTE}`;
+        const lastFailureAt = Math.max(...own.map((fault) => fault.lastFailureAt));
         all.conclusions.push({
           ...describe({ holdMs: RAISE.watchedHoldMs, ...explanation, summary, cause }, input.evidence, onset),
           isWatched: true,
-          lastFailureAt: Math.max(...own.map(({ lastFailureAt }) => lastFailureAt)),
+          lastFailureAt,
+          // No extra probes can be sent, so a run of luck lasts longer than it does for the agents' own.
+          ...(own.every(({ partial }) => partial) && {
+            lastPartialFailureAt: lastFailureAt,
+            clearAfterMs: CLEAR.watchedLossMs,
+          }),
           symptoms: own.flatMap(({ failing }) => failing.map(({ key }) => key)),
         });
       }

@@ -91,12 +91,14 @@ export const toOutside = ({ names = {}, ...more } = {}) =>
     names: { server: NOBODY, service: undefined, ...names },
   });
 
-export function findingsIn(flows, { working = [], standing = [], probes = meshFrom('w1') } = {}) {
+export function decisionOn(flows, { working = [], standing = [], probes = meshFrom('w1') } = {}) {
   const traffic = { at: wallClock, watchedMs: 600_000, failing: [flows].flat(), working, standing };
-  const { findings, errors } = decisionAfter(12, evidenceOf(probes, { readings: { traffic } }));
-  if (errors[0]) throw errors[0].error;
-  return findings;
+  const decision = decisionAfter(12, evidenceOf(probes, { readings: { traffic } }));
+  if (decision.errors[0]) throw decision.errors[0].error;
+  return decision;
 }
+
+export const findingsIn = (...input: Parameters<typeof decisionOn>) => decisionOn(...input).findings;
 
 export const verdictOn = (...input: Parameters<typeof findingsIn>) =>
   findingsIn(...input).map(({ cause, subject, severity }) => `${cause} ${subject} ${severity}`);

@@ -64,7 +64,8 @@ const isSameClient = (a: Handshake, b: Handshake): boolean =>
 
 /** The last time before its failures that its client was answered at its destination, by whichever backend. */
 export function lastWorked({ latest, failure }: FlowRecord, all: FlowRecord[]): Handshake | undefined {
-  const since = failure?.since ?? Infinity;
+  // An answer is known sooner than a loss, so this one may have begun after the first failure.
+  const since = Math.max(failure?.since ?? Infinity, failure?.before?.at ?? 0);
   return all
     .filter((other) => isSameDestination(other.latest, latest) && isSameClient(other.latest, latest))
     .flatMap((other) => [other.answered, other.failure?.before])

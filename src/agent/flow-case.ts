@@ -72,6 +72,20 @@ export function takeKind(one: FlowCase, kind: FlowKind | undefined, others: Iter
   one.namedAt = Math.min(lookedAt, ...same.map(({ namedAt = Infinity }) => namedAt));
 }
 
+/** It failed every time, and is now answered. */
+function hasRecovered({ record: { answered, latest, times }, failure }: FlowCase): boolean {
+  return (answered?.at ?? 0) > latest.at && !times.some((time) => time > failure.since && time < latest.at);
+}
+
+/** Outside servers that stop together show a lost way out. Once one answers again, the others need a proof of their own. */
+export function doubtWhatStaysDown(cases: FlowCase[]): void {
+  const outside = cases.filter(({ kind, wasReported }) => kind === 'outside' && wasReported);
+  const addressOf = ({ record }: FlowCase): string => record.latest.destination.address;
+  const answering = outside.filter(hasRecovered).map(addressOf);
+  if (answering.length === 0) return;
+  for (const one of outside) one.wasReported = answering.includes(addressOf(one));
+}
+
 const exitOf = ({ reached, device, masqueraded }: Handshake): FlowExit => ({ reached, device, masqueraded });
 
 export function workingFlowOf({ key, latest, times }: FlowRecord, now: number): WorkloadFlow {
@@ -85,9 +99,14 @@ export function failingFlowOf(one: FlowCase, share: number, now: number): Failin
   const ofServer = words.find(({ node }) => node === serverNodeOf(names));
   const elsewhere = words
     .filter(({ passed, failed }) => passed.length + failed.length > 0)
-    .map(({ node, at, passed, failed }) => {
+    .map(({ node, at, passed, failed, outage }) => {
       const older = (age: number): number => Math.round(age + now - at);
-      return { node, passed: passed.map(older), failed: failed.map(older) };
+      return {
+        node,
+        passed: passed.map(older),
+        failed: failed.map(older),
+        outage: outage && { workedMs: older(outage.workedMs), failingMs: older(outage.failingMs) },
+      };
     });
   return {
     ...workingFlowOf(record, now),

@@ -24,7 +24,7 @@ import {
 import { HandshakeTotals } from '../traffic/totals.ts';
 import { distinct, groupBy, inTurns } from '../util/groups.ts';
 import type { AskAgent } from './agent-client.ts';
-import { failingFlowOf, isSettled, takeKind, workingFlowOf, type FlowCase } from './flow-case.ts';
+import { doubtWhatStaysDown, failingFlowOf, isSettled, takeKind, workingFlowOf, type FlowCase } from './flow-case.ts';
 import { ownHandshakes } from './own-handshakes.ts';
 import type { Prober } from './prober.ts';
 import { serverNodeOf, TrafficInquiry, type InquiryAnswer } from './traffic-inquiry.ts';
@@ -187,6 +187,7 @@ export class FlowWatcher {
         one.dueAt = Math.min(one.dueAt, (one.lookedAt ?? 0) + LOOK_MS.open);
       }
     }
+    doubtWhatStaysDown(cases);
   }
 
   private inEvidence(now: number): FlowCase[] {

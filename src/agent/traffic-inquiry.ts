@@ -67,7 +67,7 @@ export class TrafficInquiry {
     const serverNodes = distinct(names.flatMap((one) => serverNodeOf(one) ?? []));
     const unasked = serverNodes.filter((node) => !asked.includes(node) && node !== this.prober.inventory.node);
     heard.push(...(await this.wordsFrom(unasked.slice(0, ASKED.ofServers), codes)));
-    this.knowing = distinct(heard.flat().flatMap(({ node, passed }) => (passed.length > 0 ? node : [])));
+    this.knowing = distinct(heard.flat().flatMap((word) => (hasHadAnswers(word) ? word.node : [])));
     return flows.map((flow) => ({ words: wordsOn(flow), names: names[wanted.indexOf(flow)] }));
   }
 
@@ -96,8 +96,10 @@ export class TrafficInquiry {
   }
 }
 
+const hasHadAnswers = ({ passed, outage }: ServerWord): boolean => passed.length > 0 || outage !== undefined;
+
 /** An address on the internet that answers nobody is an application's own matter, whatever the API might say. */
 function needsNames({ record: { latest }, hasLocalContrast }: Inquired, words: HeardWord[]): boolean {
-  if (hasLocalContrast || latest.backend || words.some(({ passed }) => passed.length > 0)) return true;
+  if (hasLocalContrast || latest.backend || words.some(hasHadAnswers)) return true;
   return latest.reached !== 'network' || !isPublicAddress(latest.destination.address);
 }

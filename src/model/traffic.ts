@@ -31,10 +31,16 @@ const flow = v.object({
 });
 export type WorkloadFlow = v.InferOutput<typeof flow>;
 
+/** The ages of the last answer, and of the first failure after it. */
+const outage = v.object({ workedMs: amount, failingMs: amount });
+export type Outage = v.InferOutput<typeof outage>;
+
+/** The attempts of one node's pods at a server. `outage` is there if they had answers, and now get none. */
+const podAttempts = v.object({ ...attempts.entries, outage: maybe(outage) });
+
 /** What one node has lately seen of a server. */
 const serverWord = v.object({
-  /** The attempts of its own pods. */
-  ...attempts.entries,
+  ...podAttempts.entries,
   /** Of the attempts that came in from the network: all that were answered just now, and those of the asking client that were not. */
   incoming: v.object({ answered: amount, silent: amount, dropped: amount }),
 });
@@ -65,7 +71,7 @@ const failingFlow = v.object({
   /** It has gone on failing for long after the API first gave these names, so it does not merely lag behind a change. */
   isSettled: flag,
   /** The attempts of other nodes' pods at the same server. */
-  elsewhere: list(v.object({ node: identifier, ...attempts.entries }), TRAFFIC_LIMITS.peers),
+  elsewhere: list(v.object({ node: identifier, ...podAttempts.entries }), TRAFFIC_LIMITS.peers),
   /** From the server's node. `sees` is how many attempts that node would see for each one that this node sees. */
   atServer: maybe(v.object({ ...serverWord.entries.incoming.entries, sees: amount })),
 });

@@ -1,6 +1,6 @@
 // What this node tells others of a server. They ask by a hash, so a question names nothing that could be dialled.
 import type { Handshake } from '../model/handshake.ts';
-import { serverOf, TRAFFIC_LIMITS, type ServerWord } from '../model/traffic.ts';
+import { serverOf, TRAFFIC_LIMITS, type Outage, type ServerWord } from '../model/traffic.ts';
 import { isPublicAddress } from '../net/address-set.ts';
 import { groupsOf } from '../util/groups.ts';
 import { hash32 } from '../util/hash.ts';
@@ -53,10 +53,8 @@ export class ServerWords {
 }
 
 function wordOn(records: FlowRecord[], client: string | undefined, now: number): ServerWord {
-  const ofPods = records
-    .filter(({ latest }) => latest.origin === 'pod')
-    .flatMap(({ times }) => times)
-    .sort((a, b) => Math.abs(a) - Math.abs(b));
+  const ofPods = records.filter(({ latest }) => latest.origin === 'pod');
+  const podTimes = ofPods.flatMap(({ times }) => times).sort((a, b) => Math.abs(a) - Math.abs(b));
   const incoming = { answered: 0, silent: 0, dropped: 0 };
   for (const { latest, times } of records.filter((record) => record.latest.origin === 'network')) {
     const { passed, failed } = attemptsOf(times, now, WORD_MS);
@@ -65,5 +63,15 @@ function wordOn(records: FlowRecord[], client: string | undefined, now: number):
     if (client !== undefined && client !== codeOf(latest.client) && !isPublicAddress(latest.client)) continue;
     incoming[latest.reached === 'pod' && latest.outcome === 'lost' ? 'silent' : 'dropped'] += failed.length;
   }
-  return { ...attemptsOf(ofPods.slice(-TRAFFIC_LIMITS.attempts), now, WORD_MS), incoming };
+  const attempts = attemptsOf(podTimes.slice(-TRAFFIC_LIMITS.attempts), now, WORD_MS);
+  return { ...attempts, outage: outageOf(ofPods, now), incoming };
+}
+
+/** A flow remembers its last answer for longer than its attempts reach back. */
+function outageOf(records: FlowRecord[], now: number): Outage | undefined {
+  const workedAt = Math.max(...records.map(({ answered }) => answered?.at ?? -Infinity));
+  const failing = records.flatMap(({ failure, latest }) => (failure && latest.at > workedAt ? failure.since : []));
+  if (workedAt === -Infinity || failing.length === 0) return undefined;
+  const failedAt = Math.max(workedAt, Math.min(...failing));
+  return { workedMs: Math.round(now - workedAt), failingMs: Math.round(now - failedAt) };
 }

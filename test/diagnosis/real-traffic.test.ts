@@ -1,10 +1,13 @@
 import { describe, expect, test } from 'vitest';
-import { meshFrom } from './builders.ts';
+import { think } from '../../src/engine/think.ts';
+import { REGISTRY } from '../../src/registry.ts';
+import { evidenceOf, meshFrom, NOW } from './builders.ts';
 import {
   ALLOWED,
   cart,
   DATABASE,
   DEAD,
+  decisionOn,
   DEPARTED,
   failing,
   findingsIn,
@@ -153,6 +156,18 @@ describe('the way out', () => {
   test('half of it fails here, and none there', () =>
     expect(verdictOn(toOutside({ ...tried('x.xx..x.x..xx.x..x.xx..x.x.x.x'), elsewhere: ELSEWHERE }))).toEqual(EGRESS));
 
+  test('a run of luck does not end a finding about loss, while one about an outage ends at once', () => {
+    const causesAfterQuiet = (marks, seconds) => {
+      const { memory } = decisionOn(toOutside({ ...tried(marks), elsewhere: ELSEWHERE }));
+      const { findings } = think(evidenceOf(meshFrom('w1')), memory, NOW + (12 + seconds) * 1000, REGISTRY);
+      return findings.map(({ cause }) => cause);
+    };
+    const lossy = 'x.xx..x.x..xx.x..x.xx..x.x.x.x';
+    expect(causesAfterQuiet(lossy, 20)).toEqual(['pod_egress_broken']);
+    expect(causesAfterQuiet(lossy, 31)).toEqual([]);
+    expect(causesAfterQuiet('x'.repeat(30), 9)).toEqual([]);
+  });
+
   test('a gateway rejects what has worked, and other nodes get through', () => {
     const refused = { outcome: 'refused', elsewhere: ELSEWHERE };
     expect(verdictOn(toOutside({ ...refused, worked: WAS_MASQUERADED }))).toEqual(EGRESS);
@@ -192,6 +207,25 @@ describe('the way out', () => {
       'pod_egress_broken w1 warning',
     ]);
     expect(verdictOn(stopped(['198.51.100.10', 443], ['203.0.113.5', 443]))).toEqual([]);
+  });
+
+  test('servers that stop minutes apart are not the way out', () => {
+    const long = toOutside({ failingMs: 600_000, worked: { ...WAS_MASQUERADED, ageMs: 601_000 } });
+    const just = (address, port) => toOutside({ destination: { address, port }, worked: WAS_MASQUERADED });
+    expect(verdictOn([long, just('203.0.113.5', 443)])).toEqual([]);
+    expect(verdictOn([long, just('203.0.113.5', 443), just('192.0.2.7', 25)])).toEqual(EGRESS);
+  });
+
+  test("an agent that has never seen them work goes by other nodes' word that they stopped together", () => {
+    const stopped = (workedMs, more = {}) =>
+      [DATABASE, { address: '203.0.113.5', port: 443 }].map((destination, at) => {
+        const outage = { workedMs: workedMs[at], failingMs: workedMs[at] - 1000 };
+        return toOutside({ destination, elsewhere: [{ node: 'w2', ...DEAD, outage }], ...more });
+      });
+    expect(verdictOn(stopped([600_000, 601_000]))).toEqual(EGRESS);
+    expect(verdictOn(stopped([600_000, 60_000]))).toEqual([]);
+    const denied = { names: { policy: policies('denied', 'egress', 'shop/sandbox') } };
+    expect(verdictOn(stopped([600_000, 601_000], denied))).toEqual([]);
   });
 
   test('a finding outlasts its contrast, and lends it to no other', () => {

@@ -45,6 +45,15 @@ test.for([
   expect(results.filter(isFlawed).map(describeTrial)).toEqual([]);
 });
 
+test.for([
+  ['a new agent names the lost way out too', '11:way-out-lost:3'],
+  ['a server that stays down does not keep the finding about the way out', '11:way-out-lost:18'],
+  ["a mended pod's last failures are not put down to the proxy", '12:server-pod-cut-off:2'],
+])("a finding in the workloads' traffic lasts as long as its fault: %s", { timeout: 90_000 }, async ([, trial]) => {
+  const results = await runInJobs([trial], 1);
+  expect(results.filter(isFlawed).map(describeTrial)).toEqual([]);
+});
+
 test('the same seed gives the same timeline, and another seed another', async () => {
   const first = await runTrial('1:node-cut-off:0');
   const other = await runTrial('1:node-cut-off:1');

@@ -91,6 +91,23 @@ test("a server's node tells each client of its own failures alone", () => {
   ]);
 });
 
+test('a flow has worked though its answer began after its first failure, and was known sooner', () => {
+  const { all, failing } = tableOf(seconds(0, 5), handshake(6), handshake(5, LOST));
+  expect(lastWorked(failing[0], all)?.at).toBe(START + 6000);
+});
+
+test('a node tells when a server last answered its pods, for as long as it fails', () => {
+  const outageIn = (...handshakes) =>
+    new ServerWords(tableOf(...handshakes).table, () => false).of([questionAbout(handshake(0))], START + 200_000)[0]
+      .outage;
+  expect(outageIn(seconds(0, 10), seconds(10, 200, { outcome: 'unreachable' }))).toEqual({
+    workedMs: 191_000,
+    failingMs: 190_000,
+  });
+  expect(outageIn(seconds(10, 200, { outcome: 'unreachable' }))).toBeUndefined();
+  expect(outageIn(seconds(0, 190, { outcome: 'unreachable' }), seconds(190, 200))).toBeUndefined();
+});
+
 test('the ratio covers the window, and the counters all time', () => {
   const totals = new HandshakeTotals(60_000);
   for (const one of [seconds(0, 10, LOST), seconds(100, 103), seconds(103, 104, { outcome: 'refused' })].flat())

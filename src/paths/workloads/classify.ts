@@ -2,7 +2,7 @@
 import { isLinkLocal } from '../../model/address.ts';
 import type { FlowNames, NamedPod } from '../../model/flow-names.ts';
 import type { Inventory } from '../../model/inventory.ts';
-import { serverOf, type FailingFlow, type FlowAttempts } from '../../model/traffic.ts';
+import { serverOf, type FailingFlow, type FlowAttempts, type Outage } from '../../model/traffic.ts';
 import { isPublicAddress } from '../../net/address-set.ts';
 
 export type FlowKind =
@@ -47,6 +47,10 @@ export function hasWorked({ worked, wasReported, names, backend, origin }: Faili
 
 export const answeredElsewhere = ({ elsewhere, failingMs }: FailingFlow): string[] =>
   elsewhere.filter(({ passed }) => passed.some((age) => age < failingMs)).map(({ node }) => node);
+
+/** An agent that started during an outage, and a pod that did, have only the word of other nodes for its beginning. */
+export const outageOf = ({ worked, failingMs, elsewhere }: FailingFlow): Outage | undefined =>
+  worked ? { workedMs: worked.ageMs, failingMs } : elsewhere.find(({ outage }) => outage)?.outage;
 
 export function classify(flow: FailingFlow, cluster: Cluster, wallClock: number): FlowKind | undefined {
   const { names, backend, origin, outcome, reached } = flow;
@@ -158,7 +162,7 @@ function beyondPodsKind(flow: FailingFlow, { node, dns }: Cluster, worked: boole
   if (!server && !flow.masqueraded && !flow.worked?.masqueraded) return worked ? 'inside' : undefined;
   // What a node itself may reach, a link-local service and a resolver's answers all rightly differ from node to node.
   const isComparable = origin === 'pod' && protocol === 'tcp' && !isLinkLocal(flow.destination.address);
-  return worked || outcome === 'answer_lost' || (isComparable && answeredElsewhere(flow).length > 0)
-    ? 'outside'
-    : undefined;
+  const hasWorkedElsewhere = answeredElsewhere(flow).length > 0 || outageOf(flow) !== undefined;
+  const shouldWork = isComparable && hasWorkedElsewhere && names?.policy?.verdict !== 'denied';
+  return worked || outcome === 'answer_lost' || shouldWork ? 'outside' : undefined;
 }

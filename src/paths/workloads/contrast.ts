@@ -12,7 +12,7 @@ import { isPublicAddress } from '../../net/address-set.ts';
 import { addressBytes } from '../../net/ip.ts';
 import { WORD_MS } from '../../traffic/server-words.ts';
 import { groupBy } from '../../util/groups.ts';
-import { podOf, stopsOnNode, type FlowKind } from './classify.ts';
+import { outageOf, podOf, stopsOnNode, type FlowKind } from './classify.ts';
 
 /** Successes are a contrast if the failing flow's rate of loss would so rarely allow them. */
 const BY_CHANCE = 0.001;
@@ -20,8 +20,8 @@ const BY_CHANCE = 0.001;
 const MOST_RATE = 0.9;
 /** The server's node would have seen so many of the lost attempts, had they got there. */
 const MISSED_AT_SERVER = { tcp: 5, udp: 12 };
-/** Failures that begin within this time of each other, and of their flows' last success, began together. */
-const TOGETHER_MS = 120_000;
+/** Flows stopped together if their last answers came within these times of one flow's first failure. */
+const TOGETHER_MS = { before: 120_000, after: 15_000 };
 
 const within = (ages: number[], ms: number): number => ages.filter((age) => age < ms).length;
 
@@ -95,13 +95,20 @@ export function isTargetRuledOut(
   return kind === 'outside' && flow.wasReported === true && !isWorseElsewhere;
 }
 
-/**
- * Whether several outside servers that worked have stopped together. One provider has addresses in several networks too,
- * so it is only `sure` where they have other ports or other clients.
- */
+/** Whether several unrelated outside servers that worked have stopped together. */
 export function stoppedTogether(flows: FailingFlow[]): 'sure' | 'likely' | undefined {
-  const first = Math.max(...flows.map(({ failingMs }) => failingMs));
-  const stopped = flows.filter(({ worked }) => worked && worked.ageMs - first < TOGETHER_MS);
+  const stoppedAt = (onsetMs: number): FailingFlow[] =>
+    flows.filter((flow) => {
+      const beforeMs = (outageOf(flow)?.workedMs ?? Infinity) - onsetMs;
+      return beforeMs < TOGETHER_MS.before && -beforeMs < TOGETHER_MS.after;
+    });
+  const onsets = flows.flatMap((flow) => outageOf(flow)?.failingMs ?? []);
+  const [most = []] = onsets.map(stoppedAt).sort((a, b) => b.length - a.length);
+  return areOfSeveralOwners(most);
+}
+
+/** One provider has addresses in several networks too, so it is only `sure` where they have other ports or other clients. */
+function areOfSeveralOwners(stopped: FailingFlow[]): 'sure' | 'likely' | undefined {
   const networks = groupBy(stopped, ({ destination }) => prefixOf(destination.address, { ipv4: 3, ipv6: 6 }) ?? '');
   const share = (a: FailingFlow[], b: FailingFlow[], keyOf: (flow: FailingFlow) => unknown): boolean =>
     a.some((one) => b.some((other) => keyOf(one) === keyOf(other)));

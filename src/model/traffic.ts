@@ -33,7 +33,7 @@ export type WorkloadFlow = v.InferOutput<typeof flow>;
 
 /** The ages of the last answer, and of the first failure after it. */
 const outage = v.object({ workedMs: amount, failingMs: amount });
-export type Outage = v.InferOutput<typeof outage>;
+export type ServerOutage = v.InferOutput<typeof outage>;
 
 /** The attempts of one node's pods at a server. `outage` is there if they had answers, and now get none. */
 const podAttempts = v.object({ ...attempts.entries, outage: maybe(outage) });

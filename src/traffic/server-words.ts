@@ -1,6 +1,6 @@
 // What this node tells others of a server. They ask by a hash, so a question names nothing that could be dialled.
 import type { Handshake } from '../model/handshake.ts';
-import { serverOf, TRAFFIC_LIMITS, type Outage, type ServerWord } from '../model/traffic.ts';
+import { serverOf, TRAFFIC_LIMITS, type ServerOutage, type ServerWord } from '../model/traffic.ts';
 import { isPublicAddress } from '../net/address-set.ts';
 import { groupsOf } from '../util/groups.ts';
 import { hash32 } from '../util/hash.ts';
@@ -68,7 +68,7 @@ function wordOn(records: FlowRecord[], client: string | undefined, now: number):
 }
 
 /** A flow remembers its last answer for longer than its attempts reach back. */
-function outageOf(records: FlowRecord[], now: number): Outage | undefined {
+function outageOf(records: FlowRecord[], now: number): ServerOutage | undefined {
   const workedAt = Math.max(...records.map(({ answered }) => answered?.at ?? -Infinity));
   const failing = records.flatMap(({ failure, latest }) => (failure && latest.at > workedAt ? failure.since : []));
   if (workedAt === -Infinity || failing.length === 0) return undefined;

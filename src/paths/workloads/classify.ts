@@ -2,7 +2,7 @@
 import { isLinkLocal } from '../../model/address.ts';
 import type { FlowNames, NamedPod } from '../../model/flow-names.ts';
 import type { Inventory } from '../../model/inventory.ts';
-import { serverOf, type FailingFlow, type FlowAttempts, type Outage } from '../../model/traffic.ts';
+import { serverOf, type FailingFlow, type FlowAttempts, type ServerOutage } from '../../model/traffic.ts';
 import { isPublicAddress } from '../../net/address-set.ts';
 
 export type FlowKind =
@@ -49,7 +49,7 @@ export const answeredElsewhere = ({ elsewhere, failingMs }: FailingFlow): string
   elsewhere.filter(({ passed }) => passed.some((age) => age < failingMs)).map(({ node }) => node);
 
 /** An agent that started during an outage, and a pod that did, have only the word of other nodes for its beginning. */
-export const outageOf = ({ worked, failingMs, elsewhere }: FailingFlow): Outage | undefined =>
+export const outageOf = ({ worked, failingMs, elsewhere }: FailingFlow): ServerOutage | undefined =>
   worked ? { workedMs: worked.ageMs, failingMs } : elsewhere.find(({ outage }) => outage)?.outage;
 
 export function classify(flow: FailingFlow, cluster: Cluster, wallClock: number): FlowKind | undefined {

@@ -13,7 +13,7 @@ export interface Subnet {
 
 export const familyOf = (address: string): Family => (address.includes(':') ? 'ipv6' : 'ipv4');
 
-export const isLinkLocal = (address: string): boolean => /^(169\.254\.|fe80:)/.test(address);
+export const isLinkLocal = (address: string): boolean => /^(169\.254\.|fe[89ab].:)/.test(address);
 
 export const familyName = (family: Family): string => (family === 'ipv4' ? 'IPv4' : 'IPv6');
 

@@ -1,4 +1,5 @@
 // The reads that answer one question, in order.
+import { isLinkLocal } from '../../model/address.ts';
 import { isNodeLocalDns } from '../../model/facts.ts';
 import type { FlowNames, FlowQuestion } from '../../model/flow-names.ts';
 import type { Inventory } from '../../model/inventory.ts';
@@ -20,7 +21,6 @@ import {
 } from './names.ts';
 import { liveFirst, Owners, podsOn } from './owners.ts';
 import { readPolicy, type FlowServer } from './policies.ts';
-import { isLinkLocal } from './ranges.ts';
 import type { FlowReads } from './reads.ts';
 import { findService } from './services.ts';
 

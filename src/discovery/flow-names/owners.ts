@@ -1,12 +1,12 @@
 // Finds who has an address, by the cheapest read that can tell.
-import { familyOf } from '../../model/address.ts';
+import { familyOf, isLinkLocal } from '../../model/address.ts';
 import { isLoopback } from '../../net/ip.ts';
 import { compareText } from '../../util/text.ts';
 import { isWithin } from '../objects/network-policy.ts';
 import { NODES, readPodRanges } from '../objects/node.ts';
 import { podQuery, readPod, type Pod } from '../objects/pod.ts';
 import type { Holder } from './names.ts';
-import { isLinkLocal, KnownAddresses } from './ranges.ts';
+import { KnownAddresses } from './ranges.ts';
 import type { FlowReads } from './reads.ts';
 
 const PODS = '/api/v1/pods';

@@ -8,8 +8,6 @@ import type { Pod } from '../objects/pod.ts';
 /** Prefix lengths: of what one node usually gets, of a usual pool, and of the widest pool. */
 const BITS = { ipv4: { block: 24, pool: 16, widest: 8 }, ipv6: { block: 64, pool: 48, widest: 32 } };
 
-export const isLinkLocal = (address: string): boolean => /^(169\.254\.|fe[89ab].:)/.test(address);
-
 /** The length of their common prefix, or -1 for two families. */
 function sharedBits(a: string, b: string): number {
   const [left, right] = [addressBytes(a), addressBytes(b)];

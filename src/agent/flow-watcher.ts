@@ -121,10 +121,11 @@ export class FlowWatcher {
     const open = this.inEvidence(now);
     if (!open.some(isSettled)) return undefined;
     const records = open.map(({ record }) => record);
+    const failingProbes = this.failingProbes(now);
     return {
       at: Date.now(),
       watchedMs: Math.round(now - this.startedAt),
-      failing: open.map((one) => this.flowOf(one, now)),
+      failing: open.map((one) => this.flowOf(one, failingProbes, now)),
       working: workingBeside(records, [...this.table.flows.values()], now).map((one) => workingFlowOf(one, now)),
       standing: this.standing,
     };
@@ -216,10 +217,16 @@ export class FlowWatcher {
       })),
     );
     this.isAsking = false;
-    due.forEach((one, index) => answers[index] && this.take(one, answers[index], now));
+    const failingProbes = this.failingProbes(performance.now());
+    due.forEach((one, index) => answers[index] && this.take(one, answers[index], failingProbes, now));
   }
 
-  private take(one: FlowCase, { words, names = one.names }: InquiryAnswer, askedAt: number): void {
+  private take(
+    one: FlowCase,
+    { words, names = one.names }: InquiryAnswer,
+    failingProbes: Handshake[],
+    askedAt: number,
+  ): void {
     const now = performance.now();
     const isKept = ({ node, at }: FlowCase['words'][number]): boolean =>
       now - at < WORD_MS && !words.some((word) => word.node === node);
@@ -229,7 +236,7 @@ export class FlowWatcher {
       lookedAt: askedAt,
       failedAt: one.record.latest.at,
     });
-    const kind = classify(this.flowOf(one, now), this.prober.inventory, Date.now());
+    const kind = classify(this.flowOf(one, failingProbes, now), this.prober.inventory, Date.now());
     takeKind(one, kind, this.cases.values());
 
     // A contrast can take a while to build up. After that, looks get rarer for as long as nothing comes of them.
@@ -242,21 +249,23 @@ export class FlowWatcher {
     one.openUntil = kind ? now + TRIAL_MS : 0;
   }
 
-  private flowOf(one: FlowCase, now: number): FailingFlow {
-    const probeFails = ({ latest, failure, answered, times }: FlowRecord): boolean =>
+  /** The agents' own probes that keep failing. */
+  private failingProbes(now: number): Handshake[] {
+    const { controlPlane } = this.prober.inventory;
+    const fails = ({ latest, failure, answered, times }: FlowRecord): boolean =>
       failure !== undefined &&
       now - latest.at < PROBES_FAIL.withinMs &&
       // A policy may always have kept the nodes out.
       (latest.origin !== 'node' || answered !== undefined) &&
-      goToSamePlace(latest, one.record.latest) &&
       this.isOwn(latest) &&
       // A node's address may be that of any of its clients.
-      !(
-        latest.origin === 'network' &&
-        this.prober.inventory.controlPlane.some(({ addresses }) => addresses.includes(latest.client))
-      ) &&
+      !(latest.origin === 'network' && controlPlane.some(({ addresses }) => addresses.includes(latest.client))) &&
       attemptsOf(times, now, PROBES_FAIL.withinMs).failed.length >= PROBES_FAIL.times;
-    const probesFailToo = [...this.table.flows.values()].some(probeFails);
+    return [...this.table.flows.values()].filter(fails).map(({ latest }) => latest);
+  }
+
+  private flowOf(one: FlowCase, failingProbes: Handshake[], now: number): FailingFlow {
+    const probesFailToo = failingProbes.some((probe) => goToSamePlace(probe, one.record.latest));
     return { ...failingFlowOf(one, this.source.share(), now), probesFailToo };
   }
 }

@@ -1,9 +1,7 @@
 import type { Check } from '../engine/check.ts';
 import { identityOf } from '../engine/explain/cause.ts';
 import { agentOn } from '../engine/plan/input.ts';
-import { failingTargets } from '../engine/results/lockouts.ts';
 import type { ExtraProbes } from '../engine/schedule/scheduler.ts';
-import { FURTHER } from '../engine/thresholds.ts';
 import { withEarlyWarnings } from '../engine/track/early-warnings.ts';
 import { lastingKey } from '../engine/track/finding-checks.ts';
 import { inOrder, statusOf } from '../engine/track/order.ts';
@@ -16,9 +14,10 @@ import type { Status } from '../model/terms.ts';
 import { withLeadAges } from '../peers/note.ts';
 import type { Recorder } from '../recording/recorder.ts';
 import { REGISTRY } from '../registry.ts';
-import { distinct, groupBy } from '../util/groups.ts';
+import { groupBy } from '../util/groups.ts';
 import { untilNext } from '../util/whole-seconds.ts';
 import { Analyst, type AnalystOptions } from './analyst.ts';
+import { apiQuestions } from './api-questions.ts';
 import { Handover, type HandoverOptions } from './handover.ts';
 import { Journal } from './journal.ts';
 import { NodeTraitsFinder } from './node-traits.ts';
@@ -252,24 +251,13 @@ export class Agent {
   /** Every way from diagnosis back to probing. */
   private apply(now: number): void {
     const { prober } = this;
-    const { furtherChecks, askApi, askForReports, closed } = this.analyst.decision;
+    const { furtherChecks, askForReports, closed } = this.analyst.decision;
     prober.results.close(closed);
     const watched = [...furtherChecks.watched, ...this.sweptNodes, ...(this.analyst.traffic?.serverNodes ?? [])];
     prober.follow({ ...furtherChecks, watched }, this.nodeTraits.current(now), now);
     prober.askForReports = askForReports;
     prober.scheduler.runExtras(this.extraProbesOf);
-
-    // In a large cluster no watch tells of a peer's new pod.
-    const awaited = prober.inventory.groups ? prober.membership.awaited(now) : [];
-    const suspects = distinct([...askApi.suspects, ...prober.membership.retained(), ...awaited]);
-    this.options.source.want({
-      ...askApi,
-      failingServices: prober.failingServices(),
-      failingTargets: failingTargets(prober.results.series.values()),
-      ownServiceFails: prober.ownServiceFails(),
-      suspects: suspects.filter((node) => node !== prober.inventory.node).slice(0, FURTHER.mostNodes),
-      peers: [...prober.peers, ...watched, ...furtherChecks.sampled],
-    });
+    this.options.source.want(apiQuestions(prober, this.analyst.decision, watched, now));
   }
 
   private readonly extraProbesOf = (check: Check): ExtraProbes | undefined => {

@@ -7,21 +7,13 @@ import type { FurtherChecks, Peer, PlanInput } from '../engine/plan/input.ts';
 import { makePlan, type Plan } from '../engine/plan/plan.ts';
 import { successors } from '../engine/plan/ring.ts';
 import { Results } from '../engine/results/results.ts';
-import type { Series } from '../engine/results/series.ts';
 import { Borrowing, type FailingAtPeers } from '../engine/schedule/borrowing.ts';
 import { Scheduler, type Sample } from '../engine/schedule/scheduler.ts';
 import { GRACE, RESTART } from '../engine/thresholds.ts';
 import { isEchoProbe, type EchoProbe, type Outcome, type Success } from '../model/check.ts';
 import type { HandshakeSource } from '../model/handshake.ts';
-import {
-  serviceNamed,
-  startupTaintOf,
-  type ApiQuestions,
-  type Inventory,
-  type InventorySource,
-} from '../model/inventory.ts';
+import { startupTaintOf, type Inventory, type InventorySource } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
-import { serviceLabel } from '../model/service.ts';
 import type { Family } from '../model/terms.ts';
 import { withWhatHasWorked } from '../paths/control-plane/has-worked.ts';
 import { closedToUdp } from '../paths/mesh/closed-udp.ts';
@@ -29,14 +21,13 @@ import { saysNoEnforcement, workedIn } from '../peers/note.ts';
 import { REGISTRY } from '../registry.ts';
 import { Latencies } from './latencies.ts';
 import { Leads } from './leads.ts';
+import { withOwnFault } from './own-fault.ts';
 import { PeerInbox } from './peer-inbox.ts';
 import { FOUND_GRACE_MS, Membership } from './membership.ts';
 import { Sweep } from './sweep.ts';
 
 /** A new pod's first packets can be lost to address resolution, or to a datapath that is still being set up. */
 const START_GRACE_MS = 2000;
-/** For so long after a probe found no descriptor, the responder may find none to accept with. */
-const STARVED_MS = 5000;
 
 /** What the agent has found out about its own node, and the plan must follow. */
 export type NodeTraits = Pick<PlanInput, 'hairpinApplies' | 'hadRedirect' | 'podMayMissRedirect' | 'apiTunnel'>;
@@ -53,12 +44,6 @@ export interface ProberOptions {
   beatOffsetMs?: number;
   probe(check: Check): Promise<Outcome>;
   onLatency(path: string, seconds: number): void;
-}
-
-/** The epoch time after which the backends behind a check must be read again, if they must. */
-function needsListingAfter({ check, suspected, awaitsListing, failing }: Series): number | undefined {
-  if (check.definition.listing === 'while-failing' && failing) return suspected?.until;
-  return awaitsListing ? suspected?.since : undefined;
 }
 
 /** Whether two checks of one `id` ask the same of their target, so that the results of one hold for the other. */
@@ -222,31 +207,11 @@ export class Prober {
 
   private readonly failingAtPeers = (): FailingAtPeers => this.peerInbox.failingAt(this.peers);
 
-  /** The Services whose backends must be read again before their failures can be understood. */
-  failingServices(): ApiQuestions['failingServices'] {
-    const failing: { label: string; since: number }[] = [];
-    for (const series of this.results.series.values()) {
-      const since = series.suspected && needsListingAfter(series);
-      if (since === undefined) continue;
-      const { target } = series.check;
-      const service = serviceNamed(target, this.inventory.services);
-      failing.push({ label: service ? serviceLabel(service) : target, since });
-    }
-    return failing;
-  }
-
   /** The inventory's, with what has never worked marked. */
   clusterWide(): Inventory['clusterWide'] {
     const { clusterWide } = this.inventory;
     const { successes, presumed } = this.results.coverage;
     return clusterWide && withWhatHasWorked(clusterWide, successes, (target) => presumed.isPaging(target));
-  }
-
-  ownServiceFails(): boolean {
-    const addresses = this.inventory.ownService?.clusterIps ?? [];
-    for (const { check, failing } of this.results.series.values())
-      if (failing && addresses.includes(check.address)) return true;
-    return false;
   }
 
   stop(): void {
@@ -280,30 +245,9 @@ export class Prober {
     return { ...check, probe };
   }
 
-  /** When its own kernel takes the connection and its own responder does not answer, the network had no part in it. */
-  private withOwnFault(sample: Sample, now: number): Sample {
-    const { check, outcome } = sample;
-    if (
-      outcome.ok ||
-      outcome.discard ||
-      !isEchoProbe(check.probe) ||
-      (outcome.reason !== 'no_reply' && outcome.reason !== 'reset')
-    )
-      return sample;
-    const { node, variant } = check.probe.expect;
-    const starved = now - this.starvedAt < STARVED_MS;
-    if (
-      node !== this.inventory.node ||
-      variant !== this.options.settings.variant ||
-      (!check.definition.echo && !starved)
-    )
-      return sample;
-    return { ...sample, outcome: { ...outcome, discard: starved ? 'resources' : 'stall' } };
-  }
-
   private file(taken: Sample): void {
     const now = performance.now();
-    const sample = this.withOwnFault(taken, now);
+    const sample = withOwnFault(taken, this.results.self, now - this.starvedAt);
     const { check, outcome } = sample;
     if (!outcome.ok && outcome.reason === 'wrong_peer')
       this.results.circumstances.inventoryStale = this.options.source.freshness().stale;

@@ -61,7 +61,7 @@ export class Results {
   private readonly late = new LateAnswers();
   /** When the last two failures, or slow probes, came in. */
   private lastFailures: [number, number] = [-Infinity, -Infinity];
-  private readonly self: { node: string; variant: Variant; windowMs: number };
+  readonly self: { node: string; variant: Variant; windowMs: number };
 
   constructor(self: Results['self'], registry: Registry, acknowledged: AcknowledgedPath[] = []) {
     this.coverage = new Coverage(self, registry, acknowledged);

@@ -23,7 +23,11 @@ export interface Tracked {
 export function track(previous: Tracked[], conclusions: Conclusion[], now: number, wallClock: number): Tracked[] {
   const current = new Set(conclusions.map(identityOf));
   const rivals = new Set(conclusions.flatMap((conclusion) => conclusion.rivals ?? []));
+  const wasRaised = raisedIn(previous);
+  const waiting = conclusions.filter((one) => one.holdMs < Infinity && !wasRaised.has(identityOf(one)));
   const isRemembered = ({ conclusion, raised, lastSeen }: Tracked): boolean => {
+    // The fault has only been placed anew, and must not be without a finding while that is held back.
+    if (raised && waiting.some((next) => isSameFault(next, conclusion))) return true;
     if (raised) return now - lastSeen <= (conclusion.clearAfterMs ?? CLEAR.afterMs);
     // Two places for one loss can take turns at fitting best. If each began anew, neither would ever be named.
     const isStillRival = conclusion.lastPartialFailureAt !== undefined && rivals.has(identityOf(conclusion));
@@ -65,6 +69,9 @@ export function stillStanding(previous: Tracked[], conclusions: Conclusion[], wa
       (conclusion) => !current.has(identityOf(conclusion)) && conclusion.symptoms.some((key) => waiting.has(key)),
     );
 }
+
+const isSameFault = (one: Conclusion, other: Conclusion): boolean =>
+  one.cause === other.cause && other.symptoms.length > 0 && other.symptoms.every((key) => one.symptoms.includes(key));
 
 /** A partial fault is slow to be seen as over. Once a setting is mended, its last failures must not get a new cause. */
 const restsOnOldFailures = ({ conclusion, firstSeen }: Tracked): boolean =>

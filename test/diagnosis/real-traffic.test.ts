@@ -54,6 +54,12 @@ describe("a node's rules", () => {
     expect(finding.restricted).toEqual(expect.arrayContaining(ofClient));
   });
 
+  test('old failures keep a finding, and raise none', () => {
+    const old = { failed: DEAD.failed.map((age) => age + 25_000), failingMs: 55_500 };
+    expect(verdictOn(stale(old))).toEqual([]);
+    expect(verdictOn(stale({ ...old, wasReported: true }), { standing: ['service_proxy_broken'] })).toEqual(PROXY);
+  });
+
   test('a proxy that may only lag is nothing yet', () => expect(verdictOn(stale({ isSettled: false }))).toEqual([]));
 
   test('a DNS client on one socket is told how to get off a departed replica', () =>

@@ -48,9 +48,15 @@ test.for([
 test.for([
   ['a new agent names the lost way out too', '11:way-out-lost:3'],
   ['a server that stays down does not keep the finding about the way out', '11:way-out-lost:18'],
+  ['pods that are cut off get no finding about the way out, where the node samples', '295188:group-of-pods-cut-off:0'],
   ["a mended pod's last failures are not put down to the proxy", '12:server-pod-cut-off:2'],
-])("a finding in the workloads' traffic lasts as long as its fault: %s", { timeout: 90_000 }, async ([, trial]) => {
+])("the workloads' traffic gives the right findings: %s", { timeout: 90_000 }, async ([, trial]) => {
   const results = await runInJobs([trial], 1);
+  expect(results.filter(isFlawed).map(describeTrial)).toEqual([]);
+});
+
+test('a lost node does not end the finding about a search domain', { timeout: 90_000 }, async () => {
+  const results = await runInJobs(['295188:installed-with-wildcard-search-domain:0'], 1);
   expect(results.filter(isFlawed).map(describeTrial)).toEqual([]);
 });
 

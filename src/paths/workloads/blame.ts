@@ -18,6 +18,8 @@ import {
 
 /** Less loss than this, or for a shorter time, can be a busy server's. */
 const PARTIAL = { leastRate: 0.25, spanMs: 20_000, successesBetween: 3 };
+/** A client that has not tried for this long may have met a fault that has since been mended. */
+const NEWS_MS = 20_000;
 /** A backend on a node that has died leaves its Service within this time. */
 const DEAD_NODE_MS = 60_000;
 const PROXY_LAG_MS = 10_000;
@@ -76,7 +78,8 @@ function blameAsItIs(seen: SeenFault, traffic: Traffic, evidence: Evidence): Bla
   const [flow] = flows;
   const here = onNode(evidence.inventory.node);
   const stands = flows.some(({ wasReported }) => wasReported);
-  if (fault.partial && !stands && !isLastingLoss(seen)) return undefined;
+  const isNews = flows.some(({ failed }) => (failed.at(-1) ?? Infinity) < NEWS_MS);
+  if (!stands && (!isNews || (fault.partial && !isLastingLoss(seen)))) return undefined;
 
   if (kind === 'stale_rule') return { ...seen, account: kind, cause: 'service_proxy_broken', place: here };
   if (kind === 'host_port') return { ...seen, account: kind, cause: 'host_port_broken', place: here };

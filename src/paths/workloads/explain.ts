@@ -59,10 +59,12 @@ export function explain(faults: Fault[], evidence: Evidence): WatchedExplanation
   });
 }
 
+const flowsIn = (fault: Fault, { failing }: Traffic): FailingFlow[] =>
+  failing.filter((flow) => fault.failing.some(({ key }) => key === flow.key));
+
 /** A pod that is cut off fails in the cluster and outside it. Its failures inside say more. */
 function byKind(fault: Fault, traffic: Traffic, { inventory }: Evidence): SeenFault[] {
-  const flows = traffic.failing.filter((flow) => fault.failing.some(({ key }) => key === flow.key));
-  return groupBy(flows, (flow) => classify(flow, inventory, traffic.at) ?? '').flatMap((same) => {
+  return groupBy(flowsIn(fault, traffic), (flow) => classify(flow, inventory, traffic.at) ?? '').flatMap((same) => {
     const kind = classify(same[0], inventory, traffic.at);
     return kind ? { fault, kind, flows: same } : [];
   });
@@ -71,18 +73,22 @@ function byKind(fault: Fault, traffic: Traffic, { inventory }: Evidence): SeenFa
 /** One fault is one finding. A pod that is cut off also fails outside, and as one of a Service's backends. */
 function withoutParts(blames: Blame[], traffic: Traffic, { inventory }: Evidence): Blame[] {
   const stopped = traffic.failing.filter((flow) => streakOf(flow) > 1);
-  const inside = stopped.filter((flow) => ['inside', 'no_rule'].includes(classify(flow, inventory, traffic.at) ?? ''));
+  const isInside = (flow: FailingFlow): boolean =>
+    ['inside', 'no_rule'].includes(classify(flow, inventory, traffic.at) ?? '');
+  const inside = stopped.filter(isInside);
   const hasCutServer = inside.some(({ names }) => podOf(names?.server)?.node === inventory.node);
   const hasCutPods = traffic.standing.some(
     (cause) => cause === 'pod_routing_broken' || cause === 'new_pods_get_no_network',
   );
+  // Where the node samples, each of a pod's flows may have failed only once.
+  const isCutInside = (fault: Fault): boolean => hasCutPods || flowsIn(fault, traffic).some(isInside);
   const clientOf = ({ names, client }: FailingFlow): string => podOf(names?.client)?.name ?? client;
   const forDns = blames.filter(({ cause }) => cause === 'policy_blocks_dns').map(({ place }) => place.subject);
   return blames.filter(({ account, cause, place, flows, fault }) => {
     if (cause === 'policy_blocks_traffic') return !forDns.includes(place.subject);
     if (traffic.standing.includes(cause)) return true;
     const isCut = (flow: FailingFlow): boolean => inside.some((other) => clientOf(other) === clientOf(flow));
-    if (account === 'egress') return !flows.every(isCut) && !(hasCutPods && isAt(fault, 'pod_link'));
+    if (account === 'egress') return !flows.every(isCut) && !(isAt(fault, 'pod_link') && isCutInside(fault));
     return (
       account !== 'no_rule' ||
       !hasCutServer ||

@@ -193,6 +193,10 @@ describe('the way out', () => {
       'a server that is flaky for everyone',
       { ...tried('x.xx..x.x..xx.x..x.xx..x.x.x.x'), elsewhere: [{ node: 'w2', ...tried('.x..xx.x.x..x.xx..x.x.x.') }] },
     ],
+    [
+      'a flaky server with which another node has had a run of luck',
+      { ...tried('x..x..x...x..x..x...x..x..x..x'), elsewhere: ELSEWHERE },
+    ],
     ['a deleted Service', { worked: { ...WORKED, wasTranslated: true } }],
     [
       'a link-local service that only other nodes allow',

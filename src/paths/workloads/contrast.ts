@@ -16,6 +16,8 @@ import { outageOf, podOf, stopsOnNode, type FlowKind } from './classify.ts';
 
 /** Successes are a contrast if the failing flow's rate of loss would so rarely allow them. */
 const BY_CHANCE = 0.001;
+/** A flaky server is compared again and again for as long as it is flaky, so some node will have a run of luck. */
+const BY_CHANCE_IN_LOSS = 1e-6;
 /** No flow fails more surely than this, so that a contrast needs a few successes. */
 const MOST_RATE = 0.9;
 /** The server's node would have seen so many of the lost attempts, had they got there. */
@@ -26,17 +28,22 @@ const TOGETHER_MS = { before: 120_000, after: 15_000 };
 const within = (ages: number[], ms: number): number => ages.filter((age) => age < ms).length;
 
 /** Whether these attempts, since the flow began to fail, went clearly better than its own. */
-export function goBetter(others: FlowAttempts[], flow: FailingFlow, rate: number): boolean {
+export function goBetter(others: FlowAttempts[], flow: FailingFlow, rate: number, byChance = BY_CHANCE): boolean {
   const count = (which: keyof FlowAttempts): number =>
     others.reduce((sum, one) => sum + within(one[which], flow.failingMs), 0);
   const [passed, failed] = [count('passed'), count('failed')];
-  return (1 - Math.min(rate, MOST_RATE)) ** passed <= BY_CHANCE * 1.01 && failed <= ((passed + failed) * rate) / 10;
+  return (1 - Math.min(rate, MOST_RATE)) ** passed <= byChance * 1.01 && failed <= ((passed + failed) * rate) / 10;
 }
 
 /** The nodes whose pods get answers from the same server. */
 export function nodesThatReach(flow: FailingFlow, rate: number): string[] {
   const well = flow.elsewhere.filter(({ passed, failed }) => passed.length > 0 && within(failed, flow.failingMs) <= 1);
-  return goBetter(well, flow, rate) ? well.map(({ node }) => node).sort() : [];
+  const passed = within(flow.passed, flow.failingMs);
+  const mayBeFlaky = passed > 0 && flow.reached !== 'node';
+  // A fault's rate is fitted to its worst stretch.
+  const ownRate = Math.min(rate, flow.failed.length / (flow.failed.length + passed));
+  const isContrast = mayBeFlaky ? goBetter(well, flow, ownRate, BY_CHANCE_IN_LOSS) : goBetter(well, flow, rate);
+  return isContrast ? well.map(({ node }) => node).sort() : [];
 }
 
 /** This node's other clients of the same server. The node itself is often allowed more than its pods, and is no contrast. */

@@ -11,6 +11,8 @@ import { serverNodeOf, type HeardWord } from './traffic-inquiry.ts';
 const SETTLE_MS = { rules: 14_000, pods: 7000 };
 /** A shorter outage is ridden out. */
 const LEAST_SPAN_MS = 12_000;
+/** A node that sees this share of the attempts misses five in a row once in a million times. */
+const SURE_SHARE = 0.937;
 
 /** Times are on the monotonic clock. */
 export interface FlowCase {
@@ -52,9 +54,9 @@ function meaningOf({ kind, names, record: { key, answered, latest }, failure }: 
   if (!isOfRule(kind))
     return [kind, key, latest.origin === 'pod' && podOf(names?.client)?.name, podOf(names?.server)?.name].join();
   // Endpoints that come and go give each failure a new reason. One that has gone for good is none of those.
-  const isSpread = !latest.backend && (answered?.at ?? 0) > failure.since;
+  const isAnsweredBetween = (answered?.at ?? 0) > failure.since;
   const mayFlap =
-    isSpread || names?.service?.backend === 'not_ready' || (!latest.backend && latest.outcome === 'refused');
+    isAnsweredBetween || names?.service?.backend === 'not_ready' || (!latest.backend && latest.outcome === 'refused');
   return [kind, hostPort(latest.destination), latest.backend?.address, mayFlap && names?.service?.revision].join();
 }
 
@@ -93,6 +95,14 @@ export function workingFlowOf({ key, latest, times }: FlowRecord, now: number): 
   return { key, protocol, origin, client, destination, backend, ...exitOf(latest), ...attemptsOf(times, now) };
 }
 
+/**
+ * How surely the server's node would have seen an attempt, for each that this node saw. A node that samples can miss
+ * several in a row by chance, so its silence says less than its share.
+ */
+function weightOfWord(itsShare: number, ownShare: number): number {
+  return Math.min(1, Math.log(1 - Math.min(itsShare, SURE_SHARE)) / Math.log(1 - SURE_SHARE) / ownShare) || 0;
+}
+
 /** `share` is that of all attempts which this node sees. */
 export function failingFlowOf(one: FlowCase, share: number, now: number): FailingFlow {
   const { record, failure, worked, words, names, wasReported } = one;
@@ -122,6 +132,6 @@ export function failingFlowOf(one: FlowCase, share: number, now: number): Failin
     wasReported,
     names,
     elsewhere: elsewhere.slice(0, TRAFFIC_LIMITS.peers),
-    atServer: ofServer && { ...ofServer.incoming, sees: Math.min(1, ofServer.share / share) || 0 },
+    atServer: ofServer && { ...ofServer.incoming, sees: weightOfWord(ofServer.share, share) },
   };
 }

@@ -72,7 +72,7 @@ const failingFlow = v.object({
   isSettled: flag,
   /** The attempts of other nodes' pods at the same server. */
   elsewhere: list(v.object({ node: identifier, ...podAttempts.entries }), TRAFFIC_LIMITS.peers),
-  /** From the server's node. `sees` is how many attempts that node would see for each one that this node sees. */
+  /** From the server's node. `sees` is how surely that node would see an attempt for each one that this node sees. */
   atServer: maybe(v.object({ ...serverWord.entries.incoming.entries, sees: amount })),
 });
 export type FailingFlow = v.InferOutput<typeof failingFlow>;

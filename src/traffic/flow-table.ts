@@ -12,7 +12,7 @@ const KEPT_FLOWS = 1400;
 const SLOT_MS = 700;
 const MOST_WHILE_WELL = 24;
 /** A flow that has been answered for this long since its last failure is well again. */
-const RECOVERED_MS = 30_000;
+export const RECOVERED_MS = 30_000;
 /** A client that has repeated its SYN so many times in a row always does. */
 const PATIENT = 4;
 const IDLE_MS = 3_600_000;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isSettled, takeKind } from '../../src/agent/flow-case.ts';
+import { failingFlowOf, isSettled, takeKind } from '../../src/agent/flow-case.ts';
 
 const caseOf = (client = '10.2.4.9') => ({
   record: {
@@ -30,6 +30,22 @@ test('a backend whose readiness comes and goes never settles', () => {
   const one = caseOf();
   const settled = [0, 9, 18, 27].map((second) => look(one, second, { backend: 'not_ready', revision: second }));
   expect(settled).not.toContain(true);
+});
+
+test('a backend whose address a rollout uses again never settles', () => {
+  const one = caseOf();
+  one.record.answered = { at: 4000 };
+  expect([0, 9, 18, 27].map((second) => look(one, second, { revision: second }))).not.toContain(true);
+});
+
+test("the silence of a server's node that samples counts for less", () => {
+  const seesAt = (share) => {
+    const word = { node: 'w2', at: 0, share, passed: [], failed: [], incoming: {} };
+    const one = { ...caseOf(), names: { server: { kind: 'pod', node: 'w2' } }, words: [word] };
+    one.record.times = [];
+    return failingFlowOf(one, share, 0).atServer.sees;
+  };
+  expect([seesAt(1), seesAt(0.25), seesAt(0)]).toEqual([1, expect.closeTo(0.42, 2), 0]);
 });
 
 test('clients that each live for a moment settle a rule together', () => {

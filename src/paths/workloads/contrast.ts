@@ -10,9 +10,10 @@ import {
 } from '../../model/traffic.ts';
 import { isPublicAddress } from '../../net/address-set.ts';
 import { addressBytes } from '../../net/ip.ts';
+import { RECOVERED_MS } from '../../traffic/flow-table.ts';
 import { WORD_MS } from '../../traffic/server-words.ts';
 import { groupBy } from '../../util/groups.ts';
-import { outageOf, podOf, stopsOnNode, type FlowKind } from './classify.ts';
+import { outageOf, podOf, stopsOnNode, streakOf, type FlowKind } from './classify.ts';
 
 /** Successes are a contrast if the failing flow's rate of loss would so rarely allow them. */
 const BY_CHANCE = 0.001;
@@ -55,11 +56,14 @@ export function othersThatReach(flow: FailingFlow, working: WorkloadFlow[], rate
   return goBetter(others, flow, rate) ? others : [];
 }
 
+/** A server's node forgets a client's failures once that has been answered for a while. */
+const rememberedAtServer = (flow: FailingFlow): number =>
+  Math.max(within(flow.failed, RECOVERED_MS), Math.min(streakOf(flow), within(flow.failed, WORD_MS)));
+
 /** The servers' own nodes have been watching, and have seen nothing go wrong there. */
 export const areWellAtServers = (flows: FailingFlow[]): boolean =>
   flows.reduce(
-    (sum, { atServer, failed, protocol }) =>
-      sum + ((atServer?.sees ?? 0) * within(failed, WORD_MS)) / MISSED_AT_SERVER[protocol],
+    (sum, flow) => sum + ((flow.atServer?.sees ?? 0) * rememberedAtServer(flow)) / MISSED_AT_SERVER[flow.protocol],
     0,
   ) >= 1;
 

@@ -50,13 +50,15 @@ export function isSettled(one: FlowCase): boolean {
 }
 
 /** What must stay the same while a flow settles. */
-function meaningOf({ kind, names, record: { key, answered, latest }, failure }: FlowCase): string {
+function meaningOf({ kind, names, record: { key, answered, latest, times }, failure }: FlowCase): string {
   if (!isOfRule(kind))
     return [kind, key, latest.origin === 'pod' && podOf(names?.client)?.name, podOf(names?.server)?.name].join();
   // Endpoints that come and go give each failure a new reason. One that has gone for good is none of those.
-  const isAnsweredBetween = (answered?.at ?? 0) > failure.since;
+  const failedAt = times.filter((time) => -time >= failure.since).map(Math.abs);
+  const hasPaused = failedAt.some((at, index) => at - (failedAt[index - 1] ?? at) > SETTLE_MS.rules);
+  const mayHaveComeBack = hasPaused || (answered?.at ?? 0) > failure.since;
   const mayFlap =
-    isAnsweredBetween || names?.service?.backend === 'not_ready' || (!latest.backend && latest.outcome === 'refused');
+    mayHaveComeBack || names?.service?.backend === 'not_ready' || (!latest.backend && latest.outcome === 'refused');
   return [kind, hostPort(latest.destination), latest.backend?.address, mayFlap && names?.service?.revision].join();
 }
 

@@ -4,6 +4,7 @@ import { failingFlowOf, isSettled, takeKind } from '../../src/agent/flow-case.ts
 const caseOf = (client = '10.2.4.9') => ({
   record: {
     key: client,
+    times: [],
     latest: { at: 0, client, destination: { address: '10.3.7.7', port: 80 }, backend: { address: '10.2.5.9' } },
   },
   failure: { since: 0 },
@@ -32,9 +33,12 @@ test('a backend whose readiness comes and goes never settles', () => {
   expect(settled).not.toContain(true);
 });
 
-test('a backend whose address a rollout uses again never settles', () => {
+test.each([
+  ['was answered', { answered: { at: 4000 } }],
+  ['went untried', { times: [-1, -1000, -17_000] }],
+])('a backend that %s between its failures may be an address that a rollout uses again', (_, record) => {
   const one = caseOf();
-  one.record.answered = { at: 4000 };
+  Object.assign(one.record, record);
   expect([0, 9, 18, 27].map((second) => look(one, second, { revision: second }))).not.toContain(true);
 });
 
@@ -42,7 +46,6 @@ test("the silence of a server's node that samples counts for less", () => {
   const seesAt = (share) => {
     const word = { node: 'w2', at: 0, share, passed: [], failed: [], incoming: {} };
     const one = { ...caseOf(), names: { server: { kind: 'pod', node: 'w2' } }, words: [word] };
-    one.record.times = [];
     return failingFlowOf(one, share, 0).atServer.sees;
   };
   expect([seesAt(1), seesAt(0.25), seesAt(0)]).toEqual([1, expect.closeTo(0.42, 2), 0]);

@@ -19,6 +19,7 @@ import {
   nameserver,
   namesOf,
   nodeEcho,
+  nodeIp,
   NODES,
   NOW,
   OTHERS,
@@ -60,6 +61,22 @@ describe('choosing faults', () => {
 
   test('late replies from every agent, with no lost handshake, are no loss in the network', () =>
     expect(placesIn(meshFrom('w1').map((echo, index) => ({ ...echo, ...oneIn(6, index, 'no_reply') })))).toEqual([]));
+});
+
+describe('routes', () => {
+  test('a cut-off node that still reaches its own, departed API server has one fault', () => {
+    const CUT = probes('..xxxxxxxxxxxxxxxxxxxx');
+    const endpoints = ['cp2', 'cp3'].map((node) => ({ node, address: nodeIp(node), port: 6443 }));
+    const ofOthers = ['w1', 'w2', 'w3'].flatMap((source) => meshFrom(source, ['cp1'], CUT));
+    const vips = [
+      apiVip(probes('..x..x....x..........')),
+      apiVip(POD, { source: 'cp1' }, probes('..xx.xxx.xxx.xxxxx.xx')),
+    ];
+    const inventory = { api: { vip: { address: '10.3.0.1', port: 443 }, endpoints } };
+    expect(faultsIn([...ofOthers, ...vips], { inventory })).toMatchObject([
+      { component: { kind: 'node', name: 'cp1' }, episodes: [{}] },
+    ]);
+  });
 });
 
 describe('fault modes', () => {

@@ -2,7 +2,8 @@
 import type { Variant } from '../../model/terms.ts';
 import { NODES, targetVariant } from '../check.ts';
 import type { Observed, Topology } from '../evidence.ts';
-import { component, TRAIT, type Component, type Route, type Traits } from './components.ts';
+import { isNetworkKind } from '../fault.ts';
+import { component, TRAIT, type Component, type Hop, type Route, type Traits } from './components.ts';
 import { hop, networkRoute, possibleHop, sureHop, traitsOf, type End, type Flow } from './network-route.ts';
 
 /** One of the places that a VIP or a balancer may send a probe to. */
@@ -54,11 +55,15 @@ export function withHops(route: Route, check: Observed, parts: Component[]): Rou
 /** Spreads a probe evenly over the backends. `front` is on the way to each of them. */
 export function oneOf(backends: Branch[], front: Component[], certainty = 1): Route {
   const current = backends.filter(({ former }) => !former).length;
+  // A node that is cut off does not hear that its own backend has left, so a success need not have crossed the network.
+  const mayStay = backends.some(({ former, flow }) => former && flow.from.node === flow.to.node);
+  const certaintyOf = (step: Hop): number =>
+    step.certainty * certainty * (mayStay && isNetworkKind(step.component.kind) ? current / (current + 1) : 1);
   const all: Route = [];
   for (const { flow, route, former } of backends) {
     const share = 1 / (former ? current + 1 : current);
     for (const step of route)
-      all.push(hop(step.component, step.traits, step.share * share, former ? 0 : step.certainty * certainty));
+      all.push(hop(step.component, step.traits, step.share * share, former ? 0 : certaintyOf(step)));
     if (!former) for (const part of front) all.push(hop(part, traitsOf(flow), share, 1));
   }
   return all;

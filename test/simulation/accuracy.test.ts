@@ -28,10 +28,11 @@ const SLICE = [
   'pair',
 ].map((group) => `1:${group}:0`);
 
-test('simulated faults get exactly the right findings', { timeout: 180_000 }, async () => {
-  const results = await runInJobs(SLICE, 1);
-  expect(results.filter(isFlawed).map(describeTrial)).toEqual([]);
-});
+const flawsIn = async (trials) => (await runInJobs(trials, 1)).filter(isFlawed).map(describeTrial);
+
+test('simulated faults get exactly the right findings', { timeout: 180_000 }, async () =>
+  expect(await flawsIn(SLICE)).toEqual([]),
+);
 
 test.for([
   ['a link waits for the claim of its other end', '815207:overlapping-bridge:1'],
@@ -40,25 +41,13 @@ test.for([
   ['a part of a zone waits for the rest of it', '815207:zone-partition:2'],
   ['a policy is not blamed for upstream DNS that is air-gapped', '815207:routes-missing-under-unenforced-policy:2'],
   ['a lost probe among refusals is no firewall', '871225:pair:5'],
-])('no vaguer finding comes first: %s', { timeout: 90_000 }, async ([, trial]) => {
-  const results = await runInJobs([trial], 1);
-  expect(results.filter(isFlawed).map(describeTrial)).toEqual([]);
-});
-
-test.for([
   ['a new agent names the lost way out too', '11:way-out-lost:3'],
   ['a server that stays down does not keep the finding about the way out', '11:way-out-lost:18'],
   ['pods that are cut off get no finding about the way out, where the node samples', '295188:group-of-pods-cut-off:0'],
   ["a mended pod's last failures are not put down to the proxy", '12:server-pod-cut-off:2'],
-])("the workloads' traffic gives the right findings: %s", { timeout: 90_000 }, async ([, trial]) => {
-  const results = await runInJobs([trial], 1);
-  expect(results.filter(isFlawed).map(describeTrial)).toEqual([]);
-});
-
-test('a lost node does not end the finding about a search domain', { timeout: 90_000 }, async () => {
-  const results = await runInJobs(['295188:installed-with-wildcard-search-domain:0'], 1);
-  expect(results.filter(isFlawed).map(describeTrial)).toEqual([]);
-});
+  ['a stray answer does not make old pods of new ones', '4287:new-pods-wrong-gateway-mac:0'],
+  ['a lost node does not end the finding about a search domain', '295188:installed-with-wildcard-search-domain:0'],
+])('%s', { timeout: 90_000 }, async ([, trial]) => expect(await flawsIn([trial])).toEqual([]));
 
 test('the same seed gives the same timeline, and another seed another', async () => {
   const first = await runTrial('1:node-cut-off:0');

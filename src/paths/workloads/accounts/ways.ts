@@ -6,7 +6,7 @@ import { restrict } from '../../../engine/explain/restricted.ts';
 import { percent } from '../../../engine/explain/words.ts';
 import { isAt } from '../../../engine/fault.ts';
 import type { NamedPod } from '../../../model/flow-names.ts';
-import { serverOf, type FailingFlow, type Traffic } from '../../../model/traffic.ts';
+import { serverOf, type FailingFlow, type Traffic, type WorkloadFlow } from '../../../model/traffic.ts';
 import { distinct, groupBy, type Group } from '../../../util/groups.ts';
 import { listOf } from '../../../util/text.ts';
 import { selectingPolicies, type Blame } from '../blame.ts';
@@ -77,13 +77,16 @@ export function areNewPods(blames: Blame[], traffic: Traffic, { inventory }: Evi
   if (traffic.standing.includes(NEW_PODS) || traffic.standing.includes('pod_routing_broken'))
     return !traffic.standing.includes('pod_routing_broken');
   const pods = podsOf(blames, inventory.node);
+  // The node takes an answer for delivered if it misses the client's next try, so a lone, late one does not count.
+  const failingMs = Math.max(...flowsOf(blames).map((flow) => flow.failingMs));
+  const hasAnswers = ({ passed }: WorkloadFlow): boolean => passed.length > 1 || (passed[0] ?? 0) > failingMs;
   // A Service may have answered by another backend.
   const hadAnswer = (flow: FailingFlow): boolean =>
     flow.backend && podOf(flow.names?.server)?.node === inventory.node
-      ? flow.passed.length > 0
-      : hasWorked(flow, traffic.at);
+      ? hasAnswers(flow)
+      : hasWorked(flow, traffic.at) && (flow.worked?.ageMs ?? Infinity) > failingMs;
   const isAnswered = (address: string): boolean =>
-    traffic.working.some((flow) => flow.client === address || serverOf(flow).address === address);
+    traffic.working.some((flow) => [flow.client, serverOf(flow).address].includes(address) && hasAnswers(flow));
   return (
     pods.length > 0 &&
     pods.every(({ pod, address }) => pod && pod.createdAt > traffic.at - traffic.watchedMs && !isAnswered(address)) &&

@@ -4,7 +4,7 @@ import type { FlowNames } from '../model/flow-names.ts';
 import type { Handshake } from '../model/handshake.ts';
 import { TRAFFIC_LIMITS, type FailingFlow, type FlowExit, type WorkloadFlow } from '../model/traffic.ts';
 import { podOf, type FlowKind } from '../paths/workloads/classify.ts';
-import { attemptsOf, type FailureRun, type FlowRecord } from '../traffic/flow-table.ts';
+import { attemptsOf, failuresOf, type FailureRun, type FlowRecord } from '../traffic/flow-table.ts';
 import { serverNodeOf, type HeardWord } from './traffic-inquiry.ts';
 
 /** A Service proxy has followed a change in the API within the first time, and the API a pod's end within the second. */
@@ -50,13 +50,14 @@ export function isSettled(one: FlowCase): boolean {
 }
 
 /** What must stay the same while a flow settles. */
-function meaningOf({ kind, names, record: { key, answered, latest, times }, failure }: FlowCase): string {
+function meaningOf({ kind, names, record, failure }: FlowCase): string {
+  const { key, answered, latest } = record;
   if (!isOfRule(kind))
     return [kind, key, latest.origin === 'pod' && podOf(names?.client)?.name, podOf(names?.server)?.name].join();
   // Endpoints that come and go give each failure a new reason. One that has gone for good is none of those.
-  const failedAt = times.filter((time) => -time >= failure.since).map(Math.abs);
+  const failedAt = failuresOf(record);
   const hasPaused = failedAt.some((at, index) => at - (failedAt[index - 1] ?? at) > SETTLE_MS.rules);
-  const mayHaveComeBack = hasPaused || (answered?.at ?? 0) > failure.since;
+  const mayHaveComeBack = hasPaused || (answered?.at ?? 0) > failure.since || latest.outcome === 'misdirected';
   const mayFlap =
     mayHaveComeBack || names?.service?.backend === 'not_ready' || (!latest.backend && latest.outcome === 'refused');
   return [kind, hostPort(latest.destination), latest.backend?.address, mayFlap && names?.service?.revision].join();
@@ -75,6 +76,10 @@ export function takeKind(one: FlowCase, kind: FlowKind | undefined, others: Iter
   one.meaning = meaning;
   one.namedAt = Math.min(lookedAt, ...same.map(({ namedAt = Infinity }) => namedAt));
 }
+
+/** The API has said that the node's rule sends this flow to what is not its destination's. */
+export const leadsAstray = ({ kind, names }: FlowCase): boolean =>
+  isOfRule(kind) && (names?.service ? names.service.backend === 'absent' : names?.hostPort?.isBackend === false);
 
 /** It failed every time, and is now answered. */
 function hasRecovered({ record: { answered, latest, times }, failure }: FlowCase): boolean {

@@ -19,12 +19,21 @@ import {
   isPortThatWasNeverOpen,
   lastWorked,
   suspectsAmong,
+  takeSameRule,
   workingBeside,
 } from '../traffic/suspects.ts';
 import { HandshakeTotals } from '../traffic/totals.ts';
 import { distinct, groupBy, inTurns } from '../util/groups.ts';
 import type { AskAgent } from './agent-client.ts';
-import { doubtWhatStaysDown, failingFlowOf, isSettled, takeKind, workingFlowOf, type FlowCase } from './flow-case.ts';
+import {
+  doubtWhatStaysDown,
+  failingFlowOf,
+  isSettled,
+  leadsAstray,
+  takeKind,
+  workingFlowOf,
+  type FlowCase,
+} from './flow-case.ts';
 import { ownHandshakes } from './own-handshakes.ts';
 import type { Prober } from './prober.ts';
 import { serverNodeOf, TrafficInquiry, type InquiryAnswer } from './traffic-inquiry.ts';
@@ -68,6 +77,7 @@ export class FlowWatcher {
   private reviewedAt = -Infinity;
   private isAsking = false;
   private standing: string[] = [];
+  private astray: Handshake[] = [];
   private own: { plan: unknown; test: (handshake: Handshake) => boolean } | undefined;
   private readonly source: HandshakeSource;
   private readonly prober: Prober;
@@ -77,8 +87,11 @@ export class FlowWatcher {
     this.prober = prober;
     this.totals = new HandshakeTotals(settings.window);
     this.inquiry = new TrafficInquiry(ask, nameFlows, prober);
-    source.onHandshake = (handshake) => {
-      if (isDisabled(settings.disable, { path: WORKLOADS_PATH, family: familyOf(handshake.client) })) return;
+    source.onHandshake = (seen) => {
+      if (isDisabled(settings.disable, { path: WORKLOADS_PATH, family: familyOf(seen.client) })) return;
+      // Another pod may take the address that a stale rule leads to. Its answers do not mend the rule.
+      const isAstray = seen.outcome === 'answered' && this.astray.some((one) => takeSameRule(one, seen));
+      const handshake: Handshake = isAstray ? { ...seen, outcome: 'misdirected' } : seen;
       // The answer to what this node only passes on may take another way back.
       const { origin, reached, outcome, repeated } = handshake;
       if (origin === 'network' && reached === 'network' && outcome === 'lost' && !repeated) return;
@@ -109,6 +122,7 @@ export class FlowWatcher {
     }
 
     const open = this.inEvidence(now);
+    this.astray = open.filter(leadsAstray).map(({ record }) => record.latest);
     this.source.listenClosely(open.some((one) => !isSettled(one)));
     this.serverNodes = distinct(open.flatMap(({ names }) => serverNodeOf(names) ?? []))
       .filter((node) => node !== this.prober.inventory.node)

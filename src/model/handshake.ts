@@ -19,6 +19,8 @@ export const HANDSHAKE_OUTCOMES = [
   // The server answered, and that did not get to the client: it never came back the way that the request went out, or
   // a client on this node asked again.
   'answer_lost',
+  // It was answered, but by whoever now has the address that a stale rule leads to. The packets alone do not show this.
+  'misdirected',
 ] as const;
 export type HandshakeOutcome = (typeof HANDSHAKE_OUTCOMES)[number];
 

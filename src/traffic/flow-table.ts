@@ -127,6 +127,9 @@ function keep(times: number[], time: number, most: number): void {
 export const localEndOf = ({ latest }: FlowRecord): string =>
   latest.origin === 'network' ? serverOf(latest).address : latest.client;
 
+export const failuresOf = ({ times, failure }: FlowRecord): number[] =>
+  times.filter((time) => time < 0 && -time >= (failure?.since ?? 0)).map((time) => -time);
+
 export const lastAttemptOf = ({ latest, answered }: FlowRecord): number => Math.max(latest.at, answered?.at ?? 0);
 
 export const endpointKey = (protocol: string, { address, port }: Endpoint): string => `${protocol} ${address} ${port}`;

@@ -3,7 +3,7 @@ import type { Handshake } from '../model/handshake.ts';
 import { isSameEndpoint, serverOf, TRAFFIC_LIMITS } from '../model/traffic.ts';
 import { isPublicAddress } from '../net/address-set.ts';
 import { distinct, groupBy, inTurns } from '../util/groups.ts';
-import { endpointKey, lastAttemptOf, localEndOf, type FlowRecord } from './flow-table.ts';
+import { endpointKey, failuresOf, lastAttemptOf, localEndOf, type FlowRecord } from './flow-table.ts';
 
 /** Fewer failures of one destination, or in a shorter time, are a blip. */
 const LEAST = { failures: 3, spanMs: 3000, share: 0.15 };
@@ -17,9 +17,6 @@ const WORKING_OF_A_KIND = 3;
 const MOST_OUTSIDE = 10;
 
 const destinationKey = ({ latest }: FlowRecord): string => endpointKey(latest.protocol, latest.destination);
-
-const failuresOf = ({ times, failure }: FlowRecord): number[] =>
-  times.filter((time) => time < 0 && -time >= (failure?.since ?? 0)).map((time) => -time);
 
 /** What a pod itself refuses is its own matter, unless the node chose that pod. */
 const isClosedPort = ({ outcome, reached, backend }: Handshake): boolean =>
@@ -95,6 +92,9 @@ export function goToSamePlace(a: Handshake, b: Handshake): boolean {
   if (a.backend && b.backend) return isSameEndpoint(a.backend, b.backend);
   return isSameDestination(a, b) || isSameEndpoint(serverOf(a), serverOf(b));
 }
+
+export const takeSameRule = (a: Handshake, b: Handshake): boolean =>
+  a.backend !== undefined && b.backend !== undefined && isSameEndpoint(a.backend, b.backend) && isSameDestination(a, b);
 
 const leavesForInternet = ({ reached, backend, destination }: Handshake): boolean =>
   reached === 'network' && !backend && isPublicAddress(destination.address);

@@ -1,15 +1,19 @@
 // How many of the workloads' handshakes were answered, in a few figures that do not grow with pods or destinations.
 import { familyOf } from '../model/address.ts';
-import type { Handshake } from '../model/handshake.ts';
+import type { Handshake, HandshakeOutcome } from '../model/handshake.ts';
 import type { HandshakeCount } from '../model/metrics.ts';
 import { FAMILIES, type Family } from '../model/terms.ts';
 
 const BUCKETS = 6;
-const RESULTS = { answered: 'answered', refused: 'refused', unreachable: 'lost', lost: 'lost', answer_lost: 'lost' };
 
 interface Tally {
   sent: number;
   failed: number;
+}
+
+function resultOf(outcome: HandshakeOutcome, repeated: boolean): string {
+  if (outcome === 'answered') return repeated ? 'repeated' : outcome;
+  return outcome === 'refused' ? outcome : 'lost';
 }
 
 export class HandshakeTotals {
@@ -23,7 +27,7 @@ export class HandshakeTotals {
   }
 
   add({ at, protocol, client, outcome, repeated, weight = 1 }: Handshake): void {
-    const result = outcome === 'answered' && repeated ? 'repeated' : RESULTS[outcome];
+    const result = resultOf(outcome, repeated);
     this.counts[protocol].set(result, (this.counts[protocol].get(result) ?? 0) + weight);
 
     const buckets = this.buckets[familyOf(client)];

@@ -60,6 +60,11 @@ describe("a node's rules", () => {
     expect(verdictOn(stale({ ...old, wasReported: true }), { standing: ['service_proxy_broken'] })).toEqual(PROXY);
   });
 
+  test("an answer from the old address's new owner is a failure, until that is an endpoint", () => {
+    expect(findingsIn(stale({ outcome: 'misdirected' }))[0].evidence.join()).toContain('whoever now has that address');
+    expect(verdictOn(failing({ outcome: 'misdirected', atServer: WELL_AT_SERVER }))).toEqual([]);
+  });
+
   test('a proxy that may only lag is nothing yet', () => expect(verdictOn(stale({ isSettled: false }))).toEqual([]));
 
   test('a DNS client on one socket is told how to get off a departed replica', () =>
@@ -150,6 +155,7 @@ describe('pods that are cut off', () => {
       });
     expect(verdictOn(probed(40_000))).toEqual(['new_pods_get_no_network w1 critical']);
     expect(verdictOn(probed(3_600_000))).toEqual(ROUTING);
+    expect(verdictOn({ ...probed(90_000), worked: { ...WORKED, ageMs: 60_000 } })).toEqual(ROUTING);
   });
 });
 

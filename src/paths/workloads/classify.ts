@@ -49,7 +49,7 @@ export const answeredElsewhere = ({ elsewhere, failingMs }: FailingFlow): string
   elsewhere.filter(({ passed }) => passed.some((age) => age < failingMs)).map(({ node }) => node);
 
 /** An agent that started during an outage, and a pod that did, have only the word of other nodes for its beginning. */
-export const outageOf = ({ worked, failingMs, elsewhere }: FailingFlow): ServerOutage | undefined =>
+export const knownOutage = ({ worked, failingMs, elsewhere }: FailingFlow): ServerOutage | undefined =>
   worked ? { workedMs: worked.ageMs, failingMs } : elsewhere.find(({ outage }) => outage)?.outage;
 
 export function classify(flow: FailingFlow, cluster: Cluster, wallClock: number): FlowKind | undefined {
@@ -61,6 +61,8 @@ export function classify(flow: FailingFlow, cluster: Cluster, wallClock: number)
   const isStale = isServed && backend && service.backend !== 'ready' && !isLinkLocal(backend.address);
   if (isStale && !(isDenied && podOf(server)?.ready)) return 'stale_rule';
   if (hostPort && backend && !hostPort.isBackend && !service) return 'host_port';
+  // The address has since become the right one.
+  if (outcome === 'misdirected') return undefined;
 
   const isStopped = stopsOnNode(flow, cluster.node);
   const isClientGone = origin === 'pod' && client !== undefined && podOf(client)?.terminating !== false;
@@ -162,7 +164,7 @@ function beyondPodsKind(flow: FailingFlow, { node, dns }: Cluster, worked: boole
   if (!server && !flow.masqueraded && !flow.worked?.masqueraded) return worked ? 'inside' : undefined;
   // What a node itself may reach, a link-local service and a resolver's answers all rightly differ from node to node.
   const isComparable = origin === 'pod' && protocol === 'tcp' && !isLinkLocal(flow.destination.address);
-  const hasWorkedElsewhere = answeredElsewhere(flow).length > 0 || outageOf(flow) !== undefined;
+  const hasWorkedElsewhere = answeredElsewhere(flow).length > 0 || knownOutage(flow) !== undefined;
   const shouldWork = isComparable && hasWorkedElsewhere && names?.policy?.verdict !== 'denied';
   return worked || outcome === 'answer_lost' || shouldWork ? 'outside' : undefined;
 }

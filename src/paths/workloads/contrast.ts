@@ -13,7 +13,7 @@ import { addressBytes } from '../../net/ip.ts';
 import { RECOVERED_MS } from '../../traffic/flow-table.ts';
 import { WORD_MS } from '../../traffic/server-words.ts';
 import { groupBy } from '../../util/groups.ts';
-import { outageOf, podOf, stopsOnNode, streakOf, type FlowKind } from './classify.ts';
+import { knownOutage, podOf, stopsOnNode, streakOf, type FlowKind } from './classify.ts';
 
 /** Successes are a contrast if the failing flow's rate of loss would so rarely allow them. */
 const BY_CHANCE = 0.001;
@@ -110,10 +110,10 @@ export function isTargetRuledOut(
 export function stoppedTogether(flows: FailingFlow[]): 'sure' | 'likely' | undefined {
   const stoppedAt = (onsetMs: number): FailingFlow[] =>
     flows.filter((flow) => {
-      const beforeMs = (outageOf(flow)?.workedMs ?? Infinity) - onsetMs;
+      const beforeMs = (knownOutage(flow)?.workedMs ?? Infinity) - onsetMs;
       return beforeMs < TOGETHER_MS.before && -beforeMs < TOGETHER_MS.after;
     });
-  const onsets = flows.flatMap((flow) => outageOf(flow)?.failingMs ?? []);
+  const onsets = flows.flatMap((flow) => knownOutage(flow)?.failingMs ?? []);
   const [most = []] = onsets.map(stoppedAt).sort((a, b) => b.length - a.length);
   return areOfSeveralOwners(most);
 }

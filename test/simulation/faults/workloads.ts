@@ -42,8 +42,11 @@ function orders(world, serverNodes) {
   return service;
 }
 
-/** One of the backends is replaced, and the proxies of `staleNodes` nodes keep their old rules. */
-const staleBackend = (backends, staleNodes) =>
+/**
+ * One of the backends is replaced, and the proxies of `staleNodes` nodes keep their old rules. After `takenMs`, another
+ * app's pod has the old address, and answers.
+ */
+const staleBackend = (backends, staleNodes, takenMs) =>
   ofWorkloads(
     60,
     (world, node) => {
@@ -53,9 +56,11 @@ const staleBackend = (backends, staleNodes) =>
       return {
         expected: nodes.map(({ name }) => critical('service_proxy_broken', name)),
         start() {
-          // A pod that took the address and answered would hide the fault: nothing fails then.
+          // A pod that took the address at once and answered would hide the fault: nothing fails then.
           world.workloads.shape.reusesAddresses = false;
           replacePod(world, pods[0]);
+          const [{ node: oldNode, addresses }] = pods;
+          if (takenMs) later(world, takenMs, () => startPod(world, 'blog', oldNode, { addresses }));
         },
         proxy: (flow) =>
           flow.service === service &&
@@ -240,6 +245,7 @@ const RESTART = { afterMs: 80_000 };
 export const WORKLOAD_FAULTS = {
   'stale-service-backend': staleBackend(1, 2),
   'one-of-three-backends-stale': staleBackend(3, 1),
+  'stale-backend-address-taken': { ...staleBackend(2, 1, 40_000), watchMs: 120_000 },
   'service-without-rule': serviceWithoutRule,
   'dns-client-stuck-on-departed-replica': stuckDnsClient,
   'group-of-pods-cut-off': groupCutOff,

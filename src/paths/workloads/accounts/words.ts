@@ -29,6 +29,7 @@ function named(address: string, owner: FlowNames['client']): string {
 
 function fateOf(flow: FailingFlow, node: string): string {
   if (flow.outcome === 'answer_lost') return 'the server answers, and the answer does not get back';
+  if (flow.outcome === 'misdirected') return 'they are answered by whoever now has that address';
   const rejection = flow.outcome === 'lost' ? undefined : flow.outcome;
   if (stopsOnNode(flow, node)) return rejection ? `${node} says ${rejection}` : `the packets stop on ${node}`;
   const way = flow.reached === 'pod' ? 'get to the pod' : `leave by ${flow.device ?? 'the network'}`;

@@ -1,7 +1,7 @@
 // What a fault must show besides a good fit, so that no finding guesses or contradicts its own evidence.
 import type { Observed } from '../evidence.ts';
 import { isNetworkKind } from '../fault.ts';
-import { isEcho, isSilence } from '../observations.ts';
+import { isSilence } from '../observations.ts';
 import { TRAIT, type Route } from '../route/components.ts';
 import { EVIDENCE, LIKELIHOOD, SEARCH } from '../thresholds.ts';
 import { FAILURE, SILENT } from './failure-kinds.ts';
@@ -40,7 +40,7 @@ function failsOnlyForOwnPods({ suspect: { component }, mode, episodes }: Fit, { 
   const failing = (episodes.at(-1) ?? []).map(({ sample }) => checks[sample.check] as Observed);
   return (
     failing.every(({ source, variant }) => source === component.name && variant === 'pod') &&
-    failing.some((check) => check.node === check.source && isEcho(check))
+    failing.some((check) => check.node === check.source)
   );
 }
 

@@ -254,7 +254,7 @@ export class Prober {
     const series = this.results.series.get(check.id);
     const wasFailing = series?.failing;
     if (outcome.ok) sample.slowness = this.latencies.judge(check, outcome, now);
-    else sample.isLeftToPeers = sample.scheduled && this.borrowing.leavesToPeers(check, this.failingAtPeers);
+    else sample.isLeftToPeers = this.borrowing.leavesToPeers(check, this.failingAtPeers, now) && sample.scheduled;
     // A histogram costs eight series, so the secondary paths have none.
     if (this.results.record(sample, now) && outcome.ok && !outcome.untimed && !check.definition.secondary)
       this.options.onLatency(check.path, outcome.durationMs / 1000);

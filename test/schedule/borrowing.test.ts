@@ -17,15 +17,15 @@ function planOf(node, inventory, variant = 'pod') {
 }
 
 /** A worker whose one check has just failed, while its peers say `peers`. */
-function afterFailure(wanted, peers, nodeCount = 5000) {
+function afterFailure(wanted, peers, nodeCount = 5000, scheduled = true) {
   const plan = planOf('n5', { nodeCount });
   const check = plan.checks.find(({ path, target }) => path === wanted || target === wanted);
   const results = new Results({ node: 'n5', variant: 'pod', windowMs: 60_000 }, REGISTRY);
   const borrowing = new Borrowing('n5');
   results.apply(plan.checks);
   borrowing.apply(plan);
-  const isLeftToPeers = borrowing.leavesToPeers(check, () => peers);
-  const counted = results.record({ check, outcome: FAILED, startedAt: 1000, scheduled: true, isLeftToPeers }, 1000);
+  const isLeftToPeers = borrowing.leavesToPeers(check, () => peers, 1000) && scheduled;
+  const counted = results.record({ check, outcome: FAILED, startedAt: 1000, scheduled, isLeftToPeers }, 1000);
   const rateAt = (now, heard = peers) => {
     borrowing.review(results.series.values(), () => heard, now);
     return Math.max(0, ...borrowing.rates.values());
@@ -46,6 +46,11 @@ test('a later one counts the failure and tells of it, and spends nothing', () =>
   const { note } = afterFailure('db', QUIET);
   expect(afterFailure('db', [note, ...QUIET])).toMatchObject({ counted: true, isDiagnosed: false, rate: 0, note });
   expect(afterFailure('cache', [note, ...QUIET]).isDiagnosed).toBe(true);
+});
+
+test('an extra probe that fails after the peers have is diagnosed, and borrows nothing', () => {
+  const { note } = afterFailure('db', QUIET);
+  expect(afterFailure('db', Array(8).fill(note), 5000, false)).toMatchObject({ isDiagnosed: true, rate: 0 });
 });
 
 test('nothing is borrowed from peers that are not heard', () => expect(afterFailure('db', []).rate).toBe(0));

@@ -51,10 +51,13 @@ export class Borrowing {
     this.mostLenders = Math.max(peers.length - FURTHER.zoneSlots, 0);
   }
 
-  /** Whether a failure of this check is for a peer to look into. */
-  leavesToPeers(check: Check, peers: () => FailingAtPeers): boolean {
+  /** Whether a failure of this check is for a peer to look into. If no peer does yet, this agent takes it up. */
+  leavesToPeers(check: Check, peers: () => FailingAtPeers, now: number): boolean {
     const account = this.accountOf(check);
-    return account?.isForFew === true && !this.since.has(account.name) && peersFailing(account, peers()) > 0;
+    if (!account?.isForFew || this.since.has(account.name)) return false;
+    if (peersFailing(account, peers()) > 0) return true;
+    this.since.set(account.name, now);
+    return false;
   }
 
   /** `failingForPods` is what this node's pod agent says, for the host agent. */
@@ -72,7 +75,8 @@ export class Borrowing {
       peers ??= hearPeers();
       // A stray loss at one peer must not take away the probes that a finding rests on.
       const isAlone = peersFailing(account, peers) <= Number(before.has(name));
-      if (!hasFailed || !(isForFew || isAlone)) continue;
+      // An extra probe can fail after a peer has taken up the account. If each such agent borrowed, all would.
+      if (!hasFailed || !(isAlone || (isForFew && before.has(name)))) continue;
       const since = before.get(name) ?? now;
       this.since.set(name, since);
       const lent = toLend * Math.min(peers.length, this.mostLenders);

@@ -144,7 +144,7 @@ export function think(raw: RawEvidence, memory: Memory, now: number, registry: R
   );
   const unexamined = new Set([...ofTargets.waiting.map(({ key }) => key), ...unrefuted]);
   const standing = stillStanding(memory.tracked, conclusions, unexamined);
-  const tracked = track(memory.tracked, [...conclusions, ...standing], now, evidence.wallClock);
+  const tracked = track(memory.tracked, [...conclusions, ...standing], registry, now, evidence.wallClock);
 
   const raised = raisedIn(tracked);
   const isOpen = ({ explained }: Assessment): boolean =>

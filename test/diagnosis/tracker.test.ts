@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import type { Conclusion } from '../../src/engine/explain/conclusion.ts';
 import { findingsOf, track, type Tracked } from '../../src/engine/track/tracker.ts';
+import { REGISTRY } from '../../src/registry.ts';
 
 const conclusion = (cause, symptoms = ['a'], more = {}): Conclusion => ({
   cause,
@@ -23,7 +24,7 @@ function play(...phases) {
   let now = 0;
   for (const [seconds, conclusions] of phases) {
     for (const end = now + seconds * 1000; now < end; now += 500) {
-      tracked = track(tracked, conclusions, now, now);
+      tracked = track(tracked, conclusions, REGISTRY, now, now);
       const state = findingsOf(tracked)
         .map(({ cause, severity }) => `${cause}${severity === 'warning' ? '?' : ''}`)
         .join();
@@ -56,7 +57,7 @@ test('a finding rides out gaps, and then clears', () =>
 
 test('a finding keeps the time at which it was raised', () => {
   const sure = { ...cutOff, holdMs: 0 };
-  const [finding] = findingsOf(track(track([], [sure], 0, 1000), [sure], 5000, 6000));
+  const [finding] = findingsOf(track(track([], [sure], REGISTRY, 0, 1000), [sure], REGISTRY, 5000, 6000));
   expect(finding?.since).toBe(new Date(1000).toISOString());
 });
 

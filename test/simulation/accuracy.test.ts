@@ -48,6 +48,7 @@ test.for([
   ['a stray answer does not make old pods of new ones', '4287:new-pods-wrong-gateway-mac:0'],
   ['a lost node does not end the finding about a search domain', '295188:installed-with-wildcard-search-domain:0'],
   ['pods that fail on their own node are no fault of the link', '80417:rollout-during-unplugged-pods:0'],
+  ["a mended setting's last failures get no vaguer cause", '61543:bridge-netfilter-off:0'],
 ])('%s', { timeout: 90_000 }, async ([, trial]) => expect(await flawsIn([trial])).toEqual([]));
 
 test('the same seed gives the same timeline, and another seed another', async () => {

@@ -1,8 +1,9 @@
 // Turns conclusions, which can flicker, into findings, which do not. Pure.
 import type { Finding } from '../../model/report.ts';
 import type { Severity } from '../../model/terms.ts';
-import { identityOf } from '../explain/cause.ts';
+import { accountsFor, identityOf } from '../explain/cause.ts';
 import type { Conclusion } from '../explain/conclusion.ts';
+import type { Registry } from '../path-registry.ts';
 import { CLEAR } from '../thresholds.ts';
 
 /** A conclusion that is suspected, or has been raised. */
@@ -20,7 +21,13 @@ export interface Tracked {
   };
 }
 
-export function track(previous: Tracked[], conclusions: Conclusion[], now: number, wallClock: number): Tracked[] {
+export function track(
+  previous: Tracked[],
+  conclusions: Conclusion[],
+  registry: Registry,
+  now: number,
+  wallClock: number,
+): Tracked[] {
   const current = new Set(conclusions.map(identityOf));
   const rivals = new Set(conclusions.flatMap((conclusion) => conclusion.rivals ?? []));
   const wasRaised = raisedIn(previous);
@@ -47,7 +54,9 @@ export function track(previous: Tracked[], conclusions: Conclusion[], now: numbe
     );
     // One that the last diagnosis did not come to is flickering, and must be seen once more.
     const isDue = now - entry.firstSeen >= conclusion.holdMs && !known?.isFading && !restsOnOldFailures(entry);
-    if (!isDue || overlapping.some((old) => isSlowRecovery(conclusion, old))) return entry;
+    const isLeftOver = (old: Tracked): boolean =>
+      isSlowRecovery(conclusion, old) || isMendedSetting(entry, old, registry);
+    if (!isDue || overlapping.some(isLeftOver)) return entry;
     // A better explanation of the same failures replaces the old one at once.
     for (const old of overlapping) replaced.add(old);
     return { ...entry, raised: { since: new Date(wallClock).toISOString(), severity: conclusion.severity } };
@@ -76,6 +85,13 @@ const isSameFault = (one: Conclusion, other: Conclusion): boolean =>
 /** A partial fault is slow to be seen as over. Once a setting is mended, its last failures must not get a new cause. */
 const restsOnOldFailures = ({ conclusion, firstSeen }: Tracked): boolean =>
   conclusion.lastPartialFailureAt !== undefined && conclusion.lastPartialFailureAt < firstSeen;
+
+/** A setting is seen to be mended before the next probe passes. A vaguer cause for its failures needs a new one. */
+function isMendedSetting({ conclusion, firstSeen }: Tracked, old: Tracked, registry: Registry): boolean {
+  const cause = registry.cause(old.conclusion.cause);
+  const hasFailedSince = (conclusion.lastFailureAt ?? Infinity) >= firstSeen;
+  return !hasFailedSince && cause !== undefined && accountsFor(cause, conclusion.cause);
+}
 
 /** Paths recover one by one. What is left of a finding's symptoms gets the time to follow. */
 function isSlowRecovery({ symptoms }: Conclusion, old: Tracked): boolean {

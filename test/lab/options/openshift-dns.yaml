@@ -22,6 +22,9 @@ data:
     .:5353 {
       errors
       ready
+      health {
+        lameduck 9s
+      }
       kubernetes cluster.local in-addr.arpa ip6.arpa
     }
 ---
@@ -42,7 +45,6 @@ spec:
           imagePullPolicy: Never
           command: [/bin/coredns, -conf, /etc/coredns/Corefile]
           ports: [{name: dns, containerPort: 5353, protocol: UDP}, {name: dns-tcp, containerPort: 5353, protocol: TCP}]
-          lifecycle: {preStop: {sleep: {seconds: 5}}}
           readinessProbe: {httpGet: {path: /ready, port: 8181}, periodSeconds: 2}
           volumeMounts: [{name: config, mountPath: /etc/coredns}]
       volumes: [{name: config, configMap: {name: dns-default}}]

@@ -3,14 +3,17 @@ import { expect } from 'vitest';
 import { agentPods, isOwnProbe, scrape, where } from './lab.ts';
 import { healthy, raisedSince } from './replay.ts';
 
+const TROUBLE = ['pathprobe_probes_failed_total', 'pathprobe_probe_errors_total', 'pathprobe_finding'];
+const describe = ({ path, cause, family, reason, subject }) => `${path ?? cause} ${family ?? reason ?? subject}`;
+
 /** Runs `action` while scraping every agent that is there, and requires that no probe fails and nothing is found. */
 export async function staysQuiet(action) {
   const since = new Date().toISOString();
   // A finding's series shows also what an agent raised before a rollout took its history away.
   const failedBy = async (pod) =>
-    where(await scrape(pod).catch(() => []), { name: ['pathprobe_probes_failed_total', 'pathprobe_finding'] })
+    where(await scrape(pod).catch(() => []), { name: TROUBLE })
       .filter((series) => series.cause || isOwnProbe(series))
-      .map((series) => [`${pod.name} ${series.path ?? series.cause} ${series.family ?? series.subject}`, series.value]);
+      .map((series) => [`${pod.name} on ${pod.node}: ${describe(series)}`, series.value]);
   const failures = async () => (await Promise.all((await agentPods()).map(failedBy))).flat();
   const before = new Map(await failures());
   const grown = new Map();
@@ -28,6 +31,6 @@ export async function staysQuiet(action) {
     done = true;
     await watching;
   }
-  expect([...grown]).toEqual([]);
+  expect([...grown], [...grown.keys()].join('; ')).toEqual([]);
   expect(await raisedSince(since)).toEqual([]);
 }

@@ -1,5 +1,6 @@
 import type { SecureContext } from 'node:tls';
 import * as v from 'valibot';
+import type { ApplicationSource } from './application.ts';
 import { clusterWideSchema } from './cluster-wide.ts';
 import { platformSchema } from './platform.ts';
 import { policySchema, targetPolicySchema } from './policy.ts';
@@ -176,6 +177,8 @@ export interface InventorySource {
   settingsChanged?(): void;
   /** For a source that is a file: reads it again now. */
   reload?(): void;
+  /** Only a resident pod agent in a cluster has any. */
+  readonly applications?: ApplicationSource;
   /** Resolves when the first attempt at a whole inventory has ended, well or badly. */
   readonly firstAttempt: Promise<void>;
   credentials: ApiCredentials;

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { applicationFaultSchema, MOST_APPLICATIONS } from './application.ts';
 import { proxyStateSchema } from './proxy-state.ts';
 import { list, maybe } from './schema-parts.ts';
 import { trafficSchema } from './traffic.ts';
@@ -13,5 +14,7 @@ export const readingsSchema = v.object({
   proxy: maybe(proxyStateSchema),
   /** What the node is running out of. */
   shortages: maybe(list(usageSchema, 100)),
+  /** This part is the pod agent's. */
+  applications: maybe(list(applicationFaultSchema, MOST_APPLICATIONS)),
 });
 export type Readings = v.InferOutput<typeof readingsSchema>;

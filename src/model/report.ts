@@ -1,6 +1,7 @@
 // The JSON of /v1/report and /v1/cluster. The commands read it from agents of any version, so causes, paths and reasons
 // are plain strings, and what cannot be read gives way to a default.
 import * as v from 'valibot';
+import { applicationReportSchema, MOST_APPLICATIONS, ownerSchema } from './application.ts';
 import { freshnessSchema } from './inventory.ts';
 import { notCheckedSchema } from './not-checked.ts';
 import { slownessSchema } from './observation.ts';
@@ -26,6 +27,7 @@ const sentence = text(REPORT_LIMITS.text);
 const lines = or(list(sentence, REPORT_LIMITS.lines), []);
 const ratio = v.pipe(amount, v.maxValue(1));
 const variant = v.picklist(VARIANTS);
+const applications = maybe(list(applicationReportSchema, MOST_APPLICATIONS));
 const status = v.pipe(
   v.string(),
   v.transform((given) => STATUSES.find((known) => known === given) ?? 'unknown'),
@@ -45,6 +47,8 @@ export const findingSchema = v.object({
   restricted: maybe(list(sentence, 2 * REPORT_LIMITS.lines)),
   /** The node that a pod subject runs on. */
   node: maybe(name),
+  /** Set if it is about one team's application. */
+  owner: maybe(ownerSchema),
   /** In a cluster's verdict: the nodes that report it. */
   seenBy: maybe(list(name, REPORT_LIMITS.nodes)),
   /** It stands for so many findings, for which the report has no room. */
@@ -94,6 +98,8 @@ export const agentReportSchema = v.object({
   checks: list(checkReport, REPORT_LIMITS.checks),
   notChecked: maybe(notCheckedSchema),
   paths: maybe(pathReportsSchema),
+  /** Those that it probes. */
+  applications,
   platform: maybe(platformSchema),
 });
 export type AgentReport = v.InferOutput<typeof agentReportSchema>;
@@ -105,6 +111,7 @@ const verdict = {
   findings: or(list(findingSchema, REPORT_LIMITS.findings), []),
   notChecked: maybe(notCheckedSchema),
   paths: maybe(pathReportsSchema),
+  applications,
   /** Set if this caller does not get everything: what is missing, and how to see it. */
   leftOut: maybe(sentence),
 };

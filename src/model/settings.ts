@@ -13,6 +13,9 @@ export interface WantedService extends Omit<ServiceName, 'port'> {
   /** Its number, or its name in the Service. */
   port: number | string;
   severity?: Severity;
+  labels?: Record<string, string>;
+  /** For a GET, besides the connects. */
+  path?: string;
 }
 
 export const DEFAULT_DEBUG_IMAGE = 'nicolaka/netshoot:v0.14';

@@ -1,3 +1,4 @@
+import type { Owner } from '../../model/application.ts';
 import type { Resource } from '../../model/shortage.ts';
 import type { Severity, SubjectKind } from '../../model/terms.ts';
 import { distinct } from '../../util/groups.ts';
@@ -46,6 +47,7 @@ export interface Explanation extends Subject {
   summary: string;
   evidence?: string[];
   next: Step[];
+  owner?: Owner;
   /** The nodes on which this fault keeps kubectl from running anything. */
   outOfReach?: string[];
   /** Critical, unless given. */

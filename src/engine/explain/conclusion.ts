@@ -116,6 +116,7 @@ export function describe(explained: Explained, evidence: Evidence, firstFailureA
     subject,
     subjectKind,
     node,
+    ...(explained.owner && { owner: explained.owner }),
     // Nobody need wake up for a node that is on its way out, or not yet in use.
     severity: isExpected ? 'warning' : severity,
     closes,

@@ -127,7 +127,10 @@ export const raisedIn = (tracked: Tracked[]): Set<string> =>
 
 export function findingsOf(tracked: Tracked[]): Finding[] {
   return tracked.flatMap(
-    ({ conclusion: { cause, subject, subjectKind, node, summary, evidence, next, restricted, closes }, raised }) =>
+    ({
+      conclusion: { cause, subject, subjectKind, node, summary, evidence, next, restricted, owner, closes },
+      raised,
+    }) =>
       raised && !closes
         ? [
             {
@@ -140,6 +143,7 @@ export function findingsOf(tracked: Tracked[]): Finding[] {
               evidence,
               next,
               ...(restricted && { restricted }),
+              ...(owner && { owner }),
               node,
             },
           ]

@@ -35,7 +35,7 @@ function readService(input: unknown, locate: Locate, earlier: Map<string, unknow
   const service = read(wantedService, input, locate);
   const label = serviceLabel(service);
   if (earlier.has(label) && !isDeepStrictEqual(earlier.get(label), service))
-    throw new OperatorError(`${locate([])}: ${label} is given twice, with different severities; keep one`);
+    throw new OperatorError(`${locate([])}: ${label} is given twice, with different options; keep one`);
   return service;
 }
 

@@ -103,6 +103,10 @@ export class FollowedService {
     return typeof this.#found === 'object' ? this.#found.labels : undefined;
   }
 
+  get uid(): string | undefined {
+    return typeof this.#found === 'object' ? (this.#found.uid ?? undefined) : undefined;
+  }
+
   get isExternalName(): boolean {
     return typeof this.#found === 'object' && this.#found.externalName !== undefined;
   }

@@ -4,6 +4,13 @@ import type { WantedService } from '../model/settings.ts';
 import type { Context } from './context.ts';
 import { FollowedService } from './services.ts';
 
+type Routing = Pick<WantedService, 'severity' | 'labels'>;
+
+const routingOf = ({ severity, labels }: Routing = {}): Routing => ({
+  ...(severity && { severity }),
+  ...(labels && { labels }),
+});
+
 /** The Services of the setting `services`, with their backends. */
 export class UserServices {
   readonly #context: Context;
@@ -19,16 +26,21 @@ export class UserServices {
 
   read(): Pick<Inventory, 'services' | 'unusableServices'> {
     const services = this.services.flatMap((service, index) => {
-      const { port, severity } = this.#wanted[index] ?? {};
+      const wanted = this.#wanted[index];
       const info = service.info();
       // A probe of a port that is not there would page for a slip in the settings.
       if (!info || service.lacksPort) return [];
-      return { ...info, ...(severity && { severity }), ...(typeof port === 'string' && { portName: port }) };
+      const [port, uid] = [wanted?.port, service.uid];
+      return {
+        ...info,
+        ...routingOf(wanted),
+        ...(uid && { uid }),
+        ...(typeof port === 'string' && { portName: port }),
+      };
     });
     const unusableServices = this.services.flatMap((service, index) => {
-      const [unusable, severity] = [service.unusable(), this.#wanted[index]?.severity];
-      if (!unusable) return [];
-      return severity ? { ...unusable, severity } : unusable;
+      const unusable = service.unusable();
+      return unusable ? { ...unusable, ...routingOf(this.#wanted[index]) } : [];
     });
     return unusableServices.length > 0 ? { services, unusableServices } : { services };
   }

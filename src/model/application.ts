@@ -1,7 +1,7 @@
 // A Service, an Ingress or an HTTPRoute that is watched, and the way that its clients take.
 import * as v from 'valibot';
 import type { Endpoint } from './address.ts';
-import { amount, flag, list, maybe, name, or, text, word } from './schema-parts.ts';
+import { amount, flag, list, maybe, name, or, routingLabels, text, word } from './schema-parts.ts';
 import type { Backend } from './service.ts';
 import { SEVERITIES, type Severity } from './terms.ts';
 
@@ -111,7 +111,7 @@ export const ownerSchema = v.object({
   namespace: name,
   /** The object that gets its Events. */
   object: maybe(v.object({ kind: word, name, uid: maybe(word) })),
-  labels: maybe(v.record(v.pipe(v.string(), v.regex(/^[a-zA-Z_]\w{0,63}$/)), name)),
+  labels: maybe(routingLabels),
   /** The fault lies in this Service, as `namespace/name`, of a controller that another namespace runs. */
   controller: maybe(name),
 });

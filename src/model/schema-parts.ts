@@ -67,3 +67,6 @@ export const ip = v.pipe(
   v.check((address) => isIP(address) !== 0 && address.length < 64, 'an IP address is expected'),
 );
 export const port = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(65_535));
+
+/** The labels by which a team's alerts are routed. */
+export const routingLabels = v.record(v.pipe(v.string(), v.regex(/^[a-zA-Z_]\w{0,63}$/)), name);

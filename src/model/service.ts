@@ -1,5 +1,18 @@
 import * as v from 'valibot';
-import { amount, flag, identifier, ip, list, maybe, name, port, strictList, text } from './schema-parts.ts';
+import {
+  amount,
+  flag,
+  identifier,
+  ip,
+  list,
+  maybe,
+  name,
+  port,
+  routingLabels,
+  strictList,
+  text,
+  word,
+} from './schema-parts.ts';
 import type { WantedService } from './settings.ts';
 import { SEVERITIES } from './terms.ts';
 import { hintFields } from './traffic-policy.ts';
@@ -19,8 +32,10 @@ export const serviceSchema = v.object({
   portName: maybe(identifier),
   clusterIps: strictList(ip, 64),
   nodePort: v.optional(port),
-  /** Of its findings, if the user gave one. */
+  /** Of its findings, if the user gave them. */
   severity: maybe(v.picklist(SEVERITIES)),
+  labels: maybe(routingLabels),
+  uid: maybe(word),
   /**
    * Not for pathprobe's own Service: the ready endpoints of this port, in both families. Empty when there are
    * none. Absent while they are unknown, or if the Service has more than `MOST_BACKENDS` addresses.
@@ -44,6 +59,7 @@ export const unusableServiceSchema = v.object({
   port: v.union([port, identifier]),
   reason: v.picklist(['no_such_service', 'no_such_port', 'external_name']),
   severity: maybe(v.picklist(SEVERITIES)),
+  labels: maybe(routingLabels),
   /** The ports that it does have, as `80 (http)` or `53/UDP (dns)`. */
   ports: list(text(400), 100),
 });

@@ -208,6 +208,9 @@ describe('messages', () => {
     ['services: [shop/cart]', 'services[0]: "shop/cart" is not allowed; use namespace/name:port'],
     ['services: ["shop/cart:70000"]', '"shop/cart:70000" is not allowed'],
     ['services:\n- {name: "a/b:1", severity: low}', 'line 2: services[0].severity: "low" is not allowed'],
+    ['services:\n- {name: "a/b:1", path: healthz}', 'services[0].path: "healthz" is not allowed; use a path'],
+    ['services:\n- {name: "a/b:1", path: "/a b"}', 'services[0].path: "/a b" is not allowed'],
+    ['services:\n- {name: "a/b:1", labels: {namespace: x}}', 'services[0].labels.namespace: pathprobe or'],
     ['services:\n- a/b:1\n- {name: "a/b:1", severity: warning}', 'a/b:1 is given twice'],
     [check('type: dns; query: a; recordType: A; expect: fd00::1'), '"fd00::1" cannot be in an A record'],
     [

@@ -146,7 +146,9 @@ function settingOf(key: string) {
   }
   if (key !== 'services') return finish(schema);
   const name = convert(serviceText);
-  return list(name, { ...finish(name), ...finish(convert(serviceBlock)), type: ['string', 'object'] });
+  const block = finish(convert(serviceBlock));
+  Object.assign(block.properties.labels, LABEL_NAMES);
+  return list(name, { ...finish(name), ...block, type: ['string', 'object'] });
 }
 
 export function settingsSchema() {

@@ -19,6 +19,7 @@ export const readService = reader(
     metadata: v.object({
       namespace: v.string(),
       name: v.string(),
+      uid: text,
       labels: textsByName,
       annotations: v.nullish(v.object({ [SOURCE_RANGES]: text })),
     }),

@@ -7,6 +7,7 @@ import type { ProvenTargets } from '../../engine/path.ts';
 import { keyForAll } from '../../engine/results/successes.ts';
 import { serviceNamed } from '../../model/inventory.ts';
 import { serviceLabel, type ServiceInfo, type UnusableService } from '../../model/service.ts';
+import { ownerOfService } from './observations.ts';
 
 /** The reason of its line under "not checked". */
 export const GONE = 'service_gone';
@@ -43,6 +44,7 @@ export function goneServices({ warnedOf = [], inventory }: Evidence): Explanatio
       subject,
       subjectKind: 'check',
       severity: service.severity,
+      owner: ownerOfService(service),
       summary: message,
       next: [local(command`kubectl -n ${service.namespace} get services`)],
     };

@@ -2,6 +2,7 @@ import type { Observed } from '../../engine/evidence.ts';
 import { command, local, type Step } from '../../engine/explain/commands.ts';
 import { isAt, type Fault } from '../../engine/fault.ts';
 import { hostPort } from '../../model/address.ts';
+import type { Owner } from '../../model/application.ts';
 import { knownBackends, type ServiceInfo } from '../../model/service.ts';
 import { distinct } from '../../util/groups.ts';
 
@@ -13,6 +14,14 @@ export const isServiceBackend = ({ path }: Observed): boolean => path === 'servi
 export const isOneUserService = (fault: Fault): boolean =>
   isAt(fault, 'all_proxies') &&
   fault.failing.every((check) => isUserService(check) && check.target === fault.failing[0].target);
+
+type Owned = Pick<ServiceInfo, 'namespace' | 'name' | 'uid' | 'labels'>;
+
+export const ownerOfService = ({ namespace, name, uid, labels }: Owned): Owner => ({
+  namespace,
+  object: { kind: 'Service', name, uid },
+  labels,
+});
 
 export const showEndpoints = ({ namespace, name }: ServiceInfo): Step =>
   local(command`kubectl -n ${namespace} get endpointslices -l kubernetes.io/service-name=${name}`);

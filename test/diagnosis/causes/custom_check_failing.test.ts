@@ -94,3 +94,24 @@ test("a failing Service's finding says so when its policies may not be read", ()
   expect(linesIf(true).join()).toContain('NetworkPolicies');
   expect(linesIf(undefined).join()).not.toContain('NetworkPolicies');
 });
+
+test("a Service's finding belongs to its team, and a custom check's to nobody", () => {
+  const services = [{ ...WEB, uid: 'u-1', labels: { team: 'payments' } }];
+  const fault = faultAt('user_target shop/web:80', webVip(DOWN));
+  const object = { kind: 'Service', name: 'web' };
+  expect(cause.explain(fault, evidenceOf([], { inventory: { services } })).owner).toEqual({
+    namespace: 'shop',
+    object: { ...object, uid: 'u-1' },
+    labels: { team: 'payments' },
+  });
+  // Only the node's other agent knows this Service yet.
+  expect(cause.explain(fault, evidenceOf([])).owner).toEqual({ namespace: 'shop', object });
+  expect(cause.explain(faultAt('user_target db', db(DOWN)), evidenceOf([])).owner).toBeUndefined();
+
+  const gone = { namespace: 'shop', name: 'web', port: 80, reason: 'no_such_service', labels: { team: 'payments' } };
+  const evidence = {
+    ...evidenceOf([], { inventory: { unusableServices: [gone] } }),
+    warnedOf: [{ reason: 'service_gone', service: 'shop/web:80', message: 'It is gone.' }],
+  };
+  expect(cause.withoutProbes(evidence)[0].owner).toEqual({ namespace: 'shop', object, labels: gone.labels });
+});

@@ -8,7 +8,13 @@ import { serviceNamed } from '../../../model/inventory.ts';
 import { knownBackends, serviceLabel } from '../../../model/service.ts';
 import { listOf } from '../../../util/text.ts';
 import { goneServices } from '../../services/gone.ts';
-import { backendNames, isOneUserService, isServiceBackend, showEndpoints } from '../../services/observations.ts';
+import {
+  backendNames,
+  isOneUserService,
+  isServiceBackend,
+  ownerOfService,
+  showEndpoints,
+} from '../../services/observations.ts';
 import { withoutAddress } from '../../../net/failure.ts';
 
 /** The user's own checks, and the Services that the user named. */
@@ -59,10 +65,12 @@ function failingService(fault: Fault, evidence: Evidence): Explanation {
   // While the settings change, the node's other agent may probe a Service that this one does not know.
   if (!service) {
     const summary = `Service ${check.target} ${howItFails(fault)}.`;
+    const [namespace = '', name = ''] = check.target.split(/[/:]/);
     return {
       subject: check.target,
       subjectKind: 'check',
       severity: 'warning',
+      owner: ownerOfService({ namespace, name }),
       summary,
       next: tryAgain(check, evidence),
     };
@@ -87,6 +95,7 @@ function failingService(fault: Fault, evidence: Evidence): Explanation {
     subject,
     subjectKind: 'check',
     severity: service.severity,
+    owner: ownerOfService(service),
     summary,
     evidence: [
       ...contrast(fault, evidence, (other) => isDirect(other) && other.variant === check.variant),

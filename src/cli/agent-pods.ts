@@ -3,6 +3,8 @@ import { messageOf } from '../util/errors.ts';
 import { type Variant, VARIANTS } from '../model/terms.ts';
 import { SIGNATURE_PARAMETER, signRequest } from '../net/signature.ts';
 import { type Kubectl, WANTS_TOKEN } from './kubectl.ts';
+import { AGENT_LABEL, findAgentNamespace, type NamespaceFlags } from './agent-namespace.ts';
+import { howToGetViewRole, isForbidden, USUAL_NAMESPACE } from './roles.ts';
 import { askWithFallback, type AgentTransport } from './agent-transports.ts';
 
 /** Of each variant: enough to find live ones, however large the cluster. */
@@ -83,7 +85,8 @@ function agentOf(pod: Pod, variant: Variant): AgentPod[] {
 
 /** The agents of one namespace, through the API server. */
 export class AgentPods {
-  readonly namespace: string;
+  readonly #flags: NamespaceFlags;
+  #found: string | undefined;
   readonly #kubectl: Kubectl;
   readonly #token: string | undefined;
   /** Read once for each listing, so that a long wait follows a rotation. */
@@ -92,29 +95,39 @@ export class AgentPods {
   /** The one that worked last, so that a long wait pays only once for a proxy that hangs. */
   #firstTransport: AgentTransport = 'pod proxy';
 
-  constructor(kubectl: Kubectl, namespace: string, token: string | undefined) {
+  constructor(kubectl: Kubectl, flags: NamespaceFlags, token: string | undefined) {
     this.#kubectl = kubectl;
-    this.namespace = namespace;
+    this.#flags = { ...flags, hasToken: token !== undefined };
+    this.#found = flags.agents;
     this.#token = token;
+  }
+
+  /** The usual one, until `locate` or `list` has found another. */
+  get namespace(): string {
+    return this.#found ?? USUAL_NAMESPACE;
+  }
+
+  /** It looks again until it has found them, since a wait may begin before the install. */
+  async locate(): Promise<string> {
+    this.#found ??= await findAgentNamespace(this.#kubectl, this.#flags);
+    return this.namespace;
   }
 
   /** Some of the running agents, or those on one node. */
   async list(node?: string): Promise<AgentPod[]> {
+    await this.locate();
     this.#secrets.clear();
     this.#keys.clear();
     const agents: AgentPod[] = [];
     // One after the other, so that a credential plugin asks for a login only once.
     for (const variant of VARIANTS) {
       const query = new URLSearchParams({
-        labelSelector: `app.kubernetes.io/name=pathprobe,app.kubernetes.io/component=${variant}`,
+        labelSelector: `${AGENT_LABEL},app.kubernetes.io/component=${variant}`,
         fieldSelector: `status.phase=Running${node ? `,spec.nodeName=${node}` : ''}`,
         limit: String(MOST_PODS),
       });
       for (let page = 0; page < MOST_PAGES; page++) {
-        const list = (await this.#kubectl.get(`${this.#base}/pods?${query.toString()}`)) as {
-          items?: Pod[];
-          metadata?: { continue?: string };
-        };
+        const list = (await this.#listPods(query)) as { items?: Pod[]; metadata?: { continue?: string } };
         const found = (list.items ?? []).flatMap((pod) => agentOf(pod, variant));
         agents.push(...found);
         if (!list.metadata?.continue || found.some(({ ready }) => ready)) break;
@@ -139,6 +152,16 @@ export class AgentPods {
     });
     this.#firstTransport = transport;
     return answer;
+  }
+
+  #listPods(query: URLSearchParams): Promise<unknown> {
+    return this.#kubectl.get(`${this.#base}/pods?${query.toString()}`).catch((error: unknown) => {
+      if (!isForbidden(error)) throw error;
+      const elsewhere = this.#found ? '' : ' If they run in another, give --agent-namespace.';
+      throw new Error(
+        `you may not list the agents in the namespace ${this.namespace}.${elsewhere} ${howToGetViewRole(error, this.namespace)}`,
+      );
+    });
   }
 
   /** Whoever may read the agents' ServiceAccount has their key, which is its UID. */

@@ -23,8 +23,8 @@ const HELP = `Usage: ${NAME} COMMAND [flags]
 
 Says which layer of a Kubernetes cluster's network is broken, and on which node.
 
-  status [NODE]   the cluster's verdict, or one node's, through kubectl
-  history         what happened earlier in the whole cluster, through kubectl
+  status [NODE]   the cluster's verdict, one node's, or with -n a namespace's, through kubectl
+  history         what happened earlier in the cluster, or with -n in a namespace, through kubectl
   trace [NAMESPACE/POD] TARGET
                   why a pod, or this machine, cannot reach a Service, a host and port, or a URL
   record [NODE]   the agents' recent evidence in one file, for a ticket, through kubectl
@@ -37,6 +37,14 @@ Says which layer of a Kubernetes cluster's network is broken, and on which node.
 \`${NAME} COMMAND --help\` says more, and \`${NAME} --version\` prints the version.
 `;
 
+/** As with kubectl, flags may come before the command. A namespace or a context may have a command's name. */
+function withCommandFirst(args: string[]): string[] {
+  if (!args[0]?.startsWith('-')) return args;
+  const isValue = (index: number): boolean => /^(-n|--(agent-)?namespace|--context)$/.test(args[index - 1] ?? '');
+  const at = args.findIndex((arg, index) => COMMANDS.has(arg) && !isValue(index));
+  return at < 0 ? args : [...args.slice(at, at + 1), ...args.toSpliced(at, 1)];
+}
+
 async function main([name, ...args]: string[]): Promise<number> {
   const command = COMMANDS.get(name ?? '');
   if (command) return command(args);
@@ -44,11 +52,11 @@ async function main([name, ...args]: string[]): Promise<number> {
   else if (name === undefined || ['--help', '-h', 'help'].includes(name)) process.stdout.write(HELP);
   else
     throw new OperatorError(
-      `"${plain(name)}" is not a command; the commands are run, ${[...COMMANDS.keys()].join(', ')}, and flags come after them`,
+      `"${plain(name)}" is not a command; the commands are run, ${[...COMMANDS.keys()].join(', ')}`,
     );
   return name === undefined ? EXIT_CANNOT_TELL : 0;
 }
 
 // What --liftoff-only does in the image. `kubectl exec POD -- pathprobe` has no flags, and shares the agent's memory limit.
 setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
-exitWith(main(process.argv.slice(2)));
+exitWith(main(withCommandFirst(process.argv.slice(2))));

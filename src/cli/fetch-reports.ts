@@ -69,7 +69,7 @@ function sortByPreference(agents: AgentPod[]): AgentPod[] {
 
 export const noAgents = (pods: AgentPods): Error =>
   new Error(
-    `no pathprobe agent is running in the namespace ${pods.namespace}. If it is installed in another, give --namespace`,
+    `no pathprobe agent is running in the namespace ${pods.namespace}. If it is installed in another, give --agent-namespace`,
   );
 
 export async function fetchClusterReport(pods: AgentPods): Promise<ClusterReport> {

@@ -13,6 +13,7 @@ The agents hand this history on to each other, so it outlasts a rollout.
 
 Flags:
   --json                 Print the history as JSON
+  -n, --namespace NAME   A team's namespace. That of the agents stands for the whole cluster
 ${CONNECTION_HELP}
   -h, --help             Show this help
 

@@ -15,6 +15,7 @@ With NODE, shows that node's own results, from the host and the pod network side
 Flags:
   --wait DURATION        Keep looking until all is healthy, for at most this long (90s, 5m)
   --json                 Print the report as JSON
+  -n, --namespace NAME   A team's namespace. That of the agents stands for the whole cluster
   --all                  With NODE, a row for every check
 ${CONNECTION_HELP}
   -h, --help             Show this help

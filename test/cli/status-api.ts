@@ -104,11 +104,9 @@ export async function startApi(
       send(200, { apiVersion: 'v1', kind: 'Pod', metadata: { name: named, namespace }, status: { phase: 'Running' } });
     } else if (path.endsWith('/pods')) {
       const node = /nodeName=(.*)/.exec(searchParams.get('fieldSelector'))?.[1];
+      const variant = /component=(.*)/.exec(searchParams.get('labelSelector'))?.[1];
       const matches = agents.filter(
-        (agent) =>
-          path === '/pods' &&
-          searchParams.get('labelSelector').endsWith(`=${agent.variant}`) &&
-          (!node || node === agent.node),
+        (agent) => path === '/pods' && (!variant || variant === agent.variant) && (!node || node === agent.node),
       );
       const from = Number(searchParams.get('continue'));
       const to = from + Number(searchParams.get('limit') ?? Infinity);
@@ -127,7 +125,7 @@ export async function startApi(
         send(200, { agentPort: ports.get(forwarded) });
       else refuse(503, 'error dialing backend: no route to host');
     } else if (!pod) {
-      refuse(403, 'forbidden');
+      refuse(403, 'User "ann" cannot get resource');
     } else if (proxy !== 'works') {
       if (proxy === 'refused') refuse(503, 'error trying to reach service: i/o timeout');
     } else if (ports.has(pod)) {

@@ -78,7 +78,7 @@ test('nor is its word enough that all is well', async () => {
 });
 
 test.each([
-  ['no agent runs', [], /no pathprobe agent is running in the namespace pathprobe.*--namespace/],
+  ['no agent runs', [], /no pathprobe agent is running in the namespace pathprobe.*--agent-namespace/],
   ['none answers', [{ node: 'cp1', variant: 'host' }], /host-cp1: .*no route to host/],
   ['the answer is something else', [saying('cp1', { hello: 1 })], /not a pathprobe report/],
 ])('it cannot tell when %s', async (_, agents, why) => {

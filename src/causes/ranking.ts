@@ -62,6 +62,10 @@ export const RANKING: string[] = [
   'dns_upstream_failing',
   'dns_paired_queries_lost',
   // or at a user's target, which depends on all of these.
+  'load_balancer_failing',
+  'ingress_controller_failing',
+  'ingress_failing',
+  'service_failing',
   'custom_check_failing',
   'backend_unresponsive',
 
@@ -80,6 +84,7 @@ export const RANKING: string[] = [
   'local_ports_running_out',
   'nic_allowance_exceeded',
   'pod_addresses_running_out',
+  'certificate_expiring',
 
   // It fits every fault.
   'unexplained',

@@ -3,15 +3,23 @@ import { connect, type Socket } from 'node:net';
 import type { Transform } from 'node:stream';
 import { TLSSocket } from 'node:tls';
 import type { Endpoint } from '../model/address.ts';
-import type { Failure } from '../model/check.ts';
+import type { Failure, Outcome } from '../model/check.ts';
 import type { HttpMethod } from '../model/settings.ts';
 import { codeOf } from '../util/errors.ts';
 import type { RunningProbe } from './attempt.ts';
 import { decoderFor } from './content-encoding.ts';
 import type { ProbeContext } from './context.ts';
 import { failure, failureOf, isSystemError } from './failure.ts';
-import { HttpClosedError, type HttpHandler, HttpParseError, type HttpRequest, requestOn, USER_AGENT } from './http.ts';
-import { awaitConnect } from './tcp.ts';
+import {
+  HttpClosedError,
+  type HttpHandler,
+  HttpParseError,
+  type HttpRequest,
+  requestOn,
+  SPEAKS_ONLY_HTTP2,
+  USER_AGENT,
+} from './http.ts';
+import { awaitConnect, type TcpDeadlines } from './tcp.ts';
 import { connectTls, tlsMessage, type TlsTrust } from './tls.ts';
 
 /** A response is judged on this much of its body; the rest is not read. */
@@ -20,6 +28,8 @@ export const MAX_BODY_BYTES = 65_536;
 const MAX_PENDING_BYTES = 4 * MAX_BODY_BYTES;
 /** The settings allow these, and HTTP/2 does not. */
 const NOT_IN_HTTP2 = { 'proxy-connection': undefined, te: undefined, 'http2-settings': undefined };
+
+export type HttpDeadlines = TcpDeadlines & Pick<ProbeContext, 'httpTimeout'>;
 
 export interface ProbeRequest {
   host: string;
@@ -77,11 +87,17 @@ function responseFailure(error: unknown): Failure {
   return code.startsWith('ERR_SSL_') ? handshakeFailure(error, '') : failureOf(error);
 }
 
+/** Without TLS there is no way to agree on a version beforehand. */
+export async function inEitherVersion(ask: (http2: ProbeRequest['http2']) => Promise<Outcome>): Promise<Outcome> {
+  const outcome = await ask('offer');
+  return !outcome.ok && outcome.message === SPEAKS_ONLY_HTTP2 ? ask('use') : outcome;
+}
+
 /** `judge` must end the attempt. It gets the response at its end, at the limit, or as soon as `isEnough` says so. */
 export function exchangeHttp(
   current: RunningProbe,
   { address, port }: Endpoint,
-  context: ProbeContext,
+  context: HttpDeadlines,
   request: ProbeRequest,
   judge: (response: HttpResponse) => void,
 ): void {
@@ -123,6 +139,8 @@ export function exchangeHttp(
 
   const send = (socket: Socket): void => {
     established = true;
+    // Node checks no name, and so shows no certificate, unless the chain was verified.
+    if (tls?.insecure && socket instanceof TLSSocket) tls.onCertificate?.(socket.getPeerCertificate());
     const isHttp2 = socket instanceof TLSSocket ? socket.alpnProtocol === 'h2' : request.http2 === 'use';
     requestOn(socket, httpRequest(request, isHttp2), handler, isHttp2)
       .then(() => (decoder ? void decoder.end() : finish()))

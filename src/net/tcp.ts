@@ -22,7 +22,7 @@ export function awaitConnect(current: RunningProbe, { connectTimeout, patienceMs
   );
 }
 
-export function probeConnect({ address, port }: Endpoint, context: ProbeContext): Promise<Outcome> {
+export function probeConnect({ address, port }: Endpoint, context: TcpDeadlines): Promise<Outcome> {
   return attempt((current) => {
     awaitConnect(current, context);
     const socket = connect({ host: address, port }, () => current.succeed());

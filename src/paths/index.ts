@@ -1,5 +1,6 @@
 import type { Path } from '../engine/path.ts';
 import { API_ENDPOINT, HAIRPIN, SERVICE_VIP } from './api/index.ts';
+import { APPLICATION } from './applications/index.ts';
 import { AGGREGATED_API, KUBELET, WEBHOOK } from './control-plane/index.ts';
 import { CUSTOM } from './custom/index.ts';
 import { DNS_FRESH } from './dns-fresh/index.ts';
@@ -39,6 +40,7 @@ export const PATHS: Path[] = [
   NODE_PORT,
   NEW_PODS,
   WORKLOADS,
+  APPLICATION,
 ];
 
 /** What every report opens with, under these titles. */

@@ -5,8 +5,13 @@ import type { HttpMethod } from '../../model/settings.ts';
 import { attempt } from '../../net/attempt.ts';
 import type { ProbeContext } from '../../net/context.ts';
 import { failure } from '../../net/failure.ts';
-import { exchangeHttp, MAX_BODY_BYTES, type HttpResponse, type ProbeRequest } from '../../net/http-probe.ts';
-import { SPEAKS_ONLY_HTTP2 } from '../../net/http.ts';
+import {
+  exchangeHttp,
+  inEitherVersion,
+  MAX_BODY_BYTES,
+  type HttpResponse,
+  type ProbeRequest,
+} from '../../net/http-probe.ts';
 import { trustFor } from '../../net/tls.ts';
 import { plain } from '../../util/text.ts';
 
@@ -50,11 +55,8 @@ function isEnough(response: HttpResponse, probe: HttpProbe): boolean {
  * Connects to `server`, and speaks to it as the URL's host, or as that of a Host header. A redirect is a status like
  * any other.
  */
-export async function probeHttp(server: Endpoint, probe: HttpProbe, context: ProbeContext): Promise<Outcome> {
-  const outcome = await ask(server, probe, context, 'offer');
-  // Without TLS there is no way to agree on a version beforehand.
-  return !outcome.ok && outcome.message === SPEAKS_ONLY_HTTP2 ? ask(server, probe, context, 'use') : outcome;
-}
+export const probeHttp = (server: Endpoint, probe: HttpProbe, context: ProbeContext): Promise<Outcome> =>
+  inEitherVersion((http2) => ask(server, probe, context, http2));
 
 function ask(
   server: Endpoint,

@@ -1,0 +1,47 @@
+// The pod agent has already placed these faults and seen them last, so each cause only passes its own on.
+import type { Evidence } from '../../engine/evidence.ts';
+import type { Cause, Explanation } from '../../engine/explain/cause.ts';
+import { local } from '../../engine/explain/commands.ts';
+import { shellWord } from '../../util/text.ts';
+
+export const SERVICE_FAILING = 'service_failing';
+export const INGRESS_FAILING = 'ingress_failing';
+export const CONTROLLER_FAILING = 'ingress_controller_failing';
+export const BALANCER_FAILING = 'load_balancer_failing';
+export const CERTIFICATE_EXPIRING = 'certificate_expiring';
+
+/** A word that begins with a dash is one of ours: no object's name does. */
+const argument = (word: string): string => (/^--?[a-z-]+$/.test(word) ? word : shellWord(word));
+
+export const applicationFindings = (cause: string, { readings }: Evidence): Explanation[] =>
+  (readings?.applications ?? [])
+    .filter((fault) => fault.cause === cause && !fault.isAccountOnly)
+    .map(({ subject, owner, severity, summary, evidence, commands, first, last }) => ({
+      subject,
+      subjectKind: 'check',
+      owner,
+      severity,
+      summary,
+      evidence,
+      next: commands.map((words) => local(['kubectl', ...words.map(argument)].join(' '))),
+      failed: { first, last },
+    }));
+
+const applicationCause = (name: string): Cause => ({
+  name,
+  layer: 'other',
+  breaks: undefined,
+  traceSymptoms: ['same'],
+  // A new agent needs several walks to find it again.
+  letsThrough: 'some',
+  explain: () => undefined,
+  withoutProbes: (evidence) => applicationFindings(name, evidence),
+});
+
+export const APPLICATION_CAUSES = [
+  BALANCER_FAILING,
+  CONTROLLER_FAILING,
+  INGRESS_FAILING,
+  SERVICE_FAILING,
+  CERTIFICATE_EXPIRING,
+].map(applicationCause);

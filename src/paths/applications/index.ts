@@ -1,0 +1,31 @@
+// The teams' own Services, Ingresses and routes. It plans no check: they fail by themselves, so their probes stay out of
+// the localiser, and `ApplicationMonitor` sends them.
+import type { Path } from '../../engine/path.ts';
+import { byOtherAgent, notNeeded, SINGLE_LOOK } from '../../engine/plan/no-checks.ts';
+import { directlyTo } from '../../engine/plan/policy.ts';
+import { APPLICATION_CAUSES } from './causes.ts';
+
+export const APPLICATION: Path<never> = {
+  name: 'application',
+  wireId: 26,
+  meaning: "the teams' Services, Ingresses and routes",
+  monitoring: { dependsOn: ['pod-network', 'service-proxy', 'dns'], panel: undefined, noRatioAlert: true },
+  group: undefined,
+  secondary: true,
+  plan: () => [],
+  whyNoChecks(input) {
+    if (input.origin === 'file') return notNeeded('An inventory file has no annotations.');
+    if (!input.resident) return SINGLE_LOOK;
+    if (input.settings.variant === 'host') return byOtherAgent(input);
+    return notNeeded('No Service, Ingress or route has the annotation pathprobe.io/probe.');
+  },
+  probe: (_, params) => params,
+  budget: 'per-peer',
+  countsOnce: 'always',
+  timeouts: 'final',
+  destination: directlyTo(),
+  route: () => [],
+  faults: {},
+  toPeers: undefined,
+  causes: APPLICATION_CAUSES,
+};

@@ -1,0 +1,96 @@
+// What is wrong on the way in: at the controller, the nodes' ports, the balancer or the certificate.
+import { hostPort } from '../../model/address.ts';
+import type { Way } from '../../model/application.ts';
+import { listOf, span } from '../../util/text.ts';
+import type { BrokenHop } from './broken-hop.ts';
+import { allBroken, failsOften, howItFails, isBroken, podsNamed } from './hop-words.ts';
+import { frontOf, isRouted, nameOf, type HopKind } from './hops.ts';
+import type { Certificate } from './probe.ts';
+import { isAnswerOrHang, type HopResult } from './walk.ts';
+
+/** The usual issuers renew with a month to spare, so by now a renewal has been missed. */
+const EXPIRES_SOON_MS = 14 * 86_400_000;
+
+const ofKind = (kind: HopKind, results: HopResult[]): HopResult[] => results.filter((one) => one.kind === kind);
+
+const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
+
+export function certificateFault(
+  way: Way,
+  certificate: Certificate | undefined,
+  wallClock: number,
+): string | undefined {
+  if (!certificate) return undefined;
+  const host = way.request?.host;
+  if (certificate.expiry <= wallClock) return `the certificate of ${host} expired on ${dayOf(certificate.expiry)}`;
+  // A Service's clients may know it by any of its names.
+  return certificate.fitsHost || !isRouted(way)
+    ? undefined
+    : `the certificate that is served for ${host} is not valid for that name`;
+}
+
+export function certificateWarning(
+  way: Way,
+  certificate: Certificate | undefined,
+  wallClock: number,
+): string | undefined {
+  if (!certificate || certificateFault(way, certificate, wallClock)) return undefined;
+  const leftMs = certificate.expiry - wallClock;
+  if (leftMs > EXPIRES_SOON_MS) return undefined;
+  return `The certificate of ${way.request?.host} expires on ${dayOf(certificate.expiry)}, in ${span(Math.max(Math.floor(leftMs / 3_600_000), 1) * 3600)}.`;
+}
+
+/** Clients see only the front's: a balancer may end TLS itself. */
+export function faultInCertificate(way: Way, results: HopResult[], wallClock: number): BrokenHop | undefined {
+  const [words] = frontOf(results).flatMap(({ certificate }) => certificateFault(way, certificate, wallClock) ?? []);
+  return words ? { hop: 'certificate', words, failing: [] } : undefined;
+}
+
+export function faultInController({ controller, services }: Way, results: HopResult[]): BrokenHop | undefined {
+  if (!controller) return undefined;
+  const pods = ofKind('controller', results);
+  const failing = pods.filter(isBroken);
+  const base = { hop: 'controller', failing, service: controller, isShared: true } as const;
+  if (!controller.problem && controller.backends.length === 0)
+    return { ...base, words: `the controller's Service ${nameOf(controller)} has no ready pod` };
+  const denied = services.find(({ deniesController }) => deniesController?.length);
+  const isRelayed = failing.every(({ failure }) => isAnswerOrHang(failure));
+  if (denied && isRelayed && failsOften(results.filter(({ kind }) => ['balancer', 'controller'].includes(kind)))) {
+    const words = `NetworkPolicy ${listOf(denied.deniesController ?? [])} keeps the controller from the pods of Service ${nameOf(denied)}`;
+    return { hop: 'policy', words, failing, service: denied };
+  }
+  if (allBroken(pods))
+    return isRelayed
+      ? undefined
+      : { ...base, words: `every pod of the controller ${nameOf(controller)} fails (${howItFails(pods)})` };
+  if (failing.length === 0 || failsOften(pods.filter((one) => !isBroken(one)))) return undefined;
+  return { ...base, words: `the controller ${podsNamed(failing)} (${howItFails(failing)})`, carriesFailures: true };
+}
+
+const nodesOf = (results: HopResult[]): string => listOf(results.flatMap(({ node }) => node ?? []).sort());
+
+/** It is asked only where all that lies behind these hops works. */
+export function faultBeforeController({ controller }: Way, results: HopResult[]): BrokenHop | undefined {
+  const found = (hop: HopKind, failing: HopResult[], words: string): BrokenHop => ({
+    hop,
+    failing,
+    words,
+    service: controller,
+    isShared: true,
+  });
+  const nodePorts = ofKind('node_port', results).filter(isBroken);
+  if (nodePorts[0]) {
+    const words = `NodePort ${nodePorts[0].port} on ${nodesOf(nodePorts)} fails (${howItFails(nodePorts)}), while the controller pod there answers`;
+    return found('node_port', nodePorts, words);
+  }
+  const healthPorts = ofKind('health_port', results).filter(isBroken);
+  if (healthPorts[0]) {
+    const words = `the health port ${healthPorts[0].port} on ${nodesOf(healthPorts)} fails (${howItFails(healthPorts)}), so the balancer leaves out a node that has a ready controller pod`;
+    return found('health_port', healthPorts, words);
+  }
+  const balancers = ofKind('balancer', results).filter((one) => failsOften([one]));
+  if (balancers.length === 0) return undefined;
+  const isOnlyOne = results.every(({ kind }) => kind === 'balancer');
+  const words = `the balancer at ${listOf(balancers.map(hostPort))} fails (${howItFails(balancers)})`;
+  return found('balancer', balancers, isOnlyOne ? words : `${words}, while the pods behind it answer`);
+}

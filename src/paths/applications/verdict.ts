@@ -1,0 +1,114 @@
+// Names the broken hop. An inner hop's failure shows at every hop before it, so the rules go from the inside out.
+import type { Way } from '../../model/application.ts';
+import type { BrokenHop } from './broken-hop.ts';
+import { closedHops, unseenLegs, type HasWorked } from './closed-hops.ts';
+import { allBroken, failedShare, failsOften, howItFails, requestName, resultLine, shareWord } from './hop-words.ts';
+import { frontOf, isRouted, nameOf, openingOf } from './hops.ts';
+import { certificateWarning, faultBeforeController, faultInCertificate, faultInController } from './verdict-entry.ts';
+import { faultInName, faultInObjects, faultInPods, faultInProxy } from './verdict-service.ts';
+import type { HopResult } from './walk.ts';
+
+export interface Verdict extends BrokenHop {
+  summary: string;
+  /** A line for each hop, those that fail first. */
+  evidence: string[];
+  /** Requests from the outside pass in spite of it. */
+  isHarmless: boolean;
+}
+
+export interface WayVerdict {
+  /** Absent if the way works. */
+  broken?: Verdict;
+  /** A sentence, if the certificate expires soon. */
+  expiring?: string;
+  /** By `openingOf`: why those hops tell nothing. */
+  closed: Map<string, string>;
+  /** Those sentences, and what no hop can tell. */
+  notChecked: string[];
+}
+
+export interface Judge {
+  node: string;
+  wallClock: number;
+  hasWorked: HasWorked;
+}
+
+/** The application answers with errors, or its controller does, and no hop has them to itself. */
+function faultInAnswers(way: Way, results: HopResult[]): BrokenHop | undefined {
+  const kinds = isRouted(way) ? ['controller_service', 'controller'] : ['service', 'backend'];
+  const pods = results.filter(({ kind }) => kind === 'backend');
+  const failing = results.filter(({ kind }) => kinds.includes(kind));
+  const [service] = way.services;
+  const base = { hop: 'answer', service } as const;
+  const named = service ? `Service ${nameOf(service)}` : 'the Service';
+  if (failsOften(pods) && !allBroken(pods))
+    return { ...base, failing: pods, words: `the pods of ${named} fail now and then (${howItFails(pods)})` };
+  if (!failsOften(failing)) return undefined;
+  const status = failing.find(({ failure }) => failure)?.failure?.status ?? 500;
+  if (!isRouted(way) || status < 500) return { ...base, failing, words: `${named} fails (${howItFails(failing)})` };
+  const contrast = pods.length > 0 && !failsOften(pods) ? `, while the pods of ${named} answer directly` : '';
+  return {
+    ...base,
+    failing,
+    words: `the controller gets no good answer from its backend (${howItFails(failing)})${contrast}`,
+  };
+}
+
+function brokenHop(way: Way, results: HopResult[], { node, wallClock }: Judge): BrokenHop | undefined {
+  const inAny = (rule: (service: Way['services'][number]) => BrokenHop | undefined): BrokenHop | undefined =>
+    way.services.map(rule).find(Boolean);
+  // Most controllers go straight to the pods, so the ClusterIP counts only if they fail too.
+  const needsProxy = !isRouted(way) || failsOften(frontOf(results));
+  return (
+    inAny(faultInObjects) ??
+    inAny((service) => faultInPods(service, results, isRouted(way))) ??
+    faultInController(way, results) ??
+    (needsProxy ? inAny((service) => faultInProxy(service, results, node)) : undefined) ??
+    faultInAnswers(way, results) ??
+    inAny((service) => faultInName(service, results)) ??
+    faultBeforeController(way, results) ??
+    faultInCertificate(way, results, wallClock)
+  );
+}
+
+const capitalised = (words: string): string => words.charAt(0).toUpperCase() + words.slice(1);
+
+function summaryOf(way: Way, broken: BrokenHop, results: HopResult[]): string {
+  const { words, carriesFailures, failing, hop } = broken;
+  const front = frontOf(results);
+  if (carriesFailures) {
+    // A few requests are a poor sample, and each pod has an even share of them.
+    const pods = results.filter(({ kind }) => kind === hop);
+    const what = isRouted(way) ? `requests to ${requestName(way)}` : way.request ? 'requests' : 'connections';
+    if (isRouted(way) && failedShare(front) === 0)
+      return `Requests to ${requestName(way)} pass, but not through ${words}.`;
+    return `${shareWord(failing.length / pods.length)} of the ${what} fail, all of them through ${words}.`;
+  }
+  if (!isRouted(way)) return `${capitalised(words)}.`;
+  if (failedShare(front) === 0) return `On the way to ${requestName(way)}, ${words}.`;
+  return `${shareWord(failedShare(front))} of the requests to ${requestName(way)} fail: ${words}.`;
+}
+
+/** `all` are the results of one walk, or of several `together`. */
+export function verdictOn(way: Way, all: HopResult[], judge: Judge): WayVerdict {
+  const tried = all.filter(({ sent }) => sent > 0);
+  const closed = closedHops(way, tried, judge.hasWorked);
+  const results = tried.filter((result) => !closed.has(openingOf(result)));
+  const front = frontOf(results);
+  const found = brokenHop(way, results, judge);
+  const inOrder = results.toSorted((a, b) => Number(b.failed > 0) - Number(a.failed > 0));
+  // Without the balancer's own answer, its way through the nodes' ports may be all that clients have.
+  const seesAll = found?.isShared && !found.carriesFailures ? front[0]?.kind === 'balancer' : isRouted(way);
+  const hasWorkingPart = found?.carriesFailures === true || found?.isShared === true;
+  return {
+    broken: found && {
+      ...found,
+      summary: summaryOf(way, found, results),
+      evidence: inOrder.map(resultLine),
+      isHarmless: seesAll && hasWorkingPart && failedShare(front) === 0,
+    },
+    expiring: front.flatMap(({ certificate }) => certificateWarning(way, certificate, judge.wallClock) ?? [])[0],
+    closed,
+    notChecked: [...unseenLegs(way), ...closed.values()],
+  };
+}

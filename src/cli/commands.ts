@@ -25,7 +25,7 @@ Says which layer of a Kubernetes cluster's network is broken, and on which node.
 
   status [NODE]   the cluster's verdict, one node's, or with -n a namespace's, through kubectl
   history         what happened earlier in the cluster, or with -n in a namespace, through kubectl
-  trace [NAMESPACE/POD] TARGET
+  trace [POD] TARGET
                   why a pod, or this machine, cannot reach a Service, a host and port, or a URL
   record [NODE]   the agents' recent evidence in one file, for a ticket, through kubectl
   replay FILE     the findings in such a file, offline

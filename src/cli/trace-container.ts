@@ -87,7 +87,7 @@ async function addContainer(kubectl: Kubectl, pod: Pod, name: string, image: str
     const why = /cannot patch resource/.test(message)
       ? `you may not patch pods/ephemeralcontainers in ${pod.namespace}`
       : message;
-    throw new OperatorError(`cannot add a container to ${fullName(pod)}: ${why}`);
+    throw new OperatorError(`cannot add a container to ${fullName(pod)}: ${why}`, { cause: error });
   } finally {
     custom?.remove();
   }

@@ -1,30 +1,27 @@
-// `trace NAMESPACE/POD TARGET`
-import { ClusterView, isNotFound } from '../trace/cluster-view.ts';
+// `trace POD TARGET`
+import { ClusterView } from '../trace/cluster-view.ts';
 import { fullName } from '../discovery/objects/fields.ts';
 import { type Pod, readPod } from '../discovery/objects/pod.ts';
-import { parseTarget, type NamespacedName } from '../trace/target.ts';
+import { parseTarget } from '../trace/target.ts';
 import type { TraceRequest } from '../trace/trace.ts';
 import type { Walk, WalkPlan } from '../trace/walk-format.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';
-import { plain } from '../util/text.ts';
 import type { AgentPods } from './agent-pods.ts';
-import { objectName } from './connection.ts';
 import type { Kubectl } from './kubectl.ts';
 import { fetchClusterReport, noAgents } from './fetch-reports.ts';
-import { podPath, requireTraceable, walkInPod } from './trace-container.ts';
+import { howToGetTraceRole, isForbidden } from './roles.ts';
+import { requireTraceable, walkInPod } from './trace-container.ts';
 import { type AgentImage, lackOfPullSecret } from './trace-image.ts';
 import { lackOfMemory } from './trace-memory.ts';
+import { choosePod, contextNamespace, parsePod } from './trace-pod.ts';
 
 /** The part of a request that depends on where the trace runs. */
 export type TraceLocation = Omit<TraceRequest, 'tls' | 'timeoutMs'>;
 
-function podNamed(text: string): NamespacedName {
-  // It may be the target, with a password, in the pod's place.
-  if (/[@:]/.test(text)) throw new OperatorError('give the pod first, as NAMESPACE/POD, and then TARGET');
-  const [namespace, name, ...more] = text.split('/');
-  if (namespace === undefined || name === undefined || more.length > 0)
-    throw new OperatorError(`the pod is "${plain(text)}"; give it as NAMESPACE/POD, as in shop/web-0`);
-  return { namespace: objectName('NAMESPACE', namespace), name: objectName('POD', name) };
+function withRoleAdvice(error: unknown, namespace: string, agentNamespace: string): unknown {
+  const refusal = error instanceof Error ? error.cause : undefined;
+  if (!isForbidden(refusal)) return error;
+  return new OperatorError(`${messageOf(error)}. ${howToGetTraceRole(refusal, namespace, agentNamespace)}`);
 }
 
 /** That of an agent on the pod's node if there is one, since that node need not pull it. */
@@ -40,18 +37,20 @@ async function agentsImage(agents: AgentPods, pod: Pod): Promise<AgentImage> {
 }
 
 export async function locateInPod(
-  given: { pod: string; target: string; image: string | undefined; force: boolean },
+  given: { pod: string; target: string; namespace: string | undefined; image: string | undefined; force: boolean },
   agents: AgentPods,
   kubectl: Kubectl,
 ): Promise<TraceLocation> {
-  const name = podNamed(given.pod);
-  const target = parseTarget(given.target, name.namespace);
+  const choice = parsePod(given.pod);
+  const namespace = choice.namespace ?? given.namespace ?? (await contextNamespace(kubectl));
+  // A mistake in it is said before the cluster is asked.
+  parseTarget(given.target, namespace);
   const get = (path: string): Promise<unknown> => kubectl.get(path);
-  const json = await get(podPath(name)).catch((error: unknown) => {
-    if (isNotFound(error)) throw new OperatorError(`there is no pod ${name.name} in the namespace ${name.namespace}`);
-    throw new OperatorError(`cannot read the pod ${fullName(name)}: ${messageOf(error)}`);
+  const json = await choosePod(choice, namespace, get).catch((error: unknown) => {
+    throw withRoleAdvice(error, namespace, agents.namespace);
   });
   const pod = readPod(json);
+  const target = parseTarget(given.target, pod.namespace);
   requireTraceable(pod);
 
   // A container cannot be taken out of a pod again, so whatever could harm the pod is looked at first.
@@ -65,7 +64,9 @@ export async function locateInPod(
         (ofAgents?.image === image ? await lackOfPullSecret(pod, json, ofAgents, get) : undefined);
       if (risk) throw new OperatorError(`${risk}, or give --force to start all the same`);
     }
-    return walkInPod(kubectl, pod, image, plan);
+    return walkInPod(kubectl, pod, image, plan).catch((error: unknown) => {
+      throw withRoleAdvice(error, pod.namespace, agents.namespace);
+    });
   };
   return {
     source: { label: fullName(pod), namespace: pod.namespace, pod, inPod: true },

@@ -15,19 +15,23 @@ import { asJson, EXIT, print, wantsColour } from './gate.ts';
 import { locateHere } from './trace-here.ts';
 import { locateInPod } from './trace-in-pod.ts';
 
-const HELP = `Usage: kubectl pathprobe trace NAMESPACE/POD TARGET [flags]
+const HELP = `Usage: kubectl pathprobe trace [-n NAMESPACE] POD TARGET [flags]
        pathprobe trace TARGET [flags]
 
 Walks the way to TARGET as an application would, and says in one sentence why it fails.
 With a pod, it runs in that pod's network, as an ephemeral container that stays listed in the pod.
 Without one, it runs right here.
 
+POD is web-0, pod/web-0 or shop/web-0; or deploy/web, sts/db or ds/logs for one of its ready pods.
+
 TARGET is one of:
   shop/cart:80, svc/cart:http   a Service; the port may be left out if it has only one
+  ingress/web, httproute/web    an Ingress or a route, hop by hop; its host or URL does the same
   db.example.com:5432, cart:80  a host and a TCP port
   https://cart.shop/health      a URL, to which it sends GET requests
 
 Flags:
+  -n, --namespace NAME   The pod's namespace, or without a pod the target's (default: the context's)
   --tls                  Make a TLS handshake, as an https URL does
   --ca-file FILE         Trust these certificates, and not the public ones
   --insecure             Do not verify the certificate
@@ -39,11 +43,12 @@ ${CONNECTION_HELP}
   -h, --help             Show this help
 
 Exit code: 0 it is reached (warnings included), 1 it fails, 2 cannot tell.
-In the pod's namespace you need to get pods and pods/log, and to patch pods/ephemeralcontainers.
+You need the role pathprobe-trace in the pod's namespace, and either pathprobe-view or --image.
 Whatever else you may not read is listed as not checked.
 
 Examples:
-  kubectl pathprobe trace shop/web-0 svc/cart
+  kubectl pathprobe trace -n shop web-0 svc/cart
+  kubectl pathprobe trace -n shop deploy/web ingress/storefront
   kubectl pathprobe trace shop/web-0 https://pay.example.com/health
   pathprobe trace db.example.com:5432
 `;
@@ -102,16 +107,17 @@ function traceAsAsked(flags: Flags): Promise<TraceResult> {
   const { values, positionals } = flags;
   const [first, second, ...more] = positionals;
   if (first === undefined || more.length > 0)
-    throw new OperatorError('give NAMESPACE/POD and TARGET, or TARGET alone. See pathprobe trace --help');
+    throw new OperatorError('give POD and TARGET, or TARGET alone. See pathprobe trace --help');
   if (second === undefined && values.image !== undefined)
-    throw new OperatorError('--image needs a pod to run in: give NAMESPACE/POD before TARGET');
+    throw new OperatorError('--image needs a pod to run in: give POD before TARGET');
   const settings = { tls: tlsOf(flags), timeoutMs: parseTimeout(values.timeout) };
+  const { namespace, image, force } = values;
   const choseCluster = values.context !== undefined || values.kubeconfig !== undefined;
   return withAgentPods(values, async (agents, kubectl) => {
     const place =
       second === undefined
-        ? await locateHere({ target: first, choseCluster }, agents, kubectl)
-        : await locateInPod({ pod: first, target: second, image: values.image, force: values.force }, agents, kubectl);
+        ? await locateHere({ target: first, namespace, choseCluster }, agents, kubectl)
+        : await locateInPod({ pod: first, target: second, namespace, image, force }, agents, kubectl);
     return trace({ ...place, ...settings });
   });
 }

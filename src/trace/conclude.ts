@@ -44,7 +44,7 @@ function blamePolicies(facts: TraceFacts, failing: Receiver[]): TraceConclusion 
 
 function hintForAll({ source, destination: { service, servicePort } }: TraceFacts, visit: Visit): string {
   if (!source.inPod && visit.connect.passed === 0 && visit.connect.reason !== 'refused')
-    return '; this machine may have no route to pods, so give NAMESPACE/POD to trace from one';
+    return '; this machine may have no route to pods, so give a POD to trace from';
   if (!service || visit.connect.reason !== 'refused') return '';
   if (isHeadless(service) && servicePort && servicePort.targetPort !== visit.port)
     return `; a headless Service does not translate its port to the targetPort, ${servicePort.targetPort}`;

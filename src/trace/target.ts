@@ -1,10 +1,15 @@
 import { isIP } from 'node:net';
 import { canonicalHost, parsePort } from '../config/addresses.ts';
+import type { ApplicationKind } from '../model/application.ts';
 import type { ServiceName } from '../model/settings.ts';
 import { OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 
 export type NamespacedName = Omit<ServiceName, 'port'>;
+
+export interface RouteName extends NamespacedName {
+  kind: Exclude<ApplicationKind, 'Service'>;
+}
 
 /** What the user asked to reach. */
 export interface Target {
@@ -18,11 +23,15 @@ export interface Target {
   service?: NamespacedName;
   /** Whether it can be nothing but a Service. `cart.shop` could also be a name on the internet. */
   onlyService: boolean;
+  /** The Ingress or route that the text names. `ingress/web` can also be a Service in the namespace `ingress`. */
+  route?: RouteName;
 }
 
 const LABEL = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
 const PORT_NAME = /^(?=.*[a-z])[a-z0-9][a-z0-9-]{0,62}$/;
-const FORMS = 'Give a Service (shop/cart:80 or svc/cart), a host and port (db.example.com:5432), or a URL';
+const FORMS =
+  'Give a Service (shop/cart:80 or svc/cart), an Ingress (ingress/web), a host and port (db.example.com:5432), or a URL';
+const ROUTE = /^(?:([a-z0-9-]{1,63})\/)?(ing|ingress(?:es)?|httproutes?)\/([a-z0-9][a-z0-9.-]{0,252})$/;
 
 /** Not quoted, and never sent on: it would stay in the pod's spec for all to read. */
 const HOLDS_LOGIN = 'TARGET holds a user name or password; leave them out';
@@ -65,10 +74,20 @@ function splitPort(text: string): { rest: string; port?: number | string } {
   return { rest, port };
 }
 
+function routeTarget(text: string, home: string): Target | undefined {
+  const [, namespace, word = '', name] = ROUTE.exec(text) ?? [];
+  if (name === undefined) return undefined;
+  const route = { kind: word.startsWith('ing') ? 'Ingress' : 'HTTPRoute', namespace: namespace ?? home, name } as const;
+  const service = namespace === undefined && LABEL.test(name) ? { namespace: word, name } : undefined;
+  return { text, host: `${name}.${word}.svc`, route, service, onlyService: service !== undefined };
+}
+
 /** `home` is the namespace in which a short name is looked for. */
 export function parseTarget(text: string, home: string): Target {
   if (text.includes('://')) return urlTarget(text, home);
   if (text.includes('@')) throw new OperatorError(HOLDS_LOGIN);
+  const route = routeTarget(text, home);
+  if (route) return route;
   // A namespace has no dot and no colon.
   const [, server = ''] = /^([^/]*[.:][^/]*)\//.exec(text) ?? [];
   if (canonicalHost(server.replace(/:\d+$/, ''))) {

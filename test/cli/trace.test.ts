@@ -46,8 +46,8 @@ test.each([
 });
 
 test.each([
-  [[], /give NAMESPACE\/POD and TARGET/],
-  [['web-0', '127.0.0.1:4'], /give it as NAMESPACE\/POD/],
+  [[], /give POD and TARGET/],
+  [['shop/job/web', '127.0.0.1:4'], /give it as web-0, pod\/web-0/],
   [['shop/Web 0', '127.0.0.1:4'], /POD is "Web 0"/],
   [['shop/web-0', '127.0.0.1:4'], /kubectl is not on the PATH/],
   [['127.0.0.1'], /needs a port number/],

@@ -56,7 +56,7 @@ export function cart(vip, backends, spec = {}) {
 }
 
 /** An array is a list, and `forbidden` a refusal. A list that is not given is empty. */
-const apiOf = (objects) => async (path) => {
+export const apiOf = (objects) => async (path) => {
   const key = path.replace(/^\/api(s\/[^/]+)?\/v1/, '').replace(/\?.*/, '');
   const found = objects[key] ?? (/s$/.test(key) ? [] : undefined);
   if (found === 'forbidden') throw new Error('Error from server (Forbidden): no');

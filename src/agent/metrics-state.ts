@@ -1,8 +1,8 @@
 import { ratioMetrics } from '../engine/results/ratio-metrics.ts';
-import type { FindingState, MetricsState } from '../model/metrics.ts';
-import type { Finding } from '../model/report.ts';
+import type { MetricsState } from '../model/metrics.ts';
 import { WORKLOADS } from '../paths/workloads/index.ts';
 import type { Agent } from './agent.ts';
+import { findingStates } from './finding-states.ts';
 
 export const longestWindow = ({ prober, options }: Agent): number =>
   Math.max(
@@ -11,19 +11,6 @@ export const longestWindow = ({ prober, options }: Agent): number =>
       .filter(({ check }) => check.use === 'ratio' && !check.definition.userDefined && !check.definition.secondary)
       .map(({ windowMs }) => windowMs),
   ) / 1000;
-
-function findingState({ cause, subject, subjectKind, severity, summary, node }: Finding): FindingState {
-  // An alert may be read with nothing but its summary.
-  const namesSubject = subjectKind === 'cluster' || subject.split(',').every((name) => summary.includes(name));
-  return {
-    cause,
-    subject,
-    severity,
-    summary: namesSubject ? summary : `${subject}: ${summary}`,
-    node: subjectKind === 'node' ? subject : node,
-    check: subjectKind === 'check' ? subject : undefined,
-  };
-}
 
 export function metricsState(agent: Agent, processState: { lastProbedAt(): number }): MetricsState {
   const {
@@ -47,7 +34,7 @@ export function metricsState(agent: Agent, processState: { lastProbedAt(): numbe
       ...agent.findingLabels,
       ...options.settings.custom.map(({ name, labels }) => [name, labels] as const),
     ]),
-    findings: agent.findings.map(findingState),
+    findings: findingStates(agent.findings, options.settings.reservedLabels),
     notChecked: agent.analyst.notChecked,
     discarded: results.discarded,
     inventory: options.source.freshness(),

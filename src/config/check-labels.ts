@@ -36,6 +36,7 @@ export const RESERVED_LABELS = [
   'source_node',
   'source_zone',
   'subject',
+  'subject_namespace',
   'subject_node',
   'summary',
   'target',
@@ -54,3 +55,5 @@ export const checkLabels: Field<Record<string, string>> = v.pipe(
   entries(problemWith, matching('one line of at most 100 characters', /^\P{Cc}{1,100}$/u)),
   v.maxEntries(MOST_LABELS, `a check can have at most ${MOST_LABELS} labels`),
 );
+
+export const labelName = matching('the name of a Prometheus label', LABEL_NAME);

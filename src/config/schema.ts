@@ -1,6 +1,7 @@
 import type { InferOutput } from 'valibot';
 import { DEFAULT_DEBUG_IMAGE } from '../model/settings.ts';
 import { VARIANTS } from '../model/terms.ts';
+import { labelName } from './check-labels.ts';
 import { canonicalHost, parseEndpoint, parseSubnet } from './addresses.ts';
 import { customChecks } from './custom-checks.ts';
 import {
@@ -168,6 +169,12 @@ const TABLE = {
     fallback: 'auto',
     takes: 'auto|kubectl|ssh',
     about: 'How suggested commands reach a node',
+  },
+  reservedLabels: {
+    field: list(labelName),
+    fallback: '',
+    takes: 'LIST',
+    about: "More labels that an application's alert never takes from its owner",
   },
   debugImage: {
     field: image,

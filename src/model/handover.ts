@@ -24,6 +24,7 @@ const account = v.pick(findingSchema, [
   'severity',
   'since',
   'summary',
+  'owner',
 ]).entries;
 
 /**
@@ -41,7 +42,7 @@ export type StandingFinding = v.InferOutput<typeof standingSchema>;
 
 type Account = StandingFinding['finding'];
 
-export const accountOf = ({ cause, subject, subjectKind, node, severity, since, summary }: Account): Account => ({
+export const accountOf = ({
   cause,
   subject,
   subjectKind,
@@ -49,7 +50,8 @@ export const accountOf = ({ cause, subject, subjectKind, node, severity, since, 
   severity,
   since,
   summary,
-});
+  owner,
+}: Account): Account => ({ cause, subject, subjectKind, node, severity, since, summary, ...(owner && { owner }) });
 
 export const findingFrom = (told: Account): Finding => ({ ...told, evidence: [], next: [] });
 

@@ -40,6 +40,8 @@ export interface HandshakeCount {
 export interface FindingState extends Pick<Finding, 'cause' | 'subject' | 'severity' | 'summary' | 'node'> {
   /** The user's check that it is about, if any. */
   check?: string;
+  /** Set if its alert goes to an application's team. */
+  team?: { namespace: string; labels: Record<string, string> };
 }
 
 /** All that a scrape shows. What is not listed has no series. */

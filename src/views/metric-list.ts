@@ -24,13 +24,16 @@ function checkLabels({ path, family, check }: CheckTotals, state: MetricsState):
   return { ...state.checkLabels.get(check), path, family, check };
 }
 
-/** The node is not called `node`, since a scrape gives that label to the node of the agent. */
-function findingLabels({ cause, subject, severity, node, check }: FindingState, state: MetricsState): MetricLabels {
-  if (node) return { cause, subject, severity, subject_node: node };
+/** They are not called `node` and `namespace`, since a scrape gives those labels the agent's own. */
+function findingLabels(finding: FindingState, state: MetricsState): MetricLabels {
+  const { cause, subject, severity, node, check, team } = finding;
+  const own = { cause, subject, severity, ...(node && { subject_node: node }) };
+  if (team) return { ...team.labels, ...own, subject_namespace: team.namespace };
+  if (node) return own;
   const routing = state.checkLabels.get(check ?? '') ?? {};
   // `check` tells the alert rules that there are labels to keep.
-  if (check && Object.keys(routing).length > 0) return { ...routing, cause, subject, severity, check };
-  return { cause, subject, severity };
+  if (check && Object.keys(routing).length > 0) return { ...routing, ...own, check };
+  return own;
 }
 
 export const METRIC_LIST: MetricDefinition[] = [

@@ -17,6 +17,7 @@ test.each([
   ['test', 'rules', 'test/manifests/rules/findings.yaml'],
   ['test', 'rules', 'test/manifests/rules/symptoms.yaml'],
   ['test', 'rules', 'test/manifests/rules/covering.yaml'],
+  ['test', 'rules', 'test/manifests/rules/applications.yaml'],
 ])('promtool %s %s %s', (verb, noun, path) => {
   const { status, output } = promtool(verb, noun, inRepo(path));
   expect(status, output).toBe(0);
@@ -26,7 +27,9 @@ test('every alert has a case in which it fires', () => {
   const alerts = parse(repoText('manifests/alerts.yaml'))
     .groups.flatMap(({ rules }) => rules)
     .flatMap(({ alert }) => alert ?? []);
-  const cases = ['findings', 'symptoms'].flatMap((name) => parse(repoText(`test/manifests/rules/${name}.yaml`)).tests);
+  const cases = ['findings', 'symptoms', 'applications'].flatMap(
+    (name) => parse(repoText(`test/manifests/rules/${name}.yaml`)).tests,
+  );
   const fired = cases
     .flatMap((given) => given.alert_rule_test ?? [])
     .filter((given) => given.exp_alerts?.length)
@@ -62,10 +65,12 @@ test("a node's own diagnosis replaces in the page what it replaces in the verdic
   for (const [, replaced, cause] of clauses) expect(replaced.split('|')).toEqual(REGISTRY.cause(cause).accountsFor);
 });
 
-test("every alert has the release's namespace, which an AlertmanagerConfig's route asks for", () => {
+test("every alert has the release's namespace or its application's, which an AlertmanagerConfig's route asks for", () => {
   const { spec } = chartObjects({ prometheusRule: { enabled: true } }, '--namespace=net')['PrometheusRule/pathprobe'];
   const alerts = spec.groups.flatMap(({ rules }) => rules).filter(({ alert }) => alert);
-  expect(new Set(alerts.map(({ labels }) => labels.namespace))).toEqual(new Set(['net']));
+  expect(new Set(alerts.map(({ labels }) => labels.namespace))).toEqual(
+    new Set(['net', '{{ $labels.subject_namespace }}']),
+  );
 });
 
 test('the alerting page has the route that the tests use', () => {
@@ -78,13 +83,14 @@ test('with another name for the cluster label, the rules pass the same cases and
     dashboard: { enabled: true },
   });
   const rules = write('renamed.json', JSON.stringify(objects['PrometheusRule/pathprobe'].spec));
-  for (const name of ['findings', 'covering']) {
+  for (const name of ['findings', 'covering', 'applications']) {
     const cases = repoText(`test/manifests/rules/${name}.yaml`)
       .replace('../../../manifests/alerts.yaml', rules)
       .replace(/\bcluster(?==|: (east|west|north))|(?<=by \()cluster/g, 'site');
     const { status, output } = promtool('test', 'rules', write(`${name}.yaml`, cases));
     expect(status, output).toBe(0);
   }
+  expect(objects['ConfigMap/pathprobe'].data['settings.yaml']).toContain('reservedLabels: site');
   const dashboard = objects['ConfigMap/pathprobe-dashboard'].data['pathprobe.json'];
   expect(dashboard).toContain('label_values(pathprobe_build_info, site)');
   // What is left is the name of the variable.

@@ -4,7 +4,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { findingStates } from '../../src/agent/finding-states.ts';
 import { Metrics } from '../../src/views/metrics.ts';
 import { scratchFiles } from '../config/scratch.ts';
 import { metricsState } from '../views/metrics-samples.ts';
@@ -45,9 +47,12 @@ async function start(program, args) {
 }
 
 async function agentOn(node) {
-  const metrics = new Metrics(() => metricsState({ node, findings: findings.get(node) }));
+  const checkLabels = new Map(['db', 'queue'].map((check) => [check, { team: 'payments', tier: check }]));
+  const metrics = new Metrics(() =>
+    metricsState({ node, checkLabels, findings: findingStates(findings.get(node), []) }),
+  );
   const port = await listen(async (_, response) => response.end(await metrics.render()));
-  return { targets: [`127.0.0.1:${port}`], labels: { node, component: 'host' } };
+  return { targets: [`127.0.0.1:${port}`], labels: { node, component: 'host', namespace: 'pathprobe' } };
 }
 
 const until = (check) => vi.waitFor(check, { timeout: 150_000, interval: 250 });
@@ -127,11 +132,58 @@ test.concurrent(
 );
 
 test.concurrent(
-  'a check with labels is one alert, for its team',
+  'each check with labels is one alert and one notification, for its team',
   async () => {
-    for (const node of NODES) raise(node, 'custom_check_failing', 'db', { check: 'db' });
-    const first = await firstThat('custom_check_failing', () => true);
-    expect(first).toMatchObject({ receiver: 'payments', firing: ['db'], commonLabels: { team: 'payments' } });
+    for (const check of ['db', 'queue'])
+      for (const node of NODES) raise(node, 'custom_check_failing', check, { subjectKind: 'check' });
+    for (const check of ['db', 'queue']) {
+      const first = await firstThat('custom_check_failing', ({ firing }) => firing.includes(check));
+      expect(first).toMatchObject({ receiver: 'payments', firing: [check], commonLabels: { team: 'payments' } });
+    }
+  },
+  240_000,
+);
+
+test.concurrent(
+  'no two teams share a notification, none reaches the pager, and a resolved alert is listed once',
+  async () => {
+    const fail = (subject, labels) =>
+      raise('w2', 'service_failing', subject, { owner: { namespace: subject.split('/')[0], labels } });
+    fail('shop/service/pay', { team: 'payments' });
+    fail('shop/service/web', { team: 'web' });
+    fail('blog/service/web', { team: 'payments', namespace: 'shop', alertname: 'PathprobeFinding' });
+    await until(() => expect(about('service_failing')).toHaveLength(3));
+    const told = about('service_failing').map(
+      ({ receiver, groupLabels: { namespace, team }, firing }) => `${receiver} ${namespace} ${team} ${firing}`,
+    );
+    expect(told.sort()).toEqual([
+      'payments shop payments shop/service/pay',
+      'teams blog payments blog/service/web',
+      'teams shop web shop/service/web',
+    ]);
+
+    clear('w2', 'service_failing');
+    await firstThat('service_failing', ({ resolved }) => resolved.includes('shop/service/web'));
+    // Prometheus sends the resolved alert again after a minute.
+    await sleep(50_000);
+    fail('shop/service/cart', { team: 'web' });
+    await firstThat('service_failing', ({ firing }) => firing.includes('shop/service/cart'));
+    const resolved = about('service_failing').flatMap((one) => one.resolved);
+    expect(resolved.sort()).toEqual(['blog/service/web', 'shop/service/pay', 'shop/service/web']);
+  },
+  360_000,
+);
+
+test.concurrent(
+  'a shared way in pages the platform once, and no team',
+  async () => {
+    for (const [node, namespace] of Object.entries({ cp2: 'shop', w2: 'blog' })) {
+      const owner = { namespace, labels: { team: 'payments' }, controller: 'ingress/nginx' };
+      raise(node, 'ingress_controller_failing', `${namespace}/ingress/front`, { owner });
+    }
+    const first = await firstThat('ingress_controller_failing', () => true);
+    expect(first).toMatchObject({ receiver: 'pager', firing: ['ingress/nginx'] });
+    expect(first.commonLabels).toMatchObject({ alertname: 'PathprobeFinding', namespace: 'pathprobe' });
   },
   240_000,
 );

@@ -1,20 +1,23 @@
-# Only PathprobeFinding pages. docs/alerting.md explains each rule.
+# Only PathprobeFinding pages the platform's team, and PathprobeApplication goes to an application's.
+# docs/alerting.md explains each rule.
 # The cluster label comes first in every list and selector, which is where the chart finds it to rename it.
-# Each alert has pathprobe's namespace, since the route of an AlertmanagerConfig takes only alerts of its own.
+# The route of an AlertmanagerConfig takes only alerts of its own namespace, so each alert has pathprobe's or its application's.
 # On a line that ends in "# paths that ..." or "# causes that ...", `npm run manifests` writes the list.
 groups:
   - name: pathprobe.findings
     # Whatever the global interval is: it adds to the time from fault to page.
     interval: 5s
     rules:
-      # One series a finding, however many agents report it. The first line keeps the labels of a user's check, whose
-      # names are unknown here. The last is for findings without a node.
+      # One series a finding, however many agents report it. The first line keeps the labels of a user's check or an
+      # application, whose names are unknown here. The last is for findings without a node.
       - record: subject:pathprobe_finding:active
         expr: |
           max without (
-            check, source_node, source_zone, variant, job, instance, node, component, namespace, pod, container, endpoint,
+            subject_node, source_node, source_zone, variant, job, instance, component, namespace, pod, container, endpoint,
             app_kubernetes_io_component, controller_revision_hash, pod_template_generation, kubernetes_pod_name
-          ) (pathprobe_finding{check!=""})
+          ) (
+            label_replace(pathprobe_finding{check!=""} or pathprobe_finding{subject_namespace!=""}, "node", "$1", "subject_node", "(.*)")
+          )
           or on (cluster, cause, subject, severity)
             max by (cluster, cause, subject, severity, node) (
               label_replace(pathprobe_finding{subject_node!=""}, "node", "$1", "subject_node", "(.+)")
@@ -37,7 +40,7 @@ groups:
       - alert: PathprobeFinding
         # Until a peer hears a node's own diagnosis, it has a vaguer name for the same incident.
         expr: |
-          subject:pathprobe_finding:held{severity="critical"}
+          subject:pathprobe_finding:held{severity="critical", subject_namespace=""}
           unless (
             subject:pathprobe_finding:held{cause=~"pod_routing_broken|dns_replica_failing", node!=""} # causes that are replaced by: forwarding_off
             and on (cluster, node) subject:pathprobe_finding:held{cause="forwarding_off", severity="critical"}
@@ -80,7 +83,7 @@ groups:
       - alert: PathprobeWarning
         # A node need not know that its pods get no address: other agents read the kubelets' Events.
         expr: |
-          subject:pathprobe_finding:held{severity="warning"}
+          subject:pathprobe_finding:held{severity="warning", subject_namespace=""}
           unless (
             subject:pathprobe_finding:held{cause=~"pod_addresses_running_out", node!=""} # causes that are replaced by: new_pods_get_no_network
             and on (cluster, node) subject:pathprobe_finding:held{cause="new_pods_get_no_network"}
@@ -94,6 +97,51 @@ groups:
           subjects: '{{ $labels.subject }}'
           description: Run `kubectl pathprobe status` for the evidence and the next steps.
           runbook_url: docs/runbook.md#{{ $labels.cause }}
+
+      # The faults that are sure to fail a pod agent's requests, on one node or on all. The agents cover the finer cases.
+      - record: prober:pathprobe_cut_off:held
+        expr: |
+          max by (cluster, subject, source_node) (label_replace(
+            subject:pathprobe_finding:held{severity="critical", cause=~"conntrack_full|forwarding_off|neighbour_table_full|node_unreachable|packet_loss|pod_network_missing|pod_routing_broken|service_proxy_broken"},
+            "source_node", "$1", "node", "(.+)"
+          ))
+      # The applications' findings that at least one node reports for no such reason.
+      - record: subject:pathprobe_application:uncovered
+        expr: |
+          max by (cluster, cause, subject) (
+            pathprobe_finding{subject_namespace!=""}
+            unless on (cluster, source_node) prober:pathprobe_cut_off:held
+            unless on (cluster) prober:pathprobe_cut_off:held{subject="cluster"}
+            or pathprobe_finding{subject_namespace!="", cause=~"certificate_expiring|policy_blocks_dns|policy_blocks_traffic"}
+          )
+
+      # A fault of the platform keeps an alert from starting, and never resolves one that fires.
+      - alert: PathprobeApplication
+        expr: |
+          subject:pathprobe_finding:held{severity="critical", subject_namespace!=""}
+          and on (cluster, cause, subject) (
+            subject:pathprobe_application:uncovered or ALERTS{alertname="PathprobeApplication", alertstate="firing"}
+          )
+        labels:
+          severity: critical
+          namespace: '{{ $labels.subject_namespace }}'
+        annotations: &application
+          summary: *summary
+          subjects: '{{ $labels.subject }}'
+          description: Run `kubectl pathprobe status -n {{ $labels.subject_namespace }}` for the evidence and the next steps.
+          runbook_url: docs/runbook.md#{{ $labels.cause }}
+
+      - alert: PathprobeApplication
+        expr: |
+          subject:pathprobe_finding:held{severity="warning", subject_namespace!=""}
+          and on (cluster, cause, subject) (
+            subject:pathprobe_application:uncovered or ALERTS{alertname="PathprobeApplication", alertstate="firing"}
+          )
+        for: 2m
+        labels:
+          severity: warning
+          namespace: '{{ $labels.subject_namespace }}'
+        annotations: *application
 
   - name: pathprobe.symptoms
     interval: 30s
@@ -124,14 +172,19 @@ groups:
 
       # For your own rules and dashboards. No alert here reads these two.
       - record: cluster:pathprobe_critical_finding:present10m
-        expr: max by (cluster) (max_over_time(pathprobe_finding{severity="critical"}[10m]))
+        expr: max by (cluster) (max_over_time(pathprobe_finding{severity="critical", subject_namespace=""}[10m]))
       - record: subject:pathprobe_finding:present10m
-        expr: max by (cluster, subject) (max_over_time(pathprobe_finding[10m]))
+        expr: max by (cluster, subject) (max_over_time(pathprobe_finding{subject_namespace=""}[10m]))
 
       # Symptoms outlast their cause, so a critical finding goes on covering them after the fix.
       # A warning covers nothing: it can be active for months, and would hide every later fault.
+      # Nor does an application's finding, unless the setting `services` names it: those probes count in the nodes' ratios.
       - record: node:pathprobe_critical_finding:present10m
-        expr: max by (cluster, source_node, cause, subject) (max_over_time(pathprobe_finding{severity="critical"}[10m]))
+        expr: |
+          max by (cluster, source_node, cause, subject) (
+            max_over_time(pathprobe_finding{severity="critical", subject_namespace=""}[10m])
+            or max_over_time(pathprobe_finding{severity="critical", cause="custom_check_failing"}[10m])
+          )
       # The findings that can stop any traffic of a node, and those that stop only its pods' traffic.
       - record: network:pathprobe_critical_finding:present10m
         expr: |
@@ -187,17 +240,17 @@ groups:
             node:pathprobe_success:ratio_rate5m
             unless node:pathprobe_success:ratio_rate5m{variant="host", path=~"service_vip|api_endpoint|hairpin|node_ip|kubelet"} # paths that do not need: pod-network
           ) and on (cluster, source_node) network:pathprobe_critical_finding:present10m{network="pod"}
-          or node:pathprobe_success:ratio_rate5m{path=~"service_vip|dns|service|service_hairpin|custom|service_backend|dns_pair|dns_upstream|dns_search|dns_fresh|node_port"} # paths that need: service-proxy
+          or node:pathprobe_success:ratio_rate5m{path=~"service_vip|dns|service|service_hairpin|custom|service_backend|dns_pair|dns_upstream|dns_search|dns_fresh|node_port|application"} # paths that need: service-proxy
             and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"bridge_netfilter_off|host_to_service_broken|service_proxy_broken"} # causes that break: service-proxy
           or node:pathprobe_success:ratio_rate5m{path=~"service_vip|api_endpoint|hairpin|kubelet"} # paths that need: api
             and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"api_certificate_invalid|api_server_not_ready|api_server_unreachable|api_slow|api_unreachable_from_pods|hairpin_redirect_missing|load_balancer_hairpin"} # causes that break: api
-          or node:pathprobe_success:ratio_rate5m{path=~"dns|dns_endpoint|custom|dns_pair|dns_upstream|dns_search|dns_fresh"} # paths that need: dns
+          or node:pathprobe_success:ratio_rate5m{path=~"dns|dns_endpoint|custom|dns_pair|dns_upstream|dns_search|dns_fresh|application"} # paths that need: dns
             and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"dns_down|dns_paired_queries_lost|dns_replica_failing|dns_slow|dns_stale|dns_upstream_failing|dns_wrong_answer"} # causes that break: dns
           or node:pathprobe_success:ratio_rate5m{path=~"service|custom|service_backend|node_port"} # paths that need: user-targets
             and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"custom_check_failing|pod_egress_broken"} # causes that break: user-targets
           or node:pathprobe_success:ratio_rate5m{path=~"service_vip|api_endpoint|hairpin|kubelet"} # paths that need: api
             and on (cluster) large_cluster:pathprobe_critical_finding:present10m{cause=~"api_certificate_invalid|api_server_not_ready|api_server_unreachable|api_slow|api_unreachable_from_pods|hairpin_redirect_missing|load_balancer_hairpin"} # causes that break: api
-          or node:pathprobe_success:ratio_rate5m{path=~"dns|dns_endpoint|custom|dns_pair|dns_upstream|dns_search|dns_fresh"} # paths that need: dns
+          or node:pathprobe_success:ratio_rate5m{path=~"dns|dns_endpoint|custom|dns_pair|dns_upstream|dns_search|dns_fresh|application"} # paths that need: dns
             and on (cluster) large_cluster:pathprobe_critical_finding:present10m{cause=~"dns_down|dns_paired_queries_lost|dns_replica_failing|dns_slow|dns_stale|dns_upstream_failing|dns_wrong_answer"} # causes that break: dns
           or node:pathprobe_success:ratio_rate5m{path=~"service|custom|service_backend|node_port"} # paths that need: user-targets
             and on (cluster) large_cluster:pathprobe_critical_finding:present10m{cause=~"custom_check_failing|pod_egress_broken"} # causes that break: user-targets
@@ -211,7 +264,7 @@ groups:
 
       - alert: PathprobeLowSuccessRatio
         expr: |
-          node:pathprobe_success:ratio_rate5m{path!~"idle|workloads"} < 0.95 # paths that have no ratio alert
+          node:pathprobe_success:ratio_rate5m{path!~"idle|workloads|application"} < 0.95 # paths that have no ratio alert
           unless node:pathprobe_success:explained
         for: 10m
         labels:

@@ -56,6 +56,11 @@ labels:
 {{- define "pathprobe.settings" -}}
 {{- $settings := set (deepCopy .Values.settings) "ownService" (include "pathprobe.ownService" . | empty | not) -}}
 {{- $_ := set $settings "icmp" (include "pathprobe.icmp" . | empty | not) -}}
+{{- /* An annotation must not pass its alert off as another cluster's. */ -}}
+{{- $clusterLabel := (.Values.prometheusRule).clusterLabel | default "cluster" -}}
+{{- if ne $clusterLabel "cluster" -}}
+{{- $_ := set $settings "reservedLabels" (list ($settings.reservedLabels | default list | join ",") $clusterLabel | compact | join ",") -}}
+{{- end -}}
 {{- toYaml $settings -}}
 {{- end }}
 

@@ -4,7 +4,7 @@
 {{- $rules := regexReplaceAll "([({.])cluster([,)=! ])" (.Files.Get "files/alerts.yaml") $renamed | fromYaml }}
 {{- range $rules.groups }}
 {{- range .rules }}
-{{- if .alert }}
+{{- if eq (dig "labels" "namespace" "" .) "pathprobe" }}
 {{- $_ := set .labels "namespace" $.Release.Namespace }}
 {{- end }}
 {{- end }}

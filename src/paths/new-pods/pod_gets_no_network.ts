@@ -16,6 +16,7 @@ export default {
 
 function explanation(failure: SandboxFailure): Explanation {
   const [subject = ''] = failure.pods;
+  const [namespace = '', name = ''] = subject.split('/');
   const account = accountOf(failure);
   const proof = failure.contrast
     ? `${failure.contrast} got its network on ${failure.node} meanwhile`
@@ -25,6 +26,7 @@ function explanation(failure: SandboxFailure): Explanation {
     subject,
     subjectKind: 'pod',
     severity: 'warning',
+    owner: { namespace, object: { kind: 'Pod', name } },
     summary: `Pod ${subject} gets no network, for a reason of its own. ${pluginWords(failure)}`,
     evidence: [...account.evidence, proof],
   };

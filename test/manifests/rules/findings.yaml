@@ -100,7 +100,7 @@ tests:
       - eval_time: 1m
         alertname: PathprobeFinding
         exp_alerts:
-          - exp_labels: {namespace: pathprobe, cause: custom_check_failing, subject: db, severity: critical, team: payments, service: cart}
+          - exp_labels: {namespace: pathprobe, cause: custom_check_failing, subject: db, check: db, severity: critical, team: payments, service: cart}
             exp_annotations:
               summary: 'Check db fails: {{ 1 }} "quoted" <b>'
               subjects: db
@@ -110,7 +110,7 @@ tests:
       - eval_time: 2m5s
         alertname: PathprobeWarning
         exp_alerts:
-          - exp_labels: {namespace: pathprobe, cause: custom_check_failing, subject: cache, severity: warning, team: web}
+          - exp_labels: {namespace: pathprobe, cause: custom_check_failing, subject: cache, check: cache, severity: warning, team: web}
             exp_annotations:
               summary: 'The check of cache fails.'
               subjects: cache

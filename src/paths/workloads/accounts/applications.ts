@@ -17,6 +17,7 @@ export function policyBlocks(blames: Group<Blame>): FlowAccount {
   const cut = `denies connections ${isEgress ? 'from' : 'to'} the pods that it selects, which worked until the policies or the labels changed`;
   return {
     severity: 'warning',
+    owner: { namespace, object: { kind: 'NetworkPolicy', name } },
     summary: `NetworkPolicy ${place.subject} ${cause === 'policy_blocks_dns' ? dns : cut}.`,
     evidence: others.length > 0 ? [restrict(`Nor does ${listOf(others)} allow it`)] : [],
     next: [local(command`kubectl -n ${namespace} describe networkpolicy ${name}`), ...traceSteps(flowsOf(blames))],
@@ -28,6 +29,7 @@ export function silentPod(blames: Group<Blame>): FlowAccount {
   const [namespace = '', name = ''] = place.subject.split('/');
   return {
     severity: 'warning',
+    owner: { namespace, object: { kind: 'Pod', name } },
     summary: `Pod ${place.subject} is ready, and does not answer the connections that get to it${contrast ? `, while ${contrast}` : ''}: it is stuck, or its own network is broken.`,
     next: [
       local(

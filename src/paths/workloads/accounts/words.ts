@@ -13,7 +13,7 @@ import { span } from '../../../util/text.ts';
 import type { Blame } from '../blame.ts';
 import { podOf, stopsOnNode, streakOf } from '../classify.ts';
 
-export type FlowAccount = Pick<Explanation, 'summary' | 'evidence' | 'next' | 'severity'>;
+export type FlowAccount = Pick<Explanation, 'summary' | 'evidence' | 'next' | 'severity' | 'owner'>;
 
 const MOST_FLOWS = 4;
 

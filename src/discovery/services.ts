@@ -1,23 +1,22 @@
 import type { Endpoint } from '../model/address.ts';
 import { knownBackends, serviceLabel, type Backend, type ServiceInfo, type UnusableService } from '../model/service.ts';
 import type { WantedService } from '../model/settings.ts';
-import { plain } from '../util/text.ts';
 import { cached, getIfThere } from './api/lists.ts';
 import { Backends } from './backends.ts';
 import { jittered, type Context } from './context.ts';
-import { readService, type Service, type ServicePort, serviceQuery } from './objects/service.ts';
+import {
+  describePort,
+  readService,
+  type Service,
+  type ServicePort,
+  serviceQuery,
+  tcpPortOf,
+} from './objects/service.ts';
 import type { PolicyTarget } from './target-policies.ts';
 import { Task } from './task.ts';
 
 const FIRST_RETRY_MS = 2000;
 const MOST_RETRY_MS = 15_000;
-
-const isTcp = ({ protocol }: ServicePort): boolean => protocol === 'TCP';
-
-function describePort(entry: ServicePort): string {
-  const number = isTcp(entry) ? `${entry.port}` : `${entry.port}/${entry.protocol}`;
-  return plain(entry.name ? `${number} (${entry.name})` : number, 80);
-}
 
 /** One Service, read now and then: its addresses change only if it is made anew. */
 export class FollowedService {
@@ -133,10 +132,7 @@ export class FollowedService {
     return address === undefined || typeof port === 'string' ? undefined : { address, port };
   }
 
-  /** One number can be listed for each protocol, and the probes use TCP. */
   #entry(): ServicePort | undefined {
-    if (typeof this.#found !== 'object') return undefined;
-    const wanted = this.#wanted.port;
-    return this.#found.ports.find((entry) => isTcp(entry) && (entry.port === wanted || entry.name === wanted));
+    return typeof this.#found === 'object' ? tcpPortOf(this.#found, this.#wanted.port) : undefined;
   }
 }

@@ -22,6 +22,8 @@ export interface Application {
   severity: Severity;
   /** Of a Service, by number or name. The default is its first TCP port. */
   port?: number | string;
+  /** The port is only its Namespace's default, so the first serves if the Service lacks it. */
+  isPortInherited?: true;
   /** With this a Service gets a GET in place of a connect, and only 2xx and 3xx pass. */
   path?: string;
   /** The operator has named it, so its backends may be anywhere. */

@@ -35,7 +35,6 @@ unruly() {
   service misdirected $misdirected '' 'targetPort: 8081'
   policy '{podSelector: {matchLabels: {role: vault}}, policyTypes: [Ingress]}'
   pods_ready stuck deleted misdirected vault
-  filter w2 forward "ip daddr $(address_of vault) ct state new drop"
 
   buyers "connect $rolling 80 4,connect $deleted 80,connect $outside 8080 1,$call_dns 1" w1 cp3
   pod careless-w2 w2 "connect $stuck 80" "connect $crashing 80" "connect $misdirected 80" "connect $rolling 80"
@@ -60,5 +59,5 @@ case $name in
     only_in bridge
     if staging; then "$0" with-outside-server on; unruly; fi
     cycle "kubectl -n $namespace rollout restart deployment/rolling" 0 : 30
-    if ! staging; then remove_workloads; table w2; table router; "$0" with-outside-server off; fi ;;
+    if ! staging; then remove_workloads; table router; "$0" with-outside-server off; fi ;;
 esac

@@ -39,22 +39,14 @@ case $name in
         "ip saddr { $tunnel_sources $node_addresses } ct direction original drop" \
         "ip6 saddr { $tunnel_sources6 $node_addresses6 } ct direction original drop"
     done ;;
-  healthy-default-deny) # enforced on the pod agents that run now; their own node may still reach them
+  healthy-default-deny) # their own node may still reach the pod agents
     kubectl -n pathprobe "$(either apply delete)" -f - <<END
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {name: default-deny}
 spec: {podSelector: {}, policyTypes: [Ingress, Egress]}
 END
-    for node in "${nodes[@]}"; do
-      from=() to=()
-      for address in $(pod_agent_addresses "$node"); do
-        if [[ $address == *:* ]]; then family=ip6; else family=ip; fi
-        from+=("$family saddr $address drop") to+=("$family daddr $address drop")
-      done
-      table "$node" "$(chain forward -10 "${from[@]}" "${to[@]}")" \
-        "$(chain input -10 'ct direction reply accept' 'icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert } accept' "${from[@]}")"
-    done ;;
+    for node in "${nodes[@]}"; do await at "$node" sh -c "$(either '' !) nft list table inet policies"; done ;;
   healthy-path-mtu-forgotten) # hosts at 1500 must learn the pods' 1450 again every three seconds
     needs "$dual_stack" IPv6
     only_in bridge calico-bgp # elsewhere a host's route already has the smaller MTU

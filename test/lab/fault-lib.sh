@@ -56,10 +56,6 @@ dns_replica() {
     jq -r 'first(.items[] | select(.metadata.deletionTimestamp == null)).status.podIP'
 }
 pod_agent_pid() { pid_of "$agent" "$(pod_agent "$1")"; }
-pod_agent_addresses() {
-  "$cluster" exec kubectl -n pathprobe get pods -l app.kubernetes.io/component=pod --field-selector "spec.nodeName=$1" \
-    -o 'jsonpath={.items[*].status.podIPs[*].ip}'
-}
 
 # A kernel keeps a path MTU that it has learnt for ten minutes, which would outlast the fault that taught it.
 forget_path_mtus() {
@@ -146,6 +142,17 @@ if [[ \$CNI_COMMAND == ADD ]]; then jq .prevResult <<<"\$config"; fi
 END
   at router sh -ec 'cp "$0" "$1"; jq ".plugins += [{type: \"$2\"}]" "$1" >"$0"' "$list" "$staged" "$name"
   sleep 2 # for containerd to read it
+}
+
+# borrow_programs [PATH...]: sets `mounts` and `volumes`, with which a pod runs the machine's Python and the lab's programs.
+borrow_programs() {
+  local path
+  mounts= volumes=
+  for path in /usr /lib /lib64 "$here" "$@"; do
+    [[ -e $path ]] || continue
+    mounts+="{name: ${path##*/}, mountPath: \"$path\", readOnly: true}, "
+    volumes+="{name: ${path##*/}, hostPath: {path: \"$path\"}}, "
+  done
 }
 
 # web NAME NODE PORT TARGET_PORT [NODE_PORT]: a pod that serves HTTP, and its Service.

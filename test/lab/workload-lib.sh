@@ -33,12 +33,8 @@ object() {
 
 # pod_spec NODE TASK...: it runs `workload` with the machine's Python. $container adds fields, and $restart is the policy.
 pod_spec() {
-  local folder mounts= volumes= tasks
-  for folder in /usr /lib /lib64 "$here"; do
-    [[ -d $folder ]] || continue
-    mounts+="{name: ${folder##*/}, mountPath: \"$folder\", readOnly: true}, "
-    volumes+="{name: ${folder##*/}, hostPath: {path: \"$folder\"}}, "
-  done
+  local mounts volumes tasks
+  borrow_programs
   printf -v tasks '"%s", ' "${run_workload[@]}" "${@:2}"
   echo "{nodeName: $1, restartPolicy: ${restart:-OnFailure}, terminationGracePeriodSeconds: 1, automountServiceAccountToken: false,
     volumes: [$volumes], containers: [{name: app, image: \"lab.local/system:1\", imagePullPolicy: Never, command: [$tasks],

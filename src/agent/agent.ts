@@ -18,6 +18,7 @@ import { groupBy } from '../util/groups.ts';
 import { untilNext } from '../util/whole-seconds.ts';
 import { Analyst, type AnalystOptions } from './analyst.ts';
 import { apiQuestions } from './api-questions.ts';
+import { alarmsIn, failingSubjects } from './applications.ts';
 import { Handover, type HandoverOptions } from './handover.ts';
 import { Journal } from './journal.ts';
 import { NodeTraitsFinder } from './node-traits.ts';
@@ -70,6 +71,7 @@ export class Agent {
   /** Something has happened since the last diagnosis that may change it. */
   private changed = false;
   private sweptNodes: string[] = [];
+  private alarms = '';
 
   constructor(options: AgentOptions) {
     const { settings, source, log, ask } = options;
@@ -186,10 +188,14 @@ export class Agent {
     const now = performance.now();
     const troubled = this.isTroubled(now);
     const { diagnoseMs, afterChangeMs } = this.pace(troubled);
-    const { proxy, readings, traffic, decision, holdover } = this.analyst;
+    const { proxy, readings, traffic, applications, decision, holdover } = this.analyst;
     proxy?.poll(now, isApiWell(this.prober));
     this.changed ||= proxy?.state?.trouble?.kind !== readings?.proxy?.trouble?.kind;
     traffic?.review(decision.memory.tracked, holdover, now);
+    applications?.tick(failingSubjects(holdover.held), now);
+    const alarms = alarmsIn(applications?.faults ?? this.sibling.lastingParts(now)?.readings?.applications);
+    this.changed ||= alarms !== this.alarms;
+    this.alarms = alarms;
     this.changed ||= this.prober.inventory !== this.diagnosedWith || !this.warm;
     const gapMs = Math.max(this.changed ? afterChangeMs : diagnoseMs, this.restMs);
     if (troubled) void this.sibling.refresh(Math.max(gapMs, SIBLING_MS));
@@ -221,6 +227,7 @@ export class Agent {
       observations.filter(({ variant }) => variant === evidence.variant),
       now,
     );
+    prober.visits.review(prober.results.series.values(), observations, analyst.holdover, now);
     prober.membership.setSilent(silentAgents(prober, observations));
     this.publish(now);
     this.journal.update(this.findings, analyst.decision.memory.tracked, observations, now);
@@ -253,7 +260,9 @@ export class Agent {
     const { prober } = this;
     const { furtherChecks, askForReports, closed } = this.analyst.decision;
     prober.results.close(closed);
-    const watched = [...furtherChecks.watched, ...this.sweptNodes, ...(this.analyst.traffic?.serverNodes ?? [])];
+    const { traffic, applications } = this.analyst;
+    const ofWorkloads = [...(traffic?.serverNodes ?? []), ...(applications?.suspectNodes ?? [])];
+    const watched = [...furtherChecks.watched, ...this.sweptNodes, ...ofWorkloads];
     prober.follow({ ...furtherChecks, watched }, this.nodeTraits.current(now), now);
     prober.askForReports = askForReports;
     prober.scheduler.runExtras(this.extraProbesOf);

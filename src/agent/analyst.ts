@@ -11,6 +11,7 @@ import type { UsageReader } from '../facts/limits/usage-reader.ts';
 import type { NetworkWatcher } from '../facts/network-watcher.ts';
 import { ProxyWatcher } from '../facts/proxy-watcher.ts';
 import { platformOf, type Facts } from '../model/facts.ts';
+import type { InventorySource } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
 import { networkStateSchema } from '../model/network-state.ts';
 import type { NotChecked } from '../model/not-checked.ts';
@@ -19,6 +20,7 @@ import type { Platform } from '../model/platform.ts';
 import type { Readings } from '../model/readings.ts';
 import type { Family } from '../model/terms.ts';
 import type { Trace } from '../model/trace.ts';
+import { ApplicationMonitor, type MonitorOptions } from '../paths/applications/monitor.ts';
 import { customCheckFacts } from '../paths/custom/facts.ts';
 import { POD } from '../paths/mesh/index.ts';
 import { messageFrom } from '../peers/protocol.ts';
@@ -26,6 +28,7 @@ import { REGISTRY } from '../registry.ts';
 import { messageOf } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';
+import { applicationLines, platformFaults } from './applications.ts';
 import { Lookups } from './lookups.ts';
 import { NodeFacts, type NodeFactsOptions } from './node-facts.ts';
 import { NodeLimits } from './node-limits.ts';
@@ -57,6 +60,7 @@ const NO_DECISION: Decision = {
 
 export interface AnalystOptions extends NodeFactsOptions, TrafficOptions {
   settings: Settings;
+  source: InventorySource;
   families: Family[];
   log: Log;
   ask: AskAgent;
@@ -65,6 +69,7 @@ export interface AnalystOptions extends NodeFactsOptions, TrafficOptions {
   /** Absent outside a cluster. */
   proxyPages?: ProxyPages;
   usage?: Pick<UsageReader, 'read'>;
+  probeHop?: MonitorOptions['probe'];
   /** Absent without ICMP. */
   trace?: (address: string) => Promise<Trace>;
 }
@@ -77,12 +82,14 @@ export class Analyst {
   errors = 0;
   /** This agent's own, as of the last diagnosis. */
   notChecked: NotChecked[] = [];
-  /** The host agent's own, as of the last diagnosis. */
+  /** This agent's own, as of the last diagnosis. */
   readings: Readings | undefined;
   /** Only the host agent can ask kube-proxy. */
   readonly proxy: ProxyWatcher | undefined;
   /** Only the host agent sees the workloads' handshakes. */
   readonly traffic: FlowWatcher | undefined;
+  /** Only the pod agent probes the teams' applications. */
+  readonly applications: ApplicationMonitor | undefined;
   private hadPodNetwork = false;
   /** Only the host agent's facts are the node's. */
   private readonly nodeFacts: NodeFacts | undefined;
@@ -103,6 +110,19 @@ export class Analyst {
     this.limits = this.nodeFacts && options.usage && new NodeLimits(options.usage, prober, this.nodeFacts);
     const { handshakes } = options;
     this.traffic = typeof handshakes === 'object' ? new FlowWatcher(handshakes, options, prober) : undefined;
+    const { source, log, probeHop } = options;
+    this.applications =
+      source.applications &&
+      probeHop &&
+      new ApplicationMonitor({
+        source: source.applications,
+        log,
+        windowMs: options.settings.window,
+        probe: probeHop,
+        families: () => options.families,
+        inventory: () => prober.inventory,
+        platformFaults: () => platformFaults(this.decision),
+      });
     this.traces = new Lookups(async (address) => options.trace?.(address));
     this.states = new Lookups((node) => this.stateOf(node));
   }
@@ -112,7 +132,7 @@ export class Analyst {
     this.options.network?.poll();
     this.prober.peerInbox.forgetOld(now);
     this.reviewCoverage(now);
-    this.readings = this.nodeFacts && this.takeReadings(troubled, now);
+    this.readings = this.takeReadings(troubled, now);
     const evidence = this.gather(troubled, now);
     this.decision = this.withHeldFindings(think(evidence, this.decision.memory, now, REGISTRY), evidence, now);
     this.prober.results.coverage.presumed.review(this.decision.findings, now);
@@ -177,11 +197,16 @@ export class Analyst {
     );
     const { prober } = this;
     const { inventory } = prober;
-    this.notChecked = notChecked({ filtered, prober, inventory, settings, families, platform: this.platform(now) });
+    const coverage = { inventory, settings, families, platform: this.platform(now) };
+    this.notChecked = [
+      ...notChecked({ ...coverage, filtered, prober }),
+      ...(this.applications ? applicationLines(this.applications, coverage) : []),
+    ];
   }
 
-  private takeReadings(troubled: boolean, now: number): Readings {
-    const { proxy, prober, decision, holdover } = this;
+  private takeReadings(troubled: boolean, now: number): Readings | undefined {
+    const { proxy, prober, decision, holdover, applications } = this;
+    if (!this.nodeFacts) return applications?.faults.length ? { applications: applications.faults } : undefined;
     return {
       traffic: this.traffic?.evidence(performance.now()),
       proxy: proxy && proxyReading(proxy, prober.inventory, decision.memory.tracked, holdover.held),
@@ -220,6 +245,7 @@ export class Analyst {
     const warnedOf = [...this.notChecked, ...(this.sibling.lastingParts(now)?.notChecked ?? [])].filter(
       ({ warns }) => warns,
     );
+    const siblingReadings = this.sibling.lastingParts(now)?.readings;
     // eslint-disable-next-line @typescript-eslint/no-unused-vars -- `others` says all that diagnosis needs of them
     const { agents, ...withoutAgents } = inventory;
     return {
@@ -254,7 +280,7 @@ export class Analyst {
       hadPodNetwork: this.hadPodNetwork,
       // The fault that they explain may keep the next snapshot from coming.
       facts: troubled ? (this.facts(now) ?? this.sibling.lastingParts(now)?.facts) : undefined,
-      readings: this.readings ?? this.sibling.lastingParts(now)?.readings,
+      readings: this.readings ? { ...siblingReadings, ...this.readings } : siblingReadings,
       warnedOf: warnedOf.length > 0 ? warnedOf : undefined,
       states: this.states.answers(),
       traces: this.traces.answers(),

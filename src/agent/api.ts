@@ -17,6 +17,7 @@ import { REGISTRY } from '../registry.ts';
 import { messageOf } from '../util/errors.ts';
 import { VERSION } from '../util/version.ts';
 import type { Agent } from './agent.ts';
+import { withApplicationPath } from './applications.ts';
 import { clusterHistory } from './cluster-history.ts';
 import { askCluster, withinSize } from './cluster-report.ts';
 import { followLead, followLeads } from './follow-leads.ts';
@@ -56,6 +57,7 @@ export function agentApi(agent: Agent, processState: ProcessState): AgentApi {
 
   function ownReport(now: number): AgentReport {
     const checks = checkReports(prober.results, now);
+    const paths = withWatchedPath(pathReports(checks, analyst.notChecked, prober.unplanned), analyst, now);
     return {
       variant: settings.variant,
       version: VERSION,
@@ -64,7 +66,8 @@ export function agentApi(agent: Agent, processState: ProcessState): AgentApi {
       notices: [...processState.notices, ...(now - prober.starvedAt < STARVED_NOTICE_MS ? [STARVED] : [])],
       checks,
       notChecked: listedLines(analyst.notChecked),
-      paths: withWatchedPath(pathReports(checks, analyst.notChecked, prober.unplanned), analyst, now),
+      paths: withApplicationPath(paths, analyst.applications),
+      applications: analyst.applications?.isInUse ? analyst.applications.reports() : undefined,
       platform: analyst.platform(now),
     };
   }
@@ -87,6 +90,7 @@ export function agentApi(agent: Agent, processState: ProcessState): AgentApi {
       findings: foldedTo(MOST_LISTED, verdict.findings),
       notChecked: agents.flatMap(({ notChecked = [] }) => notChecked),
       paths: nodePaths(agents),
+      applications: agents.find(({ applications }) => applications)?.applications,
       platform: analyst.platform(now),
       agents,
       missing: other ? [] : [{ variant: sibling.variant, why: sibling.problem }],
@@ -94,7 +98,7 @@ export function agentApi(agent: Agent, processState: ProcessState): AgentApi {
   }
 
   async function summary(): Promise<NodeSummary> {
-    const { node, zone, status, settled, findings, notChecked, paths, agents } = await report();
+    const { node, zone, status, settled, findings, notChecked, paths, applications, agents } = await report();
     return withinSize({
       node,
       zone,
@@ -103,6 +107,7 @@ export function agentApi(agent: Agent, processState: ProcessState): AgentApi {
       findings,
       notChecked,
       paths,
+      applications,
       links: agents.flatMap(({ variant, checks }) => linksOf(variant, checks, REGISTRY)),
       shared: agents.flatMap(({ variant, checks }) => sharedLinksOf(variant, checks, REGISTRY)),
     });

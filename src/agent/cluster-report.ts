@@ -12,6 +12,7 @@ import { envelope, messageFrom } from '../peers/protocol.ts';
 import { REGISTRY } from '../registry.ts';
 import { distinct, groupBy, inTurns } from '../util/groups.ts';
 import type { AskAgent, Question } from './agent-client.ts';
+import { clusterApplications } from './applications.ts';
 import { fanOut } from './fan-out.ts';
 import { clusterPaths } from './path-reports.ts';
 import { withoutCommands } from './local-commands.ts';
@@ -113,6 +114,7 @@ export async function askCluster(input: FanOutInput): Promise<ClusterReport> {
       (!isInDoubt || statusOf(findings, 'ok') === 'failing'),
     notChecked: mergeNotChecked(summaries),
     paths: clusterPaths(summaries),
+    applications: clusterApplications(summaries),
     asked: asked.length + 1,
     total,
     complete,
@@ -143,7 +145,8 @@ export function withinSize(summary: NodeSummary): NodeSummary {
     index < IN_FULL ? one : { ...one, evidence: [], next: [], restricted: undefined },
   );
   let smaller: NodeSummary = { ...untimed, findings };
-  if (!fits(smaller)) smaller = { ...smaller, shared: undefined };
+  const applications = summary.applications?.map((one) => ({ ...one, notChecked: undefined }));
+  if (!fits(smaller)) smaller = { ...smaller, shared: undefined, applications };
   for (let most = findings.length >> 1; most > 0 && !fits(smaller); most >>= 1)
     smaller = { ...smaller, findings: foldedTo(most, findings) };
   return smaller;

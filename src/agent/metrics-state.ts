@@ -1,5 +1,6 @@
 import { ratioMetrics } from '../engine/results/ratio-metrics.ts';
 import type { MetricsState } from '../model/metrics.ts';
+import { APPLICATION } from '../paths/applications/index.ts';
 import { WORKLOADS } from '../paths/workloads/index.ts';
 import type { Agent } from './agent.ts';
 import { findingStates } from './finding-states.ts';
@@ -20,16 +21,23 @@ export function metricsState(agent: Agent, processState: { lastProbedAt(): numbe
   const { node, zone, nodeCount } = options.source.current();
   const now = performance.now();
   const expiries = [...results.series.values()].flatMap(({ certificateExpiry }) => certificateExpiry ?? []);
+  const { applications } = agent.analyst;
   const totals = agent.analyst.traffic?.totals;
   return {
     node,
     zone,
     variant: options.settings.variant,
     ...ratioMetrics(results, now),
-    watchedPaths: totals?.ratios(now).map((one) => ({ ...one, path: WORKLOADS.name })) ?? [],
+    watchedPaths: [
+      ...(totals?.ratios(now).map((one) => ({ ...one, path: WORKLOADS.name })) ?? []),
+      ...(applications?.ratios().map((one) => ({ ...one, path: APPLICATION.name })) ?? []),
+    ],
     handshakes: totals?.byResult() ?? [],
     zones: results.byZone.totals(),
-    checks: results.byCheck.totals(),
+    checks: [
+      ...results.byCheck.totals(),
+      ...(applications?.counters().map((one) => ({ ...one, path: APPLICATION.name })) ?? []),
+    ],
     checkLabels: new Map([
       ...agent.findingLabels,
       ...options.settings.custom.map(({ name, labels }) => [name, labels] as const),

@@ -29,6 +29,7 @@ import { agentOn } from '../engine/plan/input.ts';
 import { runProbe } from '../engine/run-probe.ts';
 import { keyFrom } from '../net/signature.ts';
 import { hasSocketOptions, pathMtu } from '../net/socket-options.ts';
+import { hopProbe } from '../paths/applications/probe.ts';
 import { Recorder } from '../recording/recorder.ts';
 import { Callers } from '../server/callers.ts';
 import { Metrics } from '../views/metrics.ts';
@@ -187,6 +188,7 @@ export function assemble(
       return families().filter((family) => pinger?.supports(family));
     },
     probe: (check) => runProbe(check, check.awaitsLateAnswer ? patientContext : context),
+    probeHop: (from) => hopProbe(from, context),
     onLatency: (path, seconds) => metrics.observe(path, seconds),
   });
   return {

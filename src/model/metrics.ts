@@ -27,7 +27,7 @@ export const CHECK_BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10
 export interface CheckTotals extends Totals {
   check: string;
   /** Of its successes. */
-  durations: Histogram;
+  durations?: Histogram;
 }
 
 /** Of the workloads' own connects or lookups, as far as the host agent has sampled them. */

@@ -1,7 +1,8 @@
 // The teams' own Services, Ingresses and routes. It plans no check: they fail by themselves, so their probes stay out of
 // the localiser, and `ApplicationMonitor` sends them.
+import { isInPool } from '../../discovery/cluster-wide/pool.ts';
 import type { Path } from '../../engine/path.ts';
-import { byOtherAgent, notNeeded, SINGLE_LOOK } from '../../engine/plan/no-checks.ts';
+import { byOtherAgent, byOtherNodes, notNeeded, SINGLE_LOOK } from '../../engine/plan/no-checks.ts';
 import { directlyTo } from '../../engine/plan/policy.ts';
 import { APPLICATION_CAUSES } from './causes.ts';
 
@@ -17,6 +18,7 @@ export const APPLICATION: Path<never> = {
     if (input.origin === 'file') return notNeeded('An inventory file has no annotations.');
     if (!input.resident) return SINGLE_LOOK;
     if (input.settings.variant === 'host') return byOtherAgent(input);
+    if (!isInPool(input.inventory)) return byOtherNodes('A few nodes in each zone probe each of them.');
     return notNeeded('No Service, Ingress or route has the annotation pathprobe.io/probe.');
   },
   probe: (_, params) => params,

@@ -7,6 +7,7 @@ import { isAt, type Fault } from '../../../engine/fault.ts';
 import { serviceNamed } from '../../../model/inventory.ts';
 import { knownBackends, serviceLabel } from '../../../model/service.ts';
 import { listOf } from '../../../util/text.ts';
+import { applicationFindings } from '../../applications/causes.ts';
 import { goneServices } from '../../services/gone.ts';
 import {
   backendNames,
@@ -17,9 +18,11 @@ import {
 } from '../../services/observations.ts';
 import { withoutAddress } from '../../../net/failure.ts';
 
+const NAME = 'custom_check_failing';
+
 /** The user's own checks, and the Services that the user named. */
 export default {
-  name: 'custom_check_failing',
+  name: NAME,
   layer: 'other',
   breaks: 'user-targets',
   traceSymptoms: ['same'],
@@ -41,7 +44,7 @@ export default {
       next: tryAgain(check, evidence),
     };
   },
-  withoutProbes: goneServices,
+  withoutProbes: (evidence) => [...goneServices(evidence), ...applicationFindings(NAME, evidence)],
 } satisfies Cause;
 
 /** A summary goes into Events, metrics and the history, so the address is only in the evidence. */
@@ -96,7 +99,8 @@ function failingService(fault: Fault, evidence: Evidence): Explanation {
     subjectKind: 'check',
     severity: service.severity,
     owner: ownerOfService(service),
-    summary,
+    summary:
+      evidence.readings?.applications?.find((one) => one.isAccountOnly && one.subject === subject)?.summary ?? summary,
     evidence: [
       ...contrast(fault, evidence, (other) => isDirect(other) && other.variant === check.variant),
       ...unreadPolicies(serviceLabel(service), evidence),

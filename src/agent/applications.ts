@@ -1,0 +1,75 @@
+// Joins a pod agent's applications to its findings and reports.
+import { wholePathLine, type CoverageInput } from '../engine/path.ts';
+import type { Decision } from '../engine/think.ts';
+import type { ApplicationFault, ApplicationReport } from '../model/application.ts';
+import type { NotChecked } from '../model/not-checked.ts';
+import type { PathReport } from '../model/path-status.ts';
+import type { Finding, NodeSummary } from '../model/report.ts';
+import { CERTIFICATE_EXPIRING } from '../paths/applications/causes.ts';
+import type { PlatformFault } from '../paths/applications/cover.ts';
+import { APPLICATION } from '../paths/applications/index.ts';
+import type { ApplicationMonitor } from '../paths/applications/monitor.ts';
+import { REGISTRY } from '../registry.ts';
+import { distinct, groupBy } from '../util/groups.ts';
+import { compareText } from '../util/text.ts';
+
+/** The reports' list of applications has the rest. */
+const MOST_LINES = 5;
+const MOST_PROBERS_NAMED = 20;
+
+/** A warning is left out: it can last for months, and would hide every later fault. */
+export function platformFaults({ findings, memory }: Decision): PlatformFault[] {
+  const suspicions = memory.tracked.flatMap(({ conclusion, raised }) => (raised ? [] : conclusion));
+  return [...findings, ...suspicions]
+    .filter(({ severity }) => severity === 'critical')
+    .map((one) => ({ ...one, breaks: REGISTRY.cause(one.cause)?.breaks, isSuspicion: !('since' in one) }));
+}
+
+/** The same for as long as no finding would begin, end or change its severity. */
+export const alarmsIn = (faults: ApplicationFault[] = []): string =>
+  faults.map(({ cause, subject, severity }) => `${cause} ${subject} ${severity}`).join();
+
+export const failingSubjects = (findings: Finding[]): string[] =>
+  findings.filter(({ owner, cause }) => owner && cause !== CERTIFICATE_EXPIRING).map(({ subject }) => subject);
+
+export function applicationLines(monitor: ApplicationMonitor, input: CoverageInput): NotChecked[] {
+  const parts = monitor
+    .reports()
+    .flatMap(({ subject, notChecked = [] }) =>
+      notChecked.map((why) => ({ reason: 'hop', message: `${subject}: ${why}` })),
+    );
+  return [...monitor.blindSpots(), ...parts.slice(0, MOST_LINES)].map((line) =>
+    wholePathLine(input, { path: APPLICATION.name, ...line }),
+  );
+}
+
+export function withApplicationPath(reports: PathReport[], monitor: ApplicationMonitor | undefined): PathReport[] {
+  if (!monitor?.isInUse) return reports;
+  const states = monitor.reports().map(({ status }) => status);
+  const count = (status: ApplicationReport['status']): number => states.filter((one) => one === status).length;
+  const status = (['failing', 'passing', 'pending', 'not_checked'] as const).find((one) => count(one) > 0);
+  const own: PathReport = status
+    ? { path: APPLICATION.name, status, why: `${count('passing')} of the ${states.length} that one node probes pass.` }
+    : { path: APPLICATION.name, status: 'other_nodes', why: 'A few nodes in each zone probe each of them.' };
+  return reports.map((report) => (report.path === own.path ? own : report));
+}
+
+/** Where probers differ, the earliest counts. */
+const STATES: ApplicationReport['status'][] = ['failing', 'passing', 'not_checked', 'pending'];
+
+export function clusterApplications(summaries: NodeSummary[]): ApplicationReport[] | undefined {
+  const all = summaries.flatMap(({ node, applications = [] }) => applications.map((report) => ({ node, report })));
+  if (all.length === 0) return undefined;
+  return groupBy(all, ({ report }) => report.subject)
+    .map((same) => {
+      const [{ report }] = same.sort((a, b) => STATES.indexOf(a.report.status) - STATES.indexOf(b.report.status));
+      const agreeing = same.filter((one) => one.report.status === report.status);
+      const notChecked = distinct(agreeing.flatMap((one) => one.report.notChecked ?? []));
+      const probedFrom = same
+        .map(({ node }) => node)
+        .sort()
+        .slice(0, MOST_PROBERS_NAMED);
+      return { ...report, ...(notChecked.length > 0 && { notChecked }), probedFrom };
+    })
+    .sort((a, b) => compareText(a.subject, b.subject));
+}

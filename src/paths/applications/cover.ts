@@ -1,0 +1,39 @@
+// Which faults of the platform explain an application's failures, so that its team is left alone.
+import { nodesNamed, type Cause, type Subject } from '../../engine/explain/cause.ts';
+import { distinct } from '../../util/groups.ts';
+import type { Verdict } from './verdict.ts';
+
+export interface PlatformFault extends Subject, Pick<Cause, 'breaks'> {
+  /** It has no finding yet. */
+  isSuspicion: boolean;
+}
+
+/** No fault of the network looks like these. */
+const ALWAYS_OWN: Verdict['hop'][] = ['no_such_service', 'no_such_port', 'target_port', 'certificate', 'policy'];
+
+export const nodesOf = ({ failing }: Verdict): string[] => distinct(failing.flatMap(({ node }) => node ?? []));
+
+export function explains(fault: PlatformFault, verdict: Verdict, prober: string): boolean {
+  const { hop, failing } = verdict;
+  if (ALWAYS_OWN.includes(hop)) return false;
+  const named = nodesNamed(fault);
+  const isWide = fault.subjectKind === 'cluster' || fault.subjectKind === 'zone';
+  // The API says that there are no endpoints, wherever the prober is.
+  const ends = hop === 'no_endpoints' ? [] : [prober, ...nodesOf(verdict)];
+  const isOnWay = isWide || named.some((node) => ends.includes(node));
+  const isRefused = failing.length > 0 && failing.every(({ failure }) => failure?.reason === 'refused');
+  switch (fault.breaks) {
+    case 'node':
+    case 'pod-network':
+      // A name, a ClusterIP and a controller's answer all depend on nodes that the verdict does not name.
+      return hop === 'backend' ? isOnWay && !isRefused : isOnWay || ['name', 'answer'].includes(hop);
+    case 'service-proxy':
+      return isOnWay && !(hop === 'backend' && isRefused);
+    case 'dns':
+      return hop === 'name' || (isWide && !isRefused);
+    case 'large-packets':
+      return isOnWay && failing.some(({ failure }) => failure?.reason === 'no_reply');
+    default:
+      return false;
+  }
+}

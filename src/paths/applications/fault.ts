@@ -1,0 +1,88 @@
+// A verdict as its team gets it.
+import type { Application, ApplicationFault, ApplicationKind, Owner } from '../../model/application.ts';
+import checkFailing from '../custom/causes/custom_check_failing.ts';
+import {
+  BALANCER_FAILING,
+  CERTIFICATE_EXPIRING,
+  CONTROLLER_FAILING,
+  INGRESS_FAILING,
+  SERVICE_FAILING,
+} from './causes.ts';
+import { nameOf } from './hops.ts';
+import type { Verdict } from './verdict.ts';
+import { isAnswerOrHang } from './walk.ts';
+
+const MOST_EVIDENCE = 14;
+
+/** It names who must mend the fault, so the alarm goes on when one of an application's faults turns into another. */
+export function causeOf({ isShared, hop }: Verdict, kind: ApplicationKind): string {
+  if (isShared) return hop === 'controller' ? CONTROLLER_FAILING : BALANCER_FAILING;
+  return kind === 'Service' ? SERVICE_FAILING : INGRESS_FAILING;
+}
+
+const ownerOf = ({ namespace, kind, name, uid, labels }: Application): Owner => ({
+  namespace,
+  object: { kind, name, uid },
+  labels,
+});
+
+const describeObject = ({ namespace, kind, name }: Application): string[] => [
+  '-n',
+  namespace,
+  'describe',
+  kind.toLowerCase(),
+  name,
+];
+
+function commandsFor(application: Application, { service, failing, hop }: Verdict): string[][] {
+  if (!service) return [describeObject(application)];
+  const there = ['-n', service.namespace];
+  if (hop === 'no_such_service') return [[...there, 'get', 'services'], describeObject(application)];
+  if (hop === 'policy') return [[...there, 'describe', 'networkpolicy']];
+  const pod = failing.find((one) => one.pod && one.service === nameOf(service))?.pod;
+  return [
+    [...there, 'describe', 'service', service.name],
+    pod ? [...there, 'logs', '--tail', '50', pod] : [...there, 'get', 'pods', '-o', 'wide'],
+  ];
+}
+
+/** The checks of the setting `services` meet whatever stops a connect, and raise their own finding. */
+const isSeenByConnects = ({ hop, failing }: Verdict): boolean =>
+  !['name', 'balancer', 'certificate'].includes(hop) && !failing.some(({ failure }) => isAnswerOrHang(failure));
+
+type Times = Pick<ApplicationFault, 'first' | 'last'>;
+
+export function faultOf(
+  application: Application,
+  verdict: Verdict,
+  node: string,
+  times: Times,
+): ApplicationFault | undefined {
+  const { subject, kind, namespace, severity, isInSettings } = application;
+  const { summary, evidence, service, isShared, isHarmless } = verdict;
+  const isAccountOnly = isInSettings && isSeenByConnects(verdict);
+  if (isAccountOnly && verdict.hop !== 'target_port') return undefined;
+  const controller = isShared && service && service.namespace !== namespace ? nameOf(service) : undefined;
+  return {
+    cause: isInSettings ? checkFailing.name : causeOf(verdict, kind),
+    subject,
+    owner: { ...ownerOf(application), controller },
+    severity: isHarmless ? 'warning' : severity,
+    summary,
+    evidence: [...evidence.slice(0, MOST_EVIDENCE), `Probed from the pod network of ${node}`],
+    commands: commandsFor(application, verdict),
+    ...times,
+    isAccountOnly,
+  };
+}
+
+export const certificateFaultOf = (application: Application, summary: string, times: Times): ApplicationFault => ({
+  cause: CERTIFICATE_EXPIRING,
+  subject: application.subject,
+  owner: ownerOf(application),
+  severity: 'warning',
+  summary,
+  evidence: [],
+  commands: [describeObject(application)],
+  ...times,
+});

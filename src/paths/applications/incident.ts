@@ -1,0 +1,77 @@
+// Turns the verdicts of repeated walks, which can flicker, into one fault, which does not.
+import { causeOf } from './fault.ts';
+import type { Verdict } from './verdict.ts';
+
+/** So many walks must agree, or be clean. Errors that no hop has to itself may be a run of bad luck, or of good. */
+const WALKS = { toRaise: 3, toEnd: 2, ifSpread: 6 };
+/** In milliseconds: the least time from the first failure. */
+const HOLD = {
+  usual: 10_000,
+  /** A rollout that replaces all pods at once has none for a moment. */
+  noEndpoints: 25_000,
+  /** A new application's pods are still starting, and its certificate is being issued. */
+  neverWorked: 45_000,
+  /** A proxy or a controller needs this long to follow a change of endpoints, which may go on for `mostForChanges`. */
+  afterChange: 10_000,
+  mostForChanges: 45_000,
+};
+
+export interface Circumstances {
+  hasWorked: boolean;
+  /** When the endpoints on its way last changed, in epoch milliseconds. */
+  changedAt: number;
+  /** A fault of the platform explains it, or may be about to. */
+  isCovered: boolean;
+}
+
+export class Incident {
+  /** Set once it has lasted. */
+  raised: Verdict | undefined;
+  /** The last that a walk came to. */
+  suspected: Verdict | undefined;
+  /** In epoch milliseconds. */
+  first: number;
+  last: number;
+  private agreeing = 0;
+  private clean = 0;
+
+  constructor(wallClock: number) {
+    this.first = this.last = wallClock;
+  }
+
+  get isOver(): boolean {
+    if (!this.suspected) return this.clean > 0;
+    return this.clean >= (this.raised?.hop === 'answer' ? WALKS.ifSpread : WALKS.toEnd);
+  }
+
+  /** Nothing is about to change, so walks can be rare. */
+  get isSteady(): boolean {
+    return this.raised !== undefined && this.clean === 0 && this.agreeing >= WALKS.toRaise;
+  }
+
+  passed(): void {
+    this.clean++;
+  }
+
+  failed(verdict: Verdict, circumstances: Circumstances, wallClock: number): void {
+    const isSame = this.suspected !== undefined && sameAlarm(this.suspected, verdict);
+    this.agreeing = isSame ? this.agreeing + 1 : 1;
+    [this.suspected, this.clean, this.last] = [verdict, 0, wallClock];
+    const isAgreed = this.agreeing >= (verdict.hop === 'answer' ? WALKS.ifSpread : WALKS.toRaise);
+    // What was raised before a fault of the platform is not that fault's doing, and stays as it is.
+    if (circumstances.isCovered) this.agreeing = 0;
+    else if (
+      this.raised ? isAgreed || this.raised.hop === verdict.hop : isAgreed && this.hasLasted(verdict, circumstances)
+    )
+      this.raised = verdict;
+  }
+
+  private hasLasted({ hop }: Verdict, { hasWorked, changedAt }: Circumstances): boolean {
+    const lasted = this.last - this.first;
+    if (this.last - changedAt < HOLD.afterChange && lasted < HOLD.mostForChanges) return false;
+    if (!hasWorked) return lasted >= HOLD.neverWorked;
+    return lasted >= (hop === 'no_endpoints' ? HOLD.noEndpoints : HOLD.usual);
+  }
+}
+
+const sameAlarm = (one: Verdict, other: Verdict): boolean => causeOf(one, 'Ingress') === causeOf(other, 'Ingress');

@@ -66,6 +66,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
+  # An application's Events, on its own object.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [get, create, update]
   # The Services that the API servers call.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
@@ -92,6 +96,49 @@ rules:
   - apiGroups: [apps]
     resources: [daemonsets]
     verbs: [get, list]
+---
+# For `kubectl pathprobe trace`, with a RoleBinding in the team's namespace. Whoever may add a container to a pod can do
+# all that the pod can.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: pathprobe-trace
+  labels:
+    app.kubernetes.io/instance: pathprobe
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/version: 0.2.0
+rules:
+  # The container that measures, and its results.
+  - apiGroups: [""]
+    resources: [pods/ephemeralcontainers]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+  # Whether the pod has the memory for it.
+  - apiGroups: [metrics.k8s.io]
+    resources: [pods]
+    verbs: [get]
+  # A pod of a workload, the hops to the target, and the policies on the way.
+  - apiGroups: [""]
+    resources: [pods, services]
+    verbs: [get, list]
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets, daemonsets, replicasets]
+    verbs: [get, list]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [get, list]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses, networkpolicies]
+    verbs: [get, list]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes, gateways]
+    verbs: [get, list]
+  # Its labels, by which policies select it. With a RoleBinding, this is the team's own namespace alone.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -185,6 +232,27 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [get, create, update]
+---
+# For `kubectl pathprobe status` and `history`. It is a Role, so that it cannot be bound in the whole cluster.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: pathprobe-view
+  namespace: "pathprobe"
+  labels:
+    app.kubernetes.io/instance: pathprobe
+    app.kubernetes.io/name: pathprobe
+    app.kubernetes.io/version: 0.2.0
+rules:
+  # To find the agents, and their image for a trace.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  # The agents' HTTP port and no other. `pods/proxy` would open every port of every node.
+  - apiGroups: [""]
+    resources: [services/proxy]
+    resourceNames: ["pathprobe-host:http", "pathprobe-pod:http"]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -111,8 +111,9 @@ rbac:
   # Lets the agents read Pods and NetworkPolicies in all namespaces. Without it, findings give addresses for pods, and
   # cannot tell a policy's denial from a fault.
   readWorkloads: true
-  # The other namespaces in which the agents may write Events. With null: `default`, for Nodes, and kube-system where
-  # the DNS replicas are there and the platform allows a Role. Any other Event goes on pathprobe's DaemonSet.
+  # The other namespaces in which the agents may write Events. With null: all of them, for the applications. If
+  # settings.annotations is off, only `default`, for Nodes, and kube-system where the DNS replicas are there and the
+  # platform allows a Role. Any other Event goes on pathprobe's DaemonSet.
   eventNamespaces: null
 
 # prometheus.io/* annotations on the pods.

@@ -13,9 +13,13 @@ import { eventNameOf } from '../notify/event-pair.ts';
 import { Events } from '../notify/events.ts';
 import { NodeCondition } from '../notify/node-condition.ts';
 import { OwnEviction } from '../notify/own-eviction.ts';
+import { OwnerEvents } from '../notify/owner-events.ts';
 import type { Witness } from '../notify/witness.ts';
 import { Writer } from '../notify/writer.ts';
+import { RESTART } from '../engine/thresholds.ts';
 import { agentOn } from '../engine/plan/input.ts';
+
+const SIBLING_MS = 20_000;
 
 export const apiClientFor = (source: InventorySource, apiServer: Endpoint): ApiClient =>
   new ApiClient(new Servers(apiServer, () => source.current().api.endpoints), source.credentials);
@@ -34,6 +38,7 @@ export function incidentReader(
 /** Starts what writes to the API: the Events and the Node condition if they are on, and a pod's own eviction. */
 export function startWriters(agent: Agent, client: Witness['client']): Writer[] {
   const { settings, source, log } = agent.options;
+  const startedAt = performance.now();
   const witness: Witness = {
     settings,
     log,
@@ -41,6 +46,15 @@ export function startWriters(agent: Agent, client: Witness['client']): Writer[] 
     inventory: () => source.current(),
     peers: () => agent.prober.peers,
     nearbyVerdict: () => nearbyVerdict(agent),
+    isAfterRestart() {
+      const now = performance.now();
+      const { node, agents } = source.current();
+      const restartedAt = Math.max(startedAt, agent.prober.membership.restartedAt([node], now));
+      if (now - restartedAt < RESTART.doubtMs) return true;
+      if (settings.variant === 'pod' || !agentOn(agents, node, 'pod')) return false;
+      void agent.sibling.refresh(SIBLING_MS);
+      return !agent.sibling.lastingParts(now);
+    },
     writesForNode: () =>
       settings.variant === 'host' || !agentOn(source.current().agents, source.current().node, 'host'),
     findings() {
@@ -55,7 +69,7 @@ export function startWriters(agent: Agent, client: Witness['client']): Writer[] 
     return findings.filter(({ open, seenBy }) => open && seenBy.includes(agent.prober.inventory.node));
   };
   const jobs = [
-    ...(settings.events ? [new Events(witness, leftOpen)] : []),
+    ...(settings.events ? [new Events(witness, leftOpen), new OwnerEvents(witness, leftOpen)] : []),
     ...(settings.nodeCondition ? [new NodeCondition(witness)] : []),
     ...(settings.variant === 'pod' && settings.podName
       ? [new OwnEviction(witness, settings.namespace, settings.podName)]

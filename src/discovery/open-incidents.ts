@@ -1,16 +1,21 @@
 // The incidents that pathprobe's own Events say are open: those with a start, and no later end.
 import * as v from 'valibot';
+import { ownerSchema } from '../model/application.ts';
 import type { OpenIncident } from '../model/handover.ts';
 import type { Inventory } from '../model/inventory.ts';
 import { REPORT_LIMITS } from '../model/report.ts';
+import { read } from '../model/schema-parts.ts';
 import type { SubjectKind } from '../model/terms.ts';
 import type { Settings } from '../config/schema.ts';
+import { unlessThrown } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
 import { plain } from '../util/text.ts';
 import type { ApiClient } from './api/client.ts';
 import { statusOf } from './api/errors.ts';
 import { reader, search } from './api/lists.ts';
-import { inNamespace, text } from './objects/fields.ts';
+import { inNamespace, text, textsByName } from './objects/fields.ts';
+
+export const OWNER_ANNOTATION = 'pathprobe.io/owner';
 
 const TIMEOUT_MS = 10_000;
 const PAGE = { pageSize: 100, enough: 1000 };
@@ -21,7 +26,7 @@ const USUAL = /where ([\d.]+) (ms|s) is usual/;
 const readEvent = reader(
   'an Event',
   v.object({
-    metadata: v.object({ name: v.string() }),
+    metadata: v.object({ name: v.string(), annotations: textsByName }),
     involvedObject: v.nullish(v.object({ kind: text })),
     source: v.nullish(v.object({ host: text })),
     message: text,
@@ -29,6 +34,10 @@ const readEvent = reader(
   }),
   ({ metadata, involvedObject, source, message, lastTimestamp }) => ({
     name: metadata.name,
+    owner: read(
+      ownerSchema,
+      unlessThrown((): unknown => JSON.parse(metadata.annotations[OWNER_ANNOTATION] ?? '')),
+    ),
     kind: involvedObject?.kind,
     writer: plain(source?.host ?? '', 300),
     message: plain(message ?? '', 1100),
@@ -49,12 +58,17 @@ export async function readOpenIncidents(query: IncidentQuery): Promise<OpenIncid
   const { client, settings, inventory } = query;
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const params = { labelSelector: 'app.kubernetes.io/name=pathprobe' };
-  const namespaces = [settings.namespace, 'default', inventory.dns.service?.namespace ?? settings.dnsNamespace];
+  const dnsNamespace = inventory.dns.service?.namespace ?? settings.dnsNamespace;
+  const namespaces = [settings.namespace, 'default', dnsNamespace];
   const events: Told[] = [];
   for (const namespace of distinct(namespaces)) {
     const path = inNamespace('/api/v1', namespace, 'events');
     const found = search(client, { path, params }, readEvent, signal, { ...PAGE, keep: () => true });
-    events.push(...(await found.catch(noneIfForbidden)));
+    // Others can write Events in the other two, so only what must be there is believed.
+    const belongs = ({ kind, owner }: Told): boolean =>
+      namespace === settings.namespace ||
+      (!owner && ((kind === 'Node' && namespace === 'default') || (kind === 'Pod' && namespace === dnsNamespace)));
+    events.push(...(await found.catch(noneIfForbidden)).filter(belongs));
   }
   const open = events.flatMap((start) => {
     const incident = incidentOf(start, inventory);
@@ -70,7 +84,7 @@ function noneIfForbidden(error: unknown): Told[] {
   throw error;
 }
 
-function incidentOf({ message, kind, writer, at }: Told, inventory: Inventory): OpenIncident | undefined {
+function incidentOf({ message, kind, writer, at, owner }: Told, inventory: Inventory): OpenIncident | undefined {
   const [, summary = '', severity, cause, subject] = MESSAGE.exec(message) ?? [];
   if (!cause || !subject || Number.isNaN(at)) return undefined;
   const [, usual, unit] = USUAL.exec(summary) ?? [];
@@ -83,6 +97,7 @@ function incidentOf({ message, kind, writer, at }: Told, inventory: Inventory): 
     severity: severity === 'critical' ? 'critical' : 'warning',
     since: new Date(at).toISOString(),
     summary,
+    ...(owner && { owner }),
     writer,
     usualMs: Number(usual) >= 0 ? Number(usual) * (unit === 's' ? 1000 : 1) : undefined,
   };

@@ -4,9 +4,10 @@ import { TokenBucket } from '../engine/schedule/token-bucket.ts';
 import { isPartOf } from '../engine/track/merge.ts';
 import { SteadyClock } from '../history/clock.ts';
 import type { FindingRecord } from '../model/history.ts';
+import type { Finding } from '../model/report.ts';
 import { REGISTRY } from '../registry.ts';
 import { groupBy } from '../util/groups.ts';
-import { eventPairOf, type EventFinding } from './event-pair.ts';
+import { eventPairOf, isAnnotated, type EventFinding, type Pair } from './event-pair.ts';
 import { isRefusal } from './involved-object.ts';
 import type { Witness } from './witness.ts';
 import type { Job } from './writer.ts';
@@ -23,12 +24,14 @@ const ADOPT_AFTER_MS = 60_000;
 const SPREAD_MS = { ofNode: 20, shared: 200 };
 /** How often a finding that went under another is looked at again. It may outlast that one. */
 const REVIEW_MS = 30_000;
-const REFUSED_MS = 300_000;
+/** How often the Event is read while it lists other nodes. One of them may vanish without telling the end. */
+const AWAIT_OTHERS_MS = 300_000;
+export const REFUSED_MS = 300_000;
 const WRITES = { perSecond: 1 / 20, burst: 12 };
 /** While the API is away. Past this, the oldest that has ended is dropped. */
 const MOST_WAITING = 100;
 
-interface Incident {
+export interface Incident {
   /** This agent's own finding. */
   own: EventFinding;
   /** What the witnesses agree on, which may have another cause or subject. */
@@ -38,6 +41,7 @@ interface Incident {
   end?: number;
   startIsTold: boolean;
   endIsAgreed: boolean;
+  awaitsOthers?: true;
   /** On the monotonic clock. */
   dueAt: number;
   renewAt: number;
@@ -45,19 +49,11 @@ interface Incident {
 
 const isSymptom = ({ own, agreed = own }: Incident): boolean => identityOf(own) !== identityOf(agreed);
 
-/** A backlog must not hold up what has only just begun. The incidents of one subject keep their order. */
-const inTurn = (incidents: Incident[]): Incident[] =>
-  incidents.length > WRITES.burst
-    ? groupBy(incidents, ({ own }) => identityOf(own))
-        .reverse()
-        .flat()
-    : incidents;
-
 /** Tells the API of each finding's start and end. */
 export class Events implements Job {
-  readonly what = 'Events';
+  readonly what: string = 'Events';
   readonly needs = 'get, create and update on events, or set events to false';
-  private readonly witness: Witness;
+  protected readonly witness: Witness;
   private readonly leftOpen: () => FindingRecord[];
   /** The user's checks can fail by the hundred, and must not use up the writes of a graver finding. */
   private readonly writes = {
@@ -80,17 +76,21 @@ export class Events implements Job {
     const findings = isNodeWriter ? this.witness.findings() : [];
     if (!findings) return;
     const now = performance.now();
-    const current = new Map(findings.map((finding) => [identityOf(finding), finding]));
+    const current = new Map(
+      findings.filter((finding) => this.isMine(finding)).map((finding) => [identityOf(finding), finding]),
+    );
     for (const incident of this.incidents) {
-      if (incident.end !== undefined || current.delete(identityOf(incident.own))) continue;
+      if (incident.end !== undefined || current.delete(identityOf(incident.own)) || this.mayBeUnseen(incident.own))
+        continue;
       incident.end = Math.max(this.stamp(), incident.start);
       incident.dueAt = Math.min(incident.dueAt, now + this.spreadFor(incident.own));
     }
     for (const own of current.values()) this.add(own, this.stamp(Date.now() - Date.parse(own.since)), now + AGREE_MS);
     if (now < this.adoptAt) return;
+    const records = isNodeWriter ? this.leftOpen().filter((record) => this.isMine(record)) : [];
+    if (records.some((record) => this.mayBeUnseen(record))) return;
     this.adoptAt = Infinity;
-    if (!isNodeWriter) return;
-    for (const record of this.leftOpen()) {
+    for (const record of records) {
       if (this.incidents.some(({ own }) => identityOf(own) === identityOf(record))) continue;
       Object.assign(this.add(record, this.stamp(), now), { end: record.end, startIsTold: true });
     }
@@ -104,7 +104,7 @@ export class Events implements Job {
     );
     if (undecided.length > 0) await this.agreeOn(undecided);
     let hasUsedApi = false;
-    for (const incident of inTurn(due)) {
+    for (const incident of this.inTurn(due)) {
       if (incident.dueAt > performance.now() || !this.writesFor(incident).has(performance.now())) continue;
       await this.tell(incident, signal).catch((error: unknown) => {
         // The API will never take this one, and it must not hold up the others.
@@ -118,7 +118,34 @@ export class Events implements Job {
     return hasUsedApi;
   }
 
+  protected isMine(finding: EventFinding): boolean {
+    return !isAnnotated(finding);
+  }
+
+  protected async verdict(): Promise<Finding[]> {
+    return (await this.witness.nearbyVerdict()).findings;
+  }
+
+  protected pairOf({ own, agreed = own }: Incident, signal: AbortSignal): Pair {
+    return eventPairOf(agreed, this.witness, signal);
+  }
+
+  /** A backlog must not hold up what has only just begun. The incidents of one subject keep their order. */
+  protected inTurn(incidents: Incident[]): Incident[] {
+    if (incidents.length <= WRITES.burst) return incidents;
+    return groupBy(incidents, ({ own }) => identityOf(own))
+      .reverse()
+      .flat();
+  }
+
+  /** An annotated object's findings come from the pod agent, and a new one needs time to find them again. */
+  private mayBeUnseen(finding: EventFinding): boolean {
+    return isAnnotated(finding) && this.witness.isAfterRestart();
+  }
+
   private add(own: EventFinding, start: number, dueAt: number): Incident {
+    // The earlier one would take this node off the Event's list.
+    this.incidents = this.incidents.filter((one) => !one.awaitsOthers || identityOf(one.own) !== identityOf(own));
     const ended = this.incidents.filter(({ end }) => end !== undefined);
     if (ended[0] && ended.length >= MOST_WAITING) this.forget(ended[0]);
     const incident = { own, start, dueAt, renewAt: 0, startIsTold: false, endIsAgreed: false };
@@ -131,7 +158,7 @@ export class Events implements Job {
     return this.clock.stamp(performance.now()) - Math.max(agoMs, 0);
   }
 
-  private writesFor({ own }: Incident): TokenBucket {
+  protected writesFor({ own }: Incident): TokenBucket {
     return this.writes[own.subjectKind === 'check' ? own.severity : 'cluster'];
   }
 
@@ -139,7 +166,7 @@ export class Events implements Job {
     this.incidents = this.incidents.filter((other) => other !== incident);
   }
 
-  private spreadFor(own: EventFinding): number {
+  protected spreadFor(own: EventFinding): number {
     const { node, nodeCount } = this.witness.inventory();
     const isNear = nodesNamed(own).some((named) => named === node || this.witness.peers().includes(named));
     const eachMs = isNear ? SPREAD_MS.ofNode : SPREAD_MS.shared;
@@ -147,16 +174,16 @@ export class Events implements Job {
   }
 
   private async agreeOn(incidents: Incident[]): Promise<void> {
-    const { findings } = await this.witness.nearbyVerdict();
+    const findings = await this.verdict();
     const { node, zone, agents } = this.witness.inventory();
     const zones = new Map(agents.map((agent) => [agent.node, agent.zone]));
-    const named = (own: EventFinding): EventFinding | undefined =>
-      findings.find((finding) => identityOf(finding) === identityOf(own));
+    const byIdentity = new Map(findings.map((finding) => [identityOf(finding), finding]));
+    const named = (own: EventFinding): EventFinding | undefined => byIdentity.get(identityOf(own));
     for (const incident of incidents) {
       if (!incident.agreed) {
         const own = { ...incident.own, seenBy: [node] };
-        const whole = findings.find((finding) => isPartOf(own, { seenBy: [], ...finding }, zones, zone, REGISTRY));
-        incident.agreed = named(own) ?? whole ?? own;
+        const isWhole = (finding: Finding): boolean => isPartOf(own, { seenBy: [], ...finding }, zones, zone, REGISTRY);
+        incident.agreed = named(own) ?? findings.find(isWhole) ?? own;
         incident.dueAt = performance.now() + this.spreadFor(incident.agreed);
       }
       // Its own finding, which goes on, then becomes an incident of its own.
@@ -173,15 +200,16 @@ export class Events implements Job {
     }
   }
 
-  private async tell(incident: Incident, signal: AbortSignal): Promise<void> {
-    const pair = eventPairOf(incident.agreed ?? incident.own, this.witness, signal);
+  protected async tell(incident: Incident, signal: AbortSignal): Promise<void> {
+    const pair = this.pairOf(incident, signal);
     const { start, end, endIsAgreed, startIsTold } = incident;
     const now = performance.now();
     // Before an end, the start of a long incident may have expired.
     const mustRenew = end === undefined ? now >= incident.renewAt : endIsAgreed && end - start > RENEW_MS;
-    if (!startIsTold || mustRenew) {
+    if (!startIsTold || (mustRenew && !incident.awaitsOthers)) {
       // A renewal also mends an end that a witness with a narrower view has told too early.
-      if (await pair.start(startIsTold && end === undefined ? this.stamp() : start)) this.writesFor(incident).take();
+      const time = startIsTold && end === undefined ? this.stamp() : start;
+      if (await pair.start(time, end === undefined)) this.writesFor(incident).take();
       incident.startIsTold = true;
       incident.renewAt = now + RENEW_MS;
     }
@@ -190,7 +218,9 @@ export class Events implements Job {
       incident.dueAt = incident.end === undefined ? nextAt : now + LINGER_MS;
       return;
     }
-    if (await pair.end(end, start)) this.writesFor(incident).take();
-    this.forget(incident);
+    const { wrote, goesOn } = await pair.end(end, start);
+    if (wrote) this.writesFor(incident).take();
+    if (goesOn) Object.assign(incident, { awaitsOthers: true, dueAt: now + AWAIT_OTHERS_MS });
+    else this.forget(incident);
   }
 }

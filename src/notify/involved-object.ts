@@ -4,12 +4,24 @@ import { statusOf } from '../discovery/api/errors.ts';
 import { reader } from '../discovery/api/lists.ts';
 import { inNamespace, many, text } from '../discovery/objects/fields.ts';
 import { slicesIn } from '../discovery/objects/slice.ts';
+import { OWNER_ANNOTATION } from '../discovery/open-incidents.ts';
+import type { Owner } from '../model/application.ts';
 import type { Finding } from '../model/report.ts';
 import type { Witness } from './witness.ts';
 
 type Subject = Pick<Finding, 'subject' | 'subjectKind'>;
 
-const readUid = reader('a DaemonSet', v.object({ metadata: v.object({ uid: text }) }), ({ metadata }) => metadata.uid);
+const OWNED_KINDS = new Map([
+  ['Service', { apiVersion: 'v1', resource: 'services' }],
+  ['Pod', { apiVersion: 'v1', resource: 'pods' }],
+  ['Ingress', { apiVersion: 'networking.k8s.io/v1', resource: 'ingresses' }],
+  ['NetworkPolicy', { apiVersion: 'networking.k8s.io/v1', resource: 'networkpolicies' }],
+  ['HTTPRoute', { apiVersion: 'gateway.networking.k8s.io/v1', resource: 'httproutes' }],
+]);
+
+const withUid = v.object({ metadata: v.object({ uid: text }) });
+const readUid = reader('a DaemonSet', withUid, ({ metadata }) => metadata.uid);
+const readFirstUid = reader('a list', v.object({ items: many(withUid) }), ({ items }) => items[0]?.metadata.uid);
 
 const readPods = reader(
   'a list of EndpointSlices',
@@ -23,6 +35,10 @@ const readPods = reader(
 export interface EventPlace {
   namespace: string;
   object(signal: AbortSignal): Promise<object>;
+  /** For the start Event. */
+  annotations?: Record<string, string>;
+  /** What `status` needs to show the finding to whoever reads Events there. */
+  statusFlags?: string;
 }
 
 /** The place of a subject that has an object of its own. A pod that is named without its namespace is a DNS replica. */
@@ -48,8 +64,26 @@ function onReplica(name: string, witness: Witness): EventPlace {
   };
 }
 
-export const onDaemonSet = (witness: Witness): EventPlace => ({
+export function onOwnersObject({ namespace, object }: Owner, { client }: Witness): EventPlace {
+  const { apiVersion, resource } = OWNED_KINDS.get(object?.kind ?? '') ?? {};
+  async function uidOf(signal: AbortSignal): Promise<string | null | undefined> {
+    if (!resource) return undefined;
+    // The agents may list all of these kinds, and get only some.
+    const path = inNamespace(apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`, namespace, resource);
+    const params = { fieldSelector: `metadata.name=${object?.name}` };
+    return ifReadable(client.get({ path, params }, signal).then(readFirstUid));
+  }
+  return {
+    namespace,
+    statusFlags: ` -n ${namespace}`,
+    object: async (signal) => ({ apiVersion, namespace, ...object, uid: object?.uid ?? (await uidOf(signal)) }),
+  };
+}
+
+/** With `owner`, an agent that recalls the incident knows whose it is. */
+export const onDaemonSet = (witness: Witness, owner?: Owner): EventPlace => ({
   namespace: witness.settings.namespace,
+  annotations: owner && { [OWNER_ANNOTATION]: JSON.stringify(owner) },
   object: async (signal) => ({ ...(await ownDaemonSet(witness, signal)), namespace: witness.settings.namespace }),
 });
 

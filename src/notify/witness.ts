@@ -25,6 +25,8 @@ export interface Witness {
   /** Undefined while the agent has too few results to tell. */
   findings(): Finding[] | undefined;
   nearbyVerdict(): Promise<NearbyVerdict>;
+  /** One of the node's agents has lately been replaced, or the pod agent does not answer. */
+  isAfterRestart(): boolean;
 }
 
 /** `forwarding_off` as Kubernetes writes a reason: `ForwardingOff`. */

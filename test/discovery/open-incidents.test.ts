@@ -12,10 +12,12 @@ const event = (name, minute, message) => ({
 const start = (cause, subject, minute, summary = 'It fails.', name = cause) =>
   event(`${name}.start`, minute, `${summary} (warning finding ${cause} of ${subject}; run kubectl pathprobe status)`);
 
-/** Only pathprobe's own namespace may be read. */
-function read(...items) {
+const read = (...items) => readIn('pathprobe', items);
+
+/** Only this namespace may be read. */
+function readIn(namespace, items) {
   const get = async ({ path }) => {
-    if (!path.includes('/pathprobe/')) throw new StatusError(403);
+    if (!path.includes(`/${namespace}/`)) throw new StatusError(403);
     return { metadata: { resourceVersion: '1' }, items };
   };
   return readOpenIncidents({
@@ -48,4 +50,26 @@ test("another install's Events, and those of another form, are left out", async 
   expect(
     await read(start('dns_down', 'cluster', 1, 'It fails.', 'other'), event('dns_down.start', 1, 'hello')),
   ).toEqual([]);
+});
+
+const owner = { namespace: 'shop', labels: { team: 'payments' } };
+const owned = {
+  ...start('custom_check_failing', 'shop/pay:80', 1),
+  metadata: { name: 'custom_check_failing.start', annotations: { 'pathprobe.io/owner': JSON.stringify(owner) } },
+};
+
+test('a recalled incident keeps its team', async () => {
+  expect(await read(owned)).toMatchObject([{ subject: 'shop/pay:80', owner }]);
+});
+
+test("outside pathprobe's namespace, only the Events that must be there are believed", async () => {
+  const on = (kind, told) => ({ ...told, involvedObject: { kind } });
+  const events = [
+    start('dns_down', 'cluster', 1),
+    on('Node', owned),
+    on('Node', start('forwarding_off', 'w1', 1)),
+    on('Pod', start('dns_replica_failing', 'coredns-1', 1)),
+  ];
+  expect(await readIn('default', events)).toMatchObject([{ cause: 'forwarding_off' }]);
+  expect(await readIn('kube-system', events)).toMatchObject([{ cause: 'dns_replica_failing' }]);
 });

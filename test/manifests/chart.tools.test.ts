@@ -81,8 +81,9 @@ describe('defaults', () => {
       [...objects['ClusterRole/pathprobe'].rules, ...objects['Role/pathprobe'].rules]
         .filter(({ verbs }) => verbs.some((verb) => !['get', 'list', 'watch'].includes(verb)))
         .flatMap(({ resources }) => resources);
-    expect(written(defaults)).toEqual(['services/status', 'events']);
+    expect(written(defaults)).toEqual(['events', 'services/status', 'events']);
     expect(written(chartObjects({ settings: { nodeCondition: true } }))).toEqual([
+      'events',
       'nodes/status',
       'services/status',
       'events',
@@ -91,16 +92,17 @@ describe('defaults', () => {
   });
 
   test.each([
-    [{}, [], ['default', 'kube-system', 'pathprobe']],
-    [{}, [AUTOPILOT], ['default', 'pathprobe']],
-    [{}, [OPENSHIFT], ['default', 'pathprobe']],
-    [{ settings: { dnsNamespace: 'not-yet-there' } }, [], ['default', 'pathprobe']],
+    [{ settings: { annotations: false } }, [], ['default', 'kube-system', 'pathprobe']],
+    [{}, [], ['*', 'default', 'kube-system', 'pathprobe']],
+    [{}, [AUTOPILOT], ['*', 'default', 'pathprobe']],
+    [{}, [OPENSHIFT], ['*', 'default', 'pathprobe']],
+    [{ settings: { dnsNamespace: 'not-yet-there' } }, [], ['*', 'default', 'pathprobe']],
     [{ rbac: { eventNamespaces: [] } }, [], ['pathprobe']],
     [{ settings: { events: false } }, [], []],
   ])('with %j %j, Events may be written only in %j', (values, flags, namespaces) => {
     const writes = ({ resources, verbs }) => resources.includes('events') && verbs.includes('create');
     const roles = Object.values(chartObjects(values, ...flags)).filter(({ rules }) => rules?.some(writes));
-    expect(roles.map(({ metadata }) => metadata.namespace).sort()).toEqual(namespaces);
+    expect(roles.map(({ metadata }) => metadata.namespace ?? '*').sort()).toEqual(namespaces);
   });
 
   test('without Events and its own Service, RBAC only reads', () => {

@@ -59,7 +59,7 @@ export class Api {
     if (method === 'POST' && known) throw new StatusError(409);
     if (method === 'PUT' && known?.metadata.resourceVersion !== body.metadata.resourceVersion)
       throw new StatusError(409);
-    this.put(at, body);
+    this.put(at, JSON.parse(JSON.stringify(body)));
     this.writes.push(body);
   }
 }
@@ -86,6 +86,7 @@ export function cluster(names, jobFor, { zoneOf = () => 'a', hears = () => true,
       inventory: () => ({ node, zone: self.zone, agents, nodeCount, dns: {} }),
       peers: () => names.filter((other) => other !== node),
       writesForNode: () => !self.isSilent,
+      isAfterRestart: () => self.isAfterRestart ?? false,
       findings: () => self.findings,
       async nearbyVerdict() {
         const speakers = Object.values(nodes).filter((other) => other === self || hears(node, other.node));

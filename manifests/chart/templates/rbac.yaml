@@ -36,6 +36,12 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
+  {{- if and $writesEvents (ne (toString .Values.settings.annotations) "false") (not (kindIs "slice" .Values.rbac.eventNamespaces)) }}
+  # An application's Events, on its own object.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [get, create, update]
+  {{- end }}
   {{- if .Values.settings.nodeCondition }}
   # The condition on its own Node. RBAC cannot limit this to one node.
   - apiGroups: [""]

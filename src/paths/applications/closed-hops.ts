@@ -4,8 +4,8 @@ import type { Way } from '../../model/application.ts';
 import { groupBy, type Group } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { hopName } from './hop-words.ts';
-import { frontOf, isRouted, nameOf, openingOf } from './hops.ts';
-import { isAnswerOrHang, isBehindController, type HopResult } from './walk.ts';
+import { frontOf, isBehindController, isRouted, nameOf, openingOf } from './hops.ts';
+import { isAnswerOrHang, type HopResult } from './walk.ts';
 
 /** Whether hops with this `openingOf` have ever answered. */
 export type HasWorked = (opening: string) => boolean;

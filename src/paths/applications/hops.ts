@@ -56,6 +56,9 @@ export function openingOf({ kind, service, address, port }: Hop): string {
 export const isRouted = ({ request, services: [service] }: Way): boolean =>
   request !== undefined && !(service && request.host.startsWith(`${service.name}.${service.namespace}.svc`));
 
+export const isBehindController = (hop: Hop, way: Way): boolean =>
+  isRouted(way) && (hop.kind === 'service' || hop.kind === 'backend');
+
 /** The Service's first family that the prober has too. */
 const familyFor = ({ clusterIps, backends }: ServiceHop, { families }: Vantage): Family | undefined =>
   [...clusterIps, ...backends.map(({ address }) => address)].map(familyOf).find((one) => families.includes(one));

@@ -13,7 +13,7 @@ import { resolveName } from '../../net/resolve.ts';
 import { probeConnect } from '../../net/tcp.ts';
 import { trustFor } from '../../net/tls.ts';
 import { anyOf } from '../../util/groups.ts';
-import { isRouted, nameOf, type Hop, type Vantage } from './hops.ts';
+import { isBehindController, isRouted, nameOf, type Hop, type Vantage } from './hops.ts';
 
 export type HopContext = HttpDeadlines & Pick<ProbeContext, 'nameSettings'>;
 
@@ -63,7 +63,10 @@ async function get(
 
 function requestFor(hop: Hop, way: Way): WayRequest | undefined {
   if (hop.kind === 'health_port') return HEALTH;
-  if (!way.request || !isRouted(way) || (hop.kind !== 'service' && hop.kind !== 'backend')) return way.request;
+  if (!way.request || !isRouted(way)) return way.request;
+  // Some controllers drop a rule that has no backend, and answer 404.
+  const isStrict = way.request.isStrict || way.services.some(({ backends }) => backends.length === 0);
+  if (!isBehindController(hop, way)) return { ...way.request, isStrict };
   // The controller ends TLS, and may rewrite the path.
   const service = way.services.find((one) => nameOf(one) === hop.service);
   return { ...way.request, tls: service?.speaksTls === true, isStrict: false };

@@ -1,7 +1,7 @@
 // What is wrong on the way in: at the controller, the nodes' ports, the balancer or the certificate.
 import { hostPort } from '../../model/address.ts';
 import type { Way } from '../../model/application.ts';
-import { listOf, span } from '../../util/text.ts';
+import { listOf } from '../../util/text.ts';
 import type { BrokenHop } from './broken-hop.ts';
 import { allBroken, failsOften, howItFails, isBroken, podsNamed } from './hop-words.ts';
 import { frontOf, isRouted, nameOf, type HopKind } from './hops.ts';
@@ -35,9 +35,8 @@ export function certificateWarning(
   wallClock: number,
 ): string | undefined {
   if (!certificate || certificateFault(way, certificate, wallClock)) return undefined;
-  const leftMs = certificate.expiry - wallClock;
-  if (leftMs > EXPIRES_SOON_MS) return undefined;
-  return `The certificate of ${way.request?.host} expires on ${dayOf(certificate.expiry)}, in ${span(Math.max(Math.floor(leftMs / 3_600_000), 1) * 3600)}.`;
+  if (certificate.expiry - wallClock > EXPIRES_SOON_MS) return undefined;
+  return `The certificate of ${way.request?.host} expires on ${dayOf(certificate.expiry)}.`;
 }
 
 /** Clients see only the front's: a balancer may end TLS itself. */

@@ -3,7 +3,7 @@ import type { Way } from '../../model/application.ts';
 import type { BrokenHop } from './broken-hop.ts';
 import { closedHops, unseenLegs, type HasWorked } from './closed-hops.ts';
 import { allBroken, failedShare, failsOften, howItFails, requestName, resultLine, shareWord } from './hop-words.ts';
-import { frontOf, isRouted, nameOf, openingOf } from './hops.ts';
+import { frontOf, isBehindController, isRouted, nameOf, openingOf } from './hops.ts';
 import { certificateWarning, faultBeforeController, faultInCertificate, faultInController } from './verdict-entry.ts';
 import { faultInName, faultInObjects, faultInPods, faultInProxy } from './verdict-service.ts';
 import type { HopResult } from './walk.ts';
@@ -89,6 +89,13 @@ function summaryOf(way: Way, broken: BrokenHop, results: HopResult[]): string {
   return `${shareWord(failedShare(front))} of the requests to ${requestName(way)} fail: ${words}.`;
 }
 
+function isHarmless(way: Way, { hop }: BrokenHop, front: HopResult[]): boolean {
+  if (!isRouted(way) || hop === 'certificate' || front.length === 0 || failedShare(front) > 0) return false;
+  // Only the balancer's own answer shows that it does without a node.
+  if (hop === 'node_port' || hop === 'health_port') return front[0]?.kind === 'balancer';
+  return !front.some((result) => isBehindController(result, way));
+}
+
 /** `all` are the results of one walk, or of several `together`. */
 export function verdictOn(way: Way, all: HopResult[], judge: Judge): WayVerdict {
   const tried = all.filter(({ sent }) => sent > 0);
@@ -97,15 +104,12 @@ export function verdictOn(way: Way, all: HopResult[], judge: Judge): WayVerdict 
   const front = frontOf(results);
   const found = brokenHop(way, results, judge);
   const inOrder = results.toSorted((a, b) => Number(b.failed > 0) - Number(a.failed > 0));
-  // Without the balancer's own answer, its way through the nodes' ports may be all that clients have.
-  const seesAll = found?.isShared && !found.carriesFailures ? front[0]?.kind === 'balancer' : isRouted(way);
-  const hasWorkingPart = found?.carriesFailures === true || found?.isShared === true;
   return {
     broken: found && {
       ...found,
       summary: summaryOf(way, found, results),
       evidence: inOrder.map(resultLine),
-      isHarmless: seesAll && hasWorkingPart && failedShare(front) === 0,
+      isHarmless: isHarmless(way, found, front),
     },
     expiring: front.flatMap(({ certificate }) => certificateWarning(way, certificate, judge.wallClock) ?? [])[0],
     closed,

@@ -2,7 +2,7 @@
 import type { Way } from '../../model/application.ts';
 import type { Reason } from '../../model/terms.ts';
 import { groupBy, median } from '../../util/groups.ts';
-import { frontOf, hopKey, hopsOf, isRouted, type Hop, type Vantage } from './hops.ts';
+import { frontOf, hopKey, hopsOf, isBehindController, type Hop, type Vantage } from './hops.ts';
 import type { Certificate, HopProbe } from './probe.ts';
 
 export interface HopResult extends Hop {
@@ -23,9 +23,6 @@ export interface Walker extends Vantage {
 }
 
 const TRIES = { front: 4, other: 2 };
-
-export const isBehindController = (hop: Hop, way: Way): boolean =>
-  isRouted(way) && (hop.kind === 'service' || hop.kind === 'backend');
 
 async function tryHop(hop: Hop, way: Way, walker: Walker, tries: number, connectOnly: boolean): Promise<HopResult> {
   const all = await Promise.all(

@@ -13,13 +13,13 @@ import { distinct } from '../../util/groups.ts';
 import { unseenLegs } from './closed-hops.ts';
 import { explains, type PlatformFault } from './cover.ts';
 import { certificateFaultOf, faultOf } from './fault.ts';
-import { frontOf, hopsOf, openingOf, type Hop } from './hops.ts';
+import { frontOf, hopsOf, isBehindController, openingOf, type Hop } from './hops.ts';
 import { Incident } from './incident.ts';
 import type { HopOutcome } from './probe.ts';
 import { certificateFault, certificateWarning } from './verdict-entry.ts';
 import { faultInObjects } from './verdict-service.ts';
 import { verdictOn, type Verdict } from './verdict.ts';
-import { isBehindController, together, walkWay, type HopResult, type Walker } from './walk.ts';
+import { together, walkWay, type HopResult, type Walker } from './walk.ts';
 
 /** A verdict rests on so many walks. */
 const WALKS_KEPT = 3;

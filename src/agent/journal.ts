@@ -21,7 +21,7 @@ type DownPath = Pick<Observation, 'variant' | 'path' | 'family'> & { targets: st
 
 /** An active finding. `at` has times on the monotonic clock. */
 interface Entry {
-  worst: Pick<FindingRecord, 'cause' | 'subject' | 'subjectKind' | 'node' | 'severity' | 'summary' | 'harm'>;
+  worst: Pick<FindingRecord, 'cause' | 'subject' | 'subjectKind' | 'node' | 'owner' | 'severity' | 'summary' | 'harm'>;
   at: { raised: number; lastFailure: number };
   /** In epoch milliseconds. */
   raised: number;
@@ -92,8 +92,12 @@ export class Journal {
 
   private note(finding: Finding, tracked: Tracked | undefined, now: number): void {
     const { cause, subject, subjectKind, node, severity, summary } = finding;
-    const { firstFailureAt = now, lastFailureAt = tracked?.lastSeen ?? now, harm } = tracked?.conclusion ?? {};
+    const { namespace, controller } = finding.owner ?? {};
+    // An application's finding is not tracked here, and says itself when its failures began.
+    const ageMs = (namespace && !tracked && Math.max(0, Date.now() - Date.parse(finding.since))) || 0;
+    const { firstFailureAt = now - ageMs, lastFailureAt = tracked?.lastSeen ?? now, harm } = tracked?.conclusion ?? {};
     const state: Entry['worst'] = { cause, subject, subjectKind, ...(node && { node }), severity, summary, harm };
+    if (namespace) state.owner = { namespace, ...(controller && { controller }) };
     const known = this.active.get(identityOf(finding));
     if (known) {
       if (severity === 'critical' && known.worst.severity !== 'critical')

@@ -4,7 +4,7 @@ import { type Variant, VARIANTS } from '../model/terms.ts';
 import { SIGNATURE_PARAMETER, signRequest } from '../net/signature.ts';
 import { type Kubectl, WANTS_TOKEN } from './kubectl.ts';
 import { AGENT_LABEL, findAgentNamespace, type NamespaceFlags } from './agent-namespace.ts';
-import { howToGetViewRole, isForbidden, USUAL_NAMESPACE } from './roles.ts';
+import { howToGetViewRole, isForbidden, MissingRole, USUAL_NAMESPACE } from './roles.ts';
 import { askWithFallback, type AgentTransport } from './agent-transports.ts';
 
 /** Of each variant: enough to find live ones, however large the cluster. */
@@ -25,7 +25,7 @@ interface Container {
 }
 
 interface Pod {
-  metadata: { name: string; deletionTimestamp?: string };
+  metadata: { name: string; deletionTimestamp?: string; ownerReferences?: { name: string }[] };
   spec: {
     nodeName?: string;
     serviceAccountName?: string;
@@ -46,6 +46,8 @@ export interface AgentPod {
   address?: string;
   account?: string;
   pullSecrets?: string[];
+  /** The chart's `name`, with which its DaemonSet's and its Service's begin. */
+  install: string;
   /** Where its token is kept, if it has one. */
   secret: { name: string; key: string } | undefined;
 }
@@ -78,10 +80,15 @@ function agentOf(pod: Pod, variant: Variant): AgentPod[] {
     const { nodeName: node = '', serviceAccountName: account } = pod.spec;
     const pullSecrets = pod.spec.imagePullSecrets?.flatMap((one) => one.name || []);
     const { image } = container;
-    return [{ name, node, variant, port, ready, image, pullSecrets, address: pod.status?.podIP, account, secret }];
+    const install = pod.metadata.ownerReferences?.[0]?.name.replace(/-(host|pod)$/, '') ?? USUAL_NAMESPACE;
+    return [
+      { name, install, node, variant, port, ready, image, pullSecrets, address: pod.status?.podIP, account, secret },
+    ];
   }
   return [];
 }
+
+type AgentRoute = '/v1/cluster' | '/v1/cluster/history' | '/v1/report' | '/v1/recording';
 
 /** The agents of one namespace, through the API server. */
 export class AgentPods {
@@ -137,18 +144,21 @@ export class AgentPods {
     return agents;
   }
 
-  async ask(
-    agent: AgentPod,
-    route: '/v1/cluster' | '/v1/cluster/history' | '/v1/report' | '/v1/recording',
-    signal: AbortSignal,
-  ): Promise<unknown> {
+  async ask(agent: AgentPod, route: AgentRoute, signal: AbortSignal): Promise<unknown> {
     const token = this.#token ?? (agent.secret && (await this.#readToken(agent.secret)));
-    // The token is proof enough, and a port-forward arrives on loopback.
-    const signed = token === undefined ? await this.#signed(agent, route) : route;
+    const refusals: unknown[] = [];
+    const noting = (error: unknown): never => {
+      if (isForbidden(error)) refusals.push(error);
+      throw error;
+    };
     const to = { namespace: this.namespace, pod: agent.name, port: agent.port };
     const { transport, answer } = await askWithFallback(this.#firstTransport, signal, {
-      'pod proxy': (stop) => this.#askThroughProxy(agent, signed, token, stop),
-      'port-forward': (stop) => this.#kubectl.getThroughPortForward(to, { path: route, token }, stop),
+      'pod proxy': (stop) => this.#askThroughProxy(agent, route, token, stop).catch(noting),
+      'port-forward': (stop) => this.#kubectl.getThroughPortForward(to, { path: route, token }, stop).catch(noting),
+    }).catch((error: unknown) => {
+      if (refusals.length < 2 || route === '/v1/recording') throw error;
+      const advice = howToGetViewRole(refusals[0], this.namespace, agent.install);
+      throw new MissingRole(`you may not ask the agents in the namespace ${this.namespace}. ${advice}`);
     });
     this.#firstTransport = transport;
     return answer;
@@ -158,7 +168,7 @@ export class AgentPods {
     return this.#kubectl.get(`${this.#base}/pods?${query.toString()}`).catch((error: unknown) => {
       if (!isForbidden(error)) throw error;
       const elsewhere = this.#found ? '' : ' If they run in another, give --agent-namespace.';
-      throw new Error(
+      throw new MissingRole(
         `you may not list the agents in the namespace ${this.namespace}.${elsewhere} ${howToGetViewRole(error, this.namespace)}`,
       );
     });
@@ -178,8 +188,27 @@ export class AgentPods {
     return key ? `${route}?${SIGNATURE_PARAMETER}=${signRequest(key, address, route)}` : route;
   }
 
-  #askThroughProxy(agent: AgentPod, route: string, token: string | undefined, signal: AbortSignal): Promise<unknown> {
-    const path = `${this.#base}/pods/${encodeURIComponent(agent.name)}:${agent.port}/proxy${route}`;
+  /** The view role has only the Services' proxy, which leads to any one agent. That fetches another node's report. */
+  async #askThroughProxy(
+    agent: AgentPod,
+    route: AgentRoute,
+    token: string | undefined,
+    signal: AbortSignal,
+  ): Promise<unknown> {
+    // The token is proof enough, and a port-forward arrives on loopback.
+    const signed = token === undefined ? await this.#signed(agent, route) : route;
+    try {
+      return await this.#get(`pods/${encodeURIComponent(agent.name)}:${agent.port}/proxy${signed}`, token, signal);
+    } catch (error) {
+      if (!isForbidden(error) || route === '/v1/recording') throw error;
+      const service = encodeURIComponent(`${agent.install}-${agent.variant}`);
+      const ofAny = route === '/v1/report' ? `/v1/node?name=${encodeURIComponent(agent.node)}` : route;
+      return this.#get(`services/${service}:http/proxy${ofAny}`, token, signal);
+    }
+  }
+
+  #get(within: string, token: string | undefined, signal: AbortSignal): Promise<unknown> {
+    const path = `${this.#base}/${within}`;
     if (token !== undefined) return this.#kubectl.getWithToken(path, token, signal);
     return this.#kubectl.get(path, signal).catch((error: unknown) => {
       // kubectl takes the agent's 401 for the API server's.

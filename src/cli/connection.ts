@@ -46,7 +46,8 @@ export async function teamNamespace(flags: Connection, pods: AgentPods, kubectl:
   if (namespace === undefined) return undefined;
   if (flags['agent-namespace'] === undefined && namespace === (await pods.locate())) return undefined;
   await kubectl.get(`/api/v1/namespaces/${namespace}`).catch((error: unknown) => {
-    if (isNotFound(error)) throw new OperatorError(`there is no namespace ${namespace}`);
+    // A wait goes on, since it may be about to be made.
+    if (isNotFound(error)) throw new Error(`there is no namespace ${namespace}`);
     if (!isForbidden(error)) throw error;
   });
   return namespace;

@@ -4,10 +4,13 @@ import { messageOf } from '../util/errors.ts';
 import { distinct, groupBy, inTurns } from '../util/groups.ts';
 import { read, type Reader } from '../model/schema-parts.ts';
 import { clusterHistorySchema, type ClusterHistory } from '../model/history.ts';
+import type { NamespaceReport } from '../model/namespace.ts';
 import { clusterSchema, reportSchema, type ClusterReport, type Report, REPORT_VERSION } from '../model/report.ts';
 import { VARIANTS } from '../model/terms.ts';
 import { listOf } from '../util/text.ts';
+import { namespaceReport } from '../views/namespace-report.ts';
 import type { AgentPod, AgentPods } from './agent-pods.ts';
+import { MissingRole } from './roles.ts';
 
 const MOST_TRIED = 8;
 /** In a large cluster an agent asks only a sample. */
@@ -28,6 +31,7 @@ async function askInTurn<T>(
   const answers: T[] = [];
   const failures: { name: string; why: string }[] = [];
   const attempts: Promise<void>[] = [];
+  let refusal: MissingRole | undefined;
   const attempt = async (agent: AgentPod): Promise<void> => {
     const answer = read(schema, await pods.ask(agent, route, done.signal));
     if (answer === undefined) throw new Error('the answer is not a pathprobe report');
@@ -35,9 +39,12 @@ async function askInTurn<T>(
     if (enough(answer)) done.abort();
   };
   for (const agent of sortByPreference(agents)) {
-    if (done.signal.aborted) break;
+    if (done.signal.aborted || refusal) break;
     attempts.push(
-      attempt(agent).catch((error: unknown) => void failures.push({ name: agent.name, why: messageOf(error) })),
+      attempt(agent).catch((error: unknown) => {
+        if (error instanceof MissingRole) refusal = error;
+        failures.push({ name: agent.name, why: messageOf(error) });
+      }),
     );
     await Promise.race([attempts.at(-1), sleep(HEAD_START_MS, undefined, { signal: done.signal }).catch(() => {})]);
   }
@@ -47,6 +54,7 @@ async function askInTurn<T>(
   const good = answers.find(enough);
   const [first, ...rest] = good ? [good] : answers;
   if (first) return [first, ...rest];
+  if (refusal) throw refusal;
   const reasons = groupBy(failures, ({ why }) => why)
     .slice(0, 2)
     .map(
@@ -86,6 +94,22 @@ export async function fetchClusterReport(pods: AgentPods): Promise<ClusterReport
   const best = answers.reduce((a, b) => (shareHeard(b) > shareHeard(a) ? b : a));
   // A fault that a minority sees is still a fault; its word that all is well is not enough.
   return shareHeard(best) < 0.5 && best.status !== 'failing' ? { ...best, status: 'unknown' } : best;
+}
+
+/** Where a sample may lack the namespace's findings, it adds those of further agents, each of which asks other nodes. */
+export async function fetchNamespaceReport(pods: AgentPods, namespace: string): Promise<NamespaceReport> {
+  const first = await fetchClusterReport(pods);
+  const more = new Set<ClusterReport>();
+  const report = (): NamespaceReport => namespaceReport(namespace, [first, ...more]);
+  const isEnough = ({ asked, total, complete, applications, findings }: NamespaceReport): boolean =>
+    asked >= total || (complete && applications.length > 0) || findings.some(({ severity }) => severity === 'critical');
+  const add = (answer: ClusterReport): boolean => {
+    more.add(answer);
+    return isEnough(report());
+  };
+  if (!first.complete && !isEnough(report()))
+    await askInTurn(pods, await pods.list(), '/v1/cluster', clusterSchema, add).catch(() => {});
+  return report();
 }
 
 export async function fetchHistory(pods: AgentPods): Promise<ClusterHistory> {

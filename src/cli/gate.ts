@@ -19,17 +19,23 @@ export interface GateOptions<T> {
   /** With `waitMs`, a look that throws is tried again, unless it is an `OperatorError`. */
   look(): Promise<T>;
   text(result: T, colour: boolean): string;
+  /** Its own words for the progress, and for why it cannot tell. */
+  line?(result: T): string | undefined;
+  /** Looking again for a few seconds would tell no more. */
+  isLastWord?(result: T): boolean;
   waitMs: number | undefined;
   json: boolean;
 }
 
-export function parseWait(text: string | undefined): number | undefined {
+export function durationFlag(flag: string, text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
   const ms = parseDuration(text);
   if (ms === undefined)
-    throw new OperatorError(`--wait is "${plain(text)}"; it must be a duration with a unit, such as 90s or 5m`);
+    throw new OperatorError(`${flag} is "${plain(text)}"; it must be a duration with a unit, such as 90s or 5m`);
   return ms;
 }
+
+export const parseWait = (text: string | undefined): number | undefined => durationFlag('--wait', text);
 
 export const wantsColour = (): boolean =>
   process.stdout.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
@@ -71,11 +77,14 @@ export async function runGate<T extends Verdict>(options: GateOptions<T>): Promi
     const code = result ? exitCode(result) : EXIT.cannotTell;
     const now = performance.now();
     const left = start + limit - now;
-    const final = code === EXIT.healthy || hopeless || (waitMs === undefined && (code === EXIT.critical || !result));
+    const isAnswer = !result || code === EXIT.critical || options.isLastWord?.(result) === true;
+    const final = code === EXIT.healthy || hopeless || (waitMs === undefined && isAnswer);
+    const words = result && options.line?.(result);
 
     if (final || left <= 0) {
       const complaint =
         problem ||
+        words ||
         (result?.status === 'unknown'
           ? 'there are too few results'
           : 'recent failures have neither passed nor been explained');
@@ -86,7 +95,7 @@ export async function runGate<T extends Verdict>(options: GateOptions<T>): Promi
       return code;
     }
 
-    const line = result ? verdictLine(result) : problem;
+    const line = words ?? (result ? verdictLine(result) : problem);
     if (line !== said.line || now - said.at >= REMIND_MS) {
       process.stderr.write(`waiting, ${Math.ceil(left / 1000)} s left: ${line}\n`);
       said = { line, at: now };

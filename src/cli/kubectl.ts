@@ -102,7 +102,7 @@ export class Kubectl {
       'proxy',
       `--unix-socket=${path}`,
       '--append-server-path',
-      '--accept-paths=/pods/[^/]+/proxy/v1/(cluster|cluster/history|report|recording)$',
+      '--accept-paths=/(pods|services)/[^/]+/proxy/v1/(cluster|cluster/history|report|node|recording)$',
     ]);
     const stop = (): void => {
       if (this.#proxy?.stop === stop) this.#proxy = undefined;

@@ -26,7 +26,7 @@ ${CONNECTION_HELP}
   -h, --help             Show this help
 
 Exit code: 0 at least one node was recorded, 2 none was.
-In that namespace you need to list pods and to get pods/proxy or create pods/portforward.
+In the agents' namespace you need to list pods and to get pods/proxy or create pods/portforward.
 
 Examples:
   kubectl pathprobe record

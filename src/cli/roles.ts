@@ -6,6 +6,9 @@ import { plain, shellWord } from '../util/text.ts';
 /** Also the chart's usual `name`. */
 export const USUAL_NAMESPACE = 'pathprobe';
 
+/** Asking another agent would not help. */
+export class MissingRole extends Error {}
+
 /** By the API server. An agent's own 403 has other words. */
 export const isForbidden = (error: unknown): boolean => /\bcannot \w+ resource\b/.test(messageOf(error));
 

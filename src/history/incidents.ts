@@ -61,10 +61,10 @@ export function incidentsOf(
 
 /** From its first failure to its last. */
 export function pastFindingOf(record: FindingRecord): PastFinding {
-  const { cause, subject, subjectKind, node, severity, summary, open } = record;
+  const { cause, subject, subjectKind, node, owner, severity, summary, open } = record;
   const { first, last } = failuresOf([record]);
   const times = timesOf({ start: first, end: last, open });
-  return { cause, subject, subjectKind, ...(node && { node }), severity, summary, ...times };
+  return { cause, subject, subjectKind, ...(node && { node }), ...(owner && { owner }), severity, summary, ...times };
 }
 
 /** What one node alone has long said of the cluster is about that node. */
@@ -106,6 +106,8 @@ function explains(finding: FindingRecord, outage: OutageRecord): boolean {
   if (finding.severity !== 'critical' || outage.end < finding.start - TOGETHER_MS || outage.start > finding.end)
     return false;
   if (!liesWithin(outage, finding)) return false;
+  // An application's fault explains nothing else that its probers have seen.
+  if (finding.owner && !outage.target.startsWith(`${finding.owner.namespace}/`)) return false;
   if (nodesNamed(finding).includes(outage.target)) return true;
   const involved = [...finding.seenBy, ...nodesNamed(finding)];
   return outage.start < finding.start + WITNESSES_MS && outage.seenBy.some((node) => involved.includes(node));

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { ownerSchema } from './application.ts';
 import { findingSchema } from './report.ts';
 import { amount, list, maybe, name, text, word } from './schema-parts.ts';
 import type { Family, Reason, Variant } from './terms.ts';
@@ -27,6 +28,7 @@ export type Period = v.InferOutput<typeof period>;
 const names = list(name, HISTORY_LIMITS.names);
 const diagnosis = {
   ...v.pick(findingSchema, ['cause', 'subject', 'subjectKind', 'node', 'severity']).entries,
+  owner: maybe(v.pick(ownerSchema, ['namespace', 'controller'])),
   summary: text(MOST_SUMMARY),
   seenBy: names,
 };
@@ -65,6 +67,8 @@ export interface History {
   /** `detected` is when the finding was raised. */
   findings: (PastFinding & { detected: string })[];
   outages: PastOutage[];
+  /** Set if it was narrowed to one. */
+  namespace?: string;
   /** As in a report. */
   leftOut?: string;
 }
@@ -86,6 +90,7 @@ export const clusterHistorySchema = v.object({
   total: amount,
   findings: list(pastFinding, MOST_READ),
   outages: list(shortOutage, MOST_READ),
+  namespace: maybe(word),
   leftOut: maybe(text(600)),
 });
 export type ClusterHistory = v.InferOutput<typeof clusterHistorySchema>;

@@ -1,10 +1,15 @@
 import { prometheusContentType } from 'prom-client';
+import { parseDuration } from '../config/duration.ts';
+import { type HistoryFilter, narrowHistory } from '../history/narrow.ts';
+import { isNamespaceName, NAMESPACE_RULE } from '../model/namespace.ts';
 import type { ClusterReport } from '../model/report.ts';
 import type { AgentApi } from '../model/agent-api.ts';
 import { clusterPage } from '../views/cluster-page.ts';
 import { clusterText } from '../views/cluster-text.ts';
 import { historyPage } from '../views/history-page.ts';
 import { clusterHistoryText, historyText } from '../views/history-text.ts';
+import { namespaceReport } from '../views/namespace-report.ts';
+import { namespaceText } from '../views/namespace-text.ts';
 import { noReport, noReportPage, noReportText } from '../views/no-report.ts';
 import { PAGE_POLICY } from '../views/page.ts';
 import { reportPage } from '../views/report-page.ts';
@@ -83,6 +88,46 @@ const forAgents = (read: (api: AgentApi, query: URLSearchParams) => object | Pro
   answer: async (api, _, query) => json(await read(api, query)),
 });
 
+/** A route that takes `?namespace=` and `?since=`. One namespace has no page, so a browser gets the text. */
+const filtered = (
+  answer: (api: AgentApi, format: Format, query: URLSearchParams, filter: HistoryFilter) => Answer | Promise<Answer>,
+): HttpRoute =>
+  forPeople((api, format, query) => {
+    const namespace = query.get('namespace') ?? undefined;
+    const sinceMs = parseDuration(query.get('since') ?? '0');
+    if (namespace !== undefined && !isNamespaceName(namespace)) return text(`namespace: ${NAMESPACE_RULE}.\n`, 400);
+    if (sinceMs === undefined) return text('since: it must be a duration with a unit, such as 90s or 1h30m.\n', 400);
+    const filter = { namespace, sinceMs: sinceMs || undefined };
+    return answer(api, namespace && format === 'html' ? 'text' : format, query, filter);
+  });
+
+const CLUSTER = filtered(async (api, format, query, { namespace }) => {
+  const cluster = await api.cluster();
+  if (namespace) {
+    const report = namespaceReport(namespace, [cluster]);
+    return format === 'json' ? json(report, 2) : text(namespaceText(report));
+  }
+  if (format === 'json') return clusterJson(cluster);
+  return format === 'html' ? page(clusterPage(cluster, query, api.nodeNames())) : text(clusterText(cluster));
+});
+
+const HISTORY = filtered((api, format, query, filter) => {
+  const history = narrowHistory(api.history(), filter);
+  if (format === 'json') return json(history, 2);
+  return format === 'html' ? page(historyPage(history, query, api.nodeNames())) : text(historyText(history));
+});
+
+const CLUSTER_HISTORY = filtered(async (api, format, query, filter) => {
+  const history = narrowHistory(await api.clusterHistory(), filter);
+  if (format === 'json') return json(history, 2);
+  return format === 'html' ? page(historyPage(history, query, api.nodeNames())) : text(clusterHistoryText(history));
+});
+
+const alwaysJson = (route: HttpRoute): HttpRoute => ({
+  ...route,
+  answer: (api, _, query) => route.answer(api, 'json', query),
+});
+
 export const ROUTES = new Map<string, HttpRoute>(
   Object.entries({
     '/': forPeople(async (api, format, query) => {
@@ -93,29 +138,18 @@ export const ROUTES = new Map<string, HttpRoute>(
         : text(reportText(report, { all: query.has('all'), footer: FOOTER }));
     }),
     '/node': forPeople(otherNode),
-    '/cluster': forPeople(async (api, format, query) => {
-      const cluster = await api.cluster();
-      if (format === 'json') return clusterJson(cluster);
-      return format === 'html' ? page(clusterPage(cluster, query, api.nodeNames())) : text(clusterText(cluster));
-    }),
-    '/history': forPeople((api, format, query) => {
-      const history = api.history();
-      if (format === 'json') return json(history, 2);
-      return format === 'html' ? page(historyPage(history, query, api.nodeNames())) : text(historyText(history));
-    }),
-    '/cluster/history': forPeople(async (api, format, query) => {
-      const history = await api.clusterHistory();
-      if (format === 'json') return json(history, 2);
-      return format === 'html' ? page(historyPage(history, query, api.nodeNames())) : text(clusterHistoryText(history));
-    }),
+    '/cluster': CLUSTER,
+    '/history': HISTORY,
+    '/cluster/history': CLUSTER_HISTORY,
     '/verdict': forPeople(async (api) => {
       const report = await api.report();
       return text(`${verdictLine(report)}\n`, report.status === 'ok' || report.status === 'warning' ? 200 : 503);
     }),
     '/v1/report': forPeople(async (api) => json(await api.report(), 2)),
-    '/v1/cluster': forPeople(async (api) => clusterJson(await api.cluster())),
-    '/v1/history': forPeople((api) => json(api.history(), 2)),
-    '/v1/cluster/history': forPeople(async (api) => json(await api.clusterHistory(), 2)),
+    '/v1/node': alwaysJson(forPeople(otherNode)),
+    '/v1/cluster': alwaysJson(CLUSTER),
+    '/v1/history': alwaysJson(HISTORY),
+    '/v1/cluster/history': alwaysJson(CLUSTER_HISTORY),
     '/v1/recording': {
       audience: 'people',
       restricted: true,

@@ -2,7 +2,7 @@ import { groupBy } from '../util/groups.ts';
 import type { ClusterReport, Link } from '../model/report.ts';
 import { plain } from '../util/text.ts';
 import { platformSentence } from './coverage-words.ts';
-import { notCheckedBlock, pathsBlock, verdictBlocks } from './findings-text.ts';
+import { applicationsBlock, notCheckedBlock, pathsBlock, verdictBlocks } from './findings-text.ts';
 import {
   byZone,
   answerCounts,
@@ -127,6 +127,7 @@ export function clusterText(cluster: ClusterReport, options: TextOptions = {}): 
       wrap(sentence),
     ),
     pathsBlock(cluster, paint),
+    applicationsBlock(cluster, paint),
     notCheckedBlock(cluster.notChecked, paint),
     ...reach(cluster, paint),
     sharedFailures(cluster, paint),

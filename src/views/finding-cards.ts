@@ -3,16 +3,19 @@ import { listOf } from '../util/text.ts';
 import { commandBox } from './command-box.ts';
 import { type Content, foldable, html, idOf, type Markup } from './html.ts';
 import { type KnownNodes, toNode, withNodeLinks } from './node-links.ts';
-import { between } from './words.ts';
+import { between, subjectOf } from './words.ts';
 
 /** Later findings start folded, so that the picture below stays within reach. */
 const MOST_UNFOLDED = 2;
 
-export function subjectLinks(finding: Pick<Finding, 'subject' | 'subjectKind' | 'node'>, known: KnownNodes): Content {
+export function subjectLinks(
+  finding: Pick<Finding, 'subject' | 'subjectKind' | 'node' | 'owner'>,
+  known: KnownNodes,
+): Content {
   const { subjectKind, subject, node } = finding;
   if (subjectKind === 'node' || subjectKind === 'link') return [`${subjectKind} `, withNodeLinks(subject, known)];
-  if (subjectKind === 'cluster') return 'the whole cluster';
-  return [`${subjectKind} ${subject}`, node !== undefined && [' on ', toNode(node, known)]];
+  if (subjectKind === 'cluster') return subjectOf(finding);
+  return [subjectOf(finding), node !== undefined && [' on ', toNode(node, known)]];
 }
 
 function findingCard(finding: Finding, now: string, open: boolean, known: KnownNodes): Markup {

@@ -1,6 +1,7 @@
 import type { NotChecked } from '../model/not-checked.ts';
 import type { Finding, Report } from '../model/report.ts';
 import { listOf } from '../util/text.ts';
+import { applicationCounts, applicationRemarks } from './application-lines.ts';
 import { commandLines } from './command-text.ts';
 import { blindSpots } from './coverage-words.ts';
 import { pathLines, type PathLine } from './path-lines.ts';
@@ -11,7 +12,7 @@ import { between, clock, headline, safe, subjectOf } from './words.ts';
 const MOST_IN_FULL = 6;
 const TITLE_WIDTH = 16;
 
-function title(finding: Finding, now: string, paint: Paint): string[] {
+export function findingTitle(finding: Finding, now: string, paint: Paint): string[] {
   const age = between(finding.since, now);
   return wrap(
     `${safe(finding.cause)}: ${subjectOf(finding)}${age ? `, for ${age}` : ''}`,
@@ -31,13 +32,14 @@ export function verdictBlocks(
   what: string,
   verdict: Pick<Report, 'status' | 'settled' | 'findings' | 'time' | 'leftOut'>,
   paint: Paint,
+  words = headline(verdict),
 ): string[][] {
   const { status, findings, time, leftOut } = verdict;
-  const opening = wrap(`${what}: ${headline(verdict)}`, status.toUpperCase().padEnd(10));
+  const opening = wrap(`${what}: ${words}`, status.toUpperCase().padEnd(10));
   return [
     [...opening.map((line) => paint(TONES[status], line)), paint('dim', `${' '.repeat(10)}${clock(time)}`)],
-    ...findings.slice(0, MOST_IN_FULL).map((finding) => [...title(finding, time, paint), ...details(finding)]),
-    findings.slice(MOST_IN_FULL).flatMap((finding) => title(finding, time, paint)),
+    ...findings.slice(0, MOST_IN_FULL).map((finding) => [...findingTitle(finding, time, paint), ...details(finding)]),
+    findings.slice(MOST_IN_FULL).flatMap((finding) => findingTitle(finding, time, paint)),
     leftOut ? wrap(safe(leftOut), 'NOTE      ').map((line) => paint('dim', line)) : [],
   ];
 }
@@ -45,7 +47,7 @@ export function verdictBlocks(
 /** A block for each finding that is over, with its times. */
 export function endedBlocks(findings: (Finding & { end: string })[], paint: Paint): string[][] {
   return findings.map((finding, index) => [
-    ...title(finding, finding.end, paint),
+    ...findingTitle(finding, finding.end, paint),
     paint('dim', `${' '.repeat(10)}${clock(finding.since)} to ${clock(finding.end)}`),
     ...(index < MOST_IN_FULL ? details(finding) : []),
   ]);
@@ -63,6 +65,14 @@ export function pathsBlock(report: Pick<Report, 'paths' | 'notChecked'>, paint: 
     );
   if (main.length === 0) return [];
   return [paint('bold', 'MAIN PATHS'), ...main.flatMap(row), '', paint('bold', 'OTHER PATHS'), ...others.flatMap(row)];
+}
+
+export function applicationsBlock({ applications = [] }: Pick<Report, 'applications'>, paint: Paint): string[] {
+  if (applications.length === 0) return [];
+  return [
+    paint('bold', `APPLICATIONS: ${applicationCounts(applications)}`),
+    ...applicationRemarks(applications).flatMap((remark) => wrap(remark, '  - ')),
+  ];
 }
 
 export function notCheckedBlock(lines: NotChecked[] | undefined, paint: Paint): string[] {

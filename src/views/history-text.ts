@@ -12,9 +12,10 @@ const names = (items: string[]): string => listOf(items.map(safe), 8);
 /** Sentences on whose history it is, and how far back it reaches. */
 export function historyScope(history: History | ClusterHistory): string[] {
   const leftOut = history.leftOut ? [safe(history.leftOut)] : [];
+  const part = history.namespace ? `namespace ${safe(history.namespace)}` : '';
   if ('node' in history)
     return [
-      `History of node ${safe(history.node)}, as its ${history.variant} agent has seen it since it started at ${clock(history.since)}.`,
+      `History of ${part && `${part} on `}node ${safe(history.node)}, as its ${history.variant} agent has seen it since it started at ${clock(history.since)}.`,
       ...leftOut,
     ];
   const { time, since, outagesSince, answered, total } = history;
@@ -22,7 +23,7 @@ export function historyScope(history: History | ClusterHistory): string[] {
   const outages = outagesSince === since ? '' : `, and for short outages to ${back(outagesSince)}`;
   const lagging = `${answered} of ${count(total, 'node')} gave their latest entries, so those of the last few minutes may be missing.`;
   return [
-    `History of the cluster. It reaches back to ${back(since)}${outages}.`,
+    `History of ${part || 'the cluster'}. It reaches back to ${back(since)}${outages}.`,
     ...(answered < total ? [lagging] : []),
     ...leftOut,
     `For earlier times, graph this in Prometheus: ${HISTORY_QUERY}`,
@@ -59,10 +60,17 @@ function textOf(history: History | ClusterHistory, outagesTitle: string, options
   const section = (title: string, entries: string[][]): string[] =>
     entries.length === 0 ? [`${title}: none`] : [`${title}, newest first`, ...entries.flat()];
 
+  const ofCluster = history.findings.filter(({ owner }) => history.namespace && !owner);
+  const own = history.findings.filter(({ owner }) => !history.namespace || owner);
+
   return paragraphs([
     historyScope(history).flatMap((sentence) => wrap(sentence)),
-    section('FINDINGS', history.findings.map(finding)),
-    section(outagesTitle, history.outages.map(outage)),
+    section('FINDINGS', own.map(finding)),
+    ofCluster.length > 0
+      ? section("THE CLUSTER'S CRITICAL FINDINGS, NOT THIS NAMESPACE'S", ofCluster.map(finding))
+      : [],
+    // Only the Services in the settings have any.
+    history.namespace && history.outages.length === 0 ? [] : section(outagesTitle, history.outages.map(outage)),
     footer ? [footer] : [],
   ]);
 }

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { ClusterReport, Report } from '../model/report.ts';
+import { applicationCounts, applicationRemarks } from './application-lines.ts';
 import { blindSpots, platformSentence } from './coverage-words.ts';
 import { findingCards } from './finding-cards.ts';
 import { type Content, foldable, html, idOf, Markup } from './html.ts';
@@ -68,6 +69,15 @@ function pathsCard(verdict: Report | ClusterReport): Content {
   );
 }
 
+function applicationsCard({ applications = [] }: Report | ClusterReport): Content {
+  const items = applicationRemarks(applications).map((remark) => html`<li>${remark}</li>`);
+  return (
+    applications.length > 0 &&
+    html`<section id="applications"><h2>Applications <span class="soft">${applicationCounts(applications)}</span></h2>\
+${items.length > 0 && html`<ul>${items}</ul>`}</section>`
+  );
+}
+
 function notCheckedCard({ notChecked }: Report | ClusterReport): Content {
   const items = blindSpots(notChecked).map(({ what, why }) => html`<li><b>${what}</b><br>${why}</li>`);
   const title = html`Not checked <span class="soft">${items.length}</span>`;
@@ -107,6 +117,7 @@ export function verdictPage(
     findingCards(findings, time, known),
     leftOut && html`<p class="soft" id="left-out">${leftOut}</p>`,
     pathsCard(verdict),
+    applicationsCard(verdict),
     notCheckedCard(verdict),
     body,
     platform && html`<p class="soft">${platformSentence(platform)}</p>`,

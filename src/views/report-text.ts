@@ -2,7 +2,7 @@ import type { CheckReport, Report } from '../model/report.ts';
 import { listOf } from '../util/text.ts';
 import { fold, remarks, type Row, rowsOf, type RowStatus, tally, transport } from './check-rows.ts';
 import { platformSentence } from './coverage-words.ts';
-import { notCheckedBlock, pathsBlock, verdictBlocks } from './findings-text.ts';
+import { applicationsBlock, notCheckedBlock, pathsBlock, verdictBlocks } from './findings-text.ts';
 import {
   type Column,
   type Paint,
@@ -96,6 +96,7 @@ export function reportText(report: Report, options: ReportOptions = {}): string 
       .flatMap((note) => wrap(note, 'NOTE      '))
       .map((line) => paint('yellow', line)),
     pathsBlock(report, paint),
+    applicationsBlock(report, paint),
     section('failing', 'FAILURES'),
     section('slow', 'SLOW'),
     notCheckedBlock(report.notChecked, paint),

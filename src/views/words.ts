@@ -32,15 +32,30 @@ export function clock(time: string): string {
 
 export const pathMeaning = (path: string): string => REGISTRY.path(path)?.meaning ?? 'targets';
 
-export const subjectOf = ({ subject, subjectKind }: Finding): string =>
-  subjectKind === 'cluster' ? 'the whole cluster' : `${subjectKind} ${safe(subject)}`;
+export const subjectOf = ({
+  subject,
+  subjectKind,
+  owner,
+}: Pick<Finding, 'subject' | 'subjectKind' | 'owner'>): string =>
+  subjectKind === 'cluster'
+    ? 'the whole cluster'
+    : `${owner && subjectKind === 'check' ? 'application' : subjectKind} ${safe(subject)}`;
 
-export function headline({ status, settled, findings }: Pick<Report, 'status' | 'settled' | 'findings'>): string {
+/** Empty if there are none. */
+export function findingCounts(findings: Finding[]): string {
   const countOf = (wanted: string): number =>
     findings.reduce((sum, finding) => sum + (finding.severity === wanted ? (finding.count ?? 1) : 0), 0);
   const [critical, warnings] = [countOf('critical'), countOf('warning')];
   const parts = [critical > 0 && count(critical, 'critical finding'), warnings > 0 && count(warnings, 'warning')];
-  if (findings.length > 0) return parts.filter(Boolean).join(' and ');
+  return parts.filter(Boolean).join(' and ');
+}
+
+export function headline({ status, settled, findings }: Pick<Report, 'status' | 'settled' | 'findings'>): string {
+  const ofNetwork = findingCounts(findings.filter(({ owner }) => !owner));
+  const ofTeams = findingCounts(findings.filter(({ owner }) => owner));
+  if (ofTeams)
+    return `${ofNetwork ? `${ofNetwork} in the network` : 'no network findings'}; ${ofTeams} in applications`;
+  if (ofNetwork) return ofNetwork;
   if (status === 'unknown') return 'too few results to tell';
   return settled ? 'no findings' : 'no findings yet; recent failures are being looked into';
 }

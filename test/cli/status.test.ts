@@ -4,7 +4,15 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { statusCommand } from '../../src/cli/status.ts';
-import { cluster, finding, outageCluster, outageReport, report } from '../views/samples.ts';
+import {
+  applicationFinding,
+  cluster,
+  finding,
+  outageCluster,
+  outageReport,
+  report,
+  teamsCluster,
+} from '../views/samples.ts';
 import { captureOutput, startApi, TOKEN } from './status-api.ts';
 
 let folder;
@@ -209,4 +217,18 @@ test.each([
   const { code, stdout, urls } = await status([], [saying('cp1', verdict)], rights);
   expect([code, stdout.includes('db.example.com'), /left out/.test(stdout)]).toEqual([1, seesAll, !seesAll]);
   expect(urls.join()).not.toContain('the-uid');
+});
+
+const sampleOf = (nodes, fields) =>
+  teamsCluster({ complete: false, size: 2, total: 6, name: (n) => nodes[n], ...fields });
+
+test("a namespace's finding that the first sample lacks is found in another", async () => {
+  const findings = [applicationFinding('shop/service/web')];
+  const agents = [saying('a', sampleOf('ab')), saying('c', sampleOf('cd')), saying('e', sampleOf('ef', { findings }))];
+  expect(await status(['-nshop'], agents)).toMatchObject({ code: 1, stdout: expect.stringContaining('no ready') });
+});
+
+test('while samples may lack one, it says so at once', async () => {
+  const { code, stderr } = await status(['-nshop'], [saying('a', sampleOf('ab')), saying('c', sampleOf('cd'))]);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/^pathprobe: cannot tell: .*may have findings/)]);
 });

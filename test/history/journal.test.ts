@@ -2,6 +2,9 @@ import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Journal } from '../../src/agent/journal.ts';
 import { incidentsOf } from '../../src/history/incidents.ts';
 import { SharedHistory } from '../../src/history/shared-history.ts';
+import { historyRecordsSchema } from '../../src/model/history.ts';
+import { read } from '../../src/model/schema-parts.ts';
+import { applicationFinding } from '../views/samples.ts';
 
 const ZERO = Date.parse('2026-01-01T03:00:00Z');
 beforeEach(() => void vi.useFakeTimers({ now: ZERO }));
@@ -50,4 +53,21 @@ test('a wall clock that steps back loses no incident, and changes neither its le
 
   diagnose(1000, slow(3));
   expect(both(), 'back on the wall clock').toEqual(twice(['3ms 495 now', '2ms 75 79', '1ms 15 39']));
+});
+
+test("an application's entry keeps its namespace from agent to agent, and begins with its first failure", () => {
+  const [journal, shared] = [new Journal(() => {}), new SharedHistory()];
+  vi.advanceTimersByTime(60_000);
+  const owner = { namespace: 'shop', controller: 'edge/nginx' };
+  const since = new Date(ZERO + 45_000).toISOString();
+  const finding = applicationFinding('shop/ingress/front', { since, owner: { ...owner, labels: { team: 'a' } } });
+  journal.update([finding], [], [], performance.now());
+  const period = { start: ZERO + 60_000, end: ZERO + 60_000, open: false };
+  const outage = { ...period, target: 'w2', paths: ['pod'], seenBy: ['n1'], reason: 'timeout', message: '' };
+  const sent = { ...shared.records('all'), findings: journal.records('n1').findings, outages: [outage] };
+  const received = read(historyRecordsSchema, JSON.parse(JSON.stringify(sent)));
+  const { findings, outages } = incidentsOf(received, { zones: new Map(), nodeCount: 1 });
+  expect(findings.map((entry) => [entry.owner, entry.start])).toEqual([[owner, since]]);
+  // It does not explain what its prober has seen of another node.
+  expect(outages).toHaveLength(1);
 });

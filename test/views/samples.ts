@@ -339,3 +339,35 @@ export function tainted(text) {
     }),
   };
 }
+
+export const application = (subject, status = 'passing', fields = {}) => ({
+  subject,
+  namespace: subject.split('/')[0],
+  status,
+  ...fields,
+});
+
+export const applicationFinding = (subject, fields = {}) =>
+  finding({
+    cause: 'service_failing',
+    subject,
+    subjectKind: 'check',
+    owner: { namespace: subject.split('/')[0] },
+    summary: `${subject} has no ready endpoints.`,
+    evidence: [],
+    next: [],
+    ...fields,
+  });
+
+/** The shop is well, and the bank is not. */
+export const teamsCluster = (fields = {}) =>
+  cluster({
+    status: 'failing',
+    findings: [applicationFinding('bank/service/api', { seenBy: ['w1'] })],
+    applications: [
+      application('bank/service/api', 'failing'),
+      application('shop/service/web'),
+      application('shop/ingress/front', 'passing', { notChecked: ['The way from outside to 192.0.2.7.'] }),
+    ],
+    ...fields,
+  });

@@ -17,10 +17,10 @@ const atPort = (port) => ({ targetPort: port, backends: serviceOf('web').backend
 const web = (more = {}) => [applicationOf('Service', 'web', more)];
 const nodes = (count) => Array.from({ length: count }, (_, index) => `n${index}`);
 
-async function working(applications = undefined, prepare = (_) => {}) {
+async function working(applications = undefined, prepare = undefined) {
   const shop = new Shop();
   if (applications) shop.applications = applications;
-  prepare(shop);
+  prepare?.(shop);
   expect((await shop.run(30)).flat()).toEqual([]);
   return shop;
 }

@@ -29,8 +29,8 @@ export interface MonitorOptions {
   /** Of the success ratio. */
   windowMs: number;
   families(): Family[];
-  inventory(): Inventory;
-  platformFaults(): PlatformFault[];
+  inventory: () => Inventory;
+  platformFaults: () => PlatformFault[];
   probe(from: Vantage): HopProbe;
 }
 

@@ -20,11 +20,12 @@ const PARTS: Record<string, string> = {
   fleet: 'what 5,000 nodes send to the API servers and DNS, healthy and down',
   mesh: 'a cluster of real agents only: coverage, even load, a cut-off node',
   rollout: 'bytes to agents, Service proxies and DNS through a rollout',
+  applications: 'what watching 100 and 1,000 annotated Services costs an agent',
 };
 
 const HELP = `Usage: npm run bench -- [PART...] [flags]
 
-Measures the bundle in network namespaces with no link to the outside. All parts take about 45 minutes.
+Measures the bundle in network namespaces with no link to the outside. All parts take about 50 minutes.
 Exits 1 if a target is missed, and 2 if it could not measure.
 
 ${Object.entries(PARTS)

@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { applications } from './parts/applications.ts';
 import { capture } from './parts/capture.ts';
 import { compare } from './parts/compare.ts';
 import { cost } from './parts/cost.ts';
@@ -70,4 +71,6 @@ await removeAll(agents);
 await part('fleet', () => fleet(world));
 await part('mesh', () => mesh(world, meshNodes));
 await part('rollout', () => rollout(world));
+// Last, since every later agent would watch its Services.
+await part('applications', () => applications(world));
 process.exit(0);

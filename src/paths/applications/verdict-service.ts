@@ -41,22 +41,24 @@ export function faultInObjects(service: ServiceHop): BrokenHop | undefined {
 const resultsOf = (kind: HopResult['kind'], service: ServiceHop, results: HopResult[]): HopResult[] =>
   results.filter((one) => one.kind === kind && one.service === nameOf(service));
 
-function allPodsFail(service: ServiceHop, pods: HopResult[]): BrokenHop {
-  const [name, port] = [nameOf(service), pods[0]?.port];
-  const base = { failing: pods, service };
-  if (pods.some(({ failure }) => failure?.reason !== 'refused'))
-    return { ...base, hop: 'backend', words: `every pod of Service ${name} fails (${howItFails(pods)})` };
-  const declared = declaredPorts(service);
+export function refusedByAllPods(service: ServiceHop, port: number | undefined): Pick<BrokenHop, 'hop' | 'words'> {
+  const [name, declared] = [nameOf(service), declaredPorts(service)];
   const refusal = `its pods refuse connections on port ${port}`;
   if (service.containerPorts?.some((one) => one.port === port))
-    return { ...base, hop: 'backend', words: `Service ${name} has Ready pods, but nothing listens: ${refusal}` };
+    return { hop: 'backend', words: `Service ${name} has Ready pods, but nothing listens: ${refusal}` };
   return {
-    ...base,
     hop: 'target_port',
     words: declared
       ? `Service ${name} has a wrong targetPort: ${refusal}, and declare ${declared}`
       : `Service ${name} may have a wrong targetPort: ${refusal}`,
   };
+}
+
+function allPodsFail(service: ServiceHop, pods: HopResult[]): BrokenHop {
+  const base = { failing: pods, service };
+  if (pods.some(({ failure }) => failure?.reason !== 'refused'))
+    return { ...base, hop: 'backend', words: `every pod of Service ${nameOf(service)} fails (${howItFails(pods)})` };
+  return { ...base, ...refusedByAllPods(service, pods[0]?.port) };
 }
 
 export function faultInPods(service: ServiceHop, results: HopResult[], isRouted: boolean): BrokenHop | undefined {

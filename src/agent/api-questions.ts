@@ -17,6 +17,7 @@ export function apiQuestions(prober: Prober, decision: Decision, watched: string
   const suspects = distinct([...askApi.suspects, ...membership.retained(), ...awaited]);
   return {
     ...askApi,
+    visitedServices: prober.visits.services,
     failingServices: failingServices(prober),
     failingTargets: failingTargets(results.series.values()),
     ownServiceFails: ownServiceFails(prober),

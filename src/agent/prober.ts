@@ -25,6 +25,7 @@ import { withOwnFault } from './own-fault.ts';
 import { PeerInbox } from './peer-inbox.ts';
 import { FOUND_GRACE_MS, Membership } from './membership.ts';
 import { Sweep } from './sweep.ts';
+import { Visits } from './visits.ts';
 
 /** A new pod's first packets can be lost to address resolution, or to a datapath that is still being set up. */
 const START_GRACE_MS = 2000;
@@ -60,6 +61,7 @@ export class Prober {
   readonly membership = new Membership();
   readonly leads = new Leads();
   readonly sweep: Sweep;
+  readonly visits: Visits;
   readonly peerInbox: PeerInbox;
   readonly latencies: Latencies;
   inventory: Inventory;
@@ -108,11 +110,10 @@ export class Prober {
       coverage.isAcknowledged(check) ? Infinity : coverage.presumed.usualMs(check),
     );
     this.peerInbox = new PeerInbox(settings.interval);
-    this.sweep = new Sweep(
-      (check) => options.probe(check),
-      (check, outcome) => this.hearLeads(check, outcome),
-      (check) => !this.awaitedTaint && !this.results.coverage.reasonToExpectFailure(check),
-    );
+    const probe = (check: Check): Promise<Outcome> => options.probe(check);
+    const isWanted = (check: Check): boolean => !this.awaitedTaint && !coverage.reasonToExpectFailure(check);
+    this.sweep = new Sweep(probe, (check, outcome) => this.hearLeads(check, outcome), isWanted);
+    this.visits = new Visits({ intervalMs: settings.interval, node: this.inventory.node, probe, isWanted });
   }
 
   /** Cheap when nothing has changed. */
@@ -124,7 +125,7 @@ export class Prober {
     this.results.coverage.mayBeIsolated = settings.variant === 'pod' && resident && origin === 'environment';
     const mtuOverTcp = this.options.mtuOverTcpOnly ? ('all' as const) : this.closedToUdp;
     const handshakes = typeof this.options.handshakes === 'object' || this.options.handshakes;
-    const additions = JSON.stringify([further, traits, mtuOverTcp, origin, handshakes]);
+    const additions = JSON.stringify([further, traits, mtuOverTcp, origin, handshakes, this.visits.stays()]);
     if (agents === this.agents && additions === this.additions) return;
 
     const inventory = this.membership.withoutDeletedNodes(source.current());
@@ -135,6 +136,7 @@ export class Prober {
       origin,
       agents,
       further,
+      failingTargets: this.visits.failing,
       ...traits,
       mtuOverTcp,
       handshakes,
@@ -165,6 +167,7 @@ export class Prober {
     this.agents = agents;
     this.peers = plan.peers;
     this.unplanned = plan.unplanned;
+    this.visits.follow(plan, input, now);
     this.additions = additions;
     this.scarceBudgets = Object.entries(plan.allowances).flatMap(([name, limit]) =>
       isScarceAllowance(limit) ? name : [],
@@ -217,6 +220,7 @@ export class Prober {
   stop(): void {
     this.scheduler.stop();
     this.sweep.stop();
+    this.visits.stop();
   }
 
   /** A check that the user has edited starts afresh. Its `id` cannot show the edit, which may be to a secret header. */

@@ -26,6 +26,7 @@ import {
   scalar,
 } from './fields.ts';
 import { httpHeaders } from './http-headers.ts';
+import { nodeSelector } from './node-selector.ts';
 
 /** The count of the fields, their characters and their plain numbers. No word stands for a time of day. */
 function roughCron(): RegExp {
@@ -77,6 +78,8 @@ const common = {
   // Diagnosis dates a probe by its start, and would take a longer one's failure for old news.
   timeout: v.optional(duration(10, 10_000)),
   variant: v.optional(choice(VARIANTS)),
+  nodes: v.optional(choice(['few', 'all'])),
+  nodeSelector: v.optional(nodeSelector),
   /** For a host name. The default is the agent's first family. */
   family: v.optional(choice(FAMILIES)),
   mustFail: v.optional(onOff, 'false'),
@@ -152,6 +155,8 @@ function literalFamily(check: CustomCheck): Family | undefined {
 /** The key at fault, and why. */
 export function contradiction(check: CustomCheck): [string, string] | undefined {
   if (check.cron && check.interval) return ['cron', 'give either interval or cron, not both'];
+  if (check.nodes && check.nodeSelector)
+    return ['nodes', 'give either nodes or nodeSelector, not both; a selector takes all the nodes that match'];
   if (check.cron && !everComes(check.cron)) return ['cron', `no date fits "${check.cron}"`];
   const family = literalFamily(check);
   if (check.family && family && family !== check.family)

@@ -26,6 +26,7 @@ export class Backends {
   /** When the last good read, and the last of any, began. In epoch milliseconds. */
   #listedAt: number | undefined;
   #triedAt = 0;
+  #isResting = false;
 
   constructor(context: Context, { namespace, name }: Omit<ServiceName, 'port'>) {
     const query = cached(slicesIn(namespace, { labelSelector: `${SERVICE_LABEL}=${name}` }));
@@ -47,7 +48,7 @@ export class Backends {
           if (statusOf(error) === 403) this.#slices = undefined;
           throw error;
         }
-        return jittered(READ_EVERY_MS[this.#size] * context.stretch());
+        return this.#isResting ? undefined : jittered(READ_EVERY_MS[this.#size] * context.stretch());
       },
     });
   }
@@ -56,9 +57,15 @@ export class Backends {
     return this.#slices !== undefined;
   }
 
+  /** While nothing here probes them, they are not read again. */
+  rest(isResting: boolean): void {
+    if (this.#isResting && !isResting) this.task.soon();
+    this.#isResting = isResting;
+  }
+
   /** For when a node fails: whether it hosts a backend decides whether it explains a failing Service. */
   readEarly(): void {
-    if (this.#size !== 'large') this.readAfter(Infinity);
+    if (this.#size !== 'large' && !this.#isResting) this.readAfter(Infinity);
   }
 
   /** Sees to it that a read begins after this epoch time. */

@@ -2,6 +2,7 @@ import { onCron } from '../util/cron.ts';
 import type { Inventory, ApiQuestions } from '../model/inventory.ts';
 import { ownAgent } from './agent-list.ts';
 import { Agents } from './agents.ts';
+import { Applications } from './applications/index.ts';
 import { ClusterDns } from './cluster-dns.ts';
 import { ClusterWatch } from './cluster-wide/cluster-watch.ts';
 import { isWatcher } from './cluster-wide/watchers.ts';
@@ -24,6 +25,8 @@ const randomBelow = (limit: number): number => Math.floor(Math.random() * limit)
 
 /** All that the API has told this agent, and the reads that keep it current. */
 export class Cluster {
+  /** Only a resident pod agent has any. */
+  readonly applications: Applications | undefined;
   readonly #context: Context;
   readonly #agents: Agents;
   readonly #controlPlane: ControlPlane;
@@ -58,6 +61,7 @@ export class Cluster {
     this.#ownService = context.settings.ownService ? new OwnService(context, mayWatchCluster) : undefined;
     this.#userServices = new UserServices(context);
     this.#watch = mayWatchCluster ? new ClusterWatch(context) : undefined;
+    if (mayWatchCluster && context.settings.variant === 'pod') this.applications = new Applications(context);
     this.#cron = onCron(`${randomBelow(60)} ${randomBelow(REFRESH_MINUTES)}-59/${REFRESH_MINUTES} * * * *`, () =>
       this.#refresh(),
     );
@@ -91,6 +95,7 @@ export class Cluster {
       node: this.#context.node,
       zone: this.#nodes.own?.zone ?? '',
       nodeAddresses: this.#nodes.own?.addresses ?? [],
+      nodeLabels: this.#nodes.selectedLabels(),
       agents,
       groups,
       nodeCount: this.nodeCount,
@@ -123,6 +128,7 @@ export class Cluster {
     if (this.#watch && this.#agents.loaded) {
       const { agents, groups } = this.#agents.read();
       const { nodeCount } = this;
+      this.applications?.update({ node: this.#context.node, groups, nodeCount }, this.#userServices.applications());
       this.#watch.update(
         { node: this.#context.node, agents, groups, nodeCount, controlPlane: this.#controlPlane.nodes },
         questions,
@@ -146,6 +152,7 @@ export class Cluster {
       this.#targetPolicies,
       this.#systemPods,
       this.#watch,
+      this.applications,
     ])
       part?.stop();
     this.#context.client.closeIdle();

@@ -43,6 +43,13 @@ export class NodeStatuses {
     return [...(own ? [own] : []), ...suspects.sort((a, b) => (a.name < b.name ? -1 : 1))];
   }
 
+  /** Other labels are of no use, and a change of one would have the plan made anew. */
+  selectedLabels(): Record<string, string> | undefined {
+    const names = new Set(this.#context.settings.custom.flatMap(({ nodeSelector = {} }) => Object.keys(nodeSelector)));
+    if (!this.own || names.size === 0) return undefined;
+    return Object.fromEntries(Object.entries(this.own.labels).filter(([name]) => names.has(name)));
+  }
+
   untoleratingDaemonSets(): string[] | undefined {
     const taints = this.own?.taints;
     return (

@@ -1,3 +1,4 @@
+import type { Application } from '../model/application.ts';
 import type { ApiQuestions, Inventory } from '../model/inventory.ts';
 import { serviceLabel } from '../model/service.ts';
 import type { WantedService } from '../model/settings.ts';
@@ -45,8 +46,24 @@ export class UserServices {
     return unusableServices.length > 0 ? { services, unusableServices } : { services };
   }
 
-  update({ suspects, failingServices = [] }: ApiQuestions): void {
+  /** The same Services, for the path that walks their way. */
+  applications(): Application[] {
+    return this.#wanted.map(({ labels = {}, severity = 'critical', ...wanted }, index) => ({
+      ...wanted,
+      subject: this.services[index]?.label ?? serviceLabel(wanted),
+      kind: 'Service',
+      labels,
+      severity,
+      isInSettings: true,
+    }));
+  }
+
+  update({ suspects, failingServices = [], visitedServices }: ApiQuestions): void {
     this.#followSetting();
+    const visited = new Set(visitedServices);
+    this.#wanted.forEach(({ namespace, name }, index) =>
+      this.services[index]?.backends?.rest(visited.has(`${namespace}/${name}`)),
+    );
     if (suspects.some((node) => !this.#suspects.includes(node)))
       for (const { backends } of this.services) backends?.readEarly();
     this.#suspects = suspects;

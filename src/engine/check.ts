@@ -41,12 +41,13 @@ export interface Allowance {
   toLend?: number;
 }
 
-/** What one probe takes from a budget: `cost`, or else 1. With `protocol` or `role`, only such checks pay. */
+/** What one probe takes from a budget: `cost`, or else 1. With any of the other fields, only such checks pay. */
 export interface Charge {
   pool: Budget;
   cost?: number;
   protocol?: Protocol;
   role?: string;
+  ofProber?: true;
 }
 
 /** The group of the paths between agents, whose targets are nodes. */
@@ -130,6 +131,10 @@ export interface CheckSpec<P extends Probe = Probe> extends ProbeAddress {
    * may well not exist, so its failure is no news.
    */
   use?: 'ratio' | 'evidence' | 'optional';
+  /** This agent is one of the target's few probers, and its path has paced the check for that. */
+  ofProber?: true;
+  /** It exports its counters, and no ratio or histogram of its own. */
+  onlyCounters?: true;
   /** False for what can support or refute a finding but never raise one. */
   canRaiseFinding?: boolean;
   /** False holds it to its deadline, whatever its path's `timeouts` say. */
@@ -179,10 +184,15 @@ export type CheckOutline = Pick<Check, 'path' | 'definition' | 'target' | 'node'
 
 export const chargeOf = (
   { budget }: PathRules,
-  { protocol, role }: Pick<Check, 'protocol' | 'role'>,
+  { protocol, role, ofProber }: Pick<Check, 'protocol' | 'role' | 'ofProber'>,
 ): Charge | undefined =>
   Array.isArray(budget)
-    ? budget.find((charge) => (charge.protocol ?? protocol) === protocol && (charge.role ?? role) === role)
+    ? budget.find(
+        (charge) =>
+          (charge.protocol ?? protocol) === protocol &&
+          (charge.role ?? role) === role &&
+          (charge.ofProber ?? ofProber) === ofProber,
+      )
     : undefined;
 
 export const targetVariant = ({ toPod }: Pick<Check, 'toPod'>): Variant => (toPod ? 'pod' : 'host');
@@ -205,6 +215,8 @@ export function makeCheck(definition: PathRules, spec: CheckSpec): Check {
     family: spec.family ?? familyOf(address),
     probe: spec.probe,
     use,
+    ofProber: spec.ofProber,
+    onlyCounters: spec.onlyCounters,
     canRaiseFinding: spec.canRaiseFinding ?? true,
     awaitsLateAnswer: spec.awaitsLateAnswer ?? (definition.timeouts === 'await-late-answer' && use !== 'optional'),
     mustFail: spec.mustFail,

@@ -6,6 +6,7 @@ import { nodesNamed } from './explain/cause.ts';
 import { isAt, nodesOf, type Fault } from './fault.ts';
 import { isEcho, isFailing, isTcpEcho, keepsFailing } from './observations.ts';
 import { inOwnOrder, type FurtherChecks } from './plan/input.ts';
+import { PROBERS, probersAmong } from './plan/probers.ts';
 import type { Registry } from './path-registry.ts';
 import { FURTHER } from './thresholds.ts';
 
@@ -31,9 +32,21 @@ export function chooseWitnesses(assessments: Assessment[], evidence: Evidence): 
     const nearestFirst = [...probers.filter((node) => known.includes(node)), ...probers];
     return [suspect, ...distinct(nearestFirst).slice(0, FURTHER.witnessesPerSuspect)].filter(answers);
   });
-  const witnesses = distinct(wanted).slice(0, FURTHER.mostWitnesses);
+  const witnesses = distinct([...wanted, ...probersOfCheck(assessments, evidence).filter(answers)]).slice(
+    0,
+    FURTHER.mostWitnesses,
+  );
   const spare = distinct([...evidence.peers, ...known]).filter((node) => answers(node) && !witnesses.includes(node));
   return [...witnesses, ...spare.slice(0, Math.max(0, FURTHER.leastWitnesses - witnesses.length))];
+}
+
+/** Only its probers can say how one of the user's checks does elsewhere. No agent of a large cluster knows them. */
+function probersOfCheck(assessments: Assessment[], { inventory, others }: Evidence): string[] {
+  const check = assessments.flatMap(({ fault }) => fault.failing).find(({ definition }) => definition.userDefined);
+  if (!check || inventory.groups || inventory.nodeCount <= PROBERS) return [];
+  const probers = probersAmong([{ name: inventory.node, zone: inventory.zone }, ...others], check.target);
+  const elsewhere = probers.filter((node) => node !== inventory.node);
+  return inOwnOrder(inventory.node, elsewhere).slice(0, FURTHER.witnessesPerSuspect);
 }
 
 /** The nodes just before it on the ring, which are sure to probe it. */

@@ -86,6 +86,8 @@ export interface Path<P extends Probe = Probe, X = unknown> extends PathModel<P>
 
   /** The entry of the inventory's `targetPolicies` that the check must pass. `isMasqueraded`: it arrives as from a node. */
   gatedBy?(check: Check<P>, input: PathInput): { target: string; isMasqueraded?: boolean } | undefined;
+  /** For the user's targets that other nodes probe: what this agent tries about once in each check's `intervalMs`. */
+  visits?(input: PathInput): CheckSpec<P>[];
   watch?: Watch;
   /** How its servers can be slow. */
   slowFaults?: Modes;

@@ -93,6 +93,8 @@ export const inventorySchema = v.object({
   /** Empty when the node has none. */
   zone: identifier,
   nodeAddresses: addresses,
+  /** Those that a check's `nodeSelector` names. Absent if none does, or the Node has not been read. */
+  nodeLabels: maybe(v.record(v.pipe(v.string(), v.maxLength(317)), word)),
   /** Every known agent, this node's two included. In a large cluster, a part of them. */
   agents: strictList(agent, 2 * MOST_NODES),
   /** Only in a large cluster: `own` holds the nodes whose agents all see this same list, and `next` the following group. */
@@ -155,6 +157,8 @@ export interface ApiQuestions {
   podNetwork: boolean;
   /** An API server is sick, or an address answers as somebody else: the watches may be behind. */
   listAnew: boolean;
+  /** The Services of the settings that this agent only visits, as `namespace/name`: their backends can wait. */
+  visitedServices?: string[];
   /** Services with a check that began to fail at this epoch time: their backends may have changed before that. */
   failingServices?: { label: string; since: number }[];
   /** Targets with a check that began to fail at this epoch time: their NetworkPolicies may have changed before that. */

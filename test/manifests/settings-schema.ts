@@ -3,6 +3,7 @@ import { toJsonSchema } from '@valibot/to-json-schema';
 import { LABEL_NAME, RESERVED_LABELS } from '../../src/config/check-labels.ts';
 import { CHECK_TYPES } from '../../src/config/custom-checks.ts';
 import { HEADER_NAME, HEADER_VALUE, MOST_HEADERS, RESERVED_HEADERS } from '../../src/config/http-headers.ts';
+import { NODE_LABEL, NODE_LABEL_VALUE } from '../../src/config/node-selector.ts';
 import { KEYS, SETTINGS } from '../../src/config/schema.ts';
 import { serviceBlock, serviceText } from '../../src/config/services.ts';
 import { FAMILIES, PROTOCOLS } from '../../src/model/terms.ts';
@@ -97,6 +98,14 @@ const LABEL_NAMES = {
   },
 };
 
+const NODE_SELECTOR = {
+  type: 'object',
+  minProperties: 1,
+  maxProperties: 8,
+  additionalProperties: text(NODE_LABEL_VALUE, "a Kubernetes label's value"),
+  ...rule({ propertyNames: { pattern: NODE_LABEL.source } }, 'names of Kubernetes labels, each with its value'),
+};
+
 const has = (key: string, value: object) => ({ required: [key], properties: { [key]: value } });
 /** `key` must be empty or absent where `condition` holds. */
 const excludes = (condition: object, key: string, why: string) => ({
@@ -105,6 +114,7 @@ const excludes = (condition: object, key: string, why: string) => ({
 });
 
 const CONTRADICTIONS = [
+  excludes(has('nodeSelector', { type: 'object' }), 'nodes', 'give either nodes or nodeSelector, not both'),
   excludes(has('interval', GIVEN), 'cron', 'give either interval or cron, not both'),
   excludes({ not: has('url', { pattern: `^${SPACE}${sourceOf(/https:/i)}` }) }, 'caFile', 'it needs an https:// URL'),
   excludes(has('method', { const: 'HEAD' }), 'expectText', 'the answer to a HEAD request has no text; use GET'),
@@ -129,7 +139,7 @@ function customCheck() {
   return {
     type: 'object',
     required: types[0].schema.required.filter(isCommon),
-    properties: { ...common, labels: { ...common.labels, ...LABEL_NAMES } },
+    properties: { ...common, labels: { ...common.labels, ...LABEL_NAMES }, nodeSelector: NODE_SELECTOR },
     allOf: [...ownKeys, ...CONTRADICTIONS],
   };
 }

@@ -6,6 +6,7 @@ import { mergeFindings as merge } from '../../src/engine/track/merge.ts';
 import { FailingPods } from '../../src/discovery/cluster-wide/failing-pods.ts';
 import { readPodEvent } from '../../src/discovery/cluster-wide/pod-events.ts';
 import { isWatcher } from '../../src/discovery/cluster-wide/watchers.ts';
+import { placeInLine, PROBERS, probersAmong } from '../../src/engine/plan/probers.ts';
 import { choosePeers } from '../../src/engine/plan/ring.ts';
 import { metricsState } from '../../src/agent/metrics-state.ts';
 import { Metrics } from '../../src/views/metrics.ts';
@@ -77,4 +78,16 @@ export function peersOf(world, node) {
   const agents = world.nodes.map(({ name, zone }) => ({ node: name, zone }));
   const names = choosePeers({ node: node.name }, agents, world.settings.peers ?? DEFAULTS.peers);
   return world.nodes.filter(({ name }) => names.includes(name));
+}
+
+/** Likewise the nodes that probe one of the user's targets, where the whole cluster is simulated. */
+export function probersOf(world, target) {
+  const names = probersAmong(world.nodes, target);
+  return world.nodes.filter(({ name }) => names.includes(name));
+}
+
+/** Where only a part is, whether a node of this name probes all these targets. */
+export function isProberAmong(nodeCount, node, targets) {
+  const placeOf = placeInLine({ node, groups: {}, nodeCount }, 'pod');
+  return targets.every((target) => placeOf(target) < PROBERS);
 }

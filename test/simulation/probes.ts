@@ -82,7 +82,7 @@ function countTraffic(world, flow, { kind }) {
   const { claimedNodes: nodeCount, managed } = world.shape;
   const isBesideApi = node.host.program === 'api';
   const watches = nodeCount && isWatcher({ node: node.name, groups: {}, nodeCount }, 'host');
-  if (usersTarget) world.traffic[isBesideApi || watches ? 'controlPlane' : 'workers'][usersTarget]++;
+  if (usersTarget) world.traffic[isBesideApi || watches || node.isProber ? 'controlPlane' : 'workers'][usersTarget]++;
   const isApi = flow.port === PORTS.api || flow.port === PORTS.redirect;
   if (!isApi && !kind.startsWith('dns')) return;
   const isBesideReplica = !isApi && flow.client.net === 'pod' && world.replicas.some((one) => one.node === node);

@@ -1,6 +1,8 @@
+import { isProberAmong } from './agents.ts';
 import { CHURN, churnNodes } from './faults/healthy.ts';
 import { canPair, FAULTS, KINDS } from './faults/index.ts';
 import { DoesNotFit } from './faults/parts.ts';
+import { SERVICE_KEY } from './faults/services.ts';
 import { WORKLOAD_FAULTS } from './faults/workloads.ts';
 import { drawShape } from './shape.ts';
 import { addWorkloads } from './workloads/index.ts';
@@ -11,6 +13,7 @@ import { addNode, makeWorld } from './world.ts';
 const MOST_DRAWS = 500;
 /** Enough that both faults leave healthy nodes, servers and replicas to compare with. */
 const ROOM_FOR_TWO = { nodes: 6, replicas: 3, nodesInZone: 3 };
+const SIMULATED_PROBERS = 6;
 const LARGE_SIZES = [60, 120, 500, 250];
 
 /** Kinds that any cluster can have, however large. */
@@ -68,12 +71,26 @@ function leavesContrast(world) {
   return free >= 3 && world.replicas.some(isFree) && world.servers.some(({ place }) => isFree(place));
 }
 
+const hasFewProbers = ({ services, custom = [] }) => services || custom.some(({ nodes }) => nodes !== 'all');
+
+/** By chance alone, a small part of thousands of nodes would hold none of the probers of the user's targets. */
+function includeProbers(world) {
+  for (const node of world.nodes.slice(-SIMULATED_PROBERS)) {
+    let number = 0;
+    while (!isProberAmong(world.shape.claimedNodes, `${node.name}-${number}`, [SERVICE_KEY, 'database'])) number++;
+    Object.assign(node, { name: `${node.name}-${number}`, isProber: true });
+  }
+}
+
 function stage(draw, random, clock) {
   const kinds = draw.names.map((name) => KINDS[name] ?? CHURN);
   const shape = drawShape(random, [...kinds.map(({ needs = {} }) => needs), draw.needs ?? {}]);
   const world = makeWorld(shape, random, clock);
+  if (draw.withProbers) includeProbers(world);
   addWorkloads(world, kinds.find(({ workloads }) => workloads)?.workloads);
   const faults = kinds.map((kind) => kind.stage(world));
+  if (shape.claimedNodes && !draw.withProbers && hasFewProbers(world.settings))
+    return stage({ ...draw, withProbers: true }, random, clock);
   if (faults.length > 1 && !leavesContrast(world)) throw new DoesNotFit();
 
   const free = world.nodes.filter((node) => !world.taken.has(node));

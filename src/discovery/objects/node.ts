@@ -72,6 +72,7 @@ export const readNode = reader(
     const lacksNetwork = network.networkProblem !== undefined && !network.kubeletHasNetwork;
     return {
       name: metadata.name,
+      labels: metadata.labels,
       zone: metadata.labels['topology.kubernetes.io/zone'] ?? '',
       addresses: internal.length > 0 ? internal : ofType('ExternalIP'),
       taints,

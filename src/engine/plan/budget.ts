@@ -27,6 +27,13 @@ const MOST_NEAR_NODES = 32;
 const rateOf = (checks: Check[]): number =>
   checks.reduce((sum, check) => sum + (1000 * (chargeOf(check.definition, check)?.cost ?? 1)) / check.intervalMs, 0);
 
+/** For the few agents that keep the full rate. */
+export const fullAllowance = ({ mostExtrasPerSecond: most, perTarget }: SharedBudget): Allowance => ({
+  perSecond: most,
+  burst: 2 * most,
+  perTarget,
+});
+
 /** `share` is this agent's part of the fleet's extra probes, a second. */
 function allowanceFor({ burst: { least, wanted }, mostExtrasPerSecond: most }: SharedBudget, share: number): Allowance {
   const affordable = Math.floor(share * MINUTE_S * (1 - REFILL_SHARE));
@@ -59,7 +66,7 @@ interface Few {
 
 /**
  * A few agents keep the full rate, so that a failure is named at once, and one that comes and goes is named at all.
- * The watchers do for the user's targets, and where the workers' probes are scarce and no node is of the control plane.
+ * The watchers do for the user's checks that run on all nodes, and where the workers' probes are scarce and no node is of the control plane.
  */
 function fullRate(budget: SharedBudget, isScarce: boolean, { inventory, settings }: PlanInput): Few[] {
   const { mostExtrasPerSecond: most, perTarget } = budget;
@@ -102,7 +109,7 @@ export function withinBudgets(
     const isScarce = isScarceAllowance(allowanceFor(budget, extras / fleet));
     const few = fullRate(budget, isScarce, input);
     const own = resident ? few.find(({ isHere }) => isHere)?.perSecond : most;
-    if (own) return { perSecond: own, burst: 2 * most, perTarget };
+    if (own) return { ...fullAllowance(budget), perSecond: own };
     const agents = few.reduce((sum, group) => sum + group.agents, 0);
     const scheduled = budget.perSecond(settings) * budget.scheduledShare;
     const users = checks.filter((check) => check.budget === budget.name);

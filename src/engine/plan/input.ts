@@ -32,6 +32,8 @@ export interface PlanInput {
   origin?: Freshness['source'];
   agents: Peer[];
   further: FurtherChecks;
+  /** The user's targets that fail on this node, which it probes whoever their probers are. See `nameInLine`. */
+  failingTargets?: Set<string>;
   /** What `hairpin: auto` has found. */
   hairpinApplies: boolean;
   /** It has applied at some time. */

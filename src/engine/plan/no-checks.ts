@@ -39,3 +39,7 @@ export const isSingleNode = ({ inventory, origin }: PlanInput): boolean =>
 /** For a path to other nodes. */
 export const noPeer = (input: PlanInput, what: string): NoChecks =>
   isSingleNode(input) ? notNeeded('There is no other node.') : noTarget(input, `${what} on another node`);
+
+export const BY_PROBERS = byOtherNodes(
+  'A few other nodes probe each of your targets. This one visits them now and then.',
+);

@@ -1,5 +1,5 @@
 import { isDisabled } from '../../model/not-checked.ts';
-import { makeCheck, NODES, type Allowance, type Check } from '../check.ts';
+import { makeCheck, NODES, type Allowance, type Check, type CheckSpec } from '../check.ts';
 import type { Path } from '../path.ts';
 import type { Registry } from '../path-registry.ts';
 import { withinBudgets } from './budget.ts';
@@ -8,8 +8,16 @@ import type { NoChecks } from './no-checks.ts';
 import { denialsOf, gateOf } from './policy.ts';
 import { choosePeers } from './ring.ts';
 
+export interface Visit {
+  id: string;
+  intervalMs: number;
+  /** Made when it is due, since there can be thousands. Undefined if it is switched off. */
+  check(): Check | undefined;
+}
+
 export interface Plan {
   checks: Check[];
+  visits: Visit[];
   /** By name, the paths that have no check that counts. */
   unplanned: Map<string, NoChecks>;
   peers: string[];
@@ -31,12 +39,22 @@ export function makePlan(input: PlanInput, registry: Registry): Plan {
   const unplanned = new Map(
     paths.filter(({ name }) => !planned.has(name)).map((path) => [path.name, path.whyNoChecks({ ...input, peers })]),
   );
-  return { peers, unplanned, ...withinBudgets(checks, registry.budgets, input) };
+  const visits = paths.flatMap((path) => visitsOf(path, { ...input, peers }));
+  return { peers, unplanned, visits, ...withinBudgets(checks, registry.budgets, input) };
 }
 
-export function checksOf(path: Path, input: PathInput): Check[] {
-  return path
-    .plan(input, input.further.expansions[path.name])
+const visitsOf = (path: Path, input: PathInput): Visit[] =>
+  (path.visits?.(input) ?? []).map((spec) => ({
+    id: `${spec.target} ${spec.address}`,
+    intervalMs: spec.intervalMs,
+    check: () => checksFrom([spec], path, input)[0],
+  }));
+
+export const checksOf = (path: Path, input: PathInput): Check[] =>
+  checksFrom(path.plan(input, input.further.expansions[path.name]), path, input);
+
+function checksFrom(specs: CheckSpec[], path: Path, input: PathInput): Check[] {
+  return specs
     .map((spec) => makeCheck(path, spec))
     .filter((check) => !isDisabled(input.settings.disable, check))
     .map((check) =>

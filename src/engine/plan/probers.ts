@@ -1,7 +1,7 @@
 // Which few nodes probe a target of the user's.
 import type { Inventory } from '../../model/inventory.ts';
 import type { Variant } from '../../model/terms.ts';
-import { groupBy } from '../../util/groups.ts';
+import { groupBy, inTurns } from '../../util/groups.ts';
 import { hash32 } from '../../util/hash.ts';
 import { isInPool, POOL_SIZE } from '../../discovery/cluster-wide/pool.ts';
 
@@ -11,6 +11,25 @@ export const PROBERS = 6;
 const MARGIN = 4 / 3;
 
 type ProberLayout = Pick<Inventory, 'node' | 'zone' | 'agents' | 'groups' | 'nodeCount'>;
+
+/** How many nodes probe one target. */
+export const expectedProbers = ({ groups, nodeCount }: Pick<Inventory, 'groups' | 'nodeCount'>): number =>
+  Math.min(nodeCount, groups ? PROBERS * MARGIN : PROBERS);
+
+const distance = (from: number, to: number): number => (to - from) >>> 0;
+const turnOf = (zone: string, target: string): number => hash32(`${zone}/${target}`);
+
+/** The first `PROBERS` in line among these nodes, which must be all that have an agent. */
+export function probersAmong(nodes: { name: string; zone: string }[], target: string): string[] {
+  const start = hash32(target);
+  const ring = nodes
+    .map((node) => ({ ...node, away: distance(start, hash32(node.name)) }))
+    .sort((a, b) => a.away - b.away);
+  const zones = groupBy(ring, ({ zone }) => zone).sort((a, b) => turnOf(a[0].zone, target) - turnOf(b[0].zone, target));
+  return inTurns(zones)
+    .slice(0, PROBERS)
+    .map(({ name }) => name);
+}
 
 /**
  * Gives this node's place in line for a target, from 0: the target's successor on the ring in each zone, then the
@@ -33,10 +52,10 @@ export function placeInLine(layout: ProberLayout, variant: Variant): (target: st
   const neighbours = zones.find(({ name }) => name === zone)?.positions ?? [];
   return (target) => {
     const start = hash32(target);
-    const round = neighbours.filter((other) => (other - start) >>> 0 < (position - start) >>> 0).length;
-    const turn = (name: string): number => hash32(`${name}/${target}`);
+    const round = neighbours.filter((other) => distance(start, other) < distance(start, position)).length;
+    const turn = turnOf(zone, target);
     return zones.reduce(
-      (ahead, { name, positions }) => ahead + Math.min(positions.length, round + Number(turn(name) < turn(zone))),
+      (ahead, { name, positions }) => ahead + Math.min(positions.length, round + Number(turnOf(name, target) < turn)),
       0,
     );
   };

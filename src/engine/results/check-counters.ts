@@ -3,7 +3,8 @@ import { CHECK_BUCKETS, durationHistogram, type CheckTotals } from '../../model/
 import { memoize } from '../../util/memoize.ts';
 import type { Check } from '../check.ts';
 
-const isCounted = ({ role, definition }: Check): boolean => role === 'user' && definition.exportsChecks === true;
+const isCounted = ({ role, use, definition }: Check): boolean =>
+  role === 'user' && use === 'ratio' && definition.exportsChecks === true;
 
 const keyOf = memoize(({ path, family, target }: Check) => `${path}|${family}|${target}`);
 
@@ -15,8 +16,11 @@ export class CheckCounters {
   apply(checks: Check[]): void {
     const previous = new Map(this.counters);
     this.counters.clear();
-    for (const check of checks.filter(isCounted))
-      this.counters.set(keyOf(check), previous.get(keyOf(check)) ?? noProbes(check));
+    for (const check of checks.filter(isCounted)) {
+      const totals = previous.get(keyOf(check)) ?? noProbes(check);
+      totals.durations = check.onlyCounters ? undefined : (totals.durations ?? durationHistogram(CHECK_BUCKETS));
+      this.counters.set(keyOf(check), totals);
+    }
   }
 
   add(check: Check, outcome: Outcome): void {
@@ -24,7 +28,7 @@ export class CheckCounters {
     if (!totals) return;
     totals.sent++;
     if (!outcome.ok) totals.failed++;
-    else if (!outcome.untimed) totals.durations.observe(outcome.durationMs / 1000);
+    else if (!outcome.untimed) totals.durations?.observe(outcome.durationMs / 1000);
   }
 
   totals(): CheckTotals[] {
@@ -33,5 +37,5 @@ export class CheckCounters {
 }
 
 function noProbes({ path, family, target }: Check): CheckTotals {
-  return { path, family, check: target, sent: 0, failed: 0, durations: durationHistogram(CHECK_BUCKETS) };
+  return { path, family, check: target, sent: 0, failed: 0 };
 }

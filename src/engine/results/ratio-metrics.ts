@@ -12,7 +12,9 @@ export function ratioMetrics(results: Results, now: number): Pick<MetricsState, 
     ({ check }) => `${check.path}|${check.family}`,
   );
   // The secondary paths can have dozens of targets, which the report shows.
-  const exported = rows.filter(({ check }) => !check.definition.secondary || check.definition.exportsTargets);
+  const exported = rows.filter(
+    ({ check }) => !check.onlyCounters && (!check.definition.secondary || check.definition.exportsTargets),
+  );
   const byTarget = pooled(exported, ({ check }) => `${check.path}|${check.family}|${check.target}|${check.protocol}`);
   const failures = [...results.totals.values()].flatMap(({ path, reasons }) =>
     [...reasons].map(([reason, sent]) => ({ path, reason, sent, ok: 0 })),

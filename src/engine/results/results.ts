@@ -77,7 +77,10 @@ export class Results {
       // That it failed while it was optional says nothing against what it now finds.
       if (known?.check.use === 'optional' && check.use !== 'optional')
         known.attempts.splice(0, known.attempts.length - 1);
-      const series = known && !retired ? Object.assign(known, { check }) : new Series(check, this.self.windowMs);
+      // A prober that gives up its place must not forget the failures behind its finding.
+      const goesOn = known && (!retired || known.check.ofProber || check.role === 'user');
+      if (retired) known.clearWindow();
+      const series = goesOn ? Object.assign(known, { check }) : new Series(check, this.self.windowMs);
       this.series.set(check.id, series);
     }
     this.all = [...this.series.values()];

@@ -87,6 +87,10 @@ export class Series {
   include(): void {
     if (!this.excluded) return;
     this.excluded = undefined;
+    this.clearWindow();
+  }
+
+  clearWindow(): void {
     [this.times, this.durations] = [[], []];
   }
 

@@ -185,8 +185,9 @@ export class Scheduler {
     const regularMs = REGULAR_INTERVALS * this.options.intervalMs;
     const soonMs = Math.max(Math.min(FIRST_RUN_MS, regularMs), leastIntervalMs);
     if (phase !== undefined || intervalMs <= soonMs) return { due: this.nextBeat(check, now), isEarly: false };
-    // Regular checks must go on to cover their whole interval. A rare one may keep the beat of its first run.
-    const isRegular = intervalMs <= regularMs;
+    // Regular checks must go on to cover their whole interval. So must a target's few probers, which may all
+    // have started together. Any other rare check may keep the beat of its first run.
+    const isRegular = intervalMs <= regularMs || check.ofProber === true;
     if (!isRegular && soonMs === regularMs) return { due: this.nextBeat(check, now, soonMs), isEarly: false };
     return { due: now + ((this.nextBeat(check, now) - now) * soonMs) / intervalMs, isEarly: isRegular };
   }

@@ -11,9 +11,9 @@ export const lastingKey = (
   { path, target, node, protocol, family, address, toPod, role }: Keyed,
 ): string => [variant, path, node, protocol, family, toPod ? '' : address, role, target].join('|');
 
-export function partsOfKey(key: string): { variant: string; path: string; node: string } {
-  const [variant = '', path = '', node = ''] = key.split('|');
-  return { variant, path, node };
+export function partsOfKey(key: string): { variant: string; path: string; node: string; target: string } {
+  const [variant = '', path = '', node = '', ...rest] = key.split('|');
+  return { variant, path, node, target: rest.at(-1) ?? '' };
 }
 
 export interface CheckState {

@@ -1,4 +1,5 @@
-import type { SharedBudget } from '../../engine/check.ts';
+import type { AgentBudget, SharedBudget } from '../../engine/check.ts';
+import { fullAllowance } from '../../engine/plan/budget.ts';
 
 /** For each custom check, and for the address of each Service that the user names. */
 export const USER_TARGET: SharedBudget = {
@@ -10,3 +11,6 @@ export const USER_TARGET: SharedBudget = {
   burst: { least: 2, wanted: 10 },
   mostExtrasPerSecond: 2.5,
 };
+
+/** The same for a target's few probers, whose number does not grow with the cluster. */
+export const PROBERS_TARGET: AgentBudget = { name: 'target probers', extras: () => fullAllowance(USER_TARGET) };

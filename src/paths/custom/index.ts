@@ -2,15 +2,15 @@
 import { BLOCKED, FAILURE } from '../../engine/localise/failure-kinds.ts';
 import { down, FAMILY } from '../../engine/localise/modes.ts';
 import type { Path } from '../../engine/path.ts';
-import { blindSpot, byOtherAgent, notNeeded } from '../../engine/plan/no-checks.ts';
 import { directlyTo } from '../../engine/plan/policy.ts';
 import { component } from '../../engine/route/components.ts';
 import { sureHop, traitsOf } from '../../engine/route/network-route.ts';
 import { unknownBackend } from '../../engine/route/route.ts';
 import { probeCommon } from '../../net/common-probes.ts';
-import { USER_TARGET } from './budget.ts';
-import { customChecks, type CustomProbe } from './checks.ts';
+import { PROBERS_TARGET, USER_TARGET } from './budget.ts';
+import { customChecks, customVisits, type CustomProbe } from './checks.ts';
 import { probeHttp } from './http.ts';
+import { unselectableLines, whyNoCustomCheck } from './nodes.ts';
 import { retestCustom } from './retest.ts';
 import checkFailing from './causes/custom_check_failing.ts';
 import egressBroken from './causes/pod_egress_broken.ts';
@@ -31,15 +31,12 @@ export const CUSTOM: Path<CustomProbe> = {
   secondary: false,
   userDefined: true,
   plan: customChecks,
-  whyNoChecks(input) {
-    const { custom, variant: own } = input.settings;
-    if (custom.length === 0) return notNeeded('The setting custom has no check.');
-    if (custom.every(({ variant = own }) => variant !== own)) return byOtherAgent(input);
-    return blindSpot('no_means', 'Your checks need ICMP or a nameserver, which this agent lacks.');
-  },
+  visits: customVisits,
+  whyNoChecks: whyNoCustomCheck,
+  notChecked: unselectableLines,
   probe: (to, params, context) =>
     params.kind === 'http' ? probeHttp(to, params, context) : probeCommon(to, params, context),
-  budget: [{ pool: USER_TARGET }],
+  budget: [{ pool: PROBERS_TARGET, ofProber: true }, { pool: USER_TARGET }],
   countsOnce: 'always',
   timeouts: 'final',
   skipsPodNetwork: true,

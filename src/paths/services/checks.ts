@@ -1,15 +1,22 @@
 import type { CheckSpec } from '../../engine/check.ts';
+import { dutyFor } from '../../engine/plan/duty.ts';
 import { agentOn, isChosenVariant, usedFirst, type PathInput, type PlanInput } from '../../engine/plan/input.ts';
 import { familyOf } from '../../model/address.ts';
 import { knownBackends, MOST_PROBED_BACKENDS, serviceLabel, type ServiceInfo } from '../../model/service.ts';
 import type { Variant } from '../../model/terms.ts';
 import { backendsUsedBy } from '../../model/traffic-policy.ts';
 import type { CommonProbe } from '../../net/common-probes.ts';
+import {
+  NODE_PORT_PEERS,
+  SAMPLED_BACKENDS,
+  serviceKey,
+  visitIntervalMs,
+  type Pace,
+  type PacedService,
+} from './pace.ts';
 
 /** Until a new pod is Ready and the proxy knows it. */
 const OWN_SERVICE_GRACE_MS = 60_000;
-const SAMPLED_BACKENDS = 3;
-const NODE_PORT_PEERS = 3;
 
 type ServiceCheck = CheckSpec<CommonProbe>;
 
@@ -50,12 +57,19 @@ export const servesOnlyOtherNodes = (service: ServiceInfo, node: string): boolea
   knownBackends(service).length > 0 &&
   knownBackends(service).every((backend) => backend.node !== node);
 
-export function userServiceChecks(input: PlanInput, service: ServiceInfo): ServiceCheck[] {
+/** Without `ownNodePort`, only its ClusterIPs. */
+export function userServiceChecks(
+  input: PlanInput,
+  { service, clusterIp: pace, ownNodePort }: Pick<PacedService, 'service' | 'clusterIp'> & { ownNodePort?: Pace },
+): ServiceCheck[] {
   const { clusterIps, port, nodePort, listedAt } = service;
   const endpoints = usable(input, clusterIps).flatMap((address) => {
     const [nodeAddress] = inFamiliesOf([address], input.inventory.nodeAddresses);
-    const clusterIp = servesOnlyOtherNodes(service, input.inventory.node) ? [] : [{ address, port }];
-    return [...clusterIp, ...(nodePort && nodeAddress ? [{ address: nodeAddress, port: nodePort }] : [])];
+    const clusterIp = servesOnlyOtherNodes(service, input.inventory.node) ? [] : [{ ...pace, address, port }];
+    return [
+      ...clusterIp,
+      ...(ownNodePort && nodePort && nodeAddress ? [{ ...ownNodePort, address: nodeAddress, port: nodePort }] : []),
+    ];
   });
   return endpoints.map((endpoint) => ({
     ...CONNECT,
@@ -63,16 +77,22 @@ export function userServiceChecks(input: PlanInput, service: ServiceInfo): Servi
     target: serviceLabel({ ...service, port: endpoint.port }),
     ...(endpoint.port === port && aliasOf(service)),
     role: 'user',
-    intervalMs: input.settings.interval,
     listedAt,
   }));
 }
+
+export const serviceVisits = (input: PlanInput): ServiceCheck[] =>
+  input.inventory.services
+    .filter((service) => dutyFor(input, serviceKey(service)) === 'visits')
+    .flatMap((service) =>
+      userServiceChecks(input, { service, clusterIp: { intervalMs: visitIntervalMs(input, service) } }),
+    );
 
 /** Connects to a sample of the backends, in the Service's first family. They share one `target`, and so one series. */
 export function backendChecks(
   { inventory, families }: PlanInput,
   service: ServiceInfo,
-  fields: Pick<CheckSpec, 'role' | 'intervalMs'>,
+  fields: Pace & Pick<CheckSpec, 'role'>,
   more = false,
 ): ServiceCheck[] {
   const family = [...service.clusterIps.map(familyOf), ...families].find((one) => families.includes(one));
@@ -93,11 +113,11 @@ export function backendChecks(
       address,
       port,
       listedAt: service.listedAt,
-      use: sample.indexOf(address) < SAMPLED_BACKENDS ? 'ratio' : 'evidence',
+      use: sample.indexOf(address) < SAMPLED_BACKENDS ? (fields.use ?? 'ratio') : 'evidence',
     }));
 }
 
-export function nodePortChecks(input: PathInput, service: ServiceInfo): ServiceCheck[] {
+export function nodePortChecks(input: PathInput, { service, behind }: PacedService): ServiceCheck[] {
   const { nodePort: port, clusterIps, externalLocal, listedAt } = service;
   if (!port || !isChosenVariant(input, 'host')) return [];
   const mustAnswer = (node: string): boolean =>
@@ -109,11 +129,11 @@ export function nodePortChecks(input: PathInput, service: ServiceInfo): ServiceC
     .flatMap(({ node, addresses, graceUntil }) =>
       usable(input, inFamiliesOf(clusterIps, addresses)).map((address) => ({
         ...CONNECT,
+        ...behind,
         target: serviceLabel(service),
         node,
         address,
         port,
-        intervalMs: input.settings.interval,
         graceUntil,
         // Which nodes answer then depends on where the backends are.
         listedAt: externalLocal ? listedAt : undefined,

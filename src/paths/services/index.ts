@@ -1,5 +1,5 @@
 // pathprobe's own Service, and those that the user names.
-import type { Check, SharedBudget } from '../../engine/check.ts';
+import type { Charge, Check } from '../../engine/check.ts';
 import { needing } from '../../engine/explain/commands.ts';
 import { connect } from '../../engine/explain/retest.ts';
 import { ANY_FAILURE, ASTRAY, BLOCKED } from '../../engine/localise/failure-kinds.ts';
@@ -12,23 +12,19 @@ import { serviceLabel } from '../../model/service.ts';
 import { probeCommon, type CommonProbe } from '../../net/common-probes.ts';
 import { distinct, groupBy } from '../../util/groups.ts';
 import { comparedWithApi } from '../api/index.ts';
-import { USER_TARGET } from '../custom/budget.ts';
-import { backendChecks, nodePortChecks, ownServiceChecks, userServiceChecks } from './checks.ts';
+import { PROBERS_TARGET, USER_TARGET } from '../custom/budget.ts';
+import { PROBERS_CONNECTS, SERVICE_CONNECTS } from './budget.ts';
+import { backendChecks, nodePortChecks, ownServiceChecks, serviceVisits, userServiceChecks } from './checks.ts';
 import { provesService } from './gone.ts';
-import { whyNoBackendCheck, whyNoNodePortCheck, whyNoOwnServiceCheck } from './no-checks.ts';
+import { whyNoBackendCheck, whyNoNodePortCheck, whyNoOwnServiceCheck, whyNoServiceCheck } from './no-checks.ts';
 import { localServiceLines, unusableServiceLines, whyNoHairpin } from './not-checked.ts';
 import { isServiceBackend, isUserService } from './observations.ts';
+import { pacedServices } from './pace.ts';
 import { backendRoute, ownServiceRoute, userServiceRoute } from './routes.ts';
 import nodePortBlocked from './causes/node_port_blocked.ts';
 import hairpinBroken from './causes/service_hairpin_broken.ts';
 
-const SERVICE_CONNECTS: SharedBudget = {
-  name: 'service',
-  perSecond: ({ serviceBudget }) => serviceBudget,
-  scheduledShare: 0.9,
-  burst: { least: 3, wanted: 5 },
-  mostExtrasPerSecond: 10,
-};
+const CONNECTS: [Charge, Charge] = [{ pool: PROBERS_CONNECTS, ofProber: true }, { pool: SERVICE_CONNECTS }];
 
 /** A Service with no backend is down whatever its policies say. */
 const gatedBy: Path<CommonProbe>['gatedBy'] = ({ path, target, port, node }, { inventory }) => {
@@ -58,11 +54,15 @@ export const SERVICE: Path<CommonProbe> = {
   monitoring: { dependsOn: ['pod-network', 'service-proxy', 'user-targets'], panel: 'services' },
   plan: (input) => [
     ...ownServiceChecks(input, 'host'),
-    ...input.inventory.services.flatMap((service) => userServiceChecks(input, service)),
+    ...pacedServices(input).flatMap((paced) => userServiceChecks(input, paced)),
   ],
-  whyNoChecks: (input) => whyNoOwnServiceCheck(input, 'host'),
+  visits: serviceVisits,
+  whyNoChecks: whyNoServiceCheck,
   // pathprobe's own Service leads each node to its own pod.
-  budget: [{ pool: USER_TARGET, role: 'user' }],
+  budget: [
+    { pool: PROBERS_TARGET, ofProber: true },
+    { pool: USER_TARGET, role: 'user' },
+  ],
   countsOnce: 'always',
   // A Service's own address must work wherever its backends are.
   listing: 'never-excuses',
@@ -105,16 +105,11 @@ export const SERVICE_BACKEND: Path<CommonProbe, string[]> = {
   meaning: 'backends, directly',
   monitoring: { dependsOn: ['pod-network', 'service-proxy', 'user-targets'], panel: 'services' },
   plan: (input, failing = []) =>
-    input.inventory.services.flatMap((service) =>
-      backendChecks(
-        input,
-        service,
-        { role: 'user', intervalMs: input.settings.interval },
-        failing.includes(serviceLabel(service)),
-      ),
+    pacedServices(input).flatMap(({ service, behind }) =>
+      backendChecks(input, service, { ...behind, role: 'user' }, failing.includes(serviceLabel(service))),
     ),
   whyNoChecks: whyNoBackendCheck,
-  budget: [{ pool: SERVICE_CONNECTS }],
+  budget: CONNECTS,
   countsOnce: 'target-worked',
   // A headless Service has no address of its own.
   proves: provesService,
@@ -144,10 +139,10 @@ export const NODE_PORT: Path<CommonProbe> = {
   monitoring: { dependsOn: ['node', 'pod-network', 'service-proxy', 'user-targets'], panel: 'services' },
   group: 'Services',
   secondary: true,
-  plan: (input) => input.inventory.services.flatMap((service) => nodePortChecks(input, service)),
+  plan: (input) => pacedServices(input).flatMap((paced) => nodePortChecks(input, paced)),
   whyNoChecks: whyNoNodePortCheck,
   probe: probeCommon,
-  budget: [{ pool: SERVICE_CONNECTS }],
+  budget: CONNECTS,
   countsOnce: 'target-worked',
   proves: (check) => [openOnNode(check)],
   mustWork: (check, _, workedHere) => workedHere(openOnNode(check)),

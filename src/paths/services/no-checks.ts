@@ -1,6 +1,8 @@
+import { hasFewProbers } from '../../engine/plan/duty.ts';
 import { agentOn, isChosenVariant, type PlanInput } from '../../engine/plan/input.ts';
 import {
   blindSpot,
+  BY_PROBERS,
   byOtherAgent,
   noPeer,
   noTarget,
@@ -8,7 +10,7 @@ import {
   SINGLE_LOOK,
   type NoChecks,
 } from '../../engine/plan/no-checks.ts';
-import { MOST_NODES_WITH_OWN_SERVICE } from '../../model/service.ts';
+import { knownBackends, MOST_NODES_WITH_OWN_SERVICE, type ServiceInfo } from '../../model/service.ts';
 import type { Variant } from '../../model/terms.ts';
 
 const NONE_NAMED = notNeeded('The setting services names no Service.');
@@ -33,8 +35,17 @@ export function whyNoOwnServiceCheck(input: PlanInput, from: Variant): NoChecks 
   return noTarget(input, "pod agent behind pathprobe's own Service");
 }
 
-export const whyNoBackendCheck = (input: PlanInput): NoChecks =>
-  namesNoService(input) ? NONE_NAMED : noTarget(input, 'ready backend of the Services in the setting services');
+const isLeftToProbers = (input: PlanInput, hasTarget: (service: ServiceInfo) => boolean): boolean =>
+  hasFewProbers(input) && input.inventory.services.some(hasTarget);
+
+export const whyNoServiceCheck = (input: PlanInput): NoChecks =>
+  isLeftToProbers(input, ({ clusterIps }) => clusterIps.length > 0) ? BY_PROBERS : whyNoOwnServiceCheck(input, 'host');
+
+export function whyNoBackendCheck(input: PlanInput): NoChecks {
+  if (namesNoService(input)) return NONE_NAMED;
+  if (isLeftToProbers(input, (service) => knownBackends(service).length > 0)) return BY_PROBERS;
+  return noTarget(input, 'ready backend of the Services in the setting services');
+}
 
 export function whyNoNodePortCheck(input: PlanInput): NoChecks {
   const { services } = input.inventory;
@@ -42,5 +53,6 @@ export function whyNoNodePortCheck(input: PlanInput): NoChecks {
   if (services.length === 0) return noTarget(input, 'NodePort of the Services in the setting services');
   if (!services.some(({ nodePort }) => nodePort))
     return notNeeded('No Service in the setting services has a NodePort.');
-  return isChosenVariant(input, 'host') ? noPeer(input, 'NodePort that must answer') : byOtherAgent(input);
+  if (!isChosenVariant(input, 'host')) return byOtherAgent(input);
+  return hasFewProbers(input) ? BY_PROBERS : noPeer(input, 'NodePort that must answer');
 }

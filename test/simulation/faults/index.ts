@@ -13,6 +13,7 @@ import { NEW_POD_FAULTS } from './new-pods.ts';
 import { NODE_FAULTS } from './nodes.ts';
 import { PLATFORM_FAULTS } from './platforms.ts';
 import { POD_FAULTS } from './pods.ts';
+import { PROBER_FAULTS } from './probers.ts';
 import { RESTART_FAULTS } from './restarts.ts';
 import { SERVICE_FAULTS } from './services.ts';
 import { SLOW_FAULTS } from './slow.ts';
@@ -77,6 +78,7 @@ export const FAULTS = {
   ...RESTART_FAULTS,
   ...THOUSANDS_FAULTS,
   ...CONTROL_LOOP_FAULTS,
+  ...PROBER_FAULTS,
 };
 export const KINDS = {
   ...FAULTS,

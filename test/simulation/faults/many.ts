@@ -1,6 +1,6 @@
 import { addPlace, DATABASE } from '../world.ts';
 import { critical, take, touches, warning, within } from './parts.ts';
-import { SERVICE_FAULTS } from './services.ts';
+import { onAllNodes, SERVICE_FAULTS } from './services.ts';
 
 // Dozens of the user's checks fail at once, or thousands of agents probe one. No limit may drop or delay the finding that matters.
 
@@ -50,7 +50,7 @@ const amongThousands = (kind) => ({
 });
 
 export const MANY_FAULTS = {
-  'database-down-among-thousands': amongThousands('database-down'),
+  'database-down-among-thousands': onAllNodes(amongThousands('database-down')),
   'service-empty-among-thousands': amongThousands('service-without-endpoints'),
   'many-checks-fail': {
     ...MANY,

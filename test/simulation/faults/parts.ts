@@ -11,6 +11,8 @@ export const ANY_SUBJECT = '*';
 export const SELF_MANAGED = { managed: false };
 /** Up to this size every node probes every other all the time. */
 export const FULL_MESH = 9;
+/** Up to this size every node probes each of the user's targets. `probers.ts` has the kinds for larger clusters. */
+export const ALL_PROBE = 6;
 /** For faults that let most probes through. */
 export const SLOW_MS = 90_000;
 

@@ -2,13 +2,14 @@ import { publish } from '../control-plane.ts';
 import { USER_SERVICE } from '../inventory.ts';
 import { cordon, switchOff } from '../lifecycle.ts';
 import { addPod, DATABASE, PORTS } from '../world.ts';
-import { critical, isPodOf, onCluster, onNode, take, within, withoutReplica, withReplica } from './parts.ts';
+import { ALL_PROBE, critical, isPodOf, onCluster, onNode, take, within, withoutReplica, withReplica } from './parts.ts';
 import { routeMissing } from './pods.ts';
 
 // The Service proxy, the user's Services, and custom checks.
 
 const PROXY = { layer: 'proxy' };
-const SERVICE_NAME = `${USER_SERVICE.namespace}/${USER_SERVICE.name}:${USER_SERVICE.port}`;
+export const SERVICE_KEY = `${USER_SERVICE.namespace}/${USER_SERVICE.name}`;
+export const SERVICE_NAME = `${SERVICE_KEY}:${USER_SERVICE.port}`;
 
 const proxyBroken = (services, shares) =>
   onNode('service_proxy_broken', PROXY, (node, world) => {
@@ -19,7 +20,7 @@ const proxyBroken = (services, shares) =>
     };
   });
 
-function nameService(world, node) {
+export function nameService(world, node) {
   world.backends = ['web-0', 'web-1'].map((name) => addPod(world, node, 'web', name));
   world.settings.services = [USER_SERVICE];
 }
@@ -33,13 +34,13 @@ function oneBackendDropped(world) {
   };
 }
 
-function checkDatabase(world, variant) {
+export function checkDatabase(world, variant) {
   world.settings.custom = [
     { name: 'database', type: 'tcp', host: DATABASE, port: 5432, variant, severity: 'critical', mustFail: false },
   ];
 }
 
-const NODE_PORTS = { ...within(30), alone: true, needs: { nodes: 4 } };
+const NODE_PORTS = { ...within(30), alone: true, needs: { nodes: 4, mostNodes: ALL_PROBE } };
 
 function openNodePort(world) {
   nameService(world, world.random.pick(world.nodes));
@@ -127,7 +128,7 @@ export const SERVICE_FAULTS = {
   },
   'proxy-is-stale-for-one-service': onNode(
     'service_proxy_broken',
-    { alone: true, deadlineMs: 90_000, needs: { nodes: 3 } },
+    { alone: true, deadlineMs: 90_000, needs: { nodes: 3, mostNodes: ALL_PROBE } },
     (node, world) => {
       nameService(world, take(world));
       const share = world.random.pick([1, 0.5]);
@@ -151,7 +152,13 @@ export const SERVICE_FAULTS = {
   }),
   'masquerade-missing': onNode(
     'pod_egress_broken',
-    { ...within(30), layer: 'custom', hides: ['custom'], hiddenBy: ['pods', 'agent', 'firewall'], needs: { nodes: 3 } },
+    {
+      ...within(30),
+      layer: 'custom',
+      hides: ['custom'],
+      hiddenBy: ['pods', 'agent', 'firewall'],
+      needs: { nodes: 3, mostNodes: ALL_PROBE },
+    },
     (node, world) => {
       checkDatabase(world, undefined);
       return { drops: ({ from, to }) => to.program === 'database' && isPodOf(from, node) };
@@ -160,3 +167,13 @@ export const SERVICE_FAULTS = {
   'database-down': onDatabase(undefined, { answers: (flow, program) => program === 'database' && 'closed' }),
   'database-blocked': onDatabase('pod', { drops: ({ to }) => to.program === 'database' }),
 };
+
+/** `kind`, with its checks run by every node. */
+export const onAllNodes = (kind) => ({
+  ...kind,
+  stage(world) {
+    const fault = kind.stage(world);
+    for (const check of world.settings.custom) check.nodes = 'all';
+    return fault;
+  },
+});

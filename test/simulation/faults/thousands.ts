@@ -1,6 +1,6 @@
 import { DNS_FAULTS } from './dns.ts';
 import { critical, onNode, take, withoutReplica, withReplica } from './parts.ts';
-import { SERVICE_FAULTS } from './services.ts';
+import { onAllNodes, SERVICE_FAULTS } from './services.ts';
 
 // Faults that a budget, or another fault, could keep from being named or from ending.
 
@@ -32,7 +32,11 @@ export const THOUSANDS_FAULTS = {
       };
     },
   ),
-  'database-back-among-thousands': { ...SERVICE_FAULTS['database-down'], ...ONLY_WORKERS, endsWithinMs: 30_000 },
+  'database-back-among-thousands': {
+    ...onAllNodes(SERVICE_FAULTS['database-down']),
+    ...ONLY_WORKERS,
+    endsWithinMs: 30_000,
+  },
   // The way upstream counts only once some agent has seen it work.
   'upstream-dns-back-among-thousands': {
     ...DNS_FAULTS['upstream-dns-dead'],

@@ -1,6 +1,11 @@
-import { readList, type ObjectReader } from '../discovery/api/lists.ts';
+import { StatusError, statusOf } from '../discovery/api/errors.ts';
+import { readList, type ObjectReader, search } from '../discovery/api/lists.ts';
+import { coversHost } from '../discovery/applications/matching.ts';
+import type { Api } from '../discovery/applications/objects.ts';
+import { GATEWAY_API, INGRESS_API, readHttpRoute, readIngress, type Route } from '../discovery/applications/routes.ts';
 import { fullName, inNamespace, ipsOf, readLabels } from '../discovery/objects/fields.ts';
 import { type NetworkPolicy, policiesIn, readNetworkPolicy } from '../discovery/objects/network-policy.ts';
+import { NODES, readNode } from '../discovery/objects/node.ts';
 import { readSlice, SERVICE_LABEL, type Slice, slicesIn } from '../discovery/objects/slice.ts';
 import { messageOf } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
@@ -14,6 +19,7 @@ export type ApiGet = (path: string) => Promise<unknown>;
 const CORE = '/api/v1';
 /** Pods are large, and only those behind the backends that are tried matter. */
 const MOST_PODS = 500;
+const ROUTE_PAGE = 250;
 
 /** IPv4 first, as a trace lists all addresses. */
 function readSorted(raw: unknown): Service {
@@ -22,6 +28,11 @@ function readSorted(raw: unknown): Service {
 }
 
 export const isNotFound = (error: unknown): boolean => messageOf(error).includes('(NotFound)');
+
+const withQuery = (path: string, query: Record<string, string>): string =>
+  Object.keys(query).length > 0 ? `${path}?${new URLSearchParams(query).toString()}` : path;
+
+const isForbidden = (error: unknown): boolean => messageOf(error).includes('(Forbidden)');
 
 /** The cluster as the caller's rights show it. What cannot be read is undefined, and leaves a line in `notChecked`. */
 export class ClusterView {
@@ -35,6 +46,56 @@ export class ClusterView {
     this.#get = get;
   }
 
+  /** For the code that the agents use too, which tells errors by their status. */
+  readonly api: Api = {
+    get: ({ path, params = {} }) => {
+      const given = Object.entries(params).flatMap(([key, value]): [string, string][] =>
+        value === undefined ? [] : [[key, String(value)]],
+      );
+      return this.#once(withQuery(path, Object.fromEntries(given))).catch((error: unknown) => {
+        if (isNotFound(error)) throw new StatusError(404, 'NotFound');
+        throw isForbidden(error) ? new StatusError(403, 'Forbidden') : error;
+      });
+    },
+  };
+
+  /** Those with a rule for this host: of all namespaces, or else of `home`. */
+  async routes(home: string, host: string, withIngresses: boolean): Promise<Route[]> {
+    const kinds = [
+      ...(withIngresses ? [{ group: INGRESS_API, resource: 'ingresses', read: readIngress }] : []),
+      { group: GATEWAY_API, resource: 'httproutes', read: readHttpRoute },
+    ];
+    // A rule for any host would claim every name on the internet.
+    const keep = ({ rules }: Route): boolean => rules.some((rule) => rule.host && coversHost(rule.host, host));
+    const found: Route[] = [];
+    let failure: unknown;
+    for (const { group, resource, read } of kinds) {
+      const from = (path: string): Promise<Route[]> =>
+        search(this.api, { path }, read, new AbortController().signal, { pageSize: ROUTE_PAGE, keep });
+      const routes = await from(`${group}/${resource}`).catch((error: unknown) => {
+        // Most clusters have no Gateway API.
+        if (statusOf(error) === 404) return [];
+        failure ??= error;
+        return statusOf(error) === 403 ? from(inNamespace(group, home, resource)).catch(() => []) : [];
+      });
+      found.push(...routes);
+    }
+    if (failure && found.length === 0)
+      this.note(`Whether an Ingress or a route has the host ${host}`, 'list them in all namespaces', failure);
+    return found;
+  }
+
+  /** Empty if they cannot be read. */
+  servicesIn(namespace: string): Promise<Service[]> {
+    return this.#list(inNamespace(CORE, namespace, 'services'), {}, readSorted).catch(() => []);
+  }
+
+  nodeAddresses(node: string): Promise<string[]> {
+    return this.#once(`${NODES}/${encodeURIComponent(node)}`)
+      .then((json) => readNode(json).addresses)
+      .catch((error: unknown) => this.note("The controller's NodePorts and health ports", 'get nodes', error) ?? []);
+  }
+
   async service(name: NamespacedName): Promise<Service | 'missing' | undefined> {
     try {
       return readSorted(await this.#once(`${inNamespace(CORE, name.namespace, 'services')}/${name.name}`));
@@ -42,7 +103,7 @@ export class ClusterView {
       if (isNotFound(error)) return 'missing';
       this.hasUnreadServices = true;
       const what = `Whether there is a Service ${fullName(name)}, and its ports and backends`;
-      return this.#note(what, `get services in ${name.namespace}`, error);
+      return this.note(what, `get services in ${name.namespace}`, error);
     }
   }
 
@@ -52,24 +113,24 @@ export class ClusterView {
     try {
       return owner(await this.#list(`${CORE}/services`, { fieldSelector: `spec.clusterIP=${address}` }, readSorted));
     } catch (error) {
-      const service = owner(await this.#list(inNamespace(CORE, home, 'services'), {}, readSorted).catch(() => []));
+      const service = owner(await this.servicesIn(home));
       this.hasUnreadServices ||= !service;
-      return service ?? this.#note(`Whether ${address} is a Service's`, 'list services in all namespaces', error);
+      return service ?? this.note(`Whether ${address} is a Service's`, 'list services in all namespaces', error);
     }
   }
 
   slices(service: NamespacedName): Promise<Slice[] | undefined> {
     const { path } = slicesIn(service.namespace, {});
     return this.#list(path, { labelSelector: `${SERVICE_LABEL}=${service.name}` }, readSlice).catch((error: unknown) =>
-      this.#note(`The backends of ${fullName(service)}`, `list endpointslices in ${service.namespace}`, error),
+      this.note(`The backends of ${fullName(service)}`, `list endpointslices in ${service.namespace}`, error),
     );
   }
 
-  async podsOf({ namespace, selector }: Service): Promise<Pod[] | undefined> {
+  async podsOf({ namespace, selector }: Pick<Service, 'namespace' | 'selector'>): Promise<Pod[] | undefined> {
     if (selector === '') return undefined;
     const query = { labelSelector: selector, limit: String(MOST_PODS) };
     return this.#list(inNamespace(CORE, namespace, 'pods'), query, readPod).catch((error: unknown) =>
-      this.#note(`Which NetworkPolicies select the pods in ${namespace}`, `list pods in ${namespace}`, error),
+      this.note(`Which NetworkPolicies select the pods in ${namespace}`, `list pods in ${namespace}`, error),
     );
   }
 
@@ -87,21 +148,19 @@ export class ClusterView {
     } catch (error) {
       const pod = owner(await this.podsAt(address, home).catch(() => []));
       const what = `Whether ${address} is a pod that NetworkPolicies select`;
-      return pod ?? this.#note(what, 'list pods in all namespaces', error);
+      return pod ?? this.note(what, 'list pods in all namespaces', error);
     }
   }
 
   pod(namespace: string, name: string): Promise<Pod | undefined> {
     return this.#once(`${inNamespace(CORE, namespace, 'pods')}/${encodeURIComponent(name)}`)
       .then(readPod)
-      .catch((error: unknown) =>
-        this.#note('Which NetworkPolicies select this pod', `get pods in ${namespace}`, error),
-      );
+      .catch((error: unknown) => this.note('Which NetworkPolicies select this pod', `get pods in ${namespace}`, error));
   }
 
   policies(namespace: string): Promise<NetworkPolicy[] | undefined> {
     return this.#list(policiesIn(namespace), {}, readNetworkPolicy).catch((error: unknown) =>
-      this.#note(`The NetworkPolicies of ${namespace}`, `list networkpolicies in ${namespace}`, error),
+      this.note(`The NetworkPolicies of ${namespace}`, `list networkpolicies in ${namespace}`, error),
     );
   }
 
@@ -109,7 +168,7 @@ export class ClusterView {
     return this.#once(`${CORE}/namespaces/${encodeURIComponent(namespace)}`)
       .then(readLabels)
       .catch((error: unknown) =>
-        this.#note(`Rules that select the namespace ${namespace} by its labels`, 'get namespaces', error),
+        this.note(`Rules that select the namespace ${namespace} by its labels`, 'get namespaces', error),
       );
   }
 
@@ -120,13 +179,11 @@ export class ClusterView {
   }
 
   async #list<T>(path: string, query: Record<string, string>, read: ObjectReader<T>): Promise<T[]> {
-    const search = new URLSearchParams(query).toString();
-    return readList(await this.#once(search ? `${path}?${search}` : path)).items.map(read);
+    return readList(await this.#once(withQuery(path, query))).items.map(read);
   }
 
-  #note(what: string, right: string, error: unknown): undefined {
-    const message = messageOf(error);
-    const why = message.includes('(Forbidden)') ? `you may not ${right}` : plain(message).replace(/\.$/, '');
+  note(what: string, right: string, error: unknown): undefined {
+    const why = isForbidden(error) ? `you may not ${right}` : plain(messageOf(error)).replace(/\.$/, '');
     this.notChecked.add(`${what}: ${why}.`);
     return undefined;
   }

@@ -1,12 +1,11 @@
 // The endings that lay a failure on NetworkPolicies, or on an active finding.
 import type { TraceSymptom } from '../engine/explain/cause.ts';
-import type { Pod } from '../discovery/objects/pod.ts';
 import type { Finding } from '../model/report.ts';
 import { serviceLabel } from '../model/service.ts';
 import { distinct } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
 import type { TraceFacts } from './facts.ts';
-import { findingThatExplains } from './findings.ts';
+import { findingAbout, findingThatExplains } from './findings.ts';
 import type { Receiver } from './flows.ts';
 import type { Denial } from '../discovery/policy-flow.ts';
 import { ENDINGS, type TraceConclusion } from './result.ts';
@@ -72,8 +71,15 @@ function nameOf({ cause, subject, subjectKind }: Finding): string {
   return `the active finding ${cause} on ${subjectKind === 'cluster' ? 'the whole cluster' : `${subjectKind} ${subject}`}`;
 }
 
-const explained = (what: string, finding: Finding | undefined): TraceConclusion | undefined =>
+export const explained = (what: string, finding: Finding | undefined): TraceConclusion | undefined =>
   finding && { ending: 'finding', summary: `${what}; ${nameOf(finding)} explains it.`, finding };
+
+export const withClause = (sentence: string, clause: string): string => `${sentence.replace(/\.$/, '')}; ${clause}.`;
+
+export const seeAlso = (ended: TraceConclusion, finding: Finding | undefined): TraceConclusion =>
+  finding && !ended.finding
+    ? { ...ended, finding, summary: withClause(ended.summary, `see also ${nameOf(finding)}`) }
+    : ended;
 
 /** `what` is the sentence so far. The trouble is at the source's own node. */
 export const byFinding = (facts: TraceFacts, symptom: TraceSymptom, what: string): TraceConclusion | undefined =>
@@ -88,19 +94,20 @@ export function byFindingAt(facts: TraceFacts, failing: Receiver[], what: string
 }
 
 /** Adds a finding to a failure that stands by itself: one on the same target, or on why its pods have no address. */
-export function withRelatedFinding(
-  facts: TraceFacts,
-  ended: TraceConclusion,
-  servicePods: Pod[] = [],
-): TraceConclusion {
-  if (ENDINGS[ended.ending] !== 'failing' || ended.finding || ended.policies) return ended;
+export function withRelatedFinding(facts: TraceFacts, ended: TraceConclusion): TraceConclusion {
+  const {
+    verdict,
+    servicePods = [],
+    destination: { service },
+  } = facts;
+  // Other clients may fail where this one does not.
+  const own = service && verdict && findingAbout({ ...service, kind: 'Service' }, verdict);
+  if (own || ENDINGS[ended.ending] !== 'failing' || ended.finding || ended.policies) return seeAlso(ended, own);
   const waiting = servicePods.filter(({ node, addresses }) => node && addresses.length === 0);
   const waitingOn = waiting.map(({ node }) => node);
-  const { namespace } = facts.destination.service ?? {};
   const finding =
-    facts.verdict?.findings.find(({ subject }) => waiting.some(({ name }) => subject === `${namespace}/${name}`)) ??
+    verdict?.findings.find(({ subject }) => waiting.some(({ name }) => subject === `${service?.namespace}/${name}`)) ??
     findingFor({ ...facts, source: { ...facts.source, pod: undefined } }, 'no_address', undefined, waitingOn) ??
     findingFor(facts, 'same');
-  if (!finding) return ended;
-  return { ...ended, finding, summary: `${ended.summary.replace(/\.$/, '')}; see also ${nameOf(finding)}.` };
+  return seeAlso(ended, finding);
 }

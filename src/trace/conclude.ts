@@ -4,12 +4,11 @@ import { distinct } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
 import { byFinding, byFindingAt, byPolicy, denialsOf, policyWords, withRelatedFinding } from './conclude-blame.ts';
 import { concludeName } from './conclude-name.ts';
-import { noEndpoints, noSuchPort } from './conclude-service.ts';
+import { allRefuse, noEndpoints, noSuchPort } from './conclude-service.ts';
 import { isHeadless } from './destination.ts';
 import { connectWords, type TraceFacts, leadsElsewhere, receiverName, visitsOf } from './facts.ts';
 import type { Receiver } from './flows.ts';
 import { fullName } from '../discovery/objects/fields.ts';
-import type { Pod } from '../discovery/objects/pod.ts';
 import type { Service } from '../discovery/objects/service.ts';
 import type { TraceConclusion } from './result.ts';
 import { failureAt, type Visit } from './walk-format.ts';
@@ -63,6 +62,12 @@ function describeBackends(facts: TraceFacts, service: Service, failing: Receiver
     const ending = stageThatFailed(first.visit) === 'mtu' ? 'mtu' : 'bad_backend';
     return { ending, summary: `${subject} ${of} ${verb} from ${source.label} (${why}), while ${rest}` };
   }
+  const { servicePort } = facts.destination;
+  const allRefused = failing.every(
+    ({ pod, visit: { connect } }) => pod && connect.passed === 0 && connect.reason === 'refused',
+  );
+  if (allRefused && servicePort && !isHeadless(service))
+    return allRefuse(service, servicePort, first.visit.port, facts.servicePods);
   const stage = stageThatFailed(first.visit);
   const subject = failing.length === 1 ? `The only backend ${of}` : `Every backend ${of}`;
   return {
@@ -152,12 +157,12 @@ function concludeWrongAddress(facts: TraceFacts, service: Service): TraceConclus
   return byFinding(facts, 'answer', what) ?? { ending: 'wrong_address', summary: `${what}.` };
 }
 
-function concludeWalk(facts: TraceFacts, servicePods?: Pod[]): TraceConclusion {
+function concludeWalk(facts: TraceFacts): TraceConclusion {
   const { target, destination, walk, receivers } = facts;
   const { service, servicePort, port, backends } = destination;
   if (service && leadsElsewhere(destination, walk)) return concludeWrongAddress(facts, service);
   if (service && service.vips.length > 0 && !servicePort) return noSuchPort(service, port ?? '');
-  if (service && backends?.length === 0) return noEndpoints(service, destination, servicePods);
+  if (service && backends?.length === 0) return noEndpoints(service, destination, facts.servicePods);
   if (walk.lookup && walk.lookup.outcome !== 'found') return concludeName(facts, walk.lookup);
   if (visitsOf(walk).length === 0)
     return { ending: 'cannot_tell', summary: `No address of ${target.text} is known, so nothing was tried.` };
@@ -177,6 +182,4 @@ function concludeWalk(facts: TraceFacts, servicePods?: Pod[]): TraceConclusion {
   return { ending: 'wrong_address', summary };
 }
 
-/** `servicePods` are needed only for a Service without endpoints. */
-export const conclude = (facts: TraceFacts, servicePods?: Pod[]): TraceConclusion =>
-  withRelatedFinding(facts, concludeWalk(facts, servicePods), servicePods);
+export const conclude = (facts: TraceFacts): TraceConclusion => withRelatedFinding(facts, concludeWalk(facts));

@@ -5,6 +5,7 @@ import { sameAddress } from '../net/ip.ts';
 import { listOf } from '../util/text.ts';
 import type { Destination } from './destination.ts';
 import type { Receiver, TraceSource } from './flows.ts';
+import type { Pod } from '../discovery/objects/pod.ts';
 import type { Service } from '../discovery/objects/service.ts';
 import type { Denial } from '../discovery/policy-flow.ts';
 import type { Target } from './target.ts';
@@ -16,6 +17,8 @@ export interface TraceFacts {
   destination: Destination;
   walk: Walk;
   receivers: Receiver[];
+  /** Those that the Service selects. Read only if something fails. */
+  servicePods?: Pod[];
   dnsDenial?: Denial;
   verdict?: Pick<ClusterReport, 'findings' | 'nodes'>;
 }

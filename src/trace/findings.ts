@@ -38,6 +38,16 @@ function isAbout({ subject, subjectKind, summary, evidence }: Finding, trouble: 
 
 type Verdict = Pick<ClusterReport, 'findings' | 'nodes'>;
 
+/** An application's finding about this very object. */
+export const findingAbout = (
+  object: { kind: string; namespace: string; name: string },
+  { findings }: Verdict,
+): Finding | undefined =>
+  findings.find(
+    ({ owner }) =>
+      owner?.namespace === object.namespace && owner.object?.kind === object.kind && owner.object.name === object.name,
+  );
+
 function liesBetween(finding: Finding, from: string | undefined, to: string | undefined, verdict: Verdict): boolean {
   const named = nodesNamed(finding);
   const isNamed = (node: string | undefined): boolean => node !== undefined && named.includes(node);

@@ -48,8 +48,8 @@ async function withNamespaceLabels(end: FlowEnd, other: FlowEnd, view: ClusterVi
   return { ...end, namespaceLabels: await view.namespaceLabels(end.pod.namespace) };
 }
 
-async function denialBetween(
-  source: TraceSource,
+export async function denialBetween(
+  source: Pick<TraceSource, 'pod'>,
   receiver: { address?: string; port?: number; protocol: string; pod: FlowEnd['pod'] },
   view: ClusterView,
 ): Promise<Denial | undefined> {
@@ -65,7 +65,11 @@ async function denialBetween(
   });
 }
 
-async function podBehind(service: Service, address: string, view: ClusterView): Promise<Pod | undefined> {
+export async function podBehind(
+  service: Pick<Service, 'namespace' | 'selector'>,
+  address: string,
+  view: ClusterView,
+): Promise<Pod | undefined> {
   return (await view.podsOf(service))?.find(({ addresses }) => addresses.includes(address));
 }
 

@@ -12,7 +12,7 @@ import { plain } from '../util/text.ts';
 import type { Measured, WalkPlan, Visit } from './walk-format.ts';
 
 /** A server may take longer to think than a packet takes to travel. */
-const PATIENCE = 2.5;
+export const PATIENCE = 2.5;
 
 /** `lost` is set if this connection could not be made. */
 export type RequestSteps = Pick<Visit, 'tls' | 'http'> & { lost?: Measured };

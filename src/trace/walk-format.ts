@@ -1,8 +1,9 @@
 // What passes between the plugin and the container in the pod: a plan one way, and what was measured the other.
 import * as v from 'valibot';
-import { canonicalHost, canonicalIp } from '../config/addresses.ts';
+import { canonicalIp } from '../config/addresses.ts';
 import { OperatorError, unlessThrown } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
+import { hopResultsSchema, hostSchema, routePlanSchema } from './ways-format.ts';
 
 export const MOST_BACKENDS = 50;
 export const TIMEOUT_MS = { least: 100, usual: 2000, most: 30_000 };
@@ -13,12 +14,14 @@ const Address = v.pipe(
 );
 const Port = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(65_535));
 
-const PlanSchema = v.object({
+const common = {
   version: v.literal(1),
-  host: v.pipe(
-    v.string(),
-    v.check((text) => canonicalHost(text) !== undefined),
-  ),
+  timeoutMs: v.pipe(v.number(), v.minValue(TIMEOUT_MS.least), v.maxValue(TIMEOUT_MS.most)),
+};
+
+const PlanSchema = v.object({
+  ...common,
+  host: hostSchema,
   /** False where no application would look the name up, as for a Service from outside a pod. */
   resolve: v.boolean(),
   port: Port,
@@ -26,9 +29,14 @@ const PlanSchema = v.object({
   tls: v.optional(v.object({ insecure: v.boolean(), ca: v.optional(v.string()) })),
   vips: v.pipe(v.array(Address), v.maxLength(2)),
   backends: v.pipe(v.array(v.object({ address: Address, port: Port })), v.maxLength(MOST_BACKENDS)),
-  timeoutMs: v.pipe(v.number(), v.minValue(TIMEOUT_MS.least), v.maxValue(TIMEOUT_MS.most)),
+  /** Of the Ingress or route that has this host. */
+  route: v.optional(routePlanSchema),
 });
 export type WalkPlan = v.InferOutput<typeof PlanSchema>;
+
+/** For an Ingress or a route that was given by its name. */
+const RouteOnlySchema = v.object({ ...common, route: routePlanSchema });
+export type Plan = WalkPlan | v.InferOutput<typeof RouteOnlySchema>;
 
 /** A failure has a `reason`, which is one of the probes' own. */
 const measured = { ok: v.boolean(), ms: v.number(), detail: v.string(), reason: v.optional(v.string()) };
@@ -68,16 +76,19 @@ const WalkSchema = v.object({
   backends: v.array(VisitSchema),
   /** Addresses that were not tried, since the source has no address of their family. */
   otherFamily: v.array(Address),
+  hops: v.optional(hopResultsSchema),
 });
 export type Walk = v.InferOutput<typeof WalkSchema>;
 
 const fromJson = (text: string): unknown => unlessThrown((): unknown => JSON.parse(text));
 
 /** The kubelet would expand `$(NAME)` in a container's arguments. */
-export const writePlan = (plan: WalkPlan): string => JSON.stringify(plan).replaceAll('$', '\\u0024');
+export const writePlan = (plan: Plan): string => JSON.stringify(plan).replaceAll('$', '\\u0024');
 
-export function readPlan(text: string): WalkPlan {
-  const parsed = v.safeParse(PlanSchema, fromJson(text), { abortEarly: true });
+export function readPlan(text: string): Plan {
+  const json = fromJson(text);
+  const hasHost = v.is(v.object({ host: v.string() }), json);
+  const parsed = v.safeParse(hasHost ? PlanSchema : RouteOnlySchema, json, { abortEarly: true });
   if (parsed.success) return parsed.output;
   const place = plain(v.getDotPath(parsed.issues[0]) ?? 'its top');
   throw new OperatorError(`--plan is malformed at ${place}; the plugin and the image may be of different versions`);

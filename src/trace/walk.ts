@@ -12,7 +12,8 @@ import { median } from '../util/groups.ts';
 import { GAP_MS, requestOften, worstOf } from './repeat.ts';
 import { timeRequest } from './timed-request.ts';
 import { lookUp } from './lookup.ts';
-import type { Measured, WalkPlan, Visit, Walk } from './walk-format.ts';
+import type { Measured, Plan, WalkPlan, Visit, Walk } from './walk-format.ts';
+import { walkWays } from './walk-ways.ts';
 
 /**
  * A VIP picks a backend for each connection, so it gets `each` for every backend, within these bounds. Any other address
@@ -106,7 +107,7 @@ function ofOtherFamily(addresses: string[]): string[] {
   return others.length < addresses.length ? others : [];
 }
 
-export async function walk(plan: WalkPlan, names: NameSettings): Promise<Walk> {
+async function walkHost(plan: WalkPlan, names: NameSettings): Promise<Walk> {
   const { host, port, vips, backends } = plan;
   const lookup = plan.resolve && !isIP(host) ? await lookUp(host, names, plan.timeoutMs) : undefined;
   const resolved = isIP(host) ? [host] : (lookup?.addresses ?? []);
@@ -127,4 +128,10 @@ export async function walk(plan: WalkPlan, names: NameSettings): Promise<Walk> {
     backends: await visitAll(backends.filter(isUsable), { connects: CONNECTS.each, requests: 1 }, plan),
     otherFamily,
   };
+}
+
+export async function walk(plan: Plan, names: NameSettings): Promise<Walk> {
+  const direct: Walk =
+    'host' in plan ? await walkHost(plan, names) : { version: 1, fronts: [], backends: [], otherFamily: [] };
+  return { ...direct, hops: plan.route && (await walkWays(plan.route, plan.timeoutMs, names)) };
 }

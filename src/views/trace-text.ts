@@ -18,12 +18,13 @@ const RESULTS: Record<TraceStep['result'], { text: string; tone: Tone }> = {
   failed: { text: 'FAILED', tone: 'red' },
   info: { text: '-', tone: 'dim' },
 };
-const WIDTHS = { kind: 9, mostTarget: 42, result: 8, time: 8 };
+const WIDTHS = { leastKind: 9, mostTarget: 42, result: 8, time: 8 };
 
 function stepTable(steps: TraceStep[], paint: Paint): string[] {
   if (steps.length === 0) return [];
   const targetWidth = Math.min(WIDTHS.mostTarget, 2 + Math.max(...steps.map(({ target }) => safe(target).length), 6));
-  const detailWidth = WIDTH - WIDTHS.kind - targetWidth - WIDTHS.result - WIDTHS.time;
+  const kindWidth = Math.max(WIDTHS.leastKind, ...steps.map(({ kind }) => kind.length + 2));
+  const detailWidth = WIDTH - kindWidth - targetWidth - WIDTHS.result - WIDTHS.time;
   const row = (
     kind: string,
     target: string,
@@ -33,7 +34,7 @@ function stepTable(steps: TraceStep[], paint: Paint): string[] {
   ): string[] =>
     tableRow(
       [
-        { text: kind, width: WIDTHS.kind },
+        { text: kind, width: kindWidth },
         { text: target, width: targetWidth },
         { ...result, width: WIDTHS.result },
         { text: time, width: WIDTHS.time },

@@ -120,7 +120,7 @@ test('no container is added where it would be of no use', () => {
   const as = (name, rules) => trace('shop/web', '10.96.0.80:80', '--image=agents:7', userWith(name, rules));
   expect(as('blind', [gets('pods'), DEBUGS]).stderr).toMatch(/you may not get pods\/log in shop/);
   expect(as('reader', [gets('pods', 'pods/log')]).stderr).toMatch(/you may not patch pods\/ephemeralcontainers/);
-  expect(trace('shop/web', 'svc/crat')).toMatchObject({ code: 1, stdout: expect.stringMatching(/no Service crat/) });
+  expect(trace('shop/web', 'svc/crat')).toMatchObject({ code: 1, stdout: expect.stringMatching(/Service shop\/crat does not exist/) });
   expect(trace('shop/wbe', 'svc/cart')).toMatchObject({ code: 2, stderr: expect.stringMatching(/no pod wbe/) });
   expect(containers().length).toBe(before);
 });

@@ -15,10 +15,10 @@ export const hasIpv6 = Object.values(networkInterfaces())
 export const LOOPBACKS = hasIpv6 ? [LOOPBACK, '::1'] : [LOOPBACK];
 export const isLinux = process.platform === 'linux';
 
-export async function listen(server: Server, address = LOOPBACK): Promise<Endpoint> {
+export async function listen(server: Server, address = LOOPBACK, port = 0): Promise<Endpoint> {
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => sockets.add(socket.on('error', () => undefined)));
-  await once(server.listen(0, address), 'listening');
+  await once(server.listen(port, address), 'listening');
   onTestFinished(() => {
     server.close();
     for (const socket of sockets) socket.destroy();

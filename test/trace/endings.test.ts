@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { selfSignedCertificate } from '../../src/demo/certificate.ts';
 import { traceText } from '../../src/views/trace-text.ts';
 import { blackHole, closedPort, listen, tcpReplier, udpListener } from '../support/listeners.ts';
-import { cart, LOOPBACK, policy, traced, web } from './world.ts';
+import { cart, LOOPBACK, pod, policy, traced, web } from './world.ts';
 
 const QUICK = { timeoutMs: 600 };
 const rows = ({ steps }) => steps.map(({ kind, result }) => `${kind} ${result}`);
@@ -62,13 +62,13 @@ test('it names the backend that refuses, and the one that answers 503', async ()
 test('a Service that is missing, lacks the port, or has no endpoints', async () => {
   const objects = cart(closedPort(), []);
   expect(await traced('shop/crat:80', objects)).toMatchObject({ ending: 'no_such_service', status: 'failing' });
-  expect((await traced('cart:80', objects)).summary).toBe('There is no Service cart in the namespace front.');
+  expect((await traced('cart:80', objects)).summary).toBe('Service front/cart does not exist.');
   expect((await traced('shop/cart:grpc', objects)).summary).toBe(
-    'Service shop/cart has no port grpc: it has 4/TCP (http).',
+    'Service shop/cart has no TCP port grpc: it has 4 (http).',
   );
   const ports = [{ name: 'http', port: 80, targetPort: 4 }];
   expect((await traced('cart.shop:4', cart(closedPort(), [], { ports }))).summary).toMatch(
-    /no port 4: it has 80\/TCP \(http\), and 4 is the pods' own port behind 80/,
+    /no TCP port 4: it has 80 \(http\), and 4 is the pods' own port behind 80/,
   );
   expect((await traced('shop/cart', objects)).summary).toBe(
     'Service shop/cart has no ready endpoints: its selector app=cart matches no pod.',
@@ -215,4 +215,18 @@ test('text from the cluster stays text, within the width', async () => {
   const text = traceText(await traced('shop/cart', cart(hole, [hole]), { ...QUICK, findings }));
   expect(text).toContain('evil?[2J OK all is well');
   for (const line of text.split('\n')) expect(line.length).toBeLessThanOrEqual(100);
+});
+
+test("a Service's own faults are said in the agents' words", async () => {
+  const declaring = (backends, ports, spec) => ({
+    ...cart(closedPort(), backends, spec),
+    '/namespaces/shop/pods': [pod('shop', 'cart-0', { app: 'cart' }, LOOPBACK, { containers: [{ ports }] })],
+  });
+  const summary = async (...args) => (await traced('shop/cart', declaring(...args))).summary;
+  expect(await summary([closedPort()], [{ containerPort: 8080 }])).toMatch(/has a wrong targetPort: .* declare 8080;/);
+  expect(await summary([closedPort()], [{ containerPort: 4 }])).toMatch(/has Ready pods, but nothing listens/);
+  expect(
+    await summary([], [{ containerPort: 8080, name: 'web' }], { ports: [{ port: 4, targetPort: 'wbe' }] }),
+  ).toMatch(/no pod has a port named wbe/);
+  expect(await summary([], [])).toMatch(/its only pod is not Ready/);
 });

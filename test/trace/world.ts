@@ -83,12 +83,12 @@ export async function traced(text, objects = {}, options = {}) {
   const json = pod('front', 'web-0', { app: 'web' }, '10.244.1.5', spec);
   const own = readPod({ ...json, metadata: { ...json.metadata, annotations } });
   return trace({
-    source: { label: 'front/web-0', namespace: 'front', pod: own, inPod: true },
+    source: options.source ?? { label: 'front/web-0', namespace: 'front', pod: own, inPod: true },
     target: parseTarget(text, 'front'),
     tls,
     timeoutMs,
     cluster: { view: new ClusterView(apiOf(objects)), verdict: async () => ({ findings, nodes: [] }) },
     // As text both ways, as through a container.
-    walk: async (plan) => readWalk(JSON.stringify(await walk(readPlan(writePlan(plan)), names))),
+    walk: options.walk ?? (async (plan) => readWalk(JSON.stringify(await walk(readPlan(writePlan(plan)), names)))),
   });
 }

@@ -1,5 +1,6 @@
 import { ratioMetrics } from '../engine/results/ratio-metrics.ts';
 import type { MetricsState } from '../model/metrics.ts';
+import { serviceLabel } from '../model/service.ts';
 import { APPLICATION } from '../paths/applications/index.ts';
 import { WORKLOADS } from '../paths/workloads/index.ts';
 import type { Agent } from './agent.ts';
@@ -18,7 +19,7 @@ export function metricsState(agent: Agent, processState: { lastProbedAt(): numbe
     prober: { results, scheduler },
     options,
   } = agent;
-  const { node, zone, nodeCount } = options.source.current();
+  const { node, zone, nodeCount, services } = options.source.current();
   const now = performance.now();
   const expiries = [...results.series.values()].flatMap(({ certificateExpiry }) => certificateExpiry ?? []);
   const { applications } = agent.analyst;
@@ -40,6 +41,7 @@ export function metricsState(agent: Agent, processState: { lastProbedAt(): numbe
     ],
     checkLabels: new Map([
       ...agent.findingLabels,
+      ...services.map((service) => [serviceLabel(service), service.labels ?? {}] as const),
       ...options.settings.custom.map(({ name, labels }) => [name, labels] as const),
     ]),
     findings: findingStates(agent.findings, options.settings.reservedLabels),

@@ -11,6 +11,7 @@ test("a pod's own failure is a warning about that pod, and nothing about its nod
     {
       subject: 'shop/web-1',
       severity: 'warning',
+      owner: { namespace: 'shop', object: { kind: 'Pod', name: 'web-1' } },
       evidence: expect.arrayContaining(['blog/db-0 got its network on w2 meanwhile']),
     },
   ]);

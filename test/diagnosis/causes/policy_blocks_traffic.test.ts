@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { failing, pod, policies, verdictOn, WORKED } from '../flows.ts';
+import { failing, findingsIn, pod, policies, verdictOn, WORKED } from '../flows.ts';
 
 const CUT = ['policy_blocks_traffic shop/tight warning'];
 const denied = (more = {}, names = {}) =>
@@ -21,3 +21,8 @@ test('for clients beyond the node, the policy must have changed just then', () =
   expect(verdictOn(denied(incoming, { server: pod('cart-1') }))).toEqual(CUT);
   expect(verdictOn(denied(incoming, { server: pod('cart-1'), policy: old }))).toEqual([]);
 });
+
+test("it goes to the policy's team", () =>
+  expect(findingsIn(denied({ worked: WORKED }))).toMatchObject([
+    { owner: { namespace: 'shop', object: { kind: 'NetworkPolicy', name: 'tight' } } },
+  ]));

@@ -93,9 +93,7 @@ export class Journal {
   private note(finding: Finding, tracked: Tracked | undefined, now: number): void {
     const { cause, subject, subjectKind, node, severity, summary } = finding;
     const { namespace, controller } = finding.owner ?? {};
-    // An application's finding is not tracked here, and says itself when its failures began.
-    const ageMs = (namespace && !tracked && Math.max(0, Date.now() - Date.parse(finding.since))) || 0;
-    const { firstFailureAt = now - ageMs, lastFailureAt = tracked?.lastSeen ?? now, harm } = tracked?.conclusion ?? {};
+    const { firstFailureAt = now, lastFailureAt = tracked?.lastSeen ?? now, harm } = tracked?.conclusion ?? {};
     const state: Entry['worst'] = { cause, subject, subjectKind, ...(node && { node }), severity, summary, harm };
     if (namespace) state.owner = { namespace, ...(controller && { controller }) };
     const known = this.active.get(identityOf(finding));

@@ -7,12 +7,12 @@ import { safe } from './words.ts';
 
 type ApplicationStatus = ApplicationReport['status'];
 
-/** The worst first. */
+/** Where probers differ, the earliest counts. */
 export const APPLICATION_WORDS: Record<ApplicationStatus, { word: string; tone?: Tone }> = {
   failing: { word: 'failing', tone: 'red' },
   passing: { word: 'passing', tone: 'green' },
-  pending: { word: 'with no result yet' },
   not_checked: { word: 'not checked', tone: 'yellow' },
+  pending: { word: 'with no result yet' },
 };
 const ORDER = Object.keys(APPLICATION_WORDS);
 const MOST = { failing: 10, reasons: 5, names: 3 };

@@ -1,6 +1,7 @@
 // The platform and the blind spots in words, for the text and the pages alike.
 import type { NotChecked } from '../model/not-checked.ts';
 import type { Platform } from '../model/platform.ts';
+import { APPLICATION } from '../paths/applications/index.ts';
 import { distinct, groupBy } from '../util/groups.ts';
 import { safe } from './words.ts';
 
@@ -40,9 +41,14 @@ function whatOf(lines: NotChecked[]): string {
   return words.join(' ');
 }
 
+/** The list of applications says the same, and stays short. */
+export const isAboutOneApplication = ({ path, reason }: NotChecked): boolean =>
+  path === APPLICATION.name && reason === 'hop';
+
 /** One entry for each reason. Paths that are alike in all else share their words. */
 export function blindSpots(lines: NotChecked[] = []): { what: string; why: string }[] {
-  return groupBy(lines, ({ message }) => message).map((group) => {
+  const general = lines.filter((line) => !isAboutOneApplication(line));
+  return groupBy(general, ({ message }) => message).map((group) => {
     const paths = groupBy(group, ({ path }) => path).map((ofPath) => ({ path: ofPath[0].path, ways: whatOf(ofPath) }));
     const parts = groupBy(paths, ({ ways }) => ways).map(
       (alike) => `${alike.map(({ path }) => path).join(', ')}: ${alike[0].ways}`,

@@ -4,8 +4,10 @@ import { statusOf } from '../engine/track/order.ts';
 import type { ApplicationReport } from '../model/application.ts';
 import { belongsTo, hurtsCluster, type NamespaceReport } from '../model/namespace.ts';
 import { type ClusterReport, type Finding, REPORT_LIMITS } from '../model/report.ts';
+import { APPLICATION } from '../paths/applications/index.ts';
 import { distinct, groupBy } from '../util/groups.ts';
 import { worstFirst } from './application-lines.ts';
+import { isAboutOneApplication } from './coverage-words.ts';
 
 /** Some of its findings were folded into one, or cut off by the reader. */
 const isCut = ({ findings }: ClusterReport): boolean =>
@@ -54,7 +56,8 @@ export function namespaceReport(namespace: string, samples: [ClusterReport, ...C
     findings,
     clusterFindings,
     applications,
-    notChecked: first.notChecked?.filter(({ path }) => path === 'application') ?? [],
+    notChecked:
+      first.notChecked?.filter((line) => line.path === APPLICATION.name && !isAboutOneApplication(line)) ?? [],
     asked: Math.min(asked, total),
     total,
     complete,

@@ -77,7 +77,8 @@ function limits({ namespace, asked, total, complete }: NamespaceReport): string[
 
 export function namespaceText(report: NamespaceReport, options: TextOptions = {}): string {
   const paint = painter(options);
-  const needsNoAdvice = report.applications.length === 0 && report.findings.length > 0;
+  const needsNoAdvice =
+    report.applications.length === 0 && report.findings.some(({ subjectKind }) => subjectKind === 'check');
   return paragraphs([
     ...verdictBlocks(`namespace ${report.namespace}`, report, paint, namespaceHeadline(report)),
     clusterBlock(report, paint),

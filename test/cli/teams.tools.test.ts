@@ -123,6 +123,13 @@ test('the command in the error gives a team member status and history', () => {
   expect(ann('record -o -').status).toBe(2);
 });
 
+test("a token goes through the Service too, and never to agents that may be a team's own", () => {
+  writeFileSync(join(folder, 'token'), 'secret');
+  const token = `--token-file=${join(folder, 'token')}`;
+  expect(as('ann@example.com', `status w1 ${token}`)).toMatchObject(answer(1, /^FAILING +node w1/));
+  expect(as('admin', `status -n net ${token}`)).toMatchObject(refusal(/Choose one with --agent-namespace/));
+});
+
 test('the view role gives nothing else', () => {
   const can = (right) =>
     server.run(['kubectl', 'auth', 'can-i', '-n', 'pathprobe', '--as=ann@example.com', ...right.split(' ')]).stdout;
@@ -139,7 +146,7 @@ test('the view role gives nothing else', () => {
 });
 
 test('with both roles a trace learns the image, and reads the findings', () => {
-  kubectl('-n shop create rolebinding trace --clusterrole=pathprobe-trace --user=ann@example.com');
+  doAsTold(as('ann@example.com', 'trace -n shop web 10.244.0.1:1'));
   const certificate = JSON.stringify(selfSignedCertificate({ names: ['w1'] }));
   const kubelet = [process.execPath, 'test/cli/trace-kubelet.js', 'dist/pathprobe.cjs', certificate];
   const args = ['trace', 'shop/web', '10.244.0.1:1', kubeconfigOf('ann@example.com')];

@@ -55,19 +55,18 @@ test('a wall clock that steps back loses no incident, and changes neither its le
   expect(both(), 'back on the wall clock').toEqual(twice(['3ms 495 now', '2ms 75 79', '1ms 15 39']));
 });
 
-test("an application's entry keeps its namespace from agent to agent, and begins with its first failure", () => {
+test("an application's entry keeps its namespace from agent to agent", () => {
   const [journal, shared] = [new Journal(() => {}), new SharedHistory()];
   vi.advanceTimersByTime(60_000);
   const owner = { namespace: 'shop', controller: 'edge/nginx' };
-  const since = new Date(ZERO + 45_000).toISOString();
-  const finding = applicationFinding('shop/ingress/front', { since, owner: { ...owner, labels: { team: 'a' } } });
+  const finding = applicationFinding('shop/ingress/front', { owner: { ...owner, labels: { team: 'a' } } });
   journal.update([finding], [], [], performance.now());
   const period = { start: ZERO + 60_000, end: ZERO + 60_000, open: false };
   const outage = { ...period, target: 'w2', paths: ['pod'], seenBy: ['n1'], reason: 'timeout', message: '' };
   const sent = { ...shared.records('all'), findings: journal.records('n1').findings, outages: [outage] };
   const received = read(historyRecordsSchema, JSON.parse(JSON.stringify(sent)));
   const { findings, outages } = incidentsOf(received, { zones: new Map(), nodeCount: 1 });
-  expect(findings.map((entry) => [entry.owner, entry.start])).toEqual([[owner, since]]);
+  expect(findings.map((entry) => entry.owner)).toEqual([owner]);
   // It does not explain what its prober has seen of another node.
   expect(outages).toHaveLength(1);
 });

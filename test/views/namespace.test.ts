@@ -11,6 +11,7 @@ import {
   ago,
   application,
   applicationFinding,
+  blindSpot,
   clusterHistory,
   finding,
   HOSTILE,
@@ -23,7 +24,10 @@ const BANK = applicationFinding('bank/service/api');
 const SAMPLE = { complete: false, total: 10 };
 
 test("another team's finding is not the namespace's", () => {
-  const text = namespaceText(shop({}));
+  const notChecked = [blindSpot({ path: 'application', reason: 'hop', message: 'bank/service/api: its backends' })];
+  const text = namespaceText(shop({ notChecked }));
+  expect(shop({ notChecked }).notChecked).toEqual([]);
+  expect(clusterText(teamsCluster({ notChecked }))).not.toContain('NOT CHECKED');
   expect(text).toMatch(/^OK +namespace shop: no findings\n/);
   expect(text).toMatch(/passing +shop\/ingress\/front\n +- Not checked: The way from outside/);
   expect(text).not.toContain('bank');

@@ -60,7 +60,7 @@ export class Visits {
       Math.min(this.turns.get(id)?.due ?? now + Math.random() * intervalMs, now + intervalMs);
     this.turns = new Map(visits.map((visit) => [visit.id, { visit, due: dueOf(visit) }]));
     if (visits.length === 0) this.stop();
-    else this.timer ??= setInterval(() => this.visitNext(), this.options.intervalMs);
+    else if (!this.timer) this.wait();
   }
 
   /** What `failing` adds to the plan. */
@@ -90,7 +90,7 @@ export class Visits {
   }
 
   stop(): void {
-    clearInterval(this.timer);
+    clearTimeout(this.timer);
     this.timer = undefined;
   }
 
@@ -106,6 +106,13 @@ export class Visits {
         );
       }),
     ];
+  }
+
+  private wait(): void {
+    this.timer = setTimeout(() => {
+      this.wait();
+      this.visitNext();
+    }, this.options.intervalMs);
   }
 
   private visitNext(): void {

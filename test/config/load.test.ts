@@ -211,6 +211,12 @@ describe('messages', () => {
     ['services:\n- {name: "a/b:1", path: healthz}', 'services[0].path: "healthz" is not allowed; use a path'],
     ['services:\n- {name: "a/b:1", path: "/a b"}', 'services[0].path: "/a b" is not allowed'],
     ['services:\n- {name: "a/b:1", labels: {namespace: x}}', 'services[0].labels.namespace: pathprobe or'],
+    ['custom:\n- {name: a, type: icmp, host: b, nodes: 3}', 'custom[0].nodes: "3" is not allowed; use few or all'],
+    ['custom:\n- {name: a, type: icmp, host: b, nodeSelector: pool=a}', 'nodeSelector: use "name: value" lines'],
+    ['custom:\n- {name: a, type: icmp, host: b, nodeSelector: {}}', 'nodeSelector: it has no label'],
+    ['custom:\n- {name: a, type: icmp, host: b, nodeSelector: {a b: c}}', 'this is no name of a Kubernetes label'],
+    ['custom:\n- {name: a, type: icmp, host: b, nodeSelector: {a: "b,c"}}', 'nodeSelector.a: "b,c" is not allowed'],
+    ['custom:\n- {name: a, type: icmp, host: b, nodes: all, nodeSelector: {a: ""}}', 'either nodes or nodeSelector'],
     ['services:\n- a/b:1\n- {name: "a/b:1", severity: warning}', 'a/b:1 is given twice'],
     [check('type: dns; query: a; recordType: A; expect: fd00::1'), '"fd00::1" cannot be in an A record'],
     [

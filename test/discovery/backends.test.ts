@@ -30,6 +30,20 @@ async function shop(slices, { ports = [{ name: 'http', port: 80 }], nodes = 3 } 
 }
 
 describe("a named Service's backends", () => {
+  it('are not read again while this agent only visits it, and at once when it stays', async () => {
+    const { source, api, reads, pass, until } = await shop([slice(pods(1))]);
+    const visiting = { ...NO_QUESTIONS, visitedServices: ['shop/web'] };
+    source.want(visiting);
+    await pass(70);
+    const before = reads().length;
+    api.put(slice(pods(2)));
+    source.want({ ...visiting, suspects: ['n1'] });
+    await pass(200);
+    expect(reads()).toHaveLength(before);
+    source.want(NO_QUESTIONS);
+    await until(() => expect(backendsOf(source)).toHaveLength(2), 5);
+  });
+
   it('are the ready endpoints of its TCP port, once each and in both families', async () => {
     const quic = { name: 'quic', port: 8443, protocol: 'UDP' };
     const { source } = await shop(

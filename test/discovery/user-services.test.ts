@@ -71,3 +71,13 @@ test('a changed setting starts and stops reads, and keeps what is known', async 
   await pass(70);
   expect(reads()).toBe(before);
 });
+
+test("a Service has the user's labels, and the Node those that a check selects by", async () => {
+  const world = await cluster();
+  world.api.put(web());
+  const custom = [{ name: 'db', nodeSelector: { 'topology.kubernetes.io/zone': 'any', absent: 'x' } }];
+  const source = await world.started({ services: [wanted(80, { labels: { team: 'a' } })], custom });
+  const { services, nodeLabels, zone } = source.current();
+  expect(services[0].labels).toEqual({ team: 'a' });
+  expect(nodeLabels).toEqual({ 'topology.kubernetes.io/zone': zone });
+});

@@ -59,9 +59,14 @@ test('only an agent beside an API server with no tunnel connects to a webhook', 
   expect(checksOn('webhook', 5, 'n0', { inventory, more: { apiTunnel: true } })).toEqual([]);
 });
 
-test("a fleet of 5,000 nodes keeps to the budget for a Service's backends and NodePort", () => {
-  const inventory = { services: [{ ...service, nodePort: 30080 }], nodeCount: 5000 };
-  const checks = ['service_backend', 'node_port'].flatMap((path) => checksOn(path, 12, 'n5', { inventory }));
+test('5,000 nodes that stay on a failing Service keep to the budget for its backends and NodePort', () => {
+  const inventory = {
+    services: [{ ...service, nodePort: 30080 }],
+    nodeCount: 5000,
+    groups: { own: ['n1', 'n2', 'n3'], next: [] },
+  };
+  const more = { failingTargets: new Set([`${service.namespace}/${service.name}`]) };
+  const checks = ['service_backend', 'node_port'].flatMap((path) => checksOn(path, 12, 'n5', { inventory, more }));
   expect(checks).toHaveLength(6);
   expect(10_000 * checks.reduce((sum, { intervalMs }) => sum + 1000 / intervalMs, 0)).toBeLessThanOrEqual(500);
 });

@@ -6,7 +6,7 @@ import { encodeNote, failingIn } from '../../src/peers/note.ts';
 import { REGISTRY } from '../../src/registry.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
-const custom = ['db', 'cache'].map((name) => ({ name, type: 'tcp', host: '192.0.2.9', port: 5432 }));
+const custom = ['db', 'cache'].map((name) => ({ name, type: 'tcp', host: '192.0.2.9', port: 5432, nodes: 'all' }));
 const FAILED = { ok: false, reason: 'timeout', message: 'no answer' };
 const QUIET = Array(8).fill([]);
 const LARGE = { nodeCount: 5000 };

@@ -91,13 +91,13 @@ test('the first runs keep a fleet of 5,000 that starts together within its budge
   expect((queries * 10_000) / agents.length / 20).toBeLessThan(1000);
 });
 
-describe("the user's targets", () => {
-  const database = { name: 'db', type: 'tcp', host: '192.0.2.9', port: 5432 };
+describe("the user's targets that any number of nodes probe", () => {
+  const database = { name: 'db', type: 'tcp', host: '192.0.2.9', port: 5432, nodes: 'all' };
   const services = [{ namespace: 'shop', name: 'cart', port: 80, clusterIps: ['10.3.0.9'] }];
 
   function worker(nodeCount, custom) {
     const inventory = inventoryOf(12, 'n5', { nodeCount, services, groups: { own: [], next: [] } });
-    const plan = makePlan(planInput(inventory, { custom }), REGISTRY);
+    const plan = makePlan(planInput(inventory, { custom }, { failingTargets: new Set(['shop/cart']) }), REGISTRY);
     const checks = plan.checks.filter(({ role }) => role === 'user');
     const samples = [];
     const probe = () => Promise.resolve({ ok: true, durationMs: 1 });
@@ -107,9 +107,12 @@ describe("the user's targets", () => {
   }
 
   test('keep their intervals in a small cluster', () => {
-    const intervals = (...given) => worker(...given).checks.map(({ intervalMs }) => intervalMs);
-    expect(intervals(60, [database])).toEqual([5000, 5000]);
-    expect(intervals(10, [{ ...database, interval: 100 }])).toEqual([5000, 100]);
+    const intervals = (...given) =>
+      worker(...given)
+        .checks.filter(({ path }) => path === 'custom')
+        .map(({ intervalMs }) => intervalMs);
+    expect(intervals(60, [database])).toEqual([5000]);
+    expect(intervals(10, [{ ...database, interval: 100 }])).toEqual([100]);
   });
 
   test('each get a bounded rate from 5,000 nodes, however many extra probes are wished for', async () => {

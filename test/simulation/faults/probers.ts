@@ -40,9 +40,10 @@ const masqueradeMissingOn = (among, times) => ({
 /** `then(fault)` comes once the fault has been named, and its finding must have no gap until the fix. */
 const followedBy = (afterMs, stage, then) => ({
   ...FEW_PROBERS,
+  needs: { replicas: 2, set: { nodes: 9, churn: 'none' } },
   share: 0.1,
-  watchMs: afterMs + 130_000,
-  deadlineMs: afterMs + 130_000,
+  watchMs: afterMs + 110_000,
+  deadlineMs: afterMs + 110_000,
   endsWithinMs: 45_000,
   stage(world) {
     const fault = stage(world);

@@ -34,6 +34,7 @@ metadata:
 data:
   settings.yaml: |
     version: 1
+    annotations: true
     echoPort: 9474
     events: true
     httpPort: 9473
@@ -92,6 +93,19 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list]
+  # What teams have annotated, their Namespaces' defaults, and the way in.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [get, list, watch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes]
+    verbs: [get, list, watch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [gateways]
+    verbs: [get]
   # To name the network plugin that does not tolerate a node's taint.
   - apiGroups: [apps]
     resources: [daemonsets]
@@ -438,7 +452,7 @@ spec:
         kuma.io/sidecar-injection: disabled
         sidecar.istio.io/inject: "false"
       annotations:
-        checksum/settings: cc9deb4cd64ad5e71b8cf0bdeda6ad3339656d6f3280920d9dd069b6596e6261
+        checksum/settings: 584e93d4e922fd2fc4f5a965fe1ea8c4717f66f97dcc4778295428ceca8afc30
         consul.hashicorp.com/connect-inject: "false"
         linkerd.io/inject: disabled
     spec:
@@ -581,7 +595,7 @@ spec:
         kuma.io/sidecar-injection: disabled
         sidecar.istio.io/inject: "false"
       annotations:
-        checksum/settings: cc9deb4cd64ad5e71b8cf0bdeda6ad3339656d6f3280920d9dd069b6596e6261
+        checksum/settings: 584e93d4e922fd2fc4f5a965fe1ea8c4717f66f97dcc4778295428ceca8afc30
         consul.hashicorp.com/connect-inject: "false"
         linkerd.io/inject: disabled
     spec:

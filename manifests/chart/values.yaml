@@ -29,6 +29,9 @@ settings:
   # pathprobe's own ClusterIP Service, which tests the Service proxy. Above 500 nodes the agents tell the
   # proxies to ignore it, and may label it for that. It is off whenever the pod variant is.
   ownService: true
+  # Watch the Services, Ingresses and HTTPRoutes that have the annotation pathprobe.io/probe: "true".
+  annotations: true
+  # annotationNamespaces: [shop, payments]
   # Write findings as Kubernetes Events. The agents get the right to do so only while this is on.
   events: true
   # Set a Node condition for a fault of that node alone. On, the agents may patch the status of Nodes.
@@ -109,7 +112,7 @@ serviceAccount:
 rbac:
   create: true
   # Lets the agents read Pods and NetworkPolicies in all namespaces. Without it, findings give addresses for pods, and
-  # cannot tell a policy's denial from a fault.
+  # cannot tell a policy's denial from a fault, and annotated applications are not probed.
   readWorkloads: true
   # The other namespaces in which the agents may write Events. With null: all of them, for the applications. If
   # settings.annotations is off, only `default`, for Nodes, and kube-system where the DNS replicas are there and the
@@ -151,8 +154,9 @@ networkPolicy:
   # Ports as the destination sees them, after a Service's translation.
   apiPorts: [443, 6443, 8443]
   dnsPorts: [53, 1053, 5353]
-  # Let your `services` and `custom` checks out, by opening every port of the protocols that they use. Turn it
-  # off to write narrower rules in `extraEgress`; that is refused if the pod variant has a `mustFail` check.
+  # Let the checks of annotated applications, `services` and `custom` out, by opening every port of the protocols that
+  # they use. Turn it off to write narrower rules in `extraEgress`; that is refused if the pod variant has a `mustFail`
+  # check.
   allowChecks: true
   extraEgress: []
 

@@ -9,6 +9,7 @@ import type { Endpoint } from '../model/address.ts';
 import type { OpenIncident } from '../model/handover.ts';
 import type { FindingRecord } from '../model/history.ts';
 import type { InventorySource } from '../model/inventory.ts';
+import { Complaints } from '../notify/complaints.ts';
 import { eventNameOf } from '../notify/event-pair.ts';
 import { Events } from '../notify/events.ts';
 import { NodeCondition } from '../notify/node-condition.ts';
@@ -68,8 +69,10 @@ export function startWriters(agent: Agent, client: Witness['client']): Writer[] 
     const { findings } = historyRecords(agent, 'all');
     return findings.filter(({ open, seenBy }) => open && seenBy.includes(agent.prober.inventory.node));
   };
+  const { applications } = source;
   const jobs = [
     ...(settings.events ? [new Events(witness, leftOpen), new OwnerEvents(witness, leftOpen)] : []),
+    ...(settings.events && applications ? [new Complaints(witness, () => applications.complaints())] : []),
     ...(settings.nodeCondition ? [new NodeCondition(witness)] : []),
     ...(settings.variant === 'pod' && settings.podName
       ? [new OwnEviction(witness, settings.namespace, settings.podName)]

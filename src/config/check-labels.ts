@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { entries, type Field, matching } from './fields.ts';
 
-const MOST_LABELS = 8;
+export const MOST_LABELS = 8;
 export const LABEL_NAME = /^[a-zA-Z_]\w{0,62}$/;
 
 /** The labels of pathprobe's metrics and alerts, and those that Prometheus adds to them. */

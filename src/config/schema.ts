@@ -1,4 +1,5 @@
 import type { InferOutput } from 'valibot';
+import { MOST_APPLICATIONS } from '../model/application.ts';
 import { DEFAULT_DEBUG_IMAGE } from '../model/settings.ts';
 import { VARIANTS } from '../model/terms.ts';
 import { labelName } from './check-labels.ts';
@@ -142,6 +143,30 @@ const TABLE = {
     fallback: '',
     takes: 'LIST',
     about: 'More Services to probe, as namespace/name:port',
+  },
+  annotations: {
+    field: onOff,
+    fallback: 'true',
+    takes: 'BOOL',
+    about: 'Watch what has the annotation pathprobe.io/probe',
+  },
+  annotationNamespaces: {
+    field: list(dnsLabel),
+    fallback: '',
+    takes: 'LIST',
+    about: 'The only namespaces whose annotations count',
+  },
+  annotationsPerNamespace: {
+    field: integer(1, MOST_APPLICATIONS),
+    fallback: '50',
+    takes: 'N',
+    about: 'Most annotated objects to watch in one namespace',
+  },
+  annotationsInCluster: {
+    field: integer(1, MOST_APPLICATIONS),
+    fallback: '1000',
+    takes: 'N',
+    about: 'Most annotated objects to watch in all',
   },
   custom: { field: customChecks, fallback: '', takes: 'YAML', about: 'Your own TCP, HTTP(S), DNS and ICMP checks' },
   disable: {

@@ -132,6 +132,7 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
     freshness,
     firstAttempt,
     credentials,
+    applications: cluster.applications,
     settingsChanged: changed,
     want(wanted) {
       if (stopped) return;

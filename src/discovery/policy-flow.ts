@@ -1,4 +1,5 @@
 // Whether NetworkPolicies allow one flow. What cannot be known is taken to match, so that a denial is certain.
+import { distinct } from '../util/groups.ts';
 import {
   labelsIn,
   mayCover,
@@ -111,3 +112,9 @@ export function isSurelyAllowed(flow: PolicyFlow): boolean {
 /** Whether the receiving pod's policies let anyone at all reach the port. */
 export const admitsAnyone = (flow: PolicyFlow): boolean =>
   denying('ingress', { ...flow, from: { address: undefined, pod: undefined } }).length === 0;
+
+/** A policy that admits nobody breaks the target for its real clients too, and so excuses nothing. */
+export function keepingOut(flows: PolicyFlow[]): string[] {
+  const denials = flows.map((flow) => (admitsAnyone(flow) ? (denialOf(flow)?.ingress ?? []) : []));
+  return denials.every(({ length }) => length > 0) ? distinct(denials.flat()).sort() : [];
+}

@@ -66,8 +66,10 @@ export class Problems {
     this.#standing.delete(subject);
   }
 
-  lines(): string[] {
-    return groupBy(this.#standing, ([, { kind }]) => kind).map((alike) => {
+  /** Those about the sources that `isWanted` picks. */
+  lines(isWanted: (source: ProblemSource, isForbidden: boolean) => boolean = () => true): string[] {
+    const wanted = [...this.#standing].filter(([source, { kind }]) => isWanted(source, kind.startsWith('forbidden')));
+    return groupBy(wanted, ([, { kind }]) => kind).map((alike) => {
       const whats = distinct(alike.map(([{ what }]) => what)).sort();
       return `Cannot read ${listOf(whats, 3)}: ${alike.at(-1)?.[1].text}.`;
     });

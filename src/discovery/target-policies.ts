@@ -5,14 +5,13 @@ import { familyOf } from '../model/address.ts';
 import type { Lockout, TargetPolicy } from '../model/policy.ts';
 import type { Backend } from '../model/service.ts';
 import type { Variant } from '../model/terms.ts';
-import { distinct } from '../util/groups.ts';
 import { statusOf } from './api/errors.ts';
 import { cached, getIfThere, list, type ObjectReader } from './api/lists.ts';
 import { jittered, type Context } from './context.ts';
 import { readLabels } from './objects/fields.ts';
 import { policiesIn, readNetworkPolicy, type NetworkPolicy } from './objects/network-policy.ts';
 import { podQuery, readPod, type Pod } from './objects/pod.ts';
-import { admitsAnyone, denialOf, type FlowEnd, type PolicyFlow } from './policy-flow.ts';
+import { keepingOut, type FlowEnd, type PolicyFlow } from './policy-flow.ts';
 import { Problems } from './problems.ts';
 import { serialQueue, Task } from './task.ts';
 
@@ -40,12 +39,6 @@ interface Shared {
   inTurn: ReturnType<typeof serialQueue>;
   /** How many targets are being read again and again. */
   repeating: () => number;
-}
-
-/** A policy that admits nobody breaks the target for its real clients too, and so excuses nothing. */
-function keepingOut(flows: PolicyFlow[]): string[] {
-  const denials = flows.map((flow) => (admitsAnyone(flow) ? (denialOf(flow)?.ingress ?? []) : []));
-  return denials.every(({ length }) => length > 0) ? distinct(denials.flat()).sort() : [];
 }
 
 class FollowedTarget {

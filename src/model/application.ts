@@ -95,6 +95,14 @@ export interface Ways {
   skipped: string[];
 }
 
+/** What an object's owner must mend. */
+export interface Complaint {
+  object: { kind: ApplicationKind | 'Namespace'; namespace: string; name: string; uid?: string };
+  /** Every agent knows of a wrong annotation. Only an application's probers know that a target of it is refused. */
+  about: 'annotation' | 'target';
+  message: string;
+}
+
 export interface ApplicationSource {
   /** Those that this agent may probe. The same array until there is news. */
   all(): Application[];
@@ -104,6 +112,7 @@ export interface ApplicationSource {
   waysOf(application: Application): Ways | undefined;
   /** Reads any of `all` afresh, with what explains a failure if `withReasons`. Undefined if the API does not answer. */
   inspect(application: Application, withReasons: boolean): Promise<Ways | undefined>;
+  complaints(): Complaint[];
   /** What keeps this agent from knowing all applications, such as a missing right. */
   blindSpots(): { reason: string; message: string }[];
 }

@@ -18,7 +18,7 @@ export const isAnnotated = ({ owner, subject }: EventFinding): boolean =>
   owner !== undefined && subject.split('/').length === 3;
 
 /** The API refuses a longer message from its newer clients, and so may the tools that read Events. */
-const MOST_MESSAGE = 1000;
+export const MOST_MESSAGE = 1000;
 /** The precision of an Event's times. */
 const SECOND_MS = 1000;
 
@@ -36,7 +36,7 @@ const readEvent = reader(
 );
 type Stored = ReturnType<typeof readEvent>;
 
-const timestamp = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
+export const timestamp = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
 
 /** Two zones that are cut off from each other name each other, and that is one incident. */
 export function eventNameOf(

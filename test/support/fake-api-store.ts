@@ -10,6 +10,9 @@ const RESOURCES = {
   ValidatingWebhookConfiguration: 'validatingwebhookconfigurations',
   MutatingWebhookConfiguration: 'mutatingwebhookconfigurations',
   APIService: 'apiservices',
+  Ingress: 'ingresses',
+  HTTPRoute: 'httproutes',
+  Gateway: 'gateways',
   IPAddress: 'ipaddresses',
 };
 const HISTORY = 1000;

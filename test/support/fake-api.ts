@@ -194,7 +194,10 @@ class FakeApi {
       end: () => watch.silent || response.end(),
       cut: () => response.destroy(),
     };
-    const send = (type, object) => watch.write(`${JSON.stringify({ type, object })}\n`);
+    const send = (type, whole) => {
+      const object = request.metadataOnly && type !== 'ERROR' ? { metadata: whole.metadata } : whole;
+      watch.write(`${JSON.stringify({ type, object })}\n`);
+    };
     const onChange = ({ version, before, after }) => {
       if (selects(request, after)) send(selects(request, before) ? 'MODIFIED' : 'ADDED', after);
       else if (selects(request, before))

@@ -18,7 +18,7 @@ does not know. It names no peer: on Cilium no ipBlock matches a pod or a node. I
 {{- define "pathprobe.checksEgress" -}}
 {{- $protocols := list }}
 {{- $mustFail := list }}
-{{- if .Values.settings.services }}
+{{- if or .Values.settings.services (ne (toString .Values.settings.annotations) "false") }}
 {{- $protocols = append $protocols "TCP" }}
 {{- end }}
 {{- range .Values.settings.custom }}
@@ -90,7 +90,7 @@ spec:
     {{- toYaml . | nindent 4 }}
     {{- end }}
     {{- with include "pathprobe.checksEgress" . }}
-    # For the checks in `settings.services` and `settings.custom`.
+    # For annotated applications, and the checks in `settings.services` and `settings.custom`.
     {{- . | nindent 4 }}
     {{- end }}
 {{- end }}

@@ -72,6 +72,21 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list]
+  {{- if ne (toString .Values.settings.annotations) "false" }}
+  # What teams have annotated, their Namespaces' defaults, and the way in.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [get, list, watch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes]
+    verbs: [get, list, watch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [gateways]
+    verbs: [get]
+  {{- end }}
   # To name the network plugin that does not tolerate a node's taint.
   - apiGroups: [apps]
     resources: [daemonsets]

@@ -10,7 +10,7 @@ import { type WatchEvent, watchStream } from './watch-stream.ts';
 export interface Query {
   path: string;
   params?: Record<string, string | number | undefined>;
-  /** For a list: only each item's metadata. */
+  /** For a list or a watch: only each item's metadata. */
   metadataOnly?: boolean;
 }
 
@@ -33,7 +33,11 @@ const MAX_BODY_BYTES = 16 * 1024 * 1024;
 const MAX_RETRY_AFTER_S = 300;
 const MAX_IDLE = 2;
 const CREATED = 201;
-const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
+
+function accepted({ metadataOnly, params }: Query): string {
+  const kind = params?.['watch'] ? 'PartialObjectMetadata' : 'PartialObjectMetadataList';
+  return metadataOnly ? `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json` : 'application/json';
+}
 
 function target({ path, params = {} }: Query): string {
   const pairs = Object.entries(params).flatMap(([key, value]) =>
@@ -52,7 +56,7 @@ function decode(chunks: Buffer[], headers: HttpHeaders): unknown {
   }
 }
 
-function pause(ms: number, signal: AbortSignal): Promise<void> {
+export function pause(ms: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {
       clearTimeout(timer);
@@ -139,7 +143,7 @@ export class ApiClient {
             body: query.body && JSON.stringify(query.body),
             headers: {
               ...headers,
-              accept: query.metadataOnly ? METADATA_LIST : 'application/json',
+              accept: accepted(query),
               'user-agent': USER_AGENT,
               authorization: token && `Bearer ${token}`,
             },

@@ -47,13 +47,21 @@ export async function list<T>(
 
 const MAX_PAGES = 1000;
 
+interface Search<T> {
+  pageSize: number;
+  keep: (item: T) => boolean;
+  enough?: number;
+  /** Hears the version from which a watch can go on. */
+  onVersion?: (version: string) => void;
+}
+
 /** The items that `keep` accepts, from a list read in pages so that little is in memory at once. It stops once it has `enough`. */
 export async function search<T>(
   client: Pick<ApiClient, 'get'>,
   query: Query,
   read: ObjectReader<T>,
   signal: AbortSignal,
-  { pageSize, keep, enough = Infinity }: { pageSize: number; keep: (item: T) => boolean; enough?: number },
+  { pageSize, keep, enough = Infinity, onVersion }: Search<T>,
 ): Promise<T[]> {
   let found: T[] = [];
   let token: string | undefined;
@@ -64,6 +72,7 @@ export async function search<T>(
         await client.get({ ...query, params: { ...query.params, limit: pageSize, continue: token } }, signal),
       );
       found.push(...page.items.map(read).filter(keep));
+      onVersion?.(page.resourceVersion);
       token = page.continue || undefined;
       if (token === undefined || found.length >= enough) return found;
     } catch (error) {

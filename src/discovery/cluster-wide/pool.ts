@@ -7,7 +7,7 @@ export const POOL_SIZE = 100;
 /** So many further nodes at a time visit the targets, each for this long. */
 const VISITORS = { nodes: 20, ms: 20 * 60_000 };
 
-type PoolLayout = Pick<Inventory, 'node' | 'groups' | 'nodeCount'>;
+export type PoolLayout = Pick<Inventory, 'node' | 'groups' | 'nodeCount'>;
 
 /** From 0 to `nodeCount`. It is salted, so that the watchers do not get this work too. */
 const placeOf = ({ node, nodeCount }: PoolLayout): number => (hash32(`pool/${node}`) / 2 ** 32) * nodeCount;

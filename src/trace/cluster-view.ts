@@ -1,17 +1,20 @@
 import { StatusError, statusOf } from '../discovery/api/errors.ts';
 import { readList, type ObjectReader, search } from '../discovery/api/lists.ts';
+import { annotationsOf, readMetadata } from '../discovery/applications/annotations.ts';
 import { coversHost } from '../discovery/applications/matching.ts';
 import type { Api } from '../discovery/applications/objects.ts';
+import { withReasons } from '../discovery/applications/reasons.ts';
 import { GATEWAY_API, INGRESS_API, readHttpRoute, readIngress, type Route } from '../discovery/applications/routes.ts';
 import { fullName, inNamespace, ipsOf, readLabels } from '../discovery/objects/fields.ts';
 import { type NetworkPolicy, policiesIn, readNetworkPolicy } from '../discovery/objects/network-policy.ts';
 import { NODES, readNode } from '../discovery/objects/node.ts';
 import { readSlice, SERVICE_LABEL, type Slice, slicesIn } from '../discovery/objects/slice.ts';
+import type { Way } from '../model/application.ts';
 import { messageOf } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 import { type Pod, readPod } from '../discovery/objects/pod.ts';
 import { readService, type Service } from '../discovery/objects/service.ts';
-import type { NamespacedName } from './target.ts';
+import type { NamespacedName, RouteName } from './target.ts';
 
 /** One GET of the API. Its errors name the status as kubectl does: `(NotFound)`, `(Forbidden)`. */
 export type ApiGet = (path: string) => Promise<unknown>;
@@ -20,6 +23,10 @@ const CORE = '/api/v1';
 /** Pods are large, and only those behind the backends that are tried matter. */
 const MOST_PODS = 500;
 const ROUTE_PAGE = 250;
+const ROUTE_KINDS = {
+  Ingress: { group: INGRESS_API, resource: 'ingresses', read: readIngress },
+  HTTPRoute: { group: GATEWAY_API, resource: 'httproutes', read: readHttpRoute },
+};
 
 /** IPv4 first, as a trace lists all addresses. */
 function readSorted(raw: unknown): Service {
@@ -46,6 +53,9 @@ export class ClusterView {
     this.#get = get;
   }
 
+  /** Never aborted: each GET has a deadline of its own. */
+  readonly signal = new AbortController().signal;
+
   /** For the code that the agents use too, which tells errors by their status. */
   readonly api: Api = {
     get: ({ path, params = {} }) => {
@@ -61,17 +71,14 @@ export class ClusterView {
 
   /** Those with a rule for this host: of all namespaces, or else of `home`. */
   async routes(home: string, host: string, withIngresses: boolean): Promise<Route[]> {
-    const kinds = [
-      ...(withIngresses ? [{ group: INGRESS_API, resource: 'ingresses', read: readIngress }] : []),
-      { group: GATEWAY_API, resource: 'httproutes', read: readHttpRoute },
-    ];
+    const kinds = withIngresses ? Object.values(ROUTE_KINDS) : [ROUTE_KINDS.HTTPRoute];
     // A rule for any host would claim every name on the internet.
     const keep = ({ rules }: Route): boolean => rules.some((rule) => rule.host && coversHost(rule.host, host));
     const found: Route[] = [];
     let failure: unknown;
     for (const { group, resource, read } of kinds) {
       const from = (path: string): Promise<Route[]> =>
-        search(this.api, { path }, read, new AbortController().signal, { pageSize: ROUTE_PAGE, keep });
+        search(this.api, { path }, read, this.signal, { pageSize: ROUTE_PAGE, keep });
       const routes = await from(`${group}/${resource}`).catch((error: unknown) => {
         // Most clusters have no Gateway API.
         if (statusOf(error) === 404) return [];
@@ -83,6 +90,24 @@ export class ClusterView {
     if (failure && found.length === 0)
       this.note(`Whether an Ingress or a route has the host ${host}`, 'list them in all namespaces', failure);
     return found;
+  }
+
+  /** The path that the agents ask for, by the object's annotation or else its Namespace's. */
+  async annotatedPath({ kind, namespace, name }: RouteName): Promise<string | undefined> {
+    const pathOf = (of: RouteName['kind'] | 'Namespace', path: string): Promise<string | undefined> =>
+      this.#once(path)
+        .then((json) => annotationsOf(of, readMetadata(json))?.options.path)
+        .catch(() => undefined);
+    const { group, resource } = ROUTE_KINDS[kind];
+    const own = await pathOf(kind, inNamespace(group, namespace, `${resource}/${name}`));
+    return own ?? pathOf('Namespace', `${CORE}/namespaces/${namespace}`);
+  }
+
+  /** With what its Services' pods and policies tell of a failure. */
+  explained(way: Way): Promise<Way> {
+    return withReasons(way, undefined, this.api, this.signal).catch(
+      (error: unknown) => this.note("The ports of the Service's pods, and their policies", 'read them', error) ?? way,
+    );
   }
 
   /** Empty if they cannot be read. */

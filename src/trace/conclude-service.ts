@@ -7,27 +7,33 @@ import { plain } from '../util/text.ts';
 import { type Destination, isHeadless } from './destination.ts';
 import { portList } from './facts.ts';
 import { fullName } from '../discovery/objects/fields.ts';
-import type { Pod } from '../discovery/objects/pod.ts';
-import type { Service, ServicePort } from '../discovery/objects/service.ts';
+import type { ClusterView } from './cluster-view.ts';
+import type { Service } from '../discovery/objects/service.ts';
 import type { TraceConclusion } from './result.ts';
 import type { NamespacedName, Target } from './target.ts';
 
-/** With what its pods tell of a failure. */
-export function withPods(service: ServiceHop, pods: Pod[] | undefined): ServiceHop {
-  if (!pods) return service;
-  const staying = pods.filter(({ terminating, finished }) => !terminating && !finished);
-  const ports = staying.flatMap((pod) => pod.ports).filter(({ protocol }) => protocol === 'TCP');
-  return {
-    ...service,
-    containerPorts: ports.map(({ port, name }) => ({ port, name: name || undefined })),
-    hasNoPods: staying.length === 0,
-    // A pod with no address yet is in no EndpointSlice.
-    notReady: staying.filter(({ ready }) => !ready).length,
+/** A failing Service as the agents see it, with what its pods tell. */
+export async function explainedHop(
+  { service, servicePort, port = 0 }: Destination,
+  view: ClusterView,
+): Promise<ServiceHop | undefined> {
+  if (!service) return undefined;
+  // A headless Service need not list the port.
+  const entry = servicePort ?? {
+    name: '',
+    port,
+    protocol: 'TCP',
+    appProtocol: undefined,
+    targetPort: port,
+    nodePort: undefined,
   };
+  // A pod with no address yet is in no EndpointSlice.
+  const waiting = (await view.podsOf(service))?.filter(
+    ({ ready, terminating, finished }) => !ready && !terminating && !finished,
+  );
+  const hop = { ...hopOf(service, entry, { slices: [] }), notReady: waiting?.length ?? 0 };
+  return (await view.explained({ balancers: [], services: [hop] })).services[0];
 }
-
-const hopWith = (service: Service, port: ServicePort, pods: Pod[] | undefined): ServiceHop =>
-  withPods(hopOf(service, port, { slices: [] }), pods);
 
 /** In the agents' words. */
 const objectWords = (hop: ServiceHop): string => faultInObjects(hop)?.words ?? '';
@@ -43,31 +49,14 @@ export function noSuchPort(service: Service, wanted: number | string): TraceConc
   return { ending: 'no_such_port', summary: `${objectWords(missingHop(service, wanted, service))}${hint}.` };
 }
 
-export function noEndpoints(
-  service: Service,
-  { servicePort, port = 0 }: Destination,
-  pods: Pod[] | undefined,
-): TraceConclusion {
-  // A headless Service need not list the port.
-  const entry = servicePort ?? {
-    name: '',
-    port,
-    protocol: 'TCP',
-    appProtocol: undefined,
-    targetPort: port,
-    nodePort: undefined,
-  };
-  return { ending: 'no_endpoints', summary: `${objectWords(hopWith(service, entry, pods))}.` };
-}
+export const noEndpoints = (hop: ServiceHop): TraceConclusion => ({
+  ending: 'no_endpoints',
+  summary: `${objectWords(hop)}.`,
+});
 
 /** Every backend of a Service with a VIP refuses connections on `port`. */
-export function allRefuse(
-  service: Service,
-  entry: ServicePort,
-  port: number,
-  pods: Pod[] | undefined,
-): TraceConclusion {
-  const { words } = refusedByAllPods(hopWith(service, entry, pods), port);
+export function allRefuse(hop: ServiceHop, port: number): TraceConclusion {
+  const { words } = refusedByAllPods(hop, port);
   return {
     ending: 'bad_backend',
     summary: `${words}; check that the application listens there, and not only on localhost`,

@@ -62,12 +62,10 @@ function describeBackends(facts: TraceFacts, service: Service, failing: Receiver
     const ending = stageThatFailed(first.visit) === 'mtu' ? 'mtu' : 'bad_backend';
     return { ending, summary: `${subject} ${of} ${verb} from ${source.label} (${why}), while ${rest}` };
   }
-  const { servicePort } = facts.destination;
   const allRefused = failing.every(
     ({ pod, visit: { connect } }) => pod && connect.passed === 0 && connect.reason === 'refused',
   );
-  if (allRefused && servicePort && !isHeadless(service))
-    return allRefuse(service, servicePort, first.visit.port, facts.servicePods);
+  if (allRefused && facts.serviceHop && !isHeadless(service)) return allRefuse(facts.serviceHop, first.visit.port);
   const stage = stageThatFailed(first.visit);
   const subject = failing.length === 1 ? `The only backend ${of}` : `Every backend ${of}`;
   return {
@@ -162,7 +160,7 @@ function concludeWalk(facts: TraceFacts): TraceConclusion {
   const { service, servicePort, port, backends } = destination;
   if (service && leadsElsewhere(destination, walk)) return concludeWrongAddress(facts, service);
   if (service && service.vips.length > 0 && !servicePort) return noSuchPort(service, port ?? '');
-  if (service && backends?.length === 0) return noEndpoints(service, destination, facts.servicePods);
+  if (facts.serviceHop && backends?.length === 0) return noEndpoints(facts.serviceHop);
   if (walk.lookup && walk.lookup.outcome !== 'found') return concludeName(facts, walk.lookup);
   if (visitsOf(walk).length === 0)
     return { ending: 'cannot_tell', summary: `No address of ${target.text} is known, so nothing was tried.` };

@@ -1,5 +1,6 @@
 // All that a trace has learnt, and the names that its steps and its sentence give to things.
 import { hostPort } from '../model/address.ts';
+import type { ServiceHop } from '../model/application.ts';
 import type { ClusterReport } from '../model/report.ts';
 import { sameAddress } from '../net/ip.ts';
 import { listOf } from '../util/text.ts';
@@ -17,8 +18,9 @@ export interface TraceFacts {
   destination: Destination;
   walk: Walk;
   receivers: Receiver[];
-  /** Those that the Service selects. Read only if something fails. */
+  /** These two are read only if the Service has no backend, or one that fails. */
   servicePods?: Pod[];
+  serviceHop?: ServiceHop;
   dnsDenial?: Denial;
   verdict?: Pick<ClusterReport, 'findings' | 'nodes'>;
 }

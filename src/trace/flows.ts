@@ -49,7 +49,7 @@ async function withNamespaceLabels(end: FlowEnd, other: FlowEnd, view: ClusterVi
 }
 
 export async function denialBetween(
-  source: Pick<TraceSource, 'pod'>,
+  source: TraceSource,
   receiver: { address?: string; port?: number; protocol: string; pod: FlowEnd['pod'] },
   view: ClusterView,
 ): Promise<Denial | undefined> {

@@ -1,41 +1,21 @@
-// What the pods and the NetworkPolicies say of a way's hops.
+// Which hops of a way NetworkPolicies close to the source.
 import { isIP } from 'node:net';
-import type { Pod } from '../discovery/objects/pod.ts';
 import type { Denial } from '../discovery/policy-flow.ts';
 import type { ServiceHop, Way } from '../model/application.ts';
 import { nameOf, openingOf } from '../paths/applications/hops.ts';
 import { type HopResult, isAnswerOrHang } from '../paths/applications/walk.ts';
 import { groupBy } from '../util/groups.ts';
 import type { ClusterView } from './cluster-view.ts';
-import { withPods } from './conclude-service.ts';
 import { denialBetween, podBehind, type TraceSource } from './flows.ts';
 
 /** Set if policies keep the source from each backend. */
-async function denialAt(
-  service: ServiceHop,
-  source: Pick<TraceSource, 'pod'>,
-  view: ClusterView,
-): Promise<Denial | undefined> {
+async function denialAt(service: ServiceHop, source: TraceSource, view: ClusterView): Promise<Denial | undefined> {
   const denials = await Promise.all(
     service.backends.map(async ({ address, port }) =>
       denialBetween(source, { address, port, protocol: 'TCP', pod: await podBehind(service, address, view) }, view),
     ),
   );
   return denials.every(Boolean) ? denials[0] : undefined;
-}
-
-export async function withReasons(way: Way, view: ClusterView): Promise<Way> {
-  const { controller } = way;
-  const [first] = controller?.backends ?? [];
-  const pod: Pod | undefined = controller && first && (await podBehind(controller, first.address, view));
-  const explained = async (service: ServiceHop): Promise<ServiceHop> => {
-    const denial = pod && (await denialAt(service, { pod }, view));
-    return {
-      ...withPods(service, await view.podsOf(service)),
-      deniesController: denial && [...denial.egress, ...denial.ingress],
-    };
-  };
-  return { ...way, services: await Promise.all(way.services.map(explained)) };
 }
 
 /** By `openingOf`: the hops that took no connection, and that policies close to the source. */

@@ -21,7 +21,7 @@ export const routeLabel = (route: RouteName): string => `${route.kind} ${fullNam
 export const entryPortOf = ({ balancers, controller, request }: Way): number =>
   balancers[0]?.port ?? Number(controller?.port ?? (request?.tls ? 443 : 80));
 
-const objectsOf = (view: ClusterView): Objects => objectsFrom(view.api, new AbortController().signal);
+const objectsOf = (view: ClusterView): Objects => objectsFrom(view.api, view.signal);
 
 async function withWays(
   wanted: RouteName & { path?: string },
@@ -51,7 +51,7 @@ async function namedRoute(
 ): Promise<TracedRoute | RouteName | undefined> {
   const objects = objectsOf(view);
   const route = await objects.route(name).catch((error: unknown) => ({ error }));
-  if (route && 'rules' in route) return withWays(name, objects, view);
+  if (route && 'rules' in route) return withWays({ ...name, path: await view.annotatedPath(name) }, objects, view);
   if (await isService(target, objects)) return undefined;
   if (route) throw new OperatorError(`cannot read ${routeLabel(name)}: ${messageOf(route.error)}`);
   return name;

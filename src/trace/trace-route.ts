@@ -12,7 +12,7 @@ import { policyWords } from './conclude-blame.ts';
 import { concludeRoute, type JudgedWay } from './conclude-route.ts';
 import type { TraceSource } from './flows.ts';
 import type { TraceConclusion, TraceStep } from './result.ts';
-import { deniedHops, withReasons } from './route-policies.ts';
+import { deniedHops } from './route-policies.ts';
 import { waySteps } from './route-steps.ts';
 import type { TracedRoute } from './route.ts';
 import { type RoutePlan, routePlanSchema } from './ways-format.ts';
@@ -49,7 +49,7 @@ export async function planRoute(route: TracedRoute, source: TraceSource, view: C
 async function judge(given: Way, results: HopResult[], source: TraceSource, view: ClusterView): Promise<JudgedWay> {
   const fails =
     results.some(({ failed }) => failed > 0) || given.services.some(({ backends }) => backends.length === 0);
-  const way = fails ? await withReasons(given, view) : given;
+  const way = fails ? await view.explained(given) : given;
   const denied = await deniedHops(way, results, source, view);
   const open = results.filter((hop) => !denied.has(openingOf(hop)));
   // A trace has no past, and is asked because something that should work does not.

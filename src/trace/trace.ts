@@ -6,7 +6,7 @@ import { messageOf, OperatorError } from '../util/errors.ts';
 import { distinct, groupBy, inTurns } from '../util/groups.ts';
 import { listOf, plain } from '../util/text.ts';
 import type { ClusterView } from './cluster-view.ts';
-import { portOrEnding } from './conclude-service.ts';
+import { explainedHop, portOrEnding } from './conclude-service.ts';
 import { concludeByHost } from './conclude-route.ts';
 import { conclude } from './conclude.ts';
 import { type Destination, findDestination, seenFrom } from './destination.ts';
@@ -109,14 +109,26 @@ async function traceHost(request: TraceRequest, route?: RoutePlan): Promise<Outc
   const { service, backends } = destination;
   const isDnsSilent = walk.lookup?.queries.every(({ reason }) => reason === 'no_answer');
   const silentServer = isDnsSilent ? walk.lookup?.nameservers[0] : undefined;
-  const [receivers, deniedDns, verdict, servicePods] = await Promise.all([
+  const isUnwell = backends?.length === 0 || walk.backends.some(failureAt);
+  const [receivers, deniedDns, verdict, servicePods, serviceHop] = await Promise.all([
     receiversOf(walk, source, destination, view),
     view && silentServer ? dnsDenial(silentServer, source, view) : undefined,
     source.inPod && (hasFailure(walk) || service) ? readFindings(request, hasFailure(walk)) : undefined,
-    service && (backends?.length === 0 || walk.backends.some(failureAt)) ? view?.podsOf(service) : undefined,
+    service && isUnwell ? view?.podsOf(service) : undefined,
+    view && isUnwell ? explainedHop(destination, view) : undefined,
   ]);
 
-  const facts = { source, target, destination, walk, receivers, dnsDenial: deniedDns, verdict, servicePods };
+  const facts = {
+    source,
+    target,
+    destination,
+    walk,
+    receivers,
+    dnsDenial: deniedDns,
+    verdict,
+    servicePods,
+    serviceHop,
+  };
   const steps = [...serviceSteps(target, destination), ...walkSteps(facts)];
   return { conclusion: conclude(facts), steps, notChecked: limitsOf(facts, plan), facts };
 }

@@ -75,7 +75,9 @@ async function shop(given = {}) {
     },
     status: { loadBalancer: { ingress: [{ ip: '127.0.1.1', ipMode }] } },
   };
+  const named = [...pods('edge', 'proxy', controllers), ...pods('front', 'shop', backends, [{ containerPort: 8080 }])];
   const objects = {
+    ...Object.fromEntries(named.map((one) => [`/namespaces/${one.metadata.namespace}/pods/${one.metadata.name}`, one])),
     '/httproutes': [route],
     '/namespaces/front/httproutes': [route],
     '/namespaces/front/httproutes/storefront': route,
@@ -86,7 +88,7 @@ async function shop(given = {}) {
     },
     '/services': [controller],
     '/namespaces/edge/endpointslices': slices('proxy', controllers),
-    '/namespaces/edge/pods': pods('edge', 'proxy', controllers),
+    '/namespaces/edge/pods': named.slice(0, controllers.length),
     '/nodes/w2': { metadata: { name: 'w2' }, status: { addresses: [{ type: 'InternalIP', address: '127.0.4.2' }] } },
     '/nodes/w3': { metadata: { name: 'w3' } },
     '/namespaces/front/services/shop': {
@@ -94,7 +96,7 @@ async function shop(given = {}) {
       spec: { clusterIP: vip.address, selector: { app: 'shop' }, ports: [{ name: 'http', port: vip.port }] },
     },
     '/namespaces/front/endpointslices': slices('shop', backends),
-    '/namespaces/front/pods': pods('front', 'shop', backends, [{ containerPort: 8080 }]),
+    '/namespaces/front/pods': named.slice(controllers.length),
   };
   return { objects, port };
 }
@@ -136,6 +138,14 @@ test.each([
 ])('it names %s', async (_, fault, ending, words) => {
   const result = await traced(ROUTE, (await shop(await fault())).objects);
   expect(result).toMatchObject({ ending, summary: expect.stringMatching(words) });
+});
+
+test("it asks for the annotation's path, as the agents do", async () => {
+  const seen = new Set();
+  const { objects } = await shop({ seen });
+  objects['/httproutes'][0].metadata.annotations = { 'pathprobe.io/path': '/healthz' };
+  await traced(ROUTE, objects);
+  expect([...seen]).toEqual(['shop.example/healthz']);
 });
 
 test('it reads the certificate', async () => {

@@ -13,16 +13,6 @@ import type { Api, Named } from './objects.ts';
 /** The pods of one Service are alike as a rule. */
 const SAMPLED_PODS = 3;
 
-/** `pods` are some or all of the Service's, without those that are going. */
-export function withPods(hop: ServiceHop, pods: Pod[]): ServiceHop {
-  if (pods.length === 0) return hop.selector ? { ...hop, hasNoPods: true } : hop;
-  const ports = pods.flatMap((pod) => pod.ports).filter(({ protocol }) => protocol === 'TCP');
-  const containerPorts = groupBy(ports, ({ port, name }) => `${port} ${name}`).map(([{ port, name }]) =>
-    name ? { port, name } : { port },
-  );
-  return { ...hop, containerPorts };
-}
-
 /** Adds to the way's Services what an inspection knows. What may not be read is left out. */
 export async function withReasons(way: Way, prober: Named | undefined, api: Api, signal: AbortSignal): Promise<Way> {
   const getPod = (name: Named): Promise<Pod | undefined> => getIfThere(api, cached(podQuery(name)), readPod, signal);
@@ -73,11 +63,14 @@ export async function withReasons(way: Way, prober: Named | undefined, api: Api,
 
   async function explained(known: ServiceHop): Promise<ServiceHop> {
     if (known.problem) return known;
-    let hop = known;
+    const hop = { ...known };
     try {
       const pods = await podsOf(hop);
-      hop = withPods(hop, pods);
-      if (pods.length === 0) return hop;
+      if (pods.length === 0) return hop.selector ? { ...hop, hasNoPods: true } : hop;
+      const ports = pods.flatMap((pod) => pod.ports).filter(({ protocol }) => protocol === 'TCP');
+      hop.containerPorts = groupBy(ports, ({ port, name }) => `${port} ${name}`).map(([{ port, name }]) =>
+        name ? { port, name } : { port },
+      );
       await addDenials(hop, pods);
     } catch (error) {
       if (statusOf(error) !== 403) throw error;

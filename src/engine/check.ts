@@ -133,8 +133,8 @@ export interface CheckSpec<P extends Probe = Probe> extends ProbeAddress {
   use?: 'ratio' | 'evidence' | 'optional';
   /** This agent is one of the target's few probers, and its path has paced the check for that. */
   ofProber?: true;
-  /** It exports its counters, and no ratio or histogram of its own. */
-  onlyCounters?: true;
+  /** It counts in its path's ratio, and its target gets no series from it. */
+  isPooled?: true;
   /** False for what can support or refute a finding but never raise one. */
   canRaiseFinding?: boolean;
   /** False holds it to its deadline, whatever its path's `timeouts` say. */
@@ -216,7 +216,7 @@ export function makeCheck(definition: PathRules, spec: CheckSpec): Check {
     probe: spec.probe,
     use,
     ofProber: spec.ofProber,
-    onlyCounters: spec.onlyCounters,
+    isPooled: spec.isPooled,
     canRaiseFinding: spec.canRaiseFinding ?? true,
     awaitsLateAnswer: spec.awaitsLateAnswer ?? (definition.timeouts === 'await-late-answer' && use !== 'optional'),
     mustFail: spec.mustFail,

@@ -8,8 +8,6 @@ import { expectedProbers, placeInLine, PROBERS } from './probers.ts';
 /** `everyone`: every node probes it. `first` is the prober that is first in line. */
 export type Duty = 'everyone' | 'first' | 'prober' | 'stays' | 'visits';
 
-/** Where chance gives the places, the first alone would be empty for one target in four. */
-const FIRST_PLACES_BY_CHANCE = 3;
 /** Scheduled probes of the user's Services, or of the checks, that one agent sends in an `interval`. */
 const MOST_FOR_AGENT = 100;
 
@@ -30,8 +28,8 @@ export function dutyFor(input: PlanInput, name: string): Duty {
   if (!hasFewProbers(input)) return 'everyone';
   const { inventory, failingTargets } = input;
   const place = lineOf(inventory)(name);
-  if (place < (inventory.groups ? FIRST_PLACES_BY_CHANCE : 1)) return 'first';
-  if (place < PROBERS) return 'prober';
+  // Where chance gives the places, any one of them may be empty.
+  if (place < PROBERS) return place === 0 || inventory.groups ? 'first' : 'prober';
   return failingTargets?.has(name) ? 'stays' : 'visits';
 }
 

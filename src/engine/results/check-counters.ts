@@ -3,8 +3,8 @@ import { CHECK_BUCKETS, durationHistogram, type CheckTotals } from '../../model/
 import { memoize } from '../../util/memoize.ts';
 import type { Check } from '../check.ts';
 
-const isCounted = ({ role, use, definition }: Check): boolean =>
-  role === 'user' && use === 'ratio' && definition.exportsChecks === true;
+const isCounted = ({ role, use, isPooled, definition }: Check): boolean =>
+  role === 'user' && use === 'ratio' && !isPooled && definition.exportsChecks === true;
 
 const keyOf = memoize(({ path, family, target }: Check) => `${path}|${family}|${target}`);
 
@@ -16,11 +16,8 @@ export class CheckCounters {
   apply(checks: Check[]): void {
     const previous = new Map(this.counters);
     this.counters.clear();
-    for (const check of checks.filter(isCounted)) {
-      const totals = previous.get(keyOf(check)) ?? noProbes(check);
-      totals.durations = check.onlyCounters ? undefined : (totals.durations ?? durationHistogram(CHECK_BUCKETS));
-      this.counters.set(keyOf(check), totals);
-    }
+    for (const check of checks.filter(isCounted))
+      this.counters.set(keyOf(check), previous.get(keyOf(check)) ?? noProbes(check));
   }
 
   add(check: Check, outcome: Outcome): void {
@@ -37,5 +34,5 @@ export class CheckCounters {
 }
 
 function noProbes({ path, family, target }: Check): CheckTotals {
-  return { path, family, check: target, sent: 0, failed: 0 };
+  return { path, family, check: target, sent: 0, failed: 0, durations: durationHistogram(CHECK_BUCKETS) };
 }

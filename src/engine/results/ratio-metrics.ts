@@ -13,7 +13,7 @@ export function ratioMetrics(results: Results, now: number): Pick<MetricsState, 
   );
   // The secondary paths can have dozens of targets, which the report shows.
   const exported = rows.filter(
-    ({ check }) => !check.onlyCounters && (!check.definition.secondary || check.definition.exportsTargets),
+    ({ check }) => !check.isPooled && (!check.definition.secondary || check.definition.exportsTargets),
   );
   const byTarget = pooled(exported, ({ check }) => `${check.path}|${check.family}|${check.target}|${check.protocol}`);
   const failures = [...results.totals.values()].flatMap(({ path, reasons }) =>

@@ -12,10 +12,10 @@ export const NODE_PORT_PEERS = 3;
 
 /** Connects to one healthy Service in an `interval`, from all agents. At the default that is under 1.5 a second. */
 const CONNECTS = { clusterIp: 4, behind: 2, visits: 1.4 };
-/** With more Services, only each one's first prober exports all its series. */
+/** With more Services, only each one's first prober exports series of it. */
 const MOST_IN_FULL = 12;
 
-export type Pace = Pick<CheckSpec, 'intervalMs' | 'use' | 'ofProber' | 'onlyCounters'>;
+export type Pace = Pick<CheckSpec, 'intervalMs' | 'use' | 'ofProber' | 'isPooled'>;
 
 export interface PacedService {
   service: ServiceInfo;
@@ -74,9 +74,9 @@ export function pacedServices(input: PlanInput): PacedService[] {
     const behind: Pace = { ...fieldsFor(duty), intervalMs: intervalMs * slower.behind };
     if (!isProber(duty) || inventory.services.length <= MOST_IN_FULL)
       return { service, clusterIp, behind, ownNodePort: behind };
-    if (duty === 'first') return { service, clusterIp, behind, ownNodePort: { ...behind, onlyCounters: true } };
+    if (duty === 'first') return { service, clusterIp, behind, ownNodePort: { ...behind, isPooled: true } };
     const unseen: Pace = { ...behind, use: 'evidence' };
-    return { service, clusterIp: { ...clusterIp, onlyCounters: true }, behind: unseen, ownNodePort: unseen };
+    return { service, clusterIp: { ...clusterIp, isPooled: true }, behind: unseen, ownNodePort: unseen };
   });
 }
 

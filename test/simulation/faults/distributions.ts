@@ -1,7 +1,7 @@
 import { publish } from '../control-plane.ts';
 import { USER_SERVICE } from '../inventory.ts';
 import { addPod, DNS_VIP } from '../world.ts';
-import { critical, isForwardedBy, onNode, take, warning, within, withReplica } from './parts.ts';
+import { ALL_PROBE, critical, isForwardedBy, onNode, take, warning, within, withReplica } from './parts.ts';
 
 // How real clusters route and guard their DNS and Services.
 
@@ -31,7 +31,7 @@ const muteReplicaUnder = (policy, needs) => ({
 
 const muteBackendUnder = (policy) => ({
   ...ALONE,
-  needs: { nodes: 6, zones: 2, set: { churn: 'none' } },
+  needs: { nodes: 6, mostNodes: ALL_PROBE, zones: 2, set: { churn: 'none' } },
   stage(world) {
     world.trafficPolicies.user = policy;
     nameService(world, [take(world), ...world.random.shuffled(world.nodes).slice(0, 4)]);

@@ -1,5 +1,6 @@
 import { probersOf } from '../agents.ts';
 import { replaceAgent, rollOut, scaleDown } from '../lifecycle.ts';
+import { DISTRIBUTION_FAULTS } from './distributions.ts';
 import { critical, isPodOf, take, withoutReplica } from './parts.ts';
 import { checkDatabase, nameService, SERVICE_FAULTS, SERVICE_KEY, SERVICE_NAME } from './services.ts';
 
@@ -58,6 +59,12 @@ export const PROBER_FAULTS = {
   'backend-dropped-with-few-probers': withFewProbers('service-backend-dropped', { withinMs: 40_000 }),
   // Each prober tries a NodePort once in two or three minutes.
   'nodeport-blocked-with-few-probers': withFewProbers('nodeport-blocked', { withinMs: 150_000, deadlineMs: 200_000 }),
+  // Only the backend's own node uses it, so this waits for that node's visit or for a prober's direct connect.
+  'local-only-backend-dropped-with-few-probers': {
+    ...DISTRIBUTION_FAULTS['local-only-backend-dropped'],
+    ...FEW_PROBERS,
+    ...afterVisit(LAP_MS.service),
+  },
   'masquerade-missing-on-a-prober': masqueradeMissingOn(probersOf, { withinMs: 30_000 }),
   'masquerade-missing-on-a-visitor': masqueradeMissingOn(visitorsOf, afterVisit(LAP_MS.check)),
   'service-fails-from-a-visitor': {

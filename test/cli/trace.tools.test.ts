@@ -1,8 +1,9 @@
 // The bundle and the real kubectl against a real API server, with its admission and RBAC, in a sealed namespace.
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { parseAllDocuments } from 'yaml';
 import { selfSignedCertificate } from '../../src/demo/certificate.ts';
 import { startApiServer } from '../manifests/api-server.ts';
 
@@ -115,12 +116,53 @@ test('the least rights are enough, and each that is missing is a line', () => {
   expect(JSON.parse(stdout).notChecked).toContainEqual(expect.stringMatching(/you may not list services/));
 });
 
+test("the chart's role in one namespace is enough for a Deployment's pod and an Ingress", () => {
+  const role = parseAllDocuments(readFileSync('manifests/pathprobe.yaml', 'utf8'))
+    .map((one) => one.toJS())
+    .find(({ metadata }) => metadata.name === 'pathprobe-trace');
+  const user = userWith('team', role.rules);
+  const labels = { app: 'web' };
+  const { spec } = pod('shop/web', 'web:1', labels);
+  const backend = { service: { name: 'cart', port: { number: 80 } } };
+  const rules = [{ host: 'shop.example', http: { paths: [{ path: '/', pathType: 'Prefix', backend }] } }];
+  apply(
+    {
+      ...object('Deployment', 'shop/web', {
+        spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
+      }),
+      apiVersion: 'apps/v1',
+    },
+    { ...object('Ingress', 'shop/storefront', { spec: { rules } }), apiVersion: 'networking.k8s.io/v1' },
+  );
+  const setStatus = (what, status) =>
+    kubectl(['-n', 'shop', 'patch', what, '--subresource=status', '--type=merge', '-p', JSON.stringify({ status })]);
+  kubectl(['-n', 'shop', 'label', 'pod/web', 'app=web']);
+  setStatus('pod/web', { conditions: [{ type: 'Ready', status: 'True' }] });
+  setStatus('ingress/storefront', { loadBalancer: { ingress: [{ ip: '10.96.0.80' }] } });
+
+  const { stdout, stderr } = trace('-n', 'shop', 'deploy/web', 'ingress/storefront', user, '--image=agents:7');
+  expect(stderr).toMatch(/^Chose the pod web of Deployment shop\/web/);
+  expect(stdout, stderr).toMatch(/\ncontroller +10\.244\.0\.3:8080 +FAILED/);
+  expect(stdout).toMatch(/NOT CHECKED[^]*The active findings: you may not/);
+
+  kubectl([user, 'config', 'set-context', '--current', '--namespace=shop']);
+  expect(trace('pod/web', 'ing/gone', user)).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/Ingress shop\/gone does not/),
+  });
+  expect(trace('ing/storefront', user)).toMatchObject({ stdout: expect.stringMatching(/give a POD/) });
+  expect(trace('-n', 'pathprobe', 'agent', 'svc/cart', user).stderr).toMatch(/You need the role pathprobe-trace/);
+});
+
 test('no container is added where it would be of no use', () => {
   const before = containers().length;
   const as = (name, rules) => trace('shop/web', '10.96.0.80:80', '--image=agents:7', userWith(name, rules));
   expect(as('blind', [gets('pods'), DEBUGS]).stderr).toMatch(/you may not get pods\/log in shop/);
   expect(as('reader', [gets('pods', 'pods/log')]).stderr).toMatch(/you may not patch pods\/ephemeralcontainers/);
-  expect(trace('shop/web', 'svc/crat')).toMatchObject({ code: 1, stdout: expect.stringMatching(/Service shop\/crat does not exist/) });
+  expect(trace('shop/web', 'svc/crat')).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/Service shop\/crat does not exist/),
+  });
   expect(trace('shop/wbe', 'svc/cart')).toMatchObject({ code: 2, stderr: expect.stringMatching(/no pod wbe/) });
   expect(containers().length).toBe(before);
 });

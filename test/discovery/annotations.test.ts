@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { isInPool, knowsApplications } from '../../src/discovery/cluster-wide/pool.ts';
 import { Complaints } from '../../src/notify/complaints.ts';
 import { StatusError } from '../../src/discovery/api/errors.ts';
 import { cluster, requestsFor } from './harness.ts';
@@ -124,6 +125,34 @@ test('with annotations off, the Services of the settings are still followed', as
   await ways('shop/web:80', ({ ways }) => expect(ways[0].services[0].problem).toBe('no_such_service'));
   expect(subjects()).toEqual(['shop/web:80']);
   expect(requestsFor(api, 'list', 'ingresses')).toEqual([]);
+});
+
+test('a label that the operator has reserved is a complaint', async () => {
+  const { until, messages } = await shop([annotated('web', { labels: 'site=b' })], { reservedLabels: ['site'] });
+  await until(() => expect(messages()).toEqual([expect.stringContaining('reservedLabels')]));
+});
+
+test('very large objects do not hide the others', async () => {
+  const annotations = { note: 'x'.repeat(250_000) };
+  const large = Array.from({ length: 80 }, (_, index) => serviceOf('large', `s${index}`, { annotations }));
+  const { until, subjects } = await shop([large, annotated('web')]);
+  await until(() => expect(subjects()).toEqual(['shop/service/web']), 200);
+});
+
+test('in a large cluster, a node outside the pool reads the annotations only in its turn', async () => {
+  const layoutOf = (node) => ({ node, groups: {}, nodeCount: 400 });
+  const nodeName = ['n1', 'n2', 'n3', 'n4'].find((node) => !isInPool(layoutOf(node)));
+  const { until, pass, subjects, api } = await shop([annotated('web')], { nodes: 400, nodeName });
+  const turnClockUntil = (isItsTurn) => {
+    const isSo = (ms) => knowsApplications(layoutOf(nodeName), Date.now() + ms) === isItsTurn;
+    while (!isSo(0) || !isSo(300_000)) vi.setSystemTime(Date.now() + 60_000);
+  };
+  await pass(2);
+  turnClockUntil(true);
+  await until(() => expect(subjects()).toEqual(['shop/service/web']));
+  turnClockUntil(false);
+  await until(() => expect([...api.watches].filter(({ request }) => request.metadataOnly)).toEqual([]));
+  expect(subjects()).toEqual([]);
 });
 
 test('a host agent and a single look have no applications', async () => {

@@ -123,6 +123,10 @@ describe('defaults', () => {
       'pods',
       'ipaddresses',
       'namespaces',
+      'namespaces',
+      'ingresses',
+      'httproutes',
+      'gateways',
       'daemonsets',
     ]);
     expect(objects['Role/pathprobe'].rules.flatMap(({ resources }) => resources)).toEqual([

@@ -42,12 +42,13 @@ const tcp = { name: 'db', type: 'tcp', host: 'db.shop.svc', port: 5432, mustFail
 const dns = { name: 'corp', type: 'dns', query: 'git.example' };
 const allTcp = { ports: [{ protocol: 'TCP' }] };
 const addedEgress = (settings, policy = {}) =>
-  withPolicy({ settings }, policy)['NetworkPolicy/pathprobe'].spec.egress.slice(1);
+  withPolicy({ settings: { annotations: false, ...settings } }, policy)['NetworkPolicy/pathprobe'].spec.egress.slice(1);
 
 test.each([
   ['no checks', {}, []],
   ['names, which go to the nameservers', { dnsNames: ['git.example'], custom: [dns] }, []],
   ['a check of the host variant', { custom: [{ ...tcp, variant: 'host' }] }, []],
+  ['annotated applications', { annotations: true }, [allTcp]],
   ['a Service', { services: ['shop/cart:80'] }, [allTcp]],
   ['a Service, as text', { services: 'shop/cart:80' }, [allTcp]],
   ['TCP and HTTP', { custom: [tcp, { name: 'web', type: 'https', url: 'https://web.example' }] }, [allTcp]],
@@ -61,6 +62,6 @@ test.each([
 
 test('narrower rules can replace that, but not beside a mustFail check', () => {
   const narrow = { allowChecks: false, extraEgress: [{ ports: [{ port: 5432 }] }] };
-  expect(addedEgress({ custom: [{ ...tcp, mustFail: false }] }, narrow)).toEqual(narrow.extraEgress);
+  expect(addedEgress({ annotations: true, custom: [{ ...tcp, mustFail: false }] }, narrow)).toEqual(narrow.extraEgress);
   expect(() => addedEgress({ custom: [tcp] }, narrow)).toThrow(/mustFail check db/);
 });

@@ -13,7 +13,10 @@ const MOST_COMPLAINTS_PER_NAMESPACE = 50;
 
 export type Candidate = Annotated & { route?: Route };
 
-type Limits = Pick<Settings, 'services' | 'annotationNamespaces' | 'annotationsPerNamespace' | 'annotationsInCluster'>;
+type Limits = Pick<
+  Settings,
+  'services' | 'reservedLabels' | 'annotationNamespaces' | 'annotationsPerNamespace' | 'annotationsInCluster'
+>;
 
 export interface Admission {
   applications: Application[];
@@ -68,6 +71,9 @@ export function admit(candidates: Candidate[], namespaces: Annotated[], limits: 
     const { object, isWanted } = candidate;
     const { namespace } = object;
     const mistakes = [...candidate.mistakes];
+    for (const name of limits.reservedLabels)
+      if (Object.hasOwn(candidate.options.labels ?? {}, name))
+        mistakes.push(`${PREFIX}labels: the setting reservedLabels has "${name}", so no alert gets that label.`);
     const obstacle = isWanted ? obstacleIn(namespace) : undefined;
     if (obstacle) mistakes.unshift(`${obstacle} ${NOT_WATCHED}`);
     else if (isWanted) {

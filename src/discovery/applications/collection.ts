@@ -9,7 +9,8 @@ import { Task } from '../task.ts';
 import { watchFrom } from '../watch.ts';
 import { readMetadata } from './annotations.ts';
 
-const PAGE_SIZE = 250;
+/** A page of very large objects is more than the client takes, and must not hide all the rest. */
+const PAGE_SIZE = { first: 250, least: 10 };
 const LOOK_FOR_CRD_MS = 20_000;
 
 export interface CollectionSpec<T> extends ProblemSource {
@@ -34,6 +35,7 @@ export class Collection<T> {
   isSettled = false;
   readonly #context: Context;
   readonly #task: Task;
+  #pageSize = PAGE_SIZE.first;
 
   constructor(context: Context, spec: CollectionSpec<T>) {
     this.#context = context;
@@ -47,13 +49,15 @@ export class Collection<T> {
 
   async #follow(signal: AbortSignal): Promise<number> {
     const { query, isOptional } = this.spec;
+    let isListing = true;
     try {
       let version = '';
       const listed = await search(this.#context.client, query, (raw) => this.#read(raw), signal, {
-        pageSize: PAGE_SIZE,
+        pageSize: this.#pageSize,
         keep: ([, item]) => item !== undefined,
         onVersion: (latest) => (version = latest),
       });
+      isListing = false;
       this.#replace(new Map(listed));
       await watchFrom(this.#context, query, version, signal, {
         open: () => this.#task.working(),
@@ -65,6 +69,7 @@ export class Collection<T> {
       });
       return Math.random() * 1000 * this.#context.stretch();
     } catch (error) {
+      if (isListing && error instanceof MalformedError) this.#pageSize = Math.max(this.#pageSize / 5, PAGE_SIZE.least);
       this.isSettled ||= statusOf(error) === 403;
       if (!isOptional || statusOf(error) !== 404) throw error;
       this.#replace(new Map());

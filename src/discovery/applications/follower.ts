@@ -196,10 +196,11 @@ export class Follower {
       ? undefined
       : guardOf(this.#context, this.#ownership, routesFor, (time) => (provenUntil = Math.min(provenUntil, time)));
     try {
-      const { refused, ...ways } = await buildWays(application, this.#objects(use), {
+      const { refused, ...built } = await buildWays(application, this.#objects(use), {
         guard,
         node: this.#context.node,
       });
+      const ways = isDeepStrictEqual(built, entry.ways) ? entry.ways : built;
       if (!entry.isOutdated) Object.assign(entry, { ways, refused, uses, provenUntil, failures: 0 });
       return Math.min(until, provenUntil);
     } catch (error) {

@@ -95,6 +95,6 @@ export function objectsFrom(api: Api, signal: AbortSignal): Objects {
         ? getIfThere(api, at(INGRESS_API, 'ingresses', one), readIngress, signal)
         : getIfThere(api, at(GATEWAY_API, 'httproutes', one), readHttpRoute, signal),
     gateway: once(fullName, (name) => getIfThere(api, at(GATEWAY_API, 'gateways', name), readGateway, signal)),
-    servicesAt: once(String, (addresses) => searchServices(api, signal, (one) => isAt(one, addresses))),
+    servicesAt: once(String, (addresses: string[]) => searchServices(api, signal, (one) => isAt(one, addresses))),
   };
 }

@@ -9,19 +9,19 @@ const BURST = 20;
 const AFTER_FAILURE_MS = 1000;
 
 /** Reads one at a time, at a bounded rate. Those who wait for the same read share it; one under way may be too old. */
-export function pacedApi({ client, stretch }: Context, perSecond: number): Api {
+export function pacedApi(context: Context, perSecond: number): Api {
   const inTurn = serialQueue();
   const waiting = new Map<string, Promise<unknown>>();
   let nextAt = -Infinity;
 
   async function read(key: string, query: Query, signal: AbortSignal): Promise<unknown> {
-    const gapMs = (1000 / perSecond) * Math.sqrt(stretch());
+    const gapMs = (1000 / perSecond) * Math.sqrt(context.stretch());
     nextAt = Math.max(nextAt, performance.now() - BURST * gapMs) + gapMs;
     if (nextAt > performance.now() && !signal.aborted) await pause(nextAt - performance.now(), signal);
     waiting.delete(key);
     signal.throwIfAborted();
     try {
-      return await client.get(query, signal);
+      return await context.client.get(query, signal);
     } catch (error) {
       if ((statusOf(error) ?? 500) >= 500) nextAt = performance.now() + AFTER_FAILURE_MS;
       throw error;

@@ -91,7 +91,8 @@ function wordsFor(group: Group<BlindCheck>, all: Series[], situation: NotChecked
         return { message: 'A NetworkPolicy cannot name ICMP, so pings do not pass it.', warns: false };
       return {
         message: policies ? policyMessage(policies, check, situation) : 'A NetworkPolicy has only just been changed.',
-        warns: !passesOnSameWay(check, all),
+        // A rare check is still set aside for a policy that has gone, and the policies that are left are not to blame.
+        warns: policies !== '' && !passesOnSameWay(check, all),
       };
     case 'target_policy':
       return lockoutWords(check, situation);

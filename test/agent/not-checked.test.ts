@@ -196,6 +196,15 @@ describe('a NetworkPolicy', () => {
     expect(lowRatios()).toEqual(expect.arrayContaining(['dns/udp', 'pod/tcp', 'service_vip/tcp']));
   });
 
+  test('once it has gone, the checks that have yet to run again give no warning', () => {
+    const { run, results, lines } = agent({ inventory });
+    run(() => true);
+    results.apply(agent().checks);
+    const left = lines().filter(({ reason }) => reason === 'policy');
+    expect(left).not.toEqual([]);
+    expect(left.filter(({ warns }) => warns)).toEqual([]);
+  });
+
   test('nor does it after a change of policy, or for a new agent whose peers have seen that', () => {
     const [old, fresh] = [agent({ inventory }), agent({ inventory })];
     old.run(() => false);

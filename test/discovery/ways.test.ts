@@ -80,6 +80,16 @@ test('an Ingress has a way for each host and backend, through the Service that h
   });
 });
 
+test('an action of the AWS controller is no missing Service', async () => {
+  const object = front([
+    ['shop.example', '/', 'web'],
+    ['shop.example', '/old', 'redirect'],
+  ]);
+  object.spec.rules[1].http.paths[0].backend.service.port = { name: 'use-annotation' };
+  const { ways } = await shop([web(), controller(), object]);
+  expect((await ways(FRONT)).ways.flatMap(({ services }) => services.map(({ name }) => name))).toEqual(['web']);
+});
+
 test('at most four ways are followed, and a path outside the rules is a complaint', async () => {
   const rules = [...'abcdef'].map((host) => [`${host}.example`, '/shop', 'web']);
   const { ways, messages } = await shop([web(), controller(), front(rules, withPath('/shopping'))]);

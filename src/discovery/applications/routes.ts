@@ -55,6 +55,9 @@ const metadata = v.object({
   annotations: v.nullish(v.object({ [CLASS]: text })),
 });
 
+/** With this for a port, the AWS controller takes the backend's name for an action, such as a redirect. */
+const ALB_ACTION = 'use-annotation';
+
 const IngressBackend = v.object({
   service: v.nullish(v.object({ name: v.string(), port: v.object({ name: text, number: v.nullish(port) }) })),
 });
@@ -80,9 +83,10 @@ export const readIngress = reader(
     status: balancerStatus,
   }),
   ({ metadata: { namespace, name, creationTimestamp, annotations }, spec, status }): Route => {
-    const backendsOf = ({ service }: v.InferOutput<typeof IngressBackend>): BackendRef[] => [
-      { namespace, name: service?.name ?? '', port: service?.port.number || service?.port.name || undefined },
-    ];
+    const backendsOf = ({ service }: v.InferOutput<typeof IngressBackend>): BackendRef[] => {
+      const port = service?.port.number || service?.port.name || undefined;
+      return [{ namespace, name: service?.name ?? '', port: port === ALB_ACTION ? undefined : port }];
+    };
     const rules = spec.rules.flatMap(({ host, http }) =>
       http.paths.map((one): Rule => ({ host: host ?? '', ...ingressMatch(one), backends: backendsOf(one.backend) })),
     );

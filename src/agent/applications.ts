@@ -1,7 +1,7 @@
 // Joins a pod agent's applications to its findings and reports.
 import { wholePathLine, type CoverageInput } from '../engine/path.ts';
 import type { Decision } from '../engine/think.ts';
-import type { ApplicationFault, ApplicationReport } from '../model/application.ts';
+import { APPLICATION_STATUSES, type ApplicationFault, type ApplicationReport } from '../model/application.ts';
 import type { NotChecked } from '../model/not-checked.ts';
 import type { PathReport } from '../model/path-status.ts';
 import type { Finding, NodeSummary } from '../model/report.ts';
@@ -47,22 +47,21 @@ export function withApplicationPath(reports: PathReport[], monitor: ApplicationM
   if (!monitor?.isInUse) return reports;
   const states = monitor.reports().map(({ status }) => status);
   const count = (status: ApplicationReport['status']): number => states.filter((one) => one === status).length;
-  const status = (['failing', 'passing', 'pending', 'not_checked'] as const).find((one) => count(one) > 0);
+  const status = APPLICATION_STATUSES.find((one) => count(one) > 0);
   const own: PathReport = status
     ? { path: APPLICATION.name, status, why: `${count('passing')} of the ${states.length} that one node probes pass.` }
     : { path: APPLICATION.name, status: 'other_nodes', why: 'A few nodes in each zone probe each of them.' };
   return reports.map((report) => (report.path === own.path ? own : report));
 }
 
-/** Where probers differ, the earliest counts. */
-const STATES: ApplicationReport['status'][] = ['failing', 'passing', 'not_checked', 'pending'];
+const rankOf = ({ status }: ApplicationReport): number => APPLICATION_STATUSES.indexOf(status);
 
 export function clusterApplications(summaries: NodeSummary[]): ApplicationReport[] | undefined {
   const all = summaries.flatMap(({ node, applications = [] }) => applications.map((report) => ({ node, report })));
   if (all.length === 0) return undefined;
   return groupBy(all, ({ report }) => report.subject)
     .map((same) => {
-      const [{ report }] = same.sort((a, b) => STATES.indexOf(a.report.status) - STATES.indexOf(b.report.status));
+      const [{ report }] = same.sort((a, b) => rankOf(a.report) - rankOf(b.report));
       const agreeing = same.filter((one) => one.report.status === report.status);
       const notChecked = distinct(agreeing.flatMap((one) => one.report.notChecked ?? []));
       const probedFrom = same

@@ -145,11 +145,14 @@ export const applicationFaultSchema = v.object({
 });
 export type ApplicationFault = v.InferOutput<typeof applicationFaultSchema>;
 
+/** Where probers differ, the earliest counts. */
+export const APPLICATION_STATUSES = ['failing', 'passing', 'not_checked', 'pending'] as const;
+
 /** How one application does, for one agent or for the cluster. */
 export const applicationReportSchema = v.object({
   subject: name,
   namespace: name,
-  status: or(v.picklist(['passing', 'failing', 'not_checked', 'pending']), 'pending'),
+  status: or(v.picklist(APPLICATION_STATUSES), 'pending'),
   /** A sentence for each part of its way that is not checked. */
   notChecked: maybe(list(text(600), 8)),
   /** In a cluster's verdict. */

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { type NetworkInterfaceInfo, networkInterfaces } from 'node:os';
+import { isLinkLocal } from '../model/address.ts';
 
 const dotted = (address: string): number[] => address.split('.').map(Number);
 
@@ -41,6 +42,10 @@ export function sameAddress(a: string, b: string): boolean {
 }
 
 export const isLoopback = (address: string): boolean => address.startsWith('127.') || address === '::1';
+
+/** It leads to this machine, or to a neighbour such as a cloud's metadata server. */
+export const isLocalAddress = (address: string): boolean =>
+  isLoopback(address) || isLinkLocal(address) || /^(0\.[\d.]+|::|(.*\.)?localhost\.?)$/.test(address);
 
 /** Those of every interface. It throws when no descriptor is left. */
 export const ownAddresses = (): NetworkInterfaceInfo[] =>

@@ -1,5 +1,5 @@
 // The watched applications in words, for the text and the pages alike.
-import type { ApplicationReport } from '../model/application.ts';
+import { APPLICATION_STATUSES, type ApplicationReport } from '../model/application.ts';
 import { groupBy } from '../util/groups.ts';
 import { compareText, listOf } from '../util/text.ts';
 import type { Tone } from './terminal.ts';
@@ -7,19 +7,19 @@ import { safe } from './words.ts';
 
 type ApplicationStatus = ApplicationReport['status'];
 
-/** Where probers differ, the earliest counts. */
 export const APPLICATION_WORDS: Record<ApplicationStatus, { word: string; tone?: Tone }> = {
   failing: { word: 'failing', tone: 'red' },
   passing: { word: 'passing', tone: 'green' },
   not_checked: { word: 'not checked', tone: 'yellow' },
   pending: { word: 'with no result yet' },
 };
-const ORDER = Object.keys(APPLICATION_WORDS);
 const MOST = { failing: 10, reasons: 5, names: 3 };
 
 export const worstFirst = (applications: ApplicationReport[]): ApplicationReport[] =>
   applications.toSorted(
-    (a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status) || compareText(a.subject, b.subject),
+    (a, b) =>
+      APPLICATION_STATUSES.indexOf(a.status) - APPLICATION_STATUSES.indexOf(b.status) ||
+      compareText(a.subject, b.subject),
   );
 
 /** As `1 failing, 98 passing`. */

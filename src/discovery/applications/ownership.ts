@@ -1,7 +1,6 @@
 // Whether all of a Service's endpoints are pods of its own namespace. Its owner can write any slice, but no Pod's status.
 import { canonicalIp } from '../../config/addresses.ts';
-import { isLinkLocal } from '../../model/address.ts';
-import { isLoopback } from '../../net/ip.ts';
+import { isLocalAddress, isLoopback } from '../../net/ip.ts';
 import { plain } from '../../util/text.ts';
 import { cached, getIfThere, search } from '../api/lists.ts';
 import type { Context } from '../context.ts';
@@ -40,10 +39,8 @@ interface State {
 }
 
 /** Loopback is this agent itself, unless the pods' network is there. */
-export function isOffLimits(address: string, { podIps }: Context['settings']): boolean {
-  if (isLinkLocal(address) || /^(0\.[\d.]+|::|(.*\.)?localhost\.?)$/.test(address)) return true;
-  return isLoopback(address) && !podIps.some(isLoopback);
-}
+export const isOffLimits = (address: string, { podIps }: Context['settings']): boolean =>
+  isLocalAddress(address) && !(isLoopback(address) && podIps.some(isLoopback));
 
 const holds = (pod: Pod, address: string): boolean => !pod.finished && pod.addresses.includes(address);
 

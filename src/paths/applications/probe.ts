@@ -1,14 +1,14 @@
 // One probe of one hop.
 import { isIP } from 'node:net';
 import { checkServerIdentity, type PeerCertificate } from 'node:tls';
-import { familyOf, isLinkLocal, type Endpoint } from '../../model/address.ts';
+import { familyOf, type Endpoint } from '../../model/address.ts';
 import type { Way } from '../../model/application.ts';
 import type { Outcome } from '../../model/check.ts';
 import { attempt } from '../../net/attempt.ts';
 import type { ProbeContext } from '../../net/context.ts';
 import { failure, failureOf, inconclusive } from '../../net/failure.ts';
 import { exchangeHttp, inEitherVersion, type HttpDeadlines } from '../../net/http-probe.ts';
-import { isLoopback } from '../../net/ip.ts';
+import { isLocalAddress } from '../../net/ip.ts';
 import { resolveName } from '../../net/resolve.ts';
 import { probeConnect } from '../../net/tcp.ts';
 import { trustFor } from '../../net/tls.ts';
@@ -88,7 +88,7 @@ async function addressOf({ address }: Hop, { families }: Vantage, context: HopCo
     ? [address]
     : await resolveName(`${address}.`, families[0] ?? 'ipv4', context.nameSettings(), context.httpTimeout);
   if (!Array.isArray(found)) return found;
-  const allowed = isIP(address) ? found : found.filter((one) => !isLinkLocal(one) && !isLoopback(one));
+  const allowed = isIP(address) ? found : found.filter((one) => !isLocalAddress(one));
   return anyOf(allowed) ?? inconclusive(failure('other', 'its name leads to a local address'));
 }
 

@@ -94,7 +94,9 @@ export class Watch {
     const { incident } = this;
     if (!incident) return;
     const { ways } = await this.withReasons(followed);
-    const { walker } = this.around;
+    const { walker, source } = this.around;
+    // It has changed while the API was asked, and may now lead elsewhere.
+    if (source.waysOf(this.application) !== followed) return;
     const latest = await Promise.all(ways.map((way) => walkWay(way, walker)));
     const wallClock = (this.walkedAt = Date.now());
     // The agent's own trouble spoilt them all, which is no recovery.

@@ -42,7 +42,7 @@ function applicationLines({ subject, status, notChecked = [] }: ApplicationRepor
     ...wrap(safe(subject), status.replace('_', ' ').padEnd(STATUS_WIDTH)).map((line) =>
       tone ? paint(tone, line) : line,
     ),
-    ...notChecked.flatMap((why) => wrap(`Not checked: ${safe(why)}`, `${indent}- `)),
+    ...notChecked.flatMap((why) => wrap(safe(why), `${indent}- `)),
   ];
 }
 

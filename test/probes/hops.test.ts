@@ -1,7 +1,8 @@
 import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { selfSignedCertificate } from '../../src/demo/certificate.ts';
+import * as tcp from '../../src/net/tcp.ts';
 import { hopProbe } from '../../src/paths/applications/probe.ts';
 import { serviceOf } from '../applications/shop.ts';
 import { listen } from '../support/listeners.ts';
@@ -43,6 +44,18 @@ test.each([
     ok: true,
     certificate: { expiry: Date.parse(until), fitsHost },
   });
+});
+
+test('a NodePort under the Local policy is open if one of several connects passes', async () => {
+  const way = { ...wayOf({}), controller: serviceOf('nginx', { externalLocal: true }) };
+  const hop = { kind: 'node_port', address: '127.0.0.1', port: 30080 };
+  const lost = { ok: false, reason: 'timeout', message: 'lost' };
+  const connect = vi.spyOn(tcp, 'probeConnect').mockResolvedValue(lost);
+  onTestFinished(() => connect.mockRestore());
+  expect(await probe(hop, way, false)).toEqual(lost);
+  expect(connect).toHaveBeenCalledTimes(11);
+  for (const ok of [false, false, false, true]) connect.mockResolvedValueOnce({ ...lost, ok });
+  expect((await probe(hop, way, false)).ok).toBe(true);
 });
 
 test("a balancer's name must not lead to a local address", async () => {

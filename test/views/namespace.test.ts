@@ -29,7 +29,7 @@ test("another team's finding is not the namespace's", () => {
   expect(shop({ notChecked }).notChecked).toEqual([]);
   expect(clusterText(teamsCluster({ notChecked }))).not.toContain('NOT CHECKED');
   expect(text).toMatch(/^OK +namespace shop: no findings\n/);
-  expect(text).toMatch(/passing +shop\/ingress\/front\n +- Not checked: The way from outside/);
+  expect(text).toMatch(/passing +shop\/ingress\/front\n +- The way from outside/);
   expect(text).not.toContain('bank');
   expect(namespaceText(namespaceReport('bank', [teamsCluster()]))).toMatch(/^FAILING.*no ready endpoints/s);
 });

@@ -4,7 +4,15 @@ import type { Way } from '../../model/application.ts';
 import { groupBy, type Group } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { hopName } from './hop-words.ts';
-import { frontOf, isBehindController, isRouted, nameOf, openingOf } from './hops.ts';
+import {
+  frontOf,
+  hasTooManyForNodePort,
+  isBehindController,
+  isRouted,
+  MOST_SHARING_PODS,
+  nameOf,
+  openingOf,
+} from './hops.ts';
 import { isAnswerOrHang, type HopResult } from './walk.ts';
 
 /** Whether hops with this `openingOf` have ever answered. */
@@ -45,6 +53,13 @@ export function closedHops(way: Way, results: HopResult[], hasWorked: HasWorked)
 
 /** What no probe from inside the cluster can tell of this way. */
 export function unseenLegs(way: Way): string[] {
+  const { controller } = way;
+  if (!controller?.nodePort || !hasTooManyForNodePort(controller)) return unseenOutside(way);
+  const why = `with externalTrafficPolicy Local and more than ${MOST_SHARING_PODS} controller pods, it seldom answers a pod`;
+  return [...unseenOutside(way), `The controller's NodePort is not checked by itself: ${why}.`];
+}
+
+function unseenOutside(way: Way): string[] {
   const inside = way.balancers.filter(({ isShortCircuited }) => isShortCircuited).map(hostPort);
   if (inside.length > 0)
     return [

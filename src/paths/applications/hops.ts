@@ -41,6 +41,15 @@ export interface Vantage {
 }
 
 const MOST_NODE_PORTS = 4;
+/** See `sharesNodePort`. With more, too many connects would be lost for each that passes. */
+export const MOST_SHARING_PODS = 8;
+
+/**
+ * kube-proxy exempts pods from `externalTrafficPolicy: Local`, and sends them to any endpoint without masquerading.
+ * Only one on the NodePort's own node answers through that node. This gives how many they are sent to, or else 1.
+ */
+export const sharesNodePort = ({ externalLocal, backends }: ServiceHop, address: string): number =>
+  externalLocal ? backends.filter((one) => familyOf(one.address) === familyOf(address)).length : 1;
 
 export const nameOf = ({ namespace, name }: Pick<ServiceHop, 'namespace' | 'name'>): string => `${namespace}/${name}`;
 
@@ -91,13 +100,16 @@ function insideHops(service: ServiceHop, kinds: [clusterIp: HopKind, pod: HopKin
   return [{ kind: kinds[0], service: nameOf(service), address, port }, ...pods];
 }
 
+export const hasTooManyForNodePort = (controller: ServiceHop): boolean =>
+  sharesNodePort(controller, controller.backends[0]?.address ?? '') > MOST_SHARING_PODS;
+
 /** The nodes with a controller pod must answer under either `externalTrafficPolicy`. */
 function nodeHops(controller: ServiceHop, from: Vantage): Hop[] {
   const family = familyFor(controller, from);
   // The proxy treats its own node's pods as insiders, so there they would prove nothing.
   const nodes = distinct(sampleOf(controller, from).flatMap(({ node }) => (node && node !== from.node ? node : [])));
   const ports = [
-    ['node_port', controller.nodePort],
+    ['node_port', hasTooManyForNodePort(controller) ? undefined : controller.nodePort],
     ['health_port', controller.externalLocal ? controller.healthCheckNodePort : undefined],
   ] as const;
   return nodes.slice(0, MOST_NODE_PORTS).flatMap((node) => {

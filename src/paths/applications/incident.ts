@@ -30,13 +30,14 @@ export class Incident {
   /** The last that a walk came to. */
   suspected: Verdict | undefined;
   /** In epoch milliseconds. */
+  readonly opened: number;
   first: number;
   last: number;
   private agreeing = 0;
   private clean = 0;
 
   constructor(wallClock: number) {
-    this.first = this.last = wallClock;
+    this.opened = this.first = this.last = wallClock;
   }
 
   get isOver(): boolean {
@@ -59,11 +60,17 @@ export class Incident {
     [this.suspected, this.clean, this.last] = [verdict, 0, wallClock];
     const isAgreed = this.agreeing >= (verdict.hop === 'answer' ? WALKS.ifSpread : WALKS.toRaise);
     // What was raised before a fault of the platform is not that fault's doing, and stays as it is.
-    if (circumstances.isCovered) this.agreeing = 0;
+    if (circumstances.isCovered) this.beginAnew(wallClock);
     else if (
       this.raised ? isAgreed || this.raised.hop === verdict.hop : isAgreed && this.hasLasted(verdict, circumstances)
     )
       this.raised = verdict;
+  }
+
+  /** The failures so far are the platform's. */
+  private beginAnew(wallClock: number): void {
+    this.agreeing = 0;
+    if (!this.raised) this.first = wallClock;
   }
 
   private hasLasted({ hop }: Verdict, { hasWorked, changedAt }: Circumstances): boolean {

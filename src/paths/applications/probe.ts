@@ -13,7 +13,7 @@ import { resolveName } from '../../net/resolve.ts';
 import { probeConnect } from '../../net/tcp.ts';
 import { trustFor } from '../../net/tls.ts';
 import { anyOf } from '../../util/groups.ts';
-import { isBehindController, isRouted, nameOf, type Hop, type Vantage } from './hops.ts';
+import { isBehindController, isRouted, nameOf, sharesNodePort, type Hop, type Vantage } from './hops.ts';
 
 export type HopContext = HttpDeadlines & Pick<ProbeContext, 'nameSettings'>;
 
@@ -92,6 +92,16 @@ async function addressOf({ address }: Hop, { families }: Vantage, context: HopCo
   return anyOf(allowed) ?? inconclusive(failure('other', 'its name leads to a local address'));
 }
 
+/** One answer shows that the port is open. By chance, five rounds have none less than once in a hundred times. */
+async function connectThroughAny(server: Endpoint, pods: number, context: HopContext): Promise<Outcome> {
+  let outcome = await probeConnect(server, context);
+  for (let round = 0; round < 5 && !outcome.ok && outcome.reason === 'timeout'; round++) {
+    const all = await Promise.all(Array.from({ length: pods }, () => probeConnect(server, context)));
+    outcome = all.find(({ ok }) => ok) ?? all.find((one) => !one.ok && one.discard) ?? outcome;
+  }
+  return outcome;
+}
+
 export const hopProbe =
   (from: Vantage, context: HopContext): HopProbe =>
   async (hop, way, connectOnly) => {
@@ -99,6 +109,8 @@ export const hopProbe =
       if (hop.kind === 'name') return await lookUp(hop, way, context);
       const address = await addressOf(hop, from, context);
       if (typeof address !== 'string') return address;
+      const pods = hop.kind === 'node_port' && way.controller ? sharesNodePort(way.controller, address) : 1;
+      if (pods > 1) return await connectThroughAny(hop, pods, context);
       const [server, request] = [{ address, port: hop.port }, connectOnly ? undefined : requestFor(hop, way)];
       return await (request ? get(server, request, context) : probeConnect(server, context));
     } catch (error) {

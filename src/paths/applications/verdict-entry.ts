@@ -69,7 +69,8 @@ export function faultInController({ controller, services }: Way, results: HopRes
 const nodesOf = (results: HopResult[]): string => listOf(results.flatMap(({ node }) => node ?? []).sort());
 
 /** It is asked only where all that lies behind these hops works. */
-export function faultBeforeController({ controller }: Way, results: HopResult[]): BrokenHop | undefined {
+export function faultBeforeController(way: Way, results: HopResult[]): BrokenHop | undefined {
+  const { controller } = way;
   const found = (hop: HopKind, failing: HopResult[], words: string): BrokenHop => ({
     hop,
     failing,
@@ -90,6 +91,10 @@ export function faultBeforeController({ controller }: Way, results: HopResult[])
   const balancers = ofKind('balancer', results).filter((one) => failsOften([one]));
   if (balancers.length === 0) return undefined;
   const isOnlyOne = results.every(({ kind }) => kind === 'balancer');
-  const words = `the balancer at ${listOf(balancers.map(hostPort))} fails (${howItFails(balancers)})`;
+  const or =
+    !controller && isRouted(way) && balancers.some(({ failure }) => failure?.status)
+      ? ', or a controller behind it,'
+      : '';
+  const words = `the balancer at ${listOf(balancers.map(hostPort))}${or} fails (${howItFails(balancers)})`;
   return found('balancer', balancers, isOnlyOne ? words : `${words}, while the pods behind it answer`);
 }

@@ -114,7 +114,7 @@ export class Watch {
     });
     this.closed = new Map(verdicts.flatMap(({ closed }) => [...closed]));
     const worst = verdicts.find(({ broken }) => broken && !broken.isHarmless) ?? verdicts.find(({ broken }) => broken);
-    this.isCovered = worst?.broken !== undefined && this.platformExplains(worst.broken, wallClock - incident.first);
+    this.isCovered = worst?.broken !== undefined && this.platformExplains(worst.broken, wallClock - incident.opened);
     if (worst?.broken) {
       const { services, controller } = worst.way;
       const changedAt = Math.max(...[controller, ...services].map((one) => one?.changedAt ?? 0));
@@ -153,7 +153,9 @@ export class Watch {
 
   report(): ApplicationReport {
     const { subject, namespace } = this.application;
-    const covered = this.isCovered ? ["Its probes fail, and a fault of the cluster's network explains that."] : [];
+    const covered = this.isCovered
+      ? ["It is not checked for faults of its own, since one of the cluster's network explains its failures."]
+      : [];
     const notChecked = [...covered, ...this.closed.values(), ...(this.unseen ?? [])];
     return { subject, namespace, status: this.status(), ...(notChecked.length > 0 && { notChecked }) };
   }

@@ -5,7 +5,7 @@ import { APPLICATION_STATUSES, type ApplicationFault, type ApplicationReport } f
 import type { NotChecked } from '../model/not-checked.ts';
 import type { PathReport } from '../model/path-status.ts';
 import type { Finding, NodeSummary } from '../model/report.ts';
-import { CERTIFICATE_EXPIRING } from '../paths/applications/causes.ts';
+import certificateExpiring from '../paths/applications/causes/certificate_expiring.ts';
 import type { PlatformFault } from '../paths/applications/cover.ts';
 import { APPLICATION } from '../paths/applications/index.ts';
 import type { ApplicationMonitor } from '../paths/applications/monitor.ts';
@@ -30,7 +30,7 @@ export const alarmsIn = (faults: ApplicationFault[] = []): string =>
   faults.map(({ cause, subject, severity }) => `${cause} ${subject} ${severity}`).join();
 
 export const failingSubjects = (findings: Finding[]): string[] =>
-  findings.filter(({ owner, cause }) => owner && cause !== CERTIFICATE_EXPIRING).map(({ subject }) => subject);
+  findings.filter(({ owner, cause }) => owner && cause !== certificateExpiring.name).map(({ subject }) => subject);
 
 export function applicationLines(monitor: ApplicationMonitor, input: CoverageInput): NotChecked[] {
   const parts = monitor

@@ -3,7 +3,7 @@ import type { Check } from '../engine/check.ts';
 import { nodesNamed } from '../engine/explain/cause.ts';
 import { dutyFor, nameInLine } from '../engine/plan/duty.ts';
 import type { PlanInput } from '../engine/plan/input.ts';
-import type { Plan, Visit } from '../engine/plan/plan.ts';
+import type { Plan, VisitedTarget } from '../engine/plan/plan.ts';
 import { HORIZON_MS, type Series } from '../engine/results/series.ts';
 import { partsOfKey } from '../engine/track/finding-checks.ts';
 import type { Holdover } from '../engine/track/holdover.ts';
@@ -37,7 +37,7 @@ export class Visits {
   /** All of the user's targets, and those that are in the plan whether they fail or not. */
   private names = new Set<string>();
   private regular = new Set<string>();
-  private turns = new Map<string, { visit: Visit; due: number }>();
+  private turns = new Map<string, { visit: VisitedTarget; due: number }>();
   /** By name, when a visit failed. */
   private readonly failedAt = new Map<string, number>();
   private timer: NodeJS.Timeout | undefined;
@@ -56,7 +56,7 @@ export class Visits {
     ]);
     this.regular = new Set(checks.flatMap(({ use, target }) => (use === 'ratio' ? nameInLine(target) : [])));
     // Each first comes at a random time, so that the agents' visits to one target are spread out.
-    const dueOf = ({ id, intervalMs }: Visit): number =>
+    const dueOf = ({ id, intervalMs }: VisitedTarget): number =>
       Math.min(this.turns.get(id)?.due ?? now + Math.random() * intervalMs, now + intervalMs);
     this.turns = new Map(visits.map((visit) => [visit.id, { visit, due: dueOf(visit) }]));
     if (visits.length === 0) this.stop();
@@ -117,7 +117,7 @@ export class Visits {
 
   private visitNext(): void {
     const now = performance.now();
-    let next: { visit: Visit; due: number } | undefined;
+    let next: { visit: VisitedTarget; due: number } | undefined;
     for (const turn of this.turns.values()) if (turn.due <= (next?.due ?? now)) next = turn;
     if (!next || this.failedAt.size >= MOST_STAYS) return;
     next.due = now + next.visit.intervalMs;

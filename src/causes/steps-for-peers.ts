@@ -65,6 +65,8 @@ const policies: Advice = ({ evidence }) => [
 
 const SANDBOX_EVENTS = local('kubectl get events -A --field-selector reason=FailedCreatePodSandBox');
 
+const APPLICATION_SUBJECT = /^([a-z\d-]+)\/(service|ingress|httproute)\/([a-z\d.-]+)$/;
+
 const BY_LAYER: Record<Cause['layer'], Advice> = {
   node: (scene) => [
     ...toNode(scene, 'node_ip'),
@@ -102,6 +104,15 @@ const BY_LAYER: Record<Cause['layer'], Advice> = {
     const variant = scene.words.includes(' from pod: ') ? 'pod' : 'host';
     const again = tryFrom(scene, variant, ({ role, target }) => role === 'user' && target === scene.subject);
     return again.length > 0 ? again : [podsOn(scene.node)];
+  },
+  // Only the probers know its name. That goes to no address: it only selects objects to look at.
+  applications({ subject, node }) {
+    const [, namespace, kind, name] = APPLICATION_SUBJECT.exec(subject) ?? [];
+    if (!namespace || !kind || !name) return [podsOn(node)];
+    return [
+      local(command`kubectl -n ${namespace} describe ${kind} ${name}`),
+      local(command`kubectl -n ${namespace} get pods,endpointslices -o wide`),
+    ];
   },
 };
 

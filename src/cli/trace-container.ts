@@ -6,7 +6,7 @@ import * as v from 'valibot';
 import { reader } from '../discovery/api/lists.ts';
 import { fullName, many, text } from '../discovery/objects/fields.ts';
 import type { Pod } from '../discovery/objects/pod.ts';
-import { type Plan, readWalk, type Walk, writePlan } from '../trace/walk-format.ts';
+import { type TracePlan, readWalk, type Walk, writePlan } from '../trace/walk-format.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';
 import { plain } from '../util/text.ts';
 import { privateFile } from './kubectl-process.ts';
@@ -61,7 +61,7 @@ async function requireLogs(kubectl: Kubectl, { namespace, name }: Pod): Promise<
 }
 
 /** `kubectl debug` needs the rights that people are given for debugging, and its profile meets `restricted`. */
-async function addContainer(kubectl: Kubectl, pod: Pod, name: string, image: string, plan: Plan): Promise<void> {
+async function addContainer(kubectl: Kubectl, pod: Pod, name: string, image: string, plan: TracePlan): Promise<void> {
   // The container inherits the pod's user, and the profile forbids root. Only then is kubectl 1.31 needed.
   const custom = pod.runsAsRoot ? privateFile('container.json') : undefined;
   try {
@@ -94,7 +94,7 @@ async function addContainer(kubectl: Kubectl, pod: Pod, name: string, image: str
 }
 
 /** Resolves to the kubelet's words for how it ended. */
-async function waitForEnd(kubectl: Kubectl, pod: Pod, name: string, image: string, plan: Plan): Promise<string> {
+async function waitForEnd(kubectl: Kubectl, pod: Pod, name: string, image: string, plan: TracePlan): Promise<string> {
   const startedAt = performance.now();
   let failedReads = 0;
   for (; ; await sleep(POLL_MS)) {
@@ -129,7 +129,7 @@ async function waitForEnd(kubectl: Kubectl, pod: Pod, name: string, image: strin
   }
 }
 
-export async function walkInPod(kubectl: Kubectl, pod: Pod, image: string, plan: Plan): Promise<Walk> {
+export async function walkInPod(kubectl: Kubectl, pod: Pod, image: string, plan: TracePlan): Promise<Walk> {
   const name = `pathprobe-trace-${randomBytes(3).toString('hex')}`;
   await requireLogs(kubectl, pod);
   await addContainer(kubectl, pod, name, image, plan);

@@ -8,7 +8,7 @@ import type { Pod } from '../discovery/objects/pod.ts';
 import { isAgentPod } from '../trace/flows.ts';
 import { hasMeshListeners } from '../trace/mesh.ts';
 import { parseTarget } from '../trace/target.ts';
-import type { Walk, Plan } from '../trace/walk-format.ts';
+import type { Walk, TracePlan } from '../trace/walk-format.ts';
 import { walk } from '../trace/walk.ts';
 import type { AgentPods } from './agent-pods.ts';
 import type { Kubectl } from './kubectl.ts';
@@ -34,7 +34,7 @@ export async function locateHere(
   const apiHost = process.env.KUBERNETES_SERVICE_HOST;
   const inPod = Boolean(apiHost);
   const searched = names.search.flatMap((domain) => /^([^.]+)\.svc\./.exec(domain)?.[1] ?? []);
-  const walkHere = (plan: Plan): Promise<Walk> => walk(plan, names);
+  const walkHere = (plan: TracePlan): Promise<Walk> => walk(plan, names);
   const alone = parseTarget(given.target, 'default');
   // Whatever cluster kubectl happens to point at has nothing to do with a host on the internet.
   if (!inPod && !alone.onlyService && !alone.route && !given.choseCluster && given.namespace === undefined)

@@ -4,7 +4,7 @@ import { fullName } from '../discovery/objects/fields.ts';
 import { type Pod, readPod } from '../discovery/objects/pod.ts';
 import { parseTarget } from '../trace/target.ts';
 import type { TraceRequest } from '../trace/trace.ts';
-import type { Walk, Plan } from '../trace/walk-format.ts';
+import type { Walk, TracePlan } from '../trace/walk-format.ts';
 import { messageOf, OperatorError } from '../util/errors.ts';
 import type { AgentPods } from './agent-pods.ts';
 import type { Kubectl } from './kubectl.ts';
@@ -54,7 +54,7 @@ export async function locateInPod(
   requireTraceable(pod);
 
   // A container cannot be taken out of a pod again, so whatever could harm the pod is looked at first.
-  const walk = async (plan: Plan): Promise<Walk> => {
+  const walk = async (plan: TracePlan): Promise<Walk> => {
     const asked = agentsImage(agents, pod);
     const ofAgents = await asked.catch(() => undefined);
     const image = given.image ?? (await asked).image;

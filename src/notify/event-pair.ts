@@ -49,18 +49,18 @@ export function eventNameOf(
   return `${name}.${createHash('sha256').update(key).digest('hex').slice(0, 16)}`;
 }
 
-export interface Pair {
+export interface EventWriter {
   /** Says that the incident began at `time`, unless an Event covers that time. Returns whether it wrote. */
   start(time: number, isOngoing: boolean): Promise<boolean>;
   /** Says that it ended at `time`, unless that is said, or a later one has begun, or it `goesOn` on another node. */
   end(time: number, since: number): Promise<{ wrote: boolean; goesOn?: boolean }>;
 }
 
-const NO_PAIR: Pair = { start: () => Promise.resolve(false), end: () => Promise.resolve({ wrote: false }) };
+const NO_PAIR: EventWriter = { start: () => Promise.resolve(false), end: () => Promise.resolve({ wrote: false }) };
 
 /** The pair on the subject's own object, or on pathprobe's DaemonSet where the API refuses that. */
-export function eventPairOf(finding: EventFinding, witness: Witness, signal: AbortSignal): Pair {
-  const pairOn = (place: EventPlace): Pair =>
+export function eventPairOf(finding: EventFinding, witness: Witness, signal: AbortSignal): EventWriter {
+  const pairOn = (place: EventPlace): EventWriter =>
     new EventPair(finding, eventNameOf(finding, witness), place, witness, signal);
   const place = ownPlaceOf(finding, witness);
   const spare = pairOn(onDaemonSet(witness, finding.owner));
@@ -68,16 +68,16 @@ export function eventPairOf(finding: EventFinding, witness: Witness, signal: Abo
 }
 
 /** The pair on the owner's object. No agent recalls an incident from Events of this name, and a list has them last. */
-export function ownerPairOf(finding: EventFinding, witness: Witness, signal: AbortSignal): Pair {
+export function ownerPairOf(finding: EventFinding, witness: Witness, signal: AbortSignal): EventWriter {
   const name = eventNameOf(finding, witness).replace('.', '.owner.');
-  const pairOn = (place: EventPlace): Pair => new EventPair(finding, name, place, witness, signal);
+  const pairOn = (place: EventPlace): EventWriter => new EventPair(finding, name, place, witness, signal);
   if (!finding.owner) return NO_PAIR;
   // Any other has its Events on the DaemonSet already.
   const spare = isAnnotated(finding) ? pairOn(onDaemonSet(witness)) : NO_PAIR;
   return withSpare(pairOn(onOwnersObject(finding.owner, witness)), spare);
 }
 
-function withSpare(own: Pair, spare: Pair): Pair {
+function withSpare(own: EventWriter, spare: EventWriter): EventWriter {
   const ifRefused =
     <T>(instead: () => Promise<T>) =>
     (error: unknown) => {
@@ -94,7 +94,7 @@ function withSpare(own: Pair, spare: Pair): Pair {
   };
 }
 
-class EventPair implements Pair {
+class EventPair implements EventWriter {
   private readonly finding: EventFinding;
   private readonly witness: Witness;
   private readonly signal: AbortSignal;
@@ -135,7 +135,7 @@ class EventPair implements Pair {
     return true;
   }
 
-  async end(time: number, since: number): ReturnType<Pair['end']> {
+  async end(time: number, since: number): ReturnType<EventWriter['end']> {
     const [started, ended] = [await this.read('start'), await this.read('end')];
     if (!started || started.at > time || (ended && ended.at >= started.at)) return { wrote: false };
     const witnesses = this.witnessesOf(started);

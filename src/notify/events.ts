@@ -7,7 +7,7 @@ import type { FindingRecord } from '../model/history.ts';
 import type { Finding } from '../model/report.ts';
 import { REGISTRY } from '../registry.ts';
 import { groupBy } from '../util/groups.ts';
-import { eventPairOf, isAnnotated, type EventFinding, type Pair } from './event-pair.ts';
+import { eventPairOf, isAnnotated, type EventFinding, type EventWriter } from './event-pair.ts';
 import { isRefusal } from './involved-object.ts';
 import type { Witness } from './witness.ts';
 import type { Job } from './writer.ts';
@@ -126,7 +126,7 @@ export class Events implements Job {
     return (await this.witness.nearbyVerdict()).findings;
   }
 
-  protected pairOf({ own, agreed = own }: Incident, signal: AbortSignal): Pair {
+  protected pairOf({ own, agreed = own }: Incident, signal: AbortSignal): EventWriter {
     return eventPairOf(agreed, this.witness, signal);
   }
 

@@ -3,7 +3,7 @@ import { statusOf } from '../discovery/api/errors.ts';
 import { TokenBucket } from '../engine/schedule/token-bucket.ts';
 import type { Finding } from '../model/report.ts';
 import { groupBy } from '../util/groups.ts';
-import { isAnnotated, ownerPairOf, type EventFinding, type Pair } from './event-pair.ts';
+import { isAnnotated, ownerPairOf, type EventFinding, type EventWriter } from './event-pair.ts';
 import { Events, REFUSED_MS, type Incident } from './events.ts';
 
 /** For the whole cluster. A look at an incident's Events costs one, and a write one more. */
@@ -29,7 +29,7 @@ export class OwnerEvents extends Events {
     return Promise.resolve(this.witness.findings() ?? []);
   }
 
-  protected override pairOf({ own }: Incident, signal: AbortSignal): Pair {
+  protected override pairOf({ own }: Incident, signal: AbortSignal): EventWriter {
     return ownerPairOf(own, this.witness, signal);
   }
 

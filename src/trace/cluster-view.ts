@@ -4,7 +4,13 @@ import { annotationsOf, readMetadata } from '../discovery/applications/annotatio
 import { coversHost } from '../discovery/applications/matching.ts';
 import type { Api } from '../discovery/applications/objects.ts';
 import { withReasons } from '../discovery/applications/reasons.ts';
-import { GATEWAY_API, INGRESS_API, readHttpRoute, readIngress, type Route } from '../discovery/applications/routes.ts';
+import {
+  GATEWAY_API,
+  INGRESS_API,
+  readHttpRoute,
+  readIngress,
+  type RouteObject,
+} from '../discovery/applications/routes.ts';
 import { fullName, inNamespace, ipsOf, readLabels } from '../discovery/objects/fields.ts';
 import { type NetworkPolicy, policiesIn, readNetworkPolicy } from '../discovery/objects/network-policy.ts';
 import { NODES, readNode } from '../discovery/objects/node.ts';
@@ -70,14 +76,14 @@ export class ClusterView {
   };
 
   /** Those with a rule for this host: of all namespaces, or else of `home`. */
-  async routes(home: string, host: string, withIngresses: boolean): Promise<Route[]> {
+  async routes(home: string, host: string, withIngresses: boolean): Promise<RouteObject[]> {
     const kinds = withIngresses ? Object.values(ROUTE_KINDS) : [ROUTE_KINDS.HTTPRoute];
     // A rule for any host would claim every name on the internet.
-    const keep = ({ rules }: Route): boolean => rules.some((rule) => rule.host && coversHost(rule.host, host));
-    const found: Route[] = [];
+    const keep = ({ rules }: RouteObject): boolean => rules.some((rule) => rule.host && coversHost(rule.host, host));
+    const found: RouteObject[] = [];
     let failure: unknown;
     for (const { group, resource, read } of kinds) {
-      const from = (path: string): Promise<Route[]> =>
+      const from = (path: string): Promise<RouteObject[]> =>
         search(this.api, { path }, read, this.signal, { pageSize: ROUTE_PAGE, keep });
       const routes = await from(`${group}/${resource}`).catch((error: unknown) => {
         // Most clusters have no Gateway API.

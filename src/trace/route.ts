@@ -2,7 +2,7 @@
 import { isIP } from 'node:net';
 import { byPrecedence, coversHost, coversPath, oldestFirst } from '../discovery/applications/matching.ts';
 import { isAt, type Objects, objectsFrom } from '../discovery/applications/objects.ts';
-import type { Route, Rule } from '../discovery/applications/routes.ts';
+import type { RouteObject, Rule } from '../discovery/applications/routes.ts';
 import { buildWays } from '../discovery/applications/ways.ts';
 import { fullName } from '../discovery/objects/fields.ts';
 import type { Way, Ways } from '../model/application.ts';
@@ -61,7 +61,7 @@ const isService = async ({ service }: Target, objects: Objects): Promise<boolean
   service !== undefined && (await objects.service(service).catch(() => undefined)) !== undefined;
 
 /** The route as far as it serves this one host, in these rules, at the target's port. */
-function narrowed(objects: Objects, route: Route, rules: Rule[], { host, port }: Target): Objects {
+function narrowed(objects: Objects, route: RouteObject, rules: Rule[], { host, port }: Target): Objects {
   const tlsHosts = port === undefined ? route.tlsHosts : port === 443 ? [host] : [];
   return {
     ...objects,

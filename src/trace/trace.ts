@@ -21,7 +21,7 @@ import { serviceSteps, walkSteps } from './steps.ts';
 import type { Target } from './target.ts';
 import { judgeRoute, planRoute } from './trace-route.ts';
 import type { RoutePlan } from './ways-format.ts';
-import { failureAt, MOST_BACKENDS, type Plan, type WalkPlan, type Walk } from './walk-format.ts';
+import { failureAt, MOST_BACKENDS, type TracePlan, type WalkPlan, type Walk } from './walk-format.ts';
 
 export interface TraceRequest {
   source: TraceSource;
@@ -30,7 +30,7 @@ export interface TraceRequest {
   timeoutMs: number;
   /** Absent if the cluster has no part in this trace. */
   cluster?: { view: ClusterView; verdict(): Promise<Pick<ClusterReport, 'findings' | 'nodes'>> };
-  walk(plan: Plan): Promise<Walk>;
+  walk(plan: TracePlan): Promise<Walk>;
 }
 
 /** Of too many, one from each node before a second from any, since faults go by node more often than by pod. */

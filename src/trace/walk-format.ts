@@ -36,7 +36,7 @@ export type WalkPlan = v.InferOutput<typeof PlanSchema>;
 
 /** For an Ingress or a route that was given by its name. */
 const RouteOnlySchema = v.object({ ...common, route: routePlanSchema });
-export type Plan = WalkPlan | v.InferOutput<typeof RouteOnlySchema>;
+export type TracePlan = WalkPlan | v.InferOutput<typeof RouteOnlySchema>;
 
 /** A failure has a `reason`, which is one of the probes' own. */
 const measured = { ok: v.boolean(), ms: v.number(), detail: v.string(), reason: v.optional(v.string()) };
@@ -83,9 +83,9 @@ export type Walk = v.InferOutput<typeof WalkSchema>;
 const fromJson = (text: string): unknown => unlessThrown((): unknown => JSON.parse(text));
 
 /** The kubelet would expand `$(NAME)` in a container's arguments. */
-export const writePlan = (plan: Plan): string => JSON.stringify(plan).replaceAll('$', '\\u0024');
+export const writePlan = (plan: TracePlan): string => JSON.stringify(plan).replaceAll('$', '\\u0024');
 
-export function readPlan(text: string): Plan {
+export function readPlan(text: string): TracePlan {
   const json = fromJson(text);
   const hasHost = v.is(v.object({ host: v.string() }), json);
   const parsed = v.safeParse(hasHost ? PlanSchema : RouteOnlySchema, json, { abortEarly: true });

@@ -12,7 +12,7 @@ import { median } from '../util/groups.ts';
 import { GAP_MS, requestOften, worstOf } from './repeat.ts';
 import { timeRequest } from './timed-request.ts';
 import { lookUp } from './lookup.ts';
-import type { Measured, Plan, WalkPlan, Visit, Walk } from './walk-format.ts';
+import type { Measured, TracePlan, WalkPlan, Visit, Walk } from './walk-format.ts';
 import { walkWays } from './walk-ways.ts';
 
 /**
@@ -130,7 +130,7 @@ async function walkHost(plan: WalkPlan, names: NameSettings): Promise<Walk> {
   };
 }
 
-export async function walk(plan: Plan, names: NameSettings): Promise<Walk> {
+export async function walk(plan: TracePlan, names: NameSettings): Promise<Walk> {
   const direct: Walk =
     'host' in plan ? await walkHost(plan, names) : { version: 1, fronts: [], backends: [], otherFamily: [] };
   return { ...direct, hops: plan.route && (await walkWays(plan.route, plan.timeoutMs, names)) };

@@ -36,6 +36,7 @@ test('a cause that throws is logged once and counted each time, and diagnosis go
   const log = vi.fn();
   const options = {
     settings: settingsWith({ variant: 'pod' }),
+    source: {},
     families: ['ipv4'],
     log,
     ask: () => Promise.reject(new Error('no answer')),

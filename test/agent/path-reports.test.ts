@@ -48,7 +48,7 @@ test('an ordinary worker has no blind spot, and what does not apply takes one li
   const paths = accountOf(CLUSTERS.worker);
   expect(withStatus(paths, 'not_checked')).toEqual([]);
   expect(pathsBlock({ paths }, painter({})).filter((line) => /needed/i.test(line))).toEqual([
-    'Not needed      custom, service_backend, node_port',
+    'Not needed      custom, service_backend, node_port, application',
   ]);
 });
 

@@ -53,5 +53,5 @@ test('the alerting page has the scrape config, and a section for each alert', ()
   const page = repoText('docs/alerting.md');
   expect(page).toContain(repoText('manifests/prometheus-scrape.yaml'));
   const alerts = [...repoText('manifests/alerts.yaml').matchAll(/- alert: (\w+)/g)].map(([, name]) => name);
-  expect([...page.matchAll(/^### (Pathprobe\w+)/gm)].map(([, name]) => name)).toEqual(alerts);
+  expect([...page.matchAll(/^### (Pathprobe\w+)/gm)].map(([, name]) => name)).toEqual([...new Set(alerts)]);
 });

@@ -64,5 +64,9 @@ test('every path that has a probe has a pinned plan and route', () => {
   const checks = clusters.flatMap(([, cluster]) =>
     VARIANTS.flatMap((variant) => withPinnedRoute(cluster, planOf(cluster, variant).checks)),
   );
-  expect(PATHS.filter((path) => !checks.some((check) => check.path === path))).toEqual(['new_pods', 'workloads']);
+  expect(PATHS.filter((path) => !checks.some((check) => check.path === path))).toEqual([
+    'new_pods',
+    'workloads',
+    'application',
+  ]);
 });

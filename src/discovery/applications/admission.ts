@@ -6,12 +6,12 @@ import { compareText, withCommas } from '../../util/text.ts';
 import { fullName } from '../objects/fields.ts';
 import { NOT_WATCHED, PREFIX, type Annotated } from './annotations.ts';
 import { coversPath, oldestFirst } from './matching.ts';
-import type { Route } from './routes.ts';
+import type { RouteObject } from './routes.ts';
 
 /** So that a tenant cannot have the agents fill etcd with Events. */
 const MOST_COMPLAINTS_PER_NAMESPACE = 50;
 
-export type Candidate = Annotated & { route?: Route };
+export type Applicant = Annotated & { route?: RouteObject };
 
 type Limits = Pick<
   Settings,
@@ -23,7 +23,7 @@ export interface Admission {
   complaints: Complaint[];
 }
 
-function applicationOf(candidate: Candidate, defaults: Annotated | undefined, mistakes: string[]): Application {
+function applicationOf(candidate: Applicant, defaults: Annotated | undefined, mistakes: string[]): Application {
   const { options: own, route } = candidate;
   const object = { ...candidate.object, kind: route?.kind ?? ('Service' as const) };
   const inherited = defaults?.options ?? {};
@@ -46,7 +46,7 @@ function applicationOf(candidate: Candidate, defaults: Annotated | undefined, mi
   };
 }
 
-export function admit(candidates: Candidate[], namespaces: Annotated[], limits: Limits): Admission {
+export function admit(candidates: Applicant[], namespaces: Annotated[], limits: Limits): Admission {
   const { annotationNamespaces: allowed, annotationsPerNamespace, annotationsInCluster } = limits;
   const defaults = new Map(namespaces.map((one) => [one.object.name, one]));
   const inSettings = new Set(limits.services.map(fullName));

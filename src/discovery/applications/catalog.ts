@@ -3,12 +3,12 @@ import { applicationSubject, type Application } from '../../model/application.ts
 import type { ObjectReader } from '../api/lists.ts';
 import type { Context } from '../context.ts';
 import { fullName } from '../objects/fields.ts';
-import { admit, type Admission, type Candidate } from './admission.ts';
+import { admit, type Admission, type Applicant } from './admission.ts';
 import { annotationsOf, type Annotated } from './annotations.ts';
 import { Collection } from './collection.ts';
-import { GATEWAY_API, INGRESS_API, readHttpRoute, readIngress, type BackendRef, type Route } from './routes.ts';
+import { GATEWAY_API, INGRESS_API, readHttpRoute, readIngress, type BackendRef, type RouteObject } from './routes.ts';
 
-type KnownRoute = { route: Route; annotated?: Annotated };
+type KnownRoute = { route: RouteObject; annotated?: Annotated };
 
 export interface CatalogNews {
   /** Of the annotations. */
@@ -29,7 +29,7 @@ export class Catalog {
   readonly #services: Collection<Annotated>;
   readonly #namespaces: Collection<Annotated> | undefined;
   readonly #routes = new Map<string, Collection<KnownRoute>>();
-  readonly #byHost = new Map<string, Set<Route>>();
+  readonly #byHost = new Map<string, Set<RouteObject>>();
 
   /** Without `readsAnnotations` it only tells when a Service changes. */
   constructor(context: Context, news: CatalogNews, readsAnnotations: boolean) {
@@ -46,20 +46,20 @@ export class Catalog {
   /** Undefined until the Namespaces are known: without their defaults, an alert would go to the wrong team. */
   admission(): Admission | undefined {
     if (!this.#namespaces?.isSettled) return undefined;
-    const routes = this.#knownRoutes().flatMap(({ route, annotated }): Candidate[] =>
+    const routes = this.#knownRoutes().flatMap(({ route, annotated }): Applicant[] =>
       annotated ? [{ ...annotated, route }] : [],
     );
     const candidates = [...this.#services.items.values(), ...routes];
     return admit(candidates, [...this.#namespaces.items.values()], this.#context.settings);
   }
 
-  route(application: Pick<Application, 'kind' | 'namespace' | 'name'>): Route | undefined {
+  route(application: Pick<Application, 'kind' | 'namespace' | 'name'>): RouteObject | undefined {
     const known = this.#routes.get(application.kind)?.items.get(fullName(application));
     return known?.annotated && known.route;
   }
 
   /** Those with a rule for exactly this host, which may be a wildcard or empty. */
-  routesFor(host: string): Iterable<Route> {
+  routesFor(host: string): Iterable<RouteObject> {
     return this.#byHost.get(host) ?? [];
   }
 
@@ -100,7 +100,7 @@ export class Catalog {
     });
   }
 
-  #watchRoutes(kind: Route['kind'], api: string, resource: string, read: ObjectReader<Route>): void {
+  #watchRoutes(kind: RouteObject['kind'], api: string, resource: string, read: ObjectReader<RouteObject>): void {
     const collection = new Collection<KnownRoute>(this.#context, {
       what: kind === 'Ingress' ? 'Ingresses' : 'HTTPRoutes',
       needs: rights(`${resource}.${api.split('/')[2]}`),

@@ -4,7 +4,7 @@ import { canonicalHost } from '../../config/addresses.ts';
 import { groupBy } from '../../util/groups.ts';
 import { fullName } from '../objects/fields.ts';
 import { byPrecedence, coversHost, coversPath, isPlainPath } from './matching.ts';
-import type { Gateway, Parent, Route, Rule } from './routes.ts';
+import type { Gateway, Parent, RouteObject, Rule } from './routes.ts';
 
 export interface Entrance {
   host: string;
@@ -27,12 +27,12 @@ export type Attachment = { parent: Parent; gateway: Gateway };
 const hostOr = (host: string, addresses: string[]): string =>
   host || (addresses.find((address) => !isIPv6(address)) ?? addresses[0] ?? '');
 
-function ingressEntrance({ tlsHosts, addresses }: Route, { host }: Rule): Entrance {
+function ingressEntrance({ tlsHosts, addresses }: RouteObject, { host }: Rule): Entrance {
   const tls = host !== '' && tlsHosts.some((pattern) => coversHost(pattern, host));
   return { host: hostOr(host, addresses), port: tls ? 443 : 80, tls, addresses };
 }
 
-function gatewayEntrances(route: Route, rule: Rule, { parent, gateway }: Attachment): Entrance[] {
+function gatewayEntrances(route: RouteObject, rule: Rule, { parent, gateway }: Attachment): Entrance[] {
   const { addresses, listeners } = gateway;
   return listeners.flatMap((listener) => {
     const { name, port, tls, isShared } = listener;
@@ -52,7 +52,7 @@ function gatewayEntrances(route: Route, rule: Rule, { parent, gateway }: Attachm
   });
 }
 
-function entranceOf(route: Route, rule: Rule, attachments: Attachment[]): Entrance | undefined {
+function entranceOf(route: RouteObject, rule: Rule, attachments: Attachment[]): Entrance | undefined {
   const all =
     route.kind === 'Ingress'
       ? [ingressEntrance(route, rule)]
@@ -64,7 +64,7 @@ function entranceOf(route: Route, rule: Rule, attachments: Attachment[]): Entran
 export const backendsKey = ({ backends }: Rule): string => backends.map((one) => `${fullName(one)}:${one.port}`).join();
 
 /** One request for each host and set of backends. Those for the `wanted` path come first. */
-export function candidatesOf(route: Route, attachments: Attachment[], wanted: string | undefined): Candidate[] {
+export function candidatesOf(route: RouteObject, attachments: Attachment[], wanted: string | undefined): Candidate[] {
   const ranked = route.rules.toSorted(byPrecedence);
   const all = route.rules.flatMap((rule): Candidate[] => {
     const entrance = rule.backends.length > 0 && entranceOf(route, rule, attachments);

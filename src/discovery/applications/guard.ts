@@ -1,7 +1,7 @@
 import type { Context } from '../context.ts';
 import { takesRequest, oldestFirst } from './matching.ts';
 import { isOffLimits, type Ownership } from './ownership.ts';
-import type { Route } from './routes.ts';
+import type { RouteObject } from './routes.ts';
 import type { Guard } from './ways.ts';
 
 /** As a rule may name it: itself, each wildcard above it, and any host. */
@@ -15,7 +15,7 @@ const patternsFor = (host: string): string[] => [
 export function guardOf(
   { settings }: Context,
   ownership: Ownership,
-  routesFor: (host: string) => Iterable<Route>,
+  routesFor: (host: string) => Iterable<RouteObject>,
   validUntil: (time: number) => void = () => {},
 ): Guard {
   return {

@@ -1,7 +1,7 @@
 // Which rule a request falls under, among an object's own and among all.
 import { compareText } from '../../util/text.ts';
 import { fullName } from '../objects/fields.ts';
-import type { Route, Rule } from './routes.ts';
+import type { RouteObject, Rule } from './routes.ts';
 
 export interface Request {
   host: string;
@@ -53,7 +53,7 @@ type Dated = { createdAt: string; namespace: string; name: string };
 export const oldestFirst = (a: Dated, b: Dated): number =>
   compareText(a.createdAt, b.createdAt) || compareText(fullName(a), fullName(b));
 
-function mayShareController(own: Route, other: Route): boolean {
+function mayShareController(own: RouteObject, other: RouteObject): boolean {
   if (other.kind === 'HTTPRoute' && other.parents.length === 0) return false;
   // One controller can serve both kinds, and nothing says whether it does.
   if (own.kind !== other.kind) return other.namespace !== own.namespace && oldestFirst(other, own) < 0;
@@ -62,7 +62,7 @@ function mayShareController(own: Route, other: Route): boolean {
 }
 
 /** Whether `other` may get a request that is meant for this rule of `own`. */
-export function takesRequest(other: Route, own: Route, rule: Rule, request: Request): boolean {
+export function takesRequest(other: RouteObject, own: RouteObject, rule: Rule, request: Request): boolean {
   if (other.kind === own.kind && fullName(other) === fullName(own)) return false;
   if (!mayShareController(own, other)) return false;
   return other.rules.some((theirs) => {

@@ -8,7 +8,7 @@ import { fullName, inNamespace, many, text, textsByName } from '../objects/field
 import { readService, serviceQuery, type Service } from '../objects/service.ts';
 import { readSlice, SERVICE_LABEL, slicesIn, type Slice } from '../objects/slice.ts';
 import { GATEWAY_API, INGRESS_API, readGateway, readHttpRoute, readIngress } from './routes.ts';
-import type { Gateway, Route } from './routes.ts';
+import type { Gateway, RouteObject } from './routes.ts';
 
 export type Api = Pick<ApiClient, 'get'>;
 export type Named = { namespace: string; name: string };
@@ -56,7 +56,7 @@ export interface Endpoints {
 export interface Objects {
   service(name: Named): Promise<Service | undefined>;
   endpoints(service: Named): Promise<Endpoints>;
-  route(application: Pick<Application, 'kind' | 'namespace' | 'name'>): Promise<Route | undefined>;
+  route(application: Pick<Application, 'kind' | 'namespace' | 'name'>): Promise<RouteObject | undefined>;
   gateway(name: Named): Promise<Gateway | undefined>;
   /** The Services that have one of these among their `givenAddresses`. */
   servicesAt(addresses: string[]): Promise<Service[]>;

@@ -20,7 +20,7 @@ const MOST = { gets: 3, cached: 200 };
 /** An endpoint is no pod's now, as happens for a moment in a rollout. */
 export class Unsettled extends Error {}
 
-export interface Verdict {
+export interface OwnershipVerdict {
   refusal?: string;
   /** An address that is a node's, since its pod is on the host's network. */
   onNode?: string;
@@ -35,7 +35,7 @@ interface State {
   proofs: Map<string, Proof>;
   unsettledSince?: number;
   judgedAt: number;
-  last?: { service: Service; slices: ClaimedSlice[]; verdict: Promise<Verdict>; until: number };
+  last?: { service: Service; slices: ClaimedSlice[]; verdict: Promise<OwnershipVerdict>; until: number };
 }
 
 /** Loopback is this agent itself, unless the pods' network is there. */
@@ -60,7 +60,7 @@ export class Ownership {
   }
 
   /** It throws `Unsettled`, and the API's errors. */
-  judge(service: Service, slices: ClaimedSlice[]): Promise<Verdict> {
+  judge(service: Service, slices: ClaimedSlice[]): Promise<OwnershipVerdict> {
     const state: State = this.#states.get(fullName(service)) ?? { proofs: new Map(), judgedAt: 0 };
     this.#states.set(fullName(service), state);
     state.judgedAt = performance.now();
@@ -80,7 +80,7 @@ export class Ownership {
       if (!isNeeded(key, performance.now() - judgedAt)) this.#states.delete(key);
   }
 
-  async #judge(service: Service, slices: ClaimedSlice[], state: State): Promise<Verdict> {
+  async #judge(service: Service, slices: ClaimedSlice[], state: State): Promise<OwnershipVerdict> {
     const now = performance.now();
     const claims = slices.flatMap(({ claims, isManaged }) =>
       claims.map((one): Claim => {
@@ -89,7 +89,7 @@ export class Ownership {
         return { ...one, address, key: `${address} ${one.pod} ${one.uid} ${isKeptCurrent}`, isKeptCurrent };
       }),
     );
-    const refuse = ({ address }: Claim, what: string): Verdict => ({
+    const refuse = ({ address }: Claim, what: string): OwnershipVerdict => ({
       refusal: `its endpoint ${plain(address, 80)} is ${what}`,
       until: now + REFUSAL_MS * this.#context.stretch(),
     });

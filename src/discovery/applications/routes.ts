@@ -34,7 +34,7 @@ export interface Parent {
   port?: number;
 }
 
-export interface Route {
+export interface RouteObject {
   kind: 'Ingress' | 'HTTPRoute';
   namespace: string;
   name: string;
@@ -82,7 +82,7 @@ export const readIngress = reader(
     }),
     status: balancerStatus,
   }),
-  ({ metadata: { namespace, name, creationTimestamp, annotations }, spec, status }): Route => {
+  ({ metadata: { namespace, name, creationTimestamp, annotations }, spec, status }): RouteObject => {
     const backendsOf = ({ service }: v.InferOutput<typeof IngressBackend>): BackendRef[] => {
       const port = service?.port.number || service?.port.name || undefined;
       return [{ namespace, name: service?.name ?? '', port: port === ALB_ACTION ? undefined : port }];
@@ -149,7 +149,7 @@ export const readHttpRoute = reader(
     }),
     status: v.nullish(v.object({ parents: many(v.object({ parentRef: Reference, conditions })) }), {}),
   }),
-  ({ metadata: { namespace, name, creationTimestamp }, spec, status }): Route => {
+  ({ metadata: { namespace, name, creationTimestamp }, spec, status }): RouteObject => {
     const backendOf = (ref: Reference): BackendRef => ({
       namespace: ref.namespace ?? namespace,
       name: ref.name,

@@ -9,7 +9,7 @@ import { backendsKey, candidatesOf, type Attachment, type Candidate, type Entran
 import { balancerAt, hopOf, missingHop } from './hop.ts';
 import { mayCover, oldestFirst, type Request } from './matching.ts';
 import type { Endpoints, Objects } from './objects.ts';
-import type { BackendRef, Route, Rule } from './routes.ts';
+import type { BackendRef, RouteObject, Rule } from './routes.ts';
 
 export { objectsFrom } from './objects.ts';
 
@@ -22,7 +22,7 @@ export interface Guard {
   /** Why nothing may be sent to the Service, to follow "because". A controller's pods may be on their nodes' network. */
   refusal(service: Service, endpoints: Endpoints, isSharedController: boolean): Promise<string | undefined>;
   /** Another object that may get the request. */
-  rival(route: Route, rule: Rule, request: Request): Route | undefined;
+  rival(route: RouteObject, rule: Rule, request: Request): RouteObject | undefined;
   isOffLimits(address: string): boolean;
 }
 
@@ -51,7 +51,7 @@ export async function buildWays(wanted: Wanted, objects: Objects, options: WaysO
 const isServiceName = (name: string): boolean => /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name);
 
 /** The Services of its own namespace that a route names. */
-export const backendsOf = ({ rules, namespace }: Route): BackendRef[] =>
+export const backendsOf = ({ rules, namespace }: RouteObject): BackendRef[] =>
   groupBy(
     rules.flatMap(({ backends }) => backends).filter((one) => one.namespace === namespace && one.port !== undefined),
     ({ name, port }) => `${name}:${port}`,
@@ -124,7 +124,7 @@ class Builder {
     }
   }
 
-  async #attachments({ kind, parents }: Route): Promise<Attachment[]> {
+  async #attachments({ kind, parents }: RouteObject): Promise<Attachment[]> {
     if (kind === 'HTTPRoute' && parents.length === 0) this.#skip('It is not checked, as no Gateway has accepted it.');
     const found: Attachment[] = [];
     for (const parent of parents.slice(0, MOST.parents)) {
@@ -138,7 +138,7 @@ class Builder {
     return found;
   }
 
-  #noteUnusable({ rules, addresses, kind }: Route, candidates: Candidate[]): void {
+  #noteUnusable({ rules, addresses, kind }: RouteObject, candidates: Candidate[]): void {
     const checked = new Set(candidates.map(({ rule }) => backendsKey(rule)));
     const left = rules.filter((rule) => rule.backends.length > 0 && !checked.has(backendsKey(rule)));
     for (const { host, path, match } of left.slice(0, MOST_WAYS)) {
@@ -154,7 +154,7 @@ class Builder {
     if (candidates.length + left.length === 0) this.#skip('It is not checked, because no rule of it has a backend.');
   }
 
-  async #way(route: Route, { rule, entrance, path, isStrict }: Candidate): Promise<Way[]> {
+  async #way(route: RouteObject, { rule, entrance, path, isStrict }: Candidate): Promise<Way[]> {
     const { guard } = this.#options;
     const request = { host: entrance.host, path, tls: entrance.tls, isStrict };
     // A rule of its own that cannot be judged may get the request too.
@@ -247,7 +247,7 @@ class Builder {
   }
 
   /** A rule that gets no request can still name what does not exist. Such a way has nothing to send to. */
-  async #missingBackends(route: Route, ways: Way[]): Promise<Way[]> {
+  async #missingBackends(route: RouteObject, ways: Way[]): Promise<Way[]> {
     const told = ways.flatMap(({ services }) => services);
     const services: ServiceHop[] = [];
     for (const backend of backendsOf(route)) {

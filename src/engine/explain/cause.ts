@@ -8,7 +8,7 @@ import { isAt, type Fault } from '../fault.ts';
 import type { Step } from './commands.ts';
 
 /** Findings are listed in this order, lowest layer first. */
-export const LAYERS = ['node', 'pod network', 'service proxy', 'api', 'dns', 'other'] as const;
+export const LAYERS = ['node', 'pod network', 'service proxy', 'api', 'dns', 'other', 'applications'] as const;
 
 /** What fails in a trace. */
 export type TraceSymptom =

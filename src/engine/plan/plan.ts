@@ -8,7 +8,7 @@ import type { NoChecks } from './no-checks.ts';
 import { denialsOf, gateOf } from './policy.ts';
 import { choosePeers } from './ring.ts';
 
-export interface Visit {
+export interface VisitedTarget {
   id: string;
   intervalMs: number;
   /** Made when it is due, since there can be thousands. Undefined if it is switched off. */
@@ -17,7 +17,7 @@ export interface Visit {
 
 export interface Plan {
   checks: Check[];
-  visits: Visit[];
+  visits: VisitedTarget[];
   /** By name, the paths that have no check that counts. */
   unplanned: Map<string, NoChecks>;
   peers: string[];
@@ -43,7 +43,7 @@ export function makePlan(input: PlanInput, registry: Registry): Plan {
   return { peers, unplanned, visits, ...withinBudgets(checks, registry.budgets, input) };
 }
 
-const visitsOf = (path: Path, input: PathInput): Visit[] =>
+const visitsOf = (path: Path, input: PathInput): VisitedTarget[] =>
   (path.visits?.(input) ?? []).map((spec) => ({
     id: `${spec.target} ${spec.address}`,
     intervalMs: spec.intervalMs,

@@ -1,13 +1,11 @@
 // A verdict as its team gets it.
 import type { Application, ApplicationFault, ApplicationKind, Owner } from '../../model/application.ts';
 import checkFailing from '../custom/causes/custom_check_failing.ts';
-import {
-  BALANCER_FAILING,
-  CERTIFICATE_EXPIRING,
-  CONTROLLER_FAILING,
-  INGRESS_FAILING,
-  SERVICE_FAILING,
-} from './causes.ts';
+import balancerFailing from './causes/load_balancer_failing.ts';
+import controllerFailing from './causes/ingress_controller_failing.ts';
+import ingressFailing from './causes/ingress_failing.ts';
+import serviceFailing from './causes/service_failing.ts';
+import certificateExpiring from './causes/certificate_expiring.ts';
 import { nameOf } from './hops.ts';
 import type { Verdict } from './verdict.ts';
 import { isAnswerOrHang } from './walk.ts';
@@ -16,8 +14,8 @@ const MOST_EVIDENCE = 14;
 
 /** It names who must mend the fault, so the alarm goes on when one of an application's faults turns into another. */
 export function causeOf({ isShared, hop }: Verdict, kind: ApplicationKind): string {
-  if (isShared) return hop === 'controller' ? CONTROLLER_FAILING : BALANCER_FAILING;
-  return kind === 'Service' ? SERVICE_FAILING : INGRESS_FAILING;
+  if (isShared) return hop === 'controller' ? controllerFailing.name : balancerFailing.name;
+  return kind === 'Service' ? serviceFailing.name : ingressFailing.name;
 }
 
 const ownerOf = ({ namespace, kind, name, uid, labels }: Application): Owner => ({
@@ -77,7 +75,7 @@ export function faultOf(
 }
 
 export const certificateFaultOf = (application: Application, summary: string, times: Times): ApplicationFault => ({
-  cause: CERTIFICATE_EXPIRING,
+  cause: certificateExpiring.name,
   subject: application.subject,
   owner: ownerOf(application),
   severity: 'warning',

@@ -2,7 +2,7 @@
 import { hostPort } from '../../model/address.ts';
 import type { Way } from '../../model/application.ts';
 import { listOf } from '../../util/text.ts';
-import type { Hop } from './hops.ts';
+import type { WayHop } from './hops.ts';
 import type { HopResult } from './walk.ts';
 
 /** Below this share, failures are an application's ordinary errors. */
@@ -31,16 +31,16 @@ export const shareWord = (share: number): string => SHARES.find(([least]) => sha
 export const requestName = ({ request }: Way): string =>
   request ? `${request.host}${request.path === '/' ? '' : request.path}` : '';
 
-const podName = ({ pod, node, address }: Hop): string => `${pod ?? address}${node ? ` on ${node}` : ''}`;
+const podName = ({ pod, node, address }: WayHop): string => `${pod ?? address}${node ? ` on ${node}` : ''}`;
 
 /** `pod web-1 on w1`, or `pods web-1 on w1 and web-2 on w2`. */
-export const podsNamed = (hops: Hop[]): string =>
+export const podsNamed = (hops: WayHop[]): string =>
   `${hops.length > 1 ? 'pods' : 'pod'} ${listOf(hops.map(podName).sort(), 3)}`;
 
 export const howItFails = (results: HopResult[]): string =>
   results.find(({ failure }) => failure)?.failure?.message ?? 'no answer';
 
-export function hopName(hop: Hop): string {
+export function hopName(hop: WayHop): string {
   const address = hostPort(hop);
   return {
     balancer: `Balancer ${address}`,

@@ -22,7 +22,7 @@ export const HOP_KINDS = [
 export type HopKind = (typeof HOP_KINDS)[number];
 
 /** The `address` of a `name` is the name, and that of a balancer may be one. */
-export interface Hop extends Endpoint {
+export interface WayHop extends Endpoint {
   kind: HopKind;
   /** The Service that it belongs to, as `namespace/name`. */
   service?: string;
@@ -53,10 +53,10 @@ export const sharesNodePort = ({ externalLocal, backends }: ServiceHop, address:
 
 export const nameOf = ({ namespace, name }: Pick<ServiceHop, 'namespace' | 'name'>): string => `${namespace}/${name}`;
 
-export const hopKey = ({ kind, service, address, port }: Hop): string => `${kind} ${service} ${address} ${port}`;
+export const hopKey = ({ kind, service, address, port }: WayHop): string => `${kind} ${service} ${address} ${port}`;
 
 /** Hops that a firewall or a policy opens or closes together have one name. */
-export function openingOf({ kind, service, address, port }: Hop): string {
+export function openingOf({ kind, service, address, port }: WayHop): string {
   if (['controller_service', 'controller', 'service', 'backend'].includes(kind)) return `pods of ${service}`;
   return `${kind} ${address} ${port}`;
 }
@@ -65,7 +65,7 @@ export function openingOf({ kind, service, address, port }: Hop): string {
 export const isRouted = ({ request, services: [service] }: Way): boolean =>
   request !== undefined && !(service && request.host.startsWith(`${service.name}.${service.namespace}.svc`));
 
-export const isBehindController = (hop: Hop, way: Way): boolean =>
+export const isBehindController = (hop: WayHop, way: Way): boolean =>
   isRouted(way) && (hop.kind === 'service' || hop.kind === 'backend');
 
 /** The Service's first family that the prober has too. */
@@ -84,11 +84,11 @@ function sampleOf(service: ServiceHop, from: Vantage): Backend[] {
     .flatMap((address) => all.get(address) ?? []);
 }
 
-function insideHops(service: ServiceHop, kinds: [clusterIp: HopKind, pod: HopKind], from: Vantage): Hop[] {
+function insideHops(service: ServiceHop, kinds: [clusterIp: HopKind, pod: HopKind], from: Vantage): WayHop[] {
   const { port, clusterIps, backends, internalLocal } = service;
   const address = clusterIps.find((one) => familyOf(one) === familyFor(service, from));
   const leadsNowhereHere = internalLocal && backends.length > 0 && backends.every(({ node }) => node !== from.node);
-  const pods = sampleOf(service, from).map(({ address, port, pod, node }): Hop => ({
+  const pods = sampleOf(service, from).map(({ address, port, pod, node }): WayHop => ({
     kind: kinds[1],
     service: nameOf(service),
     address,
@@ -104,7 +104,7 @@ export const hasTooManyForNodePort = (controller: ServiceHop): boolean =>
   sharesNodePort(controller, controller.backends[0]?.address ?? '') > MOST_SHARING_PODS;
 
 /** The nodes with a controller pod must answer under either `externalTrafficPolicy`. */
-function nodeHops(controller: ServiceHop, from: Vantage): Hop[] {
+function nodeHops(controller: ServiceHop, from: Vantage): WayHop[] {
   const family = familyFor(controller, from);
   // The proxy treats its own node's pods as insiders, so there they would prove nothing.
   const nodes = distinct(sampleOf(controller, from).flatMap(({ node }) => (node && node !== from.node ? node : [])));
@@ -120,16 +120,16 @@ function nodeHops(controller: ServiceHop, from: Vantage): Hop[] {
   });
 }
 
-export function hopsOf(way: Way, from: Vantage): Hop[] {
+export function hopsOf(way: Way, from: Vantage): WayHop[] {
   const { balancers, controller, services } = way;
   const outside = balancers
     .filter(
       ({ address, isShortCircuited }) =>
         !isShortCircuited && (!isIP(address) || from.families.includes(familyOf(address))),
     )
-    .map(({ address, port }): Hop => ({ kind: 'balancer', address, port }));
+    .map(({ address, port }): WayHop => ({ kind: 'balancer', address, port }));
   // A controller goes by endpoints, and never looks its Services up.
-  const names = (isRouted(way) ? [] : services.filter(({ problem }) => !problem)).map((service): Hop => ({
+  const names = (isRouted(way) ? [] : services.filter(({ problem }) => !problem)).map((service): WayHop => ({
     kind: 'name',
     service: nameOf(service),
     address: `${service.name}.${service.namespace}.svc.${from.clusterDomain}`,
@@ -145,7 +145,7 @@ export function hopsOf(way: Way, from: Vantage): Hop[] {
 }
 
 /** Those of the outermost kind that stands for what clients meet. */
-export function frontOf<T extends Hop>(hops: T[]): T[] {
+export function frontOf<T extends WayHop>(hops: T[]): T[] {
   const kinds: HopKind[] = ['balancer', 'controller_service', 'controller', 'service', 'backend'];
   const front = kinds.find((kind) => hops.some((hop) => hop.kind === kind));
   return hops.filter(({ kind }) => kind === front);

@@ -16,7 +16,7 @@ const HOLD = {
   mostForChanges: 45_000,
 };
 
-export interface Circumstances {
+export interface WalkCircumstances {
   hasWorked: boolean;
   /** When the endpoints on its way last changed, in epoch milliseconds. */
   changedAt: number;
@@ -24,7 +24,7 @@ export interface Circumstances {
   isCovered: boolean;
 }
 
-export class Incident {
+export class ApplicationIncident {
   /** Set once it has lasted. */
   raised: Verdict | undefined;
   /** The last that a walk came to. */
@@ -54,7 +54,7 @@ export class Incident {
     this.clean++;
   }
 
-  failed(verdict: Verdict, circumstances: Circumstances, wallClock: number): void {
+  failed(verdict: Verdict, circumstances: WalkCircumstances, wallClock: number): void {
     const isSame = this.suspected !== undefined && sameAlarm(this.suspected, verdict);
     this.agreeing = isSame ? this.agreeing + 1 : 1;
     [this.suspected, this.clean, this.last] = [verdict, 0, wallClock];
@@ -73,7 +73,7 @@ export class Incident {
     if (!this.raised) this.first = wallClock;
   }
 
-  private hasLasted({ hop }: Verdict, { hasWorked, changedAt }: Circumstances): boolean {
+  private hasLasted({ hop }: Verdict, { hasWorked, changedAt }: WalkCircumstances): boolean {
     const lasted = this.last - this.first;
     if (this.last - changedAt < HOLD.afterChange && lasted < HOLD.mostForChanges) return false;
     if (!hasWorked) return lasted >= HOLD.neverWorked;

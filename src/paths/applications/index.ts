@@ -4,7 +4,11 @@ import { isInPool } from '../../discovery/cluster-wide/pool.ts';
 import type { Path } from '../../engine/path.ts';
 import { byOtherAgent, byOtherNodes, notNeeded, SINGLE_LOOK } from '../../engine/plan/no-checks.ts';
 import { directlyTo } from '../../engine/plan/policy.ts';
-import { APPLICATION_CAUSES } from './causes.ts';
+import balancerFailing from './causes/load_balancer_failing.ts';
+import controllerFailing from './causes/ingress_controller_failing.ts';
+import ingressFailing from './causes/ingress_failing.ts';
+import serviceFailing from './causes/service_failing.ts';
+import certificateExpiring from './causes/certificate_expiring.ts';
 
 export const APPLICATION: Path<never> = {
   name: 'application',
@@ -29,5 +33,5 @@ export const APPLICATION: Path<never> = {
   route: () => [],
   faults: {},
   toPeers: undefined,
-  causes: APPLICATION_CAUSES,
+  causes: [balancerFailing, controllerFailing, ingressFailing, serviceFailing, certificateExpiring],
 };

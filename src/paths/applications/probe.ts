@@ -13,7 +13,7 @@ import { resolveName } from '../../net/resolve.ts';
 import { probeConnect } from '../../net/tcp.ts';
 import { trustFor } from '../../net/tls.ts';
 import { anyOf } from '../../util/groups.ts';
-import { isBehindController, isRouted, nameOf, sharesNodePort, type Hop, type Vantage } from './hops.ts';
+import { isBehindController, isRouted, nameOf, sharesNodePort, type WayHop, type Vantage } from './hops.ts';
 
 export type HopContext = HttpDeadlines & Pick<ProbeContext, 'nameSettings'>;
 
@@ -26,7 +26,7 @@ export interface Certificate {
 export type HopOutcome = Outcome & { certificate?: Certificate };
 
 /** `connectOnly` sends no request, whatever the way's is. It never rejects. */
-export type HopProbe = (hop: Hop, way: Way, connectOnly: boolean) => Promise<HopOutcome>;
+export type HopProbe = (hop: WayHop, way: Way, connectOnly: boolean) => Promise<HopOutcome>;
 
 type WayRequest = NonNullable<Way['request']>;
 
@@ -61,7 +61,7 @@ async function get(
   return { ...outcome, certificate };
 }
 
-function requestFor(hop: Hop, way: Way): WayRequest | undefined {
+function requestFor(hop: WayHop, way: Way): WayRequest | undefined {
   if (hop.kind === 'health_port') return HEALTH;
   if (!way.request || !isRouted(way)) return way.request;
   // Some controllers drop a rule that has no backend, and answer 404.
@@ -72,7 +72,7 @@ function requestFor(hop: Hop, way: Way): WayRequest | undefined {
   return { ...way.request, tls: service?.speaksTls === true, isStrict: false };
 }
 
-async function lookUp({ address: name }: Hop, { services: [service] }: Way, context: HopContext): Promise<Outcome> {
+async function lookUp({ address: name }: WayHop, { services: [service] }: Way, context: HopContext): Promise<Outcome> {
   const { clusterIps = [], backends = [] } = service ?? {};
   const family = familyOf(clusterIps[0] ?? backends[0]?.address ?? '');
   const startedAt = performance.now();
@@ -83,7 +83,7 @@ async function lookUp({ address: name }: Hop, { services: [service] }: Way, cont
   return { ok: true, durationMs: performance.now() - startedAt };
 }
 
-async function addressOf({ address }: Hop, { families }: Vantage, context: HopContext): Promise<string | Outcome> {
+async function addressOf({ address }: WayHop, { families }: Vantage, context: HopContext): Promise<string | Outcome> {
   const found = isIP(address)
     ? [address]
     : await resolveName(`${address}.`, families[0] ?? 'ipv4', context.nameSettings(), context.httpTimeout);

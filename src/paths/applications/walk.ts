@@ -2,10 +2,10 @@
 import type { Way } from '../../model/application.ts';
 import type { Reason } from '../../model/terms.ts';
 import { groupBy, median } from '../../util/groups.ts';
-import { frontOf, hopKey, hopsOf, isBehindController, type Hop, type Vantage } from './hops.ts';
+import { frontOf, hopKey, hopsOf, isBehindController, type WayHop, type Vantage } from './hops.ts';
 import type { Certificate, HopProbe } from './probe.ts';
 
-export interface HopResult extends Hop {
+export interface HopResult extends WayHop {
   /** Without those that the prober's own trouble spoilt. */
   sent: number;
   failed: number;
@@ -24,7 +24,7 @@ export interface Walker extends Vantage {
 
 const TRIES = { front: 4, other: 2 };
 
-async function tryHop(hop: Hop, way: Way, walker: Walker, tries: number, connectOnly: boolean): Promise<HopResult> {
+async function tryHop(hop: WayHop, way: Way, walker: Walker, tries: number, connectOnly: boolean): Promise<HopResult> {
   const all = await Promise.all(
     Array.from({ length: tries * (walker.rounds ?? 1) }, () => walker.probe(hop, way, connectOnly)),
   );
@@ -44,7 +44,7 @@ async function tryHop(hop: Hop, way: Way, walker: Walker, tries: number, connect
 export async function walkWay(way: Way, walker: Walker): Promise<HopResult[]> {
   const hops = hopsOf(way, walker);
   const front = frontOf(hops);
-  const ask = (some: Hop[], connectOnly: boolean): Promise<HopResult[]> =>
+  const ask = (some: WayHop[], connectOnly: boolean): Promise<HopResult[]> =>
     Promise.all(
       some.map((hop) =>
         tryHop(hop, way, walker, front.length <= 2 && front.includes(hop) ? TRIES.front : TRIES.other, connectOnly),

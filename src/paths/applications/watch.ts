@@ -13,8 +13,8 @@ import { distinct } from '../../util/groups.ts';
 import { unseenLegs } from './closed-hops.ts';
 import { explains, type PlatformFault } from './cover.ts';
 import { certificateFaultOf, faultOf } from './fault.ts';
-import { frontOf, hopsOf, isBehindController, openingOf, type Hop } from './hops.ts';
-import { Incident } from './incident.ts';
+import { frontOf, hopsOf, isBehindController, openingOf, type WayHop } from './hops.ts';
+import { ApplicationIncident } from './incident.ts';
 import type { HopOutcome } from './probe.ts';
 import { certificateFault, certificateWarning } from './verdict-entry.ts';
 import { faultInObjects } from './verdict-service.ts';
@@ -39,7 +39,7 @@ export interface Surroundings {
 
 export class Watch {
   application: Application;
-  incident: Incident | undefined;
+  incident: ApplicationIncident | undefined;
   /** Of the scheduled probes of its front. */
   totals: { family: Family; sent: number; failed: number } | undefined;
   isCovered = false;
@@ -86,7 +86,7 @@ export class Watch {
     const isFine = (await Promise.all(looks)).flat().every(Boolean) && !ways.some(hasFaultInObjects);
     this.hasPassed ||= isFine && ways.length > 0;
     const mustRetry = this.closed.size > 0 && Date.now() - this.walkedAt > CLOSED_RETRY_MS;
-    if (!isFine || mustRetry) this.incident ??= new Incident(Date.now());
+    if (!isFine || mustRetry) this.incident ??= new ApplicationIncident(Date.now());
   }
 
   /** `followed` is what the watches say now. */
@@ -131,7 +131,7 @@ export class Watch {
   /** An earlier agent had a finding about it. So it has worked, and no later fault covers that. */
   inherit(): void {
     this.isInherited = true;
-    this.incident ??= new Incident(Date.now());
+    this.incident ??= new ApplicationIncident(Date.now());
   }
 
   endIncident(): void {
@@ -185,7 +185,7 @@ export class Watch {
     return ways;
   }
 
-  private async tryHop(hop: Hop, way: Way): Promise<HopOutcome & { isFine: boolean }> {
+  private async tryHop(hop: WayHop, way: Way): Promise<HopOutcome & { isFine: boolean }> {
     const outcome = await this.around.walker.probe(hop, way, isBehindController(hop, way));
     const opening = openingOf(hop);
     if (outcome.ok) {
@@ -195,7 +195,7 @@ export class Watch {
     return { ...outcome, isFine: outcome.ok || outcome.discard !== undefined || this.closed.has(opening) };
   }
 
-  private async tryFront(hop: Hop, way: Way, index: number): Promise<boolean> {
+  private async tryFront(hop: WayHop, way: Way, index: number): Promise<boolean> {
     const outcome = await this.tryHop(hop, way);
     const { certificate } = outcome;
     const wallClock = Date.now();

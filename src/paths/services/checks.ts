@@ -11,7 +11,7 @@ import {
   SAMPLED_BACKENDS,
   serviceKey,
   visitIntervalMs,
-  type Pace,
+  type ServicePace,
   type PacedService,
 } from './pace.ts';
 
@@ -60,7 +60,11 @@ export const servesOnlyOtherNodes = (service: ServiceInfo, node: string): boolea
 /** Without `ownNodePort`, only its ClusterIPs. */
 export function userServiceChecks(
   input: PlanInput,
-  { service, clusterIp: pace, ownNodePort }: Pick<PacedService, 'service' | 'clusterIp'> & { ownNodePort?: Pace },
+  {
+    service,
+    clusterIp: pace,
+    ownNodePort,
+  }: Pick<PacedService, 'service' | 'clusterIp'> & { ownNodePort?: ServicePace },
 ): ServiceCheck[] {
   const { clusterIps, port, nodePort, listedAt } = service;
   const endpoints = usable(input, clusterIps).flatMap((address) => {
@@ -92,7 +96,7 @@ export const serviceVisits = (input: PlanInput): ServiceCheck[] =>
 export function backendChecks(
   { inventory, families }: PlanInput,
   service: ServiceInfo,
-  fields: Pace & Pick<CheckSpec, 'role'>,
+  fields: ServicePace & Pick<CheckSpec, 'role'>,
   more = false,
 ): ServiceCheck[] {
   const family = [...service.clusterIps.map(familyOf), ...families].find((one) => families.includes(one));

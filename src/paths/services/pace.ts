@@ -15,14 +15,14 @@ const CONNECTS = { clusterIp: 4, behind: 2, visits: 1.4 };
 /** With more Services, only each one's first prober exports series of it. */
 const MOST_IN_FULL = 12;
 
-export type Pace = Pick<CheckSpec, 'intervalMs' | 'use' | 'ofProber' | 'isPooled'>;
+export type ServicePace = Pick<CheckSpec, 'intervalMs' | 'use' | 'ofProber' | 'isPooled'>;
 
 export interface PacedService {
   service: ServiceInfo;
-  clusterIp: Pace;
+  clusterIp: ServicePace;
   /** Of its backends and its NodePorts. */
-  behind: Pace;
-  ownNodePort: Pace;
+  behind: ServicePace;
+  ownNodePort: ServicePace;
 }
 
 export const serviceKey = ({ namespace, name }: Pick<ServiceInfo, 'namespace' | 'name'>): string =>
@@ -70,12 +70,12 @@ export function pacedServices(input: PlanInput): PacedService[] {
     }, 0);
   const intervalMs = settings.interval * crowding(ofNode / VARIANTS.length, input);
   return probed.map(({ service, duty, slower }) => {
-    const clusterIp: Pace = { ...fieldsFor(duty), intervalMs: intervalMs * slower.clusterIp };
-    const behind: Pace = { ...fieldsFor(duty), intervalMs: intervalMs * slower.behind };
+    const clusterIp: ServicePace = { ...fieldsFor(duty), intervalMs: intervalMs * slower.clusterIp };
+    const behind: ServicePace = { ...fieldsFor(duty), intervalMs: intervalMs * slower.behind };
     if (!isProber(duty) || inventory.services.length <= MOST_IN_FULL)
       return { service, clusterIp, behind, ownNodePort: behind };
     if (duty === 'first') return { service, clusterIp, behind, ownNodePort: { ...behind, isPooled: true } };
-    const unseen: Pace = { ...behind, use: 'evidence' };
+    const unseen: ServicePace = { ...behind, use: 'evidence' };
     return { service, clusterIp: { ...clusterIp, isPooled: true }, behind: unseen, ownNodePort: unseen };
   });
 }

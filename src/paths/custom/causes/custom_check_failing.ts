@@ -7,7 +7,7 @@ import { isAt, type Fault } from '../../../engine/fault.ts';
 import { serviceNamed } from '../../../model/inventory.ts';
 import { knownBackends, serviceLabel } from '../../../model/service.ts';
 import { listOf } from '../../../util/text.ts';
-import { applicationFindings } from '../../applications/causes.ts';
+import { applicationFindings } from '../../applications/findings.ts';
 import { goneServices } from '../../services/gone.ts';
 import {
   backendNames,

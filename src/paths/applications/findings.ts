@@ -4,12 +4,6 @@ import type { Cause, Explanation } from '../../engine/explain/cause.ts';
 import { local } from '../../engine/explain/commands.ts';
 import { shellWord } from '../../util/text.ts';
 
-export const SERVICE_FAILING = 'service_failing';
-export const INGRESS_FAILING = 'ingress_failing';
-export const CONTROLLER_FAILING = 'ingress_controller_failing';
-export const BALANCER_FAILING = 'load_balancer_failing';
-export const CERTIFICATE_EXPIRING = 'certificate_expiring';
-
 /** A word that begins with a dash is one of ours: no object's name does. */
 const argument = (word: string): string => (/^--?[a-z-]+$/.test(word) ? word : shellWord(word));
 
@@ -27,9 +21,9 @@ export const applicationFindings = (cause: string, { readings }: Evidence): Expl
       failed: { first, last },
     }));
 
-const applicationCause = (name: string): Cause => ({
+export const applicationCause = (name: string): Cause => ({
   name,
-  layer: 'other',
+  layer: 'applications',
   breaks: undefined,
   traceSymptoms: ['same'],
   // A new agent needs several walks to find it again.
@@ -37,11 +31,3 @@ const applicationCause = (name: string): Cause => ({
   explain: () => undefined,
   withoutProbes: (evidence) => applicationFindings(name, evidence),
 });
-
-export const APPLICATION_CAUSES = [
-  BALANCER_FAILING,
-  CONTROLLER_FAILING,
-  INGRESS_FAILING,
-  SERVICE_FAILING,
-  CERTIFICATE_EXPIRING,
-].map(applicationCause);

@@ -11,7 +11,9 @@ export const installPlugin = () =>
   );
 
 /** `kubectl pathprobe ...`, with no KUBECONFIG to fall back on. */
-export async function plugin(...args) {
+export const plugin = (...args) => pluginWith('/run/lab/kubeconfig', ...args, '--namespace', 'pathprobe');
+
+export async function pluginWith(kubeconfig, ...args) {
   await installPlugin();
   return attempt(CLUSTER, [
     'exec',
@@ -21,11 +23,9 @@ export async function plugin(...args) {
     'sh',
     ...args,
     '--kubeconfig',
-    '/run/lab/kubeconfig',
+    kubeconfig,
     '--context',
     'lab',
-    '--namespace',
-    'pathprobe',
   ]);
 }
 

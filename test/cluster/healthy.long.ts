@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { helmTest } from './gates.ts';
 import {
   agentPods,
   clusterVerdict,
@@ -9,6 +10,7 @@ import {
   installChart,
   isOwnProbe,
   kubectl,
+  NODES,
   scrapeAll,
   startLab,
   stopLab,
@@ -16,10 +18,12 @@ import {
   where,
   whileOn,
 } from './lab.ts';
+import { enforcedOn } from './policies.ts';
 import { notCheckedIn } from './profile-suite.ts';
 import { staysQuiet } from './quiet.ts';
 import { diagnosed, healthy, replay } from './replay.ts';
 import { BLINDING } from './scenarios.ts';
+import { restartAgents } from './settings.ts';
 import { undoLater } from './with-lab.ts';
 
 // Odd but healthy set-ups, on the default lab, with applications running. None may page.
@@ -82,9 +86,21 @@ test("a new pod agent probes nothing until the plugin's start-up taint has gone,
   await eventually(async () => expect((await checksOnW2()).checks).not.toEqual([]));
 });
 
-test("the chart's policy selects no pod on a node's network", async () => {
+test("the chart's policy selects no pod on a node's network, and new agents under it miss nothing", async () => {
+  await healthy();
+  const gaps = async () => (await clusterVerdict()).notChecked.map(({ path, reason }) => `${path} ${reason}`).sort();
+  const before = await gaps();
   undoLater(() => upgradeChart('--set', 'networkPolicy.enabled=false'));
-  await upgradeChart('--set', 'networkPolicy.enabled=true');
+  await staysQuiet(async () => {
+    await upgradeChart('--set', 'networkPolicy.enabled=true');
+    await enforcedOn(NODES);
+    // Connections that were open before the policy stay open.
+    await restartAgents();
+    await sleep(WATCH_MS);
+  });
+  await eventually(async () => expect(before).toEqual(expect.arrayContaining(await gaps())));
+  expect(await helmTest()).toMatchObject({ code: 0 });
+
   const { matchLabels, matchExpressions } = JSON.parse(
     await kubectl('-n', 'pathprobe', 'get', 'networkpolicy', 'pathprobe', '-o', 'json'),
   ).spec.podSelector;

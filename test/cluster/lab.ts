@@ -37,7 +37,7 @@ export async function run(file, args, options = {}) {
 
 export const inLab = (...command) => run(CLUSTER, ['exec', ...command]);
 export const kubectl = (...args) => inLab('kubectl', ...args);
-export const fault = (name, state) => run(join(ROOT, 'test/lab/fault'), [name, state]);
+export const fault = (name, state, env = {}) => run(join(ROOT, 'test/lab/fault'), [name, state], { env });
 
 export async function whileOn(names, action) {
   for (const name of names) await fault(name, 'on');

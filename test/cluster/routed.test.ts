@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { checkOn, plugin } from './gates.ts';
 import {
   addressOf,
@@ -21,10 +21,12 @@ import { expectPagesThrough, throughPodProxy, throughPortForward } from './pages
 import { dashboardQueries, firing, query, startPrometheus } from './prometheus.ts';
 import { staysQuiet } from './quiet.ts';
 import { runReadmeCommands } from './readme.ts';
-import { healthy, named, replay } from './replay.ts';
+import { healthy, named, raisedSince, replay } from './replay.ts';
 import { CUSTOM_CHECKS, INCIDENTS, SAMPLE, scenarioOf, unseenOf } from './scenarios.ts';
 import { allRatiosAreOne, noisyWorkloadsAreSeen, SEEN } from './seen.ts';
 import { putSettings, restartAgents, useSettings } from './settings.ts';
+import { BLOG_FAULT, CONTROLLER_FAULT } from './shop-scenarios.ts';
+import { allPass, breakShop, expectEvent, expectNamed, mendShop, namesOf, shop, WATCHED } from './shop.ts';
 import { withLab } from './with-lab.ts';
 import { workloadFault } from './workload-scenarios.ts';
 import { REGISTRY } from '../../src/registry.ts';
@@ -279,5 +281,32 @@ describe('more faults', () => {
     const stillFiring = async () =>
       (await firing()).filter(({ labels }) => INCIDENTS.some(({ cause }) => cause === labels.cause));
     await eventually(async () => expect(await stillFiring()).toEqual([]));
+  });
+});
+
+// A sample of applications.long.ts.
+describe('applications', () => {
+  afterAll(() => shop('down'));
+
+  test("a controller's pod that cannot connect is the platform's alert, and a wrong targetPort its team's", async () => {
+    await shop('up');
+    await allPass(WATCHED);
+    await healthy();
+    const since = new Date().toISOString();
+    const scenarios = [CONTROLLER_FAULT, BLOG_FAULT];
+    await Promise.all(scenarios.map(async (scenario) => expectNamed(scenario, await breakShop(scenario))));
+    await expectEvent('blog/service/posts', /^Warning ServiceFailing: .*wrong targetPort/);
+    await eventually(async () => {
+      const alerts = (await firing()).map(({ labels }) => labels);
+      expect(where(alerts, { cause: BLOG_FAULT.cause })).toMatchObject([
+        { alertname: 'PathprobeApplication', ...BLOG_FAULT.labels },
+      ]);
+      expect(where(alerts, { cause: CONTROLLER_FAULT.cause })).toMatchObject([
+        { alertname: 'PathprobeFinding', subject: 'ingress/controller' },
+      ]);
+    });
+    await Promise.all(scenarios.map(mendShop));
+    await healthy();
+    expect(new Set(named(await raisedSince(since)))).toEqual(new Set(scenarios.flatMap(namesOf)));
   });
 });

@@ -34,8 +34,8 @@ const ONSET = {
 };
 
 /** Breaks the lab, and returns the time at which the fault first showed. */
-export async function stage(name) {
-  const staging = fault(name, 'on');
+export async function stage(name, env = {}) {
+  const staging = fault(name, 'on', env);
   const [shownAt, output] = await Promise.all([(ONSET[name]?.(staging) ?? staging).then(() => Date.now()), staging]);
   // A staging that first sets up applications says when it broke them.
   return Number(/^broken at (\d+)$/m.exec(output)?.[1] ?? shownAt);

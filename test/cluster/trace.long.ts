@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { plugin } from './gates.ts';
 import { agentPods, attempt, CLUSTER, eventually, fault, kubectl, run } from './lab.ts';
+import { enforcedOn } from './policies.ts';
 import { diagnosed, healthy } from './replay.ts';
 import { addressOfPod, apply, CART_VIP, openShop, policy, shopPod } from './trace-shop.ts';
 import { undoLater, withLab } from './with-lab.ts';
@@ -24,7 +25,7 @@ beforeAll(async () => {
     );
 });
 
-/** Until the next test. The lab's network plugin enforces no policy, so a rule also stands in for that. */
+/** Until the next test. */
 async function drop(node, match) {
   const nft = (input) => run(CLUSTER, ['node', node, 'nft', '-f', '-'], { input });
   await nft(`table inet trace-test {\n chain c {\n type filter hook forward priority -10\n ${match} drop\n }\n}\n`);
@@ -85,16 +86,21 @@ test('there is no such Service', async () => {
 });
 
 test('which NetworkPolicies select the two ends and do not allow this', async () => {
-  await apply(
+  const both = [
     policy('web-only-dns', 'web', { policyTypes: ['Egress'], egress: [{ ports: [{ port: 53, protocol: 'UDP' }] }] }),
     policy('cart-from-checkout', 'cart', {
       ingress: [{ from: [{ podSelector: { matchLabels: { app: 'checkout' } } }] }],
     }),
-  );
-  undoLater(() => kubectl('-n', 'shop', 'delete', 'networkpolicies', '--all'));
+  ];
+  await apply(...both.map((one) => ({ ...one, metadata: { ...one.metadata, labels: { 'lab/enforced': 'false' } } })));
+  undoLater(async () => {
+    await kubectl('-n', 'shop', 'delete', 'networkpolicies', '--all');
+    await enforcedOn([]);
+  });
   const policies = { egress: ['shop/web-only-dns'], ingress: ['shop/cart-from-checkout'] };
   expect(await trace('shop/web-w1', 'cart:80')).toMatchObject({ code: 0, ending: 'policy_not_enforced', policies });
-  await drop('w1', `ip saddr ${await addressOfPod('web-w1')} tcp dport 8080`);
+  await apply(...both);
+  await enforcedOn(['w1', 'w2']);
   expect(await trace('shop/web-w1', 'cart:80')).toMatchObject({ code: 1, ending: 'network_policy', policies });
 });
 

@@ -1,20 +1,21 @@
 # shellcheck shell=bash
 # Faults of the applications that `shop` runs, and of their way in. test/cluster/shop-scenarios.ts says what each must give.
-# Those of one application take it from APP=KIND/NAME, so that several can be on at once. Those that hurt its pods need
-# one with pods of its own.
+# Those of one application take it from APP=KIND/NAME and APP_NAMESPACE, so that several can be on at once. Those that
+# hurt its pods need one with pods of its own.
 source "$here/shop-lib.sh"
 source "$here/workload-lib.sh"
 object=${APP:-ingress/storefront}
 app=${object#*/}
-namespace=shop
+namespace=${APP_NAMESPACE:-shop}
 agents='{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: pathprobe}}}'
 
-in_shop() { kubectl -n shop "$@"; }
-ask() { "$cluster" exec kubectl -n shop "$@"; }
-replace() { in_shop patch "$1" --type=json -p "[{\"op\": \"replace\", \"path\": \"$2\", \"value\": $3}]"; }
+home=$namespace
+at_home() { kubectl -n "$home" "$@"; }
+ask() { "$cluster" exec kubectl -n "$home" "$@"; }
+replace() { at_home patch "$1" --type=json -p "[{\"op\": \"replace\", \"path\": \"$2\", \"value\": $3}]"; }
 pods_of_app() { ask get service "$app" -o 'jsonpath={.spec.selector.app}'; }
 mark_backend() {
-  in_shop exec "$(ask get pods -l "app=$(pods_of_app)" --field-selector spec.nodeName=w2 -o name)" -- "$(either touch rm)" "/tmp/$1"
+  at_home exec "$(ask get pods -l "app=$(pods_of_app)" --field-selector spec.nodeName=w2 -o name)" -- "$(either touch rm)" "/tmp/$1"
 }
 
 # The rule comes before the proxy's translation.
@@ -28,7 +29,7 @@ admit() {
 
 # by_hand NAME ADDRESS [ENDPOINT_FIELDS]: a watched Service with no selector.
 by_hand() {
-  in_shop "$(either apply delete)" -f - <<END
+  at_home "$(either apply delete)" -f - <<END
 apiVersion: v1
 kind: Service
 metadata: {name: $1, annotations: {pathprobe.io/probe: "true"}}
@@ -50,8 +51,9 @@ restart() {
 
 case ${name#shop-} in
   # The way in
-  controller-cannot-connect) # the pod on w2 takes requests, and its own connections to the backends are lost
-    filter w2 forward "ip saddr $(pod_address ingress app=controller w2) tcp dport 8080 ct direction original drop" ;;
+  controller-cannot-connect) # the pod on w2 takes requests, and its own connections to the backends never leave it
+    pid=$(pid_of 'nginx: master' "$(pod_address ingress app=controller w2)")
+    at router nsenter -t "$pid" -n iptables "$(either -A -D)" OUTPUT -p tcp --dport 8080 -j DROP ;;
   balancer-dead)
     if staging; then stop_balancer; else start_balancer; await answers shop.example; fi ;;
   node-port-blocked) # w2's health port still passes, so the balancer goes on sending there
@@ -61,8 +63,8 @@ case ${name#shop-} in
   lb-address-unannounced) # the nodes' proxies take the address for themselves, so only outsiders notice (metallb#2274)
     if staging; then
       object Service unannounced '{type: LoadBalancer, selector: {app: web}, ports: [{port: 80, targetPort: 8080}]}'
-      in_shop patch service unannounced --subresource=status -p '{"status": {"loadBalancer": {"ingress": [{"ip": "10.240.9.9"}]}}}'
-      in_shop annotate service unannounced pathprobe.io/probe=true
+      at_home patch service unannounced --subresource=status -p '{"status": {"loadBalancer": {"ingress": [{"ip": "10.240.9.9"}]}}}'
+      at_home annotate service unannounced pathprobe.io/probe=true
       at router ip route add 10.240.9.9 dev w1
       at router ip neighbour add 10.240.9.9 lladdr "$(at w1 ip -j link show eth0 | jq -r '.[0].address')" dev w1 nud permanent
       await at router curl -sf -m 2 http://10.240.9.9/
@@ -90,11 +92,11 @@ case ${name#shop-} in
   backend-refuses)
     mark_backend closed ;;
   name-servfail)
-    corefile_with "$(either "template ANY ANY $app.shop.svc.cluster.local {\n        rcode SERVFAIL\n      }" '')" ;;
+    corefile_with "$(either "template ANY ANY $app.$home.svc.cluster.local {\n        rcode SERVFAIL\n      }" '')" ;;
   certificate-expiring)
-    certificate shop "$app" "$(host_of "$app")" "$(either 3 90)" ;;
+    certificate "$home" "$app" "$(host_of "$app")" "$(either 3 90)" ;;
   certificate-expired)
-    certificate shop "$app" "$(host_of "$app")" "$(either -1 90)" ;;
+    certificate "$home" "$app" "$(host_of "$app")" "$(either -1 90)" ;;
   policy-locks-out-controller) # a typo in its namespace's name
     if staging; then admit "$agents" '{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ingres}}}'; else remove_workloads; fi ;;
   policy-locks-out-clients) # a typo in their label
@@ -109,7 +111,7 @@ case ${name#shop-} in
   policy-keeps-agents-out)
     if staging; then admit '{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ingress}}}'; else remove_workloads; fi ;;
   wrong-annotation)
-    in_shop annotate "$object" "pathprobe.io/severity$(either =urgent -)" ;;
+    at_home annotate "$object" "pathprobe.io/severity$(either =urgent -)" ;;
   foreign-endpoints) # they lead to a pod of the namespace blog, and to w2. Each listener logs its callers.
     namespace=blog
     if staging; then pod private w1 'report_callers 8099'; pods_ready private; fi
@@ -121,10 +123,10 @@ case ${name#shop-} in
     by_hand foreign-node 10.240.0.15
     if staging; then await last_says private listening; await last_says w2 listening; else remove_workloads; fi ;;
   rollout)
-    if staging; then restart shop "$(pods_of_app)"; fi ;;
+    if staging; then restart "$home" "$(pods_of_app)"; fi ;;
   scale-down)
-    in_shop scale "deployment/$(pods_of_app)" --replicas="$(either 1 2)"
-    in_shop rollout status "deployment/$(pods_of_app)" --timeout=240s ;;
+    at_home scale "deployment/$(pods_of_app)" --replicas="$(either 1 2)"
+    at_home rollout status "deployment/$(pods_of_app)" --timeout=240s ;;
   controller-restart)
     if staging; then restart ingress controller; fi ;;
   *) unfit=1; echo "fault: no fault named $name" >&2; exit 2 ;;

@@ -75,7 +75,7 @@ describe.each([
       ],
       [
         (shop) => (shop.certificate = { expiry: Date.now() - 1, fitsHost: true }),
-        /^ingress_failing critical .*the certificate of shop.example expired on 2030-01-01\.$/,
+        /^ingress_failing critical The certificate of shop.example expired on 2030-01-01\.$/,
       ],
       [
         (shop) => (shop.certificate = { ...shop.certificate, fitsHost: false }),
@@ -158,6 +158,18 @@ test('a backend that is missing while the requests pass is a warning', async () 
   shop.change({ problem: 'no_such_service', backends: [], clusterIps: [] });
   shop.broken = { '10.4.1.9': OK, '10.4.2.9': OK };
   expect((await shop.run(60)).at(-1)).toMatchObject([{ severity: 'warning' }]);
+});
+
+test('one walk that points elsewhere does not change what a finding says', async () => {
+  const shop = await working();
+  shop.broken = { '10.1.0.1:30999': SILENT, '10.1.0.2:30999': SILENT };
+  await shop.run(60);
+  shop.broken = { '10.9.9.9': answers(503) };
+  const during = await shop.run(14);
+  shop.broken = {};
+  const all = [...during, ...(await shop.run(60))].flat();
+  expect(all.length).toBeGreaterThan(14);
+  expect(all.filter(({ summary }) => !summary.includes('health port'))).toEqual([]);
 });
 
 describe('quiet', () => {

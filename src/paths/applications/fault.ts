@@ -74,13 +74,18 @@ export function faultOf(
   };
 }
 
-export const certificateFaultOf = (application: Application, summary: string, times: Times): ApplicationFault => ({
+export const certificateFaultOf = (
+  application: Application,
+  summary: string,
+  node: string,
+  times: Times,
+): ApplicationFault => ({
   cause: certificateExpiring.name,
   subject: application.subject,
   owner: ownerOf(application),
   severity: 'warning',
   summary,
-  evidence: [],
+  evidence: [`It is the one that is served to the pod network of ${node}, whatever a Secret holds`],
   commands: [describeObject(application)],
   ...times,
 });

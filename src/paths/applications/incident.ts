@@ -56,13 +56,17 @@ export class ApplicationIncident {
 
   failed(verdict: Verdict, circumstances: WalkCircumstances, wallClock: number): void {
     const isSame = this.suspected !== undefined && sameAlarm(this.suspected, verdict);
+    // A walk that straddles a mend can point anywhere.
+    const isSameHop = this.suspected?.hop === verdict.hop;
     this.agreeing = isSame ? this.agreeing + 1 : 1;
     [this.suspected, this.clean, this.last] = [verdict, 0, wallClock];
     const isAgreed = this.agreeing >= (verdict.hop === 'answer' ? WALKS.ifSpread : WALKS.toRaise);
     // What was raised before a fault of the platform is not that fault's doing, and stays as it is.
     if (circumstances.isCovered) this.beginAnew(wallClock);
     else if (
-      this.raised ? isAgreed || this.raised.hop === verdict.hop : isAgreed && this.hasLasted(verdict, circumstances)
+      !this.raised
+        ? isAgreed && this.hasLasted(verdict, circumstances)
+        : this.raised.hop === verdict.hop || (isAgreed && isSameHop)
     )
       this.raised = verdict;
   }

@@ -77,7 +77,7 @@ async function lookUp({ address: name }: WayHop, { services: [service] }: Way, c
   const family = familyOf(clusterIps[0] ?? backends[0]?.address ?? '');
   const startedAt = performance.now();
   const found = await resolveName(`${name}.`, family, context.nameSettings(), context.httpTimeout);
-  if (!Array.isArray(found)) return found;
+  if (!Array.isArray(found)) return { ...found, message: found.details?.rcode ?? found.message };
   if (clusterIps.length > 0 && !found.some((address) => clusterIps.includes(address)))
     return failure('wrong_answer', `it gives ${found[0]}, and not the ClusterIP`);
   return { ok: true, durationMs: performance.now() - startedAt };

@@ -84,7 +84,7 @@ function summaryOf(way: Way, broken: BrokenHop, results: HopResult[]): string {
       return `Requests to ${requestName(way)} pass, but not through ${words}.`;
     return `${shareWord(failing.length / pods.length)} of the ${what} fail, all of them through ${words}.`;
   }
-  if (!isRouted(way)) return `${capitalised(words)}.`;
+  if (!isRouted(way) || hop === 'certificate') return `${capitalised(words)}.`;
   if (failedShare(front) === 0) return `On the way to ${requestName(way)}, ${words}.`;
   return `${shareWord(failedShare(front))} of the requests to ${requestName(way)} fail: ${words}.`;
 }

@@ -147,7 +147,11 @@ export class Watch {
       incident?.raised &&
       faultOf(application, incident.raised, this.around.walker.node, { first: incident.first, last: incident.last });
     const warning =
-      expiring && certificateFaultOf(application, expiring.summary, { first: expiring.since, last: expiring.since });
+      expiring &&
+      certificateFaultOf(application, expiring.summary, this.around.walker.node, {
+        first: expiring.since,
+        last: expiring.since,
+      });
     return [failing ?? [], warning ?? []].flat();
   }
 

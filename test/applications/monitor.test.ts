@@ -172,6 +172,15 @@ test('one walk that points elsewhere does not change what a finding says', async
   expect(all.filter(({ summary }) => !summary.includes('health port'))).toEqual([]);
 });
 
+test('one pod of six fails, and a run of luck does not make that a warning', async () => {
+  const backends = [1, 2, 3, 4, 5, 6].map((n) => ({ address: `10.4.${n}.8`, port: 8080 }));
+  const shop = await working(undefined, (shop) => shop.change({ backends }));
+  shop.broken['10.4.6.8'] = REFUSED;
+  await shop.run(200);
+  const severities = (await shop.run(1200)).map((faults) => faults[0]?.severity);
+  expect(new Set(severities)).toEqual(new Set(['critical']));
+});
+
 describe('quiet', () => {
   test('a rollout whose old pods refuse before they are unlisted', async () => {
     const shop = await working(web());

@@ -64,9 +64,9 @@ export class ApplicationIncident {
     // What was raised before a fault of the platform is not that fault's doing, and stays as it is.
     if (circumstances.isCovered) this.beginAnew(wallClock);
     else if (
-      !this.raised
-        ? isAgreed && this.hasLasted(verdict, circumstances)
-        : this.raised.hop === verdict.hop || (isAgreed && isSameHop)
+      this.raised
+        ? replaces(verdict, this.raised, isAgreed && isSameHop)
+        : isAgreed && this.hasLasted(verdict, circumstances)
     )
       this.raised = verdict;
   }
@@ -86,3 +86,9 @@ export class ApplicationIncident {
 }
 
 const sameAlarm = (one: Verdict, other: Verdict): boolean => causeOf(one, 'Ingress') === causeOf(other, 'Ingress');
+
+function replaces(verdict: Verdict, raised: Verdict, isConfirmed: boolean): boolean {
+  // A few requests can all miss the one pod that fails.
+  if (verdict.hop === raised.hop) return !verdict.isHarmless || raised.isHarmless;
+  return isConfirmed;
+}

@@ -52,7 +52,7 @@ export const OWN_FAULTS = [
     'service/closed',
     /^Half of the requests fail, all of them through the pod closed-\S+ on w2 .*refused/,
   ),
-  ofOne('name-servfail', 'service/nameless:web', /nameless\.shop\.svc\.cluster\.local\.? does not resolve.*SERVFAIL/, {
+  ofOne('name-servfail', 'service/nameless:web', /nameless\.shop\.svc\.cluster\.local\.? does not resolve.*(SERVFAIL|nameservers failed)/, {
     withinS: 90,
   }),
   ofOne('certificate-expiring', 'ingress/soon:web', /^The certificate of soon\.example expires on /, {

@@ -175,6 +175,8 @@ describe("applications' own faults, all at once", () => {
   const ALL = OWN_FAULTS.flatMap(namesOf).sort();
   const CRITICAL = OWN_FAULTS.filter(({ severity }) => severity === 'critical');
   const ANNOTATED = OWN_FAULTS.filter(({ cause }) => cause !== 'policy_blocks_traffic');
+  const required = (names) =>
+    names.filter((name) => !OWN_FAULTS.some(({ mayAlsoGive }) => mayAlsoGive === name)).sort();
   const brokenAt = new Map();
   let since;
 
@@ -204,7 +206,7 @@ describe("applications' own faults, all at once", () => {
   test("a team's member sees that namespace's findings, and traces one to its cause", async () => {
     const inShop = OWN_FAULTS.filter((scenario) => scenario !== BLOG_FAULT).flatMap(namesOf);
     const status = await asMember('status', '-n', 'shop', '--json');
-    expect([status.code, named(JSON.parse(status.stdout).findings).sort()]).toEqual([1, inShop.sort()]);
+    expect([status.code, required(named(JSON.parse(status.stdout).findings))]).toEqual([1, inShop.sort()]);
     const blog = await member('status', '-n', 'blog');
     expect(blog).toMatchObject({ code: 1, text: expect.stringMatching(/blog\/posts has a wrong targetPort/) });
     expect(blog.text).not.toContain('shop');
@@ -229,7 +231,7 @@ describe("applications' own faults, all at once", () => {
   });
 
   test('nothing else is found, and the healthy applications pass', async () => {
-    expect(named((await clusterVerdict()).findings).sort()).toEqual(ALL);
+    expect(required(named((await clusterVerdict()).findings))).toEqual(ALL);
     await allPass(WATCHED.filter((subject) => !BLOG_FAULT.subjects.includes(subject)));
   });
 
@@ -238,7 +240,7 @@ describe("applications' own faults, all at once", () => {
     const mendedAt = Date.now();
     await healthy();
     console.log(`all had cleared ${(Date.now() - mendedAt) / 1000} s after the last mend`);
-    expect(await raisedNames(since)).toEqual(ALL);
+    expect(required(await raisedNames(since))).toEqual(ALL);
     for (const { subjects, cause } of ANNOTATED) await expectEvent(subjects[0], `^Normal ${reasonOf(cause)}Ended:`);
     const { code, text } = await member('history', '-n', 'shop', '--since', '2h');
     expect(code).toBe(0);

@@ -52,18 +52,20 @@ export const OWN_FAULTS = [
     'service/closed',
     /^Half of the requests fail, all of them through the pod closed-\S+ on w2 .*refused/,
   ),
-  ofOne('name-servfail', 'service/nameless:web', /nameless\.shop\.svc\.cluster\.local\.? does not resolve.*(SERVFAIL|nameservers failed)/, {
+  ofOne('name-servfail', 'service/nameless:web', /nameless\.shop\.svc\.cluster\.local\.? does not resolve.*SERVFAIL/, {
     withinS: 90,
   }),
   ofOne('certificate-expiring', 'ingress/soon:web', /^The certificate of soon\.example expires on /, {
     cause: 'certificate_expiring',
     severity: 'warning',
   }),
-  ofOne('certificate-expired', 'ingress/expired:web', /the certificate of expired\.example expired on /),
+  ofOne('certificate-expired', 'ingress/expired:web', /^The certificate of expired\.example expired on /),
   ofOne(
     'policy-locks-out-controller',
     'ingress/guarded',
     /NetworkPolicy shop\/shop-policy-locks-out-controller keeps the controller from the pods of Service shop\/guarded/,
+    // The controller's own lost connections show the same policy, if a host agent sees enough of them.
+    { mayAlsoGive: 'policy_blocks_traffic shop/shop-policy-locks-out-controller' },
   ),
   // The agents' probes pass. Only the clients' own traffic shows it.
   ofOne('policy-locks-out-clients', 'service/typo', /shop-policy-locks-out-clients/, {

@@ -18,7 +18,7 @@ import { groupBy } from '../util/groups.ts';
 import { untilNext } from '../util/whole-seconds.ts';
 import { Analyst, type AnalystOptions } from './analyst.ts';
 import { apiQuestions } from './api-questions.ts';
-import { alarmsIn, failingSubjects } from './applications.ts';
+import { alarmsIn, applicationFailures } from './applications.ts';
 import { Handover, type HandoverOptions } from './handover.ts';
 import { Journal } from './journal.ts';
 import { NodeTraitsFinder } from './node-traits.ts';
@@ -192,7 +192,7 @@ export class Agent {
     proxy?.poll(now, isApiWell(this.prober));
     this.changed ||= proxy?.state?.trouble?.kind !== readings?.proxy?.trouble?.kind;
     traffic?.review(decision.memory.tracked, holdover, now);
-    applications?.tick(failingSubjects(holdover.held), now);
+    applications?.tick(applicationFailures(holdover.held), now);
     const alarms = alarmsIn(applications?.faults ?? this.sibling.lastingParts(now)?.readings?.applications);
     this.changed ||= alarms !== this.alarms;
     this.alarms = alarms;

@@ -29,8 +29,8 @@ export function platformFaults({ findings, memory }: Decision): PlatformFault[] 
 export const alarmsIn = (faults: ApplicationFault[] = []): string =>
   faults.map(({ cause, subject, severity }) => `${cause} ${subject} ${severity}`).join();
 
-export const failingSubjects = (findings: Finding[]): string[] =>
-  findings.filter(({ owner, cause }) => owner && cause !== certificateExpiring.name).map(({ subject }) => subject);
+export const applicationFailures = (findings: Finding[]): Finding[] =>
+  findings.filter(({ owner, cause }) => owner && cause !== certificateExpiring.name);
 
 export function applicationLines(monitor: ApplicationMonitor, input: CoverageInput): NotChecked[] {
   const parts = monitor

@@ -70,6 +70,7 @@ const hopResult: Reader<HopResult> = v.object({
   failed: amount,
   ms: v.optional(amount),
   failure: v.optional(v.object({ reason: v.picklist(REASONS), message: text(400), status: v.optional(amount) })),
+  deflectedWith: v.optional(v.number()),
   certificate: v.optional(v.object({ expiry: time, fitsHost: v.boolean() })),
 });
 

@@ -181,6 +181,81 @@ test('one pod of six fails, and a run of luck does not make that a warning', asy
   expect(new Set(severities)).toEqual(new Set(['critical']));
 });
 
+describe('a finding lasts as long as its fault, under its name', () => {
+  const names = (seen) =>
+    new Set(seen.map((faults) => faults.map(({ cause, severity }) => `${cause} ${severity}`).join()));
+
+  test.each([
+    [
+      'a warning comes beside an expired certificate',
+      (shop) => (shop.certificate.expiry = 1),
+      (shop) => (shop.broken['10.1.0.2:30999'] = SILENT),
+      'ingress_failing critical',
+    ],
+    [
+      'a pod fails behind a dead balancer',
+      (shop) => (shop.broken['10.9.9.9'] = REFUSED),
+      (shop) => (shop.broken['10.4.1.8'] = REFUSED),
+      'load_balancer_failing critical',
+    ],
+    [
+      'the other controller pod follows',
+      (shop) => (shop.stuck = ['10.4.1.9']),
+      (shop) => shop.stuck.push('10.4.2.9'),
+      'ingress_controller_failing critical',
+    ],
+    [
+      'a dead controller withdraws its address',
+      (shop) => (shop.broken = { '10.4.1.9': REFUSED, '10.4.2.9': REFUSED }),
+      (shop) => {
+        const [way] = shop.waysOf(shop.applications[0]).ways;
+        Object.assign(way, { balancers: [], controller: undefined });
+      },
+      'ingress_controller_failing critical',
+    ],
+  ])('%s', async (_, first, second, name) => {
+    const shop = await working();
+    first(shop);
+    await shop.run(60);
+    second(shop);
+    expect(names(await shop.run(200))).toEqual(new Set([name]));
+  });
+
+  test('an inherited one ends, though another hop has always been closed', async () => {
+    const shop = new Shop();
+    shop.closedToAgents['10.9.9.9'] = SILENT;
+    shop.broken['10.4.1.8'] = REFUSED;
+    shop.inherited = [{ cause: 'ingress_failing', subject: 'shop/ingress/storefront', summary: '' }];
+    expect((await shop.run(60)).at(-1)).toMatchObject([{ cause: 'ingress_failing' }]);
+    shop.broken = {};
+    expect((await shop.run(60)).at(-1)).toEqual([]);
+  });
+});
+
+test('a redirect at the front does not show that the backends work', async () => {
+  const redirect = { ...OK, deflectedWith: 308 };
+  const shop = await working(undefined, (shop) => (shop.broken = { '10.4.1.9': redirect, '10.4.2.9': redirect }));
+  expect(shop.monitors[0].reports()[0].notChecked).toEqual([expect.stringContaining('shop.example answers 308')]);
+  Object.assign(shop.broken, { '10.4.1.8': SILENT, '10.4.2.8': SILENT });
+  expect((await shop.run(120)).at(-1)).toMatchObject([{ cause: 'ingress_failing', severity: 'critical' }]);
+});
+
+test('a fault that hurts no client is not walked again and again', async () => {
+  const shop = await working();
+  shop.broken['10.1.0.2:30999'] = SILENT;
+  await shop.run(150);
+  shop.sent.clear();
+  expect((await shop.run(600)).every((faults) => faults.length === 1)).toBe(true);
+  expect(shop.sent.get('shop/ingress/storefront') / 600).toBeLessThan(0.3);
+});
+
+test.each(['node', 'zone'])("a fault of another %s does not cover a pod's own errors", async (subjectKind) => {
+  const shop = await working(web({ path: '/' }));
+  shop.platform = [{ subject: 'far', subjectKind, breaks: 'node', isSuspicion: false }];
+  shop.errorShare = 0.5;
+  expect((await shop.run(300)).at(-1)).toHaveLength(1);
+});
+
 describe('quiet', () => {
   test('a rollout whose old pods refuse before they are unlisted', async () => {
     const shop = await working(web());
@@ -293,7 +368,10 @@ describe("the platform's faults", () => {
 
 test('a new agent goes on with a finding about what it has never seen work', async () => {
   const shop = new Shop();
-  [shop.inherited, shop.broken['10.9.9.9']] = [['shop/ingress/storefront'], SILENT];
+  [shop.inherited, shop.broken['10.9.9.9']] = [
+    [{ cause: 'load_balancer_failing', subject: 'shop/ingress/storefront', summary: '' }],
+    SILENT,
+  ];
   expect((await shop.run(20)).at(-1)).toMatchObject([{ cause: 'load_balancer_failing' }]);
 });
 

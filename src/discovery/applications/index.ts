@@ -103,8 +103,9 @@ export class Applications implements ApplicationSource {
   /** Starts or ends the watches of the whole cluster. */
   #takeTurn(): void {
     if (!this.#layout) return;
-    const readsAnnotations =
-      !this.#isDisabled && this.#context.settings.annotations && knowsApplications(this.#layout, Date.now());
+    // A visitor that follows up a failure stays past its turn.
+    const hasTurn = knowsApplications(this.#layout, Date.now()) || this.#followed.some((one) => !one.isInSettings);
+    const readsAnnotations = !this.#isDisabled && this.#context.settings.annotations && hasTurn;
     const isNeeded = readsAnnotations || (!this.#isDisabled && this.#followed.some((one) => one.isInSettings));
     if (isNeeded ? this.#catalog?.readsAnnotations === readsAnnotations : !this.#catalog) return;
     this.#catalog?.stop();

@@ -37,7 +37,7 @@ export async function withReasons(way: Way, prober: Named | undefined, api: Api,
     return pods.map((pod) => ({ address: undefined, pod, namespaceLabels }));
   }
 
-  async function addDenials(hop: ServiceHop, pods: Pod[]): Promise<void> {
+  async function addDenials(hop: ServiceHop, pods: Pod[], isBackend: boolean): Promise<void> {
     const { items } = await list(api, cached({ path: policiesIn(hop.namespace) }), readNetworkPolicy, signal);
     const policies = items.filter(({ ingress }) => ingress);
     if (policies.length === 0) return;
@@ -55,7 +55,7 @@ export async function withReasons(way: Way, prober: Named | undefined, api: Api,
     const own = prober && (await getPod(prober));
     const deniesProber = keepingOut(await flowsFrom(own ? [own] : []));
     if (deniesProber.length > 0) hop.deniesProber = deniesProber;
-    const flows = await flowsFrom(way.controller ? await backendPods(way.controller) : []);
+    const flows = await flowsFrom(way.controller && isBackend ? await backendPods(way.controller) : []);
     const denials = flows.map((flow) => denialOf(flow)?.ingress ?? []);
     if (denials.length > 0 && denials.every(({ length }) => length > 0))
       hop.deniesController = distinct(denials.flat()).sort();
@@ -71,12 +71,13 @@ export async function withReasons(way: Way, prober: Named | undefined, api: Api,
       hop.containerPorts = groupBy(ports, ({ port, name }) => `${port} ${name}`).map(([{ port, name }]) =>
         name ? { port, name } : { port },
       );
-      await addDenials(hop, pods);
+      await addDenials(hop, pods, known !== way.controller);
     } catch (error) {
       if (statusOf(error) !== 403) throw error;
     }
     return hop;
   }
 
-  return { ...way, services: await Promise.all(way.services.map(explained)) };
+  const services = await Promise.all(way.services.map(explained));
+  return { ...way, services, ...(way.controller && { controller: await explained(way.controller) }) };
 }

@@ -3,7 +3,7 @@ import { hostPort } from '../../model/address.ts';
 import type { Way } from '../../model/application.ts';
 import { groupBy, type Group } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
-import { hopName } from './hop-words.ts';
+import { hopName, requestName } from './hop-words.ts';
 import {
   frontOf,
   hasTooManyForNodePort,
@@ -34,8 +34,13 @@ function whyClosed(same: Group<HopResult>, way: Way, all: HopResult[], hasWorked
     return `${what} are not checked: NetworkPolicy ${listOf(service.deniesProber)} admits other clients, and not this one.`;
   const front = frontOf(all);
   const passesOutside = front.every((one) => one.sent > 0 && one.failed === 0);
+  const reachesBackends = front.every(({ deflectedWith }) => !deflectedWith);
   // A controller may insist on the PROXY protocol, and its backends on a mesh's TLS.
-  if (isPods && passesOutside && (!isApplication || (isBehindController(first, way) && same.every(isSilent))))
+  if (
+    isPods &&
+    passesOutside &&
+    (!isApplication || (reachesBackends && isBehindController(first, way) && same.every(isSilent)))
+  )
     return `${what} are not checked: they do not answer directly, while requests through them pass.`;
   if (hasWorked(openingOf(first)) || (isApplication ? !same.every(isSilent) : hasAnswered)) return undefined;
   return `${what} ${isPods ? 'are not checked: they have' : 'is not checked: it has'} never answered from here. A firewall or a policy may mean that.`;
@@ -70,3 +75,6 @@ function unseenOutside(way: Way): string[] {
     return ['The way in is not checked: no controller has written an address into its status.'];
   return way.controller ? [] : ["The controller's pods are not checked: no Service has the address in its status."];
 }
+
+export const deflectionLine = (way: Way, status: number): string =>
+  `The backends' answers are not checked: ${requestName(way)} answers ${status}, which the way in may do by itself. Give pathprobe.io/path a path that answers 200.`;

@@ -1,6 +1,5 @@
 // Which faults of the platform explain an application's failures, so that its team is left alone.
 import { nodesNamed, type Cause, type Subject } from '../../engine/explain/cause.ts';
-import { distinct } from '../../util/groups.ts';
 import type { Verdict } from './verdict.ts';
 
 export interface PlatformFault extends Subject, Pick<Cause, 'breaks'> {
@@ -11,22 +10,23 @@ export interface PlatformFault extends Subject, Pick<Cause, 'breaks'> {
 /** No fault of the network looks like these. */
 const ALWAYS_OWN: Verdict['hop'][] = ['no_such_service', 'no_such_port', 'target_port', 'certificate', 'policy'];
 
-export const nodesOf = ({ failing }: Verdict): string[] => distinct(failing.flatMap(({ node }) => node ?? []));
-
 export function explains(fault: PlatformFault, verdict: Verdict, prober: string): boolean {
   const { hop, failing } = verdict;
   if (ALWAYS_OWN.includes(hop)) return false;
   const named = nodesNamed(fault);
-  const isWide = fault.subjectKind === 'cluster' || fault.subjectKind === 'zone';
+  // An answer has crossed whatever lies between the zones.
+  const isAnswer = failing.length > 0 && failing.every(({ kind, failure }) => kind === 'backend' && failure?.status);
+  const isWide = fault.subjectKind === 'cluster' || (fault.subjectKind === 'zone' && !isAnswer);
   // The API says that there are no endpoints, wherever the prober is.
-  const ends = hop === 'no_endpoints' ? [] : [prober, ...nodesOf(verdict)];
+  const ends = hop === 'no_endpoints' ? [] : [prober, ...verdict.nodes];
   const isOnWay = isWide || named.some((node) => ends.includes(node));
   const isRefused = failing.length > 0 && failing.every(({ failure }) => failure?.reason === 'refused');
   switch (fault.breaks) {
     case 'node':
     case 'pod-network':
-      // A name, a ClusterIP and a controller's answer all depend on nodes that the verdict does not name.
-      return hop === 'backend' ? isOnWay && !isRefused : isOnWay || ['name', 'answer'].includes(hop);
+      // A lookup that gets no answer may have gone to a replica on any node.
+      if (hop === 'name' && failing.some(({ failure }) => failure?.reason === 'timeout')) return true;
+      return isOnWay && !(hop === 'backend' && isRefused);
     case 'service-proxy':
       return isOnWay && !(hop === 'backend' && isRefused);
     case 'dns':

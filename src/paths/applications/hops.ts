@@ -55,9 +55,13 @@ export const nameOf = ({ namespace, name }: Pick<ServiceHop, 'namespace' | 'name
 
 export const hopKey = ({ kind, service, address, port }: WayHop): string => `${kind} ${service} ${address} ${port}`;
 
+export const CONTROLLER_PODS = 'pods of controller';
+export const OWN_PODS = 'pods of application';
+
 /** Hops that a firewall or a policy opens or closes together have one name. */
 export function openingOf({ kind, service, address, port }: WayHop): string {
-  if (['controller_service', 'controller', 'service', 'backend'].includes(kind)) return `pods of ${service}`;
+  if (kind === 'controller_service' || kind === 'controller') return `${CONTROLLER_PODS} ${service}`;
+  if (kind === 'service' || kind === 'backend') return `${OWN_PODS} ${service}`;
   return `${kind} ${address} ${port}`;
 }
 

@@ -54,7 +54,8 @@ export class ApplicationIncident {
     this.clean++;
   }
 
-  failed(verdict: Verdict, circumstances: WalkCircumstances, wallClock: number): void {
+  failed(found: Verdict, circumstances: WalkCircumstances, wallClock: number): void {
+    const verdict = asSpread(found, this.raised);
     const isSame = this.suspected !== undefined && sameAlarm(this.suspected, verdict);
     // A walk that straddles a mend can point anywhere.
     const isSameHop = this.suspected?.hop === verdict.hop;
@@ -91,4 +92,11 @@ function replaces(verdict: Verdict, raised: Verdict, isConfirmed: boolean): bool
   // A few requests can all miss the one pod that fails.
   if (verdict.hop === raised.hop) return !verdict.isHarmless || raised.isHarmless;
   return isConfirmed;
+}
+
+/** Once the other controller pods fail as the first did, no contrast is left. It is still the controller's fault. */
+function asSpread(verdict: Verdict, raised: Verdict | undefined): Verdict {
+  const isRelayed = verdict.hop === 'answer' && verdict.failing.every(({ kind }) => kind.startsWith('controller'));
+  if (raised?.hop !== 'controller' || !isRelayed) return verdict;
+  return { ...verdict, hop: raised.hop, isShared: true, service: raised.service };
 }

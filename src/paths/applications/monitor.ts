@@ -5,9 +5,10 @@ import type { Log } from '../../model/log.ts';
 import type { Family } from '../../model/terms.ts';
 import { messageOf } from '../../util/errors.ts';
 import { anyOf, distinct } from '../../util/groups.ts';
-import { nodesOf, type PlatformFault } from './cover.ts';
+import type { PlatformFault } from './cover.ts';
 import { dutiesOf, type Duties } from './duties.ts';
 import type { Vantage } from './hops.ts';
+import type { EarlierFinding } from './precedent.ts';
 import type { HopProbe } from './probe.ts';
 import { Watch, type Surroundings } from './watch.ts';
 
@@ -83,12 +84,14 @@ export class ApplicationMonitor {
     };
   }
 
-  /** `inherited` are the subjects of the findings that this agent holds for an earlier one. */
-  tick(inherited: string[], now: number): void {
+  /** `inherited` are the findings that this agent holds for an earlier one. */
+  tick(inherited: EarlierFinding[], now: number): void {
     while ((this.recent[0]?.at ?? now) < now - this.options.windowMs) this.recent.shift();
     this.plan(now);
-    for (const subject of inherited) if (!this.inherited.has(subject)) this.inherit(subject, now);
-    this.inherited = new Set(inherited.filter((subject) => this.planned?.bySubject.has(subject)));
+    for (const finding of inherited) if (!this.inherited.has(finding.subject)) this.inherit(finding, now);
+    this.inherited = new Set(
+      inherited.map(({ subject }) => subject).filter((subject) => this.planned?.bySubject.has(subject)),
+    );
     this.visit(now);
     for (const [subject, entry] of this.entries) {
       // Whoever has seen it fail stays until it passes, though others have become its probers.
@@ -107,7 +110,9 @@ export class ApplicationMonitor {
     const open = [...this.entries.values()].flatMap(({ watch: { incident } }) =>
       incident?.raised ? [] : (incident?.suspected ?? []),
     );
-    return distinct(open.flatMap(nodesOf)).sort().slice(0, MOST_SUSPECT_NODES);
+    return distinct(open.flatMap(({ nodes }) => nodes))
+      .sort()
+      .slice(0, MOST_SUSPECT_NODES);
   }
 
   /** Whether any is watched in the cluster, as far as this agent knows. */
@@ -169,11 +174,12 @@ export class ApplicationMonitor {
     this.isStale = true;
   }
 
-  private inherit(subject: string, now: number): void {
+  private inherit(finding: EarlierFinding, now: number): void {
+    const { subject } = finding;
     const application = this.planned?.bySubject.get(subject);
     if (!application) return;
     const { watch } = this.entries.get(subject) ?? this.add(new Watch(application, this.around), now);
-    watch.inherit();
+    watch.inherit(finding);
   }
 
   private look(entry: Entry, now: number): void {

@@ -23,7 +23,11 @@ export interface Certificate {
   fitsHost: boolean;
 }
 
-export type HopOutcome = Outcome & { certificate?: Certificate };
+export type HopOutcome = Outcome & {
+  certificate?: Certificate;
+  /** A redirect or a demand to log in, which a balancer or a controller can give without asking a backend. */
+  deflectedWith?: number;
+};
 
 /** `connectOnly` sends no request, whatever the way's is. It never rejects. */
 export type HopProbe = (hop: WayHop, way: Way, connectOnly: boolean) => Promise<HopOutcome>;
@@ -39,6 +43,7 @@ async function get(
   context: HopContext,
 ): Promise<HopOutcome> {
   let certificate: Certificate | undefined;
+  let deflectedWith: number | undefined;
   const onCertificate = (given: PeerCertificate): void => {
     const expiry = Date.parse(given.valid_to);
     if (!Number.isNaN(expiry)) certificate = { expiry, fitsHost: !checkServerIdentity(host, given) };
@@ -53,12 +58,13 @@ async function get(
   const outcome = await inEitherVersion((http2) =>
     attempt((current) =>
       exchangeHttp(current, server, context, { ...request, http2 }, ({ status }) => {
+        if ((status >= 300 && status < 400) || status === 401 || status === 403) deflectedWith = status;
         if (status < (isStrict ? 400 : 500)) current.succeed();
         else current.fail(failure('http_status', `answered ${status}`, { status }));
       }),
     ),
   );
-  return { ...outcome, certificate };
+  return { ...outcome, certificate, deflectedWith };
 }
 
 function requestFor(hop: WayHop, way: Way): WayRequest | undefined {

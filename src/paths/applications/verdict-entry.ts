@@ -68,7 +68,15 @@ export function faultInController({ controller, services }: Way, results: HopRes
 
 const nodesOf = (results: HopResult[]): string => listOf(results.flatMap(({ node }) => node ?? []).sort());
 
-/** It is asked only where all that lies behind these hops works. */
+/** It takes no connection, though a controller pod does. No fault further in explains that. */
+export function isBalancerDead(results: HopResult[]): boolean {
+  const balancers = ofKind('balancer', results);
+  const takesConnections = ({ failure }: HopResult): boolean => !failure || isAnswerOrHang(failure);
+  return (
+    allBroken(balancers) && !balancers.some(takesConnections) && ofKind('controller', results).some(takesConnections)
+  );
+}
+
 export function faultBeforeController(way: Way, results: HopResult[]): BrokenHop | undefined {
   const { controller } = way;
   const found = (hop: HopKind, failing: HopResult[], words: string): BrokenHop => ({
@@ -90,11 +98,11 @@ export function faultBeforeController(way: Way, results: HopResult[]): BrokenHop
   }
   const balancers = ofKind('balancer', results).filter((one) => failsOften([one]));
   if (balancers.length === 0) return undefined;
-  const isOnlyOne = results.every(({ kind }) => kind === 'balancer');
+  const isAlone = !results.some(({ kind, failed }) => kind !== 'balancer' && failed === 0);
   const or =
     !controller && isRouted(way) && balancers.some(({ failure }) => failure?.status)
       ? ', or a controller behind it,'
       : '';
   const words = `the balancer at ${listOf(balancers.map(hostPort))}${or} fails (${howItFails(balancers)})`;
-  return found('balancer', balancers, isOnlyOne ? words : `${words}, while the pods behind it answer`);
+  return found('balancer', balancers, isAlone ? words : `${words}, while the pods behind it answer`);
 }

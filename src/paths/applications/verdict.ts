@@ -1,10 +1,17 @@
 // Names the broken hop. An inner hop's failure shows at every hop before it, so the rules go from the inside out.
 import type { Way } from '../../model/application.ts';
+import { distinct } from '../../util/groups.ts';
 import type { BrokenHop } from './broken-hop.ts';
 import { closedHops, unseenLegs, type HasWorked } from './closed-hops.ts';
 import { allBroken, failedShare, failsOften, howItFails, requestName, resultLine, shareWord } from './hop-words.ts';
 import { frontOf, isBehindController, isRouted, nameOf, openingOf } from './hops.ts';
-import { certificateWarning, faultBeforeController, faultInCertificate, faultInController } from './verdict-entry.ts';
+import {
+  certificateWarning,
+  faultBeforeController,
+  faultInCertificate,
+  faultInController,
+  isBalancerDead,
+} from './verdict-entry.ts';
 import { faultInName, faultInObjects, faultInPods, faultInProxy } from './verdict-service.ts';
 import type { HopResult } from './walk.ts';
 
@@ -14,6 +21,8 @@ export interface Verdict extends BrokenHop {
   evidence: string[];
   /** Requests from the outside pass in spite of it. */
   isHarmless: boolean;
+  /** Those whose own faults could look the same. */
+  nodes: string[];
 }
 
 export interface WayVerdict {
@@ -59,16 +68,21 @@ function brokenHop(way: Way, results: HopResult[], { node, wallClock }: Judge): 
     way.services.map(rule).find(Boolean);
   // Most controllers go straight to the pods, so the ClusterIP counts only if they fail too.
   const needsProxy = !isRouted(way) || failsOften(frontOf(results));
-  return (
-    inAny(faultInObjects) ??
-    inAny((service) => faultInPods(service, results, isRouted(way))) ??
-    faultInController(way, results) ??
-    (needsProxy ? inAny((service) => faultInProxy(service, results, node)) : undefined) ??
-    faultInAnswers(way, results) ??
-    inAny((service) => faultInName(service, results)) ??
-    faultBeforeController(way, results) ??
-    faultInCertificate(way, results, wallClock)
-  );
+  const outer = faultBeforeController(way, results);
+  const all = [
+    isBalancerDead(results) ? outer : undefined,
+    inAny(faultInObjects),
+    inAny((service) => faultInPods(service, results, isRouted(way))),
+    faultInController(way, results),
+    needsProxy ? inAny((service) => faultInProxy(service, results, node)) : undefined,
+    faultInAnswers(way, results),
+    inAny((service) => faultInName(service, results)),
+    outer,
+    faultInCertificate(way, results, wallClock),
+  ].filter((found) => found !== undefined);
+  // While requests pass, only the certificate can be worse than the first.
+  const harms = (found: BrokenHop): boolean => !isHarmless(way, found, frontOf(results));
+  return all.find((found, index) => harms(found) && (index === 0 || found.hop === 'certificate')) ?? all[0];
 }
 
 const capitalised = (words: string): string => words.charAt(0).toUpperCase() + words.slice(1);
@@ -89,12 +103,15 @@ function summaryOf(way: Way, broken: BrokenHop, results: HopResult[]): string {
   return `${shareWord(failedShare(front))} of the requests to ${requestName(way)} fail: ${words}.`;
 }
 
-function isHarmless(way: Way, { hop }: BrokenHop, front: HopResult[]): boolean {
+function isHarmless(way: Way, { hop, isShared }: BrokenHop, front: HopResult[]): boolean {
   if (!isRouted(way) || hop === 'certificate' || front.length === 0 || failedShare(front) > 0) return false;
   // Only the balancer's own answer shows that it does without a node.
   if (hop === 'node_port' || hop === 'health_port') return front[0]?.kind === 'balancer';
-  return !front.some((result) => isBehindController(result, way));
+  return !front.some((result) => isBehindController(result, way) || (result.deflectedWith && !isShared));
 }
+
+/** Its failing hops are all that is in question. Any other depends on every pod on the way. */
+const isPlaced = ({ hop }: BrokenHop): boolean => !['answer', 'service', 'balancer'].includes(hop);
 
 /** `all` are the results of one walk, or of several `together`. */
 export function verdictOn(way: Way, all: HopResult[], judge: Judge): WayVerdict {
@@ -109,6 +126,9 @@ export function verdictOn(way: Way, all: HopResult[], judge: Judge): WayVerdict 
       ...found,
       summary: summaryOf(way, found, results),
       evidence: inOrder.map(resultLine),
+      nodes: distinct(
+        (found.failing.length > 0 && !isPlaced(found) ? results : found.failing).flatMap(({ node }) => node ?? []),
+      ),
       isHarmless: isHarmless(way, found, front),
     },
     expiring: front.flatMap(({ certificate }) => certificateWarning(way, certificate, judge.wallClock) ?? [])[0],

@@ -13,6 +13,7 @@ export interface HopResult extends WayHop {
   ms?: number;
   failure?: { reason: Reason; message: string; status?: number };
   certificate?: Certificate;
+  deflectedWith?: number;
 }
 
 export interface Walker extends Vantage {
@@ -38,6 +39,7 @@ async function tryHop(hop: WayHop, way: Way, walker: Walker, tries: number, conn
     ms: median(times),
     failure: first && { reason: first.reason, message: first.message, status: first.details?.status },
     certificate: all.find(({ certificate }) => certificate)?.certificate,
+    deflectedWith: all.find(({ deflectedWith }) => deflectedWith)?.deflectedWith,
   };
 }
 

@@ -10,11 +10,12 @@ import type {
 } from '../../model/application.ts';
 import type { Family } from '../../model/terms.ts';
 import { distinct } from '../../util/groups.ts';
-import { unseenLegs } from './closed-hops.ts';
+import { deflectionLine, unseenLegs } from './closed-hops.ts';
 import { explains, type PlatformFault } from './cover.ts';
 import { certificateFaultOf, faultOf } from './fault.ts';
-import { frontOf, hopsOf, isBehindController, openingOf, type WayHop } from './hops.ts';
+import { frontOf, hopsOf, isBehindController, isRouted, openingOf, type WayHop } from './hops.ts';
 import { ApplicationIncident } from './incident.ts';
+import { Precedent, type EarlierFinding } from './precedent.ts';
 import type { HopOutcome } from './probe.ts';
 import { certificateFault, certificateWarning } from './verdict-entry.ts';
 import { faultInObjects } from './verdict-service.ts';
@@ -25,8 +26,8 @@ import { together, walkWay, type HopResult, type Walker } from './walk.ts';
 const WALKS_KEPT = 3;
 /** What explains a failure, such as a policy, is read again this often. */
 const INSPECT_MS = 30_000;
-/** A hop that is closed to this agent may have broken behind that. */
-const CLOSED_RETRY_MS = 300_000;
+/** More may have broken behind a hop that is closed to this agent, or beside a harmless fault. */
+const WALK_AGAIN_MS = 300_000;
 /** The platform's own diagnosis has come to a finding by then, if it is going to. */
 const SUSPICION_MS = 30_000;
 
@@ -44,7 +45,7 @@ export class Watch {
   totals: { family: Family; sent: number; failed: number } | undefined;
   isCovered = false;
   private readonly around: Surroundings;
-  private readonly worked = new Set<string>();
+  private readonly precedent = new Precedent();
   private isInherited = false;
   private hasPassed = false;
   private turn = 0;
@@ -55,6 +56,8 @@ export class Watch {
   /** By the index of the way. */
   private walks: HopResult[][][] = [];
   private expiring: ({ summary: string; since: number } | undefined)[] = [];
+  private deflected: (string | undefined)[] = [];
+  private brokenWay: Way | undefined;
   private inspected: { of: Ways; ways: Ways; at: number } | undefined;
 
   constructor(application: Application, around: Surroundings) {
@@ -63,11 +66,12 @@ export class Watch {
   }
 
   /** The first look tries each hop, so that it is known what has worked. Later ones try the front, and one more in turn. */
-  async look({ ways, skipped }: Ways, frontOnly = false): Promise<void> {
+  async look({ ways: known, skipped }: Ways, frontOnly = false): Promise<void> {
+    const ways = this.precedent.withLostControllers(known);
     const isFirst = !this.unseen && !frontOnly;
     const turn = this.turn++;
     this.unseen = distinct([...skipped, ...ways.flatMap(unseenLegs)]);
-    this.expiring.length = ways.length;
+    this.expiring.length = this.deflected.length = ways.length;
     this.hasFront = ways.length > 0;
     const isDue = (_: Way, index: number): boolean => isFirst || index === turn % ways.length;
     const looks = ways.filter(isDue).map((way) => {
@@ -85,7 +89,7 @@ export class Watch {
     });
     const isFine = (await Promise.all(looks)).flat().every(Boolean) && !ways.some(hasFaultInObjects);
     this.hasPassed ||= isFine && ways.length > 0;
-    const mustRetry = this.closed.size > 0 && Date.now() - this.walkedAt > CLOSED_RETRY_MS;
+    const mustRetry = this.closed.size > 0 && Date.now() - this.walkedAt > WALK_AGAIN_MS;
     if (!isFine || mustRetry) this.incident ??= new ApplicationIncident(Date.now());
   }
 
@@ -93,7 +97,8 @@ export class Watch {
   async walk(followed: Ways): Promise<void> {
     const { incident } = this;
     if (!incident) return;
-    const { ways } = await this.withReasons(followed);
+    if (await this.isStillHarmless(followed)) return;
+    const ways = this.precedent.withLostControllers((await this.withReasons(followed)).ways);
     const { walker, source } = this.around;
     // It has changed while the API was asked, and may now lead elsewhere.
     if (source.waysOf(this.application) !== followed) return;
@@ -101,11 +106,10 @@ export class Watch {
     const wallClock = (this.walkedAt = Date.now());
     // The agent's own trouble spoilt them all, which is no recovery.
     if (latest.flat().length > 0 && latest.flat().every(({ sent }) => sent === 0)) return;
-    for (const result of latest.flat()) if (result.failed < result.sent) this.worked.add(openingOf(result));
+    for (const result of latest.flat()) if (result.failed < result.sent) this.precedent.passed(result);
     this.walks = latest.map((results, index) => [...(this.walks[index] ?? []), results].slice(-WALKS_KEPT));
 
-    const hasWorked = (opening: string): boolean => this.isInherited || this.worked.has(opening);
-    const judge = { node: walker.node, wallClock, hasWorked };
+    const judge = { node: walker.node, wallClock, hasWorked: this.precedent.hasWorked };
     const verdicts = ways.map((way, index) => {
       const now = verdictOn(way, latest[index] ?? [], judge);
       // One walk shows whether it still fails, and several show where.
@@ -116,7 +120,7 @@ export class Watch {
     const worst = verdicts.find(({ broken }) => broken && !broken.isHarmless) ?? verdicts.find(({ broken }) => broken);
     this.isCovered = worst?.broken !== undefined && this.platformExplains(worst.broken, wallClock - incident.opened);
     if (worst?.broken) {
-      const { services, controller } = worst.way;
+      const { services, controller } = (this.brokenWay = worst.way);
       const changedAt = Math.max(...[controller, ...services].map((one) => one?.changedAt ?? 0));
       const circumstances = { hasWorked: this.hasPassed || this.isInherited, changedAt, isCovered: this.isCovered };
       incident.failed(worst.broken, circumstances, wallClock);
@@ -129,7 +133,8 @@ export class Watch {
   }
 
   /** An earlier agent had a finding about it. So it has worked, and no later fault covers that. */
-  inherit(): void {
+  inherit(finding: EarlierFinding): void {
+    this.precedent.presume(finding);
     this.isInherited = true;
     this.incident ??= new ApplicationIncident(Date.now());
   }
@@ -137,6 +142,7 @@ export class Watch {
   endIncident(): void {
     this.incident = this.inspected = undefined;
     this.walks = [];
+    this.precedent.presume(undefined);
     this.isInherited = this.isCovered = false;
   }
 
@@ -160,7 +166,12 @@ export class Watch {
     const covered = this.isCovered
       ? ["It is not checked for faults of its own, since one of the cluster's network explains its failures."]
       : [];
-    const notChecked = [...covered, ...this.closed.values(), ...(this.unseen ?? [])];
+    const notChecked = [
+      ...covered,
+      ...this.closed.values(),
+      ...(this.unseen ?? []),
+      ...distinct(this.deflected).flatMap((line) => line ?? []),
+    ];
     return { subject, namespace, status: this.status(), ...(notChecked.length > 0 && { notChecked }) };
   }
 
@@ -169,6 +180,17 @@ export class Watch {
     if (!this.unseen || this.incident?.suspected) return 'pending';
     if (!this.hasFront) return 'not_checked';
     return this.hasPassed ? 'passing' : 'pending';
+  }
+
+  /** While its clients are well, a target keeps its budget: one probe shows that the fault is still there. */
+  private async isStillHarmless(followed: Ways): Promise<boolean> {
+    const { incident, brokenWay: way } = this;
+    const isCurrent = this.inspected?.of === followed && Date.now() - this.walkedAt < WALK_AGAIN_MS;
+    if (!incident?.isSteady || !incident.raised?.isHarmless || !way || !isCurrent) return false;
+    const [hop] = incident.raised.failing;
+    if (hop && (await this.around.walker.probe(hop, way, false)).ok) return false;
+    incident.last = Date.now();
+    return true;
   }
 
   private platformExplains(verdict: Verdict, ageMs: number): boolean {
@@ -193,7 +215,7 @@ export class Watch {
     const outcome = await this.around.walker.probe(hop, way, isBehindController(hop, way));
     const opening = openingOf(hop);
     if (outcome.ok) {
-      this.worked.add(opening);
+      this.precedent.passed(hop);
       this.closed.delete(opening);
     }
     return { ...outcome, isFine: outcome.ok || outcome.discard !== undefined || this.closed.has(opening) };
@@ -201,11 +223,15 @@ export class Watch {
 
   private async tryFront(hop: WayHop, way: Way, index: number): Promise<boolean> {
     const outcome = await this.tryHop(hop, way);
-    const { certificate } = outcome;
+    const { certificate, deflectedWith } = outcome;
+    if (outcome.ok)
+      this.deflected[index] = deflectedWith && isRouted(way) ? deflectionLine(way, deflectedWith) : undefined;
     const wallClock = Date.now();
     const isFine = outcome.isFine && !certificateFault(way, certificate, wallClock);
     // What has never worked may prove to be closed to this agent, and is then in no ratio.
-    const counts = this.worked.has(openingOf(hop)) || this.incident?.raised !== undefined;
+    const counts = this.precedent.hasWorked(openingOf(hop)) || this.incident?.raised !== undefined;
+    // That calls for a whole walk.
+    if (!isFine) this.walkedAt = 0;
     if (counts && (outcome.ok || !outcome.discard)) this.count(familyOf(hop.address), isFine);
     if (certificate || !way.request?.tls) {
       const summary = certificateWarning(way, certificate, wallClock);
@@ -229,4 +255,5 @@ export class Watch {
   }
 }
 
-const hasFaultInObjects = ({ services }: Way): boolean => services.some(faultInObjects);
+const hasFaultInObjects = ({ services, controller }: Way): boolean =>
+  services.some(faultInObjects) || controller?.backends.length === 0;

@@ -134,6 +134,8 @@ test('an inspection tells a port that no pod has, pods that are gone, and the po
   );
   const hop = async (subject) => (await inspect(subject, true)).ways[0].services[0];
   expect(await hop(FRONT)).toMatchObject({ deniesProber: ['shop/typo'], deniesController: ['shop/typo'] });
+  api.put({ ...policy, metadata: { namespace: 'edge', name: 'outside-only' } });
+  expect((await inspect(FRONT, true)).ways[0].controller.deniesProber).toEqual(['edge/outside-only']);
   api.remove(policy);
   api.put(sliceOf('shop', 'web', [{ address: '10.1.0.1', pod: 'web-a' }], { ports: [] }));
   expect(await hop(WEB)).toMatchObject({ backends: [], notReady: 1, containerPorts: [{ name: 'web', port: 8080 }] });

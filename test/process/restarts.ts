@@ -67,9 +67,10 @@ test.concurrent(
       const shop = service('shop', 'web', [vip.address], [{ port: vip.port, protocol: 'TCP' }]);
       const services = `--services=shop/web:${vip.port},shop/typo:80`;
       const expected = [`critical custom_check_failing shop/web:${vip.port}`, 'warning path_not_checked shop/typo:80'];
-      const reasons = (): string[] =>
+      const reasons = (namespace = 'pathprobe'): string[] =>
         world.api.store
           .select({ resource: 'events', params: {} })
+          .filter(({ metadata }) => metadata.namespace === namespace)
           .map(({ reason, count }) => `${reason} x${count}`)
           .sort();
       world.api.onWrite = (_, __, body) => body.kind === 'Event' && world.api.put(body);
@@ -93,6 +94,7 @@ test.concurrent(
       await until(() =>
         expect(reasons()).toEqual(['CustomCheckFailing x1', 'CustomCheckFailingEnded x1', 'PathNotChecked x1']),
       );
+      await until(() => expect(reasons('shop')).toEqual(['CustomCheckFailing x1', 'CustomCheckFailingEnded x1']));
       expect(again.raised.toSorted()).toEqual(expected);
     }),
 );

@@ -99,7 +99,6 @@ test("the chart's policy selects no pod on a node's network, and new agents unde
   // A policy cannot name ICMP.
   const denied = (await clusterVerdict()).notChecked.filter(({ reason }) => reason === 'policy');
   expect(new Set(denied.map(({ protocol }) => protocol))).toEqual(new Set(['icmp']));
-  expect(await helmTest()).toMatchObject({ code: 0 });
 
   const { matchLabels, matchExpressions } = JSON.parse(
     await kubectl('-n', 'pathprobe', 'get', 'networkpolicy', 'pathprobe', '-o', 'json'),
@@ -110,6 +109,7 @@ test("the chart's policy selects no pod on a node's network, and new agents unde
   ];
   const { items } = JSON.parse(await kubectl('-n', 'pathprobe', 'get', 'pods', '-l', selector.join(), '-o', 'json'));
   expect(items.map(({ spec }) => spec.hostNetwork ?? false)).toEqual(Array(5).fill(false));
+  expect(await helmTest()).toMatchObject({ code: 0 });
 });
 
 test('a firewall from before the install is not checked, and can be acknowledged', async () => {

@@ -9,7 +9,7 @@ import { startClusterSource } from '../discovery/cluster-source.ts';
 import { flowNamer } from '../discovery/flow-names/index.ts';
 import { startFileSource } from '../discovery/inventory-file.ts';
 import { routableAddresses } from '../net/ip.ts';
-import { ownNameSettings } from '../net/name-settings.ts';
+import { ownNameSettings, type NameSettings } from '../net/name-settings.ts';
 import { kubeProxyMode, kubeProxyPages } from '../facts/kube-proxy.ts';
 import { openEthtool } from '../facts/limits/ethtool.ts';
 import { UsageReader } from '../facts/limits/usage-reader.ts';
@@ -146,6 +146,7 @@ export function assemble(
     mtuFor: pathMtu,
     nameSettings: ownNameSettings,
   };
+  const clusterNames = (): NameSettings => ({ ...source.current().dns, search: [], ndots: 1, hosts: '' });
   const patientContext = { ...context, patienceMs: SLOW.patienceMs };
   let lastProbedAt = performance.now();
   const processState = {
@@ -188,7 +189,7 @@ export function assemble(
       return families().filter((family) => pinger?.supports(family));
     },
     probe: (check) => runProbe(check, check.awaitsLateAnswer ? patientContext : context),
-    probeHop: (from) => hopProbe(from, context),
+    probeHop: (from) => hopProbe(from, { ...context, nameSettings: clusterNames }),
     onLatency: (path, seconds) => metrics.observe(path, seconds),
   });
   return {

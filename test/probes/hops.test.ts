@@ -5,10 +5,10 @@ import { selfSignedCertificate } from '../../src/demo/certificate.ts';
 import * as tcp from '../../src/net/tcp.ts';
 import { hopProbe } from '../../src/paths/applications/probe.ts';
 import { serviceOf } from '../applications/shop.ts';
-import { listen } from '../support/listeners.ts';
+import { closedPort, listen } from '../support/listeners.ts';
 import { contextWith, unstalled } from './probing.ts';
 
-const nameSettings = () => ({ nameservers: [], search: [], ndots: 1, hosts: '127.0.0.1 balancer.test.' });
+const nameSettings = () => ({ nameservers: [closedPort()], search: [], ndots: 1, hosts: '127.0.0.1 balancer.test.' });
 const probe = hopProbe({ families: ['ipv4'] }, contextWith({ nameSettings }));
 const wayOf = (request) => ({
   request: { host: 'shop.example', path: '/cart', tls: false, isStrict: false, ...request },

@@ -112,6 +112,9 @@ export const hopProbe =
   (from: Vantage, context: HopContext): HopProbe =>
   async (hop, way, connectOnly) => {
     try {
+      const needsLookup = !isIP(hop.address);
+      if (needsLookup && context.nameSettings().nameservers.length === 0)
+        return inconclusive(failure('other', 'no nameserver is known'));
       if (hop.kind === 'name') return await lookUp(hop, way, context);
       const address = await addressOf(hop, from, context);
       if (typeof address !== 'string') return address;

@@ -50,7 +50,8 @@ async function createService(world: World, namespace: string, index: number): Pr
     nodeName: spec.nodeName,
     targetRef: { kind: 'Pod', namespace, name: metadata.name, uid: metadata.uid },
   }));
-  const slice = sliceObject(namespace, name, {}, [{ name: '', port: PORTS.sink }], endpoints);
+  const managed = { 'endpointslice.kubernetes.io/managed-by': 'endpointslice-controller.k8s.io' };
+  const slice = sliceObject(namespace, name, managed, [{ name: '', port: PORTS.sink }], endpoints);
   return [...pods, { ...slice, metadata: { ...slice.metadata, name, uid: randomUUID() } }];
 }
 

@@ -1,5 +1,6 @@
 // Where the matrix runs the commands of each cause.
 import { BLINDING, LIMITS, NEW_PODS, ROUTED, SAMPLE, UNSEEN, VXLAN_CHECKSUM } from './scenarios.ts';
+import { OWN_FAULTS, SHARED_FAULTS } from './shop-scenarios.ts';
 import { UNSTAGED_LIMITS } from './unstaged-limits.ts';
 import { WORKLOAD_FAULTS } from './workload-scenarios.ts';
 
@@ -21,5 +22,6 @@ const FROM_THE_START = ['path_not_checked', 'load_balancer_hairpin'];
 
 export const COVERED = new Set([
   ...[...REPLAYED_ELSEWHERE, ...ONLY_IN_SAMPLE, ...UNSTAGED_LIMITS].map(({ cause }) => cause),
+  ...[...OWN_FAULTS, ...SHARED_FAULTS].map(({ cause }) => cause),
   ...FROM_THE_START,
 ]);

@@ -1,6 +1,7 @@
 // The shop of test/lab/shop, and what its teams see.
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { runCommands, RUNS_COMMANDS } from './commands.ts';
 import { pluginWith } from './gates.ts';
 import { clusterVerdict, eventually, fault, inLab, kubectl, ROOT, run } from './lab.ts';
 import { named } from './replay.ts';
@@ -53,6 +54,8 @@ export async function expectNamed(scenario, brokenAt) {
   }
   expect.soft(seconds).toBeGreaterThan(0);
   expect.soft(seconds).toBeLessThanOrEqual(withinS);
+  // Those of the workloads' own traffic need the debug image, and workloads.long.ts runs them.
+  if (RUNS_COMMANDS && scenario.cause !== 'policy_blocks_traffic') await runCommands(findings);
 }
 
 const KINDS = { service: 'Service', ingress: 'Ingress', httproute: 'HTTPRoute' };

@@ -256,6 +256,17 @@ test.each(['node', 'zone'])("a fault of another %s does not cover a pod's own er
   expect((await shop.run(300)).at(-1)).toHaveLength(1);
 });
 
+test("a prober beside a controller pod does not blame the other node's NodePort alone, and speaks last", async () => {
+  const shop = new Shop(['n0', 'n2']);
+  await shop.run(30);
+  shop.broken['10.1.0.2:30080'] = SILENT;
+  shop.closedToAgents['n2 10.1.0.1'] = SILENT;
+  const places = (faults) => faults.map(({ summary }) => /NodePort 30080 (.*) fails/.exec(summary)[1]);
+  const seen = await shop.run(150);
+  expect(places(seen.find((faults) => faults.length > 0))).toEqual(['on n2']);
+  expect(places(seen.at(-1))).toEqual(['on n2', 'between n2 and n1']);
+});
+
 describe('quiet', () => {
   test('a rollout whose old pods refuse before they are unlisted', async () => {
     const shop = await working(web());

@@ -14,6 +14,8 @@ export interface BrokenHop {
   service?: { namespace: string; name: string };
   /** It is the balancer's or the controller's, which many applications may share. */
   isShared?: true;
+  /** A prober on another node can place it better. */
+  isUnsure?: boolean;
   /** All failures at the front pass through it, and `words` then names only the hop. */
   carriesFailures?: true;
 }

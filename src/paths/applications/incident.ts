@@ -9,8 +9,8 @@ const HOLD = {
   usual: 10_000,
   /** A rollout that replaces all pods at once has none for a moment. */
   noEndpoints: 25_000,
-  /** A new application's pods are still starting, and its certificate is being issued. */
-  neverWorked: 45_000,
+  /** A new application's pods are still starting, and its certificate is being issued. Or others know better. */
+  doubtful: 45_000,
   /** A proxy or a controller needs this long to follow a change of endpoints, which may go on for `mostForChanges`. */
   afterChange: 10_000,
   mostForChanges: 45_000,
@@ -78,10 +78,10 @@ export class ApplicationIncident {
     if (!this.raised) this.first = wallClock;
   }
 
-  private hasLasted({ hop }: Verdict, { hasWorked, changedAt }: WalkCircumstances): boolean {
+  private hasLasted({ hop, isUnsure }: Verdict, { hasWorked, changedAt }: WalkCircumstances): boolean {
     const lasted = this.last - this.first;
     if (this.last - changedAt < HOLD.afterChange && lasted < HOLD.mostForChanges) return false;
-    if (!hasWorked) return lasted >= HOLD.neverWorked;
+    if (!hasWorked || isUnsure) return lasted >= HOLD.doubtful;
     return lasted >= (hop === 'no_endpoints' ? HOLD.noEndpoints : HOLD.usual);
   }
 }

@@ -77,7 +77,12 @@ export function isBalancerDead(results: HopResult[]): boolean {
   );
 }
 
-export function faultBeforeController(way: Way, results: HopResult[]): BrokenHop | undefined {
+const NODE_PORTS = [
+  ['node_port', 'NodePort', 'while the controller pod there answers'],
+  ['health_port', 'the health port', 'so the balancer leaves out a node that has a ready controller pod'],
+] as const;
+
+export function faultBeforeController(way: Way, results: HopResult[], node: string): BrokenHop | undefined {
   const { controller } = way;
   const found = (hop: HopKind, failing: HopResult[], words: string): BrokenHop => ({
     hop,
@@ -86,15 +91,15 @@ export function faultBeforeController(way: Way, results: HopResult[]): BrokenHop
     service: controller,
     isShared: true,
   });
-  const nodePorts = ofKind('node_port', results).filter(isBroken);
-  if (nodePorts[0]) {
-    const words = `NodePort ${nodePorts[0].port} on ${nodesOf(nodePorts)} fails (${howItFails(nodePorts)}), while the controller pod there answers`;
-    return found('node_port', nodePorts, words);
-  }
-  const healthPorts = ofKind('health_port', results).filter(isBroken);
-  if (healthPorts[0]) {
-    const words = `the health port ${healthPorts[0].port} on ${nodesOf(healthPorts)} fails (${howItFails(healthPorts)}), so the balancer leaves out a node that has a ready controller pod`;
-    return found('health_port', healthPorts, words);
+  for (const [kind, name, effect] of NODE_PORTS) {
+    const tried = ofKind(kind, results);
+    const failing = tried.filter(isBroken);
+    if (!failing[0]) continue;
+    // Its own node's port is not tried, and a firewall there can stop both that and these probes.
+    const isUnsure = failing.length === tried.length && controller?.backends.some((one) => one.node === node);
+    const place = isUnsure ? `between ${node} and ${nodesOf(failing)}` : `on ${nodesOf(failing)}`;
+    const words = `${name} ${failing[0].port} ${place} fails (${howItFails(failing)}), ${effect}`;
+    return { ...found(kind, failing, words), isUnsure };
   }
   const balancers = ofKind('balancer', results).filter((one) => failsOften([one]));
   if (balancers.length === 0) return undefined;

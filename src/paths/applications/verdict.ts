@@ -68,7 +68,7 @@ function brokenHop(way: Way, results: HopResult[], { node, wallClock }: Judge): 
     way.services.map(rule).find(Boolean);
   // Most controllers go straight to the pods, so the ClusterIP counts only if they fail too.
   const needsProxy = !isRouted(way) || failsOften(frontOf(results));
-  const outer = faultBeforeController(way, results);
+  const outer = faultBeforeController(way, results, node);
   const all = [
     isBalancerDead(results) ? outer : undefined,
     inAny(faultInObjects),

@@ -22,6 +22,7 @@ first those that findings name. The file holds names, addresses and routes, and 
 Flags:
   -o, --output FILE      The file to create, gzip'd if it ends in .gz, or - for standard output
                          (default: pathprobe-recording-TIME.json.gz)
+  -n, --namespace NAME   The same as --agent-namespace, since a recording is of whole nodes
 ${CONNECTION_HELP}
   -h, --help             Show this help
 

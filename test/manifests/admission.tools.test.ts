@@ -101,7 +101,9 @@ test('helm recognises OpenShift by its API, and the agents get just the permissi
     'watch networkpolicies -n default': false,
     'create events -n default': true,
     'create events -n pathprobe': true,
-    'create events -n kube-public': false,
+    // An application's Events are on its own object.
+    'create events -n kube-public': true,
+    'delete events -n kube-public': false,
     'use securitycontextconstraints/pathprobe-host -n pathprobe': true,
     'use securitycontextconstraints/privileged -n pathprobe': false,
   };

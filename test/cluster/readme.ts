@@ -14,7 +14,8 @@ export async function runReadmeCommands() {
     const { name: pod } = (await agentPods()).find(({ variant }) => variant === 'pod');
     const filled = command
       .replace('NODE_IP', addressOf('w1'))
-      .replace('NAMESPACE/POD', `pathprobe/${pod}`)
+      .replace('NAMESPACE', 'pathprobe')
+      .replace(/\bPOD\b/, pod)
       .replace('TARGET', 'kubernetes.default:443')
       .replace('FILE', 'pathprobe-*');
     // `check` looks from a pod. Files are written to the lab's own /run.

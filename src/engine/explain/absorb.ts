@@ -1,4 +1,4 @@
-// A cause that explains a node absorbs that node's other faults, as far as they are its symptoms.
+// A cause that explains a node absorbs the other faults of that node and its pods, as far as they are its symptoms.
 import type { Fault } from '../fault.ts';
 import { SILENT } from '../localise/failure-kinds.ts';
 import { RAISE } from '../thresholds.ts';
@@ -14,7 +14,7 @@ export function absorbSymptoms(assessments: Assessment[], onsetOf: OnsetOf): Ass
     explained !== undefined &&
     explained.covers === undefined &&
     !accountsFor(explained.cause, cause.cause.name) &&
-    explained.subject === cause.subject &&
+    [explained.subject, explained.node].includes(cause.subject) &&
     (fault.failureKinds & SILENT) !== 0 &&
     fault.failing.every(cause.covers) &&
     // A fault that was there before is one of its own, and its finding must not end.

@@ -7,7 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
     pod-security.kubernetes.io/audit: privileged
     pod-security.kubernetes.io/enforce: privileged
     pod-security.kubernetes.io/warn: privileged
@@ -20,7 +20,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -30,7 +30,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 data:
   settings.yaml: |
     version: 1
@@ -49,7 +49,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   # Control-plane nodes, and the conditions and taints of its own node and of one that fails.
   - apiGroups: [""]
@@ -120,7 +120,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   # The container that measures, and its results.
   - apiGroups: [""]
@@ -161,7 +161,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -179,7 +179,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   - apiGroups: [""]
     resources: [pods/eviction]
@@ -193,7 +193,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   # To see a pod agent that never got an address, and so is in no EndpointSlice.
   - apiGroups: [""]
@@ -225,7 +225,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   # The start and end of a finding about a Node or a DNS replica.
   - apiGroups: [""]
@@ -240,7 +240,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   # The start and end of a finding about a Node or a DNS replica.
   - apiGroups: [""]
@@ -256,7 +256,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   # To find the agents, and their image for a trace.
   - apiGroups: [""]
@@ -276,7 +276,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -294,7 +294,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -312,7 +312,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -330,7 +330,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -351,7 +351,7 @@ metadata:
     app.kubernetes.io/component: host
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
     service.kubernetes.io/service-proxy-name: none
   annotations:
     networking.istio.io/exportTo: "~"
@@ -379,7 +379,7 @@ metadata:
     app.kubernetes.io/component: pod
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
     service.kubernetes.io/service-proxy-name: none
   annotations:
     networking.istio.io/exportTo: "~"
@@ -406,7 +406,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
   annotations:
     networking.istio.io/exportTo: "~"
 spec:
@@ -429,7 +429,7 @@ metadata:
     app.kubernetes.io/component: host
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   selector:
     matchLabels:
@@ -447,7 +447,7 @@ spec:
         app.kubernetes.io/component: host
         app.kubernetes.io/instance: pathprobe
         app.kubernetes.io/name: pathprobe
-        app.kubernetes.io/version: 0.2.0
+        app.kubernetes.io/version: 0.3.0
         istio.io/dataplane-mode: none
         kuma.io/sidecar-injection: disabled
         sidecar.istio.io/inject: "false"
@@ -493,7 +493,7 @@ spec:
             name: pathprobe
       containers:
         - name: pathprobe
-          image: "pathprobe:0.2.0"
+          image: "pathprobe:0.3.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           env:
@@ -572,7 +572,7 @@ metadata:
     app.kubernetes.io/component: pod
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   selector:
     matchLabels:
@@ -590,7 +590,7 @@ spec:
         app.kubernetes.io/component: pod
         app.kubernetes.io/instance: pathprobe
         app.kubernetes.io/name: pathprobe
-        app.kubernetes.io/version: 0.2.0
+        app.kubernetes.io/version: 0.3.0
         istio.io/dataplane-mode: none
         kuma.io/sidecar-injection: disabled
         sidecar.istio.io/inject: "false"
@@ -658,7 +658,7 @@ spec:
             name: pathprobe
       containers:
         - name: pathprobe
-          image: "pathprobe:0.2.0"
+          image: "pathprobe:0.3.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           env:
@@ -736,7 +736,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -762,7 +762,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: pathprobe
     app.kubernetes.io/name: pathprobe
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   policyName: pathprobe-own-eviction
   validationActions: [Deny]

@@ -12,7 +12,7 @@ export const LAB_HOME =
   process.env.LAB_HOME ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'pathprobe-cluster');
 export const NODES = ['cp1', 'cp2', 'cp3', 'w1', 'w2'];
 export const CONTROL_PLANE = NODES.slice(0, 3);
-const IMAGE = 'docker.io/library/pathprobe:0.2.0';
+const IMAGE = 'docker.io/library/pathprobe:0.3.0';
 
 export const addressOf = (node) => `10.240.0.1${NODES.indexOf(node) + 1}`;
 

@@ -6,7 +6,7 @@
  * layer before what depends on it, a wider place before a narrower one, and an outage before a fault that lets some
  * traffic through.
  */
-export const RANKING: string[] = [
+export const RANKING = [
   // The probes fail, and something that was read on the node or from the API shows why.
   'conntrack_full',
   'neighbour_table_full',
@@ -88,4 +88,4 @@ export const RANKING: string[] = [
 
   // It fits every fault.
   'unexplained',
-];
+] as const;

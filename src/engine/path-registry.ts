@@ -23,7 +23,7 @@ export class Registry {
   readonly slowFaults: Modes;
   private readonly byName: Map<string, Path>;
 
-  constructor(paths: Path[], sharedCauses: Cause[], ranking: string[]) {
+  constructor(paths: Path[], sharedCauses: Cause[], ranking: readonly string[]) {
     this.paths = paths;
     const own = paths.flatMap(({ name, secondary, causes }) =>
       causes.map((cause) => (secondary ? { ...cause, topic: name } : cause)),

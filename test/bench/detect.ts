@@ -1,18 +1,17 @@
 // Time from a fault to the right finding, at default settings in the lab. Needs root.
 //   npm run bench:detect [-- FAULT...]
-//   npm run bench:detect -- --low-cost [FAULT...]    with the settings of values-low-cost.yaml
+//   npm run bench:detect -- --five-paths [FAULT...]    with the settings of values-five-paths.yaml
 //   npm run bench:detect -- --from FILE    the same figures from lab tests that ran with SAVE_TIMES=FILE
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parse } from 'yaml';
 import { parseDuration } from '../../src/config/duration.ts';
 import { applyManifest, clusterVerdict, eventually, fault, startLab, stopLab } from '../cluster/lab.ts';
 import { firing, startPrometheus } from '../cluster/prometheus.ts';
 import { diagnosed, expectedOf, healthy } from '../cluster/replay.ts';
 import { CUSTOM_CHECKS, INCIDENTS, RESTAGED, ROUTED } from '../cluster/scenarios.ts';
 import { secondsToName, stage } from '../cluster/timing.ts';
-import { repoText } from '../manifests/helm.ts';
+import { fivePathSettings } from '../manifests/helm.ts';
 
 const TARGETS = { median: 5, total: 15, partial: 60, page: 90 };
 
@@ -79,10 +78,9 @@ console.log(
   '| Fault | Cause | Kind | First finding, s | In `/v1/cluster`, s | Cleared, s | Alert firing, s |\n|---|---|---|--:|--:|--:|--:|',
 );
 const args = process.argv.slice(2);
-const isLowCost = args[0] === '--low-cost';
-const settings = isLowCost ? parse(repoText('manifests/chart/values-low-cost.yaml')).settings : {};
-const rows = args[0] === '--from' ? readAll(args[1]) : await measureAll(args.slice(isLowCost ? 1 : 0), settings);
-const targets = isLowCost ? { median: 20 } : TARGETS;
+const isFivePaths = args[0] === '--five-paths';
+const settings = isFivePaths ? fivePathSettings() : {};
+const rows = args[0] === '--from' ? readAll(args[1]) : await measureAll(args.slice(isFivePaths ? 1 : 0), settings);
 
 const times = (partial) =>
   rows
@@ -109,6 +107,6 @@ console.log();
 for (const { fault, detect, withinS } of rows.filter((row) => row.withinS))
   console.log(`${fault}: ${detect.toFixed(1)} s (target ${withinS} s${detect > withinS ? ', MISSED' : ''})`);
 for (const [name, seconds] of Object.entries(figures).filter(([, seconds]) => seconds !== undefined)) {
-  const target = targets[name] ? ` (target ${targets[name]} s${seconds > targets[name] ? ', MISSED' : ''})` : '';
+  const target = TARGETS[name] ? ` (target ${TARGETS[name]} s${seconds > TARGETS[name] ? ', MISSED' : ''})` : '';
   console.log(`${labels[name]}: ${seconds.toFixed(1)} s${target}`);
 }

@@ -12,7 +12,7 @@ import { API_SERVER, BLACKBOX, buildImage, missing, NODE, versionOf } from './wo
 
 const PARTS: Record<string, string> = {
   image: "the image's size, against the released one",
-  compare: 'CPU, memory and traffic against the released agent, and with the low-cost values',
+  compare: 'CPU, memory and traffic against the released agent, and with the five paths alone',
   cost: 'CPU for each probe, against blackbox_exporter',
   capture: 'what watching connections costs the agent and the node, against the path disabled',
   steady: 'CPU, memory, series and sweep of an agent at 10 to 5,000 nodes',

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { parseAllDocuments } from 'yaml';
+import { parse, parseAllDocuments } from 'yaml';
 
 export const inRepo = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const repoText = (path: string) => readFileSync(inRepo(path), 'utf8');
@@ -9,6 +9,10 @@ export const repoText = (path: string) => readFileSync(inRepo(path), 'utf8');
 /** The flags that render the chart for a platform. */
 export const OPENSHIFT = '--api-versions=security.openshift.io/v1';
 export const AUTOPILOT = `--values=${inRepo('manifests/chart/values-autopilot.yaml')}`;
+
+const FIVE_PATHS_FILE = 'manifests/chart/values-five-paths.yaml';
+export const FIVE_PATHS = `--values=${inRepo(FIVE_PATHS_FILE)}`;
+export const fivePathSettings = () => parse(repoText(FIVE_PATHS_FILE)).settings;
 
 /** Throws with helm's message when the values are refused. Later flags win. */
 export function helmTemplate(values: object = {}, ...flags: string[]) {

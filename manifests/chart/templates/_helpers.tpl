@@ -29,6 +29,11 @@ labels:
 {{ if and .Values.settings.ownService .Values.pod.enabled }}true{{ end }}
 {{- end }}
 
+{{/* The paths that are off in both families, as JSON. `disable` is a list, or text with commas. */}}
+{{- define "pathprobe.disabledPaths" -}}
+{{ .Values.settings.disable | default list | join "," | lower | nospace | splitList "," | toJson }}
+{{- end }}
+
 {{/* Cluster-wide names must not collide with a release in another namespace. */}}
 {{- define "pathprobe.clusterName" -}}
 {{ list .Values.name .Release.Namespace | uniq | join "-" }}

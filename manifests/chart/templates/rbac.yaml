@@ -12,6 +12,9 @@ metadata:
 {{- if .Values.rbac.create }}
 {{- $clusterName := include "pathprobe.clusterName" . }}
 {{- $writesEvents := ne (toString .Values.settings.events) "false" }}
+{{- $annotations := ne (toString .Values.settings.annotations) "false" }}
+{{- $disabled := include "pathprobe.disabledPaths" . | fromJsonArray }}
+{{- $listsAllEvents := or $annotations (not (has "new_pods" $disabled)) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -32,11 +35,13 @@ rules:
   - apiGroups: [""]
     resources: [services]
     verbs: [get, list, watch]
+  {{- if $listsAllEvents }}
   # The kubelets' word that a new pod gets no network, and why a pod agent has no address.
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
-  {{- if and $writesEvents (ne (toString .Values.settings.annotations) "false") (not (kindIs "slice" .Values.rbac.eventNamespaces)) }}
+  {{- end }}
+  {{- if and $writesEvents $annotations (not (kindIs "slice" .Values.rbac.eventNamespaces)) }}
   # An application's Events, on its own object.
   - apiGroups: [""]
     resources: [events]
@@ -48,13 +53,17 @@ rules:
     resources: [nodes/status]
     verbs: [patch]
   {{- end }}
+  {{- if not (has "webhook" $disabled) }}
   # The Services that the API servers call.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     verbs: [list, watch]
+  {{- end }}
+  {{- if not (has "aggregated_api" $disabled) }}
   - apiGroups: [apiregistration.k8s.io]
     resources: [apiservices]
     verbs: [list, watch]
+  {{- end }}
   {{- if ne (toString .Values.rbac.readWorkloads) "false" }}
   # To name the pods of a flow that fails, and to tell whether policies deny it, or keep the agents from a target.
   - apiGroups: [networking.k8s.io]
@@ -64,15 +73,17 @@ rules:
     resources: [pods]
     verbs: [get, list]
   {{- end }}
+  {{- if not (has "workloads" $disabled) }}
   # Which Service has a ClusterIP, without a search.
   - apiGroups: [networking.k8s.io]
     resources: [ipaddresses]
     verbs: [get]
+  {{- end }}
   # The labels by which policies select namespaces, and whether a failing webhook selects any.
   - apiGroups: [""]
     resources: [namespaces]
-    verbs: [get, list]
-  {{- if ne (toString .Values.settings.annotations) "false" }}
+    verbs: [get{{ if or $annotations (not (has "webhook" $disabled)) }}, list{{ end }}]
+  {{- if $annotations }}
   # What teams have annotated, their Namespaces' defaults, and the way in.
   - apiGroups: [""]
     resources: [namespaces]
@@ -120,10 +131,18 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
     verbs: [list, watch]
+  {{- if not $listsAllEvents }}
+  # Why a pod agent has no address, and which incidents are open.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list]
+  {{- end }}
+  {{- if not (has "kubelet" $disabled) }}
   # One byte of an agent's log shows that the API server reaches that node's kubelet.
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
+  {{- end }}
   {{- if include "pathprobe.ownService" . }}
   # To label its own Service for the proxies to ignore in a large cluster. This cannot change the Service's spec.
   - apiGroups: [""]
@@ -189,7 +208,7 @@ rules:
   # The start and end of a finding about a Node or a DNS replica.
   - apiGroups: [""]
     resources: [events]
-    verbs: [get, create, update]
+    verbs: [get, {{ if not $listsAllEvents }}list, {{ end }}create, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -1,4 +1,4 @@
-// Three clusters of real agents, side by side: the release, today's build, and today's build with the low-cost values.
+// Three clusters of real agents, side by side: the release, today's build, and today's build with the five paths alone.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { mean, row, type Row, sum } from '../table.ts';
 import { addressOf, zoneOf } from '../world/addresses.ts';
@@ -45,7 +45,7 @@ async function cluster(world: World, build: Build): Promise<RealAgent[]> {
 
 export async function compare(world: World): Promise<Row[]> {
   const clusters: RealAgent[][] = [];
-  for (const build of [world.builds.released, world.builds.today, world.builds.lowCost])
+  for (const build of [world.builds.released, world.builds.today, world.builds.fivePaths])
     clusters.push(await cluster(world, build));
   await sleep(world.seconds(WARM_UP_S) * 1000);
   const seen = await Promise.all(
@@ -54,7 +54,7 @@ export async function compare(world: World): Promise<Row[]> {
   await removeAll(clusters.flat());
 
   type Figure = keyof (typeof seen)[number][number];
-  const [released, today, lowCost] = seen.map((agents) => (figure: Figure) => mean(agents.map((one) => one[figure])));
+  const [released, today, fivePaths] = seen.map((agents) => (figure: Figure) => mean(agents.map((one) => one[figure])));
   const ratio = (measure: string, figure: Figure, unit: string, of, to, atMost?: number): Row =>
     row(measure, of(figure) / to(figure), 'times', {
       atMost,
@@ -71,11 +71,11 @@ export async function compare(world: World): Promise<Row[]> {
     ratio('RSS, against the release', 'rss', 'MiB', today, released, 1.1),
     ratio('Anonymous memory, against the release', 'anonymous', 'MiB', today, released),
     ratio('Counted probes, against the release', 'probes', 'a second', today, released),
-    ratio('CPU at low cost, against the defaults', 'millicores', 'millicores', lowCost, today, 0.333),
-    ratio('RSS at low cost, against the defaults', 'rss', 'MiB', lowCost, today),
+    ratio('CPU of the five paths, against the defaults', 'millicores', 'millicores', fivePaths, today),
+    ratio('RSS of the five paths, against the defaults', 'rss', 'MiB', fivePaths, today),
     ...traffic('released', released),
     ...traffic('defaults', today),
-    ...traffic('low cost', lowCost),
+    ...traffic('five paths', fivePaths),
     row('Probes that failed meanwhile', sum(seen.flat().map(({ failed }) => failed)), 'probes'),
     row('Findings meanwhile', sum(seen.flat().map(({ findings }) => findings)), 'findings', { atMost: 0 }),
   ];

@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { selfSignedCertificate } from '../../../src/demo/certificate.ts';
-import { ROOT } from '../../cluster/lab.ts';
+import { fivePathSettings } from '../../manifests/helm.ts';
 import { API_NAME, DNS_VIP, WEB } from './addresses.ts';
 import { ApiServer } from './api-server.ts';
 import { Installation } from './installation.ts';
@@ -25,7 +25,7 @@ export interface Build extends Image {
 /** What the parts share. It all ends with the PID namespace that it runs in. */
 export interface World {
   dir: string;
-  builds: Record<'today' | 'released' | 'lowCost', Build>;
+  builds: Record<'today' | 'released' | 'fivePaths', Build>;
   /** Scales a warm-up or a measurement: under 1 for a quick look. */
   seconds(nominal: number): number;
   /** Both start what they need when first asked. */
@@ -37,14 +37,13 @@ export async function createWorld(dir: string, images: Images, pace: number): Pr
   becomeFabric();
   const { cert, key } = selfSignedCertificate({ names: [API_NAME], addresses: [WEB] });
   const settings = shipped('ConfigMap', 'pathprobe').data['settings.yaml'] as string;
-  const lowCost = parse(readFileSync(join(ROOT, 'manifests/chart/values-low-cost.yaml'), 'utf8')).settings;
   const files = {
     'ca.crt': cert,
     'api.key': key,
     token: randomUUID(),
     'resolv.conf': `nameserver ${DNS_VIP}\nsearch pathprobe.svc.cluster.local svc.cluster.local cluster.local\n`,
     'settings.yaml': settings,
-    'low-cost.yaml': stringify({ ...parse(settings), ...lowCost }),
+    'five-paths.yaml': stringify({ ...parse(settings), ...fivePathSettings() }),
   };
   for (const [name, content] of Object.entries(files)) writeFileSync(join(dir, name), content);
   mkdirSync(join(dir, 'names'));
@@ -78,7 +77,7 @@ export async function createWorld(dir: string, images: Images, pace: number): Pr
     builds: {
       today: { ...images.today, settings: join(dir, 'settings.yaml') },
       released: { ...images.released, settings: join(dir, 'settings.yaml') },
-      lowCost: { ...images.today, settings: join(dir, 'low-cost.yaml') },
+      fivePaths: { ...images.today, settings: join(dir, 'five-paths.yaml') },
     },
     api,
     seconds: (nominal) => Math.ceil(nominal * pace),

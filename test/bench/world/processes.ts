@@ -18,14 +18,14 @@ export async function kill(child: ChildProcess): Promise<void> {
 }
 
 /** User plus system time of all its threads. /proc/PID/stat has the same, but only to 10 ms. */
-const cpuSeconds = ({ pid }: ChildProcess): number =>
+export const cpuSeconds = ({ pid }: { pid?: number }): number =>
   readdirSync(`/proc/${pid}/task`).reduce(
     (sum, task) => sum + parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8')) / 1e9,
     0,
   );
 
 /** In MiB. */
-export function memoryOf({ pid }: ChildProcess): { rss: number; anonymous: number; peak: number } {
+export function memoryOf({ pid }: { pid?: number }): { rss: number; anonymous: number; peak: number } {
   const status = readFileSync(`/proc/${pid}/status`, 'utf8');
   const field = (name: string): number => Number(new RegExp(`^${name}:\\s+(\\d+)`, 'm').exec(status)?.[1]) / 1024;
   return { rss: field('VmRSS'), anonymous: field('RssAnon'), peak: field('VmHWM') };

@@ -1,5 +1,5 @@
-// The stored format, which docs/http.md describes. Every later release must read version 1, so a field that is added here
-// must be optional.
+// The stored format. Readers ignore fields that they do not know. Every later release must read version 1, so a field
+// that is added here must be optional.
 import * as v from 'valibot';
 import type { RawEvidence } from '../engine/evidence.ts';
 import { diagnosisSettingsSchema } from '../model/diagnosis-settings.ts';

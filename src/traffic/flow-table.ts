@@ -5,6 +5,7 @@ import { serverOf, TRAFFIC_LIMITS, type FlowAttempts } from '../model/traffic.ts
 import { isPublicAddress } from '../net/address-set.ts';
 import { groupBy, inTurns } from '../util/groups.ts';
 
+/** A flow is one client's attempts at one destination that went to one backend. */
 const MOST_FLOWS = 2000;
 /** So many are left when the table makes room, so that a scan does not have it sorted at each packet. */
 const KEPT_FLOWS = 1400;

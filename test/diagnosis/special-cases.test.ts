@@ -1,5 +1,6 @@
 // One scenario for each rule that corrects the plain likelihood. Each fails without its rule. The other rules have
-// theirs beside the code's other tests; docs/development.md lists them all.
+// theirs in this folder's localise, one-finding, tight-budget, think, tracker and merge, in each cause's own test, and
+// in the recording bridge-hairpin-off (a partial fault has one episode).
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { localise } from '../../src/engine/localise/localise.ts';
 import { Samples } from '../../src/engine/localise/samples.ts';

@@ -32,7 +32,7 @@ export const readList = reader(
   ({ metadata, items }) => ({ ...metadata, items: items ?? [] }),
 );
 
-/** Lets the API server answer from its cache, without etcd. A list is then never paged. */
+/** Lets the API server answer from its cache: etcd would read all Pods to find one node's. A list is then never paged. */
 export const cached = (query: Query): Query => ({ ...query, params: { ...query.params, resourceVersion: '0' } });
 
 export async function list<T>(

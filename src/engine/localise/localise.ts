@@ -1,4 +1,4 @@
-// Where is it broken? One method for every fault: see "Localisation" in docs/architecture.md.
+// Where is it broken? One method for every fault: see docs/architecture.md#from-failures-to-findings.
 import { distinct } from '../../util/groups.ts';
 import { ownObservations, zonesOf, type Evidence, type Observed, type Topology } from '../evidence.ts';
 import type { Fault, Localised } from '../fault.ts';

@@ -1,5 +1,6 @@
 import type { Series } from '../../engine/results/series.ts';
 
+/** The redirect applies for this long after it was last seen to work, so that one lost probe changes nothing. */
 const LINGER_MS = 60_000;
 /** A pod agent that a rollout replaces is back within this time. */
 const POD_WAIT_MS = 30_000;

@@ -10,7 +10,17 @@ import { FAMILIES, PROTOCOLS } from '../../src/model/terms.ts';
 import { PATH_NAMES } from '../../src/registry.ts';
 
 /** The chart gives these to each pod as variables. */
-const SET_BY_CHART = ['variant', 'nodeName', 'nodeIps', 'podIps', 'podName', 'namespace', 'name', 'tokenFile', 'runAs'];
+export const SET_BY_CHART = [
+  'variant',
+  'nodeName',
+  'nodeIps',
+  'podIps',
+  'podName',
+  'namespace',
+  'name',
+  'tokenFile',
+  'runAs',
+];
 /** The templates read these, so a null must not take them away. */
 const READ_BY_CHART = ['httpPort', 'echoPort', 'icmp', 'ownService'];
 

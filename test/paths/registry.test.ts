@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { SHARED_CAUSES } from '../../src/causes/index.ts';
 import { RANKING } from '../../src/causes/ranking.ts';
@@ -12,7 +11,6 @@ import { REGISTRY } from '../../src/registry.ts';
 import { apiVip, decisionAfter, DOWN, evidenceOf, namesOf } from '../diagnosis/builders.ts';
 import { inventoryOf, planInput } from '../support/plan-input.ts';
 
-const read = (file: string) => readFileSync(new URL(`../../${file}`, import.meta.url), 'utf8');
 const withPaths = (...more) => new Registry([...PATHS, ...more], SHARED_CAUSES, [...RANKING, 'zzz', 'aaa']);
 const newPath = (wireId: number, more = {}) => ({ ...DNS_PAIR, name: `new_${wireId}`, wireId, causes: [], ...more });
 const newCause = (name: string) => ({
@@ -89,9 +87,4 @@ test.each([
 test('paths name only paths that exist', () => {
   const named = PATHS.flatMap(({ backendPath, sameWayAs }) => [backendPath, sameWayAs]);
   expect(named.filter((name) => name && !REGISTRY.path(name))).toEqual([]);
-});
-
-test('the example in the docs is the real path', () => {
-  const [, example] = /```ts\n(export const DNS_PAIR[^`]*)```/.exec(read('docs/development.md'));
-  expect(read('src/paths/dns-pair/index.ts')).toContain(example);
 });

@@ -228,44 +228,55 @@ groups:
           max by (cluster, cause) (node:pathprobe_critical_finding:present10m)
           and on (cluster) cluster:pathprobe_agents:count > 200
 
+      # A path such as `bulk` has no probe in some 5 minutes. It keeps its last ratio, or its alert would start over.
+      - record: node:pathprobe_success:latest
+        expr: |
+          node:pathprobe_success:ratio_rate5m
+          or last_over_time(node:pathprobe_success:ratio_rate5m[10m])
+            and on (cluster, source_node, variant, path, family) pathprobe_probes_total
+
       # The ratios that a finding explains: those of the paths that its cause can break, on the nodes that report it.
       - record: node:pathprobe_success:explained
         expr: |
-          node:pathprobe_success:ratio_rate5m
+          node:pathprobe_success:latest
             and on (cluster, source_node) way:pathprobe_critical_finding:present10m{network="node"}
-          or node:pathprobe_success:ratio_rate5m{path=~"api_endpoint|node_ip|pod|mtu|bulk|kubelet|node_port"} # paths that need: node
+          or node:pathprobe_success:latest{path=~"api_endpoint|node_ip|pod|mtu|bulk|kubelet|node_port"} # paths that need: node
             and on (cluster, source_node) network:pathprobe_critical_finding:present10m{network="node"}
-          or node:pathprobe_success:ratio_rate5m
+          or node:pathprobe_success:latest
             and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause="unexplained"}
           or (
-            node:pathprobe_success:ratio_rate5m
-            unless node:pathprobe_success:ratio_rate5m{variant="host", path=~"service_vip|api_endpoint|hairpin|node_ip|kubelet"} # paths that do not need: pod-network
+            node:pathprobe_success:latest
+            unless node:pathprobe_success:latest{variant="host", path=~"service_vip|api_endpoint|hairpin|node_ip|kubelet"} # paths that do not need: pod-network
           ) and on (cluster, source_node) network:pathprobe_critical_finding:present10m{network="pod"}
-          or node:pathprobe_success:ratio_rate5m{path=~"service_vip|dns|service|service_hairpin|custom|service_backend|dns_pair|dns_upstream|dns_search|dns_fresh|node_port|application"} # paths that need: service-proxy
+          or node:pathprobe_success:latest{path=~"service_vip|dns|service|service_hairpin|custom|service_backend|dns_pair|dns_upstream|dns_search|dns_fresh|node_port|application"} # paths that need: service-proxy
             and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"bridge_netfilter_off|host_to_service_broken|service_proxy_broken"} # causes that break: service-proxy
-          or node:pathprobe_success:ratio_rate5m{path=~"service_vip|api_endpoint|hairpin|kubelet"} # paths that need: api
+          or node:pathprobe_success:latest{path=~"service_vip|api_endpoint|hairpin|kubelet"} # paths that need: api
             and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"api_certificate_invalid|api_server_not_ready|api_server_unreachable|api_slow|api_unreachable_from_pods|hairpin_redirect_missing|load_balancer_hairpin"} # causes that break: api
-          or node:pathprobe_success:ratio_rate5m{path=~"dns|dns_endpoint|custom|dns_pair|dns_upstream|dns_search|dns_fresh|application"} # paths that need: dns
+          or node:pathprobe_success:latest{path=~"dns|dns_endpoint|custom|dns_pair|dns_upstream|dns_search|dns_fresh|application"} # paths that need: dns
             and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"dns_down|dns_paired_queries_lost|dns_replica_failing|dns_slow|dns_stale|dns_upstream_failing|dns_wrong_answer"} # causes that break: dns
-          or node:pathprobe_success:ratio_rate5m{path=~"service|custom|service_backend|node_port"} # paths that need: user-targets
+          or node:pathprobe_success:latest{path=~"service|custom|service_backend|node_port"} # paths that need: user-targets
             and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"custom_check_failing|pod_egress_broken"} # causes that break: user-targets
-          or node:pathprobe_success:ratio_rate5m{path=~"service_vip|api_endpoint|hairpin|kubelet"} # paths that need: api
+          or node:pathprobe_success:latest{path=~"service_vip|api_endpoint|hairpin|kubelet"} # paths that need: api
             and on (cluster) large_cluster:pathprobe_critical_finding:present10m{cause=~"api_certificate_invalid|api_server_not_ready|api_server_unreachable|api_slow|api_unreachable_from_pods|hairpin_redirect_missing|load_balancer_hairpin"} # causes that break: api
-          or node:pathprobe_success:ratio_rate5m{path=~"dns|dns_endpoint|custom|dns_pair|dns_upstream|dns_search|dns_fresh|application"} # paths that need: dns
+          or node:pathprobe_success:latest{path=~"dns|dns_endpoint|custom|dns_pair|dns_upstream|dns_search|dns_fresh|application"} # paths that need: dns
             and on (cluster) large_cluster:pathprobe_critical_finding:present10m{cause=~"dns_down|dns_paired_queries_lost|dns_replica_failing|dns_slow|dns_stale|dns_upstream_failing|dns_wrong_answer"} # causes that break: dns
-          or node:pathprobe_success:ratio_rate5m{path=~"service|custom|service_backend|node_port"} # paths that need: user-targets
+          or node:pathprobe_success:latest{path=~"service|custom|service_backend|node_port"} # paths that need: user-targets
             and on (cluster) large_cluster:pathprobe_critical_finding:present10m{cause=~"custom_check_failing|pod_egress_broken"} # causes that break: user-targets
-          or node:pathprobe_success:ratio_rate5m{path=~"mtu|bulk"} # paths that need: large-packets
+          or node:pathprobe_success:latest{path=~"mtu|bulk"} # paths that need: large-packets
             and on (cluster, source_node) node:pathprobe_critical_finding:present10m{cause=~"bulk_transfer_broken|mtu_black_hole"} # causes that break: large-packets
-          or node:pathprobe_success:ratio_rate5m
+          or node:pathprobe_success:latest
             and on (cluster, source_node, path) label_replace(
               node:pathprobe_critical_finding:present10m{cause=~"aggregated_api_unreachable|kubelet_unreachable|node_port_blocked|service_hairpin_broken|webhook_unreachable"}, # causes that break: own-path
               "path", "$1", "cause", "(.+)_[a-z]+"
             )
 
+      # A finding's cover lasts 10 minutes and `for` 10 more, which is longer than any ratio remembers its outage.
       - alert: PathprobeLowSuccessRatio
+        # One lost probe is a low ratio where probes are rare. `increase` extrapolates, so two are "over 1.5".
         expr: |
-          node:pathprobe_success:ratio_rate5m{path!~"idle|workloads|application"} < 0.95 # paths that have no ratio alert
+          node:pathprobe_success:latest{path!~"idle|workloads|application"} < 0.95 # paths that have no ratio alert
+          and on (cluster, source_node, variant, path, family)
+            sum by (cluster, source_node, variant, path, family) (increase(pathprobe_probes_failed_total[30m])) > 1.5
           unless node:pathprobe_success:explained
         for: 10m
         labels:

@@ -18,6 +18,7 @@ test.each([
   ['test', 'rules', 'test/manifests/rules/symptoms.yaml'],
   ['test', 'rules', 'test/manifests/rules/covering.yaml'],
   ['test', 'rules', 'test/manifests/rules/applications.yaml'],
+  ['test', 'rules', 'test/manifests/rules/rare-probes.yaml'],
 ])('promtool %s %s %s', (verb, noun, path) => {
   const { status, output } = promtool(verb, noun, inRepo(path));
   expect(status, output).toBe(0);
@@ -49,6 +50,28 @@ test("the dashboard's queries are valid PromQL", () => {
     write('queries.json', JSON.stringify({ groups: [{ name: 'dashboard', rules }] })),
   );
   expect(output).toContain(`SUCCESS: ${queries.length} rules found`);
+});
+
+test("the dashboard counts a reason's first failure, and not the past of an agent that is new to Prometheus", () => {
+  const { panels } = JSON.parse(repoText('manifests/dashboard.json'));
+  const [{ expr }] = panels.find(({ title }) => title === 'Failures by reason').targets;
+  const input_series = Object.entries({
+    'pathprobe_build_info{source_node="w1"}': '1x20',
+    'pathprobe_probe_errors_total{source_node="w1", path="pod", reason="timeout"}': '_x8 1x12',
+    'pathprobe_build_info{source_node="w2"}': '_x8 1x12',
+    'pathprobe_probe_errors_total{source_node="w2", path="pod", reason="timeout"}': '_x8 500x12',
+  }).map(([series, values]) => ({ series, values }));
+  const promql_expr_test = Object.entries({ '10m': 1, '15m': 0 }).map(([eval_time, value]) => ({
+    expr: expr.replace(/\$(node|cluster)/g, '.*'),
+    eval_time,
+    exp_samples: [{ labels: '{path="pod", reason="timeout"}', value }],
+  }));
+  const cases = write(
+    'first-failure.json',
+    JSON.stringify({ tests: [{ interval: '1m', input_series, promql_expr_test }] }),
+  );
+  const { status, output } = promtool('test', 'rules', cases);
+  expect(status, output).toBe(0);
 });
 
 test('the causes that the rules name exist', () => {

@@ -6,6 +6,7 @@ import { isScarceAllowance } from '../engine/plan/budget.ts';
 import type { FurtherChecks, Peer, PlanInput } from '../engine/plan/input.ts';
 import { makePlan, type Plan } from '../engine/plan/plan.ts';
 import { successors } from '../engine/plan/ring.ts';
+import { hasHistogram } from '../engine/results/ratio-metrics.ts';
 import { Results } from '../engine/results/results.ts';
 import { Borrowing, type FailingAtPeers } from '../engine/schedule/borrowing.ts';
 import { Scheduler, type Sample } from '../engine/schedule/scheduler.ts';
@@ -259,8 +260,7 @@ export class Prober {
     const wasFailing = series?.failing;
     if (outcome.ok) sample.slowness = this.latencies.judge(check, outcome, now);
     else sample.isLeftToPeers = this.borrowing.leavesToPeers(check, this.failingAtPeers, now) && sample.scheduled;
-    // A histogram costs eight series, so the secondary paths have none.
-    if (this.results.record(sample, now) && outcome.ok && !outcome.untimed && !check.definition.secondary)
+    if (this.results.record(sample, now) && outcome.ok && !outcome.untimed && hasHistogram(check))
       this.options.onLatency(check.path, outcome.durationMs / 1000);
 
     if (outcome.ok) this.hearLeads(check, outcome);

@@ -101,8 +101,10 @@ export interface PathRules<P extends Probe = Probe> {
   slowFloorMs?(check: Pick<Check, 'protocol' | 'role'>): number | undefined;
   /** The parameters that diagnosis may know. Recordings hold them, so none is secret. */
   publicParams?(params: P): Observation['params'];
-  /** A secondary path exports a ratio for each target only with this. */
+  /** Each target exports a ratio. Without this, only the user's targets and failing ones do, on a primary path. */
   exportsTargets?: true;
+  /** Its probes get a histogram, which costs ten series on every agent. Without this, only the user's checks do. */
+  exportsLatency?: true;
   /** The user's checks on it get counters and histograms of their own. */
   exportsChecks?: true;
 }

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { AggregatorRegistry, type Histogram } from 'prom-client';
+import { Registry, type Histogram, type Metric } from 'prom-client';
 import { durationHistogram, type MetricsState } from '../model/metrics.ts';
 import { plain } from '../util/text.ts';
 import { METRIC_LIST, type MetricDefinition, type MetricLabels } from './metric-list.ts';
@@ -8,7 +8,7 @@ import { SteadySummaries } from './steady-summaries.ts';
 /** Few, as each one costs a series for every path on every agent. The last lies past the longest default deadline. */
 const BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 1, 10];
 const MOST_LABEL_CHARACTERS = 600;
-/** prom-client takes a kilobyte for each sample that it holds, so the series of many checks go through it in batches. */
+/** The series of many checks go through prom-client in batches, so that few samples are in memory at a time. */
 const BATCH = { numbers: 32, histograms: 4 };
 /** Past so many series of one metric, the probes' answers are read between the batches. */
 const UNBROKEN = 256;
@@ -53,15 +53,18 @@ export class Metrics {
   }
 }
 
-const printable = (labels: MetricLabels): MetricLabels =>
-  Object.fromEntries(Object.entries(labels).map(([name, text]) => [name, plain(text, MOST_LABEL_CHARACTERS)]));
+function printable(labels: MetricLabels): MetricLabels {
+  const printed: MetricLabels = {};
+  for (const name in labels) printed[name] = plain(labels[name] ?? '', MOST_LABEL_CHARACTERS);
+  return printed;
+}
 
 type MetricSeries = [value: number | Histogram, labels: MetricLabels];
 
 function seriesOf(metric: MetricDefinition, state: MetricsState): MetricSeries[] {
   const series: MetricSeries[] = [];
   metric.read(state, (value, labels = {}) => {
-    if (value !== undefined) series.push([value, labels]);
+    if (value !== undefined && (typeof value !== 'number' || Number.isFinite(value))) series.push([value, labels]);
   });
   return series;
 }
@@ -72,23 +75,29 @@ async function textOf(metric: MetricDefinition, series: MetricSeries[], source: 
   const texts: string[] = [];
   for (let start = 0; start === 0 || start < series.length; start += batch) {
     if (start >= UNBROKEN) await setImmediate();
-    const samples = series
-      .slice(start, start + batch)
-      .map(([value, labels]) => samplesOf(name, value, { ...printable(labels), ...source }));
-    // In the form of prom-client's `getMetricsAsJSON`.
-    const json = { name, help, type, aggregator: 'first', values: (await Promise.all(samples)).flat() };
-    const text = await AggregatorRegistry.aggregate([[json]]).metrics();
+    const values: object[] = [];
+    const histograms: Promise<object[]>[] = [];
+    for (const [value, labels] of series.slice(start, start + batch)) {
+      // prom-client formats each object of `sharedLabels` only once.
+      if (typeof value === 'number') values.push({ value, labels: printable(labels), sharedLabels: source });
+      else histograms.push(samplesOf(name, value, { ...printable(labels), ...source }));
+    }
+    if (histograms.length > 0) values.push(...(await Promise.all(histograms)).flat());
+    // A registry asks no more of a metric than this. A Gauge would hash and copy the labels of every sample.
+    const registry = new Registry();
+    registry.registerMetric({ name, get: () => ({ name, help, type, values }) } as unknown as Metric);
+    const text = await registry.getSingleMetricAsString(name);
     texts.push(start === 0 ? text : text.replace(/^(#.*\n)+/, ''));
   }
-  return texts.join('');
+  return `${texts.join('\n')}\n`;
 }
 
-async function samplesOf(name: string, value: number | Histogram, labels: MetricLabels): Promise<object[]> {
-  if (typeof value === 'number') return Number.isFinite(value) ? [{ value, labels }] : [];
-  const histogram = await value.get();
-  return histogram.values.map((sample) => ({
-    metricName: sample.metricName?.replace(histogram.name, name),
-    value: sample.value,
-    labels: { ...sample.labels, ...labels },
+async function samplesOf(name: string, histogram: Histogram, sharedLabels: MetricLabels): Promise<object[]> {
+  const counted = await histogram.get();
+  return counted.values.map(({ metricName, value, labels }) => ({
+    metricName: metricName?.replace(counted.name, name),
+    value,
+    labels,
+    sharedLabels,
   }));
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { helmTest, plugin } from './gates.ts';
-import { eventually, scrapeAll, where } from './lab.ts';
+import { checksOn, eventually, NODES, where } from './lab.ts';
 import { onThisNetwork, profileSuite } from './profile-suite.ts';
 import { healthy } from './replay.ts';
 import { unseenOf } from './scenarios.ts';
@@ -32,7 +32,7 @@ profileSuite({
 
 test('the MTU is tested over TCP', () =>
   eventually(async () => {
-    const mtu = where(await scrapeAll(), { name: 'pathprobe_target_success_ratio', path: 'mtu' });
+    const mtu = where(await checksOn(NODES), { path: 'mtu', counted: true });
     expect(mtu.map(({ protocol }) => protocol)).toEqual(Array(80).fill('tcp'));
   }));
 

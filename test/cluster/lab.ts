@@ -51,6 +51,11 @@ export async function whileOn(names, action) {
 /** From the node's own namespace, which works however broken the network is. */
 export const curlOn = (node, url) => run(CLUSTER, ['node', node, 'curl', '-sS', '-m', '10', url]);
 export const getJson = async (node, route) => JSON.parse(await curlOn(node, `http://127.0.0.1:9473${route}`));
+/** The checks of both agents of these nodes, as their reports have them. */
+export const checksOn = async (nodes) =>
+  (await Promise.all(nodes.map((node) => getJson(node, '/v1/report'))))
+    .flatMap(({ agents }) => agents)
+    .flatMap(({ checks }) => checks);
 export const clusterVerdict = () => getJson('cp1', '/v1/cluster');
 
 /** Polls until `check` stops throwing. */

@@ -5,6 +5,7 @@ import {
   addressOf,
   agentPods,
   attempt,
+  checksOn,
   curlOn,
   eventually,
   fault,
@@ -69,8 +70,10 @@ describe('healthy', () => {
         variant === 'host' ? 'service' : 'service_hairpin',
         'service_vip',
       ]);
-      expect(where(own, { protocol: 'icmp', path: 'node_ip', value: 1 })).toHaveLength(10);
     }
+    await eventually(async () =>
+      expect(where(await checksOn(NODES), { protocol: 'icmp', path: 'node_ip', ratio: 1 })).toHaveLength(100),
+    );
     expect(where(series, { name: 'pathprobe_target_success_ratio' }).filter(({ value }) => value !== 1)).toEqual([]);
     expect(where(series, { path: 'hairpin' })).toEqual([]);
   });

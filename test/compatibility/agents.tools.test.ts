@@ -40,8 +40,16 @@ async function seriesOf(agent: Agent): Promise<string[]> {
   return [...types, ...labels];
 }
 
+/** What docs/upgrading.md gives up for fewer series: some histograms, and ratios that are 1. */
+const GIVEN_UP = [
+  /^pathprobe_probe_duration_seconds_\w+ path=(api_endpoint|hairpin|dns_endpoint|mtu|service|service_hairpin)$/,
+  /^pathprobe_target_success_ratio path=(service_vip|hairpin|dns|mtu|service|service_hairpin)$/,
+  /^pathprobe_target_success_ratio protocol=(udp|icmp|https)$/,
+];
+
 async function expectSameInterface(old: Agent, today: Agent): Promise<void> {
-  expect(lost(await seriesOf(old), await seriesOf(today))).toEqual([]);
+  const gone = lost(await seriesOf(old), await seriesOf(today));
+  expect(gone.filter((item) => !GIVEN_UP.some((pattern) => pattern.test(item)))).toEqual([]);
   for (const route of JSON_ROUTES) {
     const [before, after] = await Promise.all([old, today].map(async (agent) => JSON.parse(await agent.text(route))));
     expect(lost(fieldsOf(before), fieldsOf(after)), route).toEqual([]);

@@ -35,8 +35,11 @@ async function allWell(agents: Agent[], paths = ALL_PATHS): Promise<void> {
   );
 }
 
-const targets = (agent: Agent, path: string): Promise<string[]> =>
-  agent.labelled('target_success_ratio', 'target', { path });
+/** The values that one field takes among the node's counted checks of a path. */
+async function checked(agent: Agent, path: string, field: 'target' | 'protocol' = 'target'): Promise<string[]> {
+  const checks = (await agent.report()).agents.flatMap(({ checks }) => checks);
+  return [...new Set(checks.filter((check) => check.path === path && check.counted).map((check) => check[field]))];
+}
 
 export const NON_INCIDENTS: Record<string, () => Promise<void>> = {
   'an IPv6 address that appears after the start is bound, with or without another': () =>
@@ -69,7 +72,7 @@ export const NON_INCIDENTS: Record<string, () => Promise<void>> = {
       await addDns(world);
       const agents = await threeNodes(world);
       await allWell(agents);
-      assert.deepEqual(await targets(agents[0], 'api_endpoint'), [
+      assert.deepEqual(await checked(agents[0], 'api_endpoint'), [
         `${world.api.endpoint.address}:${world.api.endpoint.port}`,
       ]);
       assert.notEqual(admitted, 0);
@@ -91,7 +94,7 @@ export const NON_INCIDENTS: Record<string, () => Promise<void>> = {
       await addDns(world, { nameserver: '169.254.20.10', domain: 'k8s.example.test' });
       const agents = await threeNodes(world);
       await allWell(agents);
-      assert.deepEqual(await targets(agents[1], 'dns'), ['kubernetes.default.svc.k8s.example.test.@169.254.20.10']);
+      assert.deepEqual(await checked(agents[1], 'dns'), ['kubernetes.default.svc.k8s.example.test.@169.254.20.10']);
     }),
 
   'cloud DNS with no replicas in the cluster': () =>
@@ -171,7 +174,7 @@ export const NON_INCIDENTS: Record<string, () => Promise<void>> = {
       );
       await Promise.all(
         (await threeNodes(world)).map(async (agent) => {
-          const mtuProtocols = () => agent.labelled('target_success_ratio', 'protocol', { path: 'mtu' });
+          const mtuProtocols = () => checked(agent, 'mtu', 'protocol');
           await until(async () => assert.deepEqual(await mtuProtocols(), ['tcp']));
           await until(async () => assert.match(await agent.text('/'), /^OK [^]*NOT CHECKED[^]*UDP port \d+ has never/));
           await staysUnharmed(agent);

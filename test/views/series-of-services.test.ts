@@ -1,7 +1,7 @@
 // What the Services in the settings cost a whole cluster, from each agent's own plan and metrics. FIGURES=1 prints it.
 import { expect, test } from 'vitest';
 import { makePlan } from '../../src/engine/plan/plan.ts';
-import { ratioMetrics } from '../../src/engine/results/ratio-metrics.ts';
+import { hasHistogram, ratioMetrics } from '../../src/engine/results/ratio-metrics.ts';
 import { Results } from '../../src/engine/results/results.ts';
 import { REGISTRY } from '../../src/registry.ts';
 import { Metrics } from '../../src/views/metrics.ts';
@@ -44,7 +44,7 @@ async function seriesOf({ node, variant }, checks) {
   const metrics = new Metrics(() => metricsState({ ...ratioMetrics(results, 1), checks: results.byCheck.totals() }));
   for (const check of checks) {
     const counted = results.record({ check, scheduled: true, startedAt: 1, outcome: { ok: true, durationMs: 1 } }, 1);
-    if (counted && !check.definition.secondary) metrics.observe(check.path, 0.001);
+    if (counted && hasHistogram(check)) metrics.observe(check.path, 0.001);
   }
   return (await metrics.render()).match(/^\w.*/gm).length;
 }

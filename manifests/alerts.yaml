@@ -1,6 +1,6 @@
 # Written by `npm run manifests` from manifests/chart/files/alerts.yaml. Make changes there.
 # Only PathprobeFinding pages the platform's team, and PathprobeApplication goes to an application's.
-# docs/alerting.md explains each rule.
+# docs/runbook.md says what to do for each alert.
 # The cluster label comes first in every list and selector, which is where the chart finds it to rename it.
 # The route of an AlertmanagerConfig takes only alerts of its own namespace, so each alert has pathprobe's or its application's.
 # On a line that ends in "# paths that ..." or "# causes that ...", `npm run manifests` writes the list.
@@ -286,7 +286,7 @@ groups:
           summary: >-
             {{ $value | humanizePercentage }} of {{ $labels.path }} probes pass from the {{ $labels.variant }} agent
             on {{ $labels.source_node }}, and no critical finding explains it
-          runbook_url: docs/alerting.md#pathprobelowsuccessratio
+          runbook_url: docs/runbook.md#pathprobelowsuccessratio
 
       - alert: PathprobeAgentDown
         # The second line finds agents that are scraped under another job name.
@@ -305,7 +305,7 @@ groups:
           namespace: pathprobe
         annotations:
           summary: Prometheus cannot scrape the pathprobe agent at {{ $labels.instance }}{{ with $labels.node }} on {{ . }}{{ end }}
-          runbook_url: docs/alerting.md#pathprobeagentdown
+          runbook_url: docs/runbook.md#pathprobeagentdown
 
       - alert: PathprobeVariantMissing
         # Fewer variants than the cluster as a whole has, so an install with only one is quiet.
@@ -321,7 +321,7 @@ groups:
           namespace: pathprobe
         annotations:
           summary: '{{ $labels.source_node }} runs only one of the two pathprobe agents'
-          runbook_url: docs/alerting.md#pathprobevariantmissing
+          runbook_url: docs/runbook.md#pathprobevariantmissing
 
       - alert: PathprobeAbsent
         # Among several clusters, one can be missed only for having been there.
@@ -335,7 +335,7 @@ groups:
           namespace: pathprobe
         annotations:
           summary: Prometheus knows of no pathprobe agent{{ with $labels.cluster }} in {{ . }}{{ end }}, so no network fault will page
-          runbook_url: docs/alerting.md#pathprobeabsent
+          runbook_url: docs/runbook.md#pathprobeabsent
 
       - alert: PathprobeInventoryStale
         # It is explained where the node itself reports a fault on its way to the API.
@@ -353,7 +353,7 @@ groups:
           namespace: pathprobe
         annotations:
           summary: pathprobe works from a stale inventory on {{ $value }} node(s)
-          runbook_url: docs/alerting.md#pathprobeinventorystale
+          runbook_url: docs/runbook.md#pathprobeinventorystale
 
       - alert: PathprobeApiCertificateExpiring
         expr: |
@@ -365,4 +365,4 @@ groups:
           namespace: pathprobe
         annotations:
           summary: An API server's certificate expires in {{ $value | humanizeDuration }}
-          runbook_url: docs/alerting.md#pathprobeapicertificateexpiring
+          runbook_url: docs/runbook.md#pathprobeapicertificateexpiring

@@ -149,7 +149,7 @@ networkPolicy:
   enabled: false
   # Who may reach the pod agents' two ports; empty means anyone. The pod agents are always let in. It must
   # cover Prometheus and the nodes, which is harder than it looks: on Cilium no ipBlock matches a node, and on
-  # a Calico overlay a node sends from its tunnel address, in the pod range. See docs/platforms.md.
+  # a Calico overlay a node sends from its tunnel address, in the pod range. See docs/install.md.
   from: []
   # Ports as the destination sees them, after a Service's translation.
   apiPorts: [443, 6443, 8443]

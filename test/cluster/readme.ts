@@ -9,8 +9,8 @@ export async function runReadmeCommands() {
   await installPlugin();
   const commands = readmeCommands('the lab');
   expect(commands.length).toBeGreaterThan(8);
-  // The suites that install the chart run `helm test`.
-  for (const command of commands.filter((text) => !text.startsWith('helm '))) {
+  // The suites that install the chart make its namespace, and run `helm install` and `helm test`.
+  for (const command of commands.filter((text) => !/^(helm|kubectl (create|label) namespace) /.test(text))) {
     const { name: pod } = (await agentPods()).find(({ variant }) => variant === 'pod');
     const filled = command
       .replace('NODE_IP', addressOf('w1'))

@@ -9,7 +9,8 @@ const filesIn = (folder: string): string[] => readdirSync(new URL(folder, import
 
 test('the runbook has one section for each cause, under its layer and the name that alerts link to', () => {
   const runbook = readFileSync(new URL('../../docs/runbook.md', import.meta.url), 'utf8');
-  const chapters = runbook
+  const [aboutCauses] = runbook.split('## Other alerts');
+  const chapters = aboutCauses
     .split(/^## /m)
     .map((text) => ({
       title: text.slice(0, text.indexOf('\n')).toLowerCase(),

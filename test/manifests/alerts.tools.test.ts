@@ -96,10 +96,6 @@ test("every alert has the release's namespace or its application's, which an Ale
   );
 });
 
-test('the alerting page has the route that the tests use', () => {
-  expect(repoText('docs/alerting.md')).toContain(repoText('manifests/alertmanager.yaml'));
-});
-
 test('with another name for the cluster label, the rules pass the same cases and the dashboard follows', () => {
   const objects = chartObjects({
     prometheusRule: { enabled: true, clusterLabel: 'site' },

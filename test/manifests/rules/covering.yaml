@@ -151,7 +151,7 @@ tests:
           - exp_labels: {namespace: pathprobe, severity: warning}
             exp_annotations:
               summary: pathprobe works from a stale inventory on 1 node(s)
-              runbook_url: docs/alerting.md#pathprobeinventorystale
+              runbook_url: docs/runbook.md#pathprobeinventorystale
 
   - name: one cluster's finding covers nothing in another, and a cluster that vanishes is missed
     interval: 30s

@@ -30,7 +30,7 @@ tests:
           - exp_labels: {namespace: pathprobe, source_node: w1, source_zone: a, variant: pod, path: dns, family: ipv4, severity: warning}
             exp_annotations:
               summary: 50% of dns probes pass from the pod agent on w1, and no critical finding explains it
-              runbook_url: docs/alerting.md#pathprobelowsuccessratio
+              runbook_url: docs/runbook.md#pathprobelowsuccessratio
 
   - name: an agent that is down is not also a missing variant, and other jobs are left alone
     interval: 30s
@@ -51,18 +51,18 @@ tests:
           - exp_labels: {namespace: pathprobe, job: pathprobe, instance: a, node: w1, severity: warning}
             exp_annotations:
               summary: Prometheus cannot scrape the pathprobe agent at a on w1
-              runbook_url: docs/alerting.md#pathprobeagentdown
+              runbook_url: docs/runbook.md#pathprobeagentdown
           - exp_labels: {namespace: pathprobe, job: pods, instance: b, severity: warning}
             exp_annotations:
               summary: Prometheus cannot scrape the pathprobe agent at b
-              runbook_url: docs/alerting.md#pathprobeagentdown
+              runbook_url: docs/runbook.md#pathprobeagentdown
       - eval_time: 11m
         alertname: PathprobeVariantMissing
         exp_alerts:
           - exp_labels: {namespace: pathprobe, source_node: w3, severity: warning}
             exp_annotations:
               summary: w3 runs only one of the two pathprobe agents
-              runbook_url: docs/alerting.md#pathprobevariantmissing
+              runbook_url: docs/runbook.md#pathprobevariantmissing
 
   - name: a rollout fires nothing
     interval: 30s
@@ -100,7 +100,7 @@ tests:
           - exp_labels: {namespace: pathprobe, severity: warning}
             exp_annotations:
               summary: Prometheus knows of no pathprobe agent, so no network fault will page
-              runbook_url: docs/alerting.md#pathprobeabsent
+              runbook_url: docs/runbook.md#pathprobeabsent
 
   - name: stale inventories are one alert, and so is a certificate that all agents see
     interval: 30s
@@ -118,14 +118,14 @@ tests:
           - exp_labels: {namespace: pathprobe, severity: warning}
             exp_annotations:
               summary: pathprobe works from a stale inventory on 2 node(s)
-              runbook_url: docs/alerting.md#pathprobeinventorystale
+              runbook_url: docs/runbook.md#pathprobeinventorystale
       - eval_time: 16m
         alertname: PathprobeApiCertificateExpiring
         exp_alerts:
           - exp_labels: {namespace: pathprobe, severity: warning}
             exp_annotations:
               summary: An API server's certificate expires in 2d 0h 0m 0s
-              runbook_url: docs/alerting.md#pathprobeapicertificateexpiring
+              runbook_url: docs/runbook.md#pathprobeapicertificateexpiring
 
   - name: each check and each pair of zones has a ratio
     interval: 30s

@@ -28,7 +28,7 @@ import { REGISTRY } from '../registry.ts';
 import { messageOf } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';
-import { applicationLines, platformFaults } from './applications.ts';
+import { applicationLines, awaitsApplications, platformFaults } from './applications.ts';
 import { Lookups } from './lookups.ts';
 import { NodeFacts, type NodeFactsOptions } from './node-facts.ts';
 import { NodeLimits } from './node-limits.ts';
@@ -121,7 +121,7 @@ export class Analyst {
         probe: probeHop,
         families: () => options.families,
         inventory: () => prober.inventory,
-        platformFaults: () => platformFaults(this.decision),
+        platformFaults: () => platformFaults(this.decision, prober.peerInbox.firstHandClaims(prober.inventory.node)),
       });
     this.traces = new Lookups(async (address) => options.trace?.(address));
     this.states = new Lookups((node) => this.stateOf(node));
@@ -168,6 +168,7 @@ export class Analyst {
         inventory,
         peers,
         restartedAt: (nodes) => membership.restartedAt(nodes, now),
+        cannotJudge: (finding) => awaitsApplications(finding, this.options.source.applications),
       },
       now,
     );

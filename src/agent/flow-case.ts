@@ -34,6 +34,8 @@ export interface FlowCase {
   openUntil: number;
   speaks?: boolean;
   wasReported?: boolean;
+  /** Any client on this node has had an answer from its server. */
+  wasAnsweredHere?: boolean;
 }
 
 const isOfRule = (kind: FlowKind | undefined): boolean =>
@@ -137,6 +139,7 @@ export function failingFlowOf(one: FlowCase, share: number, now: number): Failin
     },
     isSettled: isSettled(one),
     wasReported,
+    isNewToNode: !worked && !one.wasAnsweredHere,
     names,
     elsewhere: elsewhere.slice(0, TRAFFIC_LIMITS.peers),
     atServer: ofServer && { ...ofServer.incoming, sees: weightOfWord(ofServer.share, share) },

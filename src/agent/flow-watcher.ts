@@ -186,8 +186,11 @@ export class FlowWatcher {
     );
     this.standing = distinct(own.map(({ cause }) => cause));
     const cases = [...this.cases.values()];
+    // A restart must not turn a critical finding into a doubt.
+    const wasSure = held.some((one) => own.includes(one) && one.severity === 'critical');
     for (const one of cases) {
       one.speaks = false;
+      one.wasAnsweredHere ||= wasSure;
       if (one.wasReported || awaited.size === 0) continue;
       if (awaited.has(lastingKey('host', checkOf({ ...one.record.latest, key: one.record.key }))))
         Object.assign(one, { wasReported: true, dueAt: 0 });
@@ -223,11 +226,12 @@ export class FlowWatcher {
     if (due.length === 0) return;
     const isAnsweredHere = ({ latest }: FlowRecord): boolean =>
       all.some(({ answered }) => answered && goToSamePlace(answered, latest));
+    for (const one of due) one.wasAnsweredHere ||= isAnsweredHere(one.record);
     this.isAsking = true;
     const answers = await this.inquiry.about(
-      due.map(({ record, worked, wasReported }) => ({
+      due.map(({ record, worked, wasReported, wasAnsweredHere }) => ({
         record,
-        hasLocalContrast: worked !== undefined || wasReported === true || isAnsweredHere(record),
+        hasLocalContrast: worked !== undefined || wasReported === true || wasAnsweredHere === true,
       })),
     );
     this.isAsking = false;

@@ -1,6 +1,6 @@
 // The incidents that pathprobe's own Events say are open: those with a start, and no later end.
 import * as v from 'valibot';
-import { ownerSchema } from '../model/application.ts';
+import { ownerSchema, type Application } from '../model/application.ts';
 import type { OpenIncident } from '../model/handover.ts';
 import type { Inventory } from '../model/inventory.ts';
 import { REPORT_LIMITS } from '../model/report.ts';
@@ -18,6 +18,7 @@ import { inNamespace, text, textsByName } from './objects/fields.ts';
 export const OWNER_ANNOTATION = 'pathprobe.io/owner';
 
 const TIMEOUT_MS = 10_000;
+const LABEL = 'app.kubernetes.io/name=pathprobe';
 const PAGE = { pageSize: 100, enough: 1000 };
 const MESSAGE = /^(.*) \((critical|warning) finding (\w{1,64}) of (.{1,600}); run kubectl pathprobe status\)$/;
 /** As a finding about slowness puts it. */
@@ -57,7 +58,7 @@ export interface IncidentQuery {
 export async function readOpenIncidents(query: IncidentQuery): Promise<OpenIncident[]> {
   const { client, settings, inventory } = query;
   const signal = AbortSignal.timeout(TIMEOUT_MS);
-  const params = { labelSelector: 'app.kubernetes.io/name=pathprobe' };
+  const params = { labelSelector: LABEL };
   const dnsNamespace = inventory.dns.service?.namespace ?? settings.dnsNamespace;
   const namespaces = [settings.namespace, 'default', dnsNamespace];
   const events: Told[] = [];
@@ -73,11 +74,29 @@ export async function readOpenIncidents(query: IncidentQuery): Promise<OpenIncid
   const open = events.flatMap((start) => {
     const incident = incidentOf(start, inventory);
     const name = incident && query.nameOf(incident);
-    const hasEnded = events.some((end) => end.name === `${name}.end` && end.at >= start.at);
-    return incident && start.name === `${name}.start` && !hasEnded ? incident : [];
+    return incident && start.name === `${name}.start` && isOpen(start, events) ? incident : [];
   });
   return open.slice(0, REPORT_LIMITS.findings);
 }
+
+/** Those on an application's own object. Its team can write such Events too. */
+export async function readOpenIncidentsOf(
+  { namespace, name, subject }: Application,
+  client: IncidentQuery['client'],
+  signal: AbortSignal,
+): Promise<Pick<OpenIncident, 'cause' | 'summary'>[]> {
+  const params = { labelSelector: LABEL, fieldSelector: `involvedObject.name=${name}` };
+  const query = { path: inNamespace('/api/v1', namespace, 'events'), params };
+  const found = search(client, query, readEvent, signal, { ...PAGE, enough: PAGE.pageSize, keep: () => true });
+  const events = await found.catch(noneIfForbidden);
+  return events.flatMap((start) => {
+    const [, summary = '', , cause, about] = MESSAGE.exec(start.message) ?? [];
+    return cause && about === subject && isOpen(start, events) ? { cause, summary } : [];
+  });
+}
+
+const isOpen = ({ name, at }: Told, events: Told[]): boolean =>
+  name.endsWith('.start') && !events.some((end) => end.name === name.replace(/start$/, 'end') && end.at >= at);
 
 function noneIfForbidden(error: unknown): Told[] {
   if (statusOf(error) === 403) return [];

@@ -71,6 +71,8 @@ export interface ServiceHop {
   containerPorts?: { port: number; name?: string }[];
   /** Its pods are meant to be gone: no pod matches the selector, or all are being deleted. */
   hasNoPods?: boolean;
+  /** The selector that it had when this prober last saw it with endpoints, if that was another. */
+  formerSelector?: string;
   /** The NetworkPolicies, as `namespace/name`, that keep the prober from its pods while they admit other clients. */
   deniesProber?: string[];
   /** Those that keep the pods of the way's controller from them. */
@@ -106,12 +108,18 @@ export interface Complaint {
 export interface ApplicationSource {
   /** Those that this agent may probe. The same array until there is news. */
   all(): Application[];
+  /** The API has yet to answer, so `all` may lack some. */
+  awaitsApi(): boolean;
   /** Keeps the ways of these current, and forgets the others'. Cheap when nothing has changed. */
   follow(applications: Application[]): void;
   /** Of one that is followed. Undefined while it is being read, or while a new endpoint has yet to be verified. */
   waysOf(application: Application): Ways | undefined;
   /** Reads any of `all` afresh, with what explains a failure if `withReasons`. Undefined if the API does not answer. */
   inspect(application: Application, withReasons: boolean): Promise<Ways | undefined>;
+  /** The other Ingresses and routes, watched or not, that may come in by the same controller as this way. */
+  neighboursOf(application: Application, way: Way): Pick<Application, 'kind' | 'namespace' | 'name'>[] | undefined;
+  /** The findings whose start, and no end, the Events on its object tell. Undefined if the API does not answer. */
+  openIncidentsOf(application: Application): Promise<{ cause: string; summary: string }[] | undefined>;
   complaints(): Complaint[];
   /** What keeps this agent from knowing all applications, such as a missing right. */
   blindSpots(): { reason: string; message: string }[];
@@ -123,7 +131,7 @@ export const ownerSchema = v.object({
   /** The object that gets its Events. */
   object: maybe(v.object({ kind: word, name, uid: maybe(word) })),
   labels: maybe(routingLabels),
-  /** The fault lies in this Service, as `namespace/name`, of a controller that another namespace runs. */
+  /** The fault lies in this Service, as `namespace/name`, of a controller that several namespaces share. */
   controller: maybe(name),
 });
 export type Owner = v.InferOutput<typeof ownerSchema>;

@@ -65,6 +65,8 @@ const failingFlow = v.object({
   worked: maybe(v.object({ ageMs: amount, wasTranslated: flag, ...exit.entries })),
   /** A finding has rested on it, perhaps one from before this agent started. */
   wasReported: flag,
+  /** No client on this node has been answered by its server, as far as any agent here has seen. */
+  isNewToNode: flag,
   /** The agents' own probes fail at the same place, and they find the cause. */
   probesFailToo: flag,
   names: maybe(flowNamesSchema),

@@ -71,7 +71,7 @@ const hopResult: Reader<HopResult> = v.object({
   ms: v.optional(amount),
   failure: v.optional(v.object({ reason: v.picklist(REASONS), message: text(400), status: v.optional(amount) })),
   deflectedWith: v.optional(v.number()),
-  certificate: v.optional(v.object({ expiry: time, fitsHost: v.boolean() })),
+  certificate: v.optional(v.object({ expiry: time, issuedAt: v.optional(time), fitsHost: v.boolean() })),
 });
 
 /** For each way of the plan. */

@@ -71,7 +71,7 @@ describe.each([
       ],
       [
         (shop) => (shop.stuck = ['10.4.1.9', '10.4.2.9']),
-        /^ingress_failing .* gets no good answer from its backend \(answered 504\), while the pods of Service shop\/web answer directly/,
+        /^ingress_controller_failing warning .* gets no good answer from its backend \(answered 504\), while the pods of Service shop\/web answer directly\. No other watched/,
       ],
       [
         (shop) => (shop.certificate = { expiry: Date.now() - 1, fitsHost: true }),

@@ -54,6 +54,12 @@ export class Shop {
   closedToAgents = {};
   /** The controller pods that can open no connection. */
   stuck = [];
+  /** The applications whose requests all controller pods give up on. */
+  stuckFor = [];
+  /** The controller's other users, besides those that are watched. */
+  unwatched = [{ kind: 'Ingress', namespace: 'blog', name: 'posts' }];
+  /** What the Events on the object say. */
+  openIncidents = [];
   errorShare = 0;
   platform = [];
   inherited = [];
@@ -72,6 +78,8 @@ export class Shop {
         follow: () => {},
         waysOf: (application) => this.waysOf(application),
         inspect: async (application) => (this.isApiDown ? undefined : this.waysOf(application)),
+        neighboursOf: (own) => [...this.applications.filter((other) => other !== own), ...this.unwatched],
+        openIncidentsOf: async () => this.openIncidents,
         blindSpots: () => [],
       };
       return new ApplicationMonitor({
@@ -86,6 +94,8 @@ export class Shop {
         probe: () => async (hop, way, connectOnly) => {
           this.sent.set(way.subject, (this.sent.get(way.subject) ?? 0) + 1);
           const isRequest = way.request !== undefined && !connectOnly;
+          const isInner = ['health_port', 'service', 'backend'].includes(hop.kind);
+          if (this.stuckFor.includes(way.subject) && !isInner) return answers(504);
           const outcome =
             this.closedToAgents[`${node} ${hop.address}`] ??
             this.closedToAgents[hop.address] ??

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { awaitsApplications } from '../../src/agent/applications.ts';
 import { lastingKey } from '../../src/engine/track/finding-checks.ts';
 import { Holdover } from '../../src/engine/track/holdover.ts';
 import { mergeFindings } from '../../src/engine/track/merge.ts';
@@ -33,7 +34,7 @@ const failing = (at) => [{ ...ECHO, attempts: [{ at, reason: 'timeout' }] }];
 const untried = () => [{ ...ECHO, attempts: [] }];
 
 /** Gives the causes that are shown at each of these seconds, by an agent that has inherited `held` at 0. */
-function shown(held, seconds, observe, { found = [], deleted = '', rivals = [] } = {}) {
+function shown(held, seconds, observe, { found = [], deleted = '', rivals = [], cannotJudge = undefined } = {}) {
   const holdover = new Holdover(REGISTRY);
   holdover.inherit({ finding: held, checks: [lastingKey('host', ECHO)], partial: false }, 0);
   const tracked = found.map((one) => ({ conclusion: { ...one, symptoms: ['echo'], rivals }, raised: {} }));
@@ -44,6 +45,7 @@ function shown(held, seconds, observe, { found = [], deleted = '', rivals = [] }
     inventory: { node: 'w1', nodes: [{ name: deleted, deleted: true }] },
     peers: [],
     restartedAt: () => -Infinity,
+    cannotJudge,
   };
   return seconds.map((second) =>
     holdover
@@ -60,6 +62,12 @@ test('an inherited finding ends once its checks have passed for a while', () => 
 test('it waits long for a check that has yet to run, and not so long for one that is no longer planned', () => {
   expect(shown(LINK, [1, 800, 901], untried)).toEqual(['link_broken', 'link_broken', '']);
   expect(shown(LINK, [1, 89, 91], () => [])).toEqual(['link_broken', 'link_broken', '']);
+});
+
+test("an application's is held until the API has told of the applications", () => {
+  const cannotJudge = (one) => awaitsApplications(one, { awaitsApi: () => true });
+  const after = (held) => shown(held, [1, 2000], () => [], { cannotJudge })[1];
+  expect([finding('service_failing', 'shop/service/web'), LINK].map(after)).toEqual(['service_failing', '']);
 });
 
 test('it ends with its node', () => {

@@ -165,6 +165,16 @@ describe('the way out', () => {
   test("fails here and works for another node's pods", () =>
     expect(verdictOn(toOutside({ elsewhere: ELSEWHERE }))).toEqual(EGRESS));
 
+  test('a server that has never answered this node may admit only others, which pages nobody', () => {
+    const stranger = (more = {}) => toOutside({ elsewhere: ELSEWHERE, isNewToNode: true, ...more });
+    const doubt = { cause: 'pod_egress_broken', severity: 'warning' };
+    expect(findingsIn(stranger())).toMatchObject([{ ...doubt, summary: expect.stringContaining('may mean that') }]);
+    const reported = stranger({ wasReported: true, elsewhere: [] });
+    expect(findingsIn(reported, { standing: [doubt.cause] })).toMatchObject([doubt]);
+    const working = [flow({ client: '10.2.4.2', masqueraded: true })];
+    expect(verdictOn(stranger({ masqueraded: false }), { working })).toEqual(EGRESS);
+  });
+
   test('half of it fails here, and none there', () =>
     expect(verdictOn(toOutside({ ...tried('x.xx..x.x..xx.x..x.xx..x.x.x.x'), elsewhere: ELSEWHERE }))).toEqual(EGRESS));
 

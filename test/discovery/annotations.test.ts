@@ -101,6 +101,24 @@ test('the oldest come first, and what is over a namespace’s limit takes no pla
   ]);
 });
 
+test('at the cluster’s limit, older objects take no place from a namespace that has fewer', async () => {
+  const old = (year) => annotated(`s${year}`, {}, { namespace: 'greedy', year });
+  const { api, until, subjects, messages } = await shop([old(2012), annotated('web')], { annotationsInCluster: 2 });
+  await until(() => expect(subjects()).toHaveLength(2));
+  api.put(old(2010));
+  await until(() => expect(messages()).toHaveLength(1));
+  expect(subjects()).toEqual(['greedy/service/s2010', 'shop/service/web']);
+});
+
+test('it awaits the API until that has listed the annotations', async () => {
+  const { api, started, until } = await cluster();
+  await api.down();
+  const { applications } = await started({ variant: 'pod', mayWatchCluster: true });
+  expect(applications.awaitsApi()).toBe(true);
+  await api.up();
+  await until(() => expect(applications.awaitsApi()).toBe(false));
+});
+
 test('the settings win over an annotation, and `disable` ends both', async () => {
   const services = [{ namespace: 'shop', name: 'web', port: 'http', labels: { team: 'ops' } }];
   const { until, named, subjects, source, api } = await shop(

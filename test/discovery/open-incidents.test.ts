@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { StatusError } from '../../src/discovery/api/errors.ts';
-import { readOpenIncidents } from '../../src/discovery/open-incidents.ts';
+import { readOpenIncidents, readOpenIncidentsOf } from '../../src/discovery/open-incidents.ts';
 
 const event = (name, minute, message) => ({
   metadata: { name },
@@ -72,4 +72,21 @@ test("outside pathprobe's namespace, only the Events that must be there are beli
   ];
   expect(await readIn('default', events)).toMatchObject([{ cause: 'forwarding_off' }]);
   expect(await readIn('kube-system', events)).toMatchObject([{ cause: 'dns_replica_failing' }]);
+});
+
+test("an application's open incidents are those of its own subject", async () => {
+  const subject = 'shop/service/web';
+  const items = [
+    start('service_failing', subject, 1),
+    start('ingress_failing', 'shop/ingress/web', 1),
+    start('certificate_expiring', subject, 1),
+    event('certificate_expiring.end', 2, 'ended'),
+  ];
+  const client = { get: async () => ({ metadata: { resourceVersion: '1' }, items }) };
+  const open = await readOpenIncidentsOf(
+    { namespace: 'shop', name: 'web', subject },
+    client,
+    AbortSignal.timeout(9000),
+  );
+  expect(open).toEqual([{ cause: 'service_failing', summary: 'It fails.' }]);
 });

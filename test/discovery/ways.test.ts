@@ -146,6 +146,15 @@ test('an inspection tells a port that no pod has, pods that are gone, and the po
   expect(await inspect(WEB, false)).toBeUndefined();
 });
 
+test("a way's neighbours are the routes of the same controller, watched or not", async () => {
+  const other = (name, more) =>
+    ingress('blog', name, [[`${name}.example`, '/', 'posts']], { annotations: {}, ...more });
+  const others = [other('beside'), other('apart', { className: 'own', address: '192.0.2.77' })];
+  const { ways, applications, named } = await shop([web(), controller(), front(), ...others]);
+  const [way] = (await ways(FRONT)).ways;
+  expect(applications.neighboursOf(named(FRONT), way)).toMatchObject([{ namespace: 'blog', name: 'beside' }]);
+});
+
 test('the ways outlast an outage', async () => {
   const { api, ways, pass, applications, named } = await shop([web(), controller(), front()]);
   const before = await ways(FRONT);

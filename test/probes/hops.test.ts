@@ -42,7 +42,7 @@ test.each([
   const server = await listen(createSecureServer(keys, (_, response) => response.end()));
   expect(await ask(server, { tls: true })).toMatchObject({
     ok: true,
-    certificate: { expiry: Date.parse(until), fitsHost },
+    certificate: { expiry: Date.parse(until), issuedAt: expect.any(Number), fitsHost },
   });
 });
 

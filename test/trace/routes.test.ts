@@ -150,7 +150,8 @@ test("it asks for the annotation's path, as the agents do", async () => {
 
 test('it reads the certificate', async () => {
   const ending = async (names, days) => {
-    const certificate = selfSignedCertificate({ names, notAfter: new Date(Date.now() + days * DAY_MS) });
+    const [notBefore, notAfter] = [-87, days].map((offset) => new Date(Date.now() + offset * DAY_MS));
+    const certificate = selfSignedCertificate({ names, notBefore, notAfter });
     const result = await traced(ROUTE, (await shop({ certificate })).objects);
     return [result.ending, rows(result).at(-1)];
   };

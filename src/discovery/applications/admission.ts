@@ -2,6 +2,7 @@
 import type { Settings } from '../../config/schema.ts';
 import { MOST_LABELS } from '../../config/check-labels.ts';
 import { applicationSubject, type Application, type Complaint } from '../../model/application.ts';
+import { groupBy } from '../../util/groups.ts';
 import { compareText, withCommas } from '../../util/text.ts';
 import { fullName } from '../objects/fields.ts';
 import { NOT_WATCHED, PREFIX, type Annotated } from './annotations.ts';
@@ -46,6 +47,17 @@ function applicationOf(candidate: Applicant, defaults: Annotated | undefined, mi
   };
 }
 
+/**
+ * The namespaces take the cluster's places in turns. Nothing says when an object was annotated, so by age alone one
+ * namespace could take another's places with its old objects.
+ */
+function withinClusterLimit(wanted: Applicant[], limits: Limits): Set<Applicant> {
+  const turns = groupBy(wanted, ({ object }) => object.namespace)
+    .flatMap((own) => own.slice(0, limits.annotationsPerNamespace).map((applicant, turn) => ({ applicant, turn })))
+    .sort((a, b) => a.turn - b.turn || compareText(a.applicant.object.namespace, b.applicant.object.namespace));
+  return new Set(turns.slice(0, limits.annotationsInCluster).map(({ applicant }) => applicant));
+}
+
 export function admit(candidates: Applicant[], namespaces: Annotated[], limits: Limits): Admission {
   const { annotationNamespaces: allowed, annotationsPerNamespace, annotationsInCluster } = limits;
   const defaults = new Map(namespaces.map((one) => [one.object.name, one]));
@@ -53,28 +65,35 @@ export function admit(candidates: Applicant[], namespaces: Annotated[], limits: 
   const [watched, told] = [new Map<string, number>(), new Map<string, number>()];
   const { applications, complaints }: Admission = { applications: [], complaints: [] };
 
-  function obstacleIn(namespace: string): string | undefined {
-    if (allowed.length > 0 && !allowed.includes(namespace))
-      return "This namespace is not in pathprobe's setting annotationNamespaces.";
+  const ordered = candidates
+    .filter(({ object }) => object.kind !== 'Service' || !inSettings.has(fullName(object)))
+    .map((candidate) => ({ ...candidate.object, createdAt: candidate.createdAt, candidate }))
+    .sort((a, b) => oldestFirst(a, b) || compareText(a.kind, b.kind))
+    .map(({ candidate }) => candidate);
+  const isAllowed = ({ object }: Applicant): boolean => allowed.length === 0 || allowed.includes(object.namespace);
+  const placed = withinClusterLimit(
+    ordered.filter((one) => one.isWanted && isAllowed(one)),
+    limits,
+  );
+
+  function obstacleTo(candidate: Applicant): string | undefined {
+    const { namespace } = candidate.object;
+    if (!isAllowed(candidate)) return "This namespace is not in pathprobe's setting annotationNamespaces.";
     if ((watched.get(namespace) ?? 0) >= annotationsPerNamespace)
       return `This namespace has reached its limit of ${withCommas(annotationsPerNamespace)} watched objects (the setting annotationsPerNamespace).`;
-    if (applications.length >= annotationsInCluster)
+    if (!placed.has(candidate))
       return `The cluster has reached its limit of ${withCommas(annotationsInCluster)} watched objects (the setting annotationsInCluster).`;
     return undefined;
   }
 
-  const ordered = candidates
-    .filter(({ object }) => object.kind !== 'Service' || !inSettings.has(fullName(object)))
-    .map((candidate) => ({ ...candidate.object, createdAt: candidate.createdAt, candidate }))
-    .sort((a, b) => oldestFirst(a, b) || compareText(a.kind, b.kind));
-  for (const candidate of [...namespaces, ...ordered.map((one) => one.candidate)]) {
+  for (const candidate of [...namespaces, ...ordered]) {
     const { object, isWanted } = candidate;
     const { namespace } = object;
     const mistakes = [...candidate.mistakes];
     for (const name of limits.reservedLabels)
       if (Object.hasOwn(candidate.options.labels ?? {}, name))
         mistakes.push(`${PREFIX}labels: the setting reservedLabels has "${name}", so no alert gets that label.`);
-    const obstacle = isWanted ? obstacleIn(namespace) : undefined;
+    const obstacle = isWanted ? obstacleTo(candidate) : undefined;
     if (obstacle) mistakes.unshift(`${obstacle} ${NOT_WATCHED}`);
     else if (isWanted) {
       applications.push(applicationOf(candidate, defaults.get(namespace), mistakes));

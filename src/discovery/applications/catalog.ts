@@ -6,6 +6,7 @@ import { fullName } from '../objects/fields.ts';
 import { admit, type Admission, type Applicant } from './admission.ts';
 import { annotationsOf, type Annotated } from './annotations.ts';
 import { Collection } from './collection.ts';
+import { mayShareController } from './matching.ts';
 import { GATEWAY_API, INGRESS_API, readHttpRoute, readIngress, type BackendRef, type RouteObject } from './routes.ts';
 
 type KnownRoute = { route: RouteObject; annotated?: Annotated };
@@ -61,6 +62,15 @@ export class Catalog {
   /** Those with a rule for exactly this host, which may be a wildcard or empty. */
   routesFor(host: string): Iterable<RouteObject> {
     return this.#byHost.get(host) ?? [];
+  }
+
+  /** `addresses` are those of its way in, by which an Ingress is known to share that with a route. */
+  neighboursOf(application: Application, addresses: string[]): RouteObject[] | undefined {
+    const own = this.route(application);
+    if (!own) return undefined;
+    const isBeside = (other: RouteObject): boolean =>
+      other.kind === own.kind ? mayShareController(own, other) : other.addresses.some((one) => addresses.includes(one));
+    return this.#knownRoutes().flatMap(({ route }) => (route !== own && isBeside(route) ? route : []));
   }
 
   /** In the status of the annotated Ingresses. */

@@ -1,6 +1,6 @@
 // The applications that a pod agent may probe. Nothing here is in the inventory, so no news here rebuilds the plan.
 import { isDeepStrictEqual } from 'node:util';
-import type { Application, ApplicationSource, Complaint, Ways } from '../../model/application.ts';
+import type { Application, ApplicationSource, Complaint, Way, Ways } from '../../model/application.ts';
 import { knowsApplications, type PoolLayout } from '../cluster-wide/pool.ts';
 import type { Context } from '../context.ts';
 import { Problems } from '../problems.ts';
@@ -51,6 +51,10 @@ export class Applications implements ApplicationSource {
     return this.#all;
   }
 
+  awaitsApi(): boolean {
+    return !this.#layout || this.blindSpots().some(({ reason }) => reason === 'api_unreachable');
+  }
+
   follow(applications: Application[]): void {
     const followed = this.#followed;
     const isSame = applications.length === followed.length && applications.every((one, at) => one === followed[at]);
@@ -67,6 +71,15 @@ export class Applications implements ApplicationSource {
   async inspect({ subject }: Application, withReasons: boolean): Promise<Ways | undefined> {
     const application = this.#bySubject.get(subject);
     return application && this.#inspector.inspect(application, withReasons);
+  }
+
+  neighboursOf(application: Application, { balancers, controller }: Way): ReturnType<Catalog['neighboursOf']> {
+    const addresses = [...balancers.map(({ address }) => address), ...(controller?.clusterIps ?? [])];
+    return this.#catalog?.neighboursOf(application, addresses);
+  }
+
+  openIncidentsOf(application: Application): ReturnType<ApplicationSource['openIncidentsOf']> {
+    return this.#inspector.openIncidentsOf(application);
   }
 
   complaints(): Complaint[] {

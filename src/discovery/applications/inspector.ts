@@ -1,6 +1,7 @@
 // A fresh look at one application, for a visit or for a failure.
-import type { Application, Ways } from '../../model/application.ts';
+import type { Application, ApplicationSource, Ways } from '../../model/application.ts';
 import type { Context } from '../context.ts';
+import { readOpenIncidentsOf } from '../open-incidents.ts';
 import type { Catalog } from './catalog.ts';
 import type { Follower } from './follower.ts';
 import { guardOf } from './guard.ts';
@@ -39,6 +40,10 @@ export class Inspector {
         .finally(() => this.#underWay.delete(key));
     this.#underWay.set(key, look);
     return look;
+  }
+
+  openIncidentsOf(application: Application): ReturnType<ApplicationSource['openIncidentsOf']> {
+    return readOpenIncidentsOf(application, this.#api, this.#signal).catch(() => undefined);
   }
 
   async #look(application: Application, needsReasons: boolean): Promise<Ways> {

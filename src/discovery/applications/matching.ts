@@ -53,7 +53,7 @@ type Dated = { createdAt: string; namespace: string; name: string };
 export const oldestFirst = (a: Dated, b: Dated): number =>
   compareText(a.createdAt, b.createdAt) || compareText(fullName(a), fullName(b));
 
-function mayShareController(own: RouteObject, other: RouteObject): boolean {
+export function mayShareController(own: RouteObject, other: RouteObject): boolean {
   if (other.kind === 'HTTPRoute' && other.parents.length === 0) return false;
   // One controller can serve both kinds, and nothing says whether it does.
   if (own.kind !== other.kind) return other.namespace !== own.namespace && oldestFirst(other, own) < 0;

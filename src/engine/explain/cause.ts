@@ -98,6 +98,8 @@ export interface Cause {
   commonEvidence?(subject: Subject, evidence: Evidence): string[];
   /** The causes that this one looks like to whoever knows less. It replaces them, for the same fault or node. */
   accountsFor?: string[];
+  /** Whether its finding with this summary already names the fault of another finding, which has another subject. */
+  includes?(summary: string, other: { cause: string; subject: string }): boolean;
   /** It warns that these are running out, and is evidence for the other findings about its node. */
   warnsOf?: Resource[];
   /** Only the node itself can find this cause, so it tells its peers. This completes "NODE reports that ...". */

@@ -58,6 +58,8 @@ export interface HoldoverInput {
   peers: string[];
   /** The last time at which an agent was being replaced on one of these nodes. */
   restartedAt(nodes: string[]): number;
+  /** This agent has yet to learn what it must probe to see that finding end. */
+  cannotJudge?(finding: Finding): boolean;
 }
 
 interface Situation extends HoldoverInput {
@@ -228,7 +230,8 @@ export class Holdover {
     const { checks, inventory, peers, findings, now } = situation;
     const { finding, partial, recalled } = entry;
     if (recalled) entry.checks = [...checks].flatMap(([key, check]) => (recalled.concerns(check) ? key : []));
-    if (!entry.isHeld && this.hasLostItsWitnesses(entry, situation)) entry.inheritedAt = now;
+    if (entry.isHeld ? situation.cannotJudge?.(finding) : this.hasLostItsWitnesses(entry, situation))
+      entry.inheritedAt = now;
     // What this node has watched by itself needs no other agent.
     const witnesses = wasWatched(finding) ? [] : [...peers, ...nodesOf(entry)];
     const ageMs = now - Math.max(entry.inheritedAt, situation.restartedAt([inventory.node, ...witnesses]));

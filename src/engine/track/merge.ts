@@ -29,9 +29,9 @@ export function mergeFindings(speakers: Speaker[], homeZone: string, wallClock: 
   }));
   const all = withClusterWide(withEarlyWarnings(grouped(said), registry), speakers.length, registry);
   const findings = all.filter((finding) => !all.some((other) => isOtherSideOf(finding, other, zones, homeZone)));
-  const kept = findings.filter(
-    (finding) => !findings.some((other) => other !== finding && absorbs(other, finding, zones, registry)),
-  );
+  const covers = (whole: Merged, part: Merged): boolean =>
+    absorbs(whole, part, zones, registry) || registry.cause(whole.cause)?.includes?.(whole.summary, part) === true;
+  const kept = findings.filter((finding) => !findings.some((other) => other !== finding && covers(other, finding)));
   return inOrder(
     kept.map((finding) => ({ ...finding, seenBy: finding.seenBy.toSorted().slice(0, MOST_SEEN_BY) })),
     registry,

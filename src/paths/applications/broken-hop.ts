@@ -16,6 +16,12 @@ export interface BrokenHop {
   isShared?: true;
   /** A prober on another node can place it better. */
   isUnsure?: boolean;
+  /** Nothing shows that it is a fault, or whose it is, so it pages nobody. The summary says why. */
+  isOpenQuestion?: boolean;
+  /** Every controller pod times out on backends that answer directly. Only other applications can tell whose fault that is. */
+  isStuck?: boolean;
+  /** No other namespace uses the controller, so the alert is this team's. */
+  isOnlyUser?: boolean;
   /** All failures at the front pass through it, and `words` then names only the hop. */
   carriesFailures?: true;
 }

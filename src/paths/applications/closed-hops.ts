@@ -13,12 +13,12 @@ import {
   nameOf,
   openingOf,
 } from './hops.ts';
-import { isAnswerOrHang, type HopResult } from './walk.ts';
+import { isAnswerOrHang, isSilent, type HopResult } from './walk.ts';
 
 /** Whether hops with this `openingOf` have ever answered. */
 export type HasWorked = (opening: string) => boolean;
 
-const isSilent = ({ failure }: HopResult): boolean => ['timeout', 'blocked'].includes(failure?.reason ?? '');
+export const NEVER_ANSWERED = 'never answered from here';
 
 function whyClosed(same: Group<HopResult>, way: Way, all: HopResult[], hasWorked: HasWorked): string | undefined {
   const [first] = same;
@@ -43,7 +43,7 @@ function whyClosed(same: Group<HopResult>, way: Way, all: HopResult[], hasWorked
   )
     return `${what} are not checked: they do not answer directly, while requests through them pass.`;
   if (hasWorked(openingOf(first)) || (isApplication ? !same.every(isSilent) : hasAnswered)) return undefined;
-  return `${what} ${isPods ? 'are not checked: they have' : 'is not checked: it has'} never answered from here. A firewall or a policy may mean that.`;
+  return `${what} ${isPods ? 'are not checked: they have' : 'is not checked: it has'} ${NEVER_ANSWERED}. A firewall or a policy may mean that, or it was already broken.`;
 }
 
 /** By `openingOf`: why those hops are not checked. */

@@ -1,10 +1,13 @@
 // Which faults of the platform explain an application's failures, so that its team is left alone.
 import { nodesNamed, type Cause, type Subject } from '../../engine/explain/cause.ts';
 import type { Verdict } from './verdict.ts';
+import { isSilent } from './walk.ts';
 
 export interface PlatformFault extends Subject, Pick<Cause, 'breaks'> {
   /** It has no finding yet. */
   isSuspicion: boolean;
+  /** Its node has said so in an echo, which tells neither its severity nor which pods it hits. */
+  isHearsay?: boolean;
 }
 
 /** No fault of the network looks like these. */
@@ -14,6 +17,8 @@ export function explains(fault: PlatformFault, verdict: Verdict, prober: string)
   const { hop, failing } = verdict;
   if (ALWAYS_OWN.includes(hop)) return false;
   const named = nodesNamed(fault);
+  if (fault.isHearsay)
+    return failing.length > 0 && failing.every((one) => isSilent(one) && named.includes(one.node ?? ''));
   // An answer has crossed whatever lies between the zones.
   const isAnswer = failing.length > 0 && failing.every(({ kind, failure }) => kind === 'backend' && failure?.status);
   const isWide = fault.subjectKind === 'cluster' || (fault.subjectKind === 'zone' && !isAnswer);

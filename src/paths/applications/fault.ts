@@ -11,6 +11,7 @@ import type { Verdict } from './verdict.ts';
 import { isAnswerOrHang } from './walk.ts';
 
 const MOST_EVIDENCE = 14;
+const MAY_BE_MEANT = 'pathprobe cannot tell whether it was scaled to zero on purpose.';
 
 /** It names who must mend the fault, so the alarm goes on when one of an application's faults turns into another. */
 export function causeOf({ isShared, hop }: Verdict, kind: ApplicationKind): string {
@@ -57,17 +58,22 @@ export function faultOf(
   times: Times,
 ): ApplicationFault | undefined {
   const { subject, kind, namespace, severity, isInSettings } = application;
-  const { summary, evidence, service, isShared, isHarmless } = verdict;
+  const { summary, evidence, service, isShared, isHarmless, isOpenQuestion, isOnlyUser } = verdict;
   const isAccountOnly = isInSettings && isSeenByConnects(verdict);
   if (isAccountOnly && verdict.hop !== 'target_port') return undefined;
-  const controller = isShared && service && service.namespace !== namespace ? nameOf(service) : undefined;
+  const controller =
+    isShared && !isOnlyUser && service && service.namespace !== namespace ? nameOf(service) : undefined;
   return {
     cause: isInSettings ? checkFailing.name : causeOf(verdict, kind),
     subject,
     owner: { ...ownerOf(application), controller },
-    severity: isHarmless ? 'warning' : severity,
-    summary,
-    evidence: [...evidence.slice(0, MOST_EVIDENCE), `Probed from the pod network of ${node}`],
+    severity: isHarmless || isOpenQuestion ? 'warning' : severity,
+    summary: isOpenQuestion && verdict.hop === 'no_endpoints' ? `${summary} ${MAY_BE_MEANT}` : summary,
+    evidence: [
+      ...evidence.slice(0, MOST_EVIDENCE),
+      ...(isOnlyUser ? ['No other namespace uses this way in, so the alert goes to this one, whoever runs it'] : []),
+      `Probed from the pod network of ${node}`,
+    ],
     commands: commandsFor(application, verdict),
     ...times,
     isAccountOnly,

@@ -1,6 +1,7 @@
 // Turns the verdicts of repeated walks, which can flicker, into one fault, which does not.
 import { causeOf } from './fault.ts';
 import type { Verdict } from './verdict.ts';
+import { isSilent } from './walk.ts';
 
 /** So many walks must agree, or be clean. Errors that no hop has to itself may be a run of bad luck, or of good. */
 const WALKS = { toRaise: 3, toEnd: 2, ifSpread: 6 };
@@ -9,6 +10,8 @@ const HOLD = {
   usual: 10_000,
   /** A rollout that replaces all pods at once has none for a moment. */
   noEndpoints: 25_000,
+  /** A silent pod's own node may be about to find, in real traffic, that it drops the packets. */
+  silentPod: 30_000,
   /** A new application's pods are still starting, and its certificate is being issued. Or others know better. */
   doubtful: 45_000,
   /** A proxy or a controller needs this long to follow a change of endpoints, which may go on for `mostForChanges`. */
@@ -33,6 +36,8 @@ export class ApplicationIncident {
   readonly opened: number;
   first: number;
   last: number;
+  /** When its Service last seemed to be scaled to zero. */
+  private idleAt = -Infinity;
   private agreeing = 0;
   private clean = 0;
 
@@ -62,6 +67,9 @@ export class ApplicationIncident {
     this.agreeing = isSame ? this.agreeing + 1 : 1;
     [this.suspected, this.clean, this.last] = [verdict, 0, wallClock];
     const isAgreed = this.agreeing >= (verdict.hop === 'answer' ? WALKS.ifSpread : WALKS.toRaise);
+    if (verdict.hop === 'no_endpoints' && verdict.isOpenQuestion) this.idleAt = wallClock;
+    // Pods that come back from zero need as long to start as a new application's.
+    else if (wallClock - this.idleAt < HOLD.doubtful) return;
     // What was raised before a fault of the platform is not that fault's doing, and stays as it is.
     if (circumstances.isCovered) this.beginAnew(wallClock);
     else if (
@@ -78,10 +86,11 @@ export class ApplicationIncident {
     if (!this.raised) this.first = wallClock;
   }
 
-  private hasLasted({ hop, isUnsure }: Verdict, { hasWorked, changedAt }: WalkCircumstances): boolean {
+  private hasLasted({ hop, isUnsure, failing }: Verdict, { hasWorked, changedAt }: WalkCircumstances): boolean {
     const lasted = this.last - this.first;
     if (this.last - changedAt < HOLD.afterChange && lasted < HOLD.mostForChanges) return false;
     if (!hasWorked || isUnsure) return lasted >= HOLD.doubtful;
+    if (hop === 'backend' && failing.every(isSilent)) return lasted >= HOLD.silentPod;
     return lasted >= (hop === 'no_endpoints' ? HOLD.noEndpoints : HOLD.usual);
   }
 }
@@ -96,7 +105,9 @@ function replaces(verdict: Verdict, raised: Verdict, isConfirmed: boolean): bool
 
 /** Once the other controller pods fail as the first did, no contrast is left. It is still the controller's fault. */
 function asSpread(verdict: Verdict, raised: Verdict | undefined): Verdict {
-  const isRelayed = verdict.hop === 'answer' && verdict.failing.every(({ kind }) => kind.startsWith('controller'));
-  if (raised?.hop !== 'controller' || !isRelayed) return verdict;
-  return { ...verdict, hop: raised.hop, isShared: true, service: raised.service };
+  const isUnplaced = verdict.hop === 'answer' || verdict.isOpenQuestion;
+  const isRelayed = verdict.failing.length > 0 && verdict.failing.every(({ kind }) => kind.startsWith('controller'));
+  if (raised?.hop !== 'controller' || raised.isOpenQuestion || !isUnplaced || !isRelayed) return verdict;
+  const { hop, service, isOnlyUser } = raised;
+  return { ...verdict, hop, service, isOnlyUser, isShared: true, isOpenQuestion: false };
 }

@@ -20,6 +20,7 @@ export type HopContext = HttpDeadlines & Pick<ProbeContext, 'nameSettings'>;
 export interface Certificate {
   /** In epoch milliseconds. */
   expiry: number;
+  issuedAt?: number;
   fitsHost: boolean;
 }
 
@@ -45,8 +46,8 @@ async function get(
   let certificate: Certificate | undefined;
   let deflectedWith: number | undefined;
   const onCertificate = (given: PeerCertificate): void => {
-    const expiry = Date.parse(given.valid_to);
-    if (!Number.isNaN(expiry)) certificate = { expiry, fitsHost: !checkServerIdentity(host, given) };
+    const [expiry, issuedAt] = [Date.parse(given.valid_to), Math.max(Date.parse(given.valid_from), 0) || undefined];
+    if (!Number.isNaN(expiry)) certificate = { expiry, issuedAt, fitsHost: !checkServerIdentity(host, given) };
   };
   const request = {
     host,

@@ -8,8 +8,8 @@ import { frontOf, isRouted, nameOf, type HopKind } from './hops.ts';
 import type { Certificate } from './probe.ts';
 import { isAnswerOrHang, type HopResult } from './walk.ts';
 
-/** The usual issuers renew with a month to spare, so by now a renewal has been missed. */
-const EXPIRES_SOON_MS = 14 * 86_400_000;
+/** The usual issuers renew with a third of the lifetime to spare, so by now a renewal has been missed. */
+const EXPIRES_SOON = { share: 1 / 6, mostMs: 14 * 86_400_000 };
 
 const ofKind = (kind: HopKind, results: HopResult[]): HopResult[] => results.filter((one) => one.kind === kind);
 
@@ -35,8 +35,9 @@ export function certificateWarning(
   wallClock: number,
 ): string | undefined {
   if (!certificate || certificateFault(way, certificate, wallClock)) return undefined;
-  if (certificate.expiry - wallClock > EXPIRES_SOON_MS) return undefined;
-  return `The certificate of ${way.request?.host} expires on ${dayOf(certificate.expiry)}.`;
+  const { expiry, issuedAt = 0 } = certificate;
+  if (expiry - wallClock > Math.min((expiry - issuedAt) * EXPIRES_SOON.share, EXPIRES_SOON.mostMs)) return undefined;
+  return `The certificate of ${way.request?.host} expires on ${dayOf(expiry)}.`;
 }
 
 /** Clients see only the front's: a balancer may end TLS itself. */

@@ -10,8 +10,15 @@ import type { HopResult } from './walk.ts';
 const declaredPorts = ({ containerPorts = [] }: ServiceHop): string =>
   listOf(distinct(containerPorts.map(({ port, name }) => (name ? `${port} (${name})` : `${port}`))));
 
-function whyNoEndpoints({ selector, notReady, hasNoPods }: ServiceHop): string {
+export const SELECTOR_CHANGED = 'since it was changed from';
+
+/** Only its Deployment could tell that from a wrong selector, and the agents may not read those. */
+const mayBeScaledToZero = ({ selector, notReady, hasNoPods, containerPorts, formerSelector }: ServiceHop): boolean =>
+  selector !== '' && !formerSelector && (hasNoPods ?? (notReady === 0 && !containerPorts));
+
+function whyNoEndpoints({ selector, notReady, hasNoPods, formerSelector }: ServiceHop): string {
   if (selector === '') return 'it has no selector, and no EndpointSlice lists a ready address for this port';
+  if (formerSelector) return `its selector ${selector} matches no ready pod, ${SELECTOR_CHANGED} ${formerSelector}`;
   if (hasNoPods) return `its selector ${selector} matches no pod`;
   if (notReady === 0) return `its pods are not Ready, or its selector ${selector} matches none`;
   return notReady === 1 ? 'its only pod is not Ready' : `none of its ${notReady} pods is Ready`;
@@ -30,7 +37,11 @@ export function faultInObjects(service: ServiceHop): BrokenHop | undefined {
   if (problem) return found(problem, `has no TCP port ${port}: it has ${listOf(ports) || 'none'}`);
   if (backends.length > 0) return undefined;
   const lacksName = typeof targetPort === 'string' && containerPorts?.every(({ name }) => name !== targetPort);
-  if (!lacksName || hasNoPods) return found('no_endpoints', `has no ready endpoints: ${whyNoEndpoints(service)}`);
+  if (!lacksName || hasNoPods)
+    return {
+      ...found('no_endpoints', `has no ready endpoints: ${whyNoEndpoints(service)}`),
+      isOpenQuestion: mayBeScaledToZero(service),
+    };
   const declared = declaredPorts(service) || 'no port';
   return found(
     'target_port',

@@ -13,7 +13,7 @@ import {
   isBalancerDead,
 } from './verdict-entry.ts';
 import { faultInName, faultInObjects, faultInPods, faultInProxy } from './verdict-service.ts';
-import type { HopResult } from './walk.ts';
+import { isTimedOut, type HopResult } from './walk.ts';
 
 export interface Verdict extends BrokenHop {
   summary: string;
@@ -55,11 +55,13 @@ function faultInAnswers(way: Way, results: HopResult[]): BrokenHop | undefined {
   if (!failsOften(failing)) return undefined;
   const status = failing.find(({ failure }) => failure)?.failure?.status ?? 500;
   if (!isRouted(way) || status < 500) return { ...base, failing, words: `${named} fails (${howItFails(failing)})` };
+  const controllers = results.filter(({ kind }) => kind === 'controller');
   const contrast = pods.length > 0 && !failsOften(pods) ? `, while the pods of ${named} answer directly` : '';
   return {
     ...base,
     failing,
     words: `the controller gets no good answer from its backend (${howItFails(failing)})${contrast}`,
+    isStuck: contrast !== '' && allBroken(controllers) && controllers.every(({ failure }) => isTimedOut(failure)),
   };
 }
 
@@ -69,10 +71,12 @@ function brokenHop(way: Way, results: HopResult[], { node, wallClock }: Judge): 
   // Most controllers go straight to the pods, so the ClusterIP counts only if they fail too.
   const needsProxy = !isRouted(way) || failsOften(frontOf(results));
   const outer = faultBeforeController(way, results, node);
+  const inObjects = way.services.flatMap((service) => faultInObjects(service) ?? []);
   const all = [
     isBalancerDead(results) ? outer : undefined,
-    inAny(faultInObjects),
+    inObjects.find(({ isOpenQuestion }) => !isOpenQuestion),
     inAny((service) => faultInPods(service, results, isRouted(way))),
+    inObjects[0],
     faultInController(way, results),
     needsProxy ? inAny((service) => faultInProxy(service, results, node)) : undefined,
     faultInAnswers(way, results),

@@ -62,9 +62,16 @@ export async function walkWay(way: Way, walker: Walker): Promise<HopResult[]> {
   return [...outer, ...(await ask(inner, !givesErrors))];
 }
 
+/** Nothing took the connection, and nothing refused it. */
+export const isSilent = ({ failure }: HopResult): boolean => ['timeout', 'blocked'].includes(failure?.reason ?? '');
+
 /** The connection was made, and the request went wrong. */
 export const isAnswerOrHang = (failure: HopResult['failure']): boolean =>
   failure?.reason === 'http_status' || failure?.reason === 'no_reply';
+
+/** A controller has taken the request, and waited in vain for its backend. */
+export const isTimedOut = (failure: HopResult['failure']): boolean =>
+  failure?.status === 504 || failure?.reason === 'no_reply';
 
 /** Adds up some walks of one way, oldest first, for the hops that the last one still has. */
 export function together(walks: HopResult[][]): HopResult[] {

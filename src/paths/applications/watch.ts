@@ -15,8 +15,10 @@ import { explains, type PlatformFault } from './cover.ts';
 import { certificateFaultOf, faultOf } from './fault.ts';
 import { frontOf, hopsOf, isBehindController, isRouted, openingOf, type WayHop } from './hops.ts';
 import { ApplicationIncident } from './incident.ts';
+import { Neighbours } from './neighbours.ts';
 import { Precedent, type EarlierFinding } from './precedent.ts';
 import type { HopOutcome } from './probe.ts';
+import { Recall } from './recall.ts';
 import { certificateFault, certificateWarning } from './verdict-entry.ts';
 import { faultInObjects } from './verdict-service.ts';
 import { verdictOn, type Verdict } from './verdict.ts';
@@ -46,6 +48,8 @@ export class Watch {
   isCovered = false;
   private readonly around: Surroundings;
   private readonly precedent = new Precedent();
+  private readonly neighbours: Neighbours;
+  private readonly recall = new Recall();
   private isInherited = false;
   private hasPassed = false;
   private turn = 0;
@@ -63,11 +67,12 @@ export class Watch {
   constructor(application: Application, around: Surroundings) {
     this.application = application;
     this.around = around;
+    this.neighbours = new Neighbours(around.source, around.walker);
   }
 
   /** The first look tries each hop, so that it is known what has worked. Later ones try the front, and one more in turn. */
   async look({ ways: known, skipped }: Ways, frontOnly = false): Promise<void> {
-    const ways = this.precedent.withLostControllers(known);
+    const ways = this.precedent.complete(known);
     const isFirst = !this.unseen && !frontOnly;
     const turn = this.turn++;
     this.unseen = distinct([...skipped, ...ways.flatMap(unseenLegs)]);
@@ -98,7 +103,7 @@ export class Watch {
     const { incident } = this;
     if (!incident) return;
     if (await this.isStillHarmless(followed)) return;
-    const ways = this.precedent.withLostControllers((await this.withReasons(followed)).ways);
+    const ways = this.precedent.complete((await this.withReasons(followed)).ways);
     const { walker, source } = this.around;
     // It has changed while the API was asked, and may now lead elsewhere.
     if (source.waysOf(this.application) !== followed) return;
@@ -117,13 +122,20 @@ export class Watch {
       return { way, closed: now.closed, broken: all?.broken };
     });
     this.closed = new Map(verdicts.flatMap(({ closed }) => [...closed]));
-    const worst = verdicts.find(({ broken }) => broken && !broken.isHarmless) ?? verdicts.find(({ broken }) => broken);
-    this.isCovered = worst?.broken !== undefined && this.platformExplains(worst.broken, wallClock - incident.opened);
-    if (worst?.broken) {
+    const recalled = await this.recall.read(this.application, [...this.closed.values()], source);
+    if (recalled) return this.precedent.presume(recalled);
+    const [worst] = verdicts.sort((a, b) => gravityOf(b.broken) - gravityOf(a.broken));
+    const broken = worst?.broken && (await this.neighbours.place(worst.broken, worst.way, this.application));
+    this.isCovered = broken !== undefined && this.platformExplains(broken, wallClock - incident.opened);
+    if (worst && broken) {
       const { services, controller } = (this.brokenWay = worst.way);
       const changedAt = Math.max(...[controller, ...services].map((one) => one?.changedAt ?? 0));
       const circumstances = { hasWorked: this.hasPassed || this.isInherited, changedAt, isCovered: this.isCovered };
-      incident.failed(worst.broken, circumstances, wallClock);
+      incident.failed(
+        this.recall.qualify(broken, broken.failing.every(this.precedent.hasAnswered)),
+        circumstances,
+        wallClock,
+      );
     } else {
       incident.passed();
       this.hasPassed ||= !incident.suspected;
@@ -135,6 +147,8 @@ export class Watch {
   /** An earlier agent had a finding about it. So it has worked, and no later fault covers that. */
   inherit(finding: EarlierFinding): void {
     this.precedent.presume(finding);
+    this.recall.inherit(finding);
+    this.neighbours.inherit(finding);
     this.isInherited = true;
     this.incident ??= new ApplicationIncident(Date.now());
   }
@@ -143,6 +157,8 @@ export class Watch {
     this.incident = this.inspected = undefined;
     this.walks = [];
     this.precedent.presume(undefined);
+    this.neighbours.forget();
+    this.recall.end();
     this.isInherited = this.isCovered = false;
   }
 
@@ -254,6 +270,9 @@ export class Watch {
     this.around.onResult(family, ok);
   }
 }
+
+const gravityOf = (broken: Verdict | undefined): number =>
+  broken ? 4 - 2 * Number(broken.isHarmless) - Number(broken.isOpenQuestion ?? false) : 0;
 
 const hasFaultInObjects = ({ services, controller }: Way): boolean =>
   services.some(faultInObjects) || controller?.backends.length === 0;

@@ -10,6 +10,7 @@ import {
   areWellAtServers,
   changedExit,
   goBetter,
+  mayBeKeptOut,
   mayBeSlowNames,
   nodesThatReach,
   othersThatReach,
@@ -22,6 +23,7 @@ const PARTIAL = { leastRate: 0.25, spanMs: 20_000, successesBetween: 3 };
 const NEWS_MS = 20_000;
 /** A backend on a node that has died leaves its Service within this time. */
 const DEAD_NODE_MS = 60_000;
+/** A proxy needs a moment to follow the API. */
 const PROXY_LAG_MS = 10_000;
 /** A server that stalls for less than this is nobody's concern. */
 const SILENT_POD = { failures: 8, spanMs: 25_000 };
@@ -159,14 +161,21 @@ function onWayOut(seen: SeenFault, traffic: Traffic, { inventory }: Evidence): B
   const nodes = distinct(
     flows.filter((flow) => !differsHere.includes(flow)).flatMap((flow) => nodesThatReach(flow, fault.rate)),
   );
-  if (nodes.length > 0) return { ...found, isUnsure, contrast: `the same works for pods on ${listOf(nodes)}` };
+  const isDoubtful = mayBeKeptOut(flows, traffic.working);
+  const doubt = isDoubtful ? ', though it has never worked from here, so a firewall may mean that' : '';
+  if (nodes.length > 0)
+    return {
+      ...found,
+      isUnsure: isUnsure || isDoubtful,
+      contrast: `the same works for pods on ${listOf(nodes)}${doubt}`,
+    };
   const stopped = differsHere.filter((flow) => hasWorked(flow, traffic.at));
   if (distinct(stopped.map(({ destination }) => destination.address)).length > 1)
     return { ...found, isUnsure, contrast: 'it worked before, and still does for other pods on the node' };
   const together = fault.partial ? undefined : stoppedTogether(flows);
   if (together)
     return { ...found, isUnsure: isUnsure || together === 'likely', contrast: 'they all worked until the same moment' };
-  return flows.some(({ wasReported }) => wasReported) ? { ...found, isUnsure } : undefined;
+  return flows.some(({ wasReported }) => wasReported) ? { ...found, isUnsure: isUnsure || isDoubtful } : undefined;
 }
 
 function onWayInside(seen: SeenFault, traffic: Traffic, { inventory }: Evidence): Blame | undefined {

@@ -94,6 +94,16 @@ export function changedExit(
   return worked.device === device ? undefined : `now leave by ${device} and not by ${worked.device}`;
 }
 
+/** The packets leave as they should, to a server that has never answered this node. It may admit only other nodes. */
+export function mayBeKeptOut(flows: FailingFlow[], working: WorkloadFlow[]): boolean {
+  const isOneServer = flows.every(({ destination }) => destination.address === flows[0]?.destination.address);
+  const needsNoMasquerading = isOneServer && !working.some(({ masqueraded }) => masqueraded);
+  return flows.every(
+    ({ isNewToNode, reached, masqueraded }) =>
+      isNewToNode && reached === 'network' && (masqueraded || needsNoMasquerading),
+  );
+}
+
 /** The server cannot be what fails: the packets do not get as far, or a finding has already shown that it is not. */
 export function isTargetRuledOut(
   flow: FailingFlow,

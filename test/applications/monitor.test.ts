@@ -1,15 +1,7 @@
-import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { seededRandom } from '../probes/probing.ts';
-import { answers, applicationOf, failed, OK, REFUSED, serviceOf, Shop, SILENT } from './shop.ts';
+import { describe, expect, test } from 'vitest';
+import { answers, applicationOf, failed, OK, REFUSED, serviceOf, Shop, SILENT, useFakeTimeAndChance } from './shop.ts';
 
-beforeEach(() => {
-  vi.useFakeTimers({ now: Date.parse('2030-01-01T00:00:00Z') });
-  vi.spyOn(Math, 'random').mockImplementation(seededRandom(3));
-});
-afterEach(() => {
-  vi.useRealTimers();
-  vi.restoreAllMocks();
-});
+useFakeTimeAndChance();
 
 const NAME = 'web.shop.svc.cluster.local';
 const SERVFAIL = failed('dns_rcode', 'the nameservers failed');

@@ -1,5 +1,5 @@
 // A model of a shop behind a balancer and two controller pods. It routes each request itself, and knows nothing of hops.
-import { vi } from 'vitest';
+import { afterEach, beforeEach, vi } from 'vitest';
 import { ApplicationMonitor } from '../../src/paths/applications/monitor.ts';
 import { seededRandom } from '../probes/probing.ts';
 import { inventoryOf } from '../support/plan-input.ts';
@@ -34,6 +34,17 @@ export const applicationOf = (kind, name, more = {}) => ({
   severity: 'critical',
   ...more,
 });
+
+export function useFakeTimeAndChance() {
+  beforeEach(() => {
+    vi.useFakeTimers({ now: Date.parse('2030-01-01T00:00:00Z') });
+    vi.spyOn(Math, 'random').mockImplementation(seededRandom(3));
+  });
+  afterEach(() => {
+    vi.useRealTimers();
+    vi.restoreAllMocks();
+  });
+}
 
 export class Shop {
   random = seededRandom(7);

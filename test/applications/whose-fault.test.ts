@@ -1,20 +1,12 @@
 // Where a failure may be meant, or may be another's, nobody is paged on a guess.
-import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { claimedFaults } from '../../src/agent/applications.ts';
 import { mergeFindings } from '../../src/engine/track/merge.ts';
 import { nameCode } from '../../src/peers/note.ts';
 import { REGISTRY } from '../../src/registry.ts';
-import { seededRandom } from '../probes/probing.ts';
-import { answers, applicationOf, serviceOf, Shop, SILENT } from './shop.ts';
+import { answers, applicationOf, serviceOf, Shop, SILENT, useFakeTimeAndChance } from './shop.ts';
 
-beforeEach(() => {
-  vi.useFakeTimers({ now: Date.parse('2030-01-01T00:00:00Z') });
-  vi.spyOn(Math, 'random').mockImplementation(seededRandom(3));
-});
-afterEach(() => {
-  vi.useRealTimers();
-  vi.restoreAllMocks();
-});
+useFakeTimeAndChance();
 
 const HOUR = 3_600_000;
 const STOREFRONT = applicationOf('Ingress', 'storefront');

@@ -1,6 +1,7 @@
 import type { Check } from '../engine/check.ts';
 import { identityOf } from '../engine/explain/cause.ts';
 import { agentOn } from '../engine/plan/input.ts';
+import { fastInterval } from '../engine/plan/intervals.ts';
 import type { ExtraProbes } from '../engine/schedule/scheduler.ts';
 import { withEarlyWarnings } from '../engine/track/early-warnings.ts';
 import { lastingKey } from '../engine/track/finding-checks.ts';
@@ -76,7 +77,7 @@ export class Agent {
   constructor(options: AgentOptions) {
     const { settings, source, log, ask } = options;
     this.options = options;
-    this.calm = calmPace(settings.interval);
+    this.calm = calmPace(fastInterval(settings));
     this.prober = new Prober(options);
     this.journal = new Journal(log);
     this.payloadWriter = new PayloadWriter(this.prober);
@@ -123,9 +124,16 @@ export class Agent {
 
   /** `reportRoom` is 0 unless the echo asks for a report. */
   payload(reportRoom: number): EchoPayload {
+    // Whoever asks has a fault in view, and needs results that are newer than it.
+    if (reportRoom > 0) this.prober.speedUp();
     const report = reportRoom > 0 ? this.payloadWriter.reportWithin(reportRoom) : undefined;
     const note = withLeadAges(this.payloadWriter.note, this.prober.leads.ages(performance.now()));
     return { leaving: this.leaving, note, report };
+  }
+
+  /** For the replies to heartbeats. */
+  news(): number {
+    return this.payloadWriter.news(this.leaving);
   }
 
   verdict(): { status: Status; settled: boolean; findings: Finding[] } {
@@ -205,6 +213,7 @@ export class Agent {
     this.handover.follow(now);
     this.warm ||= this.isWarm(now);
     const next = this.changed ? PACE.urgent : this.pace(troubled);
+    this.prober.isTroubled = this.pace(troubled) !== this.calm;
     this.tickIn(next === this.calm ? untilNext(next.tickMs) : next.tickMs);
   }
 
@@ -298,7 +307,7 @@ export class Agent {
         results.counts(check) &&
         !check.definition.secondary &&
         !check.cron &&
-        check.intervalMs <= 2 * this.options.settings.interval,
+        check.intervalMs <= 2 * fastInterval(this.options.settings),
     );
     if (!regular.some(({ tried }) => tried)) return false;
     const understood =

@@ -62,6 +62,11 @@ export class Leads {
     return lead && now - lead.at < KEPT_FOR * this.spreadMs ? lead : undefined;
   }
 
+  /** The kinds that there is word of. */
+  kinds(now: number): LeadKind[] {
+    return LEAD_KINDS.filter((kind) => this.of(kind, now));
+  }
+
   /** For the note. Only a witness says 0. */
   ages(now: number): number[] {
     return LEAD_KINDS.map((kind) => (this.own.includes(kind) ? 0 : now + 1 - (this.of(kind, now)?.at ?? -Infinity)));

@@ -1,6 +1,8 @@
 import type { Observed } from '../engine/evidence.ts';
 import type { Decision } from '../engine/think.ts';
+import { isAboutFailures } from '../engine/track/tracker.ts';
 import { HAIRPIN } from '../paths/api/index.ts';
+import { encodeNews, withLeavingAndLeads } from '../peers/news.ts';
 import { encodeNote, nameCode } from '../peers/note.ts';
 import { encodeReport, targetCode } from '../peers/peer-report.ts';
 import { reachOf, reportRows } from './peer-observations.ts';
@@ -12,6 +14,7 @@ const REPORT_CACHE_MS = 200;
 /** What this agent tells those who probe it. */
 export class PayloadWriter {
   note = encodeNote({ redirectWorks: false, causeCode: 0, reach: [] });
+  private newsOfNote = 0;
   private claims: string[] = [];
   private report: { bytes: Uint8Array; at: number } | undefined;
   private readonly prober: Prober;
@@ -21,7 +24,12 @@ export class PayloadWriter {
   }
 
   /** `observations` are those of this node's two agents. */
-  update({ findings, claims }: Decision, observations: Observed[], needsAttention: boolean, revision: number): void {
+  update(
+    { findings, claims, memory }: Decision,
+    observations: Observed[],
+    needsAttention: boolean,
+    revision: number,
+  ): void {
     const { inventory, results } = this.prober;
     const own = findings.filter(
       ({ subject, cause }) => subject === inventory.node || (subject === 'cluster' && cause === 'packet_loss'),
@@ -42,6 +50,11 @@ export class PayloadWriter {
       failing: this.prober.borrowing.failing,
       reach: reachOf(observations),
     });
+    this.newsOfNote = encodeNews(this.note, memory.tracked.some(isAboutFailures));
+  }
+
+  news(leaving: boolean): number {
+    return withLeavingAndLeads(this.newsOfNote, leaving, this.prober.leads.ages(performance.now()));
   }
 
   reportWithin(room: number): Uint8Array {

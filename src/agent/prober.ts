@@ -4,6 +4,7 @@ import type { Settings } from '../config/schema.ts';
 import type { Check } from '../engine/check.ts';
 import { isScarceAllowance } from '../engine/plan/budget.ts';
 import type { FurtherChecks, Peer, PlanInput } from '../engine/plan/input.ts';
+import { fastInterval } from '../engine/plan/intervals.ts';
 import { makePlan, type Plan } from '../engine/plan/plan.ts';
 import { successors } from '../engine/plan/ring.ts';
 import { hasHistogram } from '../engine/results/ratio-metrics.ts';
@@ -16,10 +17,12 @@ import type { HandshakeSource } from '../model/handshake.ts';
 import { startupTaintOf, type Inventory, type InventorySource } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
 import type { Family } from '../model/terms.ts';
+import type { SendHeartbeat } from '../net/heartbeat.ts';
 import { withWhatHasWorked } from '../paths/control-plane/has-worked.ts';
 import { closedToUdp } from '../paths/mesh/closed-udp.ts';
 import { saysNoEnforcement, workedIn } from '../peers/note.ts';
 import { REGISTRY } from '../registry.ts';
+import { Heartbeats } from './heartbeats.ts';
 import { Latencies } from './latencies.ts';
 import { Leads } from './leads.ts';
 import { withOwnFault } from './own-fault.ts';
@@ -30,6 +33,8 @@ import { Visits } from './visits.ts';
 
 /** A new pod's first packets can be lost to address resolution, or to a datapath that is still being set up. */
 const START_GRACE_MS = 2000;
+/** Fast intervals for which a doubt keeps the fast speed up, and those that a new agent needs to learn what is usual. */
+const FAST_FOR = { doubt: 2.5, start: 6 };
 
 /** What the agent has found out about its own node, and the plan must follow. */
 export type NodeTraits = Pick<PlanInput, 'hairpinApplies' | 'hadRedirect' | 'podMayMissRedirect' | 'apiTunnel'>;
@@ -45,6 +50,7 @@ export interface ProberOptions {
   handshakes?: HandshakeSource | string;
   beatOffsetMs?: number;
   probe(check: Check): Promise<Outcome>;
+  sendHeartbeat: SendHeartbeat;
   onLatency(path: string, seconds: number): void;
 }
 
@@ -83,6 +89,10 @@ export class Prober {
   refusedEntries: RefusedEntry[] = [];
   /** Called when a check begins or ceases to fail. */
   onChange: (key: string) => void = () => {};
+  /** Set by the agent while diagnosis has work to do. */
+  isTroubled = false;
+  private fastUntil = Infinity;
+  private readonly heartbeats: Heartbeats;
   /** What the plan was last asked to add, as JSON. */
   private additions = '';
   private closedToUdp: string[] = [];
@@ -100,10 +110,17 @@ export class Prober {
       settings.acknowledge,
     );
     this.scheduler = new Scheduler({
-      intervalMs: settings.interval,
+      intervalMs: fastInterval(settings),
       offsetMs: options.beatOffsetMs,
+      isCalm: (check) => this.isCalm() && !this.heartbeats.leavesWatchTo(check),
       probe: (check, scheduled) => options.probe(scheduled ? check : this.asExtra(check)),
       onSample: (sample) => this.file(sample),
+    });
+    this.heartbeats = new Heartbeats({
+      fastIntervalMs: fastInterval(settings),
+      send: options.sendHeartbeat,
+      prompt: (id, gapMs) => this.scheduler.prompt(id, gapMs),
+      onAlarm: () => this.speedUp(),
     });
     this.borrowing = new Borrowing(this.inventory.node);
     const { coverage } = this.results;
@@ -113,8 +130,14 @@ export class Prober {
     this.peerInbox = new PeerInbox(settings.interval);
     const probe = (check: Check): Promise<Outcome> => options.probe(check);
     const isWanted = (check: Check): boolean => !this.awaitedTaint && !coverage.reasonToExpectFailure(check);
-    this.sweep = new Sweep(probe, (check, outcome) => this.hearLeads(check, outcome), isWanted);
-    this.visits = new Visits({ intervalMs: settings.interval, node: this.inventory.node, probe, isWanted });
+    this.sweep = new Sweep({
+      probe,
+      sendHeartbeat: options.sendHeartbeat,
+      onAnswer: (check, outcome) => this.hearLeads(check, outcome),
+      isWanted,
+      mayUseHeartbeat: () => this.isCalm() && this.leads.kinds(performance.now()).length === 0,
+    });
+    this.visits = new Visits({ intervalMs: fastInterval(settings), node: this.inventory.node, probe, isWanted });
   }
 
   /** Cheap when nothing has changed. */
@@ -160,7 +183,7 @@ export class Prober {
       const known = new Map([...zones, ...away.map(({ name, zone }) => [name, zone] as const)]);
       this.others = successors(inventory.node, known.keys()).map((name) => ({ name, zone: known.get(name) ?? '' }));
       this.results.zones = zones;
-      this.leads.resize(Math.max(inventory.nodeCount, zones.size), settings.interval);
+      this.leads.resize(Math.max(inventory.nodeCount, zones.size), fastInterval(settings));
       this.latencies.zones = zones;
       this.latencies.forgetOld(now);
     }
@@ -174,6 +197,7 @@ export class Prober {
       isScarceAllowance(limit) ? name : [],
     );
 
+    if (this.startedAt === undefined) this.fastUntil = now + FAST_FOR.start * fastInterval(settings);
     this.startedAt ??= now;
     const nodeAge =
       Date.now() - Date.parse(inventory.nodes.find(({ name }) => name === inventory.node)?.createdAt ?? '');
@@ -187,7 +211,15 @@ export class Prober {
     const outsideRing = this.others
       .map(({ name }) => name)
       .filter((node) => this.results.zones.has(node) && !plan.peers.includes(node));
-    if (resident) this.sweep.cover(outsideRing, input);
+    if (!resident) return;
+    this.sweep.cover(outsideRing, input);
+    this.heartbeats.follow(plan.checks.filter((check) => this.isEchoToPeer(check)));
+  }
+
+  /** Something may be wrong. Every check runs at its fast speed for long enough to tell. */
+  speedUp(): void {
+    const forMs = FAST_FOR.doubt * fastInterval(this.options.settings);
+    this.fastUntil = Math.max(this.fastUntil, performance.now() + forMs);
   }
 
   /** The next `follow` makes the plan anew. */
@@ -220,8 +252,18 @@ export class Prober {
 
   stop(): void {
     this.scheduler.stop();
+    this.heartbeats.stop();
     this.sweep.stop();
     this.visits.stop();
+  }
+
+  private isCalm(): boolean {
+    return !this.isTroubled && performance.now() > this.fastUntil;
+  }
+
+  private isEchoToPeer({ probe, use, definition }: Check): boolean {
+    if (!definition.echo || !isEchoProbe(probe) || use !== 'ratio') return false;
+    return probe.expect.node !== this.inventory.node || probe.expect.variant !== this.options.settings.variant;
   }
 
   /** A check that the user has edited starts afresh. Its `id` cannot show the edit, which may be to a secret header. */

@@ -1,10 +1,13 @@
 import type { Check } from '../engine/check.ts';
 import { NO_FURTHER_CHECKS, type Peer, type PlanInput } from '../engine/plan/input.ts';
+import { calmTurns, fastInterval } from '../engine/plan/intervals.ts';
 import { checksOf } from '../engine/plan/plan.ts';
 import { HORIZON_MS } from '../engine/results/series.ts';
 import type { Outcome, Success } from '../model/check.ts';
 import type { Observation } from '../model/observation.ts';
+import type { SendHeartbeat } from '../net/heartbeat.ts';
 import { NODE_IP, POD } from '../paths/mesh/index.ts';
+import { saysHasLeads } from '../peers/news.ts';
 
 /** A lap takes at most this long, until the fastest pace is reached. */
 const LAP_INTERVALS = 20;
@@ -12,6 +15,15 @@ const FASTEST_PER_INTERVAL = 5;
 const MOST_WATCHED = 3;
 /** Long enough for the checks of a watched node to have run. */
 const LEAST_WATCH_INTERVALS = 3;
+
+export interface SweepOptions {
+  probe(check: Check): Promise<Outcome>;
+  sendHeartbeat: SendHeartbeat;
+  onAnswer(check: Check, outcome: Success): void;
+  isWanted(check: Check): boolean;
+  /** Whether a heartbeat may stand in for most of the probes just now. */
+  mayUseHeartbeat(): boolean;
+}
 
 /** One slot that visits the nodes outside the ring in turn, and keeps an eye on a few that failed. It exports nothing. */
 export class Sweep {
@@ -21,14 +33,10 @@ export class Sweep {
   private step: number | undefined;
   private lap = 0;
   private timer: NodeJS.Timeout | undefined;
-  private readonly probe: (check: Check) => Promise<Outcome>;
-  private readonly onAnswer: (check: Check, outcome: Success) => void;
-  private readonly isWanted: (check: Check) => boolean;
+  private readonly options: SweepOptions;
 
-  constructor(probe: Sweep['probe'], onAnswer: Sweep['onAnswer'], isWanted: Sweep['isWanted']) {
-    this.onAnswer = onAnswer;
-    this.isWanted = isWanted;
-    this.probe = probe;
+  constructor(options: SweepOptions) {
+    this.options = options;
   }
 
   cover(nodes: string[], input: PlanInput): void {
@@ -40,7 +48,7 @@ export class Sweep {
   /** Lets go of the nodes that are well again, or gone. */
   watched(observations: Observation[], now: number): string[] {
     for (const [node, since] of this.watchedSince) {
-      const settled = now - since > LEAST_WATCH_INTERVALS * (this.input?.settings.interval ?? 0);
+      const settled = now - since > LEAST_WATCH_INTERVALS * (this.input ? fastInterval(this.input.settings) : 0);
       const hasFailedLately = (check: Observation): boolean =>
         check.node === node &&
         check.canRaiseFinding &&
@@ -66,7 +74,7 @@ export class Sweep {
         this.visit(this.input ?? input);
         this.wait();
       },
-      Math.round(input.settings.interval / perInterval),
+      Math.round(fastInterval(input.settings) / perInterval),
     );
   }
 
@@ -84,11 +92,25 @@ export class Sweep {
         const alone = { ...input, agents: [agent], peers: [agent.node], further: NO_FURTHER_CHECKS };
         return checksOf(agent.variant === 'pod' ? POD : NODE_IP, alone);
       })
-      .filter((check) => check.protocol === 'tcp' && this.isWanted(check));
+      .filter((check) => check.protocol === 'tcp' && this.options.isWanted(check));
     const check = checks[this.lap % checks.length];
     if (!check || !node) return;
-    void this.probe(check).then((outcome) => {
-      if (outcome.ok) this.onAnswer(check, outcome);
+    // Chance decides, or the same nodes would get the fresh probes in each lap.
+    if (this.options.mayUseHeartbeat() && Math.random() * calmTurns(check) >= 1)
+      this.probeUnlessHeard(check, node, input);
+    else this.probe(check, node);
+  }
+
+  private probeUnlessHeard(check: Check, node: string, { settings }: PlanInput): void {
+    const overdue = setTimeout(() => this.nodes.includes(node) && this.probe(check, node), settings.connectTimeout);
+    this.options.sendHeartbeat(check, (news) => {
+      if (!saysHasLeads(news)) clearTimeout(overdue);
+    });
+  }
+
+  private probe(check: Check, node: string): void {
+    void this.options.probe(check).then((outcome) => {
+      if (outcome.ok) this.options.onAnswer(check, outcome);
       if (!outcome.ok && !outcome.discard && this.watchedSince.size < MOST_WATCHED && !this.watchedSince.has(node))
         this.watchedSince.set(node, performance.now());
     });

@@ -8,6 +8,7 @@ import type { ApiClient } from '../discovery/api/client.ts';
 import { startClusterSource } from '../discovery/cluster-source.ts';
 import { flowNamer } from '../discovery/flow-names/index.ts';
 import { startFileSource } from '../discovery/inventory-file.ts';
+import { heartbeatSender } from '../net/heartbeat.ts';
 import { routableAddresses } from '../net/ip.ts';
 import { ownNameSettings, type NameSettings } from '../net/name-settings.ts';
 import { kubeProxyMode, kubeProxyPages } from '../facts/kube-proxy.ts';
@@ -189,6 +190,7 @@ export function assemble(
       return families().filter((family) => pinger?.supports(family));
     },
     probe: (check) => runProbe(check, check.awaitsLateAnswer ? patientContext : context),
+    sendHeartbeat: heartbeatSender(),
     probeHop: (from) => hopProbe(from, { ...context, nameSettings: clusterNames }),
     onLatency: (path, seconds) => metrics.observe(path, seconds),
   });

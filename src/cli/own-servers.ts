@@ -57,6 +57,7 @@ export class OwnServers {
         ...echoBinding(self()),
         identity: { node: agent.prober.inventory.node, variant: agent.options.settings.variant },
         payload: (reportRoom) => agent.payload(reportRoom),
+        news: () => agent.news(),
         onProbed,
         callers,
       }),

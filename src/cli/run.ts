@@ -7,6 +7,7 @@ import { LiveSettings } from '../config/live-settings.ts';
 import type { Log } from '../model/log.ts';
 import { PATH_NAMES } from '../registry.ts';
 import { VERSION } from '../util/version.ts';
+import { fastInterval } from '../engine/plan/intervals.ts';
 import { onWholeSeconds } from '../util/whole-seconds.ts';
 import { assemble, type OtherTraffic } from './assemble.ts';
 import { jsonLog } from './log.ts';
@@ -82,7 +83,7 @@ async function runAgent(args: string[], log: Log, traffic: OtherTraffic | undefi
   source.stop();
   // A second SIGTERM must not cut the goodbye short; Ctrl-C may.
   process.on('SIGTERM', () => {});
-  await Promise.race([sleep(Math.min(settings.interval * FAREWELL.intervals, FAREWELL.mostMs)), interrupted]);
+  await Promise.race([sleep(Math.min(fastInterval(settings) * FAREWELL.intervals, FAREWELL.mostMs)), interrupted]);
   await servers.close();
   log('info', 'stopped');
 }

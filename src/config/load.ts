@@ -25,7 +25,8 @@ function verify(settings: Settings, source: Source, paths: string[]): void {
       `httpPort and echoPort are both ${settings.httpPort}; use two different ports`,
     );
   }
-  if (settings.window < settings.interval) {
+  // A check's window always holds three of its probes, so a short one is a mistake only beside a chosen interval.
+  if (source.get('interval') && settings.window < settings.interval) {
     const [window, interval] = [settings.window, settings.interval].map(formatDuration);
     throw conflict(
       'window',

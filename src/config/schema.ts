@@ -101,13 +101,13 @@ const TABLE = {
 
   interval: {
     field: duration(100, 3_600_000),
-    fallback: '5s',
+    fallback: '25s',
     takes: 'TIME',
-    about: 'Time between probes of one check',
+    about: 'Time between counted probes of a peer; some checks run more often',
   },
   window: {
     field: duration(100, 86_400_000),
-    fallback: '60s',
+    fallback: '5m',
     takes: 'TIME',
     about: 'Time that a success ratio covers',
   },

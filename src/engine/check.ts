@@ -114,6 +114,10 @@ export interface CheckSpec<P extends Probe = Probe> extends ProbeAddress {
   target: string;
   probe: P;
   intervalMs: number;
+  /** While all is calm it is probed only this often. The turns in between count in no ratio, and are skipped meanwhile. */
+  calmIntervalMs?: number;
+  /** With this they are not skipped, and do count: while all is calm they send this cheaper probe. */
+  lightProbe?: P;
   /** Needed if `address` is a host name, which only the user gives. */
   family?: Family;
   /** What the settings call the target, where that is not `target`. */
@@ -224,6 +228,8 @@ export function makeCheck(definition: PathRules, spec: CheckSpec): Check {
     mustFail: spec.mustFail,
     timeoutMs: spec.timeoutMs,
     intervalMs: spec.intervalMs,
+    calmIntervalMs: spec.calmIntervalMs,
+    lightProbe: spec.lightProbe,
     leastIntervalMs: undefined,
     cron: spec.cron,
     phase: spec.phase,

@@ -12,6 +12,7 @@ import {
   REQUEST_BYTES,
   udpHeaderBytes,
 } from '../net/echo-message.ts';
+import { heartbeatReply, isHeartbeat } from '../net/heartbeat.ts';
 import { pathMtu } from '../net/socket-options.ts';
 import { udpSocketFor } from '../net/udp.ts';
 import { Callers } from './callers.ts';
@@ -23,6 +24,8 @@ export interface EchoResponderOptions extends Binding {
   identity: Identity;
   /** `reportRoom` is the bytes that a report may take: 0 when none is asked for. A longer one is left out. */
   payload(reportRoom: number): EchoPayload;
+  /** For the replies to heartbeats. */
+  news(): number;
   /** Called for each request that is answered. */
   onProbed(): void;
   /** By default, only the private ranges. */
@@ -95,6 +98,7 @@ function withinPathMtu(request: EchoRequest, to: Endpoint, source: string): Echo
 async function listenUdp(
   { address, port }: Endpoint,
   answer: Answer,
+  news: () => number,
   admission: Admission,
   rates: SourceRates,
 ): Promise<Close> {
@@ -103,9 +107,11 @@ async function listenUdp(
   socket.on('error', ignore).on('message', (packet, from) => {
     const request = decodeRequest(packet);
     // Node throws on a send to port 0, which a forged packet can name. A full queue would only grow.
-    if (!request || from.port === 0 || socket.getSendQueueCount() > 0 || !rates.admit(from.address)) return;
-    if (!admission.knows(from.address) && !admission.hasPass(packet)) return;
-    socket.send(answer(withinPathMtu(request, from, address)), from.port, from.address);
+    if (from.port === 0 || socket.getSendQueueCount() > 0) return;
+    if (!(request || isHeartbeat(packet)) || !rates.admit(from.address)) return;
+    if (!admission.knows(from.address) && !(request && admission.hasPass(packet))) return;
+    const reply = request ? answer(withinPathMtu(request, from, address)) : heartbeatReply(packet, news());
+    socket.send(reply, from.port, from.address);
   });
   try {
     const listening = once(socket, 'listening');
@@ -130,13 +136,17 @@ export async function startEchoResponder(options: EchoResponderOptions): Promise
     options.onProbed();
     return encodeReply(request, identity, options.payload(reportRoom(request, identity.node)), responderId);
   };
+  const news = (): number => {
+    options.onProbed();
+    return options.news();
+  };
   const connections = { known: new EchoConnections(), strangers: new EchoConnections() };
   const tcpLimits = { rates: new SourceRates(), connections, streams: new Streams() };
   const udpRates = new SourceRates();
   const open = async (endpoint: Endpoint): Promise<Listener> => {
     const closeTcp = await listenTcp(endpoint, (socket) => serveConnection(socket, answer, admission, tcpLimits));
     try {
-      const closeUdp = await listenUdp(endpoint, answer, admission, udpRates);
+      const closeUdp = await listenUdp(endpoint, answer, news, admission, udpRates);
       return { close: async () => void (await Promise.all([closeTcp(), closeUdp()])) };
     } catch (error) {
       await closeTcp();

@@ -25,6 +25,7 @@ const commands = {
     runProbe(target, contextWith({ pinger, mtuFor: pathMtu, ...changes })),
   respond: async (addresses: string[], port: number, identity: Identity) => {
     await startEchoResponder({
+      news: () => 0,
       addresses,
       port,
       identity,

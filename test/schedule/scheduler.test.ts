@@ -17,6 +17,7 @@ function start(nodeCount, takesMs = 1, interval = 5000) {
   const samples = [];
   const probe = () => new Promise((resolve) => setTimeout(() => resolve({ ok: true, durationMs: takesMs }), takesMs));
   const scheduler = new Scheduler({
+    isCalm: () => true,
     intervalMs: interval,
     offsetMs: 2,
     probe,
@@ -101,7 +102,12 @@ describe("the user's targets that any number of nodes probe", () => {
     const checks = plan.checks.filter(({ role }) => role === 'user');
     const samples = [];
     const probe = () => Promise.resolve({ ok: true, durationMs: 1 });
-    const scheduler = new Scheduler({ intervalMs: 5000, probe, onSample: (sample) => samples.push(sample) });
+    const scheduler = new Scheduler({
+      intervalMs: 5000,
+      isCalm: () => true,
+      probe,
+      onSample: (sample) => samples.push(sample),
+    });
     scheduler.apply({ ...plan, checks });
     return { checks, samples, scheduler };
   }

@@ -24,7 +24,14 @@ import {
 const echo = (to: Endpoint, protocol: 'tcp' | 'udp') => probe(targetAt(to, protocol, { kind: 'echo', expect: PEER }));
 const request = (nonce: number, size = REQUEST_BYTES) => encodeRequest({ nonce, size, sameSize: false });
 const start = (addresses: string[], port: number) =>
-  startEchoResponder({ addresses, port, identity: PEER, payload: () => EMPTY_PAYLOAD, onProbed: () => undefined });
+  startEchoResponder({
+    addresses,
+    port,
+    identity: PEER,
+    news: () => 0,
+    payload: () => EMPTY_PAYLOAD,
+    onProbed: () => undefined,
+  });
 
 /** All that arrives before the close. */
 function received(socket: Socket): Promise<Buffer> {

@@ -11,7 +11,7 @@ import { choosePeers } from '../../src/engine/plan/ring.ts';
 import { metricsState } from '../../src/agent/metrics-state.ts';
 import { Metrics } from '../../src/views/metrics.ts';
 import { settingsWith } from '../support/settings.ts';
-import { askFrom, probeFrom } from './calls.ts';
+import { askFrom, heartbeatsFrom, probeFrom } from './calls.ts';
 import { eventClient } from './events.ts';
 import { readFacts } from './facts.ts';
 import { sourceFor } from './inventory.ts';
@@ -47,6 +47,7 @@ export function runAgent(world, pod) {
     log: (level, event, fields) => world.log(pod, event, fields),
     ask: askFrom(world, place),
     probe: probeFrom(world, place, settings),
+    sendHeartbeat: heartbeatsFrom(world, place),
     readOpenIncidents: client && incidentReader(settings, source, client),
     factsReader: { read: (addresses) => readFacts(world, node, addresses) },
     ...(variant === 'host' &&
@@ -59,6 +60,7 @@ export function runAgent(world, pod) {
   pod.api = agentApi(agent, surroundings);
   /** It is given the probe that asks. */
   pod.payload = (probe) => agent.payload(probe.askForReport ? REPORT_ROOM - node.name.length : 0);
+  pod.news = () => agent.news();
   pod.verdict = () => agent.verdict();
   /** A reader of its report is kept waiting meanwhile. */
   pod.isAwaited = () => agent.handover.isAwaited;

@@ -1,8 +1,9 @@
+import { lagOf, latencyOf } from './exchanges.ts';
 import { openFlow, roundTrip } from './network.ts';
 import { runProbe } from './probes.ts';
 import { troubleAt } from './programs.ts';
 
-// An agent's two ways onto the network, in virtual time.
+// An agent's ways onto the network, in virtual time.
 
 const SYN_RETRY_MS = 1000;
 /** As the real client, which tries the next address without giving up on the earlier ones. */
@@ -25,6 +26,20 @@ function deliver(world, { ms, outcome, finish, late }, pending = new Pending()) 
 }
 
 export const probeFrom = (world, place, settings) => (check) => deliver(world, runProbe(world, place, settings, check));
+
+/** Each peer's heartbeats are one lasting flow, which opens only until it has had a reply. */
+export function heartbeatsFrom(world, place) {
+  const sourcePort = world.random.between(32768, 60999);
+  const established = new Set();
+  return ({ address, port }, onReply) => {
+    const flow = openFlow(world, place, 'udp', address, port, sourcePort);
+    flow.opens = !established.has(address);
+    if (roundTrip(world, flow) || troubleAt(world, flow)) return;
+    established.add(address);
+    const news = flow.server.agent.news();
+    world.clock.after(latencyOf(world, flow) + lagOf(world, flow), () => onReply(news));
+  };
+}
 
 /** The first agent that answers at one of the endpoints, and when. */
 function firstToAnswer(world, place, endpoints, timeoutMs) {

@@ -32,7 +32,7 @@ export function latencyOf(world, flow) {
 }
 
 /** The time that the program at the far end takes. */
-function lagOf(world, flow) {
+export function lagOf(world, flow) {
   let ms = 0;
   for (const fault of world.faults) ms += fault.lags?.(flow) || 0;
   return ms;

@@ -89,11 +89,12 @@ const freshFlowPasses = (world, { client, server, family, port }) => {
   return !roundTrip(world, flow) && !troubleAt(world, flow);
 };
 
-function bulk(world, flow, settings) {
+function bulk(world, flow, settings, { burstFirst }) {
   const opened = overTcp(world, flow, settings, SMALL);
   if (!opened.outcome.ok) return inconclusive(opened);
   const roundTripMs = latencyOf(world, flow);
   flow.isBurst = true;
+  if (burstFirst && !roundTrip(world, flow, SEGMENT_SIZE)) return passed(opened.ms);
   let lostMs = 0;
   for (let burst = 0; burst < BULK.bursts; burst++) if (roundTrip(world, flow, SEGMENT_SIZE)) lostMs += BULK.retryMs;
   if (lostMs < BULK.deadlineMs) return passed(opened.ms + lostMs + 8 * roundTripMs);

@@ -104,6 +104,7 @@ export async function responder(
     const port = await freePort();
     try {
       const { close } = await startEchoResponder({
+        news: () => 0,
         addresses,
         port,
         identity: PEER,

@@ -78,7 +78,12 @@ export const inOwnOrder = (node: string, names: string[]): string[] =>
 export const usedFirst = (node: string, used: string[], all: string[]): string[] =>
   distinct([...inOwnOrder(node, used), ...inOwnOrder(node, all)]);
 
-export const asEvidence = <T extends CheckSpec>(check: T): T => ({ ...check, use: 'evidence' });
+/** It is there because something looks wrong, so it has no calm speed. */
+export const asEvidence = <T extends CheckSpec>(check: T): T => ({
+  ...check,
+  use: 'evidence',
+  calmIntervalMs: undefined,
+});
 
 /** TLS and full-size packets cost more, and run this much less often. */
 export const COSTLY_SLOWDOWN = 2;

@@ -1,6 +1,8 @@
 import type { Failure, Outcome } from '../../model/check.ts';
+import { latencyMark } from '../../model/latency-marks.ts';
 import type { Attempt, Slowness } from '../../model/observation.ts';
 import type { Check } from '../check.ts';
+import { countedInterval } from '../plan/intervals.ts';
 
 /** Scattered failures are forgotten after this long. */
 export const HORIZON_MS = 30_000;
@@ -45,6 +47,9 @@ export class Series {
   lastOkAt = -Infinity;
   lastFailedAt = -Infinity;
   lastPathMtuDiscardAt = -Infinity;
+  /** What its latest timed success took, and its quickest. Extra probes count. */
+  latestMs = 0;
+  leastMs = Infinity;
   certificateExpiry: number | undefined;
   /** For a target that the API lists: in epoch milliseconds, when its latest run of failures began, and ended. */
   suspected: { since: number; until: number } | undefined;
@@ -65,7 +70,7 @@ export class Series {
   }
 
   get windowMs(): number {
-    return Math.max(this.baseWindowMs, LEAST_INTERVALS * this.check.intervalMs);
+    return Math.max(this.baseWindowMs, LEAST_INTERVALS * countedInterval(this.check));
   }
 
   get failing(): boolean {
@@ -133,6 +138,10 @@ export class Series {
     if (outcome.ok) {
       this.certificateExpiry = outcome.certificateExpiry;
       this.lastOkAt = Math.max(this.lastOkAt, at);
+      if (!outcome.untimed) {
+        this.latestMs = outcome.durationMs;
+        this.leastMs = Math.min(this.leastMs, outcome.durationMs);
+      }
     } else {
       if (at - this.lastFailedAt > Math.max(RUN_GAP_MS, 2 * this.check.intervalMs)) this.failingSince = Date.now();
       this.lastFailure = { ...outcome, time: Date.now() };
@@ -164,6 +173,10 @@ export class Series {
     const durations = first >= 0 ? this.durations.slice(first) : this.check.cron ? this.durations.slice(-1) : [];
     const passed = durations.filter((duration) => duration !== FAILED);
     return { sent: durations.length, ok: passed.length, latencies: passed.filter((duration) => duration !== UNTIMED) };
+  }
+
+  latencyStrip(): string {
+    return this.durations.slice(-STRIP_LENGTH).map(latencyMark).join('');
   }
 
   strip(): string {

@@ -7,6 +7,7 @@ import { accountOf, isScarceAllowance } from '../plan/budget.ts';
 import type { Plan } from '../plan/plan.ts';
 import { oneAtATime } from './one-at-a-time.ts';
 import { TokenBucket } from './token-bucket.ts';
+import { calmTurns } from '../plan/intervals.ts';
 
 export interface Sample {
   check: Check;
@@ -31,6 +32,8 @@ export interface SchedulerOptions {
   intervalMs: number;
   /** If given, its beats begin this long after a whole second of the clock. */
   offsetMs?: number;
+  /** Whether the check may keep to its calm speed just now. */
+  isCalm(check: Check): boolean;
   probe(check: Check, scheduled: boolean): Promise<Outcome>;
   onSample(sample: Sample): void;
 }
@@ -40,6 +43,10 @@ interface Slot {
   due: number;
   /** Its first run comes ahead of its beat, to which it then returns. */
   isEarly: boolean;
+  /** How many turns it has had. */
+  turns: number;
+  /** From 0 to 1, which of them it keeps while all is calm. */
+  calmPhase: number;
   lastStart: number;
   inFlight: number;
   /** What its extra probes are paid from. */
@@ -61,6 +68,8 @@ const FIRST_RUN_MS = 10_000;
 const REGULAR_INTERVALS = 2;
 /** On a scarce budget, a few probes must be spread out to show that a failure lasts. */
 const SCARCE_GAP_MS = 1300;
+/** Its multiples lie evenly between whole numbers, however many there are. */
+const GOLDEN_RATIO = 0.618034;
 
 function whileSlow({ check, inFlight }: Slot): ExtraProbes | undefined {
   return inFlight > 0 && check.slowAfterMs ? { gapMs: check.slowAfterMs, priority: 1 } : undefined;
@@ -75,6 +84,8 @@ export class Scheduler {
   private readonly options: SchedulerOptions;
   private readonly seed = Math.random();
   private readonly enqueue = oneAtATime();
+  /** By path and protocol, how many checks have been added. */
+  private readonly added = new Map<string, number>();
   private timer: NodeJS.Timeout | undefined;
   /** A check that has a `phase` is under way. */
   private isPhasedRunning = false;
@@ -131,6 +142,16 @@ export class Scheduler {
     }
   }
 
+  /** Sends one extra probe now, unless the last one began within `gapMs`. It is for checks that have no budget. */
+  prompt(id: string, gapMs: number): void {
+    const now = performance.now();
+    const slot = this.slots.get(id);
+    if (!slot || now - slot.lastStart < gapMs || slot.inFlight >= MOST_IN_FLIGHT || !this.extras.has(now)) return;
+    this.extras.take();
+    this.extraProbes++;
+    this.start(slot, false);
+  }
+
   /** Sets the rates that peers lend, by account. */
   borrow(rates: Map<string, number>): void {
     for (const [account, bucket] of this.budgets) bucket.borrowed = rates.get(account) ?? 0;
@@ -169,8 +190,13 @@ export class Scheduler {
   }
 
   private add(check: Check, now: number): void {
+    const kind = `${check.path} ${check.protocol}`;
+    const place = this.added.get(kind) ?? 0;
+    this.added.set(kind, place + 1);
     const slot: Slot = {
       check,
+      turns: 0,
+      calmPhase: (this.seed + hash32(kind) / 2 ** 32 + place * GOLDEN_RATIO) % 1,
       ...(check.cron ? { due: Infinity, isEarly: false } : this.firstRun(check, now)),
       lastStart: now - check.intervalMs,
       inFlight: 0,
@@ -227,7 +253,7 @@ export class Scheduler {
         if (slot.isEarly) slot.due = this.nextBeat(slot.check, now + intervalMs / 2);
         slot.isEarly = false;
         if (slot.cron) slot.due = Infinity;
-        if (!this.mustWait(slot.check) && !this.isOverloaded(slot)) this.start(slot, true);
+        if (!this.mustWait(slot.check) && !this.isOverloaded(slot)) this.takeTurn(slot);
       }
       next = Math.min(next, slot.due);
     }
@@ -235,7 +261,17 @@ export class Scheduler {
     if (next < Infinity) this.timer = setTimeout(this.beat, Math.min(Math.ceil(next - now), 60_000));
   };
 
-  private start(slot: Slot, scheduled: boolean): void {
+  /** Which turns count never depends on what is going on, or an outage would weigh more in a ratio than it lasted. */
+  private takeTurn(slot: Slot): void {
+    const { check, calmPhase } = slot;
+    const [turn, every] = [slot.turns++, calmTurns(check)];
+    const isKept = turn % every === Math.floor(calmPhase * every);
+    if (check.lightProbe) this.start(slot, true, !isKept && this.options.isCalm(check));
+    else if (isKept || turn === 0) this.start(slot, true);
+    else if (!this.options.isCalm(check)) this.start(slot, false);
+  }
+
+  private start(slot: Slot, scheduled: boolean, isLight = false): void {
     const isWanted = (): boolean => this.slots.get(slot.check.id) === slot;
     slot.lastStart = performance.now();
     slot.inFlight++;
@@ -250,7 +286,9 @@ export class Scheduler {
     this.enqueue(() => {
       if (!isWanted()) return finish();
       const startedAt = performance.now();
-      void this.options.probe(slot.check, scheduled).then((outcome) => {
+      const { check } = slot;
+      const sent = isLight && check.lightProbe ? { ...check, probe: check.lightProbe } : check;
+      void this.options.probe(sent, scheduled).then((outcome) => {
         finish();
         if (isWanted()) this.options.onSample({ check: slot.check, outcome, startedAt, scheduled });
       });

@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import type { CheckSpec } from '../../engine/check.ts';
 import { agentOn, COSTLY_SLOWDOWN, isControlPlane, type PlanInput } from '../../engine/plan/input.ts';
+import { fastInterval, twoSpeeds } from '../../engine/plan/intervals.ts';
 import { familyOf, hostPort, type Endpoint } from '../../model/address.ts';
 import type { Inventory } from '../../model/inventory.ts';
 import { distinct } from '../../util/groups.ts';
@@ -27,15 +28,15 @@ function healthProbe({ controlPlane, nodes }: Inventory): ApiProbe {
 function connectAndReadyz(
   { settings, inventory }: PlanInput,
   fields: Server & Pick<ApiCheck, 'target' | 'detects'>,
-  speedup = 1,
 ): ApiCheck[] {
+  const pace = fields.detects ? { intervalMs: fastInterval(settings) / VIP_SPEEDUP } : twoSpeeds(settings);
   return [
-    { ...fields, protocol: 'tcp', probe: { kind: 'connect' }, intervalMs: settings.interval / speedup },
+    { ...fields, protocol: 'tcp', probe: { kind: 'connect' }, ...pace },
     {
       ...fields,
       protocol: 'https',
       probe: healthProbe(inventory),
-      intervalMs: settings.interval * COSTLY_SLOWDOWN,
+      ...twoSpeeds(settings, COSTLY_SLOWDOWN),
       slowAfterMs: SLOW_READYZ_MS,
     },
   ];
@@ -44,7 +45,7 @@ function connectAndReadyz(
 export function vipChecks(input: PlanInput): ApiCheck[] {
   const { vip } = input.inventory.api;
   if (!vip || !input.families.includes(familyOf(vip.address))) return [];
-  return connectAndReadyz(input, { ...vip, target: `default/kubernetes:${vip.port}`, detects: true }, VIP_SPEEDUP);
+  return connectAndReadyz(input, { ...vip, target: `default/kubernetes:${vip.port}`, detects: true });
 }
 
 export function serverChecks(input: PlanInput): ApiCheck[] {
@@ -102,7 +103,7 @@ function redirects(input: PlanInput): ApiCheck[] {
     port: settings.hairpinPort,
     protocol: 'https',
     probe: { kind: 'readyz' },
-    intervalMs: settings.interval,
+    intervalMs: fastInterval(settings),
     use: applies ? 'ratio' : 'optional',
     slowAfterMs: applies ? SLOW_READYZ_MS : undefined,
   }));
@@ -121,7 +122,7 @@ function othersRedirects(input: PlanInput): ApiCheck[] {
       ...check,
       target: `${check.node}:${check.port}`,
       role: 'redirect',
-      intervalMs: settings.interval * COSTLY_SLOWDOWN,
+      ...twoSpeeds(settings, COSTLY_SLOWDOWN),
       graceUntil: settings.hairpin === 'on' ? undefined : Infinity,
     }));
 }

@@ -7,6 +7,7 @@ import {
   type Peer,
   type PlanInput,
 } from '../../engine/plan/input.ts';
+import { fastInterval } from '../../engine/plan/intervals.ts';
 import { familyOf, type Endpoint } from '../../model/address.ts';
 import type { CommonProbe } from '../../net/common-probes.ts';
 import { backendChecks } from '../services/checks.ts';
@@ -32,7 +33,7 @@ export function kubeletChecks(input: PlanInput): CheckSpec<KubeletProbe>[] {
     port: server.port,
     protocol: 'https',
     probe: { kind: 'kubelet', namespace: settings.namespace, pod: instance },
-    intervalMs: settings.interval * RARE_SLOWDOWN,
+    intervalMs: fastInterval(settings) * RARE_SLOWDOWN,
     graceUntil,
   });
 
@@ -59,6 +60,6 @@ export function kubeletChecks(input: PlanInput): CheckSpec<KubeletProbe>[] {
 export function extensionChecks(input: PlanInput, path: string): CheckSpec<CommonProbe>[] {
   if (!input.resident || !isBesideApiServer(input) || input.apiTunnel) return [];
   return extensionsOn(path, input).flatMap((extension) =>
-    backendChecks(input, extension, { intervalMs: input.settings.interval * RARE_SLOWDOWN }),
+    backendChecks(input, extension, { intervalMs: fastInterval(input.settings) * RARE_SLOWDOWN }),
   );
 }

@@ -3,6 +3,7 @@ import type { CustomCheck } from '../../config/custom-checks.ts';
 import type { CheckSpec } from '../../engine/check.ts';
 import { crowding, fieldsFor, hasFewProbers, isProber, nodesOnDuty, type Duty } from '../../engine/plan/duty.ts';
 import type { PlanInput } from '../../engine/plan/input.ts';
+import { fastInterval } from '../../engine/plan/intervals.ts';
 import { PROBERS } from '../../engine/plan/probers.ts';
 import { familyOf } from '../../model/address.ts';
 import type { ProbeAddress } from '../../model/check.ts';
@@ -31,7 +32,7 @@ export function customChecks(input: PlanInput): CustomSpec[] {
   const isFree = ({ interval, cron }: CustomCheck): boolean => !interval && !cron;
   const load = probed
     .filter(({ custom, duty }) => isFree(custom) && duty !== 'stays')
-    .reduce((sum, { intervalMs }) => sum + input.settings.interval / intervalMs, 0);
+    .reduce((sum, { intervalMs }) => sum + fastInterval(input.settings) / intervalMs, 0);
   return probed.flatMap(({ custom, duty, intervalMs }) =>
     specOf(custom, input, {
       ...fieldsFor(duty),
@@ -53,14 +54,14 @@ export function customVisits(input: PlanInput): CustomSpec[] {
 
 function usualInterval(custom: CustomCheck, input: PlanInput): number {
   const share = nodesOnDuty(input).probers / (hasFewProbers(input) ? PROBES.ofProbers : PROBES.all);
-  return Math.ceil(input.settings.interval * Math.max(1, agentsOfNode(custom) * share));
+  return Math.ceil(fastInterval(input.settings) * Math.max(1, agentsOfNode(custom) * share));
 }
 
 /** What is not for a few probers gets its share of `targetBudget` later. */
 function intervalOf(custom: CustomCheck, duty: Duty, input: PlanInput): number {
   const { settings, inventory, resident } = input;
   const isSmall = resident && inventory.nodeCount <= PROBERS && !isForAll(custom);
-  const wanted = custom.interval ?? (isProber(duty) || isSmall ? usualInterval(custom, input) : settings.interval);
+  const wanted = custom.interval ?? (isProber(duty) || isSmall ? usualInterval(custom, input) : fastInterval(settings));
   if (!isProber(duty)) return wanted;
   const agents = nodesOnDuty(input).probers * agentsOfNode(custom);
   return Math.max(wanted, Math.ceil((1000 * agents) / (settings.targetBudget * USER_TARGET.scheduledShare)));

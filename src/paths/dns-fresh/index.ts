@@ -3,6 +3,7 @@ import { always } from '../../engine/localise/modes.ts';
 import { neverWorked, type Path } from '../../engine/path.ts';
 import { noTarget, notNeeded } from '../../engine/plan/no-checks.ts';
 import { withHops } from '../../engine/route/route.ts';
+import { fastInterval } from '../../engine/plan/intervals.ts';
 import { familyOf } from '../../model/address.ts';
 import type { DnsProbe } from '../../model/check.ts';
 import { probeDnsUdp } from '../../net/dns.ts';
@@ -18,6 +19,7 @@ export const DNS_FRESH: Path<Omit<DnsProbe, 'kind'> & { kind: 'dns_fresh' }> = {
   name: 'dns_fresh',
   wireId: 15,
   meaning: 'the newest Service',
+  question: 'Does DNS know the newest Service?',
   monitoring: { dependsOn: ['pod-network', 'service-proxy', 'dns'], panel: 'dns' },
   secondary: true,
   // A check stays the same when a newer Service comes, since a replica that is stale misses that one too.
@@ -36,7 +38,7 @@ export const DNS_FRESH: Path<Omit<DnsProbe, 'kind'> & { kind: 'dns_fresh' }> = {
         type: recordTypeOf(familyOf(address)),
         expect: [address],
       },
-      intervalMs: settings.interval,
+      intervalMs: fastInterval(settings),
       listedAt,
     }));
   },

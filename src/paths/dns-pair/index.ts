@@ -3,6 +3,7 @@ import { platformIn } from '../../engine/evidence.ts';
 import { alwaysOrOften } from '../../engine/localise/modes.ts';
 import type { Path } from '../../engine/path.ts';
 import { isChosenVariant } from '../../engine/plan/input.ts';
+import { fastInterval } from '../../engine/plan/intervals.ts';
 import { proxiesOf, withHops } from '../../engine/route/route.ts';
 import { apiName, nameservers } from '../dns/checks.ts';
 import { DNS_QUERIES, THROUGH_NAMESERVER } from '../dns/index.ts';
@@ -18,6 +19,7 @@ export const DNS_PAIR: Path<{ kind: 'dns_pair'; name: string }> = {
   name: 'dns_pair',
   wireId: 13,
   meaning: 'A and AAAA together',
+  question: 'Are two DNS queries from one socket both answered?',
   monitoring: { dependsOn: ['pod-network', 'service-proxy', 'dns'], panel: 'dns' },
   secondary: true,
   plan(input) {
@@ -25,7 +27,7 @@ export const DNS_PAIR: Path<{ kind: 'dns_pair'; name: string }> = {
     const [server] = nameservers(input);
     if (!server || !isChosenVariant(input, 'pod')) return [];
     const probe = { kind: 'dns_pair', name: apiName(input.inventory) } as const;
-    return [{ ...server, protocol: 'udp', probe, intervalMs: input.settings.interval / SPEEDUP }];
+    return [{ ...server, protocol: 'udp', probe, intervalMs: fastInterval(input.settings) / SPEEDUP }];
   },
   probe: (to, { name }, context) => probeDnsPair(to, name, context),
   budget: [{ pool: DNS_QUERIES, cost: 2 }],

@@ -5,6 +5,7 @@ import { FAILURE } from '../../engine/localise/failure-kinds.ts';
 import { always, loss } from '../../engine/localise/modes.ts';
 import type { Path } from '../../engine/path.ts';
 import { isChosenVariant, RARE_SLOWDOWN, type PlanInput } from '../../engine/plan/input.ts';
+import { fastInterval } from '../../engine/plan/intervals.ts';
 import { notNeeded } from '../../engine/plan/no-checks.ts';
 import { component } from '../../engine/route/components.ts';
 import { withHops } from '../../engine/route/route.ts';
@@ -38,6 +39,7 @@ export const DNS_SEARCH: Path<SearchProbe, 'no upstream'> = {
   name: 'dns_search',
   wireId: 23,
   meaning: 'the search list',
+  question: 'Do short names resolve through the search list?',
   plan(input, expansion) {
     const [server] = nameservers(input);
     if (!server || !isChosenVariant(input, 'pod') || !usesSearchList(input)) return [];
@@ -50,7 +52,7 @@ export const DNS_SEARCH: Path<SearchProbe, 'no upstream'> = {
       clusterDomain,
       hasUpstream: !expansion,
     };
-    return [{ ...server, protocol: 'udp', probe, intervalMs: input.settings.interval * RARE_SLOWDOWN }];
+    return [{ ...server, protocol: 'udp', probe, intervalMs: fastInterval(input.settings) * RARE_SLOWDOWN }];
   },
   whyNoChecks: (input) =>
     nameservers(input).length > 0 && !usesSearchList(input)

@@ -5,6 +5,7 @@ import { ownObservations, platformIn, type Evidence, type Observed } from '../..
 import type { Fault } from '../../engine/fault.ts';
 import { hasFailures, streakOf } from '../../engine/observations.ts';
 import { asEvidence, isChosenVariant, RARE_SLOWDOWN, type PlanInput } from '../../engine/plan/input.ts';
+import { fastInterval } from '../../engine/plan/intervals.ts';
 import { RESTART } from '../../engine/thresholds.ts';
 import { apiName, eachReplica, nameservers, servingReplicas, type DnsServer } from '../dns/checks.ts';
 
@@ -74,17 +75,17 @@ function toMeasure(input: PlanInput, { fails, forwards, suspects }: UpstreamExpa
 function measuringInterval(pod: string, all: DnsServer[], suspects: string[], { settings }: PlanInput): number {
   const leastMs = (1000 * EXPECTED_ON_ARC) / FORWARDED_QUERIES.perSecond(settings);
   if (suspects.length === 0)
-    return Math.max(settings.interval, all.length * Math.max(settings.interval / AT_FULL_RATE, leastMs));
+    return Math.max(fastInterval(settings), all.length * Math.max(fastInterval(settings) / AT_FULL_RATE, leastMs));
   const alike = all.filter(({ target }) => suspects.includes(target) === suspects.includes(pod));
   const groups = alike.length < all.length ? 2 : 1;
-  return Math.max(settings.interval / SUSPECT_SPEEDUP, alike.length * groups * leastMs);
+  return Math.max(fastInterval(settings) / SUSPECT_SPEEDUP, alike.length * groups * leastMs);
 }
 
 export function upstreamChecks(input: PlanInput, expansion?: UpstreamExpansion): CheckSpec<UpstreamProbe>[] {
   const [server] = nameservers(input);
   if (!server || !isChosenVariant(input, 'pod')) return [];
   const probe: UpstreamProbe = { kind: 'dns_upstream', replicas: servingReplicas(input).map(({ target }) => target) };
-  const common = { protocol: 'udp', probe, intervalMs: input.settings.interval * RARE_SLOWDOWN } as const;
+  const common = { protocol: 'udp', probe, intervalMs: fastInterval(input.settings) * RARE_SLOWDOWN } as const;
   if (!expansion) return [{ ...common, ...server }];
 
   const [measured, role] = toMeasure(input, expansion);

@@ -39,6 +39,7 @@ export const DNS_UPSTREAM: Path<UpstreamProbe, UpstreamExpansion> = {
   name: 'dns_upstream',
   wireId: 14,
   meaning: 'DNS, the way upstream',
+  question: 'Does DNS get answers from outside the cluster?',
   plan: upstreamChecks,
   probe: (to, { ownName }, context) => probeDnsUpstream(to, context, ownName),
   budget: [{ pool: WATCHERS_QUERIES, role: BY_WATCHER }, { pool: FORWARDED_QUERIES }],

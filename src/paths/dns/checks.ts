@@ -1,5 +1,6 @@
 import type { CheckSpec } from '../../engine/check.ts';
 import { usedFirst, type PlanInput } from '../../engine/plan/input.ts';
+import { fastInterval, twoSpeeds } from '../../engine/plan/intervals.ts';
 import { familyOf, hostPort, type Endpoint } from '../../model/address.ts';
 import type { DnsProbe } from '../../model/check.ts';
 import { isServing, type Inventory } from '../../model/inventory.ts';
@@ -49,7 +50,8 @@ export function apiQuery({ inventory, families }: PlanInput): DnsProbe {
 }
 
 export function nameserverChecks(input: PlanInput): CheckSpec<DnsProbe>[] {
-  const { interval, dnsNames } = input.settings;
+  const { settings } = input;
+  const interval = fastInterval(settings);
   const probe = apiQuery(input);
   return nameservers(input).flatMap((server) =>
     TRANSPORTS.flatMap((protocol) => [
@@ -58,10 +60,10 @@ export function nameserverChecks(input: PlanInput): CheckSpec<DnsProbe>[] {
         target: `${probe.name}@${server.target}`,
         protocol,
         probe,
-        intervalMs: interval / (protocol === 'udp' ? VIP_SPEEDUP : 1),
+        ...(protocol === 'udp' ? { intervalMs: interval / VIP_SPEEDUP } : twoSpeeds(settings)),
         detects: protocol === 'udp',
       },
-      ...dnsNames.map((name) => ({
+      ...settings.dnsNames.map((name) => ({
         ...server,
         target: `${name}@${server.target}`,
         role: 'user',
@@ -76,7 +78,7 @@ export function nameserverChecks(input: PlanInput): CheckSpec<DnsProbe>[] {
 
 export function replicaChecks(input: PlanInput, more = false): CheckSpec<DnsProbe>[] {
   const pods = rankedReplicas(input).slice(0, more ? undefined : SAMPLED_REPLICAS);
-  const common = { probe: apiQuery(input), intervalMs: input.settings.interval };
+  const common = { probe: apiQuery(input), ...twoSpeeds(input.settings) };
   return servingReplicas(input)
     .filter(({ target }) => pods.includes(target))
     .flatMap((replica) => {

@@ -7,6 +7,7 @@ import {
   type Peer,
   type PlanInput,
 } from '../../engine/plan/input.ts';
+import { fastInterval, calmSlowdown, twoSpeeds } from '../../engine/plan/intervals.ts';
 import { familyOf } from '../../model/address.ts';
 import type { EchoProbe, Identity, Probe } from '../../model/check.ts';
 import type { Variant } from '../../model/terms.ts';
@@ -15,6 +16,13 @@ import type { SilentAddress } from './silent-addresses.ts';
 
 const DEFAULT_KUBELET_PORT = 10250;
 const FLOW_SLOWDOWN = 1.25;
+/** The heartbeat tests UDP all the time, and ICMP counts in no ratio. */
+const CALM_FACTOR = { tcp: 1, udp: 2, icmp: 4 };
+/**
+ * While all is calm, an agent sends one full-size probe in each fast interval. Traffic between zones is billed, and a
+ * border's fault is seen by every agent, so they get only this share. A node's fault also shows within its zone.
+ */
+const MTU_SHARE_OF_OTHER_ZONES = 0.2;
 
 export interface MtuProbe {
   kind: 'mtu';
@@ -66,7 +74,7 @@ function echoChecks(input: PlanInput, agent: Peer, protocol: 'tcp' | 'udp'): Che
     protocol,
     port: agent.echoPort,
     probe: { kind: 'echo', expect: { node, variant } },
-    intervalMs: input.settings.interval,
+    ...twoSpeeds(input.settings, 1, CALM_FACTOR[protocol]),
   }));
 }
 
@@ -74,9 +82,14 @@ function reachChecks(input: PlanInput, agent: Peer): CheckSpec<CommonProbe>[] {
   const tcp = echoChecks(input, agent, 'tcp');
   const pings = tcp
     .filter(({ address }) => input.icmpFamilies.includes(familyOf(address)))
-    .map(
-      (check) => ({ ...check, protocol: 'icmp', port: 0, probe: { kind: 'icmp' }, canRaiseFinding: false }) as const,
-    );
+    .map((check): CheckSpec<CommonProbe> => ({
+      ...check,
+      ...twoSpeeds(input.settings, 1, CALM_FACTOR.icmp),
+      protocol: 'icmp',
+      port: 0,
+      probe: { kind: 'icmp' },
+      canRaiseFinding: false,
+    }));
   return [...tcp, ...echoChecks(input, agent, 'udp'), ...pings];
 }
 
@@ -111,7 +124,7 @@ export function kubeletConnect(
     protocol: 'tcp',
     probe: { kind: 'connect' },
     port: inventory.nodes.find(({ name }) => name === node)?.kubeletPort ?? DEFAULT_KUBELET_PORT,
-    intervalMs: settings.interval,
+    intervalMs: fastInterval(settings),
     use: 'evidence',
     canRaiseFinding: false,
     awaitsLateAnswer: false,
@@ -119,14 +132,26 @@ export function kubeletConnect(
 }
 
 export function mtuChecks(input: PathInput): CheckSpec<MtuProbe>[] {
-  const { mtuOverTcp = [] } = input;
+  const { mtuOverTcp = [], agents, peers, inventory, settings } = input;
+  const zones = agents
+    .filter(({ node }) => peers.includes(node))
+    .flatMap((agent) => usableAddresses(input, agent).map(() => agent.zone));
+  const near = zones.filter((zone) => zone === inventory.zone).length;
+  const calmTurnsOf = ({ zone }: Peer): number => {
+    if (near === 0 || near === zones.length) return zones.length;
+    if (zone === inventory.zone) return near / (1 - MTU_SHARE_OF_OTHER_ZONES);
+    return (zones.length - near) / MTU_SHARE_OF_OTHER_ZONES;
+  };
+  const intervalMs = fastInterval(settings) * COSTLY_SLOWDOWN;
   return remoteChecks(input, (agent) =>
     echoChecks(input, agent, 'udp').map((check) => ({
       ...check,
       protocol: mtuOverTcp === 'all' || mtuOverTcp.includes(check.address) ? 'tcp' : 'udp',
       target: agentLabel(agent),
       probe: { kind: 'mtu', expect: check.probe.expect },
-      intervalMs: check.intervalMs * COSTLY_SLOWDOWN,
+      lightProbe: undefined,
+      intervalMs,
+      calmIntervalMs: intervalMs * calmSlowdown(settings, calmTurnsOf(agent) / COSTLY_SLOWDOWN),
     })),
   );
 }

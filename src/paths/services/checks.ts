@@ -1,6 +1,7 @@
 import type { CheckSpec } from '../../engine/check.ts';
 import { dutyFor } from '../../engine/plan/duty.ts';
 import { agentOn, isChosenVariant, usedFirst, type PathInput, type PlanInput } from '../../engine/plan/input.ts';
+import { fastInterval } from '../../engine/plan/intervals.ts';
 import { familyOf } from '../../model/address.ts';
 import { knownBackends, MOST_PROBED_BACKENDS, serviceLabel, type ServiceInfo } from '../../model/service.ts';
 import type { Variant } from '../../model/terms.ts';
@@ -46,7 +47,7 @@ export function ownServiceChecks(input: PlanInput, from: Variant): ServiceCheck[
     protocol: 'tcp',
     probe: { kind: 'echo', expect: { node: inventory.node, variant: 'pod' } },
     instance: backend.instance,
-    intervalMs: settings.interval,
+    intervalMs: fastInterval(settings),
     graceUntil: backend.since + OWN_SERVICE_GRACE_MS,
   }));
 }

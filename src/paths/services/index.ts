@@ -51,6 +51,7 @@ export const SERVICE: Path<CommonProbe> = {
   name: 'service',
   wireId: 8,
   meaning: 'Services',
+  question: 'Do Services answer on their ClusterIPs?',
   monitoring: { dependsOn: ['pod-network', 'service-proxy', 'user-targets'], panel: 'services' },
   plan: (input) => [
     ...ownServiceChecks(input, 'host'),
@@ -84,6 +85,7 @@ export const SERVICE_HAIRPIN: Path<CommonProbe> = {
   name: 'service_hairpin',
   wireId: 9,
   meaning: 'itself, by its Service',
+  question: 'Does a pod reach itself through its own Service?',
   monitoring: { dependsOn: ['pod-network', 'service-proxy'], panel: 'services' },
   plan: (input) => ownServiceChecks(input, 'pod'),
   whyNoChecks: (input) => whyNoOwnServiceCheck(input, 'pod'),
@@ -103,6 +105,7 @@ export const SERVICE_BACKEND: Path<CommonProbe, string[]> = {
   name: 'service_backend',
   wireId: 12,
   meaning: 'backends, directly',
+  question: 'Do the backends of your Services answer directly?',
   monitoring: { dependsOn: ['pod-network', 'service-proxy', 'user-targets'], panel: 'services' },
   plan: (input, failing = []) =>
     pacedServices(input).flatMap(({ service, behind }) =>
@@ -136,6 +139,7 @@ export const NODE_PORT: Path<CommonProbe> = {
   name: 'node_port',
   wireId: 21,
   meaning: 'NodePorts of other nodes',
+  question: 'Do the NodePorts of other nodes answer?',
   monitoring: { dependsOn: ['node', 'pod-network', 'service-proxy', 'user-targets'], panel: 'services' },
   group: 'Services',
   secondary: true,

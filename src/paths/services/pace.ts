@@ -2,6 +2,7 @@
 import type { CheckSpec } from '../../engine/check.ts';
 import { crowding, dutyFor, fieldsFor, isProber, nodesOnDuty, type Duty } from '../../engine/plan/duty.ts';
 import type { PlanInput } from '../../engine/plan/input.ts';
+import { fastInterval } from '../../engine/plan/intervals.ts';
 import { knownBackends, type ServiceInfo } from '../../model/service.ts';
 import { VARIANTS } from '../../model/terms.ts';
 import { USER_TARGET } from '../custom/budget.ts';
@@ -44,7 +45,7 @@ function slowdowns(input: PlanInput, service: ServiceInfo, duty: Duty): { cluste
   const within = (count: number, connects: number, perSecond: number): number =>
     Math.max(
       1,
-      Math.ceil((nodesOnDuty(input).probers * count) / Math.min(connects, (perSecond * settings.interval) / 1000)),
+      Math.ceil((nodesOnDuty(input).probers * count) / Math.min(connects, (perSecond * fastInterval(settings)) / 1000)),
     );
   // A headless Service has only its backends.
   const forBehind = CONNECTS.behind + (checks.clusterIp === 0 ? CONNECTS.clusterIp : 0);
@@ -68,7 +69,7 @@ export function pacedServices(input: PlanInput): PacedService[] {
       const checks = checksOfNode(service);
       return sum + checks.clusterIp / slower.clusterIp + checks.behind / slower.behind;
     }, 0);
-  const intervalMs = settings.interval * crowding(ofNode / VARIANTS.length, input);
+  const intervalMs = fastInterval(settings) * crowding(ofNode / VARIANTS.length, input);
   return probed.map(({ service, duty, slower }) => {
     const clusterIp: ServicePace = { ...fieldsFor(duty), intervalMs: intervalMs * slower.clusterIp };
     const behind: ServicePace = { ...fieldsFor(duty), intervalMs: intervalMs * slower.behind };
@@ -82,4 +83,4 @@ export function pacedServices(input: PlanInput): PacedService[] {
 
 /** The time between two visits of one agent to one of the Service's addresses. */
 export const visitIntervalMs = (input: PlanInput, service: ServiceInfo): number =>
-  (input.settings.interval * nodesOnDuty(input).visitors * checksOfNode(service).clusterIp) / CONNECTS.visits;
+  (fastInterval(input.settings) * nodesOnDuty(input).visitors * checksOfNode(service).clusterIp) / CONNECTS.visits;

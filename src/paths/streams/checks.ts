@@ -2,6 +2,7 @@ import type { Settings } from '../../config/schema.ts';
 import type { CheckSpec } from '../../engine/check.ts';
 import type { Observed } from '../../engine/evidence.ts';
 import { agentOn, asEvidence, type PathInput, type Peer } from '../../engine/plan/input.ts';
+import { calmSlowdown } from '../../engine/plan/intervals.ts';
 import { BULK_BYTES, type Identity, type ProbeAddress } from '../../model/check.ts';
 import { distinct, groupBy } from '../../util/groups.ts';
 import { agentLabel, usableAddresses } from '../mesh/checks.ts';
@@ -14,10 +15,14 @@ const IDLE_SLACK_MS = 6000;
 const MORE_IDLE_PEERS = 3;
 /** More peers would only make each one's transfers rarer. */
 const MOST_BULK_PEERS = 8;
+/** While all is calm, one of so many turns is a whole transfer. Traffic between zones is billed. */
+const CALM_TURNS = { ownZone: 8, otherZone: 40 };
 
 export interface BulkProbe {
   kind: 'bulk';
   expect: Identity;
+  /** A burst of a few segments goes first, and is enough if it is prompt. */
+  burstFirst?: true;
 }
 
 export const idleSecondsOf = ({ params }: Observed): number => Number(params?.seconds);
@@ -42,13 +47,20 @@ export function bulkChecks(input: PathInput): CheckSpec<BulkProbe>[] {
   const targets = ownKindOfPeers(input)
     .slice(0, MOST_BULK_PEERS)
     .flatMap((agent) => usableAddresses(input, agent).map((address) => ({ agent, address })));
-  return targets.map(({ agent, address }, index) => ({
-    ...to(agent, address),
-    target: agentLabel(agent),
-    probe: { kind: 'bulk', expect: { node: agent.node, variant: agent.variant } },
-    intervalMs: targets.length * bulkGapMs(input.settings),
-    phase: index / targets.length,
-  }));
+  const intervalMs = targets.length * bulkGapMs(input.settings);
+  return targets.map(({ agent, address }, index) => {
+    const probe: BulkProbe = { kind: 'bulk', expect: { node: agent.node, variant: agent.variant } };
+    const turns = agent.zone === input.inventory.zone ? CALM_TURNS.ownZone : CALM_TURNS.otherZone;
+    return {
+      ...to(agent, address),
+      target: agentLabel(agent),
+      probe,
+      lightProbe: { ...probe, burstFirst: true },
+      intervalMs,
+      calmIntervalMs: intervalMs * calmSlowdown(input.settings, turns),
+      phase: index / targets.length,
+    };
+  });
 }
 
 /** All go to one peer, so that their results bound one timeout. Another zone comes first: firewalls stand between zones. */

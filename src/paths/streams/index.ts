@@ -8,7 +8,7 @@ import { noPeer, SINGLE_LOOK } from '../../engine/plan/no-checks.ts';
 import { TRAIT } from '../../engine/route/components.ts';
 import { agentDestination, POD } from '../mesh/index.ts';
 import { meshRoute } from '../mesh/routes.ts';
-import { probeBulk } from './bulk.ts';
+import { probeBulk, probeBurstFirst } from './bulk.ts';
 import { bulkChecks, bulkGapMs, idleChecks, idleSecondsOf, type BulkProbe } from './checks.ts';
 import { probeIdle, type IdleProbe } from './idle.ts';
 import transferBroken from './causes/bulk_transfer_broken.ts';
@@ -38,9 +38,10 @@ export const BULK: Path<BulkProbe> = {
   name: 'bulk',
   wireId: 16,
   meaning: 'bulk transfers',
+  question: 'Do large transfers between nodes finish in time?',
   monitoring: { dependsOn: ['node', 'pod-network', 'large-packets'], panel: 'packets' },
   plan: bulkChecks,
-  probe: (to, { expect }, context) => probeBulk(to, expect, context),
+  probe: (to, { expect, burstFirst }, context) => (burstFirst ? probeBurstFirst : probeBulk)(to, expect, context),
   budget: [{ pool: BULK_TRANSFERS }],
   timeouts: 'may-be-slowness',
   traits: TRAIT.large,
@@ -61,6 +62,7 @@ export const IDLE: Path<IdleProbe, number> = {
   name: 'idle',
   wireId: 17,
   meaning: 'idle connections',
+  question: 'Do idle connections stay open?',
   // Connections that die have a warning of their own, and hold the ratio down for as long.
   monitoring: { dependsOn: ['pod-network'], panel: 'packets', noRatioAlert: true },
   plan: idleChecks,

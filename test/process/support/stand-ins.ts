@@ -91,6 +91,7 @@ export class Peer {
       this.#closers.push(
         (
           await startEchoResponder({
+            news: () => 0,
             addresses,
             port: echoPort,
             identity: this.seat,

@@ -125,21 +125,21 @@ export class AgentPods {
     await this.locate();
     this.#secrets.clear();
     this.#keys.clear();
+    return (await Promise.all(VARIANTS.map((variant) => this.#listVariant(variant, node)))).flat();
+  }
+
+  async #listVariant(variant: Variant, node: string | undefined): Promise<AgentPod[]> {
     const agents: AgentPod[] = [];
-    // One after the other, so that a credential plugin asks for a login only once.
-    for (const variant of VARIANTS) {
-      const query = new URLSearchParams({
-        labelSelector: `${AGENT_LABEL},app.kubernetes.io/component=${variant}`,
-        fieldSelector: `status.phase=Running${node ? `,spec.nodeName=${node}` : ''}`,
-        limit: String(MOST_PODS),
-      });
-      for (let page = 0; page < MOST_PAGES; page++) {
-        const list = (await this.#listPods(query)) as { items?: Pod[]; metadata?: { continue?: string } };
-        const found = (list.items ?? []).flatMap((pod) => agentOf(pod, variant));
-        agents.push(...found);
-        if (!list.metadata?.continue || found.some(({ ready }) => ready)) break;
-        query.set('continue', list.metadata.continue);
-      }
+    const query = new URLSearchParams({
+      labelSelector: `${AGENT_LABEL},app.kubernetes.io/component=${variant}`,
+      fieldSelector: `status.phase=Running${node ? `,spec.nodeName=${node}` : ''}`,
+      limit: String(MOST_PODS),
+    });
+    for (let page = 0; page < MOST_PAGES; page++) {
+      const list = (await this.#listPods(query)) as { items?: Pod[]; metadata?: { continue?: string } };
+      agents.push(...(list.items ?? []).flatMap((pod) => agentOf(pod, variant)));
+      if (!list.metadata?.continue || agents.some(({ ready }) => ready)) break;
+      query.set('continue', list.metadata.continue);
     }
     return agents;
   }

@@ -17,24 +17,33 @@ const MOST_TRIED = 8;
 const ENOUGH_ANSWERS = 10;
 /** The next agent is tried when the one before has failed, or has taken this long. */
 const HEAD_START_MS = 2000;
+/** By then both ways to both of a node's agents have been tried, and the other nodes are asked whether it is down. */
+const NODE_SILENT_MS = 5000;
 
-/** The first answer that is `enough`, or else all that there were. Throws when there was none. */
-async function askInTurn<T>(
+const reportOf =
+  <T>(schema: Reader<T>) =>
+  (json: unknown): T => {
+    const answer = read(schema, json);
+    if (answer === undefined) throw new Error('the answer is not a pathprobe report');
+    return answer;
+  };
+
+/** The first answer that is `enough`, or else all that there were. Throws when there was none. `done` ends the asking. */
+export async function askInTurn<T>(
   pods: AgentPods,
   agents: AgentPod[],
   route: Parameters<AgentPods['ask']>[1],
-  schema: Reader<T>,
+  parse: (json: unknown) => T,
   enough: (answer: T) => boolean,
+  done = new AbortController(),
 ): Promise<[T, ...T[]]> {
   if (agents.length === 0) throw noAgents(pods);
-  const done = new AbortController();
   const answers: T[] = [];
   const failures: { name: string; why: string }[] = [];
   const attempts: Promise<void>[] = [];
   let refusal: MissingRole | undefined;
   const attempt = async (agent: AgentPod): Promise<void> => {
-    const answer = read(schema, await pods.ask(agent, route, done.signal));
-    if (answer === undefined) throw new Error('the answer is not a pathprobe report');
+    const answer = parse(await pods.ask(agent, route, done.signal));
     answers.push(answer);
     if (enough(answer)) done.abort();
   };
@@ -80,9 +89,14 @@ export const noAgents = (pods: AgentPods): Error =>
     `no pathprobe agent is running in the namespace ${pods.namespace}. If it is installed in another, give --agent-namespace`,
   );
 
-export async function fetchClusterReport(pods: AgentPods): Promise<ClusterReport> {
-  const agents = await pods.list();
+export const fetchClusterReport = async (pods: AgentPods): Promise<ClusterReport> =>
+  clusterReportFrom(pods, await pods.list());
 
+export async function clusterReportFrom(
+  pods: AgentPods,
+  agents: AgentPod[],
+  done?: AbortController,
+): Promise<ClusterReport> {
   // A cut-off agent hears from nobody, and one with no inventory does not even know whom it misses.
   const listed = distinct(agents.filter(({ ready }) => ready).map(({ node }) => node)).length;
   const shareHeard = ({ nodes, total }: ClusterReport): number =>
@@ -90,7 +104,7 @@ export async function fetchClusterReport(pods: AgentPods): Promise<ClusterReport
     Math.min(1, total / Math.max(listed, 1));
 
   const isEnough = (answer: ClusterReport): boolean => shareHeard(answer) > 0.5 && answer.status !== 'unknown';
-  const answers = await askInTurn(pods, agents, '/v1/cluster', clusterSchema, isEnough);
+  const answers = await askInTurn(pods, agents, '/v1/cluster', reportOf(clusterSchema), isEnough, done);
   const best = answers.reduce((a, b) => (shareHeard(b) > shareHeard(a) ? b : a));
   // A fault that a minority sees is still a fault; its word that all is well is not enough.
   return shareHeard(best) < 0.5 && best.status !== 'failing' ? { ...best, status: 'unknown' } : best;
@@ -108,20 +122,30 @@ export async function fetchNamespaceReport(pods: AgentPods, namespace: string): 
     return isEnough(report());
   };
   if (!first.complete && !isEnough(report()))
-    await askInTurn(pods, await pods.list(), '/v1/cluster', clusterSchema, add).catch(() => {});
+    await askInTurn(pods, await pods.list(), '/v1/cluster', reportOf(clusterSchema), add).catch(() => {});
   return report();
 }
 
 export async function fetchHistory(pods: AgentPods): Promise<ClusterHistory> {
   // A cut-off agent lacks what the others have seen meanwhile.
   const isEnough = ({ answered, total }: ClusterHistory): boolean => answered > Math.min(total / 2, ENOUGH_ANSWERS);
-  const answers = await askInTurn(pods, await pods.list(), '/v1/cluster/history', clusterHistorySchema, isEnough);
+  const answers = await askInTurn(
+    pods,
+    await pods.list(),
+    '/v1/cluster/history',
+    reportOf(clusterHistorySchema),
+    isEnough,
+  );
   return answers.reduce((a, b) => (b.answered > a.answered ? b : a));
 }
 
 /** What the other nodes say of one that cannot speak for itself, if they hold something critical against it. */
-async function reportFromOtherNodes(pods: AgentPods, node: string, why: string): Promise<Report | undefined> {
-  const cluster = await fetchClusterReport(pods).catch(() => undefined);
+async function reportFromOtherNodes(pods: AgentPods, node: string, done: AbortController): Promise<Report | undefined> {
+  const why = 'it did not answer; the findings are those of the other nodes.';
+  const cluster = await pods
+    .list()
+    .then((agents) => clusterReportFrom(pods, agents, done))
+    .catch(() => undefined);
   const findings = cluster?.findings.filter((finding) => nodesNamed(finding).includes(node)) ?? [];
   if (!cluster || !findings.some(({ severity }) => severity === 'critical')) return undefined;
   return {
@@ -139,19 +163,23 @@ async function reportFromOtherNodes(pods: AgentPods, node: string, why: string):
 
 export async function fetchNodeReport(pods: AgentPods, node: string): Promise<Report> {
   const agents = await pods.list(node);
+  const [ofNode, ofOthers] = [new AbortController(), new AbortController()];
+  let fromOthers: Promise<Report | undefined> | undefined;
+  const askOthers = (): Promise<Report | undefined> => (fromOthers ??= reportFromOtherNodes(pods, node, ofOthers));
+  const patience = setTimeout(() => void askOthers().then((report) => report && ofNode.abort()), NODE_SILENT_MS);
   try {
     if (agents.length === 0)
       throw new Error(`no pathprobe agent of the namespace ${pods.namespace} is running on a node named ${node}`);
-    const answers = await askInTurn(pods, agents, '/v1/report', reportSchema, (answer) => answer.missing.length === 0);
+    const isWhole = ({ missing }: Report): boolean => missing.length === 0;
+    const answers = await askInTurn(pods, agents, '/v1/report', reportOf(reportSchema), isWhole, ofNode);
     // The two do not hear each other, so each may know of a fault that the other does not.
     return answers.find(({ status }) => status === 'failing') ?? answers[0];
   } catch (error) {
-    const report = await reportFromOtherNodes(
-      pods,
-      node,
-      'it did not answer; the findings are those of the other nodes.',
-    );
+    const report = await askOthers();
     if (!report) throw error;
     return report;
+  } finally {
+    clearTimeout(patience);
+    ofOthers.abort();
   }
 }

@@ -46,6 +46,8 @@ async function withDeadline<T>(caller: AbortSignal, request: (signal: AbortSigna
 /** Reads the API with the user's own kubectl, and so with whatever credentials that has. */
 export class Kubectl {
   readonly #flags: string[];
+  /** The first request runs alone, so that a credential plugin asks for a login only once. */
+  #first: Promise<unknown> | undefined;
   #proxy: { socket: Promise<string>; stop(): void } | undefined;
 
   constructor(flags: string[]) {
@@ -53,7 +55,8 @@ export class Kubectl {
   }
 
   get(path: string, signal?: AbortSignal): Promise<unknown> {
-    return this.run(['get', '--raw', path], { signal }).then(parseJson);
+    const get = (): Promise<unknown> => this.run(['get', '--raw', path], { signal }).then(parseJson);
+    return this.#first ? this.#first.then(get, get) : (this.#first = get());
   }
 
   /** What one short command prints. It rejects with kubectl's last line. */

@@ -6,18 +6,16 @@ import { messageOf, OperatorError } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
 import { plain } from '../util/text.ts';
 import type { AgentPod, AgentPods } from './agent-pods.ts';
-import { fetchClusterReport, noAgents } from './fetch-reports.ts';
+import { askInTurn, clusterReportFrom, noAgents } from './fetch-reports.ts';
 
 /** The nodes that findings name may all be dead, so they leave room for those that saw it. */
 const MOST_NAMED = 8;
-/** Each request can be a kubectl process. */
-const AT_ONCE = 6;
 
 /** Those that findings name, then those that report them, then any. `total` is the size of the cluster. */
 export async function chooseNodes(pods: AgentPods, listed: AgentPod[]): Promise<{ nodes: string[]; total: number }> {
   if (listed.length === 0) throw noAgents(pods);
   // Recordings are wanted most when things are broken, so it goes on without a verdict.
-  const cluster = await fetchClusterReport(pods).catch(() => undefined);
+  const cluster = await clusterReportFrom(pods, listed).catch(() => undefined);
   const findings = cluster?.findings ?? [];
   const named = distinct(findings.flatMap(nodesNamed));
   const all = distinct([
@@ -38,13 +36,11 @@ export async function collect(
 ): Promise<{ recordings: unknown[]; missing: Recording['missing'] }> {
   const recordings: unknown[] = [];
   const missing: Recording['missing'] = [];
-  for (let start = 0; start < nodes.length; start += AT_ONCE) {
-    const batch = nodes.slice(start, start + AT_ONCE);
-    const answers = await Promise.allSettled(batch.map((node) => askNode(pods, listed, node)));
-    for (const [index, answer] of answers.entries()) {
-      if (answer.status === 'fulfilled') recordings.push(answer.value);
-      else missing.push({ node: plain(batch[index] ?? '', 300), why: plain(messageOf(answer.reason), 1000) });
-    }
+  // All at once, since each dead node takes a whole deadline.
+  const answers = await Promise.allSettled(nodes.map((node) => askNode(pods, listed, node)));
+  for (const [index, answer] of answers.entries()) {
+    if (answer.status === 'fulfilled') recordings.push(answer.value);
+    else missing.push({ node: plain(nodes[index] ?? '', 300), why: plain(messageOf(answer.reason), 1000) });
   }
   return { recordings, missing };
 }
@@ -54,15 +50,15 @@ async function askNode(pods: AgentPods, listed: AgentPod[], node: string): Promi
   // In a large cluster the listing is only a part. Either listing has the host agent first.
   const agents = distinct(known.map(({ variant }) => variant)).length > 1 ? known : await pods.list(node);
   if (agents.length === 0) throw new Error(`no agent of the namespace ${pods.namespace} is running there`);
-  const failures: string[] = [];
-  for (const agent of agents) {
-    try {
-      const json = await pods.ask(agent, '/v1/recording', new AbortController().signal);
-      readNodeRecording(json);
-      return json;
-    } catch (error) {
-      failures.push(`${agent.name}: ${error instanceof OperatorError ? 'its answer ' : ''}${messageOf(error)}`);
-    }
+  const [recording] = await askInTurn(pods, agents, '/v1/recording', verified, () => true);
+  return recording;
+}
+
+function verified(json: unknown): unknown {
+  try {
+    readNodeRecording(json);
+    return json;
+  } catch (error) {
+    throw error instanceof OperatorError ? new Error(`its answer ${error.message}`) : error;
   }
-  throw new Error(failures.join('; '));
 }

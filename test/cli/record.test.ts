@@ -85,3 +85,19 @@ test('where the pod proxy hangs, it records through port-forward', async () => {
   const { code, stderr } = await record(['-o', file], [agent('w1'), agent('w2')], { proxy: 'hangs' });
   expect([code, stderr]).toEqual([0, expect.stringContaining('Recorded 2 nodes')]);
 });
+
+test('it waits for all dead agents together', async () => {
+  const dead = Array.from({ length: 7 }, (_, n) =>
+    ['host', 'pod'].map((variant) => ({ node: `d${n}`, variant, hangs: true })),
+  ).flat();
+  const { port, urls, hangUp } = await startApi([agent('w1'), ...dead]);
+  vi.stubEnv('STAND_IN_PORT', String(port));
+  const asked = () => new Set(urls.flatMap((url) => /\/pods\/(\w+-d\d):/.exec(url)?.[1] ?? []));
+  const output = captureOutput();
+  const ended = recordCommand(['-o', file]);
+  // The stand-in kubectl has no deadline, so none of these requests ends by itself.
+  await expect.poll(() => asked().size, { timeout: 40_000 }).toBe(dead.length);
+  hangUp();
+  expect(await ended).toBe(0);
+  expect(output.stderr.match(/gave no recording/g)).toHaveLength(7);
+});

@@ -146,5 +146,5 @@ export async function startApi(
   });
   await once(server, 'listening');
   onTestFinished(() => server.close().closeAllConnections());
-  return { port: server.address().port, urls };
+  return { port: server.address().port, urls, hangUp: () => server.closeAllConnections() };
 }

@@ -119,6 +119,34 @@ test('of a dead node, it tells what the others say', async () => {
   });
 });
 
+// The stand-in kubectl has no deadline, so waiting for the node would outlast the test.
+test('it stops waiting for a silent node once the others say that it is down', { timeout: 45_000 }, async () => {
+  const result = await status(['w2'], [saying('cp1', outageCluster()), { node: 'w2', variant: 'host', hangs: true }]);
+  expect(result).toMatchObject({ code: 1, stdout: expect.stringContaining('did not answer') });
+  await allEnded(result.calls);
+});
+
+test('but it keeps what one of its agents has said', { timeout: 45_000 }, async () => {
+  const own = { ...report(), node: 'w2', missing: [{ variant: 'pod', why: 'it hangs' }] };
+  const agents = [
+    saying('cp1', outageCluster()),
+    { node: 'w2', variant: 'host', api: { report: async () => own } },
+    { node: 'w2', variant: 'pod', hangs: true },
+  ];
+  expect(JSON.parse((await status(['w2', '--json'], agents)).stdout).missing).toEqual(own.missing);
+});
+
+test('kubectl first runs alone, so that a credential plugin asks for one login', async () => {
+  const log = join(folder, 'log');
+  writeFileSync(
+    join(folder, 'kubectl'),
+    `#!/bin/sh\necho start >>'${log}'; /bin/sleep 0.3; echo end >>'${log}'; echo {}`,
+  );
+  captureOutput();
+  await statusCommand(['--agent-namespace=net']);
+  expect(readFileSync(log, 'utf8')).toBe('start\nend\nstart\nend\n');
+});
+
 test('a node that does not exist is 2', async () => {
   expect(await status(['w9'], [saying('cp1', outageCluster())])).toMatchObject({
     code: 2,

@@ -40,6 +40,8 @@ COPY --from=build /image /
 # A library that is missing fails the build, and not the pods.
 RUN ["/usr/local/bin/node", "-e", "require('/app/node_modules/raw-socket'); require('/app/node_modules/koffi')"]
 ENV PATH=/usr/local/bin
+# Else malloc keeps a pool for each thread, and once it has freed one large block, it stops giving such blocks back.
+ENV GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072
 # Any other uid works too, as OpenShift needs: /app is readable by all, and the agent writes no file.
 USER 65532:65532
 EXPOSE 9473/tcp 9474/tcp 9474/udp

@@ -15,18 +15,38 @@ const commandsApart = {
     ),
 };
 
-// esbuild cannot shake CommonJS, and undici's entry point loads fetch, WebSocket, caches, mocks and proxies. We use
-// `Client` and `errors`, so the rest is bundled as empty. The entry point makes one CacheStorage as it loads.
-const UNDICI_USED = /^\.\/lib\/(core\/|dispatcher\/(client|dispatcher)$)/;
-const shakeUndici = {
-  name: 'shake-undici',
+// esbuild cannot shake CommonJS, so what a package loads and we never use is bundled as empty.
+const UNUSED = {
+  // Fetch, WebSocket, caches, mocks and proxies. Without its parser for SIMD, it takes the one that runs everywhere.
+  undici: /^\.\/lib\/(?!core\/|dispatcher\/(client|dispatcher)$)|\/web\/|llhttp_simd/,
+  'prom-client': /^\.\/lib\/(summary|pushgateway|defaultMetrics)$/,
+};
+/** undici's entry point makes one CacheStorage as it loads. */
+const EMPTY = 'exports.CacheStorage = class {};';
+const packageOf = (file) => /.*node_modules[\\/]([^\\/]+)/.exec(file)?.[1];
+const shakePackages = {
+  name: 'shake-packages',
   setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^\.\/lib\/|\/web\// }, ({ path, importer }) =>
-      /node_modules[\\/]undici[\\/]/.test(importer) && !UNDICI_USED.test(path)
-        ? { path: 'unused', namespace: 'undici' }
-        : undefined,
+    onResolve({ filter: /^\./ }, ({ path, importer }) =>
+      UNUSED[packageOf(importer)]?.test(path) ? { path: 'unused', namespace: 'unused' } : undefined,
     );
-    onLoad({ filter: /^/, namespace: 'undici' }, () => ({ contents: 'exports.CacheStorage = class {};' }));
+    onLoad({ filter: /^/, namespace: 'unused' }, () => ({ contents: EMPTY }));
+  },
+};
+
+// Few agents ever speak HTTP/2, so undici's function for it loads Node's module only when it is called.
+const http2OnDemand = {
+  name: 'http2-on-demand',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^\.\/client-h2\.js$/, namespace: 'file' }, ({ path, resolveDir }) => ({
+      path,
+      namespace: 'on-demand',
+      pluginData: resolveDir,
+    }));
+    onLoad({ filter: /^/, namespace: 'on-demand' }, ({ path, pluginData }) => ({
+      contents: `module.exports = (...args) => require('${path}')(...args);`,
+      resolveDir: pluginData,
+    }));
   },
 };
 
@@ -48,7 +68,7 @@ async function bundle(source, outfile) {
     define: { 'import.meta.url': '__bundleUrl' },
     // Native addons, and optional.
     external: ['raw-socket', 'koffi'],
-    plugins: [commandsApart, shakeUndici],
+    plugins: [commandsApart, shakePackages, http2OnDemand],
     // Names stay, for stack traces and profiles.
     minifyWhitespace: true,
     minifySyntax: true,

@@ -3,15 +3,19 @@ import { isMap, parse, parseDocument } from 'yaml';
 import { CAUSE_TITLES } from '../../src/causes/titles.ts';
 import { KEYS, SETTINGS } from '../../src/config/schema.ts';
 import { LAYERS } from '../../src/engine/explain/cause.ts';
+import { countedInterval } from '../../src/engine/plan/intervals.ts';
+import { makePlan } from '../../src/engine/plan/plan.ts';
+import { VARIANTS } from '../../src/model/terms.ts';
 import { PATHS_IN_REPORTS } from '../../src/paths/index.ts';
 import { REGISTRY } from '../../src/registry.ts';
 import { ENDINGS } from '../../src/trace/result.ts';
 import { distinct, groupsOf } from '../../src/util/groups.ts';
 import { Metrics } from '../../src/views/metrics.ts';
 import { CLUSTERS } from '../golden/clusters.ts';
-import { planOf } from '../golden/product.ts';
-import { repoText } from '../manifests/helm.ts';
+import { inRepo, repoText } from '../manifests/helm.ts';
 import { SET_BY_CHART } from '../manifests/settings-schema.ts';
+import { planInput } from '../support/plan-input.ts';
+import { loadSettings } from '../support/settings.ts';
 import { metricsState } from '../views/metrics-samples.ts';
 
 const code = (text = '') => text && `\`${text}\``;
@@ -50,24 +54,18 @@ const chartValues = () =>
   table(['Value', 'Default', 'Meaning'], valueRows(parseDocument(repoText('manifests/chart/values.yaml')).contents));
 
 function timesOf(checks): string {
-  if (checks.length === 0) return '';
-  const seconds = checks.map(({ details }) => Number((details.everyMs / 1000).toFixed(details.everyMs < 1e4 ? 1 : 0)));
+  const seconds = checks.map(countedInterval).map((ms) => Number((ms / 1000).toFixed(ms < 10_000 ? 1 : 0)));
   return `${distinct([Math.min(...seconds), Math.max(...seconds)]).join(' to ')} s`;
 }
 
 /** From the plans of a control-plane node at the defaults, in a small cluster with named Services and custom checks. */
 function paths() {
-  const base = CLUSTERS['control-plane'];
-  const { inventory, settingsFile } = CLUSTERS['user-checks'];
-  const cluster = {
-    ...base,
-    inventory: { ...base.inventory, services: inventory.services },
-    settingsFile,
-    settings: { dnsNames: [] },
-  };
-  const planned = ['host', 'pod'].flatMap((variant) =>
-    planOf(cluster, variant).checks.map((check) => ({ ...check, variant })),
-  );
+  const inventory = { ...CLUSTERS['control-plane'].inventory, services: CLUSTERS['user-checks'].inventory.services };
+  const { custom } = loadSettings(['--config', inRepo('test/golden/settings.yaml')], {});
+  const planned = VARIANTS.flatMap((variant) => {
+    const { checks } = makePlan(planInput(inventory, { variant, custom }, { hairpinApplies: true }), REGISTRY);
+    return checks.map((check) => ({ ...check, variant }));
+  });
   const rows = PATHS_IN_REPORTS.map((name) => {
     const { question, secondary } = REGISTRY.path(name);
     const checks = planned.filter(({ path }) => path === name);

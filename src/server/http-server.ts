@@ -100,6 +100,9 @@ export async function startHttpServer(options: HttpOptions): Promise<Listeners> 
       return compressed(await route.answer(publicView, format, query), headers['accept-encoding']);
     const isTrusted =
       signature === 'valid' || expected !== undefined || (await callers.isTrustedPlace(socket, source, headers));
+    // A recording is megabytes, and `record` fetches a dozen at once.
+    if (isTrusted && route === ROUTES.get('/v1/recording'))
+      return compressed(await route.answer(api, format, query), headers['accept-encoding']);
     if (isTrusted) return route.answer(api, format, query);
     const part =
       route.restricted || !callers.knows(source) ? RESTRICTED : await route.answer(publicView, format, query);
@@ -118,9 +121,9 @@ export async function startHttpServer(options: HttpOptions): Promise<Listeners> 
     void answer(call)
       .catch((error: unknown) => text(`The agent could not answer: ${plain(messageOf(error))}\n`, 500))
       .then(({ status, headers, body }) => {
-        response
-          .writeHead(status, { ...COMMON_HEADERS, ...headers, 'content-length': Buffer.byteLength(body) })
-          .end(body);
+        // Node would copy a string once more, to join it to the head, and a scrape of many checks is megabytes.
+        const bytes = typeof body === 'string' ? Buffer.from(body) : body;
+        response.writeHead(status, { ...COMMON_HEADERS, ...headers, 'content-length': bytes.length }).end(bytes);
       });
   };
   // It only parses: the listeners below hand it the connections that the limits admit.

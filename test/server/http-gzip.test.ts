@@ -17,3 +17,10 @@ test.each([
   expect(await response.text()).toBe(text);
   if (encoding) expect(Number(response.headers.get('content-length'))).toBeLessThan(plain.body.length / 3);
 });
+
+test('a recording is compressed too', async () => {
+  const { port, close } = await serve({ recording: () => Buffer.from('{"frames":[]}') });
+  onTestFinished(close);
+  const response = await fetch(`http://127.0.0.1:${port}/v1/recording`, { headers: { 'accept-encoding': 'gzip' } });
+  expect([response.headers.get('content-encoding'), await response.json()]).toEqual(['gzip', { frames: [] }]);
+});

@@ -12,11 +12,11 @@ export async function startFront(world: World, { agent, dead }: Scene): Promise<
   const [token, ca] = ['token', 'ca.crt'].map((name) => readFileSync(join(world.api.serviceAccountDir, name), 'utf8'));
   const toApi = { ca, servername: 'kubernetes.default.svc', headers: { authorization: `Bearer ${token}` } };
 
-  function serve({ url = '' }: IncomingMessage, response: ServerResponse): void {
+  function serve({ url = '', headers }: IncomingMessage, response: ServerResponse): void {
     const [, pod, route] = /\/pods\/([^:]+):\d+\/proxy(.+)/.exec(url) ?? [];
     if (pod && dead.has(world.seats.find((seat) => seat.pod === pod)!.node)) return;
     const { address: host, port } = pod ? agent.http : world.api.endpoint;
-    (pod ? request({ host, port, path: route }) : requestTls({ host, port, path: url, ...toApi }))
+    (pod ? request({ host, port, path: route, headers }) : requestTls({ host, port, path: url, ...toApi }))
       .on('response', (answer) => answer.pipe(response.writeHead(answer.statusCode!, answer.headers)))
       .on('error', () => response.destroy())
       .end();

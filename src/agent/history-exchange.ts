@@ -18,15 +18,19 @@ const INHERITED_FROM = 4;
 /** Agents of another version have no history to give. */
 const MOST_INHERIT_TRIES = 20;
 
-export function historyRecords(agent: Agent, which: 'all' | 'recent'): HistoryRecords {
-  const { node } = agent.prober.inventory;
-  agent.sharedHistory.take(agent.journal.records(node), true);
-  return agent.sharedHistory.records(which);
+/** `own` is what an agent has seen itself. */
+const ROUTES = { all: '/v1/incidents', recent: '/v1/incidents?recent', own: '/v1/incidents?recent=own' };
+type Part = keyof typeof ROUTES;
+
+export function historyRecords(agent: Agent, which: Part): HistoryRecords {
+  const own = agent.journal.records(agent.prober.inventory.node);
+  agent.sharedHistory.take(own, true);
+  return which === 'own' ? { ...agent.sharedHistory.records('recent'), ...own } : agent.sharedHistory.records(which);
 }
 
 /** The answer joins this agent's history as it is read, so that no caller holds those of many nodes. */
-export const historyQuestion = (agent: Agent, node: string, which: 'all' | 'recent'): Question<true> => ({
-  route: which === 'all' ? '/v1/incidents' : '/v1/incidents?recent',
+export const historyQuestion = (agent: Agent, node: string, which: Part): Question<true> => ({
+  route: ROUTES[which],
   timeoutMs: 2500,
   maxBytes: 512 << 10,
   read(json) {

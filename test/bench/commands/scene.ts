@@ -91,14 +91,20 @@ export async function stage(world: World, size: number, isOutage: boolean): Prom
     const records = recordsOf([...dead], Date.now());
     await Promise.all(peers.map((peer) => (dead.has(peer.seat.node) ? silence(peer) : answer(peer, real, records))));
   }
-  function answer(peer: Peer, real: object, records: object): void {
+  function answer(peer: Peer, real: object, records: ReturnType<typeof recordsOf>): void {
+    const own = (all: object[]) => all.filter((_, index) => hash32(`${peer.seat.node} ${index}`) % size < PEERS);
     const answers = {
       '/v1/summary': Buffer.from(peer.says(summaryOf(real, peer.seat, size, dead))),
       '/v1/incidents': Buffer.from(peer.says(records)),
+      '/v1/incidents?recent=own': peer.says({
+        ...records,
+        findings: own(records.findings),
+        outages: own(records.outages),
+      }),
       '/v1/lead': peer.says({}),
     };
     peer.serve = ({ url = '' }, response) => {
-      const body = answers[url.split('?')[0]!];
+      const body = answers[url] ?? answers[url.split('?')[0]!];
       response.writeHead(body ? 200 : 404).end(body);
     };
   }

@@ -10,9 +10,17 @@ import { askInTurn, clusterReportFrom, noAgents } from './fetch-reports.ts';
 
 /** The nodes that findings name may all be dead, so they leave room for those that saw it. */
 const MOST_NAMED = 8;
+/** Each request can be a kubectl process. */
+const AT_ONCE = 6;
+
+export interface Choice {
+  nodes: string[];
+  /** Those that may well be dead. */
+  suspects: string[];
+}
 
 /** Those that findings name, then those that report them, then any. `total` is the size of the cluster. */
-export async function chooseNodes(pods: AgentPods, listed: AgentPod[]): Promise<{ nodes: string[]; total: number }> {
+export async function chooseNodes(pods: AgentPods, listed: AgentPod[]): Promise<Choice & { total: number }> {
   if (listed.length === 0) throw noAgents(pods);
   // Recordings are wanted most when things are broken, so it goes on without a verdict.
   const cluster = await clusterReportFrom(pods, listed).catch(() => undefined);
@@ -25,19 +33,26 @@ export async function chooseNodes(pods: AgentPods, listed: AgentPod[]): Promise<
     ...listed.filter(({ ready }) => ready).map(({ node }) => node),
     ...listed.map(({ node }) => node),
   ]);
-  return { nodes: all.slice(0, MOST.nodes), total: Math.max(all.length, cluster?.total ?? 0) };
+  return { nodes: all.slice(0, MOST.nodes), suspects: named, total: Math.max(all.length, cluster?.total ?? 0) };
 }
 
 /** The recordings are as the agents sent them, so that nothing is lost which only a newer release knows. */
 export async function collect(
   pods: AgentPods,
   listed: AgentPod[],
-  nodes: string[],
+  { nodes, suspects }: Choice,
 ): Promise<{ recordings: unknown[]; missing: Recording['missing'] }> {
   const recordings: unknown[] = [];
   const missing: Recording['missing'] = [];
-  // All at once, since each dead node takes a whole deadline.
-  const answers = await Promise.allSettled(nodes.map((node) => askNode(pods, listed, node)));
+  const turns: Promise<unknown>[] = [];
+  const answers = await Promise.allSettled(
+    nodes.map((node, index) => {
+      const ask = (): Promise<unknown> => askNode(pods, listed, node);
+      // A dead node takes a whole deadline, so those that may be dead all wait together, and hold up no other.
+      if (suspects.includes(node)) return ask();
+      return (turns[index % AT_ONCE] = turns[index % AT_ONCE]?.then(ask, ask) ?? ask());
+    }),
+  );
   for (const [index, answer] of answers.entries()) {
     if (answer.status === 'fulfilled') recordings.push(answer.value);
     else missing.push({ node: plain(nodes[index] ?? '', 300), why: plain(messageOf(answer.reason), 1000) });

@@ -63,10 +63,10 @@ export const recordCommand = defineCommand('record', HELP, SYNTAX, async ({ valu
 async function record(pods: AgentPods, named: string[]): ReturnType<typeof collect> {
   try {
     const listed = await pods.list();
-    if (named.length > 0) return await collect(pods, listed, named);
-    const { nodes, total } = await chooseNodes(pods, listed);
+    if (named.length > 0) return await collect(pods, listed, { nodes: named, suspects: named });
+    const { nodes, suspects, total } = await chooseNodes(pods, listed);
     if (total > nodes.length) say(`Taking ${nodes.length} of ${total} nodes. To record others, name them.`);
-    return await collect(pods, listed, nodes);
+    return await collect(pods, listed, { nodes, suspects });
   } catch (error) {
     throw new OperatorError(plain(messageOf(error), 1500));
   }

@@ -86,11 +86,13 @@ test('where the pod proxy hangs, it records through port-forward', async () => {
   expect([code, stderr]).toEqual([0, expect.stringContaining('Recorded 2 nodes')]);
 });
 
-test('it waits for all dead agents together', async () => {
+test('it waits for the agents of all nodes that findings name together', async () => {
   const dead = Array.from({ length: 7 }, (_, n) =>
     ['host', 'pod'].map((variant) => ({ node: `d${n}`, variant, hangs: true })),
   ).flat();
-  const { port, urls, hangUp } = await startApi([agent('w1'), ...dead]);
+  const findings = dead.map(({ node }) => finding({ subject: node }));
+  const verdict = { ...cluster({ status: 'failing', findings }), total: 8 };
+  const { port, urls, hangUp } = await startApi([agent('w1', 'host', verdict), ...dead]);
   vi.stubEnv('STAND_IN_PORT', String(port));
   const asked = () => new Set(urls.flatMap((url) => /\/pods\/(\w+-d\d):/.exec(url)?.[1] ?? []));
   const output = captureOutput();

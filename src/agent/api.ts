@@ -2,6 +2,7 @@ import { warningTargets } from '../engine/evidence.ts';
 import { isFailing } from '../engine/observations.ts';
 import { checkReports, linksOf, sharedLinksOf } from '../engine/results/tables.ts';
 import { foldedTo } from '../engine/track/fold.ts';
+import type { History } from '../model/history.ts';
 import type { AgentInfo } from '../model/inventory.ts';
 import {
   REPORT_VERSION,
@@ -25,7 +26,7 @@ import { historyRecords } from './history-exchange.ts';
 import { withAllCommands, withLocalCommands } from './local-commands.ts';
 import { LEAD_KINDS } from './leads.ts';
 import { longestWindow } from './metrics-state.ts';
-import { NodeReports } from './node-reports.ts';
+import { NODE_HISTORY, NODE_REPORT, type NodeDocument, NodeReports } from './node-reports.ts';
 import { nodePaths, pathReports, withWatchedPath } from './path-reports.ts';
 import { sharedAnswer } from './shared-answer.ts';
 import { writeSnapshot } from './snapshot.ts';
@@ -122,21 +123,32 @@ export function agentApi(agent: Agent, processState: ProcessState): AgentApi {
     ];
   }
 
-  async function nodeAnswer(name: string): Promise<NodeAnswer> {
-    const askedBy = source.current().node;
-    if (name === askedBy) return { outcome: 'answered', report: await report() };
+  async function askNode<T extends { node: string }>(name: string, wanted: NodeDocument<T>): Promise<NodeAnswer<T>> {
     const agents = knownAgents().filter(({ node }) => node === name);
     if (agents.length === 0) return { outcome: 'not_in_inventory' };
     try {
-      const theirs = await nodeReports.of(name, agents);
-      if (!theirs) return { outcome: 'busy' };
-      const evidence = analyst.ownEvidence(performance.now());
-      const findings = theirs.findings.map((finding) => withLocalCommands(finding, name, evidence));
-      return { outcome: 'answered', report: { ...theirs, findings } };
+      const theirs = await nodeReports.of(name, agents, wanted);
+      return theirs ? { outcome: 'answered', report: theirs } : { outcome: 'busy' };
     } catch (error) {
+      const askedBy = source.current().node;
       return { outcome: 'silent', why: messageOf(error), askedBy, findings: agent.verdict().findings };
     }
   }
+
+  async function nodeAnswer(name: string): Promise<NodeAnswer> {
+    if (name === source.current().node) return { outcome: 'answered', report: await report() };
+    const answer = await askNode(name, NODE_REPORT);
+    if (answer.outcome !== 'answered') return answer;
+    const evidence = analyst.ownEvidence(performance.now());
+    const findings = answer.report.findings.map((finding) => withLocalCommands(finding, name, evidence));
+    return { ...answer, report: { ...answer.report, findings } };
+  }
+
+  const history = (): History => ({
+    node: prober.inventory.node,
+    variant: settings.variant,
+    ...agent.journal.history(),
+  });
 
   async function cluster(): Promise<ClusterReport> {
     const startedAt = performance.now();
@@ -198,7 +210,9 @@ export function agentApi(agent: Agent, processState: ProcessState): AgentApi {
     traffic: (question) => toAgent(analyst.traffic?.answer(question, performance.now()) ?? {}),
     state: () => toAgent(agent.options.network?.state() ?? {}),
     inventory: () => toAgent({ inventory: source.current(), freshness: source.freshness() }),
-    history: () => ({ node: prober.inventory.node, variant: settings.variant, ...agent.journal.history() }),
+    history,
+    nodeHistory: async (name) =>
+      name === source.current().node ? { outcome: 'answered', report: history() } : askNode(name, NODE_HISTORY),
     clusterHistory: sharedAnswer(() => clusterHistory(agent), CLUSTER_CACHE_MS),
     incidents: (which) => toAgent(historyRecords(agent, which)),
     recording: () => agent.options.recorder?.document(prober.inventory.node, settings.variant, performance.now()),

@@ -5,7 +5,7 @@ import { foldedTo } from '../engine/track/fold.ts';
 import { mergeFindings } from '../engine/track/merge.ts';
 import { statusOf } from '../engine/track/order.ts';
 import type { AgentInfo, Inventory } from '../model/inventory.ts';
-import { MOST_NOT_CHECKED, type NotChecked } from '../model/not-checked.ts';
+import { MOST_NODES_NAMED, MOST_NOT_CHECKED, type NotChecked } from '../model/not-checked.ts';
 import { REPORT_LIMITS, REPORT_VERSION, summarySchema, type ClusterReport, type NodeSummary } from '../model/report.ts';
 import { FAMILIES, VARIANTS } from '../model/terms.ts';
 import { envelope, messageFrom } from '../peers/protocol.ts';
@@ -153,11 +153,12 @@ export function withinSize(summary: NodeSummary): NodeSummary {
 }
 
 function mergeNotChecked(summaries: NodeSummary[]): NotChecked[] {
-  const lines = summaries.flatMap(({ notChecked = [] }) => notChecked);
-  return groupBy(lines, ({ variant, path, protocol, family, message }) =>
-    [variant, path, protocol, family, message].join(),
-  )
-    .map(([line]) => line)
+  const lines = summaries.flatMap(({ node, notChecked = [] }) => notChecked.map((line) => ({ node, line })));
+  return groupBy(lines, ({ line }) => [line.variant, line.path, line.protocol, line.family, line.message].join())
+    .map((group) => {
+      const nodes = distinct(group.map(({ node }) => node)).sort();
+      return { ...group[0].line, nodes: nodes.slice(0, MOST_NODES_NAMED), nodeCount: nodes.length };
+    })
     .slice(0, MOST_NOT_CHECKED);
 }
 

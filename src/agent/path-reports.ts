@@ -2,14 +2,13 @@
 import type { Plan } from '../engine/plan/plan.ts';
 import type { NotChecked } from '../model/not-checked.ts';
 import { PATH_STATUSES, type PathReport, type PathStatus } from '../model/path-status.ts';
-import type { CheckReport } from '../model/report.ts';
+import { type CheckReport, isDownNow } from '../model/report.ts';
 import { PATHS_IN_REPORTS } from '../paths/index.ts';
 import { WORKLOADS } from '../paths/workloads/index.ts';
 import type { Analyst } from './analyst.ts';
 
 function statusOf(checks: CheckReport[]): PathStatus {
-  // Early in an outage the ratio is still high, so this goes by the latest probes.
-  if (checks.some(({ ok, recent }) => ok === 0 || recent.endsWith('xx'))) return 'failing';
+  if (checks.some(isDownNow)) return 'failing';
   if (checks.some(({ ok, sent }) => ok < sent)) return 'patchy';
   return checks.some(({ slow }) => slow) ? 'slow' : 'passing';
 }

@@ -73,6 +73,8 @@ export interface Path<P extends Probe = Probe, X = unknown> extends PathModel<P>
   wireId: number;
   /** A few words for the reports. */
   meaning: string;
+  /** What it answers, for a reader of the pages who does not know its name. */
+  question: string;
   monitoring: Monitoring;
   plan(input: PathInput, expansion: X | undefined): CheckSpec<P>[];
   /** Asked whenever `plan` gives no check that counts, so that no report can leave the path out. */

@@ -1,9 +1,9 @@
 import type { ClusterHistory, History } from './history.ts';
 import type { ClusterReport, Finding, Report } from './report.ts';
 
-/** What came of asking for a node's report by its name. */
-export type NodeAnswer =
-  | { outcome: 'answered'; report: Report }
+/** What came of asking for a node's report, or its history, by its name. */
+export type NodeAnswer<T = Report> =
+  | { outcome: 'answered'; report: T }
   /** `findings` are those of the agent that asked. */
   | { outcome: 'silent'; why: string; askedBy: string; findings: Finding[]; leftOut?: string }
   | { outcome: 'not_in_inventory' }
@@ -18,6 +18,7 @@ export interface AgentApi {
   nodeNames(): Set<string>;
   node(name: string): Promise<NodeAnswer>;
   history(): History;
+  nodeHistory(name: string): Promise<NodeAnswer<History>>;
   clusterHistory(): Promise<ClusterHistory>;
   /** As JSON. Undefined if this agent keeps none. */
   recording(): Buffer | undefined;
@@ -34,5 +35,5 @@ export interface AgentApi {
   handover(name: string): object;
   /** What this node has seen of some servers, which `question` names by their codes. */
   traffic(question: string): object;
-  incidents(which: 'all' | 'recent'): object;
+  incidents(which: 'all' | 'recent' | 'own'): object;
 }

@@ -1,8 +1,8 @@
 import * as v from 'valibot';
 import { ownerSchema } from './application.ts';
 import { findingSchema } from './report.ts';
-import { amount, list, maybe, name, text, word } from './schema-parts.ts';
-import type { Family, Reason, Variant } from './terms.ts';
+import { amount, list, maybe, name, or, text, word } from './schema-parts.ts';
+import { FAMILIES, REASONS, VARIANTS } from './terms.ts';
 
 /** The limits of each list of records. */
 export const HISTORY_LIMITS = { records: 200, names: 8, days: 14 };
@@ -12,7 +12,6 @@ const MOST_READ = 2 * HISTORY_LIMITS.records;
 
 /** An entry with no `end` is still active. */
 const times = v.object({ start: word, end: maybe(word) });
-type Times = v.InferOutput<typeof times>;
 
 /** In epoch milliseconds. While it is open, `end` is the last time at which it was known to go on. */
 const period = v.object({
@@ -48,30 +47,33 @@ const findingRecord = v.object({
 });
 
 /** Targets that failed together and came back together. `targets` holds the first few. */
-export interface PastOutage extends Times {
-  variant: Variant;
-  path: string;
-  family: Family;
-  targets: string[];
-  reason: Reason;
-  message: string;
-}
+const pastOutage = v.object({
+  ...times.entries,
+  variant: v.picklist(VARIANTS),
+  path: word,
+  family: v.picklist(FAMILIES),
+  targets: names,
+  reason: or(v.picklist(REASONS), 'other'),
+  message: failure.message,
+});
+export type PastOutage = v.InferOutput<typeof pastOutage>;
 
 /** What one agent has seen, newest first. */
-export interface History {
-  node: string;
-  variant: Variant;
-  time: string;
+export const historySchema = v.object({
+  node: name,
+  variant: v.picklist(VARIANTS),
+  time: word,
   /** When this agent started: it knows nothing earlier. */
-  since: string;
+  since: word,
   /** `detected` is when the finding was raised. */
-  findings: (PastFinding & { detected: string })[];
-  outages: PastOutage[];
+  findings: list(v.object({ ...v.omit(pastFinding, ['seenBy']).entries, detected: word }), MOST_READ),
+  outages: list(pastOutage, MOST_READ),
   /** Set if it was narrowed to one. */
-  namespace?: string;
+  namespace: maybe(word),
   /** As in a report. */
-  leftOut?: string;
-}
+  leftOut: maybe(text(600)),
+});
+export type History = v.InferOutput<typeof historySchema>;
 
 /** An outage that no finding explains. */
 const shortOutage = v.object({ ...failure, ...times.entries, targets: names });

@@ -1,6 +1,8 @@
 import * as v from 'valibot';
-import { list, maybe, name, or, text, word } from './schema-parts.ts';
+import { amount, list, maybe, name, or, text, word } from './schema-parts.ts';
 import { FAMILIES, VARIANTS, type Family, type Protocol } from './terms.ts';
+
+export const MOST_NODES_NAMED = 4;
 
 /** A blind spot: one kind of check that tells nothing here. */
 export const notCheckedLine = v.object({
@@ -19,6 +21,9 @@ export const notCheckedLine = v.object({
   service: maybe(name),
   /** The check, Service or name in the settings that was refused, or `settings` for the whole file. */
   entry: maybe(name),
+  /** In a cluster's verdict: the first few of the nodes that say so, and how many do. */
+  nodes: maybe(list(name, MOST_NODES_NAMED)),
+  nodeCount: maybe(amount),
 });
 export type NotChecked = v.InferOutput<typeof notCheckedLine>;
 

@@ -7,7 +7,7 @@ import { notCheckedSchema } from './not-checked.ts';
 import { slownessSchema } from './observation.ts';
 import { pathReportsSchema } from './path-status.ts';
 import { platformSchema } from './platform.ts';
-import { amount, list, maybe, name, or, text, word } from './schema-parts.ts';
+import { amount, list, maybe, name, or, type Reader, text, word } from './schema-parts.ts';
 import { FAMILIES, SEVERITIES, STATUSES, SUBJECT_KINDS, VARIANTS } from './terms.ts';
 
 /** Of the documented JSON, which is only ever added to. */
@@ -56,11 +56,12 @@ export const findingSchema = v.object({
 });
 export type Finding = v.InferOutput<typeof findingSchema>;
 
-const marks = v.pipe(
-  v.string(),
-  v.transform((all) => all.slice(-60)),
-  v.regex(/^[.x]*$/),
-);
+const marks = (pattern: RegExp): Reader<string> =>
+  v.pipe(
+    v.string(),
+    v.transform((all) => all.slice(-60)),
+    v.regex(pattern),
+  );
 
 const checkReport = v.object({
   path: word,
@@ -82,11 +83,22 @@ const checkReport = v.object({
   /** Set while it is slow: `count` of its `of` recent probes, extra ones included, took far longer than usual. */
   slow: maybe(v.object({ ...slownessSchema.entries, count: amount, of: amount })),
   /** The last scheduled probes, oldest first: `.` passed and `x` failed. */
-  recent: or(marks, ''),
+  recent: or(marks(/^[.x]*$/), ''),
+  /** What each of those took: see `latencyMark`. */
+  recentLatency: maybe(marks(/^[A-Za-z-]*$/)),
+  /**
+   * What its latest probes show, extra ones included, of which `recent` may know nothing yet. It is set once a few in a
+   * row have failed, and is 0 once a few have passed since the failure that ends `recent`.
+   */
+  failedInARow: maybe(amount),
   /** Outlives the window. */
   lastFailure: maybe(v.object({ time: word, reason: word, message: text(300) })),
 });
 export type CheckReport = v.InferOutput<typeof checkReport>;
+
+/** Early in an outage the ratio is still high, so this goes by the latest probes. */
+export const isDownNow = ({ ok, recent, failedInARow }: CheckReport): boolean =>
+  failedInARow === undefined ? ok === 0 || recent.endsWith('xx') : failedInARow > 0;
 
 export const agentReportSchema = v.object({
   variant,
@@ -130,8 +142,19 @@ export const reportSchema = v.object({
 });
 export type Report = v.InferOutput<typeof reportSchema>;
 
-/** How well one agent reaches one node, on `node_ip`, `pod` or `mtu`. `latencyMs` is its checks' highest median. */
-const link = v.object({ variant, path: word, target: name, ratio, latencyMs: maybe(amount) });
+/** How well one agent reaches one node, on `node_ip`, `pod` or `mtu`. */
+const link = v.object({
+  variant,
+  path: word,
+  target: name,
+  ratio,
+  /** Set while some of its checks have failed a few times in a row: the share of the others. */
+  passingNow: maybe(ratio),
+  /** Its checks' highest median. */
+  latencyMs: maybe(amount),
+  /** Set while one of its checks is slow: the longest that a recent probe took. A median lags by half a window. */
+  slowMs: maybe(amount),
+});
 export type Link = v.InferOutput<typeof link>;
 
 const reach = {

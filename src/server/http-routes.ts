@@ -3,7 +3,7 @@ import { parseDuration } from '../config/duration.ts';
 import { type HistoryFilter, narrowHistory } from '../history/narrow.ts';
 import { isNamespaceName, NAMESPACE_RULE } from '../model/namespace.ts';
 import type { ClusterReport } from '../model/report.ts';
-import type { AgentApi } from '../model/agent-api.ts';
+import type { AgentApi, NodeAnswer } from '../model/agent-api.ts';
 import { clusterPage } from '../views/cluster-page.ts';
 import { clusterText } from '../views/cluster-text.ts';
 import { historyPage } from '../views/history-page.ts';
@@ -11,7 +11,7 @@ import { clusterHistoryText, historyText } from '../views/history-text.ts';
 import { namespaceReport } from '../views/namespace-report.ts';
 import { namespaceText } from '../views/namespace-text.ts';
 import { noReport, noReportPage, noReportText } from '../views/no-report.ts';
-import { PAGE_POLICY } from '../views/page.ts';
+import { PAGE_POLICY, type PageKind } from '../views/page.ts';
 import { reportPage } from '../views/report-page.ts';
 import { reportText } from '../views/report-text.ts';
 import { verdictLine } from '../views/verdict.ts';
@@ -66,19 +66,28 @@ function clusterJson(cluster: ClusterReport): Answer {
 
 const NO_REPORT_STATUS = { not_in_inventory: 404, busy: 429, silent: 502 };
 
+function withoutAnswer(
+  api: AgentApi,
+  format: Format,
+  kind: PageKind,
+  name: string,
+  answer: Exclude<NodeAnswer, { outcome: 'answered' }>,
+): Answer {
+  const status = NO_REPORT_STATUS[answer.outcome];
+  const instead = noReport(name, answer);
+  if (format === 'json') return { ...json(instead, 2), status };
+  if (format === 'html') return page(noReportPage(instead, api.nodeNames(), kind), status);
+  return text(noReportText(instead), status);
+}
+
 /** The name is only looked up in the inventory. It is never resolved or dialled. */
 async function otherNode(api: AgentApi, format: Format, query: URLSearchParams): Promise<Answer> {
   const name = query.get('name') ?? '';
   const answer = await api.node(name);
-  if (answer.outcome === 'answered') {
-    if (format === 'json') return json(answer.report, 2);
-    if (format === 'html') return page(reportPage(answer.report, api.nodeNames(), 'other-node'));
-    return text(reportText(answer.report, { all: query.has('all') }));
-  }
-  const status = NO_REPORT_STATUS[answer.outcome];
-  const instead = noReport(name, answer);
-  if (format === 'json') return { ...json(instead, 2), status };
-  return format === 'html' ? page(noReportPage(instead, api.nodeNames()), status) : text(noReportText(instead), status);
+  if (answer.outcome !== 'answered') return withoutAnswer(api, format, 'other-node', name, answer);
+  if (format === 'json') return json(answer.report, 2);
+  if (format === 'html') return page(reportPage(answer.report, api.nodeNames(), 'other-node'));
+  return text(reportText(answer.report, { all: query.has('all') }));
 }
 
 const forPeople = (answer: HttpRoute['answer']): HttpRoute => ({ audience: 'people', answer });
@@ -111,8 +120,11 @@ const CLUSTER = filtered(async (api, format, query, { namespace }) => {
   return format === 'html' ? page(clusterPage(cluster, query, api.nodeNames())) : text(clusterText(cluster));
 });
 
-const HISTORY = filtered((api, format, query, filter) => {
-  const history = narrowHistory(api.history(), filter);
+const HISTORY = filtered(async (api, format, query, filter) => {
+  const name = query.get('name');
+  const answer = name === null ? undefined : await api.nodeHistory(name);
+  if (answer && answer.outcome !== 'answered') return withoutAnswer(api, format, 'history', name ?? '', answer);
+  const history = narrowHistory(answer?.report ?? api.history(), filter);
   if (format === 'json') return json(history, 2);
   return format === 'html' ? page(historyPage(history, query, api.nodeNames())) : text(historyText(history));
 });
@@ -165,7 +177,9 @@ export const ROUTES = new Map<string, HttpRoute>(
     '/v1/state': forAgents((api) => api.state()),
     '/v1/traffic': forAgents((api, query) => api.traffic([...query.keys()].join())),
     '/v1/handover': forAgents((api, query) => api.handover(query.get('of') ?? '')),
-    '/v1/incidents': forAgents((api, query) => api.incidents(query.has('recent') ? 'recent' : 'all')),
+    '/v1/incidents': forAgents((api, query) =>
+      api.incidents(query.get('recent') === 'own' ? 'own' : query.has('recent') ? 'recent' : 'all'),
+    ),
     '/metrics': { audience: 'prometheus', answer: async (api) => typed(prometheusContentType, await api.metrics()) },
     '/healthz': { audience: 'health', answer: () => text('ok\n') },
     '/readyz': { audience: 'health', answer: (api) => (api.ready() ? text('ok\n') : text('not ready\n', 503)) },

@@ -1,6 +1,6 @@
 // What a caller gets who is merely on the cluster's network: no address of a user's check, and no node's routes.
 import type { AgentApi, NodeAnswer } from '../model/agent-api.ts';
-import { HISTORY_LIMITS } from '../model/history.ts';
+import { HISTORY_LIMITS, type History } from '../model/history.ts';
 import type { AgentReport, CheckReport, ClusterReport, Finding, Report } from '../model/report.ts';
 import { withoutAddress } from '../net/failure.ts';
 import { REGISTRY } from '../registry.ts';
@@ -61,8 +61,13 @@ const noted = <T extends object>(whole: T, part: T): T =>
 const publicReport = (report: Report): Report =>
   noted(report, { ...publicVerdict(report), agents: report.agents.map(publicAgent) });
 
-function publicNode(answer: NodeAnswer): NodeAnswer {
-  if (answer.outcome === 'answered') return { ...answer, report: publicReport(answer.report) };
+function publicHistory(whole: History): History {
+  const outages = whole.outages.map((outage) => (isUserDefined(outage.path) ? publicFailure(outage) : outage));
+  return noted(whole, { ...whole, outages });
+}
+
+function publicNode<T>(answer: NodeAnswer<T>, publicPart: (whole: T) => T): NodeAnswer<T> {
+  if (answer.outcome === 'answered') return { ...answer, report: publicPart(answer.report) };
   return answer.outcome === 'silent'
     ? noted(answer, { ...answer, findings: answer.findings.map(publicFinding) })
     : answer;
@@ -74,18 +79,15 @@ export function publicApi(api: AgentApi): AgentApi {
   return {
     ...api,
     report: async () => publicReport(await api.report()),
-    node: async (name) => publicNode(await api.node(name)),
+    node: async (name) => publicNode(await api.node(name), publicReport),
     async cluster() {
       const whole = await api.cluster();
       const part = clusters.get(whole) ?? noted(whole, publicVerdict(whole));
       clusters.set(whole, part);
       return part;
     },
-    history() {
-      const whole = api.history();
-      const outages = whole.outages.map((outage) => (isUserDefined(outage.path) ? publicFailure(outage) : outage));
-      return noted(whole, { ...whole, outages });
-    },
+    history: () => publicHistory(api.history()),
+    nodeHistory: async (name) => publicNode(await api.nodeHistory(name), publicHistory),
     async clusterHistory() {
       const whole = await api.clusterHistory();
       // An entry lists only the first few of its paths, and its message may be of any.

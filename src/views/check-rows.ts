@@ -1,5 +1,5 @@
 import { hostPort } from '../model/address.ts';
-import type { CheckReport, Report } from '../model/report.ts';
+import { type CheckReport, isDownNow, type Report } from '../model/report.ts';
 import { VARIANTS, type Variant } from '../model/terms.ts';
 import { PATHS_IN_REPORTS } from '../paths/index.ts';
 import { distinct, groupBy, median } from '../util/groups.ts';
@@ -18,7 +18,10 @@ export interface Row extends Record<Variant, CheckReport[]> {
   targets: string[];
 }
 
-export const failed = (check: CheckReport): boolean => check.ok < check.sent;
+export const failed = (check: CheckReport): boolean => check.ok < check.sent || isDownNow(check);
+
+const passesAgain = ({ recent, failedInARow }: CheckReport): boolean =>
+  failedInARow === undefined ? recent.endsWith('...') : failedInARow === 0;
 
 const checksOf = (row: Row): CheckReport[] => [...row.host, ...row.pod];
 
@@ -46,15 +49,20 @@ export function rowsOf(report: Report): Row[] {
 export interface Tally {
   sent: number;
   ratio: number;
-  /** The median of the checks' medians. */
-  latencyMs: number | undefined;
 }
 
 export function tally(checks: CheckReport[]): Tally | undefined {
   const sent = checks.reduce((sum, check) => sum + check.sent, 0);
   if (sent === 0) return undefined;
   const ok = checks.reduce((sum, check) => sum + check.ok, 0);
-  return { sent, ratio: Math.min(1, ok / sent), latencyMs: median(checks.flatMap((check) => check.latencyMs ?? [])) };
+  return { sent, ratio: Math.min(1, ok / sent) };
+}
+
+/** The median of the checks' medians. That lags by half a window, so slow checks give their worst time instead. */
+export function latencyWords(checks: CheckReport[]): string {
+  const slowTimes = checks.flatMap(({ slow }) => slow?.worstMs ?? []);
+  if (slowTimes.length > 0 && !checks.some(failed)) return `up to ${latency(Math.max(...slowTimes))}`;
+  return latency(median(checks.flatMap((check) => check.latencyMs ?? [])));
 }
 
 /** As `tcp udp v4 v6`. */
@@ -75,10 +83,9 @@ const merge = (rows: Row[], keyOf: (row: Row) => string): Row[] =>
     pod: group.flatMap((row) => row.pod),
   }));
 
-/** Early in an outage the ratio is still high, so "down" goes by the latest probes. */
 function healthOf(checks: CheckReport[]): string {
   if (!checks.some(failed)) return checks.length > 0 ? 'up' : 'none';
-  return checks.every((check) => check.ok === 0 || check.recent.endsWith('xx')) ? 'down' : 'patchy';
+  return checks.every(isDownNow) ? 'down' : 'patchy';
 }
 
 /** One row a path, except for slow targets, which a median would hide, and failures: those fold only where every target fails in every way that the row names. */
@@ -101,7 +108,7 @@ export function fold(rows: Row[]): Row[] {
 
 /** What stands under a row: why it is listed where it is. */
 export function remarks(row: Row, now: string): string[] {
-  if (row.status === 'failing') return lastErrors(row, now);
+  if (row.status === 'failing') return [...lastErrors(row, now), ...slowProbes(row)];
   return row.status === 'slow' ? slowProbes(row) : [];
 }
 
@@ -111,7 +118,9 @@ function slowProbes(row: Row): string[] {
     const [worst] = slow.toSorted((a, b) => b.worstMs - a.worstMs);
     if (!worst) return [];
     const sum = (field: 'count' | 'of'): number => slow.reduce((total, one) => total + one[field], 0);
-    return `${variant}: ${sum('count')} of ${sum('of')} recent probes took up to ${latency(worst.worstMs)}, where ${latency(worst.usualMs)} is usual`;
+    const which =
+      sum('of') === 1 ? 'the latest probe took' : `${sum('count')} of ${sum('of')} recent probes took up to`;
+    return `${variant}: ${which} ${latency(worst.worstMs)}, where ${latency(worst.usualMs)} is usual`;
   });
 }
 
@@ -127,9 +136,9 @@ function lastErrors(row: Row, now: string): string[] {
     const { check, time, reason, message } = group[0];
     const where = message.includes(check.address) ? '' : `${check.port > 0 ? hostPort(check) : check.address}, `;
     const when = between(time, now);
-    const hasRecovered = group.every(({ variant }) => row[variant].every(({ recent }) => recent.endsWith('...')));
+    const hasRecovered = group.every(({ variant }) => row[variant].every(passesAgain));
     // Early in an outage the ratio alone would pass for mere loss.
-    const streak = check.recent.length - 1 - check.recent.lastIndexOf('.');
+    const streak = Math.max(check.failedInARow ?? 0, check.recent.length - 1 - check.recent.lastIndexOf('.'));
     const trend = hasRecovered ? '; now passing' : streak > 2 && check.ok > 0 ? `; the last ${streak} failed` : '';
     return (
       `${group.map(({ variant }) => variant).join(' and ')}: ${safe(message || reason)} ` +

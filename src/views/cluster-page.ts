@@ -4,36 +4,47 @@ import { VARIANTS } from '../model/terms.ts';
 import { PATHS } from '../paths/index.ts';
 import { distinct } from '../util/groups.ts';
 import { listOf } from '../util/text.ts';
-import { heatMap, heatMapKey, type MapInput } from './heat-map.ts';
+import { heatMap, type MapInput } from './heat-map.ts';
 import { foldable, html, type Content } from './html.ts';
 import { isSubject, marksOf } from './map-marks.ts';
 import { NO_NODES, toNode, withNodeLinks } from './node-links.ts';
 import { choice, choiceLinks, rootFrom, verdictPage } from './page.ts';
-import { byZone, answerCounts, failingPairs, pairsOf, sharedPairsOf, slowestPairs } from './reach.ts';
-import { count } from './words.ts';
+import { mainPathCards } from './path-cards.ts';
+import {
+  byZone,
+  answerCounts,
+  failingPairs,
+  pairsOf,
+  reachSummary,
+  sharedPairsOf,
+  slowestPairs,
+  slowPairs,
+} from './reach.ts';
+import { count, pathQuestion } from './words.ts';
 
 const ANY = 'any';
 /** Columns for failing targets that a sample did not ask. */
 const MOST_OTHERS = 20;
-const MOST_SLOWEST = 4;
+const MOST_SLOWEST = 6;
 
 /** What the map shows, for those who cannot see it or have no room for it. */
 function inWords(cluster: ClusterReport, { nodes, pairs, sharedPairs, view, known }: MapInput): Content {
+  const item = (sentence: string): Content =>
+    html`<li>${sentence.split(' -> ').map((part, index) => [index > 0 && html` &rarr; `, withNodeLinks(part, known)])}</li>`;
   const list = (title: string, sentences: string[]): Content =>
-    html`<h2>${title}</h2><ul>${sentences.map((sentence) => html`<li>${withNodeLinks(sentence, known)}</li>`)}</ul>`;
-  const failing = pairs.filter((pair) => pair.ratio < 1).length;
-  const sharedFailures = failingPairs(sharedPairs);
-  const slowest = view === 'latency' ? [pairs, sharedPairs].flatMap((some) => slowestPairs(some, MOST_SLOWEST)) : [];
+    sentences.length > 0 && html`<div><h3>${title}</h3><ul>${sentences.map(item)}</ul></div>`;
+  const all = [...pairs, ...sharedPairs];
   const withoutShared = nodes.filter(({ status, shared }) => status !== 'silent' && !shared).map(({ node }) => node);
   const notes = answerCounts(cluster);
   if (withoutShared.length > 0) {
     notes.push(`No latency, API or DNS results came from ${listOf(withoutShared)}.`);
   }
   return [
-    list(`${failing || 'None'} of ${count(pairs.length, 'probed pair')} of nodes had failures`, failingPairs(pairs)),
-    sharedFailures.length > 0 && list('Failures to the API, DNS, Services and your checks', sharedFailures),
-    slowest.length > 0 && list('Slowest', slowest),
-    notes.map((sentence) => html`<p>${withNodeLinks(sentence, known)}</p>`),
+    list('Failures between nodes', failingPairs(pairs)),
+    list('Failures to the API, DNS, Services and your checks', failingPairs(sharedPairs)),
+    list('Far slower than usual', slowPairs(all)),
+    view === 'latency' && list('Slowest', slowestPairs(all, MOST_SLOWEST)),
+    html`<p class="soft">${withNodeLinks(notes.join(' '), known)}</p>`,
   ];
 }
 
@@ -72,11 +83,17 @@ export function clusterPage(cluster: ClusterReport, query = new URLSearchParams(
     known: { names, root: rootFrom('cluster') },
   };
 
-  return verdictPage('cluster', `cluster of ${count(cluster.total, 'node')}`, cluster, map.known, [
-    html`<section>
-<h2 id="reach">Who reaches whom <span class="soft">the worst of the chosen paths and address families, by zone</span></h2>
-${choiceLinks([via, from, show])}${heatMapKey(map.view)}
-<div class="beside"><div class="scroll" id="map">${heatMap(map)}</div><div id="words">${inWords(cluster, map)}</div></div></section>`,
-    everyNode(map),
-  ]);
+  const cellMeaning =
+    via.chosen === ANY
+      ? 'A cell has the worst of all paths and address families.'
+      : `${via.chosen}: ${pathQuestion(via.chosen)}`;
+  return verdictPage({ kind: 'cluster', what: `cluster of ${count(cluster.total, 'node')}` }, cluster, map.known, {
+    lead: [
+      mainPathCards(cluster),
+      html`<section><h2 id="reach">Who reaches whom</h2>
+<p id="reach-summary"><b>${reachSummary(cluster, pairs, map.sharedPairs)}.</b> <span class="soft">${cellMeaning}</span></p>
+${choiceLinks([via, from, show], query)}${heatMap(map)}<div id="words">${inWords(cluster, map)}</div></section>`,
+    ],
+    rest: everyNode(map),
+  });
 }

@@ -11,7 +11,9 @@ import {
   linkKinds,
   type Pair,
   pairsOf,
+  reachSummary,
   sharedPairsOf,
+  slowPairs,
 } from './reach.ts';
 import { type Column, type Paint, painter, paragraphs, tableRow, type TextOptions, WIDTH, wrap } from './terminal.ts';
 import { count, percent, safe } from './words.ts';
@@ -21,6 +23,7 @@ const CELL = 5;
 
 function cell(pair: Pair | undefined, width: number): Column {
   if (!pair) return { text: '-', width, tone: 'dim' };
+  if (pair.ratio === 1 && pair.isSlow) return { text: 'slow', width, tone: 'yellow' };
   return pair.ratio === 1
     ? { text: 'ok', width, tone: 'green' }
     : { text: pair.ratio === 0 ? 'FAIL' : percent(pair.ratio), width, tone: 'red' };
@@ -101,22 +104,22 @@ function reach(cluster: ClusterReport, paint: Paint): string[][] {
   if (fits) return matrices(nodes, paint);
   return [
     [
-      paint(
-        'bold',
-        `WHO REACHES WHOM: ${failing.length || 'none'} of ${count(pairs.length, 'probed pair')} had failures`,
+      ...wrap(`WHO REACHES WHOM: ${reachSummary(cluster, pairs, sharedPairsOf(nodes))}`).map((line) =>
+        paint('bold', line),
       ),
       ...failingPairs(pairs).flatMap((sentence) => wrap(sentence, '  - ')),
     ],
   ];
 }
 
-function sharedFailures(cluster: ClusterReport, paint: Paint): string[] {
-  const lines = failingPairs(sharedPairsOf(byZone(cluster))).flatMap((sentence) => wrap(sentence, '  - '));
-  return lines.length > 0 ? [paint('bold', 'FAILURES TO THE API, DNS, SERVICES AND YOUR CHECKS'), ...lines] : [];
+function sentenceBlock(title: string, sentences: string[], paint: Paint): string[] {
+  return sentences.length > 0 ? [paint('bold', title), ...sentences.flatMap((sentence) => wrap(sentence, '  - '))] : [];
 }
 
 export function clusterText(cluster: ClusterReport, options: TextOptions = {}): string {
   const paint = painter(options);
+  const nodes = byZone(cluster);
+  const shared = sharedPairsOf(nodes);
   return paragraphs([
     ...verdictBlocks(
       `cluster of ${count(cluster.total, 'node')}${cluster.complete ? '' : `, ${cluster.asked} asked`}`,
@@ -130,6 +133,7 @@ export function clusterText(cluster: ClusterReport, options: TextOptions = {}): 
     applicationsBlock(cluster, paint),
     notCheckedBlock(cluster.notChecked, paint),
     ...reach(cluster, paint),
-    sharedFailures(cluster, paint),
+    sentenceBlock('FAILURES TO THE API, DNS, SERVICES AND YOUR CHECKS', failingPairs(shared), paint),
+    sentenceBlock('SLOW', slowPairs([...pairsOf(nodes), ...shared]), paint),
   ]);
 }

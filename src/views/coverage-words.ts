@@ -3,6 +3,7 @@ import type { NotChecked } from '../model/not-checked.ts';
 import type { Platform } from '../model/platform.ts';
 import { APPLICATION } from '../paths/applications/index.ts';
 import { distinct, groupBy } from '../util/groups.ts';
+import { listOf } from '../util/text.ts';
 import { safe } from './words.ts';
 
 const KUBE_PROXY_MODES = ['iptables', 'ipvs', 'nftables'];
@@ -41,6 +42,13 @@ function whatOf(lines: NotChecked[]): string {
   return words.join(' ');
 }
 
+/** Empty in a node's own report. */
+function whereOf({ nodes = [], nodeCount = 0 }: NotChecked): string {
+  if (nodes.length === 0) return '';
+  const more = nodeCount - nodes.length;
+  return `, on ${more > 0 ? `${nodes.join(', ')} and ${more} more` : listOf(nodes)}`;
+}
+
 /** The list of applications says the same, and stays short. */
 export const isAboutOneApplication = ({ path, reason }: NotChecked): boolean =>
   path === APPLICATION.name && reason === 'hop';
@@ -49,7 +57,10 @@ export const isAboutOneApplication = ({ path, reason }: NotChecked): boolean =>
 export function blindSpots(lines: NotChecked[] = []): { what: string; why: string }[] {
   const general = lines.filter((line) => !isAboutOneApplication(line));
   return groupBy(general, ({ message }) => message).map((group) => {
-    const paths = groupBy(group, ({ path }) => path).map((ofPath) => ({ path: ofPath[0].path, ways: whatOf(ofPath) }));
+    const paths = groupBy(group, (line) => line.path + whereOf(line)).map((alike) => ({
+      path: alike[0].path,
+      ways: whatOf(alike) + whereOf(alike[0]),
+    }));
     const parts = groupBy(paths, ({ ways }) => ways).map(
       (alike) => `${alike.map(({ path }) => path).join(', ')}: ${alike[0].ways}`,
     );

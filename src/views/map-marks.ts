@@ -42,5 +42,6 @@ export function drawMark(mark: Mark, x: number, y: number): Markup {
 export const MARK_KEY = [
   { picture: drawMark({ severity: 'critical', causes: [''] }, 8, 8), words: 'has a critical finding' },
   { picture: drawMark({ severity: 'warning', causes: [''] }, 8, 8), words: 'has a warning' },
-  { picture: drawMark({ severity: 'critical', causes: [] }, 8, 8), words: 'reports a finding' },
+  { picture: drawMark({ severity: 'critical', causes: [] }, 8, 8), words: 'reports a critical finding' },
+  { picture: drawMark({ severity: 'warning', causes: [] }, 8, 8), words: 'reports a warning' },
 ];

@@ -6,7 +6,7 @@ import { commandBox } from './command-box.ts';
 import { commandLines } from './command-text.ts';
 import { findingCards } from './finding-cards.ts';
 import { html } from './html.ts';
-import { page, rootFrom } from './page.ts';
+import { page, type PageKind, rootFrom } from './page.ts';
 import { paragraphs, wrap } from './terminal.ts';
 import { clock, safe, subjectOf } from './words.ts';
 
@@ -46,10 +46,14 @@ export function noReport(name: string, answer: Exclude<NodeAnswer, { outcome: 'a
   };
 }
 
-export function noReportPage({ node, time, status, error, findings, next }: NoReport, names: Set<string>): string {
-  return page('other-node', { badge: status, what: `node ${node}`, line: `no report · ${clock(time)}` }, [
+export function noReportPage(
+  { node, time, status, error, findings, next }: NoReport,
+  names: Set<string>,
+  kind: PageKind,
+): string {
+  return page({ kind, what: `node ${node}`, node }, status, `no report · ${clock(time)}`, [
     html`<section class="note" id="no-report"><p>${error}</p>${next.map(commandBox)}</section>`,
-    findingCards(findings, time, { names, root: rootFrom('other-node') }),
+    findingCards(findings, time, { names, root: rootFrom(kind) }),
   ]);
 }
 

@@ -5,7 +5,7 @@ const TICK_MS = 250;
 const GIVE_UP_MS = 15_000;
 const COPIED_MS = 1500;
 
-/** Runs in the browser. The server draws everything; this fetches the page again, swaps it in, and copies commands. */
+/** Runs in the browser. The server draws everything; this fetches the page again, swaps it in, shows a cell's details and copies commands. */
 export const PAGE_SCRIPT = `
 // Behind a proxy's prefix, relative links hold only if the node's page ends in a slash and the others do not.
 const path = location.pathname.replace(/\\/+$/, '') + (document.body.dataset.page === 'node' ? '/' : '');
@@ -22,6 +22,8 @@ let askedAt = Date.now();
 let failure = '';
 let pressed = false;
 let copiedAt = 0;
+let isTouch = false;
+let tipFor; // The id of the cell whose details are shown.
 
 async function load(search) {
   request?.abort();
@@ -36,8 +38,7 @@ async function load(search) {
     if (!page.querySelector('main#pathprobe')) {
       throw new Error(response.ok ? 'the answer is not from pathprobe' : 'HTTP ' + response.status);
     }
-    waiting = describe(page);
-    failure = '';
+    if (request === own) [waiting, failure] = [describe(page), ''];
   } catch (error) {
     if (request === own) failure = error.message;
   }
@@ -79,6 +80,21 @@ function swap() {
     scrollBy(0, moved);
   }
   if (holder && byId(holder.id)) focusable(byId(holder.id))[focusAt]?.focus({ preventScroll: true });
+  showTip(byId(tipFor));
+}
+
+function showTip(cell) {
+  const tip = byId('tip');
+  tipFor = cell?.id;
+  tip.hidden = !cell;
+  if (!cell) return;
+  const href = cell.closest('a')?.getAttribute('href');
+  tip.firstChild.textContent = cell.getAttribute('aria-label');
+  Object.assign(tip.lastChild, { href, hidden: !href || !isTouch });
+  const box = cell.getBoundingClientRect();
+  const left = Math.min(box.left + (box.width - tip.offsetWidth) / 2, document.body.clientWidth - tip.offsetWidth - 8);
+  const top = box.top > tip.offsetHeight + 12 ? box.top - tip.offsetHeight - 6 : box.bottom + 6;
+  Object.assign(tip.style, { left: Math.max(8, left) + 'px', top: scrollY + top + 'px' });
 }
 
 function ageWords(ms) {
@@ -104,7 +120,7 @@ function showAge() {
   write(document.querySelector('title'), stale ? shown.title.replace(/^[^:]*/, 'stale for ' + ageWords(age)) : shown.title);
   byId('trouble').hidden = !stale;
   write(byId('why'), stale ? whyStale() : '');
-  write(byId('age'), stale ? 'This page is ' + ageWords(age) + ' old, from ' + new Date(shown.at).toLocaleTimeString() + '.' : '');
+  write(byId('age'), stale ? 'This page is ' + ageWords(age) + ' old, from ' + new Date(shown.at).toISOString().slice(11, 19) + ' UTC.' : '');
 }
 
 function tick() {
@@ -116,10 +132,16 @@ function tick() {
 }
 setInterval(tick, ${TICK_MS});
 
+// The link was written before any choice that is still loading, so only its own parameter is taken from it.
 async function choose(link) {
-  history.replaceState(null, '', location.origin + path + link.search);
+  const group = link.parentElement;
+  const query = new URLSearchParams(location.search);
+  query.set(group.dataset.parameter, new URLSearchParams(link.search).get(group.dataset.parameter));
+  history.replaceState(null, '', location.origin + path + '?' + query);
+  group.querySelector('[aria-current]')?.removeAttribute('aria-current');
+  link.setAttribute('aria-current', 'true');
   waiting = null;
-  await load(link.search);
+  await load(location.search);
   if (waiting) swap();
   showAge();
 }
@@ -150,10 +172,24 @@ async function copy(button) {
 addEventListener('click', (event) => {
   const button = event.target.closest('.command button');
   if (button) copy(button);
+  // A finger cannot hover, so its tap shows the details, and those hold the link.
+  if (isTouch && !event.target.closest('#tip')) {
+    const cell = event.target.closest('.cell');
+    if (cell) event.preventDefault();
+    showTip(cell);
+  }
   const link = event.target.closest('#choices a');
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   choose(link);
+});
+addEventListener('pointerover', (event) => {
+  isTouch = event.pointerType === 'touch';
+  if (!isTouch) showTip(event.target.closest('.cell'));
+});
+addEventListener('keyup', (event) => {
+  isTouch = false;
+  showTip(event.key === 'Tab' ? event.target.querySelector(':scope > .cell') : null);
 });
 // A drag has no selection yet when it begins.
 addEventListener('pointerdown', (event) => { pressed = event.button === 0; });

@@ -5,6 +5,8 @@ import { MAIN_PATHS } from '../paths/index.ts';
 import { groupBy } from '../util/groups.ts';
 import { safe } from './words.ts';
 
+export type PathAccount = Pick<Report, 'paths' | 'notChecked'>;
+
 export interface PathLine {
   title: string;
   text: string;
@@ -12,7 +14,7 @@ export interface PathLine {
 }
 
 /** In the order of the lines. `one` is said of a main path, and `all` heads the list of the others. */
-const WORDS: Record<PathStatus, { one: string; all: string; tone?: PathLine['tone'] }> = {
+export const PATH_WORDS: Record<PathStatus, { one: string; all: string; tone?: PathLine['tone'] }> = {
   failing: { one: 'FAILS', all: 'Failing', tone: 'red' },
   patchy: { one: 'has had failures', all: 'Some failures', tone: 'yellow' },
   slow: { one: 'is slow', all: 'Slow', tone: 'yellow' },
@@ -24,29 +26,43 @@ const WORDS: Record<PathStatus, { one: string; all: string; tone?: PathLine['ton
   not_needed: { one: 'is not needed', all: 'Not needed', tone: 'dim' },
 };
 
-/** A line for each main path, and then one for each status that the others have. */
-export function pathLines({ paths = [], notChecked = [] }: Pick<Report, 'paths' | 'notChecked'>): {
-  main: PathLine[];
-  others: PathLine[];
-} {
-  const isListed = (path: string): boolean => notChecked.some((line) => line.path === path);
-  const remark = ({ path, status, why = '' }: PathReport): string => {
-    if (isListed(path)) return status === 'not_checked' ? '' : ', and is in part not checked';
-    return why && status !== 'pending' ? `. ${safe(why)}` : '';
-  };
-  const main = [...MAIN_PATHS].flatMap(([name, title]) => {
+/** Whether the list of what is not checked has a line on it. */
+const isListed = (path: string, { notChecked = [] }: PathAccount): boolean =>
+  notChecked.some((line) => line.path === path);
+
+export const isPartlyChecked = ({ path, status }: PathReport, account: PathAccount): boolean =>
+  status !== 'not_checked' && isListed(path, account);
+
+/** Why it has no results, unless the list of what is not checked says so. */
+export const reasonOf = ({ path, status, why = '' }: PathReport, account: PathAccount): string =>
+  status === 'pending' || isListed(path, account) ? '' : safe(why);
+
+export const mainPaths = ({ paths = [] }: PathAccount): (PathReport & { title: string })[] =>
+  [...MAIN_PATHS].flatMap(([name, title]) => {
     const report = paths.find(({ path }) => path === name);
-    return report ? { title, text: WORDS[report.status].one + remark(report), tone: WORDS[report.status].tone } : [];
+    return report ? { ...report, title } : [];
   });
 
-  const others = Object.entries(WORDS).flatMap(([status, { all: title, tone }]) => {
-    const some = paths.filter((report) => report.status === status && !MAIN_PATHS.has(report.path));
-    // A blind spot must say why: here, unless the list of what is not checked does.
-    const whyOf = ({ path, why = '' }: PathReport): string => (status === 'not_checked' && !isListed(path) ? why : '');
-    return groupBy(some, whyOf).map((group) => {
-      const names = group.map(({ path }) => path).join(', ');
-      return { title, tone, text: safe([names, whyOf(group[0])].filter(Boolean).join('. ')) };
-    });
+/** Grouped by status, the worst first. */
+export const otherPaths = ({ paths = [] }: PathAccount): PathReport[] =>
+  Object.keys(PATH_WORDS).flatMap((wanted) =>
+    paths.filter(({ path, status }) => status === wanted && !MAIN_PATHS.has(path)),
+  );
+
+/** A line for each main path, and then one for each status that the others have. */
+export function pathLines(account: PathAccount): { main: PathLine[]; others: PathLine[] } {
+  const sentences = (...parts: string[]): string => parts.filter(Boolean).join('. ');
+  const main = mainPaths(account).map((report) => {
+    const { one, tone } = PATH_WORDS[report.status];
+    const state = isPartlyChecked(report, account) ? `${one}, and is in part not checked` : one;
+    return { title: report.title, text: sentences(state, reasonOf(report, account)), tone };
+  });
+
+  // A blind spot must say why.
+  const whyOf = (report: PathReport): string => (report.status === 'not_checked' ? reasonOf(report, account) : '');
+  const others = groupBy(otherPaths(account), (report) => `${report.status} ${whyOf(report)}`).map((group) => {
+    const { all: title, tone } = PATH_WORDS[group[0].status];
+    return { title, tone, text: safe(sentences(group.map(({ path }) => path).join(', '), whyOf(group[0]))) };
   });
   return { main, others };
 }

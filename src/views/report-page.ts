@@ -1,22 +1,12 @@
 import type { CheckReport, Report } from '../model/report.ts';
-import { failed, remarks, type Row, rowsOf, type RowStatus, transport } from './check-rows.ts';
+import { groupBy } from '../util/groups.ts';
+import { failed, latencyWords, remarks, type Row, rowsOf, type RowStatus, transport } from './check-rows.ts';
 import { type Content, foldable, html, idOf, type Markup } from './html.ts';
+import { latencyGraph } from './latency-graph.ts';
 import { type KnownNodes, NO_NODES, withNodeLinks } from './node-links.ts';
 import { type PageKind, rootFrom, verdictPage } from './page.ts';
-import { caveats, count, latency, nodeTitle, pathMeaning, percent, UNCOUNTED_NOTE, windowOf } from './words.ts';
-
-const SLOTS = 60;
-const STEP = 3;
-
-/** Newest on the right. Failures are tall and successes low, so that colour is not needed. */
-function strip({ recent, counted }: CheckReport): Markup {
-  const marks = [...recent.slice(-SLOTS).padStart(SLOTS)];
-  const bars = (mark: string, y: number): string =>
-    marks.map((each, at) => (each === mark ? `M${at * STEP} ${y}h2` : '')).join('');
-  const label = `${marks.filter((mark) => mark === 'x').length} of the last ${count(recent.length, 'probe')} failed`;
-  return html`<svg class="strip${!counted && ' uncounted'}" width="${SLOTS * STEP}" height="14" role="img"><title>${label}</title>\
-<path class="pass" d="${bars('.', 12)}"/><path class="fail" d="${bars('x', 7)}"/></svg>`;
-}
+import { mainPathCards } from './path-cards.ts';
+import { caveats, count, nodeTitle, pathQuestion, percent, UNCOUNTED_NOTE, windowOf } from './words.ts';
 
 const result = (checks: CheckReport[]): Content =>
   checks.length === 0
@@ -24,21 +14,36 @@ const result = (checks: CheckReport[]): Content =>
     : checks.map(
         (check) =>
           html`<div><b class="${failed(check) && check.counted && 'bad'}">${percent(check.ratio)}</b>\
-${strip(check)}<small>${latency(check.latencyMs)}</small></div>`,
+${latencyGraph(check)}<small>${latencyWords([check])}</small></div>`,
       );
 
-/** On a narrow screen the style lays each row out as a card, so every row carries its path. */
+/** On a narrow screen the style lays each row out as a card. */
 function table(rows: Row[], now: string, known: KnownNodes): Markup {
-  const body = rows.map((row, index) => {
+  const line = (row: Row): Markup => {
     const id = idOf(`${row.status} ${row.path} ${row.targets.join()} ${transport(row)}`);
-    const repeated = rows[index - 1]?.path === row.path;
-    return html`<tr id="${id}"><td class="path${repeated && ' repeated'}" title="${pathMeaning(row.path)}">${row.path}</td>\
-<td>${withNodeLinks(row.targets.join(), known)}</td><td class="soft">${transport(row)}</td>\
+    return html`<tr id="${id}"><td>${withNodeLinks(row.targets.join(), known)}</td><td class="soft">${transport(row)}</td>\
 <td data-from="host">${result(row.host)}</td><td data-from="pod">${result(row.pod)}</td></tr>
-${remarks(row, now).map((remark) => html`<tr class="why"><td></td><td colspan="4">${remark}</td></tr>`)}`;
-  });
-  return html`<table><thead><tr><th class="path">Path</th><th>Target</th><th class="over">Over</th>\
-<th class="result">From the host network</th><th class="result">From the pod network</th></tr></thead>${body}</table>`;
+${remarks(row, now).map((remark) => html`<tr class="why"><td colspan="4">${remark}</td></tr>`)}`;
+  };
+  const groups = groupBy(rows, ({ path }) => path).map(
+    (group) => html`<tbody><tr class="path"><th colspan="4" scope="rowgroup"><code>${group[0].path}</code> \
+${pathQuestion(group[0].path)}</th></tr>${group.map(line)}</tbody>`,
+  );
+  return html`<table><thead><tr><th>Target</th><th class="over">Over</th>\
+<th class="result">From the host network</th><th class="result">From the pod network</th></tr></thead>${groups}</table>`;
+}
+
+function summary(report: Report, checks: CheckReport[]): string {
+  const counted = checks.filter((check) => check.counted);
+  if (counted.length === 0) return 'No probe that counts has finished yet.';
+  const failing = counted.filter(failed).length;
+  const slow = counted.filter((check) => check.slow && !failed(check)).length;
+  const probes = counted.reduce((sum, { sent }) => sum + sent, 0);
+  const outcome = failing > 0 ? `${count(failing, 'check')} had failures` : 'every probe passed';
+  return (
+    `${count(counted.length, 'check')} sent ${count(probes, 'probe')} in the last ${windowOf(report)}: ${outcome}` +
+    (slow > 0 ? `, and ${count(slow, 'check')} ${slow === 1 ? 'is' : 'are'} slow.` : '.')
+  );
 }
 
 export function reportPage(report: Report, names = NO_NODES, kind: PageKind = 'node'): string {
@@ -46,26 +51,31 @@ export function reportPage(report: Report, names = NO_NODES, kind: PageKind = 'n
   const every = rowsOf(report);
   const section = (status: RowStatus, title: string, note: string): Content => {
     const rows = every.filter((row) => row.status === status);
+    const checkCount = rows.flatMap(({ host, pod }) => [...host, ...pod]).filter(({ counted }) => counted).length;
     return (
       rows.length > 0 &&
       foldable(
         status,
         'checks',
-        status !== 'uncounted',
-        html`${title} <span class="soft">${rows.length}</span>`,
-        html`<p class="soft">${note}</p>${table(rows, report.time, known)}`,
+        status === 'failing' || status === 'slow',
+        html`${title} <span class="soft">${status === 'passing' && count(checkCount, 'check')}</span>`,
+        html`${table(rows, report.time, known)}<p class="legend">${note}</p>`,
       )
     );
   };
+  const checks = report.agents.flatMap((agent) => agent.checks);
   const notes = caveats(report);
-  const legend = `Share of probes that passed in the last ${windowOf(report)}, recent probes (newest on the right; tall bars failed), and median latency.`;
+  const legend = `Each result has the share of probes that passed in the last ${windowOf(report)}, a graph of recent latency (newest on the right; a bar is a failure), and the median.`;
 
-  return verdictPage(kind, nodeTitle(report), report, known, [
-    notes.length > 0 && html`<section class="note">${notes.map((note) => html`<p>${note}</p>`)}</section>`,
-    every.length === 0 && html`<section>No probe has finished yet.</section>`,
-    section('failing', 'Failures', legend),
-    section('slow', 'Slow', legend),
-    section('passing', 'Passing', legend),
-    section('uncounted', 'Not counted', UNCOUNTED_NOTE),
-  ]);
+  const heading = { kind, what: nodeTitle(report), node: kind === 'other-node' ? report.node : undefined };
+  return verdictPage(heading, report, known, {
+    lead: [
+      notes.length > 0 && html`<section class="note">${notes.map((note) => html`<p>${note}</p>`)}</section>`,
+      html`<p id="summary">${summary(report, checks)}</p>`,
+      mainPathCards(report, checks),
+      section('failing', 'Failures', legend),
+      section('slow', 'Slow', legend),
+    ],
+    rest: [section('passing', 'Passing', legend), section('uncounted', 'Not counted', UNCOUNTED_NOTE)],
+  });
 }

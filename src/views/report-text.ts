@@ -1,6 +1,16 @@
 import type { CheckReport, Report } from '../model/report.ts';
 import { listOf } from '../util/text.ts';
-import { fold, remarks, type Row, rowsOf, type RowStatus, tally, transport } from './check-rows.ts';
+import {
+  failed,
+  fold,
+  latencyWords,
+  remarks,
+  type Row,
+  rowsOf,
+  type RowStatus,
+  tally,
+  transport,
+} from './check-rows.ts';
 import { platformSentence } from './coverage-words.ts';
 import { applicationsBlock, notCheckedBlock, pathsBlock, verdictBlocks } from './findings-text.ts';
 import {
@@ -14,17 +24,17 @@ import {
   WIDTH,
   wrap,
 } from './terminal.ts';
-import { caveats, count, latency, nodeTitle, pathMeaning, percent, UNCOUNTED_NOTE, windowOf } from './words.ts';
+import { caveats, count, nodeTitle, pathMeaning, percent, UNCOUNTED_NOTE, windowOf } from './words.ts';
 
 const WIDTHS = { path: 16, target: 27, transport: 19, result: 19 };
 
 function result(checks: CheckReport[], status: RowStatus): Column {
   const total = tally(checks);
   if (!total) return { text: '   -', width: WIDTHS.result };
-  const whole = total.ratio === 1;
+  const whole = !checks.some(failed);
   let tone: Tone = status === 'uncounted' ? 'dim' : 'red';
   if (whole) tone = checks.some(({ slow }) => slow) ? 'yellow' : 'green';
-  const text = `${percent(total.ratio).padStart(4)} ${whole ? '' : `of ${total.sent} `}${latency(total.latencyMs)}`;
+  const text = `${percent(total.ratio).padStart(4)} ${whole ? '' : `of ${total.sent} `}${latencyWords(checks)}`;
   return { text: text.trimEnd(), width: WIDTHS.result, tone };
 }
 

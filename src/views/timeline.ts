@@ -40,7 +40,7 @@ function ticksIn({ start, end }: Range): { time: number; label: string }[] {
 }
 
 /** Places are percentages, so that it fits any width. They are attributes: the content policy forbids inline styles. */
-export function timeline(bars: Bar[], range: Range): Markup {
+export function timeline(bars: Bar[], range: Range, observedSince: number): Markup {
   const share = (time: number): number => Math.min(1, Math.max(0, (time - range.start) / (range.end - range.start)));
   const percentage = (part: number): string => `${(part * 100).toFixed(2)}%`;
   const ticks = ticksIn(range).map(({ time, label }) => ({ at: share(time), label }));
@@ -56,13 +56,18 @@ export function timeline(bars: Bar[], range: Range): Markup {
     return html`<a href="#${id}"><rect class="bar ${tone}" x="${percentage(share(start))}" y="4" width="${width}" \
 height="12"><title>${tooltip}</title></rect></a>`;
   };
-  const lane = (name: string, inLane: Bar[]): Content =>
+  const unseen = percentage(share(observedSince));
+  const hatching =
+    observedSince > range.start &&
+    html`<line class="silent" x2="${unseen}" y1="10" y2="10" stroke-width="20"><title>not observed</title></line>`;
+  const lane = (name: string, content: Content): Content =>
     html`<div class="lane" id="${idOf(`lane ${name}`)}"><span>${name}</span>\
-<svg height="20"><rect class="track" width="100%" height="20"/>${grid}${inLane.map(draw)}</svg></div>`;
+<svg height="20"><rect class="track" width="100%" height="20"/>${hatching}${grid}${content}</svg></div>`;
 
   const lanes = groupBy(bars, (bar) => bar.lane);
   const rest = lanes.slice(MOST_LANES).flat();
   return html`<div class="lane"><small>UTC</small><svg height="18">${labels}</svg></div>
-${lanes.slice(0, MOST_LANES).map((inLane) => lane(inLane[0].lane, inLane))}\
-${rest.length > 0 && lane(count(rest.length, 'other'), rest)}`;
+${lane('Observed', html`<line class="seen" x1="${unseen}" x2="100%" y1="10" y2="10"/>`)}\
+${lanes.slice(0, MOST_LANES).map((inLane) => lane(inLane[0].lane, inLane.map(draw)))}\
+${rest.length > 0 && lane(count(rest.length, 'other'), rest.map(draw))}`;
 }

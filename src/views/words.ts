@@ -1,3 +1,4 @@
+import { CAUSE_TITLES } from '../causes/titles.ts';
 import type { Finding, Report } from '../model/report.ts';
 import { REGISTRY } from '../registry.ts';
 import { duration, plain, span } from '../util/text.ts';
@@ -31,6 +32,13 @@ export function clock(time: string): string {
 }
 
 export const pathMeaning = (path: string): string => REGISTRY.path(path)?.meaning ?? 'targets';
+
+/** Empty for a newer agent's path. */
+export const pathQuestion = (path: string): string => REGISTRY.path(path)?.question ?? '';
+
+const TITLES = new Map(Object.entries(CAUSE_TITLES));
+
+export const causeTitle = (cause: string): string => TITLES.get(cause) ?? 'A finding of another version';
 
 export const subjectOf = ({
   subject,

@@ -22,9 +22,13 @@ export const throughPortForward = (route) =>
 /** The API server's proxy rewrites HTML, and must leave the relative links and the `name` parameter alone. */
 export async function expectPagesThrough(fetchPage) {
   expect(await fetchPage('/')).toMatch(/^<!doctype html>[^]*service_vip/i);
-  expect(await fetchPage('/cluster?show=latency')).toMatch(/class="figure[^]*href="node\?name=w2"[^]*>API<[^]*>DNS</);
-  for (const node of ['cp1', 'w2'])
-    expect(await fetchPage(`/node?name=${node}`)).toMatch(new RegExp(`<title>\\w+: node ${node}[^]*service_vip`));
+  expect(await fetchPage('/cluster?show=latency')).toMatch(/>API<[^]*>DNS<[^]*href="node\?name=w2"[^]*class="figure/);
+  for (const node of ['cp1', 'w2']) {
+    const page = await fetchPage(`/node?name=${node}`);
+    expect(page).toMatch(new RegExp(`<title>\\w+: node ${node}[^]*service_vip[^]*class="graph`));
+    const [, link] = /href="([^"]*)"[^>]*>Node history</.exec(page);
+    expect(await fetchPage(`/${link}`)).toMatch(new RegExp(`<title>history: node ${node} [^]*Timeline`));
+  }
   expect(await fetchPage('/history')).toContain('Timeline');
   expect(await fetchPage('/cluster/history')).toMatch(/href="\.\.\/cluster"[^]*Timeline/);
 }

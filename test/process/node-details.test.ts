@@ -27,6 +27,11 @@ test.concurrent("an agent gives another node's details by its name, with the tok
     expect(await agent.text('/node?name=n1')).toContain('node n1');
     expect(await agent.text('/cluster', { accept: 'text/html' })).toContain('href="node?name=n2"');
     expect(await agent.text('/cluster/history', { accept: 'text/html' })).toContain('cluster of 2 nodes');
+    expect(JSON.parse(await agent.text('/v1/history?name=n2'))).toMatchObject({
+      node: 'n2',
+      outages: expect.any(Array),
+    });
+    expect((await fetchText(agent.http, '/history?name=n3', agent.headers)).status).toBe(404);
     const [address] = seats[1].addresses;
     for (const name of [address, `${address}:${seats[1].httpPort}`, 'n3', ''])
       expect((await fetchText(agent.http, `/node?name=${name}`, agent.headers)).status, name).toBe(404);

@@ -16,6 +16,8 @@ export function sampleApi(overrides = {}) {
         ? { outcome: 'answered', report: { ...outageReport(), node } }
         : { outcome: 'not_in_inventory' },
     history,
+    nodeHistory: async (node) =>
+      NODES.includes(node) ? { outcome: 'answered', report: history({ node }) } : { outcome: 'not_in_inventory' },
     clusterHistory: async () => clusterHistory(),
     metrics: () => metrics.render(),
     ready: () => true,

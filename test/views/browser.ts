@@ -44,12 +44,18 @@ async function behindPrefix(port) {
   return proxy.address().port;
 }
 
-/** `complaints` gets script errors, breaches of the content policy and requests that leave the agent. */
-export async function visit(path, api = {}, { token, host = '127.0.0.1', ...options } = {}) {
+/** Opens a page of a stand-in for the agent, which answers with the samples unless `api` says otherwise. */
+export async function visit(path, api = {}, { token, ...options } = {}) {
   const server = await serve(api, { token: () => token });
+  onTestFinished(() => server.close());
+  return open(server.port, path, options);
+}
+
+/** `complaints` gets script errors, breaches of the content policy and requests that leave the agent. */
+export async function open(port, path, { host = '127.0.0.1', ...options } = {}) {
+  const origin = `http://${host}:${path.startsWith(PREFIX) ? await behindPrefix(port) : port}`;
   const page = await browser.newPage({ viewport: { width: 1240, height: 800 }, ...options });
-  onTestFinished(() => page.close().then(server.close));
-  const origin = `http://${host}:${path.startsWith(PREFIX) ? await behindPrefix(server.port) : server.port}`;
+  onTestFinished(() => page.close());
   const complaints = [];
   page
     .on('pageerror', (error) => complaints.push(error.message))
@@ -60,5 +66,11 @@ export async function visit(path, api = {}, { token, host = '127.0.0.1', ...opti
 }
 
 /** Set SCREENSHOTS to a folder to get pictures. */
-export const photograph = (page, name) =>
-  process.env.SCREENSHOTS && page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+export const photograph = (page, name, options = {}) =>
+  process.env.SCREENSHOTS &&
+  page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`), fullPage: true, ...options });
+
+/** All the map's cells of one look are one path. */
+export const cellsOf = async (page, state) =>
+  (await page.locator(`.map .${state}`).count()) &&
+  (await page.getAttribute(`.map .${state}`, 'd')).split('M').length - 1;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { PATIENT, PHONE, photograph, PLAIN_HOST, PREFIX, visit } from './browser.ts';
+import { cellsOf, PATIENT, PHONE, photograph, PLAIN_HOST, PREFIX, visit } from './browser.ts';
 import {
   ago,
   closedUdp,
@@ -14,17 +14,13 @@ import {
   tainted,
 } from './samples.ts';
 
-const cellsOf = async (page, state) =>
-  (await page.locator(`.map .${state}`).count()) &&
-  (await page.getAttribute(`.map .${state}`, 'd')).split('M').length - 1;
-
 test("a node shows its findings above each check's history, light and dark", async () => {
   const { page, complaints } = await visit('/');
   expect(await page.innerText('main')).toMatch(
-    /node_unreachable: node w2.*kubectl describe node w2.*Failures.*within 900 ms.*Passing/s,
+    /A node is unreachable\s+node_unreachable\s+Node w2, for 45 s.*kubectl describe node w2.*Failures.*within 900 ms.*Passing/s,
   );
-  expect(await page.locator('.strip').count()).toBe(outageReport().agents.flatMap(({ checks }) => checks).length);
-  expect(await page.textContent('.strip title')).toBe('14 of the last 60 probes failed');
+  expect(await page.locator('.graph').count()).toBe(outageReport().agents.flatMap(({ checks }) => checks).length);
+  expect(await page.textContent('.graph title')).toMatch(/^14 of the last 60 probes failed; about 0.4 ms/);
   const background = () => page.evaluate('getComputedStyle(document.body).backgroundColor');
   const light = await background();
   await photograph(page, 'node');
@@ -36,7 +32,7 @@ test("a node shows its findings above each check's history, light and dark", asy
 
 test('a node shows what is not checked above its checks, and its platform', async () => {
   const { page, complaints } = await visit('/', { report: async () => report(closedUdp()) });
-  expect(await page.innerText('main')).toMatch(/Not checked 2.*UDP port 9474 has never.*Passing.*Platform: eks/s);
+  expect(await page.innerText('main')).toMatch(/Not checked\s*2.*UDP port 9474 has never.*Passing.*Platform: eks/s);
   await photograph(page, 'not-checked');
   expect(complaints).toEqual([]);
 });
@@ -51,8 +47,8 @@ test('the map tells passing, patchy, failing, silent and unsampled apart, and sw
   const counts = () => Promise.all(['up', 'patchy', 'down', 'silent'].map((state) => cellsOf(page, state)));
   await photograph(page, 'cluster');
   expect(await counts()).toEqual([11 + toShared, 1, 4, 1]);
-  expect((await page.locator('.map text.end title').allTextContents()).join()).toBe(
-    'cp1,w1,cp2,w2: node_unreachable,cp3',
+  expect((await page.locator('.rows .name title').allTextContents()).join()).toBe(
+    'cp1,w1,cp2,w2: A node is unreachable,cp3',
   );
   for (const [choice, patchy] of [
     ['node_ip', 0],
@@ -82,10 +78,7 @@ test('at 256 nodes the map fits the window and names the broken node', async () 
     { viewport: { width: 1240, height: 1700 }, colorScheme: 'dark' },
   );
   await photograph(page, 'cluster-256');
-  expect(await page.locator('.map .suspect title').allTextContents()).toEqual([
-    name(150),
-    `${name(77)}: node_unreachable`,
-  ]);
+  expect(await page.locator('.map .suspect title').allTextContents()).toEqual([name(77), name(150)]);
   expect(await page.locator('.scroll').evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
   expect(await page.locator('*').count()).toBeLessThan(1000);
   expect(await page.locator('.nodes a').count()).toBe(256);
@@ -111,9 +104,9 @@ test('a refresh keeps the choices, and says so when it fails', async () => {
   await page.click('.finding summary .badge');
   answer = () => Promise.reject(new Error('broken'));
   await expect.poll(() => page.textContent('#trouble'), PATIENT).toMatch(/refresh failed \(HTTP 500\)/);
-  expect(await page.innerText('h1')).toContain('5 nodes');
+  expect(await page.textContent('h1')).toContain('5 nodes');
   answer = async () => ({ ...outageCluster(), total: 6 });
-  await expect.poll(() => page.innerText('h1'), PATIENT).toContain('6 nodes');
+  await expect.poll(() => page.textContent('h1'), PATIENT).toContain('6 nodes');
   expect(await page.isVisible('#trouble')).toBe(false);
   expect(await page.locator('#choices [aria-current]').allTextContents()).toEqual(['pod', 'host', 'success']);
   expect(await page.getAttribute('.finding', 'open')).toBeNull();
@@ -124,9 +117,10 @@ test.each(['', '/', '/cluster', '/cluster/', '/node/?name=w1', '/history', '/clu
   async (path) => {
     const { page, complaints } = await visit(PREFIX + path);
     const targets = await page.locator('body > nav a').evaluateAll((links) => links.map((link) => link.pathname));
-    expect(targets).toEqual([`${PREFIX}/`, `${PREFIX}/cluster`, `${PREFIX}/history`, `${PREFIX}/cluster/history`]);
+    const first = path.startsWith('/node') ? '/node' : '/';
+    expect(targets).toEqual([first, '/history', '/cluster', '/cluster/history'].map((route) => PREFIX + route));
     await page.locator('main a.node', { hasText: 'w2' }).first().click();
-    await expect.poll(() => page.innerText('h1'), PATIENT).toContain('node w2');
+    await expect.poll(() => page.textContent('h1'), PATIENT).toContain('node w2');
     expect(complaints).toEqual([]);
   },
 );
@@ -166,16 +160,16 @@ const dnsTrouble = () => {
 
 test('the map marks nodes with findings, covers the API and DNS, and shows latency', async () => {
   const { page, complaints } = await visit('/cluster', { cluster: async () => dnsTrouble() });
-  expect(await page.locator('.map .shared').allTextContents()).toEqual(['API', 'DNS', 'Services']);
+  expect(await page.locator('.flat .shared').allTextContents()).toEqual(['API', 'DNS', 'Services']);
   expect(await cellsOf(page, 'down')).toBe(1);
   expect(await page.locator('.map .mark').evaluateAll((marks) => marks.map((mark) => mark.classList.value))).toEqual([
     'mark critical witness',
     'mark warning',
     'mark critical',
   ]);
-  expect(await page.innerText('#words')).toMatch(/w2 -> DNS: 0% pass \(dns from pods\).*results came from cp3/s);
+  expect(await page.innerText('#words')).toMatch(/w2 → DNS: 0% pass \(dns from pods\).*results came from cp3/s);
   await page.getByRole('link', { name: 'latency' }).click();
-  await expect.poll(() => page.locator('.map .figure').allTextContents(), PATIENT).toContain('6.2');
+  await expect.poll(() => page.locator('.map .figure').allTextContents(), PATIENT).toContain('6.2 ms');
   // The brief summary's four cells pass, and have no time.
   expect([await cellsOf(page, 'up'), await cellsOf(page, 'down')]).toEqual([4, 1]);
   expect(complaints).toEqual([]);
@@ -185,12 +179,12 @@ test('a node in the map or in a finding leads to its details, if it is in the in
   const { page, complaints } = await visit(`${PREFIX}/cluster`, { cluster: async () => dnsTrouble() });
   expect(await page.locator('.finding h2 a').allTextContents()).toEqual(['w2', 'cp2']);
   for (const [selector, node] of [
-    ['.map text.end:has-text("cp3")', 'cp3'],
-    ['.map rect:has-text("w2 to DNS")', 'w2'],
+    ['.rows .name:has-text("cp3")', 'cp3'],
+    ['.cell[aria-label^="w2 to DNS"]', 'w2'],
     ['.finding h2 a:has-text("cp2")', 'cp2'],
   ]) {
     await page.click(selector);
-    await expect.poll(() => page.innerText('h1'), PATIENT).toContain(`node ${node}`);
+    await expect.poll(() => page.textContent('h1'), PATIENT).toContain(`node ${node}`);
     expect(page.url()).toContain(`${PREFIX}/node?name=${node}`);
     await page.goBack();
   }
@@ -201,7 +195,9 @@ test('the page of a silent node says so, and gives way to its report', async () 
   const findings = [finding(), finding({ subject: 'w1' })];
   let answer: object = { outcome: 'silent', why: 'no answer within 2800 ms', askedBy: 'cp1', findings };
   const { page } = await visit('/node?name=w2', { node: async () => answer });
-  expect(await page.innerText('main')).toMatch(/SILENT.*no answer within 2800 ms.*status w2.*unreachable: node w2/s);
+  expect(await page.innerText('main')).toMatch(
+    /SILENT.*no answer within 2800 ms.*status w2.*node_unreachable\s+Node w2/s,
+  );
   expect(await page.locator('.finding').count()).toBe(1);
   await photograph(page, 'silent');
   answer = { outcome: 'answered', report: report({ node: 'w2' }) };
@@ -210,8 +206,8 @@ test('the page of a silent node says so, and gives way to its report', async () 
 
 test('history has a timeline, whose bars lie at their times and lead to their entries', async () => {
   const { page, complaints } = await visit('/cluster/history');
-  expect(await page.innerText('main')).toMatch(/reaches back to.*pathprobe_finding.*2 h 59 min.*too short.*cp3/s);
-  const lane = page.locator('.lane', { hasText: 'node_unreachable: w2' });
+  expect(await page.innerText('main')).toMatch(/2 h 59 min.*too short.*cp3.*reaches back to.*pathprobe_finding/s);
+  const lane = page.locator('.lane', { hasText: 'A node is unreachable: w2' });
   const track = await lane.locator('.track').boundingBox();
   const bar = await lane.locator('.bar').last().boundingBox();
   // It began six of the twelve hours ago, and lasted three.
@@ -322,7 +318,7 @@ test('a drag that outlasts two refreshes selects the line that it began on', asy
 
 test('when the agent hangs, the page loses its badge and title within two refreshes, and says its age', async () => {
   let answer = async () => report();
-  const { page } = await visit('/', { report: () => answer() }, PHONE);
+  const { page } = await visit('/', { report: () => answer() }, { ...PHONE, timezoneId: 'Asia/Kolkata' });
   await page.clock.install({ time: 0 });
   await page.clock.pauseAt(3_600_000);
   await page.reload();
@@ -338,7 +334,7 @@ test('when the agent hangs, the page loses its badge and title within two refres
   expect(await badge.textContent()).toBe('stale');
   expect(await colour()).not.toBe(green);
   expect(await badge.boundingBox()).toEqual(box);
-  expect(await page.innerText('#trouble')).toMatch(/has not answered.*10 s old/);
+  expect(await page.innerText('#trouble')).toMatch(/has not answered.*10 s old, from 01:00:00 UTC/);
   await photograph(page, 'stale');
 
   answer = async () => report();

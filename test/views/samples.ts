@@ -31,6 +31,7 @@ export const check = (fields = {}) => ({
   counted: true,
   latencyMs: 0.42,
   recent: '.'.repeat(60),
+  recentLatency: 'JKJIJL'.repeat(10),
   ...fields,
 });
 
@@ -40,6 +41,7 @@ export const down = (passing, message = 'no answer to the connection attempt wit
   ratio: 0,
   latencyMs: undefined,
   recent: '.'.repeat(46) + 'x'.repeat(14),
+  recentLatency: 'J'.repeat(46) + '-'.repeat(14),
   lastFailure: { time: ago(3), reason: 'timeout', message },
 });
 
@@ -192,6 +194,14 @@ export const outageCluster = () =>
     silent: [4],
     ratio: (_, target) => Number(target !== 4),
   });
+
+/** Every node gets slow answers from DNS, which the medians do not show yet. */
+export function slowDnsCluster(fields = {}) {
+  const findings = [finding({ cause: 'dns_slow', subject: 'cluster', subjectKind: 'cluster', severity: 'warning' })];
+  const whole = cluster({ status: 'warning', findings, ...fields });
+  for (const { shared } of whole.nodes) for (const link of shared) if (link.target === 'DNS') link.slowMs = 600;
+  return whole;
+}
 
 export const history = (fields = {}) => ({
   node: 'cp1',

@@ -14,6 +14,7 @@ export const APPLICATION: Path<never> = {
   name: 'application',
   wireId: 26,
   meaning: "the teams' Services, Ingresses and routes",
+  question: "Do the teams' Services, Ingresses and routes answer?",
   monitoring: { dependsOn: ['pod-network', 'service-proxy', 'dns'], panel: undefined, noRatioAlert: true },
   group: undefined,
   secondary: true,

@@ -38,6 +38,7 @@ export const KUBELET: Path<KubeletProbe> = {
   name: 'kubelet',
   wireId: 18,
   meaning: 'kubelets, from the API',
+  question: 'Do the API servers reach the kubelets?',
   monitoring: { dependsOn: ['node', 'api'], panel: 'control-plane' },
   plan: kubeletChecks,
   whyNoChecks: whyNoKubeletCheck,
@@ -67,7 +68,9 @@ export const KUBELET: Path<KubeletProbe> = {
   causes: [kubeletUnreachable],
 };
 
-const calledService = (name: string): Omit<Path<CommonProbe>, 'wireId' | 'meaning' | 'monitoring' | 'causes'> => ({
+const calledService = (
+  name: string,
+): Omit<Path<CommonProbe>, 'wireId' | 'meaning' | 'question' | 'monitoring' | 'causes'> => ({
   ...FROM_CONTROL_PLANE,
   name,
   plan: (input) => extensionChecks(input, name),
@@ -91,6 +94,7 @@ export const WEBHOOK: Path<CommonProbe> = {
   ...calledService('webhook'),
   wireId: 19,
   meaning: 'admission webhooks',
+  question: 'Do the admission webhooks answer?',
   monitoring: { dependsOn: ['pod-network'], panel: 'control-plane' },
   // Where its node reaches other nodes' pods, an API server needs no tunnel, and so must reach its webhooks directly.
   mustWork: ({ family }, _, workedHere) => workedHere(wayKey('host to pod', 'tcp', family)) || undefined,
@@ -101,6 +105,7 @@ export const AGGREGATED_API: Path<CommonProbe> = {
   ...calledService('aggregated_api'),
   wireId: 20,
   meaning: 'aggregated APIs',
+  question: 'Do the aggregated APIs answer?',
   monitoring: { dependsOn: ['pod-network'], panel: 'control-plane' },
   causes: [aggregatedApiUnreachable],
 };

@@ -26,6 +26,7 @@ export const CUSTOM: Path<CustomProbe> = {
   name: 'custom',
   wireId: 11,
   meaning: 'your own checks',
+  question: 'Do your own checks pass?',
   monitoring: { dependsOn: ['pod-network', 'service-proxy', 'dns', 'user-targets'], panel: undefined },
   group: 'Checks',
   secondary: false,

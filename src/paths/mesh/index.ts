@@ -29,9 +29,14 @@ const MESH = {
 
 const echoes = (
   toPod: true | undefined,
-): Omit<Path<CommonProbe>, 'name' | 'wireId' | 'meaning' | 'monitoring' | 'plan' | 'whyNoChecks' | 'expand'> => ({
+): Omit<
+  Path<CommonProbe>,
+  'name' | 'wireId' | 'meaning' | 'question' | 'monitoring' | 'plan' | 'whyNoChecks' | 'expand'
+> => ({
   ...MESH,
   echo: true,
+  exportsTargets: true,
+  exportsLatency: true,
   probe: probeCommon,
   timeouts: 'await-late-answer',
   slowFloorMs: ({ protocol, role }) => (protocol === 'tcp' && !role ? SLOW.networkFloorMs : undefined),
@@ -52,6 +57,7 @@ export const NODE_IP: Path<CommonProbe, SilentAddress[]> = {
   name: 'node_ip',
   wireId: 4,
   meaning: 'node addresses',
+  question: 'Do the nodes answer on their own addresses?',
   monitoring: { dependsOn: ['node'], panel: undefined },
   plan: (input, silent = []) => [...meshChecks(input, 'host'), ...silent.map((one) => kubeletConnect(input, one))],
   whyNoChecks: (input) => noTarget(input, 'host agent'),
@@ -64,6 +70,7 @@ export const POD: Path<CommonProbe> = {
   name: 'pod',
   wireId: 5,
   meaning: 'pod addresses',
+  question: 'Do pods answer, here and on other nodes?',
   monitoring: { dependsOn: ['node', 'pod-network'], panel: undefined },
   plan: (input) => meshChecks(input, 'pod'),
   whyNoChecks: (input) =>
@@ -76,6 +83,7 @@ export const MTU: Path<MtuProbe> = {
   name: 'mtu',
   wireId: 10,
   meaning: 'full-size packets',
+  question: 'Do full-size packets get through, both ways?',
   monitoring: { dependsOn: ['node', 'pod-network', 'large-packets'], panel: 'packets' },
   plan: mtuChecks,
   whyNoChecks: (input) => noPeer(input, 'agent'),

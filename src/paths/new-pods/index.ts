@@ -9,6 +9,7 @@ export const NEW_PODS: Path<never> = {
   name: 'new_pods',
   wireId: 22,
   meaning: 'sandboxes of new pods',
+  question: 'Do new pods get a network?',
   monitoring: { dependsOn: ['pod-network'], panel: undefined },
   group: undefined,
   secondary: true,

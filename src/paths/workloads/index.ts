@@ -16,6 +16,7 @@ export const WORKLOADS: Path<never> = {
   name: WORKLOADS_PATH,
   wireId: 25,
   meaning: "the workloads' own connects and lookups",
+  question: "Are the workloads' own connects and lookups answered?",
   // Applications fail by themselves, so a low ratio is no alarm.
   monitoring: { dependsOn: ['pod-network'], panel: undefined, noRatioAlert: true },
   group: undefined,

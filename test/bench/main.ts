@@ -15,6 +15,7 @@ const PARTS: Record<string, string> = {
   compare: 'CPU, memory and traffic against the released agent, and with the five paths alone',
   cost: 'CPU for each probe, against blackbox_exporter',
   capture: 'what watching connections costs the agent and the node, against the path disabled',
+  outage: 'the highest RSS of a cut-off node whose checks all hang',
   steady: 'CPU, memory, series and sweep of an agent at 10 to 5,000 nodes',
   detect: 'time to name a node that lost the API VIP or DNS, at the same sizes',
   fleet: 'what 5,000 nodes send to the API servers and DNS, healthy and down',

@@ -9,6 +9,7 @@ import { cost } from './parts/cost.ts';
 import { fleet } from './parts/fleet.ts';
 import { lostVip } from './parts/lost-vip.ts';
 import { mesh } from './parts/mesh.ts';
+import { outage } from './parts/outage.ts';
 import { rollout } from './parts/rollout.ts';
 import { steady } from './parts/steady.ts';
 import type { Row } from './table.ts';
@@ -52,6 +53,7 @@ async function part(name: string, run: () => Promise<Row[]>): Promise<void> {
 const world = await createWorld(dir, images, pace);
 await part('compare', () => compare(world));
 await part('capture', () => capture(world));
+await part('outage', () => outage(world));
 
 const agents: RealAgent[] = [];
 if (parts.includes('steady') || parts.includes('detect')) {

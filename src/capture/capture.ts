@@ -1,4 +1,5 @@
 import type { Handshake, HandshakeSource } from '../model/handshake.ts';
+import { untilNext } from '../util/whole-seconds.ts';
 import { FairShare } from './fair-share.ts';
 import { HandshakeTracker, type NodeView } from './handshake-tracker.ts';
 import { LoadMeter, type DeviceCounters } from './load-meter.ts';
@@ -94,7 +95,8 @@ export class Capture implements HandshakeSource {
     until.tcp = until.udp = Infinity;
     let [settledAt, limitedSince] = [this.readAt, this.readAt];
     while (until.tcp === Infinity || tracker.size > 0) {
-      await this.sleep(this.readGapMs);
+      // On a quiet node it reads when the process wakes anyway.
+      await this.sleep(this.readGapMs < READ_GAP_MS.most ? this.readGapMs : untilNext(READ_GAP_MS.most));
       if (this.isStopped) break;
       const isWhole = this.read(tap, oneIn);
       const now = this.readAt;
@@ -140,7 +142,7 @@ export class Capture implements HandshakeSource {
     while (!this.isStopped) {
       const leftMs = startedAt + jitter * listenedMs * (1 / this.sampling.duty - 1) - performance.now();
       if (leftMs <= 0) return;
-      await this.sleep(Math.min(leftMs, REST_STEP_MS));
+      await this.sleep(Math.min(leftMs, untilNext(REST_STEP_MS)));
       this.review(performance.now(), 0);
     }
   }

@@ -24,7 +24,7 @@ export async function liveCluster(keep) {
       `--http-port=${httpPort}`,
       `--echo-port=${echoPort}`,
       `--hairpin-port=${hairpinPort}`,
-      ...['--hairpin=on', '--icmp=off', '--interval=2s', '--resolv-conf=/dev/null', ...deadlines('10s')],
+      ...['--hairpin=on', '--icmp=off', '--resolv-conf=/dev/null', ...deadlines('10s')],
     ]);
     keep(() => program.kill());
   }

@@ -1,5 +1,5 @@
 // Wall and CPU time of each command and route, on small and large inputs. All traffic stays on loopback.
-//   npm run bench:commands [-- PART...]    the parts are offline, small, large and outage
+//   npm run bench:commands
 // It needs Linux and kubectl. A command's CPU includes its kubectl processes; the agent's is all that n1's host
 // agent did meanwhile, its probes (at an interval of 1 s) included.
 import assert from 'node:assert/strict';
@@ -17,12 +17,11 @@ import { MOST } from '../../src/recording/format.ts';
 import { writeCluster } from '../../src/recording/write.ts';
 import { inRepo } from '../manifests/helm.ts';
 import type { Agent } from '../process/support/agent.ts';
-import { until } from '../process/support/expectations.ts';
 import { listenAt } from '../process/support/stand-ins.ts';
 import { World } from '../process/support/world.ts';
 import { service, slice } from '../support/fake-api-objects.ts';
 import { startFront } from './commands/front.ts';
-import { stage } from './commands/scene.ts';
+import { range, type Scene, stage } from './commands/scene.ts';
 import { cpuSeconds, memoryOf } from './world/processes.ts';
 
 /** An agent gives the same answer about the cluster for two seconds. */
@@ -66,7 +65,7 @@ function stopwatch(world: World, input: string, agent?: Agent, env: Record<strin
   };
 }
 
-const many = <T>(count: number, make: (index: number) => T): T[] => Array.from({ length: count }, (_, at) => make(at));
+const many = <T>(count: number, make: (index: number) => T): T[] => range(count).map(make);
 
 async function offline(world: World): Promise<void> {
   const on = (input: string) => stopwatch(world, input);
@@ -107,17 +106,12 @@ async function startShop(world: World, backends: number): Promise<number> {
   return port;
 }
 
-async function cluster(world: World, size: number, isOutage: boolean): Promise<void> {
-  const scene = await stage(world, size, isOutage);
-  const { agent } = scene;
+async function cluster(scene: Scene, KUBECONFIG: string, isOutage: boolean): Promise<void> {
+  await scene.enter(isOutage);
+  const { world, size, agent } = scene;
   const input = `${size} nodes${isOutage ? `, ${scene.dead.size} dead` : ''}`;
-  const { route, command } = stopwatch(world, input, agent, { KUBECONFIG: await startFront(world, scene) });
+  const { route, command } = stopwatch(world, input, agent, { KUBECONFIG });
   const code = Number(isOutage);
-  if (!isOutage) {
-    const job = { ...world.seats[1]!, pod: 'job', addresses: [world.address('other', 200)] };
-    await command('check', ['check', ...world.flagsFor(job)], 0, world.env);
-  }
-  await until(async () => assert.equal((await agent.cluster()).status, isOutage ? 'failing' : 'ok'));
 
   await route('/');
   await route('/', HTML);
@@ -135,8 +129,10 @@ async function cluster(world: World, size: number, isOutage: boolean): Promise<v
   await command('history', ['history']);
   await command('status NODE', ['status', isOutage ? findings[0].subject : 'n1'], code);
   await sleep(CACHE_MS);
-  await command('record', ['record', '-o', join(world.folder, 'recording.json.gz')]);
+  await command('record', ['record', '-o', join(world.folder, `${input}.json.gz`)]);
   if (!isOutage) {
+    const job = { ...world.seats[1]!, pod: 'job', addresses: [world.address('other', 200)] };
+    await command('check', ['check', ...world.flagsFor(job)], 0, world.env);
     const backends = Math.min(size, 100);
     const port = await startShop(world, backends);
     await command(`trace, ${backends} backends`, ['trace', `shop/cart:${port}`]);
@@ -146,16 +142,17 @@ async function cluster(world: World, size: number, isOutage: boolean): Promise<v
 }
 
 const notes: string[] = [];
-const PARTS: Record<string, (world: World) => Promise<void>> = {
-  offline,
-  small: (world) => cluster(world, 4, false),
-  large: (world) => cluster(world, 500, false),
-  outage: (world) => cluster(world, 500, true),
-};
-const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
-for (const name of wanted) assert.ok(PARTS[name], `${name} is no part; the parts are ${Object.keys(PARTS).join(', ')}`);
-
 printRow('What', 'Input', 'Wall, ms', "Command's CPU, ms", "Agent's CPU, ms", "Agent's peak RSS so far, MiB");
 console.log('|---|---|--:|--:|--:|--:|');
-for (const name of wanted) await World.run({}, PARTS[name]!);
+await World.run({}, async (world) => {
+  // A new agent of a large cluster has no verdict for half a minute, which the small inputs fill.
+  const large = await stage(world, 500);
+  await offline(world);
+  await World.run({}, async (other) => {
+    const small = await stage(other, 4);
+    await cluster(small, await startFront(small), false);
+  });
+  const kubeconfig = await startFront(large);
+  for (const isOutage of [false, true]) await cluster(large, kubeconfig, isOutage);
+});
 console.log(['', ...notes, `Node ${process.version}, ${Math.round(process.uptime())} s in all.`].join('\n'));

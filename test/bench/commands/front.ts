@@ -4,11 +4,10 @@ import { request as requestTls } from 'node:https';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listenAt } from '../../process/support/stand-ins.ts';
-import type { World } from '../../process/support/world.ts';
 import type { Scene } from './scene.ts';
 
 /** Gives the path of a kubeconfig file. */
-export async function startFront(world: World, { agent, dead }: Scene): Promise<string> {
+export async function startFront({ world, agent, dead }: Scene): Promise<string> {
   const [token, ca] = ['token', 'ca.crt'].map((name) => readFileSync(join(world.api.serviceAccountDir, name), 'utf8'));
   const toApi = { ca, servername: 'kubernetes.default.svc', headers: { authorization: `Bearer ${token}` } };
 

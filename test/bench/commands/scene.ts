@@ -14,12 +14,16 @@ const PEERS = 8;
 const RECORDS = 200;
 
 export interface Scene {
+  world: World;
+  size: number;
   /** The host agent of n1. */
   agent: Agent;
   dead: Set<string>;
+  /** Ends once the agent's verdict agrees. An outage is for good. */
+  enter(isOutage: boolean): Promise<void>;
 }
 
-const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
+export const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
 
 function seatsOf(world: World, size: number): Seat[] {
   const prefix = world.address('host', 1).split('.', 2).join('.');
@@ -77,45 +81,53 @@ function summaryOf(real: object, { node: name, zone }: Seat, size: number, dead:
   return { ...real, zone, status: findings.length > 0 ? 'failing' : 'ok', settled: true, findings, links };
 }
 
-export async function stage(world: World, size: number, isOutage: boolean): Promise<Scene> {
+function answer(
+  peer: Peer,
+  real: object,
+  records: ReturnType<typeof recordsOf>,
+  size: number,
+  dead: Set<string>,
+): void {
+  const own = (all: object[]) => all.filter((_, index) => hash32(`${peer.seat.node} ${index}`) % size < PEERS);
+  const ownRecords = { ...records, findings: own(records.findings), outages: own(records.outages) };
+  const answers = {
+    '/v1/summary': Buffer.from(peer.says(summaryOf(real, peer.seat, size, dead))),
+    '/v1/incidents': Buffer.from(peer.says(records)),
+    '/v1/incidents?recent=own': peer.says(ownRecords),
+    '/v1/lead': peer.says({}),
+  };
+  peer.serve = ({ url = '' }, response) => {
+    const body = answers[url] ?? answers[url.split('?')[0]!];
+    response.writeHead(body ? 200 : 404).end(body);
+  };
+}
+
+/** A dead node refuses nothing, so whoever asks it waits. */
+async function silence(world: World, peer: Peer): Promise<void> {
+  await peer.stop();
+  const { addresses, httpPort, echoPort } = peer.seat;
+  for (const port of [httpPort, echoPort]) world.keep(await listenAt(createServer(), { address: addresses[0]!, port }));
+}
+
+export async function stage(world: World, size: number): Promise<Scene> {
   world.seats = seatsOf(world, size);
   const [own, others] = [world.seats.slice(0, 2), world.seats.slice(2)];
   for (const { node: name, zone, addresses } of world.seats.filter(({ variant }) => variant === 'host'))
     world.api.put(node(name, { addresses, zone }));
   const peers = await world.peers(others);
   const [agent] = (await world.start(own)) as [Agent];
-  const dead = new Set(others.map((seat) => seat.node).filter((name) => isOutage && hash32(name) % 10 < 3));
+  const dead = new Set<string>();
 
-  async function tell(): Promise<void> {
+  async function enter(isOutage: boolean): Promise<void> {
+    await until(async () => assert.equal((await agent.report()).status, 'ok'));
     const real = JSON.parse(await agent.text('/v1/summary')).message;
+    for (const { node: name } of others) if (isOutage && hash32(name) % 10 < 3) dead.add(name);
     const records = recordsOf([...dead], Date.now());
-    await Promise.all(peers.map((peer) => (dead.has(peer.seat.node) ? silence(peer) : answer(peer, real, records))));
+    for (const peer of peers) {
+      if (dead.has(peer.seat.node)) await silence(world, peer);
+      else answer(peer, real, records, size, dead);
+    }
+    await until(async () => assert.equal((await agent.cluster()).status, isOutage ? 'failing' : 'ok'));
   }
-  function answer(peer: Peer, real: object, records: ReturnType<typeof recordsOf>): void {
-    const own = (all: object[]) => all.filter((_, index) => hash32(`${peer.seat.node} ${index}`) % size < PEERS);
-    const answers = {
-      '/v1/summary': Buffer.from(peer.says(summaryOf(real, peer.seat, size, dead))),
-      '/v1/incidents': Buffer.from(peer.says(records)),
-      '/v1/incidents?recent=own': peer.says({
-        ...records,
-        findings: own(records.findings),
-        outages: own(records.outages),
-      }),
-      '/v1/lead': peer.says({}),
-    };
-    peer.serve = ({ url = '' }, response) => {
-      const body = answers[url] ?? answers[url.split('?')[0]!];
-      response.writeHead(body ? 200 : 404).end(body);
-    };
-  }
-  // A dead node refuses nothing, so whoever asks it waits.
-  async function silence(peer: Peer): Promise<void> {
-    await peer.stop();
-    const { addresses, httpPort, echoPort } = peer.seat;
-    for (const port of [httpPort, echoPort])
-      world.keep(await listenAt(createServer(), { address: addresses[0]!, port }));
-  }
-  await until(async () => assert.equal((await agent.report()).status, 'ok'));
-  await tell();
-  return { agent, dead };
+  return { world, size, agent, dead, enter };
 }

@@ -40,6 +40,7 @@ test.each([
   ['/v1/inventory', '*/*', 'application/json', '{"inventory":1}'],
   ['/v1/incidents', '*/*', 'application/json', '{"which":"all"}'],
   ['/v1/incidents?recent', '*/*', 'application/json', '{"which":"recent"}'],
+  ['/v1/incidents?recent=own', '*/*', 'application/json', '{"which":"own"}'],
   ['/metrics', 'application/openmetrics-text', 'text/plain; version=0.0.4', 'pathprobe_success_ratio{'],
 ])('%s, accepting %s, is %s', async (path, accept, type, words) => {
   const { status, headers, body } = await ask(await start(), path, { headers: { accept } });

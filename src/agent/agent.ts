@@ -213,7 +213,7 @@ export class Agent {
     this.handover.follow(now);
     this.warm ||= this.isWarm(now);
     const next = this.changed ? PACE.urgent : this.pace(troubled);
-    this.prober.isTroubled = this.pace(troubled) !== this.calm;
+    this.prober.setTroubled(this.pace(troubled) !== this.calm);
     this.tickIn(next === this.calm ? untilNext(next.tickMs) : next.tickMs);
   }
 
@@ -267,8 +267,9 @@ export class Agent {
   /** Every way from diagnosis back to probing. */
   private apply(now: number): void {
     const { prober } = this;
-    const { furtherChecks, askForReports, closed } = this.analyst.decision;
+    const { furtherChecks, askForReports, closed, memory } = this.analyst.decision;
     prober.results.close(closed);
+    if (memory.tracked.some(isAboutFailures)) prober.speedUp();
     const { traffic, applications } = this.analyst;
     const ofWorkloads = [...(traffic?.serverNodes ?? []), ...(applications?.suspectNodes ?? [])];
     const watched = [...furtherChecks.watched, ...this.sweptNodes, ...ofWorkloads];

@@ -83,7 +83,7 @@ export class Heartbeats {
       }
       return peer;
     });
-    this.timer ??= setTimeout(this.beat, untilNext(this.beatMs));
+    this.timer ??= setTimeout(this.beat, untilNext(this.beatMs, Date.now()));
   }
 
   /** Where heartbeats get no reply, as where UDP is closed, the TCP echo must keep watch in their place. */
@@ -97,8 +97,9 @@ export class Heartbeats {
     this.awaited = [];
   }
 
+  /** All agents beat at once, by the wall clock. So one waking sends this agent's heartbeats and answers its peers'. */
   private readonly beat = (): void => {
-    this.timer = setTimeout(this.beat, untilNext(this.beatMs));
+    this.timer = setTimeout(this.beat, untilNext(this.beatMs, Date.now()));
     this.review();
     const { length } = this.peers;
     const count = Math.min(length, Math.max(LEAST_IN_BEAT, Math.ceil(length / BEATS_IN_LAP)));

@@ -9,7 +9,7 @@ export const PACE = {
   decided: { tickMs: 225, diagnoseMs: 3600, afterChangeMs: 1100 },
   /** The fault is partial, or a finding is clearing: either takes seconds. */
   waiting: { tickMs: 225, diagnoseMs: 1100, afterChangeMs: 1100 },
-  urgent: { tickMs: 115, diagnoseMs: 450, afterChangeMs: 450 },
+  urgent: { tickMs: 115, diagnoseMs: 225, afterChangeMs: 225 },
 } satisfies Record<string, Pace>;
 
 const TICKS_FOR_A_DIAGNOSIS = 5;

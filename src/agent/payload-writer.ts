@@ -50,7 +50,7 @@ export class PayloadWriter {
       failing: this.prober.borrowing.failing,
       reach: reachOf(observations),
     });
-    this.newsOfNote = encodeNews(this.note, memory.tracked.some(isAboutFailures));
+    this.newsOfNote = encodeNews(inventory.node, this.note, memory.tracked.some(isAboutFailures));
   }
 
   news(leaving: boolean): number {

@@ -89,8 +89,7 @@ export class Prober {
   refusedEntries: RefusedEntry[] = [];
   /** Called when a check begins or ceases to fail. */
   onChange: (key: string) => void = () => {};
-  /** Set by the agent while diagnosis has work to do. */
-  isTroubled = false;
+  private isTroubled = false;
   private fastUntil = Infinity;
   private readonly heartbeats: Heartbeats;
   /** What the plan was last asked to add, as JSON. */
@@ -112,7 +111,7 @@ export class Prober {
     this.scheduler = new Scheduler({
       intervalMs: fastInterval(settings),
       offsetMs: options.beatOffsetMs,
-      isCalm: (check) => this.isCalm() && !this.heartbeats.leavesWatchTo(check),
+      isCalm: (check) => this.isCalm() && !this.heartbeats.leavesWatchTo(check) && !this.wasSlow(check),
       probe: (check, scheduled) => options.probe(scheduled ? check : this.asExtra(check)),
       onSample: (sample) => this.file(sample),
     });
@@ -216,8 +215,16 @@ export class Prober {
     this.heartbeats.follow(plan.checks.filter((check) => this.isEchoToPeer(check)));
   }
 
+  /** The fast speed also holds while diagnosis has work to do. */
+  setTroubled(isTroubled: boolean): void {
+    // One lost probe is enough for that, and is not worth the costly checks.
+    if (isTroubled && this.isCalm()) this.scheduler.catchUp(fastInterval(this.options.settings));
+    this.isTroubled = isTroubled;
+  }
+
   /** Something may be wrong. Every check runs at its fast speed for long enough to tell. */
   speedUp(): void {
+    if (performance.now() > this.fastUntil) this.scheduler.catchUp();
     const forMs = FAST_FOR.doubt * fastInterval(this.options.settings);
     this.fastUntil = Math.max(this.fastUntil, performance.now() + forMs);
   }
@@ -259,6 +266,10 @@ export class Prober {
 
   private isCalm(): boolean {
     return !this.isTroubled && performance.now() > this.fastUntil;
+  }
+
+  private wasSlow({ id }: Check): boolean {
+    return this.results.series.get(id)?.attempts.at(-1)?.slow === true;
   }
 
   private isEchoToPeer({ probe, use, definition }: Check): boolean {

@@ -1,11 +1,12 @@
-// The three bytes in a heartbeat's reply: flags (1), and a hash of the note (2). When they change, the note is worth an echo.
+// The three bytes in a heartbeat's reply: flags (1), and a hash of the node's name and the note (2).
+// When they change, an echo is worth its cost.
 import { hash32 } from '../util/hash.ts';
 
 const FLAG = { leaving: 1 << 16, suspects: 1 << 17, firstLead: 1 << 18 };
 
 /** `suspects`: failures point to a fault, whether or not it has a finding yet. */
-export const encodeNews = (note: Uint8Array, suspects: boolean): number =>
-  (suspects ? FLAG.suspects : 0) | (hash32(note.join()) & 0xffff);
+export const encodeNews = (node: string, note: Uint8Array, suspects: boolean): number =>
+  (suspects ? FLAG.suspects : 0) | (hash32(`${node} ${note.join()}`) & 0xffff);
 
 /** A lead's age changes all the time, so only its coming and going is news. */
 export const withLeavingAndLeads = (news: number, leaving: boolean, leadAges: number[]): number =>

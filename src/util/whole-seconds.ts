@@ -5,8 +5,7 @@
 const EARLY_MS = 2;
 
 /** The time until the clock next shows a multiple of `periodMs`. */
-export function untilNext(periodMs: number): number {
-  const now = performance.now();
+export function untilNext(periodMs: number, now = performance.now()): number {
   return Math.ceil(periodMs * (Math.floor((now + EARLY_MS) / periodMs) + 1) - now);
 }
 

@@ -5,7 +5,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parseDuration } from '../../src/config/duration.ts';
 import { applyManifest, clusterVerdict, eventually, fault, startLab, stopLab } from '../cluster/lab.ts';
 import { firing, startPrometheus } from '../cluster/prometheus.ts';
 import { diagnosed, expectedOf, healthy } from '../cluster/replay.ts';
@@ -13,7 +12,10 @@ import { CUSTOM_CHECKS, INCIDENTS, RESTAGED, ROUTED } from '../cluster/scenarios
 import { secondsToName, stage } from '../cluster/timing.ts';
 import { fivePathSettings } from '../manifests/helm.ts';
 
-const TARGETS = { median: 5, total: 15, partial: 60, page: 90 };
+/** After a start or a doubt the agents probe fast for a while, which would flatter the figures. */
+const UNTIL_CALM_MS = { start: 30_000, fault: 14_000 };
+const BEAT_MS = 5000;
+const TARGETS = { median: 3, total: 10, partial: 60, page: 90 };
 
 const paged = (cause) =>
   eventually(async () =>
@@ -23,10 +25,10 @@ const paged = (cause) =>
     ),
   );
 
-async function measure(scenario, intervalMs) {
+async function measure(scenario) {
   await healthy();
   // Faults come at no particular point of the agents' beat.
-  await sleep(Math.random() * intervalMs);
+  await sleep(UNTIL_CALM_MS.fault + Math.random() * BEAT_MS);
   const expected = await expectedOf(scenario);
   const brokenAt = await stage(scenario.fault);
   const detect = secondsToName(await diagnosed(...expected), brokenAt);
@@ -54,9 +56,9 @@ async function measureAll(wanted, settings) {
   try {
     await startLab();
     await applyManifest({ ...settings, custom: CUSTOM_CHECKS });
-    await startPrometheus();
+    await Promise.all([startPrometheus(), sleep(UNTIL_CALM_MS.start)]);
     for (const scenario of scenarios) {
-      rows.push(await measure(scenario, parseDuration(settings.interval ?? '5s')));
+      rows.push(await measure(scenario));
       printRow(rows.at(-1));
     }
   } finally {

@@ -34,7 +34,9 @@ import { REGISTRY } from '../../src/registry.ts';
 
 // One lab. Each test sets up what it needs, which costs nothing when an earlier one has done so.
 
-// With a short window, ratios follow a fault and its mend sooner. Diagnosis does not use it.
+// With a short window and one speed, ratios follow a fault and its mend sooner.
+const PROMPT_RATIOS = { interval: '5s', window: '15s', custom: CUSTOM_CHECKS };
+// Diagnosis does not use the window.
 const SETTINGS = { window: '15s', custom: CUSTOM_CHECKS };
 
 /** Makes sure that Prometheus has seen a finding and paged for it. */
@@ -141,7 +143,7 @@ describe('healthy', () => {
 
 describe('no incident', () => {
   test('a rolling restart of both DaemonSets and of CoreDNS leaves no failure, no alert and no stale series', async () => {
-    await putSettings(SETTINGS);
+    await putSettings(PROMPT_RATIOS);
     await staysQuiet(async () => {
       await kubectl('-n', 'kube-system', 'rollout', 'restart', 'deployment/coredns');
       await restartAgents();
@@ -186,7 +188,7 @@ describe('no incident', () => {
 });
 
 describe('the five incidents', () => {
-  beforeAll(() => useSettings(SETTINGS));
+  beforeAll(() => useSettings(PROMPT_RATIOS));
 
   const alsoDuring = {
     async 'pods-cannot-reach-api'() {

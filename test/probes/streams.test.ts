@@ -96,3 +96,24 @@ describe('the responder', () => {
     expect((await open(await responder(), stream)).isGranted).toBe(false);
   });
 });
+
+describe('a burst before a bulk transfer', () => {
+  const burstFirst = (to) => probe(targetAt(to, 'tcp', { kind: 'bulk', expect: PEER, burstFirst: true }), BRIEF);
+
+  /** Answers a burst after `delayMs`, and never ends a transfer. */
+  const stalling = (delayMs) =>
+    tcpReplier((bytes, socket) => {
+      const request = decodeRequest(bytes);
+      if (request.stream) socket.write(encodeReply(request, PEER, EMPTY_PAYLOAD, 7));
+      else setTimeout(() => socket.end(encodeReply(request, PEER, EMPTY_PAYLOAD)), delayMs);
+    });
+
+  test('is enough if it is prompt', async () => {
+    const to = await stalling(0);
+    await expect.poll(() => burstFirst(to), { timeout: 20_000 }).toMatchObject({ ok: true, untimed: true });
+  });
+
+  test('leaves the result to the transfer if it is late', async () => {
+    expect(await burstFirst(await stalling(250))).toMatchObject({ ok: false });
+  });
+});

@@ -107,7 +107,7 @@ function stage(draw, random, clock) {
     names: draw.names,
     rolled: free.filter((node) => node !== home),
     spare: shape.churn === 'scale-down' ? addNode(world, home.zone) : undefined,
-    warmUpMs: longest('warmUpMs', 12_000) + random.between(0, 5000),
+    warmUpMs: onceCalm(longest('warmUpMs', 12_000), faults) + random.between(0, 5000),
     watchMs,
     // The times are those of one fault, in a cluster whose budgets stretch nothing.
     withinMs: kinds.length === 1 && !shape.claimedNodes ? kinds[0].withinMs : undefined,
@@ -118,6 +118,10 @@ function stage(draw, random, clock) {
     mends: kinds.every(({ lasting }) => !lasting) && shape.nodes <= 40 && random.chance(0.25),
   };
 }
+
+/** New agents probe fast at first, which would flatter the times. */
+const onceCalm = (warmUpMs, faults) =>
+  faults.some(({ fromStart }) => fromStart) ? warmUpMs : Math.max(warmUpMs, 45_000);
 
 export function drawScenario(group, number, random, clock) {
   if (!GROUPS[group] && !KINDS[group]) throw new Error(`there is no kind of trial named ${group}`);

@@ -1,7 +1,9 @@
 // Checks have two speeds. While all is calm, the heartbeat watches the peers, and most checks run only as often as their
 // ratios need. While anything looks wrong, and always for the checks that no heartbeat can stand in for, they run fast.
 import type { Settings } from '../../config/schema.ts';
+import { isWatcher } from '../../discovery/cluster-wide/watchers.ts';
 import type { Check } from '../check.ts';
+import type { PlanInput } from './input.ts';
 
 type Intervals = Pick<Settings, 'interval'>;
 
@@ -25,6 +27,20 @@ export function twoSpeeds(
     intervalMs: fastInterval(settings) * slowdown,
     calmIntervalMs: settings.interval * slowdown * calmSlowdown(settings, calmFactor),
   };
+}
+
+/**
+ * For a check of a server that all nodes share, and that answers no heartbeat. The watchers and the agents beside it
+ * keep the fast speed, so that its failure is met as soon in a small cluster as in a large one.
+ */
+export function sharedSpeeds(
+  { settings, inventory }: PlanInput,
+  serverNode: string | undefined,
+  slowdown = 1,
+): Pick<Check, 'intervalMs' | 'calmIntervalMs'> {
+  const speeds = twoSpeeds(settings, slowdown);
+  const keepsWatch = serverNode === inventory.node || isWatcher(inventory, settings.variant);
+  return keepsWatch ? { intervalMs: speeds.intervalMs } : speeds;
 }
 
 /** `factor` at the default `interval`, and 1 where there is only one speed. */

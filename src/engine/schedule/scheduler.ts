@@ -152,6 +152,17 @@ export class Scheduler {
     this.start(slot, false);
   }
 
+  /** At the change to the fast speed, so that diagnosis need not wait for the turns that were skipped. */
+  catchUp(mostIntervalMs = Infinity): void {
+    const now = performance.now();
+    for (const slot of this.slots.values()) {
+      const { check, turns, lastStart } = slot;
+      const skipsTurns = turns > 0 && calmTurns(check) > 1 && !check.lightProbe;
+      if (skipsTurns && check.intervalMs <= mostIntervalMs && now - lastStart > check.intervalMs)
+        this.start(slot, false);
+    }
+  }
+
   /** Sets the rates that peers lend, by account. */
   borrow(rates: Map<string, number>): void {
     for (const [account, bucket] of this.budgets) bucket.borrowed = rates.get(account) ?? 0;

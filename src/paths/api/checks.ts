@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import type { CheckSpec } from '../../engine/check.ts';
 import { agentOn, COSTLY_SLOWDOWN, isControlPlane, type PlanInput } from '../../engine/plan/input.ts';
-import { fastInterval, twoSpeeds } from '../../engine/plan/intervals.ts';
+import { fastInterval, sharedSpeeds, twoSpeeds } from '../../engine/plan/intervals.ts';
 import { familyOf, hostPort, type Endpoint } from '../../model/address.ts';
 import type { Inventory } from '../../model/inventory.ts';
 import { distinct } from '../../util/groups.ts';
@@ -25,18 +25,18 @@ function healthProbe({ controlPlane, nodes }: Inventory): ApiProbe {
   return isManaged ? { kind: 'readyz', path: '/healthz' } : { kind: 'readyz' };
 }
 
-function connectAndReadyz(
-  { settings, inventory }: PlanInput,
-  fields: Server & Pick<ApiCheck, 'target' | 'detects'>,
-): ApiCheck[] {
-  const pace = fields.detects ? { intervalMs: fastInterval(settings) / VIP_SPEEDUP } : twoSpeeds(settings);
+function connectAndReadyz(input: PlanInput, fields: Server & Pick<ApiCheck, 'target' | 'detects'>): ApiCheck[] {
+  const { settings, inventory } = input;
+  const speeds = fields.detects
+    ? { intervalMs: fastInterval(settings) / VIP_SPEEDUP }
+    : sharedSpeeds(input, fields.node);
   return [
-    { ...fields, protocol: 'tcp', probe: { kind: 'connect' }, ...pace },
+    { ...fields, protocol: 'tcp', probe: { kind: 'connect' }, ...speeds },
     {
       ...fields,
       protocol: 'https',
       probe: healthProbe(inventory),
-      ...twoSpeeds(settings, COSTLY_SLOWDOWN),
+      ...sharedSpeeds(input, fields.node, COSTLY_SLOWDOWN),
       slowAfterMs: SLOW_READYZ_MS,
     },
   ];

@@ -1,6 +1,6 @@
 import type { CheckSpec } from '../../engine/check.ts';
 import { usedFirst, type PlanInput } from '../../engine/plan/input.ts';
-import { fastInterval, twoSpeeds } from '../../engine/plan/intervals.ts';
+import { fastInterval, sharedSpeeds, twoSpeeds } from '../../engine/plan/intervals.ts';
 import { familyOf, hostPort, type Endpoint } from '../../model/address.ts';
 import type { DnsProbe } from '../../model/check.ts';
 import { isServing, type Inventory } from '../../model/inventory.ts';
@@ -78,12 +78,18 @@ export function nameserverChecks(input: PlanInput): CheckSpec<DnsProbe>[] {
 
 export function replicaChecks(input: PlanInput, more = false): CheckSpec<DnsProbe>[] {
   const pods = rankedReplicas(input).slice(0, more ? undefined : SAMPLED_REPLICAS);
-  const common = { probe: apiQuery(input), ...twoSpeeds(input.settings) };
+  const probe = apiQuery(input);
   return servingReplicas(input)
     .filter(({ target }) => pods.includes(target))
     .flatMap((replica) => {
       const use = pods.indexOf(replica.target) < SAMPLED_REPLICAS ? 'ratio' : 'evidence';
-      return TRANSPORTS.map((protocol) => ({ ...common, ...replica, protocol, use }));
+      return TRANSPORTS.map((protocol) => ({
+        ...replica,
+        ...(protocol === 'udp' ? sharedSpeeds(input, replica.node) : twoSpeeds(input.settings)),
+        probe,
+        protocol,
+        use,
+      }));
     });
 }
 

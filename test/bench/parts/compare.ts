@@ -61,20 +61,24 @@ export async function compare(world: World): Promise<Row[]> {
       note: `${of(figure).toFixed(1)} against ${to(figure).toFixed(1)} ${unit}`,
     });
   // A node has two agents.
-  const traffic = (name: string, of): Row[] => [
-    row(`Traffic of a node, ${name}`, (2 * of('bytes') * MONTH_S) / 1e9, 'GB a month', { how: 'multiplied' }),
-    row(`Of that between zones, ${name}`, (100 * of('betweenZones')) / of('bytes'), '%'),
-    row(`Conntrack entries of a node, ${name}`, 2 * of('flows'), 'entries'),
-  ];
+  const traffic = (name: string, of, atMost = {}): Row[] => {
+    const monthly = (measure: string, figure: Figure): Row =>
+      row(measure, (2 * of(figure) * MONTH_S) / 1e9, 'GB a month', { how: 'multiplied', atMost: atMost[figure] });
+    return [
+      monthly(`Traffic of a node, ${name}`, 'bytes'),
+      monthly(`Of that between zones, ${name}`, 'betweenZones'),
+      row(`Conntrack entries of a node, ${name}`, 2 * of('flows'), 'entries', { atMost: atMost.flows }),
+    ];
+  };
   return [
-    ratio('CPU, against the release', 'millicores', 'millicores', today, released, 1),
+    ratio('CPU, against the release', 'millicores', 'millicores', today, released, 0.5),
     ratio('RSS, against the release', 'rss', 'MiB', today, released, 1.1),
     ratio('Anonymous memory, against the release', 'anonymous', 'MiB', today, released),
     ratio('Counted probes, against the release', 'probes', 'a second', today, released),
     ratio('CPU of the five paths, against the defaults', 'millicores', 'millicores', fivePaths, today),
     ratio('RSS of the five paths, against the defaults', 'rss', 'MiB', fivePaths, today),
     ...traffic('released', released),
-    ...traffic('defaults', today),
+    ...traffic('defaults', today, { bytes: 20, betweenZones: 6, flows: 600 }),
     ...traffic('five paths', fivePaths),
     row('Probes that failed meanwhile', sum(seen.flat().map(({ failed }) => failed)), 'probes'),
     row('Findings meanwhile', sum(seen.flat().map(({ findings }) => findings)), 'findings', { atMost: 0 }),

@@ -9,6 +9,7 @@ import { AUTHORITATIVE_ANSWER, decode, encode } from 'dns-packet';
 import { encodeNote } from '../../../src/peers/note.ts';
 import { VARIANTS } from '../../../src/model/terms.ts';
 import { decodeRequest, encodeReply } from '../../../src/net/echo-message.ts';
+import { heartbeatReply, isHeartbeat } from '../../../src/net/heartbeat.ts';
 import { addressOf, API_VIP, DNS_REPLICAS, DNS_VIP, identityAt, MOST_NODES, PORTS, WEB } from './addresses.ts';
 
 type Answer = (request: Buffer, address: string) => Buffer | undefined;
@@ -18,6 +19,7 @@ const payload = { leaving: false, note: encodeNote({ redirectWorks: false, cause
 const ignore = (): void => {};
 
 const echo: Answer = (bytes, address) => {
+  if (isHeartbeat(bytes)) return heartbeatReply(bytes, 0);
   const request = decodeRequest(bytes);
   return request && encodeReply(request, identityAt(address), payload);
 };

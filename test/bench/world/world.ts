@@ -43,6 +43,8 @@ export async function createWorld(dir: string, images: Images, pace: number): Pr
     token: randomUUID(),
     'resolv.conf': `nameserver ${DNS_VIP}\nsearch pathprobe.svc.cluster.local svc.cluster.local cluster.local\n`,
     'settings.yaml': settings,
+    // It refuses the keys that are newer.
+    'released.yaml': '{}',
     'five-paths.yaml': stringify({ ...parse(settings), ...fivePathSettings() }),
   };
   for (const [name, content] of Object.entries(files)) writeFileSync(join(dir, name), content);
@@ -76,7 +78,7 @@ export async function createWorld(dir: string, images: Images, pace: number): Pr
     dir,
     builds: {
       today: { ...images.today, settings: join(dir, 'settings.yaml') },
-      released: { ...images.released, settings: join(dir, 'settings.yaml') },
+      released: { ...images.released, settings: join(dir, 'released.yaml') },
       fivePaths: { ...images.today, settings: join(dir, 'five-paths.yaml') },
     },
     api,

@@ -1,0 +1,51 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { heartbeatReply, heartbeatSender, isHeartbeat } from '../../src/net/heartbeat.ts';
+import { Callers } from '../../src/server/callers.ts';
+import { startEchoResponder } from '../../src/server/echo-responder.ts';
+import { probe, targetAt } from '../probes/probing.ts';
+import { EMPTY_PAYLOAD, freePort, LOOPBACKS, PEER, udpListener } from '../support/listeners.ts';
+
+const NEWS = 0x1f_abcd;
+
+async function responder(address, callers) {
+  const port = await freePort();
+  const options = { identity: PEER, news: () => NEWS, payload: () => EMPTY_PAYLOAD, onProbed: () => undefined };
+  const { close } = await startEchoResponder({ ...options, addresses: [address], port, callers });
+  onTestFinished(close);
+  return { address, port };
+}
+
+test.each(LOOPBACKS)('a heartbeat to %s brings back the news', async (address) => {
+  const to = await responder(address);
+  expect(await new Promise((resolve) => heartbeatSender()(to, resolve))).toBe(NEWS);
+});
+
+test('a stranger gets no reply', async () => {
+  const callers = new Callers();
+  const knows = vi.spyOn(callers, 'knows').mockReturnValueOnce(false);
+  const to = await responder('127.0.0.1', callers);
+  const onReply = vi.fn();
+  heartbeatSender()(to, onReply);
+  await vi.waitFor(() => expect(knows).toHaveBeenCalled(), 10_000);
+  expect(await probe(targetAt(to, 'udp', { kind: 'echo', expect: PEER }))).toMatchObject({ ok: true });
+  expect(onReply).not.toHaveBeenCalled();
+});
+
+test('all come from one port, a reply is no request, and only the right reply counts, once', async () => {
+  const ports = new Set();
+  const to = await udpListener((request, from) => {
+    ports.add(from.port);
+    const mirrored = Buffer.from(request);
+    const right = heartbeatReply(request, NEWS);
+    const ofAnother = heartbeatReply(Buffer.from(mirrored), 1);
+    ofAnother[8] ^= 1;
+    expect([right.length, isHeartbeat(right)]).toEqual([mirrored.length, false]);
+    return [mirrored, ofAnother, right, right];
+  });
+  const [send, heard] = [heartbeatSender(), []];
+  for (const count of [1, 2, 3]) {
+    send(to, (news) => heard.push(news));
+    await vi.waitFor(() => expect(heard.length).toBeGreaterThanOrEqual(count), 10_000);
+  }
+  expect([heard, ports.size]).toEqual([[NEWS, NEWS, NEWS], 1]);
+});

@@ -12,17 +12,19 @@ const LEAST_BEAT_MS = 500;
 const BEATS_IN_LAP = 9;
 const BEATS_IN_INTERVAL = 10;
 const LEAST_IN_BEAT = 2;
-/** With no reply by then, on top of two round trips, fresh probes start. So they are under way when it counts as lost. */
+/** With no reply by then, on top of two slow round trips, fresh probes start. So they are under way when it counts as lost. */
 const OVERDUE_MS = 120;
 const LOST_MS = 950;
+/** At each reply. */
+const WORST_FADES = 0.9;
 /** A flow that loses so many in a row watches nothing any more. */
 const DEAD_AFTER = 2;
 /** So many lost or slow heartbeats within this time call for the fast speed. One is lost by chance. */
 const ALARM = { lost: 2, slow: 3, withinMs: 12_000 };
 /** Peers that are short of CPU are slow all day, and must not keep the agent busy too. */
-const SLOW_ALARM_GAP_MS = 180_000;
+const SLOW_ALARM_GAP_MS = 600_000;
 /** Between the fresh probes that heartbeats set off for one check. */
-const PROMPT_GAP_MS = { overdue: 400, slow: 5000 };
+const PROMPT_GAP_MS = 400;
 
 export interface HeartbeatOptions {
   fastIntervalMs: number;
@@ -38,6 +40,8 @@ interface Flow {
   /** Its echoes, of which there is at least one. */
   checks: [Check, ...Check[]];
   bestMs: number;
+  /** Of late. */
+  worstMs: number;
   /** Infinite until the first reply. */
   lostInRow: number;
   peer: { flows: Flow[]; news?: number };
@@ -76,7 +80,7 @@ export class Heartbeats {
     this.peers = groupBy(echoes, ({ node, toPod }) => `${node} ${toPod}`).map((ofPeer) => {
       const peer: Flow['peer'] = { flows: [], news: before.get(ofPeer[0].id)?.peer.news };
       for (const checks of groupBy(ofPeer, ({ address }) => address)) {
-        const known = before.get(checks[0].id) ?? { bestMs: Infinity, lostInRow: Infinity };
+        const known = before.get(checks[0].id) ?? { bestMs: Infinity, worstMs: 0, lostInRow: Infinity };
         const flow = Object.assign(known, { checks, peer });
         peer.flows.push(flow);
         for (const { id } of checks) this.flows.set(id, flow);
@@ -100,7 +104,9 @@ export class Heartbeats {
   /** All agents beat at once, by the wall clock. So one waking sends this agent's heartbeats and answers its peers'. */
   private readonly beat = (): void => {
     this.timer = setTimeout(this.beat, untilNext(this.beatMs, Date.now()));
-    this.review();
+    // After a pause of this process, the replies have not been read yet.
+    if (this.awaited.some(({ isAnswered }) => !isAnswered)) setImmediate(this.review);
+    else this.awaited = [];
     const { length } = this.peers;
     const count = Math.min(length, Math.max(LEAST_IN_BEAT, Math.ceil(length / BEATS_IN_LAP)));
     for (let sent = 0; sent < count; sent++, this.step++) {
@@ -133,7 +139,7 @@ export class Heartbeats {
       if (isAnswered) return false;
       if (isWatched(beat) && now - sentAt >= overdueMs(flow)) {
         beat.isOverdue = true;
-        for (const { id } of flow.checks) this.options.prompt(id, PROMPT_GAP_MS.overdue);
+        for (const { id } of flow.checks) this.options.prompt(id, PROMPT_GAP_MS);
       }
       if (now - sentAt < LOST_MS) return true;
       if (flow.lostInRow++ < DEAD_AFTER && isFrequent(this.lostAt, ALARM.lost, now)) this.options.onAlarm();
@@ -145,16 +151,15 @@ export class Heartbeats {
     const now = performance.now();
     const { peer, checks } = flow;
     const isBack = flow.lostInRow >= DEAD_AFTER && flow.bestMs < Infinity;
-    if (isBack) for (const { id } of checks) this.options.prompt(id, PROMPT_GAP_MS.overdue);
+    if (isBack) for (const { id } of checks) this.options.prompt(id, PROMPT_GAP_MS);
     flow.lostInRow = 0;
     flow.bestMs = Math.min(flow.bestMs, tookMs);
+    flow.worstMs = Math.max(flow.worstMs * WORST_FADES, tookMs);
 
-    if (tookMs > SLOW.factor * flow.bestMs + SLOW.networkFloorMs) {
-      this.options.prompt(checks[0].id, PROMPT_GAP_MS.slow);
-      if (isFrequent(this.slowAt, ALARM.slow, now) && now - this.slowAlarmAt > SLOW_ALARM_GAP_MS) {
-        this.slowAlarmAt = now;
-        this.options.onAlarm();
-      }
+    const isSlow = tookMs > SLOW.factor * flow.bestMs + SLOW.networkFloorMs;
+    if (isSlow && isFrequent(this.slowAt, ALARM.slow, now) && now - this.slowAlarmAt > SLOW_ALARM_GAP_MS) {
+      this.slowAlarmAt = now;
+      this.options.onAlarm();
     }
 
     if (news !== peer.news) this.options.prompt(checks[0].id, 0);
@@ -164,7 +169,7 @@ export class Heartbeats {
   }
 }
 
-const overdueMs = ({ bestMs }: Flow): number => Math.ceil(2 * bestMs) + OVERDUE_MS;
+const overdueMs = ({ worstMs }: Flow): number => Math.min(Math.ceil(2 * worstMs) + OVERDUE_MS, LOST_MS);
 
 const isWatched = ({ flow, isAnswered, isOverdue }: Beat): boolean =>
   !isAnswered && !isOverdue && flow.lostInRow < DEAD_AFTER;

@@ -90,6 +90,7 @@ export class Prober {
   /** Called when a check begins or ceases to fail. */
   onChange: (key: string) => void = () => {};
   private isTroubled = false;
+  private watched: string[] = [];
   private fastUntil = Infinity;
   private readonly heartbeats: Heartbeats;
   /** What the plan was last asked to add, as JSON. */
@@ -111,7 +112,7 @@ export class Prober {
     this.scheduler = new Scheduler({
       intervalMs: fastInterval(settings),
       offsetMs: options.beatOffsetMs,
-      isCalm: (check) => this.isCalm() && !this.heartbeats.leavesWatchTo(check) && !this.wasSlow(check),
+      isCalm: (check) => this.isCalm() && !this.needsCloseWatch(check),
       probe: (check, scheduled) => options.probe(scheduled ? check : this.asExtra(check)),
       onSample: (sample) => this.file(sample),
     });
@@ -188,6 +189,7 @@ export class Prober {
     }
     this.inventory = inventory;
     this.agents = agents;
+    this.watched = further.watched;
     this.peers = plan.peers;
     this.unplanned = plan.unplanned;
     this.visits.follow(plan, input, now);
@@ -268,8 +270,9 @@ export class Prober {
     return !this.isTroubled && performance.now() > this.fastUntil;
   }
 
-  private wasSlow({ id }: Check): boolean {
-    return this.results.series.get(id)?.attempts.at(-1)?.slow === true;
+  private needsCloseWatch(check: Check): boolean {
+    const wasSlow = this.results.series.get(check.id)?.attempts.at(-1)?.slow === true;
+    return wasSlow || this.watched.includes(check.node ?? '') || this.heartbeats.leavesWatchTo(check);
   }
 
   private isEchoToPeer({ probe, use, definition }: Check): boolean {

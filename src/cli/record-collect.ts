@@ -13,14 +13,14 @@ const MOST_NAMED = 8;
 /** Each request can be a kubectl process. */
 const AT_ONCE = 6;
 
-export interface Choice {
+export interface ChosenNodes {
   nodes: string[];
   /** Those that may well be dead. */
   suspects: string[];
 }
 
 /** Those that findings name, then those that report them, then any. `total` is the size of the cluster. */
-export async function chooseNodes(pods: AgentPods, listed: AgentPod[]): Promise<Choice & { total: number }> {
+export async function chooseNodes(pods: AgentPods, listed: AgentPod[]): Promise<ChosenNodes & { total: number }> {
   if (listed.length === 0) throw noAgents(pods);
   // Recordings are wanted most when things are broken, so it goes on without a verdict.
   const cluster = await clusterReportFrom(pods, listed).catch(() => undefined);
@@ -40,7 +40,7 @@ export async function chooseNodes(pods: AgentPods, listed: AgentPod[]): Promise<
 export async function collect(
   pods: AgentPods,
   listed: AgentPod[],
-  { nodes, suspects }: Choice,
+  { nodes, suspects }: ChosenNodes,
 ): Promise<{ recordings: unknown[]; missing: Recording['missing'] }> {
   const recordings: unknown[] = [];
   const missing: Recording['missing'] = [];

@@ -111,7 +111,7 @@ test('a file that is caught empty, while it is written in place, takes no check 
 test('a setting that needs a restart says so, and holds up no other', () => {
   const { live, logs, change } = mounted('');
   change('interval: 1s\ndnsNames: [a.example]');
-  expect(live.settings).toMatchObject({ interval: 5000, dnsNames: ['a.example'] });
+  expect(live.settings).toMatchObject({ interval: 25_000, dnsNames: ['a.example'] });
   expect(logs.at(-1)).toMatchObject({ event: 'settings_need_restart', keys: ['interval'] });
   expect(live.notices()).toEqual(['The change to interval takes effect when this agent restarts.']);
   change('dnsNames: [a.example]');

@@ -44,9 +44,9 @@ test('extra probes and ICMP stay out of the path ratio', () => {
 test('a failure leaves the ratio with the window, and stays in the report', () => {
   const { record, ratio, results } = setUp();
   record(tcp, {});
-  record(tcp, undefined, 70_000);
-  expect(ratio('node_ip', 70_000)).toBe(1);
-  expect(checkReports(results, 70_000)).toMatchObject([{ sent: 1, recent: 'x.', lastFailure: { message: 'lost' } }]);
+  record(tcp, undefined, 80_000);
+  expect(ratio('node_ip', 80_000)).toBe(1);
+  expect(checkReports(results, 80_000)).toMatchObject([{ sent: 1, recent: 'x.', lastFailure: { message: 'lost' } }]);
 });
 
 test('results stop being current when a whole window of samples is discarded', () => {

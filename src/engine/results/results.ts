@@ -5,6 +5,7 @@ import type { Discard, Family, Reason, Variant } from '../../model/terms.ts';
 import { memoize } from '../../util/memoize.ts';
 import type { Check } from '../check.ts';
 import type { Registry } from '../path-registry.ts';
+import { countedInterval } from '../plan/intervals.ts';
 import type { Sample } from '../schedule/scheduler.ts';
 import { CheckCounters } from './check-counters.ts';
 import { Coverage } from './coverage.ts';
@@ -21,6 +22,9 @@ const PATH_MTU_MEMORY_MS = 300_000;
 const TROUBLE_MS = 15_000;
 /** A secondary check may not run again for minutes. By then its failure has a finding, or was nothing. */
 const SECONDARY_TROUBLE_MS = 60_000;
+
+/** However long the window, an older result does not show that all is well now, unless no check runs so often. */
+const CURRENT = { mostMs: 60_000, intervals: 3 };
 
 export interface PathTotals {
   path: string;
@@ -187,11 +191,14 @@ export class Results {
 
   /** False when all recent samples were discarded, and the old ones prove nothing any more. */
   areCurrent(now: number): boolean {
-    for (const { check, lastOkAt, lastFailedAt, windowMs } of this.series.values()) {
-      const isRecent = now - Math.max(lastOkAt, lastFailedAt) < Math.max(windowMs, HORIZON_MS);
-      if (isRecent && this.counts(check) && !check.definition.secondary) return true;
+    let [lastAt, leastIntervalMs] = [-Infinity, Infinity];
+    for (const { check, lastOkAt, lastFailedAt } of this.series.values()) {
+      if (!this.counts(check) || check.definition.secondary) continue;
+      lastAt = Math.max(lastAt, lastOkAt, lastFailedAt);
+      leastIntervalMs = Math.min(leastIntervalMs, countedInterval(check));
     }
-    return false;
+    const currentMs = Math.min(this.self.windowMs, CURRENT.mostMs);
+    return now - lastAt < Math.max(currentMs, HORIZON_MS, CURRENT.intervals * leastIntervalMs);
   }
 
   /** The series that diagnosis may use. A check whose failures are still excused has nothing to tell. */

@@ -40,8 +40,8 @@ COPY --from=build /image /
 # A library that is missing fails the build, and not the pods.
 RUN ["/usr/local/bin/node", "-e", "require('/app/node_modules/raw-socket'); require('/app/node_modules/koffi')"]
 ENV PATH=/usr/local/bin
-# Else malloc keeps a pool for each thread, and once it has freed one large block, it stops giving such blocks back.
-ENV GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072
+# Else malloc keeps spare memory for each thread, and once it has freed one large block, stops giving such blocks back.
+ENV GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.tcache_count=0:glibc.malloc.top_pad=0:glibc.malloc.mmap_threshold=131072
 # Any other uid works too, as OpenShift needs: /app is readable by all, and the agent writes no file.
 USER 65532:65532
 EXPOSE 9473/tcp 9474/tcp 9474/udp
@@ -51,6 +51,7 @@ EXPOSE 9473/tcp 9474/tcp 9474/udp
 #   to give unused pages back.
 # - Compiling stays on the main thread: with so tight a heap a background compiler often waits for a collection, and
 #   Node then hangs for good as it exits.
-# - undici's HTTP parser is WebAssembly, and optimising it would take 13 MiB.
-ENTRYPOINT ["node", "--max-semi-space-size=1", "--optimize-for-size", "--no-incremental-marking", "--expose-gc", "--v8-pool-size=1", "--no-parallel-scavenge", "--no-sparkplug", "--max-opt=2", "--no-concurrent-recompilation", "--liftoff-only", "/app/pathprobe.cjs"]
+# - undici's HTTP parser is WebAssembly, and optimising it would take 13 MiB. Optimising the calls to it would take 2.
+# - A calm agent collects rarely, so the code that ran only at its start is dropped after two collections.
+ENTRYPOINT ["node", "--max-semi-space-size=1", "--optimize-for-size", "--no-incremental-marking", "--expose-gc", "--v8-pool-size=1", "--no-parallel-scavenge", "--no-sparkplug", "--max-opt=2", "--no-concurrent-recompilation", "--liftoff-only", "--wasm-wrapper-tiering-budget=2000000000", "--bytecode-old-age=2", "/app/pathprobe.cjs"]
 CMD ["run"]

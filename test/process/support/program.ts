@@ -9,7 +9,10 @@ const INSIDE = fileURLToPath(new URL('inside.cjs', import.meta.url));
 export const nodeFlagsIn = (dockerfile: string): string[] =>
   (JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)![1]!) as string[]).filter((word) => word.startsWith('--'));
 
-export const IMAGE_FLAGS = nodeFlagsIn(readFileSync(fromRoot('Dockerfile'), 'utf8'));
+/** The tests also run on Nodes that are older than the image's, and lack one of its flags. */
+export const IMAGE_FLAGS = nodeFlagsIn(readFileSync(fromRoot('Dockerfile'), 'utf8')).filter(
+  (flag) => parseInt(process.versions.node) >= 24 || !flag.startsWith('--wasm-wrapper-tiering-budget'),
+);
 
 /** A copy, so that a build in mid-run changes nothing. */
 export function copyBundle(folder: string): string {

@@ -125,7 +125,7 @@ export class Agent {
   /** `reportRoom` is 0 unless the echo asks for a report. */
   payload(reportRoom: number): EchoPayload {
     // Whoever asks has a fault in view, and needs results that are newer than it.
-    if (reportRoom > 0) this.prober.speedUp();
+    if (reportRoom > 0) this.prober.speed.raise();
     const report = reportRoom > 0 ? this.payloadWriter.reportWithin(reportRoom) : undefined;
     const note = withLeadAges(this.payloadWriter.note, this.prober.leads.ages(performance.now()));
     return { leaving: this.leaving, note, report };
@@ -213,7 +213,7 @@ export class Agent {
     this.handover.follow(now);
     this.warm ||= this.isWarm(now);
     const next = this.changed ? PACE.urgent : this.pace(troubled);
-    this.prober.setTroubled(this.pace(troubled) !== this.calm);
+    this.prober.speed.setTroubled(this.pace(troubled) !== this.calm);
     this.tickIn(next === this.calm ? untilNext(next.tickMs) : next.tickMs);
   }
 
@@ -269,7 +269,7 @@ export class Agent {
     const { prober } = this;
     const { furtherChecks, askForReports, closed, memory } = this.analyst.decision;
     prober.results.close(closed);
-    if (memory.tracked.some(isAboutFailures)) prober.speedUp();
+    if (memory.tracked.some(isAboutFailures)) prober.speed.raise();
     const { traffic, applications } = this.analyst;
     const ofWorkloads = [...(traffic?.serverNodes ?? []), ...(applications?.suspectNodes ?? [])];
     const watched = [...furtherChecks.watched, ...this.sweptNodes, ...ofWorkloads];

@@ -22,19 +22,17 @@ import { withWhatHasWorked } from '../paths/control-plane/has-worked.ts';
 import { closedToUdp } from '../paths/mesh/closed-udp.ts';
 import { saysNoEnforcement, workedIn } from '../peers/note.ts';
 import { REGISTRY } from '../registry.ts';
-import { Heartbeats } from './heartbeats.ts';
 import { Latencies } from './latencies.ts';
 import { Leads } from './leads.ts';
 import { withOwnFault } from './own-fault.ts';
 import { PeerInbox } from './peer-inbox.ts';
 import { FOUND_GRACE_MS, Membership } from './membership.ts';
+import { Speed } from './speed.ts';
 import { Sweep } from './sweep.ts';
 import { Visits } from './visits.ts';
 
 /** A new pod's first packets can be lost to address resolution, or to a datapath that is still being set up. */
 const START_GRACE_MS = 2000;
-/** Fast intervals for which a doubt keeps the fast speed up, and those that a new agent needs to learn what is usual. */
-const FAST_FOR = { doubt: 2.5, start: 6 };
 
 /** What the agent has found out about its own node, and the plan must follow. */
 export type NodeTraits = Pick<PlanInput, 'hairpinApplies' | 'hadRedirect' | 'podMayMissRedirect' | 'apiTunnel'>;
@@ -64,6 +62,7 @@ function asksTheSame(one: Check, other: Check): boolean {
 export class Prober {
   readonly results: Results;
   readonly scheduler: Scheduler;
+  readonly speed: Speed;
   readonly borrowing: Borrowing;
   readonly membership = new Membership();
   readonly leads = new Leads();
@@ -89,10 +88,6 @@ export class Prober {
   refusedEntries: RefusedEntry[] = [];
   /** Called when a check begins or ceases to fail. */
   onChange: (key: string) => void = () => {};
-  private isTroubled = false;
-  private watched: string[] = [];
-  private fastUntil = Infinity;
-  private readonly heartbeats: Heartbeats;
   /** What the plan was last asked to add, as JSON. */
   private additions = '';
   private closedToUdp: string[] = [];
@@ -112,16 +107,11 @@ export class Prober {
     this.scheduler = new Scheduler({
       intervalMs: fastInterval(settings),
       offsetMs: options.beatOffsetMs,
-      isCalm: (check) => this.isCalm() && !this.needsCloseWatch(check),
+      isCalm: (check) => this.speed.isCalmFor(check),
       probe: (check, scheduled) => options.probe(scheduled ? check : this.asExtra(check)),
       onSample: (sample) => this.file(sample),
     });
-    this.heartbeats = new Heartbeats({
-      fastIntervalMs: fastInterval(settings),
-      send: options.sendHeartbeat,
-      prompt: (id, gapMs) => this.scheduler.prompt(id, gapMs),
-      onAlarm: () => this.speedUp(),
-    });
+    this.speed = new Speed(this.scheduler, this.results, fastInterval(settings), options.sendHeartbeat);
     this.borrowing = new Borrowing(this.inventory.node);
     const { coverage } = this.results;
     this.latencies = new Latencies(this.inventory.node, (check) =>
@@ -135,7 +125,7 @@ export class Prober {
       sendHeartbeat: options.sendHeartbeat,
       onAnswer: (check, outcome) => this.hearLeads(check, outcome),
       isWanted,
-      mayUseHeartbeat: () => this.isCalm() && this.leads.kinds(performance.now()).length === 0,
+      mayUseHeartbeat: () => this.speed.isCalm() && this.leads.kinds(performance.now()).length === 0,
     });
     this.visits = new Visits({ intervalMs: fastInterval(settings), node: this.inventory.node, probe, isWanted });
   }
@@ -189,7 +179,6 @@ export class Prober {
     }
     this.inventory = inventory;
     this.agents = agents;
-    this.watched = further.watched;
     this.peers = plan.peers;
     this.unplanned = plan.unplanned;
     this.visits.follow(plan, input, now);
@@ -198,7 +187,6 @@ export class Prober {
       isScarceAllowance(limit) ? name : [],
     );
 
-    if (this.startedAt === undefined) this.fastUntil = now + FAST_FOR.start * fastInterval(settings);
     this.startedAt ??= now;
     const nodeAge =
       Date.now() - Date.parse(inventory.nodes.find(({ name }) => name === inventory.node)?.createdAt ?? '');
@@ -214,21 +202,7 @@ export class Prober {
       .filter((node) => this.results.zones.has(node) && !plan.peers.includes(node));
     if (!resident) return;
     this.sweep.cover(outsideRing, input);
-    this.heartbeats.follow(plan.checks.filter((check) => this.isEchoToPeer(check)));
-  }
-
-  /** The fast speed also holds while diagnosis has work to do. */
-  setTroubled(isTroubled: boolean): void {
-    // One lost probe is enough for that, and is not worth the costly checks.
-    if (isTroubled && this.isCalm()) this.scheduler.catchUp(fastInterval(this.options.settings));
-    this.isTroubled = isTroubled;
-  }
-
-  /** Something may be wrong. Every check runs at its fast speed for long enough to tell. */
-  speedUp(): void {
-    if (performance.now() > this.fastUntil) this.scheduler.catchUp();
-    const forMs = FAST_FOR.doubt * fastInterval(this.options.settings);
-    this.fastUntil = Math.max(this.fastUntil, performance.now() + forMs);
+    this.speed.follow(plan.checks, further.watched);
   }
 
   /** The next `follow` makes the plan anew. */
@@ -261,23 +235,9 @@ export class Prober {
 
   stop(): void {
     this.scheduler.stop();
-    this.heartbeats.stop();
+    this.speed.stop();
     this.sweep.stop();
     this.visits.stop();
-  }
-
-  private isCalm(): boolean {
-    return !this.isTroubled && performance.now() > this.fastUntil;
-  }
-
-  private needsCloseWatch(check: Check): boolean {
-    const wasSlow = this.results.series.get(check.id)?.attempts.at(-1)?.slow === true;
-    return wasSlow || this.watched.includes(check.node ?? '') || this.heartbeats.leavesWatchTo(check);
-  }
-
-  private isEchoToPeer({ probe, use, definition }: Check): boolean {
-    if (!definition.echo || !isEchoProbe(probe) || use !== 'ratio') return false;
-    return probe.expect.node !== this.inventory.node || probe.expect.variant !== this.options.settings.variant;
   }
 
   /** A check that the user has edited starts afresh. Its `id` cannot show the edit, which may be to a secret header. */

@@ -90,7 +90,7 @@ test.each([
   [{ services: [{ name: 'cart:80' }] }, "settings/services/0/name': value must be 'namespace/name:port"],
   [{ dnsNames: ['https://a.example'] }, 'settings/dnsNames'],
   [{ disable: ['node-ip'] }, "settings/disable/0': value must be 'a path"],
-  [{ interval: '2m' }, 'settings.window is shorter'],
+  [{ interval: '10m' }, 'settings.window is shorter'],
   [{ connectTimeout: '1ms' }, 'settings.connectTimeout'],
   [{ httpPort: 9474 }, 'two different ports'],
 ])('both refuse %j', (settings, message) => {

@@ -10,9 +10,9 @@ Nothing here may be stricter than the agent.
   {{- fail "settings.httpPort and settings.echoPort are the same; use two different ports" }}
 {{- end }}
 
-{{- $interval := include "pathprobe.duration" (list "settings.interval" ($settings.interval | default "5s") "100ms" "1h") }}
-{{- $window := include "pathprobe.duration" (list "settings.window" ($settings.window | default "60s") "100ms" "24h") }}
-{{- if lt (int64 $window) (int64 $interval) }}
+{{- $interval := include "pathprobe.duration" (list "settings.interval" ($settings.interval | default "25s") "100ms" "1h") }}
+{{- $window := include "pathprobe.duration" (list "settings.window" ($settings.window | default "5m") "100ms" "24h") }}
+{{- if and $settings.interval (lt (int64 $window) (int64 $interval)) }}
   {{- fail "settings.window is shorter than settings.interval; use a window of several intervals" }}
 {{- end }}
 {{- range $key, $value := pick $settings "connectTimeout" "replyTimeout" "httpTimeout" }}

@@ -179,6 +179,12 @@ export class Agent {
     return this.analyst.notChecked.some(({ warns }) => warns) || this.analyst.decision.memory.tracked.length > 0;
   }
 
+  /** Diagnosis then only renews the note and reads the node's limits, and can be as rare as the probes. */
+  private hasNothingInView(): boolean {
+    const { traffic, readings } = this.analyst;
+    return this.prober.speed.isCalm() && !this.hasWarning() && !traffic?.hasCases && !readings?.proxy?.trouble;
+  }
+
   /** One that is barred from this agent's port cannot say so by asking. */
   private siblingNeedsAttention(): boolean {
     const { peerInbox, inventory } = this.prober;
@@ -205,7 +211,8 @@ export class Agent {
     this.changed ||= alarms !== this.alarms;
     this.alarms = alarms;
     this.changed ||= this.prober.inventory !== this.diagnosedWith || !this.warm;
-    const gapMs = Math.max(this.changed ? afterChangeMs : diagnoseMs, this.restMs);
+    const routineMs = this.hasNothingInView() ? calmPace(this.options.settings.interval).diagnoseMs : diagnoseMs;
+    const gapMs = Math.max(this.changed ? afterChangeMs : routineMs, this.restMs);
     if (troubled) void this.sibling.refresh(Math.max(gapMs, SIBLING_MS));
     else if (this.hasWarning() || this.siblingNeedsAttention()) void this.sibling.refresh(SIBLING_WARNING_MS);
     if (now - this.diagnosedAt >= gapMs) this.diagnose(troubled, now);

@@ -100,6 +100,10 @@ export class FlowWatcher {
     };
   }
 
+  get hasCases(): boolean {
+    return this.inEvidence(performance.now()).length > 0;
+  }
+
   /** For another agent. `question` is the codes of the servers, joined by dots. */
   answer(question: string, now: number): TrafficAnswer {
     const share = this.source.share() * Math.min(1, (now - this.startedAt) / WORD_MS);

@@ -17,12 +17,12 @@ import type { SilentAddress } from './silent-addresses.ts';
 const DEFAULT_KUBELET_PORT = 10250;
 const FLOW_SLOWDOWN = 1.25;
 /** The heartbeat tests UDP all the time, and ICMP counts in no ratio. */
-const CALM_FACTOR = { tcp: 1, udp: 2, icmp: 4 };
+const CALM_FACTOR = { tcp: 1, udp: 3, icmp: 4 };
 /**
  * While all is calm, an agent sends one full-size probe in each fast interval. Traffic between zones is billed, and a
  * border's fault is seen by every agent, so they get only this share. A node's fault also shows within its zone.
  */
-const MTU_SHARE_OF_OTHER_ZONES = 0.2;
+const MTU_SHARE_OF_OTHER_ZONES = 0.15;
 
 export interface MtuProbe {
   kind: 'mtu';

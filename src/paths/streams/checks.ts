@@ -16,7 +16,7 @@ const MORE_IDLE_PEERS = 3;
 /** More peers would only make each one's transfers rarer. */
 const MOST_BULK_PEERS = 8;
 /** While all is calm, one of so many turns is a whole transfer. Traffic between zones is billed. */
-const CALM_TURNS = { ownZone: 8, otherZone: 40 };
+const CALM_TURNS = { ownZone: 8, otherZone: 80 };
 
 export interface BulkProbe {
   kind: 'bulk';

@@ -76,7 +76,7 @@ export async function steady(world: World, agents: RealAgent[]): Promise<Row[]> 
       row(`Peak RSS since the start, ${nodes(size)}`, Math.max(...of(size, 'peak')), 'MiB', { atMost: memoryLimit() }),
     ),
     ...[smallest, ...larger].map((size) =>
-      row(`Series, ${nodes(size)}`, Math.max(...of(size, 'series')), 'series', { atMost: 250 }),
+      row(`Series, ${nodes(size)}`, Math.max(...of(size, 'series')), 'series', { atMost: 150 }),
     ),
     ...[smallest, ...larger].map((size) =>
       row(

@@ -124,8 +124,6 @@ export class Agent {
 
   /** `reportRoom` is 0 unless the echo asks for a report. */
   payload(reportRoom: number): EchoPayload {
-    // Whoever asks has a fault in view, and needs results that are newer than it.
-    if (reportRoom > 0) this.prober.speed.raise();
     const report = reportRoom > 0 ? this.payloadWriter.reportWithin(reportRoom) : undefined;
     const note = withLeadAges(this.payloadWriter.note, this.prober.leads.ages(performance.now()));
     return { leaving: this.leaving, note, report };

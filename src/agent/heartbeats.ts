@@ -29,8 +29,8 @@ const PROMPT_GAP_MS = 400;
 export interface HeartbeatOptions {
   fastIntervalMs: number;
   send: SendHeartbeat;
-  /** Asks for one extra probe, unless the check has had one within `gapMs`. */
-  prompt(id: string, gapMs: number): void;
+  /** Asks for one extra probe, unless the check has had one within `gapMs`. False if none is sent. */
+  prompt(id: string, gapMs: number): boolean;
   /** Asks for the fast speed. */
   onAlarm(): void;
 }
@@ -162,10 +162,10 @@ export class Heartbeats {
       this.options.onAlarm();
     }
 
-    if (news !== peer.news) this.options.prompt(checks[0].id, 0);
+    if (news === peer.news) return;
     // A fault that heartbeats pass through may be this agent's too.
     if (saysSuspects(news) && !saysSuspects(peer.news ?? 0)) this.options.onAlarm();
-    peer.news = news;
+    if (this.options.prompt(checks[0].id, 0)) peer.news = news;
   }
 }
 

@@ -35,9 +35,10 @@ export class PeerInbox {
   private readonly notes = new Map<string, Heard>();
   private readonly reports = new Map<string, Heard & { relayed: boolean; decoded?: PeerEvidence }>();
   private readonly saidLeavingAt = new Map<string, number>();
-  private readonly intervalMs: number;
+  private readonly intervalMs: () => number;
 
-  constructor(intervalMs: number) {
+  /** `intervalMs` gives how often each peer is probed just now. */
+  constructor(intervalMs: () => number) {
     this.intervalMs = intervalMs;
   }
 
@@ -131,7 +132,7 @@ export class PeerInbox {
   }
 
   forgetOld(now: number): void {
-    const noteMs = Math.max(NOTE_INTERVALS * this.intervalMs, LEAST_NOTE_MS);
+    const noteMs = Math.max(NOTE_INTERVALS * this.intervalMs(), LEAST_NOTE_MS);
     for (const [key, { at }] of this.notes) if (now - at > noteMs) this.notes.delete(key);
     for (const [node, at] of this.saidLeavingAt) if (now - at > LEAVING_MS) this.saidLeavingAt.delete(node);
     for (const [key, { at }] of this.reports) if (now - at > REPORT_MS) this.reports.delete(key);

@@ -20,7 +20,7 @@ import type { Family } from '../model/terms.ts';
 import type { SendHeartbeat } from '../net/heartbeat.ts';
 import { withWhatHasWorked } from '../paths/control-plane/has-worked.ts';
 import { closedToUdp } from '../paths/mesh/closed-udp.ts';
-import { saysNoEnforcement, workedIn } from '../peers/note.ts';
+import { nameCode, saysNoEnforcement, workedIn } from '../peers/note.ts';
 import { REGISTRY } from '../registry.ts';
 import { Latencies } from './latencies.ts';
 import { Leads } from './leads.ts';
@@ -107,7 +107,7 @@ export class Prober {
     this.scheduler = new Scheduler({
       intervalMs: fastInterval(settings),
       offsetMs: options.beatOffsetMs,
-      isCalm: (check) => this.speed.isCalmFor(check),
+      isCalm: (check) => this.speed.isCalmFor(check) && !this.failsForPeer(check),
       probe: (check, scheduled) => options.probe(scheduled ? check : this.asExtra(check)),
       onSample: (sample) => this.file(sample),
     });
@@ -117,7 +117,7 @@ export class Prober {
     this.latencies = new Latencies(this.inventory.node, (check) =>
       coverage.isAcknowledged(check) ? Infinity : coverage.presumed.usualMs(check),
     );
-    this.peerInbox = new PeerInbox(settings.interval);
+    this.peerInbox = new PeerInbox(() => (this.speed.hasBeenFast() ? fastInterval(settings) : settings.interval));
     const probe = (check: Check): Promise<Outcome> => options.probe(check);
     const isWanted = (check: Check): boolean => !this.awaitedTaint && !coverage.reasonToExpectFailure(check);
     this.sweep = new Sweep({
@@ -238,6 +238,13 @@ export class Prober {
     this.speed.stop();
     this.sweep.stop();
     this.visits.stop();
+  }
+
+  /** A light probe may pass where a peer has found a fault. Only the whole one can tell if this node has it too. */
+  private failsForPeer({ lightProbe, path }: Check): boolean {
+    if (!lightProbe) return false;
+    const codes = REGISTRY.path(path)?.causes.map(({ name }) => nameCode(name)) ?? [];
+    return this.peerInbox.firstHandClaims(this.inventory.node).some(({ causeCode }) => codes.includes(causeCode));
   }
 
   /** A check that the user has edited starts afresh. Its `id` cannot show the edit, which may be to a secret header. */

@@ -12,6 +12,7 @@ const FAST_FOR = { doubt: 2.5, start: 6 };
 export class Speed {
   private isTroubled = false;
   private fastUntil = Infinity;
+  private calmAt = -Infinity;
   private watched: string[] = [];
   private readonly heartbeats: Heartbeats;
   private readonly scheduler: Scheduler;
@@ -41,6 +42,7 @@ export class Speed {
   setTroubled(isTroubled: boolean): void {
     // One lost probe is enough for that, and is not worth the costly checks.
     if (isTroubled && this.isCalm()) this.scheduler.catchUp(this.fastIntervalMs);
+    if (this.isCalm()) this.calmAt = performance.now();
     this.isTroubled = isTroubled;
   }
 
@@ -53,6 +55,11 @@ export class Speed {
 
   isCalm(): boolean {
     return !this.isTroubled && performance.now() > this.fastUntil;
+  }
+
+  /** For so long that every peer has been probed since. */
+  hasBeenFast(): boolean {
+    return !this.isCalm() && performance.now() - this.calmAt > 2 * this.fastIntervalMs;
   }
 
   isCalmFor(check: Check): boolean {

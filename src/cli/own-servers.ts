@@ -58,6 +58,8 @@ export class OwnServers {
         identity: { node: agent.prober.inventory.node, variant: agent.options.settings.variant },
         payload: (reportRoom) => agent.payload(reportRoom),
         news: () => agent.news(),
+        // It has a fault in view, and needs results that are newer than that.
+        onAgentAsks: () => agent.prober.speed.raise(),
         onProbed,
         callers,
       }),

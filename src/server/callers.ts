@@ -71,6 +71,10 @@ export class Callers {
   async isTrustedPlace(socket: Socket, source: string, headers: IncomingHttpHeaders): Promise<boolean> {
     if (PROXY_HEADERS.some((name) => name in headers)) return false;
     if (await isInSameNetwork(socket).catch(() => false)) return true;
+    return this.isListedAgent(source);
+  }
+
+  isListedAgent(source: string): boolean {
     return this.#options.trustsListedAgents === true && this.#addresses()?.agents.has(source) === true;
   }
 

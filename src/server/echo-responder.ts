@@ -28,6 +28,8 @@ export interface EchoResponderOptions extends Binding {
   news(): number;
   /** Called for each request that is answered. */
   onProbed(): void;
+  /** Called when another agent, and not just anybody, asks for a report. */
+  onAgentAsks?(): void;
   /** By default, only the private ranges. */
   callers?: Callers;
 }
@@ -41,6 +43,8 @@ const ignore = (): void => undefined;
 interface Admission {
   knows(source: string): boolean;
   hasPass(message: Buffer): boolean;
+  /** Told of each request that is admitted. */
+  noteRequest(request: EchoRequest, message: Buffer, source: string): void;
 }
 
 interface TcpLimits {
@@ -66,6 +70,7 @@ function serveConnection(socket: Socket, answer: Answer, admission: Admission, l
     if (length === 'incomplete') return;
     const request = length === 'garbage' ? undefined : decodeRequest(received.subarray(0, length));
     if (!request || !(isKnown || admission.hasPass(received))) return drop();
+    admission.noteRequest(request, received, source);
     socket.off('data', read);
     if (request.stream && streams.serve(socket, source, request.stream)) {
       connections.release(socket);
@@ -110,6 +115,7 @@ async function listenUdp(
     if (from.port === 0 || socket.getSendQueueCount() > 0) return;
     if (!(request || isHeartbeat(packet)) || !rates.admit(from.address)) return;
     if (!admission.knows(from.address) && !(request && admission.hasPass(packet))) return;
+    if (request) admission.noteRequest(request, packet, from.address);
     const reply = request ? answer(withinPathMtu(request, from, address)) : heartbeatReply(packet, news());
     socket.send(reply, from.port, from.address);
   });
@@ -131,6 +137,9 @@ export async function startEchoResponder(options: EchoResponderOptions): Promise
   const admission: Admission = {
     knows: (source) => callers.knows(source),
     hasPass: (message) => callers.isEchoPass(passIn(message), identity),
+    noteRequest({ askForReport }, message, source) {
+      if (askForReport && (this.hasPass(message) || callers.isListedAgent(source))) options.onAgentAsks?.();
+    },
   };
   const answer: Answer = (request, responderId) => {
     options.onProbed();

@@ -31,7 +31,7 @@ test('a cause that throws is logged once and counted each time, and diagnosis go
     clusterWide: () => undefined,
     unplanned: new Map(),
     membership: new Membership(),
-    peerInbox: new PeerInbox(5000),
+    peerInbox: new PeerInbox(() => 5000),
   };
   const log = vi.fn();
   const options = {

@@ -30,7 +30,7 @@ async function start(reply = () => ({ news: CALM, ms: 1 })) {
       const answer = network.reply(to);
       if (answer) setTimeout(() => onReply(answer.news), answer.ms);
     },
-    prompt: (id) => network.prompted.push(echoes.find((check) => check.id === id)),
+    prompt: (id) => !network.isBusy && network.prompted.push(echoes.find((check) => check.id === id)),
     onAlarm: () => network.alarms++,
   });
   heartbeats.follow(echoes);
@@ -114,4 +114,14 @@ test('nothing is sent after the stop', async () => {
   heartbeats.stop();
   await vi.advanceTimersByTimeAsync(LAP_MS);
   expect(network.sent).toEqual([]);
+});
+
+test('news that could not be fetched is asked for again', async () => {
+  const { network, one } = await start();
+  network.isBusy = true;
+  network.reply = only(one, { news: withLeavingAndLeads(CALM, true, []), ms: 1 });
+  await vi.advanceTimersByTimeAsync(LAP_MS);
+  network.isBusy = false;
+  await vi.advanceTimersByTimeAsync(LAP_MS);
+  expect(network.prompted).toContain(one);
 });

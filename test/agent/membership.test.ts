@@ -75,7 +75,7 @@ test('a peer that others have found silent is probed at once, though it is first
   const silentBy = (observations, ...witnesses) => {
     const reach = [{ target: nameCode('n1'), works: 0, fails: familyBit('ipv4') }];
     const note = encodeNote({ redirectWorks: false, causeCode: 0, reach });
-    const peerInbox = new PeerInbox(5000);
+    const peerInbox = new PeerInbox(() => 5000);
     for (const node of witnesses) peerInbox.hear({ node, variant: 'host' }, { leaving: false, note }, 0);
     return [...silentAgents({ inventory, peerInbox, results: { series: new Map() } }, observations)];
   };

@@ -9,7 +9,7 @@ function hear(inbox, nodeLeaves, at) {
 }
 
 test("a node's word that it is being removed outlasts its silence, and gives way to the API's", () => {
-  const inbox = new PeerInbox(2000);
+  const inbox = new PeerInbox(() => 2000);
   hear(inbox, true, 0);
   inbox.forgetOld(60_000);
   expect(inbox.withLeavingNodes([])).toEqual([nodeStatus('w2', { leaving: true })]);
@@ -19,7 +19,7 @@ test("a node's word that it is being removed outlasts its silence, and gives way
 });
 
 test('a node that is uncordoned takes its word back', () => {
-  const inbox = new PeerInbox(2000);
+  const inbox = new PeerInbox(() => 2000);
   hear(inbox, true, 0);
   hear(inbox, false, 2000);
   expect(inbox.withLeavingNodes([])).toEqual([]);

@@ -43,7 +43,7 @@ export function snapshotOf({
     notices: [],
     checks: checkReports(results, NOW),
   };
-  const peerInbox = new PeerInbox(5000);
+  const peerInbox = new PeerInbox(() => 5000);
   for (const agent of inventory.agents)
     peerInbox.hear(agent, { note: new Uint8Array(), report: new Uint8Array(1200) }, NOW);
   const body = JSON.stringify(

@@ -7,10 +7,10 @@ import { EMPTY_PAYLOAD, freePort, LOOPBACKS, PEER, udpListener } from '../suppor
 
 const NEWS = 0x1f_abcd;
 
-async function responder(address, callers) {
+async function responder(address, callers, onAgentAsks) {
   const port = await freePort();
   const options = { identity: PEER, news: () => NEWS, payload: () => EMPTY_PAYLOAD, onProbed: () => undefined };
-  const { close } = await startEchoResponder({ ...options, addresses: [address], port, callers });
+  const { close } = await startEchoResponder({ ...options, addresses: [address], port, callers, onAgentAsks });
   onTestFinished(close);
   return { address, port };
 }
@@ -48,4 +48,15 @@ test('all come from one port, a reply is no request, and only the right reply co
     await vi.waitFor(() => expect(heard.length).toBeGreaterThanOrEqual(count), 10_000);
   }
   expect([heard, ports.size]).toEqual([[NEWS, NEWS, NEWS], 1]);
+});
+
+test.each(['tcp', 'udp'])('over %s, only an agent that asks for a report speeds this one up', async (protocol) => {
+  const [key, onAgentAsks] = [() => 'shared', vi.fn()];
+  const to = await responder('127.0.0.1', new Callers({ key }), onAgentAsks);
+  const ask = (askForReport, context) =>
+    probe(targetAt(to, protocol, { kind: 'echo', expect: PEER, askForReport }), context);
+  expect([await ask(true, {}), await ask(undefined, { key })]).toMatchObject([{ ok: true }, { ok: true }]);
+  expect(onAgentAsks).not.toHaveBeenCalled();
+  await ask(true, { key });
+  expect(onAgentAsks).toHaveBeenCalledOnce();
 });

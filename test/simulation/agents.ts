@@ -59,7 +59,10 @@ export function runAgent(world, pod) {
   pod.source = source;
   pod.api = agentApi(agent, surroundings);
   /** It is given the probe that asks. */
-  pod.payload = (probe) => agent.payload(probe.askForReport ? REPORT_ROOM - node.name.length : 0);
+  pod.payload = ({ askForReport }) => {
+    if (askForReport) clock.as(pod, () => agent.prober.speed.raise());
+    return agent.payload(askForReport ? REPORT_ROOM - node.name.length : 0);
+  };
   pod.news = () => agent.news();
   pod.verdict = () => agent.verdict();
   /** A reader of its report is kept waiting meanwhile. */

@@ -14,6 +14,8 @@ const STRIP_LENGTH = 60;
 const LEAST_INTERVALS = 3;
 /** Failures that are closer together than this are one run. */
 const RUN_GAP_MS = 10_000;
+/** After a longer gap, a failure may be that of a target which has been taken away meanwhile. */
+const SUSPICION_GAP_MS = 60_000;
 const VOTE = { most: 3, lapsesMs: 12_000 };
 // In place of a duration.
 const FAILED = -1;
@@ -113,7 +115,8 @@ export class Series {
   suspect(): void {
     if (this.check.listedAt === undefined) return;
     const now = Date.now();
-    const goesOn = this.suspected && now - this.suspected.until < this.windowMs;
+    const gapMs = Math.max(SUSPICION_GAP_MS, LEAST_INTERVALS * this.check.intervalMs);
+    const goesOn = this.suspected && now - this.suspected.until < gapMs;
     this.suspected = { since: goesOn ? (this.suspected?.since ?? now) : now, until: now };
   }
 

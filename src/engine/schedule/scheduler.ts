@@ -142,14 +142,15 @@ export class Scheduler {
     }
   }
 
-  /** Sends one extra probe now, unless the last one began within `gapMs`. It is for checks that have no budget. */
-  prompt(id: string, gapMs: number): void {
+  /** For a check with no budget: sends an extra probe unless the last began within `gapMs`, and tells whether it did. */
+  prompt(id: string, gapMs: number): boolean {
     const now = performance.now();
     const slot = this.slots.get(id);
-    if (!slot || now - slot.lastStart < gapMs || slot.inFlight >= MOST_IN_FLIGHT || !this.extras.has(now)) return;
+    if (!slot || now - slot.lastStart < gapMs || slot.inFlight >= MOST_IN_FLIGHT || !this.extras.has(now)) return false;
     this.extras.take();
     this.extraProbes++;
     this.start(slot, false);
+    return true;
   }
 
   /** At the change to the fast speed, so that diagnosis need not wait for the turns that were skipped. */

@@ -105,7 +105,8 @@ groups:
             subject:pathprobe_finding:held{severity="critical", cause=~"conntrack_full|forwarding_off|neighbour_table_full|node_unreachable|packet_loss|pod_network_missing|pod_routing_broken|service_proxy_broken"},
             "source_node", "$1", "node", "(.+)"
           ))
-      # The applications' findings that at least one node reports for no such reason.
+      # The applications' findings that at least one node reports for no such reason. A policy that an Ingress's finding
+      # names is the same fault.
       - record: subject:pathprobe_application:uncovered
         expr: |
           max by (cluster, cause, subject) (
@@ -113,6 +114,13 @@ groups:
             unless on (cluster, source_node) prober:pathprobe_cut_off:held
             unless on (cluster) prober:pathprobe_cut_off:held{subject="cluster"}
             or pathprobe_finding{subject_namespace!="", cause=~"certificate_expiring|policy_blocks_dns|policy_blocks_traffic"}
+          )
+          unless on (cluster, cause, subject) label_replace(
+            label_replace(
+              max by (cluster, summary) (pathprobe_finding_info{cause="ingress_failing", summary=~".*NetworkPolicy .+ keeps the controller.*"}),
+              "subject", "$1", "summary", ".*NetworkPolicy ([^ ,]+).* keeps the controller.*"
+            ),
+            "cause", "policy_blocks_traffic", "", ""
           )
 
       # A fault of the platform keeps an alert from starting, and never resolves one that fires.

@@ -120,3 +120,27 @@ tests:
       - expr: count by (subject) ({__name__=~".+:present10m"})
         eval_time: 1m
         exp_samples: [{labels: '{subject="shop/cart:80"}', value: 1}]
+
+  - name: a policy that locks out a controller is one alert, and another policy has its own
+    interval: 15s
+    input_series:
+      - {series: 'pathprobe_finding{cause="ingress_failing", subject="shop/ingress/web", severity="critical", subject_namespace="shop", source_node="w1", node="w1", namespace="pathprobe"}', values: 1x20}
+      - {series: 'pathprobe_finding_info{cause="ingress_failing", subject="shop/ingress/web", summary="NetworkPolicy shop/guard keeps the controller from the pods of Service shop/web.", source_node="w1"}', values: 1x20}
+      - {series: 'pathprobe_finding{cause="policy_blocks_traffic", subject="shop/guard", severity="warning", subject_namespace="shop", source_node="w2", node="w2", namespace="pathprobe"}', values: 1x20}
+      - {series: 'pathprobe_finding{cause="policy_blocks_traffic", subject="shop/other", severity="warning", subject_namespace="shop", source_node="w2", node="w2", namespace="pathprobe"}', values: 1x20}
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: PathprobeApplication
+        exp_alerts:
+          - exp_labels: {namespace: shop, subject_namespace: shop, cause: ingress_failing, subject: shop/ingress/web, severity: critical}
+            exp_annotations:
+              summary: 'NetworkPolicy shop/guard keeps the controller from the pods of Service shop/web.'
+              subjects: shop/ingress/web
+              description: Run `kubectl pathprobe status -n shop` for the evidence and the next steps.
+              runbook_url: docs/runbook.md#ingress_failing
+          - exp_labels: {namespace: shop, subject_namespace: shop, cause: policy_blocks_traffic, subject: shop/other, severity: warning}
+            exp_annotations:
+              summary: 'pathprobe reports policy_blocks_traffic for shop/other.'
+              subjects: shop/other
+              description: Run `kubectl pathprobe status -n shop` for the evidence and the next steps.
+              runbook_url: docs/runbook.md#policy_blocks_traffic

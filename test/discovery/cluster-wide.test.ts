@@ -267,3 +267,13 @@ test('a path that is disabled is not read', async () => {
   await until(() => expect(isWatching(api, 'apiservices') && isWatching(api, 'services')).toBe(true));
   expect(api.requests.filter(({ resource }) => resource === 'events')).toEqual([]);
 });
+
+test('a check whose nodeSelector matches no node is a blind spot, until one does', async () => {
+  const inPool = (pool) => ({ kind: 'Node', metadata: { name: `${pool}-1`, labels: { pool } }, spec: {}, status: {} });
+  const custom = ['egress', 'gpu'].map((pool) => ({ name: `from-${pool}`, nodeSelector: { pool } }));
+  const { api, seen, until } = await watching([inPool('egress')], { custom });
+  const line = { path: 'custom', reason: 'no_such_node', message: expect.stringContaining('No node runs from-gpu,') };
+  await until(() => expect(seen().blindSpots).toEqual([line]));
+  api.put(inPool('gpu'));
+  await until(() => expect(seen().blindSpots).toEqual([]), 200);
+});

@@ -4,6 +4,7 @@ import type { Context } from '../context.ts';
 import { Problems } from '../problems.ts';
 import { ApiExtensions, watchApiServices, watchWebhooks } from './api-extensions.ts';
 import { NewServices } from './new-services.ts';
+import { NodeSelectors, selectorsIn } from './node-selectors.ts';
 import { SandboxFailures } from './sandbox-failures.ts';
 import { isWatcher } from './watchers.ts';
 
@@ -47,6 +48,7 @@ export class ClusterWatch {
   readonly #extensions: PathReads<ApiExtensions>[];
   readonly #sandboxes: PathReads<SandboxFailures>;
   readonly #services: PathReads<NewServices>;
+  readonly #selectors: PathReads<NodeSelectors>;
 
   constructor(context: Context) {
     this.#context = context;
@@ -60,6 +62,7 @@ export class ClusterWatch {
     ];
     this.#sandboxes = new PathReads(context, 'new_pods', (own) => new SandboxFailures(own));
     this.#services = new PathReads(context, 'dns_fresh', (own) => new NewServices(own));
+    this.#selectors = new PathReads(context, 'custom', (own) => new NodeSelectors(own));
   }
 
   update(layout: Layout, questions: ApiQuestions): void {
@@ -67,6 +70,7 @@ export class ClusterWatch {
     const watches = isWatcher(layout, variant);
     this.#sandboxes.set(watches);
     this.#services.set(watches);
+    this.#selectors.set(watches && selectorsIn(this.#context).length > 0);
 
     // The agents beside the API servers can also connect as those do, so where there are any, they do this part.
     const isControlPlane = (node: string): boolean => layout.controlPlane.some(({ name }) => name === node);
@@ -86,7 +90,7 @@ export class ClusterWatch {
       apiExtensions: extensions.flatMap((reads) => reads.read()),
       sandboxFailures: this.#sandboxes.reads?.nodes ?? [],
       newService: this.#services.reads?.newest,
-      blindSpots: [...this.#parts(), ...extensions].flatMap((part) => part.blindSpots()),
+      blindSpots: [...this.#parts(), ...extensions, this.#selectors.reads].flatMap((part) => part?.blindSpots() ?? []),
     };
   }
 
@@ -99,6 +103,6 @@ export class ClusterWatch {
   }
 
   #parts(): PathReads<{ stop(): void }>[] {
-    return [...this.#extensions, this.#sandboxes, this.#services];
+    return [...this.#extensions, this.#sandboxes, this.#services, this.#selectors];
   }
 }

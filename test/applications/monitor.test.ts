@@ -352,9 +352,11 @@ describe("the platform's faults", () => {
   test('they end no finding that came first, and cover no wrong targetPort', async () => {
     const shop = await working(web());
     shop.broken['10.4.2.8'] = SILENT;
-    await shop.run(60);
+    expect((await shop.run(60)).at(-1)[0].evidence.join()).not.toContain('the same one');
     shop.platform = onNode('n2');
-    expect((await shop.run(120)).every((faults) => faults.length === 1)).toBe(true);
+    const later = await shop.run(120);
+    expect(later.every((faults) => faults.length === 1)).toBe(true);
+    expect(later.at(-1)[0].evidence[0]).toContain('the same one');
 
     const other = await working(web());
     other.platform = [{ subject: 'cluster', subjectKind: 'cluster', breaks: 'node', isSuspicion: false }];

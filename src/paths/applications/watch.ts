@@ -32,6 +32,8 @@ const INSPECT_MS = 30_000;
 const WALK_AGAIN_MS = 300_000;
 /** The platform's own diagnosis has come to a finding by then, if it is going to. */
 const SUSPICION_MS = 30_000;
+const MAY_BE_THE_NETWORK =
+  "A fault of the cluster's network, found later, would explain this too. It may be the same one";
 
 export interface Surroundings {
   source: ApplicationSource;
@@ -168,6 +170,7 @@ export class Watch {
     const failing =
       incident?.raised &&
       faultOf(application, incident.raised, this.around.walker.node, { first: incident.first, last: incident.last });
+    if (failing && this.isCovered) failing.evidence.unshift(MAY_BE_THE_NETWORK);
     const warning =
       expiring &&
       certificateFaultOf(application, expiring.summary, this.around.walker.node, {

@@ -2,7 +2,7 @@
 // and then only while a check of the target fails.
 import type { AgentInfo, ApiQuestions } from '../model/inventory.ts';
 import { familyOf } from '../model/address.ts';
-import type { Lockout, TargetPolicy } from '../model/policy.ts';
+import { CLUSTER_DNS, type Lockout, type TargetPolicy } from '../model/policy.ts';
 import type { Backend } from '../model/service.ts';
 import type { Variant } from '../model/terms.ts';
 import { statusOf } from './api/errors.ts';
@@ -12,6 +12,7 @@ import { readLabels } from './objects/fields.ts';
 import { policiesIn, readNetworkPolicy, type NetworkPolicy } from './objects/network-policy.ts';
 import { podQuery, readPod, type Pod } from './objects/pod.ts';
 import { keepingOut, type FlowEnd, type PolicyFlow } from './policy-flow.ts';
+import { findOtherKinds } from './policy-kinds.ts';
 import { Problems } from './problems.ts';
 import { serialQueue, Task } from './task.ts';
 
@@ -39,6 +40,7 @@ interface Shared {
   inTurn: ReturnType<typeof serialQueue>;
   /** How many targets are being read again and again. */
   repeating: () => number;
+  otherKinds: (signal: AbortSignal) => Promise<boolean | undefined>;
 }
 
 class FollowedTarget {
@@ -47,13 +49,15 @@ class FollowedTarget {
   readonly #context: Context;
   readonly #target: PolicyTarget;
   readonly #clients: Clients;
+  readonly #otherKinds: Shared['otherKinds'];
   #triedAt = 0;
   #isFailing = false;
 
-  constructor(context: Context, target: PolicyTarget, { clients, inTurn, repeating }: Shared) {
+  constructor(context: Context, target: PolicyTarget, { clients, inTurn, repeating, otherKinds }: Shared) {
     this.#context = context;
     this.#target = target;
     this.#clients = clients;
+    this.#otherKinds = otherKinds;
     this.known = { target: target.target, readAt: 0 };
     // Without these reads the inventory is still whole. An outage is in the log already, and the right may be withdrawn.
     const quiet = { ...context, problems: new Problems(() => {}) };
@@ -93,7 +97,9 @@ class FollowedTarget {
     signal.throwIfAborted();
     this.#triedAt = Date.now();
     try {
-      this.known = await this.#read(signal);
+      const known = await this.#read(signal);
+      const hasOtherKinds = known.target !== CLUSTER_DNS && (await this.#otherKinds(signal));
+      this.known = hasOtherKinds ? { ...known, hasOtherKinds } : known;
     } catch (error) {
       if (statusOf(error) !== 403 || signal.aborted) throw error;
       this.known = { target: this.#target.target, readAt: this.#triedAt, forbidden: true };
@@ -150,11 +156,20 @@ export class TargetPolicies {
   readonly #context: Context;
   readonly #shared: Shared;
   readonly #followed = new Map<string, FollowedTarget>();
+  #otherKinds: Promise<boolean | undefined> | undefined;
 
   constructor(context: Context, clients: Clients) {
     this.#context = context;
     const repeating = (): number => [...this.#followed.values()].filter(({ isRepeating }) => isRepeating).length;
-    this.#shared = { clients, inTurn: serialQueue(), repeating };
+    this.#shared = { clients, inTurn: serialQueue(), repeating, otherKinds: (signal) => this.#readKinds(signal) };
+  }
+
+  /** They come with the network plugin, so one answer will do. */
+  #readKinds(signal: AbortSignal): Promise<boolean | undefined> {
+    const { client } = this.#context;
+    return (this.#otherKinds ??= findOtherKinds((path, read) => getIfThere(client, { path }, read, signal)).catch(
+      () => (this.#otherKinds = undefined),
+    ));
   }
 
   update(targets: PolicyTarget[], { failingTargets = [] }: ApiQuestions): void {

@@ -38,5 +38,7 @@ export const targetPolicySchema = v.object({
   host: v.optional(lockout),
   pod: v.optional(lockout),
   forbidden: v.optional(v.boolean()),
+  /** The cluster has a plugin's own kinds of policy, which cannot be read. Only for a Service. */
+  hasOtherKinds: v.optional(v.boolean()),
 });
 export type TargetPolicy = v.InferOutput<typeof targetPolicySchema>;

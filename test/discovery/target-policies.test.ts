@@ -95,3 +95,19 @@ test('many Services that keep failing cost no more reads than one', async () => 
   await pass(190);
   expect(reads() - before).toBe(names.length);
 });
+
+test("a plugin's own kinds of policy are looked for once, and are known of a Service", async () => {
+  const { api, started, until } = await cluster();
+  const groupVersion = 'cilium.io/v2';
+  const bodies = {
+    apis: { groups: [{ name: 'cilium.io', versions: [{ groupVersion }] }] },
+    [`apis/${groupVersion}`]: { resources: [{ kind: 'CiliumNetworkPolicy' }] },
+  };
+  api.intercept = ({ resource }) => bodies[resource] && { body: bodies[resource] };
+  const names = ['a', 'b'];
+  api.put(names.map((name, index) => service('shop', name, [`127.3.1.${index + 1}`], [{ port: 80 }])));
+  const source = await started({ services: names.map((name) => ({ namespace: 'shop', name, port: 80 })) });
+  const marked = () => source.current().targetPolicies.filter(({ hasOtherKinds }) => hasOtherKinds);
+  await until(() => expect(marked().map(({ target }) => target)).toEqual(['shop/a:80', 'shop/b:80']));
+  expect(api.requests.filter(({ resource }) => resource === 'apis')).toHaveLength(1);
+});

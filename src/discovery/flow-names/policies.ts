@@ -1,46 +1,19 @@
 // Reads what a verdict on a flow needs: its ends' NetworkPolicies and namespaces, and which other kinds of policy exist.
-import * as v from 'valibot';
 import type { Endpoint } from '../../model/address.ts';
 import type { FlowNames, FlowQuestion } from '../../model/flow-names.ts';
-import { reader } from '../api/lists.ts';
-import { many, readLabels } from '../objects/fields.ts';
+import { readLabels } from '../objects/fields.ts';
 import { policiesIn, readNetworkPolicy, type NetworkPolicy } from '../objects/network-policy.ts';
 import { selectsNamespaces, type FlowEnd } from '../policy-flow.ts';
+import { findOtherKinds } from '../policy-kinds.ts';
 import type { Holder } from './names.ts';
 import type { FlowReads } from './reads.ts';
 import { verdictOn, type PolicyLeg } from './verdict.ts';
 
-/** Groups that may have policies. Some are there without any, as GKE's is, so their kinds decide. */
-const POLICY_GROUP =
-  /(^|\.)(projectcalico\.org|cilium\.io|antrea\.io|ovn\.org|kubeovn\.io|k8s\.aws|networking\.gke\.io|policy\.networking\.k8s\.io|network\.openshift\.io|cni\.cncf\.io|nsx\.vmware\.com)$/;
-const POLICY_KIND = /(Network|Security|SecurityGroup)Policy$|^(EgressFirewall|SecurityGroup)$/;
-
 const OTHER_KINDS = 'other kinds of policy';
 
-const readGroupVersions = reader(
-  'a list of API groups',
-  v.object({ groups: many(v.object({ name: v.string(), versions: many(v.object({ groupVersion: v.string() })) })) }),
-  ({ groups }) =>
-    groups.flatMap(({ name, versions }) => (POLICY_GROUP.test(name) ? versions.map((one) => one.groupVersion) : [])),
-);
-
-const readHasPolicies = reader(
-  'a list of API resources',
-  v.object({ resources: many(v.object({ kind: v.string() })) }),
-  ({ resources }) => resources.some(({ kind }) => POLICY_KIND.test(kind)),
-);
-
-/** Every account may read API discovery. What it does not answer may be a kind of policy. */
-async function findOtherKinds(reads: FlowReads): Promise<boolean> {
-  const options = { right: 'discovery', mayBeOld: true };
-  const versions = await reads.get({ path: '/apis' }, readGroupVersions, options);
-  for (const version of versions ?? []) {
-    // An aggregated API, such as Calico's, may be down with the network.
-    const has = await reads.get({ path: `/apis/${version}` }, readHasPolicies, options).catch(() => true);
-    if (has ?? true) return true;
-  }
-  return !versions;
-}
+/** What the API does not answer may be a kind of policy. */
+const mayHaveOtherKinds = async (reads: FlowReads): Promise<boolean> =>
+  (await findOtherKinds((path, read) => reads.get({ path }, read, { right: 'discovery', mayBeOld: true }))) ?? true;
 
 /** Where a flow ends, or may end. */
 export interface FlowServer extends Endpoint {
@@ -103,7 +76,7 @@ export async function readPolicy(
   const verdict = verdictOn(legs);
   if (!verdict) return undefined;
   const known = reads.recall<boolean>(OTHER_KINDS);
-  const hasOtherKinds = known ?? (await findOtherKinds(reads));
+  const hasOtherKinds = known ?? (await mayHaveOtherKinds(reads));
   if (known === undefined) reads.remember(OTHER_KINDS, hasOtherKinds);
   return { ...verdict, hasOtherKinds };
 }

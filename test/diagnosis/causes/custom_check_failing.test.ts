@@ -115,3 +115,24 @@ test("a Service's finding belongs to its team, and a custom check's to nobody", 
   };
   expect(cause.withoutProbes(evidence)[0].owner).toEqual({ namespace: 'shop', object, labels: gone.labels });
 });
+
+test("a Service that has never let the agents in does not page where a plugin's own policy may mean that", () => {
+  const NEVER = { neverPassed: true, mayBeKeptOut: true };
+  const about = (failing, service = WEB) =>
+    said(cause, faultAt('user_target shop/web:80', failing), evidenceOf([], { inventory: { services: [service] } }));
+  expect(about(webVip(DOWN, NEVER))).toMatchObject({
+    about: 'warning check shop/web:80',
+    summary: expect.stringContaining('cannot tell whether a policy'),
+  });
+  const byChance = webVip(DOWN, { mayBeKeptOut: true, variant: 'host' });
+  const on = (...nodes) => ({ ...WEB, backends: nodes.map((node) => ({ ...WEB.backends[0], node })) });
+  expect(about(byChance, on('w1', 'w2')).about).toMatch(/^warning/);
+  for (const { about: paging } of [
+    about(byChance, on('w2')),
+    about(webVip(DOWN, { neverPassed: true })),
+    about([webVip(DOWN, NEVER), webVip(DOWN, { variant: 'pod' })]),
+    about(webVip(failingWith('refused'), NEVER)),
+    about(webVip(DOWN, NEVER), { ...WEB, backends: [] }),
+  ])
+    expect(paging).toMatch(/^critical/);
+});

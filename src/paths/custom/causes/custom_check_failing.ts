@@ -4,8 +4,9 @@ import { ALL_POLICIES, command, local, type Step } from '../../../engine/explain
 import { retest } from '../../../engine/explain/retest.ts';
 import { contrast } from '../../../engine/explain/words.ts';
 import { isAt, type Fault } from '../../../engine/fault.ts';
+import { isSilence } from '../../../engine/observations.ts';
 import { serviceNamed } from '../../../model/inventory.ts';
-import { knownBackends, serviceLabel } from '../../../model/service.ts';
+import { knownBackends, serviceLabel, type ServiceInfo } from '../../../model/service.ts';
 import { listOf } from '../../../util/text.ts';
 import { applicationFindings } from '../../applications/findings.ts';
 import { goneServices } from '../../services/gone.ts';
@@ -57,10 +58,26 @@ const tryAgain = (check: Observed, evidence: Evidence): Step[] => [
   ...(check.variant === 'pod' ? [ALL_POLICIES] : []),
 ];
 
-const unreadPolicies = (service: string, { inventory }: Evidence): string[] =>
-  inventory.targetPolicies?.some(({ target, forbidden }) => forbidden && target === service)
-    ? ["The agents lack the right to read the Service's NetworkPolicies. One that keeps them out would look the same"]
+function unreadPolicies(service: ServiceInfo, fault: Fault, { inventory }: Evidence): string[] {
+  const known = inventory.targetPolicies?.find(({ target }) => target === serviceLabel(service));
+  if (known?.forbidden)
+    return [
+      "The agents lack the right to read the Service's NetworkPolicies. One that keeps them out would look the same",
+    ];
+  return known?.hasOtherKinds && looksLikePolicy(service, fault)
+    ? ["The network plugin's own kinds of policy were not read. One that keeps the agents out would look the same"]
     : [];
+}
+
+const looksLikePolicy = ({ backends }: ServiceInfo, { failing }: Fault): boolean =>
+  backends?.length !== 0 && failing.every(({ failure }) => !failure || isSilence(failure.reason));
+
+/** No policy keeps a node from its own pods, so the Service's address works whenever it leads to one of those. */
+function hasNeverLetIn(service: ServiceInfo, { failing }: Fault): boolean {
+  const passesByChance = ({ variant, source }: Observed): boolean =>
+    variant === 'host' && new Set(knownBackends(service).map(({ node }) => node === source)).size === 2;
+  return failing.every((check) => check.mayBeKeptOut && (check.neverPassed === true || passesByChance(check)));
+}
 
 function failingService(fault: Fault, evidence: Evidence): Explanation {
   const [check] = fault.failing;
@@ -94,16 +111,22 @@ function failingService(fault: Fault, evidence: Evidence): Explanation {
     const effect = hasGood && isAt(fault, 'backend') ? 'fails in part' : 'fails';
     summary = `Service ${subject} ${effect} from ${check.source}, since what is listed as Ready does not take connections: ${listOf(backendNames(bad, service, false), 3)}.`;
   }
+  const mayBeMeant = looksLikePolicy(service, fault) && hasNeverLetIn(service, fault);
+  if (mayBeMeant)
+    summary += ` It is not known ever to have let the agents in, and pathprobe cannot tell whether a policy of the network plugin's own kind means that.`;
+  // A wrong targetPort, which no policy explains.
+  const account = evidence.readings?.applications?.find((one) => one.isAccountOnly && one.subject === subject);
   return {
     subject,
     subjectKind: 'check',
     severity: service.severity,
+    // One that was paging before a restart goes on.
+    ...(mayBeMeant && !account && { severity: 'warning', escalateAfterMs: Infinity }),
     owner: ownerOfService(service),
-    summary:
-      evidence.readings?.applications?.find((one) => one.isAccountOnly && one.subject === subject)?.summary ?? summary,
+    summary: account?.summary ?? summary,
     evidence: [
       ...contrast(fault, evidence, (other) => isDirect(other) && other.variant === check.variant),
-      ...unreadPolicies(serviceLabel(service), evidence),
+      ...unreadPolicies(service, fault, evidence),
     ],
     next: [
       showEndpoints(service),

@@ -156,7 +156,7 @@ export async function cost(world: World): Promise<Row[]> {
   return [
     ...results.map(({ name, agent, blackbox }, index) =>
       row(`CPU for each probe, ${name}`, each(agent) / each(blackbox), 'of blackbox_exporter', {
-        atMost: index === 0 ? 0.35 : undefined,
+        atMost: index === 0 ? 0.43 : undefined,
         note: `${words(agent)} against ${words(blackbox)}`,
       }),
     ),

@@ -1,4 +1,5 @@
 // What a 5,000-node fleet sends to the API servers and DNS: counted for some real agents, and multiplied out.
+import { countedInterval } from '../../../src/engine/plan/intervals.ts';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Check } from '../../../src/engine/check.ts';
 import { mean, row, sum, type Row } from '../table.ts';
@@ -24,7 +25,7 @@ const rateOf = (checks: Check[], budget: string): number =>
   sum(
     checks
       .filter((check) => check.budget === budget || (budget === 'apiConnect' && check.budget === 'apiTls'))
-      .map(({ intervalMs }) => 1000 / intervalMs),
+      .map((check) => 1000 / countedInterval(check)),
   );
 
 export async function fleet(world: World): Promise<Row[]> {

@@ -42,6 +42,7 @@ const COUNTING = `table ip bench {
     ip daddr ${ALL_API} meta l4proto tcp @ih,0,24 0x160301 counter name apiTls
     ip daddr ${ALL_DNS} udp dport 53 counter name dns
     tcp dport ${PORTS.echo} ${SYN} add @tried { ip daddr }
+    udp dport ${PORTS.echo} add @tried { ip daddr }
   }
   # The kernel sends a lost SYN again while the probe listens for a late answer. That is no new connect.
   chain connects {
@@ -121,7 +122,7 @@ export class Namespace {
     return Number(await run([...this.prefix, 'conntrack', '--count']));
   }
 
-  /** The addresses to which a TCP echo went since the last call. */
+  /** The addresses to which an echo or a heartbeat went since the last call. */
   async takeTried(): Promise<string[]> {
     const listing = await run([...this.prefix, 'nft', 'list set ip bench tried']);
     await this.nft('flush set ip bench tried');

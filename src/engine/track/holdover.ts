@@ -264,10 +264,13 @@ export class Holdover {
     if (this.entries.has(identityOf(finding))) return false;
     // Diagnosis has given it up while it waited.
     if (entry.isFading) return true;
+    const renamed = doubted.filter((held) => this.renames(entry, held));
+    // A new agent's grace can hide the very failures that gave the old name.
+    if (renamed.some((held) => !held.recalled && this.stateOf(held, situation).isAwaited)) return true;
     const ageMs = situation.wallClock - Date.parse(finding.since);
     if (ageMs >= RESTART.renameMs) return false;
     if (ageMs < RESTART.tiePatienceMs && this.mayBeHarmless(entry, situation)) return true;
-    if (doubted.some((held) => this.renames(entry, held))) return true;
+    if (renamed.length > 0) return true;
     // With no agent on a server's node, nothing shows that a slow server is only behind a slow network.
     const isBlind = situation.now - situation.restartedAt(nodesOf(entry)) < RESTART.absentMs;
     const { topic } = this.registry.cause(finding.cause) ?? {};

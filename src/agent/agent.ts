@@ -179,8 +179,9 @@ export class Agent {
 
   /** Diagnosis then only renews the note and reads the node's limits, and can be as rare as the probes. */
   private hasNothingInView(): boolean {
-    const { traffic, readings } = this.analyst;
-    return this.prober.speed.isCalm() && !this.hasWarning() && !traffic?.hasCases && !readings?.proxy?.trouble;
+    const { traffic, limits, readings } = this.analyst;
+    const hasSigns = traffic?.hasCases || limits?.isWatching || readings?.proxy?.trouble;
+    return this.prober.speed.isCalm() && !this.hasWarning() && !hasSigns;
   }
 
   /** One that is barred from this agent's port cannot say so by asking. */

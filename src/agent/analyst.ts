@@ -93,7 +93,7 @@ export class Analyst {
   private hadPodNetwork = false;
   /** Only the host agent's facts are the node's. */
   private readonly nodeFacts: NodeFacts | undefined;
-  private readonly limits: NodeLimits | undefined;
+  readonly limits: NodeLimits | undefined;
   private readonly loggedErrors = new Set<string>();
   private readonly traces: Lookups<Trace>;
   private readonly states: Lookups<Evidence['states'][number]>;

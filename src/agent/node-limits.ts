@@ -24,6 +24,11 @@ export class NodeLimits {
     this.facts = facts;
   }
 
+  /** Some figure is high, whether or not it has been so for long enough. */
+  get isWatching(): boolean {
+    return this.shortages.isWatching;
+  }
+
   /** `held` are the findings from before a restart. Undefined while nothing is short. */
   read(held: Finding[], troubled: boolean, now: number): Usage[] | undefined {
     const { inventory, results } = this.prober;

@@ -29,6 +29,18 @@ export const DEFAULTS = settingsWith();
 export { FailingPods, isWatcher, readPodEvent };
 export const mergeFindings = (speakers, homeZone) => merge(speakers, homeZone, Date.now(), REGISTRY);
 
+/** As the real reader, it keeps a reading for 14 s, or for a second while something fails. */
+function usageOf(world, node) {
+  let [readAt, usages] = [-Infinity, []];
+  return {
+    read({ troubled }, now) {
+      if (now - readAt < (troubled ? 1000 : 14_000)) return usages;
+      readAt = now;
+      return (usages = world.faults.flatMap((fault) => (fault.node === node && fault.usage?.()) || []));
+    },
+  };
+}
+
 /** Starts a real agent in `pod`, and gives the pod the few calls that the rest of the simulation makes. */
 export function runAgent(world, pod) {
   const { node, variant, place } = pod;
@@ -53,7 +65,7 @@ export function runAgent(world, pod) {
     ...(variant === 'host' &&
       world.workloads && { handshakes: startCapture(world, pod), nameFlows: flowNamer(world, node) }),
     proxyPages: proxyPagesOf(world, node),
-    usage: { read: () => world.faults.flatMap((fault) => (fault.node === node && fault.usage?.()) || []) },
+    usage: usageOf(world, node),
     onLatency: (path, seconds) => metrics?.observe(path, seconds),
   });
   pod.source = source;

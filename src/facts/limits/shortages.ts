@@ -45,6 +45,10 @@ interface Watched {
 export class Shortages {
   private readonly watched = new Map<string, Watched>();
 
+  get isWatching(): boolean {
+    return this.watched.size > 0;
+  }
+
   /** What was `inherited` as a shortage from before a restart need not prove itself again. */
   update(usages: Usage[], inherited: Resource[], now: number): Usage[] {
     for (const usage of usages) {

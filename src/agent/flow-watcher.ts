@@ -54,6 +54,7 @@ const FLOWS_FOR_A_FINDING = 12;
 /** The agents' own probes show a fault, and not a stray loss, if they fail so often. */
 const PROBES_FAIL = { times: 3, withinMs: 30_000 };
 const MOST_WATCHED_NODES = 3;
+const CHANCE_PAUSE_MS = 30_000;
 
 export interface TrafficOptions {
   settings: Settings;
@@ -121,7 +122,12 @@ export class FlowWatcher {
     for (const suspects of groupBy(suspectsAmong(failing, now), localEndOf)) this.open(suspects, all, now);
     this.markReported(tracked, holdover);
     for (const [record, one] of this.cases) {
-      const isOver = record.failure !== one.failure || !this.table.flows.has(record.key) || hasEnded(record, all, now);
+      // A flow that takes a share of its client's attempts pauses by chance. Until it has settled, waiting costs nothing.
+      const mayOnlyPause = !isSettled(one) && now - record.latest.at < CHANCE_PAUSE_MS;
+      const isOver =
+        record.failure !== one.failure ||
+        !this.table.flows.has(record.key) ||
+        (!mayOnlyPause && hasEnded(record, all, now));
       if (isOver) this.close(record);
     }
 

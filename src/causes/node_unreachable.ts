@@ -63,7 +63,10 @@ function holdMsOf(fault: Fault, evidence: Evidence): number | undefined {
 function awaitsHostAgent(evidence: Evidence): boolean {
   const own = ownObservations(evidence);
   const isHeard = own.some(({ variant, attempts }) => variant === 'host' && attempts.length > 0);
-  return evidence.variant === 'pod' && !isHeard && own.some((check) => isEcho(check) && goesToNode(check));
+  const echoes = own.filter(isEcho);
+  // In a rollout every peer can be in its grace, and then nothing shows which agents there are.
+  const isBlind = evidence.others.length > 0 && echoes.every(({ attempts }) => attempts.length === 0);
+  return evidence.variant === 'pod' && !isHeard && (isBlind || echoes.some(goesToNode));
 }
 
 function showOwnRouting(node: string, check: Observed): Step[] {

@@ -41,6 +41,8 @@ test('the defaults and the sample settings mean what they meant', async () => {
     const meant = asJson(old.loadSettings(args, {}));
     // The same image, with a fixed tag.
     if (meant.debugImage === 'nicolaka/netshoot') meant.debugImage += ':v0.14';
+    // The upgrade note names these two. The sample sets both.
+    if (args.length === 0) Object.assign(meant, { interval: 25_000, window: 300_000 });
     expect(today.loadSettings(args, {}, PATH_NAMES)).toMatchObject(meant);
   }
 });

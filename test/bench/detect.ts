@@ -84,9 +84,12 @@ const isFivePaths = args[0] === '--five-paths';
 const settings = isFivePaths ? fivePathSettings() : {};
 const rows = args[0] === '--from' ? readAll(args[1]) : await measureAll(args.slice(isFivePaths ? 1 : 0), settings);
 
+/** Its first finding is that of a rare check. */
+const isSecondary = ({ cause }) => cause === 'kubelet_unreachable';
+
 const times = (partial) =>
   rows
-    .filter((row) => !row.withinS && Boolean(row.partial) === partial)
+    .filter((row) => !row.withinS && !isSecondary(row) && Boolean(row.partial) === partial)
     .map(({ detect }) => detect)
     .sort((a, b) => a - b);
 const [total, partial] = [times(false), times(true)];

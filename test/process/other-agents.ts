@@ -2,6 +2,7 @@ import { createSocket } from 'node:dgram';
 import { createServer } from 'node:net';
 import { expect, test } from 'vitest';
 import { decodeRequest, encodeReply } from '../../src/net/echo-message.ts';
+import { heartbeatReply, isHeartbeat } from '../../src/net/heartbeat.ts';
 import { envelope, PROTOCOL_VERSION } from '../../src/peers/protocol.ts';
 import type { Agent } from './support/agent.ts';
 import {
@@ -235,7 +236,9 @@ test.concurrent('agents of a later version are reached, and nothing else that th
       ),
     );
     const udp = createSocket('udp4')
-      .on('message', (request, from) => udp.send(laterEcho(request), from.port, from.address))
+      .on('message', (packet, from) =>
+        udp.send(isHeartbeat(packet) ? heartbeatReply(packet, 0) : laterEcho(packet), from.port, from.address),
+      )
       .bind(at.port, at.address);
     world.keep(() => udp.close());
     (await world.peer(newerSeat, { echo: false })).serve = (_request, response) =>

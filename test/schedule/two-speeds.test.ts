@@ -27,6 +27,7 @@ async function run(plan, isCalm, ms) {
   scheduler.apply(plan);
   await vi.advanceTimersByTimeAsync(ms);
   scheduler.stop();
+  expect(scheduler.extraProbes).toBe(sent.filter(({ scheduled }) => !scheduled).length);
   return sent;
 }
 

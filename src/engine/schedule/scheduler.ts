@@ -137,7 +137,6 @@ export class Scheduler {
       if (bucket && (!bucket.has(now) || (priority === 0 && reservedFor.get(bucket)))) continue;
       bucket?.take(chargeOf(slot.check.definition, slot.check)?.cost);
       this.extras.take();
-      this.extraProbes++;
       this.start(slot, false);
     }
   }
@@ -148,7 +147,6 @@ export class Scheduler {
     const slot = this.slots.get(id);
     if (!slot || now - slot.lastStart < gapMs || slot.inFlight >= MOST_IN_FLIGHT || !this.extras.has(now)) return false;
     this.extras.take();
-    this.extraProbes++;
     this.start(slot, false);
     return true;
   }
@@ -285,6 +283,7 @@ export class Scheduler {
 
   private start(slot: Slot, scheduled: boolean, isLight = false): void {
     const isWanted = (): boolean => this.slots.get(slot.check.id) === slot;
+    if (!scheduled) this.extraProbes++;
     slot.lastStart = performance.now();
     slot.inFlight++;
     this.inFlight++;

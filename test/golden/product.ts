@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { loadSettings } from '../support/settings.ts';
 import { traitNames } from '../../src/engine/route/components.ts';
 import { NO_FURTHER_CHECKS } from '../../src/engine/plan/input.ts';
+import { calmTurns } from '../../src/engine/plan/intervals.ts';
 import { makePlan } from '../../src/engine/plan/plan.ts';
 import { routeOf } from '../../src/engine/route/route.ts';
 
@@ -41,6 +42,7 @@ function checkFacts(check) {
       role: check.role,
       instance: check.instance,
       everyMs: check.intervalMs,
+      calmTurns: calmTurns(check) > 1 && calmTurns(check),
       leastMs: check.leastIntervalMs,
       cron: check.cron,
       budget: check.budget,

@@ -276,8 +276,10 @@ export class Agent {
     const { furtherChecks, askForReports, closed, memory } = this.analyst.decision;
     prober.results.close(closed);
     if (memory.tracked.some(isAboutFailures)) prober.speed.raise();
-    const { traffic, applications } = this.analyst;
-    const ofWorkloads = [...(traffic?.serverNodes ?? []), ...(applications?.suspectNodes ?? [])];
+    const { traffic, applications, silentServices } = this.analyst;
+    const ofWorkloads = [traffic?.serverNodes, applications?.suspectNodes, silentServices?.nodes].flatMap(
+      (nodes) => nodes ?? [],
+    );
     const watched = [...furtherChecks.watched, ...this.sweptNodes, ...ofWorkloads];
     prober.follow({ ...furtherChecks, watched }, this.nodeTraits.current(now), now);
     prober.askForReports = askForReports;

@@ -36,7 +36,9 @@ import { notChecked } from './not-checked.ts';
 import { namesKnown } from './peer-observations.ts';
 import type { Prober } from './prober.ts';
 import { proxyReading } from './proxy-readings.ts';
+import { ServerInquiry } from './server-inquiry.ts';
 import type { Sibling } from './sibling.ts';
+import { SilentServices } from './silent-services.ts';
 import { FlowWatcher, type TrafficOptions } from './flow-watcher.ts';
 
 const STATE_QUESTION = { route: '/v1/state', timeoutMs: 1500, maxBytes: 512 << 10 };
@@ -88,6 +90,7 @@ export class Analyst {
   readonly proxy: ProxyWatcher | undefined;
   /** Only the host agent sees the workloads' handshakes. */
   readonly traffic: FlowWatcher | undefined;
+  readonly silentServices: SilentServices | undefined;
   /** Only the pod agent probes the teams' applications. */
   readonly applications: ApplicationMonitor | undefined;
   private hadPodNetwork = false;
@@ -110,6 +113,8 @@ export class Analyst {
     this.limits = this.nodeFacts && options.usage && new NodeLimits(options.usage, prober, this.nodeFacts);
     const { handshakes } = options;
     this.traffic = typeof handshakes === 'object' ? new FlowWatcher(handshakes, options, prober) : undefined;
+    const inquiry = new ServerInquiry(options.ask, prober);
+    this.silentServices = this.nodeFacts && new SilentServices(inquiry, prober);
     const { source, log, probeHop } = options;
     this.applications =
       source.applications &&
@@ -121,6 +126,7 @@ export class Analyst {
         probe: probeHop,
         families: () => options.families,
         inventory: () => prober.inventory,
+        harmTo: (service) => inquiry.harmTo(service),
         platformFaults: () => platformFaults(this.decision, prober.peerInbox.firstHandClaims(prober.inventory.node)),
       });
     this.traces = new Lookups(async (address) => options.trace?.(address));
@@ -136,6 +142,7 @@ export class Analyst {
     const evidence = this.gather(troubled, now);
     this.decision = this.withHeldFindings(think(evidence, this.decision.memory, now, REGISTRY), evidence, now);
     this.prober.results.coverage.presumed.review(this.decision.findings, now);
+    this.silentServices?.review(this.decision.memory.tracked, now);
     this.traces.want(this.decision.trace, now);
     this.states.want(this.decision.readStates, now);
     for (const { cause, error } of this.decision.errors) {
@@ -210,6 +217,7 @@ export class Analyst {
     if (!this.nodeFacts) return applications?.faults.length ? { applications: applications.faults } : undefined;
     return {
       traffic: this.traffic?.evidence(performance.now()),
+      harmedServices: this.silentServices?.harmed,
       proxy: proxy && proxyReading(proxy, prober.inventory, decision.memory.tracked, holdover.held),
       shortages: this.limits?.read(holdover.held, troubled, now),
     };

@@ -1,6 +1,7 @@
 // Whether the cluster has kinds of policy besides NetworkPolicy, which pathprobe cannot read.
 import * as v from 'valibot';
-import { reader, type ObjectReader } from './api/lists.ts';
+import type { ApiClient } from './api/client.ts';
+import { getIfThere, reader, type ObjectReader } from './api/lists.ts';
 import { many } from './objects/fields.ts';
 
 /** Groups that may have policies. Some are there without any, as GKE's is, so their kinds decide. */
@@ -33,4 +34,13 @@ export async function findOtherKinds(get: Get): Promise<boolean | undefined> {
     if (has ?? true) return true;
   }
   return false;
+}
+
+/** The kinds come with the network plugin, so one answer will do. */
+export function otherKindsReader(api: Pick<ApiClient, 'get'>): (signal: AbortSignal) => Promise<boolean | undefined> {
+  let known: Promise<boolean | undefined> | undefined;
+  return (signal) =>
+    (known ??= findOtherKinds((path, read) => getIfThere(api, { path }, read, signal)).catch(
+      () => (known = undefined),
+    ));
 }

@@ -12,7 +12,7 @@ import { readLabels } from './objects/fields.ts';
 import { policiesIn, readNetworkPolicy, type NetworkPolicy } from './objects/network-policy.ts';
 import { podQuery, readPod, type Pod } from './objects/pod.ts';
 import { keepingOut, type FlowEnd, type PolicyFlow } from './policy-flow.ts';
-import { findOtherKinds } from './policy-kinds.ts';
+import { otherKindsReader } from './policy-kinds.ts';
 import { Problems } from './problems.ts';
 import { serialQueue, Task } from './task.ts';
 
@@ -156,20 +156,11 @@ export class TargetPolicies {
   readonly #context: Context;
   readonly #shared: Shared;
   readonly #followed = new Map<string, FollowedTarget>();
-  #otherKinds: Promise<boolean | undefined> | undefined;
 
   constructor(context: Context, clients: Clients) {
     this.#context = context;
     const repeating = (): number => [...this.#followed.values()].filter(({ isRepeating }) => isRepeating).length;
-    this.#shared = { clients, inTurn: serialQueue(), repeating, otherKinds: (signal) => this.#readKinds(signal) };
-  }
-
-  /** They come with the network plugin, so one answer will do. */
-  #readKinds(signal: AbortSignal): Promise<boolean | undefined> {
-    const { client } = this.#context;
-    return (this.#otherKinds ??= findOtherKinds((path, read) => getIfThere(client, { path }, read, signal)).catch(
-      () => (this.#otherKinds = undefined),
-    ));
+    this.#shared = { clients, inTurn: serialQueue(), repeating, otherKinds: otherKindsReader(context.client) };
   }
 
   update(targets: PolicyTarget[], { failingTargets = [] }: ApiQuestions): void {

@@ -179,7 +179,7 @@ export interface Check<P extends Probe = Probe> extends Omit<CheckSpec<P>, 'idSu
 }
 
 /** What the NetworkPolicies of a check's own target say of it. They too may not be enforced. */
-export interface Gate extends Pick<TargetPolicy, 'target' | 'readAt' | 'hasOtherKinds'> {
+export interface Gate extends Pick<TargetPolicy, 'target' | 'readAt'> {
   /** What the target takes the probes to come from. */
   from: Variant;
   lockout: Lockout | undefined;

@@ -96,7 +96,6 @@ function withDefinition(one: Observation, definition: Path): Observed {
     neverPassed: one.neverPassed,
     mayBeClosed: one.mayBeClosed,
     awaitsPolicies: one.awaitsPolicies,
-    mayBeKeptOut: one.mayBeKeptOut,
     attempts: one.attempts,
     failure: one.failure,
     slowness: one.slowness,

@@ -88,6 +88,8 @@ export interface Way {
   controller?: ServiceHop;
   /** A route can share its requests among several. For a watched Service, it is that one. */
   services: ServiceHop[];
+  /** From an inspection: the cluster has a plugin's own kinds of policy, which cannot be read. */
+  hasOtherKinds?: boolean;
 }
 
 /** What the API says of an application. */

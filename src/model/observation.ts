@@ -53,8 +53,6 @@ export const observedCheckSchema = v.object({
   mayBeClosed: flag,
   /** Its target's NetworkPolicies are being read, and may account for its failures. */
   awaitsPolicies: flag,
-  /** Its Service has never let such an agent in, and the cluster has kinds of policy that cannot be read. */
-  mayBeKeptOut: flag,
 });
 export type ObservedCheck = v.InferOutput<typeof observedCheckSchema>;
 

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { applicationFaultSchema, MOST_APPLICATIONS } from './application.ts';
 import { proxyStateSchema } from './proxy-state.ts';
 import { list, maybe } from './schema-parts.ts';
-import { trafficSchema } from './traffic.ts';
+import { harmedServiceSchema, trafficSchema } from './traffic.ts';
 import { usageSchema } from './shortage.ts';
 
 /**
@@ -11,6 +11,7 @@ import { usageSchema } from './shortage.ts';
  */
 export const readingsSchema = v.object({
   traffic: maybe(trafficSchema),
+  harmedServices: maybe(list(harmedServiceSchema, 1000)),
   proxy: maybe(proxyStateSchema),
   /** What the node is running out of. */
   shortages: maybe(list(usageSchema, 100)),

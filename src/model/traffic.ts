@@ -43,8 +43,25 @@ const serverWord = v.object({
   ...podAttempts.entries,
   /** Of the attempts that came in from the network: all that were answered just now, and those of the asking client that were not. */
   incoming: v.object({ answered: amount, silent: amount, dropped: amount }),
+  /** A pod of this node that is no agent had answers from it, and now gets none. */
+  cutsWorkloads: flag,
 });
 export type ServerWord = v.InferOutput<typeof serverWord>;
+
+/** A Service whose pods do not answer the agents. */
+export interface SilentService {
+  clusterIps: string[];
+  port: number;
+  backends: (Endpoint & { node?: string })[];
+}
+
+/** What shows such a Service to be down, and not merely closed to the agents. `subject` is its finding's. */
+export const harmedServiceSchema = v.object({
+  subject: text(300),
+  harm: v.picklist(['clients_fail', 'pod_is_silent']),
+});
+export type HarmedService = v.InferOutput<typeof harmedServiceSchema>;
+export type ServerHarm = HarmedService['harm'];
 
 /** The answer on /v1/traffic, with a word for each key of the question. */
 export const trafficAnswerSchema = v.object({

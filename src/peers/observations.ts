@@ -60,7 +60,6 @@ export function writeCheck(check: ObservedCheck): unknown[] {
     neverPassed: neverPassed || undefined,
     mayBeClosed,
     awaitsPolicies,
-    mayBeKeptOut: check.mayBeKeptOut,
   };
   return [...BY_POSITION.map((field) => check[field]), { node, role, toPod, params, budget, ...flags }];
 }

@@ -1,19 +1,24 @@
 // What this node tells others of a server. They ask by a hash, so a question names nothing that could be dialled.
+import type { Endpoint } from '../model/address.ts';
 import type { Handshake } from '../model/handshake.ts';
 import { serverOf, TRAFFIC_LIMITS, type ServerOutage, type ServerWord } from '../model/traffic.ts';
 import { isPublicAddress } from '../net/address-set.ts';
 import { groupsOf } from '../util/groups.ts';
 import { hash32 } from '../util/hash.ts';
 import { attemptsOf, endpointKey, lastAttemptOf, type FlowRecord, type FlowTable } from './flow-table.ts';
+import { lastWorked } from './suspects.ts';
 
 export const WORD_MS = 60_000;
 /** A server that has given no answer for this long is silent now. */
 const ANSWERED_MS = 15_000;
+/** A workload is cut off after so many failures in a row. Each of the flows that are looked into costs a search. */
+const CUT = { failures: 3, mostFlows: 4 };
 /** However many nodes ask, the table is gone through no more often than this. */
 const INDEX_MS = 2000;
 
 const codeOf = (text: string): string => hash32(text).toString(36);
 const serverCode = (flow: Handshake): string => codeOf(endpointKey(flow.protocol, serverOf(flow)));
+export const tcpServerCode = (server: Endpoint): string => codeOf(endpointKey('tcp', server));
 
 /** Its server, and its client unless the other node cannot know that. */
 export const questionAbout = (flow: Handshake): string =>
@@ -37,14 +42,24 @@ export class ServerWords {
     const { byCode } = (this.index ??= { at: now, byCode: groupsOf(recent(), ({ latest }) => serverCode(latest)) });
     return questions.map((question) => {
       const [server = '', client] = question.split('-');
-      return wordOn(
+      const word = wordOn(
         (byCode.get(server) ?? []).filter(
           ({ latest }) => latest.origin !== 'network' || latest.reached !== 'node' || !this.isProbe(latest),
         ),
         client,
         now,
       );
+      return this.cutsWorkloads(byCode.get(server) ?? []) ? { ...word, cutsWorkloads: true } : word;
     });
+  }
+
+  private cutsWorkloads(records: FlowRecord[]): boolean {
+    const keepsFailing = ({ times }: FlowRecord): boolean =>
+      times.length >= CUT.failures && times.slice(-CUT.failures).every((time) => time < 0);
+    return records
+      .filter((one) => one.latest.origin === 'pod' && keepsFailing(one) && !this.isProbe(one.latest))
+      .slice(0, CUT.mostFlows)
+      .some((one) => lastWorked(one, [...this.table.flows.values()]));
   }
 
   forgetOld(now: number): void {

@@ -336,6 +336,32 @@ describe('not checked', () => {
   });
 });
 
+describe("silent pods, where a plugin's own policy may keep out the prober", () => {
+  const ALL = { '10.3.0.80': SILENT, '10.4.1.8': SILENT, '10.4.2.8': SILENT };
+  const severities = async (shop) => [...new Set((await shop.run(90)).flat().map(({ severity }) => severity))];
+  const withKinds = (applications) => working(applications, (shop) => (shop.hasOtherKinds = true));
+
+  test('they page only with proof, and then for as long as they last', async () => {
+    const shop = await withKinds(web());
+    shop.closedToAgents = ALL;
+    expect(await severities(shop)).toEqual(['warning']);
+    expect(shop.faults[0].summary).toContain('may keep out only the agents');
+    shop.harm = 'clients_fail';
+    await shop.run(20);
+    shop.harm = undefined;
+    expect(await severities(shop)).toEqual(['critical']);
+  });
+
+  test.each([
+    ['one pod of two', web(), { '10.4.2.8': SILENT }],
+    ['those behind a controller', undefined, ALL],
+  ])('%s needs no proof', async (_, applications, broken) => {
+    const shop = await withKinds(applications);
+    shop.broken = broken;
+    expect(await severities(shop)).toEqual(['critical']);
+  });
+});
+
 describe("the platform's faults", () => {
   const onNode = (subject) => [{ subject, subjectKind: 'node', breaks: 'pod-network', isSuspicion: false }];
 

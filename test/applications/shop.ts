@@ -72,6 +72,9 @@ export class Shop {
   /** What the Events on the object say. */
   openIncidents = [];
   errorShare = 0;
+  hasOtherKinds = false;
+  /** What the host agents see of its Service. */
+  harm = undefined;
   platform = [];
   inherited = [];
   isApiDown = false;
@@ -88,7 +91,11 @@ export class Shop {
         all: () => this.applications,
         follow: () => {},
         waysOf: (application) => this.waysOf(application),
-        inspect: async (application) => (this.isApiDown ? undefined : this.waysOf(application)),
+        inspect: async (application) => {
+          const { ways, skipped } = this.waysOf(application);
+          const { isApiDown, hasOtherKinds } = this;
+          return isApiDown ? undefined : { ways: ways.map((way) => ({ ...way, hasOtherKinds })), skipped };
+        },
         neighboursOf: (own) => [...this.applications.filter((other) => other !== own), ...this.unwatched],
         openIncidentsOf: async () => this.openIncidents,
         blindSpots: () => [],
@@ -102,6 +109,7 @@ export class Shop {
         families: () => ['ipv4'],
         inventory: () => inventory,
         platformFaults: () => this.platform,
+        harmTo: async () => this.harm,
         probe: () => async (hop, way, connectOnly) => {
           this.sent.set(way.subject, (this.sent.get(way.subject) ?? 0) + 1);
           const isRequest = way.request !== undefined && !connectOnly;

@@ -163,21 +163,3 @@ test("on a new node, a pod agent's answer ends the grace of the backends beside 
   };
   expect([isExcused('n1'), isExcused('n0'), isExcused('n0', Infinity)]).toEqual([true, false, true]);
 });
-
-test("a plugin's own policy may keep the agent from a Service only until one has got through", () => {
-  const services = [{ namespace: 'shop', name: 'web', port: 80, clusterIps: ['10.3.0.9'], backends: undefined }];
-  const agent = (hasOtherKinds) => {
-    const targetPolicies = [{ target: 'shop/web:80', readAt: 1, hasOtherKinds }];
-    const input = planInput(inventoryOf(4, 'n3', { services, targetPolicies }), { variant: 'pod' });
-    const check = makePlan(input, REGISTRY).checks.find(({ target }) => target === 'shop/web:80');
-    const results = new Results({ node: 'n3', variant: 'pod', windowMs: 60_000 }, REGISTRY);
-    results.apply([check]);
-    const { coverage } = results;
-    return { check, coverage, isInDoubt: () => results.observe([...results.series.values()][0]).mayBeKeptOut };
-  };
-  const [first, successor] = [agent(true), agent(true)];
-  expect([first.isInDoubt(), agent(undefined).isInDoubt()]).toEqual([true, undefined]);
-  first.coverage.passed(first.check, 1000);
-  successor.coverage.successes.learn(first.coverage.successes.keys());
-  expect([first.isInDoubt(), successor.isInDoubt()]).toEqual([undefined, undefined]);
-});

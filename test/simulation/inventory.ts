@@ -53,7 +53,8 @@ function targetPoliciesOf(world, { variant }) {
   const targets = [variant === 'host' && 'cluster DNS', world.settings.services && `${namespace}/${name}:${port}`];
   return targets.filter(Boolean).map((target) => {
     const { from = [], ...lockout } = world.lockouts[target] ?? {};
-    return { target, readAt: Date.now(), ...Object.fromEntries(from.map((one) => [one, lockout])) };
+    const kinds = world.hasOtherKinds && target !== 'cluster DNS' && { hasOtherKinds: true };
+    return { target, readAt: Date.now(), ...kinds, ...Object.fromEntries(from.map((one) => [one, lockout])) };
   });
 }
 

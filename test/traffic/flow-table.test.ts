@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { attemptsOf, FlowTable } from '../../src/traffic/flow-table.ts';
-import { questionAbout, ServerWords } from '../../src/traffic/server-words.ts';
+import { questionAbout, ServerWords, tcpServerCode } from '../../src/traffic/server-words.ts';
 import { hasEnded, lastWorked, suspectsAmong } from '../../src/traffic/suspects.ts';
 import { HandshakeTotals } from '../../src/traffic/totals.ts';
 
@@ -106,6 +106,17 @@ test('a node tells when a server last answered its pods, for as long as it fails
   });
   expect(outageIn(seconds(10, 200, { outcome: 'unreachable' }))).toBeUndefined();
   expect(outageIn(seconds(0, 190, { outcome: 'unreachable' }), seconds(190, 200))).toBeUndefined();
+});
+
+test('a node tells when a workload that had answers gets none', () => {
+  const cuts = (isProbe, ...handshakes) =>
+    new ServerWords(tableOf(...handshakes).table, () => isProbe).of([tcpServerCode(backend(1))], START + 20_000)[0]
+      .cutsWorkloads;
+  const stopped = [seconds(0, 10), seconds(10, 20, LOST)];
+  expect(cuts(false, ...stopped)).toBe(true);
+  expect(cuts(true, ...stopped)).toBeUndefined();
+  expect(cuts(false, seconds(10, 20, LOST))).toBeUndefined();
+  expect(cuts(false, seconds(0, 18), seconds(18, 20, LOST))).toBeUndefined();
 });
 
 test('the ratio covers the window, and the counters all time', () => {

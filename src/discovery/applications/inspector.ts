@@ -2,6 +2,7 @@
 import type { Application, ApplicationSource, Ways } from '../../model/application.ts';
 import type { Context } from '../context.ts';
 import { readOpenIncidentsOf } from '../open-incidents.ts';
+import { otherKindsReader } from '../policy-kinds.ts';
 import type { Catalog } from './catalog.ts';
 import type { Follower } from './follower.ts';
 import { guardOf } from './guard.ts';
@@ -20,6 +21,7 @@ export class Inspector {
   readonly #signal: AbortSignal;
   readonly #api: Api;
   readonly #ownership: Ownership;
+  readonly #otherKinds: ReturnType<typeof otherKindsReader>;
   readonly #underWay = new Map<string, Promise<Ways | undefined>>();
 
   constructor(context: Context, catalog: () => Catalog | undefined, follower: Follower, signal: AbortSignal) {
@@ -29,6 +31,7 @@ export class Inspector {
     this.#signal = signal;
     this.#api = pacedApi(context, READS_PER_SECOND);
     this.#ownership = new Ownership(context, this.#api, signal, false);
+    this.#otherKinds = otherKindsReader(this.#api);
   }
 
   inspect(application: Application, needsReasons: boolean): Promise<Ways | undefined> {
@@ -62,6 +65,9 @@ export class Inspector {
     const { ways, skipped } = await buildWays(application, objects, { guard, node });
     if (!needsReasons) return { ways, skipped };
     const prober = settings.podName ? { namespace: settings.namespace, name: settings.podName } : undefined;
-    return { ways: await Promise.all(ways.map((way) => withReasons(way, prober, this.#api, this.#signal))), skipped };
+    const explained = await Promise.all(ways.map((way) => withReasons(way, prober, this.#api, this.#signal)));
+    // The checks of the setting `services` raise their own doubt.
+    const hasOtherKinds = !application.isInSettings && (await this.#otherKinds(this.#signal));
+    return { ways: hasOtherKinds ? explained.map((way) => ({ ...way, hasOtherKinds })) : explained, skipped };
   }
 }

@@ -46,6 +46,9 @@ export interface Conclusion extends Omit<Finding, 'since'> {
   closes?: true;
 }
 
+/** It is a warning for want of proof, and no time turns it critical. */
+export const isInDoubt = ({ escalateAfterMs }: Conclusion): boolean => escalateAfterMs === Infinity;
+
 export function conclude(
   assessment: Assessment,
   explained: Explained,

@@ -55,6 +55,5 @@ export function gateOf(check: Check, path: Path, input: PathInput): Gate | undef
   const from = wanted.isMasqueraded ? 'host' : settings.variant;
   // No policy keeps a node from its own pods.
   if (from === 'host' && check.node === inventory.node) return undefined;
-  const { target, readAt, hasOtherKinds } = found;
-  return { target, readAt, from, lockout: found[from], ...(hasOtherKinds && { hasOtherKinds }) };
+  return { target: found.target, readAt: found.readAt, from, lockout: found[from] };
 }

@@ -7,7 +7,7 @@ import { targetVariant, type Check } from '../check.ts';
 import type { Path } from '../path.ts';
 import type { Registry } from '../path-registry.ts';
 import { POLICY_LAG_MS } from '../thresholds.ts';
-import { isLockedOut, mayBeKeptOut, notePass, passedByChance } from './lockouts.ts';
+import { isLockedOut, notePass, passedByChance } from './lockouts.ts';
 import { Presumed } from './presumed.ts';
 import { Series, type ExclusionReason } from './series.ts';
 import { familyKey, REACHED_API, Successes, WAY_KEYS, wayKey } from './successes.ts';
@@ -99,10 +99,6 @@ export class Coverage {
   mayBeClosed(check: Check): boolean {
     const kind = this.kindOf(check);
     return kind !== undefined && (!this.hasWorked(check, kind) || this.isAcknowledged(check));
-  }
-
-  mayBeKeptOut(check: Check): boolean {
-    return mayBeKeptOut(check, this.successes) && !this.presumed.isPaging(check.gate?.target ?? '');
   }
 
   isAcknowledged(check: Check): boolean {

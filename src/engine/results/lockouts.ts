@@ -8,27 +8,19 @@ import { keyForAll, type Successes } from './successes.ts';
 const passesKey = ({ target, from, lockout }: Gate): string =>
   keyForAll(`${from} passes the policy of ${target} of ${lockout?.since}`);
 
-const reachedKey = ({ target, from }: Gate): string => keyForAll(`${from} has reached ${target}`);
-
 /** From a node, a Service's address may have led to one of that node's own pods, which proves nothing. */
 const meetsThePolicy = ({ gate, node, definition }: Check): boolean =>
   gate?.from === 'pod' || (node !== undefined && !definition.secondary);
 
 /** Takes a success that began `at` this monotonic time. */
 export function notePass(check: Check, at: number, successes: Successes): void {
-  if (!check.gate || !meetsThePolicy(check)) return;
-  if (check.gate.hasOtherKinds && at > -Infinity) successes.add(reachedKey(check.gate));
-  if (!check.gate.lockout) return;
+  if (!check.gate?.lockout || !meetsThePolicy(check)) return;
   const passedAt = Date.now() - (performance.now() - at);
   if (passedAt - check.gate.lockout.since > POLICY_LAG_MS) successes.add(passesKey(check.gate));
 }
 
 export const isLockedOut = ({ gate }: Check, successes: Successes): boolean =>
   gate?.lockout !== undefined && !successes.workedAnywhere(passesKey(gate));
-
-/** No agent of its kind is known to have got through, and a policy that cannot be read may mean that. */
-export const mayBeKeptOut = ({ gate }: Check, successes: Successes): boolean =>
-  gate?.hasOtherKinds === true && !successes.workedAnywhere(reachedKey(gate));
 
 /** Such a success does not end a lockout. */
 export const passedByChance = ({ check, excluded }: Series, successes: Successes): boolean =>

@@ -235,7 +235,6 @@ export class Results {
       neverPassed,
       awaitsPolicies: (awaitsPolicies(series) && !this.circumstances.inventoryStale) || undefined,
       mayBeClosed: (neverPassed && this.coverage.mayBeClosed(check)) || undefined,
-      mayBeKeptOut: this.coverage.mayBeKeptOut(check) || undefined,
       failure: failure && { reason: failure.reason, message: failure.message, details: failure.details },
     };
   }

@@ -8,6 +8,7 @@ import { anyOf, distinct } from '../../util/groups.ts';
 import type { PlatformFault } from './cover.ts';
 import { dutiesOf, type Duties } from './duties.ts';
 import type { Vantage } from './hops.ts';
+import type { HarmTo } from './lockout.ts';
 import type { EarlierFinding } from './precedent.ts';
 import type { HopProbe } from './probe.ts';
 import { Watch, type Surroundings } from './watch.ts';
@@ -32,6 +33,7 @@ export interface MonitorOptions {
   families(): Family[];
   inventory: () => Inventory;
   platformFaults: () => PlatformFault[];
+  harmTo: HarmTo;
   probe(from: Vantage): HopProbe;
 }
 
@@ -80,6 +82,7 @@ export class ApplicationMonitor {
       source: options.source,
       walker: Object.assign(from, { probe: options.probe(from) }),
       platformFaults: options.platformFaults,
+      harmTo: options.harmTo,
       onResult: (family, ok) => this.recent.push({ at: performance.now(), family, ok }),
     };
   }

@@ -15,6 +15,7 @@ import { explains, type PlatformFault } from './cover.ts';
 import { certificateFaultOf, faultOf } from './fault.ts';
 import { frontOf, hopsOf, isBehindController, isRouted, openingOf, type WayHop } from './hops.ts';
 import { ApplicationIncident } from './incident.ts';
+import { PossibleLockout, type HarmTo } from './lockout.ts';
 import { Neighbours } from './neighbours.ts';
 import { Precedent, type EarlierFinding } from './precedent.ts';
 import type { HopOutcome } from './probe.ts';
@@ -39,6 +40,7 @@ export interface Surroundings {
   source: ApplicationSource;
   walker: Walker;
   platformFaults(): PlatformFault[];
+  harmTo: HarmTo;
   onResult(family: Family, ok: boolean): void;
 }
 
@@ -51,6 +53,7 @@ export class Watch {
   private readonly around: Surroundings;
   private readonly precedent = new Precedent();
   private readonly neighbours: Neighbours;
+  private readonly lockout: PossibleLockout;
   private readonly recall = new Recall();
   private isInherited = false;
   private hasPassed = false;
@@ -70,6 +73,7 @@ export class Watch {
     this.application = application;
     this.around = around;
     this.neighbours = new Neighbours(around.source, around.walker);
+    this.lockout = new PossibleLockout(around.harmTo);
   }
 
   /** The first look tries each hop, so that it is known what has worked. Later ones try the front, and one more in turn. */
@@ -127,7 +131,8 @@ export class Watch {
     const recalled = await this.recall.read(this.application, [...this.closed.values()], source);
     if (recalled) return this.precedent.presume(recalled);
     const [worst] = verdicts.sort((a, b) => gravityOf(b.broken) - gravityOf(a.broken));
-    const broken = worst?.broken && (await this.neighbours.place(worst.broken, worst.way, this.application));
+    const placed = worst?.broken && (await this.neighbours.place(worst.broken, worst.way, this.application));
+    const broken = placed && (await this.lockout.qualify(placed, worst.way, incident.raised));
     this.isCovered = broken !== undefined && this.platformExplains(broken, wallClock - incident.opened);
     if (worst && broken) {
       const { services, controller } = (this.brokenWay = worst.way);
@@ -151,6 +156,7 @@ export class Watch {
     this.precedent.presume(finding);
     this.recall.inherit(finding);
     this.neighbours.inherit(finding);
+    this.lockout.inherit(finding);
     this.isInherited = true;
     this.incident ??= new ApplicationIncident(Date.now());
   }
@@ -160,6 +166,7 @@ export class Watch {
     this.walks = [];
     this.precedent.presume(undefined);
     this.neighbours.forget();
+    this.lockout.forget();
     this.recall.end();
     this.isInherited = this.isCovered = false;
   }

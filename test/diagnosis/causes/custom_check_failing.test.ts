@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import cause from '../../../src/paths/custom/causes/custom_check_failing.ts';
 import proxyBroken from '../../../src/causes/service_proxy_broken.ts';
 import { linesOf, stepLines } from '../../../src/engine/explain/conclusion.ts';
@@ -10,6 +10,8 @@ import {
   evidenceOf,
   failingWith,
   faultAt,
+  NOW,
+  probes,
   said,
   WEB,
   webBackend,
@@ -116,23 +118,39 @@ test("a Service's finding belongs to its team, and a custom check's to nobody", 
   expect(cause.withoutProbes(evidence)[0].owner).toEqual({ namespace: 'shop', object, labels: gone.labels });
 });
 
-test("a Service that has never let the agents in does not page where a plugin's own policy may mean that", () => {
-  const NEVER = { neverPassed: true, mayBeKeptOut: true };
-  const about = (failing, service = WEB) =>
-    said(cause, faultAt('user_target shop/web:80', failing), evidenceOf([], { inventory: { services: [service] } }));
-  expect(about(webVip(DOWN, NEVER))).toMatchObject({
-    about: 'warning check shop/web:80',
-    summary: expect.stringContaining('cannot tell whether a policy'),
-  });
-  const byChance = webVip(DOWN, { mayBeKeptOut: true, variant: 'host' });
-  const on = (...nodes) => ({ ...WEB, backends: nodes.map((node) => ({ ...WEB.backends[0], node })) });
-  expect(about(byChance, on('w1', 'w2')).about).toMatch(/^warning/);
-  for (const { about: paging } of [
-    about(byChance, on('w2')),
-    about(webVip(DOWN, { neverPassed: true })),
-    about([webVip(DOWN, NEVER), webVip(DOWN, { variant: 'pod' })]),
-    about(webVip(failingWith('refused'), NEVER)),
-    about(webVip(DOWN, NEVER), { ...WEB, backends: [] }),
-  ])
-    expect(paging).toMatch(/^critical/);
+describe("a silent Service, where a plugin's own policy may keep out the agents", () => {
+  const POD = { variant: 'pod' };
+  const LONG = probes(`..${'x'.repeat(28)}`);
+  const about = (failing, { others = [], service = WEB, harm = undefined, hasOtherKinds = true } = {}) => {
+    const inventory = { services: [service], targetPolicies: [{ target: 'shop/web:80', readAt: 1, hasOtherKinds }] };
+    const readings = harm && { harmedServices: [{ subject: 'shop/web:80', harm }] };
+    const fault = faultAt('user_target shop/web:80', failing, { since: NOW - 28_000 });
+    return said(cause, fault, evidenceOf([failing, others].flat(), { inventory, readings }));
+  };
+  const on = (...nodes) => ({ ...WEB, backends: nodes.map((node, index) => ({ ...WEB.backends[index], node })) });
+  const passing = probes('.'.repeat(30));
+
+  test.each([
+    ['nothing else is known', webVip(LONG), {}],
+    ['only pods are kept out', webVip(LONG, POD), { others: [webBackend(0, passing)] }],
+    ['the node reaches its own pod', webVip(LONG), { others: [webBackend(0, passing, { node: 'w1' })] }],
+    ['its address leads to that pod by chance', webVip(probes('x.'.repeat(15))), { service: on('w1', 'w2') }],
+    ['one node was slow to enforce it', webVip(LONG), { others: [webBackend(0, probes(`........${'x'.repeat(22)}`))] }],
+    ['one node was quick to lift it', webVip(LONG), { others: [webBackend(0, probes(`${'x'.repeat(25)}.....`))] }],
+  ])('is a warning that states its doubt if %s', (_, failing, more) =>
+    expect(about(failing, more)).toMatchObject({
+      about: 'warning check shop/web:80',
+      summary: expect.stringContaining('may keep out only the agents'),
+    }),
+  );
+
+  test.each([
+    ['the cluster has no such kind', webVip(LONG), { hasOtherKinds: false }],
+    ['it refuses', webVip(failingWith('refused')), {}],
+    ['no pod is Ready', webVip(LONG), { service: on() }],
+    ['another of its pods lets the agent in', webBackend(0, LONG), { others: [webBackend(1, passing)] }],
+    ['its pod is silent to its own node', webBackend(0, LONG, { node: 'w1' }), {}],
+    ['the workloads fail too', webVip(LONG), { harm: 'clients_fail' }],
+    ['the connects get to a pod', webVip(LONG), { harm: 'pod_is_silent' }],
+  ])('pages if %s', (_, failing, more) => expect(about(failing, more).about).toBe('critical check shop/web:80'));
 });

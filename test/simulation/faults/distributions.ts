@@ -105,6 +105,20 @@ const backendDroppedUnderPolicy = (from, isEnforced) => ({
   },
 });
 
+/** The plugin has kinds of policy that cannot be read. `hooks(world)` are those of what silences the Service. */
+const underPluginPolicies = (expected, hooks, share = 1) => ({
+  ...within(60, 30_000),
+  alone: true,
+  share: 0.3,
+  needs: { nodes: 4, mostNodes: 12, set: { churn: 'none' } },
+  workloads: { share, habits: 0 },
+  stage(world) {
+    world.hasOtherKinds = true;
+    nameService(world, [take(world), take(world)]);
+    return { expected: [expected('custom_check_failing', SERVICE_NAME)], ...hooks(world) };
+  },
+});
+
 /** `leave(webhook, world)` makes it useless, and gives the fault's hooks. */
 const uselessWebhook = (set, leave) => ({
   ...within(90),
@@ -131,6 +145,18 @@ export const DISTRIBUTION_FAULTS = {
   'service-always-admits-only-clients': serviceAdmitsOnlyClients(true),
   'backend-dropped-where-only-pods-are-admitted': backendDroppedUnderPolicy(['host'], true),
   'backend-dropped-under-unenforced-policy': backendDroppedUnderPolicy(['host', 'pod'], false),
+  'plugin-policy-shuts-agents-out': underPluginPolicies(warning, () => ({
+    drops: ({ client, server, crosses }) => server.program === 'web' && (crosses || client.net === 'pod'),
+  })),
+  'service-hangs-under-plugin-policies': underPluginPolicies(critical, (world) => ({
+    drops: ({ to }) => world.backends.includes(to),
+    dropsIn: ({ to }) => to,
+  })),
+  'backend-dropped-unseen-under-plugin-policies': underPluginPolicies(
+    critical,
+    (world) => ({ drops: ({ to, crosses, client }) => to === world.backends[0] && (crosses || client.net === 'pod') }),
+    0,
+  ),
   'webhook-left-behind': uselessWebhook({}, (webhook) => {
     Object.assign(webhook, { pods: [], missing: true });
   }),

@@ -4,9 +4,9 @@ import { ALL_POLICIES, command, local, type Step } from '../../../engine/explain
 import { retest } from '../../../engine/explain/retest.ts';
 import { contrast } from '../../../engine/explain/words.ts';
 import { isAt, type Fault } from '../../../engine/fault.ts';
-import { isSilence } from '../../../engine/observations.ts';
+import { triedSince } from '../../../engine/observations.ts';
 import { serviceNamed } from '../../../model/inventory.ts';
-import { knownBackends, serviceLabel, type ServiceInfo } from '../../../model/service.ts';
+import { knownBackends, serviceLabel } from '../../../model/service.ts';
 import { listOf } from '../../../util/text.ts';
 import { applicationFindings } from '../../applications/findings.ts';
 import { goneServices } from '../../services/gone.ts';
@@ -17,6 +17,7 @@ import {
   ownerOfService,
   showEndpoints,
 } from '../../services/observations.ts';
+import { MAY_BE_POLICY, policyDoubt } from '../../services/policy-doubt.ts';
 import { withoutAddress } from '../../../net/failure.ts';
 
 const NAME = 'custom_check_failing';
@@ -42,11 +43,21 @@ export default {
         failure?.reason === 'unexpected_success'
           ? `Check ${name} reaches its target from ${inventory.node}, which it must not.`
           : `Check ${name} ${howItFails(fault)}.`,
+      awaits: untriedFromHost(fault, evidence),
       next: tryAgain(check, evidence),
     };
   },
   withoutProbes: (evidence) => [...goneServices(evidence), ...applicationFindings(NAME, evidence)],
 } satisfies Cause;
+
+/** If only this node's pods fail, and the node itself gets through, the target is not to blame. */
+function untriedFromHost(fault: Fault, evidence: Evidence): Observed[] {
+  const [{ path, target }] = fault.failing;
+  const isFromHost = (check: Observed): boolean =>
+    check.variant === 'host' && check.path === path && check.target === target;
+  if (!isAt(fault, 'egress')) return [];
+  return ownObservations(evidence).filter((check) => isFromHost(check) && !triedSince(check, fault.since));
+}
 
 /** A summary goes into Events, metrics and the history, so the address is only in the evidence. */
 function howItFails({ partial, failing: [{ source, failure }] }: Fault): string {
@@ -57,27 +68,6 @@ const tryAgain = (check: Observed, evidence: Evidence): Step[] => [
   retest(check, evidence),
   ...(check.variant === 'pod' ? [ALL_POLICIES] : []),
 ];
-
-function unreadPolicies(service: ServiceInfo, fault: Fault, { inventory }: Evidence): string[] {
-  const known = inventory.targetPolicies?.find(({ target }) => target === serviceLabel(service));
-  if (known?.forbidden)
-    return [
-      "The agents lack the right to read the Service's NetworkPolicies. One that keeps them out would look the same",
-    ];
-  return known?.hasOtherKinds && looksLikePolicy(service, fault)
-    ? ["The network plugin's own kinds of policy were not read. One that keeps the agents out would look the same"]
-    : [];
-}
-
-const looksLikePolicy = ({ backends }: ServiceInfo, { failing }: Fault): boolean =>
-  backends?.length !== 0 && failing.every(({ failure }) => !failure || isSilence(failure.reason));
-
-/** No policy keeps a node from its own pods, so the Service's address works whenever it leads to one of those. */
-function hasNeverLetIn(service: ServiceInfo, { failing }: Fault): boolean {
-  const passesByChance = ({ variant, source }: Observed): boolean =>
-    variant === 'host' && new Set(knownBackends(service).map(({ node }) => node === source)).size === 2;
-  return failing.every((check) => check.mayBeKeptOut && (check.neverPassed === true || passesByChance(check)));
-}
 
 function failingService(fault: Fault, evidence: Evidence): Explanation {
   const [check] = fault.failing;
@@ -111,23 +101,17 @@ function failingService(fault: Fault, evidence: Evidence): Explanation {
     const effect = hasGood && isAt(fault, 'backend') ? 'fails in part' : 'fails';
     summary = `Service ${subject} ${effect} from ${check.source}, since what is listed as Ready does not take connections: ${listOf(backendNames(bad, service, false), 3)}.`;
   }
-  const mayBeMeant = looksLikePolicy(service, fault) && hasNeverLetIn(service, fault);
-  if (mayBeMeant)
-    summary += ` It is not known ever to have let the agents in, and pathprobe cannot tell whether a policy of the network plugin's own kind means that.`;
   // A wrong targetPort, which no policy explains.
   const account = evidence.readings?.applications?.find((one) => one.isAccountOnly && one.subject === subject);
+  const { lines = [], doubt } = account ? {} : policyDoubt(subject, service, fault, evidence);
   return {
     subject,
     subjectKind: 'check',
     severity: service.severity,
-    // One that was paging before a restart goes on.
-    ...(mayBeMeant && !account && { severity: 'warning', escalateAfterMs: Infinity }),
+    ...doubt,
     owner: ownerOfService(service),
-    summary: account?.summary ?? summary,
-    evidence: [
-      ...contrast(fault, evidence, (other) => isDirect(other) && other.variant === check.variant),
-      ...unreadPolicies(service, fault, evidence),
-    ],
+    summary: account?.summary ?? (doubt ? `${summary} ${MAY_BE_POLICY}` : summary),
+    evidence: [...contrast(fault, evidence, (other) => isDirect(other) && other.variant === check.variant), ...lines],
     next: [
       showEndpoints(service),
       ...(pod ? [local(command`kubectl -n ${service.namespace} describe pod ${pod}`)] : []),

@@ -60,6 +60,7 @@ export class Agent {
   readonly options: AgentOptions;
   private readonly payloadWriter: PayloadWriter;
   private readonly calm: Pace;
+  private readonly idleDiagnoseMs: number;
   private readonly nodeTraits: NodeTraitsFinder;
   private readonly createdAt = performance.now();
   private timer: NodeJS.Timeout | undefined;
@@ -78,6 +79,7 @@ export class Agent {
     const { settings, source, log, ask } = options;
     this.options = options;
     this.calm = calmPace(fastInterval(settings));
+    this.idleDiagnoseMs = calmPace(settings.interval).diagnoseMs;
     this.prober = new Prober(options);
     this.journal = new Journal(log);
     this.payloadWriter = new PayloadWriter(this.prober);
@@ -210,7 +212,7 @@ export class Agent {
     this.changed ||= alarms !== this.alarms;
     this.alarms = alarms;
     this.changed ||= this.prober.inventory !== this.diagnosedWith || !this.warm;
-    const routineMs = this.hasNothingInView() ? calmPace(this.options.settings.interval).diagnoseMs : diagnoseMs;
+    const routineMs = this.hasNothingInView() ? this.idleDiagnoseMs : diagnoseMs;
     const gapMs = Math.max(this.changed ? afterChangeMs : routineMs, this.restMs);
     if (troubled) void this.sibling.refresh(Math.max(gapMs, SIBLING_MS));
     else if (this.hasWarning() || this.siblingNeedsAttention()) void this.sibling.refresh(SIBLING_WARNING_MS);

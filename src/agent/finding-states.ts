@@ -31,6 +31,7 @@ function stateOf(finding: Finding, reserved: string[]): FindingState {
     summary,
     node: subjectKind === 'node' ? subject : node,
     check: subjectKind === 'check' ? subject : undefined,
+    policies: owner?.policies,
     team: teamOf(finding, reserved),
   };
 }

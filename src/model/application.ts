@@ -11,6 +11,9 @@ export type ApplicationKind = (typeof APPLICATION_KINDS)[number];
 /** In the whole cluster. */
 export const MOST_APPLICATIONS = 2000;
 
+/** Of the policies or pods that one finding names. */
+export const MOST_BLAMED = 16;
+
 export interface Application {
   /** Of its findings, as `shop/ingress/storefront`. For an entry of the setting `services`, its label. */
   subject: string;
@@ -135,6 +138,10 @@ export const ownerSchema = v.object({
   labels: maybe(routingLabels),
   /** The fault lies in this Service, as `namespace/name`, of a controller that several namespaces share. */
   controller: maybe(name),
+  /** The NetworkPolicies that it blames, as `namespace/name`. */
+  policies: maybe(list(name, MOST_BLAMED)),
+  /** Where it rests only on pods that do not answer: those pods, as `namespace/name`. */
+  silentPods: maybe(list(v.object({ pod: name, node: name }), MOST_BLAMED)),
 });
 export type Owner = v.InferOutput<typeof ownerSchema>;
 

@@ -40,6 +40,8 @@ export interface HandshakeCount {
 export interface FindingState extends Pick<Finding, 'cause' | 'subject' | 'severity' | 'summary' | 'node'> {
   /** The user's check that it is about, if any. */
   check?: string;
+  /** The NetworkPolicies that it blames. */
+  policies?: string[];
   /** Set if its alert goes to an application's team. */
   team?: { namespace: string; labels: Record<string, string> };
 }

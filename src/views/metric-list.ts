@@ -109,6 +109,14 @@ export const METRIC_LIST: MetricDefinition[] = [
     read: (state, add) => state.findings.forEach(({ cause, subject, summary }) => add(1, { cause, subject, summary })),
   },
   {
+    name: 'pathprobe_finding_policy',
+    help: "1 for each NetworkPolicy that an application's finding blames.",
+    read: (state, add) =>
+      state.findings.forEach(({ cause, subject, policies }) =>
+        policies?.forEach((policy) => add(1, { cause, subject, policy })),
+      ),
+  },
+  {
     name: 'pathprobe_not_checked',
     help: '1 for each kind of check that tells nothing here. The report says why.',
     read: (state, add) =>

@@ -12,7 +12,16 @@ export const metricsState = (fields = {}) =>
     zones: [{ path: 'pod', family: 'ipv4', zone: 'b', sent: 8, failed: 1 }],
     checks: [{ path: 'custom', family: 'ipv4', check: 'db', sent: 3, failed: 1, durations }],
     checkLabels: new Map([['db', { team: 'payments' }]]),
-    findings: [{ cause: 'dns_replica_failing', subject: 'coredns-1', node: 'w2', severity: 'critical', summary }],
+    findings: [
+      {
+        cause: 'dns_replica_failing',
+        subject: 'coredns-1',
+        node: 'w2',
+        severity: 'critical',
+        summary,
+        policies: ['shop/guard'],
+      },
+    ],
     ...fields,
   });
 

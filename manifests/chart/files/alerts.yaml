@@ -105,8 +105,7 @@ groups:
             subject:pathprobe_finding:held{severity="critical", cause=~"conntrack_full|forwarding_off|neighbour_table_full|node_unreachable|packet_loss|pod_network_missing|pod_routing_broken|service_proxy_broken"},
             "source_node", "$1", "node", "(.+)"
           ))
-      # The applications' findings that at least one node reports for no such reason. A policy that an Ingress's finding
-      # names is the same fault.
+      # The applications' findings that at least one node reports for no such reason.
       - record: subject:pathprobe_application:uncovered
         expr: |
           max by (cluster, cause, subject) (
@@ -114,13 +113,6 @@ groups:
             unless on (cluster, source_node) prober:pathprobe_cut_off:held
             unless on (cluster) prober:pathprobe_cut_off:held{subject="cluster"}
             or pathprobe_finding{subject_namespace!="", cause=~"certificate_expiring|policy_blocks_dns|policy_blocks_traffic"}
-          )
-          unless on (cluster, cause, subject) label_replace(
-            label_replace(
-              max by (cluster, summary) (pathprobe_finding_info{cause="ingress_failing", summary=~".*NetworkPolicy .+ keeps the controller.*"}),
-              "subject", "$1", "summary", ".*NetworkPolicy ([^ ,]+).* keeps the controller.*"
-            ),
-            "cause", "policy_blocks_traffic", "", ""
           )
 
       # A fault of the platform keeps an alert from starting, and never resolves one that fires.
@@ -140,10 +132,27 @@ groups:
           runbook_url: docs/runbook.md#{{ $labels.cause }}
 
       - alert: PathprobeApplication
+        # A policy that locks out a controller is one fault with two findings. The Ingress's alert takes the place of the
+        # policy's, unless it too is only a warning, and the policy's already fires.
         expr: |
           subject:pathprobe_finding:held{severity="warning", subject_namespace!=""}
           and on (cluster, cause, subject) (
             subject:pathprobe_application:uncovered or ALERTS{alertname="PathprobeApplication", alertstate="firing"}
+          )
+          unless on (cluster, cause, subject) label_replace(
+            label_replace(
+              max by (cluster, policy) (
+                pathprobe_finding_policy and on (cluster, cause, subject) ALERTS{alertname="PathprobeApplication"}
+              ),
+              "subject", "$1", "policy", "(.+)"
+            ),
+            "cause", "policy_blocks_traffic", "", ""
+          )
+          unless on (cluster, cause, subject) (
+            pathprobe_finding_policy and on (cluster, policy) label_replace(
+              ALERTS{alertname="PathprobeApplication", alertstate="firing", cause="policy_blocks_traffic"},
+              "policy", "$1", "subject", "(.+)"
+            )
           )
         for: 2m
         labels:

@@ -1,4 +1,5 @@
 import type { Owner } from '../../model/application.ts';
+import type { Finding } from '../../model/report.ts';
 import type { Resource } from '../../model/shortage.ts';
 import type { Severity, SubjectKind } from '../../model/terms.ts';
 import { distinct } from '../../util/groups.ts';
@@ -98,8 +99,8 @@ export interface Cause {
   commonEvidence?(subject: Subject, evidence: Evidence): string[];
   /** The causes that this one looks like to whoever knows less. It replaces them, for the same fault or node. */
   accountsFor?: string[];
-  /** Whether its finding with this summary already names the fault of another finding, which has another subject. */
-  includes?(summary: string, other: { cause: string; subject: string }): boolean;
+  /** Whether its finding already names the fault of another, which has another subject. The cluster's verdict has only this one. */
+  includes?(finding: Finding, other: Finding): boolean;
   /** It warns that these are running out, and is evidence for the other findings about its node. */
   warnsOf?: Resource[];
   /** Only the node itself can find this cause, so it tells its peers. This completes "NODE reports that ...". */

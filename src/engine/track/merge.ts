@@ -1,5 +1,5 @@
 // Turns what each node says into the cluster's verdict.
-import type { Finding, NodeSummary } from '../../model/report.ts';
+import { REPORT_LIMITS, type Finding, type NodeSummary } from '../../model/report.ts';
 import { distinct } from '../../util/groups.ts';
 import { listOf } from '../../util/text.ts';
 import { accountsFor, identityOf, nodesNamed, WHOLE_CLUSTER } from '../explain/cause.ts';
@@ -30,12 +30,31 @@ export function mergeFindings(speakers: Speaker[], homeZone: string, wallClock: 
   const all = withClusterWide(withEarlyWarnings(grouped(said), registry), speakers.length, registry);
   const findings = all.filter((finding) => !all.some((other) => isOtherSideOf(finding, other, zones, homeZone)));
   const covers = (whole: Merged, part: Merged): boolean =>
-    absorbs(whole, part, zones, registry) || registry.cause(whole.cause)?.includes?.(whole.summary, part) === true;
+    absorbs(whole, part, zones, registry) || includes(whole, part, registry);
   const kept = findings.filter((finding) => !findings.some((other) => other !== finding && covers(other, finding)));
   return inOrder(
-    kept.map((finding) => ({ ...finding, seenBy: finding.seenBy.toSorted().slice(0, MOST_SEEN_BY) })),
+    kept.map((finding) => ({
+      ...withParts(
+        finding,
+        findings.filter((other) => includes(finding, other, registry)),
+      ),
+      seenBy: finding.seenBy.toSorted().slice(0, MOST_SEEN_BY),
+    })),
     registry,
   );
+}
+
+const isAsGrave = (whole: Sighting, part: Sighting): boolean =>
+  whole.severity === 'critical' || part.severity === 'warning';
+
+const includes = (whole: Merged, part: Merged, registry: Registry): boolean =>
+  registry.cause(whole.cause)?.includes?.(whole, part) === true && isAsGrave(whole, part);
+
+/** Whoever has had the alert of a part must find it here. */
+function withParts(whole: Merged, parts: Merged[]): Merged {
+  if (parts.length === 0) return whole;
+  const line = `The same fault also shows as ${listOf(parts.map(({ cause, subject }) => `${cause} for ${subject}`))}`;
+  return { ...whole, evidence: [line, ...whole.evidence].slice(0, REPORT_LIMITS.lines) };
 }
 
 function grouped(speakers: Speaker[]): Merged[] {
@@ -132,8 +151,12 @@ export const isPartOf = (
 function absorbs(finding: Sighting, symptom: Sighting, zones: Zones, registry: Registry): boolean {
   const isSameCause = finding.cause === symptom.cause;
   if (finding.subjectKind === 'cluster') {
-    const isAsGrave = finding.severity === 'critical' || symptom.severity === 'warning';
-    return isSameCause && isAsGrave && symptom.subjectKind !== 'cluster' && !staysPerNode(symptom, registry);
+    return (
+      isSameCause &&
+      isAsGrave(finding, symptom) &&
+      symptom.subjectKind !== 'cluster' &&
+      !staysPerNode(symptom, registry)
+    );
   }
   const cause = registry.cause(finding.cause);
   const isExplained = isSameCause || (cause !== undefined && accountsFor(cause, symptom.cause));

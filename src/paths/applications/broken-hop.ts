@@ -12,6 +12,8 @@ export interface BrokenHop {
   failing: HopResult[];
   /** The Service whose objects to look at. */
   service?: { namespace: string; name: string };
+  /** For the hop `policy`. */
+  policies?: string[];
   /** It is the balancer's or the controller's, which many applications may share. */
   isShared?: true;
   /** A prober on another node can place it better. */

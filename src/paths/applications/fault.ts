@@ -1,5 +1,12 @@
 // A verdict as its team gets it.
-import type { Application, ApplicationFault, ApplicationKind, Owner } from '../../model/application.ts';
+import {
+  MOST_BLAMED,
+  type Application,
+  type ApplicationFault,
+  type ApplicationKind,
+  type Owner,
+} from '../../model/application.ts';
+import { groupBy } from '../../util/groups.ts';
 import checkFailing from '../custom/causes/custom_check_failing.ts';
 import balancerFailing from './causes/load_balancer_failing.ts';
 import controllerFailing from './causes/ingress_controller_failing.ts';
@@ -8,7 +15,7 @@ import serviceFailing from './causes/service_failing.ts';
 import certificateExpiring from './causes/certificate_expiring.ts';
 import { nameOf } from './hops.ts';
 import type { Verdict } from './verdict.ts';
-import { isAnswerOrHang } from './walk.ts';
+import { isAnswerOrHang, isSilent, isTimedOut } from './walk.ts';
 
 const MOST_EVIDENCE = 14;
 const MAY_BE_MEANT = 'pathprobe cannot tell whether it was scaled to zero on purpose.';
@@ -24,6 +31,18 @@ const ownerOf = ({ namespace, kind, name, uid, labels }: Application): Owner => 
   object: { kind, name, uid },
   labels,
 });
+
+/** What another finding may be about too. */
+function blamedBy({ policies, failing }: Verdict): Pick<Owner, 'policies' | 'silentPods'> {
+  if (policies) return { policies: policies.slice(0, MOST_BLAMED) };
+  if (!failing.every((one) => isSilent(one) || isTimedOut(one.failure))) return {};
+  // A Service's address fails with the pods behind it.
+  const pods = failing.flatMap(({ service, pod, node }) =>
+    service && pod && node ? { pod: `${service.split('/')[0]}/${pod}`, node } : [],
+  );
+  const silentPods = groupBy(pods, ({ pod }) => pod).map(([first]) => first);
+  return silentPods.length > 0 && silentPods.length <= MOST_BLAMED ? { silentPods } : {};
+}
 
 const describeObject = ({ namespace, kind, name }: Application): string[] => [
   '-n',
@@ -66,7 +85,7 @@ export function faultOf(
   return {
     cause: isInSettings ? checkFailing.name : causeOf(verdict, kind),
     subject,
-    owner: { ...ownerOf(application), controller },
+    owner: { ...ownerOf(application), controller, ...blamedBy(verdict) },
     severity: isHarmless || isOpenQuestion ? 'warning' : severity,
     summary: isOpenQuestion && verdict.hop === 'no_endpoints' ? `${summary} ${MAY_BE_MEANT}` : summary,
     evidence: [

@@ -57,7 +57,7 @@ export function faultInController({ controller, services }: Way, results: HopRes
   const isRelayed = failing.every(({ failure }) => isAnswerOrHang(failure));
   if (denied && isRelayed && failsOften(results.filter(({ kind }) => ['balancer', 'controller'].includes(kind)))) {
     const words = `NetworkPolicy ${listOf(denied.deniesController ?? [])} keeps the controller from the pods of Service ${nameOf(denied)}`;
-    return { hop: 'policy', words, failing, service: denied };
+    return { hop: 'policy', words, failing, service: denied, policies: denied.deniesController };
   }
   if (allBroken(pods))
     return isRelayed

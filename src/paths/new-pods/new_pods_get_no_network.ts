@@ -1,3 +1,4 @@
+import { cutsOffSilentPods } from '../../causes/cut-off-pods.ts';
 import type { Evidence } from '../../engine/evidence.ts';
 import { onNode, type Cause, type Explanation } from '../../engine/explain/cause.ts';
 import { podsOn } from '../../engine/explain/commands.ts';
@@ -17,6 +18,7 @@ export default {
   breaks: 'pod-network',
   accountsFor: ['pod_addresses_running_out'],
   traceSymptoms: ['no_address'],
+  includes: cutsOffSilentPods,
   explain: () => undefined,
   withoutProbes(evidence) {
     const failures = lastingFailures(evidence).filter(({ isOwnFault }) => !isOwnFault);

@@ -125,7 +125,9 @@ tests:
     interval: 15s
     input_series:
       - {series: 'pathprobe_finding{cause="ingress_failing", subject="shop/ingress/web", severity="critical", subject_namespace="shop", source_node="w1", node="w1", namespace="pathprobe"}', values: 1x20}
-      - {series: 'pathprobe_finding_info{cause="ingress_failing", subject="shop/ingress/web", summary="NetworkPolicy shop/guard keeps the controller from the pods of Service shop/web.", source_node="w1"}', values: 1x20}
+      - {series: 'pathprobe_finding_info{cause="ingress_failing", subject="shop/ingress/web", summary="NetworkPolicy shop/first and shop/guard keeps the controller from the pods of Service shop/web.", source_node="w1"}', values: 1x20}
+      - {series: 'pathprobe_finding_policy{cause="ingress_failing", subject="shop/ingress/web", policy="shop/first", source_node="w1"}', values: 1x20}
+      - {series: 'pathprobe_finding_policy{cause="ingress_failing", subject="shop/ingress/web", policy="shop/guard", source_node="w1"}', values: 1x20}
       - {series: 'pathprobe_finding{cause="policy_blocks_traffic", subject="shop/guard", severity="warning", subject_namespace="shop", source_node="w2", node="w2", namespace="pathprobe"}', values: 1x20}
       - {series: 'pathprobe_finding{cause="policy_blocks_traffic", subject="shop/other", severity="warning", subject_namespace="shop", source_node="w2", node="w2", namespace="pathprobe"}', values: 1x20}
     alert_rule_test:
@@ -134,7 +136,7 @@ tests:
         exp_alerts:
           - exp_labels: {namespace: shop, subject_namespace: shop, cause: ingress_failing, subject: shop/ingress/web, severity: critical}
             exp_annotations:
-              summary: 'NetworkPolicy shop/guard keeps the controller from the pods of Service shop/web.'
+              summary: 'NetworkPolicy shop/first and shop/guard keeps the controller from the pods of Service shop/web.'
               subjects: shop/ingress/web
               description: Run `kubectl pathprobe status -n shop` for the evidence and the next steps.
               runbook_url: docs/runbook.md#ingress_failing
@@ -144,3 +146,48 @@ tests:
               subjects: shop/other
               description: Run `kubectl pathprobe status -n shop` for the evidence and the next steps.
               runbook_url: docs/runbook.md#policy_blocks_traffic
+
+  - name: a policy's warning that came first turns into the Ingress's page
+    interval: 15s
+    input_series:
+      - {series: 'pathprobe_finding{cause="policy_blocks_traffic", subject="shop/guard", severity="warning", subject_namespace="shop", source_node="w1", node="w1", namespace="pathprobe"}', values: 1x40}
+      - {series: 'pathprobe_finding{cause="ingress_failing", subject="shop/ingress/web", severity="critical", subject_namespace="shop", source_node="w1", node="w1", namespace="pathprobe"}', values: _x12 1x28}
+      - {series: 'pathprobe_finding_policy{cause="ingress_failing", subject="shop/ingress/web", policy="shop/guard", source_node="w1"}', values: _x12 1x28}
+    promql_expr_test:
+      - expr: count by (cause) (ALERTS{alertname="PathprobeApplication", alertstate="firing"})
+        eval_time: 2m50s
+        exp_samples: [{labels: '{cause="policy_blocks_traffic"}', value: 1}]
+      - expr: count by (cause) (ALERTS{alertname="PathprobeApplication", alertstate="firing"})
+        eval_time: 3m
+        exp_samples: [{labels: '{cause="ingress_failing"}', value: 1}]
+      - expr: count by (cause) (ALERTS{alertname="PathprobeApplication", alertstate="firing"})
+        eval_time: 8m
+        exp_samples: [{labels: '{cause="ingress_failing"}', value: 1}]
+
+  - name: a policy's warning that came first stays the only warning
+    interval: 15s
+    input_series:
+      - {series: 'pathprobe_finding{cause="policy_blocks_traffic", subject="shop/guard", severity="warning", subject_namespace="shop", source_node="w1", node="w1", namespace="pathprobe"}', values: 1x40}
+      - {series: 'pathprobe_finding{cause="ingress_failing", subject="shop/ingress/web", severity="warning", subject_namespace="shop", source_node="w1", node="w1", namespace="pathprobe"}', values: _x12 1x28}
+      - {series: 'pathprobe_finding_policy{cause="ingress_failing", subject="shop/ingress/web", policy="shop/guard", source_node="w1"}', values: _x12 1x28}
+    promql_expr_test:
+      - expr: count by (cause) (ALERTS{alertname="PathprobeApplication", alertstate="firing"})
+        eval_time: 3m10s
+        exp_samples: [{labels: '{cause="policy_blocks_traffic"}', value: 1}]
+      - expr: count by (cause) (ALERTS{alertname="PathprobeApplication", alertstate="firing"})
+        eval_time: 8m
+        exp_samples: [{labels: '{cause="policy_blocks_traffic"}', value: 1}]
+
+  - name: an Ingress's warning that came in time is the only warning
+    interval: 15s
+    input_series:
+      - {series: 'pathprobe_finding{cause="policy_blocks_traffic", subject="shop/guard", severity="warning", subject_namespace="shop", source_node="w1", node="w1", namespace="pathprobe"}', values: 1x40}
+      - {series: 'pathprobe_finding{cause="ingress_failing", subject="shop/ingress/web", severity="warning", subject_namespace="shop", source_node="w1", node="w1", namespace="pathprobe"}', values: _x4 1x36}
+      - {series: 'pathprobe_finding_policy{cause="ingress_failing", subject="shop/ingress/web", policy="shop/guard", source_node="w1"}', values: _x4 1x36}
+    promql_expr_test:
+      - expr: count by (cause) (ALERTS{alertname="PathprobeApplication", alertstate="firing"})
+        eval_time: 3m10s
+        exp_samples: [{labels: '{cause="ingress_failing"}', value: 1}]
+      - expr: count by (cause) (ALERTS{alertname="PathprobeApplication", alertstate="firing"})
+        eval_time: 8m
+        exp_samples: [{labels: '{cause="ingress_failing"}', value: 1}]

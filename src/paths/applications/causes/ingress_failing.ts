@@ -5,7 +5,6 @@ import { applicationCause } from '../findings.ts';
 export default {
   ...applicationCause('ingress_failing'),
   // The controller's own lost connections show the same policy.
-  includes: (summary, { cause, subject }) =>
-    cause === 'policy_blocks_traffic' &&
-    (/NetworkPolicy (.+) keeps the controller/.exec(summary)?.[1]?.split(/,? /).includes(subject) ?? false),
+  includes: ({ owner }, { cause, subject }) =>
+    cause === 'policy_blocks_traffic' && owner?.policies?.includes(subject) === true,
 } satisfies Cause;

@@ -4,7 +4,7 @@ import type { Claim, Observation } from '../model/observation.ts';
 import { decodeNote, failingIn, revisionIn, saysNeedsAttention, saysNodeLeaves, type Note } from '../peers/note.ts';
 import { decodeReport } from '../peers/peer-report.ts';
 import type { HeardReport } from '../peers/snapshot.ts';
-import { groupBy } from '../util/groups.ts';
+import { distinct, groupBy } from '../util/groups.ts';
 import { observationsInReport, type Names } from './peer-observations.ts';
 
 /** A note is forgotten after this many intervals without an echo. */
@@ -88,9 +88,10 @@ export class PeerInbox {
     return heard !== undefined && saysNeedsAttention(heard.bytes);
   }
 
-  /** The API's word on each node, and where it has none, what the node last said of its removal. */
-  withLeavingNodes(known: NodeStatus[]): NodeStatus[] {
-    const others = [...this.saidLeavingAt.keys()].filter((node) => !known.some(({ name }) => name === node));
+  /** The API's word on each node. Where it has none, what the node last said of its removal, or the other agent knows. */
+  withLeavingNodes(known: NodeStatus[], relayed: string[] = []): NodeStatus[] {
+    const said = distinct([...this.saidLeavingAt.keys(), ...relayed]);
+    const others = said.filter((node) => !known.some(({ name }) => name === node));
     return [...known, ...others.map((name) => ({ name, deleted: false, leaving: true, taints: [] }))];
   }
 

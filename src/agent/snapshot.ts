@@ -41,6 +41,10 @@ export function writeSnapshot(
       .map((observation) => [writeCheck(observation), writeProbes(observation, now)]),
     omitted: series.length - told.length,
     peerReports: peerInbox.heardReports(now).slice(0, SNAPSHOT_LIMITS.peerReports),
+    leavingNodes: peerInbox
+      .withLeavingNodes(prober.inventory.nodes)
+      .flatMap(({ name, leaving }) => (leaving ? name : []))
+      .slice(0, SNAPSHOT_LIMITS.leavingNodes),
     facts,
     clusterWide: prober.clusterWide(),
   };

@@ -12,7 +12,13 @@ import { checkSchema, probesSchema, toObservation } from './observations.ts';
 import { messageFrom } from './protocol.ts';
 
 /** With these, a snapshot stays within the size that its reader accepts. */
-export const SNAPSHOT_LIMITS = { observations: 600, userObservations: 600, peerReports: 24, reportCharacters: 2000 };
+export const SNAPSHOT_LIMITS = {
+  observations: 600,
+  userObservations: 600,
+  peerReports: 24,
+  reportCharacters: 2000,
+  leavingNodes: 100,
+};
 
 /** A peer's report that the agent has heard, as it came. */
 const heardReport = v.object({
@@ -34,6 +40,8 @@ const snapshotSchema = v.object({
   /** The observations that did not fit. Failing ones come first. */
   omitted: or(amount, 0),
   peerReports: or(list(heardReport, SNAPSHOT_LIMITS.peerReports), []),
+  /** The nodes that it knows to be cordoned or marked for removal. Its reader may reach neither them nor the API. */
+  leavingNodes: or(list(name, SNAPSHOT_LIMITS.leavingNodes), []),
   facts: maybe(factsSchema),
   readings: maybe(readingsSchema),
   clusterWide: maybe(clusterWideSchema),

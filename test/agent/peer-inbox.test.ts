@@ -18,6 +18,12 @@ test("a node's word that it is being removed outlasts its silence, and gives way
   expect(inbox.withLeavingNodes([])).toEqual([]);
 });
 
+test("an agent that hears neither a node nor the API takes the other agent's word that the node is being removed", () => {
+  const inbox = new PeerInbox(() => 2000);
+  expect(inbox.withLeavingNodes([], ['w2'])).toEqual([nodeStatus('w2', { leaving: true })]);
+  expect(inbox.withLeavingNodes([nodeStatus('w2')], ['w2'])).toEqual([nodeStatus('w2')]);
+});
+
 test('a node that is uncordoned takes its word back', () => {
   const inbox = new PeerInbox(() => 2000);
   hear(inbox, true, 0);

@@ -49,7 +49,7 @@ export function snapshotOf({
   const body = JSON.stringify(
     envelope(
       inventory,
-      writeSnapshot({ results, peerInbox, clusterWide: () => inventory.clusterWide }, report, facts, NOW, {
+      writeSnapshot({ results, peerInbox, inventory, clusterWide: () => inventory.clusterWide }, report, facts, NOW, {
         warnings: new Set(custom.filter(({ severity }) => severity === 'warning').map(({ name }) => name)),
         failingThere: new Set(),
       }),

@@ -65,10 +65,12 @@ export const GROUPS = {
   churn: (_random, number) => ({ names: ['churn'], needs: { set: { nodes: churnNodes(number) } } }),
 };
 
-function leavesContrast(world) {
+function leavesContrast(world, kinds) {
   const isFree = ({ node }) => !world.taken.has(node);
   const free = world.nodes.length - world.taken.size;
-  return free >= 3 && world.replicas.some(isFree) && world.servers.some(({ place }) => isFree(place));
+  const servers = world.servers.filter(({ place }) => isFree(place)).length;
+  const leastServers = kinds.some(({ needsApi }) => needsApi) ? world.servers.length >> 1 : 0;
+  return free >= 3 && world.replicas.some(isFree) && servers > leastServers;
 }
 
 const hasFewProbers = ({ services, custom = [] }) => services || custom.some(({ nodes }) => nodes !== 'all');
@@ -91,7 +93,7 @@ function stage(draw, random, clock) {
   const faults = kinds.map((kind) => kind.stage(world));
   if (shape.claimedNodes && !draw.withProbers && hasFewProbers(world.settings))
     return stage({ ...draw, withProbers: true }, random, clock);
-  if (faults.length > 1 && !leavesContrast(world)) throw new DoesNotFit();
+  if (faults.length > 1 && !leavesContrast(world, kinds)) throw new DoesNotFit();
 
   const free = world.nodes.filter((node) => !world.taken.has(node));
   const home = faults[0].home ?? free.find(({ zone }) => zone === world.nodes[0].zone);

@@ -26,6 +26,7 @@ import { WORKLOAD_FAULTS, WORKLOAD_NON_INCIDENTS } from './workloads.ts';
  *   needs        the smallest cluster in which the evidence can tell; see `drawShape`
  *   layer, hides what it breaks, and the layers in which it leaves nothing else to be seen
  *   hiddenBy     the layers that must work for it to be seen
+ *   needsApi     only the API shows it, so a second fault must leave the servers their quorum
  *   alone        it is never one of a pair
  *   lasting      it cannot be mended
  *   endsWithAgent  replacing the agents mends it

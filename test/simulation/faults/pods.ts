@@ -43,7 +43,7 @@ export const POD_FAULTS = {
   })),
   'node-without-cni': onNode(
     'pod_network_missing',
-    { layer: 'pods', among: withoutReplica, lasting: true },
+    { layer: 'pods', among: withoutReplica, lasting: true, needsApi: true },
     (node, world) => ({
       start() {
         node.taints = ['dedicated=ingress:NoSchedule'];

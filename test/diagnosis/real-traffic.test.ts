@@ -155,6 +155,9 @@ describe('pods that are cut off', () => {
       });
     expect(verdictOn(probed(40_000))).toEqual(['new_pods_get_no_network w1 critical']);
     expect(verdictOn(probed(3_600_000))).toEqual(ROUTING);
+    const evidenceOn = (one) => findingsIn(one)[0].evidence.join();
+    expect(evidenceOn(probed(3_600_000))).toContain('If they never did');
+    expect(evidenceOn({ ...probed(3_600_000), worked: { ...WORKED, ageMs: 60_000 } })).not.toContain('never did');
     expect(verdictOn({ ...probed(90_000), worked: { ...WORKED, ageMs: 60_000 } })).toEqual(ROUTING);
   });
 });

@@ -77,19 +77,26 @@ export function areNewPods(blames: Blame[], traffic: Traffic, { inventory }: Evi
   if (traffic.standing.includes(NEW_PODS) || traffic.standing.includes('pod_routing_broken'))
     return !traffic.standing.includes('pod_routing_broken');
   const pods = podsOf(blames, inventory.node);
+  return pods.every((pod) => !predatesWatch(pod, traffic)) && haveNeverWorked(blames, pods, traffic, inventory.node);
+}
+
+const predatesWatch = ({ pod }: CutPod, { at, watchedMs }: Traffic): boolean => !pod || pod.createdAt <= at - watchedMs;
+
+/** As far as this agent has seen. */
+function haveNeverWorked(blames: Blame[], pods: CutPod[], traffic: Traffic, node: string): boolean {
   // The node takes an answer for delivered if it misses the client's next try, so a lone, late one does not count.
   const failingMs = Math.max(...flowsOf(blames).map((flow) => flow.failingMs));
   const hasAnswers = ({ passed }: WorkloadFlow): boolean => passed.length > 1 || (passed[0] ?? 0) > failingMs;
   // A Service may have answered by another backend.
   const hadAnswer = (flow: FailingFlow): boolean =>
-    flow.backend && podOf(flow.names?.server)?.node === inventory.node
+    flow.backend && podOf(flow.names?.server)?.node === node
       ? hasAnswers(flow)
       : hasWorked(flow, traffic.at) && (flow.worked?.ageMs ?? Infinity) > failingMs;
   const isAnswered = (address: string): boolean =>
     traffic.working.some((flow) => [flow.client, serverOf(flow).address].includes(address) && hasAnswers(flow));
   return (
     pods.length > 0 &&
-    pods.every(({ pod, address }) => pod && pod.createdAt > traffic.at - traffic.watchedMs && !isAnswered(address)) &&
+    pods.every(({ pod, address }) => pod && !isAnswered(address)) &&
     flowsOf(blames).every((flow) => !hadAnswer(flow) && selectingPolicies(flow).length === 0) &&
     blames.some(({ fault }) => isAt(fault, 'pod_link'))
   );
@@ -106,7 +113,16 @@ export function newPods(blames: Group<Blame>, { inventory: { node } }: Evidence)
   };
 }
 
-export function cutOff(blames: Group<Blame>, { inventory: { node } }: Evidence): FlowAccount {
+/** Pods that lost their network before this agent started look just like pods that never had one. */
+function mayBeNewPods(blames: Blame[], pods: CutPod[], node: string, traffic: Traffic | undefined): string[] {
+  return traffic && pods.some((pod) => predatesWatch(pod, traffic)) && haveNeverWorked(blames, pods, traffic, node)
+    ? [
+        'They started before this agent, which has never seen them work. If they never did, the network plugin set them up wrongly',
+      ]
+    : [];
+}
+
+export function cutOff(blames: Group<Blame>, { inventory: { node }, readings }: Evidence): FlowAccount {
   const flows = flowsOf(blames);
   const [flow] = blames[0].flows;
   const pods = podsOf(blames, node);
@@ -123,6 +139,7 @@ export function cutOff(blames: Group<Blame>, { inventory: { node } }: Evidence):
     summary,
     evidence: [
       ...podsLine(pods),
+      ...mayBeNewPods(blames, pods, node, readings?.traffic),
       ...contrastOf(blames),
       ...(policies.length > 0 ? [restrict(`NetworkPolicy ${listOf(policies)} allows it`)] : []),
       ...caveats(blames),

@@ -12,6 +12,7 @@ export default {
   traceSymptoms: ['name', 'pod', 'outside', 'vip'],
   letsThrough: 'most',
   topic: 'slowness',
+  claim: 'the network to or from it is slow',
   // A node that does not probe the slow one sees only that its servers are slow.
   accountsFor: ['dns_slow', 'api_slow'],
   explain(fault, evidence) {

@@ -45,6 +45,7 @@ export default {
     return {
       ...place,
       holdMs: knowsBackend ? holdMs : NO_BACKEND_HOLD_MS,
+      awaits: ofSparedNodes(fault, node),
       summary:
         `On ${placeName(place)}, Service address ${addresses}${isOneService ? ` (${vip.target})` : ''} fails${fault.partial ? ' in part' : ''}` +
         (knowsBackend
@@ -59,6 +60,10 @@ export default {
     };
   },
 } satisfies Cause;
+
+/** A partial fault is not yet all nodes' while some that have reported have had no failure. */
+const ofSparedNodes = ({ partial, exposed, confirmedBy }: Fault, self: string): Observed[] =>
+  partial ? [...exposed.keys()].filter(({ source }) => source !== self && !confirmedBy.includes(source)) : [];
 
 function noLocalEndpoints(fault: Fault, evidence: Evidence): Explanation {
   const { node } = evidence.inventory;

@@ -41,6 +41,24 @@ const named = (observations, seconds = 45) => namesOf(decisionAfter(seconds, sca
 
 test.each([
   [
+    'the VIP is silent',
+    [apiVip(DOWN), apiVip(DOWN, POD), apiServer('cp1', FAILED_ONCE), apiServer('cp2', STALE)],
+    'api_server_unreachable cluster',
+  ],
+  [
+    'only the pod agent has tried the silent VIP',
+    [apiVip(STALE), apiVip(DOWN, POD), apiServer('cp1', STALE)],
+    'api_server_unreachable cluster',
+  ],
+  ['DNS is silent', [nameserver(DOWN), replica(0, STALE)], 'dns_down cluster'],
+  ['DNS gives a wrong answer', [nameserver(downWith('wrong_answer')), replica(0, STALE)], 'dns_wrong_answer cluster'],
+  ['a replica is silent', [nameserver(STALE), replica(0, DOWN), replica(1, STALE)], 'dns_replica_failing dns-0'],
+])('the target is named, and not the node that sees it, when %s', (_name, observations, expected) => {
+  expect(named(observations)).toEqual([expected]);
+});
+
+test.each([
+  [
     'the VIP says that etcd failed',
     [apiVip(NOT_READY), apiVip(FRESH), apiServer('cp1', FRESH)],
     'api_server_not_ready cluster',
@@ -56,25 +74,32 @@ test.each([
     'api_certificate_invalid cluster',
   ],
   [
-    'the VIP is silent',
-    [apiVip(DOWN), apiVip(DOWN, POD), apiServer('cp1', FAILED_ONCE), apiServer('cp2', STALE)],
-    'api_server_unreachable cluster',
-  ],
-  [
-    'only the pod agent has tried the silent VIP',
-    [apiVip(STALE), apiVip(DOWN, POD), apiServer('cp1', STALE)],
-    'api_server_unreachable cluster',
-  ],
-  [
     'only the pod agent has tried a silent server',
     [apiServer('cp1', STALE), apiServer('cp1', DOWN, POD), apiServer('cp2', FRESH)],
     'api_server_unreachable cp1',
   ],
-  ['DNS is silent', [nameserver(DOWN), replica(0, STALE)], 'dns_down cluster'],
-  ['DNS gives a wrong answer', [nameserver(downWith('wrong_answer')), replica(0, STALE)], 'dns_wrong_answer cluster'],
-  ['a replica is silent', [nameserver(STALE), replica(0, DOWN), replica(1, STALE)], 'dns_replica_failing dns-0'],
-])('the target is named, and not the node that sees it, when %s', (_name, observations, expected) => {
-  expect(named(observations)).toEqual([expected]);
+])('a worker leaves the page to the control-plane nodes, and later warns, when %s', (_name, observations, expected) => {
+  expect(named(observations)).toEqual([]);
+  const late = decisionAfter(185, scarce(observations));
+  expect(namesOf(late)).toEqual([expected]);
+  expect(late.findings).toMatchObject([{ severity: 'warning', summary: expect.stringContaining('too few probes') }]);
+});
+
+test("a peer's probe of a silent server says whose fault it is", () => {
+  const own = [apiServer('cp1', DOWN), apiServer('cp2', FRESH)];
+  expect(named([...own, apiServer('cp1', FAILED_ONCE, { source: 'w2' })])).toEqual(['api_server_unreachable cp1']);
+  expect(named([...own, apiServer('cp1', results(8000), { source: 'w2' })])).toEqual(['api_server_unreachable w1']);
+});
+
+test('a worker that has tried every server pages for them all', () => {
+  const servers = ['cp1', 'cp2', 'cp3'].map((node) => apiServer(node, NOT_READY));
+  expect(decisionAfter(10, scarce(servers)).findings).toMatchObject([{ subject: 'cluster', severity: 'critical' }]);
+});
+
+test('a worker whose host alone fails at a Service address names the likeliest fault of all proxies', () => {
+  const lookups = [nameserver(DOWN), nameserver(STALE, { protocol: 'tcp' }), nameserver(results(4000), POD)];
+  const replicas = [0, 1].map((index) => replica(index, results(4000)));
+  expect(named([...lookups, ...replicas])).toEqual(['host_to_service_broken cluster']);
 });
 
 test('a contrast is first asked for, and given time to come', () => {

@@ -4,7 +4,7 @@ import type { Fault, Localised } from '../fault.ts';
 import { BAD_ANSWER, failureKind } from '../localise/failure-kinds.ts';
 import { streakOf } from '../observations.ts';
 import { RAISE, SLOW } from '../thresholds.ts';
-import { identityOf } from './cause.ts';
+import { accountsFor, identityOf } from './cause.ts';
 import { awaitedClaims } from './claims.ts';
 import type { Explained, Explainer } from './explain.ts';
 import { tieBetween, untested, type Tie } from './ties.ts';
@@ -38,13 +38,13 @@ export function assess(
   return assessAsItIs({ fault: tie.rival, rivals }, explainer, evidence);
 }
 
-/** One stray loss can tip the balance between two places. It must not move a finding that no probe can disprove. */
+/** One stray loss can tip the balance between two faults. It must not move or blur a finding that no probe can disprove. */
 function standingFinding({ explained, ties }: Assessment, raised: Set<string>): Tie | undefined {
   if (!explained || raised.has(identityOfExplained(explained))) return undefined;
   return ties.find(
     (tie) =>
       tie.deciding.length === 0 &&
-      tie.explained.cause === explained.cause &&
+      (tie.explained.cause === explained.cause || accountsFor(tie.explained.cause, explained.cause.name)) &&
       raised.has(identityOfExplained(tie.explained)),
   );
 }
@@ -52,13 +52,14 @@ function standingFinding({ explained, ties }: Assessment, raised: Set<string>): 
 /** Thousands of workers with too few probes to be sure must not each report one outage as their own. */
 function sharedTarget(assessment: Assessment, evidence: Evidence): Tie | undefined {
   if (assessment.explained?.subject !== evidence.inventory.node) return undefined;
-  return assessment.ties.find(
-    ({ rival, explained, deciding }) =>
-      explained.subjectKind === 'cluster' &&
-      !rival.partial &&
-      explainsWholeStreaks(rival) &&
-      deciding.some((check) => check.source === evidence.inventory.node && isScarce(evidence, check)),
+  const shared = assessment.ties.filter(
+    ({ rival, explained }) => explained.subjectKind === 'cluster' && !rival.partial && explainsWholeStreaks(rival),
   );
+  const unsettled = shared.find(({ deciding }) =>
+    deciding.some((check) => check.source === evidence.inventory.node && isScarce(evidence, check)),
+  );
+  // Of that place's faults, the likeliest comes first.
+  return shared.find(({ rival }) => rival.component === unsettled?.rival.component);
 }
 
 /** Where peers probe too rarely for their reports to tell, their notes still show that a fault is not everyone's. */

@@ -1,5 +1,6 @@
 // What diagnosis makes of the causes that nodes claim for themselves.
-import type { Evidence, Observed } from '../evidence.ts';
+import { ownObservations, type Evidence, type Observed } from '../evidence.ts';
+import { isTcpEcho, worksSince } from '../observations.ts';
 import { RAISE } from '../thresholds.ts';
 import {
   accountsFor,
@@ -40,7 +41,7 @@ export function whoseByClaims(
 
 /**
  * A node may know a better cause than its peers can, and claims it a moment after it has seen the fault itself. These
- * are the checks of the named nodes whose last report is too early to tell.
+ * are the checks of the named nodes whose last report is too early to tell, or the echoes that can bring their first.
  */
 export function awaitedClaims(fault: Fault, explained: Explained, causes: Cause[], evidence: Evidence): Observed[] {
   const mayBeClaimed = causes.some((cause) => cause.claim && accountsFor(cause, explained.cause.name));
@@ -51,9 +52,18 @@ export function awaitedClaims(fault: Fault, explained: Explained, causes: Cause[
     .filter((node) => node !== evidence.inventory.node && !evidence.claims.some((claim) => claim.node === node))
     .flatMap((node) => {
       const reported = evidence.observations.filter(({ source }) => source === node);
+      if (reported.length === 0) return waysToAsk(node, fault, evidence);
       const exposed = reported.filter((check) => fault.exposed.has(check));
       const sawItAt = exposed.length > 0 ? Math.min(...timesOf(exposed)) : fault.since;
       const reportedAt = Math.max(...timesOf(reported));
       return reportedAt - sawItAt < RAISE.claimMs ? reported : [];
     });
+}
+
+/** An agent of another version answers echoes and sends no report, so it gets no more time than a claim takes. */
+function waysToAsk(node: string, { since, lastFailureAt }: Fault, evidence: Evidence): Observed[] {
+  if (lastFailureAt - since >= RAISE.claimMs) return [];
+  return ownObservations(evidence).filter(
+    (check) => isTcpEcho(check) && check.node === node && worksSince(check, since),
+  );
 }

@@ -71,6 +71,7 @@ export class Explainer {
       return {
         ...onNode(node),
         cause,
+        ...(fault.symptom === 'slow' && { severity: 'warning' }),
         summary: `${node} reports that ${cause.claim}.`,
         next: [
           report && isApiDown(this.evidence)

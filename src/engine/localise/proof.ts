@@ -1,4 +1,5 @@
 // What a fault must show besides a good fit, so that no finding guesses or contradicts its own evidence.
+import { distinct } from '../../util/groups.ts';
 import type { Observed } from '../evidence.ts';
 import { isNetworkKind } from '../fault.ts';
 import { isSilence } from '../observations.ts';
@@ -11,8 +12,10 @@ import type { Samples } from './samples.ts';
 export const isProven = (found: Fit, samples: Samples): boolean =>
   isTestedDirectly(found, samples) &&
   !isOnlyUnanswered(found) &&
+  !failsOnlyThroughProxies(found, samples) &&
   !failsOnlyForOwnPods(found, samples) &&
   !restsOnUsersTargets(found, samples) &&
+  !sparesSomeNodes(found, samples) &&
   !lacksOtherTraffic(found, samples);
 
 /** A component is never blamed only because a VIP in front of it fails: some check must have tested it directly. */
@@ -32,6 +35,14 @@ function isOnlyUnanswered({ mode, suspect, episodes }: Fit): boolean {
   if (mode.symptom !== 'loss' || !isNetworkKind(suspect.component.kind)) return false;
   const hits = episodes.flat();
   return hits.filter(({ sample }) => sample.failure & SILENT).length < hits.length * EVIDENCE.leastSilentShare;
+}
+
+/** Loss in the network does not pick the packets that a Service proxy has translated. */
+function failsOnlyThroughProxies({ mode, suspect, episodes }: Fit, { routes }: Samples): boolean {
+  if (mode.symptom !== 'loss' || !isNetworkKind(suspect.component.kind)) return false;
+  return episodes
+    .flat()
+    .every(({ sample }) => routes[sample.check]?.some(({ component }) => component.kind === 'proxy'));
 }
 
 /** A pod agent that cannot reach even its own node knows nothing of that node's link. */
@@ -56,17 +67,49 @@ function restsOnUsersTargets(found: Fit, { checks }: Samples): boolean {
   const ofAgents = hits.filter(({ sample }) => checks[sample.check]?.role !== 'user');
   if (ofAgents.length === hits.length) return false;
 
-  const since = hits[0]?.sample.at ?? 0;
-  const exposed = [...sharesOf(found, 'sure')].filter(([check]) => checks[check]?.role !== 'user');
+  const exposed = successesDuring(found, checks).filter(({ check }) => check.role !== 'user');
   if (exposed.length === 0) return false;
   if (!isLoss) return ofAgents.length === 0;
-  let gain = ofAgents.reduce((sum, hit) => sum + worthOf(hit, found.rate), 0);
-  for (const [check, share] of exposed) {
-    const passed = checks[check]?.attempts.filter(({ at, reason }) => !reason && at >= since).length ?? 0;
-    gain += passed * Math.log(1 - share * found.rate);
-  }
-  return gain < SEARCH.leastWorth;
+  const gain = ofAgents.reduce((sum, hit) => sum + worthOf(hit, found.rate), 0);
+  return gain - costOf(exposed, found.rate) < SEARCH.leastWorth;
 }
+
+/** Two nodes with a fault each are cheaper to explain as one of all proxies or servers. Nodes where nothing fails say no. */
+function sparesSomeNodes(found: Fit, { checks }: Samples): boolean {
+  const { kind, name } = found.suspect.component;
+  if (name !== '' || isNetworkKind(kind) || !(found.rate < 1 || found.mode.partial)) return false;
+  const hits = found.episodes.at(-1) ?? [];
+  const failing = distinct(hits.map(({ sample }) => checks[sample.check] as Observed));
+  const all = successesDuring(found, checks);
+  const spared = all.filter(
+    ({ check }) =>
+      failing.some(({ path, protocol }) => path === check.path && protocol === check.protocol) &&
+      !failing.some(({ source }) => source === check.source),
+  );
+  // The fitted rate is watered down by the very successes that are in question.
+  const passed = all.reduce((sum, { check, share, count }) => sum + (failing.includes(check) ? share * count : 0), 0);
+  const rate = found.rate < 1 ? hits.length / (hits.length + passed + failing.length) : 1;
+  return costOf(spared, rate) > LIKELIHOOD.rivalMargin;
+}
+
+/** How often a check has passed since a fault began, and the share of its probes that the fault surely meets. */
+interface Successes {
+  check: Observed;
+  share: number;
+  count: number;
+}
+
+function successesDuring(found: Fit, checks: Observed[]): Successes[] {
+  const since = found.episodes.at(-1)?.[0]?.sample.at ?? 0;
+  return [...sharesOf(found, 'sure')].map(([index, share]) => {
+    const check = checks[index] as Observed;
+    return { check, share, count: check.attempts.filter(({ at, reason }) => !reason && at >= since).length };
+  });
+}
+
+/** How unlikely a fault of this rate makes them, in nats. */
+const costOf = (successes: Successes[], rate: number): number =>
+  successes.reduce((sum, { share, count }) => sum - count * Math.log(1 - Math.min(share * rate, LIKELIHOOD.whole)), 0);
 
 /** Only other traffic that passes, on the same way and in the same family, tells a firewall from a node that is off. */
 function lacksOtherTraffic({ suspect: { component }, episodes }: Fit, { checks, routes }: Samples): boolean {

@@ -1,5 +1,5 @@
 // The faults of the components that paths share.
-import { ANY_FAILURE, ASTRAY, BLOCKED, FAILURE } from './failure-kinds.ts';
+import { ANY_FAILURE, ASTRAY, BAD_ANSWER, BLOCKED, FAILURE } from './failure-kinds.ts';
 import {
   alwaysOrOften,
   down,
@@ -113,7 +113,10 @@ export const SHARED_FAULTS: Modes = {
   ],
   path: [
     down(21, { causes: ANY_FAILURE, scopes: { ...FAMILY, ...PROTOCOL, ...SOURCE, agentPort: 0, request: 1 } }),
-    loss(30, { causes: ANY_FAILURE, scopes: { ...FAMILY, ...PROTOCOL, ...SOURCE } }),
+    // One that could cause every kind of failure would fit better than two known faults that each cause their own.
+    ...[ANY_FAILURE & ~BAD_ANSWER, BAD_ANSWER].map((causes) =>
+      loss(30, { causes, scopes: { ...FAMILY, ...PROTOCOL, ...SOURCE } }),
+    ),
   ],
 };
 

@@ -33,10 +33,14 @@ export interface MtuProbe {
 function remoteChecks<P extends Probe>(
   { agents, further, inventory, peers }: PathInput,
   checksTo: (agent: Peer) => CheckSpec<P>[],
+  furtherHosts: string[] = [],
 ): CheckSpec<P>[] {
-  const watched = further.watched.filter((node) => node !== inventory.node && !peers.includes(node));
-  const to = (nodes: string[]): CheckSpec<P>[] => agents.filter(({ node }) => nodes.includes(node)).flatMap(checksTo);
-  return [...to(peers), ...to(watched).map(asEvidence)];
+  return agents.flatMap((agent) => {
+    const { node, variant } = agent;
+    if (peers.includes(node)) return checksTo(agent);
+    const isWanted = further.watched.includes(node) || (variant === 'host' && furtherHosts.includes(node));
+    return isWanted && node !== inventory.node ? checksTo(agent).map(asEvidence) : [];
+  });
 }
 
 /** The echoes and pings to the agents of one variant. */
@@ -131,7 +135,7 @@ export function kubeletConnect(
   };
 }
 
-export function mtuChecks(input: PathInput): CheckSpec<MtuProbe>[] {
+export function mtuChecks(input: PathInput, furtherHosts?: string[]): CheckSpec<MtuProbe>[] {
   const { mtuOverTcp = [], agents, peers, inventory, settings } = input;
   const zones = agents
     .filter(({ node }) => peers.includes(node))
@@ -143,7 +147,7 @@ export function mtuChecks(input: PathInput): CheckSpec<MtuProbe>[] {
     return (zones.length - near) / MTU_SHARE_OF_OTHER_ZONES;
   };
   const intervalMs = fastInterval(settings) * COSTLY_SLOWDOWN;
-  return remoteChecks(input, (agent) =>
+  const checksTo = (agent: Peer): CheckSpec<MtuProbe>[] =>
     echoChecks(input, agent, 'udp').map((check) => ({
       ...check,
       protocol: mtuOverTcp === 'all' || mtuOverTcp.includes(check.address) ? 'tcp' : 'udp',
@@ -152,6 +156,6 @@ export function mtuChecks(input: PathInput): CheckSpec<MtuProbe>[] {
       lightProbe: undefined,
       intervalMs,
       calmIntervalMs: intervalMs * calmSlowdown(settings, calmTurnsOf(agent) / COSTLY_SLOWDOWN),
-    })),
-  );
+    }));
+  return remoteChecks(input, checksTo, furtherHosts);
 }

@@ -8,6 +8,7 @@ import { SLOW } from '../../engine/thresholds.ts';
 import { VARIANTS } from '../../model/terms.ts';
 import { probeCommon, type CommonProbe } from '../../net/common-probes.ts';
 import { agentLabel, kubeletConnect, meshChecks, mtuChecks, type MtuProbe } from './checks.ts';
+import { nodesToSize } from './hung-requests.ts';
 import { probeMtuTcp } from './mtu-tcp.ts';
 import { probeMtuUdp } from './mtu-udp.ts';
 import { meshRoute } from './routes.ts';
@@ -78,7 +79,7 @@ export const POD: Path<CommonProbe> = {
   testsEnforcement: true,
 };
 
-export const MTU: Path<MtuProbe> = {
+export const MTU: Path<MtuProbe, string[]> = {
   ...MESH,
   name: 'mtu',
   wireId: 10,
@@ -86,6 +87,7 @@ export const MTU: Path<MtuProbe> = {
   question: 'Do full-size packets get through, both ways?',
   monitoring: { dependsOn: ['node', 'pod-network', 'large-packets'], panel: 'packets' },
   plan: mtuChecks,
+  expand: nodesToSize,
   whyNoChecks: (input) => noPeer(input, 'agent'),
   probe: (to, { expect }, context) => (to.protocol === 'udp' ? probeMtuUdp : probeMtuTcp)(to, expect, context),
   timeouts: 'may-be-slowness',

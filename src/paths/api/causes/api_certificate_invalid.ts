@@ -1,4 +1,5 @@
 import { isAtApiServers, whichServers } from './servers.ts';
+import { unlessUnplaced } from './unplaced.ts';
 import { onNode, type Cause } from '../../../engine/explain/cause.ts';
 import { command, fromSource, onHost } from '../../../engine/explain/commands.ts';
 import { isAt } from '../../../engine/fault.ts';
@@ -26,10 +27,11 @@ export default {
     }
     if (!isAtApiServers(fault)) return undefined;
     const { who, ...place } = whichServers(fault, evidence);
-    return {
+    const explanation = {
       ...place,
       summary: `${who} has a certificate that does not verify: it has expired, lacks a name, or comes from another CA.`,
       next: [inspect],
     };
+    return unlessUnplaced(explanation, fault, evidence);
   },
 } satisfies Cause;

@@ -1,6 +1,8 @@
 import type { FailureDetails } from '../../../model/check.ts';
 import { plain } from '../../../util/text.ts';
+import { untriedSizes } from '../../mesh/hung-requests.ts';
 import { isAtApiServers, readyz, serverLogs, severityOf, whichServers } from './servers.ts';
+import { unlessUnplaced } from './unplaced.ts';
 import type { Cause } from '../../../engine/explain/cause.ts';
 import { FAILURE } from '../../../engine/localise/failure-kinds.ts';
 
@@ -19,14 +21,16 @@ export default {
     const check = fault.failing.find(({ failure }) => failure?.details) ?? fault.failing[0];
     const details = check.failure?.details ?? {};
     const isRestart = details.failedChecks?.some((name) => RESTART_CHECKS.test(name)) ?? false;
-    return {
+    const explanation = {
       ...place,
       ...severityOf(fault, evidence, isRestart),
       // Only a server that is itself seen to be sick counts: thousands of workers would otherwise list anew at once.
       listAnew: fault.failing.some(({ path }) => path === 'api_endpoint'),
+      awaits: untriedSizes(fault, evidence),
       summary: `${who} accepts connections but ${whatItSays(details)}.`,
       next: [readyz(check), ...serverLogs(check, evidence)],
     };
+    return unlessUnplaced(explanation, fault, evidence);
   },
 } satisfies Cause;
 

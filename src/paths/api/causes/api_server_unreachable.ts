@@ -10,6 +10,7 @@ import { distinct } from '../../../util/groups.ts';
 import { listOf } from '../../../util/text.ts';
 import { isApiServer, reachApi } from '../observations.ts';
 import { isAtApiServers, serverLogs, severityOf, whichServers } from './servers.ts';
+import { unlessUnplaced } from './unplaced.ts';
 
 export default {
   name: 'api_server_unreachable',
@@ -25,7 +26,7 @@ export default {
     const { who, ...place } = whichServers(fault, evidence);
     const [check] = fault.failing;
     const refuses = !isSilence(check.failure?.reason);
-    return {
+    const explanation = {
       ...place,
       ...severityOf(fault, evidence, refuses),
       holdMs: mayBeHairpin(fault, evidence) ? RAISE.partialTiePatienceMs : undefined,
@@ -38,6 +39,7 @@ export default {
         ...serverLogs(check, evidence),
       ],
     };
+    return unlessUnplaced(explanation, fault, evidence);
   },
 } satisfies Cause;
 

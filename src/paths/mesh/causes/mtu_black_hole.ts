@@ -1,8 +1,9 @@
 import { familyOf } from '../../../model/address.ts';
-import { subjectOf, type Cause } from '../../../engine/explain/cause.ts';
+import type { Evidence } from '../../../engine/evidence.ts';
+import { onNode, subjectOf, type Cause, type Subject } from '../../../engine/explain/cause.ts';
 import { command, fromSource, onHost } from '../../../engine/explain/commands.ts';
-import { hitsOnlyPods } from '../../../engine/fault.ts';
-import { isTcpEcho } from '../../../engine/observations.ts';
+import { hitsOnlyPods, isAt, nodesOf, type Fault } from '../../../engine/fault.ts';
+import { isTcpEcho, streakOf } from '../../../engine/observations.ts';
 import { contrast, interfaceTo, over, placeName } from '../../../engine/explain/words.ts';
 
 /** IP and ICMP headers, which ping's size leaves out. */
@@ -24,7 +25,7 @@ export default {
     if (!measured) return undefined;
 
     const { check, largest } = measured;
-    const place = subjectOf(fault, evidence);
+    const place = commonEnd(fault, evidence) ?? subjectOf(fault, evidence);
     const self = evidence.inventory.node;
     const device = interfaceTo(evidence, check.address);
     const ownMtu = device?.mtu ? `; ${device.name} on ${self} has MTU ${device.mtu}` : '';
@@ -61,3 +62,18 @@ export default {
     };
   },
 } satisfies Cause;
+
+/**
+ * A peer that sends smaller packets gets through, and so seems to clear the node. Its black hole then looks like one on
+ * each of its other links.
+ */
+function commonEnd(fault: Fault, { observations }: Evidence): Subject | undefined {
+  if (!isAt(fault, 'link')) return undefined;
+  const links = observations
+    .filter((check) => streakOf(check).some(({ reason }) => reason === 'too_big'))
+    .map(({ source, node }) => [source, node]);
+  const ends = nodesOf(fault);
+  const leadsElsewhere = (link: (string | undefined)[]): boolean => link.some((node) => node && !ends.includes(node));
+  const [end, other] = ends.filter((node) => links.some((link) => link.includes(node) && leadsElsewhere(link)));
+  return end && !other ? onNode(end) : undefined;
+}

@@ -1,0 +1,37 @@
+// Among thousands of nodes, a worker has too few probes to say which API server fails, or whether only its own way does.
+// The control-plane nodes, or else the watchers, keep the full rate and name a failed server, so the worker need not guess.
+import { isScarce, type Evidence } from '../../../engine/evidence.ts';
+import type { Explanation } from '../../../engine/explain/cause.ts';
+import { isAt, type Fault } from '../../../engine/fault.ts';
+import { SILENT } from '../../../engine/localise/failure-kinds.ts';
+import { isFailing } from '../../../engine/observations.ts';
+import { RAISE } from '../../../engine/thresholds.ts';
+
+/** By then a peer has tried the same server, or the worker has had another server's answer. */
+const HOLD_MS = 180_000;
+
+export function unlessUnplaced(explanation: Explanation, fault: Fault, evidence: Evidence): Explanation {
+  const { controlPlane, api, node } = evidence.inventory;
+  // An only control-plane node cannot try its server from outside.
+  if (controlPlane.length === 1 || !fault.failing.every((check) => isScarce(evidence, check))) return explanation;
+  const withDoubt = (doubt: string): Explanation => ({
+    ...explanation,
+    summary: `${explanation.summary} ${node} has too few probes to tell whether ${doubt}.`,
+    severity: 'warning',
+    escalateAfterMs: undefined,
+    holdMs: HOLD_MS,
+    listAnew: false,
+  });
+  const isSilent = (fault.failureKinds & SILENT) !== 0;
+  if (isAt(fault, 'api_server'))
+    return isSilent && fault.confirmedBy.length === 0 ? withDoubt('only its own way there is barred') : explanation;
+
+  const failed = [...fault.exposed.keys()].filter(isFailing);
+  if (controlPlane.every(({ name }) => failed.some((check) => check.node === name))) return explanation;
+  if (!isSilent) return withDoubt('that is one server or all');
+  // Only workers may use a balancer, so its silence must page. It drops a dead server within this time.
+  const isBalanced = api.endpoints.some((endpoint) => endpoint.node === undefined);
+  return isBalanced
+    ? { ...explanation, holdMs: Math.max(explanation.holdMs ?? 0, RAISE.scarceTiePatienceMs) }
+    : explanation;
+}

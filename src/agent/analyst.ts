@@ -29,6 +29,7 @@ import { messageOf } from '../util/errors.ts';
 import { distinct } from '../util/groups.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';
 import { applicationLines, awaitsApplications, platformFaults } from './applications.ts';
+import { CheckWitnesses } from './check-witnesses.ts';
 import { Lookups } from './lookups.ts';
 import { NodeFacts, type NodeFactsOptions } from './node-facts.ts';
 import { NodeLimits } from './node-limits.ts';
@@ -93,6 +94,7 @@ export class Analyst {
   readonly silentServices: SilentServices | undefined;
   /** Only the pod agent probes the teams' applications. */
   readonly applications: ApplicationMonitor | undefined;
+  private readonly checkWitnesses: CheckWitnesses | undefined;
   private hadPodNetwork = false;
   /** Only the host agent's facts are the node's. */
   private readonly nodeFacts: NodeFacts | undefined;
@@ -129,6 +131,7 @@ export class Analyst {
         harmTo: (service) => inquiry.harmTo(service),
         platformFaults: () => platformFaults(this.decision, prober.peerInbox.firstHandClaims(prober.inventory.node)),
       });
+    this.checkWitnesses = this.nodeFacts ? undefined : new CheckWitnesses(options);
     this.traces = new Lookups(async (address) => options.trace?.(address));
     this.states = new Lookups((node) => this.stateOf(node));
   }
@@ -143,6 +146,7 @@ export class Analyst {
     this.decision = this.withHeldFindings(think(evidence, this.decision.memory, now, REGISTRY), evidence, now);
     this.prober.results.coverage.presumed.review(this.decision.findings, now);
     this.silentServices?.review(this.decision.memory.tracked, now);
+    this.checkWitnesses?.review(evidence.observations, now);
     this.traces.want(this.decision.trace, now);
     this.states.want(this.decision.readStates, now);
     for (const { cause, error } of this.decision.errors) {
@@ -214,7 +218,11 @@ export class Analyst {
 
   private takeReadings(troubled: boolean, now: number): Readings | undefined {
     const { proxy, prober, decision, holdover, applications } = this;
-    if (!this.nodeFacts) return applications?.faults.length ? { applications: applications.faults } : undefined;
+    if (!this.nodeFacts) {
+      const faults = applications?.faults.length ? applications.faults : undefined;
+      const checksElsewhere = this.checkWitnesses?.results;
+      return (faults ?? checksElsewhere) && { applications: faults, checksElsewhere };
+    }
     return {
       traffic: this.traffic?.evidence(performance.now()),
       harmedServices: this.silentServices?.harmed,

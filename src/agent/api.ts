@@ -19,6 +19,7 @@ import { messageOf } from '../util/errors.ts';
 import { VERSION } from '../util/version.ts';
 import type { Agent } from './agent.ts';
 import { withApplicationPath } from './applications.ts';
+import { latestProbe } from './check-witnesses.ts';
 import { clusterHistory } from './cluster-history.ts';
 import { askCluster, withinSize } from './cluster-report.ts';
 import { followLead, followLeads } from './follow-leads.ts';
@@ -208,6 +209,7 @@ export function agentApi(agent: Agent, processState: ProcessState): AgentApi {
     },
     handover: (name) => toAgent(agent.handover.message(name, performance.now())),
     traffic: (question) => toAgent(analyst.traffic?.answer(question, performance.now()) ?? {}),
+    check: (code) => toAgent(latestProbe(prober.results.series.values(), code, performance.now())),
     state: () => toAgent(agent.options.network?.state() ?? {}),
     inventory: () => toAgent({ inventory: source.current(), freshness: source.freshness() }),
     history,

@@ -6,7 +6,7 @@ import type { Endpoint } from '../model/address.ts';
 import type { Freshness, ApiQuestions, Inventory, InventorySource } from '../model/inventory.ts';
 import type { Log } from '../model/log.ts';
 import type { Settings } from '../config/schema.ts';
-import { mergeAgents, ownAgent } from './agent-list.ts';
+import { agentsInSlices, mergeAgents, ownAgent } from './agent-list.ts';
 import { ApiClient } from './api/client.ts';
 import { Servers } from './api/servers.ts';
 import { Cluster } from './cluster.ts';
@@ -14,6 +14,7 @@ import { stretchFor } from './context.ts';
 import { fileCredentials } from './credentials.ts';
 import { resyncWithBackoff } from './resync.ts';
 import { HostAgent } from './host-agent.ts';
+import { findLastSlice } from './large-cluster/find-slices.ts';
 import type { SharedInventory } from '../peers/inventory.ts';
 import { ipsOf } from './objects/fields.ts';
 import { Problems } from './problems.ts';
@@ -22,6 +23,7 @@ import { readResolvConf, type ResolvConf } from '../net/resolv-conf.ts';
 /** Longer than a watch takes to reconnect. */
 const STALE_MS = 10_000;
 const FIRST_ATTEMPT_MS = 10_000;
+const LAST_GROUP_MS = 10_000;
 
 export interface ClusterSourceOptions {
   settings: Settings;
@@ -70,8 +72,9 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
 
   const stretch = (): number => stretchFor(built?.borrowed?.nodeCount ?? cluster.nodeCount);
   const client = new ApiClient(new Servers(apiServer, otherServers), credentials);
+  const context = { settings, node, client, problems, log, stretch, changed };
   const cluster = new Cluster(
-    { settings, node, client, problems, log, stretch, changed },
+    context,
     resolvConf.nameservers.map(({ address }) => address),
     options.mayWatchCluster ?? false,
   );
@@ -134,6 +137,10 @@ export function startClusterSource(options: ClusterSourceOptions): InventorySour
     credentials,
     applications: cluster.applications,
     settingsChanged: changed,
+    async readLastGroup() {
+      const slice = await findLastSlice(context, AbortSignal.timeout(LAST_GROUP_MS));
+      return agentsInSlices(slice ? [slice] : [], settings);
+    },
     want(wanted) {
       if (stopped) return;
       if (wanted.listAnew) resyncs.request();

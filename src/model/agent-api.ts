@@ -35,5 +35,7 @@ export interface AgentApi {
   handover(name: string): object;
   /** What this node has seen of some servers, which `question` names by their codes. */
   traffic(question: string): object;
+  /** Its latest probe of the user's check with this code. */
+  check(code: string): object;
   incidents(which: 'all' | 'recent' | 'own'): object;
 }

@@ -98,7 +98,14 @@ export const inventorySchema = v.object({
   /** Every known agent, this node's two included. In a large cluster, a part of them. */
   agents: strictList(agent, 2 * MOST_NODES),
   /** Only in a large cluster: `own` holds the nodes whose agents all see this same list, and `next` the following group. */
-  groups: v.optional(v.object({ own: nodeNames, next: nodeNames })),
+  groups: v.optional(
+    v.object({
+      own: nodeNames,
+      next: nodeNames,
+      /** Only in the last group: a few of its nodes, which share out the user's targets, so that none is left to chance. */
+      sureProbers: v.optional(nodeNames),
+    }),
+  ),
   /** Of the whole cluster, also when `agents` is a part. */
   nodeCount: v.pipe(amount, v.integer(), v.maxValue(1_000_000)),
   api: v.object({ vip: v.optional(endpoint), endpoints: strictList(apiEndpoint, MOST_OF_A_KIND) }),
@@ -181,6 +188,8 @@ export interface InventorySource {
   settingsChanged?(): void;
   /** For a source that is a file: reads it again now. */
   reload?(): void;
+  /** For a large cluster: reads the agents of the group that has the `sureProbers`, in this agent's variant. */
+  readLastGroup?(): Promise<AgentInfo[]>;
   /** Only a resident pod agent in a cluster has any. */
   readonly applications?: ApplicationSource;
   /** Resolves when the first attempt at a whole inventory has ended, well or badly. */

@@ -1,9 +1,13 @@
 import * as v from 'valibot';
 import { applicationFaultSchema, MOST_APPLICATIONS } from './application.ts';
 import { proxyStateSchema } from './proxy-state.ts';
-import { list, maybe } from './schema-parts.ts';
+import { list, maybe, name } from './schema-parts.ts';
 import { harmedServiceSchema, trafficSchema } from './traffic.ts';
 import { usageSchema } from './shortage.ts';
+
+/** What its probers have said of a check that fails for this node's pods. `passesOn` is absent if none of them passes. */
+const checkElsewhere = v.object({ check: name, passesOn: maybe(name) });
+export type CheckElsewhere = v.InferOutput<typeof checkElsewhere>;
 
 /**
  * What the host agent keeps watching on its node, whether or not a probe fails. It can raise a finding by itself, so the
@@ -15,7 +19,8 @@ export const readingsSchema = v.object({
   proxy: maybe(proxyStateSchema),
   /** What the node is running out of. */
   shortages: maybe(list(usageSchema, 100)),
-  /** This part is the pod agent's. */
+  /** These parts are the pod agent's. */
   applications: maybe(list(applicationFaultSchema, MOST_APPLICATIONS)),
+  checksElsewhere: maybe(list(checkElsewhere, 1000)),
 });
 export type Readings = v.InferOutput<typeof readingsSchema>;

@@ -176,6 +176,7 @@ export const ROUTES = new Map<string, HttpRoute>(
     '/v1/inventory': forAgents((api) => api.inventory()),
     '/v1/state': forAgents((api) => api.state()),
     '/v1/traffic': forAgents((api, query) => api.traffic([...query.keys()].join())),
+    '/v1/check': forAgents((api, query) => api.check([...query.keys()].join())),
     '/v1/handover': forAgents((api, query) => api.handover(query.get('of') ?? '')),
     '/v1/incidents': forAgents((api, query) =>
       api.incidents(query.get('recent') === 'own' ? 'own' : query.has('recent') ? 'recent' : 'all'),

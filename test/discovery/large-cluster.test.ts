@@ -44,7 +44,14 @@ describe('in a large cluster', () => {
 
   it("wraps around, past the other family's slices", async () => {
     const { source } = await large(35);
-    expect(source.current().groups).toEqual({ own: names(31, 40), next: names(1, 10) });
+    expect(source.current().groups).toMatchObject({ own: names(31, 40), next: names(1, 10) });
+  });
+
+  it('only the last group has sure probers, and any agent can read who is in it', async () => {
+    expect((await large(35)).source.current().groups.sureProbers.toSorted()).toEqual(names(31, 40));
+    const { source } = await large(15);
+    expect(source.current().groups.sureProbers).toBeUndefined();
+    expect((await source.readLastGroup()).map(({ node }) => node).sort()).toEqual(names(31, 40));
   });
 
   it('reads the Pods of peers, and again when their entry in the slice changes', async () => {
@@ -85,7 +92,9 @@ describe('in a large cluster', () => {
   it('finds its place again when it is moved, and when the next slice goes', async () => {
     const { api, agents, source, until } = await large(15);
     api.put(slicesOf([...agents.filter(({ node }) => node !== 'n15'), agentOn(15, 'host')]));
-    await until(() => expect(source.current().groups).toEqual({ own: ['n15', ...names(32, 40)], next: names(1, 10) }));
+    await until(() =>
+      expect(source.current().groups).toMatchObject({ own: ['n15', ...names(32, 40)], next: names(1, 10) }),
+    );
     api.remove(slicesOf(agents).filter(({ metadata }) => metadata.name.endsWith('-000')));
     await until(() => expect(source.current().groups.next).toContain('n11'));
     await until(() => expect(watchedSlices(api)).toEqual(['host-ipv4-9474-001', 'host-ipv4-9474-003']));
@@ -102,7 +111,7 @@ describe('in a large cluster', () => {
     expect(source.current().groups.own).toEqual(['n41']);
     expect(source.current().groups.next).toHaveLength(10);
     api.put(slicesOf(agentsOn(42)));
-    await until(() => expect(source.current().groups).toEqual({ own: ['n41', 'n42'], next: names(1, 10) }));
+    await until(() => expect(source.current().groups).toMatchObject({ own: ['n41', 'n42'], next: names(1, 10) }));
   });
 
   it('keeps its groups when every slice goes, and says so', async () => {

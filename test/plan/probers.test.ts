@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { isInPool, sureProbersAmong } from '../../src/discovery/cluster-wide/pool.ts';
 import { makePlan } from '../../src/engine/plan/plan.ts';
-import { placeInLine, PROBERS, probersAmong } from '../../src/engine/plan/probers.ts';
+import { placeInLine, PROBERS, probersAmong, probersKnown } from '../../src/engine/plan/probers.ts';
 import { Results } from '../../src/engine/results/results.ts';
 import { ratioMetrics } from '../../src/engine/results/ratio-metrics.ts';
 import { CUSTOM } from '../../src/paths/custom/index.ts';
@@ -47,10 +48,32 @@ describe('the line', () => {
     expect(after).toEqual(expect.arrayContaining(rest));
   });
 
-  test('gives about eight among thousands, where no agent knows them all', () => {
-    const counts = TARGETS.map((target) => probersOf(agentsOf(2000), target, { groups: {} }).length);
-    expect(Math.min(...counts)).toBeGreaterThan(0);
-    expect(counts.reduce((sum, count) => sum + count) / counts.length).toBeCloseTo(8, -0.7);
+  describe('among thousands, where no agent knows them all', () => {
+    const agents = agentsOf(2000);
+    const lastGroup = nodesOf(agents).slice(-100);
+    const groups = { sureProbers: sureProbersAmong(lastGroup) };
+    const pool = nodesOf(agents).filter(({ node }) => isInPool({ node, groups, nodeCount: 2000 }));
+    const among = (some, target, more = {}) => probersOf(some, target, { groups, nodeCount: 2000, ...more });
+
+    test('gives about eight', () => {
+      const counts = TARGETS.map((target) => among(agents, target).length);
+      expect(counts.reduce((sum, count) => sum + count) / counts.length).toBeCloseTo(8, -0.7);
+    });
+
+    test('leaves no target without a prober, though chance does', () => {
+      const targets = Array.from({ length: 4000 }, (_, index) => `shop/s${index}`);
+      const unlucky = targets.filter((target) => among(pool, target, { groups: {} }).length === 0);
+      expect(unlucky).not.toEqual([]);
+      for (const target of unlucky) expect(among(pool, target)).toHaveLength(1);
+    });
+
+    test('anybody who reads the last group can name a prober', () => {
+      for (const target of TARGETS) {
+        const known = names(probersKnown({ node: 'n0', agents: [], nodeCount: 2000 }, lastGroup, target));
+        expect(known).not.toEqual([]);
+        expect(names(among(pool, target))).toEqual(expect.arrayContaining(known));
+      }
+    });
   });
 });
 

@@ -53,7 +53,7 @@ function firstToAnswer(world, place, endpoints, timeoutMs) {
   return { pod: undefined, ms: timeoutMs };
 }
 
-/** `/v1/NAME` is answered by the other agent's `api.NAME()`, which gets the value of the query, or for `traffic` all of it. */
+/** `/v1/NAME` is answered by the other agent's `api.NAME()`, which gets the value of the query, or all of one that has no name. */
 export const askFrom = (world, place) => (endpoints, question) => {
   const { clock } = world;
   const { pod, ms } = firstToAnswer(world, place, endpoints, question.timeoutMs);
@@ -62,7 +62,7 @@ export const askFrom = (world, place) => (endpoints, question) => {
       clock.hasPromises = true;
       const [path, query = 'all'] = question.route.split('?');
       const route = path.split('/').at(-1);
-      const value = route === 'traffic' ? query : query.replace(/^of=/, '');
+      const value = query.replace(/^of=/, '');
       resolve(pod?.state === 'running' ? clock.as(pod, () => pod.api[route](value)) : undefined);
     }),
   );

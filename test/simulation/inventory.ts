@@ -144,6 +144,8 @@ export function sourceFor(world, node, settings) {
     want(latest) {
       questions = latest;
     },
+    // The probers that a simulated part has are known to all of it.
+    readLastGroup: async () => [],
     firstAttempt: Promise.resolve(),
     stop() {},
   };

@@ -5,7 +5,7 @@ import { hash32 } from '../../util/hash.ts';
 
 /** So that a dead node and a rollout together still leave one. */
 const WATCHERS = 3;
-/** No agent of a large cluster sees the whole ring, so an arc is chosen. It is empty 3 times in 10,000. */
+/** No agent of a large cluster sees the whole ring, so an arc is chosen. It may be empty, so the last group adds one. */
 export const EXPECTED_ON_ARC = 8;
 
 /** Whether this agent is one of the few that watch the whole cluster: the first on the hash ring. */
@@ -15,7 +15,7 @@ export function isWatcher(
 ): boolean {
   if (variant === 'pod' && agents.some((agent) => agent.variant === 'host')) return false;
   const position = hash32(node);
-  if (groups) return position / 2 ** 32 < EXPECTED_ON_ARC / nodeCount;
+  if (groups) return position / 2 ** 32 < EXPECTED_ON_ARC / nodeCount || groups.sureProbers?.[0] === node;
   const ahead = agents.filter((agent) => agent.variant === variant && agent.ready && hash32(agent.node) < position);
   return distinct(ahead.map((agent) => agent.node)).length < WATCHERS;
 }

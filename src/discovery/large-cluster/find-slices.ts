@@ -13,6 +13,12 @@ const PAGE_SIZE = 8;
 export const holdsNode = (slice: Slice, node: string): boolean =>
   slice.endpoints.some((endpoint) => endpoint.node === node);
 
+function isInRing(slice: Slice, { settings }: Context): boolean {
+  const [firstIp] = [...settings.podIps, ...settings.nodeIps];
+  const addressType = firstIp === undefined ? undefined : familyOf(firstIp) === 'ipv4' ? 'IPv4' : 'IPv6';
+  return hasEndpoints(slice) && slice.addressType === (addressType ?? slice.addressType);
+}
+
 /**
  * The slices of this agent's variant and first family make a ring, in name order.
  * This finds the one that holds this node, and the one after it.
@@ -23,10 +29,6 @@ export async function findSlices(
   signal: AbortSignal,
 ): Promise<{ own?: Slice; next?: Slice }> {
   const { client, node, settings } = context;
-  const [firstIp] = [...settings.podIps, ...settings.nodeIps];
-  const addressType = firstIp === undefined ? undefined : familyOf(firstIp) === 'ipv4' ? 'IPv4' : 'IPv6';
-  const inRing = (slice: Slice): boolean =>
-    hasEndpoints(slice) && slice.addressType === (addressType ?? slice.addressType);
   const { names, query } = await sliceNames(context, signal);
 
   const [own] =
@@ -37,7 +39,7 @@ export async function findSlices(
           enough: 1,
           // The pod that this one replaces may still be listed, in another slice.
           keep: (slice) =>
-            inRing(slice) &&
+            isInRing(slice, context) &&
             slice.endpoints.some(
               (endpoint) => endpoint.node === node && (!endpoint.terminating || endpoint.pod === settings.podName),
             ),
@@ -45,15 +47,29 @@ export async function findSlices(
 
   // An agent that is not listed yet still needs peers: it takes any slice.
   const start = own ? names.filter((name) => name <= own.name).length : hash32(node);
-  for (let step = 0; step < names.length; step++) {
-    const name = names[(start + step) % names.length]!;
-    if (name === own?.name) continue;
-    // Metadata does not tell a slice's family.
+  const from = start % names.length;
+  const following = [...names.slice(from), ...names.slice(0, from)].filter((name) => name !== own?.name);
+  return { own, next: await firstInRing(following, query, context, signal) };
+}
+
+export async function findLastSlice(context: Context, signal: AbortSignal): Promise<Slice | undefined> {
+  const { names, query } = await sliceNames(context, signal);
+  return firstInRing(names.toReversed(), query, context, signal);
+}
+
+/** Metadata does not tell a slice's family. */
+async function firstInRing(
+  names: string[],
+  query: Query,
+  context: Context,
+  signal: AbortSignal,
+): Promise<Slice | undefined> {
+  for (const name of names) {
     const path = `${query.path}/${encodeURIComponent(name)}`;
-    const next = await getIfThere(client, cached({ path }), readSlice, signal);
-    if (next && inRing(next)) return { own, next };
+    const slice = await getIfThere(context.client, cached({ path }), readSlice, signal);
+    if (slice && isInRing(slice, context)) return slice;
   }
-  return { own };
+  return undefined;
 }
 
 /** The other variant's slices serve where this one has none, as for a one-off check beside host agents alone. */

@@ -4,6 +4,7 @@ import type { Variant } from '../../model/terms.ts';
 import { agentsInSlices } from '../agent-list.ts';
 import { AGENT_SLICES, type AgentView } from '../all-agents.ts';
 import { MalformedError } from '../api/errors.ts';
+import { sureProbersAmong } from '../cluster-wide/pool.ts';
 import { type Context, jittered } from '../context.ts';
 import { findSlices, holdsNode } from './find-slices.ts';
 import { Mirror } from '../mirror.ts';
@@ -58,9 +59,16 @@ export class GroupedAgents implements AgentView {
   read(): ReturnType<AgentView['read']> {
     if (!this.#view) return undefined;
     const own = this.#view.own ? nodesOf(this.#view.own) : [this.#context.node];
+    const next = nodesOf(this.#view.next).filter((node) => !own.includes(node));
+    const { own: slice, next: following } = this.#view;
+    const isLast = slice && (!following || following.name < slice.name);
     return {
       agents: [...this.#view.agents, ...this.#peers.agents()],
-      groups: { own, next: nodesOf(this.#view.next).filter((node) => !own.includes(node)) },
+      groups: {
+        own,
+        next,
+        ...(isLast && { sureProbers: sureProbersAmong(agentsInSlices([slice], this.#context.settings)) }),
+      },
     };
   }
 

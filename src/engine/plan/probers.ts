@@ -1,20 +1,20 @@
 // Which few nodes probe a target of the user's.
-import type { Inventory } from '../../model/inventory.ts';
+import type { AgentInfo, Inventory } from '../../model/inventory.ts';
 import type { Variant } from '../../model/terms.ts';
 import { groupBy, inTurns } from '../../util/groups.ts';
 import { hash32 } from '../../util/hash.ts';
-import { isInPool, POOL_SIZE } from '../../discovery/cluster-wide/pool.ts';
+import { isOnPoolsArc, POOL_SIZE, sureProbersAmong, type PoolLayout } from '../../discovery/cluster-wide/pool.ts';
 
 /** Two in each of three zones. */
 export const PROBERS = 6;
-/** Where chance decides how many there are, a third more leave a target with none only 3 times in 10,000. */
-const MARGIN = 4 / 3;
+/** In a large cluster chance chooses so many on average, and now and then none. One more is sure. */
+const BY_CHANCE = 7;
 
 type ProberLayout = Pick<Inventory, 'node' | 'zone' | 'agents' | 'groups' | 'nodeCount'>;
 
 /** How many nodes probe one target. */
 export const expectedProbers = ({ groups, nodeCount }: Pick<Inventory, 'groups' | 'nodeCount'>): number =>
-  Math.min(nodeCount, groups ? PROBERS * MARGIN : PROBERS);
+  Math.min(nodeCount, groups ? BY_CHANCE + 1 : PROBERS);
 
 const distance = (from: number, to: number): number => (to - from) >>> 0;
 const turnOf = (zone: string, target: string): number => hash32(`${zone}/${target}`);
@@ -31,17 +31,35 @@ export function probersAmong(nodes: { name: string; zone: string }[], target: st
     .map(({ name }) => name);
 }
 
+function placeInLargeCluster(layout: PoolLayout, target: string): number {
+  const { node, groups, nodeCount } = layout;
+  const lotOf = (name: string): number => hash32(`${name}/${target}`) / 2 ** 32;
+  const sure = groups?.sureProbers ?? [];
+  if (sure.includes(node) && sure.every((other) => lotOf(other) >= lotOf(node))) return 0;
+  const size = Math.min(POOL_SIZE, nodeCount);
+  return isOnPoolsArc(layout) ? Math.floor((lotOf(node) * size * PROBERS) / BY_CHANCE) : Infinity;
+}
+
+/** In a large cluster: the other nodes' pod agents that probe a target, of those in the inventory and in the last group. */
+export function probersKnown(layout: ProberLayout, lastGroup: AgentInfo[], target: string): AgentInfo[] {
+  const groups = { own: [], next: [], sureProbers: sureProbersAmong(lastGroup) };
+  return groupBy(
+    [...lastGroup, ...layout.agents].filter(
+      ({ node, variant, ready }) => variant === 'pod' && ready && node !== layout.node,
+    ),
+    ({ node }) => node,
+  )
+    .map(([agent]) => agent)
+    .filter(({ node }) => placeInLargeCluster({ node, groups, nodeCount: layout.nodeCount }, target) < PROBERS);
+}
+
 /**
  * Gives this node's place in line for a target, from 0: the target's successor on the ring in each zone, then the
  * second in each, and so on. The first `PROBERS` probe it. A Service is named `namespace/name` here.
  */
 export function placeInLine(layout: ProberLayout, variant: Variant): (target: string) => number {
-  const { node, zone, agents, groups, nodeCount } = layout;
-  if (groups) {
-    const size = Math.min(POOL_SIZE, nodeCount);
-    return (target) =>
-      isInPool(layout) ? Math.floor(((hash32(`${node}/${target}`) / 2 ** 32) * size) / MARGIN) : Infinity;
-  }
+  const { node, zone, agents, groups } = layout;
+  if (groups) return (target) => placeInLargeCluster(layout, target);
   const others = agents.filter((one) => one.variant === variant && one.ready && !one.terminating && one.node !== node);
   const nodes = groupBy([{ node, zone }, ...others], (one) => one.node).map(([one]) => one);
   const zones = groupBy(nodes, (one) => one.zone).map((same) => ({

@@ -1,5 +1,4 @@
 // The user's own checks.
-import { BLOCKED, FAILURE } from '../../engine/localise/failure-kinds.ts';
 import { down, FAMILY } from '../../engine/localise/modes.ts';
 import type { Path } from '../../engine/path.ts';
 import { directlyTo } from '../../engine/plan/policy.ts';
@@ -9,6 +8,7 @@ import { unknownBackend } from '../../engine/route/route.ts';
 import { probeCommon } from '../../net/common-probes.ts';
 import { PROBERS_TARGET, USER_TARGET } from './budget.ts';
 import { customChecks, customVisits, type CustomProbe } from './checks.ts';
+import { EGRESS_FAILURES } from './egress.ts';
 import { probeHttp } from './http.ts';
 import { unselectableLines, whyNoCustomCheck } from './nodes.ts';
 import { retestCustom } from './retest.ts';
@@ -50,7 +50,7 @@ export const CUSTOM: Path<CustomProbe> = {
     if (check.variant === 'pod') parts.push(component('egress', check.source, check.target));
     return [...route, ...parts.map((part) => sureHop(part, traitsOf(flow)))];
   },
-  faults: { egress: [down(10.5, { causes: BLOCKED | FAILURE.noReply, scopes: FAMILY })] },
+  faults: { egress: [down(10.5, { causes: EGRESS_FAILURES, scopes: FAMILY })] },
   comparedWith: ({ target }) => ({ kind: `custom ${target}` }),
   retest: retestCustom,
   toPeers: {

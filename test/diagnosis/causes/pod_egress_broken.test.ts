@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import checkFailing from '../../../src/paths/custom/causes/custom_check_failing.ts';
 import cause from '../../../src/paths/custom/causes/pod_egress_broken.ts';
 import { check, declines, DOWN, evidenceOf, faultAt, said } from '../builders.ts';
 
@@ -19,4 +20,18 @@ test("names the node, with the check's severity", () => {
 test('needs both the node itself and pods elsewhere to pass', () => {
   expect(declines(cause, fault, evidenceOf([fromPod, fromHost]))).toBe(true);
   expect(declines(cause, fault, evidenceOf([fromPod, elsewhere]))).toBe(true);
+});
+
+test("in a large cluster, a prober's word stands for the pods elsewhere", () => {
+  const ofAllPods = faultAt('user_target db', fromPod);
+  const given = (...checksElsewhere) =>
+    evidenceOf([fromPod, fromHost], { inventory: { groups: { own: [], next: [] } }, readings: { checksElsewhere } });
+  expect(said(cause, ofAllPods, given({ check: 'db', passesOn: 'w9' }))).toMatchObject({
+    about: 'critical node w1',
+    evidence: expect.stringContaining('pods of w9'),
+  });
+  expect(declines(cause, ofAllPods, given({ check: 'db' }))).toBe(true);
+  // The vaguer name waits for that word, and no longer.
+  expect(checkFailing.explain(ofAllPods, given()).holdMs).toBeGreaterThan(0);
+  expect(checkFailing.explain(ofAllPods, given({ check: 'db' })).holdMs).toBeUndefined();
 });

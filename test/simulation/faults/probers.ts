@@ -38,6 +38,12 @@ const masqueradeMissingOn = (among, times) => ({
   },
 });
 
+/** On a prober whose few peers probe other targets, as nearly all do at that size. */
+const masqueradeMissingAmongThousands = {
+  ...masqueradeMissingOn((world) => world.nodes.slice(-1), { withinMs: 45_000, deadlineMs: 90_000 }),
+  needs: { replicas: 2, set: { nodes: 20, claimedNodes: 5000, churn: 'none' } },
+};
+
 /** `then(fault)` comes once the fault has been named, and its finding must have no gap until the fix. */
 const followedBy = (afterMs, stage, then) => ({
   ...FEW_PROBERS,
@@ -67,6 +73,17 @@ export const PROBER_FAULTS = {
   },
   'masquerade-missing-on-a-prober': masqueradeMissingOn(probersOf, { withinMs: 30_000 }),
   'masquerade-missing-on-a-visitor': masqueradeMissingOn(visitorsOf, afterVisit(LAP_MS.check)),
+  'masquerade-missing-among-thousands': masqueradeMissingAmongThousands,
+  'database-closed-to-pods-among-thousands': {
+    ...masqueradeMissingAmongThousands,
+    stage(world) {
+      checkDatabase(world, undefined);
+      return {
+        expected: [critical('custom_check_failing', 'database')],
+        drops: ({ from, to }) => to.program === 'database' && from.net === 'pod',
+      };
+    },
+  },
   'service-fails-from-a-visitor': {
     ...FEW_PROBERS,
     ...afterVisit(LAP_MS.service),

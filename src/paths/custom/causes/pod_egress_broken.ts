@@ -3,9 +3,10 @@ import { listOf } from '../../../util/text.ts';
 import { onNode, type Cause } from '../../../engine/explain/cause.ts';
 import { showFirewall, showMasquerading } from '../../../engine/explain/firewall-rules.ts';
 import { isAt } from '../../../engine/fault.ts';
-import { worksSince } from '../../../engine/observations.ts';
+import { isFailing, worksSince } from '../../../engine/observations.ts';
 import { retest } from '../../../engine/explain/retest.ts';
 import { contrast } from '../../../engine/explain/words.ts';
+import { mayBeOwnEgress, wordOfProbers } from '../egress.ts';
 
 export default {
   name: 'pod_egress_broken',
@@ -14,12 +15,18 @@ export default {
   traceSymptoms: ['outside'],
   accountsFor: ['custom_check_failing'],
   explain(fault, evidence) {
-    if (!isAt(fault, 'egress')) return undefined;
-    const { name: node, other: name } = fault.component;
+    const asked = mayBeOwnEgress(fault, evidence) ? wordOfProbers(fault, evidence)?.passesOn : undefined;
+    if (!isAt(fault, 'egress') && !asked) return undefined;
     const [check] = fault.failing;
+    const { source: node, target: name } = check;
     const same = evidence.observations.filter(({ path, target }) => path === 'custom' && target === name);
-    const working = same.filter((other) => worksSince(other, fault.since));
-    const elsewhere = distinct(working.filter(({ source }) => source !== node).map(({ source }) => source)).sort();
+    // The probers were asked only once the node itself had passed, and its next probe may be minutes away.
+    const working = same.filter(
+      (other) => worksSince(other, fault.since) || (asked && other.source === node && !isFailing(other)),
+    );
+    const elsewhere = distinct([...working.map(({ source }) => source), asked ?? node])
+      .filter((one) => one !== node)
+      .sort();
     if (elsewhere.length === 0 || !working.some(({ source }) => source === node)) return undefined;
     return {
       ...onNode(node),

@@ -146,7 +146,7 @@ export class Analyst {
     this.decision = this.withHeldFindings(think(evidence, this.decision.memory, now, REGISTRY), evidence, now);
     this.prober.results.coverage.presumed.review(this.decision.findings, now);
     this.silentServices?.review(this.decision.memory.tracked, now);
-    this.checkWitnesses?.review(evidence.observations, now);
+    this.checkWitnesses?.review(evidence, now);
     this.traces.want(this.decision.trace, now);
     this.states.want(this.decision.readStates, now);
     for (const { cause, error } of this.decision.errors) {
@@ -284,7 +284,7 @@ export class Analyst {
       },
       inventory: {
         ...withoutAgents,
-        nodes: peerInbox.withLeavingNodes(inventory.nodes),
+        nodes: peerInbox.withLeavingNodes(inventory.nodes, snapshot?.leavingNodes),
         clusterWide: this.prober.clusterWide() ?? this.sibling.lastingParts(now)?.clusterWide,
       },
       others,

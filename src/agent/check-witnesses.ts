@@ -2,6 +2,7 @@
 // pods, the pod agent finds some of its probers, and asks them how it goes there.
 import * as v from 'valibot';
 import type { Settings } from '../config/schema.ts';
+import type { RawEvidence } from '../engine/evidence.ts';
 import { isFailing, streakOf } from '../engine/observations.ts';
 import { probersKnown } from '../engine/plan/probers.ts';
 import type { Series } from '../engine/results/series.ts';
@@ -63,9 +64,8 @@ export class CheckWitnesses {
     return all.length > 0 ? all : undefined;
   }
 
-  review(observations: Observation[], now: number): void {
-    const { settings, source } = this.options;
-    const { node, groups } = source.current();
+  review({ observations, inventory: { node, groups } }: RawEvidence, now: number): void {
+    const { settings } = this.options;
     const own = groups ? observations.filter((one) => one.path === CUSTOM.name && one.source === node) : [];
     const failing = own.filter((one) => one.variant === 'pod' && isFailing(one));
     const opened = (one: Observation): Case => ({ since: streakOf(one)[0]?.at ?? now });

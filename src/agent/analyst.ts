@@ -160,7 +160,7 @@ export class Analyst {
 
   private withHeldFindings(
     decision: Decision,
-    { observations, inventory, wallClock }: RawEvidence,
+    { observations, inventory, wallClock, readings }: RawEvidence,
     now: number,
   ): Decision {
     const { membership, peers, results } = this.prober;
@@ -178,6 +178,7 @@ export class Analyst {
         wallClock,
         inventory,
         peers,
+        rechecked: readings?.rechecked,
         restartedAt: (nodes) => membership.restartedAt(nodes, now),
         cannotJudge: (finding) => awaitsApplications(finding, this.options.source.applications),
       },
@@ -228,6 +229,7 @@ export class Analyst {
       harmedServices: this.silentServices?.harmed,
       proxy: proxy && proxyReading(proxy, prober.inventory, decision.memory.tracked, holdover.held),
       shortages: this.limits?.read(holdover.held, troubled, now),
+      rechecked: this.traffic?.rechecks.verdicts,
     };
   }
 

@@ -26,6 +26,8 @@ export interface FlowCase {
   /** When it was first found to have this meaning, and when it was last looked at. */
   namedAt?: number;
   lookedAt?: number;
+  /** That of its Service at `namedAt`. */
+  revision?: number;
   /** Its latest failure before that look. */
   failedAt?: number;
   dueAt: number;
@@ -34,6 +36,8 @@ export interface FlowCase {
   openUntil: number;
   speaks?: boolean;
   wasReported?: boolean;
+  /** Its failing requests have been seen to leave the node. */
+  hasLeft?: boolean;
   /** Any client on this node has had an answer from its server. */
   wasAnsweredHere?: boolean;
 }
@@ -68,15 +72,20 @@ function meaningOf({ kind, names, record, failure }: FlowCase): string {
 /** Files what a look has made of the flow. A wrong rule is the same for all its clients, however briefly each one lives. */
 export function takeKind(one: FlowCase, kind: FlowKind | undefined, others: Iterable<FlowCase>): void {
   const { lookedAt = 0 } = one;
+  const revision = one.names?.service?.revision;
+  // Whatever else has changed, the rule has been wrong for as long as its endpoints have stayed the same.
+  const isSameRule = isOfRule(kind) && kind === one.kind && revision !== undefined && revision === one.revision;
   if (kind ? one.kind && kind !== one.kind : !one.speaks) one.wasReported = false;
   one.kind = kind ?? (one.wasReported ? one.kind : undefined);
   const meaning = meaningOf(one);
+  if (isSameRule) one.meaning = meaning;
   if (meaning === one.meaning) return;
   const same = [...others].filter(
     (other) => other.meaning === meaning && lookedAt - (other.lookedAt ?? 0) < SETTLE_MS.rules,
   );
   one.meaning = meaning;
   one.namedAt = Math.min(lookedAt, ...same.map(({ namedAt = Infinity }) => namedAt));
+  one.revision = one.namedAt === lookedAt ? revision : undefined;
 }
 
 /** The API has said that the node's rule sends this flow to what is not its destination's. */
@@ -95,6 +104,16 @@ export function doubtWhatStaysDown(cases: FlowCase[]): void {
   const answering = outside.filter(hasRecovered).map(addressOf);
   if (answering.length === 0) return;
   for (const one of outside) one.wasReported = answering.includes(addressOf(one));
+}
+
+/**
+ * A finding vouches for a flow that has never worked only while that fails as it did. One that was lost beyond the node,
+ * and now stops on it, may never have been allowed.
+ */
+export function doubtWhatFailsAnew(one: FlowCase): void {
+  const { reached } = one.record.latest;
+  one.hasLeft ||= reached === 'network';
+  if (one.hasLeft && reached === 'node' && !one.worked) one.wasReported = false;
 }
 
 const exitOf = ({ reached, device, masqueraded }: Handshake): FlowExit => ({ reached, device, masqueraded });
@@ -130,6 +149,7 @@ export function failingFlowOf(one: FlowCase, share: number, now: number): Failin
   return {
     ...workingFlowOf(record, now),
     outcome: record.latest.outcome,
+    mayHaveReached: record.latest.mayHaveReached,
     failingMs: Math.round(now - failure.since),
     isOneSocket: failure.isOneSocket,
     worked: worked && {

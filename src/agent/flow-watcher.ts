@@ -1,6 +1,5 @@
 // Follows the workloads' handshakes on the host agent, and gathers what diagnosis needs to know of those that fail.
 import type { Settings } from '../config/schema.ts';
-import { lastingKey } from '../engine/track/finding-checks.ts';
 import type { Holdover } from '../engine/track/holdover.ts';
 import type { Tracked } from '../engine/track/tracker.ts';
 import { wasWatched } from '../engine/watched.ts';
@@ -10,7 +9,7 @@ import type { Handshake, HandshakeSource } from '../model/handshake.ts';
 import { isDisabled } from '../model/not-checked.ts';
 import { TRAFFIC_LIMITS, type FailingFlow, type Traffic, type TrafficAnswer } from '../model/traffic.ts';
 import { classify } from '../paths/workloads/classify.ts';
-import { checkOf, WORKLOADS_PATH } from '../paths/workloads/observe.ts';
+import { WORKLOADS_PATH } from '../paths/workloads/observe.ts';
 import { attemptsOf, FlowTable, localEndOf, type FailureRun, type FlowRecord } from '../traffic/flow-table.ts';
 import { ServerWords, WORD_MS } from '../traffic/server-words.ts';
 import {
@@ -26,6 +25,7 @@ import { HandshakeTotals } from '../traffic/totals.ts';
 import { distinct, groupBy, inTurns } from '../util/groups.ts';
 import type { AskAgent } from './agent-client.ts';
 import {
+  doubtWhatFailsAnew,
   doubtWhatStaysDown,
   failingFlowOf,
   isSettled,
@@ -34,8 +34,10 @@ import {
   workingFlowOf,
   type FlowCase,
 } from './flow-case.ts';
+import { FlowRechecks } from './flow-rechecks.ts';
 import { ownHandshakes } from './own-handshakes.ts';
 import type { Prober } from './prober.ts';
+import { StrayBackends } from './stray-backends.ts';
 import { serverNodeOf, TrafficInquiry, type InquiryAnswer } from './traffic-inquiry.ts';
 
 const REVIEW_MS = 2900;
@@ -63,16 +65,20 @@ export interface TrafficOptions {
   handshakes?: HandshakeSource | string;
   /** Absent outside a cluster. */
   nameFlows?: NameFlows;
+  /** The agents' key. */
+  key?: () => string | undefined;
 }
 
 export class FlowWatcher {
   readonly totals: HandshakeTotals;
+  readonly rechecks: FlowRechecks;
   /** The nodes of the servers that fail. Probes of them show whether the fault is a wider one. */
   serverNodes: string[] = [];
   private readonly table = new FlowTable();
   private readonly words = new ServerWords(this.table, (handshake) => this.isOwn(handshake));
   private readonly cases = new Map<FlowRecord, FlowCase>();
   private readonly neverWorked = new WeakSet<FailureRun>();
+  private readonly strays: StrayBackends;
   private readonly inquiry: TrafficInquiry;
   private readonly startedAt = performance.now();
   private reviewedAt = -Infinity;
@@ -83,19 +89,22 @@ export class FlowWatcher {
   private readonly source: HandshakeSource;
   private readonly prober: Prober;
 
-  constructor(source: HandshakeSource, { settings, ask, nameFlows }: TrafficOptions, prober: Prober) {
+  constructor(source: HandshakeSource, { settings, ask, nameFlows, key }: TrafficOptions, prober: Prober) {
     this.source = source;
     this.prober = prober;
     this.totals = new HandshakeTotals(settings.window);
     this.inquiry = new TrafficInquiry(ask, nameFlows, prober);
+    this.strays = new StrayBackends(nameFlows);
+    this.rechecks = new FlowRechecks(nameFlows, () => key?.());
     source.onHandshake = (seen) => {
       if (isDisabled(settings.disable, { path: WORKLOADS_PATH, family: familyOf(seen.client) })) return;
       // Another pod may take the address that a stale rule leads to. Its answers do not mend the rule.
-      const isAstray = seen.outcome === 'answered' && this.astray.some((one) => takeSameRule(one, seen));
-      const handshake: Handshake = isAstray ? { ...seen, outcome: 'misdirected' } : seen;
+      const isAstray =
+        seen.outcome === 'answered' && (this.strays.has(seen) || this.astray.some((one) => takeSameRule(one, seen)));
       // The answer to what this node only passes on may take another way back.
-      const { origin, reached, outcome, repeated } = handshake;
+      const { origin, reached, outcome, repeated } = seen;
       if (origin === 'network' && reached === 'network' && outcome === 'lost' && !repeated) return;
+      const handshake = this.rechecks.take(isAstray ? { ...seen, outcome: 'misdirected' } : seen);
       this.table.add(handshake);
       if (!this.isOwn(handshake)) this.totals.add(handshake);
     };
@@ -119,24 +128,32 @@ export class FlowWatcher {
     this.words.forgetOld(now);
     const all = [...this.table.flows.values()];
     const failing = all.filter(({ failure, latest }) => failure && !this.isOwn(latest));
-    for (const suspects of groupBy(suspectsAmong(failing, now), localEndOf)) this.open(suspects, all, now);
-    this.markReported(tracked, holdover);
+    const raised = tracked.filter(({ raised, conclusion }) => raised && wasWatched(conclusion));
+    const conclusions = raised.map(({ conclusion }) => conclusion);
+    this.rechecks.review(conclusions, holdover.watched, now);
+    const awaited = failing.filter(
+      ({ latest }) => this.strays.has(latest) || this.rechecks.stateOf(latest) === 'stands',
+    );
+    const suspects = distinct([...awaited, ...suspectsAmong(failing, now, this.source.share())]);
+    for (const ofPod of groupBy(suspects, localEndOf)) this.open(ofPod, all, now);
+    this.markReported(tracked, raised, holdover);
     for (const [record, one] of this.cases) {
       // A flow that takes a share of its client's attempts pauses by chance. Until it has settled, waiting costs nothing.
       const mayOnlyPause = !isSettled(one) && now - record.latest.at < CHANCE_PAUSE_MS;
       const isOver =
         record.failure !== one.failure ||
         !this.table.flows.has(record.key) ||
-        (!mayOnlyPause && hasEnded(record, all, now));
+        (!mayOnlyPause && hasEnded(record, all, now, one.wasReported));
       if (isOver) this.close(record);
     }
 
     const open = this.inEvidence(now);
     this.astray = open.filter(leadsAstray).map(({ record }) => record.latest);
-    this.source.listenClosely(open.some((one) => !isSettled(one)));
+    this.source.listenClosely(this.rechecks.isUndecided || open.some((one) => !isSettled(one)));
     this.serverNodes = distinct(open.flatMap(({ names }) => serverNodeOf(names) ?? []))
       .filter((node) => node !== this.prober.inventory.node)
       .slice(0, MOST_WATCHED_NODES);
+    void this.strays.review(open, all, (answer) => this.rechecks.awaitsRuleOf(answer));
     if (!this.isAsking) void this.inquire(all, now);
   }
 
@@ -189,21 +206,24 @@ export class FlowWatcher {
     this.cases.delete(record);
   }
 
-  private markReported(tracked: Tracked[], { held, awaited }: Holdover): void {
-    const raised = tracked.filter(({ raised, conclusion }) => raised && wasWatched(conclusion));
-    const own = [...raised.map(({ conclusion }) => conclusion), ...held.filter(wasWatched)].filter(
-      ({ subject }) => subject === this.prober.inventory.node,
-    );
+  private markReported(tracked: Tracked[], raised: Tracked[], { held }: Holdover): void {
+    const isOwn = ({ subject }: { subject: string }): boolean => subject === this.prober.inventory.node;
+    const inherited = [...held.filter(wasWatched).filter(isOwn), ...this.rechecks.sharedHere];
+    const own = [...raised.map(({ conclusion }) => conclusion).filter(isOwn), ...inherited];
     this.standing = distinct(own.map(({ cause }) => cause));
     const cases = [...this.cases.values()];
     // A restart must not turn a critical finding into a doubt.
-    const wasSure = held.some((one) => own.includes(one) && one.severity === 'critical');
+    const wasSure = inherited.some(({ severity }) => severity === 'critical');
+    const passed: FlowCase[] = [];
     for (const one of cases) {
       one.speaks = false;
       one.wasAnsweredHere ||= wasSure;
-      if (one.wasReported || awaited.size === 0) continue;
-      if (awaited.has(lastingKey('host', checkOf({ ...one.record.latest, key: one.record.key }))))
-        Object.assign(one, { wasReported: true, dueAt: 0 });
+      const state = this.rechecks.stateOf(one.record.latest);
+      // An outside server that stays down when the others are back needs a proof of its own.
+      if (state === 'passed' && one.kind === 'outside') passed.push(one);
+      if (state !== 'stands' && !this.strays.has(one.record.latest)) continue;
+      one.wasReported = true;
+      one.dueAt = Math.min(one.dueAt, (one.lookedAt ?? -Infinity) + LOOK_MS.open);
     }
     for (const { conclusion } of tracked) {
       const behind = cases.filter(({ record }) => conclusion.symptoms.includes(record.key));
@@ -215,7 +235,9 @@ export class FlowWatcher {
         one.dueAt = Math.min(one.dueAt, (one.lookedAt ?? 0) + LOOK_MS.open);
       }
     }
+    for (const one of passed) one.wasReported = false;
     doubtWhatStaysDown(cases);
+    cases.forEach(doubtWhatFailsAnew);
   }
 
   private inEvidence(now: number): FlowCase[] {
@@ -264,7 +286,12 @@ export class FlowWatcher {
       lookedAt: askedAt,
       failedAt: one.record.latest.at,
     });
-    const kind = classify(this.flowOf(one, failingProbes, now), this.prober.inventory, Date.now());
+    const flow = this.flowOf(one, failingProbes, now);
+    const kind = classify(flow, this.prober.inventory, Date.now());
+    // The API, or the agent on the server's node, may only be yet to answer.
+    const { node } = this.prober.inventory;
+    const isKnown = names !== undefined && (flow.atServer !== undefined || (serverNodeOf(names) ?? node) === node);
+    if (!kind && isKnown) this.rechecks.dismiss(one.record.latest);
     takeKind(one, kind, this.cases.values());
 
     // A contrast can take a while to build up. After that, looks get rarer for as long as nothing comes of them.

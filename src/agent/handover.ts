@@ -217,10 +217,16 @@ export class Handover {
       const isNear = named.length === 0 || named.some((one) => one === inventory.node || peers.includes(one));
       if (!isWriter && (!isNear || (subjectKind === 'zone' && subject === inventory.zone))) continue;
       const isProbed = !wasWatched(incident);
+      // A neighbour cannot see another node's traffic, nor therefore its recovery.
+      if (!isProbed && !isWriter && named.length > 0 && !named.includes(inventory.node)) continue;
       const partial = !isProbed || REGISTRY.cause(cause)?.letsThrough !== undefined;
       // The node that told of its start could see the fault, so it is the one to tell of an end that it finds.
       this.holdover.inherit({ finding: accountOf(incident), checks: [], partial }, now, {
-        recalled: { concerns: (check) => isProbed && presumed.concerns(incident, check), isHearsay: !isWriter },
+        recalled: {
+          concerns: (check) => isProbed && presumed.concerns(incident, check),
+          isHearsay: !isWriter,
+          marks: incident.marks,
+        },
       });
     }
     this.onChange();

@@ -1,6 +1,7 @@
 // Asks other agents and the API about failing flows.
 import { agentOn } from '../engine/plan/input.ts';
-import type { FlowNames, NameFlows } from '../model/flow-names.ts';
+import type { FlowNames, FlowQuestion, NameFlows } from '../model/flow-names.ts';
+import type { Handshake } from '../model/handshake.ts';
 import { trafficAnswerSchema, type ServerWord } from '../model/traffic.ts';
 import { isPublicAddress } from '../net/address-set.ts';
 import { messageFrom } from '../peers/protocol.ts';
@@ -35,6 +36,11 @@ export interface Inquired {
 export const serverNodeOf = (names: FlowNames | undefined): string | undefined =>
   names?.server?.kind === 'none' ? undefined : names?.server?.node;
 
+export function questionOn(handshake: Handshake, notBefore: number): FlowQuestion {
+  const { protocol, client, origin, destination, backend, masqueraded } = handshake;
+  return { protocol, client, origin, destination, backend, masqueraded, notBefore };
+}
+
 export class TrafficInquiry {
   private knowing: string[] = [];
   private turn = 0;
@@ -58,10 +64,7 @@ export class TrafficInquiry {
       heard.flatMap((words) => words[codes.indexOf(questionAbout(record.latest))] ?? []);
 
     const wanted = flows.filter((flow) => needsNames(flow, wordsOn(flow)));
-    const questions = wanted.map(({ record: { latest } }) => {
-      const { protocol, client, origin, destination, backend, masqueraded } = latest;
-      return { protocol, client, origin, destination, backend, masqueraded, notBefore };
-    });
+    const questions = wanted.map(({ record }) => questionOn(record.latest, notBefore));
     const names = (questions.length > 0 && (await this.nameFlows?.(questions))) || [];
 
     const serverNodes = distinct(names.flatMap((one) => serverNodeOf(one) ?? []));

@@ -130,7 +130,9 @@ export class HandshakeTracker {
   private offer(trail: Trail, packet: Packet): boolean {
     if (!trail.hasClientOf(packet)) return false;
     const device = this.node.device(packet.deviceIndex);
-    const isFromUnseenBackend = trail.hasStayed() && device.place === 'pod' && packet.type !== PACKET_TYPE.outgoing;
+    // Only a sequence number is sure enough for an answer from the network.
+    const mayLeadToBackend = device.place === 'pod' || (device.place === 'network' && packet.protocol === 'tcp');
+    const isFromUnseenBackend = trail.hasStayed() && mayLeadToBackend && packet.type !== PACKET_TYPE.outgoing;
     if (!trail.hasServerOf(packet) && !isFromUnseenBackend) return false;
     trail.takeAnswer(packet, device);
     return true;

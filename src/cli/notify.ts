@@ -1,4 +1,5 @@
 import type { Agent } from '../agent/agent.ts';
+import { marksFor } from '../agent/flow-rechecks.ts';
 import { historyRecords } from '../agent/history-exchange.ts';
 import { nearbyVerdict } from '../agent/nearby-verdict.ts';
 import type { Settings } from '../config/schema.ts';
@@ -46,6 +47,7 @@ export function startWriters(agent: Agent, client: Witness['client']): Writer[] 
     client,
     inventory: () => source.current(),
     peers: () => agent.prober.peers,
+    marksOf: (finding) => marksFor(finding, agent.analyst.holdover.watched, agent.options.key?.()),
     nearbyVerdict: () => nearbyVerdict(agent),
     isAfterRestart() {
       const now = performance.now();

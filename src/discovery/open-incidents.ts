@@ -1,7 +1,7 @@
 // The incidents that pathprobe's own Events say are open: those with a start, and no later end.
 import * as v from 'valibot';
 import { ownerSchema, type Application } from '../model/application.ts';
-import type { OpenIncident } from '../model/handover.ts';
+import { HANDOVER_LIMITS, type OpenIncident } from '../model/handover.ts';
 import type { Inventory } from '../model/inventory.ts';
 import { REPORT_LIMITS } from '../model/report.ts';
 import { read } from '../model/schema-parts.ts';
@@ -16,6 +16,7 @@ import { reader, search } from './api/lists.ts';
 import { inNamespace, text, textsByName } from './objects/fields.ts';
 
 export const OWNER_ANNOTATION = 'pathprobe.io/owner';
+export const FLOWS_ANNOTATION = 'pathprobe.io/flows';
 
 const TIMEOUT_MS = 10_000;
 const LABEL = 'app.kubernetes.io/name=pathprobe';
@@ -39,6 +40,7 @@ const readEvent = reader(
       ownerSchema,
       unlessThrown((): unknown => JSON.parse(metadata.annotations[OWNER_ANNOTATION] ?? '')),
     ),
+    marks: metadata.annotations[FLOWS_ANNOTATION]?.match(/[\w.-]{1,32}/g)?.slice(0, HANDOVER_LIMITS.marks),
     kind: involvedObject?.kind,
     writer: plain(source?.host ?? '', 300),
     message: plain(message ?? '', 1100),
@@ -103,7 +105,7 @@ function noneIfForbidden(error: unknown): Told[] {
   throw error;
 }
 
-function incidentOf({ message, kind, writer, at, owner }: Told, inventory: Inventory): OpenIncident | undefined {
+function incidentOf({ message, kind, writer, at, owner, marks }: Told, inventory: Inventory): OpenIncident | undefined {
   const [, summary = '', severity, cause, subject] = MESSAGE.exec(message) ?? [];
   if (!cause || !subject || Number.isNaN(at)) return undefined;
   const [, usual, unit] = USUAL.exec(summary) ?? [];
@@ -117,6 +119,7 @@ function incidentOf({ message, kind, writer, at, owner }: Told, inventory: Inven
     since: new Date(at).toISOString(),
     summary,
     ...(owner && { owner }),
+    ...(marks && { marks }),
     writer,
     usualMs: Number(usual) >= 0 ? Number(usual) * (unit === 's' ? 1000 : 1) : undefined,
   };

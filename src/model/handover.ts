@@ -4,7 +4,7 @@ import { findingSchema, REPORT_LIMITS, type Finding } from './report.ts';
 import { amount, list, maybe, name, text } from './schema-parts.ts';
 
 /** Each of 1,000 named Services can have ten keys: its own, its backends', and its NodePort's on three nodes. */
-export const HANDOVER_LIMITS = { keys: 12_000, checks: 2000 };
+export const HANDOVER_LIMITS = { keys: 12_000, checks: 2000, marks: 32 };
 
 /** The lines of one finding that tell what changed before its fault. */
 export const MOST_CHANGES = 6;
@@ -56,7 +56,13 @@ export const accountOf = ({
 export const findingFrom = (told: Account): Finding => ({ ...told, evidence: [], next: [] });
 
 /** A finding whose Events have a start and no end. `writer` is the node that told of it. */
-const openIncident = v.object({ ...account, writer: name, usualMs: maybe(amount) });
+const openIncident = v.object({
+  ...account,
+  writer: name,
+  usualMs: maybe(amount),
+  /** The marks of the workloads' flows that it rests on. */
+  marks: maybe(list(text(32), HANDOVER_LIMITS.marks)),
+});
 export type OpenIncident = v.InferOutput<typeof openIncident>;
 const openIncidents = list(openIncident, REPORT_LIMITS.findings);
 

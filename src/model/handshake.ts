@@ -39,6 +39,8 @@ export interface Handshake {
   backend?: Endpoint;
   /** The last place that the request was sent to. `node`: it was for the node itself, or the node dropped it. */
   reached: PacketPlace;
+  /** It was not seen to go on, but other requests have got to these places unseen. */
+  mayHaveReached?: PacketPlace[];
   /** The device by which it left for the network: the first, where a tunnel is in front of another. */
   device?: string;
   /** It went on with another source address. */

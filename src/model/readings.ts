@@ -1,13 +1,18 @@
 import * as v from 'valibot';
 import { applicationFaultSchema, MOST_APPLICATIONS } from './application.ts';
 import { proxyStateSchema } from './proxy-state.ts';
-import { list, maybe, name } from './schema-parts.ts';
+import { REPORT_LIMITS } from './report.ts';
+import { list, maybe, name, text } from './schema-parts.ts';
 import { harmedServiceSchema, trafficSchema } from './traffic.ts';
 import { usageSchema } from './shortage.ts';
 
 /** What its probers have said of a check that fails for this node's pods. `passesOn` is absent if none of them passes. */
 const checkElsewhere = v.object({ check: name, passesOn: maybe(name) });
 export type CheckElsewhere = v.InferOutput<typeof checkElsewhere>;
+
+/** The host agent's word on a finding about real traffic that its diagnosis does not have. */
+const recheckedSchema = v.object({ identity: text(1200), goesOn: v.boolean() });
+export type Rechecked = v.InferOutput<typeof recheckedSchema>;
 
 /**
  * What the host agent keeps watching on its node, whether or not a probe fails. It can raise a finding by itself, so the
@@ -16,6 +21,7 @@ export type CheckElsewhere = v.InferOutput<typeof checkElsewhere>;
 export const readingsSchema = v.object({
   traffic: maybe(trafficSchema),
   harmedServices: maybe(list(harmedServiceSchema, 1000)),
+  rechecked: maybe(list(recheckedSchema, REPORT_LIMITS.findings)),
   proxy: maybe(proxyStateSchema),
   /** What the node is running out of. */
   shortages: maybe(list(usageSchema, 100)),

@@ -75,6 +75,7 @@ const failingFlow = v.object({
   ...flow.entries,
   /** Of its latest failure, as its exit is. */
   outcome: v.picklist(HANDSHAKE_OUTCOMES),
+  mayHaveReached: maybe(list(v.picklist(PLACES), PLACES.length)),
   failingMs: amount,
   /** All its failures came from one source port. */
   isOneSocket: flag,

@@ -50,6 +50,9 @@ export function signRequest(
   return `${stamp}.${mac(key, 'http', recipient, path, stamp).toString('base64url')}`;
 }
 
+/** A short code for a text, which says nothing to whoever lacks the key. */
+export const opaque = (key: string, text: string): string => mac(key, 'code', text).toString('base64url', 0, 3);
+
 /** Good for echoes from one agent. It has no time, since a wrong clock must not look like a broken network. */
 export const echoPass = (key: string | undefined, { node, variant }: Identity): Buffer | undefined =>
   key === undefined ? undefined : mac(key, 'echo', node, variant).subarray(0, ECHO_PASS_BYTES);

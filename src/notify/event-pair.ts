@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import * as v from 'valibot';
 import { reader, getIfThere } from '../discovery/api/lists.ts';
 import { inNamespace, text, textsByName } from '../discovery/objects/fields.ts';
+import { FLOWS_ANNOTATION } from '../discovery/open-incidents.ts';
 import type { Owner } from '../model/application.ts';
 import type { PastFinding } from '../model/history.ts';
 import { plain, span } from '../util/text.ts';
@@ -60,8 +61,11 @@ const NO_PAIR: EventWriter = { start: () => Promise.resolve(false), end: () => P
 
 /** The pair on the subject's own object, or on pathprobe's DaemonSet where the API refuses that. */
 export function eventPairOf(finding: EventFinding, witness: Witness, signal: AbortSignal): EventWriter {
+  const marks = witness.marksOf(finding).join(' ');
+  const withMarks = (place: EventPlace): EventPlace =>
+    marks ? { ...place, annotations: { ...place.annotations, [FLOWS_ANNOTATION]: marks } } : place;
   const pairOn = (place: EventPlace): EventWriter =>
-    new EventPair(finding, eventNameOf(finding, witness), place, witness, signal);
+    new EventPair(finding, eventNameOf(finding, witness), withMarks(place), witness, signal);
   const place = ownPlaceOf(finding, witness);
   const spare = pairOn(onDaemonSet(witness, finding.owner));
   return place ? withSpare(pairOn(place), spare) : spare;

@@ -24,6 +24,8 @@ export interface Witness {
   writesForNode(): boolean;
   /** Undefined while the agent has too few results to tell. */
   findings(): Finding[] | undefined;
+  /** The marks of the workloads' flows behind a finding, by which a later agent knows them. */
+  marksOf(finding: Pick<Finding, 'cause' | 'subject'>): string[];
   nearbyVerdict(): Promise<NearbyVerdict>;
   /** One of the node's agents has lately been replaced, or the pod agent does not answer. */
   isAfterRestart(): boolean;

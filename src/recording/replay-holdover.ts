@@ -41,6 +41,7 @@ export class ReplayHoldover {
         wallClock,
         inventory,
         peers,
+        rechecked: evidence.readings?.rechecked,
         restartedAt: (nodes) => (frame.held?.length || nodes.some((node) => away.has(node)) ? now : -Infinity),
       },
       now,

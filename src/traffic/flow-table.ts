@@ -85,7 +85,7 @@ export class FlowTable {
 }
 
 /** Clients beyond the node are too many to be told apart, unless they fail and may be pods. */
-function keyOf(
+export function keyOf(
   { protocol, origin, client, destination }: Handshake,
   fails: boolean,
   backend: Endpoint | undefined,

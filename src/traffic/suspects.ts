@@ -6,13 +6,15 @@ import { distinct, groupBy, inTurns } from '../util/groups.ts';
 import { endpointKey, failuresOf, lastAttemptOf, localEndOf, type FlowRecord } from './flow-table.ts';
 
 /** Fewer failures of one destination, or in a shorter time, are a blip. */
-const LEAST = { failures: 3, spanMs: 3000, share: 0.15 };
+const LEAST = { failures: 3, inSample: 2, spanMs: 3000, share: 0.15 };
 /** A flow that has been silent for this long is no news. */
 const RECENT_MS = 60_000;
 /** With nobody trying, nothing shows that a fault has ended. Its finding then stands for this long. */
-const UNTRIED_MS = 300_000;
+export const UNTRIED_MS = 300_000;
 /** A flow has ended if its destination is answered by other ways, and it has missed so many of its own turns. */
 const ENDED = { gaps: 3, leastMs: 10_000 };
+/** A backend has gone from its rule if it would so rarely miss that many turns. Each failure starts a new chance. */
+const MISSED_BY_CHANCE = 0.0001;
 const WORKING_OF_A_KIND = 3;
 const MOST_OUTSIDE = 10;
 
@@ -39,8 +41,12 @@ function failsOften(record: FlowRecord): boolean {
   return tried > 0 && failuresOf(record).length >= LEAST.share * tried;
 }
 
-/** They are counted by destination and by pod, since a fault spreads its failures over many flows. */
-export function suspectsAmong(failing: FlowRecord[], now: number): FlowRecord[] {
+/**
+ * They are counted by destination and by pod, since a fault spreads its failures over many flows. `share` is that of all
+ * attempts which the node sees. It listens more closely only once it has a suspect, so in a sample fewer failures do.
+ */
+export function suspectsAmong(failing: FlowRecord[], now: number, share = 1): FlowRecord[] {
+  const leastFailures = Math.max(LEAST.inSample, Math.round(LEAST.failures * share));
   const candidates = failing.filter(
     (record) => now - record.latest.at < RECENT_MS && !isClosedPort(record.latest) && failsOften(record),
   );
@@ -48,12 +54,12 @@ export function suspectsAmong(failing: FlowRecord[], now: number): FlowRecord[] 
   const repeating = candidates.filter((record) => record.answered !== undefined || failuresOf(record).length > 1);
   const groups = [...groupBy(candidates, destinationKey), ...groupBy(repeating, localEndOf)].filter((group) => {
     const times = group.flatMap(failuresOf).sort((a, b) => a - b);
-    return times.length >= LEAST.failures && (times.at(-1) ?? 0) - (times[0] ?? 0) >= LEAST.spanMs;
+    return times.length >= leastFailures && (times.at(-1) ?? 0) - (times[0] ?? 0) >= LEAST.spanMs;
   });
   return distinct(groups.flat());
 }
 
-const isSameDestination = (a: Handshake, b: Handshake): boolean =>
+export const isSameDestination = (a: Handshake, b: Handshake): boolean =>
   a.protocol === b.protocol && isSameEndpoint(a.destination, b.destination);
 
 const isSameClient = (a: Handshake, b: Handshake): boolean =>
@@ -70,11 +76,32 @@ export function lastWorked({ latest, failure }: FlowRecord, all: FlowRecord[]): 
     .sort((a, b) => b.at - a.at)[0];
 }
 
-/** A mended rule sends the client elsewhere, so the flow that failed never gets a success of its own. */
-export function hasEnded(record: FlowRecord, all: FlowRecord[], now: number): boolean {
+/** Whether a backend has gone from its rule, given how often each of the others has answered in its place. */
+export function isPassedOver(turns: number[]): boolean {
+  const missed = turns.reduce((sum, count) => sum + count, 0);
+  return (turns.length / (turns.length + 1)) ** missed < MISSED_BY_CHANCE;
+}
+
+function turnsSince({ latest }: FlowRecord, others: FlowRecord[]): number[] {
+  const byBackend = groupBy(others, (other) => endpointKey(latest.protocol, serverOf(other.latest)));
+  const turnsOf = (same: FlowRecord[]): number[] => same.flatMap(({ times }) => times.filter((at) => at > latest.at));
+  return byBackend.map((same) => turnsOf(same).length).filter((count) => count > 0);
+}
+
+/**
+ * A mended rule sends the client elsewhere, so the flow that failed never gets a success of its own. A backend can also
+ * miss its turns by chance, above all in a sample, and that must not end a flow that `isReported`.
+ */
+export function hasEnded(record: FlowRecord, all: FlowRecord[], now: number, isReported = false): boolean {
   const { latest, times } = record;
   const idleMs = now - latest.at;
   if (idleMs > UNTRIED_MS) return true;
+  if (isReported && latest.backend && idleMs >= ENDED.leastMs) {
+    const others = all.filter((other) => other !== record && isSameDestination(other.latest, latest));
+    const own = others.filter((other) => isSameClient(other.latest, latest));
+    if (isPassedOver(turnsSince(record, own))) return true;
+    if (!isPassedOver(turnsSince(record, others))) return false;
+  }
   const gaps = times.slice(1).map((time, index) => Math.abs(time) - Math.abs(times[index] ?? 0));
   if (idleMs < Math.max(ENDED.leastMs, ENDED.gaps * Math.max(...gaps))) return false;
   // Another client's success speaks for a rule, and not for this client.

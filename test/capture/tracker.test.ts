@@ -135,3 +135,26 @@ test("a flood from one client costs the others nothing, and its own handshakes' 
   const weights = handshakes.reduce((sum, { weight = 1 }) => sum + weight, 0);
   expect(Math.abs(weights - 20_000)).toBeLessThan(5000);
 });
+
+test('where requests go on unseen, one to a server that has never answered may have gone on too', () => {
+  const hidden: Sighting[] = [
+    [0, 'a', 'in', request(POD, WEB, 1)],
+    [1, 'eth0', 'in', answer(POD, WEB, 1)],
+  ];
+  const other: Socket = ['198.51.100.77', 443];
+  const vanished: Sighting = [9000, 'a', 'in', request(POD, other, 3)];
+  const placesAfter = (...before: Sighting[]) => track([...before, vanished]).at(-1)?.mayHaveReached;
+  expect(placesAfter(...hidden)).toEqual(['network']);
+  expect(placesAfter()).toBeUndefined();
+});
+
+test('where IPsec hides a translation, a silent backend is not a drop by the node', () => {
+  const worked: Sighting[] = [
+    [0, 'a', 'in', request(POD, VIP, 1)],
+    [1, 'eth0', 'in', answer(POD, WEB, 1)],
+    [1, 'a', 'out', answer(POD, VIP, 1)],
+  ];
+  expect(track([...worked, [5000, 'a', 'in', request(POD, VIP, 2)]])).toMatchObject([
+    { outcome: 'answered', backend: { address: WEB[0] } },
+  ]);
+});

@@ -72,6 +72,9 @@ describe("a node's rules", () => {
 
   test('a Service with endpoints and no rule', () => expect(verdictOn(untranslated())).toEqual(PROXY));
 
+  test('a dead node does not account for requests that leave untranslated', () =>
+    expect(verdictOn(untranslated(), { probes: meshFrom('w1', ['w2']) })).toContain(PROXY[0]));
+
   test('a Service with no endpoints is not the proxy', () =>
     expect(verdictOn(untranslated({ service: cart({ usable: 0 }), reached: 'node', outcome: 'refused' }))).toEqual([]));
 
@@ -262,4 +265,38 @@ describe('the way out', () => {
     expect(verdictOn(reported, { standing: ['pod_egress_broken'] })).toEqual(EGRESS);
     expect(verdictOn(reported, { standing: ['pod_routing_broken'] })).toEqual([]);
   });
+});
+
+describe('where eBPF or IPsec hides where requests go', () => {
+  const vanishing = (...mayHaveReached) => ({
+    reached: 'node',
+    isNewToNode: mayHaveReached.length > 0,
+    mayHaveReached,
+  });
+
+  test.each([
+    ['a Service', (more) => untranslated(more), 'network', PROXY],
+    ['a pod of the node', (more) => toLocalPod(more), 'pod', ROUTING],
+    ['an outside server', (more) => toOutside({ elsewhere: ELSEWHERE, ...more }), 'network', EGRESS],
+  ])('silence from %s neither pages nor blames the node', (_, flowTo, place, inPlainSight) => {
+    expect(verdictOn(flowTo(vanishing()))).toEqual(inPlainSight);
+    const [finding, ...others] = findingsIn(flowTo(vanishing(place)));
+    expect(others).toEqual([]);
+    expect(finding).toMatchObject({
+      severity: 'warning',
+      summary: expect.stringContaining('or their server is silent'),
+    });
+    expect(finding.evidence.join()).not.toContain('stop on w1');
+  });
+
+  test("a hidden way to the network says nothing of the way to the node's own pods", () =>
+    expect(verdictOn(toLocalPod(vanishing('network')))).toEqual(ROUTING));
+
+  test('a server that has answered has shown the way to it', () =>
+    expect(verdictOn(toLocalPod({ ...vanishing('pod'), isNewToNode: false }))).toEqual(ROUTING));
+
+  test('one outside server that has never answered the node may be behind a tunnel of its own', () =>
+    expect(verdictOn(toOutside({ elsewhere: ELSEWHERE, isNewToNode: true, reached: 'node' }))).toEqual([
+      'pod_egress_broken w1 warning',
+    ]));
 });

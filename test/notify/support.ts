@@ -88,6 +88,7 @@ export function cluster(names, jobFor, { zoneOf = () => 'a', hears = () => true,
       writesForNode: () => !self.isSilent,
       isAfterRestart: () => self.isAfterRestart ?? false,
       findings: () => self.findings,
+      marksOf: () => [],
       async nearbyVerdict() {
         const speakers = Object.values(nodes).filter((other) => other === self || hears(node, other.node));
         return {

@@ -81,13 +81,16 @@ export function gaps(expected, timeline) {
   return expected.filter((wanted) => {
     const holders = new Set();
     let wasInVerdict = false;
+    // One that exists only in the merged verdict has no holders, but for agents that recall it until they find their parts.
+    let isMergedOnly = false;
     for (const entry of timeline.entries) {
       if (entry.event === 'mend') break;
       if (entry.findings) {
         const isIn = entry.findings.some((finding) => matches(wanted, finding));
         if (wasInVerdict && !isIn) return true;
+        isMergedOnly ||= isIn && !wasInVerdict && holders.size === 0;
         wasInVerdict = isIn;
-      } else if (entry.instance && matches(wanted, entry)) {
+      } else if (!isMergedOnly && entry.instance && matches(wanted, entry)) {
         const key = `${entry.instance} ${entry.subject}`;
         if (entry.event !== 'finding_cleared') holders.add(key);
         else if (holders.delete(key) && holders.size === 0) return true;

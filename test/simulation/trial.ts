@@ -132,9 +132,9 @@ async function play(scenario) {
   const raised = timeline.raised();
   const isExpected = (finding) => expected.some((wanted) => matches(wanted, finding));
   // Some findings exist only in the merged verdict.
-  const first =
-    raised.find((finding) => finding.at >= faultAt && isExpected(finding)) ??
-    timeline.entries.find(({ findings }) => findings?.some(isExpected));
+  const own = raised.find((finding) => finding.at >= faultAt && isExpected(finding));
+  const merged = timeline.entries.find(({ findings }) => findings?.some(isExpected));
+  const first = own && !(merged?.at < own.at) ? own : merged;
   if (first && first.at - faultAt > scenario.withinMs)
     problems.push(`named only after ${Math.round((first.at - faultAt) / 1000)} s`);
   return {

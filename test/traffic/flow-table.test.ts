@@ -130,3 +130,17 @@ test('the ratio covers the window, and the counters all time', () => {
     'refused 1',
   ]);
 });
+
+test('in a sample, two failures make a suspect', () => {
+  const { all } = tableOf(handshake(0), handshake(5, LOST), handshake(10, LOST));
+  expect([1, 0.25].map((share) => suspectsAmong(all, START + 14_000, share).length)).toEqual([0, 1]);
+});
+
+test('a reported backend that misses a few turns has not left its rule', () => {
+  const hasEndedAfter = (answers: number) => {
+    const others = seconds(10, 10 + answers).map((one, at) => ({ ...one, backend: backend(2 + (at % 2)) }));
+    const { all } = tableOf(seconds(0, 3, LOST), others);
+    return hasEnded(all[0], all, START + (11 + answers) * 1000, true);
+  };
+  expect([14, 23].map(hasEndedAfter)).toEqual([false, true]);
+});

@@ -7,6 +7,7 @@ import {
   type StandingFinding,
 } from '../../model/handover.ts';
 import type { Inventory } from '../../model/inventory.ts';
+import type { Rechecked } from '../../model/readings.ts';
 import type { Finding } from '../../model/report.ts';
 import { distinct } from '../../util/groups.ts';
 import type { Observed } from '../evidence.ts';
@@ -26,6 +27,19 @@ interface Recalled {
   /** An Event does not say which checks failed, so this tells those that may have. */
   concerns(check: Observed): boolean;
   /** Another node told of its start, and this one may be unable to see the fault. */
+  isHearsay: boolean;
+  marks?: string[];
+}
+
+/** A finding that rests on real traffic. */
+export interface WatchedEntry {
+  finding: Finding;
+  /** The keys of the flows that it rests on, or else the marks that its Event has of them. */
+  flows: string[];
+  marks: string[];
+  partial: boolean;
+  /** This agent has only been told of it. */
+  isInherited: boolean;
   isHearsay: boolean;
 }
 
@@ -60,6 +74,8 @@ export interface HoldoverInput {
   restartedAt(nodes: string[]): number;
   /** This agent has yet to learn what it must probe to see that finding end. */
   cannotJudge?(finding: Finding): boolean;
+  /** Only the host agent can see a finding about real traffic end. */
+  rechecked?: Rechecked[];
 }
 
 interface Situation extends HoldoverInput {
@@ -75,6 +91,9 @@ const nodesOf = ({ finding, checks }: Entry): string[] => [
 
 const isMostly = (keys: string[], among: string[]): boolean =>
   2 * keys.filter((key) => among.includes(key)).length > keys.length;
+
+const wordOn = ({ finding }: Entry, { rechecked }: Situation): Rechecked | undefined =>
+  wasWatched(finding) ? rechecked?.find(({ identity }) => identity === identityOf(finding)) : undefined;
 
 const asStanding = (entries: Entry[]): StandingFinding[] =>
   entries.map(({ finding, checks, partial }) => ({
@@ -99,6 +118,19 @@ export class Holdover {
 
   get held(): Finding[] {
     return [...this.entries.values()].filter(({ isHeld }) => isHeld).map(({ finding }) => finding);
+  }
+
+  get watched(): WatchedEntry[] {
+    return [...this.entries.values()]
+      .map(({ finding, checks, partial, recalled, toldAt }) => ({
+        finding,
+        flows: checks.map(partsOfKey).flatMap(({ path, target }) => (this.registry.path(path)?.watch ? target : [])),
+        marks: recalled?.marks ?? [],
+        partial,
+        isInherited: toldAt !== undefined,
+        isHearsay: recalled?.isHearsay === true,
+      }))
+      .filter(({ flows, marks }) => flows.length + marks.length > 0);
   }
 
   get isEmpty(): boolean {
@@ -185,7 +217,8 @@ export class Holdover {
       // An Event does not say that this node could see the fault.
       if (this.entries.has(identity) || entry.recalled) continue;
       const { isInSight, failsNow } = this.stateOf(entry, situation);
-      if (isInSight && !failsNow) this.endings.add(identity, situation.now);
+      if ((isInSight && !failsNow) || wordOn(entry, situation)?.goesOn === false)
+        this.endings.add(identity, situation.now);
     }
   }
 
@@ -204,7 +237,9 @@ export class Holdover {
     const known = this.entries.get(identityOf(finding));
     const { symptoms = [], lastPartialFailureAt, escalateAfterMs, rivals } = tracked?.conclusion ?? {};
     // A check that has gone out of sight has not passed.
-    const earlier = known && !known.recalled ? known.checks : [];
+    // A flow that a standing finding no longer rests on has ended, however.
+    const keepsEarlier = !wasWatched(finding) || tracked?.isFading;
+    const earlier = known && !known.recalled && keepsEarlier ? known.checks : [];
     const unseen = earlier.filter((key) => tracked?.isFading ?? !checks.get(key)?.attempts.length);
     const isOutOfSight = known && tracked?.isFading && !this.stateOf(known, situation).isInSight;
     const hasEscalated = escalateAfterMs !== undefined && known?.finding.severity === 'critical';
@@ -240,6 +275,9 @@ export class Holdover {
     const isInDoubt = ageMs < (takesTime ? RESTART.doubtMs : RESTART.unprobedDoubtMs);
     const isGone = inventory.nodes.some(({ name, deleted }) => deleted && nodesNamed(finding).includes(name));
     if ((!isInDoubt && !entry.isHeld) || isGone) return false;
+    const word = wordOn(entry, situation);
+    if (word?.goesOn) entry.inheritedAt = entry.failedAt = now;
+    if (word) return word.goesOn;
 
     const { isInSight, isAwaited, failsNow, lastFailureAt } = this.stateOf(entry, situation);
     entry.failedAt = failsNow || !isInSight ? now : Math.max(entry.failedAt, lastFailureAt);

@@ -36,7 +36,8 @@ export interface SeenFault {
 
 export interface Blame extends SeenFault {
   /** Which account is given of it. */
-  account: 'stale_rule' | 'no_rule' | 'host_port' | 'policy' | 'silent_pod' | 'egress' | 'cut_off' | 'far_pod';
+  account:
+    'stale_rule' | 'no_rule' | 'host_port' | 'policy' | 'silent_pod' | 'egress' | 'cut_off' | 'far_pod' | 'unseen';
   cause: string;
   place: Subject;
   /** A sentence that says why it is not the application's own failure. */

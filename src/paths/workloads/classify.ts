@@ -28,6 +28,10 @@ const LOOKUPS_IN_A_ROW = 8;
 
 export const podOf = (owner: FlowNames['client']): NamedPod | undefined => (owner?.kind === 'pod' ? owner : undefined);
 
+/** Its pod has been deleted, or is about to be. */
+export const isGone = (owner: FlowNames['client']): boolean =>
+  (owner?.kind === 'none' ? owner.isInPodRange : podOf(owner)?.terminating) === true;
+
 /** The failures since the last success. */
 export const streakOf = ({ passed, failed }: FlowAttempts): number =>
   failed.filter((age) => age < (passed.at(-1) ?? Infinity)).length;
@@ -36,6 +40,14 @@ export const streakOf = ({ passed, failed }: FlowAttempts): number =>
 export function stopsOnNode({ reached, names, outcome }: FailingFlow, node: string): boolean {
   if (reached !== 'pod') return reached === 'node';
   return outcome === 'lost' && (names?.server ? podOf(names.server)?.node !== node : names?.service !== undefined);
+}
+
+/** It seems to stop on the node, but eBPF or IPsec may have taken it on unseen, to a server that is silent. */
+export function mayHaveGoneOn({ mayHaveReached = [], names, isNewToNode }: FailingFlow, node: string): boolean {
+  // An answer would have shown which way its requests take.
+  if (!isNewToNode) return false;
+  if (!names?.server) return mayHaveReached.length > 0;
+  return mayHaveReached.includes(podOf(names.server)?.node === node ? 'pod' : 'network');
 }
 
 /** An address may have been another pod's when it worked. */
@@ -66,14 +78,13 @@ export function classify(flow: FailingFlow, cluster: Cluster, wallClock: number)
 
   const isStopped = stopsOnNode(flow, cluster.node);
   const isClientGone = origin === 'pod' && client !== undefined && podOf(client)?.terminating !== false;
-  const isServerGone = server?.kind === 'none' ? server.isInPodRange : podOf(server)?.terminating;
   const worked = hasWorked(flow, wallClock);
   const isUntranslated = isServed && !backend && reached === 'network';
   if (isUntranslated && (service.via === 'cluster_ip' ? origin !== 'network' || worked : flow.worked?.wasTranslated))
     return flow.probesFailToo ? undefined : 'no_rule';
   // A gateway may reject in a server's name.
   const isServersRefusal = outcome === 'refused' && !isStopped && !(worked && !backend && server?.kind === 'none');
-  if (isClientGone || isServerGone || isServersRefusal) return undefined;
+  if (isClientGone || isGone(server) || isServersRefusal) return undefined;
   if (service && (service.usable === 0 || service.backend === 'not_ready' || service.mayRefuse)) return undefined;
   if (flow.client === serverOf(flow).address) return undefined;
   const mayBeSlow = flow.protocol === 'udp' && outcome === 'lost' && !isStopped && !flow.wasReported;

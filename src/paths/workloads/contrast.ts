@@ -94,13 +94,16 @@ export function changedExit(
   return worked.device === device ? undefined : `now leave by ${device} and not by ${worked.device}`;
 }
 
-/** The packets leave as they should, to a server that has never answered this node. It may admit only other nodes. */
+/**
+ * The packets leave as they should, to a server that has never answered this node. It may admit only other nodes. A
+ * tunnel to one server alone stays hidden until that answers, so there a packet that vanishes may have left too.
+ */
 export function mayBeKeptOut(flows: FailingFlow[], working: WorkloadFlow[]): boolean {
   const isOneServer = flows.every(({ destination }) => destination.address === flows[0]?.destination.address);
   const needsNoMasquerading = isOneServer && !working.some(({ masqueraded }) => masqueraded);
   return flows.every(
-    ({ isNewToNode, reached, masqueraded }) =>
-      isNewToNode && reached === 'network' && (masqueraded || needsNoMasquerading),
+    ({ isNewToNode, reached, masqueraded, outcome }) =>
+      isNewToNode && (reached === 'network' ? masqueraded || needsNoMasquerading : isOneServer && outcome === 'lost'),
   );
 }
 

@@ -6,8 +6,8 @@ import type { WatchedExplanation } from '../../engine/path.ts';
 import type { FailingFlow, Traffic } from '../../model/traffic.ts';
 import { groupBy, type Group } from '../../util/groups.ts';
 import { blame, type Blame, type SeenFault } from './blame.ts';
-import { classify, podOf, streakOf } from './classify.ts';
-import { areNewPods, cutOff, egress, farPod, newPods } from './accounts/ways.ts';
+import { classify, mayHaveGoneOn, podOf, streakOf } from './classify.ts';
+import { areNewPods, cutOff, egress, farPod, newPods, unseen } from './accounts/ways.ts';
 import { hostPortBroken, noRule, staleRule } from './accounts/rules.ts';
 import { policyBlocks, silentPod } from './accounts/applications.ts';
 import { flowLines, type FlowAccount } from './accounts/words.ts';
@@ -22,6 +22,7 @@ const ACCOUNTS: Record<Blame['account'], (blames: Group<Blame>, evidence: Eviden
   egress,
   cut_off: cutOff,
   far_pod: farPod,
+  unseen,
 };
 
 export function explain(faults: Fault[], evidence: Evidence): WatchedExplanation[] {
@@ -31,9 +32,8 @@ export function explain(faults: Fault[], evidence: Evidence): WatchedExplanation
     .flatMap((fault) => byKind(fault, traffic, evidence))
     .flatMap((seen) => blame(seen, traffic, evidence) ?? []);
   const order = Object.keys(ACCOUNTS);
-  const findings = groupBy(withoutParts(blames, traffic, evidence), ({ cause, place }) =>
-    identityOf({ cause, subject: place.subject }),
-  );
+  const whole = withoutParts(blames, traffic, evidence).map((one) => withDoubt(one, evidence));
+  const findings = groupBy(whole, ({ cause, place }) => identityOf({ cause, subject: place.subject }));
   return findings.map((all) => {
     const [told = all] = groupBy(
       all.toSorted((a, b) => order.indexOf(a.account) - order.indexOf(b.account)),
@@ -57,6 +57,14 @@ export function explain(faults: Fault[], evidence: Evidence): WatchedExplanation
       faults: all.map(({ fault }) => fault),
     };
   });
+}
+
+/** These accounts say that the node has stopped the packets, which is a guess where it may have sent them on unseen. */
+const OF_A_DROP: Blame['account'][] = ['no_rule', 'host_port', 'egress', 'cut_off'];
+
+function withDoubt(one: Blame, { inventory: { node } }: Evidence): Blame {
+  const isUnseen = OF_A_DROP.includes(one.account) && one.flows.every((flow) => mayHaveGoneOn(flow, node));
+  return isUnseen ? { ...one, account: 'unseen', isUnsure: true } : one;
 }
 
 const flowsIn = (fault: Fault, { failing }: Traffic): FailingFlow[] =>

@@ -33,7 +33,7 @@ declare module '../../engine/route/components.ts' {
 type FlowIdentity = Pick<WorkloadFlow, 'key' | 'protocol' | 'destination' | 'backend'>;
 
 /** What a flow's observation is known by, also after a restart. */
-export function checkOf(flow: FlowIdentity): Omit<ObservedCheck, 'source' | 'canRaiseFinding'> {
+function checkOf(flow: FlowIdentity): Omit<ObservedCheck, 'source' | 'canRaiseFinding'> {
   const { address, port } = serverOf(flow);
   const { key, protocol } = flow;
   return {
@@ -163,8 +163,9 @@ function sharedRoute(flow: FailingFlow, kind: FlowKind, evidence: Evidence, faul
   const route = networkRoute(way, { zones: zonesOf(evidence), controlPlane: new Set() });
   const anyTraffic = route.reduce((all, hop) => all | hop.traits, TRAIT.toPod | TRAIT.pods);
   const proxies = backend || names?.service ? [component('proxy', node), component('all_proxies')] : [];
-  // A backend that was not seen may be on any node.
-  const unknown = names?.server ? [] : faults.filter(isInNetwork).map((fault) => fault.component);
+  // A backend that was not seen may be on any node. What has left untranslated went to none.
+  const hasNoBackend = kind === 'no_rule' && flow.reached === 'network';
+  const unknown = names?.server || hasNoBackend ? [] : faults.filter(isInNetwork).map((fault) => fault.component);
   return [
     ...route,
     ...proxies.map((part) => sureHop(part, anyTraffic)),

@@ -266,6 +266,10 @@ export const WORKLOAD_FAULTS = {
   'rollout-during-cutting-policy': during(policyCutsTraffic, rollInThirds, RESTART),
   'witness-of-cut-off-pods-replaced': during(groupCutOff, replaceBothOfTheNode, { ...RESTART, hasEvents: true }),
   'all-restart-during-snat-exhaustion': allAtOnce(snatExhausted(1, 60), RESTART),
+  // No new agent can prove these again, since none has seen the traffic work.
+  'all-restart-during-lost-way-out': allAtOnce(wayOutLost),
+  'all-restart-during-cutting-policy': allAtOnce(policyCutsTraffic),
+  'all-restart-during-taken-address': allAtOnce(staleBackend(2, 1, 40_000)),
 };
 
 /** The applications work for a while, and then fall into these habits. */

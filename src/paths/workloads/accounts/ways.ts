@@ -165,6 +165,15 @@ export function farPod(blames: Group<Blame>, { inventory: { node } }: Evidence):
   };
 }
 
+export function unseen(blames: Group<Blame>, { inventory: { node } }: Evidence): FlowAccount {
+  const [flow] = blames[0].flows;
+  return {
+    summary: `On ${node}, some connections get no answer. eBPF or IPsec hides where their packets go, so either the node drops them or their server is silent.`,
+    evidence: contrastOf(blames),
+    next: [...traceSteps(flowsOf(blames)), ...routeSteps(node, flow, []), podsOn(node, 'is the network plugin well?')],
+  };
+}
+
 export function egress(blames: Group<Blame>, { inventory }: Evidence): FlowAccount {
   const { node } = inventory;
   const flows = flowsOf(blames);

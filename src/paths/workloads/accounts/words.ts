@@ -11,7 +11,7 @@ import { serverOf, type FailingFlow } from '../../../model/traffic.ts';
 import { groupBy } from '../../../util/groups.ts';
 import { span } from '../../../util/text.ts';
 import type { Blame } from '../blame.ts';
-import { podOf, stopsOnNode, streakOf } from '../classify.ts';
+import { mayHaveGoneOn, podOf, stopsOnNode, streakOf } from '../classify.ts';
 
 export type FlowAccount = Pick<Explanation, 'summary' | 'evidence' | 'next' | 'severity' | 'owner'>;
 
@@ -30,6 +30,7 @@ function named(address: string, owner: FlowNames['client']): string {
 function fateOf(flow: FailingFlow, node: string): string {
   if (flow.outcome === 'answer_lost') return 'the server answers, and the answer does not get back';
   if (flow.outcome === 'misdirected') return 'they are answered by whoever now has that address';
+  if (mayHaveGoneOn(flow, node)) return 'the packets are not seen to go on, and nothing comes back';
   const rejection = flow.outcome === 'lost' ? undefined : flow.outcome;
   if (stopsOnNode(flow, node)) return rejection ? `${node} says ${rejection}` : `the packets stop on ${node}`;
   const way = flow.reached === 'pod' ? 'get to the pod' : `leave by ${flow.device ?? 'the network'}`;

@@ -131,7 +131,7 @@ export class Analyst {
         harmTo: (service) => inquiry.harmTo(service),
         platformFaults: () => platformFaults(this.decision, prober.peerInbox.firstHandClaims(prober.inventory.node)),
       });
-    this.checkWitnesses = this.nodeFacts ? undefined : new CheckWitnesses(options);
+    this.checkWitnesses = this.nodeFacts && new CheckWitnesses(options, prober);
     this.traces = new Lookups(async (address) => options.trace?.(address));
     this.states = new Lookups((node) => this.stateOf(node));
   }
@@ -219,14 +219,11 @@ export class Analyst {
 
   private takeReadings(troubled: boolean, now: number): Readings | undefined {
     const { proxy, prober, decision, holdover, applications } = this;
-    if (!this.nodeFacts) {
-      const faults = applications?.faults.length ? applications.faults : undefined;
-      const checksElsewhere = this.checkWitnesses?.results;
-      return (faults ?? checksElsewhere) && { applications: faults, checksElsewhere };
-    }
+    if (!this.nodeFacts) return applications?.faults.length ? { applications: applications.faults } : undefined;
     return {
       traffic: this.traffic?.evidence(performance.now()),
       harmedServices: this.silentServices?.harmed,
+      checksElsewhere: this.checkWitnesses?.results,
       proxy: proxy && proxyReading(proxy, prober.inventory, decision.memory.tracked, holdover.held),
       shortages: this.limits?.read(holdover.held, troubled, now),
       rechecked: this.traffic?.rechecks.verdicts,

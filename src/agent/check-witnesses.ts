@@ -1,9 +1,11 @@
 // In a large cluster no peer is likely to probe the same check of the user's. So where one fails only for this node's
-// pods, the pod agent finds some of its probers, and asks them how it goes there.
+// pods, the host agent finds some of its probers, and asks them how it goes there.
 import * as v from 'valibot';
 import type { Settings } from '../config/schema.ts';
+import type { Check } from '../engine/check.ts';
 import type { RawEvidence } from '../engine/evidence.ts';
 import { isFailing, streakOf } from '../engine/observations.ts';
+import { agentOn } from '../engine/plan/input.ts';
 import { probersKnown } from '../engine/plan/probers.ts';
 import type { Series } from '../engine/results/series.ts';
 import type { AgentInfo, InventorySource } from '../model/inventory.ts';
@@ -15,12 +17,13 @@ import { isForAll } from '../paths/custom/nodes.ts';
 import { targetCode } from '../peers/peer-report.ts';
 import { messageFrom } from '../peers/protocol.ts';
 import { endpointsOf, type AskAgent } from './agent-client.ts';
+import type { Prober } from './prober.ts';
 
 const QUESTION = { timeoutMs: 1500, maxBytes: 4096 };
 const MOST_ASKED = 3;
 const GAP_MS = 3000;
-/** A prober's next probe has come by then. */
-const PATIENCE_MS = 120_000;
+/** A prober's next probe has come by then, even on a tight budget. */
+const PATIENCE_MS = 600_000;
 /** A fault of all pods may get to one node a moment before the next. */
 const MARGIN_MS = 2000;
 
@@ -28,17 +31,22 @@ const MARGIN_MS = 2000;
 const latestProbeSchema = v.object({ latest: maybe(v.object({ ageMs: amount, passed: v.boolean() })) });
 type LatestProbe = v.InferOutput<typeof latestProbeSchema>;
 
+const seriesOf = (all: Iterable<Series>, code: string): Series | undefined =>
+  [...all].find(({ check }) => check.definition === CUSTOM && `${targetCode(check.target)}` === code);
+
 /** `code` stands for the check's name. Nothing is sent for it. */
 export function latestProbe(all: Iterable<Series>, code: string, now: number): LatestProbe {
-  const series = [...all].find(({ check }) => check.definition === CUSTOM && `${targetCode(check.target)}` === code);
-  const last = series?.attempts.at(-1);
+  const last = seriesOf(all, code)?.attempts.at(-1);
   return { latest: last && { ageMs: Math.max(0, Math.round(now - last.at)), passed: !last.reason } };
 }
 
 interface Case {
+  /** Of its first failure, which may be from before this agent started. */
   since: number;
-  firstAskedAt?: number;
-  probers?: Promise<AgentInfo[]>;
+  openedAt: number;
+  /** Those to ask. It gives none if the node itself fails too. */
+  witnesses?: Promise<AgentInfo[]>;
+  isClosed?: boolean;
   /** It lasts as long as the failures do. */
   result?: CheckElsewhere;
 }
@@ -54,9 +62,11 @@ export class CheckWitnesses {
   private cases = new Map<string, Case>();
   private askedAt = -Infinity;
   private readonly options: WitnessOptions;
+  private readonly prober: Prober;
 
-  constructor(options: WitnessOptions) {
+  constructor(options: WitnessOptions, prober: Prober) {
     this.options = options;
+    this.prober = prober;
   }
 
   get results(): CheckElsewhere[] | undefined {
@@ -65,45 +75,55 @@ export class CheckWitnesses {
   }
 
   review({ observations, inventory: { node, groups } }: RawEvidence, now: number): void {
-    const { settings } = this.options;
     const own = groups ? observations.filter((one) => one.path === CUSTOM.name && one.source === node) : [];
     const failing = own.filter((one) => one.variant === 'pod' && isFailing(one));
-    const opened = (one: Observation): Case => ({ since: streakOf(one)[0]?.at ?? now });
+    const opened = (one: Observation): Case => ({ since: streakOf(one)[0]?.at ?? now, openedAt: now });
     this.cases = new Map(failing.map((one) => [one.target, this.cases.get(one.target) ?? opened(one)]));
-    const isDue = now - this.askedAt >= GAP_MS;
-    let asked = 0;
+    let room = now - this.askedAt >= GAP_MS ? MOST_ASKED : 0;
     for (const [name, one] of this.cases) {
-      if (one.result) continue;
-      const custom = settings.custom.find((known) => known.name === name);
-      const last = own.find(({ target, variant }) => target === name && variant === 'host')?.attempts.at(-1);
-      const passesFromHost = last !== undefined && !last.reason && last.at > one.since + MARGIN_MS;
-      // Every peer is a witness of a check that all nodes run.
-      const isFutile = !custom || custom.variant !== undefined || isForAll(custom);
-      if (isFutile || now - (one.firstAskedAt ?? now) > PATIENCE_MS) one.result = { check: name };
-      else if (isDue && passesFromHost && asked++ < MOST_ASKED) void this.inquire(name, one, now);
+      const custom = this.options.settings.custom.find((known) => known.name === name);
+      one.isClosed ||= !custom || custom.variant !== undefined || now - one.openedAt > PATIENCE_MS;
+      // The peers' probes of a check that all nodes run are too rare to wait for.
+      if (one.isClosed || (custom && isForAll(custom))) one.result ??= { check: name };
+      if (one.isClosed || !custom || now < one.since + MARGIN_MS || room === 0) continue;
+      const series = seriesOf(this.prober.results.series.values(), `${targetCode(name)}`);
+      one.witnesses ??= series && (isForAll(custom) ? this.peersFor(series, one) : this.probersOf(series.check));
+      if (!one.witnesses) continue;
+      room--;
+      this.askedAt = now;
+      void one.witnesses.then((witnesses) => this.inquire(name, witnesses, one));
     }
   }
 
-  private async inquire(check: string, one: Case, now: number): Promise<void> {
-    this.askedAt = now;
-    one.firstAskedAt ??= now;
-    const probers = await (one.probers ??= this.probersOf(check));
+  private async inquire(check: string, witnesses: AgentInfo[], one: Case): Promise<void> {
+    const askedAt = performance.now();
     const words = await Promise.all(
-      probers.map(async (agent) => {
+      witnesses.slice(0, MOST_ASKED).map(async (agent) => {
         const question = { ...QUESTION, route: `/v1/check?${targetCode(check)}` };
         const read = messageFrom(agent.node, latestProbeSchema);
         const answer = await this.options.ask(endpointsOf(agent), { ...question, read }).catch(() => undefined);
-        const isNews = answer?.latest && now - answer.latest.ageMs > one.since + MARGIN_MS;
+        const isNews = answer?.latest && askedAt - answer.latest.ageMs > one.since + MARGIN_MS;
         return { node: agent.node, passed: isNews ? answer.latest?.passed : undefined };
       }),
     );
     const passesOn = words.find(({ passed }) => passed)?.node;
-    if (passesOn ?? words.every(({ passed }) => passed === false)) one.result ??= { check, passesOn };
+    if (one.isClosed || !(passesOn ?? words.every(({ passed }) => passed === false))) return;
+    [one.result, one.isClosed] = [{ check, passesOn }, true];
   }
 
-  private async probersOf(check: string): Promise<AgentInfo[]> {
+  /** On a tight budget the node's own turn is minutes away, so it makes one visit at once. */
+  private async probersOf(check: Check): Promise<AgentInfo[]> {
     const { source } = this.options;
+    if (!(await this.prober.visits.visit(check)).ok) return [];
     const lastGroup = (await source.readLastGroup?.().catch(() => undefined)) ?? [];
-    return probersKnown(source.current(), lastGroup, check).slice(0, MOST_ASKED);
+    return probersKnown(source.current(), lastGroup, check.target);
+  }
+
+  /** All nodes may fail at once here, so it waits for its own turn. */
+  private peersFor({ attempts }: Series, { since }: Case): Promise<AgentInfo[]> | undefined {
+    const last = attempts.at(-1);
+    if (!last || last.reason || last.at < since + MARGIN_MS) return undefined;
+    const { agents, peers } = this.prober;
+    return Promise.resolve(peers.flatMap((node) => agentOn(agents, node, 'pod') ?? []));
   }
 }

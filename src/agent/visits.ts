@@ -89,6 +89,11 @@ export class Visits {
     this.failing = new Set(all.map(nameInLine).filter((name) => this.names.has(name)));
   }
 
+  /** One out of turn, whose outcome only the caller gets. */
+  visit(check: Check): Promise<Outcome> {
+    return this.options.probe(check);
+  }
+
   stop(): void {
     clearTimeout(this.timer);
     this.timer = undefined;

@@ -188,7 +188,7 @@ export interface InventorySource {
   settingsChanged?(): void;
   /** For a source that is a file: reads it again now. */
   reload?(): void;
-  /** For a large cluster: reads the agents of the group that has the `sureProbers`, in this agent's variant. */
+  /** For a large cluster: reads the pod agents of the group that has their `sureProbers`. */
   readLastGroup?(): Promise<AgentInfo[]>;
   /** Only a resident pod agent in a cluster has any. */
   readonly applications?: ApplicationSource;

@@ -6,7 +6,7 @@ import { list, maybe, name, text } from './schema-parts.ts';
 import { harmedServiceSchema, trafficSchema } from './traffic.ts';
 import { usageSchema } from './shortage.ts';
 
-/** What its probers have said of a check that fails for this node's pods. `passesOn` is absent if none of them passes. */
+/** What its probers have said of a check that fails for this node's pods. With `passesOn`, it passes there and from this node itself. */
 const checkElsewhere = v.object({ check: name, passesOn: maybe(name) });
 export type CheckElsewhere = v.InferOutput<typeof checkElsewhere>;
 
@@ -21,12 +21,12 @@ export type Rechecked = v.InferOutput<typeof recheckedSchema>;
 export const readingsSchema = v.object({
   traffic: maybe(trafficSchema),
   harmedServices: maybe(list(harmedServiceSchema, 1000)),
+  checksElsewhere: maybe(list(checkElsewhere, 1000)),
   rechecked: maybe(list(recheckedSchema, REPORT_LIMITS.findings)),
   proxy: maybe(proxyStateSchema),
   /** What the node is running out of. */
   shortages: maybe(list(usageSchema, 100)),
-  /** These parts are the pod agent's. */
+  /** This part is the pod agent's. */
   applications: maybe(list(applicationFaultSchema, MOST_APPLICATIONS)),
-  checksElsewhere: maybe(list(checkElsewhere, 1000)),
 });
 export type Readings = v.InferOutput<typeof readingsSchema>;

@@ -51,7 +51,9 @@ describe('in a large cluster', () => {
     expect((await large(35)).source.current().groups.sureProbers.toSorted()).toEqual(names(31, 40));
     const { source } = await large(15);
     expect(source.current().groups.sureProbers).toBeUndefined();
-    expect((await source.readLastGroup()).map(({ node }) => node).sort()).toEqual(names(31, 40));
+    expect((await source.readLastGroup()).map(({ instance }) => instance).sort()).toEqual(
+      names(31, 40).map((node) => `pathprobe-pod-${node}`),
+    );
   });
 
   it('reads the Pods of peers, and again when their entry in the slice changes', async () => {

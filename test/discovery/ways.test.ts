@@ -146,6 +146,17 @@ test('an inspection tells a port that no pod has, pods that are gone, and the po
   expect(await inspect(WEB, false)).toBeUndefined();
 });
 
+test('an inspection tells whether the plugin has kinds of policy of its own', async () => {
+  const { api, inspect } = await shop(web());
+  const groupVersion = 'cilium.io/v2';
+  const bodies = {
+    apis: { groups: [{ name: 'cilium.io', versions: [{ groupVersion }] }] },
+    [`apis/${groupVersion}`]: { resources: [{ kind: 'CiliumNetworkPolicy' }] },
+  };
+  api.intercept = ({ resource }) => bodies[resource] && { body: bodies[resource] };
+  expect((await inspect(WEB, true)).ways[0].hasOtherKinds).toBe(true);
+});
+
 test("a way's neighbours are the routes of the same controller, watched or not", async () => {
   const other = (name, more) =>
     ingress('blog', name, [[`${name}.example`, '/', 'posts']], { annotations: {}, ...more });

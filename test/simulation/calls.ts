@@ -12,16 +12,24 @@ const HEDGE_MS = 300;
 /** Stands in for a promise, of which millions would take most of the run's time. It takes one callback. */
 class Pending {
   callback = undefined;
+  outcome = undefined;
 
+  /** An `await` calls this only when promises next run, which may be after the outcome. */
   then(callback) {
     this.callback = callback;
+    if (this.outcome) callback(this.outcome);
+  }
+
+  settle(outcome) {
+    this.outcome = outcome;
+    this.callback?.(outcome);
   }
 }
 
 /** A result has its `outcome`, or `finish`, which gives the rest of the probe once `ms` have passed. */
 function deliver(world, { ms, outcome, finish, late }, pending = new Pending()) {
   if (late) outcome.late = deliver(world, { ...late, ms: Math.max(late.ms, ms + 1) });
-  world.clock.after(ms, () => (finish ? deliver(world, finish(), pending) : pending.callback?.(outcome)));
+  world.clock.after(ms, () => (finish ? deliver(world, finish(), pending) : pending.settle(outcome)));
   return pending;
 }
 

@@ -52,8 +52,9 @@ export async function findSlices(
   return { own, next: await firstInRing(following, query, context, signal) };
 }
 
+/** Of the pod agents. */
 export async function findLastSlice(context: Context, signal: AbortSignal): Promise<Slice | undefined> {
-  const { names, query } = await sliceNames(context, signal);
+  const { names, query } = await sliceNames(context, signal, 'pod');
   return firstInRing(names.toReversed(), query, context, signal);
 }
 
@@ -76,12 +77,13 @@ async function firstInRing(
 async function sliceNames(
   { client, settings }: Context,
   signal: AbortSignal,
+  wanted = settings.variant,
 ): Promise<{ names: string[]; query: Query }> {
   const of = async (variant: string): Promise<{ names: string[]; query: Query }> => {
     const query = slicesIn(settings.namespace, { labelSelector: `${SERVICE_LABEL}=${settings.name}-${variant}` });
     const { items } = await list(client, cached({ ...query, metadataOnly: true }), readName, signal);
     return { names: items.sort(), query };
   };
-  const own = await of(settings.variant);
-  return own.names.length > 0 ? own : of(VARIANTS.find((variant) => variant !== settings.variant)!);
+  const own = await of(wanted);
+  return own.names.length > 0 ? own : of(VARIANTS.find((variant) => variant !== wanted)!);
 }

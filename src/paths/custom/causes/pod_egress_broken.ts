@@ -3,7 +3,7 @@ import { listOf } from '../../../util/text.ts';
 import { onNode, type Cause } from '../../../engine/explain/cause.ts';
 import { showFirewall, showMasquerading } from '../../../engine/explain/firewall-rules.ts';
 import { isAt } from '../../../engine/fault.ts';
-import { isFailing, worksSince } from '../../../engine/observations.ts';
+import { worksSince } from '../../../engine/observations.ts';
 import { retest } from '../../../engine/explain/retest.ts';
 import { contrast } from '../../../engine/explain/words.ts';
 import { mayBeOwnEgress, wordOfProbers } from '../egress.ts';
@@ -20,14 +20,11 @@ export default {
     const [check] = fault.failing;
     const { source: node, target: name } = check;
     const same = evidence.observations.filter(({ path, target }) => path === 'custom' && target === name);
-    // The probers were asked only once the node itself had passed, and its next probe may be minutes away.
-    const working = same.filter(
-      (other) => worksSince(other, fault.since) || (asked && other.source === node && !isFailing(other)),
-    );
+    const working = same.filter((other) => worksSince(other, fault.since));
     const elsewhere = distinct([...working.map(({ source }) => source), asked ?? node])
       .filter((one) => one !== node)
       .sort();
-    if (elsewhere.length === 0 || !working.some(({ source }) => source === node)) return undefined;
+    if (elsewhere.length === 0 || !(asked ?? working.some(({ source }) => source === node))) return undefined;
     return {
       ...onNode(node),
       severity: evidence.settings.custom.find((custom) => custom.name === name)?.severity,

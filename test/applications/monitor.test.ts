@@ -352,6 +352,15 @@ describe("silent pods, where a plugin's own policy may keep out the prober", () 
     expect(await severities(shop)).toEqual(['critical']);
   });
 
+  test('a change that the API cannot be asked about is no proof', async () => {
+    const shop = await withKinds(web());
+    shop.closedToAgents = ALL;
+    await shop.run(90);
+    shop.isApiDown = true;
+    shop.change({});
+    expect(await severities(shop)).toEqual(['warning']);
+  });
+
   test.each([
     ['one pod of two', web(), { '10.4.2.8': SILENT }],
     ['those behind a controller', undefined, ALL],

@@ -13,6 +13,8 @@ export class PossibleLockout {
   private readonly harmTo: HarmTo;
   private harm: ServerHarm | undefined;
   private wasSure = false;
+  /** The doubt outlasts a look at the API that fails, and so says nothing of the cluster's kinds. */
+  private wasInDoubt = false;
 
   constructor(harmTo: HarmTo) {
     this.harmTo = harmTo;
@@ -23,18 +25,20 @@ export class PossibleLockout {
     const [service] = way.services;
     const areAllSilent = verdict.hop === 'backend' && !verdict.carriesFailures && verdict.failing.every(isSilent);
     // A controller is a client too, and the requests through it fail.
-    if (!areAllSilent || isRouted(way) || !way.hasOtherKinds || !service) return verdict;
+    if (!areAllSilent || isRouted(way) || !(way.hasOtherKinds || this.wasInDoubt) || !service) return verdict;
     this.harm ??= await this.harmTo({ ...service, port: Number(service.port) });
     if (this.harm) return { ...verdict, evidence: [HARM_WORDS[this.harm], ...verdict.evidence] };
     if (this.wasSure || (raised && !raised.isOpenQuestion)) return verdict;
+    this.wasInDoubt = true;
     return { ...verdict, summary: `${verdict.summary} ${MAY_BE_POLICY}`, isOpenQuestion: true };
   }
 
   inherit({ summary }: EarlierFinding): void {
-    this.wasSure = !summary.includes(MAY_BE_POLICY);
+    this.wasInDoubt = summary.includes(MAY_BE_POLICY);
+    this.wasSure = !this.wasInDoubt;
   }
 
   forget(): void {
-    [this.harm, this.wasSure] = [undefined, false];
+    [this.harm, this.wasSure, this.wasInDoubt] = [undefined, false, false];
   }
 }

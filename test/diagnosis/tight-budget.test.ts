@@ -33,9 +33,10 @@ function budgetOf({ path, protocol }) {
   return protocol === 'https' ? 'apiTls' : 'apiConnect';
 }
 
-const scarce = (observations) =>
+const scarce = (observations, inventory = {}) =>
   evidenceOf([...meshFrom('w1'), ...observations.map((check) => ({ ...check, budget: budgetOf(check) }))], {
     scarceBudgets: ['apiTls', 'apiConnect', 'dns'],
+    inventory,
   });
 const named = (observations, seconds = 45) => namesOf(decisionAfter(seconds, scarce(observations)));
 
@@ -89,6 +90,14 @@ test("a peer's probe of a silent server says whose fault it is", () => {
   const own = [apiServer('cp1', DOWN), apiServer('cp2', FRESH)];
   expect(named([...own, apiServer('cp1', FAILED_ONCE, { source: 'w2' })])).toEqual(['api_server_unreachable cp1']);
   expect(named([...own, apiServer('cp1', results(8000), { source: 'w2' })])).toEqual(['api_server_unreachable w1']);
+});
+
+test('a balancer that only workers may use pages once it has gone on failing', () => {
+  const api = { vip: { address: '10.3.0.1', port: 443 }, endpoints: [{ address: '10.9.0.1', port: 443 }] };
+  const balancer = { ...apiServer('cp1', NOT_READY), node: undefined, address: '10.9.0.1', port: 443 };
+  const evidence = scarce([apiVip(NOT_READY), { ...balancer, target: '10.9.0.1:443' }], { api });
+  expect(decisionAfter(45, evidence).findings).toEqual([]);
+  expect(decisionAfter(185, evidence).findings).toMatchObject([{ severity: 'critical' }]);
 });
 
 test('a worker that has tried every server pages for them all', () => {

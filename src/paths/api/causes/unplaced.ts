@@ -28,10 +28,11 @@ export function unlessUnplaced(explanation: Explanation, fault: Fault, evidence:
 
   const failed = [...fault.exposed.keys()].filter(isFailing);
   if (controlPlane.every(({ name }) => failed.some((check) => check.node === name))) return explanation;
-  if (!isSilent) return withDoubt('that is one server or all');
-  // Only workers may use a balancer, so its silence must page. It drops a dead server within this time.
-  const isBalanced = api.endpoints.some((endpoint) => endpoint.node === undefined);
-  return isBalanced
-    ? { ...explanation, holdMs: Math.max(explanation.holdMs ?? 0, RAISE.scarceTiePatienceMs) }
-    : explanation;
+  // Only workers may use a balancer, so its failure must page. It drops a dead server soon, and may keep a sick one.
+  if (api.endpoints.some((endpoint) => endpoint.node === undefined))
+    return {
+      ...explanation,
+      holdMs: Math.max(explanation.holdMs ?? 0, isSilent ? RAISE.scarceTiePatienceMs : HOLD_MS),
+    };
+  return isSilent ? explanation : withDoubt('that is one server or all');
 }

@@ -163,7 +163,7 @@ export function assemble(
     source,
     log,
     ask,
-    key,
+    markKey: () => [key(), token()].join(''),
     readOpenIncidents: client && settings.events ? incidentReader(settings, source, client) : undefined,
     factsReader: new FactsReader(),
     askProxyMode: settings.inventory === undefined ? () => kubeProxyMode(ownAddresses()) : undefined,

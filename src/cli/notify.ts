@@ -47,7 +47,7 @@ export function startWriters(agent: Agent, client: Witness['client']): Writer[] 
     client,
     inventory: () => source.current(),
     peers: () => agent.prober.peers,
-    marksOf: (finding) => marksFor(finding, agent.analyst.holdover.watched, agent.options.key?.()),
+    marksOf: (finding) => marksFor(finding, agent.analyst.holdover.watched, agent.options.markKey?.()),
     nearbyVerdict: () => nearbyVerdict(agent),
     isAfterRestart() {
       const now = performance.now();

@@ -1,5 +1,5 @@
 // How an agent knows the flows behind a finding from before its start. An Event holds these marks, and its readers must
-// not learn who talks to whom, so they are made with the agents' key.
+// not learn who talks to whom, so they are made with the agents' key and the token.
 import { opaque } from '../net/signature.ts';
 
 /** Stands among the marks of a finding about loss. */

@@ -65,8 +65,8 @@ export interface TrafficOptions {
   handshakes?: HandshakeSource | string;
   /** Absent outside a cluster. */
   nameFlows?: NameFlows;
-  /** The agents' key. */
-  key?: () => string | undefined;
+  /** The secret behind the marks of flows in Events. */
+  markKey?: () => string | undefined;
 }
 
 export class FlowWatcher {
@@ -89,13 +89,13 @@ export class FlowWatcher {
   private readonly source: HandshakeSource;
   private readonly prober: Prober;
 
-  constructor(source: HandshakeSource, { settings, ask, nameFlows, key }: TrafficOptions, prober: Prober) {
+  constructor(source: HandshakeSource, { settings, ask, nameFlows, markKey }: TrafficOptions, prober: Prober) {
     this.source = source;
     this.prober = prober;
     this.totals = new HandshakeTotals(settings.window);
     this.inquiry = new TrafficInquiry(ask, nameFlows, prober);
     this.strays = new StrayBackends(nameFlows);
-    this.rechecks = new FlowRechecks(nameFlows, () => key?.());
+    this.rechecks = new FlowRechecks(nameFlows, () => markKey?.());
     source.onHandshake = (seen) => {
       if (isDisabled(settings.disable, { path: WORKLOADS_PATH, family: familyOf(seen.client) })) return;
       // Another pod may take the address that a stale rule leads to. Its answers do not mend the rule.
@@ -291,7 +291,7 @@ export class FlowWatcher {
     // The API, or the agent on the server's node, may only be yet to answer.
     const { node } = this.prober.inventory;
     const isKnown = names !== undefined && (flow.atServer !== undefined || (serverNodeOf(names) ?? node) === node);
-    if (!kind && isKnown) this.rechecks.dismiss(one.record.latest);
+    if (!kind && isKnown && !flow.probesFailToo) this.rechecks.dismiss(one.record.latest);
     takeKind(one, kind, this.cases.values());
 
     // A contrast can take a while to build up. After that, looks get rarer for as long as nothing comes of them.

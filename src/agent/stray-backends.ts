@@ -8,10 +8,12 @@ import type { FlowCase } from './flow-case.ts';
 import { questionOn } from './traffic-inquiry.ts';
 
 const MOST_AT_ONCE = 24;
+/** Where the API gave no answer. A finding clears soon after. */
+const ASK_AGAIN_MS = 4000;
 
 export class StrayBackends {
   /** One answer for each backend of the Services that have a finding. */
-  private known: { answer: Handshake; isStray: boolean }[] = [];
+  private known: { answer: Handshake; isStray: boolean; askAgainAt?: number }[] = [];
   private readonly nameFlows: NameFlows | undefined;
 
   constructor(nameFlows: NameFlows | undefined) {
@@ -28,7 +30,9 @@ export class StrayBackends {
     const isOfFinding = (answer: Handshake): boolean =>
       isInherited(answer) ||
       unseen.some(({ record, failure }) => isSameDestination(record.latest, answer) && answer.at > failure.since);
-    this.known = this.known.filter(({ answer }) => isOfFinding(answer));
+    this.known = this.known.filter(
+      ({ answer, askAgainAt = Infinity }) => isOfFinding(answer) && performance.now() < askAgainAt,
+    );
     const asked: typeof this.known = [];
     for (const { answered: answer } of all) {
       if (!answer?.backend || !isOfFinding(answer) || asked.length >= MOST_AT_ONCE) continue;
@@ -38,6 +42,9 @@ export class StrayBackends {
     if (asked.length === 0) return;
     this.known.push(...asked);
     const names = await this.nameFlows?.(asked.map(({ answer }) => questionOn(answer, Date.now())));
-    asked.forEach((one, index) => (one.isStray = names?.[index]?.service?.backend === 'absent'));
+    for (const [index, one] of asked.entries()) {
+      one.isStray = names?.[index]?.service?.backend === 'absent';
+      if (!names?.[index]) one.askAgainAt = performance.now() + ASK_AGAIN_MS;
+    }
   }
 }

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { doubtWhatFailsAnew } from '../../src/agent/flow-case.ts';
 import { FlowRechecks, marksFor } from '../../src/agent/flow-rechecks.ts';
 import { StrayBackends } from '../../src/agent/stray-backends.ts';
@@ -106,6 +106,23 @@ test("the answers of a reported Service's new backend are no recovery if that is
   expect(strays.has(answers[0])).toBe(true);
   await strays.review([], all, () => false);
   expect(strays.has(answers[0])).toBe(false);
+});
+
+test('a backend that the API said nothing of is asked about again, and not at every look', async () => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => vi.useRealTimers());
+  const nameFlows = vi
+    .fn()
+    .mockResolvedValueOnce([undefined])
+    .mockResolvedValue([{ service: { backend: 'absent' } }]);
+  const strays = new StrayBackends(nameFlows);
+  const answered = toBackend(1);
+  const isStrayAfter = async (ms) => {
+    vi.advanceTimersByTime(ms);
+    await strays.review([], [{ answered }], () => true);
+    return strays.has(answered);
+  };
+  expect([await isStrayAfter(0), await isStrayAfter(500), await isStrayAfter(5000)]).toEqual([false, false, true]);
 });
 
 test("an Event's marks depend on the agents' key", () => {

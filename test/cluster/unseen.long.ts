@@ -36,7 +36,9 @@ test('with a narrower role, what it cannot read is not checked, and that is no f
   await restartAgents();
   await eventually(async () => {
     const forbidden = (await clusterVerdict()).notChecked.filter(({ reason }) => reason === 'forbidden');
-    expect(forbidden.map(({ path }) => path).sort()).toEqual(['aggregated_api', 'dns_fresh', 'new_pods', 'webhook']);
+    const paths = [...new Set(forbidden.map(({ path }) => path))];
+    expect(paths.sort()).toEqual(['aggregated_api', 'application', 'dns_fresh', 'new_pods', 'webhook']);
+    expect(new Set(forbidden.map(({ path, message }) => `${path} ${message}`)).size).toBe(forbidden.length);
   });
   await healthy();
 });

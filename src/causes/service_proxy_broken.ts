@@ -1,4 +1,4 @@
-import { ownObservations, type Evidence, type Observed } from '../engine/evidence.ts';
+import { isScarce, ownObservations, type Evidence, type Observed } from '../engine/evidence.ts';
 import { onNode, subjectOf, type Cause, type Explanation } from '../engine/explain/cause.ts';
 import { podsOn } from '../engine/explain/commands.ts';
 import { retest } from '../engine/explain/retest.ts';
@@ -20,6 +20,8 @@ import { proxyInTrouble, proxyStateLines } from './proxy-state.ts';
 
 /** An agent that starts with no API knows no backend. By then its other checks show whether the whole node fails. */
 const NO_BACKEND_HOLD_MS = 40_000;
+/** On a scarce budget, a few failures in a row may be one stale backend's. It takes so long to show that they go on. */
+const SCARCE_CLEAR_MS = 60_000;
 
 export default {
   name: 'service_proxy_broken',
@@ -46,6 +48,7 @@ export default {
       ...place,
       holdMs: knowsBackend ? holdMs : NO_BACKEND_HOLD_MS,
       awaits: ofSparedNodes(fault, node),
+      clearAfterMs: !fault.partial && isScarce(evidence, vip) ? SCARCE_CLEAR_MS : undefined,
       summary:
         `On ${placeName(place)}, Service address ${addresses}${isOneService ? ` (${vip.target})` : ''} fails${fault.partial ? ' in part' : ''}` +
         (knowsBackend

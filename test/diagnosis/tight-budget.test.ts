@@ -111,6 +111,16 @@ test('a worker whose host alone fails at a Service address names the likeliest f
   expect(named([...lookups, ...replicas])).toEqual(['host_to_service_broken cluster']);
 });
 
+test('one answer among few probes does not end a finding about the proxy', () => {
+  const backends = ['cp1', 'cp2', 'cp3'].map((node) => apiServer(node, FRESH));
+  const lookups = [nameserver(FRESH), nameserver(FRESH, POD)];
+  const raised = decisionAfter(60, scarce([apiVip(DOWN), apiVip(DOWN, POD), ...backends, ...lookups]));
+  expect(namesOf(raised)).toEqual(['service_proxy_broken w1']);
+  const lastSeen = raised.memory.tracked[0].lastSeen;
+  const after = (ms) => namesOf(think(scarce([apiVip(FRESH)]), raised.memory, lastSeen + ms, REGISTRY));
+  expect([after(45_000), after(61_000)]).toEqual([['service_proxy_broken w1'], []]);
+});
+
 test('a contrast is first asked for, and given time to come', () => {
   const decision = decisionAfter(3, scarce([nameserver(DOWN), replica(0, STALE)]));
   expect(decision).toMatchObject({ findings: [], undecided: true });

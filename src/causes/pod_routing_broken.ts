@@ -6,7 +6,7 @@ import { traceRoute } from '../engine/explain/retest.ts';
 import { contrast, interfaceTo, notReadyLines, over, placeName, routeLines } from '../engine/explain/words.ts';
 import { hitsOnlyPods, isAt, isInNetwork, isLimitedTo, type Fault } from '../engine/fault.ts';
 import { goesToNode, goesToPod, isEcho, isTcpEcho, triedSince, worksSince } from '../engine/observations.ts';
-import { cutsOffSilentPods } from './cut-off-pods.ts';
+import { cutsOffSilentPods } from '../engine/explain/cut-off-pods.ts';
 import { closesOwnNode, ownNodeClosed } from './own-node-closed.ts';
 import { transportOf } from './pod-transport.ts';
 import { unpluggedPods } from './unplugged-pods.ts';

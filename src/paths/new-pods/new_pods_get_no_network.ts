@@ -1,4 +1,4 @@
-import { cutsOffSilentPods } from '../../causes/cut-off-pods.ts';
+import { cutsOffSilentPods } from '../../engine/explain/cut-off-pods.ts';
 import type { Evidence } from '../../engine/evidence.ts';
 import { onNode, type Cause, type Explanation } from '../../engine/explain/cause.ts';
 import { podsOn } from '../../engine/explain/commands.ts';

@@ -1,5 +1,5 @@
-import { nodesNamed } from '../engine/explain/cause.ts';
-import type { Finding } from '../model/report.ts';
+import { nodesNamed } from './cause.ts';
+import type { Finding } from '../../model/report.ts';
 
 /**
  * Real traffic can take minutes to show that a node drops a pod's packets, and by then the pod's application has a finding.

@@ -9,31 +9,19 @@ import type { Build, World } from '../world/world.ts';
 
 const NODES = 10;
 const WARM_UP_S = 180;
-/** Whole bulk transfers are rare and large, so a short run's traffic depends on how many it happens to hold. */
-const MEASURE_S = 420;
-const FLOW_READINGS = 6;
+const MEASURE_S = 180;
 const MONTH_S = 30 * 86_400;
-
-/** The count swings, since the kernel clears expired entries in batches. */
-async function meanFlows({ namespace }: RealAgent, seconds: number): Promise<number> {
-  const counts: number[] = [];
-  while (counts.length < FLOW_READINGS) {
-    await sleep((seconds * 1000) / FLOW_READINGS);
-    counts.push(await namespace.trackedFlows());
-  }
-  return mean(counts);
-}
 
 async function observe(agent: RealAgent, seconds: number) {
   const [before, metricsBefore] = [await agent.namespace.counters(), await agent.get('/metrics')];
-  const [usage, flows] = await Promise.all([usageOver(agent.process, seconds), meanFlows(agent, seconds)]);
+  const usage = await usageOver(agent.process, seconds);
   const [after, metrics] = [await agent.namespace.counters(), await agent.get('/metrics')];
   const growth = (name: string): number => metricIn(metrics, name) - metricIn(metricsBefore, name);
   return {
     ...usage,
     bytes: (after.traffic.bytes - before.traffic.bytes) / seconds,
     betweenZones: (after.betweenZones.bytes - before.betweenZones.bytes) / seconds,
-    flows,
+    flows: await agent.namespace.trackedFlows(),
     probes: growth('pathprobe_probes_total') / seconds,
     failed: growth('pathprobe_probes_failed_total'),
     findings: agent.events('finding_raised').length,

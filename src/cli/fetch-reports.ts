@@ -17,7 +17,7 @@ const MOST_TRIED = 8;
 const ENOUGH_ANSWERS = 10;
 /** The next agent is tried when the one before has failed, or has taken this long. */
 const HEAD_START_MS = 2000;
-/** By then both ways to both of a node's agents have been tried, and the other nodes are asked whether it is down. */
+/** By then both ways to both of a node's agents have been tried, and the other nodes' word that it is down is enough. */
 const NODE_SILENT_MS = 5000;
 
 const reportOf =
@@ -166,6 +166,8 @@ export async function fetchNodeReport(pods: AgentPods, node: string): Promise<Re
   const [ofNode, ofOthers] = [new AbortController(), new AbortController()];
   let fromOthers: Promise<Report | undefined> | undefined;
   const askOthers = (): Promise<Report | undefined> => (fromOthers ??= reportFromOtherNodes(pods, node, ofOthers));
+  // In an outage they take seconds too, so they are asked while the node still has time.
+  const headStart = setTimeout(() => void askOthers(), HEAD_START_MS);
   const patience = setTimeout(() => void askOthers().then((report) => report && ofNode.abort()), NODE_SILENT_MS);
   try {
     if (agents.length === 0)
@@ -179,6 +181,7 @@ export async function fetchNodeReport(pods: AgentPods, node: string): Promise<Re
     if (!report) throw error;
     return report;
   } finally {
+    clearTimeout(headStart);
     clearTimeout(patience);
     ofOthers.abort();
   }

@@ -3,7 +3,7 @@
 import type { Check } from '../engine/check.ts';
 import { SLOW } from '../engine/thresholds.ts';
 import type { SendHeartbeat } from '../net/heartbeat.ts';
-import { saysSuspects } from '../peers/news.ts';
+import { saysLeaving, saysSuspects } from '../peers/news.ts';
 import { groupBy } from '../util/groups.ts';
 import { untilNext } from '../util/whole-seconds.ts';
 
@@ -44,7 +44,8 @@ interface Flow {
   worstMs: number;
   /** Infinite until the first reply. */
   lostInRow: number;
-  peer: { flows: Flow[]; news?: number };
+  /** `isSteady`: it has answered its last heartbeat since the plan was made, and is not leaving. */
+  peer: { flows: Flow[]; news?: number; isSteady?: boolean };
 }
 
 interface Beat {
@@ -95,6 +96,11 @@ export class Heartbeats {
     return protocol === 'tcp' && (this.flows.get(id)?.lostInRow ?? 0) >= DEAD_AFTER;
   }
 
+  /** Every version that answers heartbeats takes them. An agent that goes may be replaced by one that does not. */
+  takesShortEchoes({ id }: Check): boolean {
+    return this.flows.get(id)?.peer.isSteady === true;
+  }
+
   stop(): void {
     clearTimeout(this.timer);
     clearTimeout(this.deadline);
@@ -137,6 +143,7 @@ export class Heartbeats {
     this.awaited = this.awaited.filter((beat) => {
       const { flow, sentAt, isAnswered } = beat;
       if (isAnswered) return false;
+      flow.peer.isSteady = false;
       if (isWatched(beat) && now - sentAt >= overdueMs(flow)) {
         beat.isOverdue = true;
         for (const { id } of flow.checks) this.options.prompt(id, PROMPT_GAP_MS);
@@ -152,6 +159,7 @@ export class Heartbeats {
     const { peer, checks } = flow;
     const isBack = flow.lostInRow >= DEAD_AFTER && flow.bestMs < Infinity;
     if (isBack) for (const { id } of checks) this.options.prompt(id, PROMPT_GAP_MS);
+    peer.isSteady = !saysLeaving(news);
     flow.lostInRow = 0;
     flow.bestMs = Math.min(flow.bestMs, tookMs);
     flow.worstMs = Math.max(flow.worstMs * WORST_FADES, tookMs);

@@ -108,7 +108,7 @@ export class Prober {
       intervalMs: fastInterval(settings),
       offsetMs: options.beatOffsetMs,
       isCalm: (check) => this.speed.isCalmFor(check) && !this.failsForPeer(check),
-      probe: (check, scheduled) => options.probe(scheduled ? check : this.asExtra(check)),
+      probe: (check, scheduled) => options.probe(scheduled ? this.asScheduled(check) : this.asExtra(check)),
       onSample: (sample) => this.file(sample),
     });
     this.speed = new Speed(this.scheduler, this.results, fastInterval(settings), options.sendHeartbeat);
@@ -264,6 +264,12 @@ export class Prober {
     const mustWait = settings.variant === 'pod' && resident && !this.hasSeenNodeReady;
     this.awaitedTaint = mustWait ? startupTaintOf(status) : undefined;
     this.hasSeenNodeReady ||= status !== undefined && !this.awaitedTaint;
+  }
+
+  private asScheduled(check: Check): Check {
+    if (!isEchoProbe(check.probe) || !this.speed.maySendShortEcho(check)) return check;
+    const probe: EchoProbe = { ...check.probe, isShort: true };
+    return { ...check, probe };
   }
 
   /** Only an extra probe asks for a report, so the probes behind the ratios stay as they are. */

@@ -68,6 +68,11 @@ export class Speed {
     return this.isCalm() && !wasSlow && !isWatched && !this.heartbeats.leavesWatchTo(check);
   }
 
+  /** While anything looks wrong, echoes have the size that every version takes. */
+  maySendShortEcho(check: Check): boolean {
+    return this.isCalm() && this.heartbeats.takesShortEchoes(check);
+  }
+
   stop(): void {
     this.heartbeats.stop();
   }

@@ -20,6 +20,8 @@ export interface EchoProbe {
   /** Over UDP, leave from this port, to repeat an earlier flow. */
   sourcePort?: number;
   askForReport?: true;
+  /** The peer is known to take a request that is only as long as its own reply. */
+  isShort?: true;
 }
 
 export const isEchoProbe = (probe: Probe): probe is EchoProbe => probe.kind === 'echo';

@@ -37,6 +37,8 @@ const FLAG_NO_FRAGMENTS = 8;
 const FLAG_BULK = 16;
 const FLAG_IDLE = 32;
 const HEADER_BYTES = 16;
+/** The header, the variant and two length bytes. */
+const NAMELESS_BYTES = HEADER_BYTES + 3;
 const PASS_AT = 18;
 const RESPONDER_ID_BYTES = 4;
 const REPORT_LENGTH_BYTES = 2;
@@ -44,6 +46,8 @@ const MAX_NODE_BYTES = 253;
 
 /** Requests are padded to this, which holds the longest reply: a responder never sends more than it got. */
 export const REQUEST_BYTES = 400;
+/** The reply of a node with no name. A request without flags may be this short, but version 1 refuses that. */
+export const LEAST_REQUEST_BYTES = NAMELESS_BYTES + MAX_NOTE_BYTES;
 /** A request for a report is padded to this, which makes room for it and still fits the smallest IPv6 MTU. */
 export const REPORT_REQUEST_BYTES = 1000;
 /** The largest jumbo frame in common use. */
@@ -121,7 +125,8 @@ function streamIn(message: Buffer): { stream: Stream } | undefined {
 }
 
 export function decodeRequest(message: Buffer): EchoRequest | undefined {
-  if (messageLength(message, 'request') !== message.length || message.length < REQUEST_BYTES) return undefined;
+  if (messageLength(message, 'request') !== message.length) return undefined;
+  if (message.length < (message.readUInt16BE(6) === 0 ? LEAST_REQUEST_BYTES : REQUEST_BYTES)) return undefined;
   return {
     nonce: message.readUIntBE(10, 6),
     size: message.length,
@@ -135,10 +140,13 @@ export function decodeRequest(message: Buffer): EchoRequest | undefined {
 
 const nodeBytesOf = (node: string): number => Math.min(Buffer.byteLength(node), MAX_NODE_BYTES);
 
+/** Holds the longest reply of that node. */
+export const shortRequestBytes = (node: string): number => LEAST_REQUEST_BYTES + nodeBytesOf(node);
+
 /** How long a report may be, beside the longest note, in a reply that is no larger than its request. */
 export function reportRoom(request: EchoRequest, node: string): number {
   if (!request.askForReport || request.stream || request.isOfOtherVersion) return 0;
-  const taken = HEADER_BYTES + 3 + nodeBytesOf(node) + MAX_NOTE_BYTES + REPORT_LENGTH_BYTES;
+  const taken = shortRequestBytes(node) + REPORT_LENGTH_BYTES;
   // A padded request must not buy more work than an ordinary one.
   return Math.max(0, Math.min(request.size, REPORT_REQUEST_BYTES) - taken);
 }
@@ -150,10 +158,12 @@ export function encodeReply(
   payload: EchoPayload,
   responderId?: number,
 ): Buffer {
-  const nodeBytes = nodeBytesOf(node);
+  // A short request that was meant for another node may lack the room. The reply must still show who answered.
+  const nodeBytes = Math.min(nodeBytesOf(node), request.size - NAMELESS_BYTES);
+  const noteAt = NAMELESS_BYTES + nodeBytes;
   // Half a note would mean something else, so one that is too long is left out.
-  const noteBytes = payload.note.length > MAX_NOTE_BYTES || request.isOfOtherVersion ? 0 : payload.note.length;
-  const noteAt = HEADER_BYTES + 3 + nodeBytes;
+  const noteFits = payload.note.length <= Math.min(MAX_NOTE_BYTES, request.size - noteAt);
+  const noteBytes = noteFits && !request.isOfOtherVersion ? payload.note.length : 0;
   const reportAt = noteAt + noteBytes + REPORT_LENGTH_BYTES;
   const report =
     payload.report?.length && payload.report.length <= reportRoom(request, node) ? payload.report : undefined;
@@ -193,7 +203,7 @@ function decodeResponderId(rest: Buffer): number {
 /** The result shares no memory with `message`. */
 export function decodeReply(message: Buffer): EchoReply | undefined {
   if (messageLength(message, 'reply') !== message.length) return undefined;
-  const noteAt = HEADER_BYTES + 3 + (message[HEADER_BYTES + 1] ?? 0);
+  const noteAt = NAMELESS_BYTES + (message[HEADER_BYTES + 1] ?? 0);
   const noteBytes = message[noteAt - 1];
   if (noteBytes === undefined || noteAt + noteBytes > message.length) return undefined;
   const variant = message[HEADER_BYTES];

@@ -10,6 +10,7 @@ import {
   newNonce,
   REPORT_REQUEST_BYTES,
   REQUEST_BYTES,
+  shortRequestBytes,
   type EchoReply,
 } from './echo-message.ts';
 import { failure } from './failure.ts';
@@ -21,11 +22,16 @@ export const NOT_AN_ECHO = 'the answer is not a pathprobe echo';
 
 type Echo = Omit<EchoProbe, 'kind'>;
 
-function requestFor(nonce: number, { askForReport, expect }: Echo, context: ProbeContext, size?: number): Buffer {
+function paddedBytes({ askForReport, isShort, expect }: Echo): number {
+  if (askForReport) return REPORT_REQUEST_BYTES;
+  return isShort ? shortRequestBytes(expect.node) : REQUEST_BYTES;
+}
+
+function requestFor(nonce: number, echo: Echo, context: ProbeContext, size?: number): Buffer {
+  const { askForReport, expect } = echo;
   const pass = echoPass(context.key?.(), expect);
   if (size !== undefined) return encodeRequest({ nonce, size, sameSize: true, pass });
-  const padded = askForReport ? REPORT_REQUEST_BYTES : REQUEST_BYTES;
-  return encodeRequest({ nonce, size: padded, sameSize: false, askForReport, pass });
+  return encodeRequest({ nonce, size: paddedBytes(echo), sameSize: false, askForReport, pass });
 }
 
 export function judge(current: RunningProbe, { node, variant, payload }: EchoReply, expect: Identity): void {

@@ -15,6 +15,8 @@ export const withLeavingAndLeads = (news: number, leaving: boolean, leadAges: nu
     news | (leaving ? FLAG.leaving : 0),
   );
 
+export const saysLeaving = (news: number): boolean => (news & FLAG.leaving) !== 0;
+
 export const saysSuspects = (news: number): boolean => (news & FLAG.suspects) !== 0;
 
 export const saysHasLeads = (news: number): boolean => news >= FLAG.firstLead;

@@ -68,6 +68,21 @@ test('one lost heartbeat costs one look at its peer', async () => {
   expect(network.alarms).toBe(0);
 });
 
+test.each([
+  ['is leaving', { news: withLeavingAndLeads(CALM, true, []), ms: 1 }],
+  ['no longer answers, as after a rollback', undefined],
+])('a peer that %s gets no short echoes', async (_, answer) => {
+  const { heartbeats, network, echoes, one } = await start();
+  const inFull = () => echoes.filter((check) => !heartbeats.takesShortEchoes(check));
+  expect(inFull()).toEqual([]);
+  network.reply = only(one, answer);
+  await vi.advanceTimersByTimeAsync(LAP_MS / 2);
+  expect(inFull()).toEqual(echoes.filter(({ address }) => address === one.address));
+  // A new plan may have other agents at the same addresses.
+  heartbeats.follow(echoes);
+  expect(inFull()).toEqual(echoes);
+});
+
 test('where UDP is closed nothing is set off, and the TCP echoes keep watch', async () => {
   const { heartbeats, network, echoes } = await start(() => undefined);
   await vi.advanceTimersByTimeAsync(LAP_MS);

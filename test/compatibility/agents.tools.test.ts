@@ -61,17 +61,15 @@ async function expectSameInterface(old: Agent, today: Agent): Promise<void> {
 /** n1 is released, n2 is new, and n3 and n4 are halfway through a rollout. */
 const IS_RELEASED = [true, true, false, false, true, false, false, true];
 
+function releasedAgent(world: World, seat: Seat): Agent {
+  const agent = new Agent(bundle, world.flagsFor(seat), world.env, { address: seat.addresses[0], port: seat.httpPort });
+  world.keep(() => agent.kill());
+  return agent;
+}
+
 async function startRollout(world: World, seats: Seat[]): Promise<Agent[]> {
   world.setReady(seats, false);
-  const agents = seats.map((seat, index) => {
-    if (!IS_RELEASED[index]) return world.agent(seat);
-    const agent = new Agent(bundle, world.flagsFor(seat), world.env, {
-      address: seat.addresses[0],
-      port: seat.httpPort,
-    });
-    world.keep(() => agent.kill());
-    return agent;
-  });
+  const agents = seats.map((seat, index) => (IS_RELEASED[index] ? releasedAgent(world, seat) : world.agent(seat)));
   await Promise.all(agents.map((agent) => until(() => agent.text('/readyz'))));
   world.setReady(seats, true);
   await Promise.all(
@@ -141,6 +139,24 @@ test('in a rollout no agent raises a false finding, or calls a healthy node sile
     expect(await agents[0].text('/node?name=n2')).toMatch(/^OK +node n2/);
     expect(await agents[2].text('/node?name=n1')).toMatch(/^OK +node n1/);
     await staysUnharmed(...agents);
+  }));
+
+test('a rollback at the same address dents no ratio, though the release refuses short echoes', () =>
+  World.run({}, async (world) => {
+    const seats = [1, 2].flatMap((number) => world.addNode(number, { variants: ['host'] }));
+    const [staying, leaving] = await world.start(seats);
+    await healthy(staying, [seats[1]]);
+    // Long enough to become calm.
+    await staysUnharmed(staying);
+
+    leaving.signal('SIGTERM');
+    await leaving.ended;
+    const seat = world.addPod(2, 'host', { ready: false });
+    const old = releasedAgent(world, seat);
+    await until(() => old.text('/readyz'));
+    world.setReady([seat], true);
+    await healthy(staying, [seat]);
+    await staysUnharmed(staying);
   }));
 
 test('both name a fault from their own kind alone, and today has every metric and field of the release', () =>

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import type { Endpoint } from '../../src/model/address.ts';
+import { MAX_NOTE_BYTES } from '../../src/model/check.ts';
 import { decodeRequest, encodeReply, REPORT_REQUEST_BYTES } from '../../src/net/echo-message.ts';
 import {
   blackHole,
@@ -83,6 +84,28 @@ describe.each(['tcp', 'udp'] as const)('echo over %s', (protocol) => {
     });
     const sibling = await responder({ identity: { ...PEER, variant: 'host' } });
     expect(await probe(echo(sibling, protocol))).toMatchObject({ reason: 'wrong_peer' });
+  });
+
+  test('a short request brings the longest note, and still shows a wrong peer with a longer name', async () => {
+    const payload = { leaving: false, note: new Uint8Array(MAX_NOTE_BYTES).fill(7) };
+    const short = (to: Endpoint) => probe(targetAt(to, protocol, { kind: 'echo', expect: PEER, isShort: true }));
+    expect(await short(await responder({ payload: () => payload }))).toMatchObject({ ok: true, echo: payload });
+    for (const node of [`${PEER.node}2`, PEER.node.padEnd(253, 'x')]) {
+      const stranger = await responder({ identity: { ...PEER, node }, payload: () => payload });
+      expect(await short(stranger)).toMatchObject({ reason: 'wrong_peer' });
+    }
+  });
+
+  test('a request is short only if the probe says so', async () => {
+    const sizes: number[] = [];
+    const answer = (request: Buffer) => (sizes.push(request.length), replyTo(request));
+    const peer =
+      protocol === 'tcp'
+        ? await tcpReplier((request, socket) => socket.write(answer(request)))
+        : await udpListener((request) => [answer(request)]);
+    await probe(echo(peer, protocol));
+    await probe(targetAt(peer, protocol, { kind: 'echo', expect: PEER, isShort: true }));
+    expect(sizes).toEqual([400, 115 + PEER.node.length]);
   });
 
   test('a closed port is refused', async () => {

@@ -10,6 +10,7 @@ import {
   encodeRequest,
   MAX_MESSAGE_BYTES,
   messageLength,
+  LEAST_REQUEST_BYTES,
   REPORT_REQUEST_BYTES,
   reportRoom,
   REQUEST_BYTES,
@@ -73,6 +74,10 @@ describe('echo', () => {
     .tuple(request, fc.integer({ min: REQUEST_BYTES, max: REPORT_REQUEST_BYTES + 100 }))
     .map(([asked, size]) => ({ ...asked, size, askForReport: true as const }));
 
+  const short = fc
+    .tuple(request, fc.integer({ min: LEAST_REQUEST_BYTES, max: REQUEST_BYTES }))
+    .map(([asked, size]) => ({ ...asked, size, sameSize: false }));
+
   test('a report arrives whole or not at all, and moves nothing that an older prober reads', () => {
     fc.assert(
       fc.property(fc.oneof(request, asking), identity, payload, bytes(0, 1100), (asked, who, said, drawn) => {
@@ -104,7 +109,7 @@ describe('echo', () => {
   test('no reply is larger than its request, whatever the responder has to say', () => {
     fc.assert(
       fc.property(
-        damaged(fc.oneof(request, asking).map(encodeRequest)),
+        damaged(fc.oneof(request, asking, short).map(encodeRequest)),
         fc.string({ unit: 'binary', maxLength: 400, size: 'max' }),
         bytes(0, 300),
         bytes(0, 1100),

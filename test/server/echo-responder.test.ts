@@ -4,7 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Endpoint } from '../../src/model/address.ts';
 import { OperatorError } from '../../src/util/errors.ts';
-import { decodeReply, encodeReply, encodeRequest, REQUEST_BYTES } from '../../src/net/echo-message.ts';
+import {
+  decodeReply,
+  encodeReply,
+  encodeRequest,
+  LEAST_REQUEST_BYTES,
+  REQUEST_BYTES,
+} from '../../src/net/echo-message.ts';
 import { EchoConnections, ECHO_LIMITS, SourceRates } from '../../src/server/echo-limits.ts';
 import { startEchoResponder } from '../../src/server/echo-responder.ts';
 import { probe, targetAt } from '../probes/probing.ts';
@@ -43,7 +49,8 @@ function received(socket: Socket): Promise<Buffer> {
 
 const NOT_REQUESTS = [
   Buffer.from('GET / HTTP/1.1\r\n\r\n'),
-  request(1, REQUEST_BYTES - 1),
+  request(1, LEAST_REQUEST_BYTES - 1),
+  encodeRequest({ nonce: 1, size: REQUEST_BYTES - 1, sameSize: false, stream: { kind: 'bulk' } }),
   request(1, 9217).subarray(0, 1000),
   encodeReply({ nonce: 1, size: REQUEST_BYTES, sameSize: true }, PEER, EMPTY_PAYLOAD),
 ];

@@ -94,6 +94,7 @@ async function getBody(
     headers,
     signal,
     maxBytes,
+    endsWithReset: true,
     onStatus(status, answered) {
       if (stamp === undefined) challenge = CHALLENGE.exec(String(answered[CHALLENGE_HEADER]))?.[0];
       if (status !== 200 && !challenge) throw new Error(REFUSALS.get(status) ?? `HTTP ${status}`);

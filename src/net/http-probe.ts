@@ -19,7 +19,7 @@ import {
   SPEAKS_ONLY_HTTP2,
   USER_AGENT,
 } from './http.ts';
-import { awaitConnect, type TcpDeadlines } from './tcp.ts';
+import { abort, awaitConnect, type TcpDeadlines } from './tcp.ts';
 import { connectTls, tlsMessage, type TlsTrust } from './tls.ts';
 
 /** A response is judged on this much of its body; the rest is not read. */
@@ -45,6 +45,8 @@ export interface ProbeRequest {
   http2?: 'offer' | 'use';
   /** The body is wanted as text, so a compressed one is decoded. */
   decodes?: boolean;
+  /** The server is known not to mind a reset after its response, which frees the flow's conntrack entry sooner. */
+  endsWithReset?: boolean;
   /** Whether the response can be judged before its body ends. */
   isEnough?: (response: HttpResponse) => boolean;
 }
@@ -134,6 +136,9 @@ export function exchangeHttp(
       if (!decoder) take(chunk);
       else if (decoder.writableLength < MAX_PENDING_BYTES) decoder.write(chunk);
       else decoder.end();
+    },
+    onEnd() {
+      if (request.endsWithReset) abort(tcp);
     },
   };
 

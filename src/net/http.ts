@@ -10,6 +10,7 @@ import type { HttpMethod } from '../model/settings.ts';
 import { codeOf } from '../util/errors.ts';
 import { VERSION } from '../util/version.ts';
 import { skipContinue, withoutGracefulGoAway } from './http-filters.ts';
+import { abort } from './tcp.ts';
 import { connectTls, type TlsTrust } from './tls.ts';
 
 export const USER_AGENT = `pathprobe/${VERSION}`;
@@ -32,6 +33,8 @@ export interface HttpHandler {
   onSend?(): void;
   onHead(status: number, headers: HttpHeaders): void;
   onData(chunk: Buffer): void;
+  /** The response is whole. It is called only if the socket has not begun to close, and so can still be reset. */
+  onEnd?(): void;
 }
 
 /** What the server sent is not HTTP that can be used. */
@@ -123,8 +126,11 @@ export class HttpConnection {
             handler.onData(chunk);
           },
           // undici also ends a response that a reset has cut off.
-          onResponseEnd: () =>
-            missingBytes > 0 || socketError(this.#socket) ? fail(new errors.SocketError('closed')) : resolve(),
+          onResponseEnd: () => {
+            if (missingBytes > 0 || socketError(this.#socket)) return fail(new errors.SocketError('closed'));
+            resolve();
+            if (this.#socket?.writable) handler.onEnd?.();
+          },
           onResponseError: (_controller, error) => fail(error),
         },
       );
@@ -168,6 +174,8 @@ export interface GetOptions {
   tls?: TlsTrust;
   signal: AbortSignal;
   maxBytes: number;
+  /** For plain TCP, to a server that does not mind: see `abort`. */
+  endsWithReset?: boolean;
   /** May throw, to leave the body unread. */
   onStatus?(status: number, headers: HttpHeaders): void;
 }
@@ -198,6 +206,9 @@ export async function httpGet(
         bytes += chunk.length;
         if (bytes > maxBytes) throw new Error(`the answer is larger than ${maxBytes} bytes`);
         chunks.push(chunk);
+      },
+      onEnd() {
+        if (options.endsWithReset) abort(socket);
       },
     },
   );

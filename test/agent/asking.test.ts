@@ -1,8 +1,8 @@
 import { createServer } from 'node:http';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { agentClient, type AskAgent } from '../../src/agent/agent-client.ts';
 import { Sibling } from '../../src/agent/sibling.ts';
-import { listen } from '../support/listeners.ts';
+import { listen, tcpReplier } from '../support/listeners.ts';
 
 const question = { route: '/', timeoutMs: 30_000, maxBytes: 4096, read: (json: unknown) => json };
 
@@ -14,6 +14,16 @@ test.each([
 ])('an answer with %s is refused', async (_name, status, body, why) => {
   const endpoint = await listen(createServer((_request, response) => response.writeHead(status).end(body)));
   await expect(agentClient(() => undefined)([endpoint], question)).rejects.toThrow(why);
+});
+
+test('a question ends with a reset, so that no TIME_WAIT is left', async () => {
+  const errors: unknown[] = [];
+  const endpoint = await tcpReplier((_request, socket) => {
+    socket.on('error', ({ code }: NodeJS.ErrnoException) => errors.push(code));
+    socket.write('HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\n{}');
+  });
+  expect(await agentClient(() => undefined)([endpoint], question)).toEqual({});
+  await vi.waitFor(() => expect(errors).toEqual(['ECONNRESET']));
 });
 
 test('a reader does not wait out a sibling that failed last time', async () => {

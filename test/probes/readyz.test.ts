@@ -37,6 +37,19 @@ test.each(LOOPBACKS)('asks %s with the token, on a new session each time', async
   expect(seen).toEqual(Array(2).fill(['/readyz', 'Bearer secret', 'close', false]));
 });
 
+test.each([[['ok']], [['o', 'k']]])('ends with a reset, so that no TIME_WAIT is left (%j)', async (parts) => {
+  const errors: unknown[] = [];
+  const server = await api(({ socket }, response) => {
+    // Else Node's server would close first, and never learn how the probe does.
+    socket.destroySoon = () => {};
+    socket.on('error', ({ code }: NodeJS.ErrnoException) => errors.push(code));
+    for (const part of parts.slice(0, -1)) response.write(part);
+    response.end(parts.at(-1));
+  });
+  expect(await readyz(server)).toMatchObject({ ok: true });
+  await vi.waitFor(() => expect(errors).toEqual(['ECONNRESET']));
+});
+
 test('names the checks that failed', async () => {
   const body =
     '[+]ping ok\n[-]etcd failed: reason withheld\n[+]log ok\n[-]poststarthook/rbac/bootstrap-roles failed: reason withheld\nreadyz check failed\n';

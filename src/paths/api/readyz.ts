@@ -36,6 +36,7 @@ export const apiRequest = (server: Endpoint, path: string, { credentials }: Prob
   host: hostPort(server),
   path,
   tls: apiTrust(credentials),
+  endsWithReset: true,
   authorization: () => {
     const token = credentials.token();
     return token ? `Bearer ${token}` : undefined;

@@ -95,8 +95,8 @@ export class Capture implements HandshakeSource {
     until.tcp = until.udp = Infinity;
     let [settledAt, limitedSince] = [this.readAt, this.readAt];
     while (until.tcp === Infinity || tracker.size > 0) {
-      // On a quiet node it reads when the process wakes anyway.
-      await this.sleep(this.readGapMs < READ_GAP_MS.most ? this.readGapMs : untilNext(READ_GAP_MS.most));
+      // On a quiet node it reads when the process wakes for its heartbeats anyway.
+      await this.sleep(this.readGapMs < READ_GAP_MS.most ? this.readGapMs : untilNext(READ_GAP_MS.most, Date.now()));
       if (this.isStopped) break;
       const isWhole = this.read(tap, oneIn);
       const now = this.readAt;

@@ -16,9 +16,14 @@ const PRIVATE: Subnet[] = Object.entries({
   'fec0::': 10,
 }).map(([address, bits]) => ({ address, bits }));
 
+/** A few times the peers of an agent. */
+const MOST_REMEMBERED = 256;
+
 /** It also finds an IPv4 address that is mapped into IPv6. */
 export class AddressSet {
   readonly #list = new BlockList();
+  /** Each heartbeat is looked up, and the list makes a native object for every lookup. */
+  readonly #answers = new Map<string, boolean>();
 
   constructor(subnets: Subnet[]) {
     for (const { address, bits } of subnets)
@@ -26,7 +31,12 @@ export class AddressSet {
   }
 
   has(address: string): boolean {
-    return this.#list.check(unscoped(address), familyOf(address));
+    const known = this.#answers.get(address);
+    if (known !== undefined) return known;
+    if (this.#answers.size >= MOST_REMEMBERED) this.#answers.clear();
+    const isIn = this.#list.check(unscoped(address), familyOf(address));
+    this.#answers.set(address, isIn);
+    return isIn;
   }
 }
 

@@ -53,6 +53,15 @@ export function signRequest(
 /** A short code for a text, which says nothing to whoever lacks the key. */
 export const opaque = (key: string, text: string): string => mac(key, 'code', text).toString('base64url', 0, 3);
 
+/** Every echo needs one. Each lasts as long as the check that expects that identity. */
+const passes = new WeakMap<Identity, { key: string; pass: Buffer }>();
+
 /** Good for echoes from one agent. It has no time, since a wrong clock must not look like a broken network. */
-export const echoPass = (key: string | undefined, { node, variant }: Identity): Buffer | undefined =>
-  key === undefined ? undefined : mac(key, 'echo', node, variant).subarray(0, ECHO_PASS_BYTES);
+export function echoPass(key: string | undefined, identity: Identity): Buffer | undefined {
+  if (key === undefined) return undefined;
+  const known = passes.get(identity);
+  if (known?.key === key) return known.pass;
+  const pass = mac(key, 'echo', identity.node, identity.variant).subarray(0, ECHO_PASS_BYTES);
+  passes.set(identity, { key, pass });
+  return pass;
+}

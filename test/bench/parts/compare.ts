@@ -4,24 +4,35 @@ import { mean, row, type Row, sum } from '../table.ts';
 import { addressOf, zoneOf } from '../world/addresses.ts';
 import { metricIn, type RealAgent, removeAll, startNodes } from '../world/agents.ts';
 import { Installation } from '../world/installation.ts';
-import { usageOver } from '../world/processes.ts';
+import { every, usageOver } from '../world/processes.ts';
 import type { Build, World } from '../world/world.ts';
 
 const NODES = 10;
 const WARM_UP_S = 180;
 const MEASURE_S = 180;
+const COUNT_FLOWS_MS = 9000;
 const MONTH_S = 30 * 86_400;
+
+/** The count takes in expired entries, which the kernel clears about once a minute. So it doubles and falls back. */
+async function flowsOver(agent: RealAgent, seconds: number): Promise<number[]> {
+  const counts: Promise<number>[] = [];
+  const stop = every(COUNT_FLOWS_MS, () => counts.push(agent.namespace.trackedFlows()));
+  await sleep(Math.max(seconds * 1000, COUNT_FLOWS_MS));
+  stop();
+  return Promise.all(counts);
+}
 
 async function observe(agent: RealAgent, seconds: number) {
   const [before, metricsBefore] = [await agent.namespace.counters(), await agent.get('/metrics')];
-  const usage = await usageOver(agent.process, seconds);
+  const [usage, flows] = await Promise.all([usageOver(agent.process, seconds), flowsOver(agent, seconds)]);
   const [after, metrics] = [await agent.namespace.counters(), await agent.get('/metrics')];
   const growth = (name: string): number => metricIn(metrics, name) - metricIn(metricsBefore, name);
   return {
     ...usage,
     bytes: (after.traffic.bytes - before.traffic.bytes) / seconds,
     betweenZones: (after.betweenZones.bytes - before.betweenZones.bytes) / seconds,
-    flows: await agent.namespace.trackedFlows(),
+    flows: mean(flows),
+    mostFlows: Math.max(...flows),
     probes: growth('pathprobe_probes_total') / seconds,
     failed: growth('pathprobe_probes_failed_total'),
     findings: agent.events('finding_raised').length,
@@ -67,7 +78,10 @@ export async function compare(world: World): Promise<Row[]> {
     return [
       monthly(`Traffic of a node, ${name}`, 'bytes'),
       monthly(`Of that between zones, ${name}`, 'betweenZones'),
-      row(`Conntrack entries of a node, ${name}`, 2 * of('flows'), 'entries', { atMost: atMost.flows }),
+      row(`Conntrack entries of a node, ${name}`, 2 * of('flows'), 'entries', {
+        atMost: atMost.flows,
+        note: `the mean; at most ${Math.round(2 * of('mostFlows'))}`,
+      }),
     ];
   };
   return [

@@ -103,6 +103,8 @@ test('an outage too short for a finding is in the history', async () => {
 
 test('the history has each incident once, also after every agent was replaced', async () => {
   await healthy();
+  // The short outages can add up to a flapping link, whose end the history learns a moment after the verdict.
+  await eventually(async () => expect((await history()).findings.filter(({ end }) => !end)).toEqual([]));
   const before = await history();
   for (const cause of ['forwarding_off', 'dns_replica_failing', 'pod_routing_broken'])
     expect(

@@ -4,7 +4,7 @@ import { ownObservations, type Evidence, type Observed } from './evidence.ts';
 import type { Assessment } from './explain/assess.ts';
 import { nodesNamed } from './explain/cause.ts';
 import { isAt, nodesOf, type Fault } from './fault.ts';
-import { isEcho, isFailing, isTcpEcho, keepsFailing } from './observations.ts';
+import { isEcho, isFailing, keepsFailing } from './observations.ts';
 import { inOwnOrder, type FurtherChecks } from './plan/input.ts';
 import { PROBERS, probersAmong } from './plan/probers.ts';
 import type { Registry } from './path-registry.ts';
@@ -18,7 +18,7 @@ const candidatesOf = (assessments: Assessment[]): Fault[] =>
 export function chooseWitnesses(assessments: Assessment[], evidence: Evidence): string[] {
   if (assessments.length === 0) return [];
   const self = evidence.inventory.node;
-  const echoes = groupBy(ownObservations(evidence).filter(isTcpEcho), ({ node }) => node ?? '');
+  const echoes = groupBy(ownObservations(evidence).filter(isEcho), ({ node }) => node ?? '');
   const silent = new Set(echoes.filter((checks) => checks.every(isFailing)).map(([{ node }]) => node));
   const answers = (node: string): boolean => node !== self && !silent.has(node);
   const known = distinct(echoes.map(([{ node }]) => node ?? ''));

@@ -13,6 +13,7 @@ import {
   meshFrom,
   nameserver,
   namesOf,
+  nodeEcho,
   nodeStatus,
   NOW,
   OTHERS,
@@ -138,4 +139,10 @@ test('one DNS replica is blamed only when another has answered during its outage
   expect(namesOf(waiting)).toEqual([]);
   expect([...waiting.probes.keys()]).toContain(unheard.key);
   expect(namesOf(decisionAfter(9, beside(unheard)))).toEqual(['dns_replica_failing dns-0']);
+});
+
+test('the other end of a link that drops only TCP is asked for its report over UDP', () => {
+  const overUdp = nodeEcho('w2', { protocol: 'udp' });
+  const { askForReports } = decisionAfter(1, evidenceOf([...brokenLink(), overUdp]));
+  expect(askForReports).toContain(overUdp.key);
 });

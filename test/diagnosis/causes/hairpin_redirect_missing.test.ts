@@ -31,3 +31,10 @@ test('a redirect that is gone everywhere is harmless, unless the user demands it
 });
 
 test('declines a server that is down', () => expect(declines(cause, faultAt('api_server cp2', failing))).toBe(true));
+
+test("waits for the other nodes' redirects to go too, unless this node's still works from outside", () => {
+  const own = redirect('w1', DOWN, { path: 'hairpin' });
+  const holdBeside = (other) => said(cause, faultAt('redirect w1', own), evidenceOf([own, other])).holdMs;
+  expect(holdBeside(redirect('cp1'))).toBe(2500);
+  expect(holdBeside(redirect('w1', { path: 'hairpin', variant: 'pod' }))).toBeUndefined();
+});

@@ -30,11 +30,13 @@ export default {
 
     const [check] = fault.failing;
     const onlyFromItself = fault.failing.every(({ path, variant }) => path === 'hairpin' && variant === 'host');
+    // A redirect that others still pass on this very node is not being removed.
+    const isKept = working.some((other) => other.node === node && worksSince(other, fault.since + HOLD_MS));
     const apiPort = own.find((other) => isApiServer(other) && other.node === node)?.port ?? 443;
     const rule = command`-d ${check.address} -p tcp --dport ${check.port} -j REDIRECT --to-port ${apiPort}`;
     return {
       ...onNode(node),
-      holdMs: HOLD_MS,
+      holdMs: isKept ? undefined : HOLD_MS,
       summary: onlyFromItself
         ? `${node} cannot reach the API server on its own port ${check.port}: the redirect is in PREROUTING, which a node's own traffic skips.`
         : `Port ${check.port} on ${node} does not lead to the API server: its redirect is missing.`,

@@ -56,6 +56,7 @@ const NO_DECISION: Decision = {
   askApi: { suspects: [], podNetwork: false, listAnew: false },
   closed: [],
   claims: [],
+  understood: undefined,
   watched: [],
   errors: [],
   memory: EMPTY_MEMORY,
@@ -253,7 +254,7 @@ export class Analyst {
     const own = [...results.observations(), ...(snapshot?.observations ?? [])];
     const fromPeers = troubled
       ? peerInbox.evidence(namesKnown(inventory, [inventory.node, ...others.map(({ name }) => name)], own))
-      : { observations: [], claims: [], omitted: 0 };
+      : { observations: [], claims: [], looks: [], omitted: 0 };
     this.hadPodNetwork ||= own.some(
       (check) =>
         !check.neverPassed && (check.variant === 'pod' || (check.path === POD.name && check.node === inventory.node)),
@@ -290,6 +291,7 @@ export class Analyst {
       peers,
       observations: [...own, ...fromPeers.observations],
       claims: fromPeers.claims,
+      looks: fromPeers.looks,
       omitted: fromPeers.omitted + (snapshot?.omitted ?? 0),
       scarceBudgets,
       failsAlone: borrowing.alone.length > 0 ? borrowing.alone : undefined,

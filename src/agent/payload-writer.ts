@@ -1,10 +1,13 @@
 import type { Observed } from '../engine/evidence.ts';
+import { agentOn } from '../engine/plan/input.ts';
 import type { Decision } from '../engine/think.ts';
 import { isAboutFailures } from '../engine/track/tracker.ts';
 import { HAIRPIN } from '../paths/api/index.ts';
 import { encodeNews, withLeavingAndLeads } from '../peers/news.ts';
 import { encodeNote, nameCode } from '../peers/note.ts';
-import { encodeReport, targetCode } from '../peers/peer-report.ts';
+import { encodeReport, targetCode, type PeerReport } from '../peers/peer-report.ts';
+import { REGISTRY } from '../registry.ts';
+import { hasOpenFailure, lastLook } from './looks.ts';
 import { reachOf, reportRows } from './peer-observations.ts';
 import type { Prober } from './prober.ts';
 
@@ -16,6 +19,8 @@ export class PayloadWriter {
   note = encodeNote({ redirectWorks: false, causeCode: 0, reach: [] });
   private newsOfNote = 0;
   private claims: string[] = [];
+  private understood: Decision['understood'];
+  private siblingLookedAt: number | undefined;
   private report: { bytes: Uint8Array; at: number } | undefined;
   private readonly prober: Prober;
 
@@ -25,7 +30,7 @@ export class PayloadWriter {
 
   /** `observations` are those of this node's two agents. */
   update(
-    { findings, claims, memory }: Decision,
+    { findings, claims, understood, memory }: Decision,
     observations: Observed[],
     needsAttention: boolean,
     revision: number,
@@ -37,6 +42,9 @@ export class PayloadWriter {
     // The note has room for one cause, so it takes one that peers cannot find by themselves.
     const told = own.find(({ cause }) => claims.includes(cause)) ?? own[0];
     this.claims = claims;
+    const ofSibling = observations.filter(({ variant }) => variant !== results.self.variant);
+    this.understood = understood && !hasOpenFailure(ofSibling, understood) ? understood : undefined;
+    this.siblingLookedAt = lastLook(ofSibling);
     this.note = encodeNote({
       redirectWorks: [...results.series.values()].some(
         ({ check, tried, failing }) => check.definition === HAIRPIN && tried && !failing,
@@ -67,7 +75,18 @@ export class PayloadWriter {
       node: targetCode(node),
       causeCode,
     }));
-    this.report = { bytes: encodeReport({ claims, rows: reportRows(results.observations()) }, room, now), at: now };
+    const observations = results.observations();
+    const report = { claims, rows: reportRows(observations), lookedAt: this.lookedAt(REGISTRY.resolve(observations)) };
+    this.report = { bytes: encodeReport(report, room, now), at: now };
     return this.report.bytes;
+  }
+
+  /** `own` are this agent's results as they are now, which may be well after its last diagnosis. */
+  private lookedAt(own: Observed[]): PeerReport['lookedAt'] {
+    if (!this.understood || hasOpenFailure(own, this.understood)) return undefined;
+    const { node, variant } = this.prober.results.self;
+    const sibling = variant === 'host' ? 'pod' : 'host';
+    const at = lastLook(own);
+    return { [variant]: at, [sibling]: agentOn(this.prober.agents, node, sibling) ? this.siblingLookedAt : at };
   }
 }

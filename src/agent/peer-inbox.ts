@@ -1,6 +1,7 @@
 import type { EchoPayload, Identity } from '../model/check.ts';
 import type { NodeStatus } from '../model/inventory.ts';
-import type { Claim, Observation } from '../model/observation.ts';
+import type { Claim, Look, Observation } from '../model/observation.ts';
+import { VARIANTS } from '../model/terms.ts';
 import { decodeNote, failingIn, revisionIn, saysNeedsAttention, saysNodeLeaves, type Note } from '../peers/note.ts';
 import { decodeReport } from '../peers/peer-report.ts';
 import type { HeardReport } from '../peers/snapshot.ts';
@@ -25,6 +26,7 @@ interface Heard extends Identity {
 export interface PeerEvidence {
   observations: Observation[];
   claims: Claim[];
+  looks: Look[];
   omitted: number;
 }
 
@@ -128,6 +130,7 @@ export class PeerInbox {
     return {
       observations: reports.flatMap(({ observations }) => observations),
       claims: [...reports.flatMap(({ claims }) => claims), ...this.firstHandClaims(names.self)],
+      looks: reports.flatMap(({ looks }) => looks),
       omitted: reports.reduce((sum, { omitted }) => sum + omitted, 0),
     };
   }
@@ -141,13 +144,17 @@ export class PeerInbox {
 }
 
 function decode(heard: Heard, names: Names): PeerEvidence {
-  if (heard.node === names.self) return { observations: [], claims: [], omitted: 0 };
-  const { rows, claims, omitted } = decodeReport(heard.bytes, heard.at);
+  if (heard.node === names.self) return { observations: [], claims: [], looks: [], omitted: 0 };
+  const { rows, claims, lookedAt, omitted } = decodeReport(heard.bytes, heard.at);
   return {
     observations: observationsInReport(heard, rows, names),
     claims: claims.flatMap(({ node: code, causeCode }) => {
       const node = names.nodes.get(code);
       return node === undefined ? [] : [{ node, causeCode }];
+    }),
+    looks: VARIANTS.flatMap((variant) => {
+      const at = lookedAt?.[variant];
+      return at === undefined ? [] : [{ node: heard.node, variant, at }];
     }),
     omitted,
   };

@@ -4,7 +4,7 @@ import { platformOf, type Facts, type RouteFacts } from '../model/facts.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { NetworkState } from '../model/network-state.ts';
 import type { NotChecked } from '../model/not-checked.ts';
-import type { Claim, Observation } from '../model/observation.ts';
+import type { Claim, Look, Observation } from '../model/observation.ts';
 import type { Platform } from '../model/platform.ts';
 import type { Readings } from '../model/readings.ts';
 import { serviceLabel } from '../model/service.ts';
@@ -29,6 +29,8 @@ export interface RawEvidence {
   /** This agent's, the node's other agent's, and those that peers have reported. */
   observations: Observation[];
   claims: Claim[];
+  /** On the monotonic clock. Older recordings have none, and then no peer is awaited. */
+  looks?: Look[];
   /** Observations that did not fit into other agents' messages. */
   omitted: number;
   /** The budgets that afford less than one extra probe a second. */

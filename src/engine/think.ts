@@ -32,7 +32,7 @@ import type { ExtraProbes } from './schedule/scheduler.ts';
 import { FURTHER, RAISE } from './thresholds.ts';
 import { rememberOutages, withFlapping, type Outage } from './track/flapping.ts';
 import { inOrder } from './track/order.ts';
-import { claimsOf } from './track/own-claims.ts';
+import { claimsOf, understoodIn } from './track/own-claims.ts';
 import {
   closedIn,
   findingsOf,
@@ -88,6 +88,8 @@ export interface Decision {
   askApi: Omit<ApiQuestions, 'peers'>;
   /** To peers: the causes that this node has found on itself. */
   claims: string[];
+  /** The keys of the failing checks that will lead to no further claim. Undefined while one is on its way. */
+  understood: Set<string> | undefined;
   /** The failing flows of the paths that watch traffic. */
   watched: Observed[];
   /** The causes that threw. */
@@ -167,6 +169,7 @@ export function think(raw: RawEvidence, memory: Memory, now: number, registry: R
   );
 
   const hasStreak = hasUnexplainedStreak(assessments, evidence);
+  const claims = claimsOf(assessments, tracked, causes, evidence);
 
   return {
     findings: inOrder(findingsOf(tracked), registry),
@@ -190,7 +193,8 @@ export function think(raw: RawEvidence, memory: Memory, now: number, registry: R
     trace: addressesToTrace(named, evidence),
     readStates: nodesToRead(tracked, witnesses, evidence),
     askApi: { ...apiQuestions(tracked, named, open, evidence), ...podsWanted(lastingIn(tracked, registry), evidence) },
-    claims: claimsOf(assessments, tracked, causes, evidence),
+    claims,
+    understood: understoodIn(assessed, tracked, claims, causes, evidence),
     watched: watched.observations.filter(({ canRaiseFinding }) => canRaiseFinding),
     errors: [...explainer.errors, ...watched.errors],
     memory: {

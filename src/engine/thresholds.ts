@@ -90,8 +90,6 @@ export const RAISE = {
   nodeStatusHoldMs: 2500,
   /** Either end of a link may find the cause on itself, and must have time to say so. */
   linkHoldMs: 3000,
-  /** From a node's first failed probe until it claims a cause that only it can know. */
-  claimMs: 3500,
   /** Each check has run within this time, so failures that begin further apart are those of two faults. */
   sameOnsetMs: 6000,
   /** A peer's next scheduled probe, and the report that brings it. */

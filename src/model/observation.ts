@@ -69,3 +69,7 @@ export interface Observation extends ObservedCheck {
 /** A node's statement that it has found a cause on itself. `causeCode` is the cause's name, as `nameCode` hashes it. */
 export const claimSchema = v.object({ node: name, causeCode: amount });
 export type Claim = v.InferOutput<typeof claimSchema>;
+
+/** A node's word that this agent of its has probed at that time or later, and that it has claimed all it has found. */
+export const lookSchema = v.object({ node: name, variant: v.picklist(VARIANTS), at: v.pipe(v.number(), v.finite()) });
+export type Look = v.InferOutput<typeof lookSchema>;

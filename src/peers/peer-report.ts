@@ -1,6 +1,7 @@
 // What an agent has seen lately, sent after the note when an echo asks for it. Numbers are big-endian.
 //
-//   header  number of claims (1), number of rows (1), rows left out (2)
+//   header  number of claims (1), number of rows (1), rows left out (2), and for the host and the pod agent the age of
+//           its last look (1 each) in quarters of a second, or 255
 //   claim   node (3), cause (2)
 //   row     target (3), path (1), flags (1), first reason (1), length (1), then one byte for each probe
 //   flags   the protocol in the low three bits; 8 IPv6
@@ -9,7 +10,7 @@
 //
 // Names are hashes, and a path is its wire id. Protocols and reasons are positions in the lists of model/terms.ts.
 import type { Attempt } from '../model/observation.ts';
-import { PROTOCOLS, REASONS, type Family, type Protocol, type Reason } from '../model/terms.ts';
+import { PROTOCOLS, REASONS, VARIANTS, type Family, type Protocol, type Reason, type Variant } from '../model/terms.ts';
 import { hash32 } from '../util/hash.ts';
 
 export interface ReportRow {
@@ -25,16 +26,19 @@ export interface ReportRow {
 export interface PeerReport {
   claims: { node: number; causeCode: number }[];
   rows: ReportRow[];
+  /** See `Look`. On the clock of whoever holds the report. */
+  lookedAt?: Partial<Record<Variant, number>>;
   /** The claims and rows that did not fit. */
   omitted: number;
 }
 
-const BYTES = { header: 4, claim: 5, row: 7 };
+const BYTES = { counts: 4, header: 6, claim: 5, row: 7 };
 const FLAG = { protocol: 7, ipv6: 8 };
 /** The ages that fit in a probe's byte, for each of its three results. */
 const AGES = 80;
 const RESULT = { passed: 0, slow: AGES, failed: 2 * AGES };
 const NEW_REASON = 3 * AGES;
+const NO_LOOK = 255;
 const TICK_MS = 250;
 const MOST = { claims: 24, rows: 255, attempts: 12, ageMs: AGES * TICK_MS };
 
@@ -75,7 +79,11 @@ function attemptsIn(bytes: Uint8Array, first: Reason, now: number): Attempt[] {
 }
 
 /** Takes the rows in their order for as long as they fit in `room`, and counts the rest. */
-export function encodeReport({ claims, rows }: Omit<PeerReport, 'omitted'>, room: number, now: number): Uint8Array {
+export function encodeReport(
+  { claims, rows, lookedAt }: Omit<PeerReport, 'omitted'>,
+  room: number,
+  now: number,
+): Uint8Array {
   if (room < BYTES.header) return new Uint8Array();
   const bytes = Buffer.alloc(room);
   let at = BYTES.header;
@@ -103,6 +111,11 @@ export function encodeReport({ claims, rows }: Omit<PeerReport, 'omitted'>, room
   }
   bytes.set([told.length, written]);
   bytes.writeUInt16BE(Math.min(omitted, 0xffff), 2);
+  const ageOf = (time = -Infinity): number => Math.min(Math.ceil(Math.max(0, now - time) / TICK_MS), NO_LOOK);
+  bytes.set(
+    VARIANTS.map((variant) => ageOf(lookedAt?.[variant])),
+    BYTES.counts,
+  );
   return bytes.subarray(0, at);
 }
 
@@ -113,6 +126,10 @@ export function decodeReport(received: Uint8Array, now: number): PeerReport {
   if (bytes.length < BYTES.header) return report;
   const [claims = 0, rows = 0] = bytes;
   report.omitted = bytes.readUInt16BE(2);
+  VARIANTS.forEach((variant, index) => {
+    const age = bytes.readUInt8(BYTES.counts + index);
+    if (age !== NO_LOOK) (report.lookedAt ??= {})[variant] = now - age * TICK_MS;
+  });
   let at = BYTES.header;
   for (let index = 0; index < claims && at + BYTES.claim <= bytes.length; index++, at += BYTES.claim) {
     report.claims.push({ node: bytes.readUIntBE(at, 3), causeCode: bytes.readUInt16BE(at + 3) });

@@ -8,7 +8,7 @@ import { standingSchema, type StandingFinding } from '../model/handover.ts';
 import { inventorySchema, MOST_NODES } from '../model/inventory.ts';
 import { networkStateSchema } from '../model/network-state.ts';
 import { notCheckedSchema } from '../model/not-checked.ts';
-import { claimSchema } from '../model/observation.ts';
+import { claimSchema, lookSchema } from '../model/observation.ts';
 import { readingsSchema } from '../model/readings.ts';
 import { amount, name, strictList, text, time, word } from '../model/schema-parts.ts';
 import { VARIANTS } from '../model/terms.ts';
@@ -51,6 +51,7 @@ const frame = v.object({
   ),
   omitted: amount,
   claims: strictList(claimSchema, MOST_NODES),
+  looks: v.optional(strictList(lookSchema, MOST_NODES)),
   scarceBudgets: strictList(word, 10),
   failsAlone: v.optional(strictList(word, 10)),
   hadPodNetwork: v.boolean(),

@@ -36,6 +36,8 @@ export function writeFrame({ now, evidence, tracked, held }: Frame): FrameText {
     probes: observations.map((observation) => writeProbes(observation, now)),
     omitted: evidence.omitted + droppedObservations,
     claims,
+    // Rounded up, so that a word which came in time does so in a replay too.
+    looks: evidence.looks?.map((look) => ({ ...look, at: Math.ceil(look.at) + 1 })),
     scarceBudgets,
     failsAlone: evidence.failsAlone,
     hadPodNetwork,

@@ -78,16 +78,6 @@ test("a check that only this node's pods fail waits for the node's own probe", (
   expect(withHost(UP)).toEqual(['pod_egress_broken w1']);
 });
 
-test('a node that has sent no report yet gets the time to claim a better cause, and no more', () => {
-  const failingFor = (marks) =>
-    ['w1', 'w3', 'cp1'].flatMap((source) => [
-      ...meshFrom(source).filter(({ node, toPod }) => node !== 'w2' || !toPod),
-      podEcho('w2', { source }, probes(marks)),
-    ]);
-  expect(namedAfter(4, failingFor('....xxxx'))).toEqual([]);
-  expect(namedAfter(4, failingFor('...xxxxx'))).toEqual(['pod_routing_broken w2']);
-});
-
 test('a request that hangs waits for a full-size probe of its node, which is asked for', () => {
   const requests = ['w1', 'w2'].map((source) =>
     apiServer('cp1', { source, protocol: 'https' }, failingWith('no_reply')),

@@ -5,7 +5,7 @@ import { decodeReport, encodeReport } from '../../src/peers/peer-report.ts';
 
 const options = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 200) };
 const NOW = 100_000;
-const HEADER_BYTES = 4;
+const HEADER_BYTES = 6;
 
 const attempts = fc
   .array(fc.tuple(fc.nat(19_999), fc.boolean(), fc.constantFrom(...REASONS)), { minLength: 1, maxLength: 12 })
@@ -87,4 +87,11 @@ test('any bytes decode, to no more than they hold', () => {
     }),
     options,
   );
+});
+
+test('a look is dated no later than it was, and one that is too old is left out', () => {
+  const told = (lookedAt) => decodeReport(encodeReport({ claims: [], rows: [], lookedAt }, 100, NOW), NOW).lookedAt;
+  expect(told({ host: NOW - 300, pod: NOW })).toEqual({ host: NOW - 500, pod: NOW });
+  expect(told({ host: NOW - 70_000, pod: NOW - 1000 })).toEqual({ pod: NOW - 1000 });
+  expect(told(undefined)).toBeUndefined();
 });

@@ -38,6 +38,8 @@ test.for([
   ['a link waits for the claim of its other end', '815207:overlapping-bridge:1'],
   ["a node's loss waits for its claim", '815207:conntrack-full:0'],
   ["a node's pods wait for its claim", '554893:pair:44'],
+  ['a node that is short of CPU is awaited', '1:forwarding-off-with-agents-starved:0'],
+  ['a pod agent claims nothing without its host agent', '3:forwarding-off-with-host-agent-starved:0'],
   ['a part of a zone waits for the rest of it', '815207:zone-partition:2'],
   ['a policy is not blamed for upstream DNS that is air-gapped', '815207:routes-missing-under-unenforced-policy:2'],
   ['a lost probe among refusals is no firewall', '871225:pair:5'],

@@ -16,6 +16,8 @@ export interface Assessment {
   /** The rivals that would be another finding. */
   ties: (Tie & { explained: Explained })[];
   untested: Observed[];
+  /** A node that it names, which may be this one, could still find a better cause. */
+  awaitsClaim?: boolean;
   /** It has gone on for long enough, and failed enough probes. */
   hasLasted: boolean;
 }
@@ -94,7 +96,7 @@ function assessAsItIs({ fault, rivals }: Localised, explainer: Explainer, eviden
   const mayBePolicy = fault.failing.every(({ awaitsPolicies }) => awaitsPolicies) ? fault.failing : [];
   const claims = awaitedClaims(fault, explained, explainer.causes, evidence);
   const awaited = [...untested(fault, evidence), ...(explained.awaits ?? []), ...mayBePolicy, ...claims];
-  return { fault, explained, ties, untested: awaited, hasLasted: hasLasted(fault) };
+  return { fault, explained, ties, untested: awaited, awaitsClaim: claims.length > 0, hasLasted: hasLasted(fault) };
 }
 
 function hasLasted({ symptom, partial, failing: [check], failures, since, lastFailureAt }: Fault): boolean {

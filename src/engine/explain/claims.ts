@@ -1,7 +1,6 @@
 // What diagnosis makes of the causes that nodes claim for themselves.
 import { ownObservations, type Evidence, type Observed } from '../evidence.ts';
-import { isTcpEcho, worksSince } from '../observations.ts';
-import { RAISE } from '../thresholds.ts';
+import { goesToPod, isEcho, isTcpEcho, triedSince, worksSince } from '../observations.ts';
 import {
   accountsFor,
   nodesNamed,
@@ -14,6 +13,7 @@ import {
 } from './cause.ts';
 import type { Explained } from './explain.ts';
 import { isAt, nodesOf, type Fault } from '../fault.ts';
+import { VARIANTS } from '../../model/terms.ts';
 import { nameCode } from '../../peers/note.ts';
 import { distinct } from '../../util/groups.ts';
 
@@ -40,30 +40,40 @@ export function whoseByClaims(
 }
 
 /**
- * A node may know a better cause than its peers can, and claims it a moment after it has seen the fault itself. These
- * are the checks of the named nodes whose last report is too early to tell, or the echoes that can bring their first.
+ * A node may know a better cause than its peers can. It is awaited until it has claimed one, or says that both its agents
+ * have looked since the fault began, or cannot be asked. These are the checks that stand for the nodes still awaited.
  */
 export function awaitedClaims(fault: Fault, explained: Explained, causes: Cause[], evidence: Evidence): Observed[] {
-  const mayBeClaimed = causes.some((cause) => cause.claim && accountsFor(cause, explained.cause.name));
-  if (fault.topic || !mayBeClaimed) return [];
-  const timesOf = (checks: Observed[]): number[] =>
-    checks.flatMap(({ attempts }) => attempts.map(({ at }) => at)).filter((at) => at >= fault.since);
-  return nodesNamed(explained)
-    .filter((node) => node !== evidence.inventory.node && !evidence.claims.some((claim) => claim.node === node))
-    .flatMap((node) => {
-      const reported = evidence.observations.filter(({ source }) => source === node);
-      if (reported.length === 0) return waysToAsk(node, fault, evidence);
-      const exposed = reported.filter((check) => fault.exposed.has(check));
-      const sawItAt = exposed.length > 0 ? Math.min(...timesOf(exposed)) : fault.since;
-      const reportedAt = Math.max(...timesOf(reported));
-      return reportedAt - sawItAt < RAISE.claimMs ? reported : [];
-    });
+  const { name } = explained.cause;
+  if (fault.topic || !causes.some((cause) => cause.claim && accountsFor(cause, name))) return [];
+  return nodesNamed(explained).flatMap((node) => {
+    if (hasSpoken(node, name, fault.since, evidence)) return [];
+    const way = wayToAsk(node, fault.since, evidence);
+    if (!way) return [];
+    const reported = evidence.observations.filter(
+      ({ source }) => source === node && source !== evidence.inventory.node,
+    );
+    return reported.length > 0 ? reported : [way];
+  });
 }
 
-/** An agent of another version answers echoes and sends no report, so it gets no more time than a claim takes. */
-function waysToAsk(node: string, { since, lastFailureAt }: Fault, evidence: Evidence): Observed[] {
-  if (lastFailureAt - since >= RAISE.claimMs) return [];
-  return ownObservations(evidence).filter(
-    (check) => isTcpEcho(check) && check.node === node && worksSince(check, since),
+function hasSpoken(node: string, cause: string, since: number, evidence: Evidence): boolean {
+  const { inventory, variant, claims, looks } = evidence;
+  // The node's other agent has half of what names a cause: the facts, or the pods' failures.
+  if (node === inventory.node)
+    return ownObservations(evidence).some((check) => check.variant !== variant && triedSince(check, since));
+  if (!looks || claims.some((claim) => claim.node === node && claim.causeCode === nameCode(cause))) return true;
+  return VARIANTS.every((one) => looks.some((look) => look.node === node && look.variant === one && look.at >= since));
+}
+
+/** An agent that is short of CPU answers late or not at all, but its kernel still takes the connect. */
+function wayToAsk(node: string, since: number, evidence: Evidence): Observed | undefined {
+  const isAlive = (check: Observed): boolean =>
+    worksSince(check, since) ||
+    (isTcpEcho(check) && triedSince(check, since) && check.attempts.at(-1)?.reason === 'no_reply');
+  const isToItself = (check: Observed): boolean =>
+    node === evidence.inventory.node && goesToPod(check) === (evidence.variant === 'pod');
+  return ownObservations(evidence).find(
+    (check) => isEcho(check) && check.node === node && !isToItself(check) && isAlive(check),
   );
 }

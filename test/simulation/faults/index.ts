@@ -17,6 +17,7 @@ import { PROBER_FAULTS } from './probers.ts';
 import { RESTART_FAULTS } from './restarts.ts';
 import { SERVICE_FAULTS } from './services.ts';
 import { SLOW_FAULTS } from './slow.ts';
+import { STARVED_FAULTS } from './starved.ts';
 import { STREAM_FAULTS } from './streams.ts';
 import { THOUSANDS_FAULTS } from './thousands.ts';
 import { WORKLOAD_FAULTS, WORKLOAD_NON_INCIDENTS } from './workloads.ts';
@@ -83,6 +84,7 @@ export const FAULTS = {
 };
 export const KINDS = {
   ...FAULTS,
+  ...STARVED_FAULTS,
   ...NON_INCIDENTS,
   ...LOOKUP_NON_INCIDENTS,
   ...DISTRIBUTION_NON_INCIDENTS,

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { RefusedEntry } from '../config/entries.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Check } from '../engine/check.ts';
+import { streakOf } from '../engine/observations.ts';
 import { isScarceAllowance } from '../engine/plan/budget.ts';
 import type { FurtherChecks, Peer, PlanInput } from '../engine/plan/input.ts';
 import { fastInterval } from '../engine/plan/intervals.ts';
@@ -86,7 +87,7 @@ export class Prober {
   /** Why the last change to the settings was refused. */
   settingsProblem: string | undefined;
   refusedEntries: RefusedEntry[] = [];
-  /** Called when a check begins or ceases to fail. */
+  /** Called when a check begins or ceases to fail, and at its second failure in a row. */
   onChange: (key: string) => void = () => {};
   /** What the plan was last asked to add, as JSON. */
   private additions = '';
@@ -301,7 +302,9 @@ export class Prober {
       !outcome.ok && outcome.reason === 'refused' && !wasFailing && series && series.lastOkAt > -Infinity;
     if (hasStopped && check.definition.echo && check.node) this.membership.restarted(check.node, now);
     if (!outcome.ok && outcome.discard === 'resources' && sample === taken) this.starvedAt = now;
-    if (series?.failing !== wasFailing) this.onChange(this.results.keyOf(check));
+    // One failure is chance, and the diagnosis that saw it may not come again for seconds.
+    const hasFailedAgain = wasFailing && series && streakOf(series).length === 2;
+    if (series?.failing !== wasFailing || hasFailedAgain) this.onChange(this.results.keyOf(check));
   }
 
   private recordLate(sample: Sample, outcome: Outcome): void {

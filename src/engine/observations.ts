@@ -19,7 +19,7 @@ export const isSilence = (reason: Reason | undefined): boolean =>
   reason === 'timeout' || reason === 'unreachable' || reason === 'blocked';
 
 /** The failures since the last success. */
-export function streakOf({ attempts }: Observation): readonly Attempt[] {
+export function streakOf({ attempts }: Pick<Observation, 'attempts'>): readonly Attempt[] {
   return attempts.slice(attempts.findLastIndex(({ reason }) => !reason) + 1);
 }
 

@@ -83,7 +83,7 @@ export const RAISE = {
   partialSpanMs: 5000,
   leastLossRate: 0.02,
   /** Nearly every outage is named within this time, and diagnosis runs more often until then. */
-  urgentMs: 6000,
+  urgentMs: 10_000,
   /** Time for further checks to be planned, and for peers and the API to answer. */
   holdMs: 1000,
   /** A node's status says whether it is being removed, which makes a page a warning. */

@@ -36,7 +36,7 @@ import { NodeLimits } from './node-limits.ts';
 import { notChecked } from './not-checked.ts';
 import { namesKnown } from './peer-observations.ts';
 import type { Prober } from './prober.ts';
-import { proxyReading } from './proxy-readings.ts';
+import { proxyReading, reachedApiAt } from './proxy-readings.ts';
 import { ServerInquiry } from './server-inquiry.ts';
 import type { Sibling } from './sibling.ts';
 import { SilentServices } from './silent-services.ts';
@@ -225,7 +225,9 @@ export class Analyst {
       traffic: this.traffic?.evidence(performance.now()),
       harmedServices: this.silentServices?.harmed,
       checksElsewhere: this.checkWitnesses?.results,
-      proxy: proxy && proxyReading(proxy, prober.inventory, decision.memory.tracked, holdover.held),
+      proxy:
+        proxy &&
+        proxyReading(proxy, prober.inventory, decision.memory.tracked, holdover.held, () => reachedApiAt(prober, now)),
       shortages: this.limits?.read(holdover.held, troubled, now),
       rechecked: this.traffic?.rechecks.verdicts,
     };

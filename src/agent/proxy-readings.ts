@@ -4,7 +4,7 @@ import type { ProxyWatcher } from '../facts/proxy-watcher.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { ProxyState } from '../model/proxy-state.ts';
 import type { Finding } from '../model/report.ts';
-import { isApiServer } from '../paths/api/observations.ts';
+import { isApiServer, isApiVip } from '../paths/api/observations.ts';
 import type { Prober } from './prober.ts';
 
 /** Network plugins that can do kube-proxy's work. */
@@ -17,6 +17,14 @@ export function isApiWell({ results }: Prober): boolean {
   return true;
 }
 
+/** In epoch milliseconds: when a probe of the API last passed. In a large cluster that can be a minute ago. */
+export function reachedApiAt({ results }: Prober, now: number): number {
+  let latest = -Infinity;
+  for (const { check, lastOkAt } of results.series.values())
+    if (isApiServer(check) || isApiVip(check)) latest = Math.max(latest, lastOkAt);
+  return Date.now() - (now - latest);
+}
+
 const isReplaced = ({ systemPods = [] }: Inventory): boolean =>
   !systemPods.some(({ role }) => role === 'proxy') &&
   systemPods.some(({ role, name, ready }) => role === 'plugin' && ready && PROXYING_PLUGIN.test(name));
@@ -27,12 +35,20 @@ export function proxyReading(
   inventory: Inventory,
   tracked: Tracked[],
   held: Finding[],
+  apiWorkedAt: () => number,
 ): ProxyState | undefined {
   for (const finding of held) {
     const kind = proxyTroubleIn(finding, inventory.node);
     if (kind) watcher.resume(kind, Date.parse(finding.since));
   }
   if (watcher.state?.trouble?.kind === 'gone' && isReplaced(inventory)) watcher.forget();
+  const trouble = watcher.state?.trouble;
+  // Until the agent has got through since, the API may be away for everyone.
+  const isUnproven =
+    trouble?.kind === 'no_api' &&
+    !held.some((one) => proxyTroubleIn(one, inventory.node)) &&
+    apiWorkedAt() < trouble.since;
+  if (isUnproven) return undefined;
   const isSuspected = tracked.some(({ conclusion }) => conclusion.cause === 'service_proxy_broken');
   return isSuspected || watcher.state?.trouble ? watcher.state : undefined;
 }

@@ -99,6 +99,12 @@ test("a DNS replica's finding asks for its pod, and the cluster's verdict takes 
   ]);
 });
 
+test('kube-proxy is not said to be alone without the API until the agent has reached it since', () => {
+  const watcher = { state: { trouble: { kind: 'no_api', since: 5000 } } };
+  const after = (apiWorkedAt) => proxyReading(watcher, { node: 'w1' }, [], [], () => apiWorkedAt);
+  expect([after(4000), after(6000)]).toEqual([undefined, watcher.state]);
+});
+
 test('a new agent goes on from its finding, and forgets a kube-proxy that a plugin has replaced', () => {
   const watcher = { resume: vi.fn(), forget: vi.fn(), state: { trouble: { kind: 'gone' } } };
   const { findings } = decisionAfter(11, withProxy('gone'));

@@ -41,16 +41,6 @@ const scarce = (observations, inventory = {}) =>
 const named = (observations, seconds = 45) => namesOf(decisionAfter(seconds, scarce(observations)));
 
 test.each([
-  [
-    'the VIP is silent',
-    [apiVip(DOWN), apiVip(DOWN, POD), apiServer('cp1', FAILED_ONCE), apiServer('cp2', STALE)],
-    'api_server_unreachable cluster',
-  ],
-  [
-    'only the pod agent has tried the silent VIP',
-    [apiVip(STALE), apiVip(DOWN, POD), apiServer('cp1', STALE)],
-    'api_server_unreachable cluster',
-  ],
   ['DNS is silent', [nameserver(DOWN), replica(0, STALE)], 'dns_down cluster'],
   ['DNS gives a wrong answer', [nameserver(downWith('wrong_answer')), replica(0, STALE)], 'dns_wrong_answer cluster'],
   ['a replica is silent', [nameserver(STALE), replica(0, DOWN), replica(1, STALE)], 'dns_replica_failing dns-0'],
@@ -90,6 +80,40 @@ test("a peer's probe of a silent server says whose fault it is", () => {
   const own = [apiServer('cp1', DOWN), apiServer('cp2', FRESH)];
   expect(named([...own, apiServer('cp1', FAILED_ONCE, { source: 'w2' })])).toEqual(['api_server_unreachable cp1']);
   expect(named([...own, apiServer('cp1', results(8000), { source: 'w2' })])).toEqual(['api_server_unreachable w1']);
+});
+
+const ONE_SERVER = {
+  controlPlane: [{ name: 'cp1', addresses: [apiServer('cp1').address] }],
+  api: {
+    vip: { address: '10.3.0.1', port: 443 },
+    endpoints: [{ address: apiServer('cp1').address, port: 6443, node: 'cp1' }],
+  },
+};
+
+test.each([
+  [
+    'the VIP is silent',
+    [apiVip(DOWN), apiVip(DOWN, POD), apiServer('cp1', FAILED_ONCE), apiServer('cp2', STALE)],
+    {},
+    'cluster',
+  ],
+  ['only the pod agent has tried it', [apiVip(STALE), apiVip(DOWN, POD), apiServer('cp1', STALE)], {}, 'cluster'],
+  ['the only server is silent', [apiVip(DOWN), apiVip(DOWN, POD), apiServer('cp1', DOWN)], ONE_SERVER, 'cp1'],
+])("the API is blamed only on a peer's word when %s", (_name, own, inventory, subject) => {
+  const after = (seconds, ...ofPeer) => namesOf(decisionAfter(seconds, scarce([...own, ...ofPeer], inventory)));
+  expect(after(170)).toEqual([]);
+  expect(after(185)).toEqual(['api_server_unreachable w1']);
+  expect(after(45, apiVip(FAILED_ONCE, { source: 'w2' }))).toEqual([`api_server_unreachable ${subject}`]);
+});
+
+test('a node at the full rate waits for that word too, where its peers probe rarely', () => {
+  const own = [apiVip(DOWN), apiVip(DOWN, POD), ...['cp1', 'cp2', 'cp3'].map((node) => apiServer(node, DOWN))];
+  const beside = (ofPeer) => {
+    const observations = [...meshFrom('w1'), ...own, apiVip(ofPeer, { source: 'w2' })];
+    return namesOf(decisionAfter(45, evidenceOf(observations, { inventory: { groups: { own: [], next: [] } } })));
+  };
+  expect(beside(STALE)).toEqual([]);
+  expect(beside(FAILED_ONCE)).toEqual(['api_server_unreachable cluster']);
 });
 
 test('a balancer that only workers may use pages once it has gone on failing', () => {

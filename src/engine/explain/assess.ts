@@ -53,9 +53,10 @@ function standingFinding({ explained, ties }: Assessment, raised: Set<string>): 
 
 /** Thousands of workers with too few probes to be sure must not each report one outage as their own. */
 function sharedTarget(assessment: Assessment, evidence: Evidence): Tie | undefined {
-  if (assessment.explained?.subject !== evidence.inventory.node) return undefined;
+  if (assessment.explained?.subject !== evidence.inventory.node || assessment.explained.mayBeShared) return undefined;
   const shared = assessment.ties.filter(
-    ({ rival, explained }) => explained.subjectKind === 'cluster' && !rival.partial && explainsWholeStreaks(rival),
+    ({ rival, explained }) =>
+      (explained.subjectKind === 'cluster' || explained.mayBeShared) && !rival.partial && explainsWholeStreaks(rival),
   );
   const unsettled = shared.find(({ deciding }) =>
     deciding.some((check) => check.source === evidence.inventory.node && isScarce(evidence, check)),

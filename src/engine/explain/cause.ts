@@ -65,6 +65,8 @@ export interface Explanation extends Subject {
   closes?: true;
   /** The failing checks that it accounts for besides the fault's own. Their faults of the same subject get no finding. */
   covers?: (check: Observed) => boolean;
+  /** It names this node only because no other has been heard. The fault may be the whole cluster's. */
+  mayBeShared?: boolean;
   /** Checks that could still show the fault to be a wider one. */
   awaits?: Observed[];
   /** What the API last said of its own servers may be old, so it is asked again. */

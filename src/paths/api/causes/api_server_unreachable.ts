@@ -10,7 +10,7 @@ import { distinct } from '../../../util/groups.ts';
 import { listOf } from '../../../util/text.ts';
 import { isApiServer, reachApi } from '../observations.ts';
 import { isAtApiServers, serverLogs, severityOf, whichServers } from './servers.ts';
-import { unlessUnplaced } from './unplaced.ts';
+import { awaitsPeers, PEERS_TRY_MS, unlessUnplaced } from './unplaced.ts';
 
 export default {
   name: 'api_server_unreachable',
@@ -23,6 +23,7 @@ export default {
     if (!(fault.failureKinds & SILENT) || isLimitedTo(fault, 'fromPod', 'nearPod')) return undefined;
     if (isAt(fault, 'api_access', 'api_server_access')) return barredNode(fault, evidence);
     if (!isAtApiServers(fault)) return undefined;
+    if (closesEveryWay(fault, evidence) && awaitsPeers(fault, evidence)) return failsFromHere(fault, evidence);
     const { who, ...place } = whichServers(fault, evidence);
     const [check] = fault.failing;
     const refuses = !isSilence(check.failure?.reason);
@@ -50,6 +51,21 @@ export default {
 function mayBeHairpin(fault: Fault, { inventory: { node, controlPlane } }: Evidence): boolean {
   const isFed = (source: string): boolean => controlPlane.some(({ name }) => name === source);
   return fault.partial && isAt(fault, 'balancer') && [node, ...fault.confirmedBy].every(isFed);
+}
+
+const closesEveryWay = (fault: Fault, { inventory }: Evidence): boolean =>
+  !fault.partial &&
+  (!isAt(fault, 'api_server') || Math.max(inventory.controlPlane.length, inventory.api.endpoints.length) <= 1);
+
+/** All that a node knows by itself. */
+function failsFromHere({ failing: [check] }: Fault, { inventory: { node } }: Evidence): Explanation {
+  return {
+    ...onNode(node),
+    mayBeShared: true,
+    holdMs: PEERS_TRY_MS,
+    summary: `${node} cannot connect to the API. No other node has said how it fares, so the API itself may be at fault.`,
+    next: [reachApi(check), showFirewall(node, check, 'output', "else the server's or the cloud's")],
+  };
 }
 
 /** The servers are well, and one node cannot get to them. */

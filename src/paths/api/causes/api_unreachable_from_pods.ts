@@ -6,6 +6,7 @@ import { isAt, isLimitedTo } from '../../../engine/fault.ts';
 import { distinct } from '../../../util/groups.ts';
 import { listOf } from '../../../util/text.ts';
 import { isApiServer, reachApi } from '../observations.ts';
+import { awaitsPeers, PEERS_TRY_MS } from './unplaced.ts';
 
 export default {
   name: 'api_unreachable_from_pods',
@@ -23,9 +24,12 @@ export default {
     const servers = distinct(fault.failing.filter(isApiServer).map(({ target }) => target)).sort();
     const api = servers.length > 0 ? `the API (${listOf(servers)})` : 'the API';
     const check = fault.failing.find(isApiServer) ?? fault.failing[0];
+    const mayBeOneNode = !isOneNode && awaitsPeers(fault, evidence);
+    const namesNode = isOneNode || mayBeOneNode;
     return {
-      ...(isOneNode ? onNode(node) : WHOLE_CLUSTER),
-      summary: isOneNode
+      ...(namesNode ? onNode(node) : WHOLE_CLUSTER),
+      ...(mayBeOneNode && { mayBeShared: true, holdMs: PEERS_TRY_MS }),
+      summary: namesNode
         ? `Pods on ${node} cannot reach ${api}, though the node itself can.`
         : `Pods on every node cannot reach ${api}, though the nodes themselves can.`,
       evidence: contrast(fault, evidence, ({ variant, target }) => variant === 'host' && servers.includes(target)),

@@ -114,6 +114,19 @@ function raised(holdover, found, second, { rivals = [], isFading, restartedAt = 
   return holdover.update(input, now).map(({ cause }) => cause);
 }
 
+test("a recalled finding about the cluster's real traffic gives way to the node's own", () => {
+  const own = { ...finding('pod_egress_broken', 'w1'), summary: "Seen in the workloads' own traffic." };
+  const beside = (found) => {
+    const holdover = new Holdover(REGISTRY);
+    const ofCluster = { ...own, subject: 'cluster', subjectKind: 'cluster' };
+    holdover.inherit({ finding: ofCluster, checks: [], partial: true }, 0, { recalled: { concerns: () => false } });
+    return holdover.update({ ...QUIET, findings: [found], observations: [] }, 1000).map(({ subject }) => subject);
+  };
+  expect(beside(own)).toEqual(['w1']);
+  expect(beside({ ...own, severity: 'warning' })).toEqual(['w1', 'cluster']);
+  expect(beside({ ...own, cause: 'service_proxy_broken' })).toEqual(['w1', 'cluster']);
+});
+
 test('a finding that was kept waiting is not shown when its checks go out of sight', () => {
   const holdover = new Holdover(REGISTRY);
   const [guess, rivals] = [finding('unexplained', 'w2'), ['port_filtered|w2']];

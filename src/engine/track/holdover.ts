@@ -92,6 +92,14 @@ const nodesOf = ({ finding, checks }: Entry): string[] => [
 const isMostly = (keys: string[], among: string[]): boolean =>
   2 * keys.filter((key) => among.includes(key)).length > keys.length;
 
+/** Only an Event has a finding about the whole cluster's real traffic. Each node finds its own, and the verdict merges those. */
+const isOwnShare = (found: Finding, recalled: Finding, node: string): boolean =>
+  recalled.subjectKind === 'cluster' &&
+  wasWatched(recalled) &&
+  found.cause === recalled.cause &&
+  found.subject === node &&
+  (found.severity === 'critical' || recalled.severity === 'warning');
+
 const wordOn = ({ finding }: Entry, { rechecked }: Situation): Rechecked | undefined =>
   wasWatched(finding) ? rechecked?.find(({ identity }) => identity === identityOf(finding)) : undefined;
 
@@ -193,6 +201,7 @@ export class Holdover {
     );
     const found = all.filter((entry) => !this.mustWait(entry, doubted, situation));
     const isReplaced = (entry: Entry): boolean => {
+      if (found.some(({ finding }) => isOwnShare(finding, entry.finding, input.inventory.node))) return true;
       const tried = entry.checks.filter((key) => checks.get(key)?.attempts.length);
       return !tracked.has(identityOf(entry.finding)) && found.some((other) => isMostly(tried, other.checks));
     };

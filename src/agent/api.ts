@@ -29,6 +29,7 @@ import { LEAD_KINDS } from './leads.ts';
 import { longestWindow } from './metrics-state.ts';
 import { NODE_HISTORY, NODE_REPORT, type NodeDocument, NodeReports } from './node-reports.ts';
 import { nodePaths, pathReports, withWatchedPath } from './path-reports.ts';
+import { rarePaths } from './rare-paths.ts';
 import { sharedAnswer } from './shared-answer.ts';
 import { writeSnapshot } from './snapshot.ts';
 
@@ -110,6 +111,7 @@ export function agentApi(agent: Agent, processState: ProcessState): AgentApi {
       notChecked,
       paths,
       applications,
+      rarePaths: rarePaths(prober),
       links: agents.flatMap(({ variant, checks }) => linksOf(variant, checks, REGISTRY)),
       shared: agents.flatMap(({ variant, checks }) => sharedLinksOf(variant, checks, REGISTRY)),
     });

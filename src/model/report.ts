@@ -165,7 +165,13 @@ const reach = {
 };
 
 /** A node's answer to the fan-out. */
-export const summarySchema = v.object({ ...verdict, ...place, ...reach });
+export const summarySchema = v.object({
+  ...verdict,
+  ...place,
+  ...reach,
+  /** It probes these so seldom, or leaves their failures to a peer, that having no finding says nothing. */
+  rarePaths: maybe(list(word, 255)),
+});
 export type NodeSummary = v.InferOutput<typeof summarySchema>;
 
 /** It is settled once all nodes are, and lists what any of them does not check. */

@@ -100,3 +100,17 @@ test("one node's word about the cluster is put down to that node by the time tha
     'a',
   ]);
 });
+
+test('nodes that seldom probe a path do not contradict the one that has', () => {
+  const finding = {
+    cause: 'dns_upstream_failing',
+    subject: 'cluster',
+    subjectKind: 'cluster',
+    since: new Date(0).toISOString(),
+  };
+  const rarely = (node, findings = []) => ({ node, settled: true, findings, rarePaths: ['dns_upstream'] });
+  const subjectBeside = (other) =>
+    mergeFindings([rarely('a', [finding]), rarely('b'), other], '', 65_000, REGISTRY)[0].subject;
+  expect(subjectBeside(rarely('c'))).toBe('cluster');
+  expect(subjectBeside({ ...rarely('c'), rarePaths: ['api_endpoint'] })).toBe('a');
+});

@@ -1,5 +1,6 @@
 import { Agent } from '../../src/agent/agent.ts';
 import { agentApi } from '../../src/agent/api.ts';
+import { rarePaths } from '../../src/agent/rare-paths.ts';
 import { incidentReader, startWriters } from '../../src/cli/notify.ts';
 import { StatusError } from '../../src/discovery/api/errors.ts';
 import { mergeFindings as merge } from '../../src/engine/track/merge.ts';
@@ -76,7 +77,7 @@ export function runAgent(world, pod) {
     return agent.payload(askForReport ? REPORT_ROOM - node.name.length : 0);
   };
   pod.news = () => agent.news();
-  pod.verdict = () => agent.verdict();
+  pod.verdict = () => ({ ...agent.verdict(), rarePaths: rarePaths(agent.prober) });
   /** A reader of its report is kept waiting meanwhile. */
   pod.isAwaited = () => agent.handover.isAwaited;
   const writers = client ? startWriters(agent, client) : [];

@@ -91,6 +91,10 @@ export class Borrowing {
     [this.failing, this.alone] = [[...told], [...alone]];
   }
 
+  isForFew(budget: string): boolean {
+    return (this.allowances[budget]?.toLend ?? Infinity) < BORROW.leastForAll;
+  }
+
   extraProbesOf({ id }: Check): ExtraProbes | undefined {
     return this.sampled.has(id) ? SAMPLE : undefined;
   }
@@ -101,6 +105,6 @@ export class Borrowing {
     const toLend = allowance?.toLend;
     if (!allowance || !toLend || !check.canRaiseFinding || check.use === 'optional') return undefined;
     if (check.node === this.node) return undefined;
-    return { name: accountOf(check, allowance), toLend, isForFew: toLend < BORROW.leastForAll };
+    return { name: accountOf(check, allowance), toLend, isForFew: this.isForFew(check.budget ?? '') };
   }
 }

@@ -12,7 +12,7 @@ import { inOrder } from './order.ts';
 
 type Merged = Finding & { seenBy: string[] };
 type Sighting = Pick<Merged, 'cause' | 'subject' | 'subjectKind' | 'node' | 'severity' | 'seenBy'>;
-type Speaker = Pick<NodeSummary, 'node' | 'zone' | 'findings' | 'settled'>;
+type Speaker = Pick<NodeSummary, 'node' | 'zone' | 'findings' | 'settled' | 'rarePaths'>;
 type Zones = Map<string, string>;
 
 const MOST_SEEN_BY = 20;
@@ -25,7 +25,9 @@ export function mergeFindings(speakers: Speaker[], homeZone: string, wallClock: 
   const zones = new Map(speakers.map(({ node, zone }) => [node, zone]));
   const said = speakers.map((speaker) => ({
     ...speaker,
-    findings: speaker.findings.map((finding) => narrowedToWitness(finding, speaker.node, speakers, wallClock)),
+    findings: speaker.findings.map((finding) =>
+      narrowedToWitness(finding, speaker.node, speakers, wallClock, registry),
+    ),
   }));
   const all = withClusterWide(withEarlyWarnings(grouped(said), registry), speakers.length, registry);
   const findings = all.filter((finding) => !all.some((other) => isOtherSideOf(finding, other, zones, homeZone)));
@@ -83,13 +85,22 @@ function isBetterAccount(finding: Finding, speaker: string, known: Merged): bool
 }
 
 /** A node that hears no peer cannot tell "nothing works from here" from "nothing works". The others can. */
-function narrowedToWitness(finding: Finding, witness: string, speakers: Speaker[], wallClock: number): Finding {
+function narrowedToWitness(
+  finding: Finding,
+  witness: string,
+  speakers: Speaker[],
+  wallClock: number,
+  registry: Registry,
+): Finding {
   if (finding.subjectKind !== 'cluster' || speakers.length < MERGE.everywhereNodes) return finding;
   // The others may be about to agree. A start that lies far ahead is from before a step of the clock.
   if (Math.abs(wallClock - Date.parse(finding.since)) < MERGE.aloneMs) return finding;
   const disagrees = ({ settled, findings }: Speaker): boolean =>
     settled && !findings.some(({ cause, subject }) => cause === finding.cause && subject !== witness);
-  if (!speakers.every((speaker) => speaker.node === witness || disagrees(speaker))) return finding;
+  const path = registry.paths.find(({ causes }) => causes.some(({ name }) => name === finding.cause));
+  const wouldKnow = ({ rarePaths = [] }: Speaker): boolean => !path || !rarePaths.includes(path.name);
+  const others = speakers.filter(({ node }) => node !== witness);
+  if (!others.every(disagrees) || !others.some(wouldKnow)) return finding;
   return {
     ...finding,
     subject: witness,

@@ -72,6 +72,15 @@ describe("a node's rules", () => {
 
   test('a Service with endpoints and no rule', () => expect(verdictOn(untranslated())).toEqual(PROXY));
 
+  test('where policies cannot be read, a request that stops on the node may be denied', () => {
+    const stopped = (policy) => findingsIn(untranslated({ reached: 'node', worked: WORKED, policy }))[0];
+    expect(stopped(ALLOWED)).toMatchObject({ severity: 'critical', summary: expect.not.stringContaining('policy') });
+    expect(stopped({ ...ALLOWED, hasOtherKinds: true })).toMatchObject({
+      severity: 'warning',
+      summary: expect.stringContaining('or a policy drops them'),
+    });
+  });
+
   test('a dead node does not account for requests that leave untranslated', () =>
     expect(verdictOn(untranslated(), { probes: meshFrom('w1', ['w2']) })).toContain(PROXY[0]));
 

@@ -53,8 +53,11 @@ const staleBackend = (backends, staleNodes, takenMs) =>
       const nodes = staleNodes === 1 ? [node] : [node, take(world)];
       const service = orders(world, someNodes(world, backends));
       const pods = podsOf(world, 'orders');
+      // A request for a pod that was on the client's own node is lost before its translation shows. Unless the policies can
+      // be read, one of them may as well deny the new backend.
+      const mayBePolicy = (stale) => !world.shape.workloads.readsPods && !takenMs && pods[0].node === stale;
       return {
-        expected: nodes.map(({ name }) => critical('service_proxy_broken', name)),
+        expected: nodes.map((stale) => (mayBePolicy(stale) ? warning : critical)('service_proxy_broken', stale.name)),
         start() {
           // A pod that took the address at once and answered would hide the fault: nothing fails then.
           world.workloads.shape.reusesAddresses = false;

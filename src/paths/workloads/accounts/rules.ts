@@ -9,7 +9,7 @@ import type { FailingFlow } from '../../../model/traffic.ts';
 import { distinct, type Group } from '../../../util/groups.ts';
 import { listOf } from '../../../util/text.ts';
 import type { Blame } from '../blame.ts';
-import { flowsOf, ofFamily, podName, secret, type FlowAccount } from './words.ts';
+import { caveats, flowsOf, ofFamily, podName, secret, type FlowAccount } from './words.ts';
 
 const servicesOf = (flows: FailingFlow[]): string =>
   listOf(distinct(flows.flatMap(({ names }) => (names?.service ? serviceLabel(names.service) : []))).sort(), 3);
@@ -55,8 +55,11 @@ export function noRule(blames: Group<Blame>, evidence: Evidence): FlowAccount {
   const [flow] = blames[0].flows;
   const port = flow.names?.service?.via === 'node_port' ? `NodePort ${flow.destination.port} of ` : '';
   const some = blames.every(({ fault }) => fault.partial) ? 'some ' : '';
+  const doubts = caveats(blames);
+  const otherwise = doubts.length > 0 ? ', or a policy drops them' : '';
   return {
-    summary: `On ${node}, ${some}connections to ${port}Service ${servicesOf(flowsOf(blames))} get to no backend, though it has ready endpoints: the Service proxy's rules are stale or missing.`,
+    summary: `On ${node}, ${some}connections to ${port}Service ${servicesOf(flowsOf(blames))} get to no backend, though it has ready endpoints: the Service proxy's rules are stale or missing${otherwise}.`,
+    evidence: doubts,
     next: proxySteps(flow, evidence),
   };
 }

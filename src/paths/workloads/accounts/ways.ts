@@ -10,9 +10,9 @@ import { serverOf, type FailingFlow, type Traffic, type WorkloadFlow } from '../
 import { distinct, groupBy, type Group } from '../../../util/groups.ts';
 import { listOf } from '../../../util/text.ts';
 import { selectingPolicies, type Blame } from '../blame.ts';
-import { hasWorked, isOpenQuestion, podOf, stopsOnNode } from '../classify.ts';
+import { hasWorked, podOf, stopsOnNode } from '../classify.ts';
 import { changedExit } from '../contrast.ts';
-import { flowsOf, ofFamily, podName, secret, traceSteps, type FlowAccount } from './words.ts';
+import { caveats, flowsOf, ofFamily, podName, secret, traceSteps, type FlowAccount } from './words.ts';
 
 const NEW_PODS = 'new_pods_get_no_network';
 
@@ -52,14 +52,6 @@ const shareOf = (blames: Blame[]): string =>
   blames.every(({ fault }) => fault.partial)
     ? `about ${percent(Math.max(...blames.map(({ fault }) => fault.rate)))} of the `
     : '';
-
-function caveats(blames: Blame[]): string[] {
-  const flows = flowsOf(blames);
-  if (!blames.every(({ isUnsure }) => isUnsure) || !flows.every(isOpenQuestion)) return [];
-  return flows.some(({ names }) => names?.policy)
-    ? ["The network plugin's own kinds of policy were not read, and one of them may deny this"]
-    : ['The NetworkPolicies could not be read, and one of them may deny this'];
-}
 
 function routeSteps(node: string, flow: FailingFlow, pods: CutPod[]): Step[] {
   const family = ofFamily(flow).family === 'ipv6' ? '-6' : '-4';

@@ -11,7 +11,7 @@ import { serverOf, type FailingFlow } from '../../../model/traffic.ts';
 import { groupBy } from '../../../util/groups.ts';
 import { span } from '../../../util/text.ts';
 import type { Blame } from '../blame.ts';
-import { mayHaveGoneOn, podOf, stopsOnNode, streakOf } from '../classify.ts';
+import { isOpenQuestion, mayHaveGoneOn, podOf, stopsOnNode, streakOf } from '../classify.ts';
 
 export type FlowAccount = Pick<Explanation, 'summary' | 'evidence' | 'next' | 'severity' | 'owner'>;
 
@@ -73,4 +73,12 @@ export function traceSteps(flows: FailingFlow[]): Step[] {
       ),
     ),
   ];
+}
+
+export function caveats(blames: Blame[]): string[] {
+  const flows = flowsOf(blames);
+  if (!blames.every(({ isUnsure }) => isUnsure) || !flows.every(isOpenQuestion)) return [];
+  return flows.some(({ names }) => names?.policy)
+    ? ["The network plugin's own kinds of policy were not read, and one of them may deny this"]
+    : ['The NetworkPolicies could not be read, and one of them may deny this'];
 }

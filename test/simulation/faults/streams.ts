@@ -47,7 +47,7 @@ export const STREAM_FAULTS = {
     const isUnknown = (idleMs) => idleMs > 30_000 || world.clock.now - idleMs < startedAt;
     return {
       start: () => (startedAt = world.clock.now),
-      neverRaises: ({ subject }) => subject !== 'cluster',
+      neverRaises: ({ cause, subject }) => cause === 'idle_connections_dropped' && subject !== 'cluster',
       drops: ({ idleMs, client }) => idleMs > 0 && isUnknown(idleMs) && client.net === 'pod',
     };
   }),

@@ -7,7 +7,12 @@ import { harmedServiceSchema, trafficSchema } from './traffic.ts';
 import { usageSchema } from './shortage.ts';
 
 /** What its probers have said of a check that fails for this node's pods. With `passesOn`, it passes there and from this node itself. */
-const checkElsewhere = v.object({ check: name, passesOn: maybe(name) });
+const checkElsewhere = v.object({
+  check: name,
+  passesOn: maybe(name),
+  /** They run it, and have not tried since it began to fail here. */
+  isAwaited: maybe(v.boolean()),
+});
 export type CheckElsewhere = v.InferOutput<typeof checkElsewhere>;
 
 /** The host agent's word on a finding about real traffic that its diagnosis does not have. */

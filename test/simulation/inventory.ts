@@ -7,12 +7,16 @@ const GROUP_SIZE = 100;
 /** A watch that has gone silent takes a while to be noticed. */
 const STALE_MS = 20_000;
 
-function groupsOf(node, view) {
+function groupsOf(node, view, watcher) {
   const names = [...view.statuses.keys()];
   const count = Math.ceil(names.length / GROUP_SIZE);
   const group = (number) => names.slice(number * GROUP_SIZE, (number + 1) * GROUP_SIZE);
   const own = Math.floor(names.indexOf(node.name) / GROUP_SIZE);
-  return { own: group(own), next: count > 1 ? group((own + 1) % count) : [] };
+  return {
+    own: group(own),
+    next: count > 1 ? group((own + 1) % count) : [],
+    ...(watcher && { sureProbers: [watcher.name] }),
+  };
 }
 
 function agentsIn(view, groups, questions) {
@@ -74,7 +78,7 @@ function clusterWideOf(world, inventory, view, { variant }) {
 function inventoryOf(world, node, settings, questions) {
   const { view } = node;
   const nodeCount = world.shape.claimedNodes ?? view.statuses.size;
-  const groups = nodeCount > settings.watchAllUpTo ? groupsOf(node, view) : undefined;
+  const groups = nodeCount > settings.watchAllUpTo ? groupsOf(node, view, world.sureWatcher) : undefined;
   const statusOf = (name) => view.statuses.get(name) ?? { name, deleted: true, leaving: false, taints: [] };
   return {
     node: node.name,
@@ -145,7 +149,7 @@ export function sourceFor(world, node, settings) {
       questions = latest;
     },
     // The probers that a simulated part has are known to all of it.
-    readLastGroup: async () => [],
+    readLastGroup: async () => node.view.agents.filter((agent) => agent.node === world.sureWatcher?.name),
     firstAttempt: Promise.resolve(),
     stop() {},
   };

@@ -81,7 +81,8 @@ function countTraffic(world, flow, { kind }) {
   // A cluster has only a few nodes of these kinds, however large it is.
   const { claimedNodes: nodeCount, managed } = world.shape;
   const isBesideApi = node.host.program === 'api';
-  const watches = nodeCount && isWatcher({ node: node.name, groups: {}, nodeCount }, 'host');
+  const watches =
+    node === world.sureWatcher || (nodeCount && isWatcher({ node: node.name, groups: {}, nodeCount }, 'host'));
   if (usersTarget) world.traffic[isBesideApi || watches || node.isProber ? 'controlPlane' : 'workers'][usersTarget]++;
   const isApi = flow.port === PORTS.api || flow.port === PORTS.redirect;
   if (!isApi && !kind.startsWith('dns')) return;

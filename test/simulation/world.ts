@@ -113,6 +113,8 @@ export function makeWorld(shape, random, clock) {
     trafficPolicies: {},
     /** By target: `{ policies, since, from }`, where `from` lists the variants that its NetworkPolicies keep out. */
     lockouts: {},
+    /** Of a large cluster: the node that watches whatever its hash, if it is among the simulated ones. */
+    sureWatcher: undefined,
     /** The Services that the API servers call, each with its `pods`. */
     extensions: [],
     /** As the agents that watch the whole cluster would sum up the kubelets' Events. */

@@ -33,5 +33,6 @@ test("in a large cluster, a prober's word stands for the pods elsewhere", () => 
   expect(declines(cause, ofAllPods, given({ check: 'db' }))).toBe(true);
   // The vaguer name waits for that word, and no longer.
   expect(checkFailing.explain(ofAllPods, given()).holdMs).toBeGreaterThan(0);
+  expect(checkFailing.explain(ofAllPods, given({ check: 'db', isAwaited: true })).holdMs).toBeGreaterThan(400_000);
   expect(checkFailing.explain(ofAllPods, given({ check: 'db' })).holdMs).toBeUndefined();
 });

@@ -14,6 +14,7 @@ import { NODE_FAULTS } from './nodes.ts';
 import { PLATFORM_FAULTS } from './platforms.ts';
 import { POD_FAULTS } from './pods.ts';
 import { PROBER_FAULTS } from './probers.ts';
+import { RARE_PEER_FAULTS } from './rare-peers.ts';
 import { RESTART_FAULTS } from './restarts.ts';
 import { SERVICE_FAULTS } from './services.ts';
 import { SLOW_FAULTS } from './slow.ts';
@@ -93,6 +94,7 @@ export const KINDS = {
   ...CONTROL_LOOP_NON_INCIDENTS,
   ...WORKLOAD_FAULTS,
   ...WORKLOAD_NON_INCIDENTS,
+  ...RARE_PEER_FAULTS,
 };
 
 /** Whether each can be seen beside the other. Staging then puts them on different nodes. */

@@ -5,7 +5,7 @@ import { onAllNodes, SERVICE_FAULTS } from './services.ts';
 // Faults that a budget, or another fault, could keep from being named or from ending.
 
 /** No node of these keeps the full rate, but for a watcher by chance. */
-const ONLY_WORKERS = {
+export const ONLY_WORKERS = {
   alone: true,
   share: 0.2,
   needs: { replicas: 3, set: { nodes: 8, claimedNodes: 5000, managed: true, airGapped: false, churn: 'none' } },

@@ -18,12 +18,10 @@ import {
   showEndpoints,
 } from '../../services/observations.ts';
 import { MAY_BE_POLICY, policyDoubt } from '../../services/policy-doubt.ts';
-import { mayBeOwnEgress, wordOfProbers } from '../egress.ts';
+import { holdForProbers } from '../egress.ts';
 import { withoutAddress } from '../../../net/failure.ts';
 
 const NAME = 'custom_check_failing';
-/** By then a prober has tried again, and has been asked. */
-const PROBERS_ANSWER_MS = 30_000;
 
 /** The user's own checks, and the Services that the user named. */
 export default {
@@ -48,7 +46,7 @@ export default {
           : `Check ${name} ${howItFails(fault)}.`,
       awaits: untriedFromHost(fault, evidence),
       next: tryAgain(check, evidence),
-      holdMs: mayBeOwnEgress(fault, evidence) && !wordOfProbers(fault, evidence) ? PROBERS_ANSWER_MS : undefined,
+      holdMs: holdForProbers(fault, evidence),
     };
   },
   withoutProbes: (evidence) => [...goneServices(evidence), ...applicationFindings(NAME, evidence)],

@@ -69,7 +69,7 @@ test('the Service has no such port', async () => {
   expect(await trace('shop/web-w1', 'cart:8080')).toMatchObject({
     code: 1,
     ending: 'no_such_port',
-    summary: expect.stringMatching(/no port 8080: it has 80\/TCP/),
+    summary: expect.stringMatching(/no TCP port 8080: it has 80 \(http\), and 8080 is the pods. own port/),
   });
 });
 

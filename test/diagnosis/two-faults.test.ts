@@ -15,7 +15,6 @@ import {
   namesOf,
   nodeEcho,
   NOW,
-  podEcho,
   probes,
   replica,
   REPLICAS,

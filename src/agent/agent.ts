@@ -82,11 +82,11 @@ export class Agent {
     this.idleDiagnoseMs = calmPace(settings.interval).diagnoseMs;
     this.prober = new Prober(options);
     this.journal = new Journal(log);
-    this.payloadWriter = new PayloadWriter(this.prober);
     const variant = settings.variant === 'host' ? 'pod' : 'host';
     this.sibling = new Sibling(variant, ask, () =>
       agentOn(source.current().agents, this.prober.inventory.node, variant),
     );
+    this.payloadWriter = new PayloadWriter(this.prober, this.sibling);
     this.analyst = new Analyst(options, this.prober, this.sibling);
     this.nodeTraits = new NodeTraitsFinder(settings, this.prober, this.analyst);
     this.handover = new Handover(options, this.prober, this.analyst.holdover);

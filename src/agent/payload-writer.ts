@@ -2,6 +2,7 @@ import type { Observed } from '../engine/evidence.ts';
 import { agentOn } from '../engine/plan/input.ts';
 import type { Decision } from '../engine/think.ts';
 import { isAboutFailures } from '../engine/track/tracker.ts';
+import type { Observation } from '../model/observation.ts';
 import { HAIRPIN } from '../paths/api/index.ts';
 import { encodeNews, withLeavingAndLeads } from '../peers/news.ts';
 import { encodeNote, nameCode } from '../peers/note.ts';
@@ -10,9 +11,12 @@ import { REGISTRY } from '../registry.ts';
 import { hasOpenFailure, lastLook } from './looks.ts';
 import { reachOf, reportRows } from './peer-observations.ts';
 import type { Prober } from './prober.ts';
+import type { Sibling } from './sibling.ts';
 
 /** However many peers ask, a report is written no more often than this. */
 const REPORT_CACHE_MS = 200;
+/** Peers wait for this node's word only when they have just begun to ask. They go on asking while a finding lasts. */
+const AWAITED = { forMs: 12_000, afterQuietMs: 6000, siblingMs: 1400 };
 
 /** What this agent tells those who probe it. */
 export class PayloadWriter {
@@ -20,12 +24,14 @@ export class PayloadWriter {
   private newsOfNote = 0;
   private claims: string[] = [];
   private understood: Decision['understood'];
-  private siblingLookedAt: number | undefined;
+  private asked = { first: -Infinity, last: -Infinity };
   private report: { bytes: Uint8Array; at: number } | undefined;
   private readonly prober: Prober;
+  private readonly sibling: Sibling;
 
-  constructor(prober: Prober) {
+  constructor(prober: Prober, sibling: Sibling) {
     this.prober = prober;
+    this.sibling = sibling;
   }
 
   /** `observations` are those of this node's two agents. */
@@ -42,9 +48,7 @@ export class PayloadWriter {
     // The note has room for one cause, so it takes one that peers cannot find by themselves.
     const told = own.find(({ cause }) => claims.includes(cause)) ?? own[0];
     this.claims = claims;
-    const ofSibling = observations.filter(({ variant }) => variant !== results.self.variant);
-    this.understood = understood && !hasOpenFailure(ofSibling, understood) ? understood : undefined;
-    this.siblingLookedAt = lastLook(ofSibling);
+    this.understood = understood;
     this.note = encodeNote({
       redirectWorks: [...results.series.values()].some(
         ({ check, tried, failing }) => check.definition === HAIRPIN && tried && !failing,
@@ -69,6 +73,7 @@ export class PayloadWriter {
     const now = performance.now();
     if (this.report && now - this.report.at < REPORT_CACHE_MS && this.report.bytes.length <= room)
       return this.report.bytes;
+    this.fetchSiblingIfAwaited(now);
     const { inventory, results, peerInbox } = this.prober;
     const own = this.claims.map((cause) => ({ node: inventory.node, causeCode: nameCode(cause) }));
     const claims = [...own, ...peerInbox.firstHandClaims(inventory.node)].map(({ node, causeCode }) => ({
@@ -76,17 +81,25 @@ export class PayloadWriter {
       causeCode,
     }));
     const observations = results.observations();
-    const report = { claims, rows: reportRows(observations), lookedAt: this.lookedAt(REGISTRY.resolve(observations)) };
+    const report = { claims, rows: reportRows(observations), lookedAt: this.lookedAt(observations, now) };
     this.report = { bytes: encodeReport(report, room, now), at: now };
     return this.report.bytes;
   }
 
-  /** `own` are this agent's results as they are now, which may be well after its last diagnosis. */
-  private lookedAt(own: Observed[]): PeerReport['lookedAt'] {
-    if (!this.understood || hasOpenFailure(own, this.understood)) return undefined;
-    const { node, variant } = this.prober.results.self;
-    const sibling = variant === 'host' ? 'pod' : 'host';
-    const at = lastLook(own);
-    return { [variant]: at, [sibling]: agentOn(this.prober.agents, node, sibling) ? this.siblingLookedAt : at };
+  /** Peers may be unable to reach the node's other agent, so this one speaks for both even if nothing fails for it. */
+  private fetchSiblingIfAwaited(now: number): void {
+    this.asked = { first: now - this.asked.last > AWAITED.afterQuietMs ? now : this.asked.first, last: now };
+    if (now - this.asked.first < AWAITED.forMs) void this.sibling.refresh(AWAITED.siblingMs);
+  }
+
+  /** From the results as they are now, which may be well after the last diagnosis. */
+  private lookedAt(observations: Observation[], now: number): PeerReport['lookedAt'] {
+    const { prober, sibling, understood } = this;
+    const own = REGISTRY.resolve(observations);
+    const ofSibling = REGISTRY.resolve(sibling.latest(now)?.observations ?? []);
+    if (!understood || hasOpenFailure([...own, ...ofSibling], understood)) return undefined;
+    const { node, variant } = prober.results.self;
+    const hasSibling = agentOn(prober.agents, node, sibling.variant) !== undefined;
+    return { [variant]: lastLook(own), [sibling.variant]: lastLook(hasSibling ? ofSibling : own) };
   }
 }

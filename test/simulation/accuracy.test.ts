@@ -53,6 +53,10 @@ test.for([
   ["a mended setting's last failures get no vaguer cause", '61543:bridge-netfilter-off:0'],
 ])('%s', { timeout: 90_000 }, async ([, trial]) => expect(await flawsIn([trial])).toEqual([]));
 
+test('a node speaks for the agent that its peers cannot reach, so they need not wait', { timeout: 90_000 }, async () =>
+  expect((await runTrial('1:stricter-firewall:0')).seconds).toBeLessThan(8),
+);
+
 test('the same seed gives the same timeline, and another seed another', async () => {
   const first = await runTrial('1:node-cut-off:0');
   const other = await runTrial('1:node-cut-off:1');

@@ -135,7 +135,8 @@ const BY_CAUSE = new Map<string, Advice>(
       onHost(node, 'conntrack -S', 'the drops'),
     ],
     api_unreachable_from_pods: (scene) => [
-      ...tryFrom(scene, 'pod', onPath('service_vip')),
+      // The witness may be an API server's node, whose own pods are well.
+      ...tryFrom({ ...scene, witness: scene.node }, 'pod', onPath('service_vip')),
       showFirewall(scene.node, scene, 'forward'),
       showMasquerading(scene.node, scene, 'missing masquerading'),
     ],

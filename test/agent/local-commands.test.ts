@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { withLocalCommands, withoutCommands } from '../../src/agent/local-commands.ts';
 import { REGISTRY } from '../../src/registry.ts';
 import { shellWord } from '../../src/util/text.ts';
-import { evidenceOf } from '../diagnosis/builders.ts';
+import { apiVip, evidenceOf } from '../diagnosis/builders.ts';
 import { finding } from '../views/samples.ts';
 
 const evidence = evidenceOf([]);
@@ -34,6 +34,12 @@ test('the fix for a missing redirect has the address and the ports that this age
   expect(commandsFor(fields, peer, known).join()).toContain(
     '-A PREROUTING -d 10.0.0.2 -p tcp --dport 4443 -j REDIRECT --to-port 443',
   );
+});
+
+test('the API is tried from the pods that cannot reach it, and not from those of the witness', () => {
+  const [first] = commandsFor({ cause: 'api_unreachable_from_pods', subject: 'w2' }, 'cp3', evidenceOf([apiVip()]));
+  expect(first).toMatch(/\bw2\b.*nc -vz -w 2 10\.3\.0\.1 443/);
+  expect(first).not.toContain('cp3');
 });
 
 test('foreign text never becomes an option', () => expect(shellWord('--all')).toBe("'?-all'"));

@@ -24,7 +24,8 @@ ssh() { PATH=$tools:$PATH nsenter "--net=/run/netns/$1" sh -c "\${*:2}"; }
 
 /** What the commands of a fault must print between them. */
 const SHOWS = {
-  'pods-cannot-reach-api': /nc: connect to \S+ port 443 .*failed[^]*hook forward.*\s+ip saddr .* reject/,
+  'pods-cannot-reach-api':
+    /(nc: connect to \S+ port 443 .*failed|curl: \((7|28)\))[^]*hook forward.*\s+ip saddr .* reject/,
   'host-firewall-drops-pods': /hook input.*\s+iifname "cni0" .* drop/,
   'pods-reset-by-api-firewall': /curl: \(\d+\)/,
   'apiserver-loses-etcd': /etcd failed|deadline exceeded|imeout/,

@@ -1,8 +1,10 @@
 import { ownObservations, type Evidence, type Observed } from '../../engine/evidence.ts';
 import { command, fromSource, type Step } from '../../engine/explain/commands.ts';
 import { addressOf } from '../../engine/explain/words.ts';
+import type { Fault } from '../../engine/fault.ts';
 import { keepsFailing } from '../../engine/observations.ts';
 import type { Observation } from '../../model/observation.ts';
+import type { Variant } from '../../model/terms.ts';
 import { groupBy } from '../../util/groups.ts';
 
 type Kind = Pick<Observation, 'path' | 'role'>;
@@ -21,6 +23,17 @@ export function isApiOutOfReach(evidence: Evidence): boolean {
   // A balancer is the only way in, however well its servers are. One that fails only some probes still lets kubectl in.
   const balancer = servers.find(([{ role }]) => role === 'balancer');
   return servers.every((server) => server.some(keepsFailing)) || (balancer?.every(keepsFailing) ?? false);
+}
+
+/**
+ * A check of the API that fails from `node`. A control-plane node can see such a fault in its probes of that node alone,
+ * and its own check of the VIP then stands in.
+ */
+export function apiCheckFrom(node: string, variant: Variant, { failing }: Fault, evidence: Evidence): Observed {
+  const failed = failing.find(isApiServer) ?? failing.find((check) => isApiVip(check) || isRedirect(check));
+  if (failed) return failed;
+  const own = ownObservations(evidence);
+  return { ...(own.find(isApiVip) ?? own.find(isApiServer) ?? failing[0]), source: node, variant };
 }
 
 export const readyzUrl = (check: Observed): string => `https://${addressOf(check)}/readyz`;

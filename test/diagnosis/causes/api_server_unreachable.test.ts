@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import cause from '../../../src/paths/api/causes/api_server_unreachable.ts';
 import { FAILURE } from '../../../src/engine/localise/failure-kinds.ts';
-import { apiServer, apiVip, declines, DOWN, evidenceOf, failingWith, faultAt, said } from '../builders.ts';
+import { apiServer, apiVip, declines, DOWN, evidenceOf, failingWith, faultAt, nodeEcho, said } from '../builders.ts';
 
 const silent = apiServer('cp2', DOWN);
 
@@ -49,4 +49,13 @@ test('a balancer that loses only the connects of its own backends is not blamed 
   expect(holdOn('cp1', ['cp2'])).toBe(30_000);
   expect(holdOn('cp1', ['cp2', 'w1'])).toBeUndefined();
   expect(holdOn('w1', [])).toBeUndefined();
+});
+
+test("an API server's node that has only lost its echoes still has the API tried from the barred node", () => {
+  const echo = nodeEcho('w2', DOWN);
+  const [first] = cause.explain(faultAt('api_access w2', echo), evidenceOf([echo, apiVip()])).next;
+  expect(first).toMatchObject({
+    line: expect.stringContaining('https://10.3.0.1:443/readyz'),
+    place: { network: 'host', node: 'w2' },
+  });
 });

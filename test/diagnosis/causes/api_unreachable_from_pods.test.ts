@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import cause from '../../../src/paths/api/causes/api_unreachable_from_pods.ts';
-import { apiServer, declines, DOWN, evidenceOf, faultAt, said } from '../builders.ts';
+import { apiServer, apiVip, declines, DOWN, evidenceOf, faultAt, podEcho, said } from '../builders.ts';
 
 const failing = apiServer('cp2', { variant: 'pod' }, DOWN);
 
@@ -11,6 +11,16 @@ test("names the node whose pods fail, beside its host's success", () => {
   expect(summary).toContain('Pods on w1 cannot reach the API (cp2:6443)');
   expect(evidence).toMatch(/from host: 6 of 6 passed/);
   expect(next).toMatch(/FORWARD[^]*POSTROUTING[^]*networkpolicy/);
+});
+
+test("an API server's node that has only lost its echoes still has the API tried from the barred pods", () => {
+  const echo = podEcho('w2', { variant: 'host' }, DOWN);
+  const fault = faultAt('api_access w2', echo, { scope: ['nearPod'] });
+  const [first] = cause.explain(fault, evidenceOf([echo, apiVip()])).next;
+  expect(first).toMatchObject({
+    line: expect.stringContaining('https://10.3.0.1:443/readyz'),
+    place: { network: 'pod', node: 'w2' },
+  });
 });
 
 test('names the cluster when the servers bar all pods', () => {

@@ -8,7 +8,7 @@ import { isSilence, worksSince } from '../../../engine/observations.ts';
 import { RAISE } from '../../../engine/thresholds.ts';
 import { distinct } from '../../../util/groups.ts';
 import { listOf } from '../../../util/text.ts';
-import { isApiServer, reachApi } from '../observations.ts';
+import { apiCheckFrom, isApiServer, reachApi } from '../observations.ts';
 import { isAtApiServers, serverLogs, severityOf, whichServers } from './servers.ts';
 import { awaitsPeers, PEERS_TRY_MS, unlessUnplaced } from './unplaced.ts';
 
@@ -69,11 +69,12 @@ function failsFromHere({ failing: [check] }: Fault, { inventory: { node } }: Evi
 }
 
 /** The servers are well, and one node cannot get to them. */
-function barredNode(fault: Fault, { observations }: Evidence): Explanation {
+function barredNode(fault: Fault, evidence: Evidence): Explanation {
   const node = fault.component.name;
+  const check = apiCheckFrom(node, 'host', fault, evidence);
   const servers = distinct(fault.failing.filter(isApiServer).map(({ target }) => target)).sort();
-  const reaching = observations.filter(
-    (check) => check.source !== node && servers.includes(check.target) && worksSince(check, fault.since),
+  const reaching = evidence.observations.filter(
+    (other) => other.source !== node && servers.includes(other.target) && worksSince(other, fault.since),
   );
   const others = distinct(reaching.map(({ source }) => source)).sort();
   const api = isAt(fault, 'api_server_access') ? `the API server at ${listOf(servers)}` : 'the API servers';
@@ -81,9 +82,6 @@ function barredNode(fault: Fault, { observations }: Evidence): Explanation {
     ...onNode(node),
     summary: `${node} cannot connect to ${api}, though other nodes can: a firewall or route on its way.`,
     evidence: others.length > 0 ? [`The same works from ${listOf(others)}`] : [],
-    next: [
-      reachApi(fault.failing[0]),
-      showFirewall(node, fault.failing[0], 'output', "else the server's or the cloud's"),
-    ],
+    next: [reachApi(check), showFirewall(node, check, 'output', "else the server's or the cloud's")],
   };
 }

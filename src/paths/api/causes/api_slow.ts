@@ -2,7 +2,7 @@ import { onNode, type Cause } from '../../../engine/explain/cause.ts';
 import { command, fromSource, local } from '../../../engine/explain/commands.ts';
 import { howSlow } from '../../../engine/explain/slow-words.ts';
 import { isAt, isLimitedTo } from '../../../engine/fault.ts';
-import { readyzUrl } from '../observations.ts';
+import { apiCheckFrom, readyzUrl } from '../observations.ts';
 import { isAtApiServers, readyz, serverLogs, whichServers } from './servers.ts';
 
 export default {
@@ -17,7 +17,7 @@ export default {
     const { who, ...place } = isAt(fault, 'api_access')
       ? { ...onNode(name), who: `The API, from ${name} alone,` }
       : whichServers(fault, evidence);
-    const [check] = fault.failing;
+    const check = isAt(fault, 'api_access') ? apiCheckFrom(name, 'host', fault, evidence) : fault.failing[0];
     const times = 'connect %{time_connect} s, TLS %{time_appconnect} s, all %{time_total} s\\n';
     return {
       ...place,

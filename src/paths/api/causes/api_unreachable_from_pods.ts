@@ -5,7 +5,7 @@ import { contrast } from '../../../engine/explain/words.ts';
 import { isAt, isLimitedTo } from '../../../engine/fault.ts';
 import { distinct } from '../../../util/groups.ts';
 import { listOf } from '../../../util/text.ts';
-import { isApiServer, reachApi } from '../observations.ts';
+import { apiCheckFrom, isApiServer, reachApi } from '../observations.ts';
 import { awaitsPeers, PEERS_TRY_MS } from './unplaced.ts';
 
 export default {
@@ -23,7 +23,7 @@ export default {
     const node = isOneNode ? fault.component.name : evidence.inventory.node;
     const servers = distinct(fault.failing.filter(isApiServer).map(({ target }) => target)).sort();
     const api = servers.length > 0 ? `the API (${listOf(servers)})` : 'the API';
-    const check = fault.failing.find(isApiServer) ?? fault.failing[0];
+    const check = apiCheckFrom(node, 'pod', fault, evidence);
     const mayBeOneNode = !isOneNode && awaitsPeers(fault, evidence);
     const namesNode = isOneNode || mayBeOneNode;
     return {

@@ -15,15 +15,16 @@ import { commandLines } from '../../src/views/command-text.ts';
 import { apiServer, check, CONTROL_PLANE, DOWN, evidenceOf, nodeEcho, nodeStatus, podEcho } from './builders.ts';
 
 const DEBUG = 'kubectl -n pathprobe debug node/w2 --attach --profile=sysadmin --image=nicolaka/netshoot:v0.14 --';
+const debugging = (line) => `${DEBUG} sh -c 'sleep 3; ${line}'`;
 const API_DOWN = CONTROL_PLANE.map((node) => apiServer(node, DOWN));
 const links = onHost('w2', 'ip link');
 const inPod = (line) => fromSource(podEcho('w2'), line);
 const by = (commands, observations = []) => evidenceOf(observations, { settings: { commands, podAgent: 'agent-x' } });
 
 test("a node's command uses kubectl debug, with the node's own iptables and files", () => {
-  expect(stepText(links, evidenceOf())).toBe(`${DEBUG} ip link`);
-  expect(stepText(iptables('w2', nodeEcho('w2'), '-S'), evidenceOf())).toBe(`${DEBUG} chroot /host iptables -S`);
-  expect(stepText(searchFiles('w2', 'x', ['/etc/a']), evidenceOf())).toBe(`${DEBUG} grep -rsi x /host/etc/a`);
+  expect(stepText(links, evidenceOf())).toBe(debugging('ip link'));
+  expect(stepText(iptables('w2', nodeEcho('w2'), '-S'), evidenceOf())).toBe(debugging('chroot /host iptables -S'));
+  expect(stepText(searchFiles('w2', 'x', ['/etc/a']), evidenceOf())).toBe(debugging('grep -rsi x /host/etc/a'));
   expect(stepText(searchFiles('w2', 'x', ['/etc/a']), by('ssh'))).toBe('ssh w2 sudo grep -rsi x /etc/a');
   expect(stepText(links, evidenceOf([], { settings: { namespace: 'net', debugImage: 'own/tools:1' } }))).toMatch(
     /^kubectl -n net .* --image=own\/tools:1 /,
@@ -51,7 +52,7 @@ test('ssh takes over for a node whose kubelet is out of reach, and for no other'
 test('Talos and `commands: kubectl` never get ssh, and are told what kubectl waits for', () => {
   const nodes = [nodeStatus('w1', { platform: { distribution: 'talos' } })];
   for (const evidence of [evidenceOf(API_DOWN, { inventory: { nodes } }), by('kubectl', API_DOWN)])
-    expect(stepText(links, evidence)).toBe(`${DEBUG} ip link  # works only once the API reaches w2`);
+    expect(stepText(links, evidence)).toBe(`${debugging('ip link')}  # works only once the API reaches w2`);
 });
 
 test("a pod's command runs in a new pod on that node, or in the agent's network where that differs", () => {

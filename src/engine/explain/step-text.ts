@@ -7,7 +7,6 @@ import { isApiDown, isKubeletAway } from './kubectl-reach.ts';
 
 /** Where `kubectl debug node/...` mounts the node's files. */
 const NODE_ROOT = '/host';
-/** kubectl may miss what a container prints before it has attached, and a pod that is removed leaves no log to read. */
 const ATTACH_SECONDS = 3;
 const PLAIN_WORDS = /^[\w@%+=:,./ -]*$/;
 
@@ -72,7 +71,7 @@ function byKubectl(line: string, place: Place, evidence: Evidence): string {
 function inNodeDebugger(line: string, node: string, { settings }: Evidence): string {
   const { namespace, debugImage = DEFAULT_DEBUG_IMAGE } = settings;
   const debug = command`kubectl -n ${namespace} debug node/${node} --attach --profile=sysadmin --image=${debugImage}`;
-  return `${debug} -- ${asProgram(line)}`;
+  return `${debug} -- ${onceAttached(line)}`;
 }
 
 /** Not an ephemeral container of the pod agent, which could never be removed and might not be root. */
@@ -80,8 +79,11 @@ function inNewPod(line: string, { node }: PodPlace, { settings }: Evidence): str
   const { namespace, debugImage = DEFAULT_DEBUG_IMAGE } = settings;
   const overrides = quoted(JSON.stringify({ spec: { nodeName: node, tolerations: [{ operator: 'Exists' }] } }));
   const run = command`kubectl -n ${namespace} run debug$RANDOM --rm --attach --restart=Never --image=${debugImage}`;
-  return `${run} --overrides=${overrides} --command -- ${asProgram(`sleep ${ATTACH_SECONDS}; ${line}`)}`;
+  return `${run} --overrides=${overrides} --command -- ${onceAttached(line)}`;
 }
+
+/** kubectl misses what a running container has printed before it attached, and no output reads as nothing found. */
+const onceAttached = (line: string): string => asProgram(`sleep ${ATTACH_SECONDS}; ${line}`);
 
 /** Finds the pod agent by its environment. The brackets keep the search from finding sudo's copy of this line. */
 function inAgentNetwork(line: string, { settings: { podAgent } }: Evidence): string {

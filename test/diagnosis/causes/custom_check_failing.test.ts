@@ -26,7 +26,7 @@ test("names the user's check, with the user's severity", () => {
   const { about, summary, next } = said(cause, fault, strict);
   expect(about).toBe('critical check db');
   expect(summary).toContain('Check db fails from w1: no answer in time');
-  expect(next).toMatch(/debug node\/w1 .* -- nc -vz -w 2 10.9.0.1 5432$/);
+  expect(next).toMatch(/debug node\/w1 .* -- sh -c 'sleep 3; nc -vz -w 2 10.9.0.1 5432'$/);
   // Only the node's other agent knows this check yet.
   expect(said(cause, fault).about).toBe('warning check db');
   const lenient = evidenceOf([], { settings: { custom: [{ name: 'db', severity: 'warning' }] } });

@@ -22,7 +22,7 @@ test("names a user's name that does not resolve, however it fails", () => {
   const { about, summary, next } = said(cause, faultAt('dns_name db.example.@10.3.0.10', lookup));
   expect(about).toBe('critical cluster cluster');
   expect(summary).toMatch(/db.example.* does not resolve/);
-  expect(next).toContain('@10.3.0.10 db.example.\n');
+  expect(next).toContain("@10.3.0.10 db.example.'\n");
 });
 
 test('declines silence', () => expect(declines(cause, faultAt('all_dns_replicas', nameserver(DOWN)))).toBe(true));
